@@ -1,0 +1,1 @@
+//! The pure rules that admit, hold or reject a write.

@@ -1,0 +1,1 @@
+//! Drug names to ingredients, classes and interactions.

@@ -1,0 +1,164 @@
+//! A document, read once into the structure that claims are compared with.
+
+use chartgate_reader::{HiddenWord, Rect};
+use jiff::civil::{Date, Time};
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Identity};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// In reading order.
+    pub rows: Vec<Row>,
+    /// Lines that look like results but gave no row.
+    pub unread: Vec<UnreadLine>,
+    pub pages: Vec<PageText>,
+    pub identity: Identity,
+    pub dates: ReportDates,
+    /// The issuing laboratory's name, where the letterhead shows one.
+    pub laboratory: Option<String>,
+    /// The order, accession or sample number, which an amended report shares with its original.
+    pub accession: Option<String>,
+    pub status: Option<ReportStatus>,
+    /// About the whole document, such as a damaged page or an unsettled date order.
+    pub findings: Vec<Finding>,
+}
+
+/// One value of one test on one date. A second unit and an earlier result are rows of their own.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub page: u32,
+    /// As printed, without footnote marks, method lines or a unit in brackets.
+    pub analyte: String,
+    /// Other names printed for this row: a translation, a short code, the name with its method.
+    pub other_names: Vec<String>,
+    /// The heading that the row stands under.
+    pub section: Option<String>,
+    pub comparator: Option<Comparator>,
+    /// A dot decimal with its printed digits (`5.10`), or words as printed (`Negative`).
+    pub value: String,
+    pub unit: Option<String>,
+    pub ref_low: Option<String>,
+    pub ref_high: Option<String>,
+    pub ref_text: Option<String>,
+    /// As printed.
+    pub flag: Option<String>,
+    pub collected: Option<Date>,
+    pub collected_time: Option<Time>,
+    /// `serum`, `urine` and so on, in English, where the row or its heading says so.
+    pub specimen: Option<String>,
+    /// Older than the report's own results.
+    pub earlier: bool,
+    /// The index of the row that this one repeats, in a second unit or in a summary.
+    pub repeats: Option<usize>,
+    pub scanned: bool,
+    /// The row's own words in reading order, with single spaces.
+    pub text: String,
+    pub boxes: Boxes,
+    /// Why the row cannot be taken as read. One that blocks holds every claim about it.
+    pub findings: Vec<Finding>,
+    /// Why the reader alone does not vouch for it. A claim that agrees with the row overcomes these.
+    pub unconfirmed: Vec<Finding>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Boxes {
+    pub row: Rect,
+    pub analyte: Rect,
+    pub value: Rect,
+    pub unit: Option<Rect>,
+    pub range: Option<Rect>,
+    pub flag: Option<Rect>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Comparator {
+    #[serde(rename = "<")]
+    Below,
+    #[serde(rename = "<=")]
+    AtMost,
+    #[serde(rename = ">")]
+    Above,
+    #[serde(rename = ">=")]
+    AtLeast,
+}
+
+impl Comparator {
+    /// Takes a leading comparator off `text`.
+    pub fn split(text: &str) -> (Option<Self>, &str) {
+        use Comparator::{Above, AtLeast, AtMost, Below};
+        [("<=", AtMost), ("≤", AtMost), (">=", AtLeast), ("≥", AtLeast), ("<", Below), (">", Above)]
+            .into_iter()
+            .find_map(|(sign, comparator)| Some((Some(comparator), text.strip_prefix(sign)?.trim_start())))
+            .unwrap_or((None, text))
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Below => "<",
+            Self::AtMost => "<=",
+            Self::Above => ">",
+            Self::AtLeast => ">=",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct UnreadLine {
+    pub page: u32,
+    pub text: String,
+    pub bounds: Rect,
+}
+
+/// A page's visible text, line by line from the top.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct PageText {
+    pub number: u32,
+    pub width: f32,
+    pub height: f32,
+    pub lines: Vec<TextLine>,
+    pub hidden: Vec<HiddenWord>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct TextLine {
+    /// Words have one space between them, and cells two.
+    pub text: String,
+    pub bounds: Rect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ReportDates {
+    pub collected: Option<Date>,
+    pub received: Option<Date>,
+    pub printed: Option<Date>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ReportStatus {
+    Preliminary,
+    Final,
+    Amended,
+}
+
+/// What a person has said about a document that does not settle it by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Answers {
+    pub date_order: Option<DateOrder>,
+    pub decimal_mark: Option<DecimalMark>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DecimalMark {
+    Dot,
+    Comma,
+}

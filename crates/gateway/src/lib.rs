@@ -1,0 +1,1 @@
+//! The one path into a record: load, decide, commit.

@@ -1,0 +1,1 @@
+//! Merkle proofs, signed checkpoints and offline receipts.

@@ -1,0 +1,1 @@
+//! Seeded synthetic laboratory reports with known rows.

@@ -1,0 +1,1 @@
+//! Encrypted, ledgered storage on SQLite or PostgreSQL.

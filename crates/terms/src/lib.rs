@@ -1,0 +1,1 @@
+//! Exact numbers, units and the laboratory test vocabulary.

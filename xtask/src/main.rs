@@ -1,0 +1,3 @@
+//! Evaluations, baselines and benchmarks. Not shipped.
+
+fn main() {}
