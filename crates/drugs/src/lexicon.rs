@@ -1,0 +1,123 @@
+//! Every phrase that is understood, and a scan that reads a text as the longest phrases it holds.
+
+use foldhash::HashMap;
+
+use crate::{Ingredient, words::Words};
+
+/// Shorter last words are too often the suffix of another product, as in `Claritin-D`.
+const CUT_WORD_LETTERS_MIN: usize = 3;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Meaning {
+    /// One ingredient, or the several of a combination.
+    Drug(Box<[Ingredient]>),
+    /// A fluid that is the drug only when the text names nothing else.
+    Diluent(Box<[Ingredient]>),
+    /// An allergy class, which names no single drug.
+    Class(&'static str),
+    /// A form or route that acts where it is put.
+    Local,
+    /// A form or route that reaches the whole body.
+    Systemic,
+    /// A flush or lock of a line.
+    Flush,
+    /// The next drug is not in the product.
+    Without,
+    /// Units, packaging, directions: words that say nothing of the ingredients.
+    Filler,
+    Unknown,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Lexicon {
+    phrases: HashMap<Box<str>, Entry>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Entry {
+    meaning: Option<Meaning>,
+    /// Straight after a drug this is its salt, whatever it means elsewhere.
+    is_salt: bool,
+    starts_longer_phrase: bool,
+    starts_filler_word: bool,
+}
+
+impl Lexicon {
+    /// Gives a phrase its meaning, unless it has one. Returns the meaning that it had.
+    pub fn define(&mut self, phrase: &str, meaning: Meaning) -> Option<&Meaning> {
+        let words = Words::new(phrase);
+        if meaning == Meaning::Filler && words.len() == 1 {
+            self.allow_cut_spellings(words.as_str());
+        }
+        let entry = self.entry(&words);
+        if entry.meaning.is_none() {
+            entry.meaning = Some(meaning);
+            return None;
+        }
+        entry.meaning.as_ref()
+    }
+
+    pub fn define_salt(&mut self, phrase: &str) {
+        self.entry(&Words::new(phrase)).is_salt = true;
+    }
+
+    /// What the text says, phrase by phrase, without its numbers, its salts and the drugs that it excludes.
+    pub fn scan(&self, text: &str, mut visit: impl FnMut(&Meaning)) {
+        let words = Words::new(text);
+        let mut index = 0;
+        let mut previous = &Meaning::Filler;
+        while let Some(word) = words.get(index) {
+            let Some((entry, last)) = self.longest_phrase(&words, index) else {
+                previous = if word.is_number || self.is_cut_filler(&words, index) {
+                    &Meaning::Filler
+                } else {
+                    &Meaning::Unknown
+                };
+                visit(previous);
+                index += 1;
+                continue;
+            };
+            index = last + 1;
+            let meaning = entry.meaning.as_ref().unwrap_or(&Meaning::Unknown);
+            match (previous, meaning) {
+                (Meaning::Drug(_), _) if entry.is_salt && !word.follows_punctuation => continue,
+                (Meaning::Without, Meaning::Drug(_)) if !word.follows_punctuation => {}
+                _ => visit(meaning),
+            }
+            previous = meaning;
+        }
+    }
+
+    fn longest_phrase(&self, words: &Words, first: usize) -> Option<(&Entry, usize)> {
+        let mut longest = None;
+        for last in first..words.len() {
+            let Some(entry) = self.phrases.get(words.phrase(first, last)?) else { break };
+            if entry.meaning.is_some() || entry.is_salt {
+                longest = Some((entry, last));
+            }
+            if !entry.starts_longer_phrase {
+                break;
+            }
+        }
+        longest
+    }
+
+    /// Order systems cut names at a fixed width. A cut word may be a form or a salt; it is never taken for a drug.
+    fn is_cut_filler(&self, words: &Words, index: usize) -> bool {
+        index + 1 == words.len()
+            && words.phrase(index, index).and_then(|word| self.phrases.get(word)).is_some_and(|e| e.starts_filler_word)
+    }
+
+    fn allow_cut_spellings(&mut self, word: &str) {
+        for start in (CUT_WORD_LETTERS_MIN..word.len()).filter_map(|length| word.get(..length)) {
+            self.phrases.entry(start.into()).or_default().starts_filler_word = true;
+        }
+    }
+
+    fn entry(&mut self, words: &Words) -> &mut Entry {
+        for start in (0..words.len().saturating_sub(1)).filter_map(|last| words.phrase(0, last)) {
+            self.phrases.entry(start.into()).or_default().starts_longer_phrase = true;
+        }
+        self.phrases.entry(words.as_str().into()).or_default()
+    }
+}

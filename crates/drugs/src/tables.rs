@@ -1,0 +1,149 @@
+//! Reads the tables in `data/` into a formulary. Each file explains its own columns.
+
+use crate::{Formulary, Ingredient, Interaction, formulary::Membership, lexicon::Meaning};
+
+const INGREDIENTS: &str = include_str!("../data/ingredients.txt");
+const COMBINATIONS: &str = include_str!("../data/combinations.txt");
+const WORDS: &str = include_str!("../data/words.txt");
+const CLASSES: &str = include_str!("../data/allergy-classes.txt");
+const INTERACTIONS: &str = include_str!("../data/interactions.txt");
+
+/// Fluids that other drugs are given in.
+const DILUENTS: [&str; 4] = ["sodium chloride", "glucose", "water", "lactated ringer's"];
+
+#[derive(Default)]
+pub(crate) struct Loader {
+    pub formulary: Formulary,
+    /// Mistakes in the tables. They are compiled in, so a test rules these out.
+    mistakes: Vec<String>,
+}
+
+pub(crate) fn load() -> Loader {
+    let mut loader = Loader::default();
+    rows(INGREDIENTS).for_each(|row| loader.add_ingredient(row));
+    rows(COMBINATIONS).for_each(|row| loader.add_combination(row));
+    rows(WORDS).for_each(|row| loader.add_words(row));
+    rows(CLASSES).for_each(|row| loader.add_class(row));
+    let (groups, rules): (Vec<_>, Vec<_>) = rows(INTERACTIONS).partition(|[id, ..]: &[&str; 4]| id.starts_with('@'));
+    rules.into_iter().for_each(|rule| loader.add_rule(rule, &groups));
+    loader
+}
+
+impl Loader {
+    fn add_ingredient(&mut self, [name, rxcui, other_names]: [&'static str; 3]) {
+        let ingredient = Ingredient::new(name, rxcui.parse().ok());
+        if self.formulary.ingredients.insert(name, ingredient.clone()).is_some() {
+            self.mistakes.push(format!("{name} is listed twice"));
+        }
+        self.define([name].into_iter().chain(list(other_names)), &drug_or_diluent(Box::new([ingredient])));
+    }
+
+    fn add_combination(&mut self, [ingredients, names]: [&'static str; 2]) {
+        let ingredients = ingredients.split(" + ").filter_map(|name| self.ingredient(name)).collect();
+        self.define(list(names), &drug_or_diluent(ingredients));
+    }
+
+    fn add_words(&mut self, [role, words]: [&'static str; 2]) {
+        match role {
+            "filler" => self.define(list(words), &Meaning::Filler),
+            "local" => self.define(list(words), &Meaning::Local),
+            "systemic" => self.define(list(words), &Meaning::Systemic),
+            "flush" => self.define(list(words), &Meaning::Flush),
+            "without" => self.define(list(words), &Meaning::Without),
+            "unknown" => self.define(list(words), &Meaning::Unknown),
+            "salt" => list(words).for_each(|salt| self.formulary.lexicon.define_salt(salt)),
+            "absorbed" => {
+                let names = self.known(list(words));
+                self.formulary.absorbed.extend(names);
+            }
+            "flushed with" => {
+                let names = self.known(list(words));
+                self.formulary.flushes.extend(names);
+            }
+            _ => self.mistakes.push(format!("{role} is no role")),
+        }
+    }
+
+    fn add_class(&mut self, [class, reach, names, members]: [&'static str; 4]) {
+        if !matches!(reach, "cross" | "named") {
+            self.mistakes.push(format!("{class} must be cross or named"));
+        }
+        self.define([class].into_iter().chain(list(names)), &Meaning::Class(class));
+        for member in self.known(list(members)) {
+            let membership = Membership { class, cross_reacts: reach == "cross" };
+            self.formulary.classes.entry(member).or_default().push(membership);
+        }
+    }
+
+    fn add_rule(&mut self, [rule, left, right, description]: [&'static str; 4], groups: &[[&'static str; 4]]) {
+        let expand = |name| list(groups.iter().find(|[group, ..]| *group == name).map_or(name, |[_, names, ..]| names));
+        let left = self.known(list(left).flat_map(expand));
+        let right = self.known(list(right).flat_map(expand));
+        self.formulary.rules.push(rule);
+        for &one in &left {
+            for &other in right.iter().filter(|&&other| other != one) {
+                for (ingredient, partner) in [(one, other), (other, one)] {
+                    let interaction = Interaction { partner, rule, description };
+                    let listed = self.formulary.interactions.entry(ingredient).or_default();
+                    if !listed.contains(&interaction) {
+                        listed.push(interaction);
+                    }
+                }
+            }
+        }
+    }
+
+    fn define(&mut self, phrases: impl Iterator<Item = &'static str>, meaning: &Meaning) {
+        for phrase in phrases {
+            if self.formulary.lexicon.define(phrase, meaning.clone()).is_some() {
+                self.mistakes.push(format!("{phrase} is defined twice"));
+            }
+        }
+    }
+
+    fn known(&mut self, names: impl Iterator<Item = &'static str>) -> Vec<&'static str> {
+        names.filter(|name| self.ingredient(name).is_some()).collect()
+    }
+
+    fn ingredient(&mut self, name: &str) -> Option<Ingredient> {
+        let found = self.formulary.ingredients.get(name).cloned();
+        if found.is_none() {
+            self.mistakes.push(format!("{name} is no ingredient"));
+        }
+        found
+    }
+}
+
+fn drug_or_diluent(ingredients: Box<[Ingredient]>) -> Meaning {
+    let is_diluent = |one: &Ingredient| DILUENTS.contains(&one.name());
+    if ingredients.iter().all(is_diluent) { Meaning::Diluent(ingredients) } else { Meaning::Drug(ingredients) }
+}
+
+/// Lines of cells between `|`. An indented line continues the one before; `#` starts a comment line.
+fn rows<const N: usize>(table: &'static str) -> impl Iterator<Item = [&'static str; N]> {
+    let mut rest = table;
+    std::iter::from_fn(move || {
+        let mut line_ends = rest.match_indices('\n').map(|(at, _)| at + 1);
+        let end = line_ends.find(|&end| rest.as_bytes().get(end) != Some(&b' '))?;
+        let row;
+        (row, rest) = rest.split_at(end);
+        Some(row)
+    })
+    .filter(|row| !row.starts_with('#') && !row.trim().is_empty())
+    .map(|row| {
+        let mut cells = row.split('|').map(str::trim);
+        std::array::from_fn(|_| cells.next().unwrap_or_default())
+    })
+}
+
+fn list(cell: &'static str) -> impl Iterator<Item = &'static str> {
+    cell.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn tables_agree_with_each_other() {
+        assert_eq!(super::load().mistakes, Vec::<String>::new());
+    }
+}
