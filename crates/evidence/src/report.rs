@@ -41,6 +41,8 @@ pub struct Row {
     pub ref_low: Option<String>,
     pub ref_high: Option<String>,
     pub ref_text: Option<String>,
+    /// Low and high of every range in `ref_text`, where it has several (by sex, age or risk).
+    pub bands: Vec<(Option<String>, Option<String>)>,
     /// As printed.
     pub flag: Option<String>,
     pub collected: Option<Date>,

@@ -1,0 +1,223 @@
+//! Dates and times as reports print them.
+
+use std::ops::Range;
+
+use jiff::civil::{Date, Time};
+
+use crate::DateOrder;
+use crate::lexicon::{Meaning, Sense};
+
+/// A date with every reading that its spelling allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct PrintedDate {
+    day_first: Option<Date>,
+    month_first: Option<Date>,
+    /// The year has two digits, and was taken to lie from 1970 to 2069.
+    pub short_year: bool,
+    /// It is all digits with dots between them, which only day-first countries print.
+    pub dotted: bool,
+    pub time: Option<Time>,
+}
+
+impl PrintedDate {
+    /// One date, or two where `order` is unknown and matters.
+    pub fn readings(&self, order: Option<DateOrder>) -> Vec<Date> {
+        self.settled(order).map_or_else(|| self.day_first.into_iter().chain(self.month_first).collect(), |d| vec![d])
+    }
+
+    pub fn settled(&self, order: Option<DateOrder>) -> Option<Date> {
+        match (self.day_first, self.month_first, order) {
+            (Some(only), None, _) | (None, Some(only), _) => Some(only),
+            (day_first, _, Some(DateOrder::DayFirst)) => day_first,
+            (_, month_first, Some(DateOrder::MonthFirst)) => month_first,
+            (day_first, month_first, None) => day_first.filter(|_| day_first == month_first),
+        }
+    }
+
+    /// The order that this date proves, as `25/03/2024` does.
+    pub fn proves(&self) -> Option<DateOrder> {
+        match (self.day_first, self.month_first) {
+            (Some(_), None) => Some(DateOrder::DayFirst),
+            (None, Some(_)) => Some(DateOrder::MonthFirst),
+            _ => None,
+        }
+    }
+}
+
+/// Every date in `text`, with the bytes that it and its time take.
+pub(crate) fn find_dates(text: &str) -> Vec<(Range<usize>, PrintedDate)> {
+    if text.bytes().filter(u8::is_ascii_digit).count() < 3 {
+        return Vec::new();
+    }
+    let parts = parts(text);
+    let mut found = Vec::new();
+    let mut at = 0;
+    while at < parts.len() {
+        let Some((mut used, mut date)) = numeric(&parts[at..]).or_else(|| spelled(&parts[at..])) else {
+            at += 1;
+            continue;
+        };
+        let filler = parts[at + used..].iter().take(2).take_while(|part| part.is_filler()).count();
+        if let Some((more, time)) = time(&parts[at + used + filler..]) {
+            used += filler + more;
+            date.time = Some(time);
+        }
+        let last = &parts[at + used - 1];
+        found.push((parts[at].start..last.start + last.text.len(), date));
+        at += used;
+    }
+    found
+}
+
+/// A run of digits or of letters.
+struct Part<'a> {
+    text: &'a str,
+    start: usize,
+    /// What stands between the part before and this one.
+    before: &'a str,
+}
+
+impl Part<'_> {
+    fn number(&self, digits: Range<usize>) -> Option<i16> {
+        digits.contains(&self.text.len()).then(|| self.text.parse().ok())?
+    }
+
+    fn year(&self) -> Option<i16> {
+        let short = self.number(2..3).map(|year| year + if year < 70 { 2000 } else { 1900 });
+        short.or(self.number(4..5).filter(|year| (1900..2100).contains(year)))
+    }
+
+    fn month(&self) -> Option<i16> {
+        let meaning = Meaning::of(self.text);
+        meaning.is(Sense::Month).then(|| meaning.detail.parse().ok())?
+    }
+
+    fn is_filler(&self) -> bool {
+        Meaning::of(self.text).is(Sense::DateFiller)
+    }
+
+    /// It continues a longer number or code.
+    fn is_attached(&self) -> bool {
+        self.start > self.before.len() && matches!(self.before, "" | "." | "/" | "-")
+    }
+}
+
+fn parts(text: &str) -> Vec<Part<'_>> {
+    let class = |c: char| u8::from(c.is_ascii_digit()) + 2 * u8::from(c.is_alphabetic());
+    let mut parts = Vec::new();
+    let mut end = 0;
+    while let Some((skipped, first)) = text[end..].char_indices().find(|(_, c)| class(*c) != 0) {
+        let start = end + skipped;
+        let length = text[start..].find(|c| class(c) != class(first)).unwrap_or(text.len() - start);
+        parts.push(Part { text: &text[start..start + length], start, before: &text[end..start] });
+        end = start + length;
+    }
+    parts
+}
+
+fn date(year: i16, month: i16, day: i16) -> Option<Date> {
+    Date::new(year, month.try_into().ok()?, day.try_into().ok()?).ok()
+}
+
+fn certain(date: Date, year: &Part<'_>) -> PrintedDate {
+    let short_year = year.text.len() == 2;
+    PrintedDate { day_first: Some(date), month_first: Some(date), short_year, dotted: false, time: None }
+}
+
+fn numeric(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
+    let [a, b, c, rest @ ..] = parts else { return None };
+    let mark = b.before.trim();
+    let spaced = b.before != mark || c.before != mark;
+    let runs_on = rest.first().is_some_and(|next| next.before == mark && next.number(1..9).is_some() && mark != "-");
+    if !matches!(mark, "." | "/" | "-" | "‐" | "‑" | "–" | "\u{ad}")
+        || c.before.trim() != mark
+        || (a.is_attached() && a.before == mark)
+        || (spaced && (c.text.len() != 4 || b.before.len() > 3))
+        || runs_on
+    {
+        return None;
+    }
+    if a.text.len() == 4 {
+        return Some((3, certain(date(a.year()?, b.number(1..3)?, c.number(1..3)?)?, a)));
+    }
+    let (first, second, year) = (a.number(1..3)?, b.number(1..3)?, c.year()?);
+    let (day_first, month_first) = (date(year, second, first), date(year, first, second));
+    let printed = PrintedDate { day_first, month_first, dotted: mark == ".", ..certain(day_first.or(month_first)?, c) };
+    Some((3, printed))
+}
+
+/// `4 janvier 2023`, `12 de março de 2024`, `17-Jan-23`, `March 9th, 2022`, `2024-Mar-09`.
+fn spelled(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
+    let first = parts.first()?;
+    if first.number(1..5).is_none() && parts.get(1)?.number(1..3).is_none() {
+        return None;
+    }
+    let mut kept = (parts.iter().enumerate().take(6))
+        .take_while(|(at, part)| *at == 0 || (part.before.len() <= 3 && !part.before.contains([':', '(', ')'])))
+        .filter(|(at, part)| *at == 0 || !part.is_filler());
+    let ((_, a), (_, b), (last, c)) = (kept.next()?, kept.next()?, kept.next()?);
+    let (year, month, day) = match (a.month(), b.month()) {
+        (Some(month), _) if c.text.len() == 4 || c.before != "." => (c, month, b),
+        (None, Some(month)) if a.text.len() == 4 => (a, month, c),
+        (None, Some(month)) if !(a.is_attached() && a.before == ".") => (c, month, a),
+        _ => return None,
+    };
+    // In `2 Dec 10:30` the hour is no year.
+    if year.text.len() == 2 && parts.get(last + 1).is_some_and(|next| next.before == ":") {
+        return None;
+    }
+    Some((last + 1, certain(date(year.year()?, month, day.number(1..3)?)?, year)))
+}
+
+/// `08:15`, `07h35`, `11:03:00AM`.
+fn time(parts: &[Part<'_>]) -> Option<(usize, Time)> {
+    let hour = parts.first().filter(|hour| hour.before.len() <= 3)?.number(1..3)?;
+    let mut used = match parts {
+        [_, minute, ..] if minute.before == ":" => 2,
+        [_, h, minute, ..] if h.text.eq_ignore_ascii_case("h") && h.before.is_empty() && minute.before.len() < 2 => 3,
+        _ => return None,
+    };
+    let minute = parts[used - 1].number(2..3)?;
+    used += usize::from(parts.get(used).is_some_and(|second| second.before == ":" && second.number(2..3).is_some()));
+    let half = parts.get(used).filter(|half| half.before.len() <= 1).map(|half| half.text.to_ascii_lowercase());
+    let (hour, more) = match half.as_deref() {
+        Some("am") => (hour % 12, 1),
+        Some("pm") => (hour % 12 + 12, 1),
+        Some("h" | "hs" | "hrs" | "uhr") => (hour, 1),
+        _ => (hour, 0),
+    };
+    Some((used + more, Time::new(hour.try_into().ok()?, minute.try_into().ok()?, 0, 0).ok()?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> String {
+        let show = |date: &PrintedDate| {
+            let readings: Vec<String> = date.readings(None).iter().map(Date::to_string).collect();
+            readings.join("|") + &date.time.map(|time| format!(" {time}")).unwrap_or_default()
+        };
+        find_dates(text).iter().map(|(_, date)| show(date)).collect::<Vec<_>>().join("; ")
+    }
+
+    #[test]
+    fn spellings() {
+        for (text, expected) in [
+            ("Collected:25/03/2024 2:10:49PM", "2024-03-25 14:10:00"),
+            ("03/04/24", "2024-04-03|2024-03-04"),
+            ("2024-03-09T08:15", "2024-03-09 08:15:00"),
+            ("du 1er février 2023 à 07h35", "2023-02-01 07:35:00"),
+            ("12 de março de 2024", "2024-03-12"),
+            ("17-Jan-23 and March 9th, 2022", "2023-01-17; 2022-03-09"),
+            ("*24. Dezember 1961", "1961-12-24"),
+            ("09MAR2022", "2022-03-09"),
+            ("3.5-10.12", ""),
+            ("1.2.10.1.71", ""),
+            ("02 Dec 10:30", ""),
+            ("31/31/2024", ""),
+        ] {
+            assert_eq!(read(text), expected, "{text}");
+        }
+    }
+}
