@@ -1,3 +1,27 @@
 //! Evaluations, baselines and benchmarks. Not shipped.
 
-fn main() {}
+mod drugs;
+mod eicu;
+mod examples;
+mod samples;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(about)]
+enum Task {
+    /// Measure the built-in drug table on the eICU demo
+    Drugs(drugs::Args),
+    /// Write the README's example report and claims
+    Examples(examples::Args),
+    /// Write generated reports with their labels
+    Samples(samples::Args),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Drugs(args) => drugs::run(args),
+        Task::Examples(args) => examples::run(args),
+        Task::Samples(args) => samples::run(args),
+    }
+}

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::{
     lexicon::{Lexicon, Meaning},
+    rxnorm::Release,
     tables,
 };
 
@@ -21,6 +22,7 @@ pub struct Formulary {
     pub(crate) absorbed: HashSet<&'static str>,
     /// Ingredients that lines are flushed or locked with.
     pub(crate) flushes: HashSet<&'static str>,
+    pub(crate) release: Release,
 }
 
 /// What the text of an order names.

@@ -4,6 +4,9 @@ use foldhash::HashMap;
 
 use crate::{Ingredient, words::Words};
 
+/// Fluids that other drugs are given in.
+const DILUENTS: [&str; 4] = ["sodium chloride", "glucose", "water", "lactated ringer's"];
+
 /// Shorter last words are too often the suffix of another product, as in `Claritin-D`.
 const CUT_WORD_LETTERS_MIN: usize = 3;
 
@@ -42,11 +45,19 @@ struct Entry {
     starts_filler_word: bool,
 }
 
+impl Meaning {
+    /// The meaning of a name for these ingredients.
+    pub fn of(ingredients: Box<[Ingredient]>) -> Self {
+        let is_diluent = ingredients.iter().all(|one| DILUENTS.contains(&one.name()));
+        if is_diluent { Self::Diluent(ingredients) } else { Self::Drug(ingredients) }
+    }
+}
+
 impl Lexicon {
     /// Gives a phrase its meaning, unless it has one. Returns the meaning that it had.
     pub fn define(&mut self, phrase: &str, meaning: Meaning) -> Option<&Meaning> {
         let words = Words::new(phrase);
-        if meaning == Meaning::Filler && words.len() == 1 {
+        if matches!(meaning, Meaning::Filler | Meaning::Systemic) && words.len() == 1 {
             self.allow_cut_spellings(words.as_str());
         }
         let entry = self.entry(&words);
@@ -59,6 +70,15 @@ impl Lexicon {
 
     pub fn define_salt(&mut self, phrase: &str) {
         self.entry(&Words::new(phrase)).is_salt = true;
+    }
+
+    /// `Lisinopril-hydrochlor` may end in a salt or in a second drug, so a word that starts this name stays unknown.
+    pub fn forbid_cut_spellings(&mut self, drug: &str) {
+        for start in cut_spellings(drug) {
+            if let Some(entry) = self.phrases.get_mut(start) {
+                entry.starts_filler_word = false;
+            }
+        }
     }
 
     /// What the text says, phrase by phrase, without its numbers, its salts and the drugs that it excludes.
@@ -109,7 +129,7 @@ impl Lexicon {
     }
 
     fn allow_cut_spellings(&mut self, word: &str) {
-        for start in (CUT_WORD_LETTERS_MIN..word.len()).filter_map(|length| word.get(..length)) {
+        for start in cut_spellings(word) {
             self.phrases.entry(start.into()).or_default().starts_filler_word = true;
         }
     }
@@ -120,4 +140,8 @@ impl Lexicon {
         }
         self.phrases.entry(words.as_str().into()).or_default()
     }
+}
+
+fn cut_spellings(word: &str) -> impl Iterator<Item = &str> {
+    (CUT_WORD_LETTERS_MIN..word.len()).filter_map(|length| word.get(..length))
 }

@@ -6,8 +6,10 @@
 mod denial;
 mod formulary;
 mod lexicon;
+mod rxnorm;
 mod tables;
 mod words;
 
 pub use denial::{Denial, denies_allergies};
 pub use formulary::{Formulary, Ingredient, Interaction, Resolution};
+pub use rxnorm::RxNormError;

@@ -8,9 +8,6 @@ const WORDS: &str = include_str!("../data/words.txt");
 const CLASSES: &str = include_str!("../data/allergy-classes.txt");
 const INTERACTIONS: &str = include_str!("../data/interactions.txt");
 
-/// Fluids that other drugs are given in.
-const DILUENTS: [&str; 4] = ["sodium chloride", "glucose", "water", "lactated ringer's"];
-
 #[derive(Default)]
 pub(crate) struct Loader {
     pub formulary: Formulary,
@@ -23,6 +20,7 @@ pub(crate) fn load() -> Loader {
     rows(INGREDIENTS).for_each(|row| loader.add_ingredient(row));
     rows(COMBINATIONS).for_each(|row| loader.add_combination(row));
     rows(WORDS).for_each(|row| loader.add_words(row));
+    rows(INGREDIENTS).for_each(|[name]| loader.formulary.lexicon.forbid_cut_spellings(name));
     rows(CLASSES).for_each(|row| loader.add_class(row));
     let (groups, rules): (Vec<_>, Vec<_>) = rows(INTERACTIONS).partition(|[id, ..]: &[&str; 4]| id.starts_with('@'));
     rules.into_iter().for_each(|rule| loader.add_rule(rule, &groups));
@@ -35,12 +33,12 @@ impl Loader {
         if self.formulary.ingredients.insert(name, ingredient.clone()).is_some() {
             self.mistakes.push(format!("{name} is listed twice"));
         }
-        self.define([name].into_iter().chain(list(other_names)), &drug_or_diluent(Box::new([ingredient])));
+        self.define([name].into_iter().chain(list(other_names)), &Meaning::of(Box::new([ingredient])));
     }
 
     fn add_combination(&mut self, [ingredients, names]: [&'static str; 2]) {
         let ingredients = ingredients.split(" + ").filter_map(|name| self.ingredient(name)).collect();
-        self.define(list(names), &drug_or_diluent(ingredients));
+        self.define(list(names), &Meaning::of(ingredients));
     }
 
     fn add_words(&mut self, [role, words]: [&'static str; 2]) {
@@ -50,7 +48,6 @@ impl Loader {
             "systemic" => self.define(list(words), &Meaning::Systemic),
             "flush" => self.define(list(words), &Meaning::Flush),
             "without" => self.define(list(words), &Meaning::Without),
-            "unknown" => self.define(list(words), &Meaning::Unknown),
             "salt" => list(words).for_each(|salt| self.formulary.lexicon.define_salt(salt)),
             "absorbed" => {
                 let names = self.known(list(words));
@@ -69,7 +66,12 @@ impl Loader {
             self.mistakes.push(format!("{class} must be cross or named"));
         }
         self.define([class].into_iter().chain(list(names)), &Meaning::Class(class));
-        for member in self.known(list(members)) {
+        let expand = |member: &'static str| {
+            let included =
+                member.strip_prefix('@').and_then(|name| rows::<4>(CLASSES).find(|[class, ..]| *class == name));
+            list(included.map_or(member, |[_, _, _, members]| members))
+        };
+        for member in self.known(list(members).flat_map(expand)) {
             let membership = Membership { class, cross_reacts: reach == "cross" };
             self.formulary.classes.entry(member).or_default().push(membership);
         }
@@ -112,11 +114,6 @@ impl Loader {
         }
         found
     }
-}
-
-fn drug_or_diluent(ingredients: Box<[Ingredient]>) -> Meaning {
-    let is_diluent = |one: &Ingredient| DILUENTS.contains(&one.name());
-    if ingredients.iter().all(is_diluent) { Meaning::Diluent(ingredients) } else { Meaning::Drug(ingredients) }
 }
 
 /// Lines of cells between `|`. An indented line continues the one before; `#` starts a comment line.
