@@ -3,6 +3,7 @@
 mod drugs;
 mod eicu;
 mod examples;
+mod layouts;
 mod samples;
 
 use clap::Parser;
@@ -14,6 +15,8 @@ enum Task {
     Drugs(drugs::Args),
     /// Write the README's example report and claims
     Examples(examples::Args),
+    /// Print the layouts that test the reader, with Chromium and LibreOffice
+    Layouts(layouts::Args),
     /// Write generated reports with their labels
     Samples(samples::Args),
 }
@@ -22,6 +25,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Drugs(args) => drugs::run(args),
         Task::Examples(args) => examples::run(args),
+        Task::Layouts(args) => layouts::run(args),
         Task::Samples(args) => samples::run(args),
     }
 }
