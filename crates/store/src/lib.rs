@@ -1,1 +1,25 @@
-//! Encrypted, ledgered storage on SQLite or PostgreSQL.
+//! An append-only log of encrypted entries with one ordered index, on SQLite or PostgreSQL.
+//!
+//! The store knows nothing of what entries mean. Each belongs to a [`Scope`] with a key of its own, and carries the
+//! changes that it makes to the index, so everything that a read returns can be recomputed from the log.
+
+mod cache;
+mod crypto;
+mod db;
+mod encoding;
+mod error;
+mod files;
+mod forget;
+mod head;
+mod master;
+mod model;
+mod store;
+pub mod testing;
+mod txn;
+mod view;
+
+pub use error::StoreError;
+pub use model::{Append, Config, Entry, EntryId, Scan, Scope, Tag, action};
+pub use store::{FORMAT, Store};
+pub use txn::Txn;
+pub use view::View;

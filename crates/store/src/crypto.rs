@@ -1,0 +1,113 @@
+//! AES-256-GCM, HMAC-SHA-256 and SHA-256, as the store uses them.
+
+use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
+use aws_lc_rs::{digest, hmac, rand};
+
+use crate::error::Result;
+use crate::{EntryId, StoreError};
+
+pub(crate) type Secret = [u8; 32];
+/// What sealing adds: a nonce and an authentication tag.
+pub(crate) const SEAL_OVERHEAD: usize = NONCE_LEN + 16;
+
+/// The encryption key and the hashing key derived from one secret.
+pub(crate) struct Key {
+    cipher: LessSafeKey,
+    hasher: hmac::Key,
+}
+
+/// Consecutive nonces from a random start. Entry ids cannot serve: a rollback or a restore uses them again.
+pub(crate) struct Nonces(u128);
+
+/// Keeps the uses of one hashing key apart.
+#[derive(Clone, Copy)]
+pub(crate) enum Domain {
+    Digest = 0,
+    Salt = 1,
+    BlobName = 2,
+    Secret = 3,
+    Head = 4,
+    ErasedLeaf = 6,
+}
+
+impl Key {
+    pub fn derive(secret: &Secret) -> Result<Self> {
+        let parent = hmac::Key::new(hmac::HMAC_SHA256, secret);
+        let cipher = UnboundKey::new(&AES_256_GCM, hmac::sign(&parent, b"cipher").as_ref()).map_err(failed)?;
+        let hasher = hmac::Key::new(hmac::HMAC_SHA256, hmac::sign(&parent, b"hasher").as_ref());
+        Ok(Self { cipher: LessSafeKey::new(cipher), hasher })
+    }
+
+    /// Nonce, ciphertext and tag.
+    pub fn seal(&self, nonces: &mut Nonces, associated: &[u8], plain: &[u8]) -> Result<Vec<u8>> {
+        let nonce = nonces.take();
+        let mut sealed = Vec::with_capacity(plain.len() + SEAL_OVERHEAD);
+        sealed.extend(nonce);
+        sealed.extend_from_slice(plain);
+        let nonce = Nonce::assume_unique_for_key(nonce);
+        let tag = self.cipher.seal_in_place_separate_tag(nonce, Aad::from(associated), &mut sealed[NONCE_LEN..]);
+        sealed.extend_from_slice(tag.map_err(failed)?.as_ref());
+        Ok(sealed)
+    }
+
+    pub fn open(&self, associated: &[u8], sealed: &[u8]) -> Option<Vec<u8>> {
+        let (nonce, rest) = sealed.split_first_chunk()?;
+        let mut plain = rest.to_vec();
+        let nonce = Nonce::assume_unique_for_key(*nonce);
+        let length = self.cipher.open_in_place(nonce, Aad::from(associated), &mut plain).ok()?.len();
+        plain.truncate(length);
+        Some(plain)
+    }
+
+    /// HMAC of the domain byte and each part after its length.
+    pub fn hash(&self, domain: Domain, parts: &[&[u8]]) -> [u8; 32] {
+        let mut context = hmac::Context::with_key(&self.hasher);
+        context.update(&[domain as u8]);
+        for part in parts {
+            context.update(&(part.len() as u64).to_be_bytes());
+            context.update(part);
+        }
+        to_array(context.sign().as_ref())
+    }
+
+    pub fn salt(&self, id: EntryId) -> [u8; 32] {
+        self.hash(Domain::Salt, &[&id.to_be_bytes()])
+    }
+}
+
+impl Nonces {
+    pub fn new() -> Result<Self> {
+        random().map(u128::from_be_bytes).map(Self)
+    }
+
+    fn take(&mut self) -> [u8; NONCE_LEN] {
+        self.0 = self.0.wrapping_add(1);
+        to_array(&self.0.to_le_bytes())
+    }
+}
+
+/// What a leaf says of its entry's content.
+pub(crate) fn commitment(salt: &[u8; 32], ops: &[u8], body: &[u8]) -> [u8; 32] {
+    sha256(&[salt, &(ops.len() as u64).to_be_bytes(), ops, body])
+}
+
+pub(crate) fn sha256(parts: &[&[u8]]) -> [u8; 32] {
+    let mut context = digest::Context::new(&digest::SHA256);
+    parts.iter().for_each(|part| context.update(part));
+    to_array(context.finish().as_ref())
+}
+
+pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
+    let mut bytes = [0; N];
+    rand::fill(&mut bytes).map_err(failed)?;
+    Ok(bytes)
+}
+
+/// The first `N` bytes of a hash.
+pub(crate) fn to_array<const N: usize>(hash: &[u8]) -> [u8; N] {
+    std::array::from_fn(|at| hash[at])
+}
+
+fn failed(_: aws_lc_rs::error::Unspecified) -> StoreError {
+    StoreError::Database("the cryptography library reported an error".into())
+}

@@ -1,0 +1,57 @@
+use std::path::{Path, PathBuf};
+
+use crate::Scope;
+
+pub(crate) type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Why a store operation failed. Messages name the cause and the remedy, and carry no patient data.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    #[error(
+        "the store's key is not at {}; put the key file back there or name where it is. \
+         A new key cannot read this store, so none was made",
+        .0.display()
+    )]
+    KeyMissing(PathBuf),
+    #[error("the key in {} does not open this store; name the key file that belongs to it", .0.display())]
+    WrongKey(PathBuf),
+    #[error("{} is not a key file, which holds 64 hexadecimal digits; name the store's key file", .0.display())]
+    NotAKey(PathBuf),
+    #[error("the store has format {found} and this program reads up to format {supported}; upgrade chartgate")]
+    NewerFormat { found: u64, supported: u64 },
+    /// Nothing was stored, and the same request may succeed later.
+    #[error("the database is unavailable ({0}); try again shortly")]
+    Unavailable(String),
+    /// The commit may or may not have landed.
+    #[error("the commit was not confirmed, so it may or may not be stored ({0}); send the same request again")]
+    Unconfirmed(String),
+    #[error("the disk is full, so nothing was stored; free some space and try again")]
+    DiskFull,
+    #[error("the store is damaged: {0}; run `chartgate verify`, and restore a backup")]
+    Damaged(String),
+    #[error("this patient's data has been erased")]
+    Erased(Scope),
+    #[error(
+        "the change is stored, but a long read kept the old key from being wiped from the database's log; \
+         run the command again when that read has ended"
+    )]
+    NotScrubbed,
+    #[error("{}: {cause}", path.display())]
+    File { path: PathBuf, cause: String },
+    #[error("the database failed: {0}")]
+    Database(String),
+    /// The request cannot be carried out as given.
+    #[error("{0}")]
+    Invalid(String),
+}
+
+impl StoreError {
+    /// Whether the same request may succeed later, so that a server answers 503.
+    pub fn is_temporary(&self) -> bool {
+        matches!(self, Self::Unavailable(_) | Self::Unconfirmed(_) | Self::DiskFull)
+    }
+
+    pub(crate) fn file(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |error| Self::File { path: path.to_owned(), cause: error.to_string() }
+    }
+}

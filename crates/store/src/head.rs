@@ -1,0 +1,49 @@
+//! The authenticated row that each commit rewrites, so that even the newest entry cannot vanish unnoticed.
+//!
+//! Commits within a lane are serial. SQLite has one lane, PostgreSQL one for each scope.
+
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+
+use crate::crypto::{Domain, Key};
+use crate::encoding::Fields;
+use crate::error::Result;
+use crate::{EntryId, Scope, StoreError};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Head {
+    /// Counts the lane's commits.
+    pub revision: u64,
+    pub entries: u64,
+    pub last: EntryId,
+    /// The highest scope. This field and the next two are used in the system lane only.
+    pub scopes: u64,
+    /// Drawn anew by whatever makes cached keys wrong: an erasure, a rotation or a restore.
+    pub epoch: u64,
+    /// On SQLite, the last entry whose operations are in the stored index.
+    pub indexed: EntryId,
+}
+
+impl Head {
+    pub fn seal(&self, root: &Key, lane: Scope) -> Vec<u8> {
+        let fields = [self.revision, self.entries, self.last, self.scopes, self.epoch, self.indexed];
+        let mut bytes = fields.map(u64::to_be_bytes).concat();
+        bytes.extend(root.hash(Domain::Head, &[&lane.0.to_be_bytes(), &bytes]));
+        bytes
+    }
+
+    pub fn open(root: &Key, lane: Scope, sealed: Option<&[u8]>) -> Result<Self> {
+        let head = sealed.and_then(|sealed| {
+            let mut fields = Fields(sealed);
+            let head = Self {
+                revision: fields.number()?,
+                entries: fields.number()?,
+                last: fields.number()?,
+                scopes: fields.number()?,
+                epoch: fields.number()?,
+                indexed: fields.number()?,
+            };
+            verify_slices_are_equal(&head.seal(root, lane), sealed).ok().map(|()| head)
+        });
+        head.ok_or_else(|| StoreError::Damaged(format!("the head of scope {} is missing or was changed", lane.0)))
+    }
+}

@@ -1,0 +1,196 @@
+//! Writing: entries, scopes and blobs, all kept or all dropped.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use crate::cache::lock;
+use crate::crypto::{Domain, Key, Nonces, commitment, random, sha256};
+use crate::db::{Access, Batch, EntryRow, Value};
+use crate::encoding::{Leaf, Op};
+use crate::error::Result;
+use crate::head::Head;
+use crate::model::Pair;
+use crate::store::Shared;
+use crate::view::Lane;
+use crate::{Append, EntryId, Scope, StoreError, View, action};
+
+/// Entries wait in memory for the commit, up to this many.
+const ROWS_KEPT_MAX: usize = 4096;
+
+/// A write transaction. As a [`View`], it sees its own writes.
+pub struct Txn {
+    view: View,
+    nonces: Nonces,
+    /// The id that `next_id` has promised.
+    promised: Option<EntryId>,
+    /// The highest id in any lane held.
+    last_id: EntryId,
+    /// Blobs that no entry names yet.
+    pub(crate) unbound: Vec<(Scope, [u8; 32])>,
+    /// Whether a key was overwritten, so that the database's files need wiping after the commit.
+    pub(crate) scrub: bool,
+    committed: bool,
+}
+
+impl Txn {
+    /// Waits for other writers of these scopes, and keeps them out until this transaction ends.
+    pub fn lock(&mut self, scopes: &[Scope]) -> Result<()> {
+        self.load_lanes(scopes)
+    }
+
+    /// Makes a scope with a new random key.
+    pub fn create_scope(&mut self) -> Result<Scope> {
+        let system = self.change(Scope::SYSTEM)?;
+        system.scopes += 1;
+        let (scope, secret) = (Scope(system.scopes), random()?);
+        let View { shared, session, lanes, own_keys, system, .. } = &mut self.view;
+        let wrapped = shared.master(&mut **session)?.0.wrap(&scope.0.to_be_bytes(), &secret)?;
+        session.execute("INSERT INTO scopes VALUES ($1, $2)", &[Value::Number(scope.0), Value::Bytes(&wrapped)])?;
+        own_keys.insert(scope, Some(Arc::new(Key::derive(&secret)?)));
+        lanes.entry(session.lane(scope)).or_insert_with(|| {
+            let head = Head::default();
+            Lane { head, stamp: lock(&shared.stamps).of(system.epoch, scope, &head), changed: true }
+        });
+        Ok(scope)
+    }
+
+    /// The id that the next entry will get.
+    pub fn next_id(&mut self) -> Result<EntryId> {
+        if let Some(id) = self.promised {
+            return Ok(id);
+        }
+        self.last_id = self.last_id.max(self.lane(Scope::SYSTEM)?.head.last);
+        let id = self.view.session.next_id(self.last_id)?;
+        Ok(*self.promised.insert(id))
+    }
+
+    pub fn append(&mut self, entry: Append<'_>) -> Result<EntryId> {
+        if entry.action >= action::RESERVED {
+            return Err(StoreError::Invalid(format!("action {} is reserved for the store", entry.action)));
+        }
+        self.append_any(entry)
+    }
+
+    /// Stores the bytes once in this scope, and returns their SHA-256 digest. The scope's next entry names the blob.
+    pub fn put_blob(&mut self, scope: Scope, bytes: &[u8]) -> Result<[u8; 32]> {
+        self.lane(scope)?;
+        let (key, digest) = (self.key(scope)?, sha256(&[bytes]));
+        let name = key.hash(Domain::BlobName, &[&digest]);
+        let (number, stored_name) = (Value::Number(scope.0), Value::Bytes(&name));
+        let sql = "SELECT name FROM blobs WHERE scope = $1 AND name = $2";
+        if self.session.bytes(sql, &[number, stored_name])?.is_none() {
+            let sealed = key.seal(&mut self.nonces, &name, bytes)?;
+            self.session
+                .execute("INSERT INTO blobs VALUES ($1, $2, $3)", &[number, stored_name, Value::Bytes(&sealed)])?;
+            self.unbound.push((scope, name));
+        }
+        Ok(digest)
+    }
+
+    pub(crate) fn begin(shared: &Arc<Shared>) -> Result<Self> {
+        let (view, nonces) = (View::begin(shared, Access::Write)?, Nonces::new()?);
+        Ok(Self { view, nonces, promised: None, last_id: 0, unbound: Vec::new(), scrub: false, committed: false })
+    }
+
+    /// The head of the scope's lane, to be written at the commit.
+    pub(crate) fn change(&mut self, scope: Scope) -> Result<&mut Head> {
+        let lane = self.lane(scope)?;
+        lane.changed = true;
+        Ok(&mut lane.head)
+    }
+
+    pub(crate) fn append_any(&mut self, entry: Append<'_>) -> Result<EntryId> {
+        let Append { scope, at_micros, action, body, add, remove } = entry;
+        let mut tags = add.iter().chain(remove.iter().map(|(tag, _)| tag));
+        if tags.any(|tag| tag.scope != scope && tag.scope != Scope::SYSTEM) {
+            return Err(StoreError::Invalid("an entry may change tags only in its own scope and the system's".into()));
+        }
+        self.lane(scope)?;
+        let key = self.key(scope)?;
+        let remove = self.removable(scope, remove)?;
+        let id = self.next_id()?;
+
+        let mut ops = Vec::with_capacity(18 * add.len());
+        for tag in add {
+            if self.changes.insert((*tag, id), true).is_none() {
+                Op::Add(*tag).encode(&mut ops);
+            }
+        }
+        for pair in remove {
+            Op::Remove(pair).encode(&mut ops);
+            if self.changes.remove(&pair).is_none() {
+                self.changes.insert(pair, false);
+            }
+        }
+        for (_, name) in self.unbound.extract_if(.., |(owner, _)| *owner == scope) {
+            Op::Blob(name).encode(&mut ops);
+        }
+        let leaf = Leaf { id, scope, at_micros, action, commitment: commitment(&key.salt(id), &ops, body) }.encode();
+        let body = key.seal(&mut self.nonces, &leaf, body)?;
+        self.rows.push(EntryRow { id, scope, leaf, ops, body });
+        let head = self.change(scope)?;
+        (head.entries, head.last) = (head.entries + 1, id);
+        (self.promised, self.last_id) = (None, id);
+        if self.rows.len() >= ROWS_KEPT_MAX {
+            self.spill()?;
+        }
+        Ok(id)
+    }
+
+    /// Each pair that is in the index, once: verification relies on every removal undoing exactly one addition.
+    fn removable(&mut self, scope: Scope, pairs: &[Pair]) -> Result<Vec<Pair>> {
+        let mut present = Vec::new();
+        for &(tag, id) in pairs {
+            if !self.contains((tag, id))? {
+                continue;
+            }
+            if tag.scope == Scope::SYSTEM {
+                if self.row(id)?.is_none_or(|row| row.scope != scope) {
+                    return Err(StoreError::Invalid("an entry may remove only tags that its own scope added".into()));
+                }
+                // Other handles may have cached what the tag led to.
+                self.change(Scope::SYSTEM)?;
+            }
+            present.push((tag, id));
+        }
+        present.sort_unstable();
+        present.dedup();
+        Ok(present)
+    }
+
+    pub(crate) fn commit(&mut self) -> Result<()> {
+        while let Some(&(scope, _)) = self.unbound.first() {
+            self.append_any(Append { scope, at_micros: 0, action: action::BLOBS, body: &[], add: &[], remove: &[] })?;
+        }
+        let View { shared, session, lanes, rows, changes, .. } = &mut self.view;
+        lanes.retain(|_, lane| lane.changed);
+        lanes.values_mut().for_each(|lane| lane.head.revision += 1);
+        let heads: Vec<_> = lanes.iter().map(|(scope, lane)| (*scope, lane.head.seal(&shared.root, *scope))).collect();
+        session.commit(Batch { entries: rows, changes, heads: &heads })?;
+        self.committed = true;
+        lanes.iter().for_each(|(scope, lane)| lock(&shared.stamps).committed(*scope, &lane.head));
+        if self.scrub { shared.database.scrub() } else { Ok(()) }
+    }
+}
+
+impl Drop for Txn {
+    fn drop(&mut self) {
+        if !self.committed {
+            lock(&self.shared.stamps).forget();
+        }
+    }
+}
+
+impl Deref for Txn {
+    type Target = View;
+
+    fn deref(&self) -> &View {
+        &self.view
+    }
+}
+
+impl DerefMut for Txn {
+    fn deref_mut(&mut self) -> &mut View {
+        &mut self.view
+    }
+}

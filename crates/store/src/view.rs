@@ -1,0 +1,244 @@
+//! Reading: entries, the index and blobs, as of one moment.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use crate::cache::{Keys, lock};
+use crate::crypto::{Domain, Key, to_array};
+use crate::db::{Access, Changes, EntryRow, Session, Value};
+use crate::encoding::Leaf;
+use crate::error::Result;
+use crate::head::Head;
+use crate::master::ERASED;
+use crate::model::Pair;
+use crate::store::Shared;
+use crate::{Entry, EntryId, Scan, Scope, StoreError, Tag};
+
+/// Bounds the memory that counting takes.
+const COUNT_PAGE: usize = 65_536;
+
+/// A consistent snapshot, or, within a [`Txn`](crate::Txn), the store with that transaction's writes.
+pub struct View {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) session: Box<dyn Session>,
+    /// The system lane's head when the transaction began, or when it locked that lane.
+    pub(crate) system: Head,
+    pub(crate) lanes: BTreeMap<Scope, Lane>,
+    generation: u64,
+    keys: Arc<Keys>,
+    /// Keys made or destroyed here, which the shared cache must not learn of before the commit.
+    pub(crate) own_keys: HashMap<Scope, Option<Arc<Key>>>,
+    /// Entries and index changes not yet sent to the database.
+    pub(crate) rows: Vec<EntryRow>,
+    pub(crate) changes: Changes,
+}
+
+/// A head that this transaction has read, and holds if it writes.
+pub(crate) struct Lane {
+    pub head: Head,
+    pub stamp: u64,
+    pub changed: bool,
+}
+
+impl View {
+    /// A hash of `parts` under the scope's key, for use in tags.
+    pub fn digest(&mut self, scope: Scope, parts: &[&[u8]]) -> Result<[u64; 2]> {
+        let hash = self.key(scope)?.hash(Domain::Digest, parts);
+        Ok([u64::from_be_bytes(to_array(&hash)), u64::from_be_bytes(to_array(&hash[8..]))])
+    }
+
+    /// The entries that have this tag, ascending.
+    pub fn tagged(&mut self, tag: Tag) -> Result<Vec<EntryId>> {
+        Ok(self.scan(Scan::tag(tag))?.into_iter().map(|(_, id)| id).collect())
+    }
+
+    pub fn scan(&mut self, scan: Scan) -> Result<Vec<(Tag, EntryId)>> {
+        if scan.from > scan.to || scan.limit == 0 {
+            return Ok(Vec::new());
+        }
+        let own = self.changes.range(scan.from..=scan.to);
+        let removed = own.clone().filter(|(_, added)| !**added).count();
+        let mut pairs = self.session.scan(&self.system, &Scan { limit: scan.limit.saturating_add(removed), ..scan })?;
+        if own.clone().next().is_some() {
+            pairs.retain(|pair| !self.changes.contains_key(pair));
+            pairs.extend(own.filter(|(_, added)| **added).map(|(pair, _)| *pair));
+            pairs.sort_by(|a, b| if scan.reverse { b.cmp(a) } else { a.cmp(b) });
+            pairs.truncate(scan.limit);
+        }
+        Ok(pairs)
+    }
+
+    /// How many pairs lie in the inclusive range.
+    pub fn count(&mut self, mut from: (Tag, EntryId), to: (Tag, EntryId)) -> Result<u64> {
+        let mut count = 0;
+        loop {
+            let page = self.scan(Scan { from, to, reverse: false, limit: COUNT_PAGE })?;
+            count += page.len() as u64;
+            match page.get(COUNT_PAGE - 1) {
+                Some((tag, id)) => from = (*tag, id + 1),
+                None => return Ok(count),
+            }
+        }
+    }
+
+    /// Fetches these tags in one round trip, where the database is remote. Within a write, lock their scopes first.
+    pub fn prefetch(&mut self, tags: &[Tag]) -> Result<()> {
+        self.session.prefetch(tags)
+    }
+
+    pub fn entry(&mut self, id: EntryId) -> Result<Option<Entry>> {
+        self.row(id)?.map(|row| self.decrypt(&row)).transpose()
+    }
+
+    /// Entries of every scope with ids above `after`; in reverse, below it, with 0 standing for the log's end.
+    pub fn entries(&mut self, after: EntryId, limit: usize, reverse: bool) -> Result<Vec<Entry>> {
+        self.spill()?;
+        let (sql, after) = if reverse {
+            ("SELECT * FROM entries WHERE id <= $1 ORDER BY id DESC LIMIT $2", after.wrapping_sub(1))
+        } else {
+            ("SELECT * FROM entries WHERE id > $1 ORDER BY id LIMIT $2", after)
+        };
+        let rows = self.session.rows(sql, &[Value::Number(after), Value::Number(limit as u64)], EntryRow::read)?;
+        rows.iter().map(|row| self.decrypt(row)).collect()
+    }
+
+    /// The blob with this SHA-256 digest, unless it was never stored in the scope or the scope is erased.
+    pub fn blob(&mut self, scope: Scope, digest: &[u8; 32]) -> Result<Option<Vec<u8>>> {
+        let Some(key) = self.live_key(scope)? else { return Ok(None) };
+        let name = key.hash(Domain::BlobName, &[digest]);
+        let sql = "SELECT body FROM blobs WHERE scope = $1 AND name = $2";
+        let sealed = self.session.bytes(sql, &[Value::Number(scope.0), Value::Bytes(&name)])?;
+        let damaged = || StoreError::Damaged("a stored document was changed".into());
+        sealed.map(|sealed| key.open(&name, &sealed).ok_or_else(damaged)).transpose()
+    }
+
+    pub fn is_erased(&mut self, scope: Scope) -> Result<bool> {
+        Ok(self.live_key(scope)?.is_none())
+    }
+
+    /// A secret that stays the same for this store and label, through rotations, restores and moves.
+    pub fn secret(&self, label: &str) -> [u8; 32] {
+        self.shared.root.hash(Domain::Secret, &[label.as_bytes()])
+    }
+
+    /// Changes when anything but this handle's own commits may have changed the system scope's entries or removed
+    /// one of its tags, when a scope is erased, and when a write rolls back.
+    pub fn generation(&self) -> u64 {
+        self.generation
+    }
+
+    /// Like [`generation`](Self::generation), for everything in one scope. Within a write, it locks the scope.
+    pub fn stamp(&mut self, scope: Scope) -> Result<u64> {
+        Ok(self.lane(scope)?.stamp)
+    }
+
+    pub(crate) fn begin(shared: &Arc<Shared>, access: Access) -> Result<Self> {
+        let mut session = shared.database.clone().begin(access)?;
+        let sealed = session.bytes("SELECT head FROM heads WHERE lane = 0", &[])?;
+        let system = Head::open(&shared.root, Scope::SYSTEM, sealed.as_deref())?;
+        Ok(Self {
+            shared: shared.clone(),
+            session,
+            system,
+            lanes: BTreeMap::new(),
+            generation: lock(&shared.stamps).of(system.epoch, Scope::SYSTEM, &system),
+            keys: shared.keys_of(system.epoch),
+            own_keys: HashMap::default(),
+            rows: Vec::new(),
+            changes: Changes::new(),
+        })
+    }
+
+    pub(crate) fn lane(&mut self, scope: Scope) -> Result<&mut Lane> {
+        let lane = self.session.lane(scope);
+        if !self.lanes.contains_key(&lane) {
+            self.load_lanes(&[scope])?;
+        }
+        self.lanes.get_mut(&lane).ok_or_else(|| no_such_scope(scope))
+    }
+
+    pub(crate) fn load_lanes(&mut self, scopes: &[Scope]) -> Result<()> {
+        let lanes = scopes.iter().map(|scope| self.session.lane(*scope));
+        let mut lanes: Vec<_> = lanes.filter(|lane| !self.lanes.contains_key(lane)).collect();
+        lanes.dedup();
+        if lanes.is_empty() {
+            return Ok(());
+        }
+        for (lane, sealed) in self.session.heads(&lanes)? {
+            let head = Head::open(&self.shared.root, lane, Some(&sealed))?;
+            if lane == Scope::SYSTEM {
+                self.system = head;
+                self.keys = self.shared.keys_of(head.epoch);
+            }
+            let stamp = lock(&self.shared.stamps).of(self.system.epoch, lane, &head);
+            if lane == Scope::SYSTEM {
+                self.generation = stamp;
+            }
+            if lanes.contains(&lane) {
+                self.lanes.insert(lane, Lane { head, stamp, changed: false });
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn key(&mut self, scope: Scope) -> Result<Arc<Key>> {
+        self.live_key(scope)?.ok_or(StoreError::Erased(scope))
+    }
+
+    pub(crate) fn live_key(&mut self, scope: Scope) -> Result<Option<Arc<Key>>> {
+        if let Some(key) = self.own_keys.get(&scope).cloned().or_else(|| self.keys.get(scope).map(Some)) {
+            return Ok(key);
+        }
+        let wrapped = self.session.bytes("SELECT wrapped FROM scopes WHERE scope = $1", &[Value::Number(scope.0)])?;
+        let wrapped = wrapped.ok_or_else(|| no_such_scope(scope))?;
+        if wrapped == ERASED {
+            return Ok(None);
+        }
+        let owner = scope.0.to_be_bytes();
+        let known = lock(&self.shared.master).unwrap(&owner, &wrapped);
+        let secret = match known {
+            None => self.shared.master(&mut *self.session)?.0.unwrap(&owner, &wrapped),
+            known => known,
+        };
+        let secret = secret.ok_or_else(|| StoreError::Damaged(format!("the key of scope {} was changed", scope.0)))?;
+        let key = Arc::new(Key::derive(&secret)?);
+        self.keys.insert(scope, key.clone());
+        Ok(Some(key))
+    }
+
+    pub(crate) fn contains(&mut self, pair: Pair) -> Result<bool> {
+        Ok(!self.scan(Scan { from: pair, to: pair, reverse: false, limit: 1 })?.is_empty())
+    }
+
+    pub(crate) fn row(&mut self, id: EntryId) -> Result<Option<EntryRow>> {
+        if let Ok(at) = self.rows.binary_search_by_key(&id, |row| row.id) {
+            return Ok(Some(self.rows[at].clone()));
+        }
+        Ok(self.session.rows("SELECT * FROM entries WHERE id = $1", &[Value::Number(id)], EntryRow::read)?.pop())
+    }
+
+    /// Sends the entries kept back so far, so that SQL sees them.
+    pub(crate) fn spill(&mut self) -> Result<()> {
+        if !self.rows.is_empty() {
+            self.session.insert(&self.rows)?;
+            self.rows.clear();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn decrypt(&mut self, row: &EntryRow) -> Result<Entry> {
+        let damaged = || StoreError::Damaged(format!("entry {} was changed", row.id));
+        let leaf = Leaf::decode(&row.leaf).filter(|leaf| leaf.id == row.id).ok_or_else(damaged)?;
+        let body = match row.body.as_slice() {
+            [] => None,
+            sealed => Some(self.key(leaf.scope)?.open(&row.leaf, sealed).ok_or_else(damaged)?),
+        };
+        Ok(Entry { id: leaf.id, scope: leaf.scope, at_micros: leaf.at_micros, action: leaf.action, body })
+    }
+}
+
+fn no_such_scope(scope: Scope) -> StoreError {
+    StoreError::Invalid(format!("the store has no scope {}", scope.0))
+}

@@ -1,0 +1,132 @@
+//! Entries, the index, blobs and what a handle may cache.
+
+use std::collections::BTreeSet;
+
+use chartgate_store::Scan;
+
+use super::*;
+
+#[test]
+fn an_entry_survives_reopening() {
+    let (scratch, store) = fresh();
+    let (scope, id, digest) = write(&store, |txn| {
+        let scope = txn.create_scope()?;
+        let digest = txn.put_blob(scope, b"report")?;
+        let promised = txn.next_id()?;
+        assert_eq!(txn.append(entry(scope, b"sodium", &[tag(scope, 1)]))?, promised);
+        assert_eq!(txn.entry(promised)?.unwrap().body.unwrap(), b"sodium");
+        Ok((scope, promised, digest))
+    });
+    assert!(store.created());
+    let store = scratch.open().unwrap();
+    assert!(!store.created());
+    assert_eq!(body(&store, id).unwrap(), b"sodium");
+    assert_eq!(read(&store, |view| view.tagged(tag(scope, 1))), [id]);
+    assert_eq!(read(&store, |view| view.blob(scope, &digest)).unwrap(), b"report");
+    assert_eq!(read(&store, |view| view.blob(Scope::SYSTEM, &digest)), None);
+}
+
+#[test]
+fn an_error_rolls_everything_back() {
+    let (_scratch, store) = fresh();
+    let generation = read(&store, |view| Ok(view.generation()));
+    let mut lost = None;
+    let failed = store.write(|txn| {
+        let scope = txn.create_scope()?;
+        lost = Some(txn.digest(scope, &[b"x"])?);
+        txn.append(entry(scope, b"lost", &[tag(Scope::SYSTEM, 1)]))?;
+        txn.entries(0, 10, false)?;
+        Err::<(), _>(StoreError::DiskFull)
+    });
+    assert_eq!(failed, Err(StoreError::DiskFull));
+    assert_eq!(read(&store, |view| view.entries(0, 10, false)), []);
+    assert!(read(&store, |view| view.tagged(tag(Scope::SYSTEM, 1))).is_empty());
+    assert_ne!(read(&store, |view| Ok(view.generation())), generation);
+    let scope = write(&store, Txn::create_scope);
+    assert_ne!(Some(read(&store, |view| view.digest(scope, &[b"x"]))), lost);
+}
+
+#[test]
+fn only_other_handles_change_generation_and_stamps() {
+    let (scratch, store) = fresh();
+    let scope = write(&store, Txn::create_scope);
+    let marks = || read(&store, |view| Ok((view.generation(), view.stamp(scope)?)));
+    let append = |store: &Store, scope| write(store, |txn| txn.append(entry(scope, b"", &[])));
+    let before = marks();
+    append(&store, scope);
+    append(&store, Scope::SYSTEM);
+    assert_eq!(marks(), before);
+    let other = scratch.open().unwrap();
+    append(&other, scope);
+    assert_ne!(marks().1, before.1);
+    let before = marks();
+    append(&other, Scope::SYSTEM);
+    assert_ne!(marks().0, before.0);
+}
+
+#[test]
+fn a_scope_cannot_touch_another_scopes_tags() {
+    let (_scratch, store) = fresh();
+    let (ana, ben) = write(&store, |txn| Ok((txn.create_scope()?, txn.create_scope()?)));
+    let tags = [tag(ana, 1), tag(Scope::SYSTEM, 1)];
+    let id = write(&store, |txn| txn.append(entry(ana, b"", &tags)));
+    let refused = |append| matches!(store.write(|txn| txn.append(append)), Err(StoreError::Invalid(_)));
+    let pairs = tags.map(|tag| (tag, id));
+    assert!(refused(entry(ben, b"", &tags[..1])));
+    assert!(refused(Append { remove: &pairs[..1], ..entry(ben, b"", &[]) }));
+    assert!(refused(Append { remove: &pairs[1..], ..entry(ben, b"", &[]) }));
+}
+
+#[test]
+fn a_snapshot_does_not_see_later_commits() {
+    let (_scratch, store) = fresh();
+    let tags = [tag(Scope::SYSTEM, 1)];
+    let first = write(&store, |txn| txn.append(entry(Scope::SYSTEM, b"", &tags)));
+    read(&store, |view| {
+        let replace = Append { remove: &[(tags[0], first)], ..entry(Scope::SYSTEM, b"", &tags) };
+        let second = write(&store, |txn| txn.append(replace));
+        assert_eq!(read(&store, |view| view.tagged(tags[0])), [second]);
+        assert_eq!(view.tagged(tags[0])?, [first]);
+        assert_eq!(view.entry(second)?, None);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_index_agrees_with_a_plain_set() {
+    for seed in 0..3 {
+        let (scratch, store) = fresh();
+        let handles = [store, scratch.open().unwrap()];
+        let scope = write(&handles[0], Txn::create_scope);
+        let (mut rng, mut model) = (fastrand::Rng::with_seed(seed), BTreeSet::new());
+        let any_tag = |rng: &mut fastrand::Rng| Tag { scope, space: 1, group: rng.u64(..4), item: rng.u64(..20) };
+        for _ in 0..120 {
+            write(&handles[usize::from(rng.u8(..5) == 0)], |txn| {
+                for _ in 0..rng.usize(1..8) {
+                    let add: Vec<_> = (0..rng.usize(..6)).map(|_| any_tag(&mut rng)).collect();
+                    let mut remove: Vec<_> =
+                        model.range((any_tag(&mut rng), 0)..).take(rng.usize(..3)).copied().collect();
+                    remove.push((any_tag(&mut rng), rng.u64(..50)));
+                    let id = txn.append(Append { remove: &remove, ..entry(scope, b"", &add) })?;
+                    model.retain(|pair| !remove.contains(pair));
+                    model.extend(add.iter().map(|tag| (*tag, id)));
+
+                    let (a, b) = (any_tag(&mut rng), any_tag(&mut rng));
+                    let (from, to) = ((a.min(b), rng.u64(..id)), (a.max(b), u64::MAX));
+                    let (reverse, limit) = (rng.bool(), rng.usize(..40));
+                    let mut expected: Vec<_> = model.range(from..=to).copied().collect();
+                    assert_eq!(txn.count(from, to)?, expected.len() as u64, "seed {seed}");
+                    if reverse {
+                        expected.reverse();
+                    }
+                    expected.truncate(limit);
+                    assert_eq!(txn.scan(Scan { from, to, reverse, limit })?, expected, "seed {seed}");
+                    txn.prefetch(&[a, b])?;
+                    let expected: Vec<_> = model.iter().filter(|pair| pair.0 == a).map(|pair| pair.1).collect();
+                    assert_eq!(txn.tagged(a)?, expected, "seed {seed}");
+                }
+                Ok(())
+            });
+        }
+    }
+}
