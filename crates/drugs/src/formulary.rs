@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::{
     lexicon::{Lexicon, Meaning},
@@ -19,9 +19,11 @@ pub struct Formulary {
     pub(crate) rules: Vec<&'static str>,
     pub(crate) classes: HashMap<&'static str, Vec<Membership>>,
     /// Ingredients that are put on the skin in order to reach the whole body.
-    pub(crate) absorbed: HashSet<&'static str>,
+    pub(crate) absorbed: Vec<&'static str>,
     /// Ingredients that lines are flushed or locked with.
-    pub(crate) flushes: HashSet<&'static str>,
+    pub(crate) flushes: Vec<&'static str>,
+    /// Ingredients that stand for any salt or kind of themselves.
+    pub(crate) general: Vec<&'static str>,
     pub(crate) release: Release,
 }
 
@@ -80,12 +82,13 @@ impl Formulary {
             Meaning::Flush => flush = true,
             Meaning::Without | Meaning::Filler => {}
         });
-        let only_flushes = flush && drugs.iter().all(|drug| self.flushes.contains(drug.name()));
-        let stays_local = local && !whole_body && !drugs.iter().any(|drug| self.absorbed.contains(drug.name()));
+        let only_flushes = flush && drugs.iter().all(|drug| self.flushes.contains(&drug.name()));
+        let stays_local = local && !whole_body && !drugs.iter().any(|drug| self.absorbed.contains(&drug.name()));
         // Beside an unknown word, a diluent is probably carrying a drug that was not recognised.
         let mut ingredients = if drugs.is_empty() && !unknown { diluents } else { drugs };
         ingredients.sort_unstable();
         ingredients.dedup();
+        self.drop_implied(&mut ingredients);
         let complete = !unknown && !ingredients.is_empty();
         // Only a text that is understood in full can excuse a drug from the interaction rules.
         Resolution { ingredients, complete, systemic: !(complete && (only_flushes || stays_local)) }
@@ -130,6 +133,20 @@ impl Formulary {
     /// The ingredients of the built-in table, in no particular order.
     pub fn ingredients(&self) -> impl Iterator<Item = &Ingredient> {
         self.ingredients.values()
+    }
+
+    /// Drops water from a solution, and a general name from beside a specific one, which sorts straight after it.
+    fn drop_implied(&self, sorted: &mut Vec<Ingredient>) {
+        if sorted.len() > 1 {
+            sorted.retain(|one| one.name() != "water");
+            sorted.dedup_by(|next, kept| {
+                let is_implied = next.name().starts_with(kept.name()) && self.general.contains(&kept.name());
+                if is_implied {
+                    std::mem::swap(next, kept);
+                }
+                is_implied
+            });
+        }
     }
 
     fn memberships(&self, ingredient: &str) -> impl Iterator<Item = &Membership> {

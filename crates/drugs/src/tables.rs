@@ -49,14 +49,9 @@ impl Loader {
             "flush" => self.define(list(words), &Meaning::Flush),
             "without" => self.define(list(words), &Meaning::Without),
             "salt" => list(words).for_each(|salt| self.formulary.lexicon.define_salt(salt)),
-            "absorbed" => {
-                let names = self.known(list(words));
-                self.formulary.absorbed.extend(names);
-            }
-            "flushed with" => {
-                let names = self.known(list(words));
-                self.formulary.flushes.extend(names);
-            }
+            "absorbed" => self.formulary.absorbed = self.known(list(words)),
+            "flushed with" => self.formulary.flushes = self.known(list(words)),
+            "general" => self.formulary.general = self.known(list(words)),
             _ => self.mistakes.push(format!("{role} is no role")),
         }
     }
