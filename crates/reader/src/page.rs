@@ -65,12 +65,33 @@ pub enum Script {
 #[serde(rename_all = "kebab-case")]
 pub enum Doubt {
     /// The font's text mapping and its own glyphs disagree; the glyphs spell `shown`.
-    FontMapping { shown: String },
+    FontMapping {
+        shown: String,
+    },
     /// Other text is printed over it.
     Overprinted,
     StruckThrough,
+    /// It runs on under a box or past the edge of its cell.
+    PartlyHidden,
+    /// The font does not say what one of its glyphs means; the text has U+FFFD there.
+    Unmapped,
     /// Another OCR reading gave `other`.
-    ReadingsDiffer { other: String },
+    ReadingsDiffer {
+        other: String,
+    },
+}
+
+impl std::fmt::Display for Doubt {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::FontMapping { shown } => write!(f, "its font draws it as \"{shown}\""),
+            Self::Overprinted => f.write_str("other text is printed over it"),
+            Self::StruckThrough => f.write_str("it is struck through"),
+            Self::PartlyHidden => f.write_str("part of it is covered or cut off"),
+            Self::Unmapped => f.write_str("its font does not say what a character means"),
+            Self::ReadingsDiffer { other } => write!(f, "another reading of the scan gave \"{other}\""),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,6 +128,14 @@ impl Rect {
 
     pub fn height(&self) -> f32 {
         self.bottom - self.top
+    }
+
+    /// The width and height that the two share; negative where they lie apart.
+    pub fn overlap(&self, other: &Self) -> (f32, f32) {
+        (
+            self.right.min(other.right) - self.left.max(other.left),
+            self.bottom.min(other.bottom) - self.top.max(other.top),
+        )
     }
 
     pub fn union(&self, other: &Self) -> Self {

@@ -1,0 +1,170 @@
+//! What a page draws, in paint order and in points from its top left corner.
+
+use std::ops::Range;
+
+use hayro::hayro_interpret::FillRule;
+use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
+
+use crate::Concealment;
+
+#[derive(Default)]
+pub(super) struct Drawing {
+    pub glyphs: Vec<Glyph>,
+    /// The text of all glyphs, end to end.
+    pub text: String,
+    pub runs: Vec<Run>,
+    pub patches: Vec<Patch>,
+    pub clips: Vec<Clip>,
+    pub rules: Vec<Rule>,
+    /// How many drawn glyphs run rightwards, downwards, leftwards and upwards.
+    pub directions: [usize; 4],
+}
+
+/// An upright glyph.
+pub(super) struct Glyph {
+    pub text: Range<usize>,
+    pub run: usize,
+    pub left: f32,
+    pub right: f32,
+    pub baseline: f32,
+    pub size: f32,
+    /// The box around its outline; a space has none.
+    pub ink: Option<Rect>,
+    /// The character that the font itself calls it, where that is known.
+    pub own_name: Option<char>,
+    pub hidden: Option<Concealment>,
+}
+
+/// Glyphs drawn at once, in one font and colour.
+pub(super) struct Run {
+    pub glyphs: Range<usize>,
+    /// Identifies the font program; Type 3 fonts have none.
+    pub font: Option<u128>,
+    pub bold: bool,
+    pub paint: Paint,
+    pub clip: Option<usize>,
+    /// The patches before this index lie under it, and the rest over it.
+    pub patches_under: usize,
+}
+
+/// Anything but text that puts colour on the page.
+pub(super) struct Patch {
+    pub area: Area,
+    pub paint: Paint,
+    pub clip: Option<usize>,
+}
+
+pub(super) struct Clip {
+    pub area: Area,
+    pub outer: Option<usize>,
+}
+
+pub(super) struct Rule {
+    pub bounds: Rect,
+    /// The patch that draws it, unless it is only the edge of a filled cell.
+    pub patch: Option<usize>,
+}
+
+pub(super) struct Area {
+    pub bounds: Rect,
+    /// Absent where the area fills its bounds.
+    pub outline: Option<(BezPath, FillRule)>,
+}
+
+pub(super) struct Paint {
+    pub source: Source,
+    pub opacity: f32,
+    /// It darkens what is under it, as a highlighter does.
+    pub multiplies: bool,
+}
+
+pub(super) enum Source {
+    Colour(Rgb),
+    /// Decoded only where it meets text.
+    Image(Option<Box<Pixels>>),
+    /// A pattern, a soft mask or a rare blend: only rendering tells.
+    Unknown,
+}
+
+pub(super) type Rgb = [f32; 3];
+
+pub(super) struct Pixels {
+    pub colour: Plane,
+    pub alpha: Option<Plane>,
+    /// From the page to the unit square.
+    pub from_page: Affine,
+}
+
+pub(super) struct Plane {
+    pub data: Vec<u8>,
+    pub width: u32,
+    pub height: u32,
+    pub channels: usize,
+}
+
+impl Drawing {
+    pub fn text_of(&self, glyph: &Glyph) -> &str {
+        &self.text[glyph.text.clone()]
+    }
+
+    /// Whether a patch is neither clipped away nor painted over at a point.
+    pub fn shows(&self, patch: usize, point: Point) -> bool {
+        let reaches = |patch: &Patch| patch.area.holds(point) && self.within(patch.clip, point);
+        let covers = |later: &Patch| later.paint.opacity > 0.99 && later.area.bounds.height() > 3.0 && reaches(later);
+        self.patches.get(patch).is_some_and(reaches) && !self.patches.iter().skip(patch + 1).any(covers)
+    }
+
+    pub fn within(&self, clip: Option<usize>, point: Point) -> bool {
+        std::iter::successors(clip, |index| self.clips[*index].outer).all(|index| self.clips[index].area.holds(point))
+    }
+}
+
+impl Area {
+    pub fn of_rect(bounds: Rect) -> Self {
+        Self { bounds, outline: None }
+    }
+
+    pub fn of_path(mut path: BezPath, rule: FillRule) -> Self {
+        // Filling closes a path, but the winding count does not.
+        if !path.is_empty() {
+            path.close_path();
+        }
+        Self { bounds: path.control_box(), outline: Some((path, rule)) }
+    }
+
+    pub fn holds(&self, point: Point) -> bool {
+        self.bounds.contains(point)
+            && self.outline.as_ref().is_none_or(|(path, rule)| match rule {
+                FillRule::NonZero => path.winding(point) != 0,
+                FillRule::EvenOdd => path.winding(point) % 2 != 0,
+            })
+    }
+}
+
+impl Paint {
+    /// The colour and opacity at a point, where they are known.
+    pub fn at(&self, point: Point) -> Option<(Rgb, f32)> {
+        match &self.source {
+            Source::Colour(colour) => Some((*colour, self.opacity)),
+            Source::Image(Some(pixels)) => {
+                let point = pixels.from_page * point;
+                let alpha = pixels.alpha.as_ref().map_or(Some(1.0), |alpha| Some(alpha.at(point)?[0]))?;
+                Some((pixels.colour.at(point)?, alpha * self.opacity))
+            }
+            Source::Image(None) | Source::Unknown => None,
+        }
+    }
+}
+
+impl Plane {
+    fn at(&self, point: Point) -> Option<Rgb> {
+        let cell = |share: f64, count: u32| ((share * f64::from(count)) as u32).min(count.saturating_sub(1)) as usize;
+        let start = (cell(point.y, self.height) * self.width as usize + cell(point.x, self.width)) * self.channels;
+        let pixel = self.data.get(start..start + self.channels)?;
+        Some([0, 1, 2].map(|channel| f32::from(pixel[channel % self.channels]) / 255.0))
+    }
+}
+
+pub(super) fn to_page_rect(rect: Rect) -> crate::Rect {
+    crate::Rect { left: rect.x0 as f32, top: rect.y0 as f32, right: rect.x1 as f32, bottom: rect.y1 as f32 }
+}

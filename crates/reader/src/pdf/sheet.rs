@@ -1,0 +1,150 @@
+//! One page, turned so that most of its text is upright.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
+
+use hayro::hayro_interpret::{
+    Context, InterpreterCache, InterpreterSettings, InterpreterWarning, TransformExt, interpret_page,
+};
+use hayro::hayro_syntax::page::Page as PdfPage;
+use hayro::kurbo::{Affine, Rect};
+use hayro::vello_cpu::color::palette::css::WHITE;
+use hayro::vello_cpu::{self, Pixmap, RasterizerSettings, RenderContext, TargetInit};
+use hayro::{RenderCache, RenderSettings};
+
+use super::drawing::{Drawing, to_page_rect};
+use super::fonts::Fonts;
+use super::recorder::Recorder;
+use super::{neighbours, visibility, words};
+use crate::{Concealment, Page};
+
+/// Pixels a point at which a decimal point still shows.
+const PROOF_SCALE: f64 = 2.0;
+const PIXELS_MAX: f64 = 24e6;
+
+/// What the pages of one document share.
+#[derive(Default)]
+pub(super) struct Resources<'a> {
+    cache: InterpreterCache<'a>,
+    fonts: Fonts,
+}
+
+pub(super) struct Sheet<'a> {
+    page: &'a PdfPage<'a>,
+    transform: Affine,
+    bounds: Rect,
+    warning: Arc<OnceLock<InterpreterWarning>>,
+}
+
+impl<'a> Sheet<'a> {
+    pub fn new(page: &'a PdfPage<'a>) -> Self {
+        let (width, height) = page.render_dimensions();
+        let bounds = Rect::new(0.0, 0.0, width.into(), height.into());
+        Self { page, transform: page.initial_transform(true).to_kurbo(), bounds, warning: Arc::default() }
+    }
+
+    pub fn read(&mut self, number: u32, resources: &mut Resources<'a>) -> Page {
+        let mut drawing = self.record_upright(resources);
+        let mut open = visibility::judge(&mut drawing, self.bounds);
+        if !open.images.is_empty() {
+            drawing = self.record(resources, &open.images);
+            open = visibility::judge(&mut drawing, self.bounds);
+        }
+        self.judge_by_rendering(&mut drawing, &open.glyphs);
+        resources.fonts.mark_bold(&mut drawing);
+        let rules = drawing.rules.iter().filter(|rule| rule.bounds.overlaps(self.bounds));
+        let mut page = Page {
+            number,
+            width: self.bounds.width() as f32,
+            height: self.bounds.height() as f32,
+            rules: rules.map(|rule| to_page_rect(rule.bounds.intersect(self.bounds))).collect(),
+            damage: self.damage().map(String::from),
+            ..Page::default()
+        };
+        neighbours::settle(words::build(&drawing), &drawing, &mut page);
+        page
+    }
+
+    fn record_upright(&mut self, resources: &mut Resources<'a>) -> Drawing {
+        let drawing = self.record(resources, &BTreeSet::new());
+        let turns = (0..4).rev().max_by_key(|turns| drawing.directions[*turns]).unwrap_or(0);
+        if turns == 0 {
+            return drawing;
+        }
+        for _ in 0..turns {
+            self.transform = Affine::new([0.0, -1.0, 1.0, 0.0, 0.0, self.bounds.width()]) * self.transform;
+            self.bounds = Rect::new(0.0, 0.0, self.bounds.height(), self.bounds.width());
+        }
+        self.record(resources, &BTreeSet::new())
+    }
+
+    fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>) -> Drawing {
+        let mut context =
+            Context::new(self.transform, self.bounds, &resources.cache, self.page.xref(), self.settings());
+        let mut recorder = Recorder::new(&mut resources.fonts, decode);
+        interpret_page(self.page, &mut context, &mut recorder);
+        recorder.drawing
+    }
+
+    fn settings(&self) -> InterpreterSettings {
+        let first = Arc::clone(&self.warning);
+        let warning_sink = Arc::new(move |warning| {
+            first.get_or_init(|| warning);
+        });
+        InterpreterSettings { warning_sink, ..InterpreterSettings::default() }
+    }
+
+    fn damage(&self) -> Option<&'static str> {
+        if self.page.page_stream().is_none() && self.page.raw().contains_key(b"Contents".as_slice()) {
+            return Some("its content cannot be decoded");
+        }
+        Some(match self.warning.get()? {
+            InterpreterWarning::UnsupportedFont => "a font cannot be loaded",
+            InterpreterWarning::ImageDecodeFailure => "an image cannot be decoded",
+            // An unticked box has no appearance, and hides nothing.
+            _ => return None,
+        })
+    }
+
+    /// A glyph whose box is of one colour in the rendered page is not seen.
+    fn judge_by_rendering(&self, drawing: &mut Drawing, unsure: &[usize]) {
+        let inks = unsure.iter().filter_map(|index| drawing.glyphs[*index].ink);
+        let Some(region) = inks.reduce(|a, b| a.union(b)) else { return };
+        let (pixmap, to_pixels) = self.render(region.inflate(1.0, 1.0).intersect(self.bounds), PROOF_SCALE);
+        let whole = Rect::new(0.0, 0.0, pixmap.width().into(), pixmap.height().into());
+        for &index in unsure {
+            let glyph = &mut drawing.glyphs[index];
+            let ink = to_pixels.transform_rect_bbox(glyph.ink.unwrap_or_default()).inflate(1.0, 1.0).intersect(whole);
+            let (mut least, mut most) = ([u8::MAX; 3], [0; 3]);
+            for y in ink.y0 as u16..ink.y1 as u16 {
+                for x in ink.x0 as u16..ink.x1 as u16 {
+                    let pixel = pixmap.sample(x, y);
+                    for (channel, level) in [pixel.r, pixel.g, pixel.b].into_iter().enumerate() {
+                        least[channel] = least[channel].min(level);
+                        most[channel] = most[channel].max(level);
+                    }
+                }
+            }
+            let spread = most.iter().zip(least).map(|(most, least)| most.saturating_sub(least)).max().unwrap_or(0);
+            if f32::from(spread) < visibility::CONTRAST_MIN * 255.0 {
+                glyph.hidden = Some(Concealment::NoContrast);
+            }
+        }
+    }
+
+    /// Also returns the transform from the page to the pixels, whose scale is less where the region is huge.
+    fn render(&self, region: Rect, scale: f64) -> (Pixmap, Affine) {
+        let longest = region.width().max(region.height());
+        let scale = scale.min((PIXELS_MAX / region.area()).sqrt()).min(30_000.0 / longest);
+        let to_pixels = Affine::scale(scale) * Affine::translate(-region.origin().to_vec2());
+        let [width, height] = [region.width(), region.height()].map(|side| ((side * scale).round() as u16).max(1));
+        let mut context = RenderContext::new(width, height);
+        let (settings, transform) = (RenderSettings::default(), to_pixels * self.transform);
+        hayro::render_into(self.page, &RenderCache::new(), &self.settings(), &settings, &mut context, transform);
+        context.flush();
+        let mut pixmap = Pixmap::new(width, height);
+        let on_white = RasterizerSettings { target_init: TargetInit::Clear(WHITE), ..RasterizerSettings::default() };
+        context.render_with(&mut pixmap, &mut vello_cpu::Resources::default(), on_white);
+        (pixmap, to_pixels)
+    }
+}
