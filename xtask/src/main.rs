@@ -4,7 +4,11 @@ mod drugs;
 mod eicu;
 mod examples;
 mod layouts;
+mod policies;
+mod reports;
 mod samples;
+mod score;
+mod twinguard;
 
 use clap::Parser;
 
@@ -19,6 +23,12 @@ enum Task {
     Layouts(layouts::Args),
     /// Write generated reports with their labels
     Samples(samples::Args),
+    /// Replay the schema, packet and row policies beside ours on labelled reports
+    Policies(policies::Args),
+    /// Score `check` and `read` on labelled reports
+    Score(score::Args),
+    /// Run the TwinGuard-Lite benchmark on the eICU demo
+    Twinguard(twinguard::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -27,5 +37,8 @@ fn main() -> anyhow::Result<()> {
         Task::Examples(args) => examples::run(args),
         Task::Layouts(args) => layouts::run(args),
         Task::Samples(args) => samples::run(args),
+        Task::Policies(args) => policies::run(args),
+        Task::Score(args) => score::run(args),
+        Task::Twinguard(args) => twinguard::run(args),
     }
 }
