@@ -1,0 +1,137 @@
+//! Compiles `data/` into sorted static tables, so that a process starts with nothing to load.
+
+#[path = "src/fold.rs"]
+mod fold;
+#[path = "src/phrase.rs"]
+mod phrase;
+#[allow(dead_code, reason = "only dimensions are needed here")]
+#[path = "src/unit/mod.rs"]
+mod unit;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Words = BTreeMap<String, String>;
+
+fn main() -> Result<()> {
+    println!("cargo::rerun-if-changed=data");
+    let words = dictionary("data/words.txt")?;
+    let mut source = lookup("WORDS", "&str", words.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
+    for (name, path) in [("FLAGS", "data/flags.txt"), ("RESULTS", "data/results.txt")] {
+        source += &lookup(name, "&str", dictionary(path)?.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
+    }
+    source += &tests(&words)?;
+    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("tables.rs"), source)?)
+}
+
+/// A file's lines without comments; an indented line continues the one before it.
+fn records(path: &Path) -> Result<Vec<String>> {
+    let mut records: Vec<String> = Vec::new();
+    for line in fs::read_to_string(path)?.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#')) {
+        match records.last_mut() {
+            Some(record) if line.starts_with(' ') => write!(record, "\n{}", line.trim())?,
+            _ => records.push(line.to_owned()),
+        }
+    }
+    Ok(records)
+}
+
+/// Reads `meaning = spelling, spelling`.
+fn dictionary(path: &str) -> Result<Words> {
+    let mut words = Words::new();
+    for record in records(Path::new(path))? {
+        let (meaning, spellings) = record.split_once(" =").ok_or(format!("{path}: no ` =` in `{record}`"))?;
+        let own = Some(meaning).filter(|meaning| !meaning.contains('@'));
+        for spelling in spellings.split([',', '\n']).chain(own).map(phrase::entry).filter(|entry| !entry.is_empty()) {
+            if let Some(other) = words.insert(spelling.clone(), meaning.to_owned()).filter(|other| other != meaning) {
+                return Err(format!("{path}: `{spelling}` means both `{other}` and `{meaning}`").into());
+            }
+        }
+    }
+    Ok(words)
+}
+
+fn tests(words: &Words) -> Result<String> {
+    let listed = fs::read_to_string("data/loinc.tsv")?;
+    let loinc_names: BTreeMap<&str, &str> = listed.lines().filter_map(|line| line.split_once('\t')).collect();
+    let paths = fs::read_dir("data/tests")?.map(|entry| Ok(entry?.path())).collect::<Result<BTreeSet<_>>>()?;
+    let records = paths.iter().map(|path| records(path)).collect::<Result<Vec<_>>>()?.concat();
+
+    let mut source = String::from("pub static TESTS: &[Entry] = &[\n");
+    let mut names: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
+    let mut codes = BTreeMap::new();
+    for (index, record) in records.iter().enumerate() {
+        let (head, synonyms) = record.split_once('\n').unwrap_or((record, ""));
+        let [key, name, specimen, measures, limits, chemistry @ ..] =
+            &head.split('|').map(str::trim).collect::<Vec<_>>()[..]
+        else {
+            return Err(format!("too few fields in `{head}`").into());
+        };
+        let mut measure_source = String::new();
+        for measure in measures.split(',') {
+            let mut parts = measure.split_whitespace();
+            let unit = parts.next().filter(|&unit| unit != "-");
+            let parse = |unit| unit::Unit::parse(unit).map(|unit| unit.dimension()).ok_or(format!("{key}: `{unit}`?"));
+            let dimension = unit.map_or(Ok(unit::Dimension::NONE), parse)?;
+            write!(measure_source, "Measure {{ unit: {unit:?}, dimension: {dimension:?}, codes: &[")?;
+            for code in parts {
+                let name = loinc_names.get(code).ok_or(format!("{key}: {code} is not in loinc.tsv"))?;
+                write!(measure_source, "Loinc {{ code: {code:?}, name: {name:?} }},")?;
+                if codes.insert(code.to_owned(), index.to_string()).is_some() {
+                    return Err(format!("{code} is given to two tests").into());
+                }
+            }
+            measure_source += "] },";
+        }
+        let limits = limits
+            .split_once("..")
+            .map(|(low, high)| Ok::<_, Box<dyn Error>>((low.parse::<f64>()?, high.parse::<f64>()?)));
+        let constant =
+            |name: &str| chemistry.iter().find_map(|fact| fact.strip_prefix(name)).map(str::parse::<f64>).transpose();
+        writeln!(
+            source,
+            "Entry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
+             molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?} }},",
+            limits.transpose()?,
+            constant("mass ")?,
+            constant("valence ")?,
+            constant("per ")?,
+        )?;
+        for synonym in synonyms.split([';', '\n']).chain([*name]).flat_map(spellings) {
+            let folded = fold::fold(&synonym);
+            let mut words = phrase::translate(&phrase::tokens(&folded), |word| words.get(word).map(String::as_str));
+            words.retain(|word| !word.starts_with('@'));
+            if !words.is_empty() {
+                names.entry(phrase::key(&words)).or_default().insert(index);
+            }
+        }
+    }
+    source += "];\n";
+    source +=
+        &lookup("NAMES", "&[u16]", names.iter().map(|(name, tests)| (name, format!("&{:?}", Vec::from_iter(tests)))));
+    Ok(source + &lookup("CODES", "u16", codes.iter().map(|(code, test)| (code, test.clone()))))
+}
+
+/// The name with and without each word in square brackets.
+fn spellings(synonym: &str) -> Vec<String> {
+    let Some((before, (optional, after))) = synonym.split_once('[').and_then(|(a, b)| Some((a, b.split_once(']')?)))
+    else {
+        return vec![synonym.to_owned()];
+    };
+    spellings(after)
+        .iter()
+        .flat_map(|rest| [format!("{before} {rest}"), format!("{before} {optional} {rest}")])
+        .collect()
+}
+
+fn lookup<'a>(name: &str, kind: &str, items: impl Iterator<Item = (&'a String, String)>) -> String {
+    let mut items: Vec<_> = items.map(|(key, value)| (phrase::hash(key), key, value)).collect();
+    items.sort();
+    let hashes: Vec<_> = items.iter().map(|item| item.0).collect();
+    let entries: String = items.iter().map(|(_, key, value)| format!("({key:?}, {value}),\n")).collect();
+    format!("pub static {name}: Lookup<{kind}> = Lookup {{ hashes: &{hashes:?}, entries: &[{entries}] }};\n")
+}

@@ -1,0 +1,144 @@
+//! A printed name, and the tests that it can mean.
+
+use crate::tables::{Entry, NAMES, TESTS, WORDS};
+use crate::{Dimension, Specimen, Test, Unit, fold, phrase};
+
+/// Longer text is a sentence.
+const WORDS_MAX: usize = 14;
+const BYTES_MAX: usize = 200;
+
+/// A name read once, to be tried with several units and specimens.
+#[derive(Clone, Debug, Default)]
+pub struct Name {
+    tests: Vec<u16>,
+    specimen: Option<Specimen>,
+    /// The name says `%` (true) or `absolute` (false).
+    relative: Option<bool>,
+}
+
+impl Name {
+    pub fn parse(text: &str) -> Self {
+        if text.len() > BYTES_MAX {
+            return Self::default();
+        }
+        let folded = fold(text);
+        Self::read(&folded, None)
+            .or_else(|| specimen_letter(&folded).and_then(|(rest, specimen)| Self::read(rest, Some(specimen))))
+            .unwrap_or_default()
+    }
+
+    /// Whether it is the name of any test in the table.
+    pub fn is_known(&self) -> bool {
+        !self.tests.is_empty()
+    }
+
+    /// The specimen that a known name states itself, as `Urine albumin` does.
+    pub fn specimen(&self) -> Option<Specimen> {
+        self.specimen
+    }
+
+    /// The one test that the name means with this unit and specimen. With no specimen, blood comes first.
+    pub fn identify(&self, unit: Option<&str>, specimen: Option<Specimen>) -> Option<Test> {
+        let mut tests = self.candidates(unit, specimen);
+        tests.pop().filter(|_| tests.is_empty())
+    }
+
+    /// Every test that it could mean: without a unit, `Neutrophils` is a count or a percentage.
+    pub fn candidates(&self, unit: Option<&str>, specimen: Option<Specimen>) -> Vec<Test> {
+        // A specimen in the name is nearer to the result than one in a heading.
+        let specimen = match (self.specimen, specimen) {
+            (Some(own), Some(given)) => own.narrowed(given).or(Some(own)),
+            (own, given) => own.or(given),
+        };
+        let ranked = self.entries().filter_map(|entry| Some((rank(entry, specimen)?, entry)));
+        let best = ranked.clone().map(|(rank, _)| rank).min();
+        ranked.filter(|&(rank, _)| Some(rank) == best).filter_map(|(_, entry)| Test::measured(entry, unit)).collect()
+    }
+
+    /// Whether any test of this name, in any specimen, is given in this unit. `None` if either is unknown.
+    pub fn fits(&self, unit: &str) -> Option<bool> {
+        (self.is_known() && Unit::parse(unit).is_some())
+            .then(|| self.entries().any(|entry| Test::measured(entry, Some(unit)).is_some()))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &'static Entry> + Clone {
+        let is_relative = |entry: &Entry| entry.measures.iter().any(|measure| measure.dimension == Dimension::FRACTION);
+        let entries = self.tests.iter().filter_map(|&index| TESTS.get(usize::from(index)));
+        entries.filter(move |entry| self.relative.is_none_or(|relative| relative == is_relative(entry)))
+    }
+
+    fn read(folded: &str, mut specimen: Option<Specimen>) -> Option<Self> {
+        let mut words = phrase::translate(&phrase::tokens(folded), |word| WORDS.get(word));
+        for named in words.iter().filter_map(|word| Specimen::marked(word)) {
+            specimen = Some(specimen.map_or(Some(named), |known| known.narrowed(named))?);
+        }
+        let relative = match (words.contains(&"@relative"), words.contains(&"@absolute")) {
+            (true, true) => return None,
+            (relative, absolute) => (relative || absolute).then_some(relative),
+        };
+        words.retain(|word| !word.starts_with('@'));
+        // What is left of `serum/plasma`.
+        while words.pop_if(|word| *word == "/").is_some() {}
+        let tests = (words.len() <= WORDS_MAX).then(|| tests_named(&words))?;
+        (!tests.is_empty()).then_some(Self { tests, specimen, relative })
+    }
+}
+
+/// The test that a row's name, unit and specimen mean, if there is exactly one.
+pub fn identify(name: &str, unit: Option<&str>, specimen: Option<&str>) -> Option<Test> {
+    let specimen = specimen.map_or(Some(None), |text| Specimen::parse(text).map(Some))?;
+    Name::parse(name).identify(unit, specimen)
+}
+
+pub fn is_test_name(name: &str) -> bool {
+    Name::parse(name).is_known()
+}
+
+/// Whether a test of this name is given in this unit. `None` if either is unknown.
+pub fn unit_fits(name: &str, unit: &str) -> Option<bool> {
+    Name::parse(name).fits(unit)
+}
+
+/// Looks the words up whole, or as several names of one test in a row: `Packed cell volume (PCV)`, `GOT/AST`.
+fn tests_named(words: &[&str]) -> Vec<u16> {
+    let listed = |words: &[&str]| NAMES.get(&phrase::key(words)).unwrap_or_default();
+    let whole = listed(words);
+    if !whole.is_empty() {
+        return whole.to_vec();
+    }
+    let shared = (1..words.len()).rev().find_map(|at| {
+        let (first, rest) = words.split_at(at);
+        let first = Some(listed(first)).filter(|tests| !tests.is_empty() && first.last() != Some(&"/"))?;
+        let mut shared = tests_named(rest.strip_prefix(&["/"]).unwrap_or(rest));
+        shared.retain(|test| first.contains(test));
+        Some(shared)
+    });
+    shared.unwrap_or_default()
+}
+
+/// Takes the specimen's initial off `S-Sodium`, `S. Creatinine` or `Calcium (U)`.
+fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
+    let specimen = |letters: &str| match letters {
+        "s" | "sr" | "se" => Some(Specimen::Serum),
+        "p" => Some(Specimen::Plasma),
+        "b" => Some(Specimen::Blood),
+        "u" | "ur" => Some(Specimen::Urine),
+        _ => None,
+    };
+    let before = folded.split_once(['-', '.', ' ']).and_then(|(letters, rest)| Some((rest, specimen(letters)?)));
+    before.or_else(|| {
+        let (rest, letters) = folded.strip_suffix(')')?.rsplit_once('(')?;
+        Some((rest, specimen(letters)?))
+    })
+}
+
+/// How well a test's specimen suits the one given: lower is better.
+fn rank(entry: &Entry, given: Option<Specimen>) -> Option<u8> {
+    match (entry.specimen(), given) {
+        (own, given) if own == given => Some(0),
+        (Some(Specimen::Blood), None) => Some(0),
+        (Some(Specimen::Blood), Some(given)) if given.is_blood() => Some(1),
+        (Some(own), None) if !own.is_blood() => Some(2),
+        _ => None,
+    }
+}

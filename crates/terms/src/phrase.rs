@@ -1,0 +1,75 @@
+//! A name as a list of language-neutral words. The build script reads the table's names with this same code.
+
+use crate::fold::fold;
+
+/// The longest entry in `words.txt`, in words.
+const ENTRY_WORDS_MAX: usize = 5;
+
+/// Joins the two sides of a ratio.
+const OVER: &str = "/";
+
+/// Splits folded text at everything but letters and digits, keeping the signs that bear on meaning.
+pub fn tokens(folded: &str) -> Vec<&str> {
+    let mut tokens = Vec::with_capacity(8);
+    let mut rest = folded;
+    while let Some(first) = rest.chars().next() {
+        let length = match rest.find(|letter: char| !letter.is_alphanumeric()) {
+            Some(0) if rest.starts_with("++") => 2,
+            Some(0) => first.len_utf8(),
+            end => end.unwrap_or(rest.len()),
+        };
+        let (token, after) = rest.split_at(length);
+        match token {
+            ":" | "/" if !after.is_empty() => tokens.push(OVER),
+            "%" | "#" | "++" | "<" | ">" => tokens.push(token),
+            _ if first.is_alphanumeric() => tokens.push(token),
+            _ => {}
+        }
+        rest = after;
+    }
+    tokens
+}
+
+/// How an entry of `words.txt` is stored: `H.D.L.`, `H D L` and `hdl` are one entry.
+#[allow(dead_code, reason = "only the build script makes entries")]
+pub fn entry(spelling: &str) -> String {
+    tokens(&fold(spelling)).concat()
+}
+
+/// Replaces each longest run of tokens that `meaning` knows. Unknown words stay as they are.
+pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
+    let mut words = Vec::with_capacity(tokens.len() + 2);
+    let mut joined = String::with_capacity(48);
+    let mut rest = tokens;
+    while let Some(&first) = rest.first() {
+        let (mut taken, mut found) = (1, first);
+        joined.clear();
+        for (index, token) in rest.iter().take(ENTRY_WORDS_MAX).enumerate() {
+            joined.push_str(token);
+            if let Some(known) = meaning(&joined) {
+                (taken, found) = (index + 1, known);
+            }
+        }
+        words.extend(found.split(' ').filter(|&word| word != "@ignore"));
+        rest = &rest[taken..];
+    }
+    words
+}
+
+/// What a name is looked up by. Order counts only in a ratio.
+pub fn key(words: &[&str]) -> String {
+    let is_ratio = |word: &&str| matches!(*word, OVER | "ratio");
+    let mut kept: Vec<&str> = words.iter().copied().filter(|word| !is_ratio(word)).collect();
+    if words.iter().any(is_ratio) {
+        kept.insert(0, OVER);
+    } else {
+        kept.sort_unstable();
+        kept.dedup();
+    }
+    kept.join(" ")
+}
+
+/// FNV-1a, which orders the generated tables.
+pub fn hash(text: &str) -> u32 {
+    text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

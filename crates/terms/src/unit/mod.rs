@@ -1,0 +1,74 @@
+//! Units as laboratories print them.
+
+mod atoms;
+mod grammar;
+
+/// A printed unit, understood.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    ucum: String,
+    dimension: Dimension,
+    scale: f64,
+    basis: Option<&'static str>,
+}
+
+/// What a unit measures: `mg/kg/d` is a mass, per a mass, per a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Dimension(pub Base, pub Base, pub Base);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Base {
+    /// A count or a ratio; in a denominator, nothing.
+    One,
+    Fraction,
+    Mass,
+    Moles,
+    Equivalents,
+    Osmoles,
+    /// Enzyme and international units.
+    Activity,
+    Volume,
+    Time,
+    Length,
+    Area,
+    /// The standard body surface of 1.73 m².
+    BodySurface,
+    Pressure,
+    /// Convertible to nothing but its own multiples.
+    Other(&'static str),
+}
+
+impl Dimension {
+    pub const NONE: Self = Self(Base::One, Base::One, Base::One);
+    pub const FRACTION: Self = Self(Base::Fraction, Base::One, Base::One);
+}
+
+impl Unit {
+    /// `None` for anything that is not wholly a unit. `G/L` is 10⁹/L here; [`crate::Test::read_unit`] knows better.
+    pub fn parse(printed: &str) -> Option<Self> {
+        grammar::parse(printed)
+    }
+
+    pub fn ucum(&self) -> &str {
+        &self.ucum
+    }
+
+    pub fn dimension(&self) -> Dimension {
+        self.dimension
+    }
+
+    /// Its size in grams, moles, litres, seconds, metres, pascals and enzyme units.
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    /// Whether both are spellings of one unit, as `/nl` and `10^9/L` are.
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.dimension == other.dimension && (self.scale / other.scale - 1.0).abs() < 1e-9 && self.shares_basis(other)
+    }
+
+    /// False for `FEU` against `DDU`, and for per gram of creatinine against per gram of haemoglobin.
+    pub(crate) fn shares_basis(&self, other: &Self) -> bool {
+        self.basis.zip(other.basis).is_none_or(|(ours, theirs)| ours == theirs)
+    }
+}
