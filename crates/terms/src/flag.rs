@@ -18,7 +18,8 @@ impl Flag {
     /// Reads a whole cell, such as `H`, `(hoch)`, `--` or `L**`. A lone `-` is low: the caller rules out a dash.
     pub fn parse(text: &str) -> Option<Self> {
         let folded = fold(text);
-        let bare = folded.trim_matches(['(', ')', '[', ']', ' ']);
+        // What follows a comma is a trend, as in `high, rising`.
+        let bare = folded.split(", ").next()?.trim_matches(['(', ')', '[', ']', ' ']);
         let word = bare.trim_matches(['*', '!', ' ']);
         let flag = match word {
             "" if bare.is_empty() => return None,

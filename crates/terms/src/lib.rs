@@ -1,5 +1,6 @@
 //! Exact numbers, units and the laboratory test vocabulary. It knows no patients.
 
+mod catalogue;
 mod convert;
 mod flag;
 mod fold;
@@ -12,10 +13,11 @@ mod tables;
 mod test;
 mod unit;
 
+pub use catalogue::{Catalogue, CatalogueError, Term};
 pub use convert::{Conversion, convert};
 pub use flag::Flag;
 pub use fold::fold;
-pub use name::{Name, identify, is_test_name, unit_fits};
+pub use name::{Name, changes_test, identify, is_test_name, neutral_name, unit_fits};
 pub use number::Number;
 pub use qualitative::word_result;
 pub use specimen::Specimen;

@@ -37,6 +37,11 @@ impl Name {
         self.specimen
     }
 
+    /// The series keys of every test that it can mean, whatever the unit and specimen.
+    pub fn keys(&self) -> impl Iterator<Item = &'static str> {
+        self.entries().map(|entry| entry.key)
+    }
+
     /// The one test that the name means with this unit and specimen. With no specimen, blood comes first.
     pub fn identify(&self, unit: Option<&str>, specimen: Option<Specimen>) -> Option<Test> {
         let mut tests = self.candidates(unit, specimen);
@@ -97,6 +102,52 @@ pub fn is_test_name(name: &str) -> bool {
 /// Whether a test of this name is given in this unit. `None` if either is unknown.
 pub fn unit_fits(name: &str, unit: &str) -> Option<bool> {
     Name::parse(name).fits(unit)
+}
+
+/// One spelling for names, known or not, that differ only in language, word order, punctuation or method.
+pub fn neutral_name(name: &str) -> String {
+    let folded = fold(name);
+    // Signs and their order tell cell markers apart.
+    if folded.contains('+') {
+        return folded.replace(' ', "");
+    }
+    let mut words = phrase::translate(&phrase::tokens(&folded), |word| WORDS.get(word));
+    words.retain(|word| !matches!(*word, "@blood" | "@serum" | "@plasma"));
+    phrase::key(&words)
+}
+
+/// Whether the text has a word that makes a test another test, such as `free`, `IgM`, `urine` or `2h`.
+pub fn changes_test(text: &str) -> bool {
+    const CHANGING: [&str; 25] = [
+        "free",
+        "total",
+        "direct",
+        "indirect",
+        "ionized",
+        "corrected",
+        "fasting",
+        "postprandial",
+        "random",
+        "ratio",
+        "/",
+        "igg",
+        "igm",
+        "iga",
+        "ige",
+        "antibody",
+        "antigen",
+        "activity",
+        "saturation",
+        "clearance",
+        "index",
+        "am",
+        "pm",
+        "peak",
+        "trough",
+    ];
+    let is_amount = |word: &str| word.starts_with(|letter: char| letter.is_ascii_digit());
+    let words = neutral_name(text);
+    words.split(' ').any(|word| CHANGING.contains(&word) || word.starts_with('@') || is_amount(word))
 }
 
 /// Looks the words up whole, or as several names of one test in a row: `Packed cell volume (PCV)`, `GOT/AST`.

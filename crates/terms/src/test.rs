@@ -106,12 +106,15 @@ impl Entry {
     }
 
     fn read_unit(&self, printed: &str) -> Option<Unit> {
-        let unit = Unit::parse(printed)?;
         let fits = |unit: &Unit| self.measures.iter().any(|measure| measure.dimension == unit.dimension());
-        if fits(&unit) {
-            return Some(unit);
+        let unit = Unit::parse(printed);
+        if unit.as_ref().is_some_and(fits) {
+            return unit;
         }
-        // Reports in capitals write grams as `G`.
-        Unit::parse(&printed.to_lowercase()).filter(fits).or(Some(unit))
+        // Case is often lost, and a count's slash too. `mil` is a thousand in Portuguese and a million in English.
+        let lower = printed.to_lowercase();
+        let mil = lower.replace("mil/", if self.key == "erythrocytes" { "mill/" } else { "thou/" });
+        let readings = [lower.replace("g/l", "G/L"), lower.replace("cumm", "/cumm"), lower, mil];
+        readings.iter().filter_map(|reading| Unit::parse(reading)).find(fits).or(unit)
     }
 }

@@ -1,8 +1,23 @@
 //! A claim about a report, and its comparison with the report's rows.
 
+mod amount;
+mod checker;
+mod code;
+pub mod codes;
+mod compare;
+mod explain;
+mod meaning;
+mod names;
+mod parse;
+mod quote;
+mod stated;
+
 use serde::{Deserialize, Serialize};
 
-use crate::Comparator;
+pub use checker::{Checker, Outcome};
+pub use parse::{ClaimsError, Submitted, parse_claims, scalar};
+
+use crate::{Comparator, Row};
 
 /// What someone says that a report holds. `None` is unstated; no comparator means that there is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,4 +46,24 @@ pub struct Claim {
     pub page: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
+}
+
+impl Claim {
+    /// What the page says. The code is left to the vocabulary, and the time of day stays on the row.
+    pub fn from_row(row: &Row) -> Self {
+        Self {
+            analyte: row.analyte.clone(),
+            value: row.value.clone(),
+            comparator: row.comparator,
+            unit: row.unit.clone(),
+            ref_low: row.ref_low.clone(),
+            ref_high: row.ref_high.clone(),
+            flag: row.flag.clone(),
+            collected: row.collected.map(|date| date.to_string()),
+            loinc: None,
+            specimen: row.specimen.clone(),
+            page: Some(row.page),
+            quote: None,
+        }
+    }
 }

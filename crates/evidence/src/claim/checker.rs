@@ -1,0 +1,211 @@
+//! Claims against a report: exactly one row must agree with every field that a claim states.
+
+use std::sync::OnceLock;
+
+use chartgate_terms::{Number, fold};
+use foldhash::{HashMap, HashSet};
+
+use super::codes::{LINE_OMITTED, ROW_OMITTED, ROWS_ALIKE, VALUE_HIDDEN};
+use super::compare::{Comparison, Difference};
+use super::meaning::Meaning;
+use super::names::Names;
+use super::quote::{Place, Text};
+use super::stated::{Amount, Stated};
+use super::{Claim, explain};
+use crate::{Finding, Report};
+
+/// How many rows on other pages are tried, only to tell the reviewer which is nearest.
+const ELSEWHERE_MAX: usize = 32;
+
+/// A report, with indexes that are built when a claim first needs them.
+#[derive(Debug)]
+pub struct Checker {
+    report: Report,
+    index: OnceLock<Index>,
+    text: OnceLock<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The one row that agrees with the claim.
+    pub row: Option<usize>,
+    /// That row, or else the one to show a reviewer.
+    pub nearest: Option<usize>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug)]
+struct Index {
+    meanings: Vec<Meaning>,
+    names: Names,
+    /// The first row with each value, on each page and (under `None`) in the report.
+    by_value: HashMap<(Option<u32>, Number), usize>,
+    /// Hidden words, and numbers in their shortest form, with the first page that has them.
+    hidden: HashMap<String, u32>,
+}
+
+impl Outcome {
+    pub fn admitted(&self) -> bool {
+        self.row.is_some() && !self.findings.iter().any(Finding::blocks)
+    }
+}
+
+impl Checker {
+    pub fn new(report: Report) -> Self {
+        Self { report, index: OnceLock::new(), text: OnceLock::new() }
+    }
+
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The findings include the row's own, and those of the report's that block.
+    pub fn check(&self, claim: &Claim) -> Outcome {
+        let stated = Stated::new(claim);
+        let quote = stated.quote.as_ref().map(|quote| self.text().locate(quote, claim.page));
+        let compared = self.compare_named(&stated, quote.as_ref());
+        let nearest = compared.iter().min_by_key(|(row, comparison)| {
+            (comparison.distance(), comparison.converted, self.report.rows[*row].earlier)
+        });
+
+        let mut outcome = match nearest {
+            None => self.absent(&stated),
+            Some(&(at, comparison)) => {
+                let (row, meaning) = (&self.report.rows[at], &self.index().meanings[at]);
+                let mut findings = explain::differences(&stated, row, meaning, comparison, quote.as_ref());
+                findings.extend(comparison.has(Difference::Value).then(|| self.hidden(&stated)).flatten());
+                let rival = comparison.agrees().then(|| self.rival(at, comparison, &compared)).flatten();
+                let agreed = comparison.agrees() && rival.is_none();
+                findings.extend(rival.into_iter().chain(row.findings.iter().cloned()));
+                Outcome { row: agreed.then_some(at), nearest: Some(at), findings }
+            }
+        };
+        outcome.findings.extend(self.blocking());
+        outcome
+    }
+
+    /// What stands against a row that the reader alone puts forward.
+    pub fn vouch(&self, row: usize) -> Vec<Finding> {
+        let own = self.report.rows.get(row).into_iter().flat_map(|row| row.findings.iter().chain(&row.unconfirmed));
+        own.cloned().chain(self.blocking()).collect()
+    }
+
+    /// A note for each current result outside `claimed_rows`, and for each line that gave no row.
+    pub fn omitted(&self, claimed_rows: impl IntoIterator<Item = usize>) -> Vec<Finding> {
+        let rows = &self.report.rows;
+        let claimed: HashSet<usize> =
+            claimed_rows.into_iter().filter_map(|at| Some(rows.get(at)?.repeats.unwrap_or(at))).collect();
+        let left =
+            rows.iter().enumerate().filter(|(at, row)| !row.earlier && row.repeats.is_none() && !claimed.contains(at));
+        let left = left.map(|(_, row)| {
+            ROW_OMITTED.says(format!("Page {} also has {} {}.", row.page, row.analyte, explain::result(row)))
+        });
+        let unread = self
+            .report
+            .unread
+            .iter()
+            .map(|line| LINE_OMITTED.says(format!("Page {} has an unread line: {}", line.page, line.text)));
+        left.chain(unread).collect()
+    }
+
+    /// Compares the rows that have the claim's name, widening the search only while none agrees.
+    fn compare_named(&self, stated: &Stated, quote: Option<&Place>) -> Vec<(usize, Comparison)> {
+        let Index { meanings, names, .. } = self.index();
+        let compare = |&at: &usize| {
+            let row = &self.report.rows[at];
+            let mut comparison = Comparison::new(stated, row, &meanings[at]);
+            if let Some((quote, place)) = stated.quote.as_ref().zip(quote) {
+                comparison.require(Difference::Quote, self.text().is_on(quote, place, at, row));
+            }
+            (at, comparison)
+        };
+        let page = stated.claim.page;
+        let printed = names.printed(&stated.claim.analyte);
+        let mut compared: Vec<_> = self.on_page(printed, page).iter().map(compare).collect();
+        if !compared.iter().any(|(_, comparison)| comparison.agrees() && !comparison.converted) {
+            compared.extend(names.by_meaning(stated, meanings, |rows| self.on_page(rows, page)).iter().map(compare));
+        }
+        if compared.is_empty() && page.is_some() {
+            compared
+                .extend(first_few(printed).iter().chain(&names.by_meaning(stated, meanings, first_few)).map(compare));
+        }
+        compared
+    }
+
+    fn on_page<'a>(&self, rows: &'a [usize], page: Option<u32>) -> &'a [usize] {
+        let Some(page) = page else { return rows };
+        let rows = &rows[rows.partition_point(|&at| self.report.rows[at].page < page)..];
+        &rows[..rows.partition_point(|&at| self.report.rows[at].page == page)]
+    }
+
+    /// Another result that agrees as well as the row `at` does.
+    fn rival(&self, at: usize, comparison: Comparison, compared: &[(usize, Comparison)]) -> Option<Finding> {
+        let meanings = &self.index().meanings;
+        let &(other, _) = compared
+            .iter()
+            .find(|&&(other, theirs)| theirs == comparison && meanings[other].original != meanings[at].original)?;
+        let [one, other] = [at, other].map(|at| &self.report.rows[at]);
+        Some(
+            ROWS_ALIKE.says(format!(
+                "Page {} has \"{}\", and page {} has \"{}\".",
+                one.page, one.text, other.page, other.text
+            )),
+        )
+    }
+
+    fn absent(&self, stated: &Stated) -> Outcome {
+        let by_value = &self.index().by_value;
+        let nearest = stated.value.numbers().find_map(|value| by_value.get(&(stated.claim.page, value))).copied();
+        let absent = explain::absent(stated, nearest.map(|at| &self.report.rows[at]));
+        Outcome { row: None, nearest, findings: [absent].into_iter().chain(self.hidden(stated)).collect() }
+    }
+
+    fn hidden(&self, stated: &Stated) -> Option<Finding> {
+        let hidden = Some(&self.index().hidden).filter(|hidden| !hidden.is_empty())?;
+        let page = spellings(stated.value).find_map(|spelling| hidden.get(&spelling))?;
+        Some(
+            VALUE_HIDDEN
+                .says(format!("Page {page} has {} in text that cannot be seen.", stated.value.text))
+                .on("value"),
+        )
+    }
+
+    fn blocking(&self) -> impl Iterator<Item = Finding> {
+        self.report.findings.iter().filter(|finding| finding.blocks()).cloned()
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| Index::new(&self.report))
+    }
+
+    fn text(&self) -> &Text {
+        self.text.get_or_init(|| Text::new(&self.report))
+    }
+}
+
+impl Index {
+    fn new(report: &Report) -> Self {
+        let meanings: Vec<Meaning> = report.rows.iter().enumerate().map(|(at, row)| Meaning::new(at, row)).collect();
+        let mut by_value = HashMap::default();
+        for (at, (row, meaning)) in report.rows.iter().zip(&meanings).enumerate().rev() {
+            by_value.extend(
+                meaning.value.into_iter().flat_map(|value| [((Some(row.page), value), at), ((None, value), at)]),
+            );
+        }
+        let mut hidden = HashMap::default();
+        for page in report.pages.iter().rev() {
+            let words =
+                page.hidden.iter().flat_map(|word| spellings(Amount::new(crate::Comparator::split(&word.text).1)));
+            hidden.extend(words.map(|spelling| (spelling, page.number)));
+        }
+        Self { names: Names::new(&report.rows, &meanings), meanings, by_value, hidden }
+    }
+}
+
+fn first_few(rows: &[usize]) -> &[usize] {
+    &rows[..rows.len().min(ELSEWHERE_MAX)]
+}
+
+fn spellings(amount: Amount) -> impl Iterator<Item = String> {
+    amount.readings.into_iter().flatten().map(|number| number.to_f64().to_string()).chain([fold(amount.text)])
+}

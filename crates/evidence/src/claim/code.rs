@@ -1,0 +1,55 @@
+//! A claimed LOINC code against a row.
+
+use chartgate_terms::{Catalogue, Name, Specimen, Term, Test, Unit, by_loinc, neutral_name};
+
+use super::meaning::Meaning;
+use super::stated::Stated;
+use crate::Row;
+
+/// `None` if the claim has no code, or it cannot be checked.
+pub fn agrees(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<bool> {
+    let code = stated.loinc?;
+    // A model that converts the value codes either the printed property or its own.
+    let units: Vec<&Unit> = meaning.unit.iter().chain(stated.parsed_unit()).collect();
+    match by_loinc(code) {
+        Some(test) => listed_agrees(&test, &units, meaning),
+        None => released_agrees(Catalogue::installed()?.get(code)?, &units, row, meaning),
+    }
+}
+
+/// The code's own name.
+pub fn name(code: &str) -> Option<&'static str> {
+    let listed = by_loinc(code).and_then(|test| test.loinc()).map(|loinc| loinc.name);
+    listed.or_else(|| Some(Catalogue::installed()?.get(code)?.name.as_str()))
+}
+
+fn listed_agrees(coded: &Test, units: &[&Unit], meaning: &Meaning) -> Option<bool> {
+    let property = units.is_empty() || units.iter().any(|unit| coded.dimension() == Some(unit.dimension()));
+    if !property || !specimen_fits(coded.specimen(), meaning) {
+        return Some(false);
+    }
+    if meaning.tests.iter().any(|test| test.key() == coded.key()) {
+        return meaning.test().map(|_| true);
+    }
+    (!meaning.tests.is_empty()).then_some(false)
+}
+
+fn released_agrees(term: &Term, units: &[&Unit], row: &Row, meaning: &Meaning) -> Option<bool> {
+    let fits = |wanted| move |unit: &&Unit| term.fits(unit) == Some(wanted);
+    if (!units.is_empty() && units.iter().all(fits(false))) || !specimen_fits(term.specimen(), meaning) {
+        return Some(false);
+    }
+    let component = Name::parse(&term.component);
+    let same_test = if component.is_known() && !meaning.tests.is_empty() {
+        component.keys().any(|key| meaning.tests.iter().any(|test| test.key() == key))
+    } else {
+        (neutral_name(&term.component) == neutral_name(&row.analyte)).then_some(true)?
+    };
+    let confirmed = units.iter().any(fits(true)) && term.specimen().is_some();
+    (!same_test || confirmed).then_some(same_test)
+}
+
+fn specimen_fits(coded: Option<Specimen>, meaning: &Meaning) -> bool {
+    let printed = meaning.specimen.or_else(|| meaning.test()?.specimen());
+    coded.zip(printed).is_none_or(|(coded, printed)| coded.agrees_with(printed))
+}

@@ -1,0 +1,182 @@
+//! One claim against one row, field by field.
+
+use chartgate_terms::{Conversion, Dimension, Flag, Number, Specimen, fold, word_result};
+
+use super::meaning::Meaning;
+use super::stated::{Amount, Collected, Stated};
+use super::{amount, code};
+use crate::{Comparator, Row};
+
+/// A way in which a claim can differ from a row that has its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Difference {
+    Page,
+    Value,
+    Comparator,
+    Unit,
+    Range,
+    Flag,
+    Date,
+    Specimen,
+    Code,
+    Quote,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Comparison {
+    differences: u16,
+    /// The claim is in another unit.
+    pub converted: bool,
+}
+
+impl Comparison {
+    /// Compares every field but the name and the quote.
+    pub fn new(stated: &Stated, row: &Row, meaning: &Meaning) -> Self {
+        let mut comparison = Self::default();
+        let units = conversion(stated, row, meaning);
+        let mut conversion = units.flatten();
+        let mut value = value_agrees(stated, row, meaning, conversion);
+        // The printed number under another unit is a wrong unit, not a wrong conversion.
+        let relabelled = !value && conversion.is_some() && value_agrees(stated, row, meaning, None);
+        if relabelled {
+            (value, conversion) = (true, None);
+        }
+        comparison.converted = conversion.is_some();
+        comparison.require(Difference::Page, stated.claim.page.is_none_or(|page| page == row.page));
+        comparison.require(Difference::Value, value);
+        comparison.require(Difference::Comparator, stated.comparator == row.comparator && !stated.two_comparators);
+        comparison.require(Difference::Unit, units.is_some() && !relabelled);
+        comparison.require(Difference::Range, range_agrees(stated, row, meaning, conversion));
+        comparison.require(Difference::Flag, stated.flag.is_none_or(|flag| flag_agrees(flag, row, meaning)));
+        comparison.require(Difference::Date, date_agrees(stated.collected, row));
+        comparison
+            .require(Difference::Specimen, stated.specimen.is_none_or(|text| specimen_agrees(text, row, meaning)));
+        comparison.require(Difference::Code, code::agrees(stated, row, meaning) != Some(false));
+        comparison
+    }
+
+    pub fn require(&mut self, difference: Difference, agrees: bool) {
+        self.differences |= u16::from(!agrees) << difference as u16;
+    }
+
+    pub fn has(self, difference: Difference) -> bool {
+        self.differences & (1 << difference as u16) != 0
+    }
+
+    pub fn agrees(self) -> bool {
+        self.differences == 0
+    }
+
+    /// How far the claim is from the row. A row that has the value is nearer than one that has all but the value.
+    pub fn distance(self) -> u32 {
+        self.differences.count_ones() * 2 + u32::from(self.has(Difference::Value))
+    }
+}
+
+/// `Some(None)` for the same unit, and `None` for one that the row's does not convert to.
+fn conversion(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<Option<Conversion>> {
+    let Some(claimed) = stated.unit.filter(|&claimed| row.unit.as_deref() != Some(claimed)) else { return Some(None) };
+    match (stated.parsed_unit(), &meaning.unit, &row.unit) {
+        (Some(claimed), Some(printed), _) if claimed.same_as(printed) => Some(None),
+        (Some(claimed), Some(printed), _) => Conversion::between(printed, claimed, meaning.test()).map(Some),
+        (_, _, Some(printed)) => same_words(claimed, printed).then_some(None),
+        (parsed, _, None) => {
+            let is_plain_number = parsed.is_some_and(|unit| unit.dimension() == Dimension::NONE);
+            (is_plain_number || matches!(claimed, "-" | "1") || same_words(claimed, &row.analyte)).then_some(None)
+        }
+    }
+}
+
+fn value_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> bool {
+    match meaning.value {
+        Some(printed) => amount::agrees(&stated.value, printed, conversion, &row.text),
+        None => conversion.is_none() && same_result(stated.value.text, &row.value),
+    }
+}
+
+fn range_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> bool {
+    let limit_agrees = |claimed: &Option<Amount>, printed: Option<Number>| match (claimed, printed) {
+        (None, _) => true,
+        (Some(claimed), Some(printed)) => amount::agrees(claimed, printed, conversion, &row.text),
+        (Some(claimed), None) => {
+            claimed.numbers().next().is_none()
+                && row.ref_text.as_ref().is_some_and(|text| same_result(claimed.text, text))
+        }
+    };
+    meaning.ranges.iter().any(|&(low, high)| limit_agrees(&stated.ref_low, low) && limit_agrees(&stated.ref_high, high))
+}
+
+/// A claim may say less than the printed flag, and may say what the range shows where no flag says otherwise.
+fn flag_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
+    if row.flag.as_ref().is_some_and(|printed| same_words(claimed, printed)) {
+        return true;
+    }
+    let Some(claimed) = Flag::parse(claimed) else { return false };
+    let shown = match (meaning.flag, position(row, meaning)) {
+        (None, Some(Flag::Normal)) if row.flag.is_some() => None,
+        (Some(Flag::Abnormal), None | Some(Flag::Normal)) => meaning.flag,
+        (None | Some(Flag::Abnormal), position) => position,
+        (printed, _) => printed,
+    };
+    shown.is_some_and(|shown| match claimed {
+        Flag::High => shown.is_high(),
+        Flag::Low => shown.is_low(),
+        Flag::Abnormal => shown != Flag::Normal,
+        _ => shown == claimed,
+    })
+}
+
+/// Where the value stands against the row's own range, if that is certain.
+fn position(row: &Row, meaning: &Meaning) -> Option<Flag> {
+    let Some(value) = meaning.value else {
+        return same_result(&row.value, row.ref_text.as_ref()?).then_some(Flag::Normal);
+    };
+    let &(low, high) = meaning.ranges.first().filter(|range| **range != (None, None))?;
+    let (under, over) = (low.is_some_and(|low| value < low), high.is_some_and(|high| value > high));
+    match row.comparator {
+        None if under => Some(Flag::Low),
+        None if over => Some(Flag::High),
+        None => Some(Flag::Normal),
+        Some(Comparator::Below) if low == Some(value) => Some(Flag::Low),
+        Some(Comparator::Above) if high == Some(value) => Some(Flag::High),
+        Some(Comparator::Below | Comparator::AtMost) if under => Some(Flag::Low),
+        Some(Comparator::Above | Comparator::AtLeast) if over => Some(Flag::High),
+        Some(Comparator::Below | Comparator::AtMost) => {
+            (!over && low.is_none_or(|low| low == Number::default())).then_some(Flag::Normal)
+        }
+        Some(Comparator::Above | Comparator::AtLeast) => (!under && high.is_none()).then_some(Flag::Normal),
+    }
+}
+
+fn date_agrees(claimed: Option<Collected>, row: &Row) -> bool {
+    match claimed {
+        None => !row.earlier,
+        Some(Collected::Unreadable(_)) => false,
+        Some(Collected::On(date, time)) => {
+            let mut times = time.zip(row.collected_time).into_iter();
+            row.collected == Some(date)
+                && times.all(|(ours, theirs)| (ours.hour(), ours.minute()) == (theirs.hour(), theirs.minute()))
+        }
+    }
+}
+
+/// A report that names no specimen means the test's usual one.
+fn specimen_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
+    let Some(claimed) = Specimen::parse(claimed) else {
+        return row.specimen.as_ref().is_some_and(|printed| same_words(claimed, printed));
+    };
+    let usual = || meaning.tests.first().and_then(|test| test.specimen()).unwrap_or(Specimen::Blood);
+    let printed = meaning.specimen.unwrap_or_else(usual);
+    let is_special = matches!(claimed, Specimen::ArterialBlood | Specimen::CapillaryBlood | Specimen::CordBlood);
+    claimed == printed || (claimed.agrees_with(printed) && !is_special)
+}
+
+fn same_result(one: &str, other: &str) -> bool {
+    let titre = |text: &str| text.replacen("1/", "1:", 1);
+    word_result(one).is_some_and(|meaning| word_result(other) == Some(meaning))
+        || same_words(&titre(one), &titre(other))
+}
+
+fn same_words(one: &str, other: &str) -> bool {
+    fold(one).replace(' ', "") == fold(other).replace(' ', "")
+}

@@ -1,0 +1,110 @@
+//! Findings that say what the page has instead.
+
+use super::code;
+use super::codes::*;
+use super::compare::{Comparison, Difference};
+use super::meaning::Meaning;
+use super::quote::Place;
+use super::stated::{Collected, Stated};
+use crate::{Finding, Row};
+
+/// One finding for each difference, and a note for each field that had to be dropped.
+pub fn differences(
+    stated: &Stated,
+    row: &Row,
+    meaning: &Meaning,
+    comparison: Comparison,
+    quote: Option<&Place>,
+) -> Vec<Finding> {
+    use Difference::*;
+    let all = [Page, Value, Comparator, Unit, Range, Flag, Date, Specimen, Code, Quote];
+    let found = all.into_iter().filter(|&difference| comparison.has(difference));
+    let mut findings: Vec<Finding> = found.map(|difference| explain(difference, stated, row, meaning, quote)).collect();
+    if let Some(code) = stated.loinc.filter(|_| code::agrees(stated, row, meaning).is_none()) {
+        findings.push(CODE_DROPPED.says(format!("{code} could not be checked against {}.", row.analyte)).on("loinc"));
+    }
+    if matches!(stated.collected, Some(Collected::On(_, Some(_))))
+        && row.collected_time.is_none()
+        && !comparison.has(Date)
+    {
+        findings.push(TIME_DROPPED.says("The report gives this row a date but no time.").on("collected"));
+    }
+    findings
+}
+
+/// `nearest` is a row of another test that has the claimed value.
+pub fn absent(stated: &Stated, nearest: Option<&Row>) -> Finding {
+    let instead =
+        nearest.map_or(String::new(), |row| format!(" Page {} has {} for {}.", row.page, result(row), row.analyte));
+    TEST_ABSENT.says(format!("No result for {} was found.{instead}", stated.claim.analyte)).on("analyte")
+}
+
+/// The value with its comparator and unit.
+pub fn result(row: &Row) -> String {
+    let comparator = row.comparator.map_or("", |comparator| comparator.as_str());
+    let space = if row.unit.is_some() { " " } else { "" };
+    [comparator, &row.value, space, row.unit.as_deref().unwrap_or("")].concat()
+}
+
+fn explain(difference: Difference, stated: &Stated, row: &Row, meaning: &Meaning, quote: Option<&Place>) -> Finding {
+    let has = |what: &str| format!("Page {} has {what} for {}.", row.page, row.analyte);
+    match difference {
+        Difference::Page => PAGE_DIFFERS.says(format!("{} is on page {}.", row.analyte, row.page)).on("page"),
+        Difference::Value => VALUE_DIFFERS.says(has(&result(row))).on("value"),
+        Difference::Comparator => COMPARATOR_DIFFERS.says(has(&result(row))).on("comparator"),
+        Difference::Unit if row.unit.is_none() => UNIT_DIFFERS.says(has("no unit")).on("unit"),
+        Difference::Unit => UNIT_DIFFERS.says(has(&result(row))).on("unit"),
+        Difference::Range => {
+            let low = meaning.ranges.first().and_then(|range| range.0);
+            let low_differs = stated.ref_low.is_some_and(|claimed| claimed.numbers().all(|number| Some(number) != low));
+            let field = if low_differs || stated.ref_high.is_none() { "ref_low" } else { "ref_high" };
+            RANGE_DIFFERS.says(has(&range(row))).on(field)
+        }
+        Difference::Flag => {
+            let flag = row.flag.as_ref().map_or("no flag".to_owned(), |flag| format!("the flag {flag}"));
+            FLAG_DIFFERS.says(has(&format!("{}, {flag} and {}", result(row), range(row)))).on("flag")
+        }
+        Difference::Date => date(stated, row).on("collected"),
+        Difference::Specimen => {
+            let specimen = meaning.specimen.map(|specimen| format!("the specimen {}", specimen.as_str()));
+            SPECIMEN_DIFFERS.says(has(specimen.as_deref().unwrap_or("no specimen"))).on("specimen")
+        }
+        Difference::Code => {
+            let code = stated.loinc.unwrap_or_default();
+            let own = meaning.test().and_then(|test| test.loinc());
+            let own = own.map_or(String::new(), |loinc| format!(" That is {} ({}).", loinc.code, loinc.name));
+            let message = format!("{code} is {}. {}{own}", code::name(code).unwrap_or_default(), has(&result(row)));
+            CODE_CONTRADICTS.says(message).on("loinc")
+        }
+        Difference::Quote => {
+            let (code, problem) = match quote {
+                Some(Place::Repeated) => (QUOTE_REPEATED, "occurs more than once"),
+                Some(Place::Once { .. }) => (QUOTE_ELSEWHERE, "is not on this row alone"),
+                _ => (QUOTE_ABSENT, "is not on the page"),
+            };
+            code.says(format!("The quote {problem}. The row reads: {}", row.text)).on("quote")
+        }
+    }
+}
+
+fn date(stated: &Stated, row: &Row) -> Finding {
+    let time = row.collected_time.map_or(String::new(), |time| format!(" at {}", time.strftime("%H:%M")));
+    let when =
+        row.collected.map_or("on a date that the report does not settle".to_owned(), |date| format!("on {date}{time}"));
+    let collected = format!("{} {} was collected {when}", row.analyte, result(row));
+    match stated.collected {
+        None => EARLIER_RESULT.says(format!("{collected}, before the report's own results.")),
+        Some(Collected::Unreadable(text)) => DATE_DIFFERS.says(format!("{text} is not an ISO date. {collected}.")),
+        Some(Collected::On(..)) => DATE_DIFFERS.says(format!("{collected}.")),
+    }
+}
+
+fn range(row: &Row) -> String {
+    match (&row.ref_low, &row.ref_high, &row.ref_text) {
+        (Some(low), Some(high), _) => format!("the range {low} to {high}"),
+        (Some(low), None, _) => format!("a range from {low}"),
+        (None, Some(high), _) => format!("a range up to {high}"),
+        (None, None, Some(text)) => format!("the range {text}"),
+        (None, None, None) => "no single range".to_owned(),
+    }
+}

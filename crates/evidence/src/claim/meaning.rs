@@ -1,0 +1,70 @@
+//! What a row's cells mean, worked out once.
+
+use chartgate_terms::{Flag, Name, Number, Specimen, Test, Unit};
+
+use crate::Row;
+
+#[derive(Debug)]
+pub struct Meaning {
+    pub value: Option<Number>,
+    pub unit: Option<Unit>,
+    /// The row's own range, then its bands.
+    pub ranges: Vec<(Option<Number>, Option<Number>)>,
+    pub flag: Option<Flag>,
+    /// One test; several if the row has no unit to tell them apart; none if it is not in the vocabulary.
+    pub tests: Vec<Test>,
+    /// The printed unit, if it had a part in finding `tests`.
+    pub test_unit: Option<String>,
+    pub specimen: Option<Specimen>,
+    /// The specimen, unless the row's own name gives it: `Creatinine` does not name `Urine creatinine`.
+    pub heading_specimen: Option<Specimen>,
+    /// The first of the rows that repeat one result.
+    pub original: usize,
+}
+
+impl Meaning {
+    pub fn new(index: usize, row: &Row) -> Self {
+        let name = known_name(row);
+        let given = row.specimen.as_deref().and_then(Specimen::parse);
+        let mut test_unit = row.unit.as_deref();
+        let mut tests = name.candidates(test_unit, given);
+        if tests.is_empty() && test_unit.take_if(|unit| Unit::parse(unit).is_none()).is_some() {
+            tests = name.candidates(None, given);
+        }
+        let read_unit = |unit| tests.first().map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit));
+        let limit = |text: &Option<String>| Number::parse(text.as_deref()?);
+        let bands = row.bands.iter().map(|(low, high)| (limit(low), limit(high)));
+        Self {
+            value: Number::parse(&row.value),
+            unit: row.unit.as_deref().and_then(read_unit),
+            ranges: [(limit(&row.ref_low), limit(&row.ref_high))].into_iter().chain(bands).collect(),
+            flag: row.flag.as_deref().and_then(Flag::parse),
+            test_unit: test_unit.map(str::to_owned),
+            specimen: name.specimen().or(given),
+            heading_specimen: given.filter(|_| name.specimen().is_none_or(Specimen::is_blood)),
+            original: row.repeats.unwrap_or(index),
+            tests,
+        }
+    }
+
+    pub fn test(&self) -> Option<&Test> {
+        self.tests.first().filter(|_| self.tests.len() == 1)
+    }
+
+    /// Whether two separate results measure the same kind of thing in the same kind of specimen.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let specimen = |meaning: &Self| meaning.specimen.unwrap_or(Specimen::Blood);
+        self.original != other.original
+            && self.unit.as_ref().map(Unit::dimension) == other.unit.as_ref().map(Unit::dimension)
+            && specimen(self).agrees_with(specimen(other))
+    }
+}
+
+/// The row's name, or else the name under its heading (`Bilirubin`, `direct`), or else a translation beside it.
+fn known_name(row: &Row) -> Name {
+    let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
+    // A laboratory's short code is too loose to name a test: `CA` may stand beside corrected calcium.
+    let translations = row.other_names.iter().filter(|name| name.len() > 5 && name.contains(char::is_lowercase));
+    let mut names = [row.analyte.clone()].into_iter().chain(headed).chain(translations.cloned());
+    names.find_map(|name| Some(Name::parse(&name)).filter(Name::is_known)).unwrap_or_default()
+}

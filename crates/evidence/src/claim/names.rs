@@ -1,0 +1,102 @@
+//! Which rows a claimed name can be about.
+
+use chartgate_terms::{Specimen, Unit, changes_test, fold, is_test_name, neutral_name, unit_fits};
+use foldhash::HashMap;
+
+use super::meaning::Meaning;
+use super::stated::Stated;
+use crate::Row;
+
+/// Row numbers, in reading order, under each way of naming them.
+#[derive(Debug, Default)]
+pub struct Names {
+    printed: HashMap<String, Vec<usize>>,
+    reworded: HashMap<String, Vec<usize>>,
+    by_test: HashMap<&'static str, Vec<usize>>,
+}
+
+impl Names {
+    pub fn new(rows: &[Row], meanings: &[Meaning]) -> Self {
+        let mut names = Self::default();
+        for (index, (row, meaning)) in rows.iter().zip(meanings).enumerate() {
+            names.printed.entry(exact(&row.analyte)).or_default().push(index);
+            let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
+            let whole = [&row.analyte].into_iter().chain(&row.other_names).cloned().chain(headed);
+            for name in whole.chain(short_forms(&row.analyte, row.unit.as_deref())) {
+                let listed = names.reworded.entry(neutral_name(&name)).or_default();
+                if listed.last() != Some(&index) {
+                    listed.push(index);
+                }
+            }
+            if let Some(test) = meaning.tests.first() {
+                names.by_test.entry(test.key()).or_default().push(index);
+            }
+        }
+        names.reworded.remove("");
+        names
+    }
+
+    /// The rows that have exactly this name, case, accents and spacing aside.
+    pub fn printed(&self, analyte: &str) -> &[usize] {
+        self.printed.get(&exact(analyte)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The rows, among those that `within` keeps, that have the name in other words.
+    pub fn by_meaning(
+        &self,
+        stated: &Stated,
+        meanings: &[Meaning],
+        within: impl Fn(&[usize]) -> &[usize],
+    ) -> Vec<usize> {
+        let (analyte, name) = (&stated.claim.analyte, stated.name());
+        let specimen = name.specimen().or_else(|| Specimen::parse(stated.specimen?));
+        let is_same_test = |meaning: &Meaning| {
+            let claimed = name.candidates(meaning.test_unit.as_deref(), specimen.or(meaning.heading_specimen));
+            meaning.tests.iter().all(|test| claimed.iter().any(|claimed| claimed.key() == test.key()))
+        };
+
+        let synonyms = name.keys().filter_map(|key| self.by_test.get(key)).flat_map(|rows| within(rows));
+        let mut found: Vec<usize> = synonyms.copied().filter(|&row| is_same_test(&meanings[row])).collect();
+        // Between two known tests the vocabulary has decided; wording counts where it is silent.
+        let short = short_forms(analyte, stated.unit).into_iter().filter(|_| !name.is_known());
+        for spelling in short.chain([analyte.clone()]) {
+            let rows = self.reworded.get(&neutral_name(&spelling)).map_or(&[][..], |rows| within(rows));
+            found.extend(rows.iter().filter(|&&row| !name.is_known() || meanings[row].tests.is_empty()));
+        }
+
+        // Where one row has the very name, another of the same kind is another test: LDL beside LDL (calculated).
+        let printed = within(self.printed(analyte));
+        found.retain(|&row| !printed.iter().any(|&other| other == row || meanings[other].is_like(&meanings[row])));
+        found.sort_unstable();
+        found.dedup();
+        found
+    }
+}
+
+fn exact(name: &str) -> String {
+    let mut folded = fold(name);
+    folded.retain(|letter| letter != ' ');
+    folded
+}
+
+/// The name without its last bracket, if that holds an abbreviation, a method or a unit; and the abbreviation alone.
+fn short_forms(name: &str, unit: Option<&str>) -> Vec<String> {
+    let parts = || {
+        let (before, rest) = name.rsplit_once(['(', '['])?;
+        let (inside, after) = rest.split_once([')', ']'])?;
+        Some((format!("{before} {after}"), inside.trim()))
+    };
+    let Some((outside, inside)) = parts() else { return Vec::new() };
+    let bracketed_unit = Unit::parse(inside);
+    if let Some(bracketed) = bracketed_unit {
+        let agrees = unit.is_none_or(|unit| Unit::parse(unit).is_some_and(|unit| unit.same_as(&bracketed)));
+        return if agrees { vec![outside] } else { Vec::new() };
+    }
+    let is_abbreviation = inside.len() <= 10 && inside.chars().filter(|letter| letter.is_uppercase()).count() >= 2;
+    // Beside a known name, unknown words are as likely to narrow the test as to name a method.
+    if changes_test(inside) || (is_test_name(&outside) && (!is_abbreviation || is_test_name(inside))) {
+        return Vec::new();
+    }
+    let stands_alone = is_abbreviation && unit.is_none_or(|unit| unit_fits(inside, unit) != Some(false));
+    [outside].into_iter().chain(stands_alone.then(|| inside.to_owned())).collect()
+}

@@ -1,0 +1,138 @@
+//! A claim's fields, read once before they meet any row.
+
+use std::cell::OnceCell;
+
+use chartgate_terms::{Name, Number, Unit, by_loinc};
+use jiff::civil::{Date, Time};
+use jiff::fmt::temporal::Pieces;
+
+use super::Claim;
+use super::quote::Quote;
+use crate::Comparator;
+
+pub struct Stated<'a> {
+    pub claim: &'a Claim,
+    pub comparator: Option<Comparator>,
+    /// `comparator` and the sign in `value` disagree, so no row can agree with both.
+    pub two_comparators: bool,
+    pub value: Amount<'a>,
+    pub unit: Option<&'a str>,
+    pub ref_low: Option<Amount<'a>>,
+    pub ref_high: Option<Amount<'a>>,
+    pub flag: Option<&'a str>,
+    pub collected: Option<Collected<'a>>,
+    pub loinc: Option<&'a str>,
+    pub specimen: Option<&'a str>,
+    pub quote: Option<Quote>,
+    name: OnceCell<Name>,
+    parsed_unit: OnceCell<Option<Unit>>,
+}
+
+/// A number as a claim writes it.
+#[derive(Clone, Copy)]
+pub struct Amount<'a> {
+    pub text: &'a str,
+    /// `1,250` has two readings; words have none.
+    pub readings: [Option<Number>; 2],
+}
+
+#[derive(Clone, Copy)]
+pub enum Collected<'a> {
+    On(Date, Option<Time>),
+    Unreadable(&'a str),
+}
+
+impl<'a> Stated<'a> {
+    pub fn new(claim: &'a Claim) -> Self {
+        let field = |text: &'a Option<String>| text.as_deref().and_then(said);
+        let limit = |text| field(text).map(|text| Amount::new(Comparator::split(text).1));
+        let (inside, value) = Comparator::split(claim.value.trim());
+        let (value, unit) = with_unit(Amount::new(value), field(&claim.unit));
+        Self {
+            claim,
+            comparator: inside.or(claim.comparator),
+            two_comparators: inside.zip(claim.comparator).is_some_and(|(inside, apart)| inside != apart),
+            value,
+            unit,
+            ref_low: limit(&claim.ref_low),
+            ref_high: limit(&claim.ref_high),
+            flag: field(&claim.flag),
+            collected: field(&claim.collected).map(Collected::new),
+            loinc: field(&claim.loinc),
+            specimen: field(&claim.specimen),
+            quote: field(&claim.quote).map(Quote::new),
+            name: OnceCell::new(),
+            parsed_unit: OnceCell::new(),
+        }
+    }
+
+    /// The analyte in the vocabulary. A LOINC code may stand for the name.
+    pub fn name(&self) -> &Name {
+        let analyte = self.claim.analyte.trim();
+        self.name.get_or_init(|| Name::parse(by_loinc(analyte).map_or(analyte, |test| test.name())))
+    }
+
+    pub fn parsed_unit(&self) -> Option<&Unit> {
+        self.parsed_unit.get_or_init(|| Unit::parse(self.unit?)).as_ref()
+    }
+}
+
+/// `None` for the ways in which models write that a field is empty.
+pub fn said(text: &str) -> Option<&str> {
+    let text = text.trim();
+    let empty = ["", "null", "none", "n/a", "unknown"].iter().any(|word| text.eq_ignore_ascii_case(word));
+    (!empty).then_some(text)
+}
+
+impl<'a> Amount<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let readings = match Number::parse(text).or_else(|| with_exponent(text)) {
+            Some(number) => [Some(number), None],
+            None => [grouped(text, ',', '.'), grouped(text, '.', ',')],
+        };
+        Self { text, readings }
+    }
+
+    pub fn numbers(&self) -> impl Iterator<Item = Number> {
+        self.readings.into_iter().flatten()
+    }
+}
+
+impl<'a> Collected<'a> {
+    /// The date and time as written: a report's clock has no zone to convert to. Midnight pads a date.
+    fn new(text: &'a str) -> Self {
+        match Pieces::parse(text) {
+            Ok(pieces) => Self::On(pieces.date(), pieces.time().filter(|&time| time != Time::midnight())),
+            Err(_) => Self::Unreadable(text),
+        }
+    }
+}
+
+/// Parts `139 mmol/L`, given as the value, unless another unit is stated too.
+fn with_unit<'a>(value: Amount<'a>, unit: Option<&'a str>) -> (Amount<'a>, Option<&'a str>) {
+    let parted = || {
+        let end = value.text.find(|letter: char| !letter.is_ascii_digit() && !"-.,".contains(letter))?;
+        let (number, inside) = (Amount::new(&value.text[..end]), value.text[end..].trim());
+        number.numbers().next()?;
+        Unit::parse(inside)?;
+        unit.is_none_or(|unit| unit == inside).then_some((number, Some(inside)))
+    };
+    parted().unwrap_or((value, unit))
+}
+
+fn with_exponent(text: &str) -> Option<Number> {
+    let (digits, power) = text.split_once(['e', 'E'])?;
+    Number::parse(digits)?.shifted(power.parse().ok()?)
+}
+
+/// Reads a number with this decimal mark, and the other mark or spaces between its thousands or lakhs.
+fn grouped(text: &str, decimal: char, group: char) -> Option<Number> {
+    let (whole, fraction) = text.split_once(decimal).map_or((text, None), |(whole, fraction)| (whole, Some(fraction)));
+    let groups: Vec<&str> = whole.split([group, ' ', '\u{a0}', '\u{202f}', '\'']).collect();
+    if let [first, middle @ .., last] = groups.as_slice() {
+        let first = first.trim_start_matches('-');
+        let leads = (1..=3).contains(&first.len()) && !first.starts_with('0');
+        (leads && last.len() == 3 && middle.iter().all(|group| matches!(group.len(), 2 | 3))).then_some(())?;
+    }
+    Number::parse(&(groups.concat() + &fraction.map_or(String::new(), |digits| format!(".{digits}"))))
+}

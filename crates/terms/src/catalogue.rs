@@ -1,0 +1,121 @@
+//! The official LOINC release, for checking codes that the built-in table lacks.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Base, Dimension, Specimen, Unit};
+
+static INSTALLED: OnceLock<Catalogue> = OnceLock::new();
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Catalogue {
+    terms: BTreeMap<String, Term>,
+}
+
+/// One LOINC term, with its fields unaltered.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Term {
+    pub name: String,
+    pub component: String,
+    pub property: String,
+    pub system: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CatalogueError {
+    #[error("the file has no {0} column; give LoincTable/Loinc.csv from the release at loinc.org/downloads")]
+    MissingColumn(&'static str),
+    #[error("the file has no terms; give LoincTable/Loinc.csv from the release at loinc.org/downloads")]
+    Empty,
+    #[error("the file is not readable CSV ({0}); unpack the release again")]
+    Csv(#[from] csv::Error),
+}
+
+impl Catalogue {
+    /// Reads the release's `Loinc.csv` or `LoincTableCore.csv`.
+    pub fn from_loinc_csv(reader: impl Read) -> Result<Self, CatalogueError> {
+        let mut table = csv::ReaderBuilder::new().trim(csv::Trim::All).from_reader(reader);
+        let headers = table.headers()?;
+        let column = |name| {
+            headers
+                .iter()
+                .position(|header| header.eq_ignore_ascii_case(name))
+                .ok_or(CatalogueError::MissingColumn(name))
+        };
+        let columns = [
+            column("LOINC_NUM")?,
+            column("LONG_COMMON_NAME")?,
+            column("COMPONENT")?,
+            column("PROPERTY")?,
+            column("SYSTEM")?,
+        ];
+        let mut terms = BTreeMap::new();
+        for record in table.records() {
+            let record = record?;
+            let [code, name, component, property, system] = columns.map(|at| record.get(at).unwrap_or("").to_owned());
+            if !code.is_empty() {
+                terms.insert(code, Term { name, component, property, system });
+            }
+        }
+        if terms.is_empty() { Err(CatalogueError::Empty) } else { Ok(Self { terms }) }
+    }
+
+    /// Makes it the process's catalogue. False if there already is one, which stays.
+    pub fn install(self) -> bool {
+        INSTALLED.set(self).is_ok()
+    }
+
+    pub fn installed() -> Option<&'static Self> {
+        INSTALLED.get()
+    }
+
+    pub fn get(&self, code: &str) -> Option<&Term> {
+        self.terms.get(code)
+    }
+
+    pub fn term_count(&self) -> usize {
+        self.terms.len()
+    }
+}
+
+impl Term {
+    pub fn specimen(&self) -> Option<Specimen> {
+        Some(match self.system.as_str() {
+            "Ser" | "Plas" | "Ser/Plas" | "Ser/Plas/Bld" | "Bld" | "PPP" => Specimen::Blood,
+            "BldA" => Specimen::ArterialBlood,
+            "BldV" => Specimen::VenousBlood,
+            "BldC" => Specimen::CapillaryBlood,
+            "BldCo" => Specimen::CordBlood,
+            "Urine" | "Urine sed" => Specimen::Urine,
+            "CSF" => Specimen::CerebrospinalFluid,
+            "Stool" => Specimen::Stool,
+            "Saliva" => Specimen::Saliva,
+            "Semen" => Specimen::Semen,
+            "Bone mar" => Specimen::BoneMarrow,
+            "Body fld" | "Plr fld" | "Periton fld" | "Synv fld" => Specimen::BodyFluid,
+            _ => return None,
+        })
+    }
+
+    /// Whether its property is given in this unit. `None` for a property that implies no unit.
+    pub fn fits(&self, unit: &Unit) -> Option<bool> {
+        use Base::*;
+        let Dimension(top, per, _) = unit.dimension();
+        Some(match self.property.as_str() {
+            "MCnc" => (top, per) == (Mass, Volume),
+            "SCnc" => matches!((top, per), (Moles | Equivalents, Volume)),
+            "CCnc" => (top, per) == (Activity, Volume),
+            "ACnc" => matches!((top, per), (Activity | Other(_), Volume) | (One, One)),
+            "NCnc" => matches!((top, per), (One | Other(_), Volume)),
+            "MRat" => (top, per) == (Mass, Time),
+            "SRat" => matches!((top, per), (Moles | Equivalents, Time)),
+            "NFr" | "VFr" => top == Fraction,
+            "Time" => (top, per) == (Time, One),
+            "PPres" | "Pres" => top == Pressure,
+            _ => return None,
+        })
+    }
+}
