@@ -1,7 +1,21 @@
 //! Whom a report says it is about.
 
+mod compare;
+mod fields;
+mod page;
+mod values;
+mod words;
+
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
+
+pub use self::compare::{IdentityMatch, compare, same_name};
+use self::compare::{abridges, parts};
+use self::fields::Fields;
+use self::page::{Evidence, Mention};
+use self::values::Calendar;
+use crate::DateOrder;
+use crate::lines::Line;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -23,4 +37,61 @@ pub struct Person {
 pub enum Sex {
     Female,
     Male,
+}
+
+/// In years. One person's reports may span years; a parent is older than a child by at least this.
+const GENERATION: u8 = 13;
+/// Two are enough to hold a document. More are listed for the reviewer, up to this.
+const PEOPLE_MAX: usize = 50;
+
+/// Finds the patients that the pages' lines name. `on` is the report's date, which settles a birth year of two digits.
+pub(crate) fn read(pages: &[Vec<Line>], order: Option<DateOrder>, on: Option<Date>) -> Identity {
+    let mut people: Vec<Mention> = Vec::new();
+    for lines in pages {
+        for mention in page::mentions(&Fields::of(lines), Calendar { order, on }) {
+            // A signature or a salutation on a later page names no second patient.
+            let in_passing = mention.person.born.is_empty()
+                && (mention.evidence == Evidence::Title
+                    || mention.evidence < Evidence::PatientLabel && 2 * mention.line > lines.len().max(20))
+                && people.iter().any(|known| known.evidence > Evidence::Title);
+            if let Some(known) = people.iter_mut().find(|known| is_repeat(known, &mention)) {
+                if mention.all_parts.len() > known.all_parts.len() {
+                    (known.person.name, known.all_parts) = (mention.person.name.clone(), mention.all_parts);
+                }
+                known.person.fill(mention.person);
+            } else if !in_passing && people.len() < PEOPLE_MAX {
+                people.push(mention);
+            }
+        }
+    }
+    Identity { people: people.into_iter().map(|mention| mention.person).collect() }
+}
+
+/// A running header may shorten the name. Two headers of one kind, with birth dates, that differ so are twins'.
+fn is_repeat(a: &Mention, b: &Mention) -> bool {
+    let (first, second) = (&a.person, &b.person);
+    let names_agree = first.name.as_deref().zip(second.name.as_deref()).is_none_or(|(one, other)| {
+        let alike = a.labels == b.labels && !first.born.is_empty() && !second.born.is_empty();
+        same_name(one, other)
+            || !alike && (abridges(&parts(one), &b.all_parts) || abridges(&parts(other), &a.all_parts))
+    });
+    let ages_agree = first.age_years.zip(second.age_years).is_none_or(|(one, other)| one.abs_diff(other) < GENERATION);
+    names_agree && ages_agree && first.born_agrees(second)
+}
+
+impl Person {
+    fn born_agrees(&self, other: &Self) -> bool {
+        self.born.is_empty() || other.born.is_empty() || self.born.iter().any(|born| other.born.contains(born))
+    }
+
+    /// Takes the details that it lacks, and keeps the readings of the birth date that both allow.
+    fn fill(&mut self, other: Self) {
+        if self.born.is_empty() {
+            self.born = other.born;
+        } else if other.born.iter().any(|born| self.born.contains(born)) {
+            self.born.retain(|born| other.born.contains(born));
+        }
+        self.age_years = self.age_years.or(other.age_years);
+        self.sex = self.sex.or(other.sex);
+    }
 }
