@@ -69,6 +69,11 @@ pub(crate) fn find_dates(text: &str) -> Vec<(Range<usize>, PrintedDate)> {
     found
 }
 
+/// The time that starts `text`.
+pub(crate) fn time_of_day(text: &str) -> Option<Time> {
+    time(&parts(text)).map(|(_, time)| time)
+}
+
 /// A run of digits or of letters.
 struct Part<'a> {
     text: &'a str,

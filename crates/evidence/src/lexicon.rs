@@ -74,7 +74,11 @@ senses! {
     Prose = "prose",
     Link = "link",
     Method = "method",
-    Specimen = "specimen",
+    Restated = "restated",
+    Goals = "goals",
+    Subsection = "subsection",
+    StatusColumn = "column-status",
+    Title = "title",
     Preliminary = "status-preliminary",
     Final = "status-final",
     Amended = "status-amended",
@@ -87,7 +91,7 @@ senses! {
 pub(crate) struct Meaning {
     senses: u64,
     languages: u32,
-    /// The month's number, or the specimen's English name.
+    /// The month's number.
     pub detail: &'static str,
 }
 

@@ -1,18 +1,137 @@
 //! Pages of words to result rows.
+//!
+//! Lines become typed `tokens`; a page's lines are divided into `regions`, each under its `header`; `columns` and
+//! `fields` give each token its role; `entries` gathers wrapped lines; `vetting` tells results from other numbers;
+//! and `rows` applies the document's number format and dates.
 
-use chartgate_reader::Document;
+mod calendar;
+mod cards;
+pub mod codes;
+mod columns;
+mod draft;
+mod entries;
+mod fields;
+mod geometry;
+mod header;
+mod letterhead;
+mod names;
+mod numerals;
+mod outline;
+mod ranges;
+mod regions;
+mod repeats;
+mod rows;
+mod strip;
+mod table;
+mod tokens;
+mod transposed;
+mod vetting;
+mod wrapping;
 
-use crate::lines::lines;
-use crate::{Answers, PageText, Report, TextLine};
+use chartgate_reader::{Document, Page};
+
+use self::calendar::Calendar;
+use self::draft::Draft;
+use self::header::Header;
+use self::outline::Outline;
+use self::strip::Strip;
+use self::table::Found;
+use self::tokens::{Token, bounds_of, tokens};
+use crate::lines::{Line, Rules, lines};
+use crate::{Answers, Finding, PageText, Report, Row, TextLine, UnreadLine};
 
 /// Reads a document's results. What it cannot prove is marked on the row, or listed as unread.
-pub fn read(document: &Document, _answers: &Answers) -> Report {
-    let pages = document.pages.iter().map(|page| PageText {
+pub fn read(document: &Document, answers: &Answers) -> Report {
+    let lines: Vec<Vec<Line<'_>>> = document.pages.iter().map(lines).collect();
+    let strips: Vec<Vec<Strip<'_>>> = lines.iter().map(|page| page.iter().map(Strip::new).collect()).collect();
+    let pages: Vec<(u32, Vec<Vec<Token<'_>>>)> = (document.pages.iter().zip(&strips))
+        .map(|(page, strips)| (page.number, strips.iter().map(tokens).filter(|line| !line.is_empty()).collect()))
+        .collect();
+
+    let mut reader = Reader::default();
+    for (page, (_, lines)) in document.pages.iter().zip(&pages) {
+        reader.read_page(page, lines);
+    }
+    let Reader { drafts, unread, .. } = reader;
+    let first_row = drafts.first().map(|draft| (draft.page, draft.reading.value.baseline()));
+    let calendar = Calendar::of(&pages, answers.date_order, first_row);
+    let mark = rows::decimal_mark(&drafts);
+    let scanned: foldhash::HashSet<u32> =
+        document.pages.iter().filter(|page| page.scanned).map(|page| page.number).collect();
+    let row = |draft: &Draft<'_>| Row {
+        scanned: scanned.contains(&draft.page),
+        ..rows::row(draft, &calendar, answers.decimal_mark, mark)
+    };
+    let mut rows: Vec<Row> = drafts.iter().map(row).collect();
+    repeats::relate(&mut rows, &drafts);
+
+    let first_page = lines.iter().find(|lines| !lines.is_empty()).map_or(&[][..], Vec::as_slice);
+    let dates = calendar.dates(rows.iter().filter(|row| !row.earlier).filter_map(|row| row.collected).max());
+    Report {
+        unread,
+        pages: document.pages.iter().zip(&lines).map(|(page, lines)| page_text(page, lines)).collect(),
+        identity: crate::identity::read(&lines, calendar.order, dates.collected.or(dates.received).or(dates.printed)),
+        dates,
+        laboratory: letterhead::laboratory(first_page),
+        accession: letterhead::accession(first_page),
+        status: letterhead::status(first_page).or_else(|| letterhead::status(lines.last()?)),
+        findings: findings(document, &rows),
+        rows,
+    }
+}
+
+/// What carries over from one page to the next.
+#[derive(Default)]
+struct Reader<'a> {
+    header: Option<Header<'a>>,
+    outline: Outline,
+    drafts: Vec<Draft<'a>>,
+    unread: Vec<UnreadLine>,
+}
+
+impl<'a> Reader<'a> {
+    fn read_page(&mut self, page: &Page, lines: &[Vec<Token<'a>>]) {
+        let rules = Rules::of(page);
+        let mut found = Found::default();
+        let (mut from, mut at) = (0, 0);
+        self.outline.in_notes = false;
+        while at <= lines.len() {
+            let sheet = (at < lines.len()).then(|| transposed::read(lines, at, from, page.number, &rules));
+            let Some((taken, drafts)) = sheet.unwrap_or(Some((at..at + 1, Vec::new()))) else {
+                at += 1;
+                continue;
+            };
+            for region in regions::regions(&lines[from..taken.start], &mut self.header) {
+                table::read(&region, page.number, &rules, &mut self.outline, &mut found);
+            }
+            found.drafts.extend(drafts);
+            (from, at) = (taken.end, taken.end);
+        }
+        let cards = cards::read(&found.spare, page.number);
+        found.unread.retain(|line| !cards.iter().any(|card| std::ptr::eq(card.reading.value.strip, line[0].strip)));
+        self.drafts.extend(found.drafts.into_iter().chain(cards));
+        self.unread.extend(found.unread.into_iter().map(|line| {
+            let bounds = bounds_of(line);
+            UnreadLine { page: page.number, text: line[0].strip.printed(bounds.left, bounds.right), bounds }
+        }));
+    }
+}
+
+fn page_text(page: &Page, lines: &[Line<'_>]) -> PageText {
+    PageText {
         number: page.number,
         width: page.width,
         height: page.height,
-        lines: lines(page).iter().map(|line| TextLine { text: line.text(), bounds: line.bounds }).collect(),
+        lines: lines.iter().map(|line| TextLine { text: line.text(), bounds: line.bounds }).collect(),
         hidden: page.hidden.clone(),
-    });
-    Report { pages: pages.collect(), ..Report::default() }
+    }
+}
+
+fn findings(document: &Document, rows: &[Row]) -> Vec<Finding> {
+    let damaged = document
+        .pages
+        .iter()
+        .filter_map(|page| Some(codes::PAGE_DAMAGED.says(format!("page {}: {}", page.number, page.damage.as_ref()?))));
+    let unsettled = rows.iter().flat_map(|row| &row.findings).find(|finding| finding.is(&codes::DATE_ORDER_UNSETTLED));
+    damaged.chain(unsettled.cloned()).collect()
 }

@@ -1,0 +1,174 @@
+//! Which dates a document prints, what each is the date of, and whether days or months come first.
+
+use jiff::civil::Date;
+
+use super::geometry::overlap;
+use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
+use crate::dates::PrintedDate;
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::{DateOrder, ReportDates};
+
+pub(super) struct Calendar<'a> {
+    pub order: Option<DateOrder>,
+    /// In reading order.
+    collected: Vec<Stamp<'a>>,
+    received: Option<PrintedDate>,
+    printed: Option<PrintedDate>,
+    /// Each collection date stands after the results that it dates.
+    trailing: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Stamp<'a> {
+    pub token: Token<'a>,
+    pub date: PrintedDate,
+    place: Place,
+}
+
+/// A page, and a height on it.
+pub(super) type Place = (u32, f32);
+
+impl<'a> Calendar<'a> {
+    /// `first_row` is where the document's results start.
+    pub fn of(pages: &[(u32, Vec<Vec<Token<'a>>>)], answer: Option<DateOrder>, first_row: Option<Place>) -> Self {
+        let mut calendar = Self { order: None, collected: Vec::new(), received: None, printed: None, trailing: false };
+        let mut dates = Vec::new();
+        for (page, lines) in pages {
+            for (row, line) in lines.iter().enumerate() {
+                for (at, token) in line.iter().enumerate() {
+                    let Some(mut date) = token.date() else { continue };
+                    dates.push(date);
+                    match label_before(&line[..at]).or_else(|| label_above(token, &lines[..row])) {
+                        Some(Sense::Collected) => {
+                            date.time = date.time.or_else(|| {
+                                line[at + 1..]
+                                    .iter()
+                                    .take(3)
+                                    .take_while(|next| {
+                                        !next.is_word() || Meaning::of(next.text()).is(Sense::DateFiller)
+                                    })
+                                    .find(|next| next.kind == Kind::Time)
+                                    .and_then(|time| crate::dates::time_of_day(&line[0].strip.text[time.start..]))
+                            });
+                            calendar.collected.push(Stamp { token: *token, date, place: (*page, token.baseline()) });
+                        }
+                        Some(Sense::Received) => calendar.received = calendar.received.or(Some(date)),
+                        Some(Sense::Printed) => calendar.printed = calendar.printed.or(Some(date)),
+                        _ => {}
+                    }
+                }
+            }
+        }
+        calendar.order = answer.or_else(|| order(&dates, pages));
+        calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
+        calendar
+    }
+
+    /// The collection date of a result at this place.
+    pub fn collected_at(&self, place: Place) -> Option<Stamp<'a>> {
+        let after = self.collected.partition_point(|stamp| stamp.place <= place);
+        let only = self.collected.first().filter(|first| {
+            [self.collected.last(), self.collected.get(after), self.collected.get(after.wrapping_sub(1))]
+                .into_iter()
+                .flatten()
+                .all(|other| other.date.readings(self.order) == first.date.readings(self.order))
+        });
+        let own = if self.trailing {
+            self.collected.get(after).filter(|stamp| stamp.place.0 <= place.0 + 1)
+        } else {
+            self.collected[..after].last()
+        };
+        own.or(only).copied()
+    }
+
+    /// Whether this is the day on which the report was printed or the sample received.
+    pub fn is_other_date(&self, date: &PrintedDate) -> bool {
+        [self.printed, self.received]
+            .into_iter()
+            .flatten()
+            .any(|other| other.readings(self.order) == date.readings(self.order))
+    }
+
+    pub fn dates(&self, latest_row: Option<Date>) -> ReportDates {
+        let settled = |date: Option<PrintedDate>| date?.settled(self.order);
+        ReportDates {
+            collected: latest_row.or(settled(self.collected.first().map(|stamp| stamp.date))),
+            received: settled(self.received),
+            printed: settled(self.printed),
+        }
+    }
+}
+
+const LABELS: [Sense; 4] = [Sense::OtherDate, Sense::Collected, Sense::Received, Sense::Printed];
+
+/// The label that ends just before a date, with only fillers such as `on` and a weekday after it.
+fn label_before(before: &[Token<'_>]) -> Option<Sense> {
+    let from = before.iter().rposition(|token| token.date().is_some()).map_or(0, |at| at + 1);
+    let before = &before[from.max(before.len().saturating_sub(14))..];
+    let cell = wide_cells(before)
+        .filter(|cell| cell.iter().any(|token| token.text().contains(char::is_alphabetic) && token.kind != Kind::Time))
+        .last()?;
+    let words: Vec<&str> = lexicon::words(text_of(cell)).collect();
+    let labels = (0..words.len()).filter_map(|at| {
+        leading(words[at..].iter().copied(), &LABELS).map(|(length, meaning)| (at, at + length, meaning))
+    });
+    let Some((start, end, meaning)) = labels.min_by_key(|(start, end, _)| (std::cmp::Reverse(*end), *start)) else {
+        let bare = words.iter().filter(|word| !Meaning::of(word).is(Sense::DateFiller)).copied().collect::<String>();
+        return Meaning::of(&bare).is(Sense::SpecimenColumn).then_some(Sense::Collected);
+    };
+    let others = words[end..].iter().filter(|word| {
+        word.starts_with(char::is_alphabetic) && !Meaning::of(word).is_any(&[Sense::DateFiller, Sense::Link])
+    });
+    let recalled = words[start.saturating_sub(4)..].iter().any(|word| Meaning::of(word).is(Sense::PreviousColumn));
+    let sense = LABELS.into_iter().find(|sense| meaning.is(*sense))?;
+    let relabelled = text_of(cell).trim_end().matches(':').count() > 1 && others.clone().count() > 0;
+    Some(if others.count() <= 2 && !recalled && !relabelled { sense } else { Sense::OtherDate })
+}
+
+/// The title over a date in a table of samples.
+fn label_above(date: &Token<'_>, above: &[Vec<Token<'_>>]) -> Option<Sense> {
+    let mut y = date.baseline();
+    let mut title = String::new();
+    for line in above.iter().rev().take(8).filter(|_| date.follows_gap()) {
+        let Some(cell) = wide_cells(line).find(|cell| overlap(&bounds_of(cell), &date.bounds) > 0.0) else { continue };
+        if y - line[0].baseline() > if title.is_empty() { 3.6 } else { 1.6 } * date.em()
+            || cell.iter().any(|token| token.date().is_some() || token.is_number())
+        {
+            break;
+        }
+        y = line[0].baseline();
+        title = format!("{} {title}", text_of(cell));
+    }
+    let meaning = mentioned(&title, &LABELS)
+        .filter(|_| lexicon::words(&title).count() <= 10 && mentioned(&title, &[Sense::PreviousColumn]).is_none())?;
+    LABELS.into_iter().find(|sense| meaning.is(*sense))
+}
+
+/// From a day above twelve, from dots, from the same date spelled out, or from a language other than English.
+fn order(dates: &[PrintedDate], pages: &[(u32, Vec<Vec<Token<'_>>>)]) -> Option<DateOrder> {
+    let mut proofs = dates.iter().filter_map(PrintedDate::proves);
+    if let Some(first) = proofs.next() {
+        return proofs.all(|other| other == first).then_some(first);
+    }
+    let open = dates.iter().filter(|date| date.settled(None).is_none());
+    if open.clone().next().is_some() && (open.clone().all(|date| date.dotted) || is_foreign(pages)) {
+        return Some(DateOrder::DayFirst);
+    }
+    let certain: foldhash::HashSet<Date> = dates.iter().filter_map(|date| date.settled(None)).collect();
+    let echoed = |order| open.clone().any(|date| date.settled(Some(order)).is_some_and(|date| certain.contains(&date)));
+    match (echoed(DateOrder::DayFirst), echoed(DateOrder::MonthFirst)) {
+        (true, false) => Some(DateOrder::DayFirst),
+        (false, true) => Some(DateOrder::MonthFirst),
+        _ => None,
+    }
+}
+
+/// Every language here but English puts the day first.
+fn is_foreign(pages: &[(u32, Vec<Vec<Token<'_>>>)]) -> bool {
+    let words = pages.iter().flat_map(|(_, lines)| lines).flatten().flat_map(|token| lexicon::words(token.text()));
+    let (mut english, mut other) = (0, 0);
+    for is_english in words.filter(|word| word.len() > 3).filter_map(|word| Meaning::of(word).is_english()) {
+        *(if is_english { &mut english } else { &mut other }) += 1;
+    }
+    other >= 3 && other > 2 * english
+}

@@ -1,0 +1,105 @@
+//! Results drawn as gauges and cards, where a number stands alone near its name.
+
+use chartgate_reader::Rect;
+use chartgate_terms::Name;
+
+use super::draft::{Draft, Naming};
+use super::fields::{Fields, Table};
+use super::geometry::{middle, overlap};
+use super::names::{Verdict, judge};
+use super::tokens::{Kind, Token, text_of, wide_cells};
+
+/// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
+pub(super) fn read<'a>(spare: &[&[Token<'a>]], page: u32) -> Vec<Draft<'a>> {
+    let cells: Vec<&[Token<'a>]> = spare.iter().flat_map(|line| wide_cells(line)).collect();
+    let whole = |cell: &[Token<'a>], kind| cell[0].through(&cell[cell.len() - 1], kind);
+    let alone =
+        |cell: &&&[Token<'a>]| cell[0].is_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag());
+    let values: Vec<&[Token<'a>]> = cells.iter().filter(alone).copied().collect();
+    let units: Vec<Token<'a>> =
+        cells.iter().filter(|cell| cell.len() == 1 && cell[0].is_unit()).map(|cell| cell[0]).collect();
+    if values.is_empty() || values.len() > CARDS_MAX || cells.len() > 40 * CARDS_MAX {
+        return Vec::new();
+    }
+    let unit_under = |token: &Token<'a>| units.iter().find(|unit| is_under(unit, token)).copied();
+    let names: Vec<(Token<'a>, Name)> = (cells.iter().filter(|cell| cell[0].is_word() && cell.len() <= 8))
+        .map(|cell| (whole(cell, Kind::Word), Name::parse(text_of(cell))))
+        .filter(|(token, name)| match judge(token.text(), name) {
+            Verdict::Test => true,
+            verdict => verdict == Verdict::Unknown && unit_under(token).is_some(),
+        })
+        .collect();
+    let arrangements = [Side::Left, Side::Right, Side::Above].map(|side| pairs(&values, &names, side, &unit_under));
+    let most = arrangements.iter().map(Vec::len).max().unwrap_or(0);
+    let mut best = arrangements.iter().filter(|pairs| pairs.len() == most);
+    let (Some(pairs), true) = (best.next(), most >= 2) else { return Vec::new() };
+    if best.any(|other| other != pairs) {
+        return Vec::new();
+    }
+    let draft = |&(value, name): &(usize, usize)| {
+        let (cell, (token, parsed)) = (values[value], &names[name]);
+        let mut fields = Fields::of(cell, Table::default());
+        fields.finish(None);
+        let mut reading = fields.readings.pop()?;
+        reading.unit = reading.unit.or_else(|| unit_under(&cell[0])).or_else(|| unit_under(token));
+        let fits = reading.unit.is_some_and(|unit| parsed.fits(unit.text()) != Some(false));
+        Some(Draft {
+            page,
+            naming: Naming::plain(*token, parsed.clone()),
+            text: format!("{} {}", token.text(), text_of(cell)),
+            bounds: token.bounds.union(&cell[0].bounds),
+            specimen: parsed.specimen(),
+            vouched: fits,
+            ..Draft::of(reading)
+        })
+    };
+    pairs.iter().filter_map(draft).collect()
+}
+
+/// More lone numbers than this on a page are a table or a chart.
+const CARDS_MAX: usize = 60;
+
+/// Where the name is, seen from its number.
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
+    Above,
+}
+
+/// Each number with its nearest name on that side. A name that two numbers choose goes to neither.
+fn pairs<'a>(
+    values: &[&[Token<'a>]],
+    names: &[(Token<'a>, Name)],
+    side: Side,
+    unit_under: &impl Fn(&Token<'a>) -> Option<Token<'a>>,
+) -> Vec<(usize, usize)> {
+    let nearest = |cell: &[Token<'a>]| {
+        let has_unit = cell.iter().any(Token::is_unit) || unit_under(&cell[0]).is_some();
+        let with_unit = names.iter().enumerate().filter(|(_, (name, _))| has_unit || unit_under(name).is_some());
+        let distances = with_unit.filter_map(|(at, (name, _))| Some((distance(&cell[0].bounds, name, side)?, at)));
+        distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at)
+    };
+    let chosen: Vec<(usize, usize)> =
+        values.iter().enumerate().filter_map(|(at, cell)| Some((at, nearest(cell)?))).collect();
+    chosen.iter().filter(|(_, name)| chosen.iter().filter(|(_, other)| other == name).count() == 1).copied().collect()
+}
+
+fn distance(value: &Rect, name: &Token<'_>, side: Side) -> Option<f32> {
+    let em = name.em();
+    let drop = (value.top + value.bottom - name.bounds.top - name.bounds.bottom) / 2.0;
+    let gap = -overlap(value, &name.bounds);
+    let level = drop.abs() < 4.0 * em && gap > 0.0 && gap < 30.0 * em;
+    match side {
+        Side::Left => (level && name.bounds.right < value.left).then_some(gap + 3.0 * drop.abs()),
+        Side::Right => (level && value.right < name.bounds.left).then_some(gap + 3.0 * drop.abs()),
+        Side::Above => (drop > 0.0 && drop < 6.0 * em && gap < em).then_some(drop),
+    }
+}
+
+fn is_under(unit: &Token<'_>, token: &Token<'_>) -> bool {
+    let em = token.em();
+    let in_line = (unit.bounds.left - token.bounds.left).abs() < 0.5 * em
+        || (middle(&unit.bounds) - middle(&token.bounds)).abs() < 0.5 * em;
+    in_line && (0.5 * em..2.0 * em).contains(&(unit.baseline() - token.baseline()))
+}

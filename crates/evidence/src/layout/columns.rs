@@ -1,0 +1,182 @@
+//! Which column each of a table's tokens is in. Titles and cells are often aligned differently, so stacks of
+//! numbers are matched with the header as a whole, in order.
+
+use chartgate_reader::Rect;
+
+use super::geometry::{Stacks, middle, overlap};
+use super::header::{Column, Header, Role};
+use super::tokens::Token;
+use crate::lines::Rules;
+
+pub(super) struct Columns<'t, 'a> {
+    header: &'t Header<'a>,
+    rules: &'t Rules,
+    stacks: Stacks,
+    placed: Vec<Place>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Place {
+    pub column: usize,
+    /// Another column of results would suit the number about as well.
+    pub rival: Option<usize>,
+}
+
+impl<'t, 'a> Columns<'t, 'a> {
+    /// Nothing if the lines do not keep to columns. `lines` are the fields of the lines that have a name.
+    pub fn of(header: &'t Header<'a>, lines: &[&[Token<'a>]], rules: &'t Rules) -> Option<Self> {
+        let numbers = || lines.iter().flat_map(|line| leading_numbers(line));
+        let stacks = Stacks::of(numbers().map(|token| token.bounds));
+        if header.unspaced || stacks.all().len() > STACKS_MAX {
+            return None;
+        }
+        let mut plain = vec![0; stacks.all().len()];
+        for at in numbers().filter(|token| token.is_plain_number()).filter_map(|token| stacks.position(&token.bounds)) {
+            plain[at] += 1;
+        }
+        let em = numbers().next().map_or(10.0, Token::em);
+        let mut columns = Self { header, rules, stacks, placed: Vec::new() };
+        columns.placed = columns.matched(&plain, em);
+        (!columns.are_ragged(lines)).then_some(columns)
+    }
+
+    pub fn column(&self, at: usize) -> &'t Column<'a> {
+        &self.header.columns[at]
+    }
+
+    pub fn of_number(&self, token: &Token<'_>) -> Place {
+        let stacked = self.stacks.position(&token.bounds).map(|at| self.placed[at]);
+        stacked.unwrap_or_else(|| Place {
+            column: self.nearest(&token.bounds, token.em(), |role| misfit(role, true)),
+            rival: None,
+        })
+    }
+
+    /// The column of a cell that does not start with a number. `misfit` is the cost of each role for it.
+    pub fn nearest(&self, bounds: &Rect, em: f32, misfit: impl Fn(Role) -> f32) -> usize {
+        let among_numbers = self.stacks.position(bounds).map(|at| self.placed[at].column);
+        let cost = |at: usize| {
+            let distance = self.distance(bounds, at, em);
+            misfit(self.column(at).role) + if among_numbers == Some(at) { distance.min(0.2) } else { distance }
+        };
+        (0..self.header.columns.len()).min_by(|a, b| cost(*a).total_cmp(&cost(*b))).unwrap_or(0)
+    }
+
+    /// Nothing for a box under the title; more the farther it is, and much more past another title or a rule.
+    fn distance(&self, bounds: &Rect, at: usize, em: f32) -> f32 {
+        let title = &self.column(at).bounds;
+        let shared = overlap(bounds, title);
+        if shared > 0.0 {
+            return 0.5 * (1.0 - shared / bounds.width().min(title.width()).max(1.0));
+        }
+        let gap = Rect { left: bounds.right.min(title.right), right: bounds.left.max(title.left), ..*title };
+        let reach = Rect { left: gap.left.min(middle(bounds)), right: gap.right.max(middle(bounds)), ..gap };
+        let others = self.header.columns.iter().enumerate().filter(|(other, _)| *other != at);
+        let passed =
+            others.filter(|(_, other)| other.role != Role::Name && overlap(&other.bounds, &reach) > 0.0).count();
+        let ruled = self.rules.upright_between(gap.left, gap.right, (title.top + title.bottom) / 2.0).is_some();
+        1.0 + (gap.width() / em * 0.1).min(2.0) + 4.0 * passed as f32 + if ruled { 8.0 } else { 0.0 }
+    }
+
+    /// The cheapest matching of stacks with columns that keeps their order.
+    fn matched(&self, plain: &[usize], em: f32) -> Vec<Place> {
+        let stacks = self.stacks.all();
+        let width = self.header.columns.len();
+        let cost = |stack: usize, at: usize| {
+            let role = self.column(at).role;
+            let distance = self.distance(&stacks[stack].bounds, at, em);
+            let unproven = if role == Role::Previous && distance >= 1.0 { 1.0 } else { 0.0 };
+            (distance + unproven + misfit(role, plain[stack] > 0)) * weight(stacks[stack].count)
+        };
+        let mut best: Vec<Vec<(f32, usize)>> = Vec::new();
+        for stack in 0..stacks.len() {
+            let step = |at: usize| {
+                let Some(before) = best.last() else { return (cost(stack, at), 0) };
+                let crowded = 2.5 * weight(plain[stack].min(plain[stack - 1]));
+                let totals = (0..=at).map(|from| (before[from].0 + if from == at { crowded } else { 0.0 }, from));
+                let (total, from) = totals.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default();
+                (total + cost(stack, at), from)
+            };
+            let totals = (0..width).map(step).collect();
+            best.push(totals);
+        }
+        let mut chosen = vec![0; stacks.len()];
+        let mut at =
+            best.last().and_then(|last| (0..width).min_by(|a, b| last[*a].0.total_cmp(&last[*b].0))).unwrap_or(0);
+        for stack in (0..stacks.len()).rev() {
+            chosen[stack] = at;
+            at = best[stack][at].1;
+        }
+        let place = |stack: usize| {
+            let column = chosen[stack];
+            let floats = self.distance(&stacks[stack].bounds, column, em) >= 1.0;
+            let rival = [column.wrapping_sub(1), column + 1].into_iter().find(|&other| {
+                floats
+                    && other < width
+                    && !chosen.contains(&other)
+                    && self.differ_in_time(column, other)
+                    && cost(stack, other) < cost(stack, column) + 0.15 * weight(stacks[stack].count)
+            });
+            Place { column, rival }
+        };
+        (0..stacks.len()).map(place).collect()
+    }
+
+    fn differ_in_time(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (self.column(a), self.column(b));
+        a.role.holds_results() && b.role.holds_results() && (a.role != b.role || a.date.is_some() || b.date.is_some())
+    }
+
+    /// Two numbers of a line share a stack, or plain numbers keep falling where none belong.
+    fn are_ragged(&self, lines: &[&[Token<'a>]]) -> bool {
+        let (mut rows, mut astray) = (0, 0);
+        for line in lines.iter().filter(|line| line.iter().any(|token| token.is_unit() || token.is_range())) {
+            let numbers: Vec<_> = leading_numbers(line).collect();
+            let Some(first) = numbers.iter().find(|token| token.is_plain_number()) else { continue };
+            let stack = |token: &Token<'_>| self.stacks.position(&token.bounds);
+            let collide = numbers.windows(2).any(|pair| stack(pair[0]) == stack(pair[1]));
+            let role = self.column(self.of_number(first).column).role;
+            rows += 1;
+            astray += usize::from(collide || matches!(role, Role::Name | Role::Unit | Role::Range | Role::Flag));
+        }
+        astray >= 2 && astray * 3 > rows
+    }
+}
+
+/// More stacks than this are no table.
+const STACKS_MAX: usize = 200;
+
+/// The first number of each cell, where only signs stand before it.
+pub(super) fn leading_numbers<'t, 'a>(fields: &'t [Token<'a>]) -> impl Iterator<Item = &'t Token<'a>> {
+    super::tokens::cells(fields).filter_map(|cell| {
+        let is_sign = |token: &&Token<'_>| token.is_flag() || token.kind == super::tokens::Kind::Mark;
+        cell.iter().find(|token| !is_sign(token)).filter(|token| token.is_number())
+    })
+}
+
+fn weight(count: usize) -> f32 {
+    count.min(4) as f32
+}
+
+/// How badly a number suits a column. One with a comparator is a range as often as a result.
+fn misfit(role: Role, plain: bool) -> f32 {
+    match role {
+        Role::Value | Role::Previous => {
+            if plain {
+                0.0
+            } else {
+                0.4
+            }
+        }
+        Role::Low | Role::High => 0.0,
+        Role::Range => {
+            if plain {
+                2.5
+            } else {
+                0.0
+            }
+        }
+        Role::Code | Role::Other | Role::Unknown => 1.5,
+        _ => 4.5,
+    }
+}

@@ -1,0 +1,369 @@
+//! A table's header, and what it says that each column holds.
+
+use std::ops::Range;
+
+use chartgate_reader::Rect;
+use chartgate_terms::{Unit, is_test_name};
+
+use super::geometry::overlap;
+use super::tokens::{Kind, Token, bounds_of, cells, phrase, text_of};
+use crate::lexicon::{self, Meaning, Sense, leading};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Name,
+    Code,
+    Value,
+    /// One of the pair `In range` and `Out of range`, until the other is found.
+    Split,
+    Previous,
+    Unit,
+    Range,
+    Low,
+    High,
+    Flag,
+    Collected,
+    Date,
+    /// The date of receipt or of the report.
+    OtherDate,
+    Specimen,
+    Other,
+    Unknown,
+}
+
+#[derive(Clone)]
+pub(super) struct Column<'a> {
+    pub role: Role,
+    pub bounds: Rect,
+    pub date: Option<Token<'a>>,
+    pub unit: Option<Token<'a>>,
+    pub title: String,
+}
+
+#[derive(Clone)]
+pub(super) struct Header<'a> {
+    /// From left to right.
+    pub columns: Vec<Column<'a>>,
+    /// Its titles have only single spaces between them, so their places say nothing.
+    pub unspaced: bool,
+}
+
+impl Role {
+    pub fn holds_results(self) -> bool {
+        matches!(self, Self::Value | Self::Previous)
+    }
+}
+
+impl<'a> Header<'a> {
+    /// The header that includes line `at`, and the lines that it takes. None lie above `floor`.
+    pub fn find(lines: &[Vec<Token<'a>>], at: usize, floor: usize) -> Option<(Range<usize>, Self)> {
+        let seed = titles(&lines[at])?;
+        let count = |wanted: fn(&Column<'_>) -> bool| seed.iter().filter(|column| wanted(column)).count();
+        let known = count(|column| !matches!(column.role, Role::Unknown));
+        let weighty = count(|column| {
+            column.role.holds_results() || matches!(column.role, Role::Range | Role::Split | Role::Unit)
+        });
+        if known < 2 || weighty == 0 || (known * 2 < seed.len() && known < 4) {
+            return None;
+        }
+        let above = (floor..at).rev().take(3).take_while(|&line| continues(lines, line, line + 1)).count();
+        let below = (at + 1..lines.len()).take(3).take_while(|&line| continues(lines, line, line - 1)).count();
+        let taken = at - above..at + below + 1;
+        let mut columns = stacked(lines[taken.clone()].iter().filter_map(|line| titles(line)));
+        date_from_above(&mut columns, &lines[floor.max(taken.start.saturating_sub(5))..taken.start]);
+        settle(&mut columns);
+        let header = Self { columns, unspaced: cells(&lines[at]).count() == 1 };
+        header.is_plausible(lines[at][0].em()).then_some((taken, header))
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.columns.iter().any(|column| column.role == role)
+    }
+
+    /// One header for each table that stands beside another.
+    pub fn panes(&self) -> Vec<Self> {
+        let first = self.columns[0].role;
+        let mut panes: Vec<Self> = Vec::new();
+        for (at, column) in self.columns.iter().enumerate() {
+            let restarts = column.role == first
+                && matches!(first, Role::Name | Role::Code)
+                && self.columns[at..].iter().any(|later| later.role == Role::Value);
+            match panes.last_mut() {
+                Some(pane) if !(restarts && pane.has(Role::Value)) => pane.columns.push(column.clone()),
+                _ => panes.push(Self { columns: vec![column.clone()], unspaced: self.unspaced }),
+            }
+        }
+        panes
+    }
+
+    /// `Level | Range | Comment` heads a table of bands, and two dates side by side head nothing.
+    fn is_plausible(&self, em: f32) -> bool {
+        let first = &self.columns[0];
+        let leaves_room = first.bounds.left > 9.0 * em || self.has(Role::Name);
+        let banded = leading(lexicon::words(&first.title), &[Sense::Band, Sense::Notes]).is_some();
+        match first.role {
+            Role::Name | Role::Code => true,
+            Role::Value | Role::Range | Role::Previous | Role::Unit => leaves_room,
+            _ => self.has(Role::Value) || (!banded && self.has(Role::Range) && self.columns.len() > 2),
+        }
+    }
+}
+
+const ROLES: [(Sense, Role); 18] = [
+    (Sense::PreviousColumn, Role::Previous),
+    (Sense::SplitValueColumn, Role::Split),
+    (Sense::RangeColumn, Role::Range),
+    (Sense::ValueColumn, Role::Value),
+    (Sense::NameColumn, Role::Name),
+    (Sense::UnitColumn, Role::Unit),
+    (Sense::FlagColumn, Role::Flag),
+    (Sense::SpecimenColumn, Role::Specimen),
+    (Sense::Collected, Role::Collected),
+    (Sense::Received, Role::OtherDate),
+    (Sense::Printed, Role::OtherDate),
+    (Sense::OtherDate, Role::OtherDate),
+    (Sense::DateColumn, Role::Date),
+    (Sense::CodeColumn, Role::Code),
+    (Sense::MethodColumn, Role::Other),
+    (Sense::OtherColumn, Role::Other),
+    (Sense::LowColumn, Role::Low),
+    (Sense::HighColumn, Role::High),
+];
+
+fn role_of(meaning: Meaning) -> Role {
+    ROLES.iter().find(|(sense, _)| meaning.is(*sense)).map_or(Role::Unknown, |(_, role)| *role)
+}
+
+/// The titles on a line that holds no results, each with the role that its own words give.
+fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
+    let mut columns: Vec<Column<'a>> = Vec::new();
+    let mut after_colon = false;
+    let alone = cells(line).count() == 1;
+    for cell in cells(line) {
+        let numeric = cell
+            .iter()
+            .find(|token| token.kind != Kind::Mark)
+            .is_some_and(|first| first.is_number() || first.is_range());
+        let found = column(cell);
+        // A number is a result unless it marks a note, and what follows `Date:` is the letterhead's.
+        if (numeric && cell.len() <= 3 && !text_of(cell).bytes().all(|byte| byte.is_ascii_digit()))
+            || (numeric && !columns.is_empty() && cell.len() == 1 && columns.len() < 3)
+            || (after_colon
+                && matches!(found.role, Role::Unknown | Role::Value)
+                && !is_title(cell)
+                && columns.len() < 3
+                && line.iter().filter(|token| token.date().is_some()).count() < 2)
+            || (cell.iter().any(|token| token.is_range()) && cell.len() < 8)
+        {
+            return None;
+        }
+        after_colon = text_of(cell).ends_with(':');
+        match run_together(cell, alone) {
+            Some(several) => columns.extend(several),
+            None if cell.iter().all(|token| token.kind == Kind::Mark) => {}
+            None => columns.push(found),
+        }
+    }
+    (!columns.is_empty() && columns.len() <= COLUMNS_MAX).then_some(columns)
+}
+
+const COLUMNS_MAX: usize = 64;
+const TITLE_WORDS_MAX: usize = 7;
+
+fn is_title(cell: &[Token<'_>]) -> bool {
+    role_of(Meaning::of(text_of(cell))) != Role::Unknown
+}
+
+fn column<'a>(cell: &[Token<'a>]) -> Column<'a> {
+    let date = cell.iter().find(|token| token.date().is_some()).copied();
+    let unit = cell.iter().find(|token| token.is_unit() && !is_title(&[**token])).copied();
+    let words = cell.iter().filter(|token| !matches!(token.kind, Kind::Date(_) | Kind::Time));
+    let words = words.filter(|token| unit.is_none_or(|unit| unit.start != token.start));
+    let title = words.map(Token::text).collect::<Vec<_>>().join(" ");
+    Column { role: role(&title, date.is_some()), bounds: bounds_of(cell), date, unit, title }
+}
+
+/// Titles that have only a space between them, as in `RESULTS UNITS`.
+fn run_together<'a>(cell: &[Token<'a>], alone: bool) -> Option<Vec<Column<'a>>> {
+    if cell.len() < 2 || cell.len() > 24 || is_title(cell) {
+        return None;
+    }
+    let senses = ROLES.map(|(sense, _)| sense);
+    let mut columns: Vec<Column<'a>> = Vec::new();
+    let mut rest = cell;
+    while let Some(first) = rest.first() {
+        let names = alone && columns.is_empty() && Meaning::of(first.text()).is(Sense::NameColumn);
+        let length = match phrase(rest, if names { &[Sense::NameColumn] } else { &senses }) {
+            Some((length, _)) => length,
+            None if first.date().is_some()
+                && columns.last().is_none_or(|last| last.date.is_some() || !last.role.holds_results()) =>
+            {
+                1
+            }
+            None => return None,
+        };
+        columns.push(column(&rest[..length]));
+        rest = &rest[length..];
+    }
+    let one_title = |pair: &[Column<'_>]| match (pair[0].role, pair[1].role) {
+        (Role::Value, Role::Value) if pair[0].date.is_some() && pair[1].date.is_some() => false,
+        (Role::Previous | Role::Range | Role::Split, Role::Value) | (Role::Value, Role::Previous) => true,
+        (Role::Range | Role::Previous, Role::Low | Role::High | Role::Date) => !alone,
+        (Role::Collected | Role::OtherDate | Role::Date | Role::Specimen | Role::Other | Role::Code, _) => !alone,
+        (Role::Name, Role::Value) => !alone && columns.len() == 2 && pair[1].date.is_none(),
+        (first, second) => first == second,
+    };
+    (columns.len() > 1 && !columns.windows(2).any(one_title)).then_some(columns)
+}
+
+/// What a title means: as a whole, or else by its weightiest phrase.
+fn role(title: &str, dated: bool) -> Role {
+    let words: Vec<&str> = lexicon::words(title).collect();
+    let whole = role_of(Meaning::of(title));
+    if dated
+        && matches!(whole, Role::Unknown | Role::Date | Role::Collected | Role::Specimen | Role::Low)
+        && words.len() <= 1
+    {
+        return Role::Value;
+    }
+    if whole != Role::Unknown || words.len() > TITLE_WORDS_MAX {
+        return whole;
+    }
+    let senses = ROLES.map(|(sense, _)| sense);
+    let mut roles = Vec::new();
+    let (mut at, mut covered) = (0, 0);
+    while at < words.len() {
+        let found = leading(words[at..].iter().copied(), &senses);
+        let linking = Meaning::of(words[at]).is(Sense::Link) && found.is_none_or(|(length, _)| length == 1);
+        let length = found.map_or(1, |(length, _)| length);
+        roles.extend(found.filter(|_| !linking).map(|(_, meaning)| role_of(meaning)));
+        covered += if found.is_some() || linking { length } else { 0 };
+        at += length;
+    }
+    let has = |role| roles.contains(&role);
+    match () {
+        () if covered * 2 < words.len() || is_test_name(title) => Role::Unknown,
+        () if has(Role::Previous) && roles[0] == Role::Date => Role::Date,
+        () if has(Role::Previous) && roles.last() == Some(&Role::Date) && roles.len() == 2 => Role::Date,
+        () if has(Role::Previous) => Role::Previous,
+        () if has(Role::Low) != has(Role::High) && has(Role::Range) => {
+            if has(Role::Low) {
+                Role::Low
+            } else {
+                Role::High
+            }
+        }
+        () if has(Role::Range) || (has(Role::Low) && has(Role::High)) => Role::Range,
+        () if has(Role::Collected) && !dated => Role::Collected,
+        () if has(Role::OtherDate) && !has(Role::Value) => Role::OtherDate,
+        () if has(Role::Split) => Role::Split,
+        () if has(Role::Value) && matches!(roles[0], Role::Name | Role::Collected) => Role::Value,
+        () => roles.first().copied().unwrap_or(Role::Unknown),
+    }
+}
+
+/// Whether `line` is another line of the header that `beside` is in.
+fn continues(lines: &[Vec<Token<'_>>], line: usize, beside: usize) -> bool {
+    let (own, other) = (&lines[line], &lines[beside]);
+    let Some(found) = titles(own) else { return false };
+    let near = (own[0].baseline() - other[0].baseline()).abs() < 2.2 * other[0].em();
+    let timed = |cell: &[Token<'_>]| cell.iter().all(|token| matches!(token.kind, Kind::Time | Kind::Mark));
+    let fitting = found.iter().filter(|title| title.role != Role::Unknown || title.unit.is_some()).count()
+        + cells(own).filter(|cell| timed(cell)).count();
+    // A heading or a first row starts at the margin, with words of its own.
+    let at_margin = own[0].bounds.left < other[0].bounds.left + other[0].em();
+    let own_words = at_margin && found[0].role == Role::Unknown && found[0].unit.is_none() && !timed(&own[..1]);
+    let labelled = found.len() <= 2
+        && at_margin
+        && !matches!(found[0].role, Role::Name | Role::Value | Role::Range | Role::Previous);
+    let letterhead =
+        found.iter().any(|title| title.role == Role::OtherDate) && found.iter().any(|title| title.date.is_some());
+    near && fitting * 2 > found.len() && !labelled && !letterhead && !(own_words && (line > beside || found.len() < 3))
+}
+
+/// Puts each line's titles before those that they stand over.
+fn stacked<'a>(lines: impl DoubleEndedIterator<Item = Vec<Column<'a>>>) -> Vec<Column<'a>> {
+    let mut columns: Vec<Column<'a>> = Vec::new();
+    for line in lines.rev() {
+        let mut added = Vec::new();
+        for upper in line {
+            let under = columns.iter().filter(|column| overlap(&column.bounds, &upper.bounds) > 0.0).count();
+            for column in columns.iter_mut().filter(|column| overlap(&column.bounds, &upper.bounds) > 0.0) {
+                let own = column.role;
+                column.title = format!("{} {}", upper.title, column.title);
+                column.date = column.date.or(upper.date);
+                column.unit = column.unit.or(upper.unit);
+                column.role = match (upper.role, own, role(&column.title, column.date.is_some())) {
+                    (Role::Previous, Role::Date | Role::Collected, _) if column.date.is_none() => Role::Date,
+                    (Role::Range, Role::Low | Role::High, _) | (_, _, Role::Unknown) if own != Role::Unknown => own,
+                    (Role::Value | Role::Previous, Role::Unit | Role::Flag | Role::Range, _) if under > 1 => own,
+                    (_, _, Role::Unknown) => upper.role,
+                    (_, _, both) => both,
+                };
+                if under == 1 {
+                    column.bounds = column.bounds.union(&upper.bounds);
+                }
+            }
+            added.extend((under == 0).then_some(upper));
+        }
+        columns.append(&mut added);
+    }
+    columns.sort_by(|a, b| a.bounds.left.total_cmp(&b.bounds.left));
+    columns
+}
+
+/// A cumulative sheet may print its dates some lines above its titles, with times and numbers between.
+fn date_from_above<'a>(columns: &mut Vec<Column<'a>>, above: &[Vec<Token<'a>>]) {
+    if columns.iter().any(|column| column.date.is_some()) {
+        return;
+    }
+    let free = |date: &Token<'_>, columns: &[Column<'_>]| {
+        let mut under = columns.iter().filter(|column| overlap(&column.bounds, &date.bounds) > 0.0);
+        under.all(|column| column.role.holds_results() || column.role == Role::Unknown)
+    };
+    let dated = above.iter().rev().find_map(|line| {
+        let label = line.iter().position(|token| token.date().is_some())?;
+        let only_dates = line[label..].iter().all(|token| matches!(token.kind, Kind::Date(_) | Kind::Time));
+        let titled = matches!(column(&line[..label]).role, Role::Collected | Role::Date);
+        let several = line.len() > label + 1 || !columns.iter().any(|column| column.role == Role::Value);
+        (only_dates && titled && several && line[label..].iter().all(|date| free(date, columns)))
+            .then(|| &line[label..])
+    });
+    for date in dated.unwrap_or_default().iter().filter(|token| token.date().is_some()) {
+        match columns.iter_mut().find(|column| overlap(&column.bounds, &date.bounds) > 0.0) {
+            Some(under) if under.role == Role::Previous => under.date = Some(*date),
+            Some(under) => (under.role, under.date) = (Role::Value, Some(*date)),
+            None => columns.push(column(&[*date])),
+        }
+    }
+    columns.sort_by(|a, b| a.bounds.left.total_cmp(&b.bounds.left));
+}
+
+/// Decides the roles that depend on the other columns.
+fn settle(columns: &mut [Column<'_>]) {
+    let count = |columns: &[Column<'_>], role| columns.iter().filter(|column| column.role == role).count();
+    let paired = count(columns, Role::Split) >= 2 && count(columns, Role::Value) == 0;
+    let limits = count(columns, Role::Low) > 0 && count(columns, Role::High) > 0;
+    let ranged = count(columns, Role::Range) > 0 || limits;
+    let first_result = columns.iter().position(|column| column.role.holds_results() || column.role == Role::Split);
+    let names = columns[..first_result.unwrap_or(0)].iter().rposition(|column| column.role == Role::Name);
+    for (at, column) in columns.iter_mut().enumerate() {
+        let normal = Meaning::of(&column.title).is(Sense::NormalBand);
+        column.role = match column.role {
+            Role::Split if paired => Role::Value,
+            Role::Split if normal && !ranged => Role::Range,
+            Role::Split => Role::Flag,
+            Role::Low | Role::High if !limits => Role::Other,
+            Role::Name if names.is_some_and(|name| at < name) => Role::Code,
+            // `%` and `/mm3` alone head the two halves of a differential count.
+            Role::Unknown
+                if at > 0
+                    && column.unit.is_some_and(|unit| Unit::parse(unit.text()).is_some())
+                    && lexicon::words(&column.title).count() == 0 =>
+            {
+                Role::Value
+            }
+            role => role,
+        };
+    }
+}

@@ -1,0 +1,246 @@
+//! Where a line's name ends and its fields begin, and whether the name is a test's.
+
+use chartgate_terms::{Name, is_test_name};
+
+use super::geometry::overlap;
+use super::header::{Header, Role};
+use super::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+
+/// A line of a table, divided.
+#[derive(Clone, Copy)]
+pub(super) struct Parts<'t, 'a> {
+    /// A flag, a date or a code before the name.
+    pub lead: &'t [Token<'a>],
+    pub name: &'t [Token<'a>],
+    pub fields: &'t [Token<'a>],
+}
+
+impl<'t, 'a> Parts<'t, 'a> {
+    pub fn of(line: &'t [Token<'a>], header: Option<&Header<'a>>) -> Self {
+        let (lead, rest) = line.split_at(name_start(line, header));
+        let cell = cells(rest).next().unwrap_or_default();
+        if !is_text(cell) || header.is_some_and(|header| beyond_names(cell, header)) {
+            return Self { lead: &[], name: &[], fields: line };
+        }
+        let mut end = end_in(cell, &rest[cell.len()..]);
+        // `Isolate: E. coli` and `Ratio: LDL/HDL` go on after their colon.
+        if let Some(next) = cells(&rest[end..]).next().filter(|next| end == cell.len() && joins(cell, next)) {
+            end += end_in(next, &rest[end + next.len()..]);
+        }
+        Self { lead, name: &rest[..end], fields: &rest[end..] }
+    }
+}
+
+/// What a name says about its line.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Verdict {
+    Test,
+    Unknown,
+    /// `Desirable`, `Men`, `Stage 3`: the label of a range.
+    Band,
+    /// `Age`, `Page`, `Reference range`: a label of the report's own.
+    Label,
+    Prose,
+}
+
+pub(super) fn judge(name: &str, parsed: &Name) -> Verdict {
+    let words: Vec<&str> = lexicon::words(name).collect();
+    let starts = |senses: &[Sense]| leading(words.iter().copied(), senses).map(|(length, _)| length);
+    let is_prose = |word: &&&str| word.starts_with(char::is_lowercase) && Meaning::of(word).is(Sense::Prose);
+    let dated = [Sense::Collected, Sense::Received, Sense::Printed, Sense::OtherDate, Sense::Accession, Sense::Notes];
+    let titles = [Sense::RangeColumn, Sense::PreviousColumn, Sense::MethodColumn, Sense::SpecimenColumn];
+    let whole = Meaning::of(name);
+    let rest_is_test = |length: usize| is_test_name(&words[length..].join(" "));
+    match () {
+        () if parsed.is_known() && !whole.is_any(&[Sense::Label, Sense::SpecimenColumn]) => Verdict::Test,
+        () if words.len() > NAME_WORDS_MAX || words.iter().any(|word| is_prose(&word) && word.len() > 1) => {
+            Verdict::Prose
+        }
+        () if starts(&[Sense::Prose]).is_some() && words[0].len() > 2 && words.len() > 1 => Verdict::Prose,
+        () if !name.contains(char::is_alphabetic) || name.contains('@') || name.contains("www.") => Verdict::Label,
+        () if starts(&titles).is_some()
+            || starts(&dated).is_some_and(|length| length == words.len() || words.len() > 3) =>
+        {
+            Verdict::Label
+        }
+        () if starts(&[Sense::Label]).is_some_and(|length| !rest_is_test(length)) => Verdict::Label,
+        () if whole.is_any(&[
+            Sense::ValueColumn,
+            Sense::UnitColumn,
+            Sense::NameColumn,
+            Sense::DateColumn,
+            Sense::CodeColumn,
+            Sense::OtherColumn,
+        ]) =>
+        {
+            Verdict::Label
+        }
+        () if starts(&[Sense::Band, Sense::NormalBand]).is_some_and(|length| words.len() <= length + 1) => {
+            Verdict::Band
+        }
+        () if name.starts_with(|c: char| c.is_ascii_digit() || c == '<' || c == '>')
+            && mentioned(name, &[Sense::Period]).is_some() =>
+        {
+            Verdict::Band
+        }
+        () => Verdict::Unknown,
+    }
+}
+
+/// Whether a name speaks of a goal or a grade, as `LDL target` does. Some tests do too.
+pub(super) fn mentions_band(name: &str) -> bool {
+    mentioned(name, &[Sense::Band, Sense::NormalBand, Sense::RangeColumn]).is_some()
+}
+
+const NAME_WORDS_MAX: usize = 13;
+
+/// How many of a cell's tokens are the name. `later` are the line's other cells.
+pub(super) fn end_in(cell: &[Token<'_>], later: &[Token<'_>]) -> usize {
+    let first_later = later.iter().find(|token| token.is_number() || token.is_word_result() || token.is_missing());
+    let mut splits = (1..cell.len().min(2 * NAME_WORDS_MAX)).filter(|&at| starts_fields(cell, at)).peekable();
+    if splits.peek().is_none() || (!later.is_empty() && is_test_name(text_of(cell)) && !ends_with_measure(cell)) {
+        return cell.len();
+    }
+    let splits: Vec<usize> = splits.take(6).collect();
+    let known = splits.iter().rev().find(|&&at| is_test_name(text_of(&cell[..at])));
+    // `Lactate sample 1` has its value in the next cell; `Glucose 95 mg/dL` has its range there.
+    let value_later = first_later.is_some_and(|token| {
+        let ranged = later.iter().any(|other| other.start > token.start && (other.is_range() || other.is_number()));
+        token.is_plain_number()
+            || token.is_missing()
+            || ranged
+            || (!token.is_number() && !cell.iter().any(Token::is_unit))
+    });
+    match known.or(splits.first()) {
+        Some(&at) if !value_later || (known.is_some() && ends_with_measure(cell)) => at,
+        _ => cell.len(),
+    }
+}
+
+/// It has a number and a unit of concentration outside brackets, which no name has.
+fn ends_with_measure(cell: &[Token<'_>]) -> bool {
+    cell.windows(2).any(|pair| {
+        pair[0].is_number() && !pair[0].bracketed && pair[1].is_unit() && pair[1].text().contains(['/', '%'])
+    })
+}
+
+/// Whether the fields could start at this token of a cell that starts with a name.
+fn starts_fields(cell: &[Token<'_>], at: usize) -> bool {
+    let token = &cell[at];
+    let next = cell[at + 1..].iter().find(|next| next.kind != Kind::Mark);
+    let glued = cell[at - 1].end == token.start;
+    let number_later = || cell[at + 1..].iter().any(|later| later.is_number() && !later.bracketed);
+    match token.kind {
+        _ if token.bracketed || glued => false,
+        // `Glucose 120 min 140 mg/dL`, `Vitamin D 25 OH 30 ng/mL`, `Omega 3 5.2 %`.
+        Kind::Number(comparator, numeral) => next.is_none_or(|next| match next.kind {
+            Kind::Word => is_range_label(next) || next.text().contains('/') || next.bracketed || !number_later(),
+            Kind::Unit => {
+                next.text().contains(['/', '%']) || !matches!(next.text(), "min" | "g" | "mg") || !number_later()
+            }
+            Kind::Number(None, _) => {
+                comparator.is_some() || !numeral.is_whole() || numeral.0.len() > 2 || is_test_name(text_of(&cell[..at]))
+            }
+            _ => true,
+        }),
+        Kind::Sign => {
+            next.is_some_and(Token::is_number)
+                && is_test_name(text_of(&cell[..at]))
+                && !is_test_name(text_of(&cell[..=at]))
+        }
+        Kind::Unit | Kind::Range(..) => {
+            next.is_none_or(|next| !next.is_word())
+                && cell[at..].iter().any(|token| token.is_range())
+                && is_test_name(text_of(&cell[..at]))
+        }
+        Kind::Graded | Kind::Phrase(Phrase { result: true, .. } | Phrase { missing: true, .. }) => {
+            next.is_none_or(|next| !next.is_word() && !next.is_plain_number()) && is_test_name(text_of(&cell[..at]))
+        }
+        _ => false,
+    }
+}
+
+fn is_range_label(token: &Token<'_>) -> bool {
+    Meaning::of(token.text()).is_any(&[Sense::RangeColumn, Sense::From, Sense::PreviousColumn])
+        || token.text().len() == 1
+}
+
+fn joins(cell: &[Token<'_>], next: &[Token<'_>]) -> bool {
+    let spaced = !cell[0].strip.text[cell[0].start..next[0].start].contains(super::strip::BREAK);
+    spaced && next[0].is_word() && is_test_name(&cell[0].strip.text[cell[0].start..next[end_in(next, &[]) - 1].end])
+}
+
+/// Whether a cell is words, though it may start as a number or a unit does: `25 OH vitamin D`, `% CD4`.
+fn is_text(cell: &[Token<'_>]) -> bool {
+    let mut tokens = cell.iter().filter(|token| token.kind != Kind::Mark);
+    let Some(first) = tokens.next() else { return false };
+    let second = tokens.next();
+    match first.kind {
+        Kind::Word => true,
+        Kind::Date(_) | Kind::Time => false,
+        Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
+            second.is_some_and(|second| second.is_word() && !second.text().contains('/'))
+        }
+        _ => second.is_some_and(Token::is_word) || is_test_name(text_of(&cell[..end_in(cell, &[])])),
+    }
+}
+
+/// It starts under a title to the right of the names.
+fn beyond_names(cell: &[Token<'_>], header: &Header<'_>) -> bool {
+    let names = header.columns.iter().position(|column| column.role == Role::Name);
+    let later = &header.columns[names.map_or(0, |at| at + 1)..];
+    let first = later.iter().find(|column| !matches!(column.role, Role::Unknown | Role::Code | Role::Name));
+    !header.unspaced && first.is_some_and(|column| cell[0].bounds.left > column.bounds.left - cell[0].em())
+}
+
+/// Passes over the marks, dates and codes that stand before a name.
+fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
+    let spaced = header.filter(|header| !header.unspaced);
+    let names =
+        spaced.and_then(|header| Some((header, header.columns.iter().position(|column| column.role == Role::Name)?)));
+    let mut start = 0;
+    let mut cells = cells(line).peekable();
+    while let Some(cell) = cells.next() {
+        let Some(next) = cells.peek() else { break };
+        let bounds = bounds_of(cell);
+        let before_names = names.is_some_and(|(header, at)| {
+            let title = header.columns[at].bounds;
+            let under_earlier =
+                header.columns[..at].iter().any(|column| overlap(&column.bounds, &bounds) > -cell[0].em());
+            under_earlier && bounds.right < title.left && next[0].bounds.left < title.right + cell[0].em()
+        });
+        let wordless = !is_text(cell) || is_code(text_of(cell));
+        if !before_names && !(wordless && (is_text(next) || cell[0].date().is_some())) {
+            break;
+        }
+        start += cell.len();
+    }
+    let is_marker = |pair: &[Token<'_>]| {
+        let numbered = pair[0].is_plain_number() && matches!(pair[1].text(), "." | ")");
+        let lettered = pair[0].text().contains(char::is_alphabetic);
+        let bullet =
+            matches!(pair[0].kind, Kind::Sign | Kind::Mark) && !lettered && !matches!(pair[0].text(), "(" | "[" | "#");
+        !pair[1].opens && (bullet || numbered || matches!(pair[0].kind, Kind::Date(_) | Kind::Time))
+    };
+    start + line[start..].windows(2).take_while(|pair| is_marker(pair)).count()
+}
+
+/// `2345-7`, `001032`.
+fn is_code(text: &str) -> bool {
+    text.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'-' | b'.'))
+}
+
+/// The label that starts a line, such as `Result:` or `Normal range`, and the tokens that it takes.
+pub(super) fn field_label(line: &[Token<'_>]) -> Option<(usize, Role)> {
+    let senses = [Sense::PreviousColumn, Sense::RangeColumn, Sense::ValueColumn, Sense::UnitColumn, Sense::FlagColumn];
+    let skipped = line.iter().take_while(|token| token.kind == Kind::Mark).count();
+    let (length, meaning) = phrase(&line[skipped..], &senses)?;
+    let length = skipped
+        + length
+        + line[skipped + length..].iter().take_while(|token| matches!(token.text(), ":" | "=")).count();
+    let roles = [Role::Previous, Role::Range, Role::Value, Role::Unit, Role::Flag];
+    let role = roles[senses.iter().position(|sense| meaning.is(*sense))?];
+    let ends = line.get(length).is_none_or(|next| next.opens || !next.is_word() || role == Role::Range);
+    (ends && !is_test_name(text_of(&line[..length]))).then_some((length, role))
+}

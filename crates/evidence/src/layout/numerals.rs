@@ -1,0 +1,135 @@
+//! Numbers as they are printed, and what they mean once the decimal mark is known.
+
+use crate::DecimalMark;
+
+/// A sign, digits, and the marks between them.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Numeral<'a>(pub &'a str);
+
+impl<'a> Numeral<'a> {
+    /// The number that starts `text`. With `spaces`, groups of three after a space belong to it.
+    pub fn scan(text: &'a str, spaces: bool) -> Option<Self> {
+        let digits = |from: usize| text[from..].bytes().take_while(u8::is_ascii_digit).count();
+        let sign = text.chars().next().filter(|c| matches!(c, '-' | '+' | '–')).map_or(0, char::len_utf8);
+        let mut end = sign + digits(sign);
+        let mut grouping = spaces && (1..=3).contains(&(end - sign)) && !text[sign..].starts_with('0');
+        while let Some(mark) = text[end..].chars().next() {
+            let group = digits(end + mark.len_utf8());
+            match mark {
+                '.' | ',' if group > 0 => grouping = false,
+                '\'' | '’' if group == 3 && end > sign => {}
+                ' ' if group == 3 && grouping => {}
+                _ => break,
+            }
+            end += mark.len_utf8() + group;
+        }
+        let numeral = Self(&text[..end]);
+        (end > sign && end <= BYTES_MAX && numeral.readings().iter().any(Option::is_some)).then_some(numeral)
+    }
+
+    /// A dot decimal with the printed digits, if `mark` is the decimal mark.
+    pub fn with(self, mark: DecimalMark) -> Option<String> {
+        let (decimal, group) = if mark == DecimalMark::Dot { ('.', ',') } else { (',', '.') };
+        let unsigned = self.0.trim_start_matches(['-', '+', '–']);
+        let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, ""));
+        if !fraction.bytes().all(|byte| byte.is_ascii_digit()) || !well_grouped(whole, group) {
+            return None;
+        }
+        let mut plain = String::from(if self.is_negative() { "-" } else { "" });
+        let sign = plain.len();
+        plain.extend(whole.chars().filter(char::is_ascii_digit).skip_while(|digit| *digit == '0'));
+        if plain.len() == sign {
+            plain.push('0');
+        }
+        if !fraction.is_empty() {
+            plain.push('.');
+            plain.push_str(fraction);
+        }
+        Some(plain)
+    }
+
+    /// Its one meaning, using `mark` only where it has two.
+    pub fn settled(self, mark: Option<DecimalMark>) -> Option<String> {
+        match (self.readings(), mark) {
+            ([Some(only), None] | [None, Some(only)], _) => Some(only),
+            ([dot, _], Some(DecimalMark::Dot)) => dot,
+            ([_, comma], Some(DecimalMark::Comma)) => comma,
+            ([dot, comma], None) => dot.filter(|dot| Some(dot) == comma.as_ref()),
+        }
+    }
+
+    /// The decimal mark that this number proves, as `5,9` does and `1,250` does not.
+    pub fn proves(self) -> Option<DecimalMark> {
+        match self.readings() {
+            [Some(_), None] => Some(DecimalMark::Dot),
+            [None, Some(_)] => Some(DecimalMark::Comma),
+            _ => None,
+        }
+    }
+
+    /// With a decimal dot, and with a decimal comma.
+    pub fn readings(self) -> [Option<String>; 2] {
+        [self.with(DecimalMark::Dot), self.with(DecimalMark::Comma)]
+    }
+
+    /// The sizes that it could have.
+    pub fn sizes(self) -> impl Iterator<Item = f64> + Clone {
+        self.readings().map(|reading| reading?.parse().ok()).into_iter().flatten()
+    }
+
+    /// Whether some reading of it is no greater than some reading of `other`.
+    pub fn can_precede(self, other: Self) -> bool {
+        let others = other.sizes();
+        self.sizes().any(|size| others.clone().any(|other| size <= other))
+    }
+
+    pub fn is_negative(self) -> bool {
+        self.0.starts_with(['-', '–'])
+    }
+
+    pub fn is_whole(self) -> bool {
+        self.0.bytes().all(|byte| byte.is_ascii_digit())
+    }
+}
+
+/// Longer runs of digits are identifiers.
+const BYTES_MAX: usize = 18;
+
+/// Groups of three, or India's twos before a last three.
+fn well_grouped(whole: &str, mark: char) -> bool {
+    let mut groups = whole.split([mark, ' ', '\'', '’']);
+    let first = groups.next().unwrap_or_default();
+    let Some(last) = groups.next_back() else { return true };
+    let indian = mark == ',' && first.len() <= 2 && groups.clone().all(|group| group.len() == 2);
+    (1..=3).contains(&first.len())
+        && !first.starts_with('0')
+        && last.len() == 3
+        && (indian || groups.all(|group| group.len() == 3))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_three_digits_after_one_mark_need_the_document() {
+        for (printed, expected) in [
+            ("5,9", Some("5.9")),
+            ("0.600", Some("0.600")),
+            ("1.234,50", Some("1234.50")),
+            ("2,50,000", Some("250000")),
+            ("4'500", Some("4500")),
+            ("250 000", Some("250000")),
+            ("-.5", Some("-0.5")),
+            ("06", Some("6")),
+            ("1234.567", Some("1234.567")),
+            ("1.250", None),
+            ("185,000", None),
+        ] {
+            let numeral = Numeral::scan(printed, true).unwrap();
+            assert_eq!((numeral.0, numeral.settled(None).as_deref()), (printed, expected));
+        }
+        assert_eq!(Numeral("185,000").settled(Some(DecimalMark::Dot)).as_deref(), Some("185000"));
+        assert_eq!(Numeral::scan("1.2.3", false), None);
+    }
+}

@@ -1,0 +1,87 @@
+//! What the lines between results say about those below them: section, specimen, or the start of a comment.
+
+use chartgate_terms::{Name, Specimen};
+
+use super::names::{Verdict, judge};
+use super::tokens::{Token, cells, phrase, text_of, wide_cells};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+
+#[derive(Clone, Default)]
+pub(super) struct Outline {
+    pub section: Option<String>,
+    /// Under a comment's heading or among bands, where numbers are seldom results.
+    pub in_notes: bool,
+    /// With the rank of the heading that named it.
+    specimen: Option<(Specimen, Rank)>,
+    rank: Rank,
+    has_rows: bool,
+}
+
+/// Size in half points, then capitals and weight: a heading ends what one of no higher rank began.
+type Rank = (u32, bool, bool);
+
+impl Outline {
+    pub fn specimen(&self) -> Option<Specimen> {
+        self.specimen.map(|(specimen, _)| specimen)
+    }
+
+    /// Takes in a line that is part of no result.
+    pub fn pass(&mut self, line: &[Token<'_>]) {
+        if let Some(specimen) = labelled_specimen(line) {
+            self.specimen = Some((specimen, if self.has_rows { (0, false, false) } else { self.rank }));
+            self.has_rows = false;
+            return;
+        }
+        let Some(cell) = cells(line).next() else { return };
+        let text = text_of(cell).trim_matches([':', ' ', '*', '#', '-', '=']);
+        let words = lexicon::words(text).count();
+        let alone = wide_cells(line).count() == 1 && cell.len() == line.len();
+        let notes = leading(lexicon::words(text), &[Sense::Notes]).is_some();
+        if notes || (alone && mentioned(text, &[Sense::Goals]).is_some()) {
+            self.in_notes = true;
+            return;
+        }
+        let verdict = judge(text, &Name::parse(text));
+        let titled =
+            text.starts_with(char::is_uppercase) && !text.ends_with('.') && (1..=HEADING_WORDS_MAX).contains(&words);
+        if !alone
+            || !titled
+            || !matches!(verdict, Verdict::Test | Verdict::Unknown)
+            || cell.iter().any(|token| token.date().is_some() || token.is_range())
+        {
+            return;
+        }
+        let bold = cell[0].word().is_some_and(|word| word.bold);
+        let rank = ((cell[0].em() * 2.0).round() as u32, !text.contains(char::is_lowercase), bold);
+        let named = Specimen::parse(text).filter(|_| mentioned(text, &[Sense::Laboratory]).is_none());
+        let ends =
+            |&(_, own): &(Specimen, Rank)| self.has_rows && rank >= own && !Meaning::of(text).is(Sense::Subsection);
+        self.specimen = named.map(|specimen| (specimen, rank)).or(self.specimen.filter(|own| !ends(own)));
+        self.in_notes &= !(rank.1 || bold);
+        self.has_rows &= named.is_none() && self.specimen.is_some();
+        (self.section, self.rank) = (Some(text.to_owned()), rank);
+    }
+
+    pub fn pass_row(&mut self) {
+        self.has_rows = true;
+    }
+}
+
+const HEADING_WORDS_MAX: usize = 8;
+
+/// `Specimen: Urine`, anywhere on a line.
+fn labelled_specimen(line: &[Token<'_>]) -> Option<Specimen> {
+    let cells: Vec<&[Token<'_>]> = cells(line).collect();
+    cells.windows(2).find_map(|pair| {
+        let (length, _) =
+            phrase(pair[0], &[Sense::SpecimenColumn]).filter(|(length, _)| length + 1 >= pair[0].len())?;
+        let value = if pair[1].len() == 1 && pair[1][0].text() == ":" {
+            line.iter()
+                .position(|token| token.start > pair[1][0].start)
+                .and_then(|at| super::tokens::cells(&line[at..]).next())?
+        } else {
+            pair[1]
+        };
+        (length > 0).then(|| Specimen::parse(text_of(value)))?
+    })
+}

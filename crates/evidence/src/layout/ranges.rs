@@ -1,0 +1,132 @@
+//! Reference ranges: one, one for each unit, or several bands by sex, age or risk.
+
+use super::numerals::Numeral;
+use super::tokens::{Kind, Token};
+use crate::Comparator;
+use crate::lexicon::{self, Meaning, Sense, mentioned};
+
+#[derive(Clone)]
+pub(super) struct Band<'a> {
+    pub low: Option<Numeral<'a>>,
+    pub high: Option<Numeral<'a>>,
+    pub unit: Option<Token<'a>>,
+    pub label: Label,
+    pub first: Token<'a>,
+    pub last: Token<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Label {
+    None,
+    /// `Desirable`, `Optimal`.
+    Normal,
+    /// A sex, an age or a grade, which may or may not be the patient's.
+    Other,
+}
+
+impl<'a> Band<'a> {
+    pub fn limits(&self) -> impl Iterator<Item = Numeral<'a>> {
+        self.low.into_iter().chain(self.high)
+    }
+
+    /// How many powers of ten lie between `size` and the range.
+    pub fn distance(&self, size: f64) -> f64 {
+        let limits = self.limits().flat_map(Numeral::sizes).filter(|limit| *limit != 0.0);
+        let sizes = || (self.low.map(Numeral::sizes), self.high.map(Numeral::sizes));
+        if let (Some(mut low), Some(mut high)) = sizes()
+            && low.any(|low| low <= size)
+            && high.any(|high| size <= high)
+        {
+            return 0.0;
+        }
+        limits.map(|limit| (size.abs().max(1e-9) / limit.abs()).log10().abs()).reduce(f64::min).unwrap_or(0.0)
+    }
+}
+
+/// The ranges among a row's range tokens, which may come from several cells and lines.
+pub(super) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
+    let mut bands: Vec<Band<'a>> = Vec::new();
+    let mut label = Label::None;
+    let mut at = 0;
+    while let Some(token) = tokens.get(at) {
+        let same_line = at > 0 && std::ptr::eq(tokens[at - 1].strip, token.strip);
+        let Some((length, low, high)) = limits(&tokens[at..]) else {
+            let trails = bands.last_mut().filter(|band| std::ptr::eq(band.last.strip, token.strip));
+            let leads = || {
+                tokens[at..]
+                    .iter()
+                    .take(12)
+                    .take_while(|later| std::ptr::eq(later.strip, token.strip))
+                    .any(|later| later.is_range() || later.is_number())
+            };
+            match trails {
+                Some(band) if token.is_unit() && band.unit.is_none() => band.unit = Some(*token),
+                // `200 - 239 Borderline`.
+                Some(band) if band.label == Label::None && !token.bracketed && !leads() => band.label = label_of(token),
+                _ if label != Label::Other && label_of(token) != Label::None => label = label_of(token),
+                _ => {}
+            }
+            if !same_line && label_of(token) == Label::None && token.kind != Kind::Mark && leads() && token.is_word() {
+                label = Label::Other;
+            }
+            at += 1;
+            continue;
+        };
+        at += length;
+        if tokens.get(at).is_some_and(|next| {
+            next.text().len() > 1 && Meaning::of(next.text()).is(Sense::Period)
+                || matches!(next.text(), "J" | "a" | "y") && next.bracketed
+        }) {
+            label = if token.bracketed { label } else { Label::Other };
+            at += 1;
+            continue;
+        }
+        bands.push(Band { low, high, unit: None, label, first: *token, last: tokens[at - 1] });
+        label = Label::None;
+    }
+    bands
+}
+
+/// The band that is plainly the row's own range.
+pub(super) fn own<'b, 'a>(bands: &'b [Band<'a>]) -> Option<&'b Band<'a>> {
+    match bands {
+        [only] => Some(only),
+        [first, rest @ ..] => {
+            let alone = |label| first.label == label && rest.iter().all(|band| band.label != label);
+            (alone(Label::None) || alone(Label::Normal)).then_some(first)
+        }
+        [] => None,
+    }
+}
+
+/// The range that starts `tokens`: one token, or two numbers with a dash or `to` between them.
+fn limits<'a>(tokens: &[Token<'a>]) -> Option<(usize, Option<Numeral<'a>>, Option<Numeral<'a>>)> {
+    let joins = |token: &Token<'_>| token.is_dash() || Meaning::of(token.text()).is(Sense::To);
+    let unit_first = usize::from(tokens.get(1).is_some_and(Token::is_unit));
+    match (tokens.first()?.kind, &tokens[1 + unit_first..]) {
+        (Kind::Range(low, high), _) => Some((1, Some(low), Some(high))),
+        (Kind::Number(None, low), [link, Token { kind: Kind::Number(None, high), .. }, ..])
+            if joins(link) && low.can_precede(*high) =>
+        {
+            Some((3 + unit_first, Some(low), Some(*high)))
+        }
+        (Kind::Number(Some(Comparator::Below | Comparator::AtMost), high), _) => Some((1, None, Some(high))),
+        (Kind::Number(Some(_), low), _) => Some((1, Some(low), None)),
+        _ => None,
+    }
+}
+
+fn label_of(token: &Token<'_>) -> Label {
+    let text = token.text();
+    match mentioned(text, &[Sense::NormalBand, Sense::Band]) {
+        Some(meaning) if meaning.is(Sense::NormalBand) => Label::Normal,
+        Some(_) => Label::Other,
+        None if matches!(text, "♂" | "♀") => Label::Other,
+        None if lexicon::words(text).count() == 0 || token.is_unit() => Label::None,
+        None if Meaning::of(text).is_any(&[Sense::RangeColumn, Sense::From, Sense::Link, Sense::ValueColumn]) => {
+            Label::None
+        }
+        None if text.len() <= 2 && text != "N" => Label::Other,
+        None => Label::None,
+    }
+}

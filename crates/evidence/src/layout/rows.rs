@@ -1,0 +1,268 @@
+//! Drafts to rows, once the whole document has said how it writes numbers and dates.
+
+use chartgate_terms::{Number, Specimen};
+use jiff::civil::{Date, Time};
+
+use super::calendar::Calendar;
+use super::codes::{
+    COLUMN_UNCLEAR, DATE_ORDER_UNSETTLED, LAYOUT_UNCLEAR, NUMBER_AMBIGUOUS, TEXT_DOUBTFUL, UNIT_UNEXPECTED,
+    VALUE_AMBIGUOUS, VALUE_IMPLAUSIBLE,
+};
+use super::draft::Draft;
+use super::numerals::Numeral;
+use super::ranges::{self, Band};
+use super::tokens::{Kind, Token, bounds_of};
+use crate::dates::PrintedDate;
+use crate::{Boxes, DateOrder, DecimalMark, Finding, Row};
+
+/// The mark that the results and their ranges use, if nearly all that show one agree.
+pub(super) fn decimal_mark(drafts: &[Draft<'_>]) -> Option<DecimalMark> {
+    agreed(drafts.iter().flat_map(numerals))
+}
+
+pub(super) fn row(
+    draft: &Draft<'_>,
+    calendar: &Calendar<'_>,
+    answer: Option<DecimalMark>,
+    usual: Option<DecimalMark>,
+) -> Row {
+    let Draft { naming, reading, .. } = draft;
+    let mark = answer.or_else(|| agreed(numerals(draft))).or(usual);
+    let limit = |numeral: Option<Numeral<'_>>| numeral?.settled(mark);
+    let own = ranges::own(&reading.bands).filter(|band| band.limits().all(|numeral| numeral.settled(mark).is_some()));
+    let range = range_tokens(draft);
+    let mut row = Row {
+        page: draft.page,
+        analyte: naming.analyte.clone(),
+        other_names: naming.other_names.clone(),
+        section: draft.section.clone(),
+        value: reading.value.text().replace('\t', " "),
+        unit: reading.unit.map(|unit| unit.text().to_owned()).or_else(|| naming.unit.clone()),
+        ref_low: own.and_then(|band| limit(band.low)),
+        ref_high: own.and_then(|band| limit(band.high)),
+        ref_text: (!range.is_empty()).then(|| spelled(&range)),
+        specimen: draft.specimen.map(|specimen| Specimen::as_str(specimen).to_owned()),
+        text: draft.text.clone(),
+        boxes: Boxes {
+            row: draft.bounds,
+            analyte: bounds_of(&naming.lines),
+            value: reading.value.bounds,
+            unit: reading.unit.map(|unit| unit.bounds),
+            range: (!range.is_empty()).then(|| bounds_of(&range)),
+            flag: None,
+        },
+        findings: draft.findings.clone(),
+        ..Row::default()
+    };
+    if reading.bands.len() > 1 {
+        row.bands = reading.bands.iter().map(|band| (limit(band.low), limit(band.high))).collect();
+    }
+    if let Kind::Number(comparator, numeral) = reading.value.kind {
+        row.comparator = comparator;
+        set_number(&mut row, numeral, mark, own.filter(|_| answer.is_none()));
+    }
+    set_flag(&mut row, draft);
+    let date = set_date(&mut row, draft, calendar);
+    let cells = naming
+        .lines
+        .iter()
+        .chain([&reading.value])
+        .chain(&reading.unit)
+        .chain(&reading.flag)
+        .chain(&range)
+        .chain(&date);
+    row.findings.extend(cells.filter_map(doubt).next());
+    row.unconfirmed = unconfirmed(&row, draft);
+    row
+}
+
+fn numerals<'d, 'a>(draft: &'d Draft<'a>) -> impl Iterator<Item = Numeral<'a>> + 'd {
+    let value = if let Kind::Number(_, numeral) = draft.reading.value.kind { Some(numeral) } else { None };
+    value.into_iter().chain(draft.reading.bands.iter().flat_map(Band::limits))
+}
+
+fn agreed<'a>(numerals: impl Iterator<Item = Numeral<'a>>) -> Option<DecimalMark> {
+    let (mut dots, mut commas) = (0, 0);
+    for mark in numerals.filter_map(Numeral::proves) {
+        *(if mark == DecimalMark::Dot { &mut dots } else { &mut commas }) += 1;
+    }
+    // One stray mark in twenty is a typing slip in a range, not a second format.
+    match () {
+        () if dots > 20 * commas => Some(DecimalMark::Dot),
+        () if commas > 20 * dots => Some(DecimalMark::Comma),
+        () => None,
+    }
+}
+
+/// The row's range cells, or its own part of them where each of two units has a range.
+fn range_tokens<'a>(draft: &Draft<'a>) -> Vec<Token<'a>> {
+    match &draft.reading.bands[..] {
+        [only] if draft.range.iter().any(|token| token.is_unit()) || ranges::bands(&draft.range).len() > 1 => {
+            let is = |token: &Token<'a>, other: &Token<'a>| {
+                token.start == other.start && std::ptr::eq(token.strip, other.strip)
+            };
+            let from = draft.range.iter().position(|token| is(token, &only.first)).unwrap_or(0);
+            let to = draft.range.iter().position(|token| is(token, &only.last)).unwrap_or(from);
+            draft.range.get(from..=to).unwrap_or_default().to_vec()
+        }
+        [] if !ranges::bands(&draft.range).is_empty() => Vec::new(),
+        _ if draft.range.iter().all(|token| token.is_dash() || token.kind == Kind::Mark || token.is_unit()) => {
+            Vec::new()
+        }
+        _ => draft.range.clone(),
+    }
+}
+
+fn spelled(tokens: &[Token<'_>]) -> String {
+    let mut text = String::new();
+    for (at, token) in tokens.iter().enumerate() {
+        if at > 0 && (tokens[at - 1].end != token.start || !std::ptr::eq(tokens[at - 1].strip, token.strip)) {
+            text.push(' ');
+        }
+        text.push_str(&token.text().replace('\t', " "));
+    }
+    text
+}
+
+fn set_number(row: &mut Row, numeral: Numeral<'_>, mark: Option<DecimalMark>, range: Option<&Band<'_>>) {
+    let settled = numeral.settled(mark);
+    // A format that puts the value a thousand times from its range, where the other would not, is not trusted.
+    let contradicted =
+        range.zip(settled.as_ref().and_then(|value| value.parse::<f64>().ok())).is_some_and(|(band, size)| {
+            band.distance(size) > 2.0 && numeral.sizes().any(|other| band.distance(other) < 0.3)
+        });
+    match (settled, numeral.readings()) {
+        (Some(value), _) if !contradicted => row.value = value,
+        (_, [dot, comma]) => {
+            let (dot, comma) = (dot.unwrap_or_default(), comma.unwrap_or_default());
+            row.findings.push(
+                NUMBER_AMBIGUOUS
+                    .says(format!(
+                        "the page has {}, which is {dot} with a decimal point or {comma} with a decimal comma",
+                        numeral.0
+                    ))
+                    .on("value"),
+            );
+            row.value = numeral.0.to_owned();
+        }
+    }
+}
+
+/// A dash is a low flag only beside a value that is low; otherwise it fills an empty cell, or is a minus sign.
+fn set_flag(row: &mut Row, draft: &Draft<'_>) {
+    let size = |text: &Option<String>| text.as_ref()?.parse::<f64>().ok();
+    let (value, low) = (row.value.parse::<f64>().ok(), size(&row.ref_low));
+    let printed = &draft.reading.value;
+    let both = |value: f64| format!("the page has {}, which is {} flagged low, or -{1}", draft.text, value.abs());
+    if let Some(value) = value.filter(|value| *value < 0.0 && low.is_some_and(|low| low > -value)) {
+        row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
+    }
+    let Some(flag) = draft.reading.flag else { return };
+    let is_low = value.zip(low).is_some_and(|(value, low)| value <= low);
+    if flag.is_dash() && !is_low {
+        let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
+        let before = std::ptr::eq(flag.strip, printed.strip)
+            && flag.end + 1 == printed.start
+            && flag.text().chars().count() == 1;
+        let may_be_negative = low.is_some()
+            || draft
+                .naming
+                .parsed
+                .identify(row.unit.as_deref(), None)
+                .and_then(|test| test.limits())
+                .is_none_or(|(least, _)| least < 0.0);
+        if let Some(value) = value.filter(|value| *value > 0.0 && signed && before && may_be_negative) {
+            row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
+        }
+        return;
+    }
+    (row.flag, row.boxes.flag) = (Some(flag.text().replace('\t', " ")), Some(flag.bounds));
+}
+
+/// Returns the printed date that it used.
+fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar<'a>) -> Option<Token<'a>> {
+    let reading = &draft.reading;
+    let labelled = calendar.collected_at((draft.page, reading.value.baseline())).map(|stamp| (stamp.token, stamp.date));
+    let with_date = |token: Token<'a>| Some((token, token.date()?));
+    let titled = reading.column.as_ref().and_then(|column| column.date).and_then(with_date);
+    let day = |date: &PrintedDate| date.readings(calendar.order);
+    let (token, date) = match (draft.date, titled) {
+        _ if reading.previous => {
+            row.earlier = true;
+            reading.date.and_then(with_date).or(titled)?
+        }
+        (_, Some(titled)) if draft.series.len() > 1 => {
+            match is_earlier(&titled.1, &draft.series, calendar.order) {
+                Some(earlier) => row.earlier = earlier,
+                None => row.findings.push(COLUMN_UNCLEAR.says(format!(
+                    "whether {} is the latest column depends on whether days or months come first",
+                    titled.0.text()
+                ))),
+            }
+            titled
+        }
+        (Some((own, true)), _) => with_date(own)?,
+        // A date that nothing names may be the day of the result, which is never before the collection.
+        (own, titled) => match (own.and_then(|(own, _)| with_date(own)).or(titled), labelled) {
+            (Some(own), Some(labelled)) if day(&own.1) >= day(&labelled.1) => labelled,
+            (Some(own), None) if titled.is_some() && calendar.is_other_date(&own.1) => return None,
+            (own, labelled) => own.or(labelled)?,
+        },
+    };
+    (row.collected, row.collected_time) = match date.settled(calendar.order) {
+        Some(day) => (Some(day), date.time),
+        None => {
+            row.findings.push(unsettled(token.text(), &date));
+            (None, None)
+        }
+    };
+    Some(token)
+}
+
+fn unsettled(printed: &str, date: &PrintedDate) -> Finding {
+    let readings: Vec<String> = date.readings(None).iter().map(Date::to_string).collect();
+    DATE_ORDER_UNSETTLED.says(format!("the page has {printed}, which is {}", readings.join(" or "))).on("collected")
+}
+
+/// Whether another column is later. With no known order, both orders must agree or only one keep the columns in sequence.
+fn is_earlier(date: &PrintedDate, series: &[Token<'_>], order: Option<DateOrder>) -> Option<bool> {
+    let under = |order: DateOrder| {
+        let moment = |date: &PrintedDate| -> (Option<Date>, Option<Time>) { (date.settled(Some(order)), date.time) };
+        let moments: Vec<_> = series.iter().filter_map(Token::date).map(|date| moment(&date)).collect();
+        (moments.iter().any(|other| *other > moment(date)), moments.is_sorted() || moments.iter().rev().is_sorted())
+    };
+    match (order, under(DateOrder::DayFirst), under(DateOrder::MonthFirst)) {
+        (Some(order), ..) => Some(under(order).0),
+        (None, (one, _), (other, _)) if one == other => Some(one),
+        (None, (earlier, true), (_, false)) | (None, (_, false), (earlier, true)) => Some(earlier),
+        _ => None,
+    }
+}
+
+fn doubt(token: &Token<'_>) -> Option<Finding> {
+    let (word, doubt) = token.strip.doubt(&token.at())?;
+    Some(TEXT_DOUBTFUL.says(format!("the row has \"{word}\", but {doubt}")))
+}
+
+fn unconfirmed(row: &Row, draft: &Draft<'_>) -> Vec<Finding> {
+    let (name, unit) = (&draft.naming.parsed, row.unit.as_deref());
+    let number = Number::parse(&row.value);
+    let shown = format!("{} {}", row.value, unit.unwrap_or_default());
+    let mut findings = Vec::new();
+    if !draft.vouched {
+        findings.push(LAYOUT_UNCLEAR.says(format!("\"{}\" stands outside the report's tables", row.text)));
+    }
+    // A row whose own range suits its value explains an unusual unit.
+    let distance = number.zip(ranges::own(&draft.reading.bands)).map(|(number, band)| band.distance(number.to_f64()));
+    if let Some(unit) = unit.filter(|unit| {
+        number.is_some() && name.fits(unit) == Some(false) && distance.is_none_or(|distance| distance > 0.5)
+    }) {
+        findings.push(UNIT_UNEXPECTED.says(format!("the page has {} in {unit}", row.analyte)).on("unit"));
+    }
+    let possible =
+        number.zip(name.identify(unit, draft.specimen)).and_then(|(number, test)| test.is_possible(number, unit));
+    if possible == Some(false) && row.comparator.is_none() && distance.is_none_or(|distance| distance > 2.0) {
+        findings.push(VALUE_IMPLAUSIBLE.says(format!("the page has {} {}", row.analyte, shown.trim())).on("value"));
+    }
+    findings
+}

@@ -1,0 +1,320 @@
+//! One region's lines to drafts of results.
+
+use chartgate_terms::{Name, Specimen, is_test_name};
+
+use super::codes::{COLUMN_UNCLEAR, VALUE_AMBIGUOUS};
+use super::columns::{Columns, leading_numbers};
+use super::draft::{Draft, Naming};
+use super::entries::{Entry, Tie, entries};
+use super::fields::{Fields, Reading, Table, same_unit, title};
+use super::geometry::{Stacks, left_edge};
+use super::header::{Column, Header, Role};
+use super::names::{Parts, Verdict, field_label, judge};
+use super::outline::Outline;
+use super::regions::Region;
+use super::tokens::{Kind, Token, bounds_of, text_of};
+use super::vetting::{Body, Candidate, Standing};
+use super::wrapping::{is_latin, join, split_unit};
+use crate::Finding;
+use crate::lexicon::{self, Sense, mentioned};
+use crate::lines::Rules;
+
+/// What a page's regions gave.
+#[derive(Default)]
+pub(super) struct Found<'t, 'a> {
+    pub drafts: Vec<Draft<'a>>,
+    /// Lines that look like results and gave none.
+    pub unread: Vec<&'t [Token<'a>]>,
+    /// Lines that no result took, outside comments.
+    pub spare: Vec<&'t [Token<'a>]>,
+}
+
+pub(super) fn read<'t, 'a>(
+    region: &Region<'t, 'a>,
+    page: u32,
+    rules: &Rules,
+    outline: &mut Outline,
+    found: &mut Found<'t, 'a>,
+) {
+    let lines = within_table(region);
+    let mut parts: Vec<Parts<'t, 'a>> = lines.iter().map(|line| divide(line, region.header.as_ref())).collect();
+    drop_group_names(&mut parts, &lines);
+    let rows: Vec<&[Token<'a>]> = parts.iter().filter(|parts| could_be_row(parts)).map(|parts| parts.fields).collect();
+    let header = region.header.as_ref().and_then(|header| with_value_column(header, &rows));
+    let columns = header.as_ref().and_then(|header| Columns::of(header, &rows, rules));
+    let table = Table { header: header.as_ref(), columns: columns.as_ref() };
+
+    let (entries, taken) = entries(&lines, &parts, table, rules);
+    let mut candidates: Vec<Candidate<'t, 'a>> = entries.into_iter().map(|entry| candidate(entry, table)).collect();
+    let body = Body::of(&candidates, region.header.is_some() && !region.carried);
+    outline.in_notes &= region.carried || region.header.is_none();
+    let mut candidates = candidates.drain(..).peekable();
+    let mut last = Standing::Other;
+    for (at, line) in lines.iter().enumerate() {
+        let Some(candidate) = candidates.next_if(|candidate| candidate.entry.line == at) else {
+            if !taken[at] {
+                outline.pass(line);
+                let numbered =
+                    parts[at].fields.iter().any(Token::is_plain_number) && parts[at].fields.iter().any(Token::is_unit);
+                found.unread.extend(
+                    (numbered
+                        && !outline.in_notes
+                        && line.len() < 8
+                        && field_label(line).is_none()
+                        && (parts[at].name.is_empty() || is_test_name(text_of(parts[at].name))))
+                    .then_some(*line),
+                );
+                found.spare.push(line);
+            }
+            continue;
+        };
+        let standing =
+            if candidate.entry.tie == Tie::Follows { last } else { body.standing(&candidate, outline.in_notes) };
+        last = standing;
+        match standing {
+            Standing::Other | Standing::Unread => {
+                outline.pass(line);
+                outline.in_notes |= candidate.verdict == Verdict::Band
+                    && candidate
+                        .entry
+                        .fields
+                        .current()
+                        .is_some_and(|reading| !reading.value.is_plain_number() && reading.value.is_number());
+                found.unread.extend((standing == Standing::Unread).then_some(*line));
+                found.spare.push(line);
+            }
+            Standing::Result | Standing::Unconfirmed => {
+                outline.in_notes &= standing != Standing::Result;
+                outline.pass_row();
+                found.drafts.extend(drafts(candidate, page, outline, table, standing == Standing::Result));
+            }
+        }
+    }
+}
+
+/// Leaves out a column of prose to the right of the table.
+fn within_table<'t, 'a>(region: &Region<'t, 'a>) -> Vec<&'t [Token<'a>]> {
+    let titled = region
+        .header
+        .as_ref()
+        .filter(|header| !header.unspaced)
+        .and_then(|header| header.columns.iter().rfind(|column| column.role != Role::Unknown));
+    let Some(last) = titled else { return region.lines.clone() };
+    let is_prose = |cell: &[Token<'_>]| {
+        cell[0].bounds.left > last.bounds.right + cell[0].em()
+            && cell.iter().filter(|token| token.is_word()).count() > 5
+    };
+    let starts = region.lines.iter().flat_map(|line| super::tokens::wide_cells(line)).filter(|cell| is_prose(cell));
+    let stacks = Stacks::of(starts.map(|cell| left_edge(&cell[0].bounds, 2.0 * cell[0].em())));
+    let edge = stacks.all().iter().find(|stack| stack.count >= 3).map_or(f32::MAX, |stack| stack.bounds.left);
+    let inside = |line: &&'t [Token<'a>]| {
+        &line[..line.iter().position(|token| token.opens && token.bounds.left >= edge).unwrap_or(line.len())]
+    };
+    region.lines.iter().map(inside).filter(|line| !line.is_empty()).collect()
+}
+
+fn divide<'t, 'a>(line: &'t [Token<'a>], header: Option<&Header<'a>>) -> Parts<'t, 'a> {
+    match field_label(line) {
+        Some(_) => Parts { lead: &[], name: &[], fields: line },
+        None => Parts::of(line, header),
+    }
+}
+
+/// A panel's name may stand in a column of its own, before the first of its tests.
+fn drop_group_names<'t, 'a>(parts: &mut [Parts<'t, 'a>], lines: &[&'t [Token<'a>]]) {
+    let valued = parts.iter().filter(|parts| !parts.name.is_empty() && leading_numbers(parts.fields).next().is_some());
+    let starts = Stacks::of(valued.map(|parts| left_edge(&parts.name[0].bounds, 0.3)));
+    for (parts, line) in parts.iter_mut().zip(lines) {
+        let Some(second) =
+            parts.fields.first().filter(|token| token.is_word() && token.follows_gap() && !parts.name.is_empty())
+        else {
+            continue;
+        };
+        let rest = Parts::of(parts.fields, None);
+        let outranks = || {
+            is_test_name(text_of(rest.name))
+                && !is_test_name(text_of(parts.name))
+                && !is_test_name(&join(text_of(parts.name), text_of(rest.name)))
+        };
+        if !rest.name.is_empty()
+            && !rest.fields.is_empty()
+            && (starts.count_at(&left_edge(&second.bounds, 0.3)) > 0 || outranks())
+        {
+            *parts = Parts { lead: &line[..line.len() - parts.fields.len()], ..rest };
+        }
+    }
+}
+
+/// Whether a line's numbers should shape the columns.
+fn could_be_row(parts: &Parts<'_, '_>) -> bool {
+    let name = text_of(parts.name);
+    let worded = parts.fields.iter().filter(|token| token.is_word()).count();
+    leading_numbers(parts.fields).next().is_some()
+        && worded <= 8
+        && parts.fields[0].follows_gap()
+        && (name.is_empty() || matches!(judge(name, &Name::default()), Verdict::Unknown) || is_test_name(name))
+}
+
+/// Many headers leave the results untitled: they are the numbers before the first title.
+fn with_value_column<'a>(header: &Header<'a>, rows: &[&[Token<'a>]]) -> Option<Header<'a>> {
+    let mut header = header.clone();
+    if !header.has(Role::Value) {
+        let at = header
+            .columns
+            .iter()
+            .position(|column| !matches!(column.role, Role::Name | Role::Code | Role::Specimen))?;
+        let at = at + usize::from(header.columns[at].role == Role::Unknown && at == 0);
+        let title = header.columns.get(at)?.bounds;
+        let numbers = rows
+            .iter()
+            .flat_map(|row| leading_numbers(row))
+            .filter(|token| token.is_plain_number() && token.bounds.right < title.left);
+        let bounds = numbers.map(|token| token.bounds).reduce(|all, bounds| all.union(&bounds))?;
+        let bounds = chartgate_reader::Rect { top: title.top, bottom: title.bottom, ..bounds };
+        header.columns.insert(at, Column { role: Role::Value, bounds, date: None, unit: None, title: String::new() });
+    }
+    Some(header)
+}
+
+fn candidate<'t, 'a>(mut entry: Entry<'t, 'a>, table: Table<'_, 'a>) -> Candidate<'t, 'a> {
+    let asides = std::mem::take(&mut entry.fields.asides);
+    entry.fields.add_line(entry.lead, table, false);
+    let codes = std::mem::take(&mut entry.fields.asides);
+    entry
+        .other_names
+        .extend(codes.iter().map(|code| code.text().to_owned()).filter(|code| code.len() <= 12 || !is_latin(code)));
+    entry.name = entry.name.trim_end_matches([':', '=', ' ']).replace('\t', " ");
+    for aside in asides.iter().filter(|aside| std::ptr::eq(aside.strip, entry.own[0].strip)) {
+        let (text, joined) = (aside.text(), join(&entry.name, aside.text()));
+        match Specimen::parse(text).filter(|_| lexicon::words(text).count() <= 2) {
+            Some(specimen) => entry.fields.specimen = Some(specimen),
+            None if mentioned(text, &[Sense::Method]).is_some() => entry.other_names.push(joined),
+            None if is_latin(text) && !is_test_name(text) && is_test_name(&joined) => entry.name = joined,
+            None if !is_latin(text) || is_test_name(text) => entry.other_names.extend([text.to_owned(), joined]),
+            None => entry.other_names.push(joined),
+        }
+    }
+    if table.columns.is_none() {
+        by_order(&mut entry.fields, table.header);
+    }
+    entry.fields.finish(table.header);
+    let bare = split_unit(&entry.name).map_or(entry.name.as_str(), |(name, _)| name);
+    let name = Name::parse(bare);
+    Candidate { verdict: judge(bare, &name), name, entry }
+}
+
+/// Where cells do not keep to the columns, a row with a number for each column of results gives them in order.
+fn by_order<'a>(fields: &mut Fields<'a>, header: Option<&Header<'a>>) {
+    let columns: Vec<&Column<'a>> =
+        header.iter().flat_map(|header| &header.columns).filter(|column| column.role.holds_results()).collect();
+    let [first] = &fields.readings[..] else { return };
+    let first = first.clone();
+    if columns.len() > 1 && columns.len() == fields.strays.len() + 1 {
+        let values = std::iter::once(first.value).chain(fields.strays.drain(..));
+        let reading = |(value, column): (Token<'a>, &&Column<'a>)| Reading {
+            value,
+            column: Some((*column).clone()),
+            previous: column.role == Role::Previous,
+            flag: first.flag.filter(|_| value.start == first.value.start),
+            ..first.clone()
+        };
+        fields.readings = values.zip(&columns).map(reading).collect();
+    } else if let [one, other, ..] = columns[..]
+        && (one.role == Role::Previous || (other.date.is_some() && other.role == Role::Value))
+    {
+        fields.readings[0].column = Some(one.clone());
+        fields.readings[0].rival = Some(title(other));
+    }
+}
+
+fn drafts<'a>(
+    candidate: Candidate<'_, 'a>,
+    page: u32,
+    outline: &Outline,
+    table: Table<'_, 'a>,
+    vouched: bool,
+) -> Vec<Draft<'a>> {
+    let Candidate { entry, name, .. } = candidate;
+    let (analyte, unit) =
+        split_unit(&entry.name).map_or((entry.name.as_str(), None), |(name, unit)| (name, Some(unit.to_owned())));
+    let mut other_names = entry.other_names.clone();
+    other_names.extend(unit.is_some().then(|| entry.name.clone()));
+    let naming = Naming {
+        analyte: analyte.to_owned(),
+        parsed: name,
+        other_names,
+        short_name: entry.short_name.clone().filter(|short| short != analyte),
+        unit,
+        lines: entry.name_lines.iter().map(|line| line[0].through(&line[line.len() - 1], Kind::Word)).collect(),
+    };
+    let (text, bounds) = printed(&entry);
+    let dated = table.header.iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Value);
+    let series: Vec<Token<'a>> = dated.filter_map(|column| column.date).collect();
+    let fields = &entry.fields;
+    let kept = fields.readings.iter().filter(|reading| {
+        !reading.previous
+            || reading.date.is_some()
+            || reading.column.as_ref().is_some_and(|column| column.date.is_some())
+    });
+    let draft = |reading: &Reading<'a>| Draft {
+        page,
+        naming: naming.clone(),
+        reading: reading.clone(),
+        range: fields.range.clone(),
+        date: fields.date,
+        series: series.clone(),
+        section: outline.section.clone(),
+        specimen: naming.parsed.specimen().or(fields.specimen).or(outline.specimen()),
+        text: text.clone(),
+        bounds,
+        findings: doubts(reading, fields),
+        vouched,
+    };
+    kept.map(draft).collect()
+}
+
+/// The row's own words, line by line, and the box around them.
+fn printed(entry: &Entry<'_, '_>) -> (String, chartgate_reader::Rect) {
+    let mut lines: Vec<&[Token<'_>]> =
+        entry.name_lines.iter().copied().filter(|line| !std::ptr::eq(line[0].strip, entry.own[0].strip)).collect();
+    lines.push(entry.own);
+    lines.sort_by(|a, b| a[0].baseline().total_cmp(&b[0].baseline()));
+    let text = lines
+        .iter()
+        .map(|line| line[0].strip.printed(line[0].bounds.left, bounds_of(line).right))
+        .collect::<Vec<_>>()
+        .join(" ");
+    (text, lines.iter().fold(bounds_of(entry.own), |all, line| all.union(&bounds_of(line))))
+}
+
+/// Why the row's layout leaves a value in doubt.
+fn doubts<'a>(reading: &Reading<'a>, fields: &Fields<'a>) -> Vec<Finding> {
+    let value = reading.value.text();
+    let mut findings = Vec::new();
+    if let Some((column, rival)) = reading.column.as_ref().zip(reading.rival.as_ref()) {
+        findings
+            .push(COLUMN_UNCLEAR.says(format!("{value} could be under \"{}\" or under \"{rival}\"", title(column))));
+    }
+    let date = |reading: &Reading<'a>| reading.column.as_ref().and_then(|column| column.date).map(|date| date.text());
+    let twin = fields.readings.iter().find(|other| {
+        let units_differ = other
+            .unit
+            .zip(reading.unit)
+            .map_or(other.unit.is_some() != reading.unit.is_some(), |(a, b)| !same_unit(&a, &b));
+        let same_column =
+            other.column.as_ref().map(|column| column.bounds) == reading.column.as_ref().map(|column| column.bounds);
+        other.value.start != reading.value.start
+            && !other.previous
+            && !reading.previous
+            && !units_differ
+            && date(other) == date(reading)
+            && (same_column || date(other).is_none())
+    });
+    if let Some(other) = twin.map(|twin| &twin.value).or(fields.strays.first()) {
+        findings.push(
+            VALUE_AMBIGUOUS
+                .says(format!("the row has {value} and {}, and nothing shows which is the result", other.text())),
+        );
+    }
+    findings
+}

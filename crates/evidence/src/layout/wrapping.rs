@@ -1,0 +1,140 @@
+//! Whether a line of words continues the name above or below it.
+
+use chartgate_terms::{Specimen, is_test_name};
+
+use super::geometry::middle;
+use super::tokens::{Token, bounds_of, text_of};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Wrap {
+    /// The two lines are one name.
+    Certain,
+    /// Probably one name, though the shorter may be all of it.
+    Likely,
+    /// A method or a translation: the name stands without it.
+    Aside,
+    No,
+}
+
+/// Two lines of the name column, one over the other.
+pub(super) struct Pair<'t, 'a> {
+    /// The name so far, and the line that would join it.
+    pub name: &'t str,
+    pub beside: &'t [Token<'a>],
+    pub line: &'t [Token<'a>],
+    /// The two are closer to each other than to the lines around them, or share a ruled cell.
+    pub close: bool,
+    /// Where the name column ends.
+    pub limit: f32,
+}
+
+impl Pair<'_, '_> {
+    pub fn wrap(&self) -> Wrap {
+        let is_below = self.line[0].baseline() > self.beside[0].baseline();
+        let (upper, lower) = if is_below { (self.beside, self.line) } else { (self.line, self.beside) };
+        let text = text_of(self.line);
+        let (first, second) = if is_below { (self.name, text) } else { (text, self.name) };
+        let (a, b, em) = (bounds_of(upper), bounds_of(lower), self.beside[0].em());
+        let in_line = (-0.6 * em..2.6 * em).contains(&(b.left - a.left))
+            || (middle(&a) - middle(&b)).abs() < 0.3 * em
+            || (a.right - b.right).abs() < 0.2 * em;
+        if !in_line
+            || lower[0].baseline() - upper[0].baseline() > 1.7 * em
+            || bounds_of(self.line).right > self.limit + 2.0 * em
+        {
+            return Wrap::No;
+        }
+        let bold = |line: &[Token<'_>]| line[0].word().is_some_and(|word| word.bold);
+        let alike = (self.line[0].em() - em).abs() < 0.06 * em && bold(upper) == bold(lower);
+        let broken = first.ends_with(['-', ',', '/', '(', '+'])
+            || first.matches('(').count() > first.matches(')').count()
+            || lexicon::words(first).last().is_some_and(|word| {
+                word.starts_with(char::is_lowercase)
+                    && first.ends_with(word)
+                    && first.len() > word.len()
+                    && Meaning::of(word).is(Sense::Link)
+            });
+        let bracketed = second.starts_with(['(', '[']);
+        let runs_on = second.starts_with(|c: char| c.is_lowercase() || c == '/') && !is_test_name(second);
+        let next_word = lower[0].bounds.width() + 0.3 * em;
+        let full = a.right + next_word > self.limit - em;
+        let joined_known = || is_test_name(&join(first, second));
+        let remark = text.contains(": ")
+            || text.ends_with(':')
+            || mentioned(text, &[Sense::Prose]).is_some()
+            || leading(lexicon::words(text), &[Sense::Notes, Sense::MethodColumn, Sense::SpecimenColumn]).is_some();
+        let method = mentioned(text, &[Sense::Method]).is_some();
+        let heads = !is_below && !broken && !runs_on && !bracketed;
+        match () {
+            () if !alike => {
+                if is_below
+                    && self.line[0].em() <= em
+                    && !remark
+                    && (bracketed || method || self.line[0].em() < 0.94 * em)
+                {
+                    Wrap::Aside
+                } else {
+                    Wrap::No
+                }
+            }
+            () if is_below && !broken && is_latin(first) != is_latin(second) => Wrap::Aside,
+            () if broken && !remark => Wrap::Certain,
+            () if is_below && method && !(self.close && full && !bracketed) => Wrap::Aside,
+            () if remark => Wrap::No,
+            () if joined_known()
+                && (self.close
+                    || runs_on
+                    || bracketed
+                    || (!is_test_name(self.name) || !is_test_name(text)) && (full || !is_heading(text))) =>
+            {
+                Wrap::Certain
+            }
+            () if bracketed && is_below && is_test_name(first) && !is_unit_in_brackets(second) => Wrap::Aside,
+            () if bracketed => Wrap::Likely,
+            () if self.close && (full || runs_on) => {
+                if heads && is_heading(text) && is_test_name(self.name) {
+                    Wrap::No
+                } else {
+                    Wrap::Certain
+                }
+            }
+            () if runs_on || (self.close && !heads) => Wrap::Likely,
+            () if self.close || (full && !is_test_name(self.name) && !is_heading(text)) => Wrap::Likely,
+            () => Wrap::No,
+        }
+    }
+}
+
+/// One name from two lines. `Erythrozyten-` and `Verteilungsbreite` need no space.
+pub(super) fn join(first: &str, second: &str) -> String {
+    let tight = (first.ends_with(['-', '/']) && !first[..first.len() - 1].ends_with(' ')) || first.ends_with('(');
+    format!("{first}{}{second}", if tight { "" } else { " " })
+}
+
+/// `Hémoglobine (g/dL)` and `Glucose, mg/dL` as a name and a unit.
+pub(super) fn split_unit(name: &str) -> Option<(&str, &str)> {
+    let (rest, unit) = match name.strip_suffix([')', ']']) {
+        Some(open) => open.rsplit_once(['(', '['])?,
+        None => name.rsplit_once([',', ' ']).filter(|(_, unit)| unit.contains('/'))?,
+    };
+    let is_unit = chartgate_terms::Unit::parse(unit).is_some()
+        && !is_test_name(unit)
+        && !matches!(unit.trim(), "s" | "g" | "S" | "G")
+        || (unit == "s" && rest.ends_with(' '));
+    Some((rest.trim_end_matches([' ', ',']), unit.trim())).filter(|(rest, _)| is_unit && !rest.is_empty())
+}
+
+fn is_unit_in_brackets(text: &str) -> bool {
+    split_unit(&format!("x {text}")).is_some_and(|(rest, _)| rest == "x")
+}
+
+fn is_heading(text: &str) -> bool {
+    (text.chars().filter(|c| c.is_alphabetic()).count() > 5 && !text.contains(char::is_lowercase))
+        || (Specimen::parse(text).is_some() && lexicon::words(text).count() == 1)
+}
+
+/// Greek letters count too, as in `γ-GT`.
+pub(super) fn is_latin(text: &str) -> bool {
+    !text.chars().any(|c| c.is_alphabetic() && c > '\u{3ff}')
+}
