@@ -1,1 +1,20 @@
-//! FHIR, HL7 v2 and tables to and from writes.
+//! FHIR, HL7 v2 and tables to and from writes. It never knows verdicts.
+//!
+//! [`read`] recognises each [`Input`] by its content and turns everything in it into an [`Item`].
+
+pub mod fhir;
+pub mod hl7;
+mod input;
+mod item;
+mod json;
+mod range;
+mod read;
+mod table;
+
+pub use chartgate_evidence::{Answers, DateOrder, DecimalMark};
+pub use encoding_rs::Encoding;
+pub use input::{Input, PIECE_BYTES_MAX};
+use item::Notes;
+pub use item::{Document, Found, Item, Patient, Place};
+pub use read::{Options, read};
+pub use table::write_csv;

@@ -1,0 +1,54 @@
+//! What a spreadsheet's cell means, in the same languages as a report's.
+
+pub use crate::dates::PrintedDate;
+use crate::dates::find_dates;
+use crate::lexicon::{Meaning, Sense};
+
+/// What a column holds, going by its heading.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Heading {
+    Test,
+    Value,
+    Unit,
+    Range,
+    Low,
+    High,
+    Flag,
+    Collected,
+    Date,
+    Specimen,
+    /// Known, and none of the others: a method, a code, an earlier result.
+    Other,
+}
+
+pub fn heading(text: &str) -> Option<Heading> {
+    let meaning = Meaning::of(text);
+    let found = [
+        (Sense::NameColumn, Heading::Test),
+        (Sense::ValueColumn, Heading::Value),
+        (Sense::UnitColumn, Heading::Unit),
+        (Sense::RangeColumn, Heading::Range),
+        (Sense::FlagColumn, Heading::Flag),
+        (Sense::LowColumn, Heading::Low),
+        (Sense::HighColumn, Heading::High),
+        (Sense::Collected, Heading::Collected),
+        (Sense::DateColumn, Heading::Date),
+        (Sense::SpecimenColumn, Heading::Specimen),
+    ]
+    .into_iter()
+    .find_map(|(sense, heading)| meaning.is(sense).then_some(heading));
+    found.or(meaning.is_known().then_some(Heading::Other))
+}
+
+/// The date that is the whole of `text`.
+pub fn date(text: &str) -> Option<PrintedDate> {
+    match find_dates(text).as_slice() {
+        [(span, date)] if span.len() == text.len() => Some(*date),
+        _ => None,
+    }
+}
+
+/// Whether `text` stands in for a result, as `pending` does.
+pub fn is_no_result(text: &str) -> bool {
+    Meaning::of(text).is(Sense::NoResult)
+}

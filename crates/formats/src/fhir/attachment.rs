@@ -1,0 +1,52 @@
+//! DocumentReference and DiagnosticReport: their attached files, and the results that a report contains.
+
+use super::clinical::{self, Context};
+use super::model::{Attachment, Resource, text};
+use super::{Setting, parse, resource_type};
+use crate::{Document, Item};
+
+pub(super) fn read(resource: &Resource, context: &Context<'_>) -> Vec<Item> {
+    let is_void = |status: &Option<String>| matches!(status.as_deref(), Some("entered-in-error" | "cancelled"));
+    if is_void(&resource.status) || is_void(&resource.doc_status) {
+        return vec![Item::skip("the document was cancelled or entered in error")];
+    }
+    let attachments = resource.content.iter().map(|content| &content.attachment).chain(&resource.presented_form);
+    let mut items: Vec<Item> = attachments.map(|attachment| document(attachment, context)).collect();
+    if resource.resource_type == "DiagnosticReport" {
+        let contained = resource.contained.iter().map(|json| json.get());
+        let results = contained.filter(|json| matches!(resource_type(json), Ok(Some(kind)) if kind == "Observation"));
+        items.extend(results.flat_map(|json| result(json, resource, context).unwrap_or_else(|item| vec![item])));
+    }
+    if items.is_empty() {
+        items.push(Item::skip("it has no attachment; any results are in its Observations"));
+    }
+    items
+}
+
+fn document(attachment: &Attachment, context: &Context<'_>) -> Item {
+    let Some(data) = text(&attachment.data) else {
+        return Item::skip("the attachment holds no data, and its URL is not fetched");
+    };
+    Document::from_base64(&data, |bytes| Document {
+        patient: context.subject.identifier.clone(),
+        subject: context.subject.person.clone(),
+        title: text(&attachment.title),
+        bytes,
+        by_model: context.by_model,
+    })
+}
+
+fn result(json: &str, report: &Resource, context: &Context<'_>) -> Result<Vec<Item>, Item> {
+    let mut observation: Resource = parse(json).map_err(Item::Error)?;
+    if observation.effective().is_none() {
+        observation.effective_date_time = report.effective().cloned();
+    }
+    let target = |resource: &Resource| resource.subject.as_ref().and_then(|subject| subject.reference.clone());
+    let subject = match observation.subject.is_none() || target(&observation) == target(report) {
+        true => context.subject.clone(),
+        false => context.directory.subject(&observation, &Setting { patient: None, ..*context.setting })?,
+    };
+    let context = Context { subject, by_model: context.by_model || observation.meta.is_by_model(), ..*context };
+    let record = context.record(report).zip(text(&observation.id)).map(|(report, id)| format!("{report}#{id}"));
+    Ok(clinical::read(&observation, json, record, &context))
+}

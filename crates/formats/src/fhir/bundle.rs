@@ -1,0 +1,56 @@
+//! A patient's facts as one collection Bundle.
+
+use std::io::{self, Write};
+
+use chartgate_core::{FactView, Support};
+use foldhash::{HashMap, HashSet};
+
+use super::export::original;
+use super::{Exporter, Object};
+use crate::Patient;
+
+/// Writes the Patient, each fact with its Provenance, and the documents that they cite, one entry a line.
+pub fn write_bundle(out: &mut impl Write, store: &str, patient: &Patient, facts: &[FactView]) -> io::Result<()> {
+    let exporter = Exporter { store, patient: &patient.identifier };
+    // References resolve against a server's address, and `.invalid` is reserved for names that are nobody's.
+    let server = format!("https://chartgate.invalid/{store}");
+    let mut separator = "";
+    out.write_all(br#"{"resourceType":"Bundle","type":"collection","entry":["#)?;
+    let mut add = |resource: Object| {
+        let url = format!("{server}/{}", resource.reference());
+        let entry = Object::default().with("fullUrl", url).with("resource", resource);
+        write!(out, "{}\n{entry}", std::mem::replace(&mut separator, ","))
+    };
+    add(exporter.patient(patient))?;
+    for group in by_original(facts) {
+        let whole = exporter.original(&group);
+        let shared = whole.as_ref().map(Object::reference);
+        whole.map(&mut add).transpose()?;
+        for view in group {
+            let own = shared.is_none().then(|| exporter.fact(view));
+            let target = own.as_ref().map(Object::reference).or(shared.clone()).unwrap_or_default();
+            own.map(&mut add).transpose()?;
+            add(exporter.provenance(&view.fact, &target))?;
+        }
+    }
+    let mut named = HashSet::default();
+    let documents = facts.iter().flat_map(|view| view.fact.supports()).filter_map(Support::document);
+    for document in documents.filter(|document| named.insert(*document)) {
+        add(exporter.document(document))?;
+    }
+    out.write_all(b"\n]}\n")
+}
+
+/// The components of one Observation together, and every other fact alone.
+fn by_original(facts: &[FactView]) -> Vec<Vec<&FactView>> {
+    let mut groups: Vec<Vec<&FactView>> = Vec::new();
+    let mut places = HashMap::default();
+    for view in facts {
+        let place = original(&view.fact).map_or(groups.len(), |json| *places.entry(json).or_insert(groups.len()));
+        match groups.get_mut(place) {
+            Some(group) => group.push(view),
+            None => groups.push(vec![view]),
+        }
+    }
+    groups
+}

@@ -1,0 +1,209 @@
+//! Clinical resources to writes. A status that is not understood is an error, never the usual one.
+
+use chartgate_core::{Allergy, Content, Diagnosis, Kind, Medication, Status, Treatment, Write};
+use serde_json::value::RawValue;
+
+use super::directory::{Directory, Setting, Subject, base, parts};
+use super::model::{Resource, text};
+use super::{observation, parse};
+use crate::Item;
+use crate::item::filled;
+
+/// The resources that give writes.
+pub const CLINICAL_TYPES: [&str; 7] = [
+    "Observation",
+    "MedicationRequest",
+    "MedicationStatement",
+    "Condition",
+    "Procedure",
+    "Immunization",
+    "AllergyIntolerance",
+];
+
+/// The most that the writes of one resource may keep of it, all together.
+const ORIGINAL_BYTES_MAX: usize = 16 << 20;
+/// SNOMED CT's codes for having no known allergy, and no known drug allergy.
+const DENIALS: [(&str, &str); 2] = [("716186003", "No known allergy"), ("409137002", "No known drug allergy")];
+
+/// The id of the first DocumentReference that a resource is `derivedFrom`.
+pub fn cited_document(json: &str) -> Option<String> {
+    parse::<Resource>(json).ok()?.derived_from.iter().find_map(|source| {
+        let (_, kind, id) = parts(source.reference.as_deref()?)?;
+        (kind == "DocumentReference").then(|| id.to_owned())
+    })
+}
+
+pub(super) struct Context<'a> {
+    pub directory: &'a Directory,
+    pub setting: &'a Setting<'a>,
+    pub subject: Subject,
+    pub by_model: bool,
+}
+
+/// What a resource, or one of its components, says.
+pub(super) struct Statement {
+    pub content: Content,
+    pub status: Option<Status>,
+    /// It says that the thing did not happen.
+    pub denies: bool,
+    /// Tells a component from the rest of its resource.
+    pub part: Option<String>,
+}
+
+pub(super) type Reading = Result<Statement, Item>;
+
+impl Context<'_> {
+    /// The name that every version of the resource has.
+    pub fn record(&self, resource: &Resource) -> Option<String> {
+        let kind = &resource.resource_type;
+        let Some(id) = text(&resource.id) else {
+            let identifier = resource.identifier.iter().find_map(super::patient::qualified)?;
+            // One order number may be on every result of the order.
+            return Some(format!("{kind}?{identifier}#{}", resource.code.key().unwrap_or_default()));
+        };
+        let away = base(self.setting.full_url).filter(|server| self.directory.is_away(server, self.setting.scope));
+        Some(match resource.meta.exported_by().or(away) {
+            Some(server) => format!("{server}/{kind}/{id}"),
+            None => format!("{kind}/{id}"),
+        })
+    }
+}
+
+pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, context: &Context<'_>) -> Vec<Item> {
+    if !resource.modifier_extension.is_empty() {
+        return vec![Item::skip("it has a modifier extension, which may reverse its meaning")];
+    }
+    if json.len().saturating_mul(resource.component.len() + 1) > ORIGINAL_BYTES_MAX {
+        return vec![Item::error("its size times the number of its results is over 16 MiB; split the resource")];
+    }
+    let readings = match resource.resource_type.as_str() {
+        "Observation" => observation::read(resource),
+        "Condition" => vec![condition(resource)],
+        "Procedure" | "Immunization" => vec![procedure(resource)],
+        "AllergyIntolerance" => vec![allergy(resource)],
+        _ => vec![medication(resource, context)],
+    };
+    let original = RawValue::from_string(crate::json::one_line(json).into_owned()).ok();
+    let exported_by = resource.meta.exported_by();
+    let write = |statement: Statement| {
+        let record = record.as_ref().map(|record| match &statement.part {
+            Some(part) => format!("{record}#{part}"),
+            None => record.clone(),
+        });
+        let encounter = resource.encounter.reference.as_deref().filter(|reference| !reference.starts_with('#'));
+        let write = Write {
+            status: statement.status,
+            record,
+            episode: resource.written("episode").or_else(|| encounter.map(last_name)),
+            origin: context.by_model.then(|| "model".into()),
+            subject: context.subject.person.clone().map(Box::new),
+            exported_by: exported_by.map(str::to_owned),
+            original: original.clone(),
+            ..Write::new(&context.subject.identifier, statement.content)
+        };
+        // What a store exported is a fact there, even if it is that something did not happen.
+        Item::version(write, statement.denies && exported_by.is_none())
+    };
+    readings.into_iter().map(|reading| reading.map_or_else(|item| item, write)).collect()
+}
+
+/// The status that `code` names for this kind of fact; none for `unknown`.
+pub(super) fn status(kind: Kind, code: Option<&str>) -> Result<Option<Status>, Item> {
+    let known = code.filter(|code| *code != "unknown").map(|code| Status::parse(kind, code));
+    known.map(|status| status.ok_or_else(|| Item::error("its status is not one of FHIR R4's"))).transpose()
+}
+
+fn statement(content: Content, status: Option<Status>, denies: bool) -> Reading {
+    Ok(Statement { content, status, denies, part: None })
+}
+
+fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
+    let code = resource.status.as_deref();
+    if matches!(code, Some("draft" | "intended")) || matches!(resource.intent.as_deref(), Some("proposal" | "option")) {
+        return Err(Item::skip("the medication is only proposed or intended"));
+    }
+    let denies = resource.do_not_perform || code == Some("not-taken");
+    let status = match denies && code != Some("entered-in-error") {
+        true => Some(Status::Cancelled),
+        false => status(Kind::Medication, code)?,
+    };
+    let referred = || context.directory.drug(resource, resource.medication_reference.as_ref()?, context.setting);
+    let drug = resource.medication_codeable_concept.name().or_else(referred).ok_or_else(|| {
+        Item::error("it names no drug; if it refers to a Medication, import that resource together with it")
+    })?;
+    let dosages = || resource.dosage_instruction.iter().chain(&resource.dosage);
+    let bounds = || dosages().map(|dosage| &dosage.timing.repeat.bounds_period);
+    let start = resource.effective().or(bounds().filter_map(|period| period.start.as_ref()).min());
+    // One open-ended instruction leaves the whole order open.
+    let last =
+        bounds().map(|period| period.end.as_ref()).collect::<Option<Vec<_>>>().and_then(|ends| ends.into_iter().max());
+    let doses = dosages().filter_map(|dosage| {
+        text(&dosage.text).or_else(|| dosage.dose_and_rate.iter().find_map(|dose| dose.dose_quantity.phrase()))
+    });
+    let order = Medication {
+        drug,
+        start: resource.time("date", start.or(resource.authored_on.as_ref())),
+        end: resource.time("end", resource.effective_period.end.as_ref().or(last)),
+        dose: filled(&doses.collect::<Vec<_>>().join("; ")),
+        route: dosages().find_map(|dosage| dosage.route.name()),
+        quote: None,
+    };
+    statement(Content::Medication(order), status, denies)
+}
+
+fn condition(resource: &Resource) -> Reading {
+    let diagnosis = Diagnosis {
+        condition: resource.code.name().ok_or_else(no_code)?,
+        onset: resource.time("date", resource.onset_date_time.as_ref().or(resource.onset_period.start.as_ref())),
+        quote: None,
+    };
+    statement(Content::Diagnosis(diagnosis), clinical_status(resource)?, false)
+}
+
+fn procedure(resource: &Resource) -> Reading {
+    let status = match resource.status.as_deref() {
+        Some("preparation") => return Err(Item::skip("the procedure has not begun")),
+        Some("on-hold") => Some(Status::Active),
+        code => status(Kind::Treatment, code)?,
+    };
+    let times = [&resource.performed_date_time, &resource.performed_period.start, &resource.occurrence_date_time];
+    let treatment = Treatment {
+        procedure: resource.code.name().or_else(|| resource.vaccine_code.name()).ok_or_else(no_code)?,
+        performed: resource.time("date", times.into_iter().flatten().next()),
+        quote: None,
+    };
+    statement(Content::Treatment(treatment), status, status == Some(Status::Cancelled))
+}
+
+fn allergy(resource: &Resource) -> Reading {
+    let code = resource.code.code_in(|system| system == "http://snomed.info/sct");
+    let denial = DENIALS.iter().find(|(denial, _)| Some(*denial) == code).map(|(_, words)| (*words).to_owned());
+    let reacted_to = || resource.reaction.iter().find_map(|reaction| reaction.substance.name());
+    let signs = resource.reaction.iter().flat_map(|reaction| &reaction.manifestation).filter_map(|sign| sign.name());
+    let allergy = Allergy {
+        substance: denial.or_else(|| resource.code.name()).or_else(reacted_to).ok_or_else(no_code)?,
+        reaction: filled(&signs.collect::<Vec<_>>().join("; ")),
+        quote: None,
+    };
+    statement(Content::Allergy(allergy), clinical_status(resource)?, false)
+}
+
+fn clinical_status(resource: &Resource) -> Result<Option<Status>, Item> {
+    let clinical = || status(Kind::Diagnosis, resource.clinical_status.status().as_deref());
+    match resource.verification_status.status().as_deref() {
+        None | Some("confirmed" | "unknown") => clinical(),
+        Some("unconfirmed" | "provisional" | "differential" | "presumed") => {
+            Ok(clinical()?.filter(|status| *status != Status::Active).or(Some(Status::Provisional)))
+        }
+        code => status(Kind::Diagnosis, code),
+    }
+}
+
+pub(super) fn no_code() -> Item {
+    Item::error("its code has no text, display or code")
+}
+
+/// The id at the end of a reference.
+fn last_name(reference: &str) -> String {
+    parts(reference).map_or(reference.trim_start_matches("urn:uuid:"), |(.., id)| id).to_owned()
+}

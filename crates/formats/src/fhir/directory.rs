@@ -1,0 +1,282 @@
+//! Resolves references to patients and medications, whichever file or entry defines them.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use chartgate_core::Person;
+use foldhash::{HashMap, HashSet};
+use serde_json::value::RawValue;
+
+use super::model::{self, Header, Reference, Resource, text};
+use super::{CLINICAL_TYPES, attachment, clinical, parse, patient, resource_type};
+use crate::{Item, Patient};
+
+/// An item, with the name of the resource that gave it.
+pub type Named = (Option<String>, Item);
+
+#[derive(Default)]
+pub struct Directory {
+    /// Each definition is under its own scope and under `Scope::Everywhere`.
+    targets: HashMap<Scope, HashMap<String, Arc<Target>>>,
+    /// The server that a bundle's first entry is on. Its ids are used bare; other servers' are qualified.
+    homes: HashMap<Scope, String>,
+    by_model: HashSet<Scope>,
+}
+
+/// Where a reference is looked up first. Two bundles may use one name for two people.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Scope {
+    #[default]
+    Everywhere,
+    File(usize),
+    Bundle(usize, u64),
+    /// A bundle that is one line or element of a file.
+    Inner(usize, u64),
+}
+
+/// What surrounds a resource. The default suits one that stands alone.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Setting<'a> {
+    pub scope: Scope,
+    pub full_url: Option<&'a str>,
+    /// Stands in where the resource has no subject.
+    pub patient: Option<&'a str>,
+}
+
+#[derive(PartialEq)]
+enum Target {
+    Patient(Subject),
+    Drug(String),
+    Ambiguous,
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) struct Subject {
+    pub identifier: String,
+    pub person: Option<Person>,
+}
+
+impl Directory {
+    /// Reads a Patient or a Medication, and remembers it for the resources that refer to it.
+    pub fn learn(&mut self, json: &str, setting: &Setting<'_>) -> Named {
+        let header = match parse::<Header>(json) {
+            Ok(header) => header,
+            Err(why) => return (None, Item::Error(why)),
+        };
+        let name = header.id.as_ref().map(|id| format!("{}/{id}", header.resource_type));
+        let away = base(setting.full_url).filter(|base| self.is_away(base, setting.scope));
+        let mut keys: Vec<String> = setting.full_url.map(str::to_owned).into_iter().collect();
+        keys.extend(name.clone().filter(|_| away.is_none()));
+        let item = if header.resource_type == "Patient" {
+            parse(json).and_then(|resource| patient::read(&resource, setting.full_url, away)).map(|patient| {
+                keys.extend(patient.identifiers().map(identifier_key));
+                self.define(setting, keys, Target::Patient(Subject::of(&patient)));
+                let by_model = patient.by_model || self.by_model.contains(&setting.scope);
+                Item::Patient(Patient { by_model, ..patient })
+            })
+        } else {
+            parse(json).map(|medication| {
+                if let Some(drug) = drug_name(&medication) {
+                    self.define(setting, keys, Target::Drug(drug));
+                }
+                Item::skip("a Medication only names the drug of the orders that refer to it")
+            })
+        };
+        (name, item.unwrap_or_else(Item::Error))
+    }
+
+    /// Makes `reference` stand for a patient who is known some other way.
+    pub fn learn_patient(&mut self, reference: &str, identifier: String) {
+        let target = Target::Patient(Subject { identifier, person: None });
+        self.define(&Setting::default(), vec![reference.to_owned()], target);
+    }
+
+    /// Notes whether the bundle itself, and so all that it holds, is labelled as a model's.
+    pub fn learn_labels(&mut self, bundle: &str, scope: Scope) {
+        if parse::<Header>(bundle).is_ok_and(|header| header.meta.is_by_model()) {
+            self.by_model.insert(scope);
+        }
+    }
+
+    /// Call it for each entry of a bundle, in order.
+    pub fn learn_base(&mut self, setting: &Setting<'_>) {
+        if let Some(base) = base(setting.full_url) {
+            self.homes.entry(setting.scope).or_insert_with(|| base.to_owned());
+        }
+    }
+
+    /// The items of any resource but a Patient, a Medication or a Bundle. There is always at least one.
+    pub fn read(&self, json: &str, setting: &Setting<'_>) -> Vec<Named> {
+        let items = resource_type(json).and_then(|kind| {
+            let kind = kind.ok_or("it has no resourceType")?;
+            if CLINICAL_TYPES.contains(&&*kind) || matches!(&*kind, "DiagnosticReport" | "DocumentReference") {
+                return Ok(self.interpret(&parse(json)?, json, setting));
+            }
+            let name = parse::<Header>(json)?.id.map(|id| format!("{kind}/{id}"));
+            let kind: String = kind.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
+            Ok(vec![(name, Item::Skip(format!("{kind} is not a result, medication, diagnosis, treatment or allergy")))])
+        });
+        items.unwrap_or_else(|why| vec![(None, Item::Error(why))])
+    }
+
+    fn interpret(&self, resource: &Resource, json: &str, setting: &Setting<'_>) -> Vec<Named> {
+        let name = resource.id.as_ref().map(|id| format!("{}/{id}", resource.resource_type));
+        let subject = match self.subject(resource, setting) {
+            Ok(subject) => subject,
+            Err(item) => return vec![(name, item)],
+        };
+        let by_model = resource.meta.is_by_model() || self.by_model.contains(&setting.scope);
+        let context = clinical::Context { directory: self, setting, subject, by_model };
+        let items = if CLINICAL_TYPES.contains(&resource.resource_type.as_str()) {
+            clinical::read(resource, json, context.record(resource), &context)
+        } else {
+            attachment::read(resource, &context)
+        };
+        items.into_iter().map(|item| (name.clone(), item)).collect()
+    }
+
+    pub(super) fn subject(&self, resource: &Resource, setting: &Setting<'_>) -> Result<Subject, Item> {
+        let stand_in = || setting.patient.map(Subject::named).ok_or_else(Item::no_patient);
+        let Some(subject) = resource.subject.as_ref().or(resource.patient.as_ref()) else { return stand_in() };
+        let not_a_patient = || Item::skip("its subject is not a patient");
+        if subject.r#type.as_deref().is_some_and(|kind| !kind.ends_with("Patient")) {
+            return Err(not_a_patient());
+        }
+        let by_identifier = |identifier: String| self.patient(&identifier_key(&identifier), setting, Some(identifier));
+        let Some(reference) = text(&subject.reference) else {
+            return subject.identifier.as_ref().and_then(patient::qualified).map_or_else(stand_in, by_identifier);
+        };
+        if let Some(id) = reference.strip_prefix('#') {
+            let json = contained(resource, id, "Patient").ok_or_else(not_a_patient)?;
+            let mut inner: model::Patient = parse(json).map_err(Item::Error)?;
+            inner.id = None;
+            return match patient::read(&inner, None, None) {
+                Ok(patient) => {
+                    Ok(Subject { person: patient.names.first().cloned(), ..by_identifier(patient.identifier)? })
+                }
+                Err(_) => Ok(Subject { person: patient::names(&inner).into_iter().next(), ..stand_in()? }),
+            };
+        }
+        if let Some((kind, query)) = reference.split_once('?') {
+            let identifier = patient::searched(query).ok_or_else(|| {
+                Item::error("its subject is a search; only Patient?identifier=SYSTEM|VALUE is resolved")
+            });
+            return if kind.ends_with("Patient") { by_identifier(identifier?) } else { Err(not_a_patient()) };
+        }
+        let (key, target) = self.locate(&reference, setting);
+        match target {
+            Some((_, kind, _)) if kind != "Patient" => Err(not_a_patient()),
+            Some((Some(away), _, id)) => self.patient(&key, setting, Some(format!("{away}|{id}"))),
+            Some((None, _, id)) => self.patient(&key, setting, Some(id.to_owned())),
+            None => self.patient(&key, setting, key.strip_prefix("urn:uuid:").map(str::to_owned)),
+        }
+    }
+
+    pub(super) fn drug(&self, resource: &Resource, reference: &Reference, setting: &Setting<'_>) -> Option<String> {
+        let resolved = text(&reference.reference).and_then(|reference| match reference.strip_prefix('#') {
+            Some(id) => drug_name(&parse(contained(resource, id, "Medication")?).ok()?),
+            None => match self.find(&self.locate(&reference, setting).0, setting.scope)? {
+                Target::Drug(drug) => Some(drug.clone()),
+                _ => None,
+            },
+        });
+        resolved.or_else(|| text(&reference.display))
+    }
+
+    /// The key to look a reference up by, and its other server, type and id.
+    fn locate<'a>(&self, reference: &'a str, setting: &Setting<'a>) -> (String, Option<Location<'a>>) {
+        let Some((stated, kind, id)) = parts(reference) else { return (reference.to_owned(), None) };
+        let server = stated.or(base(setting.full_url));
+        let absolute = server.map(|server| format!("{server}/{kind}/{id}"));
+        let away = server.filter(|server| self.is_away(server, setting.scope));
+        let is_defined = |absolute: &String| self.find(absolute, setting.scope).is_some();
+        // A server that no bundle around it is on, and that no Patient is known from, may be anyone's.
+        let away = away.or(stated.filter(|_| !self.homes.contains_key(&setting.scope)));
+        let key = absolute.filter(|absolute| away.is_some() || is_defined(absolute));
+        (key.unwrap_or_else(|| format!("{kind}/{id}")), Some((away, kind, id)))
+    }
+
+    pub(super) fn is_away(&self, server: &str, scope: Scope) -> bool {
+        self.homes.get(&scope).is_some_and(|home| home != server)
+    }
+
+    fn patient(&self, key: &str, setting: &Setting<'_>, otherwise: Option<String>) -> Result<Subject, Item> {
+        match self.find(key, setting.scope) {
+            Some(Target::Patient(subject)) => Ok(subject.clone()),
+            Some(Target::Drug(_)) => Err(Item::skip("its subject is not a patient")),
+            Some(Target::Ambiguous) => {
+                Err(Item::error("its subject fits two different Patient resources; import their files separately"))
+            }
+            None => otherwise.map(Subject::named).ok_or_else(|| Item::error("its subject is not a FHIR reference")),
+        }
+    }
+
+    fn find(&self, key: &str, scope: Scope) -> Option<&Target> {
+        [scope, Scope::Everywhere].iter().find_map(|scope| self.targets.get(scope)?.get(key)).map(Arc::as_ref)
+    }
+
+    fn define(&mut self, setting: &Setting<'_>, keys: Vec<String>, target: Target) {
+        let target = Arc::new(target);
+        for scope in [setting.scope, Scope::Everywhere] {
+            for key in &keys {
+                match self.targets.entry(scope).or_default().entry(key.clone()) {
+                    Entry::Vacant(free) => drop(free.insert(target.clone())),
+                    Entry::Occupied(taken) if taken.get().is_like(&target) => {}
+                    Entry::Occupied(mut taken) => drop(taken.insert(Arc::new(Target::Ambiguous))),
+                }
+            }
+        }
+    }
+}
+
+type Location<'a> = (Option<&'a str>, &'a str, &'a str);
+
+impl Target {
+    /// Two descriptions of one patient may differ only in what one of them leaves out.
+    fn is_like(&self, other: &Self) -> bool {
+        let (Self::Patient(one), Self::Patient(other)) = (self, other) else { return self == other };
+        one.identifier == other.identifier
+            && one.person.as_ref().zip(other.person.as_ref()).is_none_or(|(one, other)| {
+                one.name == other.name && (one.born == other.born || one.born.is_empty() || other.born.is_empty())
+            })
+    }
+}
+
+impl Subject {
+    fn named(identifier: impl Into<String>) -> Self {
+        Self { identifier: identifier.into(), person: None }
+    }
+
+    fn of(patient: &Patient) -> Self {
+        Self { identifier: patient.identifier.clone(), person: patient.names.first().cloned() }
+    }
+}
+
+/// The server, type and id of `[SERVER/]Type/id[/_history/version]`.
+pub(super) fn parts(reference: &str) -> Option<Location<'_>> {
+    let unversioned = reference.split_once("/_history/").map_or(reference, |(start, _)| start);
+    let (start, id) = unversioned.rsplit_once('/')?;
+    let (server, kind) = start.rsplit_once('/').map_or((None, start), |(server, kind)| (Some(server), kind));
+    (!id.is_empty() && kind.starts_with(|first: char| first.is_ascii_uppercase())).then_some((server, kind, id))
+}
+
+pub(super) fn base(full_url: Option<&str>) -> Option<&str> {
+    parts(full_url?)?.0
+}
+
+fn identifier_key(identifier: &str) -> String {
+    format!("?{identifier}")
+}
+
+fn contained<'a>(resource: &'a Resource, id: &str, kind: &str) -> Option<&'a str> {
+    let is_it = |header: Header| header.resource_type == kind && header.id.as_deref() == Some(id);
+    resource.contained.iter().map(|json| RawValue::get(json)).find(|json| parse(json).is_ok_and(is_it))
+}
+
+fn drug_name(medication: &model::Medication) -> Option<String> {
+    medication.code.name().or_else(|| {
+        let active = medication.ingredient.iter().filter(|ingredient| ingredient.is_active != Some(false));
+        let names = active.map(|part| part.item_codeable_concept.name().or_else(|| text(&part.item_reference.display)));
+        crate::item::filled(&names.collect::<Option<Vec<_>>>()?.join(" / "))
+    })
+}

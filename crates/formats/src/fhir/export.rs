@@ -1,0 +1,262 @@
+//! A fact as a resource: its source's own where that still says the same, and otherwise one made from its fields.
+
+use chartgate_core::{Claim, Content, Fact, FactView, Kind, Medication, Status, When, Write};
+use chartgate_terms::{Flag, Number, Unit};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::{CLINICAL_TYPES, Directory, EXPORTED_BY, LOINC, Object, Setting, TERMINOLOGY, UCUM, WRITTEN};
+use super::{patient_id, resource_type};
+use crate::Notes;
+
+/// The URL of the extension that carries each open conflict.
+const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
+
+/// Makes the resources of one patient. A resource's id is its fact's number.
+#[derive(Clone, Copy)]
+pub struct Exporter<'a> {
+    /// The store's id. Every resource is tagged with it, so that it adds no support when it comes back.
+    pub store: &'a str,
+    /// The patient's identifier.
+    pub patient: &'a str,
+}
+
+/// The type of the resource that shows a fact.
+pub fn type_of(fact: &Fact) -> &'static str {
+    let candidates: &[&str] = match fact.write().kind() {
+        Kind::Lab => &["Observation"],
+        Kind::Medication => &["MedicationStatement", "MedicationRequest"],
+        Kind::Diagnosis => &["Condition"],
+        Kind::Treatment => &["Procedure", "Immunization"],
+        Kind::Allergy => &["AllergyIntolerance"],
+    };
+    let original = original(fact).and_then(|json| resource_type(json).ok()?);
+    candidates.iter().find(|kind| original.as_deref() == Some(kind)).unwrap_or(&candidates[0])
+}
+
+impl Exporter<'_> {
+    /// One fact alone. A component of an Observation becomes an Observation of its own.
+    pub fn fact(&self, view: &FactView) -> Object {
+        self.original(&[view]).unwrap_or_else(|| self.built(view))
+    }
+
+    /// The source's resource, if these facts are all that it says. It takes the first fact's number.
+    pub fn original(&self, views: &[&FactView]) -> Option<Object> {
+        let fact = &views.first()?.fact;
+        let mut resource: Object = serde_json::from_str(original(fact)?).ok()?;
+        let kind: String = resource.get("resourceType").filter(|kind: &String| CLINICAL_TYPES.contains(&&**kind))?;
+        let medication = resource.get::<Object>("medicationReference");
+        if medication.is_some_and(|drug| !drug.get::<&str>("reference").is_some_and(|id| id.starts_with('#'))) {
+            let drug = concept(fact.content().name());
+            resource = resource.without("medicationReference").with("medicationCodeableConcept", drug);
+        }
+        let mut meta = resource.get::<Object>("meta").unwrap_or_default().without("versionId").without("lastUpdated");
+        let mut tags = meta.get::<Vec<Object>>("tag").unwrap_or_default();
+        tags.retain(|tag| tag.get::<&str>("system") != Some(EXPORTED_BY));
+        meta = meta.list("tag", tags.into_iter().chain([self.tag()]));
+        let mut extensions = resource.get::<Vec<Object>>("extension").unwrap_or_default();
+        extensions.retain(|extension| extension.get::<&str>("url") != Some(OPEN_CONFLICT));
+        let resource = resource
+            .with("id", fact.id().to_string())
+            .with("meta", meta)
+            .with(subject_element(&kind), self.subject())
+            .list("extension", extensions.into_iter().chain(views.iter().flat_map(|view| conflicts(view))));
+        let items = Directory::default().read(&resource.to_string(), &Setting::default());
+        let said: Vec<&Write> = items.iter().filter_map(|(_, item)| item.as_write()).collect();
+        let is_said = |view: &&FactView| {
+            let write = view.fact.write();
+            said.iter().any(|said| said.content == write.content && said.status() == status(&view.fact))
+        };
+        (said.len() == views.len() && views.iter().all(is_said)).then_some(resource)
+    }
+
+    fn built(&self, view: &FactView) -> Object {
+        let (fact, kind) = (&view.fact, type_of(&view.fact));
+        let (write, status) = (fact.write(), status(fact));
+        let mut written = Written::default();
+        written.add("episode", write.episode.as_deref());
+        let date = written.time("date", write.content.date());
+        let name = concept(write.content.name());
+        let resource = Object::resource(kind, &fact.id().to_string())
+            .with("meta", self.meta(fact.primary().by_model))
+            .with(subject_element(kind), self.subject());
+        let resource = match &write.content {
+            Content::Lab(claim) => {
+                observation(resource, claim, fact, &mut written).with("status", status).with("effectiveDateTime", date)
+            }
+            Content::Medication(order) => {
+                let period =
+                    Object::default().with("start", date).with("end", written.time("end", order.end.as_deref()));
+                medication(resource, kind, order, status, period).with("medicationCodeableConcept", name)
+            }
+            Content::Diagnosis(_) => clinical_status(resource, status, ["condition-clinical", "condition-ver-status"])
+                .with("code", name)
+                .with("onsetDateTime", date),
+            Content::Treatment(_) => {
+                let [code, time] = match kind {
+                    "Immunization" => ["vaccineCode", "occurrenceDateTime"],
+                    _ => ["code", "performedDateTime"],
+                };
+                let status = match status {
+                    Status::Active => "in-progress",
+                    Status::Cancelled => "not-done",
+                    status => status.as_str(),
+                };
+                resource.with("status", status).with(code, name).with(time, date)
+            }
+            Content::Allergy(allergy) => {
+                clinical_status(resource, status, ["allergyintolerance-clinical", "allergyintolerance-verification"])
+                    .with("code", name)
+                    .list("reaction", allergy.reaction.iter().map(|sign| json!({ "manifestation": [concept(sign)] })))
+            }
+        };
+        let notes = original(fact).and_then(|json| serde_json::from_str::<Notes>(json).ok()).unwrap_or_default().notes;
+        resource
+            .list("note", notes.iter().map(|note| concept(note)))
+            .list("extension", written.0.into_iter().chain(conflicts(view)))
+    }
+
+    pub(super) fn meta(&self, by_model: bool) -> Object {
+        Object::default().list("security", by_model.then(model_label)).list("tag", [self.tag()])
+    }
+
+    pub(super) fn subject(&self) -> Value {
+        json!({ "reference": format!("Patient/{}", patient_id(self.patient)) })
+    }
+
+    fn tag(&self) -> Object {
+        Object::default().with("system", EXPORTED_BY).with("code", self.store)
+    }
+}
+
+/// From a model, only what was checked is kept.
+pub(super) fn original(fact: &Fact) -> Option<&str> {
+    fact.write().original.as_deref().filter(|_| !fact.primary().by_model).map(RawValue::get)
+}
+
+pub(super) fn model_label() -> Value {
+    let system = format!("{TERMINOLOGY}v3-ObservationValue");
+    json!({ "system": system, "code": "AIAST", "display": "Artificial Intelligence asserted" })
+}
+
+/// A concept with one code of one of HL7's systems.
+pub(super) fn coded(system: &str, code: &str) -> Value {
+    json!({ "coding": [{ "system": format!("{TERMINOLOGY}{system}"), "code": code }] })
+}
+
+fn status(fact: &Fact) -> Status {
+    match fact.state() {
+        chartgate_core::State::Withdrawn { .. } => Status::EnteredInError,
+        _ => fact.write().status(),
+    }
+}
+
+fn subject_element(kind: &str) -> &'static str {
+    if matches!(kind, "Immunization" | "AllergyIntolerance") { "patient" } else { "subject" }
+}
+
+/// FHIR's strings have no control characters, and its schema allows no white space but spaces, tabs and line ends.
+fn concept(text: &str) -> Value {
+    let is_forbidden = |c: char| (c.is_control() || c.is_whitespace()) && !matches!(c, ' ' | '\t' | '\r' | '\n');
+    json!({ "text": text.replace(is_forbidden, " ") })
+}
+
+fn conflicts(view: &FactView) -> impl Iterator<Item = Object> {
+    view.conflicts.iter().map(|conflict| extension(OPEN_CONFLICT, &format!("{}: {}", conflict.code, conflict.message)))
+}
+
+fn extension(url: &str, value: &str) -> Object {
+    Object::default().with("url", url).with("valueString", &concept(value)["text"])
+}
+
+fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut Written) -> Object {
+    let loinc = claim.loinc.as_ref().or(fact.meaning().loinc.as_ref());
+    let code = Object::default()
+        .list("coding", loinc.map(|code| json!({ "system": LOINC, "code": code })))
+        .with("text", &concept(&claim.analyte)["text"]);
+    let unit = claim.unit.as_deref();
+    let test = chartgate_terms::identify(&claim.analyte, unit, claim.specimen.as_deref());
+    let known = unit.and_then(|unit| test.map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit)));
+    let quantity = |number: &str| {
+        let number = RawValue::from_string(Number::parse(number)?.to_string()).ok()?;
+        let quantity =
+            Object::default().with("value", number).with("unit", unit.map(|unit| concept(unit)["text"].take()));
+        Some(quantity.with("system", known.as_ref().map(|_| UCUM)).with("code", known.as_ref().map(Unit::ucum)))
+    };
+    let resource = match quantity(&claim.value) {
+        Some(value) => resource.with("valueQuantity", value.with("comparator", claim.comparator)),
+        None => {
+            written.add("unit", unit);
+            let sign = claim.comparator.map_or("", |sign| sign.as_str());
+            resource.with("valueString", &concept(&format!("{sign}{}", claim.value))["text"])
+        }
+    };
+    let mut range = Object::default();
+    for (field, element, limit) in [("ref_low", "low", &claim.ref_low), ("ref_high", "high", &claim.ref_high)] {
+        match limit.as_deref().and_then(quantity) {
+            Some(limit) => range = range.with(element, limit),
+            None => written.add(field, limit.as_deref()),
+        }
+    }
+    let flag = claim.flag.as_deref().and_then(Flag::parse).map(Flag::code);
+    written.add("flag", claim.flag.as_deref().filter(|printed| Some(*printed) != flag));
+    written.add("specimen", claim.specimen.as_deref());
+    let documents = fact.primary().document().map(|id| json!({ "reference": format!("DocumentReference/{id}") }));
+    resource
+        .list("category", test.map(|_| coded("observation-category", "laboratory")))
+        .with("code", code)
+        .list("interpretation", flag.map(|flag| coded("v3-ObservationInterpretation", flag)))
+        .list("referenceRange", range.filled())
+        .with("specimen", claim.specimen.as_ref().map(|specimen| json!({ "display": concept(specimen)["text"] })))
+        .list("derivedFrom", documents)
+}
+
+fn medication(resource: Object, kind: &str, order: &Medication, status: Status, period: Object) -> Object {
+    let dosage = Object::default()
+        .with("text", order.dose.as_ref().map(|dose| concept(dose)["text"].take()))
+        .with("route", order.route.as_deref().map(concept));
+    if kind == "MedicationRequest" {
+        let timing = Object::default().with("repeat", Object::default().with("boundsPeriod", period));
+        let dosage = dosage.with("timing", timing).filled();
+        return resource.with("status", status).with("intent", "order").list("dosageInstruction", dosage);
+    }
+    let status = if status == Status::Cancelled { "not-taken" } else { status.as_str() };
+    resource.with("status", status).with("effectivePeriod", period).list("dosage", dosage.filled())
+}
+
+fn clinical_status(resource: Object, status: Status, [clinical, verification]: [&str; 2]) -> Object {
+    let (state, certainty) = match status {
+        Status::Provisional => (Some("active"), Some("unconfirmed")),
+        Status::Refuted => (Some("inactive"), Some("refuted")),
+        Status::EnteredInError => (None, Some(status.as_str())),
+        status => (Some(status.as_str()), None),
+    };
+    resource
+        .with("clinicalStatus", state.map(|code| coded(clinical, code)))
+        .with("verificationStatus", certainty.map(|code| coded(verification, code)))
+}
+
+/// The fields that no element can hold as they are.
+#[derive(Default)]
+struct Written(Vec<Object>);
+
+impl Written {
+    fn add(&mut self, field: &str, value: Option<&str>) {
+        self.0.extend(value.map(|value| extension(&format!("{WRITTEN}{field}"), value)));
+    }
+
+    /// FHIR allows no time of day without a zone, and none is made up: such a time gives only its day.
+    fn time(&mut self, field: &str, text: Option<&str>) -> Option<String> {
+        let text = text?;
+        let when = When::parse(text)?;
+        let zone = text.get(19..).map(|rest| rest.trim_start_matches(|c: char| c == '.' || c.is_ascii_digit()));
+        let is_zoned =
+            zone.is_some_and(|zone| zone == "Z" || matches!(zone.as_bytes(), [b'+' | b'-', _, _, b':', _, _]));
+        if when.day().is_none() || (is_zoned && matches!(text.as_bytes()[10..], [b'T', _, _, b':', _, _, b':', ..])) {
+            return Some(text.to_owned());
+        }
+        let day = when.date.to_string();
+        self.add(field, Some(text).filter(|text| *text != day));
+        Some(day)
+    }
+}

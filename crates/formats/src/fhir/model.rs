@@ -1,0 +1,203 @@
+//! The parts of FHIR's resources that are interpreted. The rest stays in a write's `original`.
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::{EXPORTED_BY, LOINC, WRITTEN};
+use crate::item::{filled, plain_number};
+
+/// Declares structs whose every element is optional, as FHIR's JSON names them.
+macro_rules! elements {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)* })*) => {$(
+        $(#[$doc])*
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        pub(super) struct $name { $(pub $field: $type,)* }
+    )*};
+}
+
+type Text = Option<String>;
+
+elements! {
+    /// What every resource has.
+    Header { resource_type: String, id: Text, meta: Meta, }
+
+    /// Any clinical resource, or a component of an Observation: no element has two types among them.
+    Resource {
+        resource_type: String,
+        id: Text,
+        meta: Meta,
+        identifier: Vec<Identifier>,
+        contained: Vec<Box<RawValue>>,
+        extension: Vec<Extension>,
+        modifier_extension: Vec<IgnoredAny>,
+        status: Text,
+        clinical_status: Concept,
+        verification_status: Concept,
+        code: Concept,
+        subject: Option<Reference>,
+        patient: Option<Reference>,
+        focus: Vec<Reference>,
+        encounter: Reference,
+
+        effective_date_time: Text,
+        effective_instant: Text,
+        effective_period: Period,
+        value_quantity: Option<Quantity>,
+        value_codeable_concept: Option<Concept>,
+        value_string: Text,
+        value_boolean: Option<bool>,
+        value_integer: Option<i64>,
+        value_range: Option<Range>,
+        value_ratio: Option<Ratio>,
+        value_time: Text,
+        value_date_time: Text,
+        value_period: Option<Period>,
+        value_sampled_data: Option<IgnoredAny>,
+        interpretation: Vec<Concept>,
+        reference_range: Vec<Range>,
+        component: Vec<Resource>,
+        has_member: Vec<IgnoredAny>,
+        derived_from: Vec<Reference>,
+
+        intent: Text,
+        do_not_perform: bool,
+        medication_codeable_concept: Concept,
+        medication_reference: Option<Reference>,
+        authored_on: Text,
+        dosage_instruction: Vec<Dosage>,
+        dosage: Vec<Dosage>,
+        onset_date_time: Text,
+        onset_period: Period,
+        performed_date_time: Text,
+        performed_period: Period,
+        vaccine_code: Concept,
+        occurrence_date_time: Text,
+        reaction: Vec<Reaction>,
+
+        specimen: Option<Box<RawValue>>,
+        doc_status: Text,
+        content: Vec<DocumentContent>,
+        presented_form: Vec<Attachment>,
+    }
+
+    Patient {
+        id: Text,
+        meta: Meta,
+        identifier: Vec<Identifier>,
+        name: Vec<HumanName>,
+        gender: Text,
+        birth_date: Text,
+    }
+
+    Medication { id: Text, code: Concept, ingredient: Vec<Ingredient>, }
+    Ingredient { item_codeable_concept: Concept, item_reference: Reference, is_active: Option<bool>, }
+    HumanName { r#use: Text, text: Text, family: Text, given: Vec<Text>, }
+    Meta { security: Vec<Coding>, tag: Vec<Coding>, }
+    Extension { url: String, value_string: Text, }
+    Identifier { r#use: Text, system: Text, value: Text, assigner: Option<Box<Reference>>, }
+    Reference { reference: Text, r#type: Text, identifier: Option<Identifier>, display: Text, }
+    Concept { text: Text, coding: Vec<Coding>, }
+    Coding { system: Text, code: Text, display: Text, }
+    Quantity { value: Option<Box<RawValue>>, comparator: Text, unit: Text, system: Text, code: Text, }
+    Range { low: Quantity, high: Quantity, r#type: Concept, text: Text, }
+    Ratio { numerator: Quantity, denominator: Quantity, }
+    Period { start: Text, end: Text, }
+    Dosage { text: Text, route: Concept, timing: Timing, dose_and_rate: Vec<Dose>, }
+    Dose { dose_quantity: Quantity, }
+    Timing { repeat: Repeat, }
+    Repeat { bounds_period: Period, }
+    Reaction { substance: Concept, manifestation: Vec<Concept>, }
+    DocumentContent { attachment: Attachment, }
+    Attachment { data: Text, title: Text, }
+}
+
+impl Meta {
+    pub fn is_by_model(&self) -> bool {
+        self.security.iter().chain(&self.tag).any(|label| label.code.as_deref() == Some("AIAST"))
+    }
+
+    pub fn exported_by(&self) -> Option<&str> {
+        self.tag.iter().find(|tag| tag.system.as_deref() == Some(EXPORTED_BY))?.code.as_deref()
+    }
+}
+
+impl Resource {
+    /// A field that an export could not put in an element.
+    pub fn written(&self, field: &str) -> Option<String> {
+        let extension = self.extension.iter().find(|extension| extension.url.strip_prefix(WRITTEN) == Some(field))?;
+        extension.value_string.clone()
+    }
+
+    /// A time from an element, with the time of day that an export left out of it.
+    pub fn time(&self, field: &str, element: Option<&String>) -> Option<String> {
+        let element = filled(element?)?;
+        let is_same_day = |written: &String| {
+            chartgate_core::When::parse(written).is_some_and(|when| when.date.to_string() == element)
+        };
+        self.written(field).filter(is_same_day).or(Some(element))
+    }
+
+    pub fn effective(&self) -> Option<&String> {
+        self.effective_date_time.as_ref().or(self.effective_instant.as_ref()).or(self.effective_period.start.as_ref())
+    }
+}
+
+impl Concept {
+    /// Its text, or else a coding's display, or else a code with its system.
+    pub fn name(&self) -> Option<String> {
+        let displays = self.coding.iter().map(|coding| &coding.display);
+        std::iter::once(&self.text).chain(displays).find_map(text).or_else(|| self.key())
+    }
+
+    pub fn key(&self) -> Option<String> {
+        self.coding.iter().find_map(|coding| {
+            let code = text(&coding.code)?;
+            Some(coding.system.as_ref().map(|system| format!("{system}|{code}")).unwrap_or(code))
+        })
+    }
+
+    pub fn code_in(&self, is_system: impl Fn(&str) -> bool) -> Option<&str> {
+        self.coding.iter().find(|coding| coding.system.as_deref().is_some_and(&is_system))?.code.as_deref()
+    }
+
+    pub fn loinc(&self) -> Option<&str> {
+        self.code_in(|system| system == LOINC)
+    }
+
+    /// The code of a status, which some senders give only as text.
+    pub fn status(&self) -> Option<String> {
+        let own = self.code_in(|system| system.contains("hl7.org"));
+        let code = own.or_else(|| self.coding.iter().find_map(|coding| coding.code.as_deref()));
+        code.or(self.text.as_deref()).map(str::to_ascii_lowercase)
+    }
+}
+
+impl Quantity {
+    /// The value with its digits. One too large or small to write out keeps its exponent.
+    pub fn number(&self) -> Option<String> {
+        let raw = self.value.as_ref()?.get().trim_matches('"').trim();
+        plain_number(raw).or_else(|| raw.parse::<f64>().ok().filter(|value| value.is_finite()).map(|_| raw.to_owned()))
+    }
+
+    /// The unit as it is shown, unless only its UCUM code can be understood.
+    pub fn unit(&self) -> Option<String> {
+        let is_known = |unit: &str| chartgate_terms::Unit::parse(unit).is_some();
+        let code = text(&self.code).filter(|_| self.system.as_deref().is_none_or(|system| system == super::UCUM));
+        match (text(&self.unit), code) {
+            (Some(unit), Some(code)) if unit != code && !is_known(&unit) && is_known(&code) => Some(code),
+            (unit, code) => unit.or(code),
+        }
+    }
+
+    /// As in `5 mg`.
+    pub fn phrase(&self) -> Option<String> {
+        let number = self.number()?;
+        Some(text(&self.unit).or_else(|| self.unit()).map(|unit| format!("{number} {unit}")).unwrap_or(number))
+    }
+}
+
+pub(super) fn text(element: &Text) -> Text {
+    element.as_deref().and_then(filled)
+}

@@ -1,0 +1,120 @@
+//! Patient resources, and identifiers as `AUTHORITY|VALUE`, in both directions.
+
+use chartgate_core::{Person, Sex, When};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde_json::json;
+
+use super::directory::base;
+use super::model::{self, HumanName, Identifier, text};
+use super::{Exporter, Object};
+use crate::Patient;
+use crate::item::filled;
+
+/// The system of an identifier in the store's own namespace.
+const OWN_SYSTEM: &str = "urn:chartgate:patient";
+/// Starts the system of an authority whose name is no URI, as HL7 v2's often are not.
+const NAMED_SYSTEM: &str = "urn:chartgate:authority:";
+const ID_BYTES_MAX: usize = 64;
+
+/// The id of a patient's resource: their identifier if FHIR allows it as one, and otherwise its hash.
+pub fn patient_id(identifier: &str) -> String {
+    let is_allowed = identifier.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.'));
+    if is_allowed && identifier.len() <= ID_BYTES_MAX {
+        identifier.to_owned()
+    } else {
+        chartgate_core::sha256_hex(identifier.as_bytes())
+    }
+}
+
+/// The store's name for a FHIR identifier.
+pub fn identifier_of(system: &str, value: &str) -> String {
+    match system.strip_prefix(NAMED_SYSTEM) {
+        _ if system.is_empty() || system == OWN_SYSTEM => value.to_owned(),
+        Some(authority) => format!("{}|{value}", percent_decode_str(authority).decode_utf8_lossy()),
+        None => format!("{system}|{value}"),
+    }
+}
+
+impl Exporter<'_> {
+    pub fn patient(&self, patient: &Patient) -> Object {
+        let names = patient.names.iter().filter_map(|person| Some(json!({ "text": person.name.as_ref()? })));
+        let born = patient.names.iter().find_map(|person| <[_; 1]>::try_from(person.born.as_slice()).ok());
+        Object::resource("Patient", &patient_id(&patient.identifier))
+            .with("meta", self.meta(false))
+            .list("identifier", patient.identifiers().map(fhir_identifier))
+            .list("name", names)
+            .with("gender", patient.names.iter().find_map(|person| person.sex))
+            .with("birthDate", born.map(|[born]| born))
+    }
+}
+
+/// `away` is the server that it is on, if that is not its bundle's own.
+pub(super) fn read(resource: &model::Patient, full_url: Option<&str>, away: Option<&str>) -> Result<Patient, String> {
+    let is_ours = resource.meta.exported_by().is_some();
+    let id = text(&resource.id).filter(|_| !is_ours);
+    let unnamed = full_url.and_then(|url| url.strip_prefix("urn:uuid:")).map(str::to_owned);
+    let owner = id.as_ref().or(unnamed.as_ref());
+    let mut identifiers: Vec<String> = id.clone().filter(|_| away.is_none()).into_iter().collect();
+    identifiers.extend(id.as_ref().zip(base(full_url)).map(|(id, server)| format!("{server}|{id}")));
+    let current = || resource.identifier.iter().filter(|identifier| identifier.r#use.as_deref() != Some("old"));
+    identifiers.extend(current().filter(|identifier| authority(identifier).is_some()).filter_map(qualified));
+    identifiers.extend(unnamed.clone().filter(|_| id.is_none()));
+    // With no authority, a value says nothing about another resource that has it too.
+    let unassigned = current().filter(|identifier| authority(identifier).is_none());
+    identifiers.extend(unassigned.filter_map(|identifier| {
+        let value = text(&identifier.value)?;
+        Some(owner.map(|owner| format!("Patient/{owner}|{value}")).unwrap_or(value))
+    }));
+    let patient = Patient::new(identifiers, names(resource)).ok_or("the Patient has no id and no identifier")?;
+    Ok(Patient { by_model: resource.meta.is_by_model(), ..patient })
+}
+
+pub(super) fn names(resource: &model::Patient) -> Vec<Person> {
+    let born = resource.birth_date.as_deref().and_then(When::parse).and_then(|when| when.day());
+    let sex = match resource.gender.as_deref() {
+        Some("female") => Some(Sex::Female),
+        Some("male") => Some(Sex::Male),
+        _ => None,
+    };
+    let person = |name| Person { name, born: born.into_iter().collect(), sex, ..Person::default() };
+    let mut names: Vec<&HumanName> = resource.name.iter().collect();
+    names.retain(|name| !matches!(name.r#use.as_deref(), Some("anonymous" | "temp")));
+    names.sort_by_key(|name| match name.r#use.as_deref() {
+        Some("official") => 0,
+        None | Some("usual") => 1,
+        Some(_) => 2,
+    });
+    let spelled = names.iter().enumerate().filter_map(|(rank, name)| {
+        let parts: Vec<String> = name.given.iter().chain([&name.family]).filter_map(text).collect();
+        // A given name alone would match too many people.
+        let is_partial = name.family.is_none() && (rank > 0 || name.text.is_some());
+        filled(&parts.join(" ")).filter(|_| !is_partial).or_else(|| text(&name.text))
+    });
+    let people: Vec<Person> = spelled.map(|name| person(Some(name))).collect();
+    if people.is_empty() { vec![person(None)] } else { people }
+}
+
+pub(super) fn qualified(identifier: &Identifier) -> Option<String> {
+    Some(identifier_of(&authority(identifier).unwrap_or_default(), &text(&identifier.value)?))
+}
+
+/// The identifier in `identifier=SYSTEM|VALUE`.
+pub(super) fn searched(query: &str) -> Option<String> {
+    let token = percent_decode_str(query.strip_prefix("identifier=").filter(|token| !token.contains('&'))?);
+    let token = token.decode_utf8().ok()?;
+    let (system, value) = token.split_once('|').unwrap_or(("", &token));
+    Some(identifier_of(system, &filled(value)?))
+}
+
+fn authority(identifier: &Identifier) -> Option<String> {
+    text(&identifier.system).or_else(|| text(&identifier.assigner.as_ref()?.display))
+}
+
+fn fhir_identifier(identifier: &str) -> serde_json::Value {
+    let (system, value) = match identifier.split_once('|') {
+        None => (OWN_SYSTEM.to_owned(), identifier),
+        Some((uri, value)) if uri.contains(':') && !uri.contains(char::is_whitespace) => (uri.to_owned(), value),
+        Some((name, value)) => (format!("{NAMED_SYSTEM}{}", utf8_percent_encode(name, NON_ALPHANUMERIC)), value),
+    };
+    json!({ "system": system, "value": value })
+}

@@ -1,0 +1,137 @@
+//! HL7 v2 result messages (ORU^R01) to items, and their acknowledgements.
+
+mod ack;
+mod message;
+mod order;
+mod value;
+
+use std::io::{self, BufRead};
+
+use chartgate_core::{Person, Sex, When};
+
+pub use ack::{Acceptance, acknowledge};
+
+use self::message::{Field, Message, Segment};
+use self::order::Order;
+use crate::input::{Lines, PIECE_BYTES_MAX, too_large};
+use crate::read::Emit;
+use crate::{Item, Options, Patient, Place};
+
+/// Why a message of another type is skipped.
+pub const NOT_A_RESULT: &str = "the message is not an ORU^R01";
+
+pub(crate) fn read(reader: impl BufRead, options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
+    let mut lines = Lines::new(reader);
+    let (mut segments, mut bytes) = (Vec::new(), 0);
+    while let Some((number, line)) = lines.next()? {
+        // Files that were joined keep their byte-order marks, and captured traffic its MLLP framing.
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = line.strip_prefix(b"\x1c").unwrap_or(line);
+        let line = line.strip_prefix(b"\x0b").unwrap_or(line).trim_ascii();
+        let line = line.strip_suffix(b"\x1c").unwrap_or(line);
+        let is_envelope = matches!(line.get(..3), Some(b"FHS" | b"BHS" | b"BTS" | b"FTS"));
+        if is_envelope || line.starts_with(b"MSH") {
+            message(&std::mem::take(&mut segments), options, emit)?;
+            bytes = 0;
+        }
+        bytes += line.len();
+        if bytes > PIECE_BYTES_MAX {
+            return Err(too_large(&format!("the message at line {number}"), PIECE_BYTES_MAX, "the rest was not read"));
+        }
+        if !is_envelope && !line.is_empty() {
+            segments.push((number, line.to_vec()));
+        }
+    }
+    message(&segments, options, emit)
+}
+
+fn message(lines: &[(u64, Vec<u8>)], options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
+    let Some((first, _)) = lines.first() else { return Ok(()) };
+    let message = match Message::parse(lines, options.encoding.is_some()) {
+        Ok(message) => message,
+        Err(why) => return emit(Place::Line(*first), None, Item::Error(why)),
+    };
+    let name = message.header().field(10).text();
+    items(&message, options).into_iter().try_for_each(|(line, item)| emit(Place::Line(line), name.clone(), item))
+}
+
+fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
+    let header = message.header();
+    let kind = header.field(9);
+    if kind.at(1).as_deref() != Some("ORU") || kind.at(2).is_some_and(|event| event != "R01") {
+        return vec![(header.line, Item::skip(NOT_A_RESULT))];
+    }
+    // A line break inside a field would otherwise cut a result short, or hide the PID of the results after it.
+    let is_name =
+        |name: &str| name.len() == 3 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
+    if let Some(stray) = message.segments().find(|segment| !is_name(segment.name())) {
+        let why = "the line is no segment, so its message was not read; write a line break in a field as \\.br\\";
+        return vec![(stray.line, Item::error(why))];
+    }
+    let stand_in = |names| Patient::new(options.patient.clone(), names);
+    let (mut items, mut patient, mut order) = (Vec::new(), stand_in(Vec::new()), Order::default());
+    for segment in message.segments() {
+        if segment.name() == "PID" || order.ends_before(segment) {
+            items.extend(std::mem::take(&mut order).items(header, patient.as_ref()));
+        }
+        if segment.name() == "PID" {
+            patient = Patient::new(identifiers(segment), names(segment)).or_else(|| stand_in(names(segment)));
+            items.extend(patient.clone().map(|patient| (segment.line, Item::Patient(patient))));
+        } else {
+            order.add(segment);
+        }
+    }
+    items.extend(order.items(header, patient.as_ref()));
+    if message.segments().all(|segment| segment.name() != "OBX") {
+        items.push((header.line, Item::skip("the message has no OBX segment")));
+    }
+    items
+}
+
+/// The identifiers of PID-3, or of PID-2 in old messages: a medical record number first.
+fn identifiers(pid: Segment<'_>) -> Vec<String> {
+    let field = if pid.field(3).text().is_some() { pid.field(3) } else { pid.field(2) };
+    let mut listed: Vec<Field<'_>> = field.repeats().filter(|identifier| identifier.at(1).is_some()).collect();
+    listed.sort_by_key(|identifier| !matches!(identifier.at(5).as_deref(), Some("MR" | "MRN")));
+    let qualified = listed.iter().enumerate().filter_map(|(rank, identifier)| {
+        let value = identifier.at(1)?;
+        match authority(identifier.component(4)) {
+            Some(authority) => Some(format!("{authority}|{value}")),
+            None if rank == 0 => Some(value),
+            // With no authority, a second number says nothing about another patient who has it too.
+            None => Some(format!("PID/{}|{value}", listed[0].at(1)?)),
+        }
+    });
+    qualified.collect()
+}
+
+/// The universal id where there is one, an OID spelled as FHIR does, and otherwise the local name.
+fn authority(designator: Field<'_>) -> Option<String> {
+    let is_oid = |id: &str| id.contains('.') && id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
+    let [local, universal] = [1, 2].map(|number| designator.subcomponent(number).text());
+    match (local, universal) {
+        (_, Some(oid)) if is_oid(&oid) => Some(format!("urn:oid:{oid}")),
+        (Some(local), Some(other)) if !other.contains(':') => Some(format!("{local}&{other}")),
+        (local, universal) => universal.or(local),
+    }
+}
+
+fn names(pid: Segment<'_>) -> Vec<Person> {
+    let born = value::time(pid.field(7)).ok().flatten().and_then(|born| When::parse(&born)?.day());
+    let sex = match pid.field(8).at(1).as_deref() {
+        Some("F") => Some(Sex::Female),
+        Some("M") => Some(Sex::Male),
+        _ => None,
+    };
+    let person = |name: Field<'_>| {
+        let parts: Vec<_> =
+            [name.at(2), name.at(3), name.component(1).subcomponent(1).text()].into_iter().flatten().collect();
+        Person {
+            name: crate::item::filled(&parts.join(" ")),
+            born: born.into_iter().collect(),
+            sex,
+            ..Person::default()
+        }
+    };
+    pid.field(5).repeats().map(person).collect()
+}

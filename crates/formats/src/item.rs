@@ -1,0 +1,202 @@
+//! What reading a file gives. Everything in a file becomes exactly one of these.
+
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use chartgate_core::{Claim, Comparator, Person, Status, TEXT_BYTES_MAX, Write};
+use chartgate_terms::Number;
+use serde_json::value::RawValue;
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Write(Box<Write>),
+    /// Says that something did not happen or was sent in error. It matters only if its `record` is known.
+    Negation(Box<Write>),
+    Patient(Patient),
+    Document(Box<Document>),
+    /// Understood, and not a clinical fact; the text says why.
+    Skip(String),
+    /// Not understood; the text says why, and what to do.
+    Error(String),
+}
+
+/// A person as a source describes them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Patient {
+    /// What their writes call them, as `VALUE` or `AUTHORITY|VALUE`.
+    pub identifier: String,
+    pub other_identifiers: Vec<String>,
+    /// Each name with the birth date and sex, the usual name first.
+    pub names: Vec<Person>,
+    /// A model asserted it, so it may not be taken on trust.
+    pub by_model: bool,
+}
+
+/// A file that came inside a resource or a message.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub patient: String,
+    pub subject: Option<Person>,
+    pub title: Option<String>,
+    pub bytes: Vec<u8>,
+    pub by_model: bool,
+}
+
+/// An item, and where it was found.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// An index into the inputs.
+    pub input: usize,
+    pub place: Place,
+    /// What the file calls it, such as `Observation/7`.
+    pub name: Option<String>,
+    pub item: Item,
+}
+
+/// Numbers start at 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    File,
+    Line(u64),
+    /// Of a bundle or an array.
+    Entry(u64),
+    Row {
+        sheet: String,
+        row: u64,
+    },
+}
+
+impl Item {
+    /// Checks a write and names it after its content, so that sending it again is a retry.
+    pub(crate) fn write(mut write: Write) -> Self {
+        if let Err(malformed) = write.validate() {
+            return Self::Error(malformed.to_string());
+        }
+        if write.id.is_none() {
+            let mut digest = write.digest();
+            digest.truncate(DIGEST_DIGITS);
+            write.id = Some(digest);
+        }
+        Self::Write(Box::new(write))
+    }
+
+    /// As [`Item::write`], for a format that can take a result back.
+    pub(crate) fn version(write: Write, denies: bool) -> Self {
+        match Self::write(write) {
+            Self::Write(write) if denies || write.status == Some(Status::EnteredInError) => Self::Negation(write),
+            item => item,
+        }
+    }
+
+    pub(crate) fn skip(reason: impl Into<String>) -> Self {
+        Self::Skip(reason.into())
+    }
+
+    pub(crate) fn error(problem: impl Into<String>) -> Self {
+        Self::Error(problem.into())
+    }
+
+    pub(crate) fn no_patient() -> Self {
+        Self::error("it names no patient; say whose it is with --patient")
+    }
+
+    pub fn as_write(&self) -> Option<&Write> {
+        if let Self::Write(write) | Self::Negation(write) = self { Some(write) } else { None }
+    }
+}
+
+impl Patient {
+    pub fn identifiers(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.identifier).chain(&self.other_identifiers).map(String::as_str)
+    }
+
+    /// Nothing when there is no identifier.
+    pub(crate) fn new(identifiers: impl IntoIterator<Item = String>, mut names: Vec<Person>) -> Option<Self> {
+        let mut identifiers = identifiers.into_iter().take(IDENTIFIERS_MAX);
+        names.retain(|person| person.name.is_some() || !person.born.is_empty());
+        names.truncate(IDENTIFIERS_MAX);
+        let mut patient = Self { identifier: identifiers.next()?, names, ..Self::default() };
+        for identifier in identifiers {
+            if patient.identifiers().all(|known| known != identifier) {
+                patient.other_identifiers.push(identifier);
+            }
+        }
+        Some(patient)
+    }
+}
+
+impl Document {
+    pub(crate) fn from_base64(data: &str, document: impl FnOnce(Vec<u8>) -> Self) -> Item {
+        let data: Vec<u8> = data.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+        match BASE64_STANDARD.decode(data) {
+            Ok(bytes) => Item::Document(Box::new(document(bytes))),
+            Err(_) => Item::error("the attached file is not valid Base64"),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File => out.write_str("the whole file"),
+            Self::Line(line) => write!(out, "line {line}"),
+            Self::Entry(entry) => write!(out, "entry {entry}"),
+            Self::Row { sheet, row } => write!(out, "sheet {sheet}, row {row}"),
+        }
+    }
+}
+
+/// 128 bits.
+const DIGEST_DIGITS: usize = 32;
+const IDENTIFIERS_MAX: usize = 64;
+
+/// The value of a withdrawn result that was sent without one.
+pub(crate) const NO_VALUE: &str = "withdrawn";
+
+/// The text without the space around it, if any is left.
+pub(crate) fn filled(text: &str) -> Option<String> {
+    Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
+/// A result from text that may start with a comparator, as `<0.5` does.
+pub(crate) fn result_of(text: &str) -> Claim {
+    let (comparator, rest) = Comparator::split(text);
+    match plain_number(rest) {
+        Some(value) => Claim { comparator, value, ..Claim::default() },
+        None => Claim { value: text.to_owned(), ..Claim::default() },
+    }
+}
+
+/// A dot decimal as it stands, or one with an exponent written out.
+pub(crate) fn plain_number(text: &str) -> Option<String> {
+    match text.split_once(['e', 'E']) {
+        Some((digits, power)) => Some(Number::parse(digits)?.shifted(power.parse().ok()?)?.to_string()),
+        None => Number::parse(text).map(|_| text.to_owned()),
+    }
+}
+
+/// Senders label their own codes as LOINC's too.
+pub(crate) fn is_loinc_code(code: &str) -> bool {
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    code.split_once('-').is_some_and(|(number, check)| is_digits(number) && is_digits(check) && check.len() == 1)
+}
+
+/// What is kept of a message or a row as a write's `original`.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
+pub(crate) struct Notes {
+    /// Tells a result that was corrected back to an earlier value from a replay of that value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reported: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+impl Notes {
+    pub fn to_original(&self) -> Result<Option<Box<RawValue>>, Item> {
+        if self.notes.iter().map(String::len).sum::<usize>() > TEXT_BYTES_MAX {
+            return Err(Item::Error(format!("its comments are longer than {TEXT_BYTES_MAX} bytes")));
+        }
+        Ok(serde_json::value::to_raw_value(self).ok().filter(|json| json.get() != "{}"))
+    }
+}

@@ -1,0 +1,147 @@
+//! Reads a set of files twice: first for the patients and medications that others refer to, then for the rest.
+
+use std::io;
+use std::ops::ControlFlow;
+
+use chartgate_core::Write;
+use chartgate_evidence::Answers;
+use encoding_rs::Encoding;
+
+use crate::fhir::{self, Directory, Scope, Setting};
+use crate::input::{Format, Input, Opened};
+use crate::json::{self, Piece};
+use crate::{Found, Item, Place, hl7, table};
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Stands in where an item names no patient.
+    pub patient: Option<String>,
+    /// For text that is not UTF-8 and has no byte-order mark.
+    pub encoding: Option<&'static Encoding>,
+    /// For tables that do not settle their own date order or decimal mark.
+    pub answers: Answers,
+}
+
+/// Takes one item, and fails when its receiver wants no more.
+pub(crate) type Emit<'a> = dyn FnMut(Place, Option<String>, Item) -> io::Result<()> + 'a;
+
+/// Hands every item of `inputs` to `each`, a patient always before their writes.
+pub fn read(inputs: &[Input], options: &Options, mut each: impl FnMut(Found) -> ControlFlow<()>) {
+    let mut directory = Directory::default();
+    let mut stopped = false;
+    for surveying in [true, false] {
+        for (index, input) in inputs.iter().enumerate() {
+            let mut emit = |place, name, item| {
+                stopped = stopped || each(Found { input: index, place, name, item }).is_break();
+                if stopped { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) }
+            };
+            let mut pass = Pass { directory: &mut directory, options, index, surveying, emit: &mut emit };
+            // What stops the first pass stops the second at the same place, and is reported then.
+            if let Err(error) = pass.file(input)
+                && !surveying
+            {
+                emit(Place::File, None, Item::error(error.to_string())).ok();
+            }
+            if stopped {
+                return;
+            }
+        }
+    }
+}
+
+/// How deep bundles may lie within bundles.
+const NESTING_MAX: u8 = 4;
+
+struct Pass<'a, 'e> {
+    directory: &'a mut Directory,
+    options: &'a Options,
+    index: usize,
+    surveying: bool,
+    emit: &'a mut Emit<'e>,
+}
+
+impl Pass<'_, '_> {
+    fn file(&mut self, input: &Input) -> io::Result<()> {
+        let opened = input.open(self.options.encoding, !self.surveying)?;
+        match opened.format {
+            Format::Json | Format::JsonLines => self.json(opened),
+            _ if self.surveying => Ok(()),
+            Format::Hl7 => hl7::read(opened.reader, self.options, self.emit),
+            Format::Table | Format::Workbook => table::read(input, opened, self.options, self.emit),
+        }
+    }
+
+    fn json(&mut self, opened: Opened) -> io::Result<()> {
+        let (file, mut objects) = (self.index, 0);
+        json::split(opened, &mut |place, piece| match piece {
+            Piece::Object(json) => {
+                objects += 1;
+                let setting = Setting { scope: Scope::File(file), ..self.setting() };
+                self.object(&place, json, &setting, Scope::Inner(file, objects), 0)
+            }
+            Piece::Entry(bundle, json) => self.entry(&place, json, Scope::Bundle(file, bundle), 0),
+            Piece::Bundle(bundle, json) => {
+                self.directory.learn_labels(json, Scope::Bundle(file, bundle));
+                Ok(())
+            }
+            Piece::Damaged(why) => self.report(&place, None, Item::error(why)),
+        })
+    }
+
+    /// `inner` is the scope of its entries, should it be a bundle.
+    fn object(&mut self, place: &Place, json: &str, setting: &Setting<'_>, inner: Scope, depth: u8) -> io::Result<()> {
+        let kind = match fhir::resource_type(json) {
+            Ok(kind) => kind,
+            Err(why) => return self.report(place, None, Item::Error(why)),
+        };
+        match kind.as_deref() {
+            Some("Bundle") if depth < NESTING_MAX => match fhir::bundle_entries(json) {
+                Ok(entries) if entries.is_empty() => self.report(place, None, Item::skip("the bundle has no entries")),
+                Ok(entries) => {
+                    self.directory.learn_labels(json, inner);
+                    entries.iter().try_for_each(|entry| self.entry(place, entry.get(), inner, depth + 1))
+                }
+                Err(why) => self.report(place, None, Item::Error(why)),
+            },
+            Some("Bundle") => self.report(place, None, Item::error("bundles lie too deep within bundles")),
+            Some("Patient" | "Medication") if self.surveying => {
+                let (name, item) = self.directory.learn(json, setting);
+                (self.emit)(place.clone(), name, item)
+            }
+            _ if self.surveying => Ok(()),
+            Some("Patient" | "Medication") => Ok(()),
+            Some(_) => {
+                let items = self.directory.read(json, setting);
+                items.into_iter().try_for_each(|(name, item)| self.report(place, name, item))
+            }
+            None if matches!(setting.scope, Scope::File(_)) => {
+                let write = Write::from_json_for(json.as_bytes(), setting.patient);
+                self.report(place, None, write.map_or_else(|why| Item::error(why.to_string()), Item::write))
+            }
+            None => self.report(place, None, Item::error("the entry's resource has no resourceType")),
+        }
+    }
+
+    fn entry(&mut self, place: &Place, json: &str, scope: Scope, depth: u8) -> io::Result<()> {
+        let entry = match fhir::Entry::parse(json) {
+            Ok(entry) => entry,
+            Err(why) => return self.report(place, None, Item::Error(why)),
+        };
+        let setting = Setting { scope, full_url: entry.full_url.as_deref(), ..self.setting() };
+        self.directory.learn_base(&setting);
+        match entry.resource {
+            Some(resource) => self.object(place, resource.get(), &setting, scope, depth),
+            None => self.report(place, None, entry.without_resource()),
+        }
+    }
+
+    fn report(&mut self, place: &Place, name: Option<String>, item: Item) -> io::Result<()> {
+        if self.surveying { Ok(()) } else { (self.emit)(place.clone(), name, item) }
+    }
+}
+
+impl<'a> Pass<'a, '_> {
+    fn setting(&self) -> Setting<'a> {
+        Setting { patient: self.options.patient.as_deref(), ..Setting::default() }
+    }
+}

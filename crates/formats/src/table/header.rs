@@ -1,0 +1,184 @@
+//! A header row: what each column holds, and so which way the table runs.
+
+use chartgate_evidence::spreadsheet::{self, Heading};
+use chartgate_terms::{Unit, is_test_name};
+
+use super::notation;
+use super::rows::Cell;
+
+pub(super) struct Header {
+    pub columns: Vec<Column>,
+    pub shape: Shape,
+    roles: Vec<(Role, usize)>,
+}
+
+pub(super) struct Column {
+    /// Without a unit in brackets.
+    pub title: Cell,
+    pub unit: Option<String>,
+    pub role: Option<Role>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    OneResultPerRow,
+    DatesAcross,
+    TestsAcross,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Report(Heading),
+    Patient,
+    PatientName,
+    Born,
+    /// Headed `name`, which is the test's unless another column has that.
+    Name,
+    Time,
+    Comparator,
+    Loinc,
+    Status,
+    Note,
+    /// A field of a write, which the title names exactly.
+    Field,
+    /// The title is a date, or a test, that the values under it have.
+    Dated,
+    Tested,
+}
+
+/// Headings that reports do not have, without case, spaces or punctuation.
+const TITLES: &[(Role, &[&str])] = &[
+    (Role::Patient, &["patient", "patientid", "patientidentifier", "patientnumber", "patientno", "mrn", "pid"]),
+    (Role::Patient, &["medicalrecordnumber", "subject", "subjectid", "personid", "nhsnumber", "patientennummer"]),
+    (Role::Patient, &["patientenid", "patientennr", "paciente", "idpaciente", "idpatient", "paziente", "pacjent"]),
+    (Role::PatientName, &["patientname", "fullname", "person", "firstname", "lastname", "givenname", "familyname"]),
+    (Role::PatientName, &["surname", "forename", "patientenname", "vorname", "nachname", "prenom", "apellidos"]),
+    (Role::Born, &["dob", "dateofbirth", "birthdate", "born", "geburtsdatum", "datedenaissance", "fechadenacimiento"]),
+    (Role::Name, &["name", "nom", "nombre", "nome", "naam"]),
+    (Role::Time, &["time", "uhrzeit", "zeit", "heure", "hora", "ora", "tijd"]),
+    (Role::Comparator, &["comparator", "operator", "qualifier", "sign"]),
+    (Role::Loinc, &["loinc", "loinccode"]),
+    (Role::Status, &["status", "resultstatus"]),
+    (Role::Note, &["note", "notes", "comment", "comments", "remark", "remarks", "bemerkung", "kommentar"]),
+    (Role::Report(Heading::Test), &["labname", "analytename", "componentname", "observationname"]),
+    (Role::Report(Heading::Value), &["labresult", "labvalue", "numericvalue", "valuenum", "inrange", "outofrange"]),
+    (Role::Report(Heading::Unit), &["resultunit", "resultunits", "valueunit", "valueuom"]),
+    (Role::Report(Heading::Flag), &["abnormal"]),
+    (Role::Report(Heading::Low), &["referencerangelow", "refrangelow", "refrangelower", "lowerreference"]),
+    (Role::Report(Heading::High), &["referencerangehigh", "refrangehigh", "refrangeupper", "upperreference"]),
+    (Role::Report(Heading::Date), &["timestamp", "observationdate", "effectivedate", "labdate", "day"]),
+];
+
+/// The fields of a write that have no heading in a report.
+const FIELDS: [&str; 16] = [
+    "kind",
+    "drug",
+    "dose",
+    "route",
+    "start",
+    "end",
+    "condition",
+    "onset",
+    "procedure",
+    "performed",
+    "substance",
+    "reaction",
+    "episode",
+    "accession",
+    "origin",
+    "exported_by",
+];
+
+impl Header {
+    pub fn parse(cells: &[Cell]) -> Option<Self> {
+        let has_kinds = cells.iter().any(|cell| cell.text == "kind");
+        let mut columns: Vec<Column> = cells.iter().map(|cell| Column::parse(cell, has_kinds)).collect();
+        let has = |columns: &[Column], role| columns.iter().any(|column| column.role == Some(role));
+        let (test, value) = (Role::Report(Heading::Test), Role::Report(Heading::Value));
+        let is_dated = [Heading::Collected, Heading::Date].iter().any(|date| has(&columns, Role::Report(*date)));
+        let tests_across = is_dated && has(&columns, Role::Tested) && !has(&columns, value) && !has(&columns, test);
+        let name = if has(&columns, test) || tests_across { Role::PatientName } else { test };
+        columns.iter_mut().filter(|column| column.role == Some(Role::Name)).for_each(|column| column.role = Some(name));
+        // With dates across, the corner above the tests is often left empty.
+        if !has(&columns, test) && has(&columns, Role::Dated) && columns.first()?.title.text.is_empty() {
+            let corner = columns.iter().take_while(|column| column.title.text.is_empty()).count() - 1;
+            columns[corner].role = Some(test);
+        }
+        let shape = match (has(&columns, test), has(&columns, value), has(&columns, Role::Dated)) {
+            (true, true, false) => Shape::OneResultPerRow,
+            (true, _, true) => Shape::DatesAcross,
+            _ if tests_across => Shape::TestsAcross,
+            _ if has_kinds && columns.iter().filter(|column| column.role == Some(Role::Field)).count() > 1 => {
+                Shape::OneResultPerRow
+            }
+            _ => return None,
+        };
+        let roles = columns.iter().enumerate().filter_map(|(at, column)| Some((column.role?, at))).collect();
+        Some(Self { columns, shape, roles })
+    }
+
+    pub fn understood(&self) -> usize {
+        self.roles.len()
+    }
+
+    /// The cells of a row that have this role and are not empty, with their columns.
+    pub fn cells<'a>(&'a self, role: Role, row: &'a [Cell]) -> impl Iterator<Item = (&'a Column, &'a Cell)> {
+        let places = self.roles.iter().filter(move |(known, _)| *known == role);
+        places.filter_map(|(_, at)| Some((&self.columns[*at], row.get(*at).filter(|cell| !cell.text.is_empty())?)))
+    }
+
+    pub fn cell<'a>(&'a self, role: Role, row: &'a [Cell]) -> Option<&'a Cell> {
+        self.cells(role, row).next().map(|(_, cell)| cell)
+    }
+
+    /// Whether it cannot be a row of results, as a date beside a test's name can.
+    pub fn is_plain(&self) -> bool {
+        let has = |role| self.roles.iter().any(|(known, _)| *known == role);
+        let is_titled =
+            |column: &Column| column.role == Some(Role::Report(Heading::Test)) && !column.title.text.is_empty();
+        !(has(Role::Dated) && has(Role::Tested))
+            && (self.shape == Shape::TestsAcross || self.columns.iter().any(is_titled))
+    }
+
+    /// Takes a row that holds only the columns' units, and says whether it was one.
+    pub fn take_units(&mut self, row: &[Cell]) -> bool {
+        fn bare(cell: &Cell) -> &str {
+            cell.text.trim_matches(['(', ')', '[', ']'])
+        }
+        let is_unit = |cell: &Cell| Unit::parse(bare(cell)).is_some() && !notation::is_numeric(&cell.text);
+        let is_units = row.iter().all(|cell| cell.text.is_empty() || is_unit(cell));
+        for (column, cell) in self.columns.iter_mut().zip(row).filter(|(_, cell)| is_units && !cell.text.is_empty()) {
+            column.unit = Some(bare(cell).to_owned());
+        }
+        is_units
+    }
+}
+
+impl Column {
+    fn parse(cell: &Cell, has_kinds: bool) -> Self {
+        let (text, unit) = name_and_unit(&cell.text);
+        let key: String = chartgate_terms::fold(text).chars().filter(|c| c.is_alphanumeric()).collect();
+        let listed = TITLES.iter().find(|(_, titles)| titles.contains(&key.as_str())).map(|(role, _)| *role);
+        let is_field = FIELDS.contains(&text) && (has_kinds || text != "procedure");
+        let role = match (is_field.then_some(Role::Field).or(listed), spreadsheet::heading(text)) {
+            (Some(role), _) => Some(role),
+            _ if notation::is_date(cell) => Some(Role::Dated),
+            (_, None | Some(Heading::Other)) if is_test_name(text) => Some(Role::Tested),
+            (_, Some(heading)) => Some(Role::Report(heading)),
+            (_, None) if unit.is_some() => Some(Role::Tested),
+            _ => bracketed(text).and_then(|(title, _)| spreadsheet::heading(title)).map(Role::Report),
+        };
+        Self { title: Cell { text: text.to_owned(), stored: cell.stored }, unit: unit.map(str::to_owned), role }
+    }
+}
+
+/// The parts of `Glucose (mg/dL)`.
+pub(super) fn name_and_unit(text: &str) -> (&str, Option<&str>) {
+    let split = bracketed(text).filter(|(name, unit)| !name.is_empty() && Unit::parse(unit).is_some());
+    split.map_or((text, None), |(name, unit)| (name, Some(unit)))
+}
+
+fn bracketed(text: &str) -> Option<(&str, &str)> {
+    let (before, inside) = text.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
+    Some((before.trim(), inside.trim()))
+}

@@ -1,0 +1,199 @@
+//! Numbers and dates as a table spells them. What the table leaves open is not guessed.
+
+use chartgate_core::{Claim, Comparator, When};
+use chartgate_evidence::{Answers, DateOrder, DecimalMark, spreadsheet};
+use chartgate_terms::{Flag, Unit};
+use jiff::civil::{Date, Time};
+
+use super::rows::{Cell, Stored};
+use crate::Item;
+use crate::item::plain_number;
+
+/// What a table's own cells prove about it.
+#[derive(Default)]
+pub(super) struct Proofs {
+    orders: Vec<DateOrder>,
+    marks: Vec<DecimalMark>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Notation {
+    pub answers: Answers,
+    pub by_commas: bool,
+}
+
+impl Proofs {
+    pub fn see_date(&mut self, cell: &Cell) {
+        let proved = iso(&cell.text).map_or_else(|| spreadsheet::date(&cell.text)?.proves(), |_| None);
+        self.orders.extend(proved.filter(|order| !self.orders.contains(order)));
+    }
+
+    pub fn see_numbers(&mut self, cell: &Cell) {
+        let numbers = cell.text.split(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | ','));
+        for number in numbers.filter(|_| cell.stored == Stored::Text) {
+            let proved = match readings(number) {
+                [Some(_), None] => Some(DecimalMark::Dot),
+                [None, Some(_)] => Some(DecimalMark::Comma),
+                _ => None,
+            };
+            self.marks.extend(proved.filter(|mark| !self.marks.contains(mark)));
+        }
+    }
+
+    /// A person's answers come first. Cells that prove both settle nothing.
+    pub fn notation(&self, answers: Answers, by_commas: bool) -> Notation {
+        fn only<T: Copy>(proved: &[T]) -> Option<T> {
+            proved.first().copied().filter(|_| proved.len() == 1)
+        }
+        let date_order = answers.date_order.or(only(&self.orders));
+        let decimal_mark = answers.decimal_mark.or(only(&self.marks));
+        Notation { answers: Answers { date_order, decimal_mark }, by_commas: by_commas && self.marks.is_empty() }
+    }
+}
+
+impl Notation {
+    /// A dot decimal; nothing if the text is no number.
+    pub fn number(self, text: &str) -> Result<Option<String>, Item> {
+        match (readings(text), self.answers.decimal_mark) {
+            ([Some(dot), Some(comma)], None) if dot != comma && !(self.by_commas && text.contains('.')) => {
+                Err(Item::Error(format!(
+                    "{text} may be {dot} or {comma}; say which with --decimal-mark dot or --decimal-mark comma"
+                )))
+            }
+            ([dot, comma], Some(DecimalMark::Comma)) => Ok(comma.or(dot)),
+            ([dot, comma], _) => Ok(dot.or(comma)),
+        }
+    }
+
+    /// A result, with the comparator, unit or flag that shares its cell.
+    pub fn result(self, cell: &Cell) -> Result<Claim, Item> {
+        let text = cell.text.as_str();
+        let plain =
+            |unit: Option<&str>| Claim { value: text.to_owned(), unit: unit.map(str::to_owned), ..Claim::default() };
+        match cell.stored {
+            Stored::Number => return Ok(plain(None)),
+            Stored::Percentage => return Ok(plain(Some("%"))),
+            Stored::Date => {
+                return Err(Item::error("the spreadsheet has turned the result into a date; enter it as text"));
+            }
+            Stored::Text => {}
+        }
+        let is_failure = matches!(text.to_ascii_lowercase().trim_start_matches('-'), "nan" | "inf" | "infinity");
+        if is_failure || text.starts_with(['#', '=']) {
+            return Err(Item::error("the result is a formula or an error, not a value"));
+        }
+        if spreadsheet::is_no_result(text) || matches!(text, "–" | "—" | "." | "?" | "NULL" | "null") {
+            return Err(Item::skip("it has no result"));
+        }
+        let (comparator, rest) = Comparator::split(text);
+        let (number, tail) = rest.split_at(rest.find(|c: char| !is_numeral(c)).unwrap_or(rest.len()));
+        if let Some(value) = self.number(rest)? {
+            return Ok(Claim { comparator, value, ..Claim::default() });
+        }
+        // `2+` is a grade, and `3.4-` an accountant's negative number.
+        let is_apart = number.ends_with(' ') || tail.starts_with(|c: char| c.is_alphabetic() || c == '%');
+        let unit = (is_apart && Unit::parse(tail).is_some()).then(|| tail.to_owned());
+        let flag = (is_apart && unit.is_none() && Flag::parse(tail).is_some()).then(|| tail.to_owned());
+        let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        if bracketed.or(text.strip_suffix('-')).is_some_and(is_numeric) {
+            return Err(Item::Error(format!("{text} may or may not be negative; put a minus sign first, or none")));
+        }
+        match unit.is_some() || flag.is_some() {
+            true => Ok(self
+                .number(number.trim_end())?
+                .map_or_else(|| plain(None), |value| Claim { comparator, value, unit, flag, ..Claim::default() })),
+            false => Ok(plain(None)),
+        }
+    }
+
+    /// A limit of a range; nothing if it is not surely one number.
+    pub fn limit(self, cell: &Cell) -> Option<String> {
+        match cell.stored {
+            Stored::Text => self.number(Comparator::split(&cell.text).1).ok()?,
+            Stored::Date => None,
+            Stored::Number | Stored::Percentage => Some(cell.text.clone()),
+        }
+    }
+
+    /// In ISO spelling.
+    pub fn date(self, cell: &Cell, time: Option<&Cell>) -> Result<String, Item> {
+        let text = &cell.text;
+        let stamp = match iso(text) {
+            Some(stamp) => stamp,
+            None => {
+                let printed = spreadsheet::date(text).ok_or_else(|| not_a_date(text))?;
+                let order = self.answers.date_order.or(printed.dotted.then_some(DateOrder::DayFirst));
+                let day = printed.settled(order).ok_or_else(|| {
+                    Item::Error(format!(
+                        "{text} has two readings; say which with --date-order day-first or --date-order month-first"
+                    ))
+                })?;
+                printed.time.map_or_else(|| day.to_string(), |time| day.to_datetime(time).to_string())
+            }
+        };
+        let clock = time
+            .filter(|_| stamp.len() == 10)
+            .and_then(|time| spreadsheet::date(&format!("{stamp} {}", time.text))?.time);
+        Ok(clock.map(|clock: Time| format!("{stamp}T{clock}")).unwrap_or(stamp))
+    }
+
+    /// Every reading of a birth date whose year is written in full.
+    pub fn born(self, cell: &Cell) -> Vec<Date> {
+        let printed = spreadsheet::date(&cell.text).filter(|date| !date.short_year);
+        printed.map(|date| date.readings(self.answers.date_order)).unwrap_or_default()
+    }
+}
+
+pub(super) fn is_date(cell: &Cell) -> bool {
+    cell.stored == Stored::Date
+        || (cell.text.len() > 4 && iso(&cell.text).is_some())
+        || spreadsheet::date(&cell.text).is_some()
+}
+
+pub(super) fn is_numeric(text: &str) -> bool {
+    readings(text).iter().any(Option::is_some)
+}
+
+fn iso(text: &str) -> Option<String> {
+    let when = When::parse(text)?;
+    Some(match when.day() {
+        Some(day) if when.time.is_none() => day.to_string(),
+        _ => text.replacen(' ', "T", 1),
+    })
+}
+
+fn not_a_date(text: &str) -> Item {
+    if is_numeric(text) {
+        Item::Error(format!("the date {text} is a bare number; format its column as dates and save it again"))
+    } else {
+        let shown: String = text.chars().take(40).collect();
+        Item::Error(format!("{shown} is not a date; write it as 2024-03-14"))
+    }
+}
+
+fn is_numeral(character: char) -> bool {
+    character.is_ascii_digit() || matches!(character, '.' | ',' | ' ' | '\u{a0}' | '\u{202f}' | '-' | '\u{2212}')
+}
+
+/// What the text is if the decimal mark is a dot, and if it is a comma.
+fn readings(text: &str) -> [Option<String>; 2] {
+    let text: String = text
+        .chars()
+        .map(|character| match character {
+            '\u{2212}' => '-',
+            '\u{a0}' | '\u{202f}' | '\u{2009}' | '\'' | '’' => ' ',
+            '！'..='～' => char::from((u32::from(character) - 0xfee0) as u8),
+            other => other,
+        })
+        .collect();
+    let (sign, digits) = text.split_at(usize::from(text.starts_with(['-', '+'])));
+    [('.', ','), (',', '.')].map(|(point, grouping)| {
+        let (whole, fraction) = digits.split_once(point).map_or((digits, None), |(whole, rest)| (whole, Some(rest)));
+        let groups: Vec<&str> = whole.split([grouping, ' ']).collect();
+        let is_grouped = matches!(groups[0].len(), 1..=3)
+            && !groups[0].starts_with('0')
+            && groups[1..].iter().all(|group| group.len() == 3);
+        let fraction = fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default();
+        plain_number(&format!("{sign}{}{fraction}", groups.concat())).filter(|_| groups.len() == 1 || is_grouped)
+    })
+}
