@@ -2,6 +2,7 @@
 
 pub use crate::dates::PrintedDate;
 use crate::dates::find_dates;
+use crate::layout::numerals::Numeral;
 use crate::lexicon::{Meaning, Sense};
 
 /// What a column holds, going by its heading.
@@ -46,6 +47,11 @@ pub fn date(text: &str) -> Option<PrintedDate> {
         [(span, date)] if span.len() == text.len() => Some(*date),
         _ => None,
     }
+}
+
+/// The number that is the whole of `text`, if the decimal mark is a dot and if it is a comma.
+pub fn number(text: &str) -> [Option<String>; 2] {
+    Numeral::scan(text, true).filter(|numeral| numeral.0 == text).map(Numeral::readings).unwrap_or_default()
 }
 
 /// Whether `text` stands in for a result, as `pending` does.

@@ -27,14 +27,16 @@ const NO_HEADER: &str = "it is not FHIR, HL7 or JSON Lines, and no header row wa
 pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
     let proofs = survey(input.open(options.encoding, false)?);
     let (mut sheet, mut has_table) = (Sheet::default(), false);
-    let mut unread = Vec::new();
+    let (mut unread, mut has_rows) = (Vec::new(), false);
     let mut table = None;
     rows::each(opened, &mut |row| {
         if sheet.ends_before(&row) {
             unread.extend(std::mem::take(&mut sheet).without_header());
             table = None;
         }
-        match (sheet.header(&row), &mut table) {
+        let header = sheet.header(&row);
+        has_rows |= header.is_none() && table.is_some();
+        match (header, &mut table) {
             (Some(header), _) => {
                 let notation = proofs.notation(options.answers, row.by_commas);
                 has_table = true;
@@ -50,6 +52,9 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
     })?;
     if !has_table {
         return emit(Place::File, None, Item::error(if sheet.is_garbled { NOT_UTF8 } else { NO_HEADER }));
+    }
+    if !has_rows {
+        return emit(Place::File, None, Item::skip("the table has a header and no rows"));
     }
     unread.extend(sheet.without_header());
     unread.into_iter().try_for_each(|place| emit(place, None, Item::skip("the sheet has no table of results")))

@@ -181,19 +181,15 @@ fn readings(text: &str) -> [Option<String>; 2] {
         .chars()
         .map(|character| match character {
             '\u{2212}' => '-',
-            '\u{a0}' | '\u{202f}' | '\u{2009}' | '\'' | '’' => ' ',
+            '\u{a0}' | '\u{202f}' | '\u{2009}' => ' ',
             '！'..='～' => char::from((u32::from(character) - 0xfee0) as u8),
             other => other,
         })
         .collect();
-    let (sign, digits) = text.split_at(usize::from(text.starts_with(['-', '+'])));
-    [('.', ','), (',', '.')].map(|(point, grouping)| {
-        let (whole, fraction) = digits.split_once(point).map_or((digits, None), |(whole, rest)| (whole, Some(rest)));
-        let groups: Vec<&str> = whole.split([grouping, ' ']).collect();
-        let is_grouped = matches!(groups[0].len(), 1..=3)
-            && !groups[0].starts_with('0')
-            && groups[1..].iter().all(|group| group.len() == 3);
-        let fraction = fraction.map(|fraction| format!(".{fraction}")).unwrap_or_default();
-        plain_number(&format!("{sign}{}{fraction}", groups.concat())).filter(|_| groups.len() == 1 || is_grouped)
-    })
+    let (digits, exponent) = text.split_at(text.find(['e', 'E']).unwrap_or(text.len()));
+    match spreadsheet::number(digits) {
+        // A program may write more digits than any report prints.
+        [None, None] => [plain_number(&text), None],
+        readings => readings.map(|reading| plain_number(&(reading? + exponent))),
+    }
 }
