@@ -66,18 +66,22 @@ fn tests(words: &Words) -> Result<String> {
     let mut codes = BTreeMap::new();
     for (index, record) in records.iter().enumerate() {
         let (head, synonyms) = record.split_once('\n').unwrap_or((record, ""));
-        let [key, name, specimen, measures, limits, chemistry @ ..] =
+        let [key, name, specimen, measures, limits, facts @ ..] =
             &head.split('|').map(str::trim).collect::<Vec<_>>()[..]
         else {
             return Err(format!("too few fields in `{head}`").into());
         };
         let mut measure_source = String::new();
         for measure in measures.split(',') {
-            let mut parts = measure.split_whitespace();
+            let mut parts = measure.split_whitespace().peekable();
             let unit = parts.next().filter(|&unit| unit != "-");
             let parse = |unit| unit::Unit::parse(unit).map(|unit| unit.dimension()).ok_or(format!("{key}: `{unit}`?"));
             let dimension = unit.map_or(Ok(unit::Dimension::NONE), parse)?;
-            write!(measure_source, "Measure {{ unit: {unit:?}, dimension: {dimension:?}, codes: &[")?;
+            let gives_code = parts.next_if_eq(&"-").is_none();
+            write!(
+                measure_source,
+                "Measure {{ unit: {unit:?}, dimension: {dimension:?}, gives_code: {gives_code}, codes: &["
+            )?;
             for code in parts {
                 let name = loinc_names.get(code).ok_or(format!("{key}: {code} is not in loinc.tsv"))?;
                 write!(measure_source, "Loinc {{ code: {code:?}, name: {name:?} }},")?;
@@ -91,22 +95,24 @@ fn tests(words: &Words) -> Result<String> {
             .split_once("..")
             .map(|(low, high)| Ok::<_, Box<dyn Error>>((low.parse::<f64>()?, high.parse::<f64>()?)));
         let constant =
-            |name: &str| chemistry.iter().find_map(|fact| fact.strip_prefix(name)).map(str::parse::<f64>).transpose();
+            |name: &str| facts.iter().find_map(|fact| fact.strip_prefix(name)).map(str::parse::<f64>).transpose();
         writeln!(
             source,
             "Entry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
-             molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?} }},",
+             molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {} }},",
             limits.transpose()?,
             constant("mass ")?,
             constant("valence ")?,
             constant("per ")?,
+            facts.contains(&"implied"),
         )?;
         for synonym in synonyms.split([';', '\n']).chain([*name]).flat_map(spellings) {
             let folded = fold::fold(&synonym);
             let mut words = phrase::translate(&phrase::tokens(&folded), |word| words.get(word).map(String::as_str));
             words.retain(|word| !word.starts_with('@'));
             if !words.is_empty() {
-                names.entry(phrase::key(&words)).or_default().insert(index);
+                let needs_unit = synonym.contains('?').then_some(usize::from(phrase::NEEDS_UNIT));
+                names.entry(phrase::key(&words)).or_default().extend(needs_unit.into_iter().chain([index]));
             }
         }
     }

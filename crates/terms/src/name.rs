@@ -55,9 +55,19 @@ impl Name {
             (Some(own), Some(given)) => own.narrowed(given).or(Some(own)),
             (own, given) => own.or(given),
         };
-        let ranked = self.entries().filter_map(|entry| Some((rank(entry, specimen)?, entry)));
-        let best = ranked.clone().map(|(rank, _)| rank).min();
-        ranked.filter(|&(rank, _)| Some(rank) == best).filter_map(|(_, entry)| Test::measured(entry, unit)).collect()
+        if unit.is_none() && self.tests.contains(&phrase::NEEDS_UNIT) {
+            return Vec::new();
+        }
+        let ranked = self.entries().filter_map(|entry| Some((rank(entry, specimen)?, Test::measured(entry, unit)?)));
+        let ranked: Vec<(u8, Test)> = ranked.collect();
+        let best = ranked.iter().map(|&(rank, _)| rank).min();
+        let mut tests: Vec<Test> =
+            ranked.into_iter().filter(|&(rank, _)| Some(rank) == best).map(|(_, test)| test).collect();
+        // With no unit, a test that has none comes before one whose unit is missing.
+        if tests.iter().any(|test| test.dimension().is_some()) {
+            tests.retain(|test| test.dimension().is_some());
+        }
+        tests
     }
 
     /// Whether any test of this name, in any specimen, is given in this unit. `None` if either is unknown.
@@ -85,7 +95,7 @@ impl Name {
         // What is left of `serum/plasma`.
         while words.pop_if(|word| *word == "/").is_some() {}
         let tests = (words.len() <= WORDS_MAX).then(|| tests_named(&words))?;
-        (!tests.is_empty()).then_some(Self { tests, specimen, relative })
+        tests.iter().any(|&test| test != phrase::NEEDS_UNIT).then_some(Self { tests, specimen, relative })
     }
 }
 
@@ -189,7 +199,7 @@ fn rank(entry: &Entry, given: Option<Specimen>) -> Option<u8> {
         (own, given) if own == given => Some(0),
         (Some(Specimen::Blood), None) => Some(0),
         (Some(Specimen::Blood), Some(given)) if given.is_blood() => Some(1),
-        (Some(own), None) if !own.is_blood() => Some(2),
+        (_, None) if entry.specimen_implied => Some(2),
         _ => None,
     }
 }

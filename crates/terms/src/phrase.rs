@@ -5,6 +5,9 @@ use crate::fold::fold;
 /// The longest entry in `words.txt`, in words.
 const ENTRY_WORDS_MAX: usize = 5;
 
+/// Listed among a name's tests when the name, like `PCR`, means none of them without a unit.
+pub const NEEDS_UNIT: u16 = u16::MAX;
+
 /// Joins the two sides of a ratio.
 const OVER: &str = "/";
 

@@ -22,13 +22,17 @@ pub struct Entry {
     pub valence: Option<f64>,
     /// Of the substance in a ratio's denominator.
     pub per_molar_mass: Option<f64>,
+    /// It is not a blood test, and its name or unit is enough to tell.
+    pub specimen_implied: bool,
 }
 
-/// One property of a test. The first code is the one given out; the rest differ only in method.
+/// One property of a test. Its codes differ only in method, and a claim may use any of them.
 #[derive(Debug)]
 pub struct Measure {
     pub unit: Option<&'static str>,
     pub dimension: Dimension,
+    /// The first code is right whatever the method, and is the one given out.
+    pub gives_code: bool,
     pub codes: &'static [Loinc],
 }
 

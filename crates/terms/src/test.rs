@@ -84,7 +84,11 @@ impl Test {
             None => of(Dimension::NONE),
             Some(unit) => Some(of(entry.read_unit(unit)?.dimension())?),
         };
-        Some(Self { entry, measure, loinc: measure.and_then(|measure| measure.codes.first().copied()) })
+        Some(Self {
+            entry,
+            measure,
+            loinc: measure.filter(|measure| measure.gives_code).and_then(|measure| measure.codes.first().copied()),
+        })
     }
 
     fn coded(entry: &'static Entry) -> impl Iterator<Item = Self> {
