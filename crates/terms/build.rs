@@ -46,7 +46,12 @@ fn dictionary(path: &str) -> Result<Words> {
     for record in records(Path::new(path))? {
         let (meaning, spellings) = record.split_once(" =").ok_or(format!("{path}: no ` =` in `{record}`"))?;
         let own = Some(meaning).filter(|meaning| !meaning.contains('@'));
-        for spelling in spellings.split([',', '\n']).chain(own).map(phrase::entry).filter(|entry| !entry.is_empty()) {
+        for spelling in spellings
+            .split([',', '\n'])
+            .chain(own)
+            .map(|spelling| phrase::entry(&fold::fold(spelling)))
+            .filter(|entry| !entry.is_empty())
+        {
             if let Some(other) = words.insert(spelling.clone(), meaning.to_owned()).filter(|other| other != meaning) {
                 return Err(format!("{path}: `{spelling}` means both `{other}` and `{meaning}`").into());
             }
@@ -109,6 +114,10 @@ fn tests(words: &Words) -> Result<String> {
         for synonym in synonyms.split([';', '\n']).chain([*name]).flat_map(spellings) {
             let folded = fold::fold(&synonym);
             let mut words = phrase::translate(&phrase::tokens(&folded), |word| words.get(word).map(String::as_str));
+            let expected = ["@relative", "@absolute", "@blood", "@plasma", specimen];
+            if let Some(mark) = words.iter().find(|word| word.starts_with('@') && !expected.contains(word)) {
+                return Err(format!("{key}: `{synonym}` reads as {mark}").into());
+            }
             words.retain(|word| !word.starts_with('@'));
             if !words.is_empty() {
                 let needs_unit = synonym.contains('?').then_some(usize::from(phrase::NEEDS_UNIT));

@@ -1,5 +1,6 @@
 //! Evaluations, baselines and benchmarks. Not shipped.
 
+mod check_terms;
 mod drugs;
 mod eicu;
 mod examples;
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Task {
+    /// Check the built-in test table against published LOINC extracts
+    CheckTerms(check_terms::Args),
     /// Measure the built-in drug table on the eICU demo
     Drugs(drugs::Args),
     /// Write the README's example report and claims
@@ -33,6 +36,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::CheckTerms(args) => check_terms::run(args),
         Task::Drugs(args) => drugs::run(args),
         Task::Examples(args) => examples::run(args),
         Task::Layouts(args) => layouts::run(args),

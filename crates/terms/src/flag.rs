@@ -29,7 +29,7 @@ impl Flag {
             "++" | "+++" | "↑↑" | "▲▲" => Self::CriticalHigh,
             "--" | "↓↓" | "▼▼" => Self::CriticalLow,
             _ if word.contains(['/', '+']) => return None,
-            _ => Self::named(FLAGS.get(&phrase::tokens(word).concat())?)?,
+            _ => Self::named(FLAGS.get(&phrase::entry(word))?)?,
         };
         let urgent = bare.contains("**") || bare.contains('!');
         Some(match flag {

@@ -33,10 +33,12 @@ pub fn tokens(folded: &str) -> Vec<&str> {
     tokens
 }
 
-/// How an entry of `words.txt` is stored: `H.D.L.`, `H D L` and `hdl` are one entry.
-#[allow(dead_code, reason = "only the build script makes entries")]
-pub fn entry(spelling: &str) -> String {
-    tokens(&fold(spelling)).concat()
+/// How a dictionary stores a spelling: `H.D.L.`, `H D L` and `hdl` are one entry.
+pub fn entry(folded: &str) -> String {
+    let tokens = tokens(folded);
+    let mut joined = String::with_capacity(folded.len());
+    (0..tokens.len()).for_each(|index| join(&mut joined, &tokens, index));
+    joined
 }
 
 /// Replaces each longest run of tokens that `meaning` knows. Unknown words stay as they are.
@@ -47,8 +49,8 @@ pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a st
     while let Some(&first) = rest.first() {
         let (mut taken, mut found) = (1, first);
         joined.clear();
-        for (index, token) in rest.iter().take(ENTRY_WORDS_MAX).enumerate() {
-            joined.push_str(token);
+        for index in 0..rest.len().min(ENTRY_WORDS_MAX) {
+            join(&mut joined, rest, index);
             if let Some(known) = meaning(&joined) {
                 (taken, found) = (index + 1, known);
             }
@@ -75,4 +77,14 @@ pub fn key(words: &[&str]) -> String {
 /// FNV-1a, which orders the generated tables.
 pub fn hash(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// A letter after a word stays apart from it: `Protein S` is not `proteins`, nor `Vitamin A` `vitamina`.
+fn join(joined: &mut String, tokens: &[&str], index: usize) {
+    let token = tokens[index];
+    if index > 0 && tokens[index - 1].len() > 3 && matches!(token.as_bytes(), [letter] if letter.is_ascii_alphabetic())
+    {
+        joined.push(' ');
+    }
+    joined.push_str(token);
 }

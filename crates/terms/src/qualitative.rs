@@ -14,6 +14,6 @@ pub fn word_result(text: &str) -> Option<&'static str> {
         "+ve" => Some("positive"),
         "-ve" => Some("negative"),
         signed if signed.contains('+') => None,
-        words => RESULTS.get(&phrase::tokens(words).concat()),
+        words => RESULTS.get(&phrase::entry(words)),
     }
 }
