@@ -13,6 +13,8 @@ pub enum ReadError {
     TooLarge,
     #[error("the file has more than {PAGES_MAX} pages; split it into smaller files")]
     TooManyPages,
+    #[error("the image has more than 150 million pixels; scan it again at 300 dpi")]
+    ImageTooLarge,
     #[error("the file is {0}, not a PDF, text, PNG or JPEG report; save or print the report as a PDF")]
     Unsupported(String),
     #[error("the text is not in UTF-8 or UTF-16; save it again as UTF-8")]
@@ -36,7 +38,7 @@ pub enum ReadError {
     NoSuchPage(u32),
     #[error("reading the file needed more than {0} MB of memory and was stopped; print it to a new PDF")]
     OutOfMemory(u64),
-    #[error("reading a page took more than {0} seconds and was stopped; print the file to a new PDF")]
+    #[error("reading the file took more than {0} seconds and was stopped; print it to a new PDF")]
     TimedOut(u64),
     #[error("the reader's process could not be run ({0}); check that the program exists and may be started")]
     Process(String),

@@ -79,6 +79,8 @@ pub enum Doubt {
     ReadingsDiffer {
         other: String,
     },
+    /// The scan's ink has a point, a sign or a character that the readings lack, or is too faint to tell.
+    Unclear,
 }
 
 impl std::fmt::Display for Doubt {
@@ -89,6 +91,7 @@ impl std::fmt::Display for Doubt {
             Self::StruckThrough => f.write_str("it is struck through"),
             Self::PartlyHidden => f.write_str("part of it is covered or cut off"),
             Self::Unmapped => f.write_str("its font does not say what a character means"),
+            Self::Unclear => f.write_str("the scan does not show it clearly"),
             Self::ReadingsDiffer { other } => write!(f, "another reading of the scan gave \"{other}\""),
         }
     }

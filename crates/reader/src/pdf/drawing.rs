@@ -30,16 +30,25 @@ pub(super) struct Glyph {
     pub size: f32,
     /// The box around its outline; a space has none.
     pub ink: Option<Rect>,
-    /// The character that the font itself calls it, where that is known.
-    pub own_name: Option<char>,
+    pub own_name: OwnName,
     pub hidden: Option<Concealment>,
+}
+
+/// How the font's own name for a glyph compares with its text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OwnName {
+    Unknown,
+    Agrees,
+    /// By the font program, whose names may yet prove meaningless.
+    Suspected(char),
+    Differs(char),
 }
 
 /// Glyphs drawn at once, in one font and colour.
 pub(super) struct Run {
     pub glyphs: Range<usize>,
     /// Identifies the font program; Type 3 fonts have none.
-    pub font: Option<u128>,
+    pub font: Option<usize>,
     pub bold: bool,
     pub paint: Paint,
     pub clip: Option<usize>,

@@ -1,6 +1,6 @@
 //! What fonts say about their glyphs: text, width, ink and weight.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use hayro::hayro_interpret::font::{Glyph, GlyphRun, OutlineGlyph};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
@@ -8,7 +8,8 @@ use hayro::hayro_interpret::{
 };
 use hayro::kurbo::{Affine, BezPath, Line, ParamCurve, Rect, Shape as _};
 
-use super::drawing::Drawing;
+use super::drawing::{Drawing, OwnName};
+use super::mapping::{Encodings, OwnNames, Tally, contradiction};
 
 /// In thousandths of an em. Regular text faces have stems of 50 to 100, and bold ones 120 or more.
 const BOLD_STEM_MIN: f64 = 108.0;
@@ -16,7 +17,9 @@ const BOLD_STEM_MIN: f64 = 108.0;
 /// The fonts met so far in one document.
 #[derive(Default)]
 pub(super) struct Fonts {
-    programs: HashMap<u128, Program>,
+    pub encodings: Encodings,
+    keys: HashMap<u128, usize>,
+    programs: Vec<Program>,
     type3_ink: HashMap<u128, Option<Rect>>,
 }
 
@@ -24,49 +27,53 @@ pub(super) struct Fonts {
 pub(super) struct Shape {
     pub advance: f32,
     pub ink: Option<Rect>,
-    pub own_name: Option<char>,
+    pub own_name: OwnName,
 }
 
 #[derive(Default)]
 struct Program {
     named_bold: bool,
     is_symbol: bool,
+    names: Option<OwnNames>,
     stems: Vec<f64>,
-    ink: HashMap<u32, Option<Rect>>,
+    outlines: HashMap<u32, Outline>,
+}
+
+struct Outline {
+    ink: Option<Rect>,
+    /// The characters that the font program says it stands for.
+    own: Vec<char>,
 }
 
 impl Fonts {
-    /// Returns the key of the glyph's font program.
-    pub fn open(&mut self, glyph: &OutlineGlyph) -> u128 {
-        let key = glyph.identifier().font_key();
-        self.programs.entry(key).or_insert_with(|| {
-            let Some(font) = glyph.font_data() else { return Program::default() };
-            let name = font.postscript_name.unwrap_or_default().to_ascii_lowercase();
-            Program { named_bold: name.contains("bold"), is_symbol: name.starts_with("symbol"), ..Program::default() }
-        });
-        key
+    /// Returns the number of the glyph's font program.
+    pub fn open(&mut self, glyph: &OutlineGlyph) -> usize {
+        *self.keys.entry(glyph.identifier().font_key()).or_insert_with(|| {
+            let program = glyph.font_data().map(|font| {
+                let name = font.postscript_name.unwrap_or_default().to_ascii_lowercase();
+                let (named_bold, is_symbol) = (name.contains("bold"), name.starts_with("symbol"));
+                Program { named_bold, is_symbol, names: OwnNames::new(font.data), ..Program::default() }
+            });
+            self.programs.push(program.unwrap_or_default());
+            self.programs.len() - 1
+        })
     }
 
     /// Appends the glyph's text to `text`.
     pub fn describe<'a>(
         &mut self,
-        font: Option<u128>,
+        font: Option<usize>,
         glyph: &Glyph<'a>,
         paint: &Paint<'a>,
         text: &mut String,
     ) -> Shape {
         let mapped = glyph.as_unicode();
-        let (shape, is_symbol) = match glyph {
+        let (advance, ink, own, is_symbol) = match glyph {
             Glyph::Outline(glyph) => {
-                let program = self.programs.entry(font.unwrap_or_default()).or_default();
-                let ink = *program.ink.entry(glyph.glyph_id().to_u32()).or_insert_with(|| {
-                    let outline = glyph.outline();
-                    if matches!(mapped, Some(BfString::Char(letter)) if letter.is_ascii_alphanumeric()) {
-                        program.stems.extend(stem(&outline));
-                    }
-                    Some(outline.control_box()).filter(|ink| ink.area() > 0.0)
-                });
-                (Shape { advance: glyph.advance_width().unwrap_or(0.0), ink, own_name: None }, program.is_symbol)
+                let program = &mut self.programs[font.unwrap_or_default()];
+                let is_symbol = program.is_symbol;
+                let outline = program.outline(glyph, mapped.as_ref());
+                (glyph.advance_width(), outline.ink, outline.own.as_slice(), is_symbol)
             }
             Glyph::Type3(glyph) => {
                 let ink = *self.type3_ink.entry(glyph.cache_key()).or_insert_with(|| {
@@ -74,30 +81,100 @@ impl Fonts {
                     glyph.interpret(&mut extent, Affine::IDENTITY, Affine::IDENTITY, paint);
                     extent.0
                 });
-                (Shape { advance: glyph.advance_width().unwrap_or(0.0), ink, own_name: None }, false)
+                (glyph.advance_width(), ink, &[][..], false)
             }
         };
+        let mut own_name = OwnName::Unknown;
         match mapped {
-            Some(BfString::String(letters)) if !letters.contains(char::is_control) => text.push_str(&letters),
+            // Ink that is said to be a space could be a digit or a sign, left out of the text.
+            Some(BfString::Char(' ')) if ink.is_some() && own.iter().any(char::is_ascii_graphic) => {
+                text.push(char::REPLACEMENT_CHARACTER)
+            }
             Some(BfString::Char(letter)) if !letter.is_control() => {
                 text.push(if is_symbol { from_symbol_font(letter) } else { letter });
+                own_name = match self.encodings.own_name(glyph.char_code(), letter) {
+                    Some(own) => OwnName::Differs(own),
+                    None if own.contains(&letter) => OwnName::Agrees,
+                    None => contradiction(letter, own).map_or(OwnName::Unknown, OwnName::Suspected),
+                };
             }
-            _ if shape.ink.is_none() => text.push(' '),
-            _ => text.push(shape.own_name.unwrap_or(char::REPLACEMENT_CHARACTER)),
+            // No ligature has a digit.
+            Some(BfString::String(letters))
+                if letters.len() > 1 && letters.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') =>
+            {
+                text.push(char::REPLACEMENT_CHARACTER);
+            }
+            Some(BfString::String(letters)) if !letters.is_empty() && !letters.contains(char::is_control) => {
+                text.push_str(&letters)
+            }
+            _ if ink.is_none() => text.push(' '),
+            _ => text.push(own.first().copied().unwrap_or(char::REPLACEMENT_CHARACTER)),
         }
-        shape
+        Shape { advance: advance.unwrap_or(0.0), ink, own_name }
     }
 
-    pub fn mark_bold(&mut self, drawing: &mut Drawing) {
-        for program in self.programs.values_mut() {
-            program.stems.sort_by(f64::total_cmp);
-        }
+    /// Settles what needs all of a page's glyphs: which fonts are bold, and whose names mean something.
+    pub fn finish(&mut self, drawing: &mut Drawing) {
+        let bold: Vec<bool> = self.programs.iter_mut().map(Program::is_bold).collect();
         for run in &mut drawing.runs {
-            run.bold = run.font.and_then(|key| self.programs.get(&key)).is_some_and(|program| {
-                // Bowls and diagonals are wider than stems, so take one of the thinner.
-                program.named_bold
-                    || program.stems.get(program.stems.len() / 3).is_some_and(|stem| *stem > BOLD_STEM_MIN)
-            });
+            run.bold = run.font.is_some_and(|font| bold[font]);
+        }
+        rescale_type3(drawing);
+        if !drawing.glyphs.iter().any(|glyph| matches!(glyph.own_name, OwnName::Suspected(_))) {
+            return;
+        }
+        let (mut tallies, mut counted) = (HashMap::<_, Tally>::default(), HashSet::default());
+        for glyph in drawing.glyphs.iter().filter(|glyph| glyph.own_name != OwnName::Unknown) {
+            let own = if let OwnName::Suspected(own) = glyph.own_name { Some(own) } else { None };
+            let (font, mapped) = (drawing.runs[glyph.run].font, drawing.text_of(glyph).chars().next().unwrap_or(' '));
+            if counted.insert((font, mapped, own)) {
+                tallies.entry(font).or_default().add(mapped, own);
+            }
+        }
+        for glyph in &mut drawing.glyphs {
+            if let OwnName::Suspected(own) = glyph.own_name
+                && tallies.get(&drawing.runs[glyph.run].font).is_some_and(Tally::is_meaningful)
+            {
+                glyph.own_name = OwnName::Differs(own);
+            }
+        }
+    }
+}
+
+impl Program {
+    fn outline(&mut self, glyph: &OutlineGlyph, mapped: Option<&BfString>) -> &Outline {
+        let id = glyph.glyph_id().to_u32();
+        self.outlines.entry(id).or_insert_with(|| {
+            let path = glyph.outline();
+            if matches!(mapped, Some(BfString::Char(letter)) if letter.is_ascii_alphanumeric()) {
+                self.stems.extend(stem(&path));
+            }
+            let own = self.names.as_ref().filter(|_| id != 0).map(|names| names.of(id)).unwrap_or_default();
+            Outline { ink: Some(path.control_box()).filter(|ink| ink.area() > 0.0), own }
+        })
+    }
+
+    fn is_bold(&mut self) -> bool {
+        self.stems.sort_by(f64::total_cmp);
+        // Bowls and diagonals are wider than stems, so take one of the thinner.
+        self.named_bold || self.stems.get(self.stems.len() / 3).is_some_and(|stem| *stem > BOLD_STEM_MIN)
+    }
+}
+
+/// A Type 3 font may have any em, so where its stated size does not fit its glyphs, they give the size.
+fn rescale_type3(drawing: &mut Drawing) {
+    const CAPITAL_SHARE: f32 = 0.7;
+    let mut heights = HashMap::<u32, Vec<f32>>::default();
+    for glyph in drawing.glyphs.iter().filter(|glyph| drawing.runs[glyph.run].font.is_none()) {
+        heights.entry(glyph.size.to_bits()).or_default().extend(glyph.ink.map(|ink| ink.height() as f32));
+    }
+    heights.values_mut().for_each(|heights| heights.sort_by(f32::total_cmp));
+    for glyph in drawing.glyphs.iter_mut().filter(|glyph| drawing.runs[glyph.run].font.is_none()) {
+        let tall = heights.get(&glyph.size.to_bits()).and_then(|heights| heights.get(heights.len() * 3 / 4));
+        if let Some(size) =
+            tall.map(|tall| tall / CAPITAL_SHARE).filter(|size| !(0.5..2.0).contains(&(size / glyph.size)))
+        {
+            glyph.size = size;
         }
     }
 }

@@ -1,25 +1,84 @@
 //! A PDF's pages: record what is drawn, judge what can be seen, and build words from it.
 
+mod damage;
 mod drawing;
 mod fonts;
+mod layers;
+mod mapping;
 mod neighbours;
 mod recorder;
 mod sheet;
 mod visibility;
 mod words;
 
+use hayro::hayro_syntax::object::{Array, Dict};
+use hayro::hayro_syntax::page::Page as PdfPage;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
 use self::sheet::{Resources, Sheet};
-use crate::{Options, PAGES_MAX, Page, ReadError};
+use crate::file::{self, OnScan};
+use crate::{Ocr, Options, PAGES_MAX, Page, ReadError};
 
-pub(crate) fn read(bytes: &[u8], options: &Options) -> Result<Vec<Page>, ReadError> {
+/// Each thread loads the fonts again, which pays only over several pages. The split does not depend on
+/// the machine, so neither does the result.
+const THREAD_PAGES_MIN: usize = 2;
+const THREADS_MAX: usize = 2;
+
+pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) -> Result<Vec<Page>, ReadError> {
     let pdf = open(bytes, options)?;
-    let mut resources = Resources::default();
-    Ok(pdf.pages().iter().zip(1..).map(|(page, number)| Sheet::new(page).read(number, &mut resources)).collect())
+    let count = pdf.pages().len();
+    let threads = (count / THREAD_PAGES_MIN).clamp(1, THREADS_MAX);
+    let share = |first: usize| {
+        let mut resources = Resources::default();
+        let pages = pdf.pages().iter().zip(1..).skip(first).step_by(threads);
+        pages.map(|(page, number)| Sheet::new(page).read(number, &mut resources)).collect::<Vec<_>>()
+    };
+    let mut pages = std::thread::scope(|scope| {
+        let others: Vec<_> =
+            (1..threads).map(|first| file::worker().spawn_scoped(scope, move || share(first))).collect();
+        let mut pages = share(0);
+        for other in others {
+            let other = other.map_err(|error| ReadError::Process(error.to_string()))?;
+            pages.extend(other.join().map_err(|_| file::crashed())?);
+        }
+        Ok(pages)
+    })?;
+    pages.sort_by_key(|(_, page)| page.number);
+    let has_text = pages.iter().any(|(_, page)| !page.scanned && !page.words.is_empty());
+    let with_scans = pages.into_iter().map(|(sheet, page)| {
+        if !page.scanned {
+            return Ok(page);
+        }
+        on_scan();
+        match sheet.scan().read(page.number, ocr) {
+            Ok(scanned) => Ok(Page { damage: page.damage, ..scanned }),
+            Err(ReadError::OcrMissing) if has_text => Ok(Page {
+                damage: Some("it is a scan, and Tesseract is not installed".into()),
+                words: Vec::new(),
+                ..page
+            }),
+            Err(error) => Err(error),
+        }
+    });
+    with_scans.collect()
+}
+
+/// A PNG of the page at `index`, if there is one.
+pub(crate) fn render(bytes: &[u8], index: usize, scale: f64, options: &Options) -> Result<Option<Vec<u8>>, ReadError> {
+    let pdf = open(bytes, options)?;
+    let Some(page) = pdf.pages().get(index) else { return Ok(None) };
+    let (sheet, page) = Sheet::new(page).read(1, &mut Resources::default());
+    if page.scanned { sheet.scan().png(scale) } else { sheet.png(scale) }.map(Some)
+}
+
+fn annotations<'a>(page: &PdfPage<'a>) -> impl Iterator<Item = Dict<'a>> + use<'a> {
+    page.raw().get::<Array>(b"Annots").into_iter().flat_map(|list| list.filter_iter::<Dict>().collect::<Vec<_>>())
 }
 
 fn open(bytes: &[u8], options: &Options) -> Result<Pdf, ReadError> {
+    if damage::is_cut_short(bytes) {
+        return Err(ReadError::Damaged("it is cut short".into()));
+    }
     let password = options.password.as_deref().unwrap_or_default();
     let pdf = match Pdf::new_with_password(bytes.to_vec(), password) {
         Ok(pdf) => pdf,

@@ -4,22 +4,25 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use hayro::hayro_interpret::{
-    Context, InterpreterCache, InterpreterSettings, InterpreterWarning, TransformExt, interpret_page,
+    Context, InterpreterCache, InterpreterSettings, InterpreterWarning, RenderContent, TransformExt, interpret_page,
 };
 use hayro::hayro_syntax::page::Page as PdfPage;
+use hayro::hayro_syntax::xref::XRef;
 use hayro::kurbo::{Affine, Rect};
 use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::vello_cpu::{self, Pixmap, RasterizerSettings, RenderContext, TargetInit};
 use hayro::{RenderCache, RenderSettings};
 
-use super::drawing::{Drawing, to_page_rect};
+use super::drawing::{Drawing, Source, to_page_rect};
 use super::fonts::Fonts;
 use super::recorder::Recorder;
-use super::{neighbours, visibility, words};
-use crate::{Concealment, Page};
+use super::{damage, layers, neighbours, visibility, words};
+use crate::scan::{Grey, Scan};
+use crate::{Concealment, Page, ReadError, file};
 
 /// Pixels a point at which a decimal point still shows.
 const PROOF_SCALE: f64 = 2.0;
+const SCAN_SCALE: f64 = 300.0 / 72.0;
 const PIXELS_MAX: f64 = 24e6;
 
 /// What the pages of one document share.
@@ -33,7 +36,7 @@ pub(super) struct Sheet<'a> {
     page: &'a PdfPage<'a>,
     transform: Affine,
     bounds: Rect,
-    warning: Arc<OnceLock<InterpreterWarning>>,
+    warning: Arc<OnceLock<&'static str>>,
 }
 
 impl<'a> Sheet<'a> {
@@ -43,15 +46,16 @@ impl<'a> Sheet<'a> {
         Self { page, transform: page.initial_transform(true).to_kurbo(), bounds, warning: Arc::default() }
     }
 
-    pub fn read(&mut self, number: u32, resources: &mut Resources<'a>) -> Page {
+    /// A page that comes back as `scanned` has yet to be read from its [`Self::scan`].
+    pub fn read(mut self, number: u32, resources: &mut Resources<'a>) -> (Self, Page) {
+        resources.fonts.encodings.add_page(self.page);
         let mut drawing = self.record_upright(resources);
         let mut open = visibility::judge(&mut drawing, self.bounds);
         if !open.images.is_empty() {
-            drawing = self.record(resources, &open.images);
+            drawing = self.record(resources, &open.images, self.page.xref());
             open = visibility::judge(&mut drawing, self.bounds);
         }
         self.judge_by_rendering(&mut drawing, &open.glyphs);
-        resources.fonts.mark_bold(&mut drawing);
         let rules = drawing.rules.iter().filter(|rule| rule.bounds.overlaps(self.bounds));
         let mut page = Page {
             number,
@@ -62,11 +66,27 @@ impl<'a> Sheet<'a> {
             ..Page::default()
         };
         neighbours::settle(words::build(&drawing), &drawing, &mut page);
-        page
+        page.scanned = is_picture_of_text(&drawing, &page);
+        if let Some(xref) = layers::all_switched_on(self.page) {
+            let mut everything = self.record(resources, &BTreeSet::new(), xref);
+            layers::keep_switched_off(&mut everything, &drawing);
+            neighbours::settle(words::build(&everything), &everything, &mut page);
+        }
+        (self, page)
+    }
+
+    pub fn scan(&self) -> Scan {
+        let (pixmap, _) = self.render(self.bounds, SCAN_SCALE);
+        Scan::straighten(Grey::from_channels(pixmap.width().into(), pixmap.height().into(), pixmap.data_as_u8_slice()))
+    }
+
+    pub fn png(&self, scale: f64) -> Result<Vec<u8>, ReadError> {
+        let (pixmap, _) = self.render(self.bounds, scale);
+        file::png(pixmap.width().into(), pixmap.height().into(), png::ColorType::Rgba, pixmap.data_as_u8_slice())
     }
 
     fn record_upright(&mut self, resources: &mut Resources<'a>) -> Drawing {
-        let drawing = self.record(resources, &BTreeSet::new());
+        let drawing = self.record(resources, &BTreeSet::new(), self.page.xref());
         let turns = (0..4).rev().max_by_key(|turns| drawing.directions[*turns]).unwrap_or(0);
         if turns == 0 {
             return drawing;
@@ -75,35 +95,43 @@ impl<'a> Sheet<'a> {
             self.transform = Affine::new([0.0, -1.0, 1.0, 0.0, 0.0, self.bounds.width()]) * self.transform;
             self.bounds = Rect::new(0.0, 0.0, self.bounds.height(), self.bounds.width());
         }
-        self.record(resources, &BTreeSet::new())
+        self.record(resources, &BTreeSet::new(), self.page.xref())
     }
 
-    fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>) -> Drawing {
-        let mut context =
-            Context::new(self.transform, self.bounds, &resources.cache, self.page.xref(), self.settings());
+    /// `layers` is the catalogue that says which layers are switched on.
+    fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>, layers: &'a XRef) -> Drawing {
         let mut recorder = Recorder::new(&mut resources.fonts, decode);
-        interpret_page(self.page, &mut context, &mut recorder);
-        recorder.drawing
+        let mut draw = |render_content| {
+            let settings = InterpreterSettings { render_content, ..self.settings() };
+            let mut context = Context::new(self.transform, self.bounds, &resources.cache, layers, settings);
+            interpret_page(self.page, &mut context, &mut recorder);
+            recorder.drawing.glyphs.len()
+        };
+        let page_glyphs = draw(RenderContent::PAGE);
+        if draw(RenderContent::ANNOTATIONS) > page_glyphs {
+            layers::hide_annotations(self.page, self.transform, &mut recorder.drawing.glyphs[page_glyphs..]);
+        }
+        let mut drawing = recorder.drawing;
+        resources.fonts.finish(&mut drawing);
+        drawing
     }
 
     fn settings(&self) -> InterpreterSettings {
         let first = Arc::clone(&self.warning);
         let warning_sink = Arc::new(move |warning| {
-            first.get_or_init(|| warning);
+            let damage = match warning {
+                InterpreterWarning::UnsupportedFont => "a font cannot be loaded",
+                InterpreterWarning::ImageDecodeFailure => "an image cannot be decoded",
+                // An unticked box has no appearance, and hides nothing.
+                _ => return,
+            };
+            first.get_or_init(|| damage);
         });
         InterpreterSettings { warning_sink, ..InterpreterSettings::default() }
     }
 
     fn damage(&self) -> Option<&'static str> {
-        if self.page.page_stream().is_none() && self.page.raw().contains_key(b"Contents".as_slice()) {
-            return Some("its content cannot be decoded");
-        }
-        Some(match self.warning.get()? {
-            InterpreterWarning::UnsupportedFont => "a font cannot be loaded",
-            InterpreterWarning::ImageDecodeFailure => "an image cannot be decoded",
-            // An unticked box has no appearance, and hides nothing.
-            _ => return None,
-        })
+        damage::of_page(self.page).or(self.warning.get().copied())
     }
 
     /// A glyph whose box is of one colour in the rendered page is not seen.
@@ -147,4 +175,19 @@ impl<'a> Sheet<'a> {
         context.render_with(&mut pixmap, &mut vello_cpu::Resources::default(), on_white);
         (pixmap, to_pixels)
     }
+}
+
+/// Whether images, or letters drawn as curves, stand where text would. A fax's header or a stamp is not its text.
+fn is_picture_of_text(drawing: &Drawing, page: &Page) -> bool {
+    const WORDS_MAX: usize = 10;
+    const IMAGE_SHARE_MIN: f64 = 0.15;
+    const CURVES_MIN: usize = 2000;
+    let body = 0.1 * page.height..0.9 * page.height;
+    let images = drawing.patches.iter().filter(|patch| matches!(patch.paint.source, Source::Image(_)));
+    let image_area: f64 = images.map(|patch| patch.area.bounds.area()).sum();
+    let outlines = drawing.patches.iter().filter_map(|patch| patch.area.outline.as_ref());
+    let has_picture = image_area >= IMAGE_SHARE_MIN * f64::from(page.width * page.height)
+        || page.words.is_empty()
+            && (image_area > 0.0 || outlines.map(|(path, _)| path.elements().len()).sum::<usize>() >= CURVES_MIN);
+    has_picture && page.words.iter().filter(|word| body.contains(&word.baseline)).count() <= WORDS_MAX
 }

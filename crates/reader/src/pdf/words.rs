@@ -1,6 +1,6 @@
 //! Glyphs, in the order that they were drawn, to the pieces of words.
 
-use super::drawing::{Drawing, Glyph, to_page_rect};
+use super::drawing::{Drawing, Glyph, OwnName, to_page_rect};
 use crate::letters::{combining_accent, is_invisible, is_right_to_left, tidy};
 use crate::{Concealment, Doubt, Rect, Word};
 
@@ -128,8 +128,9 @@ fn piece(letters: &[Letter], drawing: &Drawing) -> Piece {
     let top = first.baseline - ASCENT * first.size;
     let bounds = Rect { left: first.left, top, right: last.right.max(first.left), bottom: top + first.size };
     let text = spell(letters, |_| None);
-    let doubt = if letters.iter().any(|letter| letter.glyph.own_name.is_some()) {
-        Some(Doubt::FontMapping { shown: spell(letters, |glyph| glyph.own_name) })
+    let own_name = |glyph: &Glyph| if let OwnName::Differs(own) = glyph.own_name { Some(own) } else { None };
+    let doubt = if letters.iter().any(|letter| own_name(letter.glyph).is_some()) {
+        Some(Doubt::FontMapping { shown: spell(letters, own_name) })
     } else {
         text.contains(char::REPLACEMENT_CHARACTER).then_some(Doubt::Unmapped)
     };

@@ -2,15 +2,17 @@
 
 mod columns;
 mod markup;
+mod print;
 
 use unicode_normalization::UnicodeNormalization;
 
 use self::columns::Line;
 use self::markup::Letter;
+pub(crate) use self::print::print;
 use crate::{Doubt, PAGES_MAX, Page, ReadError, Rect, Word};
 
 /// The cells of 10-point Courier.
-pub(crate) const FONT_SIZE: f32 = 10.0;
+const FONT_SIZE: f32 = 10.0;
 const CELL_WIDTH: f32 = 6.0;
 const LINE_HEIGHT: f32 = 12.0;
 const MARGIN: f32 = 24.0;

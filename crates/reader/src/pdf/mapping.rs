@@ -1,0 +1,150 @@
+//! Fonts whose text mapping says one character while the font itself names another.
+//!
+//! Subset fonts often have meaningless names and codes, so a font's own names count only where most of them
+//! agree with its mapping, or where they differ from it in nothing but digits.
+
+use foldhash::{HashMap, HashSet};
+use hayro::hayro_interpret::font::FontData;
+use hayro::hayro_interpret::hayro_cmap::{BfString, CMap};
+use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Object, Stream};
+use hayro::hayro_syntax::page::{Page, Resources};
+use skrifa::raw::ps::agl::name_to_char;
+use skrifa::{FontRef, GlyphId, MetadataProvider};
+
+/// How a font's own names compare with its mapping.
+#[derive(Default)]
+pub(super) struct Tally {
+    agreeing: usize,
+    differing: usize,
+    digit_for_digit: usize,
+}
+
+impl Tally {
+    pub fn add(&mut self, mapped: char, own: Option<char>) {
+        self.agreeing += usize::from(own.is_none());
+        self.differing += usize::from(own.is_some());
+        self.digit_for_digit += usize::from(own.is_some_and(|own| own.is_ascii_digit() && mapped.is_ascii_digit()));
+    }
+
+    pub fn is_meaningful(&self) -> bool {
+        self.agreeing > self.differing || self.differing == self.digit_for_digit
+    }
+}
+
+/// The font's name for a glyph, if it is not `mapped` and the difference could change a result.
+pub(super) fn contradiction(mapped: char, own: &[char]) -> Option<char> {
+    let plain = |character: char| match character {
+        '\u{ad}' | '\u{2010}'..='\u{2015}' | '−' => '-',
+        'μ' => 'µ',
+        _ => character.to_ascii_lowercase(),
+    };
+    let matters = |character: char| character.is_ascii_alphanumeric() || "<>≤≥+-.,/%µ".contains(plain(character));
+    let same = own.iter().any(|own| plain(*own) == plain(mapped));
+    own.iter().copied().find(|own| !same && matters(*own) && matters(mapped))
+}
+
+/// The character map and glyph names of a TrueType or OpenType font.
+pub(super) struct OwnNames {
+    data: FontData,
+    by_glyph: Vec<(u32, char)>,
+}
+
+impl OwnNames {
+    pub fn new(data: FontData) -> Option<Self> {
+        let map = FontRef::new((*data).as_ref()).ok()?.charmap();
+        // A symbol font's map holds codes, not characters.
+        let pairs = map.mappings().filter(|_| !map.is_symbol()).take(usize::from(u16::MAX));
+        let mut by_glyph: Vec<_> = pairs.filter_map(|(code, id)| Some((id.to_u32(), char::from_u32(code)?))).collect();
+        by_glyph.sort_unstable();
+        Some(Self { data, by_glyph })
+    }
+
+    pub fn of(&self, glyph: u32) -> Vec<char> {
+        let from = self.by_glyph.partition_point(|(id, _)| *id < glyph);
+        let mapped = self.by_glyph[from..].iter().take_while(|(id, _)| *id == glyph).map(|(_, character)| *character);
+        let mut own: Vec<char> = mapped.filter(|character| !character.is_control()).collect();
+        if own.is_empty() {
+            let name = FontRef::new((*self.data).as_ref()).ok().and_then(|f| f.glyph_names().get(GlyphId::new(glyph)));
+            own.extend(name.filter(|name| !name.is_synthesized()).and_then(|name| name_to_char(name.as_str())));
+        }
+        own
+    }
+}
+
+/// What the encodings of one-byte fonts say against their mappings.
+///
+/// The interpreter does not tell which font dictionary drew a glyph, so a glyph is known by its code and text.
+#[derive(Default)]
+pub(super) struct Encodings {
+    visited: HashSet<ObjRef>,
+    contradictions: HashMap<(u32, char), char>,
+}
+
+impl Encodings {
+    pub fn own_name(&self, code: u32, mapped: char) -> Option<char> {
+        self.contradictions.get(&(code, mapped)).copied()
+    }
+
+    pub fn add_page(&mut self, page: &Page<'_>) {
+        let mut pending = vec![page.resources().clone()];
+        for annotation in super::annotations(page) {
+            pending.extend(annotation.get::<Dict>(b"AP").and_then(|looks| resources_of(&looks.get(b"N")?)));
+        }
+        while let Some(Resources { fonts, x_objects, .. }) = pending.pop() {
+            for name in fonts.keys() {
+                if fonts.get_ref(&name).is_none_or(|id| self.visited.insert(id)) {
+                    self.contradictions
+                        .extend(fonts.get(&name).and_then(|font| contradictions(&font)).unwrap_or_default());
+                }
+            }
+            for name in x_objects.keys() {
+                if x_objects.get_ref(&name).is_some_and(|id| self.visited.insert(id)) {
+                    pending.extend(x_objects.get(&name).and_then(|form| resources_of(&form)));
+                }
+            }
+        }
+    }
+}
+
+fn resources_of<'a>(form: &Stream<'a>) -> Option<Resources<'a>> {
+    form.dict().get(b"Resources").map(Resources::new)
+}
+
+fn contradictions(font: &Dict<'_>) -> Option<Vec<((u32, char), char)>> {
+    font.get::<Name>(b"Subtype").filter(|subtype| subtype.as_str() != "Type0")?;
+    let map = CMap::parse(&font.get::<Stream>(b"ToUnicode")?.decoded_data().ok()?, |_| None)?;
+    let named = differences(font);
+    let (mut tally, mut found) = (Tally::default(), Vec::new());
+    for code in 0..=u8::MAX {
+        // Every standard encoding agrees with ASCII on what matters, and so do most built-in ones.
+        let own = named.get(&code).copied().unwrap_or(code.is_ascii_graphic().then_some(code.into()));
+        if let (Some(own), Some(BfString::Char(mapped))) = (own, map.lookup_bf_string(code.into())) {
+            let differs = contradiction(mapped, &[own]);
+            tally.add(mapped, differs.or((own != mapped).then_some(own)));
+            found.extend(differs.map(|own| ((code.into(), mapped), own)));
+        }
+    }
+    let has_encoding = font.contains_key(b"Encoding") || !font.contains_key(b"FontDescriptor");
+    let is_symbol = font.get::<Name>(b"BaseFont").is_some_and(|name| name.as_str().contains("Symbol"));
+    if !has_encoding || is_symbol {
+        found.retain(|((_, mapped), own)| mapped.is_ascii_digit() && own.is_ascii_digit());
+    }
+    tally.is_meaningful().then_some(found)
+}
+
+/// The codes that a font's encoding gives glyph names to, with the character that each name stands for.
+fn differences(font: &Dict<'_>) -> HashMap<u8, Option<char>> {
+    let list = font.get::<Dict>(b"Encoding").and_then(|encoding| encoding.get::<Array>(b"Differences"));
+    let (mut named, mut code) = (HashMap::default(), 0);
+    for entry in list.iter().flat_map(|list| list.iter::<Object>()) {
+        match entry {
+            Object::Number(number) => code = number.as_i64(),
+            Object::Name(name) => {
+                named.extend(u8::try_from(code).map(|code| (code, name_to_char(name.as_str()))));
+                code = code.saturating_add(1);
+            }
+            _ => {}
+        }
+    }
+    named
+}

@@ -1,0 +1,180 @@
+//! Several readings of a page to one list of words, with doubt where they differ.
+
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use super::CAPITAL;
+use super::tesseract::Spotted;
+use crate::bands::Bands;
+use crate::{Doubt, Word};
+
+/// A number that no reading is surer of than this is not taken, even if all agree.
+const CONFIDENCE_MIN: f32 = 60.0;
+
+pub(super) fn combine(readings: &[Vec<Spotted>], page_height: f32) -> Vec<Word> {
+    let all: Vec<(usize, &Spotted)> = readings
+        .iter()
+        .enumerate()
+        .flat_map(|(reading, words)| words.iter().map(move |word| (reading, word)))
+        .collect();
+    let mut words = Vec::new();
+    for place in places(&all, page_height) {
+        let version =
+            |reading| Version::of(place.iter().map(|index| all[*index]).filter(|w| w.0 == reading).map(|w| w.1));
+        settle(&(0..readings.len()).map(version).collect::<Vec<_>>(), &mut words);
+    }
+    words
+}
+
+/// The words of all readings, grouped by the ink that they share.
+fn places(all: &[(usize, &Spotted)], page_height: f32) -> Vec<Vec<usize>> {
+    let bands = Bands::new(page_height, all.iter().map(|(_, word)| (word.bounds.top, word.bounds.bottom)));
+    let (mut taken, mut near, mut places) = (vec![false; all.len()], Vec::new(), Vec::new());
+    for first in 0..all.len() {
+        let mut place = Vec::from_iter((!std::mem::replace(&mut taken[first], true)).then_some(first));
+        let mut next = 0;
+        while let Some((reading, word)) = place.get(next).map(|index| all[*index]) {
+            bands.near(word.bounds.top, word.bounds.bottom, &mut near);
+            near.retain(|other| !taken[*other] && all[*other].0 != reading && share_ink(word, all[*other].1));
+            near.iter().for_each(|other| taken[*other] = true);
+            place.extend(&near);
+            next += 1;
+        }
+        place.sort();
+        places.extend((!place.is_empty()).then_some(place));
+    }
+    places
+}
+
+fn share_ink(a: &Spotted, b: &Spotted) -> bool {
+    let (a, b) = (a.bounds, b.bounds);
+    let (width, height) = a.overlap(&b);
+    width > 0.4 * a.width().min(b.width())
+        && height > 0.5 * a.height().min(b.height())
+        && (a.top + a.bottom - b.top - b.bottom).abs() < 1.4 * CAPITAL
+}
+
+/// What one reading found at a place.
+struct Version<'a> {
+    words: Vec<&'a Spotted>,
+    text: String,
+    key: String,
+    confidence: f32,
+}
+
+impl<'a> Version<'a> {
+    fn of(words: impl Iterator<Item = &'a Spotted>) -> Self {
+        let words: Vec<&Spotted> = words.collect();
+        let text = words.iter().map(|word| mend(&word.text)).collect::<Vec<_>>().join(" ");
+        let confidence = words.iter().map(|word| word.confidence).reduce(f32::min).unwrap_or(0.0);
+        Self { key: key(&text), words, text, confidence }
+    }
+
+    fn digits(&self) -> String {
+        self.key.chars().filter(|c| c.is_ascii_digit() || matches!(c, '<' | '>')).collect()
+    }
+}
+
+/// Most readings must agree. One that saw other digits or another comparator is never outvoted.
+fn settle(versions: &[Version], words: &mut Vec<Word>) {
+    let votes = |version: &Version| versions.iter().filter(|other| other.key == version.key).count();
+    let spelled_alike = |version: &Version| versions.iter().filter(|other| other.text == version.text).count();
+    let rank = |version: &&Version| {
+        (!version.words.is_empty(), votes(version), spelled_alike(version), version.confidence as u32)
+    };
+    let Some(best) = versions.iter().max_by_key(rank) else { return };
+    let dissent = versions.iter().filter(|other| other.key != best.key).find(|other| {
+        2 * votes(best) <= versions.len()
+            || is_number(&best.text) && !other.digits().is_empty() && other.digits() != best.digits()
+    });
+    let surest =
+        versions.iter().filter(|other| other.key == best.key).map(|other| other.confidence).fold(0.0, f32::max);
+    // A speck or a row of dashes that one reading took for letters.
+    let is_noise = best.key.is_empty() && best.words.iter().any(|word| word.bounds.width() > 2.0 * CAPITAL)
+        || votes(best) == 1
+            && surest < CONFIDENCE_MIN
+            && versions.iter().filter(|other| !other.words.is_empty()).count() == 1;
+    let doubt = match dissent {
+        Some(other) => Some(Doubt::ReadingsDiffer { other: other.text.clone() }),
+        None => (surest < CONFIDENCE_MIN && is_number(&best.text)).then_some(Doubt::Unclear),
+    };
+    let kept = best.words.iter().filter(|_| !is_noise);
+    words.extend(kept.map(|word| Word {
+        text: mend(&word.text),
+        bounds: word.bounds,
+        doubt: doubt.clone(),
+        ..Word::default()
+    }));
+}
+
+fn is_number(text: &str) -> bool {
+    let count = |test: fn(&char) -> bool| text.chars().filter(test).count();
+    count(char::is_ascii_digit) > 0 && count(char::is_ascii_digit) >= count(char::is_ascii_alphabetic)
+}
+
+/// In many faces `l`, `I`, `1` and `|` are one stroke. After a unit's slash it can only be the litre.
+fn mend(text: &str) -> String {
+    let text = text.replace(['—', '–'], "-");
+    let Some((amount, per)) = text.rsplit_once('/') else { return text };
+    let volume = per.trim_end_matches([')', ']', ',', '.']);
+    let prefix = volume.strip_suffix(['I', '1', '|', '!', 'i', 'l']).filter(|p| ["", "d", "m", "u", "n"].contains(p));
+    match prefix.filter(|_| amount.is_empty() || amount.ends_with(char::is_alphabetic)) {
+        Some(prefix) => {
+            let amount = amount.replace("Ul", "UI").replace("lU", "IU").replace("moI", "mol");
+            format!("{amount}/{prefix}l{}", &per[volume.len()..])
+        }
+        None => text,
+    }
+}
+
+/// The characters that matter. Case does only in a unit, and a comma differs from a dot only before three digits.
+fn key(text: &str) -> String {
+    let characters: Vec<char> = text.nfd().filter(|character| !is_combining_mark(*character)).collect();
+    let keeps_case = |at: usize| characters.get(at + 1) == Some(&'/') && matches!(characters[at], 'G' | 'M' | 'T');
+    let digits_after = |at: usize| characters[at + 1..].iter().take_while(|next| next.is_ascii_digit()).count();
+    let kept = characters.iter().enumerate().filter_map(|(at, &character)| match character {
+        '.' | ',' => match digits_after(at) {
+            0 => None,
+            3 => Some(character),
+            _ => Some('.'),
+        },
+        ' ' => (digits_after(at) > 0 && characters[..at].last().is_some_and(char::is_ascii_digit)).then_some(' '),
+        'I' | 'i' | 'L' => Some('l'),
+        '-' => (characters.len() == 1 || characters.iter().any(char::is_ascii_digit)).then_some('-'),
+        '<' | '>' | '=' | '+' | '*' | '%' | '/' => Some(character),
+        _ if keeps_case(at) => Some(character),
+        _ => character.is_alphanumeric().then_some(character.to_ascii_lowercase()),
+    });
+    kept.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rect;
+
+    fn outcome(texts: [&str; 3]) -> (String, bool) {
+        let bounds = Rect { left: 0.0, top: 0.0, right: 50.0, bottom: CAPITAL };
+        let reading = |text: &str| {
+            Vec::from_iter((!text.is_empty()).then(|| Spotted { text: text.into(), bounds, confidence: 90.0 }))
+        };
+        let words = combine(&texts.map(reading), 100.0);
+        (words[0].text.clone(), words[0].doubt.is_some())
+    }
+
+    #[test]
+    fn a_different_digit_or_comparator_is_never_outvoted() {
+        assert!(outcome(["13.4", "13.4", "18.4"]).1);
+        assert!(outcome(["0.5", "<0.5", "0.5"]).1);
+        assert!(outcome(["13.4", "", ""]).1);
+        assert!(outcome(["185,000", "185.000", "185000"]).1);
+    }
+
+    #[test]
+    fn differences_that_do_not_matter_raise_no_doubt() {
+        assert_eq!(outcome(["13.4", "13,4", "13.4"]), ("13.4".into(), false));
+        assert_eq!(outcome(["g/1", "g/I", "g/l"]), ("g/l".into(), false));
+        assert_eq!(outcome(["Protéines", "Proteines", "Protéines"]), ("Protéines".into(), false));
+        assert_eq!(outcome(["1/1", "1/1", "1/1"]), ("1/1".into(), false));
+    }
+}

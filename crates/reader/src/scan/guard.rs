@@ -1,0 +1,174 @@
+//! Checks each word against its ink, since every reading can lose the same decimal point or sign.
+
+use super::CAPITAL;
+use super::ink::{Blot, Ink, quantile, runs};
+use crate::bands::Bands;
+use crate::{Doubt, Rect, Word};
+
+/// A capital's height as a share of the font size.
+const CAPITAL_SHARE: f32 = 0.72;
+/// In digit heights. The distance from one digit to the next, where the page does not show it.
+const USUAL_PITCH: f32 = 0.8;
+/// Digits further apart than this many pitches have room for a point between them.
+const PITCH_SLACK: f32 = 1.28;
+
+/// Gives each word its baseline and size, and a doubt where the ink has more or less than the word.
+pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
+    let height = ink.image.height as f32;
+    let blots = Bands::new(height, ink.blots.iter().map(|blot| (blot.bounds.top, blot.bounds.bottom)));
+    let boxes: Vec<Rect> = words.iter().map(|word| word.bounds).collect();
+    let others = Bands::new(height, boxes.iter().map(|bounds| (bounds.top, bounds.bottom)));
+    let mut near = Vec::new();
+    let mut samples = Vec::new();
+    for word in words.iter() {
+        others.near(word.bounds.top, word.bounds.bottom, &mut near);
+        let read: Vec<Rect> = near.iter().map(|index| boxes[*index]).collect();
+        blots.near(word.bounds.top - CAPITAL, word.bounds.bottom + CAPITAL, &mut near);
+        samples.push(Sample::of(word, near.iter().map(|index| ink.blots[*index]).collect(), &read));
+    }
+    let steps = words
+        .iter()
+        .zip(&samples)
+        .filter_map(|(word, sample)| sample.as_ref()?.digit_steps(&word.text, ink, USUAL_PITCH));
+    let pitch = quantile(steps.flatten(), 0.5).unwrap_or(USUAL_PITCH);
+    let mut samples = samples.into_iter();
+    words.retain_mut(|word| {
+        let Some(sample) = samples.next().flatten() else { return false };
+        if word.doubt.is_none() && !sample.bears_out(&word.text, ink, pitch) {
+            word.doubt = Some(Doubt::Unclear);
+        }
+        (word.baseline, word.size) = (sample.baseline, sample.capital / CAPITAL_SHARE);
+        let (top, side) = (word.baseline - 0.8 * word.size, 0.04 * word.size);
+        word.bounds =
+            Rect { left: sample.extent.left - side, top, right: sample.extent.right + side, bottom: top + word.size };
+        true
+    });
+}
+
+/// The ink of one word.
+struct Sample {
+    /// From left to right.
+    blots: Vec<Rect>,
+    extent: Rect,
+    baseline: f32,
+    capital: f32,
+    /// Just before it is a mark that no reading has.
+    unread_before: bool,
+}
+
+impl Sample {
+    /// Nothing for a word without ink, or whose ink is a dashed rule.
+    fn of(word: &Word, mut around: Vec<Blot>, read: &[Rect]) -> Option<Self> {
+        let holds = |outer: &Rect, blot: &Rect| {
+            let (width, height) = outer.overlap(blot);
+            width >= 0.5 * blot.width().min(outer.width()) && height >= 0.5 * blot.height()
+        };
+        around.retain(|blot| blot.pixels >= 6);
+        let around: Vec<Rect> = around.iter().map(|blot| blot.bounds).collect();
+        let mut blots: Vec<Rect> = around.iter().copied().filter(|blot| holds(&word.bounds, blot)).collect();
+        let tallest = *blots.iter().max_by(|a, b| a.height().total_cmp(&b.height()))?;
+        let middle = tallest.top.midpoint(tallest.bottom);
+        // Tesseract's boxes sometimes reach into the next line.
+        blots.retain(|blot| blot.overlap(&tallest).1 > -0.3 * CAPITAL);
+        blots.sort_by(|a, b| a.left.total_cmp(&b.left));
+        let extent = blots.iter().fold(tallest, |all, blot| all.union(blot));
+        if tallest.height() < 0.3 * CAPITAL
+            && (extent.width() > 2.0 * CAPITAL || word.text.contains(char::is_alphanumeric))
+        {
+            return None;
+        }
+        let letters = around.iter().filter(|blot| {
+            blot.height() > 0.4 * CAPITAL
+                && (blot.top..blot.bottom).contains(&middle)
+                && blot.overlap(&extent).0 > -4.0 * CAPITAL
+        });
+        let baseline = quantile(letters.clone().map(|letter| letter.bottom), 0.35).unwrap_or(middle + 0.4 * CAPITAL);
+        let capital = quantile(letters.map(|letter| baseline - letter.top), 0.75).unwrap_or(CAPITAL).max(0.7 * CAPITAL);
+        let before = Rect {
+            left: extent.left - 0.9 * capital,
+            top: baseline - capital,
+            right: extent.left,
+            bottom: baseline + 2.0,
+        };
+        let is_mark = |blot: &Rect| {
+            blot.width() > 0.22 * capital
+                || blot.bottom > baseline - 0.15 * capital && blot.right > extent.left - 0.35 * capital
+        };
+        let unread_before = around
+            .iter()
+            .any(|blot| holds(&before, blot) && is_mark(blot) && !read.iter().any(|word| holds(word, blot)));
+        Some(Self { blots, extent, baseline, capital, unread_before })
+    }
+
+    fn bears_out(&self, text: &str, ink: &Ink, pitch: f32) -> bool {
+        if !text.contains(|character: char| character.is_ascii_digit()) {
+            return self.keeps_prefix(text, ink) && (!matches!(text, "<" | ">") || self.blots.len() == 1);
+        }
+        let is_plain = text.chars().all(|character| character.is_ascii_digit() || ".,-<>()".contains(character));
+        !self.unread_before
+            && self.keeps_prefix(text, ink)
+            && self.keeps_small_marks(text)
+            && (!is_plain
+                || self
+                    .digit_steps(text, ink, pitch)
+                    .is_some_and(|steps| steps.iter().all(|step| *step < PITCH_SLACK * pitch)))
+    }
+
+    /// The ink has no point or dash that the text lacks, and where it matters, a comma hangs below the line.
+    fn keeps_small_marks(&self, text: &str) -> bool {
+        let small = self.blots.iter().filter(|blot| blot.height() < 0.48 * self.capital);
+        let is_point =
+            |blot: &&Rect| blot.top > self.baseline - 0.35 * self.capital && blot.width() < 0.4 * self.capital;
+        let points: Vec<&Rect> = small.clone().filter(is_point).collect();
+        let dashes = small.filter(|blot| !is_point(blot) && blot.width() > 1.5 * blot.height()).count();
+        let written: Vec<(usize, &str)> = text.match_indices(['.', ',', ':', ';']).collect();
+        let mistaken = points.iter().zip(&written).any(|(point, (at, mark))| {
+            let could_group = text[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3;
+            could_group && (point.bottom > self.baseline + 0.11 * self.capital) != (*mark == ",")
+        });
+        points.len() <= written.len()
+            && dashes <= text.matches(['-', '~', '_']).count() + 2 * text.matches('=').count()
+            && !(mistaken && points.len() == written.len())
+    }
+
+    /// The distances between digits that have nothing between them, in digit heights; nothing if the ink has
+    /// another number of characters than the text. Only the upper part is looked at, which no point reaches.
+    fn digit_steps(&self, text: &str, ink: &Ink, pitch: f32) -> Option<Vec<f32>> {
+        let (top, bottom) = (self.baseline - self.capital, self.baseline - 0.27 * self.capital);
+        let columns = self.extent.left as usize..self.extent.right as usize;
+        let blank: Vec<u8> = columns.map(|x| u8::from(!ink.in_column(x as f32, top, bottom))).collect();
+        let mut centres = Vec::new();
+        for run in runs(&blank, 1).filter(|run| run.len() > 1) {
+            let touching = (run.len() as f32 / (pitch * self.capital) + 0.05).round().max(1.0);
+            let centre = |index: usize| run.start as f32 + (index as f32 + 0.5) * run.len() as f32 / touching;
+            centres.extend((0..touching as usize).map(centre));
+        }
+        let tall: Vec<(usize, char)> =
+            text.char_indices().filter(|(_, character)| !matches!(character, '.' | ',')).collect();
+        let adjacent =
+            |pair: &[(usize, char)]| pair[0].0 + 1 == pair[1].0 && pair.iter().all(|(_, c)| c.is_ascii_digit());
+        let steps = tall.windows(2).zip(centres.windows(2)).filter(|(pair, _)| adjacent(pair));
+        (centres.len() == tall.len())
+            .then(|| steps.map(|(_, centres)| (centres[1] - centres[0]) / self.capital).collect())
+    }
+
+    /// Tesseract's English has no `µ` and reads it as `p`, a millionth of it. A real `p` is closed at the top.
+    fn keeps_prefix(&self, text: &str, ink: &Ink) -> bool {
+        let units = text.split(|character: char| !character.is_alphabetic());
+        let is_pico = |unit: &str| {
+            unit.strip_prefix('p').is_some_and(|rest| PREFIXED.iter().any(|u| u.eq_ignore_ascii_case(rest)))
+        };
+        if !units.clone().any(is_pico) {
+            return true;
+        }
+        let hangs = |blot: &&Rect| {
+            blot.bottom > self.baseline + 0.12 * self.capital && blot.top > self.baseline - 0.9 * self.capital
+        };
+        self.blots.iter().find(hangs).is_some_and(|letter| {
+            let across = (letter.left + 0.15 * self.capital) as usize..(letter.left + 0.5 * self.capital) as usize;
+            across.into_iter().all(|x| ink.in_column(x as f32, letter.top, letter.top + 0.3 * self.capital))
+        })
+    }
+}
+
+const PREFIXED: [&str; 7] = ["g", "mol", "l", "iu", "ui", "u", "kat"];

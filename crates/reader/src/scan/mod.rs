@@ -1,0 +1,91 @@
+//! Scans and photos. Tesseract reads each page three times, and a word counts only as far as the
+//! readings and the ink itself bear it out.
+
+mod agreement;
+mod clean;
+mod decode;
+mod grey;
+mod guard;
+mod ink;
+mod pose;
+mod tesseract;
+
+pub(crate) use self::decode::{JPEG, PNG, decode};
+pub(crate) use self::grey::Grey;
+use self::ink::Ink;
+pub use self::tesseract::Ocr;
+use self::tesseract::{Spotted, Style};
+use crate::{Page, ReadError, Rect, Word, file};
+
+/// The height of a capital or a digit, in points, once a scan is scaled so that its usual text is of 10 points.
+const CAPITAL_POINTS: f32 = 7.2;
+/// The same in pixels, as the ink is examined.
+const CAPITAL: f32 = 26.0;
+const PIXELS_MAX: f32 = 36e6;
+/// Each reading's scale across and down. A different grid of pixels makes different mistakes.
+const READINGS: [(f32, f32, Style); 3] =
+    [(1.0, 1.0, Style::Block), (1.5, 1.25, Style::Block), (0.95, 0.8, Style::Scattered)];
+
+/// A page's image, upright and level.
+pub(crate) struct Scan {
+    image: Grey,
+    /// The height of a capital, in the image's pixels.
+    capital: f32,
+}
+
+impl Scan {
+    pub fn straighten(image: Grey) -> Self {
+        let (image, capital) = pose::straighten(image);
+        let least = CAPITAL * (image.data.len() as f32 * 2.0 / PIXELS_MAX).sqrt();
+        Self { image, capital: capital.max(least) }
+    }
+
+    pub fn png(&self, pixels_per_point: f64) -> Result<Vec<u8>, ReadError> {
+        let scale = (pixels_per_point as f32 * CAPITAL_POINTS).min(CAPITAL) / self.capital;
+        let image = self.image.scaled(scale, scale);
+        file::png(image.width, image.height, png::ColorType::Grayscale, &image.data)
+    }
+
+    pub fn read(self, number: u32, ocr: &Ocr) -> Result<Page, ReadError> {
+        let scale = CAPITAL / self.capital;
+        let mut image = self.image.scaled(scale, scale);
+        let rules = clean::leave_only_text(&mut image);
+        let readings = std::thread::scope(|scope| {
+            let image = &image;
+            let running =
+                READINGS.map(|(across, down, style)| scope.spawn(move || read(image, across, down, style, ocr)));
+            running
+                .into_iter()
+                .map(|reading| reading.join().map_err(|_| file::crashed())?)
+                .collect::<Result<Vec<_>, _>>()
+        })?;
+        let ink = Ink::of(&image);
+        let mut words: Vec<Word> = agreement::combine(&readings, image.height as f32);
+        guard::place_and_check(&mut words, &ink);
+        let to_points = CAPITAL_POINTS / CAPITAL;
+        for word in &mut words {
+            word.bounds = scaled(word.bounds, to_points, to_points);
+            word.baseline *= to_points;
+            word.size *= to_points;
+        }
+        Ok(Page {
+            number,
+            width: image.width as f32 * to_points,
+            height: image.height as f32 * to_points,
+            words,
+            rules: rules.into_iter().map(|rule| scaled(rule, to_points, to_points)).collect(),
+            scanned: true,
+            ..Page::default()
+        })
+    }
+}
+
+fn read(image: &Grey, across: f32, down: f32, style: Style, ocr: &Ocr) -> Result<Vec<Spotted>, ReadError> {
+    let mut words = ocr.read(&image.scaled(across, down), style)?;
+    words.iter_mut().for_each(|word| word.bounds = scaled(word.bounds, across.recip(), down.recip()));
+    Ok(words)
+}
+
+fn scaled(Rect { left, top, right, bottom }: Rect, across: f32, down: f32) -> Rect {
+    Rect { left: left * across, top: top * down, right: right * across, bottom: bottom * down }
+}

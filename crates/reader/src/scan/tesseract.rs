@@ -1,0 +1,76 @@
+//! One reading of an image by Tesseract.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use super::Grey;
+use crate::{ReadError, Rect, child};
+
+/// How Tesseract is run. The defaults come from `CHARTGATE_TESSERACT` and `CHARTGATE_OCR_LANGUAGES`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Ocr {
+    pub program: PathBuf,
+    /// Tesseract's names, such as `eng` or `deu+fra`.
+    pub languages: String,
+}
+
+impl Default for Ocr {
+    fn default() -> Self {
+        Self {
+            program: std::env::var_os("CHARTGATE_TESSERACT").unwrap_or_else(|| "tesseract".into()).into(),
+            languages: std::env::var("CHARTGATE_OCR_LANGUAGES").unwrap_or_else(|_| "eng".into()),
+        }
+    }
+}
+
+/// How Tesseract finds the text.
+#[derive(Clone, Copy)]
+pub(super) enum Style {
+    /// Line by line across the page.
+    Block,
+    /// Each phrase on its own.
+    Scattered,
+}
+
+/// A word of one reading.
+pub(super) struct Spotted {
+    pub text: String,
+    pub bounds: Rect,
+    /// From 0 to 100.
+    pub confidence: f32,
+}
+
+impl Ocr {
+    pub(super) fn read(&self, image: &Grey, style: Style) -> Result<Vec<Spotted>, ReadError> {
+        let segmentation = match style {
+            Style::Block => "6",
+            Style::Scattered => "11",
+        };
+        let mut command = Command::new(&self.program);
+        command.args(["stdin", "stdout", "--dpi", "300", "--psm", segmentation, "-l", &self.languages]);
+        command.args(["-c", "tessedit_create_tsv=1", "-c", "tessedit_do_invert=0"]);
+        // Its own threads cost more than they save.
+        command.env("OMP_THREAD_LIMIT", "1");
+        let header = format!("P5\n{} {}\n255\n", image.width, image.height);
+        let output =
+            child::run(&mut command, &[header.as_bytes(), &image.data]).map_err(|error| match error.kind() {
+                ErrorKind::NotFound => ReadError::OcrMissing,
+                _ => ReadError::OcrFailed(error.to_string()),
+            })?;
+        if !output.status.success() {
+            return Err(ReadError::OcrFailed(output.status.to_string()));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(word).collect())
+    }
+}
+
+fn word(line: &str) -> Option<Spotted> {
+    let fields: Vec<&str> = line.split('\t').collect();
+    let ["5", _, _, _, _, _, left, top, width, height, confidence, text] = fields[..] else { return None };
+    let [left, top, width, height, confidence] = [left, top, width, height, confidence].map(|n| n.parse::<f32>().ok());
+    let bounds = Rect { left: left?, top: top?, right: left? + width?, bottom: top? + height? };
+    Some(Spotted { text: text.trim().into(), bounds, confidence: confidence? }).filter(|word| !word.text.is_empty())
+}
