@@ -1,7 +1,7 @@
-//! AES-256-GCM, HMAC-SHA-256 and SHA-256, as the store uses them.
+//! AES-256-GCM and HMAC-SHA-256, as the store uses them.
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
-use aws_lc_rs::{digest, hmac, rand};
+use aws_lc_rs::{hmac, rand};
 
 use crate::error::Result;
 use crate::{EntryId, StoreError};
@@ -27,6 +27,7 @@ pub(crate) enum Domain {
     BlobName = 2,
     Secret = 3,
     Head = 4,
+    SigningKey = 5,
     ErasedLeaf = 6,
 }
 
@@ -84,17 +85,6 @@ impl Nonces {
         self.0 = self.0.wrapping_add(1);
         to_array(&self.0.to_le_bytes())
     }
-}
-
-/// What a leaf says of its entry's content.
-pub(crate) fn commitment(salt: &[u8; 32], ops: &[u8], body: &[u8]) -> [u8; 32] {
-    sha256(&[salt, &(ops.len() as u64).to_be_bytes(), ops, body])
-}
-
-pub(crate) fn sha256(parts: &[&[u8]]) -> [u8; 32] {
-    let mut context = digest::Context::new(&digest::SHA256);
-    parts.iter().for_each(|part| context.update(part));
-    to_array(context.finish().as_ref())
 }
 
 pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {

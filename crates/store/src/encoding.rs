@@ -1,22 +1,10 @@
-//! The canonical bytes of leaves, index operations and index keys. All integers are big-endian.
+//! The canonical bytes of index operations and index keys. All integers are big-endian.
 
 use crate::error::Result;
 use crate::model::Pair;
-use crate::{EntryId, Scope, StoreError, Tag};
+use crate::{Scope, StoreError, Tag};
 
-pub(crate) const LEAF_BYTES: usize = 58;
 pub(crate) const PAIR_BYTES: usize = 33;
-const LEAF_VERSION: u8 = 1;
-
-/// What the Merkle tree holds of an entry.
-#[derive(Clone, Copy)]
-pub(crate) struct Leaf {
-    pub id: EntryId,
-    pub scope: Scope,
-    pub at_micros: i64,
-    pub action: u8,
-    pub commitment: [u8; 32],
-}
 
 /// One change that an entry makes outside the log.
 #[derive(Clone, Copy)]
@@ -34,30 +22,6 @@ const REMOVE: u8 = 2;
 const BLOB: u8 = 4;
 /// Set on `ADD` or `REMOVE` when the tag is in the system scope.
 const IN_SYSTEM: u8 = 1;
-
-impl Leaf {
-    pub fn encode(&self) -> [u8; LEAF_BYTES] {
-        let mut bytes = [LEAF_VERSION; LEAF_BYTES];
-        bytes[1..9].copy_from_slice(&self.id.to_be_bytes());
-        bytes[9..17].copy_from_slice(&self.scope.0.to_be_bytes());
-        bytes[17..25].copy_from_slice(&self.at_micros.to_be_bytes());
-        bytes[25] = self.action;
-        bytes[26..].copy_from_slice(&self.commitment);
-        bytes
-    }
-
-    pub fn decode(bytes: &[u8]) -> Option<Self> {
-        let mut fields = Fields(bytes);
-        (bytes.len() == LEAF_BYTES && fields.byte()? == LEAF_VERSION).then_some(())?;
-        Some(Self {
-            id: fields.number()?,
-            scope: Scope(fields.number()?),
-            at_micros: fields.number()?.cast_signed(),
-            action: fields.byte()?,
-            commitment: fields.array()?,
-        })
-    }
-}
 
 impl Op {
     pub fn encode(&self, out: &mut Vec<u8>) {

@@ -19,6 +19,8 @@ pub enum StoreError {
     NotAKey(PathBuf),
     #[error("the store has format {found} and this program reads up to format {supported}; upgrade chartgate")]
     NewerFormat { found: u64, supported: u64 },
+    #[error("this store was moved to PostgreSQL; name that database, and delete this copy")]
+    Moved,
     /// Nothing was stored, and the same request may succeed later.
     #[error("the database is unavailable ({0}); try again shortly")]
     Unavailable(String),
@@ -52,6 +54,9 @@ impl StoreError {
     }
 
     pub(crate) fn file(path: &Path) -> impl Fn(std::io::Error) -> Self {
-        move |error| Self::File { path: path.to_owned(), cause: error.to_string() }
+        move |error| match error.kind() {
+            std::io::ErrorKind::StorageFull => Self::DiskFull,
+            _ => Self::File { path: path.to_owned(), cause: error.to_string() },
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 use crate::StoreError;
 use crate::error::Result;
@@ -18,6 +18,15 @@ pub(crate) fn create_private_folder(path: &Path) -> Result<()> {
 pub(crate) fn draft(path: &Path) -> Result<NamedTempFile> {
     create_private_folder(folder_of(path))?;
     NamedTempFile::new_in(folder_of(path)).map_err(StoreError::file(path))
+}
+
+/// A private folder inside `parent` that is removed on drop.
+pub(crate) fn workspace(parent: &Path) -> Result<TempDir> {
+    create_private_folder(parent)?;
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix(".chartgate-").tempdir_in(parent).map_err(StoreError::file(parent))
 }
 
 pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<()> {

@@ -1,10 +1,12 @@
 //! Erasing a scope and redacting entries. Leaves stay, so the ledger still verifies.
 
 use crate::crypto::{Domain, Key, random, to_array};
-use crate::db::{Changes, Value};
+use crate::db::Value;
 use crate::encoding::Op;
 use crate::error::Result;
+use crate::head::Head;
 use crate::master::ERASED;
+use crate::model::Pair;
 use crate::{Append, EntryId, Scope, StoreError, Txn, View, action};
 
 impl Txn {
@@ -20,14 +22,14 @@ impl Txn {
         }
         self.spill()?;
         let View { shared, session, .. } = &mut **self;
-        let (mut ids, mut leaves, mut gone) = (Vec::new(), 0u128, Changes::new());
+        let (mut ids, mut leaves, mut gone) = (Vec::new(), 0u128, Vec::new());
         session.query("SELECT id, leaf, ops FROM entries WHERE scope = $1", &[Value::Number(scope.0)], &mut |row| {
             let id = row.number(0)?;
             ids.push(id);
             leaves = leaves.wrapping_add(leaf_witness(&shared.root, row.bytes(1)?));
             for op in Op::decode_all(scope, row.bytes(2)?) {
                 if let Op::Add(tag) = op? {
-                    gone.insert((tag, id), false);
+                    gone.push((tag, id));
                 }
             }
             Ok(())
@@ -38,7 +40,7 @@ impl Txn {
         self.session.execute("UPDATE scopes SET wrapped = $1 WHERE scope = $2", &tombstone)?;
         self.unbound.retain(|(owner, _)| *owner != scope);
         self.own_keys.insert(scope, None);
-        self.change(Scope::SYSTEM)?.epoch = u64::from_be_bytes(random()?);
+        self.change(scope)?.epoch |= 1;
         self.record(action::ERASE, at_micros, &[&scope.0.to_be_bytes()[..], &leaves.to_be_bytes()].concat())
     }
 
@@ -50,7 +52,7 @@ impl Txn {
         ids.dedup();
         self.lock(&[Scope::SYSTEM])?;
         self.spill()?;
-        let (mut redacted, mut record, mut gone) = (Vec::new(), Vec::new(), Changes::new());
+        let (mut redacted, mut record, mut gone) = (Vec::new(), Vec::new(), Vec::new());
         for id in ids {
             let refused = |why| StoreError::Invalid(format!("entry {id} cannot be redacted: {why}"));
             let row = self.row(id)?.ok_or_else(|| refused("there is no such entry"))?;
@@ -61,7 +63,7 @@ impl Txn {
             };
             for op in Op::decode_all(row.scope, &row.ops) {
                 match op? {
-                    Op::Add(tag) if self.contains((tag, id))? => gone.insert((tag, id), false),
+                    Op::Add(tag) if self.contains((tag, id))? => gone.push((tag, id)),
                     _ => return Err(refused("it revises another entry, was revised, or holds a document")),
                 };
             }
@@ -75,13 +77,12 @@ impl Txn {
         self.record(action::REDACT, at_micros, &record)
     }
 
-    fn drop_content(&mut self, ids: &[EntryId], gone: Changes) -> Result<()> {
-        let mut changes = std::mem::take(&mut self.changes);
-        changes.extend(gone);
-        let mut system = *self.change(Scope::SYSTEM)?;
-        self.session.rewrite_index(&mut system, &changes)?;
-        *self.change(Scope::SYSTEM)? = system;
-        self.system = system;
+    fn drop_content(&mut self, ids: &[EntryId], mut gone: Vec<Pair>) -> Result<()> {
+        gone.sort_unstable();
+        let mut head = Head { epoch: u64::from_be_bytes(random()?), ..*self.change(Scope::SYSTEM)? };
+        let View { session, system, changes, .. } = &mut **self;
+        session.purge(system, &mut head, &std::mem::take(changes), &gone)?;
+        *self.change(Scope::SYSTEM)? = head;
         let sql = "UPDATE entries SET ops = $1, body = $1 WHERE id = $2";
         ids.iter().try_for_each(|id| self.session.execute(sql, &[Value::Bytes(&[]), Value::Number(*id)]))
     }

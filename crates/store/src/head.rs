@@ -15,9 +15,10 @@ pub(crate) struct Head {
     pub revision: u64,
     pub entries: u64,
     pub last: EntryId,
-    /// The highest scope. This field and the next two are used in the system lane only.
+    /// The highest scope. Used in the system lane only.
     pub scopes: u64,
-    /// Drawn anew by whatever makes cached keys wrong: an erasure, a rotation or a restore.
+    /// Drawn anew by whatever makes cached keys wrong: an erasure, a rotation or a restore. In any other
+    /// lane than the system's, it is zero until the scope is erased.
     pub epoch: u64,
     /// On SQLite, the last entry whose operations are in the stored index.
     pub indexed: EntryId,

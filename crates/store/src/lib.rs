@@ -3,7 +3,10 @@
 //! The store knows nothing of what entries mean. Each belongs to a [`Scope`] with a key of its own, and carries the
 //! changes that it makes to the index, so everything that a read returns can be recomputed from the log.
 
+mod archive;
+mod backup;
 mod cache;
+mod copy;
 mod crypto;
 mod db;
 mod encoding;
@@ -13,13 +16,18 @@ mod forget;
 mod head;
 mod master;
 mod model;
+mod rotate;
 mod store;
 pub mod testing;
+mod tree;
 mod txn;
+mod verify;
 mod view;
 
+pub use backup::needs_passphrase;
 pub use error::StoreError;
 pub use model::{Append, Config, Entry, EntryId, Scan, Scope, Tag, action};
 pub use store::{FORMAT, Store};
 pub use txn::Txn;
+pub use verify::Verification;
 pub use view::View;

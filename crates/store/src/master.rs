@@ -3,28 +3,37 @@
 use std::io::{ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::StoreError;
 use crate::crypto::{Key, Nonces, SEAL_OVERHEAD, Secret};
 use crate::error::Result;
+use crate::{Scope, StoreError};
 
 pub(crate) const WRAPPED_BYTES: usize = 32 + SEAL_OVERHEAD;
 /// Overwrites an erased scope's key. Being of the same length, it lands on the same bytes of the database page.
 pub(crate) const ERASED: [u8; WRAPPED_BYTES] = [0; WRAPPED_BYTES];
-/// Far more than two keys take, so that naming a huge file by mistake fails at once.
-const FILE_BYTES_MAX: u64 = 4096;
+/// Room for a thousand retired keys, and little enough that naming a huge file by mistake fails at once.
+const FILE_BYTES_MAX: u64 = 1 << 16;
 
 pub(crate) struct Master {
+    pub secret: Secret,
     key: Key,
 }
 
 impl Master {
     pub fn new(secret: Secret) -> Result<Self> {
-        Ok(Self { key: Key::derive(&secret)? })
+        Ok(Self { secret, key: Key::derive(&secret)? })
     }
 
-    /// The key in the file that unwraps the store's root secret, and that secret.
-    pub fn find(path: &Path, store_id: &[u8], wrapped_root: &[u8]) -> Result<(Self, Secret)> {
-        for secret in read_file(path)? {
+    /// The key in the file; if there is no file, `secret`, once it is durable there. No key is ever replaced.
+    pub fn adopt(path: &Path, secret: Secret) -> Result<Self> {
+        match read_file(path) {
+            Err(StoreError::KeyMissing(_)) => write_file(path, &[secret]).and_then(|()| Self::new(secret)),
+            existing => Self::new(existing?[0]),
+        }
+    }
+
+    /// The one of `keys`, from the file at `path`, that unwraps the store's root secret, and that secret.
+    pub fn find(path: &Path, keys: Vec<Secret>, store_id: &[u8], wrapped_root: &[u8]) -> Result<(Self, Secret)> {
+        for secret in keys {
             let master = Self::new(secret)?;
             if let Some(root) = master.unwrap(store_id, wrapped_root) {
                 return Ok((master, root));
@@ -36,6 +45,15 @@ impl Master {
     /// `owner` is the scope's number, or the store's id for the root secret.
     pub fn wrap(&self, owner: &[u8], secret: &Secret) -> Result<Vec<u8>> {
         self.key.seal(&mut Nonces::new()?, owner, secret)
+    }
+
+    /// A scope's stored key, wrapped by `new` instead.
+    pub fn rewrap(&self, scope: Scope, wrapped: &[u8], new: &Self) -> Result<Vec<u8>> {
+        if wrapped == ERASED {
+            return Ok(ERASED.to_vec());
+        }
+        let owner = scope.0.to_be_bytes();
+        new.wrap(&owner, &self.unwrap(&owner, wrapped).ok_or_else(|| changed_key(scope))?)
     }
 
     pub fn unwrap(&self, owner: &[u8], wrapped: &[u8]) -> Option<Secret> {
@@ -51,6 +69,29 @@ pub(crate) fn default_path(store_id: &[u8]) -> Result<PathBuf> {
         .or_else(|| Some(std::env::home_dir()?.join(under_home)))
         .ok_or_else(|| StoreError::Invalid("there is no home folder to keep the key in; name a key file".into()))?;
     Ok(folder.join("chartgate").join("keys").join(format!("{}.key", hex::encode(store_id))))
+}
+
+pub(crate) fn changed_key(scope: Scope) -> StoreError {
+    StoreError::Damaged(format!("the key of scope {} was changed", scope.0))
+}
+
+pub(crate) fn retired_path(path: &Path) -> PathBuf {
+    path.with_added_extension("retired")
+}
+
+/// The keys that the file at `path` held before its rotations.
+pub(crate) fn read_retired(path: &Path) -> Result<Vec<Secret>> {
+    match read_file(&retired_path(path)) {
+        Err(StoreError::KeyMissing(_)) => Ok(Vec::new()),
+        keys => keys,
+    }
+}
+
+pub(crate) fn retire(path: &Path, key: &Secret) -> Result<()> {
+    let mut keys = read_retired(path)?;
+    keys.push(*key);
+    keys.dedup();
+    write_file(&retired_path(path), &keys)
 }
 
 pub(crate) fn read_file(path: &Path) -> Result<Vec<Secret>> {

@@ -93,6 +93,17 @@ impl Scope {
 }
 
 impl Scan {
+    pub(crate) const ALL: Self = Self {
+        from: (Tag { scope: Scope(0), space: 0, group: 0, item: 0 }, 0),
+        to: (Tag { scope: Scope(u64::MAX), space: u8::MAX, group: u64::MAX, item: u64::MAX }, EntryId::MAX),
+        reverse: false,
+        limit: usize::MAX,
+    };
+
+    pub(crate) fn pair(pair: Pair) -> Self {
+        Self { from: pair, to: pair, reverse: false, limit: 1 }
+    }
+
     /// Every pair with this tag, ascending.
     pub(crate) fn tag(tag: Tag) -> Self {
         Self { from: (tag, 0), to: (tag, EntryId::MAX), reverse: false, limit: usize::MAX }

@@ -3,16 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use chartgate_ledger::merkle::Frontier;
+use chartgate_ledger::{Checkpoint, Signer};
+
 use crate::cache::{Keys, Stamps, lock};
 use crate::crypto::{Key, Secret, random};
-use crate::db::{self, Access, Batch, Changes, Database, Session, Value};
+use crate::db::{self, Access, Database, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
 use crate::master::{self, Master};
-use crate::{Config, Scope, StoreError, Txn, View};
+use crate::{Config, Scope, StoreError, Txn, View, tree};
 
 /// The version of the tables and encodings that this program writes.
 pub const FORMAT: u64 = 1;
+
+const ATTEMPTS_MAX: usize = 6;
 
 /// A handle on a store. Clones share its connections and caches.
 #[derive(Clone)]
@@ -23,6 +28,7 @@ pub(crate) struct Shared {
     pub id: Vec<u8>,
     /// Derived from the one secret that never changes: it authenticates heads and yields the signing key.
     pub root: Key,
+    pub signer: Signer,
     pub master: Mutex<Arc<Master>>,
     pub key_path: PathBuf,
     pub keys: Mutex<Arc<Keys>>,
@@ -36,15 +42,10 @@ impl Store {
         let database = db::connect(config)?;
         let exists = database.clone().begin(Access::Read)?.has_tables()?;
         let created = !exists && create(&mut *database.clone().begin(Access::Write)?, config)?;
-
-        let mut session = database.clone().begin(Access::Read)?;
-        check_format(&mut *session)?;
-        let id = session.meta("id")?;
-        let key_path = key_path(config, &id)?;
-        let (master, root) = Master::find(&key_path, &id, &session.meta("root")?)?;
-        let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
-        let (keys, stamps) = Default::default();
-        Ok(Self(Arc::new(Shared { database, id, root, master, key_path, keys, stamps, created })))
+        Self::attach(database, created, |id| {
+            let path = key_path(config, id)?;
+            master::read_file(&path).map(|keys| (path, keys))
+        })
     }
 
     /// Whether this call to `open` made the store.
@@ -70,14 +71,46 @@ impl Store {
     /// `work` may be run again if it loses a race, and must not start another write.
     pub fn write<T, E: From<StoreError>>(&self, mut work: impl FnMut(&mut Txn) -> Result<T, E>) -> Result<T, E> {
         let _turn = self.0.database.turn();
-        let mut txn = Txn::begin(&self.0)?;
-        let value = work(&mut txn)?;
-        txn.commit()?;
-        Ok(value)
+        let (mut wanted, mut attempts) = (Vec::new(), 1);
+        loop {
+            let mut txn = Txn::begin(&self.0)?;
+            // Taking the locks that the last attempt needed, first and in order, wins the race that it lost.
+            let outcome = txn.lock(&wanted).map_err(E::from).and_then(|()| work(&mut txn));
+            match outcome.and_then(|value| Ok(txn.commit().map(|()| value)?)) {
+                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => wanted = std::mem::take(&mut txn.wanted),
+                outcome => return outcome,
+            }
+            attempts += 1;
+        }
+    }
+
+    /// `keys` gives the key file's path and the master keys to try, for the store's id.
+    pub(crate) fn attach(
+        database: Arc<dyn Database>,
+        created: bool,
+        keys: impl FnOnce(&[u8]) -> Result<(PathBuf, Vec<Secret>)>,
+    ) -> Result<Self> {
+        let mut session = database.clone().begin(Access::Read)?;
+        check_format(&mut *session)?;
+        check_not_moved(&mut *session)?;
+        let id = session.meta("id")?;
+        let (key_path, keys) = keys(&id)?;
+        let (master, root) = Master::find(&key_path, keys, &id, &session.meta("root")?)?;
+        let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
+        let (signer, (keys, stamps)) = (tree::signer(&root, &id)?, Default::default());
+        Ok(Self(Arc::new(Shared { database, id, root, signer, master, key_path, keys, stamps, created })))
     }
 }
 
 impl Shared {
+    pub fn system_head(&self, session: &mut dyn Session) -> Result<Head> {
+        let sealed = session.bytes("SELECT head FROM heads WHERE lane = 0", &[])?;
+        if sealed.is_none() {
+            check_not_moved(session)?;
+        }
+        Head::open(&self.root, Scope::SYSTEM, sealed.as_deref())
+    }
+
     pub fn keys_of(&self, epoch: u64) -> Arc<Keys> {
         let mut keys = lock(&self.keys);
         if keys.epoch != epoch {
@@ -94,7 +127,7 @@ impl Shared {
         if let Some(root) = master.unwrap(&self.id, &wrapped) {
             return Ok((master.clone(), root));
         }
-        let (found, root) = Master::find(&self.key_path, &self.id, &wrapped)?;
+        let (found, root) = Master::find(&self.key_path, master::read_file(&self.key_path)?, &self.id, &wrapped)?;
         *master = Arc::new(found);
         Ok((master.clone(), root))
     }
@@ -112,28 +145,26 @@ pub(crate) fn key_path(config: &Config, id: &[u8]) -> Result<PathBuf> {
     config.key_file.clone().map_or_else(|| master::default_path(id), Ok)
 }
 
+fn check_not_moved(session: &mut dyn Session) -> Result<()> {
+    let moved = session.bytes("SELECT value FROM meta WHERE name = $1", &[Value::Bytes(b"moved")])?;
+    moved.map_or(Ok(()), |_| Err(StoreError::Moved))
+}
+
 fn create(session: &mut dyn Session, config: &Config) -> Result<bool> {
     if !session.create_tables()? {
         return Ok(false);
     }
     let id: [u8; 16] = random()?;
-    let path = key_path(config, &id)?;
-    // The key is durable before anything that needs it. A file that is already there is used, never replaced.
-    let master = Master::new(match master::read_file(&path) {
-        Err(StoreError::KeyMissing(_)) => {
-            let secret = random()?;
-            master::write_file(&path, &[secret])?;
-            secret
-        }
-        existing => existing?[0],
-    })?;
+    let master = Master::adopt(&key_path(config, &id)?, random()?)?;
     let root = random()?;
     session.set_meta("format", &FORMAT.to_be_bytes())?;
     session.set_meta("id", &id)?;
     session.set_meta("root", &master.wrap(&id, &root)?)?;
     let system_key = master.wrap(&Scope::SYSTEM.0.to_be_bytes(), &random()?)?;
     session.execute("INSERT INTO scopes VALUES (0, $1)", &[Value::Bytes(&system_key)])?;
-    let head = Head::default().seal(&Key::derive(&root)?, Scope::SYSTEM);
-    session.commit(Batch { entries: &[], changes: &Changes::new(), heads: &[(Scope::SYSTEM, head)] })?;
+    let root = Key::derive(&root)?;
+    let empty = Checkpoint { size: 0, root: Frontier::default().root() };
+    session.set_meta("checkpoint", tree::signer(&root, &id)?.sign(&empty).as_bytes())?;
+    session.commit_heads(&root, vec![(Scope::SYSTEM, Head::default())])?;
     Ok(true)
 }

@@ -1,16 +1,19 @@
 //! Writing: entries, scopes and blobs, all kept or all dropped.
 
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::Arc;
 
+use chartgate_ledger::{Leaf, commitment, sha256};
+
 use crate::cache::lock;
-use crate::crypto::{Domain, Key, Nonces, commitment, random, sha256};
+use crate::crypto::{Domain, Key, Nonces, random};
 use crate::db::{Access, Batch, EntryRow, Value};
-use crate::encoding::{Leaf, Op};
+use crate::encoding::Op;
 use crate::error::Result;
 use crate::head::Head;
 use crate::model::Pair;
 use crate::store::Shared;
+use crate::tree::join;
 use crate::view::Lane;
 use crate::{Append, EntryId, Scope, StoreError, View, action};
 
@@ -23,8 +26,9 @@ pub struct Txn {
     nonces: Nonces,
     /// The id that `next_id` has promised.
     promised: Option<EntryId>,
-    /// The highest id in any lane held.
-    last_id: EntryId,
+    /// Whether an id was promised before a lock was taken, and proved too low for that lane.
+    promised_too_early: bool,
+    spans: Vec<Range<EntryId>>,
     /// Blobs that no entry names yet.
     pub(crate) unbound: Vec<(Scope, [u8; 32])>,
     /// Whether a key was overwritten, so that the database's files need wiping after the commit.
@@ -59,8 +63,7 @@ impl Txn {
         if let Some(id) = self.promised {
             return Ok(id);
         }
-        self.last_id = self.last_id.max(self.lane(Scope::SYSTEM)?.head.last);
-        let id = self.view.session.next_id(self.last_id)?;
+        let id = self.view.session.next_id(self.view.last_id)?;
         Ok(*self.promised.insert(id))
     }
 
@@ -89,7 +92,12 @@ impl Txn {
 
     pub(crate) fn begin(shared: &Arc<Shared>) -> Result<Self> {
         let (view, nonces) = (View::begin(shared, Access::Write)?, Nonces::new()?);
-        Ok(Self { view, nonces, promised: None, last_id: 0, unbound: Vec::new(), scrub: false, committed: false })
+        let (promised, promised_too_early, spans, unbound, scrub, committed) = Default::default();
+        Ok(Self { view, nonces, promised, promised_too_early, spans, unbound, scrub, committed })
+    }
+
+    pub(crate) fn lost_race(&self) -> bool {
+        self.promised_too_early || self.session.lost_race()
     }
 
     /// The head of the scope's lane, to be written at the commit.
@@ -105,10 +113,14 @@ impl Txn {
         if tags.any(|tag| tag.scope != scope && tag.scope != Scope::SYSTEM) {
             return Err(StoreError::Invalid("an entry may change tags only in its own scope and the system's".into()));
         }
-        self.lane(scope)?;
+        let last = self.lane(scope)?.head.last;
         let key = self.key(scope)?;
         let remove = self.removable(scope, remove)?;
         let id = self.next_id()?;
+        if id <= last {
+            self.promised_too_early = true;
+            return Err(overtaken());
+        }
 
         let mut ops = Vec::with_capacity(18 * add.len());
         for tag in add {
@@ -125,12 +137,14 @@ impl Txn {
         for (_, name) in self.unbound.extract_if(.., |(owner, _)| *owner == scope) {
             Op::Blob(name).encode(&mut ops);
         }
-        let leaf = Leaf { id, scope, at_micros, action, commitment: commitment(&key.salt(id), &ops, body) }.encode();
+        let leaf =
+            Leaf { id, scope: scope.0, at_micros, action, commitment: commitment(&key.salt(id), &ops, body) }.encode();
         let body = key.seal(&mut self.nonces, &leaf, body)?;
         self.rows.push(EntryRow { id, scope, leaf, ops, body });
         let head = self.change(scope)?;
         (head.entries, head.last) = (head.entries + 1, id);
-        (self.promised, self.last_id) = (None, id);
+        (self.promised, self.last_id) = (None, id.max(self.last_id));
+        join(&mut self.spans, id..id + 1);
         if self.rows.len() >= ROWS_KEPT_MAX {
             self.spill()?;
         }
@@ -159,18 +173,32 @@ impl Txn {
     }
 
     pub(crate) fn commit(&mut self) -> Result<()> {
+        if self.promised_too_early {
+            return Err(overtaken());
+        }
         while let Some(&(scope, _)) = self.unbound.first() {
             self.append_any(Append { scope, at_micros: 0, action: action::BLOBS, body: &[], add: &[], remove: &[] })?;
         }
-        let View { shared, session, lanes, rows, changes, .. } = &mut self.view;
+        let View { shared, session, lanes, rows, changes, system, .. } = &mut self.view;
         lanes.retain(|_, lane| lane.changed);
         lanes.values_mut().for_each(|lane| lane.head.revision += 1);
-        let heads: Vec<_> = lanes.iter().map(|(scope, lane)| (*scope, lane.head.seal(&shared.root, *scope))).collect();
-        session.commit(Batch { entries: rows, changes, heads: &heads })?;
+        let heads = lanes.iter().map(|(scope, lane)| (*scope, lane.head)).collect();
+        session.commit(Batch {
+            entries: rows,
+            changes,
+            spans: &self.spans,
+            base: system,
+            heads,
+            root: &shared.root,
+        })?;
         self.committed = true;
         lanes.iter().for_each(|(scope, lane)| lock(&shared.stamps).committed(*scope, &lane.head));
         if self.scrub { shared.database.scrub() } else { Ok(()) }
     }
+}
+
+fn overtaken() -> StoreError {
+    StoreError::Unavailable("another writer came first".into())
 }
 
 impl Drop for Txn {

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use chartgate_ledger::Leaf;
 use foldhash::HashMap;
 
 use crate::cache::{Keys, lock};
 use crate::crypto::{Domain, Key, to_array};
 use crate::db::{Access, Changes, EntryRow, Session, Value};
-use crate::encoding::Leaf;
+
 use crate::error::Result;
 use crate::head::Head;
-use crate::master::ERASED;
+use crate::master::{ERASED, changed_key};
 use crate::model::Pair;
 use crate::store::Shared;
 use crate::{Entry, EntryId, Scan, Scope, StoreError, Tag};
@@ -26,6 +27,10 @@ pub struct View {
     /// The system lane's head when the transaction began, or when it locked that lane.
     pub(crate) system: Head,
     pub(crate) lanes: BTreeMap<Scope, Lane>,
+    /// The lanes asked for, held or not.
+    pub(crate) wanted: Vec<Scope>,
+    /// The highest id in any lane read.
+    pub(crate) last_id: EntryId,
     generation: u64,
     keys: Arc<Keys>,
     /// Keys made or destroyed here, which the shared cache must not learn of before the commit.
@@ -136,19 +141,32 @@ impl View {
 
     pub(crate) fn begin(shared: &Arc<Shared>, access: Access) -> Result<Self> {
         let mut session = shared.database.clone().begin(access)?;
-        let sealed = session.bytes("SELECT head FROM heads WHERE lane = 0", &[])?;
-        let system = Head::open(&shared.root, Scope::SYSTEM, sealed.as_deref())?;
-        Ok(Self {
+        let system = shared.system_head(&mut *session)?;
+        Ok(Self::at(shared, session, system, shared.keys_of(system.epoch)))
+    }
+
+    /// A write transaction beside which there is no other.
+    pub(crate) fn begin_alone(shared: &Arc<Shared>) -> Result<Self> {
+        let mut session = shared.database.clone().begin(Access::Write)?;
+        session.exclude_writers()?;
+        let system = shared.system_head(&mut *session)?;
+        Ok(Self::at(shared, session, system, shared.keys_of(system.epoch)))
+    }
+
+    pub(crate) fn at(shared: &Arc<Shared>, session: Box<dyn Session>, system: Head, keys: Arc<Keys>) -> Self {
+        Self {
             shared: shared.clone(),
             session,
             system,
             lanes: BTreeMap::new(),
+            wanted: Vec::new(),
+            last_id: system.last,
             generation: lock(&shared.stamps).of(system.epoch, Scope::SYSTEM, &system),
-            keys: shared.keys_of(system.epoch),
+            keys,
             own_keys: HashMap::default(),
             rows: Vec::new(),
             changes: Changes::new(),
-        })
+        }
     }
 
     pub(crate) fn lane(&mut self, scope: Scope) -> Result<&mut Lane> {
@@ -162,23 +180,27 @@ impl View {
     pub(crate) fn load_lanes(&mut self, scopes: &[Scope]) -> Result<()> {
         let lanes = scopes.iter().map(|scope| self.session.lane(*scope));
         let mut lanes: Vec<_> = lanes.filter(|lane| !self.lanes.contains_key(lane)).collect();
+        lanes.sort_unstable();
         lanes.dedup();
         if lanes.is_empty() {
             return Ok(());
         }
+        self.wanted.extend(&lanes);
         for (lane, sealed) in self.session.heads(&lanes)? {
             let head = Head::open(&self.shared.root, lane, Some(&sealed))?;
             if lane == Scope::SYSTEM {
                 self.system = head;
                 self.keys = self.shared.keys_of(head.epoch);
+            } else if head.epoch != 0 {
+                // It may have been erased while this transaction waited for the lock.
+                self.own_keys.insert(lane, None);
             }
             let stamp = lock(&self.shared.stamps).of(self.system.epoch, lane, &head);
             if lane == Scope::SYSTEM {
                 self.generation = stamp;
             }
-            if lanes.contains(&lane) {
-                self.lanes.insert(lane, Lane { head, stamp, changed: false });
-            }
+            self.last_id = self.last_id.max(head.last);
+            self.lanes.insert(lane, Lane { head, stamp, changed: false });
         }
         Ok(())
     }
@@ -202,14 +224,14 @@ impl View {
             None => self.shared.master(&mut *self.session)?.0.unwrap(&owner, &wrapped),
             known => known,
         };
-        let secret = secret.ok_or_else(|| StoreError::Damaged(format!("the key of scope {} was changed", scope.0)))?;
+        let secret = secret.ok_or_else(|| changed_key(scope))?;
         let key = Arc::new(Key::derive(&secret)?);
         self.keys.insert(scope, key.clone());
         Ok(Some(key))
     }
 
     pub(crate) fn contains(&mut self, pair: Pair) -> Result<bool> {
-        Ok(!self.scan(Scan { from: pair, to: pair, reverse: false, limit: 1 })?.is_empty())
+        Ok(!self.scan(Scan::pair(pair))?.is_empty())
     }
 
     pub(crate) fn row(&mut self, id: EntryId) -> Result<Option<EntryRow>> {
@@ -231,11 +253,12 @@ impl View {
     pub(crate) fn decrypt(&mut self, row: &EntryRow) -> Result<Entry> {
         let damaged = || StoreError::Damaged(format!("entry {} was changed", row.id));
         let leaf = Leaf::decode(&row.leaf).filter(|leaf| leaf.id == row.id).ok_or_else(damaged)?;
+        let scope = Scope(leaf.scope);
         let body = match row.body.as_slice() {
             [] => None,
-            sealed => Some(self.key(leaf.scope)?.open(&row.leaf, sealed).ok_or_else(damaged)?),
+            sealed => self.live_key(scope)?.map(|key| key.open(&row.leaf, sealed).ok_or_else(damaged)).transpose()?,
         };
-        Ok(Entry { id: leaf.id, scope: leaf.scope, at_micros: leaf.at_micros, action: leaf.action, body })
+        Ok(Entry { id: leaf.id, scope, at_micros: leaf.at_micros, action: leaf.action, body })
     }
 }
 

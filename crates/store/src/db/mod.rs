@@ -1,15 +1,22 @@
 //! The little that differs between the databases. Everything else is SQL that both understand.
 
+mod postgres;
 mod sqlite;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, MutexGuard};
 
-use crate::encoding::LEAF_BYTES;
+use chartgate_ledger::Leaf;
+
+use crate::crypto::Key;
 use crate::error::Result;
 use crate::head::Head;
 use crate::model::Pair;
 use crate::{Config, EntryId, Scan, Scope, StoreError, Tag};
+
+pub(crate) const SQLITE_FILE: &str = "chartgate.db";
+const PAGE_ENTRIES: u64 = 256;
 
 pub(crate) trait Database: Send + Sync {
     /// Held around a write, where the database takes one writer at a time.
@@ -27,21 +34,30 @@ pub(crate) trait Session: Send {
     /// Creates the tables, unless another process just has. Says whether it did.
     fn create_tables(&mut self) -> Result<bool>;
 
-    /// The head that orders this scope's commits.
-    fn lane(&self, scope: Scope) -> Scope;
+    /// Whether there is one writer at a time, and so one lane, and no gaps between ids.
+    fn is_serial(&self) -> bool;
     /// The sealed heads of those lanes that exist. A writer holds them until it ends.
     fn heads(&mut self, lanes: &[Scope]) -> Result<Vec<(Scope, Vec<u8>)>>;
+    /// Holds every lane, for as long as it takes.
+    fn exclude_writers(&mut self) -> Result<()>;
+    /// Whether the transaction failed only because of another one.
+    fn lost_race(&self) -> bool;
     /// An unused id above `after`, which is the last one of every lane held.
     fn next_id(&mut self, after: EntryId) -> Result<EntryId>;
-
-    /// Reads the stored index.
-    fn scan(&mut self, system: &Head, scan: &Scan) -> Result<Vec<Pair>>;
-    fn prefetch(&mut self, tags: &[Tag]) -> Result<()>;
     fn insert(&mut self, entries: &[EntryRow]) -> Result<()>;
-    /// Applies changes to the stored index at once, leaving no trace of removed pairs.
-    fn rewrite_index(&mut self, system: &mut Head, changes: &Changes) -> Result<()>;
     /// Writes the batch and returns once it is durable.
     fn commit(&mut self, batch: Batch<'_>) -> Result<()>;
+
+    /// Reads the index. Here and below, `base` is the system head that the transaction started from.
+    fn scan(&mut self, base: &Head, scan: &Scan) -> Result<Vec<Pair>>;
+    fn prefetch(&mut self, tags: &[Tag]) -> Result<()>;
+    /// Stores the changes that led to `system`, then removes every trace of the sorted pairs in `gone`.
+    fn purge(&mut self, base: &Head, system: &mut Head, changes: &Changes, gone: &[Pair]) -> Result<()>;
+    /// Empties the index, to be filled by `import` for entries up to `last`.
+    fn reset(&mut self, last: EntryId) -> Result<()>;
+    fn import(&mut self, sorted: &[Pair]) -> Result<()>;
+    /// Checks what a scan cannot show, and makes later scans independent of anything cached.
+    fn inspect(&mut self, base: &Head) -> Result<()>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,14 +74,18 @@ pub(crate) type EachRow<'a> = dyn FnMut(&dyn Row) -> Result<()> + 'a;
 pub(crate) struct Batch<'a> {
     pub entries: &'a [EntryRow],
     pub changes: &'a Changes,
-    pub heads: &'a [(Scope, Vec<u8>)],
+    /// The ids of all the transaction's entries.
+    pub spans: &'a [Range<EntryId>],
+    pub base: &'a Head,
+    pub heads: Vec<(Scope, Head)>,
+    pub root: &'a Key,
 }
 
 #[derive(Clone)]
 pub(crate) struct EntryRow {
     pub id: EntryId,
     pub scope: Scope,
-    pub leaf: [u8; LEAF_BYTES],
+    pub leaf: [u8; Leaf::BYTES],
     pub ops: Vec<u8>,
     /// Sealed, so never empty unless it was dropped.
     pub body: Vec<u8>,
@@ -85,11 +105,51 @@ pub(crate) trait Row {
 pub(crate) fn connect(config: &Config) -> Result<Arc<dyn Database>> {
     match &config.database {
         None => Ok(Arc::new(sqlite::Sqlite::open(&config.data_dir)?)),
-        Some(_) => Err(StoreError::Invalid("this build stores on SQLite only; leave out the database URL".into())),
+        Some(url) => Ok(Arc::new(postgres::Postgres::open(url)?)),
     }
 }
 
+/// Drops the PostgreSQL schema of a test's store.
+pub(crate) fn destroy(url: &str) -> Result<()> {
+    postgres::Postgres::open(url)?.destroy()
+}
+
 impl dyn Session + '_ {
+    /// The head that orders this scope's commits.
+    pub fn lane(&self, scope: Scope) -> Scope {
+        if self.is_serial() { Scope::SYSTEM } else { scope }
+    }
+
+    /// Commits a transaction that appended nothing.
+    pub fn commit_heads(&mut self, root: &Key, heads: Vec<(Scope, Head)>) -> Result<()> {
+        self.commit(Batch { entries: &[], changes: &Changes::new(), spans: &[], base: &Head::default(), heads, root })
+    }
+
+    /// The first few entries among these ids.
+    pub fn page(&mut self, ids: Range<EntryId>) -> Result<Vec<EntryRow>> {
+        let sql = format!("SELECT * FROM entries WHERE id >= $1 AND id < $2 ORDER BY id LIMIT {PAGE_ENTRIES}");
+        self.rows(&sql, &[ids.start, ids.end].map(Value::Number), EntryRow::read)
+    }
+
+    /// The whole index in order, `limit` pairs at a time.
+    pub fn each_pair(&mut self, base: &Head, limit: usize, each: &mut dyn FnMut(&[Pair]) -> Result<()>) -> Result<()> {
+        let mut scan = Scan { limit: limit + 1, ..Scan::ALL };
+        loop {
+            let pairs = self.scan(base, &scan)?;
+            each(&pairs[..limit.min(pairs.len())])?;
+            match pairs.get(limit) {
+                Some(next) if *next > scan.from => scan.from = *next,
+                Some(_) => return Err(StoreError::Damaged("the index is out of order".into())),
+                None => return Ok(()),
+            }
+        }
+    }
+
+    /// The result of a query that always has one.
+    pub fn number(&mut self, sql: &str) -> Result<u64> {
+        Ok(self.rows(sql, &[], |row| row.number(0))?.pop().unwrap_or_default())
+    }
+
     pub fn execute(&mut self, sql: &str, parameters: &[Value<'_>]) -> Result<()> {
         self.query(sql, parameters, &mut |_| Ok(()))
     }

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use chartgate_store::Scan;
-
 use super::*;
 
 #[test]
@@ -100,10 +98,15 @@ fn the_index_agrees_with_a_plain_set() {
         let scope = write(&handles[0], Txn::create_scope);
         let (mut rng, mut model) = (fastrand::Rng::with_seed(seed), BTreeSet::new());
         let any_tag = |rng: &mut fastrand::Rng| Tag { scope, space: 1, group: rng.u64(..4), item: rng.u64(..20) };
-        for _ in 0..120 {
+        for round in 0..100 {
             write(&handles[usize::from(rng.u8(..5) == 0)], |txn| {
+                // Redacting stores the index at once, so that stored runs pile up and merge.
+                if round % 4 == 0 {
+                    let id = txn.append(entry(scope, b"", &[any_tag(&mut rng)]))?;
+                    txn.redact(&[id], 0)?;
+                }
                 for _ in 0..rng.usize(1..8) {
-                    let add: Vec<_> = (0..rng.usize(..6)).map(|_| any_tag(&mut rng)).collect();
+                    let add: Vec<_> = (0..rng.usize(..12)).map(|_| any_tag(&mut rng)).collect();
                     let mut remove: Vec<_> =
                         model.range((any_tag(&mut rng), 0)..).take(rng.usize(..3)).copied().collect();
                     remove.push((any_tag(&mut rng), rng.u64(..50)));
@@ -128,5 +131,58 @@ fn the_index_agrees_with_a_plain_set() {
                 Ok(())
             });
         }
+        assert_sound(&handles[0]);
     }
+}
+
+#[test]
+fn a_long_log_reads_the_same_through_every_handle() {
+    let (scratch, store) = fresh();
+    let (other, scope) = (scratch.open().unwrap(), write(&store, Txn::create_scope));
+    let mut ids = Vec::new();
+    for round in 1..=5 {
+        ids.extend(write(&store, |txn| {
+            (0..500)
+                .map(|n| txn.append(entry(scope, b"", &[tag(scope, 0), tag(scope, n + 1)])))
+                .collect::<Result<Vec<_>, _>>()
+        }));
+        for handle in [&store, &other, &scratch.open().unwrap()] {
+            assert_eq!(read(handle, |view| view.tagged(tag(scope, 0))), ids);
+            assert_eq!(read(handle, |view| view.tagged(tag(scope, 77))).len(), round);
+        }
+    }
+    let newest: Vec<_> = read(&store, |view| view.entries(0, 2, true)).iter().map(|entry| entry.id).collect();
+    assert_eq!(newest, [ids[2499], ids[2498]]);
+    assert_sound(&other);
+}
+
+#[test]
+fn racing_writers_of_one_scope_are_serial() {
+    let (scratch, store) = fresh();
+    let scopes = write(&store, |txn| Ok([txn.create_scope()?, txn.create_scope()?]));
+    std::thread::scope(|threads| {
+        for (n, store) in
+            [store.clone(), store.clone(), scratch.open().unwrap(), scratch.open().unwrap()].into_iter().enumerate()
+        {
+            threads.spawn(move || {
+                for _ in 0..15 {
+                    // Half of the writers take their locks in the other order.
+                    write(&store, |txn| {
+                        for scope in [scopes[n % 2], scopes[1 - n % 2]] {
+                            txn.next_id()?;
+                            txn.lock(&[scope])?;
+                            let count = txn.tagged(tag(scope, 0))?.len();
+                            txn.append(entry(scope, &[count as u8], &[tag(scope, 0)]))?;
+                        }
+                        Ok(())
+                    });
+                }
+            });
+        }
+    });
+    for scope in scopes {
+        let counts = read(&store, |view| view.tagged(tag(scope, 0))).into_iter().map(|id| body(&store, id).unwrap()[0]);
+        assert_eq!(counts.collect::<Vec<_>>(), (0..60).collect::<Vec<_>>());
+    }
+    assert_sound(&store);
 }

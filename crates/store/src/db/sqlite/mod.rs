@@ -1,5 +1,11 @@
 //! SQLite: one writer at a time, any number of readers, and other processes beside them.
 
+#[cfg(test)]
+mod faults;
+mod filter;
+mod index;
+mod run;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -7,15 +13,15 @@ use std::time::{Duration, Instant};
 use rusqlite::types::Assign;
 use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
 
-use super::{Access, Batch, Changes, Database, EachRow, EntryRow, Row, Session, Value, signed};
+use self::index::Index;
+use super::{Access, Batch, Changes, Database, EachRow, EntryRow, Row, SQLITE_FILE, Session, Value, signed};
 use crate::cache::lock;
-use crate::encoding::{decode_pair, encode_pair};
+
 use crate::error::Result;
 use crate::head::Head;
 use crate::model::Pair;
 use crate::{EntryId, Scan, Scope, StoreError, Tag};
 
-const FILE_NAME: &str = "chartgate.db";
 const PATIENCE: Duration = Duration::from_secs(30);
 const TABLES: &str = "
     CREATE TABLE meta (name BLOB PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
@@ -25,7 +31,11 @@ const TABLES: &str = "
         leaf BLOB NOT NULL, ops BLOB NOT NULL, body BLOB NOT NULL) STRICT;
     CREATE TABLE blobs (scope INTEGER NOT NULL, name BLOB NOT NULL, body BLOB NOT NULL,
         PRIMARY KEY (scope, name)) STRICT;
-    CREATE TABLE tags (pair BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;";
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, firsts BLOB NOT NULL, filter BLOB NOT NULL) STRICT;
+    CREATE TABLE chunks (id INTEGER PRIMARY KEY, pairs BLOB NOT NULL) STRICT;
+    CREATE TABLE unplaced (start INTEGER PRIMARY KEY, length INTEGER NOT NULL) STRICT;
+    CREATE TABLE spans (place INTEGER PRIMARY KEY, start INTEGER NOT NULL UNIQUE, length INTEGER NOT NULL) STRICT;
+    CREATE TABLE nodes (id INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;";
 
 pub(super) struct Sqlite {
     path: PathBuf,
@@ -33,19 +43,33 @@ pub(super) struct Sqlite {
     /// Kept apart, because a connection loses its page cache whenever another one commits.
     writers: Mutex<Vec<Connection>>,
     readers: Mutex<Vec<Connection>>,
+    /// The newest committed index that this handle has seen.
+    index: Mutex<Option<Arc<Index>>>,
 }
 
 struct Transaction {
     database: Arc<Sqlite>,
     access: Access,
     connection: Option<Connection>,
+    /// Taken before the snapshot began, so it cannot be ahead of it.
+    earlier: Option<Arc<Index>>,
+    /// The index as this transaction sees it, once needed.
+    index: Option<Arc<Index>>,
 }
 
 impl Sqlite {
     pub fn open(folder: &Path) -> Result<Self> {
         crate::files::create_private_folder(folder)?;
-        let path = folder.join(FILE_NAME);
-        Ok(Self { path, turn: Mutex::default(), writers: Mutex::default(), readers: Mutex::default() })
+        let path = folder.join(SQLITE_FILE);
+        let (turn, writers, readers, index) = Default::default();
+        Ok(Self { path, turn, writers, readers, index })
+    }
+
+    fn publish(&self, index: &Arc<Index>) {
+        let mut newest = lock(&self.index);
+        if newest.as_ref().is_none_or(|newest| newest.head.revision <= index.head.revision) {
+            *newest = Some(index.clone());
+        }
     }
 
     fn idle(&self, access: Access) -> MutexGuard<'_, Vec<Connection>> {
@@ -75,10 +99,11 @@ impl Database for Sqlite {
     }
 
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
+        let earlier = lock(&self.index).clone();
         let idle = self.idle(access).pop();
         let connection = idle.map_or_else(|| self.connect(), Ok)?;
         connection.prepare_cached(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })?.execute([])?;
-        Ok(Box::new(Transaction { database: self, access, connection: Some(connection) }))
+        Ok(Box::new(Transaction { database: self, access, connection: Some(connection), earlier, index: None }))
     }
 
     fn scrub(&self) -> Result<()> {
@@ -98,12 +123,25 @@ impl Transaction {
         self
     }
 
-    fn apply(&mut self, changes: &Changes) -> Result<()> {
-        for (pair, added) in changes {
-            let sql = if *added { "INSERT INTO tags VALUES ($1)" } else { "DELETE FROM tags WHERE pair = $1" };
-            self.sql().execute(sql, &[Value::Bytes(&encode_pair(pair))])?;
+    fn index(&mut self, base: &Head) -> Result<Arc<Index>> {
+        if let Some(index) = &self.index {
+            return Ok(index.clone());
         }
-        Ok(())
+        let newest = lock(&self.database.index).clone();
+        let index = match [newest, self.earlier.take()].into_iter().flatten().find(|index| index.leads_to(base)) {
+            Some(index) if index.head.last == base.last => index,
+            Some(index) => Arc::new(Index::clone(&index).catch_up(self.connection()?, base)?),
+            None => Arc::new(Index::load(self.connection()?, base)?),
+        };
+        self.database.publish(&index);
+        Ok(self.index.insert(index).clone())
+    }
+
+    /// The index with this transaction's changes, which is nobody else's until the commit.
+    fn index_after(&mut self, base: &Head, system: &Head, changes: &Changes) -> Result<Index> {
+        let mut index = Index::clone(&*self.index(base)?);
+        index.push(changes.keys().copied().collect(), system);
+        Ok(index)
     }
 }
 
@@ -129,8 +167,16 @@ impl Session for Transaction {
         Ok(missing)
     }
 
-    fn lane(&self, _: Scope) -> Scope {
-        Scope::SYSTEM
+    fn is_serial(&self) -> bool {
+        true
+    }
+
+    fn exclude_writers(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn lost_race(&self) -> bool {
+        false
     }
 
     fn heads(&mut self, _: &[Scope]) -> Result<Vec<(Scope, Vec<u8>)>> {
@@ -141,15 +187,8 @@ impl Session for Transaction {
         Ok(after + 1)
     }
 
-    fn scan(&mut self, _: &Head, scan: &Scan) -> Result<Vec<Pair>> {
-        let sql = if scan.reverse {
-            "SELECT pair FROM tags WHERE pair BETWEEN $1 AND $2 ORDER BY pair DESC LIMIT +$3"
-        } else {
-            "SELECT pair FROM tags WHERE pair BETWEEN $1 AND $2 ORDER BY pair LIMIT +$3"
-        };
-        let (from, to) = (encode_pair(&scan.from), encode_pair(&scan.to));
-        let parameters = [Value::Bytes(&from), Value::Bytes(&to), Value::Number(scan.limit as u64)];
-        self.sql().rows(sql, &parameters, |row| decode_pair(row.bytes(0)?))
+    fn scan(&mut self, base: &Head, scan: &Scan) -> Result<Vec<Pair>> {
+        self.index(base)?.scan(self.connection()?, scan)
     }
 
     fn prefetch(&mut self, _: &[Tag]) -> Result<()> {
@@ -164,21 +203,60 @@ impl Session for Transaction {
         Ok(())
     }
 
-    fn rewrite_index(&mut self, _: &mut Head, changes: &Changes) -> Result<()> {
-        self.apply(changes)
+    fn purge(&mut self, base: &Head, system: &mut Head, changes: &Changes, gone: &[Pair]) -> Result<()> {
+        let mut index = self.index_after(base, system, changes)?;
+        index.flush(self.connection()?)?;
+        index.purge(self.connection()?, gone)?;
+        *system = index.head;
+        self.index = Some(Arc::new(index));
+        Ok(())
     }
 
-    fn commit(&mut self, batch: Batch<'_>) -> Result<()> {
+    fn reset(&mut self, _: EntryId) -> Result<()> {
+        Ok(self.connection()?.execute_batch("DELETE FROM runs; DELETE FROM chunks")?)
+    }
+
+    fn import(&mut self, sorted: &[Pair]) -> Result<()> {
+        index::store(self.connection()?, sorted).map(drop)
+    }
+
+    fn inspect(&mut self, base: &Head) -> Result<()> {
+        let index = Arc::new(Index::load(self.connection()?, base)?);
+        self.index = Some(index.clone());
+        // A trigger or a view could change what later writes and reads do.
+        let sql = "SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'sqlite_stat_'";
+        let words = |sql: &str| sql.split_whitespace().collect::<String>();
+        let found = self.sql().rows(sql, &[], |row| Ok(words(&String::from_utf8_lossy(row.bytes(0)?))))?;
+        if !found.into_iter().eq(TABLES.split_terminator(';').map(words)) {
+            return Err(StoreError::Damaged("a table, index or trigger was changed, added or removed".into()));
+        }
+        index.check(self.connection()?)
+    }
+
+    fn commit(&mut self, mut batch: Batch<'_>) -> Result<()> {
         self.insert(batch.entries)?;
-        self.apply(batch.changes)?;
-        for (lane, head) in batch.heads {
+        let mut after = None;
+        for (lane, head) in &mut batch.heads {
+            if !batch.spans.is_empty() {
+                let index = after.insert(self.index_after(batch.base, head, batch.changes)?);
+                if index.is_due() {
+                    index.flush(self.connection()?)?;
+                }
+                *head = index.head;
+            }
             let sql = "INSERT INTO heads VALUES ($1, $2) ON CONFLICT (lane) DO UPDATE SET head = excluded.head";
-            self.sql().execute(sql, &[Value::Number(lane.0), Value::Bytes(head)])?;
+            self.sql().execute(sql, &[Value::Number(lane.0), Value::Bytes(&head.seal(batch.root, *lane))])?;
         }
         self.sql().execute("COMMIT", &[]).map_err(|error| match error {
             StoreError::Database(cause) => StoreError::Unconfirmed(cause),
             certain => certain,
-        })
+        })?;
+        #[cfg(test)]
+        faults::after_commit()?;
+        if let Some(index) = after {
+            self.database.publish(&Arc::new(index));
+        }
+        Ok(())
     }
 }
 

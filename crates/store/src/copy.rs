@@ -1,0 +1,107 @@
+//! Copies a snapshot into another database, of either kind. Backups, restores and moves all rest on this.
+
+use std::collections::BTreeMap;
+
+use crate::crypto::random;
+use crate::db::{Access, Session, Value};
+use crate::error::Result;
+use crate::head::Head;
+use crate::master::{ERASED, Master};
+use crate::tree::unplaced;
+use crate::{Config, FORMAT, Scope, Store, StoreError, View};
+
+const TABLES: [&str; 8] = ["meta", "heads", "scopes", "entries", "blobs", "unplaced", "spans", "nodes"];
+/// On SQLite each page becomes one run.
+const INDEX_PAGE_PAIRS: usize = 1 << 20;
+
+impl Store {
+    /// Moves the store to an empty PostgreSQL schema, with the same key, entries and ledger. Writers wait meanwhile.
+    /// Afterwards the old database refuses all use, since two copies would sign diverging ledgers.
+    pub fn move_to(&self, database_url: &str) -> Result<()> {
+        let key_file = Some(self.key_path().to_owned());
+        let config = Config { database: Some(database_url.to_owned()), key_file, ..Config::default() };
+        let mut target = crate::db::connect(&config)?.begin(Access::Write)?;
+        if !target.create_tables()? {
+            return Err(StoreError::Invalid("that database already holds a store; name an empty one".into()));
+        }
+        target.exclude_writers()?;
+        let _turn = self.0.database.turn();
+        let mut source = View::begin_alone(&self.0)?;
+        self.verify(None)?.require_sound("the store")?;
+        let master = self.0.master(&mut *source.session)?.0;
+        source.copy_to(&mut *target, &master, 0)?;
+        Self::open(&config)?.verify(None)?.require_sound("the copy")?;
+        // Without its head, no transaction starts, also in processes that have the store open.
+        source.session.set_meta("moved", &source.system.seal(&self.0.root, Scope::SYSTEM))?;
+        source.session.execute("DELETE FROM heads WHERE lane = 0", &[])?;
+        source.session.commit_heads(&self.0.root, Vec::new())
+    }
+}
+
+impl View {
+    /// Replaces all that `target` holds and commits it, with keys wrapped by `master` and heads from `revision` on.
+    pub(crate) fn copy_to(&mut self, target: &mut dyn Session, master: &Master, revision: u64) -> Result<()> {
+        let Self { shared, session: source, system, .. } = self;
+        let last = source.number("SELECT coalesce(max(id), 0) FROM entries")?;
+        TABLES.iter().try_for_each(|table| target.execute(&format!("DELETE FROM {table}"), &[]))?;
+        target.reset(last)?;
+
+        let (old_master, root) = shared.master(&mut **source)?;
+        target.set_meta("format", &FORMAT.to_be_bytes())?;
+        target.set_meta("id", &shared.id)?;
+        target.set_meta("root", &master.wrap(&shared.id, &root)?)?;
+        target.set_meta("checkpoint", &source.meta("checkpoint")?)?;
+
+        let (mut heads, epoch) = (BTreeMap::new(), u64::from_be_bytes(random()?));
+        source.query("SELECT * FROM scopes ORDER BY scope", &[], &mut |row| {
+            let (scope, wrapped) = (Scope(row.number(0)?), row.bytes(1)?);
+            let epoch = if scope == Scope::SYSTEM || wrapped == ERASED { epoch } else { 0 };
+            heads.entry(target.lane(scope)).or_insert(Head { revision, epoch, ..Head::default() });
+            let wrapped = old_master.rewrap(scope, wrapped, master)?;
+            target.execute("INSERT INTO scopes VALUES ($1, $2)", &[Value::Number(scope.0), Value::Bytes(&wrapped)])
+        })?;
+
+        let mut next = 0;
+        while let rows @ [.., newest] = source.page(next..last + 1)?.as_slice() {
+            for row in rows {
+                let head = heads.entry(target.lane(row.scope)).or_default();
+                (head.entries, head.last) = (head.entries + 1, row.id);
+            }
+            target.insert(rows)?;
+            next = newest.id + 1;
+        }
+        // The copy gets new heads, which must not vouch for a log that the old ones would not.
+        let counts = source.rows("SELECT * FROM heads", &[], |row| {
+            Ok(Head::open(&shared.root, Scope(row.number(0)?), Some(row.bytes(1)?))?.entries)
+        })?;
+        if counts.iter().sum::<u64>() != heads.values().map(|head| head.entries).sum::<u64>() {
+            return Err(StoreError::Damaged("entries were added or removed".into()));
+        }
+
+        source.query("SELECT * FROM blobs", &[], &mut |row| {
+            let values = [Value::Number(row.number(0)?), Value::Bytes(row.bytes(1)?), Value::Bytes(row.bytes(2)?)];
+            target.execute("INSERT INTO blobs VALUES ($1, $2, $3)", &values)
+        })?;
+        source.query("SELECT * FROM spans", &[], &mut |row| {
+            let values = [row.number(0)?, row.number(1)?, row.number(2)?].map(Value::Number);
+            target.execute("INSERT INTO spans VALUES ($1, $2, $3)", &values)
+        })?;
+        source.query("SELECT * FROM nodes", &[], &mut |row| {
+            target.execute(
+                "INSERT INTO nodes VALUES ($1, $2)",
+                &[Value::Number(row.number(0)?), Value::Bytes(row.bytes(1)?)],
+            )
+        })?;
+        for ids in unplaced(&mut **source, system)? {
+            target.execute(
+                "INSERT INTO unplaced VALUES ($1, $2)",
+                &[ids.start, ids.end - ids.start].map(Value::Number),
+            )?;
+        }
+        source.each_pair(system, INDEX_PAGE_PAIRS, &mut |pairs| target.import(pairs))?;
+
+        let head = heads.entry(Scope::SYSTEM).or_default();
+        (head.scopes, head.indexed) = (system.scopes, head.last);
+        target.commit_heads(&shared.root, heads.into_iter().collect())
+    }
+}
