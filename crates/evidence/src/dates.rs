@@ -9,7 +9,7 @@ use crate::lexicon::{Meaning, Sense};
 
 /// A date with every reading that its spelling allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct PrintedDate {
+pub struct PrintedDate {
     day_first: Option<Date>,
     month_first: Option<Date>,
     /// The year has two digits, and was taken to lie from 1970 to 2069.

@@ -38,6 +38,7 @@ macro_rules! senses {
 senses! {
     NameColumn = "column-name",
     ValueColumn = "column-value",
+    PartColumn = "column-part",
     SplitValueColumn = "column-in-or-out",
     UnitColumn = "column-unit",
     RangeColumn = "column-range",

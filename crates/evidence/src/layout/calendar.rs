@@ -39,6 +39,13 @@ impl<'a> Calendar<'a> {
                     let Some(mut date) = token.date() else { continue };
                     dates.push(date);
                     match label_before(&line[..at]).or_else(|| label_above(token, &lines[..row])) {
+                        // Several dates after one label head the columns of a cumulative sheet.
+                        Some(Sense::Collected)
+                            if label_before(&line[..at]).is_some()
+                                && line[at + 1..]
+                                    .iter()
+                                    .find(|next| next.kind != Kind::Time)
+                                    .is_some_and(|next| next.date().is_some() && next.follows_gap()) => {}
                         Some(Sense::Collected) => {
                             date.time = date.time.or_else(|| {
                                 line[at + 1..]

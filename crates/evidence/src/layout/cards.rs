@@ -2,6 +2,7 @@
 
 use chartgate_reader::Rect;
 use chartgate_terms::Name;
+use foldhash::HashSet;
 
 use super::draft::{Draft, Naming};
 use super::fields::{Fields, Table};
@@ -10,8 +11,11 @@ use super::names::{Verdict, judge};
 use super::tokens::{Kind, Token, text_of, wide_cells};
 
 /// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
-pub(super) fn read<'a>(spare: &[&[Token<'a>]], page: u32) -> Vec<Draft<'a>> {
-    let cells: Vec<&[Token<'a>]> = spare.iter().flat_map(|line| wide_cells(line)).collect();
+pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32) -> Vec<Draft<'a>> {
+    let used = drafts.iter().flat_map(|draft| draft.naming.lines.iter().chain([&draft.reading.value]));
+    let used: HashSet<_> = used.map(|token| std::ptr::from_ref(token.strip)).collect();
+    let spare = lines.iter().filter(|line| !used.contains(&std::ptr::from_ref(line[0].strip)));
+    let cells: Vec<&[Token<'a>]> = spare.flat_map(|line| wide_cells(line)).collect();
     let whole = |cell: &[Token<'a>], kind| cell[0].through(&cell[cell.len() - 1], kind);
     let alone =
         |cell: &&&[Token<'a>]| cell[0].is_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag());
@@ -89,7 +93,7 @@ fn distance(value: &Rect, name: &Token<'_>, side: Side) -> Option<f32> {
     let em = name.em();
     let drop = (value.top + value.bottom - name.bounds.top - name.bounds.bottom) / 2.0;
     let gap = -overlap(value, &name.bounds);
-    let level = drop.abs() < 4.0 * em && gap > 0.0 && gap < 30.0 * em;
+    let level = drop.abs() < 4.0 * em && gap > 0.0 && gap < 40.0 * em;
     match side {
         Side::Left => (level && name.bounds.right < value.left).then_some(gap + 3.0 * drop.abs()),
         Side::Right => (level && value.right < name.bounds.left).then_some(gap + 3.0 * drop.abs()),

@@ -130,7 +130,10 @@ impl<'t, 'a> Columns<'t, 'a> {
     /// Two numbers of a line share a stack, or plain numbers keep falling where none belong.
     fn are_ragged(&self, lines: &[&[Token<'a>]]) -> bool {
         let (mut rows, mut astray) = (0, 0);
-        for line in lines.iter().filter(|line| line.iter().any(|token| token.is_unit() || token.is_range())) {
+        for line in lines
+            .iter()
+            .filter(|line| line[0].start > 0 && line.iter().any(|token| token.is_unit() || token.is_range()))
+        {
             let numbers: Vec<_> = leading_numbers(line).collect();
             let Some(first) = numbers.iter().find(|token| token.is_plain_number()) else { continue };
             let stack = |token: &Token<'_>| self.stacks.position(&token.bounds);

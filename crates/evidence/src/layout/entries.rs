@@ -3,11 +3,13 @@
 use chartgate_terms::{Name, is_test_name};
 
 use super::fields::{Fields, Table, same_unit};
+use super::geometry::overlap;
 use super::header::Role;
 use super::names::{Parts, Verdict, field_label, judge};
+use super::outline::labelled_specimen;
 use super::tokens::{Kind, Token, bounds_of, text_of};
 use super::wrapping::{Pair, Wrap, is_latin, join};
-use crate::lexicon::{Sense, mentioned};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::lines::Rules;
 
 pub(super) struct Entry<'t, 'a> {
@@ -48,7 +50,8 @@ pub(super) fn entries<'t, 'a>(
 ) -> (Vec<Entry<'t, 'a>>, Vec<bool>) {
     let mut sheet = Sheet { lines, parts, table, rules, taken: vec![false; lines.len()], valued: Vec::new() };
     let fields: Vec<Fields<'a>> = (0..lines.len()).map(|at| sheet.fields(at)).collect();
-    sheet.valued = fields.iter().zip(parts).map(|(fields, parts)| has_value(fields, parts, table)).collect();
+    sheet.valued =
+        fields.iter().enumerate().map(|(at, fields)| has_value(fields, &parts[at], sheet.label(at), table)).collect();
     let mut entries: Vec<Entry<'t, 'a>> = Vec::new();
     let mut spans: Vec<(usize, usize)> = Vec::new();
     for (at, fields) in fields.into_iter().enumerate() {
@@ -71,7 +74,17 @@ pub(super) fn entries<'t, 'a>(
         {
             entry.name.clone_from(&before.name);
             entry.other_names.clone_from(&before.other_names);
+        } else if let [.., before, entry] = &mut entries[..=at]
+            && Meaning::of(&entry.name).is(Sense::PartColumn)
+        {
+            // `Absolute`, under `Lymphocytes`.
+            entry.short_name = Some(entry.name.clone());
+            entry.name = join(&before.name, &entry.name);
         }
+    }
+    // A block's heading also starts a section.
+    for (entry, span) in entries.iter().zip(spans) {
+        sheet.taken[span.0] &= entry.tie != Tie::Labelled;
     }
     (entries, sheet.taken)
 }
@@ -90,21 +103,54 @@ struct Sheet<'s, 't, 'a> {
 }
 
 /// A lone `< 200` with no name, or under a name that is a band's, is part of a range.
-fn has_value(fields: &Fields<'_>, parts: &Parts<'_, '_>, table: Table<'_, '_>) -> bool {
+fn has_value(fields: &Fields<'_>, parts: &Parts<'_, '_>, label: Option<Role>, table: Table<'_, '_>) -> bool {
     let Some(first) = fields.readings.first() else { return fields.missing };
-    let placed = table.columns.is_some() || !parts.name.is_empty() || field_label(parts.fields).is_some();
+    let named = !parts.name.is_empty() || label == Some(Role::Value);
     match first.value.kind {
-        Kind::Number(None, _) => !first.previous || !parts.name.is_empty(),
-        Kind::Word => !parts.name.is_empty() || field_label(parts.fields).is_some(),
-        _ => placed && !first.previous || !fields.range.is_empty(),
+        _ if label == Some(Role::Range) && table.columns.is_none() => false,
+        Kind::Number(None, _) => named || !first.previous || fields.current().is_some(),
+        Kind::Word => named,
+        Kind::Number(..)
+            if fields.range.is_empty()
+                && judge(text_of(parts.name), &Name::parse(text_of(parts.name))) == Verdict::Band =>
+        {
+            false
+        }
+        _ => named || (fields.current().is_some() && (table.columns.is_some() || !fields.range.is_empty())),
     }
 }
 
 impl<'t, 'a> Sheet<'_, 't, 'a> {
     fn fields(&self, at: usize) -> Fields<'a> {
         let parts = &self.parts[at];
-        let labelled = parts.name.is_empty() && field_label(parts.fields).is_some_and(|(_, role)| role == Role::Value);
-        Fields::of(parts.fields, if labelled { Table::default() } else { self.table })
+        let labelled = self.label(at) == Some(Role::Value);
+        // A value that wrapped to the start of the next line is in no column.
+        let above = at
+            .checked_sub(1)
+            .map(|above| self.parts[above])
+            .filter(|above| !above.name.is_empty() && above.fields.is_empty());
+        let wrapped = parts.name.is_empty()
+            && self.lines[at][0].is_number()
+            && above
+                .is_some_and(|above| (above.name[0].bounds.left - self.lines[at][0].bounds.left).abs() < self.em(at));
+        Fields::of(parts.fields, if labelled || wrapped { Table::default() } else { self.table })
+    }
+
+    /// `Calculated osmolality` is a test, and `Enzymatic, Roche` is not.
+    fn mentions_test(&self, name: &[Token<'a>]) -> bool {
+        (1..name.len()).any(|from| is_test_name(text_of(&name[from..])))
+    }
+
+    /// The label that starts a nameless line, or that stands alone on the line above it.
+    fn label(&self, at: usize) -> Option<Role> {
+        let own = |at: usize| field_label(self.parts[at].fields).filter(|_| self.parts[at].name.is_empty());
+        let above = at.checked_sub(1).filter(|&above| {
+            let near = self.y(at) - self.y(above) < 2.6 * self.em(at).max(self.em(above));
+            near && self.parts[at].name.is_empty()
+                && overlap(&bounds_of(self.lines[above]), &self.lines[at][0].bounds) > 0.0
+        });
+        let bare = above.and_then(|above| own(above).filter(|(length, _)| *length == self.lines[above].len()));
+        own(at).or(bare).map(|(_, role)| role)
     }
 
     fn y(&self, at: usize) -> f32 {
@@ -143,8 +189,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             own: self.lines[at],
         };
         let method = || {
-            entry.name.starts_with('(') && entry.name.ends_with(')')
-                || (mentioned(&entry.name, &[Sense::Method, Sense::Restated]).is_some() && !is_test_name(&entry.name))
+            let worded =
+                leading(lexicon::words(&entry.name), &[Sense::Method, Sense::MethodColumn, Sense::Restated]).is_some();
+            (entry.name.starts_with('(') && entry.name.ends_with(')'))
+                || (worded && !is_test_name(&entry.name) && !self.mentions_test(name))
         };
         let follows = before.filter(|before| self.follows(&entry, before));
         if !name.is_empty() && !(follows.is_some() && method()) {
@@ -162,9 +210,18 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 return Some((entry, (at, at)));
             }
             _ => {
-                let labelled = field_label(self.parts[at].fields).is_some_and(|(_, role)| role == Role::Value);
+                let labelled = self.label(at) == Some(Role::Value);
                 entry.tie = if labelled { Tie::Labelled } else { Tie::Under };
-                vec![self.heading(at, &entry)?]
+                let heading = self.heading(at, &entry)?;
+                let in_columns = entry.fields.readings.iter().any(|reading| reading.column.is_some());
+                if in_columns
+                    && heading + 1 == at
+                    && self.y(at) - self.y(heading) < 1.5 * self.em(at)
+                    && entry.fields.date.is_none()
+                {
+                    entry.tie = Tie::Beside;
+                }
+                vec![heading]
             }
         };
         entry.name_lines.clear();
@@ -199,23 +256,27 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
 
     /// A nameless line straight under a result, in another unit or with another date.
     fn follows(&self, entry: &Entry<'t, 'a>, before: &Entry<'t, 'a>) -> bool {
-        let (Some(own), Some(theirs)) = (entry.fields.readings.first(), before.fields.readings.first()) else {
+        let (Some(own), Some(_)) = (entry.fields.readings.first(), before.fields.readings.first()) else {
             return false;
         };
         let between = before.line + 1..entry.line;
         let near = between.len() <= 1
             && self.y(entry.line) - self.y(before.line) < (2.4 + between.len() as f32) * self.em(entry.line);
         let renamed = between.into_iter().any(|line| !self.taken[line] && is_test_name(text_of(self.parts[line].name)));
-        let other_unit = own.unit.zip(theirs.unit).is_some_and(|(own, theirs)| !same_unit(&own, &theirs));
+        let other_unit =
+            entry.fields.unit().zip(before.fields.unit()).is_some_and(|(own, theirs)| !same_unit(&own, &theirs));
         let dated = |entry: &Entry<'t, 'a>| {
             entry.fields.date.is_some() || entry.lead.iter().any(|token| token.date().is_some())
         };
-        near && !renamed && own.value.is_number() && (other_unit || (dated(entry) && dated(before)))
+        near && !renamed
+            && !entry.fields.prose
+            && own.value.is_number()
+            && (other_unit || (dated(entry) && dated(before)))
     }
 
     /// The line that names a value printed under it.
     fn heading(&self, at: usize, entry: &Entry<'t, 'a>) -> Option<usize> {
-        let value = entry.fields.current()?;
+        let value = entry.fields.readings.first()?;
         let block = (at.saturating_sub(BLOCK_LINES_MAX)..at)
             .rev()
             .take_while(|&line| self.is_loose(line) || self.is_label(line));
@@ -246,7 +307,8 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 || text_of(self.parts[between].name).starts_with('(')
                 || self.is_label(between)
         });
-        let near = self.y(at) - self.y(line) < (1.0 + 2.2 * (at - line) as f32) * em.max(self.em(at));
+        let slack = if entry.fields.date.is_some() { 6.0 } else { 1.0 };
+        let near = self.y(at) - self.y(line) < (slack + 2.2 * (at - line) as f32) * em.max(self.em(at));
         let placed = value.column.is_some()
             || (value.value.bounds.left - name.left).abs() < 3.0 * em
             || value.unit.is_some() && at == line + 1
@@ -316,7 +378,14 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 // With even spacing, only its own words show that a name began on the line above.
                 let unfinished =
                     entry.name.starts_with(|c: char| c.is_lowercase() || c == '(') || !is_test_name(&entry.name);
-                named &= (close || unfinished) && self.wrap(entry, name, close && (floor.is_some() || unfinished));
+                // A heading is close to its first row too, but no closer than that row is to the next.
+                let next = entry.line + 1;
+                let set_apart = next >= self.lines.len()
+                    || (self.is_loose(next) && next + 1 < self.lines.len() && self.is_close(next, entry.line))
+                    || self.ruled(entry.line, next)
+                    || self.y(next) - self.y(entry.line) > 1.12 * (self.y(line + 1) - self.y(line));
+                named &= (close || unfinished)
+                    && self.wrap(entry, name, close && set_apart && (floor.is_some() || unfinished));
                 if !named {
                     break;
                 }
@@ -329,33 +398,49 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let block = matches!(entry.tie, Tie::Labelled | Tie::Under);
         let mut named = !block && entry.tie != Tie::Follows;
         let mut in_range = false;
+        let has_limits = |tokens: &[Token<'_>]| {
+            tokens.iter().any(|token| token.is_range() || (token.is_number() && !token.is_plain_number()))
+        };
         for line in bottom + 1..self.lines.len().min(bottom + 1 + 2 * BLOCK_LINES_MAX) {
-            let label = field_label(self.parts[line].fields).filter(|_| self.parts[line].name.is_empty());
-            let reach = if block || label.is_some() { 3.2 } else { 1.8 };
-            let name = self.parts[line].name;
+            let (label, name) = (self.label(line), self.parts[line].name);
+            let gap = (self.y(line) - self.y(line - 1)) / self.em(line);
             let banded = in_range
-                && !name.is_empty()
+                && gap < 1.6
+                && mentioned(text_of(name), &[Sense::Notes]).is_none()
+                && self.lines[line].len() < 14
                 && !self.taken[line]
-                && judge(text_of(name), &Name::parse(text_of(name))) == Verdict::Band;
-            if !(self.is_loose(line) || banded)
-                || (!block && self.ruled(line - 1, line))
-                || self.y(line) - self.y(line - 1) > reach * self.em(line)
-            {
+                && has_limits(self.lines[line])
+                && label.is_none()
+                && !self.lines[line].iter().any(|token| token.opens && token.is_plain_number())
+                && !is_test_name(text_of(name));
+            let reach = if block || label.is_some() { 3.2 } else { 1.8 };
+            if !(self.is_loose(line) || banded) || (!block && self.ruled(line - 1, line)) || gap > reach {
                 break;
             }
-            in_range |= label.is_some_and(|(_, role)| role == Role::Range) && entry.fields.current().is_some();
+            in_range |= label == Some(Role::Range) && !has_limits(&entry.fields.range);
+            let unclosed = entry.name.matches('(').count() > entry.name.matches(')').count();
             if banded {
                 self.taken[line] = true;
                 entry.fields.range.extend(self.lines[line]);
+            } else if named && unclosed && self.lines[line].len() <= 3 && self.wrap(entry, self.lines[line], true) {
+                self.taken[line] = true;
             } else if name.is_empty() {
-                if label.is_some() && !entry.fields.range.is_empty() && !block {
+                if label == Some(Role::Range) && has_limits(&entry.fields.range) {
                     break;
                 }
                 self.take(entry, line);
             } else if named && self.wrap(entry, name, self.is_close(line, line - 1)) {
                 self.take(entry, line);
-            } else if self.is_label(line) && (block || entry.fields.range.is_empty()) {
+            } else if self.is_label(line) && mentioned(text_of(name), &[Sense::Notes]).is_none() {
                 named = false;
+                let set_under = block
+                    || self.em(line) < 0.95 * self.em(entry.line)
+                    || name[0].bounds.left > entry.own[0].bounds.left + 2.0;
+                let specimen = labelled_specimen(self.lines[line]).filter(|_| set_under && gap < 1.8);
+                entry.fields.specimen = entry.fields.specimen.or(specimen);
+                if specimen.is_some() || (self.table.columns.is_some() && has_limits(self.parts[line].fields)) {
+                    self.take(entry, line);
+                }
             } else {
                 break;
             }

@@ -1,6 +1,6 @@
 //! What follows a name: its values, each with its unit, range, flag and date.
 
-use chartgate_terms::{Specimen, Unit};
+use chartgate_terms::{Specimen, Unit, is_test_name};
 
 use super::columns::{Columns, Place, leading_numbers};
 use super::geometry::overlap;
@@ -23,6 +23,14 @@ pub(super) struct Reading<'a> {
     pub bands: Vec<Band<'a>>,
     /// The title of another column that it could be in.
     pub rival: Option<String>,
+}
+
+impl Reading<'_> {
+    /// Nothing for words, or for a number with two readings.
+    fn size(&self) -> Option<f64> {
+        let Kind::Number(_, numeral) = self.value.kind else { return None };
+        numeral.settled(None)?.parse().ok()
+    }
 }
 
 #[derive(Clone, Default)]
@@ -97,6 +105,24 @@ impl<'a> Fields<'a> {
                 nearest.flag.get_or_insert(flag);
             }
         }
+    }
+
+    /// In a table whose ranges stand before its results, `< 5  < 0.6` is a range and then a result.
+    pub fn put_range_first(&mut self) {
+        if let ([reading], [limit]) = (&mut self.readings[..], &mut self.range[..])
+            && limit.is_number()
+            && !reading.value.is_plain_number()
+            && reading.value.start < limit.start
+        {
+            std::mem::swap(&mut reading.value, limit);
+            reading.bands = ranges::bands(&self.range);
+        }
+    }
+
+    /// The first value's unit, wherever on the line it stands.
+    pub fn unit(&self) -> Option<Token<'a>> {
+        let in_range = || self.range.iter().find(|token| token.is_unit()).copied();
+        self.readings.first()?.unit.or(self.units.first().copied()).or_else(in_range)
     }
 
     pub fn current(&self) -> Option<&Reading<'a>> {
@@ -207,7 +233,7 @@ impl<'a> Fields<'a> {
                     );
                     at += length;
                 }
-                _ if token.is_flag() && !labels_range(token, rest) => self.add_flag(token, rest, context, after_value),
+                _ if token.is_flag() && !labels_range(&cell[at..]) => self.add_flag(token, rest, context, after_value),
                 Kind::Word | Kind::Phrase(_) | Kind::Graded => return self.add_words(&cell[at..], context, at == 0),
                 _ => {}
             }
@@ -231,6 +257,12 @@ impl<'a> Fields<'a> {
         let own_unit = self.readings.last().and_then(|last| last.unit);
         let other_unit = unit.zip(own_unit).is_some_and(|(unit, own)| !same_unit(unit, &own));
         let bounded = !token.is_plain_number();
+        // `< 35  U/L  28`, and not `< 0.5  mg/L  0  5` or `< 0.5 mg/L (4.8 nmol/L)`.
+        let value_follows = || {
+            let mut later = following().filter(|next| !next.is_flag()).skip_while(|next| next.is_unit());
+            let plain = later.next().is_some_and(|next| next.is_plain_number() && !next.bracketed);
+            plain && later.all(|next| !next.is_number() && !next.is_range() && next.date().is_none())
+        };
         let last_bounded = self.readings.last().is_some_and(|last| !last.value.is_plain_number());
         let Some(first) = self.readings.first() else {
             let is_range = match context.role {
@@ -238,12 +270,16 @@ impl<'a> Fields<'a> {
                 None => {
                     bounded
                         && (token.bracketed
-                            || following().next().is_some_and(Token::is_plain_number)
-                            || (!self.units.is_empty() && !following().any(|next| next.is_range() || next.is_number())))
+                            || value_follows()
+                            || (!self.units.is_empty()
+                                && self.range.is_empty()
+                                && !following().any(|next| next.is_range() || next.is_number())))
                 }
             };
             return match () {
-                () if is_range || (bounded && !context.values) => self.range.push(*token),
+                () if is_range || (bounded && (!context.values || self.missing && context.role.is_none())) => {
+                    self.range.push(*token)
+                }
                 () if context.role.is_none_or(Role::holds_results) && !(token.bracketed && unit.is_none()) => {
                     self.add_reading(*token, context)
                 }
@@ -281,7 +317,8 @@ impl<'a> Fields<'a> {
 
     fn add_reading(&mut self, value: Token<'a>, context: &Context<'_, 'a>) {
         let previous = context.role == Some(Role::Previous);
-        if !context.values && !previous {
+        let dated = context.column.is_some_and(|column| column.date.is_some());
+        if !previous && (!context.values || (self.missing && !dated)) {
             return;
         }
         let flag = self.flags.pop_if(|flag| {
@@ -344,10 +381,13 @@ impl<'a> Fields<'a> {
         let unit = rest[..more].last().map_or(*token, |last| token.through(last, Kind::Unit));
         let start = |token: &Token<'a>| std::ptr::eq(token.strip, unit.strip).then_some(token.start);
         let range = self.range.last().and_then(start);
-        match self.readings.last_mut().filter(|last| start(&last.value) > range) {
+        // A unit in a cell of its own serves every value before it that has none.
+        let shared = unit.follows_gap() && self.readings.iter().rev().skip(1).any(|reading| reading.unit.is_none());
+        match self.readings.last_mut().filter(|last| start(&last.value) > range && !shared) {
             Some(last)
                 if last.unit.is_none()
-                    && last.column.as_ref().is_none_or(|column| column.date.is_none() || !unit.follows_gap()) =>
+                    && !(unit.follows_gap()
+                        && (last.previous || last.column.as_ref().is_some_and(|column| column.date.is_some()))) =>
             {
                 last.unit = Some(unit)
             }
@@ -419,6 +459,8 @@ impl<'a> Fields<'a> {
             && context.role == Some(Role::Value)
             && (under_title || context.column.is_none())
             && !sentence
+            && !all.text().ends_with(':')
+            && !is_test_name(all.text())
             && leading_numbers(context.later).all(|number| !number.is_plain_number())
         {
             self.add_reading(all, context);
@@ -461,14 +503,41 @@ impl<'a> Fields<'a> {
     }
 
     fn share_units(&mut self, bands: &[Band<'a>]) {
-        let mut free = std::mem::take(&mut self.units).into_iter().chain(bands.iter().filter_map(|band| band.unit));
-        let mut shared = self.readings.iter().find_map(|reading| reading.unit.filter(|_| !reading.previous));
-        for reading in &mut self.readings {
+        let in_range =
+            self.range.iter().filter(|token| token.is_unit() && bands.iter().all(|band| band.unit.is_none())).copied();
+        let free = std::mem::take(&mut self.units).into_iter().chain(bands.iter().filter_map(|band| band.unit));
+        let mut free = free.chain(in_range);
+        let mut shared = None;
+        for reading in self.readings.iter_mut().filter(|reading| !reading.previous) {
             let titled = reading.column.as_ref().and_then(|column| column.unit);
-            let in_series = reading.previous || reading.column.as_ref().is_some_and(|column| column.date.is_some());
+            let in_series = reading.column.as_ref().is_some_and(|column| column.date.is_some());
             reading.unit = reading.unit.or(titled).or(shared.filter(|_| in_series)).or_else(|| free.next());
             shared = shared.or(reading.unit);
         }
+        // An earlier result beside a percentage and a count is the one that it is much nearer to in size.
+        let current: Vec<(Option<f64>, Option<Token<'a>>)> = self
+            .readings
+            .iter()
+            .filter(|reading| !reading.previous)
+            .map(|reading| (reading.size(), reading.unit))
+            .collect();
+        let shared = shared.or_else(|| free.next());
+        self.readings.retain_mut(|reading| {
+            if !reading.previous || reading.unit.is_some() {
+                return true;
+            }
+            let apart = |size: Option<f64>| size.zip(reading.size()).map_or(f64::MAX, |(a, b)| (a / b).log10().abs());
+            let unit = match current[..] {
+                [(a, Some(one)), (b, Some(other))] if !same_unit(&one, &other) => match apart(a) - apart(b) {
+                    ..-0.5 => Some(one),
+                    0.5.. => Some(other),
+                    _ => return false,
+                },
+                _ => shared,
+            };
+            reading.unit = reading.column.as_ref().and_then(|column| column.unit).or(unit);
+            true
+        });
     }
 
     fn share_bands(&mut self, bands: Vec<Band<'a>>) {
@@ -524,9 +593,12 @@ pub(super) fn title(column: &Column<'_>) -> String {
 }
 
 /// `High: > 240`, `Normal < 100`, `N: 3.5 - 5.1`.
-fn labels_range(token: &Token<'_>, rest: &[Token<'_>]) -> bool {
-    let bounded = rest.first().is_some_and(|next| next.is_range() || (next.is_number() && !next.is_plain_number()));
-    rest.first().is_some_and(|next| next.text() == ":") || (bounded && Meaning::of(token.text()).is(Sense::NormalBand))
+fn labels_range(tokens: &[Token<'_>]) -> bool {
+    let [first, next, ..] = tokens else { return false };
+    let bounded = next.is_range() || (next.is_number() && !next.is_plain_number());
+    next.text() == ":"
+        || (bounded && Meaning::of(first.text()).is(Sense::NormalBand))
+        || field_label(tokens).is_some_and(|(length, role)| length > 1 && role == Role::Range)
 }
 
 /// The column of a cell: by its stack if it starts with a number, or else by its place and its kind.

@@ -6,7 +6,8 @@ use chartgate_reader::Rect;
 use chartgate_terms::{Unit, is_test_name};
 
 use super::geometry::overlap;
-use super::tokens::{Kind, Token, bounds_of, cells, phrase, text_of};
+use super::names::field_label;
+use super::tokens::{Kind, Token, bounds_of, cells, phrase, text_of, wide_cells};
 use crate::lexicon::{self, Meaning, Sense, leading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,21 +60,33 @@ impl<'a> Header<'a> {
     pub fn find(lines: &[Vec<Token<'a>>], at: usize, floor: usize) -> Option<(Range<usize>, Self)> {
         let seed = titles(&lines[at])?;
         let count = |wanted: fn(&Column<'_>) -> bool| seed.iter().filter(|column| wanted(column)).count();
-        let known = count(|column| !matches!(column.role, Role::Unknown));
+        let known = count(|column| column.role != Role::Unknown || (column.unit.is_some() && column.title.is_empty()));
         let weighty = count(|column| {
             column.role.holds_results() || matches!(column.role, Role::Range | Role::Split | Role::Unit)
         });
-        if known < 2 || weighty == 0 || (known * 2 < seed.len() && known < 4) {
+        let titled_result = matches!(&seed[..], [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
+        if (known < 2 && !titled_result) || weighty == 0 || (known * 2 < seed.len() && known < 4) {
             return None;
         }
         let above = (floor..at).rev().take(3).take_while(|&line| continues(lines, line, line + 1)).count();
         let below = (at + 1..lines.len()).take(3).take_while(|&line| continues(lines, line, line - 1)).count();
         let taken = at - above..at + below + 1;
         let mut columns = stacked(lines[taken.clone()].iter().filter_map(|line| titles(line)));
-        date_from_above(&mut columns, &lines[floor.max(taken.start.saturating_sub(5))..taken.start]);
+        date_from_above(&mut columns, &lines[taken.start.saturating_sub(5)..taken.start]);
         settle(&mut columns);
+        let margin =
+            lines[taken.end..].iter().take(BODY_LINES_SEARCHED).map(|line| line[0].bounds.left).reduce(f32::min);
+        let at_margin = margin.is_some_and(|margin| columns[0].bounds.left < margin + 3.0 * lines[at][0].em());
+        // Whatever heads the first column, a section or a specimen, the names are under it.
+        if at_margin
+            && (matches!(columns[0].role, Role::Specimen | Role::Other)
+                || (columns[0].date.is_none() && columns.get(1).is_some_and(|next| next.date.is_some())))
+            && columns.iter().all(|column| column.role != Role::Name)
+        {
+            columns[0].role = Role::Unknown;
+        }
         let header = Self { columns, unspaced: cells(&lines[at]).count() == 1 };
-        header.is_plausible(lines[at][0].em()).then_some((taken, header))
+        (header.is_plausible(at_margin) && has_body(&lines[taken.end..])).then_some((taken, header))
     }
 
     pub fn has(&self, role: Role) -> bool {
@@ -96,24 +109,69 @@ impl<'a> Header<'a> {
         panes
     }
 
-    /// `Level | Range | Comment` heads a table of bands, and two dates side by side head nothing.
-    fn is_plausible(&self, em: f32) -> bool {
+    /// `Level | Range | Comment` heads a table of bands, and a letterhead's labels and dates head nothing.
+    fn is_plausible(&self, at_margin: bool) -> bool {
         let first = &self.columns[0];
-        let leaves_room = first.bounds.left > 9.0 * em || self.has(Role::Name);
+        let dated = |column: &Column<'_>| column.role == Role::Value && column.date.is_some();
+        let series = self.columns.windows(2).any(|pair| pair.iter().all(dated));
+        let titled = self
+            .columns
+            .iter()
+            .any(|column| column.role == Role::Value && !column.title.is_empty() && is_wholly_titled(column));
+        let described =
+            [Role::Range, Role::Unit, Role::Flag, Role::Previous, Role::Low].into_iter().any(|role| self.has(role));
+        let letterhead = self.columns.windows(2).any(|pair| pair[0].role == Role::OtherDate && dated(&pair[1]));
+        let menu = self.columns.windows(3).any(|three| {
+            three.iter().all(|column| {
+                column.title == three[0].title
+                    && !column.title.is_empty()
+                    && column.date.is_none()
+                    && column.unit.is_none()
+                    && column.role != Role::Previous
+            })
+        });
         let banded = leading(lexicon::words(&first.title), &[Sense::Band, Sense::Notes]).is_some();
-        match first.role {
-            Role::Name | Role::Code => true,
-            Role::Value | Role::Range | Role::Previous | Role::Unit => leaves_room,
-            _ => self.has(Role::Value) || (!banded && self.has(Role::Range) && self.columns.len() > 2),
-        }
+        let starts_well = match first.role {
+            Role::Value | Role::Range | Role::Previous | Role::Unit => !at_margin || self.has(Role::Name),
+            Role::Unknown if self.columns.iter().all(|column| column.date.is_none()) && is_test_name(&first.title) => {
+                titled
+            }
+            _ => self.has(Role::Value) || !banded,
+        };
+        starts_well
+            && !letterhead
+            && !menu
+            && (series || titled || described || (first.role == Role::Name && self.columns.len() == 2))
     }
 }
 
-const ROLES: [(Sense, Role); 18] = [
+fn is_wholly_titled(column: &Column<'_>) -> bool {
+    lexicon::mentioned(&column.title, &[Sense::ValueColumn, Sense::PartColumn, Sense::SplitValueColumn]).is_some()
+}
+
+/// Results follow soon, or else the page ends.
+fn has_body(below: &[Vec<Token<'_>>]) -> bool {
+    let is_result = |cell: &[Token<'_>]| {
+        cell.iter().take(2).any(|token| token.is_number() || token.is_word_result() || token.is_missing())
+    };
+    let is_row = |line: &Vec<Token<'_>>| {
+        let words_max = 4 + 3 * wide_cells(line).count();
+        let words = line.iter().filter(|token| token.is_word()).count();
+        (1..=words_max).contains(&words)
+            && (cells(line).skip(1).any(is_result)
+                || line.iter().any(Token::is_number) && line.iter().any(Token::is_unit))
+    };
+    below.len() < BODY_LINES_SEARCHED / 2 || below.iter().take(BODY_LINES_SEARCHED).any(is_row)
+}
+
+const BODY_LINES_SEARCHED: usize = 12;
+
+const ROLES: [(Sense, Role); 19] = [
     (Sense::PreviousColumn, Role::Previous),
     (Sense::SplitValueColumn, Role::Split),
     (Sense::RangeColumn, Role::Range),
     (Sense::ValueColumn, Role::Value),
+    (Sense::PartColumn, Role::Value),
     (Sense::NameColumn, Role::Name),
     (Sense::UnitColumn, Role::Unit),
     (Sense::FlagColumn, Role::Flag),
@@ -136,35 +194,37 @@ fn role_of(meaning: Meaning) -> Role {
 
 /// The titles on a line that holds no results, each with the role that its own words give.
 fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
+    if is_row(line) {
+        return None;
+    }
     let mut columns: Vec<Column<'a>> = Vec::new();
-    let mut after_colon = false;
-    let alone = cells(line).count() == 1;
+    let alone = wide_cells(line).count() == 1;
+    let mut labels = false;
     for cell in cells(line) {
-        let numeric = cell
-            .iter()
-            .find(|token| token.kind != Kind::Mark)
-            .is_some_and(|first| first.is_number() || first.is_range());
-        let found = column(cell);
-        // A number is a result unless it marks a note, and what follows `Date:` is the letterhead's.
-        if (numeric && cell.len() <= 3 && !text_of(cell).bytes().all(|byte| byte.is_ascii_digit()))
-            || (numeric && !columns.is_empty() && cell.len() == 1 && columns.len() < 3)
-            || (after_colon
-                && matches!(found.role, Role::Unknown | Role::Value)
-                && !is_title(cell)
-                && columns.len() < 3
-                && line.iter().filter(|token| token.date().is_some()).count() < 2)
-            || (cell.iter().any(|token| token.is_range()) && cell.len() < 8)
-        {
+        if cell.iter().all(|token| token.kind == Kind::Mark) {
+            labels |= text_of(cell) == ":" && columns.last().is_some_and(|last| last.role != Role::Unknown);
+            continue;
+        }
+        let found = run_together(cell, alone).unwrap_or_else(|| vec![column(cell)]);
+        // What follows `Name:` or `Date:` is the letterhead's.
+        let series = || line.iter().filter(|token| token.date().is_some() && token.follows_gap()).count() > 1;
+        if labels && (found[0].role == Role::Unknown || (found[0].title.is_empty() && !series())) {
             return None;
         }
-        after_colon = text_of(cell).ends_with(':');
-        match run_together(cell, alone) {
-            Some(several) => columns.extend(several),
-            None if cell.iter().all(|token| token.kind == Kind::Mark) => {}
-            None => columns.push(found),
-        }
+        labels = text_of(cell).ends_with(':') && found[0].role != Role::Unknown;
+        columns.extend(found);
     }
     (!columns.is_empty() && columns.len() <= COLUMNS_MAX).then_some(columns)
+}
+
+/// A short cell with a number in it is a result or a range. A whole number may be a note's mark or a request's.
+fn is_row(line: &[Token<'_>]) -> bool {
+    cells(line).enumerate().any(|(at, cell)| {
+        let first = cell.iter().find(|token| token.kind != Kind::Mark && token.kind != Kind::Sign).unwrap_or(&cell[0]);
+        let mark = matches!(first.kind, Kind::Number(None, numeral) if numeral.is_whole() && (numeral.0.len() > 6 || at == 0 || at > 4 || cell.len() > 3));
+        let labelled = field_label(cell).is_some_and(|(length, _)| cell.get(length).is_some_and(|next| next.is_number() && (next.text().len() > 1 || cell.get(length + 1).is_some_and(Token::is_unit))));
+        labelled || (first.is_number() && !mark && cell.len() < 6) || (cell.iter().any(Token::is_range) && cell.len() < 8)
+    })
 }
 
 const COLUMNS_MAX: usize = 64;
@@ -244,7 +304,7 @@ fn role(title: &str, dated: bool) -> Role {
     match () {
         () if covered * 2 < words.len() || is_test_name(title) => Role::Unknown,
         () if has(Role::Previous) && roles[0] == Role::Date => Role::Date,
-        () if has(Role::Previous) && roles.last() == Some(&Role::Date) && roles.len() == 2 => Role::Date,
+        () if has(Role::Previous) && roles.last() == Some(&Role::Date) && words.len() == 2 => Role::Date,
         () if has(Role::Previous) => Role::Previous,
         () if has(Role::Low) != has(Role::High) && has(Role::Range) => {
             if has(Role::Low) {
@@ -267,8 +327,22 @@ fn continues(lines: &[Vec<Token<'_>>], line: usize, beside: usize) -> bool {
     let (own, other) = (&lines[line], &lines[beside]);
     let Some(found) = titles(own) else { return false };
     let near = (own[0].baseline() - other[0].baseline()).abs() < 2.2 * other[0].em();
-    let timed = |cell: &[Token<'_>]| cell.iter().all(|token| matches!(token.kind, Kind::Time | Kind::Mark));
-    let fitting = found.iter().filter(|title| title.role != Role::Unknown || title.unit.is_some()).count()
+    let timed = |cell: &[Token<'_>]| {
+        cell.iter().all(|token| {
+            matches!(token.kind, Kind::Time | Kind::Mark)
+                || token.text().bytes().filter(u8::is_ascii_digit).count() > 6 && token.date().is_none()
+        })
+    };
+    let fitting = found
+        .iter()
+        .filter(|title| {
+            title.unit.is_some()
+                || title.role != Role::Unknown
+                    && (found.len() > 1
+                        || lexicon::words(&title.title).count() < 3
+                        || Meaning::of(&title.title).is_known())
+        })
+        .count()
         + cells(own).filter(|cell| timed(cell)).count();
     // A heading or a first row starts at the margin, with words of its own.
     let at_margin = own[0].bounds.left < other[0].bounds.left + other[0].em();
@@ -342,8 +416,10 @@ fn date_from_above<'a>(columns: &mut Vec<Column<'a>>, above: &[Vec<Token<'a>>]) 
 /// Decides the roles that depend on the other columns.
 fn settle(columns: &mut [Column<'_>]) {
     let count = |columns: &[Column<'_>], role| columns.iter().filter(|column| column.role == role).count();
-    let paired = count(columns, Role::Split) >= 2 && count(columns, Role::Value) == 0;
+    let mut split = columns.iter().filter(|column| column.role == Role::Split).map(|column| &column.title);
+    let paired = split.next().zip(split.next()).is_some_and(|(a, b)| a != b) && count(columns, Role::Value) == 0;
     let limits = count(columns, Role::Low) > 0 && count(columns, Role::High) > 0;
+    let valued = count(columns, Role::Value) > 0;
     let ranged = count(columns, Role::Range) > 0 || limits;
     let first_result = columns.iter().position(|column| column.role.holds_results() || column.role == Role::Split);
     let names = columns[..first_result.unwrap_or(0)].iter().rposition(|column| column.role == Role::Name);
@@ -351,7 +427,8 @@ fn settle(columns: &mut [Column<'_>]) {
         let normal = Meaning::of(&column.title).is(Sense::NormalBand);
         column.role = match column.role {
             Role::Split if paired => Role::Value,
-            Role::Split if normal && !ranged => Role::Range,
+            Role::Split if normal && !ranged && valued => Role::Range,
+            Role::Split if !valued => Role::Unknown,
             Role::Split => Role::Flag,
             Role::Low | Role::High if !limits => Role::Other,
             Role::Name if names.is_some_and(|name| at < name) => Role::Code,

@@ -15,7 +15,7 @@ mod geometry;
 mod header;
 mod letterhead;
 mod names;
-mod numerals;
+pub(crate) mod numerals;
 mod outline;
 mod ranges;
 mod regions;
@@ -33,9 +33,9 @@ use chartgate_reader::{Document, Page};
 use self::calendar::Calendar;
 use self::draft::Draft;
 use self::header::Header;
-use self::outline::Outline;
+
 use self::strip::Strip;
-use self::table::Found;
+use self::table::{Flow, Found};
 use self::tokens::{Token, bounds_of, tokens};
 use crate::lines::{Line, Rules, lines};
 use crate::{Answers, Finding, PageText, Report, Row, TextLine, UnreadLine};
@@ -43,7 +43,7 @@ use crate::{Answers, Finding, PageText, Report, Row, TextLine, UnreadLine};
 /// Reads a document's results. What it cannot prove is marked on the row, or listed as unread.
 pub fn read(document: &Document, answers: &Answers) -> Report {
     let lines: Vec<Vec<Line<'_>>> = document.pages.iter().map(lines).collect();
-    let strips: Vec<Vec<Strip<'_>>> = lines.iter().map(|page| page.iter().map(Strip::new).collect()).collect();
+    let strips: Vec<Vec<Strip<'_>>> = lines.iter().map(|page| Strip::all(page)).collect();
     let pages: Vec<(u32, Vec<Vec<Token<'_>>>)> = (document.pages.iter().zip(&strips))
         .map(|(page, strips)| (page.number, strips.iter().map(tokens).filter(|line| !line.is_empty()).collect()))
         .collect();
@@ -84,7 +84,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
 #[derive(Default)]
 struct Reader<'a> {
     header: Option<Header<'a>>,
-    outline: Outline,
+    flow: Flow,
     drafts: Vec<Draft<'a>>,
     unread: Vec<UnreadLine>,
 }
@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
         let rules = Rules::of(page);
         let mut found = Found::default();
         let (mut from, mut at) = (0, 0);
-        self.outline.in_notes = false;
+        self.flow.outline.in_notes = false;
         while at <= lines.len() {
             let sheet = (at < lines.len()).then(|| transposed::read(lines, at, from, page.number, &rules));
             let Some((taken, drafts)) = sheet.unwrap_or(Some((at..at + 1, Vec::new()))) else {
@@ -102,12 +102,12 @@ impl<'a> Reader<'a> {
                 continue;
             };
             for region in regions::regions(&lines[from..taken.start], &mut self.header) {
-                table::read(&region, page.number, &rules, &mut self.outline, &mut found);
+                table::read(&region, page.number, &rules, &mut self.flow, &mut found);
             }
             found.drafts.extend(drafts);
             (from, at) = (taken.end, taken.end);
         }
-        let cards = cards::read(&found.spare, page.number);
+        let cards = cards::read(lines, &found.drafts, page.number);
         found.unread.retain(|line| !cards.iter().any(|card| std::ptr::eq(card.reading.value.strip, line[0].strip)));
         self.drafts.extend(found.drafts.into_iter().chain(cards));
         self.unread.extend(found.unread.into_iter().map(|line| {

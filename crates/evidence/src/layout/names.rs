@@ -5,6 +5,7 @@ use chartgate_terms::{Name, is_test_name};
 use super::geometry::overlap;
 use super::header::{Header, Role};
 use super::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of};
+use super::wrapping::is_latin;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 /// A line of a table, divided.
@@ -24,8 +25,9 @@ impl<'t, 'a> Parts<'t, 'a> {
             return Self { lead: &[], name: &[], fields: line };
         }
         let mut end = end_in(cell, &rest[cell.len()..]);
-        // `Isolate: E. coli` and `Ratio: LDL/HDL` go on after their colon.
-        if let Some(next) = cells(&rest[end..]).next().filter(|next| end == cell.len() && joins(cell, next)) {
+        while let Some(next) =
+            cells(&rest[end..]).next().filter(|next| next[0].opens && joins(&rest[..end], next, header))
+        {
             end += end_in(next, &rest[end + next.len()..]);
         }
         Self { lead, name: &rest[..end], fields: &rest[end..] }
@@ -147,7 +149,7 @@ fn starts_fields(cell: &[Token<'_>], at: usize) -> bool {
         Kind::Sign => {
             next.is_some_and(Token::is_number)
                 && is_test_name(text_of(&cell[..at]))
-                && !is_test_name(text_of(&cell[..=at]))
+                && (token.is_dash() || !is_test_name(text_of(&cell[..=at])))
         }
         Kind::Unit | Kind::Range(..) => {
             next.is_none_or(|next| !next.is_word())
@@ -166,9 +168,19 @@ fn is_range_label(token: &Token<'_>) -> bool {
         || token.text().len() == 1
 }
 
-fn joins(cell: &[Token<'_>], next: &[Token<'_>]) -> bool {
-    let spaced = !cell[0].strip.text[cell[0].start..next[0].start].contains(super::strip::BREAK);
-    spaced && next[0].is_word() && is_test_name(&cell[0].strip.text[cell[0].start..next[end_in(next, &[]) - 1].end])
+/// A name goes on after a wide space, or after a colon as `Ratio: LDL/HDL` does.
+fn joins(name: &[Token<'_>], next: &[Token<'_>], header: Option<&Header<'_>>) -> bool {
+    let (last, first) = (&name[name.len() - 1], &next[0]);
+    if name.len() > NAME_WORDS_MAX || !is_text(next) || !first.is_word() && first.text() != "(" {
+        return false;
+    }
+    if !first.follows_gap() {
+        return is_test_name(&first.strip.text[name[0].start..next[end_in(next, &[]) - 1].end]);
+    }
+    let titled = header.is_some_and(|header| {
+        header.columns.iter().any(|column| column.role != Role::Name && overlap(&column.bounds, &first.bounds) > 0.0)
+    });
+    first.bounds.left - last.bounds.right < 1.1 * first.em() && last.text() != ":" && !titled && is_latin(text_of(next))
 }
 
 /// Whether a cell is words, though it may start as a number or a unit does: `25 OH vitamin D`, `% CD4`.
@@ -189,7 +201,8 @@ fn is_text(cell: &[Token<'_>]) -> bool {
 /// It starts under a title to the right of the names.
 fn beyond_names(cell: &[Token<'_>], header: &Header<'_>) -> bool {
     let names = header.columns.iter().position(|column| column.role == Role::Name);
-    let later = &header.columns[names.map_or(0, |at| at + 1)..];
+    let later = &header.columns
+        [names.map_or(usize::from(matches!(header.columns[0].role, Role::Date | Role::Collected)), |at| at + 1)..];
     let first = later.iter().find(|column| !matches!(column.role, Role::Unknown | Role::Code | Role::Name));
     !header.unspaced && first.is_some_and(|column| cell[0].bounds.left > column.bounds.left - cell[0].em())
 }
@@ -199,6 +212,10 @@ fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
     let spaced = header.filter(|header| !header.unspaced);
     let names =
         spaced.and_then(|header| Some((header, header.columns.iter().position(|column| column.role == Role::Name)?)));
+    // A message's `OBX|1|NM|2345-7^Glucose^LN`.
+    if let Some(coded) = cells(line).position(|cell| is_coded(text_of(cell))) {
+        return cells(line).take(coded).map(<[_]>::len).sum();
+    }
     let mut start = 0;
     let mut cells = cells(line).peekable();
     while let Some(cell) = cells.next() {
@@ -226,6 +243,15 @@ fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
     start + line[start..].windows(2).take_while(|pair| is_marker(pair)).count()
 }
 
+/// The name in `2345-7^Glucose^LN`, or else all of `text`.
+pub(super) fn without_code(text: &str) -> &str {
+    text.split('^').nth(1).filter(|_| is_coded(text)).unwrap_or(text)
+}
+
+fn is_coded(text: &str) -> bool {
+    text.split_once('^').is_some_and(|(code, name)| !code.contains(' ') && name.starts_with(char::is_alphabetic))
+}
+
 /// `2345-7`, `001032`.
 fn is_code(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit() || matches!(byte, b'-' | b'.'))
@@ -241,6 +267,10 @@ pub(super) fn field_label(line: &[Token<'_>]) -> Option<(usize, Role)> {
         + line[skipped + length..].iter().take_while(|token| matches!(token.text(), ":" | "=")).count();
     let roles = [Role::Previous, Role::Range, Role::Value, Role::Unit, Role::Flag];
     let role = roles[senses.iter().position(|sense| meaning.is(*sense))?];
-    let ends = line.get(length).is_none_or(|next| next.opens || !next.is_word() || role == Role::Range);
+    let ends = line.get(length).is_none_or(|next| {
+        next.opens
+            || role == Role::Range
+            || !(next.is_word() || next.is_number() && next.text().starts_with(char::is_alphabetic))
+    });
     (ends && !is_test_name(text_of(&line[..length]))).then_some((length, role))
 }

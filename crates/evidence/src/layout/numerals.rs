@@ -4,7 +4,7 @@ use crate::DecimalMark;
 
 /// A sign, digits, and the marks between them.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Numeral<'a>(pub &'a str);
+pub(crate) struct Numeral<'a>(pub &'a str);
 
 impl<'a> Numeral<'a> {
     /// The number that starts `text`. With `spaces`, groups of three after a space belong to it.

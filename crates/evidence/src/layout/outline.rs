@@ -35,13 +35,18 @@ impl Outline {
         let Some(cell) = cells(line).next() else { return };
         let text = text_of(cell).trim_matches([':', ' ', '*', '#', '-', '=']);
         let words = lexicon::words(text).count();
-        let alone = wide_cells(line).count() == 1 && cell.len() == line.len();
-        let notes = leading(lexicon::words(text), &[Sense::Notes]).is_some();
+        let dated = line[cell.len()..].iter().any(|token| token.date().is_some()) && !line.iter().any(Token::is_number);
+        let alone =
+            wide_cells(line).next().is_some_and(|wide| wide.len() == cell.len()) && (cell.len() == line.len() || dated);
+        let notes = leading(lexicon::words(text), &[Sense::Notes])
+            .is_some_and(|(length, _)| words <= length + 3 || self.has_rows);
         if notes || (alone && mentioned(text, &[Sense::Goals]).is_some()) {
             self.in_notes = true;
             return;
         }
         let verdict = judge(text, &Name::parse(text));
+        self.in_notes |= verdict == Verdict::Band
+            && line.iter().any(|token| token.is_range() || (token.is_number() && !token.is_plain_number()));
         let titled =
             text.starts_with(char::is_uppercase) && !text.ends_with('.') && (1..=HEADING_WORDS_MAX).contains(&words);
         if !alone
@@ -51,8 +56,12 @@ impl Outline {
         {
             return;
         }
-        let bold = cell[0].word().is_some_and(|word| word.bold);
-        let rank = ((cell[0].em() * 2.0).round() as u32, !text.contains(char::is_lowercase), bold);
+        self.start_section(text, &cell[0]);
+    }
+
+    pub fn start_section(&mut self, text: &str, first: &Token<'_>) {
+        let bold = first.word().is_some_and(|word| word.bold);
+        let rank = ((first.em() * 2.0).round() as u32, !text.contains(char::is_lowercase), bold);
         let named = Specimen::parse(text).filter(|_| mentioned(text, &[Sense::Laboratory]).is_none());
         let ends =
             |&(_, own): &(Specimen, Rank)| self.has_rows && rank >= own && !Meaning::of(text).is(Sense::Subsection);
@@ -70,7 +79,7 @@ impl Outline {
 const HEADING_WORDS_MAX: usize = 8;
 
 /// `Specimen: Urine`, anywhere on a line.
-fn labelled_specimen(line: &[Token<'_>]) -> Option<Specimen> {
+pub(super) fn labelled_specimen(line: &[Token<'_>]) -> Option<Specimen> {
     let cells: Vec<&[Token<'_>]> = cells(line).collect();
     cells.windows(2).find_map(|pair| {
         let (length, _) =

@@ -4,7 +4,7 @@ use chartgate_terms::Name;
 
 use super::geometry::{Stacks, left_edge};
 use super::header::{Header, Role};
-use super::names;
+use super::names::{self, Parts};
 use super::tokens::{Kind, Token, cells, phrase, text_of};
 use crate::lexicon::Sense;
 
@@ -18,19 +18,24 @@ pub(super) struct Region<'t, 'a> {
 
 /// `current` is the header in force at the top of the page, and is left as the one at its foot.
 pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<Header<'a>>) -> Vec<Region<'t, 'a>> {
-    let mut regions = Vec::new();
+    let (mut regions, mut title) = (Vec::new(), None);
     let (mut from, mut at, mut carried) = (0, 0, true);
     while at < lines.len() {
         match Header::find(lines, at, from) {
             // A table of bands in a comment does not end the table that the comment is in.
             Some((taken, header)) if header.has(Role::Value) || !heads_bands(&lines[taken.end..]) => {
-                regions.extend(panes(&lines[from..taken.start], current.as_ref(), carried));
+                regions.extend(panes(&lines[from..taken.start], current.as_ref(), carried, title));
+                // The history of one test has its name above its header.
+                let dated = matches!(header.columns[0].role, Role::Date | Role::Collected) && !header.has(Role::Name);
+                title = lines[from..taken.start].iter().rev().take(3).find(|line| {
+                    dated && line[0].is_word() && Name::parse(text_of(&line[..names::end_in(line, &[])])).is_known()
+                });
                 (from, at, carried, *current) = (taken.end, taken.end, false, Some(header));
             }
             _ => at += 1,
         }
     }
-    regions.extend(panes(&lines[from..], current.as_ref(), carried));
+    regions.extend(panes(&lines[from..], current.as_ref(), carried, title));
     regions
 }
 
@@ -41,7 +46,12 @@ fn heads_bands(below: &[Vec<Token<'_>>]) -> bool {
         && !below.iter().take(6).any(|line| line.iter().any(|token| token.opens && token.is_plain_number()))
 }
 
-fn panes<'t, 'a>(lines: &'t [Vec<Token<'a>>], header: Option<&Header<'a>>, carried: bool) -> Vec<Region<'t, 'a>> {
+fn panes<'t, 'a>(
+    lines: &'t [Vec<Token<'a>>],
+    header: Option<&Header<'a>>,
+    carried: bool,
+    title: Option<&'t Vec<Token<'a>>>,
+) -> Vec<Region<'t, 'a>> {
     let headers = header.map(Header::panes).unwrap_or_default();
     let gutters = if headers.len() > 1 {
         headers.windows(2).map(|pair| gutter_between(&pair[0], &pair[1], lines)).collect()
@@ -52,18 +62,33 @@ fn panes<'t, 'a>(lines: &'t [Vec<Token<'a>>], header: Option<&Header<'a>>, carri
     };
     let mut regions: Vec<Region<'t, 'a>> =
         (0..=gutters.len()).map(|at| Region { header: headers.get(at).cloned(), carried, lines: Vec::new() }).collect();
-    for line in lines {
+    for line in title.into_iter().chain(lines) {
         let mut rest = line.as_slice();
         for (at, region) in regions.iter_mut().enumerate() {
             let gutter = gutters.get(at).filter(|gutter| (gutter.top..=gutter.bottom).contains(&line[0].baseline()));
             let end =
                 gutter.and_then(|gutter| rest.iter().position(|token| token.opens && token.bounds.left >= gutter.x));
             let (own, beyond) = rest.split_at(end.unwrap_or(rest.len()));
-            region.lines.extend((!own.is_empty()).then_some(own));
+            region.lines.extend(listed(own));
             rest = beyond;
         }
     }
     regions
+}
+
+/// `Na 139 mmol/L, K 4.1 mmol/L` is a line for each test. Any other line stays whole.
+fn listed<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
+    let parts =
+        || line.split(|token| matches!(token.text(), "," | ";") && !token.bracketed).filter(|part| !part.is_empty());
+    let is_result = |part: &[Token<'_>]| {
+        let Parts { name, fields, .. } = Parts::of(part, None);
+        fields.iter().any(Token::is_number) && Name::parse(text_of(name)).is_known()
+    };
+    if parts().count() > 1 && parts().all(is_result) {
+        parts().collect()
+    } else {
+        [line].into_iter().filter(|line| !line.is_empty()).collect()
+    }
 }
 
 /// The white strip between two tables.

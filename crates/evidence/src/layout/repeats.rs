@@ -4,8 +4,9 @@ use chartgate_terms::{Number, Unit, convert, fold};
 use foldhash::{HashMap, HashMapExt, HashSet};
 use jiff::civil::{Date, Time};
 
+use super::codes::VALUE_IMPLAUSIBLE;
 use super::draft::Draft;
-use crate::Row;
+use crate::{Finding, Row};
 
 /// `drafts` are those that `rows` were made from, in the same order.
 pub(super) fn relate(rows: &mut [Row], drafts: &[Draft<'_>]) {
@@ -26,12 +27,15 @@ pub(super) fn relate(rows: &mut [Row], drafts: &[Draft<'_>]) {
             row.earlier,
         );
         let first = *seen.entry(key).or_insert(at);
-        let restated = (at.saturating_sub(1)..at)
+        let restated = (at.saturating_sub(6)..at)
             .find(|&before| names[before] == names[at] && restates(row, &rows[before], &drafts[at]));
         // Two isolates or two timed samples can give the same value under the same name.
         let summarised = first < at
             && drafts[at].naming.parsed.is_known()
             && (rows[first].section != row.section || rows[first].page != row.page);
+        if let Some(finding) = restated.and_then(|before| disagreement(row, &rows[before], &drafts[at])) {
+            rows[at].unconfirmed.push(finding);
+        }
         rows[at].repeats = restated.or(summarised.then_some(first)).map(|first| rows[first].repeats.unwrap_or(first));
     }
 }
@@ -58,6 +62,18 @@ fn mark_earlier(rows: &mut [Row], drafts: &[Draft<'_>], names: &[String]) {
         row.earlier |=
             row.collected.is_some() && latest.get(&series(row, at)).is_some_and(|(day, _)| row.collected < *day);
     }
+}
+
+/// A second unit that does not convert from the first may belong to another test.
+fn disagreement(row: &Row, first: &Row, draft: &Draft<'_>) -> Option<Finding> {
+    let test = draft.naming.parsed.identify(row.unit.as_deref(), draft.specimen)?;
+    let unit = |row: &Row| test.read_unit(row.unit.as_deref()?);
+    let (value, other) = (Number::parse(&row.value)?, Number::parse(&first.value)?);
+    let expected = convert(other, &unit(first)?, &unit(row)?, Some(&test))?.to_f64();
+    let rounding = |number: Number| 0.1_f64.powi(number.decimals() as i32) / number.to_f64().abs();
+    let apart = (expected / value.to_f64() - 1.0).abs() > 0.1 + rounding(value) + rounding(other);
+    let shown = |row: &Row| format!("{} {}", row.value, row.unit.as_deref().unwrap_or_default());
+    apart.then(|| VALUE_IMPLAUSIBLE.says(format!("the page has {} and {}, which differ", shown(first), shown(row))))
 }
 
 /// The same result in a second unit. A count beside its percentage is a result of its own.

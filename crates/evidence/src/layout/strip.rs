@@ -23,7 +23,17 @@ struct Piece<'a> {
 }
 
 impl<'a> Strip<'a> {
-    pub fn new(line: &'a Line<'a>) -> Self {
+    pub fn all(lines: &'a [Line<'a>]) -> Vec<Self> {
+        let starts = lines.iter().filter_map(|line| line.words[0].text.get(..2));
+        let mut notes: Vec<&str> =
+            starts.filter(|mark| mark.starts_with(|c: char| c.is_ascii_digit()) && mark.ends_with(')')).collect();
+        notes.sort_unstable();
+        notes.dedup();
+        lines.iter().map(|line| Self::new(line, &notes)).collect()
+    }
+
+    /// `notes` are the marks such as `1)` that start the page's footnotes.
+    fn new(line: &'a Line<'a>, notes: &[&str]) -> Self {
         let mut strip = Self { text: String::new(), line, pieces: Vec::new() };
         for cell in &line.cells {
             strip.end_cell();
@@ -41,7 +51,13 @@ impl<'a> Strip<'a> {
                     None if spaced => strip.text.push(' '),
                     None => {}
                 }
-                strip.push(word);
+                let marked = notes.iter().find_map(|mark| word.text.strip_suffix(mark));
+                let bare = marked.filter(|bare| {
+                    bare.ends_with(|c: char| c.is_ascii_digit())
+                        && !bare.contains('(')
+                        && strip.text.matches('(').count() <= strip.text.matches(')').count()
+                });
+                strip.push(word, bare.map_or(word.text.len(), str::len));
             }
         }
         strip.text.truncate(strip.text.trim_end().len());
@@ -102,8 +118,8 @@ impl<'a> Strip<'a> {
         }
     }
 
-    fn push(&mut self, word: &'a Word) {
-        let text = word.text.as_str();
+    fn push(&mut self, word: &'a Word, length: usize) {
+        let text = &word.text[..length];
         let mut from = 0;
         while from < text.len() {
             let (end, next) =
@@ -111,7 +127,7 @@ impl<'a> Strip<'a> {
             let start = self.text.len();
             self.text.extend(text[from..end].chars().filter_map(plain));
             if self.text.len() > start {
-                let bounds = part_of(word.bounds, text, from..end);
+                let bounds = part_of(word.bounds, &word.text, from..end);
                 self.pieces.push(Piece { at: start..self.text.len(), bounds, word });
             }
             if end < next {

@@ -1,6 +1,7 @@
 //! One region's lines to drafts of results.
 
-use chartgate_terms::{Name, Specimen, is_test_name};
+use chartgate_terms::{Name, Specimen, fold, is_test_name};
+use foldhash::HashSet;
 
 use super::codes::{COLUMN_UNCLEAR, VALUE_AMBIGUOUS};
 use super::columns::{Columns, leading_numbers};
@@ -9,11 +10,11 @@ use super::entries::{Entry, Tie, entries};
 use super::fields::{Fields, Reading, Table, same_unit, title};
 use super::geometry::{Stacks, left_edge};
 use super::header::{Column, Header, Role};
-use super::names::{Parts, Verdict, field_label, judge};
+use super::names::{Parts, Verdict, field_label, judge, without_code};
 use super::outline::Outline;
 use super::regions::Region;
 use super::tokens::{Kind, Token, bounds_of, text_of};
-use super::vetting::{Body, Candidate, Standing};
+use super::vetting::{Body, Candidate, Standing, ranges_lead};
 use super::wrapping::{is_latin, join, split_unit};
 use crate::Finding;
 use crate::lexicon::{self, Sense, mentioned};
@@ -25,15 +26,21 @@ pub(super) struct Found<'t, 'a> {
     pub drafts: Vec<Draft<'a>>,
     /// Lines that look like results and gave none.
     pub unread: Vec<&'t [Token<'a>]>,
-    /// Lines that no result took, outside comments.
-    pub spare: Vec<&'t [Token<'a>]>,
+}
+
+/// What one region leaves for the next.
+#[derive(Default)]
+pub(super) struct Flow {
+    pub outline: Outline,
+    body: Option<Body>,
+    reported: HashSet<String>,
 }
 
 pub(super) fn read<'t, 'a>(
     region: &Region<'t, 'a>,
     page: u32,
     rules: &Rules,
-    outline: &mut Outline,
+    flow: &mut Flow,
     found: &mut Found<'t, 'a>,
 ) {
     let lines = within_table(region);
@@ -46,8 +53,24 @@ pub(super) fn read<'t, 'a>(
 
     let (entries, taken) = entries(&lines, &parts, table, rules);
     let mut candidates: Vec<Candidate<'t, 'a>> = entries.into_iter().map(|entry| candidate(entry, table)).collect();
-    let body = Body::of(&candidates, region.header.is_some() && !region.carried);
+    if columns.is_none() && ranges_lead(&candidates) {
+        candidates.iter_mut().for_each(|candidate| candidate.entry.fields.put_range_first());
+    }
+    let body = Body::of(
+        &candidates,
+        region.header.is_some() && !region.carried,
+        flow.body.as_ref().filter(|_| region.carried),
+    );
+    let outline = &mut flow.outline;
     outline.in_notes &= region.carried || region.header.is_none();
+    let first_title = region
+        .header
+        .as_ref()
+        .map(|header| &header.columns[0])
+        .filter(|column| column.role == Role::Unknown && !region.carried);
+    if let Some((column, line)) = first_title.zip(lines.first()).filter(|(column, _)| !column.title.is_empty()) {
+        outline.start_section(&column.title, &line[0]);
+    }
     let mut candidates = candidates.drain(..).peekable();
     let mut last = Standing::Other;
     for (at, line) in lines.iter().enumerate() {
@@ -64,32 +87,35 @@ pub(super) fn read<'t, 'a>(
                         && (parts[at].name.is_empty() || is_test_name(text_of(parts[at].name))))
                     .then_some(*line),
                 );
-                found.spare.push(line);
             }
             continue;
         };
-        let standing =
-            if candidate.entry.tie == Tie::Follows { last } else { body.standing(&candidate, outline.in_notes) };
+        let name = candidate
+            .name
+            .identify(None, None)
+            .map_or_else(|| fold(&candidate.entry.name), |test| test.key().to_owned());
+        let unranged = candidate.entry.fields.readings.iter().all(|reading| reading.bands.is_empty());
+        let standing = match candidate.entry.tie {
+            Tie::Follows => last,
+            // A comment that names a test already reported quotes it, or sets its goal.
+            _ if outline.in_notes && unranged && flow.reported.contains(&name) => Standing::Other,
+            _ => body.standing(&candidate, outline.in_notes),
+        };
         last = standing;
         match standing {
             Standing::Other | Standing::Unread => {
                 outline.pass(line);
-                outline.in_notes |= candidate.verdict == Verdict::Band
-                    && candidate
-                        .entry
-                        .fields
-                        .current()
-                        .is_some_and(|reading| !reading.value.is_plain_number() && reading.value.is_number());
                 found.unread.extend((standing == Standing::Unread).then_some(*line));
-                found.spare.push(line);
             }
             Standing::Result | Standing::Unconfirmed => {
                 outline.in_notes &= standing != Standing::Result;
                 outline.pass_row();
+                flow.reported.insert(name);
                 found.drafts.extend(drafts(candidate, page, outline, table, standing == Standing::Result));
             }
         }
     }
+    flow.body = Some(body);
 }
 
 /// Leaves out a column of prose to the right of the table.
@@ -183,7 +209,7 @@ fn candidate<'t, 'a>(mut entry: Entry<'t, 'a>, table: Table<'_, 'a>) -> Candidat
     entry
         .other_names
         .extend(codes.iter().map(|code| code.text().to_owned()).filter(|code| code.len() <= 12 || !is_latin(code)));
-    entry.name = entry.name.trim_end_matches([':', '=', ' ']).replace('\t', " ");
+    entry.name = without_code(&entry.name).trim_end_matches([':', '=', ' ']).trim_end_matches(" -").replace('\t', " ");
     for aside in asides.iter().filter(|aside| std::ptr::eq(aside.strip, entry.own[0].strip)) {
         let (text, joined) = (aside.text(), join(&entry.name, aside.text()));
         match Specimen::parse(text).filter(|_| lexicon::words(text).count() <= 2) {

@@ -169,6 +169,9 @@ pub(super) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
             _ => next(&text[start..limit], opens, numbered),
         };
         let end = start + length;
+        // `1.01)` may be 1.0 with a footnote.
+        let unopened = text[end..].starts_with(')') && !text[..start].contains(['(', '[']);
+        let kind = if unopened && matches!(kind, Kind::Number(..) | Kind::Range(..)) { Kind::Word } else { kind };
         let closes = kind == Kind::Mark && matches!(first, ')' | ']');
         let bracketed = depth > 0;
         tokens.push(Token { kind, strip, start, end, bounds: strip.bounds(&(start..end)), opens, bracketed });
@@ -275,7 +278,7 @@ fn upper_limit(text: &str) -> Option<(usize, Numeral<'_>)> {
         None if link > 0 && Meaning::of(&rest[..link]).is(Sense::To) => &rest[link..],
         None => return None,
     };
-    let after = if link == 0 { after.trim_start() } else { after };
+
     let after = after.trim_start_matches([' ', '<', '≤']);
     let high = number(after, true)?;
     Some((text.len() - after.len() + high.0.len(), high))
@@ -375,7 +378,9 @@ fn glued_sign(text: &str) -> Option<(usize, Kind<'static>)> {
 fn words(text: &str) -> Option<(usize, Kind<'static>)> {
     word_ends(text, PHRASE_WORDS_MAX).into_iter().rev().find_map(|end| {
         let words = &text[..end];
-        if words.len() < 2 || !words.ends_with(|c: char| c.is_alphabetic() || matches!(c, '.' | '*' | '!')) {
+        if words.chars().nth(1).is_none()
+            || !words.ends_with(|c: char| c.is_alphabetic() || matches!(c, '.' | '*' | '!'))
+        {
             return None;
         }
         let meaning = Meaning::of(words);

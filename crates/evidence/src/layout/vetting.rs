@@ -7,6 +7,7 @@ use super::geometry::{Stacks, left_edge, overlap};
 use super::header::Role;
 use super::names::{Verdict, mentions_band};
 use super::tokens::{Kind, bounds_of};
+use super::wrapping::split_unit;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Standing {
@@ -26,16 +27,34 @@ pub(super) struct Candidate<'t, 'a> {
 }
 
 impl Candidate<'_, '_> {
-    /// Two of a known name, a unit and a range: it would be taken for a result anywhere in a table.
+    /// Two of a known name, a unit, a range and a column of results: it would be taken for a result anywhere in a table.
     fn is_strong(&self) -> bool {
         let Some(reading) = self.entry.fields.readings.first() else { return false };
-        let signs = [self.verdict == Verdict::Test, reading.unit.is_some(), !reading.bands.is_empty()];
+        let titled = reading.column.is_some() && reading.value.opens;
+        let unit = reading.unit.is_some() || split_unit(&self.entry.name).is_some();
+        let signs = [self.verdict == Verdict::Test, unit, !reading.bands.is_empty(), titled];
         matches!(self.verdict, Verdict::Test | Verdict::Unknown)
             && !self.entry.fields.prose
             && reading.value.is_number()
-            && (reading.value.is_plain_number() || !reading.bands.is_empty())
+            && (reading.value.is_plain_number() || !reading.bands.is_empty() || (titled && unit))
             && signs.iter().filter(|sign| **sign).count() >= 2
     }
+}
+
+/// Whether most rows with a plain number print their range before it.
+pub(super) fn ranges_lead(candidates: &[Candidate<'_, '_>]) -> bool {
+    let plain = candidates
+        .iter()
+        .map(|one| &one.entry)
+        .filter(|entry| entry.fields.current().is_some_and(|reading| reading.value.is_plain_number()));
+    plain.filter_map(range_first).map(|first| if first { 1 } else { -1 }).sum::<i32>() > 0
+}
+
+/// Whether the row prints its range before its value; nothing if it has no range on that line.
+fn range_first(entry: &Entry<'_, '_>) -> Option<bool> {
+    let reading = entry.fields.current()?;
+    let band = reading.bands.first().filter(|band| std::ptr::eq(band.first.strip, reading.value.strip))?;
+    Some(band.first.start < reading.value.start)
 }
 
 /// Where a region's strong entries put their names, values and ranges.
@@ -44,6 +63,8 @@ pub(super) struct Body {
     values: Stacks,
     ranges: Stacks,
     strong: usize,
+    /// How many of them print the range after the value, and how many before.
+    orders: [usize; 2],
     /// The lines of the first and the last of them.
     span: (usize, usize),
     /// The header is on this page, so the table starts at once.
@@ -51,18 +72,41 @@ pub(super) struct Body {
 }
 
 impl Body {
-    pub fn of(candidates: &[Candidate<'_, '_>], headed: bool) -> Self {
+    /// `above` is the same table's body on the page before.
+    pub fn of(candidates: &[Candidate<'_, '_>], headed: bool, above: Option<&Self>) -> Self {
+        let carried = |stacks: fn(&Self) -> &Stacks| {
+            above
+                .into_iter()
+                .flat_map(move |above| stacks(above).all())
+                .filter(|stack| stack.count > 1)
+                .flat_map(|stack| [stack.bounds; 2])
+        };
         let strong: Vec<&Entry<'_, '_>> =
             candidates.iter().filter(|one| one.is_strong()).map(|one| &one.entry).collect();
+        let is_firm = |entry: &Entry<'_, '_>| {
+            entry.fields.readings.iter().any(|reading| reading.value.is_plain_number() || !reading.bands.is_empty())
+        };
         let readings = || strong.iter().flat_map(|entry| &entry.fields.readings);
         Self {
             names: Stacks::of(
-                strong.iter().map(|entry| left_edge(&bounds_of(entry.name_lines[0]), 1.2 * entry.own[0].em())),
+                strong
+                    .iter()
+                    .map(|entry| left_edge(&bounds_of(entry.name_lines[0]), 1.2 * entry.own[0].em()))
+                    .chain(carried(|body| &body.names)),
             ),
-            values: Stacks::of(readings().map(|reading| reading.value.bounds)),
-            ranges: Stacks::of(readings().flat_map(|reading| &reading.bands).map(|band| band.first.bounds)),
+            values: Stacks::of(readings().map(|reading| reading.value.bounds).chain(carried(|body| &body.values))),
+            ranges: Stacks::of(
+                readings()
+                    .flat_map(|reading| &reading.bands)
+                    .map(|band| band.first.bounds)
+                    .chain(carried(|body| &body.ranges)),
+            ),
             strong: strong.len(),
-            span: (strong.first().map_or(0, |entry| entry.line), strong.last().map_or(0, |entry| entry.line)),
+            orders: [false, true].map(|first| strong.iter().filter(|entry| range_first(entry) == Some(first)).count()),
+            span: (
+                strong.first().map_or(0, |entry| entry.line),
+                strong.iter().rfind(|entry| is_firm(entry)).map_or(0, |entry| entry.line),
+            ),
             headed,
         }
     }
@@ -88,11 +132,11 @@ impl Body {
         let in_table = match column {
             Some(_) => {
                 spaced
-                    && (value_in_line || under_title)
-                    && (name_in_line || self.strong <= own || (value_in_line && inside))
+                    && (value_in_line || under_title || (strong && self.headed && self.strong <= 2))
+                    && (name_in_line || self.strong <= own || (value_in_line && near))
                     && (self.headed || known || strong || near)
             }
-            None => value_in_line && name_in_line && (spaced || strong) && (near || known),
+            None => value_in_line && name_in_line && (spaced || strong) && (near || known || reading.unit.is_some()),
         };
         // Lines of running text and labelled lists have no columns to keep to.
         let unaligned = self.values.all().iter().all(|stack| stack.count < 3)
@@ -105,7 +149,17 @@ impl Body {
         {
             return if in_table && full { Standing::Unread } else { Standing::Other };
         }
-        if entry.fields.prose && !(in_table && (column.is_some() || ranged)) {
+        if entry.fields.prose
+            && !(in_table && (column.is_some() || ranged))
+            && !(full && known && !bounded && !in_notes)
+        {
+            return Standing::Other;
+        }
+        // Where ranges follow results, a number after the range is an earlier result beside an empty cell.
+        if column.is_none() && range_first(entry) == Some(true) && self.orders[0] >= self.orders[1].max(1) {
+            return Standing::Unread;
+        }
+        if bounded && in_notes && !known && !(in_table && full) {
             return Standing::Other;
         }
         if bounded && !ranged {
@@ -129,9 +183,10 @@ impl Body {
                 Standing::Result
             }
             Tie::Labelled => Standing::Unconfirmed,
+            _ if value.kind == Kind::Word && (ranged || reading.unit.is_some()) => Standing::Unread,
             _ if value.kind == Kind::Word => {
                 if in_table && (self.headed || inside) {
-                    if known || !entry.fields.range.is_empty() { Standing::Result } else { Standing::Unconfirmed }
+                    if known { Standing::Result } else { Standing::Unconfirmed }
                 } else {
                     Standing::Other
                 }
@@ -140,7 +195,8 @@ impl Body {
                 Standing::Result
             }
             _ if in_table
-                && (strong && (ranged || !in_notes || inside)
+                && (strong && (ranged || !in_notes || inside || known)
+                    || near && reading.unit.is_some() && !bounded && !mentions_band(&entry.name)
                     || !in_notes && (known || inside || reading.unit.is_some() || ranged)) =>
             {
                 Standing::Result
@@ -160,6 +216,7 @@ impl Body {
                 Standing::Result
             }
             Tie::Under if known && strong => Standing::Result,
+            Tie::Under if self.headed && near && name_in_line => Standing::Unconfirmed,
             _ if known && unaligned && name_in_line && near => Standing::Result,
             _ if in_table
                 || full
@@ -168,7 +225,7 @@ impl Body {
             {
                 Standing::Unconfirmed
             }
-            _ if strong || known || (spaced && reading.unit.is_some()) => Standing::Unread,
+            _ if known || (spaced && reading.unit.is_some_and(|unit| unit.text().contains('/'))) => Standing::Unread,
             _ => Standing::Other,
         }
     }

@@ -67,6 +67,7 @@ impl Pair<'_, '_> {
         let method = mentioned(text, &[Sense::Method]).is_some();
         let heads = !is_below && !broken && !runs_on && !bracketed;
         match () {
+            () if !is_below && text.starts_with('(') => Wrap::No,
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em
@@ -100,7 +101,12 @@ impl Pair<'_, '_> {
                 }
             }
             () if runs_on || (self.close && !heads) => Wrap::Likely,
-            () if self.close || (full && !is_test_name(self.name) && !is_heading(text)) => Wrap::Likely,
+            () if heads && is_heading(text) && !full => Wrap::No,
+            () if self.close && (is_below || full)
+                || (full && is_below && !is_test_name(self.name) && !is_heading(text)) =>
+            {
+                Wrap::Likely
+            }
             () => Wrap::No,
         }
     }

@@ -1,0 +1,57 @@
+//! Each case in `tests/layouts` is a title, a synthetic report, and every row that it must give.
+
+use std::fmt::Write;
+
+use chartgate_evidence::{Answers, Report, Row, read};
+use chartgate_reader::{Options, read_in_process};
+
+pub const FILES: [&str; 3] =
+    [include_str!("../layouts/tables.txt"), include_str!("../layouts/series.txt"), include_str!("../layouts/lists.txt")];
+
+/// Title, report and expected rows.
+pub fn cases() -> impl Iterator<Item = (&'static str, &'static str, Vec<&'static str>)> {
+    FILES.into_iter().flat_map(|file| file.split("### ").skip(1)).filter_map(|case| {
+        let (title, body) = case.split_once('\n')?;
+        let (report, rows) = body.split_at(body.find("\n=> ").map_or(body.len(), |at| at + 1));
+        Some((title.trim(), report, rows.lines().filter_map(|line| line.strip_prefix("=> ")).collect()))
+    })
+}
+
+pub fn read_text(text: &str, answers: &Answers) -> Report {
+    read(&read_in_process(text.as_bytes(), &Options::default()).expect("text is readable"), answers)
+}
+
+#[test]
+fn every_layout_gives_exactly_its_rows() {
+    let mut failures = String::new();
+    for (title, report, expected) in cases() {
+        let found: Vec<String> = read_text(report, &Answers::default()).rows.iter().map(spelled).collect();
+        if found != expected {
+            let marked = |rows: &[&str], others: &[&str], mark| -> String {
+                rows.iter().filter(|row| !others.contains(row)).map(|row| format!("{mark} {row}\n")).collect()
+            };
+            let found: Vec<&str> = found.iter().map(String::as_str).collect();
+            write!(failures, "### {title}\n{}{}", marked(&expected, &found, '-'), marked(&found, &expected, '+')).unwrap();
+        }
+    }
+    assert!(cases().count() > 30);
+    assert!(failures.is_empty(), "\n{failures}");
+}
+
+fn spelled(row: &Row) -> String {
+    let or_empty = |text: &Option<String>| text.clone().unwrap_or_default();
+    let ranged = row.ref_low.is_some() || row.ref_high.is_some();
+    let parts = [
+        Some(format!("{} = {}{}", row.analyte, row.comparator.map_or("", |sign| sign.as_str()), row.value)),
+        row.unit.clone(),
+        ranged.then(|| format!("[{}..{}]", or_empty(&row.ref_low), or_empty(&row.ref_high))),
+        (!row.bands.is_empty()).then(|| format!("{} bands", row.bands.len())),
+        row.flag.as_ref().map(|flag| format!("flag {flag}")),
+        row.collected.map(|date| date.to_string()),
+        row.specimen.clone(),
+        row.earlier.then(|| "earlier".to_owned()),
+        row.repeats.map(|_| "repeat".to_owned()),
+    ];
+    let findings = row.findings.iter().chain(&row.unconfirmed).map(|finding| format!("!{}", finding.code));
+    parts.into_iter().flatten().chain(findings).collect::<Vec<_>>().join(" ")
+}

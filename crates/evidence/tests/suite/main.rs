@@ -1,0 +1,4 @@
+//! The evidence crate, tested from outside.
+
+mod claims;
+mod layouts;
