@@ -1,7 +1,5 @@
 //! A name as a list of language-neutral words. The build script reads the table's names with this same code.
 
-use crate::fold::fold;
-
 /// The longest entry in `words.txt`, in words.
 const ENTRY_WORDS_MAX: usize = 5;
 

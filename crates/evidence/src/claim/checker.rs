@@ -129,7 +129,27 @@ impl Checker {
             compared
                 .extend(first_few(printed).iter().chain(&names.by_meaning(stated, meanings, first_few)).map(compare));
         }
+        self.prefer_printed_unit(&mut compared);
         compared
+    }
+
+    /// Where a result is printed in the claim's own unit too, a conversion that gives another value does not count.
+    fn prefer_printed_unit(&self, compared: &mut Vec<(usize, Comparison)>) {
+        if !compared.iter().any(|(_, comparison)| comparison.converted) {
+            return;
+        }
+        let sample = |at: usize| {
+            self.report
+                .rows
+                .get(at)
+                .map(|row| (row.page, row.earlier, row.collected, row.collected_time, &row.specimen))
+        };
+        let contradicts = |comparison: &Comparison| {
+            !comparison.converted && !comparison.has(Difference::Unit) && comparison.has(Difference::Value)
+        };
+        let printed: HashSet<_> =
+            compared.iter().filter(|(_, comparison)| contradicts(comparison)).map(|&(at, _)| sample(at)).collect();
+        compared.retain(|&(at, comparison)| !comparison.converted || !printed.contains(&sample(at)));
     }
 
     fn on_page<'a>(&self, rows: &'a [usize], page: Option<u32>) -> &'a [usize] {

@@ -1,6 +1,6 @@
 //! What a row's cells mean, worked out once.
 
-use chartgate_terms::{Flag, Name, Number, Specimen, Test, Unit};
+use chartgate_terms::{Flag, Name, Number, Specimen, Test, Unit, neutral_name};
 
 use crate::Row;
 
@@ -20,6 +20,8 @@ pub struct Meaning {
     pub heading_specimen: Option<Specimen>,
     /// The first of the rows that repeat one result.
     pub original: usize,
+    /// The name without `absolute`, `%` or a specimen.
+    stem: String,
 }
 
 impl Meaning {
@@ -43,6 +45,7 @@ impl Meaning {
             specimen: name.specimen().or(given),
             heading_specimen: given.filter(|_| name.specimen().is_none_or(Specimen::is_blood)),
             original: row.repeats.unwrap_or(index),
+            stem: neutral_name(&row.analyte).split(' ').filter(|word| !word.starts_with('@')).collect(),
             tests,
         }
     }
@@ -51,12 +54,12 @@ impl Meaning {
         self.tests.first().filter(|_| self.tests.len() == 1)
     }
 
-    /// Whether two separate results measure the same kind of thing in the same kind of specimen.
-    pub fn is_like(&self, other: &Self) -> bool {
+    /// Whether the other row is the same result again, or this one's name in another form or specimen.
+    pub fn is_twin(&self, other: &Self) -> bool {
         let specimen = |meaning: &Self| meaning.specimen.unwrap_or(Specimen::Blood);
-        self.original != other.original
-            && self.unit.as_ref().map(Unit::dimension) == other.unit.as_ref().map(Unit::dimension)
-            && specimen(self).agrees_with(specimen(other))
+        let measures_otherwise = self.unit.as_ref().map(Unit::dimension) != other.unit.as_ref().map(Unit::dimension)
+            || !specimen(self).agrees_with(specimen(other));
+        self.original == other.original || (self.stem == other.stem && measures_otherwise)
     }
 }
 

@@ -49,10 +49,13 @@ impl Names {
         within: impl Fn(&[usize]) -> &[usize],
     ) -> Vec<usize> {
         let (analyte, name) = (&stated.claim.analyte, stated.name());
-        let specimen = name.specimen().or_else(|| Specimen::parse(stated.specimen?));
+        let specimen = stated.specimen.and_then(Specimen::parse);
         let is_same_test = |meaning: &Meaning| {
-            let claimed = name.candidates(meaning.test_unit.as_deref(), specimen.or(meaning.heading_specimen));
-            meaning.tests.iter().all(|test| claimed.iter().any(|claimed| claimed.key() == test.key()))
+            let is_same_in = |specimen| {
+                let claimed = name.candidates(meaning.test_unit.as_deref(), specimen);
+                meaning.tests.iter().all(|test| claimed.iter().any(|claimed| claimed.key() == test.key()))
+            };
+            is_same_in(meaning.heading_specimen) || (specimen.is_some() && is_same_in(specimen))
         };
 
         let synonyms = name.keys().filter_map(|key| self.by_test.get(key)).flat_map(|rows| within(rows));
@@ -64,9 +67,12 @@ impl Names {
             found.extend(rows.iter().filter(|&&row| !name.is_known() || meanings[row].tests.is_empty()));
         }
 
-        // Where one row has the very name, another of the same kind is another test: LDL beside LDL (calculated).
+        // Where a row has the very name, the report means something else by another: LDL beside LDL (calculated).
         let printed = within(self.printed(analyte));
-        found.retain(|&row| !printed.iter().any(|&other| other == row || meanings[other].is_like(&meanings[row])));
+        found.retain(|&row| {
+            !printed.contains(&row)
+                && (printed.is_empty() || printed.iter().any(|&other| meanings[other].is_twin(&meanings[row])))
+        });
         found.sort_unstable();
         found.dedup();
         found

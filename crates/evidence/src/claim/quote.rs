@@ -165,10 +165,10 @@ impl Squeezed {
     }
 }
 
-/// Folded, without the caret of a raised digit or the bars of a Markdown table.
+/// Folded, without the caret of a raised digit, an icon font's glyphs or the bars of a Markdown table.
 fn plain(text: &str) -> String {
     let mut plain = fold(text);
-    plain.retain(|letter| letter != '^');
+    plain.retain(|letter| !matches!(letter, '^' | '\u{e000}'..='\u{f8ff}'));
     if plain.contains('|') { plain.replace('|', " ") } else { plain }
 }
 
