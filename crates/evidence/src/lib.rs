@@ -7,7 +7,9 @@ pub mod identity;
 pub mod layout;
 mod lexicon;
 mod lines;
+pub mod prose;
 mod report;
+pub mod spreadsheet;
 
 pub use claim::Claim;
 pub use finding::{Code, Effect, Finding};

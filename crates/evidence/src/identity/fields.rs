@@ -9,6 +9,8 @@ use crate::lines::Line;
 pub(super) const LABELS: &[Sense] = &[
     Sense::Patient,
     Sense::Name,
+    Sense::Client,
+    Sense::FurtherName,
     Sense::Surname,
     Sense::Given,
     Sense::OtherName,
@@ -139,6 +141,18 @@ fn label_at(text: &str, tokens: &[Token], before: &str, open: &Field) -> Option<
     let after_break =
         first || before.trim_end().ends_with(|c: char| c.is_ascii_digit() || c == ')' || SEPARATORS.contains(&c));
     let colon_after = |length: usize| colon_at(text, tokens.get(length - 1)?.span.end);
+    // `Mr/Mrs:`
+    let titles = tokens
+        .iter()
+        .take(4)
+        .take_while(|token| token.is(&[Sense::Title, Sense::TitleFirst]) || token.folded.len() < 3);
+    if first
+        && open.label.is_none()
+        && tokens[0].is(&[Sense::Title])
+        && let Some(end) = (1..=titles.count()).find_map(colon_after)
+    {
+        return Some(Label { sense: Sense::Name, colon: true, end });
+    }
     let Some((mut length, mut sense)) = leading(tokens, LABELS) else {
         // An unknown word before a colon is a label too, but not the hour of a time.
         let end = colon_after(1).filter(|_| tokens[0].number().is_none())?;
@@ -187,11 +201,12 @@ fn label_at(text: &str, tokens: &[Token], before: &str, open: &Field) -> Option<
     is_label.then_some(Label { sense, colon: false, end })
 }
 
-/// The end of the colon that follows `at`, past a full stop or a hint in brackets.
+/// The end of the colon that follows `at`, past a full stop or a hint in brackets. A row of dots does as well.
 fn colon_at(text: &str, at: usize) -> Option<usize> {
     let mut rest = text[at..].trim_start_matches([' ', '.', '_', '#', '°', 'º', ')']);
     if rest.starts_with('(') {
         rest = rest[..rest.floor_char_boundary(40)].find(')').map(|close| rest[close + 1..].trim_start())?;
     }
-    rest.strip_prefix([':', '：']).map(|after| text.len() - after.len())
+    let leader = text[at..].trim_start().starts_with("...").then_some(rest);
+    rest.strip_prefix([':', '：']).or(leader).map(|after| text.len() - after.len())
 }

@@ -11,6 +11,8 @@ const HEADER_LINES: usize = 10;
 /// In lines. An address between a name and its birth date is no longer.
 const ADDRESS_LINES: usize = 5;
 
+const PARTS: [Sense; 4] = [Sense::Surname, Sense::Given, Sense::FurtherName, Sense::OtherName];
+
 /// One place where a page names the patient.
 pub(super) struct Mention {
     pub person: Person,
@@ -27,7 +29,7 @@ pub(super) struct Mention {
 pub(super) enum Evidence {
     /// A title, as in the address of a letter.
     Title,
-    /// A birth date, age or sex stands by it.
+    /// A birth date, age or sex stands by it, or a label that may also name a company.
     Details,
     NameLabel,
     PatientLabel,
@@ -62,7 +64,7 @@ impl Mention {
 
     /// Takes a name from a separate field, if that is the part that this one lacks.
     fn complete(&mut self, label: Sense, name: &Name, line: usize) -> bool {
-        let is_part = |label: &Sense| matches!(label, Sense::Surname | Sense::Given | Sense::OtherName);
+        let is_part = |label: &Sense| PARTS.contains(label);
         let lacking = label == Sense::OtherName || !self.labels.contains(&label);
         if line - self.line > ADDRESS_LINES || !lacking || !(is_part(&label) || self.labels.iter().all(is_part)) {
             return false;
@@ -84,7 +86,8 @@ fn add_labelled(fields: &Fields, at: usize, calendar: Calendar, found: &mut Vec<
     let field = &fields.all[at];
     let (label, evidence) = match field.label {
         Some(label @ Sense::Patient) => (label, Evidence::PatientLabel),
-        Some(label @ (Sense::Name | Sense::Surname | Sense::Given | Sense::OtherName)) => match section(fields, at) {
+        Some(label @ Sense::Client) => (label, Evidence::Details),
+        Some(label) if label == Sense::Name || PARTS.contains(&label) => match section(fields, at) {
             Some(Sense::Party) => return,
             Some(_) => (label, Evidence::PatientLabel),
             None => (label, Evidence::NameLabel),
@@ -105,14 +108,16 @@ fn add_labelled(fields: &Fields, at: usize, calendar: Calendar, found: &mut Vec<
 fn labelled_name<'a>(fields: &Fields<'a>, at: usize, value: usize) -> Option<Name<'a>> {
     let (field, holder) = (&fields.all[at], &fields.all[value]);
     let name = values::name(holder.text)?;
-    let whole = name.words >= 2 || matches!(field.label, Some(Sense::Surname | Sense::Given | Sense::OtherName));
+    let whole = name.words >= 2 || field.label.is_some_and(|label| PARTS.contains(&label));
     let followed_by_details = || fields.all.get(at + 1).is_some_and(|next| next.line == field.line && is_detail(next));
     let next_to_part = || {
         let mut near = fields.all[at.saturating_sub(6)..].iter().take(13);
         near.any(|other| matches!(other.label, Some(Sense::Surname | Sense::Given)))
     };
     let fits = match (field.colon, value == at) {
-        (true, _) if holder.line == field.line => name.likely || name.words <= 4 && !name.text.ends_with('.'),
+        (true, _) if holder.line == field.line && field.label != Some(Sense::Client) => {
+            name.likely || name.words <= 4 && !name.text.ends_with('.')
+        }
         (false, true) => name.likely && whole && (name.titled || followed_by_details() || !name.rest.is_empty()),
         _ => {
             name.likely
@@ -127,8 +132,9 @@ fn labelled_name<'a>(fields: &Fields<'a>, at: usize, value: usize) -> Option<Nam
 fn section(fields: &Fields, at: usize) -> Option<Sense> {
     std::iter::successors(fields.above(at), |index| fields.above(*index)).take(ADDRESS_LINES).find_map(|index| {
         let field = &fields.all[index];
-        let heads =
-            fields.values(index).all(|value| fields.all[value].line != field.line || value == index && !field.colon);
+        let heads = fields.values(index).all(|value| {
+            fields.all[value].line != field.line || value == index && !field.colon && !field.text.contains(' ')
+        });
         field.label.filter(|label| heads && matches!(label, Sense::Patient | Sense::Party))
     })
 }

@@ -12,9 +12,13 @@ pub(super) enum Sense {
     Patient,
     /// Labels a name, which may be anyone's.
     Name,
+    /// Labels the patient only where nothing else does.
+    Client,
     Surname,
     Given,
-    /// A further name of the same person, which a running header may use.
+    /// A middle name or a second surname.
+    FurtherName,
+    /// Another name of the same person, which a running header may use.
     OtherName,
     Born,
     Age,
@@ -36,9 +40,11 @@ pub(super) enum Sense {
 }
 
 impl Sense {
-    const ALL: [(&str, Self); 18] = [
+    const ALL: [(&str, Self); 20] = [
         ("patient", Self::Patient),
         ("name", Self::Name),
+        ("client", Self::Client),
+        ("further-name", Self::FurtherName),
         ("surname", Self::Surname),
         ("given", Self::Given),
         ("other-name", Self::OtherName),

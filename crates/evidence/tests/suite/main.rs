@@ -1,4 +1,6 @@
 //! The evidence crate, tested from outside.
 
 mod claims;
+mod identity;
 mod layouts;
+mod prose;
