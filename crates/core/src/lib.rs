@@ -1,1 +1,52 @@
-//! The pure rules that admit, hold or reject a write.
+//! The pure rules that admit, hold or reject a write. Time and the record's state come in as arguments.
+//!
+//! [`bind`] checks the credential, a [`Candidate`] settles who vouches for the write, and [`decide`] compares it with
+//! the patient's [`Chart`]. Only `decide` can make an [`Admitted`].
+
+mod binding;
+mod caller;
+mod candidate;
+mod chart;
+mod checks;
+pub mod codes;
+mod conflict;
+mod decide;
+mod decision;
+mod document;
+mod fact;
+mod likeness;
+mod meaning;
+mod patient;
+mod placement;
+pub mod policy;
+mod revision;
+mod view;
+pub mod when;
+mod write;
+
+pub use binding::bind;
+pub use caller::{Caller, Minter, Permission, Role};
+pub use candidate::{Candidate, Context};
+pub use chart::{Chart, Exposure};
+pub use chartgate_evidence::{Claim, Code, Comparator, Effect, Finding, Person, Sex};
+pub use conflict::{Conflict, Party};
+pub use decide::{Admitted, Change, Effects, Outcome, Refused, conflicts_of, decide};
+pub use decision::{Decision, Verdict};
+pub use document::{Document, DocumentId, Evidence, Reading};
+pub use fact::{Basis, Citation, CitedRow, DateSource, Fact, FactId, Purpose, RowKey, State, Support};
+pub use meaning::{MappedField, Mapping, Meaning};
+pub use patient::Patient;
+pub use policy::{Policy, PolicyError};
+pub use revision::Revision;
+pub use view::{FactView, OpenConflict};
+pub use when::{Interval, When};
+pub use write::{
+    Allergy, Content, Diagnosis, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment, Write,
+};
+
+/// The version of these rules, recorded with every decision.
+pub const VERIFIER: &str = env!("CARGO_PKG_VERSION");
+
+pub fn sha256_hex(bytes: &[u8]) -> String {
+    hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes))
+}

@@ -1,0 +1,18 @@
+//! The checks that come before any state is loaded, so that their failure reveals none.
+
+use chartgate_evidence::Finding;
+
+use crate::{Caller, Permission, Policy, Write, codes};
+
+/// The one finding that stops a write at the door, if there is one.
+pub fn bind(write: &Write, caller: &Caller, policy: &Policy) -> Option<Finding> {
+    if !caller.may(Permission::Write) {
+        Some(codes::NOT_PERMITTED.says(format!("the {} role cannot write", caller.role.as_str())))
+    } else if caller.reaches(&write.patient) {
+        None
+    } else if policy.trust.shared_kinds.contains(&write.kind()) {
+        Some(codes::SHARED_WRITE.says("it comes from another patient's record, so this patient's reviewer decides"))
+    } else {
+        Some(codes::WRONG_PATIENT.says("the credential is bound to another patient").on("patient"))
+    }
+}

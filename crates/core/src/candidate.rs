@@ -1,0 +1,249 @@
+//! The rule of trust: who, if anyone, vouches for a write, and so what would be stored.
+
+use chartgate_drugs::Formulary;
+use chartgate_evidence::{Claim, Finding};
+use jiff::Timestamp;
+
+use crate::{Basis, Caller, Content, Evidence, Mapping, Meaning, Permission, Policy, Role, Support, Write, codes};
+
+/// Everything that a decision depends on besides the write and the patient's state.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub policy: &'a Policy,
+    /// A loaded release that takes the place of the built-in drug table.
+    pub release: Option<&'a Formulary>,
+    pub mappings: &'a [Mapping],
+    pub store_id: &'a str,
+    pub now: Timestamp,
+}
+
+/// A write with its provenance settled, not yet compared with the record.
+pub struct Candidate {
+    pub(crate) support: Support,
+    pub(crate) findings: Vec<Finding>,
+    /// The write as it was sent, where the page's version has taken its place.
+    pub(crate) sent: Option<Box<Write>>,
+    pub(crate) standing: Standing,
+    pub(crate) row: Option<usize>,
+}
+
+/// How far a candidate may change what is already in the record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    /// Nothing vouches for it.
+    Unproved,
+    /// It is this store's own export, which can only repeat a fact.
+    Echo,
+    /// A row agrees with it, but the reader alone would not vouch for that row.
+    Pointed,
+    Read,
+    /// It was read again after a person settled the document, and takes the place of the row's earlier reading.
+    Reread,
+    /// An authoritative source or a reviewer vouches for it.
+    Authority,
+}
+
+impl Candidate {
+    /// A write from `caller`. `evidence` is the document that it cites, if that is this patient's.
+    pub fn sent(write: Write, caller: &Caller, evidence: Option<&Evidence>, context: Context<'_>) -> Self {
+        let claims_authority = write.origin.as_deref().map(|origin| context.policy.origin_claims_authority(origin));
+        let has_authority = matches!(caller.role, Role::Authoritative | Role::Reviewer | Role::Operator);
+        let own_name = write.origin.as_ref() == Some(&caller.source);
+        let echo = write.exported_by.as_deref() == Some(context.store_id);
+        let lowered = write.document.is_some()
+            || write.extractor.is_some()
+            || echo
+            || (claims_authority == Some(false) && !own_name);
+        if has_authority && !lowered {
+            let basis = if caller.may(Permission::Review) { Basis::Review } else { Basis::Source };
+            return Self::new(write, basis, &caller.source, Standing::Authority, context).interpreted(context);
+        }
+
+        let standing = if echo { Standing::Echo } else { Standing::Unproved };
+        let mut candidate =
+            Self::new(Write { original: None, ..write }, Basis::Document, &caller.source, standing, context);
+        candidate.support.by_model = true;
+        candidate.support.proposed_by = caller.minted_by.as_ref().map(|minter| minter.source.clone());
+        if claims_authority == Some(true) && !has_authority {
+            let message = format!("the origin claims authority, but the credential's role is {}", caller.role.as_str());
+            candidate.findings.push(codes::ORIGIN_OVERSTATED.says(message).on("origin"));
+        }
+        match (evidence, &candidate.support.write.document) {
+            (Some(evidence), _) => candidate.compare(evidence, context),
+            (None, Some(_)) => {
+                candidate
+                    .findings
+                    .push(codes::DOCUMENT_UNKNOWN.says("this patient has no such document").on("document"));
+            }
+            (None, None) => {}
+        }
+        candidate.interpreted(context)
+    }
+
+    /// A row that the built-in reader proposes.
+    pub fn read(patient: &str, evidence: &Evidence, row: usize, context: Context<'_>) -> Option<Self> {
+        let mut write = Write::new(patient, Content::Lab(evidence.claim(row)?));
+        write.document = Some(evidence.document().id.to_string());
+        let mut candidate =
+            Self::new(write, Basis::Document, &evidence.document().filed_by.source, Standing::Read, context);
+        candidate.findings = evidence.document().obstacles();
+        candidate.findings.extend(evidence.checker().vouch(row));
+        candidate.take_row(evidence, row);
+        Some(candidate.interpreted(context))
+    }
+
+    /// The row behind `support`, as it reads now. Where the value is unchanged, whoever pointed at it still does.
+    pub fn reread(support: &Support, evidence: &Evidence, row: usize, context: Context<'_>) -> Option<Self> {
+        let mut candidate = Self::read(&support.write.patient, evidence, row, context)?;
+        let value = |support: &Support| support.write.content.lab().map(|claim| claim.value.clone());
+        if value(support) == value(&candidate.support) {
+            let unconfirmed = &evidence.report().rows.get(row)?.unconfirmed;
+            candidate.findings.retain(|finding| !unconfirmed.contains(finding));
+            let fresh = &mut candidate.support;
+            fresh.write.extractor.clone_from(&support.write.extractor);
+            (fresh.basis, fresh.source, fresh.by_model) = (support.basis, support.source.clone(), support.by_model);
+            fresh.proposed_by.clone_from(&support.proposed_by);
+        }
+        candidate.standing = Standing::Reread;
+        Some(candidate)
+    }
+
+    /// Exactly these values, approved or entered by a reviewer. `proposer` is the source that they came from.
+    pub fn approved(
+        write: Write,
+        reviewer: &Caller,
+        proposer: Option<&Caller>,
+        reason: Option<&str>,
+        evidence: Option<&Evidence>,
+        context: Context<'_>,
+    ) -> Self {
+        let trusted = proposer
+            .is_none_or(|proposer| matches!(proposer.role, Role::Authoritative | Role::Reviewer | Role::Operator));
+        let modelled = write.origin.as_deref().is_some_and(|origin| !context.policy.origin_claims_authority(origin));
+        let by_model = !trusted || modelled || write.extractor.is_some();
+        let original = write.original.clone().filter(|_| !by_model);
+        let mut candidate =
+            Self::new(Write { original, ..write }, Basis::Review, &reviewer.source, Standing::Authority, context);
+        candidate.support.by_model = by_model;
+        candidate.support.proposed_by = proposer.map(|proposer| proposer.source.clone());
+        if let Some(evidence) = evidence {
+            let outcome = candidate.support.write.content.lab().map(|claim| evidence.checker().check(claim));
+            let agreed = outcome.as_ref().and_then(|outcome| outcome.row);
+            let nearest =
+                outcome.and_then(|outcome| outcome.nearest).filter(|row| candidate.is_about(evidence, *row, context));
+            candidate.row = agreed.or(nearest);
+            candidate.support.page = Some(Box::new(evidence.cite(candidate.row)));
+            let beyond_page = agreed.is_none() || !evidence.document().obstacles().is_empty();
+            candidate.support.overridden = reason.filter(|_| beyond_page).map(str::to_owned);
+        }
+        candidate.interpreted(context)
+    }
+
+    /// A support that this store has already admitted, to be compared with a record again.
+    pub fn carried(support: Support) -> Self {
+        Self { support, findings: Vec::new(), sent: None, standing: Standing::Authority, row: None }
+    }
+
+    /// What would be stored.
+    pub fn support(&self) -> &Support {
+        &self.support
+    }
+
+    /// Whether the source's own record key may pick the fact that it replaces.
+    pub fn has_authority(&self) -> bool {
+        self.standing == Standing::Authority
+    }
+
+    fn new(write: Write, basis: Basis, source: &str, standing: Standing, context: Context<'_>) -> Self {
+        let support = Support {
+            entry: 0,
+            at: context.now,
+            basis,
+            source: source.to_owned(),
+            write,
+            meaning: Meaning::default(),
+            page: None,
+            proposed_by: None,
+            by_model: false,
+            overridden: None,
+        };
+        Self { support, findings: Vec::new(), sent: None, standing, row: None }
+    }
+
+    fn interpreted(mut self, context: Context<'_>) -> Self {
+        self.support.meaning = context.interpret(&self.support);
+        self
+    }
+
+    fn compare(&mut self, evidence: &Evidence, context: Context<'_>) {
+        self.findings.extend(evidence.document().obstacles());
+        self.support.page = Some(Box::new(evidence.cite(None)));
+        let content = &self.support.write.content;
+        let Some(claim) = content.lab() else {
+            self.findings.push(codes::NEEDS_REVIEWER.says("a statement in prose is never proved by its words alone"));
+            return;
+        };
+        let outcome = evidence.checker().check(claim);
+        self.findings.extend(outcome.findings);
+        if let Some(row) = outcome.row {
+            let vouched = !evidence.checker().vouch(row).iter().any(Finding::blocks);
+            self.standing = if vouched { Standing::Read } else { Standing::Pointed };
+            self.sent = Some(Box::new(self.support.write.clone()));
+            self.take_row(evidence, row);
+        } else {
+            self.row = outcome.nearest;
+            let about = outcome.nearest.filter(|row| self.is_about(evidence, *row, context));
+            self.support.page = Some(Box::new(evidence.cite(about)));
+        }
+    }
+
+    /// Stores what the page says in every field. Of the claim, only its request's own bookkeeping is kept.
+    fn take_row(&mut self, evidence: &Evidence, row: usize) {
+        let (Some(claim), sent) = (evidence.claim(row), &mut self.support.write) else { return };
+        let earlier = evidence.report().rows.get(row).is_some_and(|row| row.earlier);
+        *sent = Write {
+            id: sent.id.take(),
+            document: sent.document.take(),
+            replaces: sent.replaces,
+            extractor: sent.extractor.take(),
+            status: evidence.status().filter(|_| !earlier),
+            accession: evidence.report().accession.clone().filter(|_| !earlier),
+            ..Write::new(std::mem::take(&mut sent.patient), Content::Lab(claim))
+        };
+        self.support.page = Some(Box::new(evidence.cite(Some(row))));
+        self.row = Some(row);
+    }
+
+    /// Whether the write is about a row's test and day, whatever it says of the value.
+    fn is_about(&self, evidence: &Evidence, row: usize, context: Context<'_>) -> bool {
+        let (Some(claim), Some(printed)) = (self.support.write.content.lab(), evidence.claim(row)) else {
+            return false;
+        };
+        let day = |claim: &Claim| claim.collected.as_deref().and_then(crate::When::parse).map(|when| when.date);
+        let series = |claim: Claim| Meaning::of(&Content::Lab(claim), context, &[]).series;
+        day(claim).zip(day(&printed)).is_none_or(|(claimed, printed)| claimed == printed)
+            && series(Claim { analyte: claim.analyte.clone(), ..printed.clone() }) == series(printed)
+    }
+}
+
+impl<'a> Context<'a> {
+    /// Asked for only by drugs and allergies, so that a result never waits for the table to load.
+    pub fn formulary(&self) -> &'a Formulary {
+        self.release.unwrap_or_else(|| Formulary::built_in())
+    }
+
+    pub(crate) fn interpret(&self, support: &Support) -> Meaning {
+        let mappings: Vec<_> = self.mappings.iter().filter(|mapping| support.comes_from(&mapping.source)).collect();
+        Meaning::of(&support.write.content, *self, &mappings)
+    }
+}
+
+impl Support {
+    /// Whether its words are those of a source, or of the laboratory on its document.
+    pub fn comes_from(&self, source: &str) -> bool {
+        match &self.page {
+            Some(page) => page.filed_by == source || page.laboratory.as_deref() == Some(source),
+            None => self.source == source || self.proposed_by.as_deref() == Some(source),
+        }
+    }
+}

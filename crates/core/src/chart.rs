@@ -1,0 +1,88 @@
+//! The part of one patient's record that a decision needs. Its size does not grow with their history.
+
+use crate::{Candidate, Content, Context, Fact, FactId, Interval, Patient, Status, Support};
+
+#[derive(Clone, Debug, Default)]
+pub struct Chart {
+    /// The facts that the write names in `replaces` and `derived_from`, where they are this patient's.
+    pub cited: Vec<Fact>,
+    /// The current fact with the same source and `record`.
+    pub same_record: Option<Fact>,
+    /// The latest fact that was admitted from the same row of the document.
+    pub same_row: Option<Fact>,
+    /// A reviewer rejected that row.
+    pub row_rejected: bool,
+    /// Facts of the same series and day: current ones, and superseded ones with the same value.
+    pub neighbours: Vec<Fact>,
+    /// Current facts that answer the candidate's probes.
+    pub counterparts: Vec<Fact>,
+}
+
+/// A key under which drugs and allergies find each other.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exposure {
+    /// An ingredient or class, and when it is taken.
+    Drug(String, Interval),
+    Allergen(String),
+}
+
+/// What every check sees.
+pub(crate) struct Case<'a> {
+    pub candidate: &'a Candidate,
+    pub patient: &'a Patient,
+    pub chart: &'a Chart,
+    pub context: Context<'a>,
+}
+
+impl Chart {
+    pub(crate) fn cited(&self, id: FactId) -> Option<&Fact> {
+        self.cited.iter().find(|fact| fact.id() == id)
+    }
+}
+
+impl Case<'_> {
+    pub fn support(&self) -> &Support {
+        &self.candidate.support
+    }
+}
+
+impl Support {
+    /// The keys under which later writes must find it.
+    pub fn exposures(&self) -> Vec<Exposure> {
+        let keys = self.meaning.allergens.iter().cloned();
+        match self.write.taken() {
+            Some(taken) => keys.map(|key| Exposure::Drug(key, taken)).collect(),
+            None if self.is_live_allergy() => keys.map(Exposure::Allergen).collect(),
+            None => Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_live_allergy(&self) -> bool {
+        matches!(self.write.content, Content::Allergy(_))
+            && matches!(self.write.status(), Status::Active | Status::Provisional)
+    }
+}
+
+impl Candidate {
+    /// The keys whose facts could conflict with it.
+    pub fn probes(&self, context: Context<'_>) -> Vec<Exposure> {
+        let meaning = &self.support.meaning;
+        let allergens = meaning.allergens.iter().filter(|_| context.policy.conflicts.allergies).cloned();
+        if let Some(taken) = self.support.write.taken() {
+            let partners = context.policy.partners(&meaning.ingredients, context.formulary());
+            let drugs = partners.into_iter().map(|found| Exposure::Drug(found.partner, taken));
+            drugs.chain(allergens.map(Exposure::Allergen)).collect()
+        } else if self.support.is_live_allergy() {
+            let denials = meaning.contrary_allergens().map(|key| Exposure::Allergen(key.to_owned()));
+            allergens.map(|key| Exposure::Drug(key, context.onwards())).chain(denials).collect()
+        } else {
+            Vec::new()
+        }
+    }
+}
+
+impl Context<'_> {
+    pub(crate) fn onwards(&self) -> Interval {
+        Interval { from: self.now.as_second(), to: i64::MAX }
+    }
+}

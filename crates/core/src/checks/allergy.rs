@@ -1,0 +1,52 @@
+//! A drug must not meet an allergy, by ingredient or class, nor an allergy a statement that there are none.
+
+use super::{Found, counterparts};
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{Conflict, Fact, Interval, Party, Support, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    for fact in counterparts(case, placement) {
+        let other = fact.primary();
+        if other.is_live_allergy() && support.is_live_allergy() {
+            if support
+                .meaning
+                .contrary_allergens()
+                .any(|key| other.meaning.allergens.iter().any(|theirs| theirs == key))
+            {
+                let message = format!(
+                    "\"{}\" contradicts the recorded \"{}\"",
+                    support.write.content.name(),
+                    other.write.content.name()
+                );
+                let parties = [support, other].map(|side| Party::Allergy(side.meaning.series.clone()));
+                found.conflicts.push(Conflict::new(
+                    codes::ALLERGY_CONFLICT.says(message).on("substance"),
+                    parties,
+                    Some(fact.id()),
+                ));
+            }
+        } else if other.is_live_allergy() {
+            found.conflicts.extend(meeting(case, support, other, Interval::ALWAYS, fact));
+        } else if support.is_live_allergy() {
+            // A course that has ended is how many allergies are discovered.
+            found.conflicts.extend(meeting(case, other, support, case.context.onwards(), fact));
+        }
+    }
+}
+
+fn meeting(case: &Case<'_>, order: &Support, allergy: &Support, within: Interval, other: &Fact) -> Option<Conflict> {
+    let during = order.write.taken()?.overlap(within).filter(|_| case.context.policy.conflicts.allergies)?;
+    let key = order.meaning.allergens.iter().find(|key| allergy.meaning.allergens.contains(key))?;
+    let formulary = case.context.formulary();
+    let culprit = order
+        .meaning
+        .ingredients
+        .iter()
+        .find(|name| formulary.allergen_keys(name).contains(key))
+        .unwrap_or(&order.meaning.series);
+    let message = format!("{culprit} meets the allergy to {} (through {key})", allergy.write.content.name());
+    let parties = [Party::Drug(culprit.clone()), Party::Allergy(allergy.meaning.series.clone())];
+    Some(Conflict { during, ..Conflict::new(codes::ALLERGY_CONFLICT.says(message), parties, Some(other.id())) })
+}

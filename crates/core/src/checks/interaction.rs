@@ -1,0 +1,32 @@
+//! Two interacting ingredients must not be taken at the same time.
+
+use super::{Found, counterparts};
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{Conflict, Kind, Party, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let (write, meaning) = (&case.support().write, &case.support().meaning);
+    if write.kind() == Kind::Medication && !meaning.recognised {
+        let message = match meaning.ingredients.as_slice() {
+            [] => "the drug was not recognised, so it was not checked".to_owned(),
+            known => format!("only {} was recognised; the rest was not checked", known.join(", ")),
+        };
+        found.findings.push(codes::DRUG_UNCHECKED.says(message).on("drug"));
+    }
+    let Some(taken) = write.taken().filter(|_| !meaning.local && !case.chart.counterparts.is_empty()) else { return };
+    for pair in case.context.policy.partners(&meaning.ingredients, case.context.formulary()) {
+        let orders = counterparts(case, placement)
+            .filter(|fact| !fact.meaning().local && fact.meaning().ingredients.contains(&pair.partner));
+        let overlaps = orders.filter_map(|fact| Some((fact.id(), fact.write().taken()?.overlap(taken)?)));
+        if let Some((other, during)) = overlaps.reduce(|(a, first), (b, second)| (a.min(b), first.hull(second))) {
+            let message =
+                format!("{} interacts with {}, taken at the same time ({})", pair.ingredient, pair.partner, pair.rule);
+            let parties = [Party::Drug(pair.ingredient), Party::Drug(pair.partner)];
+            found.conflicts.push(Conflict {
+                during,
+                ..Conflict::new(codes::DRUG_CONFLICT.says(message).on("drug"), parties, Some(other))
+            });
+        }
+    }
+}

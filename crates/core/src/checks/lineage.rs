@@ -1,0 +1,25 @@
+//! The facts that a write cites must be this patient's, and its premises current.
+
+use super::Found;
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{Basis, codes};
+
+pub(super) fn check(case: &Case<'_>, _: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    let unknown = |id, field| codes::FACT_UNKNOWN.says(format!("this patient has no fact {id}")).on(field);
+    if let Some(id) = support.write.replaces.filter(|id| case.chart.cited(*id).is_none()) {
+        found.findings.push(unknown(id, "replaces"));
+    }
+    for &id in &support.write.derived_from {
+        match case.chart.cited(id) {
+            None => found.findings.push(unknown(id, "derived_from")),
+            Some(premise) if !premise.is_current() && support.basis != Basis::Review => {
+                found
+                    .findings
+                    .push(codes::PREMISE_RETIRED.says(format!("fact {id} is no longer current")).on("derived_from"));
+            }
+            Some(_) => {}
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The checks against the record. Each is a pure function; all run, and their order changes nothing.
+
+mod allergy;
+mod identity;
+mod interaction;
+mod lineage;
+mod plausibility;
+mod row;
+mod specimen;
+mod support;
+mod transition;
+
+use chartgate_evidence::Finding;
+
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{Conflict, Fact};
+
+pub(crate) type Check = fn(&Case<'_>, Placement<'_>, &mut Found);
+
+pub(crate) const ALL: [Check; 9] = [
+    support::check,
+    identity::check,
+    lineage::check,
+    row::check,
+    transition::check,
+    specimen::check,
+    plausibility::check,
+    interaction::check,
+    allergy::check,
+];
+
+#[derive(Default)]
+pub(crate) struct Found {
+    pub findings: Vec<Finding>,
+    pub conflicts: Vec<Conflict>,
+}
+
+/// The facts that stay beside the write. A repeat has none: its conflicts were found when it first came.
+fn counterparts<'a>(case: &Case<'a>, placement: Placement<'_>) -> impl Iterator<Item = &'a Fact> + use<'a> {
+    let (repeat, replaced) = match placement {
+        Placement::New => (false, None),
+        Placement::Repeats(_) => (true, None),
+        Placement::Follows(fact) => (false, Some(fact.id())),
+    };
+    case.chart.counterparts.iter().filter(move |fact| !repeat && Some(fact.id()) != replaced)
+}

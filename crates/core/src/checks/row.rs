@@ -1,0 +1,26 @@
+//! A row that was superseded, recalled or rejected supports nothing, nor does an earlier result without its date.
+
+use super::Found;
+use crate::candidate::Standing;
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{State, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    if !matches!(case.candidate.standing, Standing::Pointed | Standing::Read | Standing::Reread) {
+        return;
+    }
+    let retired = match case.chart.same_row.as_ref().map(|fact| fact.state()) {
+        Some(State::Superseded { by }) => Some(format!("this row's result was superseded by fact {by}")),
+        Some(State::Withdrawn { reason, .. }) => Some(format!("this row's result was withdrawn: {reason}")),
+        Some(State::Current) => None,
+        None => case.chart.row_rejected.then(|| "a reviewer rejected this row".to_owned()),
+    };
+    found.findings.extend(retired.map(|message| codes::ROW_RETIRED.says(message)));
+    if support.is_earlier() && support.write.content.date().is_none() && !matches!(placement, Placement::Repeats(_)) {
+        found.findings.push(
+            codes::EARLIER_UNDATED.says("it is an earlier result, and its own date is not settled").on("collected"),
+        );
+    }
+}

@@ -1,0 +1,36 @@
+//! One specimen has one result for a test.
+
+use super::Found;
+use crate::chart::Case;
+use crate::likeness::SameDraw;
+use crate::placement::{Placement, current_neighbours};
+use crate::{Conflict, Party, Status, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    if !matches!(placement, Placement::New) || support.write.status() == Status::EnteredInError {
+        return;
+    }
+    // A history column or an amendment tells of a result that the record may hold, so sharing a day is enough.
+    let about_another = support.is_earlier() || support.write.status() == Status::Amended;
+    let least = if about_another { SameDraw::Possibly } else { SameDraw::Surely };
+    let same_source = case.chart.neighbours.iter().filter(|fact| fact.is_current() && support.page.is_none());
+    let rival = current_neighbours(case.candidate, case.chart).chain(same_source).find(|fact| {
+        let other = fact.primary();
+        support.same_draw(other) >= least && support.comparable(other) && !support.same_value(other)
+    });
+    if let Some(rival) = rival {
+        let message = format!(
+            "fact {} has {} for the same specimen, not {}",
+            rival.id(),
+            rival.content(),
+            support.write.content.detail()
+        );
+        let parties = [Party::Fact(rival.id()), Party::Fact(support.entry)];
+        found.conflicts.push(Conflict::new(
+            codes::RESULT_CONFLICT.says(message).on("value"),
+            parties,
+            Some(rival.id()),
+        ));
+    }
+}

@@ -1,0 +1,36 @@
+//! Something must vouch for a write, and the sender learns what it falls short of.
+
+use super::Found;
+use crate::candidate::Standing;
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{Kind, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    let repeats = matches!(placement, Placement::Repeats(_));
+    let explained = case.candidate.findings.iter().any(|finding| finding.blocks()) && support.write.document.is_some();
+    match case.candidate.standing {
+        Standing::Echo if repeats => {}
+        Standing::Echo => {
+            found.findings.push(codes::UNSUPPORTED.says("it is this store's own export, which vouches for nothing"))
+        }
+        Standing::Unproved if explained => {}
+        Standing::Unproved => {
+            found.findings.push(codes::UNSUPPORTED.says("it is untrusted, and no document proves it"))
+        }
+        _ if repeats => {}
+        _ => {
+            if support.write.kind() == Kind::Lab && support.write.content.date().is_none() {
+                found
+                    .findings
+                    .push(codes::UNDATED.says("it has no collection date, so it is in no trend").on("collected"));
+            }
+            if support.is_unconfirmed_scan() {
+                found
+                    .findings
+                    .push(codes::SCANNED.says("it was read by OCR, so it is for display until a person confirms it"));
+            }
+        }
+    }
+}

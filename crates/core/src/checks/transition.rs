@@ -1,0 +1,77 @@
+//! Facts change only along their kind's declared transitions, whoever asks.
+
+use super::Found;
+use crate::candidate::Standing;
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::{Basis, Fact, Kind, State, Status, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    let retracts = support.write.status() == Status::EnteredInError;
+    match placement {
+        Placement::Follows(earlier) => follow(case, earlier, found),
+        Placement::New if retracts => {
+            found.findings.push(codes::NOTHING_TO_RETRACT.says("the record has no such fact to take back"));
+        }
+        Placement::New | Placement::Repeats(_) => {}
+    }
+    // An amendment may return to an old value; a copy of the old version may not.
+    let may_return =
+        support.basis == Basis::Review || (support.write.status() == Status::Amended && support.basis == Basis::Source);
+    if matches!(placement, Placement::Repeats(_))
+        || may_return
+        || support.write.replaces.is_some()
+        || support.write.kind() != Kind::Lab
+    {
+        return;
+    }
+    for fact in &case.chart.neighbours {
+        if let State::Superseded { by } = fact.state()
+            && support.same_statement(fact.primary())
+            && (fact.write().status() != Status::Preliminary || support.write.status() == Status::Preliminary)
+        {
+            let message = format!("this result is fact {}, which fact {by} has superseded", fact.id());
+            found.findings.push(codes::ILLEGAL_TRANSITION.says(message));
+        }
+    }
+}
+
+fn follow(case: &Case<'_>, earlier: &Fact, found: &mut Found) {
+    let (write, id) = (&case.support().write, earlier.id());
+    let (kind, from) = (write.kind(), earlier.write().status());
+    // Naming the result that a write replaces makes it an amendment, unless it says otherwise.
+    let names_it =
+        write.replaces.is_some() || case.chart.same_record.is_some() || case.support().basis == Basis::Review;
+    let to = match (write.status, from) {
+        (None | Some(Status::Final), Status::Final) | (None, Status::Amended) if names_it && kind == Kind::Lab => {
+            Status::Amended
+        }
+        _ => write.status(),
+    };
+    let illegal = if earlier.write().kind() != kind {
+        Some(format!("fact {id} is of another kind"))
+    } else if !earlier.is_current() {
+        Some(format!("fact {id} is no longer current"))
+    } else {
+        (!from.may_become(to, kind))
+            .then(|| format!("fact {id} is {}, and cannot become {}", from.as_str(), to.as_str()))
+    };
+    let entitled = match case.candidate.standing {
+        Standing::Authority => true,
+        // The page may amend a result; a claim that points at it may not choose what it amends. OCR is too weak to.
+        Standing::Read | Standing::Reread => write.replaces.is_none() && !case.support().is_unconfirmed_scan(),
+        Standing::Unproved | Standing::Echo | Standing::Pointed => false,
+    };
+    if !entitled {
+        found.findings.push(codes::CLAIM_CANNOT_SUPERSEDE.says(format!("it would replace fact {id}")));
+    }
+    match illegal {
+        Some(message) => found.findings.push(codes::ILLEGAL_TRANSITION.says(message).on("status")),
+        None if !entitled => {}
+        None if to == Status::EnteredInError => {
+            found.findings.push(codes::RETRACTS.says(format!("it takes back fact {id}")))
+        }
+        None => found.findings.push(codes::SUPERSEDES.says(format!("it supersedes fact {id}, {}", earlier.content()))),
+    }
+}

@@ -1,0 +1,49 @@
+//! The gate's answer to one write.
+
+use chartgate_evidence::{Effect, Finding};
+use serde::{Deserialize, Serialize};
+
+use crate::{FactId, Purpose};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Admit,
+    Hold,
+    Reject,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    pub verdict: Verdict,
+    pub findings: Vec<Finding>,
+    /// Its ledger entry, which is also the review item of a held write.
+    pub entry: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fact: Option<FactId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub purposes: Option<Vec<Purpose>>,
+    /// The record already had this, so no fact was made. Not serialised: a retry's answer equals the first.
+    #[serde(skip)]
+    pub repeated: bool,
+}
+
+impl Verdict {
+    pub fn of(findings: &[Finding]) -> Self {
+        match findings.iter().map(|finding| finding.effect).max() {
+            None | Some(Effect::Note) => Self::Admit,
+            Some(Effect::Hold) => Self::Hold,
+            Some(Effect::Reject) => Self::Reject,
+        }
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Admit => "admit",
+            Self::Hold => "hold",
+            Self::Reject => "reject",
+        }
+    }
+}

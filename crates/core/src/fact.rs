@@ -1,0 +1,269 @@
+//! A fact: one real result, order or condition, with everything that vouches for it.
+
+use chartgate_evidence::{Boxes, Row};
+use jiff::Timestamp;
+use jiff::civil::Time;
+use serde::{Deserialize, Serialize};
+
+use crate::{Content, DocumentId, Extractor, Kind, Meaning, Status, When, Write};
+
+/// The ledger entry that admitted the fact.
+pub type FactId = u64;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Fact {
+    pub(crate) id: FactId,
+    pub(crate) state: State,
+    /// Never empty. The strongest is first, and the fact shows its values.
+    pub(crate) supports: Vec<Support>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) replaces: Option<FactId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Current,
+    Superseded {
+        by: FactId,
+    },
+    /// `by` is the source that took it back, if one did.
+    Withdrawn {
+        reason: String,
+        by: Option<String>,
+    },
+}
+
+/// One reason for a fact to be in the record.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Support {
+    pub entry: u64,
+    pub at: Timestamp,
+    pub basis: Basis,
+    /// Who sent it, or the reviewer who approved it.
+    pub source: String,
+    /// What the source sent, or what the page says.
+    pub write: Write,
+    pub meaning: Meaning,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub page: Option<Box<Citation>>,
+    /// The untrusted source whose write the reviewer approved, or the application behind an agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposed_by: Option<String>,
+    /// A model or another untrusted source proposed it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_model: bool,
+    /// The reviewer's reason for going against, or beyond, what was read from the page.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub overridden: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    Source,
+    Document,
+    Review,
+}
+
+/// Where in a document a fact stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Citation {
+    pub document: DocumentId,
+    pub filed_by: String,
+    pub laboratory: Option<String>,
+    /// Equal for two files with the same visible text.
+    pub fingerprint: String,
+    /// The version of the reader that made the row.
+    pub reader: String,
+    pub row: Option<CitedRow>,
+    /// Set when the date is not a printed collection date.
+    pub dated_by: Option<DateSource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CitedRow {
+    pub key: RowKey,
+    pub page: u32,
+    pub boxes: Boxes,
+    pub text: String,
+    /// The printed time of collection.
+    pub time: Option<Time>,
+    pub earlier: bool,
+    pub scanned: bool,
+}
+
+/// A value's place on its page, which stays the same when the document is read again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct RowKey(pub u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DateSource {
+    Person,
+    Received,
+    Printed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Purpose {
+    Display,
+    Export,
+    Context,
+    Trend,
+    Care,
+}
+
+impl Fact {
+    pub fn id(&self) -> FactId {
+        self.id
+    }
+
+    pub fn state(&self) -> &State {
+        &self.state
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.state == State::Current
+    }
+
+    pub fn replaces(&self) -> Option<FactId> {
+        self.replaces
+    }
+
+    pub fn supports(&self) -> &[Support] {
+        &self.supports
+    }
+
+    /// The strongest support.
+    pub fn primary(&self) -> &Support {
+        &self.supports[0]
+    }
+
+    pub fn write(&self) -> &Write {
+        &self.primary().write
+    }
+
+    pub fn content(&self) -> &Content {
+        &self.write().content
+    }
+
+    pub fn meaning(&self) -> &Meaning {
+        &self.primary().meaning
+    }
+
+    /// What it is admitted for, leaving aside open conflicts, which also take away `care`.
+    pub fn purposes(&self) -> Vec<Purpose> {
+        if !self.is_current() {
+            return Vec::new();
+        }
+        if self.primary().is_unconfirmed_scan() {
+            return vec![Purpose::Display];
+        }
+        let (write, meaning) = (self.write(), self.meaning());
+        let dated = write.content.when().is_some() && !meaning.bad_dates;
+        let usable = match write.kind() {
+            Kind::Lab => dated && meaning.recognised && write.status() != Status::Preliminary,
+            Kind::Medication => meaning.recognised && !meaning.bad_dates,
+            Kind::Diagnosis | Kind::Treatment | Kind::Allergy => !meaning.bad_dates,
+        };
+        let mut purposes = vec![Purpose::Display, Purpose::Export, Purpose::Context];
+        purposes.extend(dated.then_some(Purpose::Trend));
+        purposes.extend(usable.then_some(Purpose::Care));
+        purposes
+    }
+
+    pub(crate) fn rank_supports(&mut self) {
+        self.supports.sort_by_key(|support| {
+            (support.is_unconfirmed_scan(), support.is_earlier(), support.by_model, support.entry)
+        });
+    }
+}
+
+impl Support {
+    pub fn document(&self) -> Option<DocumentId> {
+        self.page.as_ref().map(|page| page.document)
+    }
+
+    pub fn row(&self) -> Option<&CitedRow> {
+        self.page.as_ref()?.row.as_ref()
+    }
+
+    /// It comes from a later report's history column.
+    pub fn is_earlier(&self) -> bool {
+        self.row().is_some_and(|row| row.earlier)
+    }
+
+    pub fn is_unconfirmed_scan(&self) -> bool {
+        self.basis == Basis::Document && self.row().is_some_and(|row| row.scanned)
+    }
+
+    /// When it was collected, started or done, with the time that its page prints.
+    pub fn when(&self) -> Option<When> {
+        let mut when = self.write.content.when()?;
+        when.time = when.time.or(self.row().and_then(|row| row.time));
+        Some(when)
+    }
+
+    pub fn extractor(&self) -> Option<&Extractor> {
+        self.write.extractor.as_deref()
+    }
+
+    /// Whether it stands or falls with a source: one that sent it, or filed its document.
+    pub fn rests_on(&self, source: &str) -> bool {
+        let named = |name: Option<&String>| name.is_some_and(|name| name == source);
+        self.source == source
+            || named(self.page.as_ref().map(|page| &page.filed_by))
+            || (self.basis != Basis::Review && named(self.proposed_by.as_ref()))
+    }
+}
+
+impl RowKey {
+    pub fn of(row: &Row) -> Self {
+        let point = |coordinate: f32| (coordinate.round() as u64).min(0x3_ffff);
+        Self(u64::from(row.page) << 36 | point(row.boxes.value.top) << 18 | point(row.boxes.value.left))
+    }
+}
+
+impl Purpose {
+    pub const ALL: [Self; 5] = [Self::Display, Self::Export, Self::Context, Self::Trend, Self::Care];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Display => "display",
+            Self::Export => "export",
+            Self::Context => "context",
+            Self::Trend => "trend",
+            Self::Care => "care",
+        }
+    }
+}
+
+impl std::str::FromStr for Purpose {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Self::ALL
+            .into_iter()
+            .find(|purpose| purpose.as_str().eq_ignore_ascii_case(text))
+            .ok_or_else(|| format!("a purpose is one of {}", Self::ALL.map(Self::as_str).join(", ")))
+    }
+}
+
+#[derive(Deserialize)]
+struct Unchecked {
+    id: FactId,
+    state: State,
+    supports: Vec<Support>,
+    replaces: Option<FactId>,
+}
+
+impl TryFrom<Unchecked> for Fact {
+    type Error = &'static str;
+
+    fn try_from(Unchecked { id, state, supports, replaces }: Unchecked) -> Result<Self, Self::Error> {
+        if supports.is_empty() { Err("a fact has no support") } else { Ok(Self { id, state, supports, replaces }) }
+    }
+}

@@ -1,0 +1,113 @@
+//! Whether two supports tell of the same real thing.
+
+use chartgate_terms::{Conversion, Number, Specimen, Unit, fold, word_result};
+
+use crate::{Content, Support};
+
+/// Whether two results come from one specimen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum SameDraw {
+    No,
+    /// They share a day, and nothing tells them apart.
+    Possibly,
+    Surely,
+}
+
+impl Support {
+    pub(crate) fn same_draw(&self, other: &Self) -> SameDraw {
+        let (ours, theirs) = (self.when(), other.when());
+        let minutes = ours.and_then(|when| when.minute()).zip(theirs.and_then(|when| when.minute()));
+        let same_issuer = if self.page.is_some() { other.page.is_some() } else { self.source == other.source };
+        let accessions = self.write.accession.as_ref().zip(other.write.accession.as_ref());
+        let specimen = |support: &Self| Specimen::parse(support.write.content.lab()?.specimen.as_deref()?);
+        let same_text =
+            self.page.as_ref().zip(other.page.as_ref()).is_some_and(|(a, b)| a.fingerprint == b.fingerprint);
+        if self.meaning.series != other.meaning.series
+            || ours.map(|when| when.date) != theirs.map(|when| when.date)
+            || minutes.is_some_and(|(a, b)| a != b)
+            || (same_issuer && accessions.is_some_and(|(a, b)| a != b))
+            || specimen(self).zip(specimen(other)).is_some_and(|(a, b)| !a.agrees_with(b))
+        {
+            SameDraw::No
+        } else if minutes.is_some() || accessions.is_some_and(|(a, b)| a == b) {
+            SameDraw::Surely
+        } else if ours.is_some() || same_text || (self.page.is_none() && other.page.is_none()) {
+            SameDraw::Possibly
+        } else {
+            // Two undated reports may be years apart.
+            SameDraw::No
+        }
+    }
+
+    /// Whether two results are equal, in any units, to the precision that they were given.
+    pub(crate) fn same_value(&self, other: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (self.write.content.lab(), other.write.content.lab()) else { return false };
+        if ours.comparator != theirs.comparator {
+            return false;
+        }
+        let (Some(a), Some(b)) = (Number::parse(&ours.value), Number::parse(&theirs.value)) else {
+            let word = |value: &str| word_result(value).map_or_else(|| fold(value), str::to_owned);
+            return word(&ours.value) == word(&theirs.value);
+        };
+        let ((test, our_unit), (_, their_unit)) = (self.meaning.measure(ours), other.meaning.measure(theirs));
+        if our_unit == their_unit || our_unit.is_none() || their_unit.is_none() {
+            return a == b;
+        }
+        let read = |unit: Option<&str>| test.map_or_else(|| Unit::parse(unit?), |test| test.read_unit(unit?));
+        let Some(conversion) =
+            read(our_unit).zip(read(their_unit)).and_then(|(from, to)| Conversion::between(&from, &to, test.as_ref()))
+        else {
+            return false;
+        };
+        if let Some(power) = conversion.shift() {
+            return a.shifted(power) == Some(b);
+        }
+        // Each was rounded from the same measurement, so they may differ by half a last digit apiece.
+        let half_digit = |number: Number| 0.5 * 0.1_f64.powi(number.decimals() as i32);
+        let slack = (conversion.apply(a.to_f64() + half_digit(a)) - conversion.apply(a.to_f64())).abs() + half_digit(b);
+        (conversion.apply(a.to_f64()) - b.to_f64()).abs() <= slack
+    }
+
+    /// Whether two values can contradict each other, as a number and a comment cannot.
+    pub(crate) fn comparable(&self, other: &Self) -> bool {
+        let (Some(ours), Some(theirs)) = (self.write.content.lab(), other.write.content.lab()) else { return false };
+        let both = |is: fn(&str) -> bool| is(&ours.value) && is(&theirs.value);
+        both(|value| Number::parse(value).is_some()) || both(|value| word_result(value).is_some())
+    }
+
+    /// Whether they are about one order, diagnosis, procedure or allergy, whatever its status and end.
+    pub(crate) fn same_subject(&self, other: &Self) -> bool {
+        let (ours, theirs) = (&self.write.content, &other.write.content);
+        let detailed = matches!(ours, Content::Medication(_));
+        ours.kind() == theirs.kind()
+            && fold(ours.name()) == fold(theirs.name())
+            && ours.when() == theirs.when()
+            && (!detailed || fold(&ours.detail()) == fold(&theirs.detail()))
+            && (ours.when().is_some()
+                || self.write.episode == other.write.episode
+                || matches!(ours, Content::Allergy(_)))
+    }
+
+    /// Whether they say the same in every respect that the record keeps.
+    pub(crate) fn same_statement(&self, other: &Self) -> bool {
+        match (&self.write.content, &other.write.content) {
+            (Content::Lab(_), _) => self.same_draw(other) != SameDraw::No && self.same_value(other),
+            (Content::Medication(ours), Content::Medication(theirs)) if ours.end != theirs.end => false,
+            (ours, theirs) => {
+                self.same_subject(other)
+                    && self.write.status() == other.write.status()
+                    && fold(&ours.detail()) == fold(&theirs.detail())
+            }
+        }
+    }
+
+    /// Whether their source lists them as two things: two of its records, or two rows of one page.
+    pub(crate) fn listed_apart(&self, other: &Self) -> bool {
+        let records = self.write.record.as_ref().zip(other.write.record.as_ref());
+        let rows = self.row().zip(other.row()).filter(|_| self.document() == other.document());
+        (self.source == other.source && records.is_some_and(|(a, b)| a != b))
+            || rows.is_some_and(|(a, b)| {
+                a.key != b.key && (self.write.content.name() != other.write.content.name() || !self.same_value(other))
+            })
+    }
+}

@@ -1,0 +1,96 @@
+//! A person, and the comparison of a printed identity with theirs.
+
+use chartgate_evidence::identity::{IdentityMatch, compare, same_name};
+use chartgate_evidence::{Finding, Person, Sex};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::codes;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Patient {
+    /// The first is the one that they were created under.
+    pub identifiers: Vec<String>,
+    /// Every confirmed name.
+    pub names: Vec<String>,
+    /// The birth date, or both its readings while the day/month order is unsettled.
+    pub born: Vec<Date>,
+    pub sex: Option<Sex>,
+    /// False while only a credential or a held write names them.
+    pub established: bool,
+}
+
+impl Patient {
+    pub fn id(&self) -> &str {
+        self.identifiers.first().map_or("", String::as_str)
+    }
+
+    pub fn has_identity(&self) -> bool {
+        !self.names.is_empty() || !self.born.is_empty()
+    }
+
+    /// Why something that names `people`, and is dated `on`, cannot be taken as this patient's.
+    ///
+    /// Messages repeat what is printed and never the patient's own details, which the sender may not read.
+    pub fn doubt(&self, people: &[Person], on: Option<Date>) -> Option<Finding> {
+        let differences: Vec<_> = people.iter().filter_map(|person| self.difference(person, on)).collect();
+        match (people, differences.into_iter().next()) {
+            ([], _) => self.has_identity().then(unreadable),
+            ([_], difference) => difference,
+            // Several spellings that were each confirmed are one person.
+            (_, None) if !self.names.is_empty() => None,
+            _ => {
+                let names: Vec<_> = people.iter().map(|person| person.name.as_deref().unwrap_or("no name")).collect();
+                Some(codes::IDENTITY_SEVERAL.says(format!("it names several people: {}", names.join("; "))))
+            }
+        }
+    }
+
+    /// Fills in what is not yet known from someone who is taken to be this patient.
+    pub fn learn(&mut self, person: &Person) {
+        if self.names.is_empty() {
+            self.names.extend(person.name.clone());
+        }
+        if self.born.is_empty() {
+            self.born.clone_from(&person.born);
+        } else if self.born.iter().any(|date| person.born.contains(date)) {
+            self.born.retain(|date| person.born.contains(date));
+        }
+        self.sex = self.sex.or(person.sex);
+    }
+
+    pub fn confirm_name(&mut self, name: &str) {
+        if !self.names.iter().any(|known| same_name(known, name)) {
+            self.names.push(name.to_owned());
+        }
+    }
+
+    fn difference(&self, person: &Person, on: Option<Date>) -> Option<Finding> {
+        if !self.has_identity() {
+            return None;
+        }
+        let readings = self.born.iter().copied().map(Some).chain(self.born.is_empty().then_some(None));
+        let matches: Vec<_> = readings.map(|born| compare(person, &self.names, born, on)).collect();
+        let name = person.name.as_deref().unwrap_or("someone");
+        let differs = |what: String| Some(codes::IDENTITY_MISMATCH.says(what));
+        match matches.iter().find(|found| **found == IdentityMatch::Agrees).or(matches.first())? {
+            IdentityMatch::Agrees => None,
+            IdentityMatch::Unreadable => Some(unreadable()),
+            IdentityMatch::NameDiffers => {
+                differs(format!("it names {name}, which is not a confirmed name of this patient"))
+            }
+            IdentityMatch::BirthDiffers => {
+                let born: Vec<_> = person.born.iter().map(Date::to_string).collect();
+                differs(format!("it is for {name}, born {}, which is not this patient's birth date", born.join(" or ")))
+            }
+            IdentityMatch::AgeDiffers => {
+                differs(format!("it is for {name}, aged {}, which does not fit this patient", person.age_years?))
+            }
+        }
+    }
+}
+
+fn unreadable() -> Finding {
+    codes::IDENTITY_UNREADABLE.says("no patient's name could be read from it")
+}

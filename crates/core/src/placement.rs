@@ -1,0 +1,103 @@
+//! Where a write lands in the record: as a new fact, on one that it repeats, or in place of one.
+
+use crate::candidate::Standing;
+use crate::likeness::SameDraw;
+use crate::{Basis, Candidate, Chart, Content, Fact, Kind, Status, Support};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Placement<'a> {
+    New,
+    Repeats(&'a Fact),
+    /// Whether it may is for the transition check to say.
+    Follows(&'a Fact),
+}
+
+pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a> {
+    let support = &candidate.support;
+    if let Some(named) = support.write.replaces.and_then(|id| chart.cited(id)) {
+        return Placement::Follows(named);
+    }
+    if let Some(version) = &chart.same_record {
+        let unchanged = version.supports().iter().any(|other| is_same_version(support, other));
+        return if unchanged { Placement::Repeats(version) } else { Placement::Follows(version) };
+    }
+    if let Some(on_row) = chart.same_row.as_ref().filter(|fact| fact.is_current()) {
+        let same = on_row.supports().iter().any(|other| other.write.content == support.write.content)
+            || (support.same_value(on_row.primary()) && support.write.content.date().is_none());
+        match candidate.standing {
+            Standing::Authority if !same && !support.same_statement(on_row.primary()) => {
+                return Placement::Follows(on_row);
+            }
+            Standing::Reread if !same => {}
+            Standing::Unproved => {}
+            _ => return Placement::Repeats(on_row),
+        }
+    }
+    let neighbours: Vec<&Fact> = current_neighbours(candidate, chart).collect();
+    match support.write.kind() {
+        Kind::Lab => place_result(support, &neighbours),
+        _ => place_other(support, &neighbours),
+    }
+}
+
+/// Current facts of the same series and day that their source does not list apart from this one.
+pub(crate) fn current_neighbours<'a>(candidate: &Candidate, chart: &'a Chart) -> impl Iterator<Item = &'a Fact> {
+    let support = &candidate.support;
+    let rereading = chart.same_row.as_ref().map(Fact::id).filter(|_| candidate.standing == Standing::Reread);
+    chart.neighbours.iter().filter(move |fact| {
+        fact.is_current()
+            && Some(fact.id()) != rereading
+            && !fact.supports().iter().any(|other| support.listed_apart(other))
+    })
+}
+
+fn is_same_version(ours: &Support, theirs: &Support) -> bool {
+    let original = |support: &'_ Support| support.write.original.as_ref().map(|json| json.get().to_owned());
+    ours.write.content == theirs.write.content
+        && ours.write.status() == theirs.write.status()
+        && original(ours) == original(theirs)
+}
+
+fn place_result<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> {
+    let status = support.write.status();
+    if let Some(equal) = neighbours.iter().find(|fact| support.same_statement(fact.primary())) {
+        let was_preliminary = equal.write().status() == Status::Preliminary;
+        let moves = match status {
+            Status::EnteredInError => true,
+            // A report filed late is no threat to the final result that it agrees with.
+            Status::Preliminary => !was_preliminary && support.basis != Basis::Document,
+            _ => was_preliminary && !support.is_earlier(),
+        };
+        return if moves { Placement::Follows(equal) } else { Placement::Repeats(equal) };
+    }
+    let likeness = |fact: &Fact| support.same_draw(fact.primary());
+    let closest = neighbours.iter().map(|fact| likeness(fact)).max().filter(|closest| *closest != SameDraw::No);
+    let mut rivals = neighbours.iter().filter(|fact| Some(likeness(fact)) == closest);
+    match (rivals.next(), rivals.next()) {
+        // Two final results on one day are two draws, or a conflict. Any other pair is two versions of one result.
+        (Some(only), None)
+            if !support.is_earlier() && (status, only.write().status()) != (Status::Final, Status::Final) =>
+        {
+            Placement::Follows(only)
+        }
+        _ => Placement::New,
+    }
+}
+
+fn place_other<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> {
+    if let Some(equal) = neighbours.iter().find(|fact| support.same_statement(fact.primary())) {
+        return Placement::Repeats(equal);
+    }
+    let follows = |earlier: &Support| match (&support.write.content, earlier.write.status(), support.write.status()) {
+        (_, _, Status::EnteredInError) => true,
+        (_, from, to) if from == to => false,
+        // Hospitals cancel and re-enter an order with the same start, so that alone does not make two orders one.
+        (Content::Medication(_), Status::Cancelled, _) | (Content::Medication(_), _, Status::Cancelled) => false,
+        (Content::Medication(order), Status::Stopped | Status::Completed, _) => {
+            order.end.is_none() && order.start.is_some()
+        }
+        _ => true,
+    };
+    let earlier = neighbours.iter().find(|fact| support.same_subject(fact.primary()) && follows(fact.primary()));
+    earlier.map_or(Placement::New, |fact| Placement::Follows(fact))
+}

@@ -1,0 +1,214 @@
+//! The one policy file. An invalid policy never becomes a `Policy`.
+
+mod error;
+
+use std::sync::LazyLock;
+
+use chartgate_drugs::Formulary;
+use serde::Deserialize;
+use toml::Spanned;
+
+pub use error::PolicyError;
+
+use crate::{Kind, Purpose, Role};
+
+/// The commented file that a new store starts with.
+pub const DEFAULT_TEXT: &str = include_str!("default.toml");
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Policy {
+    pub trust: Trust,
+    purposes: Purposes,
+    pub conflicts: Conflicts,
+    pub review: Review,
+    pub tokens: Tokens,
+    pub retention: Retention,
+    #[serde(skip)]
+    text: String,
+    #[serde(skip)]
+    digest: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trust {
+    authoritative_origins: Vec<String>,
+    pub shared_kinds: Vec<Kind>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Purposes {
+    authoritative: Vec<Purpose>,
+    filer: Vec<Purpose>,
+    reviewer: Vec<Purpose>,
+    admin: Vec<Purpose>,
+    curated: Vec<Purpose>,
+    untrusted: Vec<Purpose>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Conflicts {
+    rules_off: Vec<Spanned<String>>,
+    pub allergies: bool,
+    pairs: Vec<[Spanned<String>; 2]>,
+    #[serde(skip)]
+    ingredient_pairs: Vec<[String; 2]>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Review {
+    pub second_person: bool,
+    pub queue_share: u32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tokens {
+    pub minted_minutes: u32,
+    pub envelope_minutes: u32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    pub rejected_days: u16,
+}
+
+/// An ingredient that must not be taken with another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Partner {
+    pub ingredient: String,
+    pub partner: String,
+    pub rule: String,
+}
+
+impl Policy {
+    pub fn built_in() -> &'static Self {
+        static POLICY: LazyLock<Policy> =
+            LazyLock::new(|| Policy::parse(DEFAULT_TEXT, Formulary::built_in).expect("the built-in policy is tested"));
+        &POLICY
+    }
+
+    /// `formulary` is asked for only when the text names a rule or a drug.
+    pub fn parse<'a>(text: &str, formulary: impl Fn() -> &'a Formulary) -> Result<Self, PolicyError> {
+        let fault = |error: toml::de::Error| PolicyError::at(text, error.span().unwrap_or(0..0), error.message());
+        // Read twice: alone, so that errors point into the user's text, then laid over the defaults.
+        let stated: Self = toml::from_str(text).map_err(fault)?;
+        let mut settings: toml::Table = DEFAULT_TEXT.parse().map_err(fault)?;
+        for (name, section) in text.parse::<toml::Table>().map_err(fault)? {
+            match (settings.get_mut(&name), section) {
+                (Some(toml::Value::Table(defaults)), toml::Value::Table(section)) => defaults.extend(section),
+                (_, section) => drop(settings.insert(name, section)),
+            }
+        }
+        let mut policy: Self = toml::from_str(&settings.to_string()).map_err(fault)?;
+
+        for rule in &stated.conflicts.rules_off {
+            if !formulary().rules().contains(&rule.as_ref().as_str()) {
+                let message = format!("there is no such rule; the rules are {}", formulary().rules().join(", "));
+                return Err(PolicyError::at(text, rule.span(), &message));
+            }
+        }
+        let ingredient = |drug: &Spanned<String>| match formulary().resolve(drug.as_ref()).ingredients.as_slice() {
+            [only] => Ok(only.name().to_owned()),
+            _ => Err(PolicyError::at(text, drug.span(), "this is not the name of one known ingredient")),
+        };
+        for [first, second] in &stated.conflicts.pairs {
+            policy.conflicts.ingredient_pairs.push([ingredient(first)?, ingredient(second)?]);
+        }
+        policy.digest = crate::sha256_hex(text.as_bytes());
+        policy.text = text.to_owned();
+        Ok(policy)
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// SHA-256 of the text, in hex.
+    pub fn digest(&self) -> &str {
+        &self.digest
+    }
+
+    pub fn grants(&self, role: Role, purpose: Purpose) -> bool {
+        let granted = match role {
+            Role::Authoritative => &self.purposes.authoritative,
+            Role::Filer => &self.purposes.filer,
+            Role::Reviewer => &self.purposes.reviewer,
+            Role::Admin => &self.purposes.admin,
+            Role::Curated => &self.purposes.curated,
+            Role::Untrusted => &self.purposes.untrusted,
+            Role::Operator => return true,
+        };
+        granted.contains(&purpose)
+    }
+
+    pub fn origin_claims_authority(&self, origin: &str) -> bool {
+        self.trust.authoritative_origins.iter().any(|known| known.eq_ignore_ascii_case(origin))
+    }
+
+    /// What must not be taken together with any of `ingredients`.
+    pub fn partners(&self, ingredients: &[String], formulary: &Formulary) -> Vec<Partner> {
+        let mut partners = Vec::new();
+        for ingredient in ingredients {
+            let mut add = |partner: &str, rule: String| {
+                partners.push(Partner { ingredient: ingredient.clone(), partner: partner.to_owned(), rule });
+            };
+            for interaction in formulary.interactions(ingredient) {
+                if self.conflicts.rules_off.iter().all(|off| off.as_ref() != interaction.rule) {
+                    add(interaction.partner, format!("{}: {}", interaction.rule, interaction.description));
+                }
+            }
+            for [first, second] in &self.conflicts.ingredient_pairs {
+                if first == ingredient || second == ingredient {
+                    add(if first == ingredient { second } else { first }, "a pair in the policy".to_owned());
+                }
+            }
+        }
+        partners
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Policy, PolicyError> {
+        Policy::parse(text, Formulary::built_in)
+    }
+
+    #[test]
+    fn a_setting_that_is_left_out_keeps_its_default() {
+        let policy = parse("[review]\nsecond_person = true\n").unwrap();
+        assert!(policy.review.second_person && policy.conflicts.allergies);
+        assert_eq!(policy.review.queue_share, Policy::built_in().review.queue_share);
+        assert!(policy.grants(Role::Untrusted, Purpose::Context) && !policy.grants(Role::Untrusted, Purpose::Care));
+        assert_ne!(policy.digest(), Policy::built_in().digest());
+    }
+
+    #[test]
+    fn errors_name_their_line() {
+        for (text, line) in [
+            ("[review]\n\nsecond_persn = true", 3),
+            ("[purposes]\nuntrusted = [\n\"everything\"]", 3),
+            ("# note\n[conflicts]\npairs = [\n  [\"warfarin\", \"nothing-known\"],\n]", 4),
+            ("[conflicts]\nrules_off = [\"onc-999\"]", 2),
+            ("[tokens]\nminted_minutes = -1", 2),
+            ("\n[trust", 2),
+        ] {
+            assert_eq!(parse(text).unwrap_err().line, line, "{text}");
+        }
+    }
+
+    #[test]
+    fn a_pair_in_the_policy_works_by_ingredient_in_both_directions() {
+        let policy = parse("[conflicts]\npairs = [[\"Lasix\", \"metformin\"]]").unwrap();
+        let partners = |name: &str| policy.partners(&[name.to_owned()], Formulary::built_in());
+        assert!(partners("metformin").iter().any(|found| found.partner == "furosemide"));
+        assert!(partners("furosemide").iter().any(|found| found.partner == "metformin"));
+    }
+}

@@ -1,0 +1,79 @@
+//! The ways in which an admitted fact can change. None alters what a source said.
+
+use crate::{Basis, Context, Fact, FactId, State, Support};
+
+/// More than this many sources of one result add nothing to it.
+const SUPPORTS_MAX: usize = 64;
+
+/// A fact's next version. Only this crate can make one.
+#[must_use]
+pub struct Revision(Fact);
+
+impl Revision {
+    pub fn fact(&self) -> &Fact {
+        &self.0
+    }
+}
+
+impl Fact {
+    /// Drops the supports that `fallen` picks. With none left the fact is withdrawn, and keeps them for the history.
+    pub fn without(&self, fallen: impl Fn(&Support) -> bool, reason: &str) -> Option<Revision> {
+        let standing: Vec<_> = self.supports.iter().filter(|support| !fallen(support)).cloned().collect();
+        if standing.len() == self.supports.len() || matches!(self.state, State::Withdrawn { .. }) {
+            None
+        } else if standing.is_empty() {
+            Some(self.in_state(State::Withdrawn { reason: reason.to_owned(), by: None }))
+        } else {
+            Some(Revision(Self { supports: standing, ..self.clone() }))
+        }
+    }
+
+    /// Makes it current again, if `successor` superseded it and has since been withdrawn.
+    pub fn reinstated_after(&self, successor: &Self) -> Option<Revision> {
+        let undone =
+            self.state == State::Superseded { by: successor.id } && matches!(successor.state, State::Withdrawn { .. });
+        undone.then(|| self.in_state(State::Current))
+    }
+
+    /// Reads its words again under today's vocabulary and mappings, if that changes anything.
+    pub fn reinterpreted(&self, context: Context<'_>) -> Option<Revision> {
+        let mut next = self.clone();
+        for support in &mut next.supports {
+            let bad_dates = support.meaning.bad_dates;
+            support.meaning = crate::Meaning { bad_dates, ..context.interpret(support) };
+        }
+        next.supports.iter().zip(&self.supports).any(|(new, old)| new.meaning != old.meaning).then_some(Revision(next))
+    }
+
+    /// Nothing, where the support only repeats one that the fact has: repetition is not evidence.
+    pub(crate) fn with_support(&self, support: Support) -> Option<Revision> {
+        let repeats = |other: &Support| {
+            (other.basis, other.document(), &other.write.record)
+                == (support.basis, support.document(), &support.write.record)
+                && match support.basis {
+                    Basis::Document => !other.by_model || (support.by_model && other.source == support.source),
+                    Basis::Source | Basis::Review => other.source == support.source,
+                }
+        };
+        if self.supports.len() >= SUPPORTS_MAX || self.supports.iter().any(repeats) {
+            return None;
+        }
+        let mut next = self.clone();
+        next.supports.push(support);
+        next.rank_supports();
+        Some(Revision(next))
+    }
+
+    pub(crate) fn superseded_by(&self, by: FactId) -> Revision {
+        self.in_state(State::Superseded { by })
+    }
+
+    pub(crate) fn retracted_by(&self, retraction: &Support) -> Revision {
+        let reason = format!("{} says that it was entered in error", retraction.source);
+        self.in_state(State::Withdrawn { reason, by: Some(retraction.source.clone()) })
+    }
+
+    fn in_state(&self, state: State) -> Revision {
+        Revision(Self { state, ..self.clone() })
+    }
+}

@@ -1,0 +1,98 @@
+//! A fact as a read returns it: with its open conflicts, and the purposes that they leave.
+
+use serde::Serialize;
+
+use crate::{Basis, Content, DateSource, DocumentId, Fact, FactId, Purpose, State, Status};
+
+#[derive(Clone, Debug)]
+pub struct FactView {
+    pub fact: Fact,
+    pub purposes: Vec<Purpose>,
+    pub conflicts: Vec<OpenConflict>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct OpenConflict {
+    /// Its item in the review queue.
+    pub entry: u64,
+    pub code: String,
+    pub message: String,
+}
+
+impl FactView {
+    pub fn new(fact: Fact, conflicts: Vec<OpenConflict>) -> Self {
+        let mut purposes = fact.purposes();
+        purposes.retain(|purpose| *purpose != Purpose::Care || conflicts.is_empty());
+        Self { fact, purposes, conflicts }
+    }
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    fact: FactId,
+    patient: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a str>,
+    #[serde(flatten)]
+    content: &'a Content,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    loinc: Option<&'a str>,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    episode: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    document: Option<DocumentId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replaces: Option<FactId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    test: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    ingredients: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    dated_by: Option<DateSource>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    scanned: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    state: Option<&'a State>,
+    basis: Basis,
+    source: &'a str,
+    supports: usize,
+    purposes: &'a [Purpose],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    conflicts: &'a [OpenConflict],
+    entry: u64,
+}
+
+impl Serialize for FactView {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (fact, support) = (&self.fact, self.fact.primary());
+        let write = &support.write;
+        let uncoded = write.content.lab().is_some_and(|claim| claim.loinc.is_none());
+        Line {
+            fact: fact.id(),
+            patient: &write.patient,
+            id: write.id.as_deref(),
+            content: &write.content,
+            loinc: support.meaning.loinc.as_deref().filter(|_| uncoded),
+            status: write.status(),
+            episode: write.episode.as_deref(),
+            origin: write.origin.as_deref(),
+            document: support.document(),
+            replaces: fact.replaces(),
+            test: support.meaning.test.as_deref(),
+            ingredients: &support.meaning.ingredients,
+            dated_by: support.page.as_ref().and_then(|page| page.dated_by),
+            scanned: support.is_unconfirmed_scan(),
+            state: (!fact.is_current()).then(|| fact.state()),
+            basis: support.basis,
+            source: &support.source,
+            supports: fact.supports().len(),
+            purposes: &self.purposes,
+            conflicts: &self.conflicts,
+            entry: support.entry,
+        }
+        .serialize(serializer)
+    }
+}

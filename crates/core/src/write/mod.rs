@@ -1,0 +1,274 @@
+//! A proposal to change a patient's record. Every format and every door produces one.
+
+mod status;
+mod wire;
+
+use chartgate_evidence::{Claim, Person};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub use status::Status;
+pub use wire::{Malformed, TEXT_BYTES_MAX};
+
+use crate::{FactId, Interval, When};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "wire::Wire")]
+pub struct Write {
+    /// An identifier, as `VALUE` or `AUTHORITY|VALUE`.
+    pub patient: String,
+    /// Names this request, so that a retry gets the first decision again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    #[serde(flatten)]
+    pub content: Content,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub episode: Option<String>,
+    /// Who the sender says that it comes from. It can lower trust and never raise it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replaces: Option<FactId>,
+    /// The source's own name for this result or order, the same in every version of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<String>,
+    /// The number of the specimen that a result was measured on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accession: Option<String>,
+    /// Facts that this one was worked out from. Recalling one of them recalls this too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub derived_from: Vec<FactId>,
+    /// The name and birth date that the source has for the patient.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Box<Person>>,
+    /// Set when a model or a program extracted it, which makes it untrusted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extractor: Option<Box<Extractor>>,
+    /// The store whose export it was read from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exported_by: Option<String>,
+    /// The source's own resource, kept uninterpreted, and only when the source is authoritative.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub original: Option<Box<RawValue>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Content {
+    Lab(Claim),
+    Medication(Medication),
+    Diagnosis(Diagnosis),
+    Treatment(Treatment),
+    Allergy(Allergy),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Lab,
+    Medication,
+    Diagnosis,
+    Treatment,
+    Allergy,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Medication {
+    pub drug: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub end: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dose: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Diagnosis {
+    pub condition: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub onset: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Treatment {
+    pub procedure: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub performed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Allergy {
+    pub substance: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reaction: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+}
+
+/// What made a claim.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Extractor {
+    /// A model or a program with its version: what a recall names.
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+    /// The part of the document that it was shown.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub packet: Option<String>,
+}
+
+impl Write {
+    pub fn new(patient: impl Into<String>, content: Content) -> Self {
+        Self {
+            patient: patient.into(),
+            id: None,
+            content,
+            status: None,
+            episode: None,
+            origin: None,
+            document: None,
+            replaces: None,
+            record: None,
+            accession: None,
+            derived_from: Vec::new(),
+            subject: None,
+            extractor: None,
+            exported_by: None,
+            original: None,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.content.kind()
+    }
+
+    /// The stated status, or the usual one for its kind.
+    pub fn status(&self) -> Status {
+        self.status.unwrap_or(Status::usual(self.kind()))
+    }
+
+    /// When a medication is taken; nothing for an order that never ran, or for another kind.
+    pub fn taken(&self) -> Option<Interval> {
+        let Content::Medication(order) = &self.content else { return None };
+        let from = self.content.when().map_or(i64::MIN, |start| start.earliest());
+        let end = order.end.as_deref().and_then(When::parse).map(|end| end.latest());
+        match (self.status(), end) {
+            (Status::Cancelled | Status::EnteredInError, _) => None,
+            (_, Some(to)) if to >= from => Some(Interval { from, to }),
+            // It ended on an unknown day, so only its start is known to have been covered.
+            (Status::Stopped | Status::Completed, _) => {
+                self.content.when().map(|start| Interval { from, to: start.latest() })
+            }
+            _ => Some(Interval { from, to: i64::MAX }),
+        }
+    }
+
+    /// SHA-256 of its canonical JSON, in hex.
+    pub fn digest(&self) -> String {
+        crate::sha256_hex(&serde_json::to_vec(self).unwrap_or_default())
+    }
+}
+
+impl Content {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Lab(_) => Kind::Lab,
+            Self::Medication(_) => Kind::Medication,
+            Self::Diagnosis(_) => Kind::Diagnosis,
+            Self::Treatment(_) => Kind::Treatment,
+            Self::Allergy(_) => Kind::Allergy,
+        }
+    }
+
+    pub fn lab(&self) -> Option<&Claim> {
+        if let Self::Lab(claim) = self { Some(claim) } else { None }
+    }
+
+    /// The test, drug, condition, procedure or substance.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Lab(claim) => &claim.analyte,
+            Self::Medication(order) => &order.drug,
+            Self::Diagnosis(diagnosis) => &diagnosis.condition,
+            Self::Treatment(treatment) => &treatment.procedure,
+            Self::Allergy(allergy) => &allergy.substance,
+        }
+    }
+
+    /// The collection, start, onset or performance, as written.
+    pub fn date(&self) -> Option<&str> {
+        match self {
+            Self::Lab(claim) => claim.collected.as_deref(),
+            Self::Medication(order) => order.start.as_deref(),
+            Self::Diagnosis(diagnosis) => diagnosis.onset.as_deref(),
+            Self::Treatment(treatment) => treatment.performed.as_deref(),
+            Self::Allergy(_) => None,
+        }
+    }
+
+    pub fn when(&self) -> Option<When> {
+        self.date().and_then(When::parse)
+    }
+
+    pub fn quote(&self) -> Option<&str> {
+        match self {
+            Self::Lab(claim) => claim.quote.as_deref(),
+            Self::Medication(order) => order.quote.as_deref(),
+            Self::Diagnosis(diagnosis) => diagnosis.quote.as_deref(),
+            Self::Treatment(treatment) => treatment.quote.as_deref(),
+            Self::Allergy(allergy) => allergy.quote.as_deref(),
+        }
+    }
+
+    /// What follows the name when it is shown in a line: `<0.5 mg/L`, `5 mg oral`.
+    pub fn detail(&self) -> String {
+        let spaced =
+            |parts: &[&Option<String>]| parts.iter().filter_map(|part| part.as_deref()).collect::<Vec<_>>().join(" ");
+        match self {
+            Self::Lab(claim) => {
+                let value = format!("{}{}", claim.comparator.map_or("", |sign| sign.as_str()), claim.value);
+                spaced(&[&Some(value), &claim.unit])
+            }
+            Self::Medication(order) => spaced(&[&order.dose, &order.route]),
+            Self::Allergy(allergy) => spaced(&[&allergy.reaction]),
+            Self::Diagnosis(_) | Self::Treatment(_) => String::new(),
+        }
+    }
+}
+
+impl std::fmt::Display for Content {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(format!("{} {}", self.name(), self.detail()).trim_end())
+    }
+}
+
+impl Kind {
+    pub const ALL: [Self; 5] = [Self::Lab, Self::Medication, Self::Diagnosis, Self::Treatment, Self::Allergy];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Lab => "lab",
+            Self::Medication => "medication",
+            Self::Diagnosis => "diagnosis",
+            Self::Treatment => "treatment",
+            Self::Allergy => "allergy",
+        }
+    }
+
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(text))
+    }
+}

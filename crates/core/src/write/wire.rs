@@ -1,0 +1,226 @@
+//! A write's JSON, and what makes one well formed.
+
+use chartgate_evidence::claim::scalar;
+use chartgate_evidence::{Claim, Comparator, Person};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Allergy, Content, Diagnosis, Extractor, Kind, Medication, Status, Treatment, Write};
+use crate::When;
+
+/// The longest value, quote or name. Narrative results run to a few thousand bytes.
+pub const TEXT_BYTES_MAX: usize = 64 * 1024;
+const IDENTIFIER_BYTES_MAX: usize = 512;
+const DERIVED_FROM_MAX: usize = 256;
+
+/// Why something is not a write. It names fields and never repeats their values, so it is safe to log.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Malformed(pub String);
+
+macro_rules! wire {
+    ($($field:ident)*) => {
+        #[derive(Deserialize)]
+        #[serde(expecting = "a JSON object")]
+        pub(super) struct Wire {
+            $(#[serde(default, deserialize_with = "scalar")] $field: Option<String>,)*
+            derived_from: Option<Vec<u64>>,
+            subject: Option<Box<Person>>,
+            extractor: Option<Box<Extractor>>,
+            original: Option<Box<RawValue>>,
+        }
+    };
+}
+
+wire!(patient id kind status episode origin document replaces record accession exported_by
+    analyte value comparator unit ref_low ref_high flag collected loinc specimen page quote
+    drug start end dose route condition onset procedure performed substance reaction);
+
+impl Write {
+    pub fn from_json(json: &[u8]) -> Result<Self, Malformed> {
+        Self::from_json_for(json, None)
+    }
+
+    /// As [`Write::from_json`], with `patient` standing in where the JSON names none.
+    pub fn from_json_for(json: &[u8], patient: Option<&str>) -> Result<Self, Malformed> {
+        let mut wire: Wire = serde_json::from_slice(json).map_err(|error| {
+            let problem = if error.is_data() { "a field has the wrong type or is repeated" } else { "not valid JSON" };
+            Malformed(format!("{problem} at column {}; a write is one JSON object", error.column()))
+        })?;
+        wire.patient = wire.patient.or(patient.map(str::to_owned));
+        let write = Self::try_from(wire)?;
+        write.validate()?;
+        Ok(write)
+    }
+
+    /// Checks the limits and the dates of a write, however it was made.
+    pub fn validate(&self) -> Result<(), Malformed> {
+        fn within(limit: usize, fields: &[(&str, Option<&str>)]) -> Result<(), Malformed> {
+            match fields.iter().find(|(_, text)| text.is_some_and(|text| text.len() > limit)) {
+                Some((name, _)) => Err(Malformed(format!("`{name}` is longer than {limit} bytes"))),
+                None => Ok(()),
+            }
+        }
+        if self.patient.trim().is_empty() || self.content.name().trim().is_empty() {
+            return Err(Malformed("a write needs a patient and something to say".into()));
+        }
+        within(
+            IDENTIFIER_BYTES_MAX,
+            &[
+                ("patient", Some(&self.patient)),
+                ("id", self.id.as_deref()),
+                ("episode", self.episode.as_deref()),
+                ("origin", self.origin.as_deref()),
+                ("document", self.document.as_deref()),
+                ("record", self.record.as_deref()),
+                ("accession", self.accession.as_deref()),
+                ("exported_by", self.exported_by.as_deref()),
+            ],
+        )?;
+        within(TEXT_BYTES_MAX, &[("the name", Some(self.content.name())), ("quote", self.content.quote())])?;
+        match &self.content {
+            Content::Lab(claim) => {
+                within(TEXT_BYTES_MAX, &[("value", Some(&claim.value))])?;
+                within(
+                    IDENTIFIER_BYTES_MAX,
+                    &[
+                        ("unit", claim.unit.as_deref()),
+                        ("ref_low", claim.ref_low.as_deref()),
+                        ("ref_high", claim.ref_high.as_deref()),
+                        ("flag", claim.flag.as_deref()),
+                        ("loinc", claim.loinc.as_deref()),
+                        ("specimen", claim.specimen.as_deref()),
+                    ],
+                )?;
+                iso("collected", &claim.collected)?;
+            }
+            Content::Medication(order) => {
+                within(TEXT_BYTES_MAX, &[("dose", order.dose.as_deref()), ("route", order.route.as_deref())])?;
+                iso("start", &order.start)?;
+                iso("end", &order.end)?;
+            }
+            Content::Diagnosis(diagnosis) => iso("onset", &diagnosis.onset)?,
+            Content::Treatment(treatment) => iso("performed", &treatment.performed)?,
+            Content::Allergy(allergy) => within(TEXT_BYTES_MAX, &[("reaction", allergy.reaction.as_deref())])?,
+        }
+        if self.status.is_some_and(|status| Status::of(self.kind()).all(|known| known != status)) {
+            return Err(unknown_status(self.kind()));
+        }
+        if self.derived_from.len() > DERIVED_FROM_MAX {
+            return Err(Malformed(format!("`derived_from` names more than {DERIVED_FROM_MAX} facts")));
+        }
+        Ok(())
+    }
+}
+
+impl TryFrom<Wire> for Write {
+    type Error = Malformed;
+
+    fn try_from(wire: Wire) -> Result<Self, Malformed> {
+        let kind = wire
+            .kind
+            .as_deref()
+            .and_then(Kind::parse)
+            .ok_or_else(|| Malformed("`kind` must be lab, medication, diagnosis, treatment or allergy".into()))?;
+        let required = |name: &str, text: Option<String>| {
+            text.ok_or_else(|| Malformed(format!("a write of kind {} needs `{name}`", kind.as_str())))
+        };
+        let quote = wire.quote;
+        let content = match kind {
+            Kind::Lab => {
+                let (comparator, value) = comparator_and_value(wire.comparator, required("value", wire.value)?)?;
+                Content::Lab(Claim {
+                    analyte: required("analyte", wire.analyte)?,
+                    value,
+                    comparator,
+                    unit: wire.unit,
+                    ref_low: wire.ref_low,
+                    ref_high: wire.ref_high,
+                    flag: wire.flag,
+                    collected: wire.collected,
+                    loinc: wire.loinc,
+                    specimen: wire.specimen,
+                    page: whole_number("page", wire.page)?,
+                    quote,
+                })
+            }
+            Kind::Medication => Content::Medication(Medication {
+                drug: required("drug", wire.drug)?,
+                start: wire.start,
+                end: wire.end,
+                dose: wire.dose,
+                route: wire.route,
+                quote,
+            }),
+            Kind::Diagnosis => Content::Diagnosis(Diagnosis {
+                condition: required("condition", wire.condition)?,
+                onset: wire.onset,
+                quote,
+            }),
+            Kind::Treatment => Content::Treatment(Treatment {
+                procedure: required("procedure", wire.procedure)?,
+                performed: wire.performed,
+                quote,
+            }),
+            Kind::Allergy => Content::Allergy(Allergy {
+                substance: required("substance", wire.substance)?,
+                reaction: wire.reaction,
+                quote,
+            }),
+        };
+        Ok(Self {
+            patient: required("patient", wire.patient)?,
+            id: wire.id,
+            content,
+            status: wire
+                .status
+                .map(|text| Status::parse(kind, &text).ok_or_else(|| unknown_status(kind)))
+                .transpose()?,
+            episode: wire.episode,
+            origin: wire.origin,
+            document: wire.document,
+            replaces: whole_number("replaces", wire.replaces)?,
+            record: wire.record,
+            accession: wire.accession,
+            derived_from: wire.derived_from.unwrap_or_default(),
+            subject: wire.subject,
+            extractor: wire.extractor,
+            exported_by: wire.exported_by,
+            original: wire.original,
+        })
+    }
+}
+
+fn comparator_and_value(stated: Option<String>, value: String) -> Result<(Option<Comparator>, String), Malformed> {
+    let stated = match stated.as_deref().map(Comparator::split) {
+        None | Some((None, "=")) => None,
+        Some((Some(comparator), "")) => Some(comparator),
+        Some(_) => return Err(Malformed("`comparator` must be <, <=, > or >=".into())),
+    };
+    match Comparator::split(&value) {
+        // Only before a number: `<not done>` is words.
+        (Some(inside), number) if chartgate_terms::Number::parse(number).is_some() => {
+            if stated.is_some_and(|stated| stated != inside) {
+                return Err(Malformed("`comparator` differs from the one inside `value`".into()));
+            }
+            Ok((Some(inside), number.to_owned()))
+        }
+        _ => Ok((stated, value)),
+    }
+}
+
+fn whole_number<N: std::str::FromStr>(name: &str, text: Option<String>) -> Result<Option<N>, Malformed> {
+    text.map(|text| text.parse().map_err(|_| Malformed(format!("`{name}` must be a whole number")))).transpose()
+}
+
+fn iso(name: &str, text: &Option<String>) -> Result<(), Malformed> {
+    match text.as_deref().map(When::parse) {
+        Some(None) => Err(Malformed(format!("`{name}` must be an ISO date or date-time, such as 2024-03-01"))),
+        _ => Ok(()),
+    }
+}
+
+fn unknown_status(kind: Kind) -> Malformed {
+    let known: Vec<_> = Status::of(kind).map(Status::as_str).collect();
+    Malformed(format!("`status` of kind {} must be one of {}", kind.as_str(), known.join(", ")))
+}
