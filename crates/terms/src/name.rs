@@ -7,6 +7,9 @@ use crate::{Dimension, Specimen, Test, Unit, fold, phrase};
 const WORDS_MAX: usize = 14;
 const BYTES_MAX: usize = 200;
 
+/// The specimens that a name need not state.
+const BLOOD: [&str; 3] = ["@blood", "@serum", "@plasma"];
+
 /// A name read once, to be tried with several units and specimens.
 #[derive(Clone, Debug, Default)]
 pub struct Name {
@@ -122,7 +125,10 @@ pub fn neutral_name(name: &str) -> String {
         return folded.replace(' ', "");
     }
     let mut words = phrase::translate(&phrase::tokens(&folded), |word| WORDS.get(word));
-    words.retain(|word| !matches!(*word, "@blood" | "@serum" | "@plasma"));
+    // `Blood` alone is a test, on a urine strip.
+    if words.len() > 1 {
+        words.retain(|word| !BLOOD.contains(word));
+    }
     phrase::key(&words)
 }
 
@@ -156,8 +162,9 @@ pub fn changes_test(text: &str) -> bool {
         "trough",
     ];
     let is_amount = |word: &str| word.starts_with(|letter: char| letter.is_ascii_digit());
+    let is_other_sample = |word: &str| word.starts_with('@') && !BLOOD.contains(&word);
     let words = neutral_name(text);
-    words.split(' ').any(|word| CHANGING.contains(&word) || word.starts_with('@') || is_amount(word))
+    words.split(' ').any(|word| CHANGING.contains(&word) || is_other_sample(word) || is_amount(word))
 }
 
 /// Looks the words up whole, or as several names of one test in a row: `Packed cell volume (PCV)`, `GOT/AST`.
@@ -198,7 +205,7 @@ fn rank(entry: &Entry, given: Option<Specimen>) -> Option<u8> {
     match (entry.specimen(), given) {
         (own, given) if own == given => Some(0),
         (Some(Specimen::Blood), None) => Some(0),
-        (Some(Specimen::Blood), Some(given)) if given.is_blood() => Some(1),
+        (Some(Specimen::Blood) | None, Some(given)) if given.is_blood() => Some(1),
         (_, None) if entry.specimen_implied => Some(2),
         _ => None,
     }

@@ -34,9 +34,7 @@ pub fn tokens(folded: &str) -> Vec<&str> {
 /// How a dictionary stores a spelling: `H.D.L.`, `H D L` and `hdl` are one entry.
 pub fn entry(folded: &str) -> String {
     let tokens = tokens(folded);
-    let mut joined = String::with_capacity(folded.len());
-    (0..tokens.len()).for_each(|index| join(&mut joined, &tokens, index));
-    joined
+    tokens.concat() + ending(&tokens)
 }
 
 /// Replaces each longest run of tokens that `meaning` knows. Unknown words stay as they are.
@@ -47,10 +45,11 @@ pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a st
     while let Some(&first) = rest.first() {
         let (mut taken, mut found) = (1, first);
         joined.clear();
-        for index in 0..rest.len().min(ENTRY_WORDS_MAX) {
-            join(&mut joined, rest, index);
+        for length in 1..=rest.len().min(ENTRY_WORDS_MAX) {
+            joined.truncate(joined.trim_end().len());
+            joined.extend([rest[length - 1], ending(&rest[..length])]);
             if let Some(known) = meaning(&joined) {
-                (taken, found) = (index + 1, known);
+                (taken, found) = (length, known);
             }
         }
         words.extend(found.split(' ').filter(|&word| word != "@ignore"));
@@ -77,12 +76,10 @@ pub fn hash(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-/// A letter after a word stays apart from it: `Protein S` is not `proteins`, nor `Vitamin A` `vitamina`.
-fn join(joined: &mut String, tokens: &[&str], index: usize) {
-    let token = tokens[index];
-    if index > 0 && tokens[index - 1].len() > 3 && matches!(token.as_bytes(), [letter] if letter.is_ascii_alphabetic())
-    {
-        joined.push(' ');
+/// Marks a word and a lone letter, since `Protein S` is not `proteins`, nor `Vitamin A` `vitamina`.
+fn ending(tokens: &[&str]) -> &'static str {
+    match tokens {
+        [.., word, letter] if word.len() > 3 && matches!(letter.as_bytes(), [b'a'..=b'z']) => " ",
+        _ => "",
     }
-    joined.push_str(token);
 }

@@ -1,7 +1,7 @@
 //! A test in the table.
 
 use crate::tables::{CODES, Entry, Loinc, Measure, TESTS};
-use crate::{Conversion, Dimension, Number, Specimen, Unit};
+use crate::{Base, Conversion, Dimension, Number, Specimen, Unit};
 
 /// A test, and the property that it was measured as, where the unit or code shows that.
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +42,11 @@ impl Test {
         self.measure.map(|measure| measure.dimension)
     }
 
+    /// Whether this unit shows the property that the test was measured or coded as.
+    pub fn is_in(&self, unit: &Unit) -> bool {
+        self.entry.measure(unit.dimension()).is_some_and(|measure| Some(measure.dimension) == self.dimension())
+    }
+
     /// In grams per mole.
     pub fn molar_mass(&self) -> Option<f64> {
         self.entry.molar_mass
@@ -79,10 +84,9 @@ impl Test {
 
     /// The test, if it can be given in this unit.
     pub(crate) fn measured(entry: &'static Entry, unit: Option<&str>) -> Option<Self> {
-        let of = |dimension| entry.measures.iter().find(|measure| measure.dimension == dimension);
         let measure = match unit {
-            None => of(Dimension::NONE),
-            Some(unit) => Some(of(entry.read_unit(unit)?.dimension())?),
+            None => entry.measure(Dimension::NONE),
+            Some(unit) => Some(entry.measure(entry.read_unit(unit)?.dimension())?),
         };
         Some(Self {
             entry,
@@ -109,8 +113,16 @@ impl Entry {
         Specimen::marked(self.specimen)
     }
 
+    /// Equivalents are the same property as moles.
+    fn measure(&self, mut dimension: Dimension) -> Option<&'static Measure> {
+        if dimension.0 == Base::Equivalents && self.valence.is_some() {
+            dimension.0 = Base::Moles;
+        }
+        self.measures.iter().find(|measure| measure.dimension == dimension)
+    }
+
     fn read_unit(&self, printed: &str) -> Option<Unit> {
-        let fits = |unit: &Unit| self.measures.iter().any(|measure| measure.dimension == unit.dimension());
+        let fits = |unit: &Unit| self.measure(unit.dimension()).is_some();
         let unit = Unit::parse(printed);
         if unit.as_ref().is_some_and(fits) {
             return unit;

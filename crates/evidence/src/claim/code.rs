@@ -24,7 +24,7 @@ pub fn name(code: &str) -> Option<&'static str> {
 }
 
 fn listed_agrees(coded: &Test, units: &[&Unit], meaning: &Meaning) -> Option<bool> {
-    let property = units.is_empty() || units.iter().any(|unit| coded.dimension() == Some(unit.dimension()));
+    let property = units.is_empty() || units.iter().any(|unit| coded.is_in(unit));
     if !property || !specimen_fits(coded.specimen(), meaning) {
         return Some(false);
     }

@@ -7,6 +7,7 @@ lymphocytes|/µL|Lymphocytes|Lymphs (Absolute)|Limfocite #
 lymphocytes-percent|%|Lymphocytes|Lymphozyten rel.|LYM%
 -|%|Lymphocytes, absolute|Hemoglobin|Lymphozyten rel. /KM
 alt|U/L|ALT|SGPT|GPT (ALT)|Transaminases GPT (ALAT)|ALT/SGPT|Alanine aminotransferase (ALT), serum|ALT (with PLP)|TGP
+ggt|U/L|Gamma G.T.|γ-GT
 creatinine|mg/dL|S-Kreatinin|S. Creatinine|Creatinine, serum (enzymatic)|Creatinina serică|Kreatinin i.S.|Creatinine (S)
 urine-creatinine|mg/dL|U-Creatinine|Kreatinin im Urin|Urine creatinine
 cholesterol|mg/dL|Cholesterol|Cholesterol, Total|Gesamtcholesterin|Cholesterol całkowity
@@ -55,6 +56,7 @@ fn the_code_follows_unit_and_specimen() {
     assert_eq!(code("Glucose", Some("mg/dL"), None), Some("2345-7"));
     assert_eq!(code("Glucose", Some("mmol/L"), Some("plasma")), Some("14749-6"));
     assert_eq!(code("Glucose", Some("mg/dL"), Some("urine")), Some("2350-7"));
+    assert_eq!(code("Sodium", Some("mEq/L"), None), Some("2951-2"));
     assert_eq!(code("pH", None, Some("arterial blood")), Some("2744-1"));
     assert_eq!(code("Glucose", None, None), None);
     assert_eq!(code("Glucose", Some("mg/dL"), Some("pleural fluid")), None);
