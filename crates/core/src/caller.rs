@@ -83,6 +83,11 @@ impl Caller {
         }
     }
 
+    /// Whether its own word is enough for a fact.
+    pub fn has_authority(&self) -> bool {
+        matches!(self.role, Role::Authoritative | Role::Reviewer | Role::Operator)
+    }
+
     /// The store's identifier for a patient as this caller names them.
     pub fn qualify<'a>(&self, patient: &'a str) -> Cow<'a, str> {
         match &self.namespace {

@@ -1,10 +1,10 @@
 //! The rule of trust: who, if anyone, vouches for a write, and so what would be stored.
 
 use chartgate_drugs::Formulary;
-use chartgate_evidence::{Claim, Finding};
+use chartgate_evidence::{Claim, Finding, prose};
 use jiff::Timestamp;
 
-use crate::{Basis, Caller, Content, Evidence, Mapping, Meaning, Permission, Policy, Role, Support, Write, codes};
+use crate::{Basis, Caller, Content, Evidence, Mapping, Meaning, Permission, Policy, RowKey, Support, Write, codes};
 
 /// Everything that a decision depends on besides the write and the patient's state.
 #[derive(Clone, Copy)]
@@ -27,6 +27,16 @@ pub struct Candidate {
     pub(crate) row: Option<usize>,
 }
 
+/// Where values that a reviewer approves came from.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    pub sender: &'a Caller,
+    /// The built-in reader proposed them, for the sender who filed the document.
+    pub by_reader: bool,
+    /// The row that they were read from.
+    pub row: Option<RowKey>,
+}
+
 /// How far a candidate may change what is already in the record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Standing {
@@ -47,7 +57,7 @@ impl Candidate {
     /// A write from `caller`. `evidence` is the document that it cites, if that is this patient's.
     pub fn sent(write: Write, caller: &Caller, evidence: Option<&Evidence>, context: Context<'_>) -> Self {
         let claims_authority = write.origin.as_deref().map(|origin| context.policy.origin_claims_authority(origin));
-        let has_authority = matches!(caller.role, Role::Authoritative | Role::Reviewer | Role::Operator);
+        let has_authority = caller.has_authority();
         let own_name = write.origin.as_ref() == Some(&caller.source);
         let echo = write.exported_by.as_deref() == Some(context.store_id);
         let lowered = write.document.is_some()
@@ -98,7 +108,10 @@ impl Candidate {
         let value = |support: &Support| support.write.content.lab().map(|claim| claim.value.clone());
         if value(support) == value(&candidate.support) {
             let unconfirmed = &evidence.report().rows.get(row)?.unconfirmed;
-            candidate.findings.retain(|finding| !unconfirmed.contains(finding));
+            match support.basis {
+                Basis::Review => candidate.findings.clear(),
+                _ => candidate.findings.retain(|finding| !support.by_model || !unconfirmed.contains(finding)),
+            }
             let fresh = &mut candidate.support;
             fresh.write.extractor.clone_from(&support.write.extractor);
             (fresh.basis, fresh.source, fresh.by_model) = (support.basis, support.source.clone(), support.by_model);
@@ -108,33 +121,35 @@ impl Candidate {
         Some(candidate)
     }
 
-    /// Exactly these values, approved or entered by a reviewer. `proposer` is the source that they came from.
+    /// Exactly these values, approved or entered by a reviewer. Going against the page takes a reason.
     pub fn approved(
         write: Write,
         reviewer: &Caller,
-        proposer: Option<&Caller>,
+        proposal: Option<Proposal<'_>>,
         reason: Option<&str>,
         evidence: Option<&Evidence>,
         context: Context<'_>,
     ) -> Self {
-        let trusted = proposer
-            .is_none_or(|proposer| matches!(proposer.role, Role::Authoritative | Role::Reviewer | Role::Operator));
-        let modelled = write.origin.as_deref().is_some_and(|origin| !context.policy.origin_claims_authority(origin));
-        let by_model = !trusted || modelled || write.extractor.is_some();
+        let by_model = write.extractor.is_some()
+            || proposal.is_some_and(|proposal| !proposal.by_reader && !proposal.sender.has_authority())
+            || write.origin.as_deref().is_some_and(|origin| !context.policy.origin_claims_authority(origin));
         let original = write.original.clone().filter(|_| !by_model);
         let mut candidate =
             Self::new(Write { original, ..write }, Basis::Review, &reviewer.source, Standing::Authority, context);
         candidate.support.by_model = by_model;
-        candidate.support.proposed_by = proposer.map(|proposer| proposer.source.clone());
+        candidate.support.proposed_by = proposal.map(|proposal| proposal.sender.source.clone());
         if let Some(evidence) = evidence {
-            let outcome = candidate.support.write.content.lab().map(|claim| evidence.checker().check(claim));
-            let agreed = outcome.as_ref().and_then(|outcome| outcome.row);
-            let nearest =
-                outcome.and_then(|outcome| outcome.nearest).filter(|row| candidate.is_about(evidence, *row, context));
-            candidate.row = agreed.or(nearest);
-            candidate.support.page = Some(Box::new(evidence.cite(candidate.row)));
-            let beyond_page = agreed.is_none() || !evidence.document().obstacles().is_empty();
-            candidate.support.overridden = reason.filter(|_| beyond_page).map(str::to_owned);
+            let own_row = proposal.and_then(|proposal| evidence.find(proposal.row?));
+            let mut against = candidate.place_on_page(evidence, own_row, context);
+            against.extend(evidence.document().identity_doubt.clone());
+            if reason.is_none() && !against.is_empty() {
+                candidate.findings = against;
+                candidate
+                    .findings
+                    .push(codes::NEEDS_REASON.says("the document does not bear this out, so it needs a reason"));
+            } else if !against.is_empty() {
+                candidate.support.overridden = reason.map(str::to_owned);
+            }
         }
         candidate.interpreted(context)
     }
@@ -147,6 +162,11 @@ impl Candidate {
     /// What would be stored.
     pub fn support(&self) -> &Support {
         &self.support
+    }
+
+    /// What is known against it before the record is looked at.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
     }
 
     /// Whether the source's own record key may pick the fact that it replaces.
@@ -181,6 +201,9 @@ impl Candidate {
         let content = &self.support.write.content;
         let Some(claim) = content.lab() else {
             self.findings.push(codes::NEEDS_REVIEWER.says("a statement in prose is never proved by its words alone"));
+            if let Some(quote) = content.quote() {
+                self.findings.extend(prose::locate(evidence.report(), quote, content.name()).findings);
+            }
             return;
         };
         let outcome = evidence.checker().check(claim);
@@ -195,6 +218,22 @@ impl Candidate {
             let about = outcome.nearest.filter(|row| self.is_about(evidence, *row, context));
             self.support.page = Some(Box::new(evidence.cite(about)));
         }
+    }
+
+    /// Cites the row that a reviewer's values are about, and returns the ways in which they differ from it.
+    fn place_on_page(&mut self, evidence: &Evidence, own_row: Option<usize>, context: Context<'_>) -> Vec<Finding> {
+        self.support.page = Some(Box::new(evidence.cite(own_row)));
+        let Some(claim) = self.support.write.content.lab() else { return Vec::new() };
+        let outcome = evidence.checker().check(claim);
+        let as_read =
+            own_row.into_iter().chain(outcome.nearest).find(|row| evidence.claim(*row).as_ref() == Some(claim));
+        if let Some(row) = as_read.or(outcome.row) {
+            self.take_row(evidence, row);
+            return Vec::new();
+        }
+        let row = own_row.or(outcome.nearest.filter(|row| self.is_about(evidence, *row, context)));
+        self.support.page = Some(Box::new(evidence.cite(row)));
+        outcome.findings.into_iter().filter(Finding::blocks).collect()
     }
 
     /// Stores what the page says in every field. Of the claim, only its request's own bookkeeping is kept.

@@ -40,6 +40,9 @@ chartgate_evidence::codes! {
     NEEDS_REVIEWER = "needs-reviewer", Hold,
         "Only laboratory results can be proved from a document.",
         "A reviewer reads the quote and decides.";
+    NEEDS_REASON = "needs-reason", Hold,
+        "A reviewer's values differ from the page, or the document is not known to be the patient's.",
+        "Give a reason, which records them as an override.";
     DOCUMENT_UNACCEPTED = "document-unaccepted", Hold,
         "An untrusted source filed the document.",
         "A reviewer accepts the document.";

@@ -1,5 +1,7 @@
 //! A preserved document, and how far it can serve as evidence.
 
+use std::collections::HashMap;
+
 use chartgate_evidence::claim::Checker;
 use chartgate_evidence::{Answers, Claim, Finding, Identity, Report, ReportDates, ReportStatus};
 use chartgate_reader::Format;
@@ -57,6 +59,7 @@ pub struct Evidence {
     document: Document,
     checker: Checker,
     printed_dates: Vec<bool>,
+    rows_by_key: HashMap<RowKey, usize>,
 }
 
 impl Document {
@@ -104,7 +107,8 @@ impl Evidence {
         for row in report.rows.iter_mut().filter(|row| !row.earlier) {
             row.collected = row.collected.or(document.supplied_date.map(|(date, _)| date));
         }
-        Self { document, checker: Checker::new(report), printed_dates }
+        let rows_by_key = report.rows.iter().enumerate().map(|(index, row)| (RowKey::of(row), index)).rev().collect();
+        Self { document, checker: Checker::new(report), printed_dates, rows_by_key }
     }
 
     pub fn document(&self) -> &Document {
@@ -129,6 +133,10 @@ impl Evidence {
     pub fn key(&self, index: usize) -> Option<RowKey> {
         let rows = &self.report().rows;
         Some(RowKey::of(rows.get(rows.get(index)?.repeats.unwrap_or(index))?))
+    }
+
+    pub fn find(&self, key: RowKey) -> Option<usize> {
+        self.rows_by_key.get(&key).copied()
     }
 
     pub fn cite(&self, index: Option<usize>) -> Citation {

@@ -222,8 +222,12 @@ impl Support {
 
 impl RowKey {
     pub fn of(row: &Row) -> Self {
+        Self::at(row.page, row.boxes.value)
+    }
+
+    pub fn at(page: u32, value: chartgate_reader::Rect) -> Self {
         let point = |coordinate: f32| (coordinate.round() as u64).min(0x3_ffff);
-        Self(u64::from(row.page) << 36 | point(row.boxes.value.top) << 18 | point(row.boxes.value.left))
+        Self(u64::from(page) << 36 | point(value.top) << 18 | point(value.left))
     }
 }
 

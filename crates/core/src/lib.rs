@@ -26,7 +26,7 @@ mod write;
 
 pub use binding::bind;
 pub use caller::{Caller, Minter, Permission, Role};
-pub use candidate::{Candidate, Context};
+pub use candidate::{Candidate, Context, Proposal};
 pub use chart::{Chart, Exposure};
 pub use chartgate_evidence::{Claim, Code, Comparator, Effect, Finding, Person, Sex};
 pub use conflict::{Conflict, Party};

@@ -1,1 +1,94 @@
-//! The one path into a record: load, decide, commit.
+//! The one path into a patient's record: load, decide, commit.
+//!
+//! Every door (the command line, HTTP, FHIR, MCP, the pages) calls a [`Gateway`] with the `Caller` that its credential
+//! gave. Each call checks that credential again inside its own transaction. All of them block until the disk has synced.
+
+mod access;
+mod audit;
+mod chart;
+mod commit;
+mod credentials;
+mod custody;
+mod documents;
+mod envelopes;
+mod erase;
+mod error;
+mod patients;
+mod proofs;
+mod reads;
+mod recall;
+mod rejected;
+mod review;
+mod settings;
+mod storage;
+mod work;
+mod writes;
+
+use std::sync::{Arc, Mutex, RwLock};
+
+use chartgate_core::Caller;
+use chartgate_reader::Reader;
+use chartgate_store::Store;
+use foldhash::HashMap;
+
+pub use audit::{Logged, Reason, Why};
+pub use chartgate_store::{Config, StoreError, Verification, needs_passphrase};
+pub use credentials::{CredentialInfo, Grant, Issued, random_secret};
+pub use documents::{
+    Checked, Difference, DocumentView, Filed, FilingOptions, Prepared, Revisited, RowDecision, Settlement,
+    SuppliedDate, Upload,
+};
+pub use envelopes::Envelope;
+pub use error::{Error, Result};
+pub use patients::{IdentityChange, PatientSummary};
+pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
+pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
+pub use rejected::Rejected;
+pub use review::{
+    Action, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review, Subject,
+};
+pub use storage::Event;
+pub use writes::Submission;
+
+/// Share one between threads. Other processes may use the same store at the same time.
+pub struct Gateway {
+    store: Store,
+    reader: Reader,
+    cache: Mutex<work::Cache>,
+    settings: Mutex<Option<Arc<settings::Settings>>>,
+    tokens: RwLock<HashMap<[u8; 32], Arc<Caller>>>,
+}
+
+impl Gateway {
+    /// Opens a store, making it and its key if there is none. `reader` is where documents are parsed.
+    pub fn open(config: &Config, reader: Reader) -> Result<Self> {
+        Ok(Self::over(Store::open(config)?, reader))
+    }
+
+    /// Whether opening it made the store.
+    pub fn created(&self) -> bool {
+        self.store.created()
+    }
+
+    pub fn key_path(&self) -> &std::path::Path {
+        self.store.key_path()
+    }
+
+    /// The audience of its envelopes, and the mark on its exports.
+    pub fn id(&self) -> String {
+        self.store.id()
+    }
+
+    pub fn reader(&self) -> &Reader {
+        &self.reader
+    }
+
+    /// Fails while the database cannot be reached.
+    pub fn ready(&self) -> Result<()> {
+        self.store.read(|view| Ok(view.entries(0, 1, true).map(drop)?))
+    }
+
+    fn over(store: Store, reader: Reader) -> Self {
+        Self { store, reader, cache: Mutex::default(), settings: Mutex::default(), tokens: RwLock::default() }
+    }
+}

@@ -1,0 +1,82 @@
+//! What a caller may reach. A refusal is the same whether or not the patient or the thing exists.
+
+use chartgate_core::{Caller, Patient, Permission, Policy, Purpose};
+use chartgate_store::{EntryId, Scope, View};
+
+use crate::patients::{profile, scope_of};
+use crate::storage::{Record, Stored};
+use crate::work::Work;
+use crate::{Error, Result};
+
+pub(crate) fn require(caller: &Caller, permission: Permission) -> Result<()> {
+    let action = match permission {
+        Permission::Write => "write",
+        Permission::FileEvidence => "vouch for documents or patients",
+        Permission::Review => "review",
+        Permission::Mint => "mint tokens",
+        Permission::Audit => "see the audit trail",
+        Permission::Administer => "administer the store",
+    };
+    let refusal = || Error::Forbidden(format!("this {} credential may not {action}", caller.role.as_str()));
+    caller.may(permission).then_some(()).ok_or_else(refusal)
+}
+
+pub(crate) fn require_purpose(caller: &Caller, policy: &Policy, purpose: Purpose) -> Result<()> {
+    let refusal = || {
+        Error::Forbidden(format!(
+            "the policy does not grant `{}` to the {} role",
+            purpose.as_str(),
+            caller.role.as_str()
+        ))
+    };
+    policy.grants(caller.role, purpose).then_some(()).ok_or_else(refusal)
+}
+
+pub(crate) fn require_patient(caller: &Caller, patient: &str) -> Result<()> {
+    caller.reaches(patient).then_some(()).ok_or_else(|| Error::forbidden("the credential is bound to another patient"))
+}
+
+/// The scope of a patient as the caller names them.
+pub(crate) fn locate(view: &mut View, caller: &Caller, patient: &str) -> Result<Option<Scope>> {
+    require_patient(caller, patient)?;
+    scope_of(view, &caller.qualify(patient))
+}
+
+pub(crate) fn sees(caller: &Caller, patient: &Patient) -> bool {
+    patient
+        .identifiers
+        .iter()
+        .any(|identifier| caller.qualify(identifier) == identifier.as_str() && caller.reaches(identifier))
+}
+
+pub(crate) fn sees_everyone(caller: &Caller) -> bool {
+    caller.patient.is_none() && caller.namespace.is_none() && !caller.role.needs_patient()
+}
+
+pub(crate) fn sees_scope(view: &mut View, caller: &Caller, scope: Scope) -> Result<bool> {
+    Ok(sees_everyone(caller) || (scope != Scope::SYSTEM && sees(caller, &profile(view, scope)?.record.patient)))
+}
+
+/// A record by its id, if it belongs to a patient whom the caller reaches.
+pub(crate) fn fetch<R: Record>(view: &mut View, caller: &Caller, id: EntryId, what: &'static str) -> Result<Stored<R>> {
+    match R::get(view, id)? {
+        Some(found) if sees_scope(view, caller, found.scope)? => Ok(found),
+        _ => Err(Error::NotFound(what)),
+    }
+}
+
+impl Work<'_> {
+    /// As [`fetch`], with the patient locked, so that the version stays the latest.
+    pub fn fetch<R: Record>(&mut self, caller: &Caller, id: EntryId, what: &'static str) -> Result<Stored<R>> {
+        let scope = self.txn.entry(id)?.ok_or(Error::NotFound(what))?.scope;
+        self.txn.lock(&[scope])?;
+        fetch(self.txn, caller, id, what)
+    }
+
+    /// The locked scope of a patient who must exist.
+    pub fn locate(&mut self, caller: &Caller, patient: &str) -> Result<Scope> {
+        let scope = locate(self.txn, caller, patient)?.ok_or(Error::NotFound("patient"))?;
+        self.txn.lock(&[scope])?;
+        Ok(scope)
+    }
+}

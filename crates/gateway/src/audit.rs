@@ -1,0 +1,143 @@
+//! Why a fact is there, and what the ledger says happened.
+
+use chartgate_core::{Caller, Document, Fact, FactId, FactView, Permission, Purpose, State, Support};
+use chartgate_store::{Entry, EntryId, Scope, View};
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::access::{fetch, locate, require, require_purpose, sees_everyone};
+use crate::documents::Filing;
+use crate::patients::profile;
+use crate::reads::view_of;
+use crate::storage::{Event, Index, Record, Space, Span, event_of};
+use crate::{Error, Gateway, Result};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Why {
+    pub fact: FactView,
+    pub supports: Vec<Reason>,
+    /// The entry that admitted it, then each that changed it.
+    pub events: Vec<Logged>,
+    /// What it replaced, newest first.
+    pub replaced: Vec<FactView>,
+    /// What has replaced it, oldest first.
+    pub replaced_by: Vec<FactView>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reason {
+    #[serde(flatten)]
+    pub support: Support,
+    pub document: Option<Document>,
+    /// The digest of the policy, and the version of the rules, that admitted it.
+    pub policy: Option<String>,
+    pub verifier: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Logged {
+    pub entry: EntryId,
+    pub at: Timestamp,
+    pub patient: Option<String>,
+    /// Nothing once it is erased or has expired.
+    #[serde(flatten)]
+    pub event: Option<Event>,
+}
+
+impl Gateway {
+    /// The whole history of a fact, in whichever state it is.
+    pub fn why(&self, caller: &Caller, id: FactId) -> Result<Why> {
+        let (scope, why) = self.read(caller, |view, policy| {
+            require_purpose(caller, policy, Purpose::Display)?;
+            let stored = fetch::<Fact>(view, caller, id, "fact")?;
+            Ok((stored.scope, explain(&mut Index::new(view, stored.scope), stored.record)?))
+        })?;
+        self.write(caller, |work| {
+            let event = Event { purpose: Some(Purpose::Display), facts: vec![id], ..work.event("read", caller) };
+            work.log_read(scope, caller, &event)
+        })?;
+        Ok(why)
+    }
+
+    /// Ledger entries below `before`, newest first: one patient's, or the whole store's.
+    pub fn audit(
+        &self,
+        caller: &Caller,
+        patient: Option<&str>,
+        before: Option<EntryId>,
+        limit: usize,
+    ) -> Result<Vec<Logged>> {
+        require(caller, Permission::Audit)?;
+        self.read(caller, |view, policy| {
+            let entries = match patient.or(caller.patient.as_deref()) {
+                Some(patient) => {
+                    let Some(scope) = locate(view, caller, patient)? else { return Ok(Vec::new()) };
+                    let mut ids = Vec::new();
+                    for tag in [0, 1].map(|group| Space::Log.tag(scope, group, 0)) {
+                        let rows = Span::of(tag).before((tag, before.unwrap_or(EntryId::MAX))).last(view, limit)?;
+                        ids.extend(rows.into_iter().map(|(_, entry)| entry));
+                    }
+                    ids.sort_unstable_by(|a, b| b.cmp(a));
+                    ids.into_iter().take(limit).filter_map(|id| view.entry(id).transpose()).collect::<Result<_, _>>()?
+                }
+                None if sees_everyone(caller) => view.entries(before.unwrap_or(0), limit, true)?,
+                None => return Err(Error::forbidden("name a patient: this credential does not reach them all")),
+            };
+            let mut log = entries.iter().map(|entry| logged(view, entry)).collect::<Result<Vec<_>>>()?;
+            // Messages and reasons can quote results.
+            for event in log
+                .iter_mut()
+                .filter_map(|line| line.event.as_mut())
+                .filter(|_| !policy.grants(caller.role, Purpose::Display))
+            {
+                event.reason = None;
+                event
+                    .decision
+                    .iter_mut()
+                    .flat_map(|decision| &mut decision.findings)
+                    .for_each(|finding| finding.message.clear());
+            }
+            Ok(log)
+        })
+    }
+}
+
+fn explain(index: &mut Index<'_>, fact: Fact) -> Result<Why> {
+    let mut events = Vec::new();
+    for id in [fact.id()].into_iter().chain(Space::Versions.group(index.scope, fact.id()).entries(index.view)?) {
+        if let Some(entry) = index.view.entry(id)? {
+            events.push(logged(index.view, &entry)?);
+        }
+    }
+    let mut supports = Vec::new();
+    for support in fact.supports() {
+        let event = events.iter().find(|logged| logged.entry == support.entry).and_then(|logged| logged.event.as_ref());
+        let filing = support.document().map(|id| Filing::get_in(index.view, index.scope, id.0)).transpose()?.flatten();
+        supports.push(Reason {
+            support: support.clone(),
+            document: filing.map(|filing| filing.record.document),
+            policy: event.map(|event| event.policy.clone()),
+            verifier: event.map(|event| event.verifier.to_string()),
+        });
+    }
+    let replaced = follow(index, &fact, Fact::replaces)?;
+    let replaced_by =
+        follow(index, &fact, |fact| if let State::Superseded { by } = fact.state() { Some(*by) } else { None })?;
+    Ok(Why { fact: view_of(index, fact)?, supports, events, replaced, replaced_by })
+}
+
+fn follow(index: &mut Index<'_>, from: &Fact, link: fn(&Fact) -> Option<FactId>) -> Result<Vec<FactView>> {
+    let (mut chain, mut next) = (Vec::new(), link(from));
+    while let Some(found) = next.map(|id| Fact::get_in(index.view, index.scope, id)).transpose()?.flatten() {
+        next = link(&found.record);
+        chain.push(view_of(index, found.record)?);
+    }
+    Ok(chain)
+}
+
+fn logged(view: &mut View, entry: &Entry) -> Result<Logged> {
+    let event = event_of(entry)?;
+    let named = entry.scope != Scope::SYSTEM && event.is_some();
+    let patient = if named { Some(profile(view, entry.scope)?.record.patient.id().to_owned()) } else { None };
+    Ok(Logged { entry: entry.id, at: Timestamp::from_microsecond(entry.at_micros).unwrap_or_default(), patient, event })
+}

@@ -1,0 +1,109 @@
+//! Loads the part of a patient's record that one decision needs, in a bounded number of steps.
+
+use chartgate_core::{Candidate, Chart, Context, Exposure, Fact, Kind, Support};
+use chartgate_store::{EntryId, Tag, View};
+
+use crate::Result;
+use crate::storage::{Index, Record, Slot, Space, Span};
+
+/// How many of a day's index rows are looked through; past that, only the same minute and the same value are.
+const DAY_ROWS_MAX: usize = 32;
+/// One fact is enough to show a duplicate or a conflict; the rest allow for near misses.
+const FACTS_MAX: usize = 8;
+const ORDER_ROWS_PER_SCAN: usize = 256;
+
+pub(crate) fn load(index: &mut Index<'_>, candidate: &Candidate, context: Context<'_>) -> Result<Chart> {
+    let (support, scope) = (candidate.support(), index.scope);
+    let mut chart = Chart::default();
+    for id in support.write.replaces.iter().chain(&support.write.derived_from) {
+        chart.cited.extend(Fact::get_in(index.view, scope, *id)?.map(|found| found.record));
+    }
+    if candidate.has_authority()
+        && let Some(tag) = index.source_record(support)?
+    {
+        let entry = index.view.tagged(tag)?.pop();
+        chart.same_record = facts(index.view, entry)?.pop();
+    }
+    if let Some((document, row)) = support.document().zip(support.row()) {
+        let entries = index.view.tagged(Space::Rows.tag(scope, document.0, row.key.0))?;
+        chart.same_row = facts(index.view, entries)?.into_iter().max_by_key(|fact| (fact.is_current(), fact.id()));
+        chart.row_rejected = !index.view.tagged(Space::RejectedRows.tag(scope, document.0, row.key.0))?.is_empty();
+    }
+    let entries = neighbours(index, support)?;
+    chart.neighbours = facts(index.view, entries)?;
+
+    let mut entries = Vec::new();
+    for probe in candidate.probes(context) {
+        let tag = index.exposure(&probe)?;
+        match probe {
+            Exposure::Allergen(_) => {
+                entries.extend(Span::of(tag).last(index.view, FACTS_MAX)?.into_iter().map(|(_, entry)| entry))
+            }
+            Exposure::Drug(..) => entries.extend(overlapping_orders(index.view, tag)?),
+        }
+    }
+    entries.sort_unstable();
+    entries.dedup();
+    chart.counterparts = facts(index.view, entries)?;
+    Ok(chart)
+}
+
+fn facts(view: &mut View, entries: impl IntoIterator<Item = EntryId>) -> Result<Vec<Fact>> {
+    Ok(Fact::at_each(view, entries)?.into_iter().map(|found| found.record).collect())
+}
+
+/// The facts of the same series and day that could be the same thing, or a version or a rival of it.
+fn neighbours(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> {
+    let tag = index.slot(support)?;
+    let mut rows = Slot::day_of(tag).last(index.view, DAY_ROWS_MAX)?;
+    let ours = Slot::of(tag);
+    let is_result = support.write.kind() == Kind::Lab;
+    if rows.len() == DAY_ROWS_MAX {
+        rows.extend(Slot::minute_of(tag).last(index.view, FACTS_MAX)?);
+        rows.extend(Span::of(tag).last(index.view, FACTS_MAX)?);
+    }
+    let names_specimen = support.page.is_some() || support.write.accession.is_some();
+    let mut wanted: Vec<_> = (rows.iter().map(|(tag, entry)| (Slot::of(*tag), *entry)))
+        .filter(|(theirs, _)| ours.minute == theirs.minute || ours.minute == 0 || theirs.minute == 0)
+        .filter(|(theirs, _)| {
+            let same_minute = ours.minute != 0 && theirs.minute != 0;
+            let could_clash =
+                ours.unit != theirs.unit || same_minute || ours.versioned || theirs.versioned || names_specimen;
+            ours.value == theirs.value || (is_result && could_clash)
+        })
+        .map(|(theirs, entry)| (ours.value != theirs.value, std::cmp::Reverse(entry)))
+        .collect();
+    wanted.sort_unstable();
+    wanted.dedup();
+    let mut entries: Vec<_> = wanted.into_iter().take(FACTS_MAX).map(|(_, entry)| entry.0).collect();
+    if is_result && (names_specimen || !rows.is_empty()) {
+        let past = Slot::day_of(Tag { space: Space::SupersededLabs as u8, ..tag }).last(index.view, DAY_ROWS_MAX)?;
+        entries.extend(
+            past.into_iter()
+                .filter(|(tag, _)| Slot::of(*tag).value == ours.value)
+                .map(|(_, entry)| entry)
+                .take(FACTS_MAX),
+        );
+    }
+    Ok(entries)
+}
+
+/// Orders under the probe's key that end after it starts and start before it ends.
+fn overlapping_orders(view: &mut View, probe: Tag) -> Result<Vec<EntryId>> {
+    let (start, end) = (|tag: Tag| tag.item % (1 << 32), probe.item >> 32);
+    let mut span = Span::between(Tag { item: start(probe) << 32, ..probe }, Tag { item: u64::MAX, ..probe });
+    let mut entries = Vec::new();
+    loop {
+        let rows = span.first(view, ORDER_ROWS_PER_SCAN)?;
+        entries.extend(rows.iter().filter(|(tag, _)| start(*tag) <= end).map(|(_, entry)| *entry));
+        match rows.last() {
+            Some(last) if rows.len() == ORDER_ROWS_PER_SCAN && entries.len() < FACTS_MAX => span = span.after(*last),
+            _ => break,
+        }
+    }
+    // Both ends, so that the conflict covers as much of the overlap as is known.
+    if entries.len() > 2 * FACTS_MAX {
+        entries.drain(FACTS_MAX..entries.len() - FACTS_MAX);
+    }
+    Ok(entries)
+}

@@ -1,0 +1,42 @@
+//! Backups, keys and moves. They need the store's files and key, so no credential reaches them.
+
+use std::path::{Path, PathBuf};
+
+use chartgate_core::{Caller, Policy};
+use chartgate_reader::Reader;
+use chartgate_store::{Config, Scope, Store};
+use jiff::Timestamp;
+
+use crate::credentials::{revocation, revocations_missing};
+use crate::storage::{Event, append_event};
+use crate::{Error, Gateway, Result};
+
+impl Gateway {
+    /// Works while the store is in use. With a passphrase the file carries the key, and opens on another machine.
+    pub fn backup(&self, path: &Path, passphrase: Option<&str>) -> Result<()> {
+        Ok(self.store.backup(path, passphrase)?)
+    }
+
+    /// Restoring over a store keeps its erasures and revocations.
+    pub fn restore(config: &Config, path: &Path, passphrase: Option<&str>, reader: Reader) -> Result<Self> {
+        let store = Store::restore(config, path, passphrase, |replaced, restored| {
+            for credential in revocations_missing(replaced, restored)? {
+                let event =
+                    Event { about: Some(credential), ..Event::new("revoke", &Caller::operator(), Policy::built_in()) };
+                append_event(restored, Scope::SYSTEM, Timestamp::now(), &event, &[revocation(credential)])?;
+            }
+            Ok::<_, Error>(())
+        })?;
+        Ok(Self::over(store, reader))
+    }
+
+    /// Wraps every key under a new master key, and returns where the retired one was put.
+    pub fn rotate_key(&self) -> Result<PathBuf> {
+        Ok(self.store.rotate_key()?)
+    }
+
+    /// Moves the store to an empty PostgreSQL database. Its receipts still verify, and this copy stops taking writes.
+    pub fn move_to(&self, database_url: &str) -> Result<()> {
+        Ok(self.store.move_to(database_url)?)
+    }
+}

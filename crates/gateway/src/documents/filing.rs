@@ -1,0 +1,302 @@
+//! Filing a document, and deciding its rows or the claims about it.
+
+use chartgate_core::{
+    Caller, Candidate, Claim, Content, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission,
+    Person, Reading, Write, codes, sha256_hex,
+};
+use chartgate_evidence::{Answers, Report, UnreadLine};
+use chartgate_reader::Format;
+use chartgate_store::Scope;
+use serde::Serialize;
+
+use super::Filing;
+use crate::access::{require, require_patient};
+use crate::commit::Commit;
+use crate::review::Proposer;
+use crate::storage::{Event, Record, Space};
+use crate::work::Work;
+use crate::writes::own_error;
+use crate::{Error, Gateway, Result};
+
+const NAME_CHARS_MAX: usize = 255;
+
+#[derive(Clone, Default)]
+pub struct Upload {
+    pub bytes: Vec<u8>,
+    pub name: Option<String>,
+    pub password: Option<String>,
+    pub answers: Answers,
+}
+
+/// An upload that has been read, and not yet stored.
+pub struct Prepared {
+    upload: Upload,
+    format: Format,
+    report: Report,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct FilingOptions {
+    /// Whether the built-in reader proposes the rows.
+    pub extract: bool,
+    /// False when the batch names several people, so that none of them is taken for the patient unasked.
+    pub adopt_identity: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Filed {
+    pub document: DocumentId,
+    /// The patient already had this file.
+    pub repeated: bool,
+    /// About the whole document.
+    pub findings: Vec<Finding>,
+    pub decisions: Vec<RowDecision>,
+    /// Lines that look like results but gave no row.
+    pub unread: Vec<UnreadLine>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RowDecision {
+    #[serde(flatten)]
+    pub decision: Decision,
+    #[serde(flatten)]
+    pub row: Claim,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub earlier: bool,
+}
+
+#[derive(Debug)]
+pub struct Checked {
+    /// One for each claim, in order.
+    pub decisions: Vec<Result<Decision>>,
+    /// The rows that no claim was about.
+    pub omitted: Vec<Finding>,
+}
+
+impl Default for FilingOptions {
+    fn default() -> Self {
+        Self { extract: true, adopt_identity: true }
+    }
+}
+
+impl Prepared {
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+}
+
+impl Gateway {
+    /// Reads a file, outside any transaction: it may take a while, and it stores nothing.
+    pub fn prepare(&self, upload: Upload) -> Result<Prepared> {
+        let pages =
+            self.reader.read(&upload.bytes, &chartgate_reader::Options { password: upload.password.clone() })?;
+        let report = chartgate_evidence::read(&pages, &upload.answers);
+        Ok(Prepared { upload, format: pages.format, report })
+    }
+
+    /// Preserves a document and decides its rows, all in one transaction. Filing it again adds nothing.
+    pub fn file(&self, caller: &Caller, patient: &str, prepared: &Prepared, options: FilingOptions) -> Result<Filed> {
+        require(caller, Permission::Write)?;
+        require_patient(caller, patient)?;
+        self.write(caller, |work| work.file(caller, &caller.qualify(patient), prepared, options))
+    }
+
+    /// Decides a model's claims about a filed document, in one transaction.
+    pub fn claim(
+        &self,
+        caller: &Caller,
+        patient: &str,
+        document: DocumentId,
+        claims: &[Claim],
+        extractor: Option<&Extractor>,
+    ) -> Result<Checked> {
+        self.write(caller, |work| {
+            let scope = work.locate(caller, patient)?;
+            let evidence = work.evidence(scope, document)?.ok_or(Error::NotFound("document"))?;
+            let extractor = Box::new(
+                extractor.cloned().unwrap_or_else(|| Extractor { name: "unnamed".into(), ..Extractor::default() }),
+            );
+            let mut decide = |claim: &Claim| {
+                let write = Write::new(patient, Content::Lab(claim.clone()));
+                own_error(work.submit(
+                    caller,
+                    &Write { document: Some(document.to_string()), extractor: Some(extractor.clone()), ..write },
+                    &[],
+                ))
+            };
+            let decisions = claims.iter().map(&mut decide).collect::<Result<_>>()?;
+            let claimed = claims.iter().filter_map(|claim| evidence.checker().check(claim).row);
+            Ok(Checked { decisions, omitted: evidence.checker().omitted(claimed) })
+        })
+    }
+}
+
+impl Work<'_> {
+    pub fn file(
+        &mut self,
+        caller: &Caller,
+        patient: &str,
+        prepared: &Prepared,
+        options: FilingOptions,
+    ) -> Result<Filed> {
+        let trusted = caller.may(Permission::FileEvidence);
+        let scope = self.scope_for(patient, caller, trusted)?;
+        self.txn.lock(&[scope])?;
+        let digest = sha256_hex(&prepared.upload.bytes);
+        let known = self.index(scope).find(Space::DocumentDigests, &[digest.as_bytes()])?;
+        let old = Filing::at_each(self.txn, known)?.pop();
+        let mut filing = match &old {
+            Some(old) => old.record.clone(),
+            None => self.new_filing(scope, caller, prepared, digest)?,
+        };
+        let event = self.event("file", caller);
+        let mut findings = Vec::new();
+        // What an untrusted caller files again, or says of the format, changes nothing that a trusted one filed.
+        if old.is_none() || trusted {
+            let document = &mut filing.document;
+            let adopts = trusted && document.accepted_by.is_none();
+            if adopts {
+                (document.accepted_by, document.filed_by) = (Some(caller.source.clone()), caller.clone());
+            }
+            if adopts || ![document.answers, Answers::default()].contains(&prepared.upload.answers) {
+                document.answers = prepared.upload.answers;
+                document.reading = Reading::of(&prepared.report, chartgate_evidence::VERSION);
+                filing.report = self.put_report(scope, &prepared.report)?;
+            }
+            document.extracted |= options.extract;
+            if old.is_none() || adopts {
+                document.identity_doubt = self.identity_doubt(scope, document, options.adopt_identity)?;
+            }
+        }
+        let event = match &old {
+            Some(old) => {
+                let event = event.on(&filing.document);
+                self.update(old, &event, &filing)?;
+                event
+            }
+            None => {
+                filing.document.id = DocumentId(self.txn.next_id()?);
+                let event = event.on(&filing.document);
+                self.insert(scope, &event, &filing, &[])?;
+                event
+            }
+        };
+        findings.extend(self.learn_identity(scope, &filing.document, &event)?);
+        if old.is_some() && trusted {
+            self.revisit(scope, filing.document.id, caller)?;
+        }
+
+        let evidence = self.evidence(scope, filing.document.id)?.ok_or(Error::NotFound("document"))?;
+        let mut decisions = Vec::new();
+        for (index, row) in
+            evidence.report().rows.iter().enumerate().filter(|_| options.extract && filing.document.extracted)
+        {
+            let decided = self.judge_row(scope, patient, &evidence, index, caller)?;
+            decisions.extend(decided.zip(evidence.claim(index)).map(|(decision, claim)| RowDecision {
+                decision,
+                row: claim,
+                earlier: row.earlier,
+            }));
+        }
+        findings.extend(filing.document.obstacles());
+        findings.extend(filing.document.reading.findings);
+        Ok(Filed {
+            document: filing.document.id,
+            repeated: old.is_some(),
+            findings,
+            decisions,
+            unread: evidence.report().unread.clone(),
+        })
+    }
+
+    /// Decides a row as the built-in reader's proposal. `actor` is whoever set that off.
+    pub(super) fn judge_row(
+        &mut self,
+        scope: Scope,
+        patient: &str,
+        evidence: &Evidence,
+        row: usize,
+        actor: &Caller,
+    ) -> Result<Option<Decision>> {
+        let Some(candidate) = Candidate::read(patient, evidence, row, self.settings.context(self.now)) else {
+            return Ok(None);
+        };
+        let commit = self.reader_commit(scope, evidence, &candidate, actor);
+        self.judge(commit, candidate, Some(evidence)).map(Some)
+    }
+
+    pub(super) fn reader_commit<'e>(
+        &self,
+        scope: Scope,
+        evidence: &'e Evidence,
+        candidate: &Candidate,
+        actor: &Caller,
+    ) -> Commit<'e> {
+        let event = Event {
+            write: Some(candidate.support().write.digest()),
+            ..self.event("extract", actor).on(evidence.document())
+        };
+        Commit { scope, event, marks: Vec::new(), sender: &evidence.document().filed_by, proposer: Proposer::Reader }
+    }
+
+    pub(super) fn identity_doubt(
+        &mut self,
+        scope: Scope,
+        document: &Document,
+        may_adopt: bool,
+    ) -> Result<Option<Finding>> {
+        let profile = self.profile(scope)?;
+        let (patient, people) = (&profile.record.patient, &document.reading.identity.people);
+        Ok(patient.doubt(people, document.reading.date()).or_else(|| {
+            let name = people.first()?.name.as_deref().filter(|_| !may_adopt && patient.names.is_empty())?;
+            Some(codes::IDENTITY_SEVERAL.says(format!("it names {name}, and the other files name someone else")))
+        }))
+    }
+
+    /// Takes what the patient's identity lacks from a document that is accepted as theirs.
+    pub(super) fn learn_identity(
+        &mut self,
+        scope: Scope,
+        document: &Document,
+        cause: &Event,
+    ) -> Result<Option<Finding>> {
+        if document.accepted_by.is_none() {
+            return Ok(None);
+        }
+        let person: Option<&Person> =
+            document.reading.identity.people.first().filter(|_| document.obstacles().is_empty());
+        let unnamed = !self.profile(scope)?.record.patient.has_identity();
+        self.change_profile(scope, &cause.then("patient"), |profile| {
+            profile.patient.established = true;
+            if let Some(person) = person {
+                profile.patient.learn(person);
+                profile.named_by = profile.named_by.or(unnamed.then_some(document.id));
+            }
+        })?;
+        let name = person.filter(|_| unnamed).and_then(|person| person.name.as_ref());
+        Ok(name
+            .map(|name| codes::IDENTITY_ADOPTED.says(format!("the patient had no name, and is now known as {name}"))))
+    }
+
+    fn new_filing(&mut self, scope: Scope, caller: &Caller, prepared: &Prepared, digest: String) -> Result<Filing> {
+        let Prepared { upload, format, report } = prepared;
+        let document = Document {
+            id: DocumentId(0),
+            digest,
+            name: upload.name.as_ref().map(|name| name.chars().take(NAME_CHARS_MAX).collect()),
+            bytes: upload.bytes.len() as u64,
+            format: *format,
+            filed_by: caller.clone(),
+            filed_at: self.now,
+            accepted_by: None,
+            identity_doubt: None,
+            recalled: false,
+            extracted: false,
+            answers: upload.answers,
+            supplied_date: None,
+            reading: Reading::of(report, chartgate_evidence::VERSION),
+        };
+        let (original, report) = (self.txn.put_blob(scope, &upload.bytes)?, self.put_report(scope, report)?);
+        Ok(Filing { document, original, report, password: upload.password.clone() })
+    }
+}

@@ -1,0 +1,81 @@
+//! Preserved documents: filing them, checking claims against them, settling them and showing them.
+
+mod filing;
+mod revisit;
+mod viewing;
+
+use std::sync::Arc;
+
+use chartgate_core::{Document, DocumentId, Evidence};
+use chartgate_evidence::Report;
+use chartgate_store::{EntryId, Scope, Tag, View};
+use serde::{Deserialize, Serialize};
+
+pub use filing::{Checked, Filed, FilingOptions, Prepared, RowDecision, Upload};
+pub use revisit::{Difference, Revisited, Settlement, SuppliedDate};
+pub use viewing::DocumentView;
+
+use crate::storage::{Index, Open, Record, RecordKind, Space, Stored};
+use crate::work::Work;
+use crate::{Error, Result};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Filing {
+    pub document: Document,
+    /// The digests of two blobs: the file, and its rows as JSON.
+    pub original: [u8; 32],
+    pub report: [u8; 32],
+    /// Kept so that the file can be read and shown again.
+    pub password: Option<String>,
+}
+
+impl Record for Filing {
+    const KIND: RecordKind = RecordKind::Document;
+
+    fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
+        Ok(vec![
+            Space::Documents.tag(index.scope, 0, id),
+            index.key(Space::DocumentDigests, &[self.document.digest.as_bytes()])?,
+        ])
+    }
+}
+
+impl Open for Filing {}
+
+impl Stored<Filing> {
+    pub fn original(&self, view: &mut View) -> Result<Vec<u8>> {
+        view.blob(self.scope, &self.record.original)?.ok_or_else(|| Error::undecodable(self.record.document.id))
+    }
+
+    pub fn report(&self, view: &mut View) -> Result<Report> {
+        let bytes = view.blob(self.scope, &self.record.report)?.unwrap_or_default();
+        serde_json::from_slice(&bytes)
+            .map_err(|_| Error::undecodable(format!("the rows of {}", self.record.document.id)))
+    }
+
+    pub fn read_options(&self) -> chartgate_reader::Options {
+        chartgate_reader::Options { password: self.record.password.clone() }
+    }
+}
+
+impl Work<'_> {
+    /// A document of this patient's, ready for claims.
+    pub fn evidence(&mut self, scope: Scope, id: DocumentId) -> Result<Option<Arc<Evidence>>> {
+        self.txn.lock(&[scope])?;
+        let Some(version) = self.txn.tagged(Space::Documents.tag(scope, 0, id.0))?.pop() else { return Ok(None) };
+        if let Some((_, evidence)) = self.cache.evidence.as_ref().filter(|(cached, _)| *cached == version) {
+            return Ok(Some(Arc::clone(evidence)));
+        }
+        let Some(filing) = Filing::at(self.txn, version)? else { return Ok(None) };
+        let report = filing.report(self.txn)?;
+        let evidence = Arc::new(Evidence::new(filing.record.document, report));
+        self.cache.evidence = Some((version, Arc::clone(&evidence)));
+        Ok(Some(evidence))
+    }
+
+    fn put_report(&mut self, scope: Scope, report: &Report) -> Result<[u8; 32]> {
+        let json =
+            serde_json::to_vec(report).map_err(|_| Error::invalid("the document's rows could not be encoded"))?;
+        Ok(self.txn.put_blob(scope, &json)?)
+    }
+}

@@ -1,0 +1,235 @@
+//! Patients: one scope and one key for each person, found by any of their identifiers.
+
+use std::sync::Arc;
+
+use chartgate_core::{Caller, DocumentId, Patient, Permission, Person};
+use chartgate_store::{EntryId, Scope, StoreError, Tag, View};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::access::{locate, require, require_patient, sees};
+use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Stored};
+use crate::work::Work;
+use crate::{Error, Gateway, Result, Revisited};
+
+const LABEL_BYTES_MAX: usize = 1024;
+/// Patients to a transaction in a job over the whole store, so that writers never wait long.
+const PATIENTS_PER_TRANSACTION: usize = 64;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Profile {
+    pub patient: Patient,
+    /// The document that their identity was taken from, until a person confirms it.
+    pub named_by: Option<DocumentId>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct PatientSummary {
+    #[serde(rename = "patient")]
+    pub id: String,
+    #[serde(flatten)]
+    pub details: Patient,
+    /// Items waiting for review.
+    pub waiting: u64,
+}
+
+/// What a person says about who a patient is.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct IdentityChange {
+    pub confirm: Vec<String>,
+    pub forget: Vec<String>,
+    pub born: Option<Date>,
+}
+
+impl Record for Profile {
+    const KIND: RecordKind = RecordKind::Patient;
+
+    fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
+        let scope = index.scope;
+        let mut tags = vec![Space::Patients.tag(scope, 0, 0), Space::Patients.tag(Scope::SYSTEM, 0, scope.0)];
+        for identifier in &self.patient.identifiers {
+            tags.push(index.system().key(Space::Identifiers, &[identifier.as_bytes()])?);
+        }
+        Ok(tags)
+    }
+}
+
+impl Open for Profile {}
+
+impl Gateway {
+    /// The patients whom the caller reaches, oldest first, skipping `skip` of the store's.
+    pub fn patients(&self, caller: &Caller, skip: usize, limit: usize) -> Result<Vec<PatientSummary>> {
+        require(caller, Permission::Audit)?;
+        self.read(caller, |view, _| {
+            let mut found = Vec::new();
+            let mut skipped = 0;
+            for entry in Space::Patients.all(Scope::SYSTEM).entries(view)? {
+                let Some(profile) = Profile::at(view, entry)?.filter(|found| sees(caller, &found.record.patient))
+                else {
+                    continue;
+                };
+                let patient = summary(view, profile)?;
+                if !patient.details.established && patient.waiting == 0 {
+                    continue;
+                } else if skipped < skip {
+                    skipped += 1;
+                } else if found.len() < limit {
+                    found.push(patient);
+                } else {
+                    break;
+                }
+            }
+            Ok(found)
+        })
+    }
+
+    pub fn patient(&self, caller: &Caller, patient: &str) -> Result<Option<PatientSummary>> {
+        require(caller, Permission::FileEvidence)?;
+        self.read(caller, |view, _| {
+            let Some(scope) = locate(view, caller, patient)? else { return Ok(None) };
+            let profile = profile(view, scope)?;
+            summary(view, profile).map(Some)
+        })
+    }
+
+    /// Makes a patient, or fills in what is not yet known of one. It never overrides a known identity.
+    pub fn register(&self, caller: &Caller, patient: &str, person: &Person) -> Result<()> {
+        require(caller, Permission::FileEvidence)?;
+        require_patient(caller, patient)?;
+        self.write(caller, |work| {
+            let scope = work.scope_for(&caller.qualify(patient), caller, true)?;
+            let event = work.event("register", caller);
+            let doubt = work.profile(scope)?.record.patient.doubt(std::slice::from_ref(person), None);
+            match doubt.filter(|doubt| doubt.is(&chartgate_core::codes::IDENTITY_MISMATCH)) {
+                Some(doubt) => Err(Error::Stale(format!("that identifier is another person's: {}", doubt.message))),
+                None => work.establish(scope, Some(person), &event),
+            }
+        })
+    }
+
+    /// Confirms or forgets names, or sets the birth date, then checks again everything that identity held.
+    pub fn change_identity(&self, caller: &Caller, patient: &str, change: &IdentityChange) -> Result<Revisited> {
+        require(caller, Permission::Review)?;
+        change.confirm.iter().try_for_each(|name| check_label("a name", name))?;
+        self.write(caller, |work| {
+            let scope = work.locate(caller, patient)?;
+            let event = work.event("identity", caller);
+            work.change_profile(scope, &event, |profile| {
+                let same_name = chartgate_evidence::identity::same_name;
+                profile.patient.names.retain(|name| !change.forget.iter().any(|forgotten| same_name(name, forgotten)));
+                change.confirm.iter().for_each(|name| profile.patient.confirm_name(name));
+                profile.patient.born = change.born.map_or(std::mem::take(&mut profile.patient.born), |born| vec![born]);
+                profile.named_by = None;
+            })?;
+            work.revisit_identity(scope, caller)
+        })
+    }
+
+    /// Runs a job on every patient, each locked, a few to a transaction. With `commit` false it keeps nothing.
+    pub(crate) fn for_each_patient<T>(
+        &self,
+        caller: &Caller,
+        commit: bool,
+        mut job: impl FnMut(&mut Work<'_>, Scope) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let all = self.read(caller, |view, _| Space::Patients.all(Scope::SYSTEM).first(view, usize::MAX))?;
+        let scopes: Vec<_> = all.into_iter().map(|(tag, _)| Scope(tag.item)).collect();
+        let mut results = Vec::new();
+        for scopes in scopes.chunks(PATIENTS_PER_TRANSACTION) {
+            results.extend(self.write_if(commit, caller, |work| {
+                work.txn.lock(scopes)?;
+                let outcomes = scopes.iter().map(|scope| job(work, *scope));
+                outcomes
+                    .filter(|outcome| !matches!(outcome, Err(Error::Store(StoreError::Erased(_)))))
+                    .collect::<Result<Vec<_>>>()
+            })?);
+        }
+        Ok(results)
+    }
+}
+
+/// Names and identifiers are one short line, with no space at either end to make two of one.
+pub(crate) fn check_label(what: &str, label: &str) -> Result<()> {
+    let fits =
+        (1..=LABEL_BYTES_MAX).contains(&label.len()) && label.trim() == label && !label.contains(char::is_control);
+    fits.then_some(()).ok_or_else(|| {
+        Error::Invalid(format!("{what} is one line of 1 to {LABEL_BYTES_MAX} bytes, with no space at either end"))
+    })
+}
+
+pub(crate) fn scope_of(view: &mut View, identifier: &str) -> Result<Option<Scope>> {
+    let Some(entry) = Index::new(view, Scope::SYSTEM).find(Space::Identifiers, &[identifier.as_bytes()])? else {
+        return Ok(None);
+    };
+    Ok(view.entry(entry)?.map(|entry| entry.scope))
+}
+
+pub(crate) fn profile(view: &mut View, scope: Scope) -> Result<Stored<Profile>> {
+    Profile::within(view, Space::Patients.all(scope))?.pop().ok_or(Error::Store(StoreError::Erased(scope)))
+}
+
+fn summary(view: &mut View, profile: Stored<Profile>) -> Result<PatientSummary> {
+    let details = profile.record.patient;
+    Ok(PatientSummary { id: details.id().to_owned(), details, waiting: Space::Queue.all(profile.scope).count(view)? })
+}
+
+impl Work<'_> {
+    /// The scope of a qualified identifier, made if there is none.
+    pub fn scope_for(&mut self, identifier: &str, caller: &Caller, established: bool) -> Result<Scope> {
+        if let Some(scope) = self.cache.scopes.get(identifier) {
+            return Ok(*scope);
+        }
+        let mut found = scope_of(self.txn, identifier)?;
+        if found.is_none() {
+            // Another gateway may be making the same patient.
+            self.txn.lock(&[Scope::SYSTEM])?;
+            found = scope_of(self.txn, identifier)?;
+        }
+        let scope = match found {
+            Some(scope) => scope,
+            None => {
+                check_label("a patient's identifier", identifier)?;
+                let scope = self.txn.create_scope()?;
+                let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
+                self.insert(scope, &self.event("patient", caller), &Profile { patient, named_by: None }, &[])?;
+                scope
+            }
+        };
+        self.cache.scopes.insert(identifier.to_owned(), scope);
+        Ok(scope)
+    }
+
+    /// Locks the patient, and gives their profile as it stands.
+    pub fn profile(&mut self, scope: Scope) -> Result<Arc<Stored<Profile>>> {
+        let stamp = self.txn.stamp(scope)?;
+        if let Some((_, profile)) = self.cache.profiles.get(&scope).filter(|(cached, _)| *cached == stamp) {
+            return Ok(Arc::clone(profile));
+        }
+        let profile = Arc::new(profile(self.txn, scope)?);
+        self.cache.profiles.insert(scope, (stamp, Arc::clone(&profile)));
+        Ok(profile)
+    }
+
+    pub fn change_profile(&mut self, scope: Scope, event: &Event, change: impl FnOnce(&mut Profile)) -> Result<()> {
+        let old = self.profile(scope)?;
+        let mut new = old.record.clone();
+        change(&mut new);
+        if (&new.patient, new.named_by) != (&old.record.patient, old.record.named_by) {
+            self.update(&old, event, &new)?;
+            self.cache.profiles.remove(&scope);
+        }
+        Ok(())
+    }
+
+    /// Notes that a trusted source knows the patient, and takes what it says of them that is not yet known.
+    pub fn establish(&mut self, scope: Scope, person: Option<&Person>, event: &Event) -> Result<()> {
+        if person.is_none() && self.profile(scope)?.record.patient.established {
+            return Ok(());
+        }
+        self.change_profile(scope, &event.then("patient"), |profile| {
+            profile.patient.established = true;
+            person.into_iter().for_each(|person| profile.patient.learn(person));
+        })
+    }
+}

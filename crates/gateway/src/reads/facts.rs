@@ -1,0 +1,179 @@
+//! Lists of current facts: in the order of admission, or by series.
+
+use chartgate_core::{Caller, Fact, FactId, FactView, Kind, Purpose};
+use chartgate_store::{EntryId, Tag};
+use serde::Serialize;
+
+use super::Conflicts;
+use crate::access::{fetch, require_purpose};
+use crate::storage::{Event, Index, Record, Space, Span};
+use crate::{Error, Gateway, Result};
+
+#[derive(Clone, Debug)]
+pub struct FactQuery {
+    pub purpose: Purpose,
+    pub kind: Option<Kind>,
+    pub cursor: Option<String>,
+    pub limit: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct FactsPage {
+    pub facts: Vec<FactView>,
+    pub next: Option<String>,
+    /// For a `care` read, the facts of this page that it leaves out.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<Withheld>,
+    /// False when there is no such patient, which callers outside are not told.
+    #[serde(skip)]
+    pub known: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Withheld {
+    pub fact: FactId,
+    pub kind: Kind,
+    pub name: String,
+    pub reason: &'static str,
+}
+
+/// One test, drug, condition, procedure or substance.
+#[derive(Clone, Debug)]
+pub struct Series {
+    pub key: String,
+    /// Its latest facts, newest first; undated ones come last. Never empty.
+    pub latest: Vec<FactView>,
+}
+
+impl FactQuery {
+    pub const PAGE: usize = 1000;
+
+    pub fn new(purpose: Purpose) -> Self {
+        Self { purpose, kind: None, cursor: None, limit: Self::PAGE }
+    }
+}
+
+impl Withheld {
+    pub(crate) fn of(view: &FactView) -> Self {
+        let (fact, meaning) = (&view.fact, view.fact.meaning());
+        let reason = if !view.conflicts.is_empty() {
+            "it has an open conflict"
+        } else if fact.primary().is_unconfirmed_scan() {
+            "it was read by OCR and is not confirmed"
+        } else if meaning.bad_dates {
+            "its dates cannot be right"
+        } else if !meaning.recognised {
+            "its name or unit is not recognised"
+        } else if fact.content().date().is_none() {
+            "it has no date"
+        } else {
+            "it is preliminary"
+        };
+        Self { fact: fact.id(), kind: fact.write().kind(), name: fact.content().name().to_owned(), reason }
+    }
+}
+
+impl Gateway {
+    /// A page of current facts, in the order of their admission.
+    pub fn facts(&self, caller: &Caller, patient: &str, query: &FactQuery) -> Result<FactsPage> {
+        let after = query.cursor.as_deref().map(str::parse::<EntryId>).transpose();
+        let after = after.map_err(|_| Error::invalid("the cursor is not one that this list gave"))?.unwrap_or(0);
+        let page = self.logged_read(caller, patient, query.purpose, |index| {
+            let page = page(index, query, after)?;
+            let ids = page.facts.iter().map(|view| view.fact.id()).collect();
+            Ok((page, ids))
+        })?;
+        Ok(page.unwrap_or_default())
+    }
+
+    /// Every page of [`Self::facts`] as one.
+    pub fn all_facts(&self, caller: &Caller, patient: &str, purpose: Purpose) -> Result<FactsPage> {
+        self.facts(caller, patient, &FactQuery { limit: usize::MAX, ..FactQuery::new(purpose) })
+    }
+
+    /// One current fact.
+    pub fn fact(&self, caller: &Caller, id: FactId, purpose: Purpose) -> Result<FactView> {
+        let (scope, found) = self.read(caller, |view, policy| {
+            require_purpose(caller, policy, purpose)?;
+            let stored = fetch::<Fact>(view, caller, id, "fact")?;
+            let found = super::view_of(&mut Index::new(view, stored.scope), stored.record)?;
+            found.purposes.contains(&purpose).then_some((stored.scope, found)).ok_or(Error::NotFound("fact"))
+        })?;
+        self.write(caller, |work| {
+            let event = Event { purpose: Some(purpose), facts: vec![id], ..work.event("read", caller) };
+            work.log_read(scope, caller, &event)
+        })?;
+        Ok(found)
+    }
+
+    /// Each series of a kind with up to `depth` of its latest facts. The cost grows with the series, not the history.
+    pub fn series(
+        &self,
+        caller: &Caller,
+        patient: &str,
+        kind: Kind,
+        purpose: Purpose,
+        depth: usize,
+    ) -> Result<Vec<Series>> {
+        let series = self.logged_read(caller, patient, purpose, |index| {
+            let series = series(index, kind, purpose, depth)?;
+            let ids = series.iter().flat_map(|series| &series.latest).map(|view| view.fact.id()).collect();
+            Ok((series, ids))
+        })?;
+        Ok(series.unwrap_or_default())
+    }
+}
+
+fn page(index: &mut Index<'_>, query: &FactQuery, mut after: EntryId) -> Result<FactsPage> {
+    let conflicts = Conflicts::of(index)?;
+    let admitted = Space::Log.tag(index.scope, 1, 0);
+    let mut page = FactsPage { known: true, ..FactsPage::default() };
+    loop {
+        let rows = Span::of(admitted).after((admitted, after)).first(index.view, FactQuery::PAGE)?;
+        if rows.is_empty() {
+            return Ok(page);
+        }
+        for (_, id) in rows {
+            let wanted = |fact: &Fact| fact.is_current() && query.kind.is_none_or(|kind| kind == fact.write().kind());
+            if let Some(fact) = Fact::get(index.view, id)?.map(|found| found.record).filter(wanted) {
+                if page.facts.len() + page.withheld.len() >= query.limit.max(1) {
+                    page.next = Some(after.to_string());
+                    return Ok(page);
+                }
+                let view = conflicts.view(index, fact)?;
+                if view.purposes.contains(&query.purpose) {
+                    page.facts.push(view);
+                } else if query.purpose == Purpose::Care {
+                    page.withheld.push(Withheld::of(&view));
+                }
+            }
+            after = id;
+        }
+    }
+}
+
+pub(crate) fn series(index: &mut Index<'_>, kind: Kind, purpose: Purpose, depth: usize) -> Result<Vec<Series>> {
+    let conflicts = Conflicts::of(index)?;
+    let (space, mut found) = (Space::of(kind), Vec::new());
+    let mut rest = space.all(index.scope);
+    while let Some((tag, _)) = rest.first(index.view, 1)?.pop() {
+        let latest = latest(index, &conflicts, space.group(index.scope, tag.group), depth)?;
+        let latest: Vec<_> = latest.into_iter().filter(|view| view.purposes.contains(&purpose)).collect();
+        found.extend(latest.first().map(|view| view.fact.meaning().series.clone()).map(|key| Series { key, latest }));
+        let Some(group) = tag.group.checked_add(1) else { break };
+        rest.from = (Tag { group, item: 0, ..tag }, 0);
+    }
+    Ok(found)
+}
+
+/// Up to `depth` current facts of one series, newest first, for any purpose.
+pub(crate) fn latest(
+    index: &mut Index<'_>,
+    conflicts: &Conflicts,
+    series: Span,
+    depth: usize,
+) -> Result<Vec<FactView>> {
+    let rows = series.last(index.view, depth)?;
+    let facts = Fact::at_each(index.view, rows.into_iter().map(|(_, entry)| entry))?;
+    facts.into_iter().map(|fact| conflicts.view(index, fact.record)).collect()
+}

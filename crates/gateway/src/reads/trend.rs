@@ -1,0 +1,113 @@
+//! One test over time, in one unit, with the printed values kept.
+
+use chartgate_core::{Caller, FactView, Kind, Purpose};
+use chartgate_terms::{Name, Number, Unit, by_loinc, convert, fold};
+use serde::Serialize;
+
+use super::Conflicts;
+use super::facts::{latest, series};
+use crate::storage::Index;
+use crate::{Gateway, Result};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Trend {
+    pub series: String,
+    pub name: String,
+    /// The unit of the latest result, unless another was asked for.
+    pub unit: Option<String>,
+    /// Oldest first.
+    pub points: Vec<Point>,
+    /// Results of this test that are not admitted for trends, mostly for want of a date.
+    pub left_out: usize,
+    /// There are older results than these.
+    pub truncated: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Point {
+    /// In the trend's unit; nothing for words, or for a unit that does not convert.
+    pub value: Option<String>,
+    pub ref_low: Option<String>,
+    pub ref_high: Option<String>,
+    pub printed: FactView,
+}
+
+impl Gateway {
+    /// The trends that `test` names, by series key, LOINC code or any name. A name can have several, such as a
+    /// percentage and a count. Each has its latest `limit` results.
+    pub fn trends(
+        &self,
+        caller: &Caller,
+        patient: &str,
+        test: &str,
+        unit: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<Trend>> {
+        let trends = self.logged_read(caller, patient, Purpose::Trend, |index| {
+            let conflicts = Conflicts::of(index)?;
+            let mut trends = Vec::new();
+            for key in series_named(index, test)? {
+                let span = index.series(Kind::Lab, &key)?;
+                let mut facts = latest(index, &conflicts, span, limit.saturating_add(1))?;
+                let truncated = facts.len() > limit;
+                facts.truncate(limit);
+                trends.extend(Trend::of(key, facts, unit).map(|trend| Trend { truncated, ..trend }));
+            }
+            let ids = trends.iter().flat_map(|trend| &trend.points).map(|point| point.printed.fact.id()).collect();
+            Ok((trends, ids))
+        })?;
+        Ok(trends.unwrap_or_default())
+    }
+}
+
+fn series_named(index: &mut Index<'_>, test: &str) -> Result<Vec<String>> {
+    if !index.series(Kind::Lab, test)?.first(index.view, 1)?.is_empty() && !Name::parse(test).is_known() {
+        return Ok(vec![test.to_owned()]);
+    }
+    let known: Vec<_> =
+        Name::parse(test).candidates(None, None).into_iter().chain(by_loinc(test)).map(|test| test.key()).collect();
+    let printed = fold(test);
+    let named = |view: &FactView| {
+        let meaning = view.fact.meaning();
+        meaning.series == test
+            || known.contains(&meaning.series.as_str())
+            || [Some(view.fact.content().name()), meaning.test.as_deref()]
+                .into_iter()
+                .flatten()
+                .any(|name| fold(name) == printed)
+    };
+    let all = series(index, Kind::Lab, Purpose::Display, 1)?;
+    Ok(all.into_iter().filter(|series| series.latest.iter().any(named)).map(|series| series.key).collect())
+}
+
+impl Trend {
+    /// `facts` are one series, newest first.
+    pub fn of(series: String, facts: Vec<FactView>, unit: Option<&str>) -> Option<Self> {
+        let newest = facts.first()?.fact.primary();
+        let name = newest.meaning.test.clone().unwrap_or_else(|| newest.write.content.name().to_owned());
+        let printed_unit =
+            |view: &FactView| view.fact.meaning().measure(view.fact.content().lab()?).1.map(str::to_owned);
+        let unit = unit.map(str::to_owned).or_else(|| facts.iter().find_map(printed_unit));
+        let all = facts.len();
+        let dated = facts.into_iter().rev().filter(|view| view.purposes.contains(&Purpose::Trend));
+        let points: Vec<_> = dated.filter_map(|view| Point::of(view, unit.as_deref())).collect();
+        Some(Self { series, name, unit, left_out: all - points.len(), points, truncated: false })
+    }
+}
+
+impl Point {
+    fn of(printed: FactView, unit: Option<&str>) -> Option<Self> {
+        let claim = printed.fact.content().lab()?;
+        let (test, own_unit) = printed.fact.meaning().measure(claim);
+        let read = |unit: &str| test.map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit));
+        let converted = |number: Option<&String>| {
+            let number = Number::parse(number?)?;
+            let same = own_unit == unit;
+            if same { Some(number) } else { convert(number, &read(own_unit?)?, &read(unit?)?, test.as_ref()) }
+                .map(|number| number.to_string())
+        };
+        let (value, ref_low, ref_high) =
+            (converted(Some(&claim.value)), converted(claim.ref_low.as_ref()), converted(claim.ref_high.as_ref()));
+        Some(Self { value, ref_low, ref_high, printed })
+    }
+}

@@ -1,0 +1,253 @@
+//! Undoing a source, a document or an extractor that went bad.
+
+use std::collections::BTreeSet;
+
+use chartgate_core::{
+    Basis, Caller, Content, Decision, DocumentId, Fact, FactId, Finding, Patient, Permission, Role, State, Support,
+    Write, codes,
+};
+use chartgate_store::Scope;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::access::require;
+use crate::commit::Commit;
+use crate::documents::Filing;
+use crate::review::{HeldWrite, Proposer};
+use crate::storage::{Event, Record, Space, Span};
+use crate::work::Work;
+use crate::{Gateway, Result};
+
+#[derive(Clone, Debug)]
+pub enum Recall {
+    Source {
+        name: String,
+        since: Option<Timestamp>,
+    },
+    Document(DocumentId),
+    /// A model's or a program's name, or a version of the built-in reader.
+    Extractor(String),
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Recalled {
+    pub credentials: usize,
+    pub documents: Vec<DocumentId>,
+    pub facts: Vec<RecalledFact>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RecalledFact {
+    pub patient: String,
+    pub fact: FactId,
+    pub effect: RecallEffect,
+    #[serde(flatten)]
+    pub content: Content,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RecallEffect {
+    /// It rested on nothing else, and now waits for a reviewer.
+    Withdrawn,
+    /// It was worked out from a withdrawn fact.
+    Derived,
+    /// It has other support.
+    Stays,
+    /// The recalled source had taken it back; a reviewer decides whether it returns.
+    Offered,
+}
+
+impl Recall {
+    fn covers(&self, support: &Support) -> bool {
+        match self {
+            Self::Source { name, since } => support.rests_on(name) && since.is_none_or(|since| support.at >= since),
+            Self::Document(id) => support.document() == Some(*id),
+            Self::Extractor(name) => {
+                let read_by = support.page.as_ref().is_some_and(|page| page.reader == *name);
+                support.basis == Basis::Document
+                    && (read_by || support.extractor().is_some_and(|extractor| extractor.name == *name))
+            }
+        }
+    }
+
+    fn describe(&self) -> String {
+        match self {
+            Self::Source { name, .. } => format!("the source {name} was recalled"),
+            Self::Document(id) => format!("{id} was recalled"),
+            Self::Extractor(name) => format!("the extractor {name} was recalled"),
+        }
+    }
+}
+
+impl Gateway {
+    /// With `commit` false, it only tells what would happen. If it is cut short, running it again finishes it.
+    pub fn recall(&self, caller: &Caller, recall: &Recall, commit: bool) -> Result<Recalled> {
+        if let Recall::Document(id) = recall {
+            require(caller, if caller.role == Role::Admin { Permission::Administer } else { Permission::Review })?;
+            return self.write_if(commit, caller, |work| {
+                let scope = work.fetch::<Filing>(caller, id.0, "document")?.scope;
+                work.recall(scope, caller, recall)
+            });
+        }
+        require(caller, Permission::Administer)?;
+        // First, so that the source adds nothing behind the sweep.
+        let credentials = self.write_if(commit, caller, |work| {
+            work.log(Scope::SYSTEM, &Event { reason: Some(recall.describe()), ..work.event("recall", caller) }, &[])?;
+            if let Recall::Source { name, .. } = recall { work.revoke_source(caller, name) } else { Ok(0) }
+        })?;
+        let mut all = Recalled { credentials, ..Recalled::default() };
+        // The sweep goes on even if the recall has just revoked the caller's own credential.
+        let sweeper = Caller { credential: None, ..caller.clone() };
+        for one in self.for_each_patient(&sweeper, commit, |work, scope| work.recall(scope, caller, recall))? {
+            all.documents.extend(one.documents);
+            all.facts.extend(one.facts);
+        }
+        Ok(all)
+    }
+}
+
+impl Work<'_> {
+    fn recall(&mut self, scope: Scope, caller: &Caller, recall: &Recall) -> Result<Recalled> {
+        let reason = recall.describe();
+        let event = Event { reason: Some(reason.clone()), ..self.event("recall", caller) };
+        let mut recalled = Recalled { documents: self.recall_documents(scope, recall, &event)?, ..Recalled::default() };
+        let mut note = |fact: &Fact, effect| {
+            recalled.facts.push(RecalledFact {
+                patient: fact.write().patient.clone(),
+                fact: fact.id(),
+                effect,
+                content: fact.content().clone(),
+            });
+        };
+        let (mut fallen, mut derived) = (BTreeSet::new(), Vec::new());
+        // Oldest first, so that an old version has fallen before its successor looks for one to offer.
+        for id in Span::of(Space::Log.tag(scope, 1, 0)).entries(self.txn)? {
+            let Some(fact) = Fact::get(self.txn, id)?.map(|found| found.record) else { continue };
+            if let (State::Withdrawn { by: Some(by), .. }, Recall::Source { name, .. }) = (fact.state(), recall)
+                && by == name
+                && !fact.supports().iter().all(|support| recall.covers(support))
+            {
+                self.offer(
+                    scope,
+                    &fact,
+                    vec![codes::RESTORE.says(format!("{name} had taken it back, and was recalled"))],
+                    &event,
+                )?;
+                note(&fact, RecallEffect::Offered);
+            } else if fact.supports().iter().any(|support| recall.covers(support)) {
+                self.withdraw(
+                    scope,
+                    &fact,
+                    &|support| recall.covers(support),
+                    vec![codes::RECALLED.says(&reason)],
+                    &event,
+                )?;
+                let falls = fact.supports().iter().all(|support| recall.covers(support));
+                fallen.extend(falls.then_some(id));
+                if fact.is_current() {
+                    note(&fact, if falls { RecallEffect::Withdrawn } else { RecallEffect::Stays });
+                }
+            }
+            derived.extend(fact.supports().iter().any(|support| !support.write.derived_from.is_empty()).then_some(id));
+        }
+        // A later support can rest on a later fact, so go round until nothing more falls.
+        let mut before = 0;
+        while before < fallen.len() {
+            before = fallen.len();
+            for id in &derived {
+                let Some(fact) = Fact::get(self.txn, *id)?.map(|found| found.record).filter(|_| !fallen.contains(id))
+                else {
+                    continue;
+                };
+                let undermined =
+                    |support: &Support| support.write.derived_from.iter().any(|premise| fallen.contains(premise));
+                let finding = codes::RECALLED.says(format!("it was derived from a fact that fell when {reason}"));
+                if !self.withdraw(scope, &fact, &undermined, vec![finding], &event)?.is_empty() {
+                    note(&fact, RecallEffect::Derived);
+                }
+                if fact.supports().iter().all(undermined) {
+                    fallen.insert(*id);
+                }
+            }
+        }
+        Ok(recalled)
+    }
+
+    fn recall_documents(&mut self, scope: Scope, recall: &Recall, event: &Event) -> Result<Vec<DocumentId>> {
+        let mut ids = Vec::new();
+        for old in Filing::within(self.txn, Space::Documents.all(scope))? {
+            let document = &old.record.document;
+            let covered = match recall {
+                Recall::Source { name, since } => {
+                    document.filed_by.source == *name && since.is_none_or(|since| document.filed_at >= since)
+                }
+                Recall::Document(id) => document.id == *id,
+                Recall::Extractor(_) => false,
+            };
+            if covered && !document.recalled {
+                let mut filing = old.record.clone();
+                filing.document.recalled = true;
+                self.update(&old, &event.clone().on(document), &filing)?;
+                // A name that came only from a misfiled report goes with it.
+                self.change_profile(scope, event, |profile| {
+                    if profile.named_by.take_if(|named_by| *named_by == document.id).is_some() {
+                        profile.patient =
+                            Patient { names: Vec::new(), born: Vec::new(), sex: None, ..profile.patient.clone() };
+                    }
+                })?;
+                ids.push(document.id);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Drops some of a fact's supports. If it was current and has none left, it goes to the review queue, and so does
+    /// what it had superseded; those holds are returned.
+    pub fn withdraw(
+        &mut self,
+        scope: Scope,
+        fact: &Fact,
+        fallen: &dyn Fn(&Support) -> bool,
+        findings: Vec<Finding>,
+        cause: &Event,
+    ) -> Result<Vec<Decision>> {
+        let reason = findings.first().map_or("", |finding| finding.message.as_str());
+        let Some(revision) = fact.without(fallen, reason) else { return Ok(Vec::new()) };
+        self.revise(scope, &Event { about: Some(fact.id()), ..cause.then("withdraw") }, &revision, &[])?;
+        if !fact.is_current() || revision.fact().is_current() {
+            return Ok(Vec::new());
+        }
+        let mut holds = vec![self.offer(scope, fact, findings, cause)?];
+        let mut earlier = fact.replaces();
+        while let Some(found) = earlier.map(|id| Fact::get_in(self.txn, scope, id)).transpose()?.flatten() {
+            earlier = found.record.replaces();
+            if matches!(found.record.state(), State::Superseded { .. }) {
+                let finding = codes::RESTORE.says(format!("fact {} had superseded it, and was withdrawn", fact.id()));
+                holds.push(self.offer(scope, &found.record, vec![finding], cause)?);
+                break;
+            }
+        }
+        Ok(holds)
+    }
+
+    /// Puts a fact that is no longer current before a reviewer, whose approval admits it afresh.
+    fn offer(&mut self, scope: Scope, fact: &Fact, findings: Vec<Finding>, cause: &Event) -> Result<Decision> {
+        let support = fact.primary();
+        let sender = Caller::new(&support.source, if support.by_model { Role::Untrusted } else { Role::Authoritative });
+        let held = HeldWrite {
+            document: support.document(),
+            row: support.row().cloned(),
+            about_row: true,
+            against: vec![fact.id()],
+            ..HeldWrite::new(Write { replaces: None, ..support.write.clone() }, &sender, Proposer::Record)
+        };
+        let event = Event { about: Some(fact.id()), ..cause.then("offer") };
+        self.hold(
+            Commit { scope, event, marks: Vec::new(), sender: &sender, proposer: Proposer::Record },
+            held,
+            findings,
+            false,
+        )
+    }
+}

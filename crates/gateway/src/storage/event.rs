@@ -1,0 +1,80 @@
+//! What a ledger entry says happened.
+
+use std::borrow::Cow;
+
+use chartgate_core::{Decision, DocumentId, FactId, Purpose, Role};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Event {
+    /// Such as `write`, `file`, `approve`, `read` or `recall`.
+    pub action: Cow<'static, str>,
+    pub actor: String,
+    pub role: Role,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credential: Option<u64>,
+    /// The digest of the policy in force.
+    pub policy: String,
+    pub verifier: Cow<'static, str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
+    /// The digest of the write as it was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub write: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub document: Option<DocumentId>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub document_digest: Option<String>,
+    /// The version of the reader that made the document's rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reader: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extractor: Option<String>,
+    /// The review item, fact or credential that it acts on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub purpose: Option<Purpose>,
+    /// The facts that a read returned.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<FactId>,
+}
+
+impl Event {
+    pub(crate) fn new(action: &'static str, caller: &chartgate_core::Caller, policy: &chartgate_core::Policy) -> Self {
+        Self {
+            action: action.into(),
+            actor: caller.source.clone(),
+            role: caller.role,
+            credential: caller.credential,
+            policy: policy.digest().to_owned(),
+            verifier: chartgate_core::VERIFIER.into(),
+            decision: None,
+            write: None,
+            document: None,
+            document_digest: None,
+            reader: None,
+            extractor: None,
+            about: None,
+            reason: None,
+            purpose: None,
+            facts: Vec::new(),
+        }
+    }
+
+    pub(crate) fn on(self, document: &chartgate_core::Document) -> Self {
+        Self {
+            document: Some(document.id),
+            document_digest: Some(document.digest.clone()),
+            reader: Some(document.reading.reader.clone()),
+            ..self
+        }
+    }
+
+    /// A further entry that this one causes.
+    pub(crate) fn then(&self, action: &'static str) -> Self {
+        Self { action: action.into(), decision: None, write: None, facts: Vec::new(), ..self.clone() }
+    }
+}

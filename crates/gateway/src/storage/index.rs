@@ -1,0 +1,136 @@
+//! The index's key spaces. Whatever a patient's data decides is hashed or shifted under that patient's key.
+
+use chartgate_store::{EntryId, Scan, Scope, Tag, View};
+
+use crate::Result;
+
+/// The numbers are part of the stored format.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Space {
+    /// Every entry of a scope: group 1 for a new fact, 0 for the rest.
+    Log = 1,
+    /// The later versions of a record, by its id.
+    Versions = 2,
+    Retries = 3,
+    Envelopes = 4,
+    /// Current facts by series and day, one space for each kind.
+    Labs = 10,
+    Medications = 11,
+    Diagnoses = 12,
+    Treatments = 13,
+    Allergies = 14,
+    SupersededLabs = 15,
+    SourceRecords = 16,
+    Drugs = 17,
+    Allergens = 18,
+    /// Facts by document and row.
+    Rows = 19,
+    Documents = 20,
+    DocumentDigests = 21,
+    /// Open review items by priority and age, in the patient's scope and store-wide.
+    Queue = 30,
+    OpenRows = 31,
+    RejectedRows = 32,
+    HeldWrites = 33,
+    QueueShares = 34,
+    Conflicts = 35,
+    ConflictParties = 36,
+    Patients = 40,
+    Identifiers = 41,
+    Credentials = 42,
+    Tokens = 43,
+    Revocations = 44,
+    Settings = 45,
+    RejectedByTime = 46,
+    RejectedByPatient = 47,
+    RejectedWrites = 48,
+    // 60 to 79 are for agents, 80 to 99 for FHIR and forwarding, 100 and up for imports and the rest.
+}
+
+/// One scope's part of the index.
+pub(crate) struct Index<'a> {
+    pub view: &'a mut View,
+    pub scope: Scope,
+}
+
+/// An inclusive range of tags in one space.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    pub from: (Tag, EntryId),
+    pub to: (Tag, EntryId),
+}
+
+impl Space {
+    pub fn tag(self, scope: Scope, group: u64, item: u64) -> Tag {
+        Tag { scope, space: self as u8, group, item }
+    }
+
+    pub fn all(self, scope: Scope) -> Span {
+        Span::between(self.tag(scope, 0, 0), self.tag(scope, u64::MAX, u64::MAX))
+    }
+
+    pub fn group(self, scope: Scope, group: u64) -> Span {
+        Span::between(self.tag(scope, group, 0), self.tag(scope, group, u64::MAX))
+    }
+}
+
+impl<'a> Index<'a> {
+    pub fn new(view: &'a mut View, scope: Scope) -> Self {
+        Self { view, scope }
+    }
+
+    pub fn system(&mut self) -> Index<'_> {
+        Index::new(self.view, Scope::SYSTEM)
+    }
+
+    pub fn hash(&mut self, text: &str) -> Result<[u64; 2]> {
+        Ok(self.view.digest(self.scope, &[text.as_bytes()])?)
+    }
+
+    /// The tag that stands for `parts` in a space.
+    pub fn key(&mut self, space: Space, parts: &[&[u8]]) -> Result<Tag> {
+        let [group, item] = self.view.digest(self.scope, parts)?;
+        Ok(space.tag(self.scope, group, item))
+    }
+
+    /// The newest entry with the tag that stands for `parts`.
+    pub fn find(&mut self, space: Space, parts: &[&[u8]]) -> Result<Option<EntryId>> {
+        let tag = self.key(space, parts)?;
+        Ok(self.view.tagged(tag)?.pop())
+    }
+}
+
+impl Span {
+    pub fn between(from: Tag, to: Tag) -> Self {
+        Self { from: (from, 0), to: (to, EntryId::MAX) }
+    }
+
+    pub fn of(tag: Tag) -> Self {
+        Self::between(tag, tag)
+    }
+
+    pub fn after(self, (tag, entry): (Tag, EntryId)) -> Self {
+        Self { from: (tag, entry.saturating_add(1)), ..self }
+    }
+
+    pub fn before(self, (tag, entry): (Tag, EntryId)) -> Self {
+        Self { to: (tag, entry.saturating_sub(1)), ..self }
+    }
+
+    pub fn first(self, view: &mut View, limit: usize) -> Result<Vec<(Tag, EntryId)>> {
+        Ok(view.scan(Scan { from: self.from, to: self.to, reverse: false, limit })?)
+    }
+
+    /// From the upper end down.
+    pub fn last(self, view: &mut View, limit: usize) -> Result<Vec<(Tag, EntryId)>> {
+        Ok(view.scan(Scan { from: self.from, to: self.to, reverse: true, limit })?)
+    }
+
+    pub fn entries(self, view: &mut View) -> Result<Vec<EntryId>> {
+        Ok(self.first(view, usize::MAX)?.into_iter().map(|(_, entry)| entry).collect())
+    }
+
+    pub fn count(self, view: &mut View) -> Result<u64> {
+        Ok(view.count(self.from, self.to)?)
+    }
+}
