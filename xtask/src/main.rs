@@ -1,11 +1,13 @@
 //! Evaluations, baselines and benchmarks. Not shipped.
 
+mod bench_store;
 mod check_terms;
 mod drugs;
 mod eicu;
 mod examples;
 mod layouts;
 mod policies;
+mod proofs;
 mod reports;
 mod samples;
 mod score;
@@ -16,6 +18,10 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Task {
+    /// Time the store alone: writes at a growing size, then `verify`
+    BenchStore(bench_store::Args),
+    /// Check Merkle vectors, and have another implementation verify our proofs
+    Proofs(proofs::Args),
     /// Check the built-in test table against published LOINC extracts
     CheckTerms(check_terms::Args),
     /// Measure the built-in drug table on the eICU demo
@@ -36,6 +42,8 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::BenchStore(args) => bench_store::run(args),
+        Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),
         Task::Drugs(args) => drugs::run(args),
         Task::Examples(args) => examples::run(args),
