@@ -58,6 +58,9 @@ chartgate_evidence::codes! {
     IDENTITY_UNREADABLE = "identity-unreadable", Hold,
         "The document shows no name to compare with the patient's.",
         "Look at the document, and accept it if it is theirs.";
+    IDENTIFIER_SHARED = "identifier-shared", Note,
+        "One of the patient's identifiers already belongs to another record, and stays with it.",
+        "If the two are one person, merge them.";
     IDENTITY_ADOPTED = "identity-adopted", Note,
         "The patient had no name, and takes the one on this document.",
         "Check that it is right.";

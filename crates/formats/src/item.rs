@@ -47,6 +47,8 @@ pub struct Document {
 pub struct Found {
     /// An index into the inputs.
     pub input: usize,
+    /// It comes from an HL7 message, which senders repeat until it is acknowledged.
+    pub in_message: bool,
     pub place: Place,
     /// What the file calls it, such as `Observation/7`.
     pub name: Option<String>,
@@ -73,9 +75,7 @@ impl Item {
             return Self::Error(malformed.to_string());
         }
         if write.id.is_none() {
-            let mut digest = write.digest();
-            digest.truncate(DIGEST_DIGITS);
-            write.id = Some(digest);
+            write.id = Some(content_id(&write));
         }
         Self::Write(Box::new(write))
     }
@@ -103,6 +103,20 @@ impl Item {
     pub fn as_write(&self) -> Option<&Write> {
         if let Self::Write(write) | Self::Negation(write) = self { Some(write) } else { None }
     }
+}
+
+/// The same write for a patient who is named otherwise. An `id` that was made from its content is made again.
+pub fn readdressed(write: &Write, patient: &str) -> Write {
+    let mut moved = Write { id: None, ..write.clone() };
+    let is_named_by_content = write.id == Some(content_id(&moved));
+    moved.patient = patient.to_owned();
+    Write { id: if is_named_by_content { Some(content_id(&moved)) } else { write.id.clone() }, ..moved }
+}
+
+fn content_id(write: &Write) -> String {
+    let mut digest = write.digest();
+    digest.truncate(DIGEST_DIGITS);
+    digest
 }
 
 impl Patient {

@@ -31,13 +31,15 @@ pub fn read(inputs: &[Input], options: &Options, mut each: impl FnMut(Found) -> 
     let mut stopped = false;
     for surveying in [true, false] {
         for (index, input) in inputs.iter().enumerate() {
+            let opened = input.open(options.encoding, !surveying);
+            let in_message = opened.as_ref().is_ok_and(|opened| opened.format == Format::Hl7);
             let mut emit = |place, name, item| {
-                stopped = stopped || each(Found { input: index, place, name, item }).is_break();
+                stopped = stopped || each(Found { input: index, in_message, place, name, item }).is_break();
                 if stopped { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) }
             };
             let mut pass = Pass { directory: &mut directory, options, index, surveying, emit: &mut emit };
             // What stops the first pass stops the second at the same place, and is reported then.
-            if let Err(error) = pass.file(input)
+            if let Err(error) = opened.and_then(|opened| pass.file(input, opened))
                 && !surveying
             {
                 emit(Place::File, None, Item::error(error.to_string())).ok();
@@ -61,8 +63,7 @@ struct Pass<'a, 'e> {
 }
 
 impl Pass<'_, '_> {
-    fn file(&mut self, input: &Input) -> io::Result<()> {
-        let opened = input.open(self.options.encoding, !self.surveying)?;
+    fn file(&mut self, input: &Input, opened: Opened) -> io::Result<()> {
         match opened.format {
             Format::Json | Format::JsonLines => self.json(opened),
             _ if self.surveying => Ok(()),

@@ -39,7 +39,10 @@ pub(crate) fn require_patient(caller: &Caller, patient: &str) -> Result<()> {
 /// The scope of a patient as the caller names them.
 pub(crate) fn locate(view: &mut View, caller: &Caller, patient: &str) -> Result<Option<Scope>> {
     require_patient(caller, patient)?;
-    scope_of(view, &caller.qualify(patient))
+    match scope_of(view, &caller.qualify(patient))? {
+        None if sees_everyone(caller) => crate::importing::scope_by_value(view, patient),
+        found => Ok(found),
+    }
 }
 
 pub(crate) fn sees(caller: &Caller, patient: &Patient) -> bool {

@@ -25,6 +25,7 @@ impl Gateway {
             }
             work.log(Scope::SYSTEM, &work.event("erase", caller), &[])?;
             if let Some(scope) = scope {
+                work.erase_absorbed(scope)?;
                 work.txn.erase(scope, work.now.as_microsecond())?;
             }
             *work.cache = Default::default();

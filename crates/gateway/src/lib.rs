@@ -13,6 +13,7 @@ mod documents;
 mod envelopes;
 mod erase;
 mod error;
+mod importing;
 mod patients;
 mod proofs;
 mod reads;
@@ -40,6 +41,7 @@ pub use documents::{
 };
 pub use envelopes::Envelope;
 pub use error::{Error, Result};
+pub use importing::{Import, Imported, Moved, Skipped, Stayed};
 pub use patients::{IdentityChange, PatientSummary};
 pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
 pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};

@@ -50,6 +50,7 @@ impl Record for Profile {
         let mut tags = vec![Space::Patients.tag(scope, 0, 0), Space::Patients.tag(Scope::SYSTEM, 0, scope.0)];
         for identifier in &self.patient.identifiers {
             tags.push(index.system().key(Space::Identifiers, &[identifier.as_bytes()])?);
+            tags.extend(crate::importing::value_tag(index, identifier)?);
         }
         Ok(tags)
     }

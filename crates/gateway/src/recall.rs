@@ -87,7 +87,11 @@ impl Gateway {
             require(caller, if caller.role == Role::Admin { Permission::Administer } else { Permission::Review })?;
             return self.write_if(commit, caller, |work| {
                 let scope = work.fetch::<Filing>(caller, id.0, "document")?.scope;
-                work.recall(scope, caller, recall)
+                let mut recalled = work.recall(scope, caller, recall)?;
+                if let Some(keeper) = work.keeper_of(scope)? {
+                    recalled.facts.extend(work.recall(keeper, caller, recall)?.facts);
+                }
+                Ok(recalled)
             });
         }
         require(caller, Permission::Administer)?;

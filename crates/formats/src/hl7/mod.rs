@@ -15,17 +15,39 @@ use self::message::{Field, Message, Segment};
 use self::order::Order;
 use crate::input::{Lines, PIECE_BYTES_MAX, too_large};
 use crate::read::Emit;
-use crate::{Item, Options, Patient, Place};
+use crate::{Found, Item, Options, Patient, Place};
 
 /// Why a message of another type is skipped.
 pub const NOT_A_RESULT: &str = "the message is not an ORU^R01";
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+/// Cuts a transmission before each MSH segment but the first, so that every message can have its own answer.
+pub fn messages(bytes: &[u8]) -> Vec<&[u8]> {
+    let starts_line = |at: &usize| *at == 0 || matches!(bytes[at - 1], b'\r' | b'\n') || bytes[..*at].ends_with(BOM);
+    let cuts: Vec<usize> = memchr::memmem::find_iter(bytes, b"MSH").filter(starts_line).skip(1).collect();
+    let ends = cuts.iter().copied().chain([bytes.len()]);
+    std::iter::once(0).chain(cuts.iter().copied()).zip(ends).map(|(start, end)| &bytes[start..end]).collect()
+}
+
+/// The items of bytes that must be HL7, whatever they look like.
+pub fn read_message(bytes: &[u8], options: &Options) -> Vec<Found> {
+    let mut found = Vec::new();
+    let mut keep = |place, name, item| {
+        found.push(Found { input: 0, in_message: true, place, name, item });
+        Ok(())
+    };
+    if let Err(error) = read(bytes, options, &mut keep) {
+        keep(Place::File, None, Item::error(error.to_string())).ok();
+    }
+    found
+}
 
 pub(crate) fn read(reader: impl BufRead, options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
     let mut lines = Lines::new(reader);
     let (mut segments, mut bytes) = (Vec::new(), 0);
     while let Some((number, line)) = lines.next()? {
         // Files that were joined keep their byte-order marks, and captured traffic its MLLP framing.
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = line.strip_prefix(BOM).unwrap_or(line);
         let line = line.strip_prefix(b"\x1c").unwrap_or(line);
         let line = line.strip_prefix(b"\x0b").unwrap_or(line).trim_ascii();
         let line = line.strip_suffix(b"\x1c").unwrap_or(line);

@@ -45,6 +45,9 @@ pub(crate) enum Space {
     RejectedByPatient = 47,
     RejectedWrites = 48,
     // 60 to 79 are for agents, 80 to 99 for FHIR and forwarding, 100 and up for imports and the rest.
+    IdentifierValues = 100,
+    HeldPatients = 101,
+    Merges = 102,
 }
 
 /// One scope's part of the index.

@@ -23,6 +23,7 @@ pub(crate) enum RecordKind {
     Credential = 6,
     Setting = 7,
     // 20 to 39 are for agents, 40 to 59 for FHIR and forwarding, 60 and up for imports and the rest.
+    Merge = 60,
 }
 
 pub(crate) trait Record: Serialize + DeserializeOwned {

@@ -1,0 +1,165 @@
+//! A patient as a source describes them, matched with the store's by identifier and checked by name and birth date.
+
+use chartgate_core::{Decision, Finding, Permission, Person, Verdict, codes};
+use chartgate_formats::Patient;
+use chartgate_store::{Scope, Tag, View};
+
+use super::{Import, Imported, Skipped};
+use crate::patients::{check_label, profile, scope_of};
+use crate::storage::{Event, Index, Space};
+use crate::work::Work;
+use crate::{Error, Result};
+
+/// Each adds to every version of the patient's profile.
+const IDENTIFIERS_MAX: usize = 256;
+
+/// The tag under which `AUTHORITY|VALUE` is found by its value alone.
+pub(crate) fn value_tag(index: &mut Index<'_>, identifier: &str) -> Result<Option<Tag>> {
+    let value = identifier.rsplit_once('|').map(|(_, value)| value);
+    value.map(|value| index.system().key(Space::IdentifierValues, &[value.as_bytes()])).transpose()
+}
+
+/// The one patient who has this value under any authority. It is for looking people up, and never links them.
+pub(crate) fn scope_by_value(view: &mut View, value: &str) -> Result<Option<Scope>> {
+    let tag = Index::new(view, Scope::SYSTEM).key(Space::IdentifierValues, &[value.as_bytes()])?;
+    let mut scopes = Vec::new();
+    for entry in view.tagged(tag)? {
+        scopes.extend(view.entry(entry)?.map(|entry| entry.scope));
+    }
+    if scopes.len() > 1 {
+        return Err(Error::invalid(
+            "several authorities have a patient with that identifier; write it as AUTHORITY|VALUE",
+        ));
+    }
+    Ok(scopes.pop())
+}
+
+impl Work<'_> {
+    pub(super) fn enrol(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
+        let mut identifiers: Vec<&str> = described.identifiers().collect();
+        let only = import.only.clone();
+        if let Some(only) = &only {
+            let has_it =
+                |identifier: &&str| *identifier == only.patient || identifier.rsplit('|').next() == Some(&only.patient);
+            if !only.is_described && !identifiers.iter().any(has_it) {
+                return Ok(Imported::skipped("it describes another patient than the one named"));
+            }
+            identifiers.retain(|identifier| *identifier != only.patient);
+            identifiers.insert(0, &only.patient);
+        }
+        let name = identifiers[0].to_owned();
+        let mut rename = |to: &str| match to == described.identifier {
+            true => import.renamed.remove(to),
+            false => import.renamed.insert(described.identifier.clone(), to.to_owned()),
+        };
+        rename(&name);
+        let caller = import.caller.clone();
+        if described.by_model || !caller.may(Permission::FileEvidence) || !caller.reaches(&name) {
+            return Ok(Imported::skipped(
+                "a patient's details are taken only from a trusted source that may name them",
+            ));
+        }
+        // A credential for one patient may not claim further identifiers, which could turn out to be someone else's.
+        identifiers.truncate(if caller.patient.is_some() { 1 } else { usize::MAX });
+        let mut known = Vec::new();
+        let mut unknown = Vec::new();
+        for identifier in identifiers.iter().map(|identifier| caller.qualify(identifier).into_owned()) {
+            check_label("a patient's identifier", &identifier)?;
+            match self
+                .cache
+                .scopes
+                .get(&identifier)
+                .copied()
+                .map_or_else(|| scope_of(self.txn, &identifier), |scope| Ok(Some(scope)))?
+            {
+                Some(scope) => known.push((identifier, scope)),
+                None => unknown.push(identifier),
+            }
+        }
+        let event = self.event("register", &caller);
+        let is_name_known = known.first().is_some_and(|(identifier, _)| *identifier == caller.qualify(&name));
+        for (identifier, scope) in known.iter().take(if is_name_known { 1 } else { usize::MAX }) {
+            if let Some(finding) = self.mismatch(*scope, &described.names)? {
+                // Their writes go where the identifier points, and are held there for the same reason.
+                rename(identifier);
+                return Ok(Imported::decided(identifier, self.hold_description(*scope, described, finding, event)?));
+            }
+        }
+        let scope = match known.first() {
+            Some((_, scope)) => *scope,
+            None => self.scope_for(&unknown[0], &caller, true)?,
+        };
+        if !unknown.is_empty() {
+            // Another gateway may have taken one of them since it was looked up.
+            self.txn.lock(&[Scope::SYSTEM])?;
+        }
+        let mut free = Vec::new();
+        for identifier in unknown {
+            free.extend(scope_of(self.txn, &identifier)?.is_none().then_some(identifier));
+        }
+        if self.profile(scope)?.record.patient.identifiers.len() + free.len() > IDENTIFIERS_MAX {
+            return Err(Error::Invalid(format!("the patient would have more than {IDENTIFIERS_MAX} identifiers")));
+        }
+        self.change_profile(scope, &event, |profile| {
+            profile.patient.established = true;
+            profile.patient.identifiers.extend(free);
+            for person in &described.names {
+                profile.patient.learn(person);
+                person.name.iter().for_each(|name| profile.patient.confirm_name(name));
+            }
+        })?;
+        let mut findings = Vec::new();
+        for (identifier, other) in known.iter().filter(|(_, other)| *other != scope) {
+            let owner = profile(self.txn, *other)?.record.patient;
+            findings.push(
+                codes::IDENTIFIER_SHARED.says(format!("{identifier} is an identifier of the patient {}", owner.id())),
+            );
+        }
+        let patient = self.profile(scope)?.record.patient.clone();
+        let is_visible =
+            |identifier: &String| caller.patient.is_none() && caller.qualify(identifier) == identifier.as_str();
+        Ok(Imported::Skipped(Skipped {
+            reason: "a patient is recorded, and is not a clinical fact".into(),
+            patient: Some(name),
+            identifiers: patient.identifiers.into_iter().filter(is_visible).collect(),
+            findings,
+            ..Skipped::default()
+        }))
+    }
+
+    /// Why none of these names, with its birth date, is the patient's.
+    pub(super) fn mismatch(&mut self, scope: Scope, names: &[Person]) -> Result<Option<Finding>> {
+        let profile = self.profile(scope)?;
+        let doubts = names.iter().map(|person| profile.record.patient.doubt(std::slice::from_ref(person), None));
+        let mismatches: Option<Vec<_>> =
+            doubts.map(|doubt| doubt.filter(|doubt| doubt.is(&codes::IDENTITY_MISMATCH))).collect();
+        Ok(mismatches.and_then(|mismatches| mismatches.into_iter().next()))
+    }
+
+    /// Logs the refusal once, however often the same description comes.
+    fn hold_description(
+        &mut self,
+        scope: Scope,
+        described: &Patient,
+        finding: Finding,
+        event: Event,
+    ) -> Result<Decision> {
+        let mark = self
+            .index(scope)
+            .key(Space::HeldPatients, &[described.identifier.as_bytes(), finding.message.as_bytes()])?;
+        let earlier = self.txn.tagged(mark)?.pop();
+        let decision = Decision {
+            id: None,
+            verdict: Verdict::Hold,
+            findings: vec![finding],
+            entry: earlier.map_or_else(|| self.txn.next_id(), Ok)?,
+            fact: None,
+            purposes: None,
+            repeated: earlier.is_some(),
+        };
+        if earlier.is_none() {
+            self.log(scope, &Event { decision: Some(decision.clone()), ..event }, &[mark])?;
+        }
+        Ok(decision)
+    }
+}

@@ -1,0 +1,248 @@
+//! Records what a file or a message holds. Its writes take the same path as any other.
+
+mod enrolment;
+mod merging;
+
+use std::borrow::Cow;
+
+use chartgate_core::{
+    Caller, Candidate, Decision, DocumentId, Finding, Outcome, Permission, Role, Status, Verdict, Write, codes,
+    sha256_hex,
+};
+use chartgate_evidence::Answers;
+use chartgate_formats::{Document, Found, Item, readdressed};
+use foldhash::HashMap;
+use serde::Serialize;
+
+pub(crate) use enrolment::{scope_by_value, value_tag};
+pub use merging::{Moved, Stayed};
+
+use crate::access::{require, require_patient};
+use crate::documents::Filing;
+use crate::patients::scope_of;
+use crate::storage::{Index, Record, Space};
+use crate::work::Work;
+use crate::writes::own_error;
+use crate::{Error, FilingOptions, Gateway, Prepared, Result, Upload};
+
+/// One import, which may take many batches.
+#[derive(Clone)]
+pub struct Import {
+    /// Where its role needs a patient and it has none, it is bound to each write's in turn.
+    caller: Caller,
+    only: Option<Only>,
+    /// What the store calls the patients whom the files call otherwise.
+    renamed: HashMap<String, String>,
+}
+
+#[derive(Clone)]
+struct Only {
+    patient: String,
+    is_described: bool,
+}
+
+/// What became of an item.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Imported {
+    Decided {
+        patient: String,
+        #[serde(flatten)]
+        decision: Decision,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        repeated: bool,
+    },
+    Skipped(Skipped),
+}
+
+/// An item that is no write, or was not decided.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(tag = "verdict", rename = "skip")]
+pub struct Skipped {
+    pub reason: String,
+    /// It could not be read or stored.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub error: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patient: Option<String>,
+    /// For a patient: everything that they can be found under.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub identifiers: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<DocumentId>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+}
+
+impl Import {
+    pub fn new(caller: Caller) -> Self {
+        Self { caller, only: None, renamed: HashMap::default() }
+    }
+
+    /// Rejects what is about anyone else. With `is_described`, the one person whom the files describe is this patient.
+    /// The files may also call them `short`, the value of an identifier without its authority.
+    pub fn only(mut self, patient: String, short: &str, is_described: bool) -> Self {
+        self.renamed.insert(short.to_owned(), patient.clone());
+        Self { only: Some(Only { patient, is_described }), ..self }
+    }
+
+    fn name<'a>(&'a self, patient: &'a str) -> &'a str {
+        self.renamed.get(patient).map_or(patient, String::as_str)
+    }
+
+    fn sender(&self, patient: &str) -> Cow<'_, Caller> {
+        let unbound = self.caller.role.needs_patient() && self.caller.patient.is_none();
+        match self.only.as_ref().map(|only| only.patient.as_str()).or(unbound.then_some(patient)) {
+            Some(patient) => Cow::Owned(Caller { patient: Some(patient.to_owned()), ..self.caller.clone() }),
+            None => Cow::Borrowed(&self.caller),
+        }
+    }
+}
+
+impl Imported {
+    /// Whether it needs no one's attention.
+    pub fn is_settled(&self) -> bool {
+        match self {
+            Self::Decided { decision, .. } => decision.verdict == Verdict::Admit,
+            Self::Skipped(skipped) => !skipped.error,
+        }
+    }
+
+    fn decided(patient: &str, decision: Decision) -> Self {
+        Self::Decided { patient: patient.to_owned(), repeated: decision.repeated, decision }
+    }
+
+    fn skipped(reason: impl Into<String>) -> Self {
+        Self::Skipped(Skipped { reason: reason.into(), ..Skipped::default() })
+    }
+
+    fn failed(reason: impl ToString) -> Self {
+        Self::Skipped(Skipped { reason: reason.to_string(), error: true, ..Skipped::default() })
+    }
+
+    fn document(patient: &str, document: DocumentId) -> Self {
+        let (reason, patient) = ("a document is preserved, and gives no facts".into(), Some(patient.to_owned()));
+        Self::Skipped(Skipped { reason, patient, document: Some(document), ..Skipped::default() })
+    }
+}
+
+impl Gateway {
+    /// Records a batch in order and in one transaction, and returns one answer for each item once it is on disk.
+    pub fn import(&self, import: &mut Import, batch: &[Found]) -> Result<Vec<Imported>> {
+        require(&import.caller, Permission::Write)?;
+        let mut attachments = HashMap::default();
+        for (at, found) in batch.iter().enumerate() {
+            if let Item::Document(document) = &found.item {
+                attachments.insert(at, self.prepare_attachment(import, document)?);
+            }
+        }
+        let mut patients: Vec<_> =
+            batch.iter().filter_map(|found| found.item.as_write()).map(|write| &*write.patient).collect();
+        patients.dedup();
+        let patients: Vec<String> =
+            patients.iter().map(|patient| import.caller.qualify(import.name(patient)).into()).collect();
+        self.write_group(patients.iter().map(String::as_str), |work| {
+            work.confirm(&import.caller)?;
+            let mut answer = |(at, found): (usize, &Found)| {
+                let outcome = match (&found.item, attachments.get(&at)) {
+                    (Item::Document(document), Some(Ok(prepared))) => work.attach(import, document, prepared),
+                    (_, Some(Err(answer))) => Ok(answer.clone()),
+                    _ => work.import(import, found),
+                };
+                Ok(own_error(outcome)?.unwrap_or_else(Imported::failed))
+            };
+            batch.iter().enumerate().map(&mut answer).collect()
+        })
+    }
+
+    /// Reads a new attachment outside the transaction. One that is known or unreadable has its answer already.
+    fn prepare_attachment(&self, import: &Import, document: &Document) -> Result<Result<Prepared, Imported>> {
+        let patient = import.name(&document.patient);
+        let known = self.read(&import.caller, |view, _| {
+            let scope =
+                scope_of(view, &import.caller.qualify(patient))?.filter(|_| import.sender(patient).reaches(patient));
+            let Some(scope) = scope else { return Ok(None) };
+            let entry =
+                Index::new(view, scope).find(Space::DocumentDigests, &[sha256_hex(&document.bytes).as_bytes()])?;
+            Ok(Filing::at_each(view, entry)?.pop())
+        })?;
+        if let Some(known) = known {
+            return Ok(Err(Imported::document(patient, known.record.document.id)));
+        }
+        let (bytes, name) = (document.bytes.clone(), document.title.clone());
+        let prepared = self.prepare(Upload { bytes, name, password: None, answers: Answers::default() });
+        Ok(prepared.map_err(|why| Imported::skipped(format!("the attachment is not preserved: {why}"))))
+    }
+}
+
+impl Work<'_> {
+    fn import(&mut self, import: &mut Import, found: &Found) -> Result<Imported> {
+        let write = match &found.item {
+            Item::Write(write) | Item::Negation(write) => write,
+            Item::Patient(patient) => return self.enrol(import, patient),
+            Item::Skip(reason) => return Ok(Imported::skipped(reason)),
+            Item::Error(problem) => return Ok(Imported::failed(problem)),
+            Item::Document(_) => return Err(Error::invalid("the attachment was not read")),
+        };
+        let patient = self.addressee(import, &write.patient)?;
+        let write =
+            if patient == write.patient { Cow::Borrowed(&**write) } else { Cow::Owned(readdressed(write, patient)) };
+        let sender = import.sender(patient);
+        let may_look = sender.has_authority() && sender.reaches(patient);
+        if matches!(found.item, Item::Negation(_)) && may_look && !self.has_fact_to_negate(&sender, &write)? {
+            return Ok(Imported::skipped(
+                "it says that something was not done, not taken or sent in error, and the record does not have it",
+            ));
+        }
+        let first_new_entry = if found.in_message { self.txn.next_id()? } else { 0 };
+        let decision = self.submit(&sender, &write, &[])?;
+        Ok(match decision.verdict == Verdict::Admit && decision.entry < first_new_entry {
+            true => Imported::skipped("it repeats a result that was received before"),
+            false => Imported::decided(patient, decision),
+        })
+    }
+
+    /// The name to write under: the one patient's own, if `patient` is another of their identifiers.
+    fn addressee<'a>(&mut self, import: &'a Import, patient: &'a str) -> Result<&'a str> {
+        let name = import.name(patient);
+        let Some(only) = import.only.as_ref().filter(|only| only.patient != name) else { return Ok(name) };
+        let [named, wanted] =
+            [name, &only.patient].map(|identifier| scope_of(self.txn, &import.caller.qualify(identifier)));
+        Ok(if named?.zip(wanted?).is_some_and(|(named, wanted)| named == wanted) { &only.patient } else { name })
+    }
+
+    fn has_fact_to_negate(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
+        let Some(scope) = scope_of(self.txn, &sender.qualify(&write.patient))? else { return Ok(false) };
+        self.txn.lock(&[scope])?;
+        if write.status() != Status::EnteredInError {
+            let Some(record) = &write.record else { return Ok(false) };
+            let tag = self.index(scope).record_key(&sender.source, record)?;
+            return Ok(!self.txn.tagged(tag)?.is_empty());
+        }
+        let candidate = Candidate::sent(write.clone(), sender, None, self.settings.context(self.now));
+        Ok(match self.decide(scope, candidate)? {
+            Outcome::Admit(_) => true,
+            Outcome::Refuse(refused) => !refused.findings.iter().any(|finding| finding.is(&codes::NOTHING_TO_RETRACT)),
+        })
+    }
+
+    fn attach(&mut self, import: &Import, document: &Document, prepared: &Prepared) -> Result<Imported> {
+        let patient = self.addressee(import, &document.patient)?;
+        let mut sender = import.sender(patient).into_owned();
+        require_patient(&sender, patient)?;
+        if document.by_model {
+            (sender.role, sender.patient) = (Role::Untrusted, Some(patient.to_owned()));
+        }
+        let identifier = sender.qualify(patient);
+        if let Some((scope, subject)) = scope_of(self.txn, &identifier)?.zip(document.subject.as_ref())
+            && self.mismatch(scope, std::slice::from_ref(subject))?.is_some()
+        {
+            return Err(Error::invalid(
+                "the attachment is not preserved: its name or birth date is not this patient's",
+            ));
+        }
+        let filed =
+            self.file(&sender, &identifier, prepared, FilingOptions { extract: false, adopt_identity: false })?;
+        Ok(Imported::document(patient, filed.document))
+    }
+}
