@@ -129,8 +129,14 @@ impl Entry {
         }
         // Case is often lost, and a count's slash too. `mil` is a thousand in Portuguese and a million in English.
         let lower = printed.to_lowercase();
-        let mil = lower.replace("mil/", if self.key == "erythrocytes" { "mill/" } else { "thou/" });
-        let readings = [lower.replace("g/l", "G/L"), lower.replace("cumm", "/cumm"), lower, mil];
-        readings.iter().filter_map(|reading| Unit::parse(reading)).find(fits).or(unit)
+        let reading = match (self.key, lower.as_str()) {
+            ("esr", "mm") => "mm/h",
+            ("mchc", "%") => "g/dL",
+            (_, "g/l") if printed.starts_with('g') => "G/L",
+            (_, "cumm") => "/cumm",
+            ("erythrocytes", _) => &lower.replace("mil/", "mill/"),
+            _ => &lower.replace("mil/", "thou/"),
+        };
+        Unit::parse(reading).filter(fits).or(unit)
     }
 }

@@ -94,7 +94,8 @@ fn date(stated: &Stated, row: &Row) -> Finding {
     let collected = format!("{} {} was collected {when}", row.analyte, result(row));
     match stated.collected {
         None => EARLIER_RESULT.says(format!("{collected}, before the report's own results.")),
-        Some(Collected::Unreadable(text)) => DATE_DIFFERS.says(format!("{text} is not an ISO date. {collected}.")),
+        Some(Collected::Unreadable(text)) => DATE_DIFFERS
+            .says(format!("{text} is not one certain date; write it in ISO form, as YYYY-MM-DD. {collected}.")),
         Some(Collected::On(..)) => DATE_DIFFERS.says(format!("{collected}.")),
     }
 }

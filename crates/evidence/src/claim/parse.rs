@@ -77,6 +77,10 @@ fn collect(text: &str, wrappers: usize, claims: &mut Vec<Submitted>) -> Result<(
         if rest.is_empty() {
             return Ok(());
         }
+        if rest.starts_with("//") || rest.starts_with('#') {
+            rest = rest.split_once('\n').map_or("", |(_comment, after)| after);
+            continue;
+        }
         let place = claims.len() + 1;
         let mut objects = serde_json::Deserializer::from_str(rest).into_iter::<Fields>();
         let problem = match objects.next() {

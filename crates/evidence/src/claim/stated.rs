@@ -9,6 +9,7 @@ use jiff::fmt::temporal::Pieces;
 use super::Claim;
 use super::quote::Quote;
 use crate::Comparator;
+use crate::dates::find_dates;
 
 pub struct Stated<'a> {
     pub claim: &'a Claim,
@@ -101,9 +102,14 @@ impl<'a> Amount<'a> {
 impl<'a> Collected<'a> {
     /// The date and time as written: a report's clock has no zone to convert to. Midnight pads a date.
     fn new(text: &'a str) -> Self {
-        match Pieces::parse(text) {
-            Ok(pieces) => Self::On(pieces.date(), pieces.time().filter(|&time| time != Time::midnight())),
-            Err(_) => Self::Unreadable(text),
+        let iso = Pieces::parse(text).ok().map(|pieces| (pieces.date(), pieces.time()));
+        let as_printed = || match find_dates(text).as_slice() {
+            [(bytes, date)] if bytes.len() == text.len() && !date.short_year => Some((date.settled(None)?, date.time)),
+            _ => None,
+        };
+        match iso.or_else(as_printed) {
+            Some((date, time)) => Self::On(date, time.filter(|&time| time != Time::midnight())),
+            None => Self::Unreadable(text),
         }
     }
 }

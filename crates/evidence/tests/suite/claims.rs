@@ -121,7 +121,7 @@ fn files_are_read_as_models_write_them() {
     for text in [
         format!("{one}\n{two}"),
         format!("\u{feff}{one}\r\n\r\n{two}\r\n"),
-        format!("[{one}, {two},]"),
+        format!("[{one}, // the first\n{two},]"),
         format!(r#"{{"patient": {{"age": 3}}, "claims": [{one}, {two}]}}"#),
         format!(r#"{{"results": [{one}, {two}]}}"#),
         format!("Here they are:\n```json\n[\n{one},\n{two}\n]\n```\nAnything else?"),

@@ -57,6 +57,7 @@ fn the_test_settles_a_unit_whose_case_is_lost() {
     assert_eq!(ucum("ALBUMIN", "G/L"), "g/L");
     assert_eq!(ucum("Plaquettes", "g/l"), "10*9/L");
     assert_eq!(ucum("Plaquetas", "mil/mm3"), "10*3/mm3");
+    assert_eq!(ucum("MCHC", "%"), "g/dL");
     assert_eq!(ucum("RBC", "mil/uL"), "10*6/uL");
 }
 
