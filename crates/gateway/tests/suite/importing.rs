@@ -1,0 +1,244 @@
+//! Imports, merges and exports, on synthetic patients.
+
+use std::ops::ControlFlow;
+
+use chartgate_core::{Caller, Purpose, Role, Verdict};
+use chartgate_formats::{Input, Options, Patient};
+use chartgate_gateway::{Action, Gateway, Import, Imported, Review};
+use chartgate_reader::Reader;
+use chartgate_store::testing::Scratch;
+use serde_json::{Value, json};
+
+struct Clinic {
+    gateway: Gateway,
+    _scratch: Scratch,
+}
+
+impl Clinic {
+    fn new() -> Self {
+        let scratch = Scratch::new().unwrap();
+        Self { gateway: Gateway::open(&scratch.config, Reader::in_process()).unwrap(), _scratch: scratch }
+    }
+
+    fn run(&self, mut import: Import, file: &str) -> Vec<Imported> {
+        let mut found = Vec::new();
+        chartgate_formats::read(&[Input::bytes(file.as_bytes())], &Options::default(), |item| {
+            found.push(item);
+            ControlFlow::Continue(())
+        });
+        self.gateway.import(&mut import, &found).unwrap()
+    }
+
+    fn import(&self, file: &str) -> String {
+        verdicts(&self.run(feed(), file))
+    }
+
+    fn facts(&self, patient: &str) -> Vec<String> {
+        let facts = self.gateway.all_facts(&Caller::operator(), patient, Purpose::Display).unwrap().facts;
+        let mut facts: Vec<_> = facts.iter().map(|view| view.fact.content().to_string()).collect();
+        facts.sort();
+        facts
+    }
+
+    fn waiting(&self) -> u64 {
+        self.gateway.queue_length(&Caller::operator(), None).unwrap()
+    }
+
+    /// As FHIR and as CSV.
+    fn exports(&self, patient: &str) -> [String; 2] {
+        let facts = self.gateway.all_facts(&Caller::operator(), patient, Purpose::Export).unwrap().facts;
+        let (store, mut bundle, mut table) = (self.gateway.id(), Vec::new(), Vec::new());
+        let described = Patient { identifier: patient.into(), ..Patient::default() };
+        chartgate_formats::fhir::write_bundle(&mut bundle, &store, &described, &facts).unwrap();
+        chartgate_formats::write_csv(&mut table, &store, patient, &facts).unwrap();
+        [bundle, table].map(|bytes| String::from_utf8(bytes).unwrap())
+    }
+
+    fn approve_held(&self, answers: &[Imported]) -> usize {
+        let held = answers.iter().filter_map(|answer| match answer {
+            Imported::Decided { decision, .. } if decision.verdict == Verdict::Hold => Some(decision.entry),
+            _ => None,
+        });
+        let approve =
+            |entry| self.gateway.review(&Caller::operator(), &Review { entry, action: Action::Approve, reason: None });
+        held.filter(|entry| approve(*entry).unwrap().verdict == Verdict::Admit).count()
+    }
+}
+
+fn feed() -> Import {
+    Import::new(Caller::new("feed", Role::Authoritative))
+}
+
+fn verdicts(answers: &[Imported]) -> String {
+    let verdict = |answer| serde_json::to_value(answer).unwrap()["verdict"].as_str().unwrap().to_owned();
+    answers.iter().map(verdict).collect::<Vec<_>>().join(" ")
+}
+
+fn message(identifiers: &str, person: &str, order: u8, result: &str, status: char) -> String {
+    format!(
+        "MSH|^~\\&|LIS|LAB|||20240314||ORU^R01|m1|P|2.5.1\rPID|1||{identifiers}||{person}\r\
+         OBR|1||A{order}|P|||2024030{order}\rOBX|1|NM|{result}|mmol/L|||||{status}\r"
+    )
+}
+
+const ANA: &str = "Example^Ana||19840621";
+const BEN: &str = "Sample^Ben||19700102";
+
+fn lines(resources: &[Value]) -> String {
+    resources.iter().map(|resource| format!("{resource}\n")).collect()
+}
+
+#[test]
+fn a_correction_supersedes_a_replay_is_skipped_and_a_deletion_withdraws() {
+    let clinic = Clinic::new();
+    let version = |value: &str, status| message("1^^^HOSP", ANA, 1, &format!("Potassium||{value}"), status);
+    assert_eq!(clinic.import(&version("", 'D')), "skip skip");
+    assert_eq!(clinic.import(&version("4.1", 'F')), "skip admit");
+    assert_eq!(clinic.import(&version("4.4", 'C')), "skip admit");
+    assert_eq!(clinic.import(&version("4.1", 'F')), "skip skip");
+    assert_eq!(clinic.facts("HOSP|1"), ["Potassium 4.4 mmol/L"]);
+    assert_eq!(clinic.import(&version("", 'D')), "skip admit");
+    assert_eq!((clinic.facts("1").len(), clinic.waiting()), (0, 0));
+}
+
+#[test]
+fn equal_values_from_two_authorities_are_two_patients() {
+    let clinic = Clinic::new();
+    clinic.import(&message("1^^^NORTH~77^^^NATION", ANA, 1, "Sodium||139", 'F'));
+    assert_eq!(clinic.facts("1"), ["Sodium 139 mmol/L"]);
+    clinic.import(&message("1^^^SOUTH", ANA, 2, "Sodium||141", 'F'));
+    clinic.import(&message("5^^^EAST~77^^^NATION", ANA, 3, "Sodium||143", 'F'));
+    assert_eq!(clinic.facts("NORTH|1"), ["Sodium 139 mmol/L", "Sodium 143 mmol/L"]);
+    assert_eq!(clinic.facts("SOUTH|1"), ["Sodium 141 mmol/L"]);
+    assert!(clinic.gateway.all_facts(&Caller::operator(), "1", Purpose::Display).is_err());
+}
+
+#[test]
+fn a_known_identifier_with_another_persons_details_is_held_once() {
+    let clinic = Clinic::new();
+    clinic.import(&message("1^^^HOSP", ANA, 1, "Sodium||139", 'F'));
+    for _ in 0..2 {
+        assert_eq!(clinic.import(&message("1^^^HOSP", BEN, 2, "Sodium||141", 'F')), "hold hold");
+        assert_eq!(clinic.import(&message("9^^^NEW~1^^^HOSP", BEN, 3, "Sodium||143", 'F')), "hold hold");
+    }
+    assert_eq!((clinic.facts("HOSP|1").len(), clinic.facts("NEW|9").len(), clinic.waiting()), (1, 0, 2));
+}
+
+#[test]
+fn an_import_for_one_patient_takes_no_one_elses() {
+    let clinic = Clinic::new();
+    let (ana, ben) = (message("1^^^HOSP", ANA, 1, "Sodium||139", 'F'), message("2^^^HOSP", BEN, 2, "Sodium||141", 'F'));
+    assert_eq!(verdicts(&clinic.run(feed().only("me".into(), "me", true), &ana)), "skip admit");
+    assert_eq!(verdicts(&clinic.run(feed().only("me".into(), "me", true), &ben)), "hold hold");
+    assert_eq!(verdicts(&clinic.run(feed().only("me".into(), "me", false), &(ben + &ana))), "skip reject skip skip");
+    assert_eq!(clinic.facts("HOSP|1"), ["Sodium 139 mmol/L"]);
+}
+
+#[test]
+fn an_untrusted_import_names_no_one_and_admits_nothing() {
+    let clinic = Clinic::new();
+    let model = Import::new(Caller::new("model", Role::Untrusted));
+    assert_eq!(verdicts(&clinic.run(model, &message("1^^^HOSP", BEN, 1, "Sodium||139", 'F'))), "skip hold");
+    assert_eq!(clinic.import(&message("1^^^HOSP", ANA, 2, "Sodium||141", 'F')), "skip admit");
+}
+
+#[test]
+fn an_attachment_is_preserved_once() {
+    let clinic = Clinic::new();
+    let note = json!({"resourceType": "DocumentReference", "subject": {"reference": "Patient/p1"},
+        "content": [{"attachment": {"data": "U2VlbiB0b2RheS4gTm8gY29tcGxhaW50cy4="}}]});
+    let document = || serde_json::to_value(&clinic.run(feed(), &note.to_string())[0]).unwrap()["document"].clone();
+    let first = document();
+    assert!(first.is_string());
+    assert_eq!(document(), first);
+}
+
+#[test]
+fn a_merge_is_undone_with_what_came_after_it() {
+    let (clinic, operator) = (Clinic::new(), Caller::operator());
+    let drug = |patient: &str, drug: &str| json!({"patient": patient, "kind": "medication", "drug": drug});
+    clinic.import(&message("1^^^NORTH", ANA, 1, "Sodium||139", 'F'));
+    clinic.import(&message("2^^^SOUTH", "Maiden^Ana||19840621", 2, "Potassium||4.1", 'F'));
+    clinic.import(&lines(&[drug("NORTH|1", "warfarin"), drug("SOUTH|2", "apixaban")]));
+    clinic.import(&message("3^^^SOUTH", BEN, 3, "Sodium||141", 'F'));
+    assert!(clinic.gateway.merge(&operator, "SOUTH|3", "NORTH|1", "a mistake").is_err());
+    assert!(clinic.gateway.merge(&Caller::new("feed", Role::Authoritative), "SOUTH|2", "NORTH|1", "same").is_err());
+
+    assert_eq!(clinic.gateway.merge(&operator, "SOUTH|2", "NORTH|1", "same person").unwrap().facts, 2);
+    assert_eq!(clinic.import(&message("2^^^SOUTH", "Maiden^Ana||19840621", 2, "Potassium||4.4", 'C')), "skip admit");
+    assert_eq!(clinic.facts("NORTH|1"), ["Potassium 4.4 mmol/L", "Sodium 139 mmol/L", "apixaban", "warfarin"]);
+    assert_eq!((clinic.facts("SOUTH|2"), clinic.waiting()), (clinic.facts("NORTH|1"), 1));
+
+    assert_eq!(clinic.gateway.unmerge(&operator, "SOUTH|2", "twins").unwrap().facts, 2);
+    assert_eq!(clinic.facts("NORTH|1"), ["Sodium 139 mmol/L", "warfarin"]);
+    assert_eq!(clinic.facts("SOUTH|2"), ["Potassium 4.4 mmol/L", "apixaban"]);
+    assert_eq!(clinic.gateway.patient(&operator, "NORTH|1").unwrap().unwrap().details.names, ["Ana Example"]);
+    assert_eq!(clinic.waiting(), 0);
+}
+
+#[test]
+fn erasing_a_patient_erases_those_merged_into_them() {
+    let (clinic, operator) = (Clinic::new(), Caller::operator());
+    clinic.import(&message("1^^^NORTH", ANA, 1, "Sodium||139", 'F'));
+    let answers = clinic.run(feed(), &message("2^^^SOUTH", ANA, 2, "Sodium||141", 'F'));
+    let Imported::Decided { decision, .. } = &answers[1] else { panic!("{answers:?}") };
+    clinic.gateway.merge(&operator, "SOUTH|2", "NORTH|1", "same person").unwrap();
+    assert!(clinic.gateway.why(&operator, decision.entry).is_ok());
+    clinic.gateway.erase(&operator, "NORTH|1").unwrap();
+    assert!(clinic.gateway.why(&operator, decision.entry).is_err());
+}
+
+#[test]
+fn an_export_gives_the_same_facts_in_a_new_store_and_a_models_after_review() {
+    let clinic = Clinic::new();
+    let writes = [
+        json!({"kind": "lab", "analyte": "CRP", "value": "<0.50", "unit": "mg/L", "ref_high": "5.0", "flag": "+", "collected": "2024-03-14T08:30", "specimen": "serum", "loinc": "1988-5"}),
+        json!({"kind": "lab", "analyte": "=1+1", "value": "-trace", "unit": "/HPF", "status": "preliminary"}),
+        json!({"kind": "lab", "analyte": "Base excess", "value": "-3.4", "collected": "2024-03", "origin": "model"}),
+        json!({"kind": "medication", "drug": "Warfarin", "dose": "5 mg", "route": "oral", "start": "2024-01-02", "end": "2024-02-03T10:00:00Z", "status": "stopped"}),
+        json!({"kind": "diagnosis", "condition": "Asthma", "onset": "2001", "status": "refuted", "episode": "stay 1"}),
+        json!({"kind": "treatment", "procedure": "Appendectomy", "status": "cancelled"}),
+        json!({"kind": "allergy", "substance": "Latex", "reaction": "Hives", "status": "provisional"}),
+    ];
+    let file = lines(&writes).replace("{\"", "{\"patient\":\"A B|1\",\"");
+    assert_eq!(clinic.approve_held(&clinic.run(feed(), &file)), 1);
+    let stated = |clinic: &Clinic| {
+        let facts = clinic.gateway.all_facts(&Caller::operator(), "A B|1", Purpose::Display).unwrap().facts;
+        let writes =
+            facts.iter().map(|view| (view.fact.write(), view.fact.primary().by_model, view.fact.supports().len()));
+        writes
+            .map(|(write, by_model, supports)| {
+                json!([write.content, write.status(), write.episode, by_model, supports])
+            })
+            .collect::<Vec<_>>()
+    };
+    let (before, exports) = (stated(&clinic), clinic.exports("A B|1"));
+    assert_eq!(before.len(), writes.len());
+    assert!(
+        exports[0].contains("\"value\":0.50")
+            && exports[1].contains(",'=1+1,,'-trace,")
+            && exports[1].contains(",-3.4,")
+    );
+    for export in exports {
+        let copy = Clinic::new();
+        assert_eq!(copy.approve_held(&copy.run(feed(), &export)), 1, "{export}");
+        assert_eq!(stated(&copy), before, "{export}");
+        clinic.run(Import::new(Caller::new("another", Role::Authoritative)), &export);
+        assert_eq!((stated(&clinic), clinic.waiting()), (before.clone(), 0), "{export}");
+    }
+}
+
+#[test]
+fn what_is_not_interpreted_survives_from_a_source_and_not_from_a_model() {
+    let pressure = json!({"resourceType": "Observation", "id": "bp", "status": "final", "code": {"text": "Pressure"},
+        "subject": {"reference": "Patient/p1"}, "bodySite": {"text": "left arm"}, "component": [
+            {"code": {"text": "Systolic"}, "valueInteger": 120}, {"code": {"text": "Diastolic"}, "valueInteger": 80}]});
+    for (import, observations, sites) in [(feed(), 1, 1), (Import::new(Caller::new("model", Role::Untrusted)), 2, 0)] {
+        let clinic = Clinic::new();
+        clinic.approve_held(&clinic.run(import, &pressure.to_string()));
+        let [bundle, _] = clinic.exports("p1");
+        let count = |text: &str| bundle.matches(text).count();
+        assert_eq!((count("\"Observation\""), count("left arm"), count("\"Provenance\"")), (observations, sites, 2));
+        assert_eq!(count("AIAST") > 0, sites == 0);
+    }
+}
