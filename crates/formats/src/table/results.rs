@@ -113,11 +113,19 @@ impl<'a> Table<'a> {
                 .or(text(Heading::Flag).or(status_flag).filter(|_| matches!(column.role, Some(Role::Report(_))))),
             collected: date.map(|date| self.notation.date(date, self.header.cell(Role::Time, row))).transpose()?,
             loinc: self.header.cell(Role::Loinc, row).map(|code| code.text.clone()).filter(|code| is_loinc_code(code)),
-            specimen: text(Heading::Specimen).or(self.section.map(|specimen| specimen.as_str().to_owned())),
+            specimen: self.specimen(row),
             value: result.value,
             ..Claim::default()
         };
         self.finish(Write { status, ..Write::new("", Content::Lab(claim)) }, row)
+    }
+
+    /// A column titled `source` or `sample` as often holds a laboratory or a number as a kind of specimen.
+    fn specimen(&self, row: &[Cell]) -> Option<String> {
+        let stated = self.header.cells(Role::Report(Heading::Specimen), row).find(|(column, cell)| {
+            column.title.text.eq_ignore_ascii_case("specimen") || Specimen::parse(&cell.text).is_some()
+        });
+        stated.map(|(_, cell)| cell.text.as_str()).or(self.section.map(Specimen::as_str)).map(str::to_owned)
     }
 
     /// A status column holds a result's status in some tables, and its flag in others.
