@@ -12,13 +12,20 @@ use super::tokens::{Kind, Token, text_of, wide_cells};
 
 /// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
 pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32) -> Vec<Draft<'a>> {
+    // Beside a table, a lone number is a cell that the table has already refused.
+    if drafts.iter().any(|draft| {
+        draft.reading.column.is_some() || std::ptr::eq(draft.naming.lines[0].strip, draft.reading.value.strip)
+    }) {
+        return Vec::new();
+    }
     let used = drafts.iter().flat_map(|draft| draft.naming.lines.iter().chain([&draft.reading.value]));
     let used: HashSet<_> = used.map(|token| std::ptr::from_ref(token.strip)).collect();
     let spare = lines.iter().filter(|line| !used.contains(&std::ptr::from_ref(line[0].strip)));
     let cells: Vec<&[Token<'a>]> = spare.flat_map(|line| wide_cells(line)).collect();
     let whole = |cell: &[Token<'a>], kind| cell[0].through(&cell[cell.len() - 1], kind);
-    let alone =
-        |cell: &&&[Token<'a>]| cell[0].is_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag());
+    let alone = |cell: &&&[Token<'a>]| {
+        cell[0].is_plain_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag())
+    };
     let values: Vec<&[Token<'a>]> = cells.iter().filter(alone).copied().collect();
     let units: Vec<Token<'a>> =
         cells.iter().filter(|cell| cell.len() == 1 && cell[0].is_unit()).map(|cell| cell[0]).collect();
@@ -80,7 +87,9 @@ fn pairs<'a>(
 ) -> Vec<(usize, usize)> {
     let nearest = |cell: &[Token<'a>]| {
         let has_unit = cell.iter().any(Token::is_unit) || unit_under(&cell[0]).is_some();
-        let with_unit = names.iter().enumerate().filter(|(_, (name, _))| has_unit || unit_under(name).is_some());
+        let with_unit = names.iter().enumerate().filter(|(_, (name, _))| {
+            !std::ptr::eq(name.strip, cell[0].strip) && (has_unit || unit_under(name).is_some())
+        });
         let distances = with_unit.filter_map(|(at, (name, _))| Some((distance(&cell[0].bounds, name, side)?, at)));
         distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at)
     };

@@ -1,14 +1,14 @@
 //! A region's lines gathered into entries: one name with everything that is printed for it.
 
-use chartgate_terms::{Name, is_test_name};
+use chartgate_terms::is_test_name;
 
 use super::fields::{Fields, Table, same_unit};
 use super::geometry::overlap;
 use super::header::Role;
-use super::names::{Parts, Verdict, field_label, judge};
+use super::names::{Parts, Verdict, field_label, is_method, judge_printed};
 use super::outline::labelled_specimen;
 use super::tokens::{Kind, Token, bounds_of, text_of};
-use super::wrapping::{Pair, Wrap, is_latin, join};
+use super::wrapping::{Pair, Wrap, is_latin, join, without_unit};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::lines::Rules;
 
@@ -63,6 +63,9 @@ pub(super) fn entries<'t, 'a>(
             spans.push(span);
         }
     }
+    for (entry, span) in entries.iter_mut().zip(&mut spans).filter(|(entry, _)| entry.tie == Tie::Beside) {
+        sheet.complete_name(entry, span);
+    }
     for at in 0..entries.len() {
         let floor = at.checked_sub(1).map(|before| spans[before].1);
         sheet.reach_up(&mut entries[at], spans[at].0, floor);
@@ -91,7 +94,7 @@ pub(super) fn entries<'t, 'a>(
 
 /// How many lines of method, material and range may stand between a heading and its result.
 const BLOCK_LINES_MAX: usize = 8;
-const WRAPPED_LINES_MAX: usize = 4;
+const WRAPPED_LINES_MAX: usize = 6;
 
 struct Sheet<'s, 't, 'a> {
     lines: &'s [&'t [Token<'a>]],
@@ -111,8 +114,7 @@ fn has_value(fields: &Fields<'_>, parts: &Parts<'_, '_>, label: Option<Role>, ta
         Kind::Number(None, _) => named || !first.previous || fields.current().is_some(),
         Kind::Word => named,
         Kind::Number(..)
-            if fields.range.is_empty()
-                && judge(text_of(parts.name), &Name::parse(text_of(parts.name))) == Verdict::Band =>
+            if fields.range.is_empty() && first.column.is_none() && judge_printed(parts.name) == Verdict::Band =>
         {
             false
         }
@@ -188,13 +190,34 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             tie: Tie::Beside,
             own: self.lines[at],
         };
+        if let [_, unit, _] = name
+            && unit.is_unit()
+        {
+            entry.fields.add_line(name, Table::default(), false);
+        }
         let method = || {
             let worded =
                 leading(lexicon::words(&entry.name), &[Sense::Method, Sense::MethodColumn, Sense::Restated]).is_some();
-            (entry.name.starts_with('(') && entry.name.ends_with(')'))
-                || (worded && !is_test_name(&entry.name) && !self.mentions_test(name))
+            is_method(&entry.name) || (worded && !is_test_name(&entry.name) && !self.mentions_test(name))
         };
         let follows = before.filter(|before| self.follows(&entry, before));
+        // In a cell aligned to its foot, the value stands beside the method and the name is above.
+        let under_name = at.checked_sub(1).filter(|&above| {
+            !name.is_empty()
+                && self.is_loose_name(above)
+                && self.y(at) - self.y(above) < 1.6 * self.em(above)
+                && !self.ruled(above, at)
+                && (is_method(&entry.name)
+                    || (name[0].em() < 0.92 * self.parts[above].name[0].em()
+                        && entry.fields.readings.iter().any(|reading| name[0].em() < 0.92 * reading.value.em())))
+        });
+        if let Some(above) = under_name {
+            let upper = self.parts[above].name;
+            entry.other_names.push(join(text_of(upper), &entry.name));
+            (entry.name, entry.name_lines) = (text_of(upper).to_owned(), vec![upper]);
+            self.take(&mut entry, above);
+            return Some((entry, (above, at)));
+        }
         if !name.is_empty() && !(follows.is_some() && method()) {
             return Some((entry, (at, at)));
         }
@@ -282,7 +305,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             .take_while(|&line| self.is_loose(line) || self.is_label(line));
         let mut named = block.filter(|&line| self.is_loose_name(line)).filter_map(|line| {
             let text = text_of(self.parts[line].name);
-            let verdict = judge(text, &Name::parse(text));
+            let verdict = judge_printed(self.parts[line].name);
             let method =
                 verdict == Verdict::Unknown && (text.starts_with('(') || mentioned(text, &[Sense::Method]).is_some());
             (matches!(verdict, Verdict::Test | Verdict::Unknown) && !method).then_some((line, verdict))
@@ -319,12 +342,13 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
 
     /// `Method: HPLC` and `Collected: 12/03/2024 08:15` may have numbers, and are still no results.
     fn is_label(&self, line: usize) -> bool {
-        let text = text_of(self.parts[line].name);
-        !text.is_empty() && judge(text, &Name::parse(text)) == Verdict::Label
+        !self.parts[line].name.is_empty() && judge_printed(self.parts[line].name) == Verdict::Label
     }
 
     fn take(&mut self, entry: &mut Entry<'t, 'a>, line: usize) {
-        self.taken[line] = true;
+        // Words alone may head what follows.
+        self.taken[line] = !self.parts[line].name.is_empty()
+            || self.lines[line].iter().any(|token| !matches!(token.kind, Kind::Word | Kind::Mark));
         let table = if entry.tie == Tie::Labelled { Table::default() } else { self.table };
         entry.fields.add_line(self.parts[line].fields, table, false);
     }
@@ -353,6 +377,41 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             at = next;
         }
         false
+    }
+
+    /// Joins the fewest lines above and below an unknown name that make it a known one.
+    fn complete_name(&mut self, entry: &mut Entry<'t, 'a>, span: &mut (usize, usize)) {
+        let first = entry.name_lines[0][0];
+        let style = |token: &Token<'_>| ((token.em() * 4.0).round(), token.word().map(|word| word.bold));
+        let fits = |line: usize, beside: usize| {
+            self.is_loose_name(line)
+                && style(&self.parts[line].name[0]) == style(&first)
+                && (self.y(line) - self.y(beside)).abs() < 1.7 * first.em()
+                && !self.ruled(line.min(beside), line.max(beside))
+        };
+        let above = (0..span.0).rev().take(3).take_while(|&line| fits(line, line + 1)).count();
+        let below = (span.1 + 1..).take(3).take_while(|&line| fits(line, line - 1)).count();
+        if above + below == 0 || is_test_name(without_unit(&entry.name)) {
+            return;
+        }
+        let text = |line: usize| text_of(self.parts[line].name);
+        let joined = |(up, down): (usize, usize)| {
+            let name = (span.0 - up..span.0).rev().fold(entry.name.clone(), |name, line| join(text(line), &name));
+            (span.1 + 1..=span.1 + down).fold(name, |name, line| join(&name, text(line)))
+        };
+        let reaches = (0..=above).flat_map(|up| (0..=below).map(move |down| (up, down)));
+        let is_known = |name: &str| is_test_name(without_unit(name));
+        let Some((up, down)) =
+            reaches.filter(|reach| is_known(&joined(*reach))).min_by_key(|(up, down)| (up + down, *up))
+        else {
+            return;
+        };
+        entry.name = joined((up, down));
+        for line in (span.0 - up..span.0).rev().chain(span.1 + 1..=span.1 + down) {
+            entry.name_lines.insert(if line < span.0 { 0 } else { entry.name_lines.len() }, self.parts[line].name);
+            self.take(entry, line);
+        }
+        *span = (span.0 - up, span.1 + down);
     }
 
     /// Takes the lines above that are plainly this entry's: the top of a centred or bottom-aligned cell.

@@ -23,6 +23,8 @@ pub(super) struct Reading<'a> {
     pub bands: Vec<Band<'a>>,
     /// The title of another column that it could be in.
     pub rival: Option<String>,
+    /// Other rows have more numbers in this place than their header explains.
+    pub contested: bool,
 }
 
 impl Reading<'_> {
@@ -50,7 +52,8 @@ pub(super) struct Fields<'a> {
     pub prose: bool,
     units: Vec<Token<'a>>,
     flags: Vec<Token<'a>>,
-    limits: [Option<Token<'a>>; 2],
+    /// From `Min` and `Max` columns.
+    pub limits: [Option<Token<'a>>; 2],
     /// A date that waits for the earlier result after it.
     previous_date: Option<Token<'a>>,
 }
@@ -135,6 +138,7 @@ impl<'a> Fields<'a> {
         let date = cell.iter().find(|token| token.date().is_some());
         match context.role {
             Some(Role::Range) if !self.is_second_unit(cell) => self.add_range(cell),
+            Some(Role::Low | Role::High) if !context.values => {}
             Some(role @ (Role::Low | Role::High)) if numeric && !cell.iter().any(Token::is_range) => {
                 self.limits[usize::from(role == Role::High)] = cell.iter().find(|token| token.is_number()).copied();
             }
@@ -309,7 +313,9 @@ impl<'a> Fields<'a> {
                     self.date.take_if(|(date, _)| date.start > self.readings[0].value.start).map(|(date, _)| date);
                 self.readings.last_mut().into_iter().for_each(|last| (last.previous, last.date) = (true, date));
             }
-            _ if token.bracketed || !self.range.is_empty() || !context.values => {}
+            _ if token.bracketed
+                || !context.values
+                || self.range.iter().any(|limit| limit.start > self.readings[0].value.start) => {}
             Some(role) if !role.holds_results() => {}
             _ => self.strays.push(*token),
         }
@@ -330,7 +336,17 @@ impl<'a> Fields<'a> {
         let rival = context.rival.map(title);
         let column = context.column.cloned();
         let date = self.previous_date.take_if(|_| previous);
-        self.readings.push(Reading { value, column, previous, unit: None, flag, date, bands: Vec::new(), rival });
+        self.readings.push(Reading {
+            value,
+            column,
+            previous,
+            unit: None,
+            flag,
+            date,
+            bands: Vec::new(),
+            rival,
+            contested: false,
+        });
     }
 
     /// `2-4 /HPF`.
@@ -451,7 +467,8 @@ impl<'a> Fields<'a> {
         } else if ranged.is_some() && !sentence && (!self.readings.is_empty() || !context.values) {
             self.range.extend(words);
         } else if !whole_cell {
-            self.prose |= !words[0].bracketed
+            self.prose |= context.values
+                && !words[0].bracketed
                 && (sentence
                     || words.iter().filter(|token| token.is_word()).count() > 1
                     || words.iter().any(|token| token.is_number() || token.date().is_some()));
@@ -627,6 +644,7 @@ fn place(cell: &[Token<'_>], columns: &Columns<'_, '_>) -> Place {
         (Kind::Sign, Role::Unit | Role::Range | Role::Low | Role::High) if first.is_dash() => 0.2,
         (Kind::Sign, Role::Unit | Role::Range | Role::Low | Role::High) => 3.0,
         (_, Role::Unit) if first.is_flag() || first.is_word_result() => 2.0,
+        (_, Role::Unit) if !text_of(cell).contains('/') => 1.6,
         _ => 0.3,
     };
     Place { column: columns.nearest(&bounds_of(cell), first.em(), misfit), rival: None }

@@ -8,6 +8,7 @@ use chartgate_terms::{Unit, is_test_name};
 use super::geometry::overlap;
 use super::names::field_label;
 use super::tokens::{Kind, Token, bounds_of, cells, phrase, text_of, wide_cells};
+use crate::dates::find_dates;
 use crate::lexicon::{self, Meaning, Sense, leading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +40,8 @@ pub(super) struct Column<'a> {
     pub date: Option<Token<'a>>,
     pub unit: Option<Token<'a>>,
     pub title: String,
+    /// The start of a date that goes on in the next line.
+    pub opening: Option<Token<'a>>,
 }
 
 #[derive(Clone)]
@@ -58,20 +61,23 @@ impl Role {
 impl<'a> Header<'a> {
     /// The header that includes line `at`, and the lines that it takes. None lie above `floor`.
     pub fn find(lines: &[Vec<Token<'a>>], at: usize, floor: usize) -> Option<(Range<usize>, Self)> {
-        let seed = titles(&lines[at])?;
-        let count = |wanted: fn(&Column<'_>) -> bool| seed.iter().filter(|column| wanted(column)).count();
-        let known = count(|column| column.role != Role::Unknown || (column.unit.is_some() && column.title.is_empty()));
-        let weighty = count(|column| {
+        let is_weighty = |column: &Column<'_>| {
             column.role.holds_results() || matches!(column.role, Role::Range | Role::Split | Role::Unit)
-        });
-        let titled_result = matches!(&seed[..], [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
-        if (known < 2 && !titled_result) || weighty == 0 || (known * 2 < seed.len() && known < 4) {
-            return None;
-        }
-        let above = (floor..at).rev().take(3).take_while(|&line| continues(lines, line, line + 1)).count();
-        let below = (at + 1..lines.len()).take(3).take_while(|&line| continues(lines, line, line - 1)).count();
+        };
+        let seed = titles(&lines[at]).filter(|seed| seed.iter().any(is_weighty))?;
+        let joins = |line: usize, beside: usize| continues(lines, line, beside, &seed);
+        let above = (floor..at).rev().take(TITLE_LINES_MAX).take_while(|&line| joins(line, line + 1)).count();
+        let below = (at + 1..lines.len()).take(TITLE_LINES_MAX).take_while(|&line| joins(line, line - 1)).count();
         let taken = at - above..at + below + 1;
         let mut columns = stacked(lines[taken.clone()].iter().filter_map(|line| titles(line)));
+        let known = columns
+            .iter()
+            .filter(|column| column.role != Role::Unknown || (column.unit.is_some() && column.title.is_empty()))
+            .count();
+        let titled_result = matches!(&columns[..], [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
+        if (known < 2 && !titled_result) || (known * 2 < columns.len() && known < 4) {
+            return None;
+        }
         date_from_above(&mut columns, &lines[taken.start.saturating_sub(5)..taken.start]);
         settle(&mut columns);
         let margin =
@@ -85,7 +91,7 @@ impl<'a> Header<'a> {
         {
             columns[0].role = Role::Unknown;
         }
-        let header = Self { columns, unspaced: cells(&lines[at]).count() == 1 };
+        let header = Self { columns, unspaced: cells(&lines[at]).count() == 1 && seed.len() > 1 };
         (header.is_plausible(at_margin) && has_body(&lines[taken.end..])).then_some((taken, header))
     }
 
@@ -138,7 +144,11 @@ impl<'a> Header<'a> {
             }
             _ => self.has(Role::Value) || !banded,
         };
+        let exact = self.columns.iter().any(|column| {
+            column.role != Role::Unknown && (column.date.is_some() || Meaning::of(&column.title).is_known())
+        });
         starts_well
+            && exact
             && !letterhead
             && !menu
             && (series || titled || described || (first.role == Role::Name && self.columns.len() == 2))
@@ -157,7 +167,7 @@ fn has_body(below: &[Vec<Token<'_>>]) -> bool {
     let is_row = |line: &Vec<Token<'_>>| {
         let words_max = 4 + 3 * wide_cells(line).count();
         let words = line.iter().filter(|token| token.is_word()).count();
-        (1..=words_max).contains(&words)
+        words <= words_max
             && (cells(line).skip(1).any(is_result)
                 || line.iter().any(Token::is_number) && line.iter().any(Token::is_unit))
     };
@@ -223,12 +233,35 @@ fn is_row(line: &[Token<'_>]) -> bool {
         let first = cell.iter().find(|token| token.kind != Kind::Mark && token.kind != Kind::Sign).unwrap_or(&cell[0]);
         let mark = matches!(first.kind, Kind::Number(None, numeral) if numeral.is_whole() && (numeral.0.len() > 6 || at == 0 || at > 4 || cell.len() > 3));
         let labelled = field_label(cell).is_some_and(|(length, _)| cell.get(length).is_some_and(|next| next.is_number() && (next.text().len() > 1 || cell.get(length + 1).is_some_and(Token::is_unit))));
-        labelled || (first.is_number() && !mark && cell.len() < 6) || (cell.iter().any(Token::is_range) && cell.len() < 8)
+        labelled || (first.is_number() && !mark && !is_date_part(cell) && cell.len() < 6) || (cell.iter().any(Token::is_range) && cell.len() < 8)
     })
 }
 
+const TITLE_LINES_MAX: usize = 5;
 const COLUMNS_MAX: usize = 64;
 const TITLE_WORDS_MAX: usize = 7;
+
+/// One line of a date that wrapped: `20 May`, `20/05` or `2023`.
+fn is_date_part(cell: &[Token<'_>]) -> bool {
+    let words: Vec<&str> = lexicon::words(text_of(cell)).collect();
+    let digits = |word: &str, most| word.len() <= most && word.bytes().all(|byte| byte.is_ascii_digit());
+    match words[..] {
+        [year] => year.len() == 4 && year.starts_with("20") && digits(year, 4),
+        [a, b] if digits(a, 2) && digits(b, 2) => text_of(cell).contains('/') || text_of(cell).ends_with('.'),
+        [a, b] => {
+            (digits(a, 2) && Meaning::of(b).is(Sense::Month)) || (digits(b, 2) && Meaning::of(a).is(Sense::Month))
+        }
+        _ => false,
+    }
+}
+
+/// The date that the lines of a title spell together.
+fn wrapped_date<'a>(title: &str, first: Token<'a>) -> Option<Token<'a>> {
+    let words: Vec<&str> = lexicon::words(title).collect();
+    let mark = if title.contains('.') { "." } else { "/" };
+    let joined = words.join(if title.contains(char::is_alphabetic) { " " } else { mark });
+    find_dates(&joined).first().map(|(_, date)| Token { kind: Kind::Date(*date), ..first })
+}
 
 fn is_title(cell: &[Token<'_>]) -> bool {
     role_of(Meaning::of(text_of(cell))) != Role::Unknown
@@ -240,7 +273,14 @@ fn column<'a>(cell: &[Token<'a>]) -> Column<'a> {
     let words = cell.iter().filter(|token| !matches!(token.kind, Kind::Date(_) | Kind::Time));
     let words = words.filter(|token| unit.is_none_or(|unit| unit.start != token.start));
     let title = words.map(Token::text).collect::<Vec<_>>().join(" ");
-    Column { role: role(&title, date.is_some()), bounds: bounds_of(cell), date, unit, title }
+    Column {
+        role: role(&title, date.is_some()),
+        bounds: bounds_of(cell),
+        date,
+        unit,
+        title,
+        opening: is_date_part(cell).then(|| cell[0].through(&cell[cell.len() - 1], Kind::Word)),
+    }
 }
 
 /// Titles that have only a space between them, as in `RESULTS UNITS`.
@@ -302,7 +342,12 @@ fn role(title: &str, dated: bool) -> Role {
     }
     let has = |role| roles.contains(&role);
     match () {
-        () if covered * 2 < words.len() || is_test_name(title) => Role::Unknown,
+        () if (covered * 2 < words.len()
+            && !(words.len() <= 3 && Meaning::of(words[words.len() - 1]).is(Sense::ValueColumn)))
+            || is_test_name(title) =>
+        {
+            Role::Unknown
+        }
         () if has(Role::Previous) && roles[0] == Role::Date => Role::Date,
         () if has(Role::Previous) && roles.last() == Some(&Role::Date) && words.len() == 2 => Role::Date,
         () if has(Role::Previous) => Role::Previous,
@@ -323,36 +368,47 @@ fn role(title: &str, dated: bool) -> Role {
 }
 
 /// Whether `line` is another line of the header that `beside` is in.
-fn continues(lines: &[Vec<Token<'_>>], line: usize, beside: usize) -> bool {
+fn continues(lines: &[Vec<Token<'_>>], line: usize, beside: usize, seed: &[Column<'_>]) -> bool {
     let (own, other) = (&lines[line], &lines[beside]);
     let Some(found) = titles(own) else { return false };
-    let near = (own[0].baseline() - other[0].baseline()).abs() < 2.2 * other[0].em();
-    let timed = |cell: &[Token<'_>]| {
-        cell.iter().all(|token| {
-            matches!(token.kind, Kind::Time | Kind::Mark)
-                || token.text().bytes().filter(u8::is_ascii_digit).count() > 6 && token.date().is_none()
-        })
+    let step = (own[0].baseline() - other[0].baseline()).abs() / other[0].em();
+    // Titles of one and of two lines, centred on each other, are half a line apart.
+    if step < 0.95 || step > 2.2 {
+        let bold = |line: &[Token<'_>]| line[0].word().map(|word| word.bold);
+        return step < 0.95 && (bold(own) == bold(other) || found.iter().all(|title| title.role != Role::Unknown));
+    }
+    let next_to = titles(other).unwrap_or_default();
+    let completes = |title: &Column<'_>| {
+        let over = seed.iter().chain(&next_to).filter(|column| overlap(&column.bounds, &title.bounds) > 0.0);
+        let mut joined = over
+            .map(|column| if line < beside { [&title.title, &column.title] } else { [&column.title, &title.title] });
+        joined
+            .any(|[a, b]| !a.is_empty() && !b.is_empty() && role_of(Meaning::of(&format!("{a} {b}"))) != Role::Unknown)
     };
-    let fitting = found
-        .iter()
-        .filter(|title| {
-            title.unit.is_some()
-                || title.role != Role::Unknown
-                    && (found.len() > 1
-                        || lexicon::words(&title.title).count() < 3
-                        || Meaning::of(&title.title).is_known())
-        })
-        .count()
-        + cells(own).filter(|cell| timed(cell)).count();
-    // A heading or a first row starts at the margin, with words of its own.
-    let at_margin = own[0].bounds.left < other[0].bounds.left + other[0].em();
-    let own_words = at_margin && found[0].role == Role::Unknown && found[0].unit.is_none() && !timed(&own[..1]);
-    let labelled = found.len() <= 2
-        && at_margin
-        && !matches!(found[0].role, Role::Name | Role::Value | Role::Range | Role::Previous);
+    let fits = |title: &&Column<'_>| {
+        let whole = found.len() > 1 || lexicon::words(&title.title).count() < 3 || Meaning::of(&title.title).is_known();
+        title.unit.is_some() || title.opening.is_some() || (title.role != Role::Unknown && whole) || completes(title)
+    };
+    let is_stamp = |token: &Token<'_>| {
+        matches!(token.kind, Kind::Time | Kind::Mark)
+            || (token.text().bytes().filter(u8::is_ascii_digit).count() > 6 && token.date().is_none())
+    };
+    let fitting = found.iter().filter(fits).count() + cells(own).filter(|cell| cell.iter().all(is_stamp)).count();
+    // A heading, a label or a first row starts at the margin, with words of its own.
+    let margin = seed[0].bounds.left.min(other[0].bounds.left) + other[0].em();
+    let own_words = own[0].bounds.left < margin
+        && !completes(&found[0])
+        && found[0].unit.is_none()
+        && found[0].date.is_none()
+        && !is_stamp(&own[0]);
+    let apart = match found[0].role {
+        Role::Unknown => line > beside || found.len() < 3,
+        Role::Name | Role::Value | Role::Range | Role::Previous => found.len() == 1 && line > beside,
+        _ => found.len() <= 2,
+    };
     let letterhead =
         found.iter().any(|title| title.role == Role::OtherDate) && found.iter().any(|title| title.date.is_some());
-    near && fitting * 2 > found.len() && !labelled && !letterhead && !(own_words && (line > beside || found.len() < 3))
+    fitting * 2 > found.len() && !(own_words && apart) && !letterhead
 }
 
 /// Puts each line's titles before those that they stand over.
@@ -366,6 +422,11 @@ fn stacked<'a>(lines: impl DoubleEndedIterator<Item = Vec<Column<'a>>>) -> Vec<C
                 let own = column.role;
                 column.title = format!("{} {}", upper.title, column.title);
                 column.date = column.date.or(upper.date);
+                if let Some(date) =
+                    upper.opening.filter(|_| column.date.is_none()).and_then(|first| wrapped_date(&column.title, first))
+                {
+                    (column.date, column.title) = (Some(date), String::new());
+                }
                 column.unit = column.unit.or(upper.unit);
                 column.role = match (upper.role, own, role(&column.title, column.date.is_some())) {
                     (Role::Previous, Role::Date | Role::Collected, _) if column.date.is_none() => Role::Date,
@@ -398,8 +459,13 @@ fn date_from_above<'a>(columns: &mut Vec<Column<'a>>, above: &[Vec<Token<'a>>]) 
     let dated = above.iter().rev().find_map(|line| {
         let label = line.iter().position(|token| token.date().is_some())?;
         let only_dates = line[label..].iter().all(|token| matches!(token.kind, Kind::Date(_) | Kind::Time));
-        let titled = matches!(column(&line[..label]).role, Role::Collected | Role::Date);
-        let several = line.len() > label + 1 || !columns.iter().any(|column| column.role == Role::Value);
+        let titled = wide_cells(&line[..label]).count() == 1
+            && matches!(column(&line[..label]).role, Role::Collected | Role::Date);
+        let before_titles = columns.iter().all(|column| {
+            !matches!(column.role, Role::Range | Role::Unit) || column.bounds.left > line[label].bounds.right
+        });
+        let several = line[label + 1..].iter().any(|token| token.date().is_some())
+            || (before_titles && line[label].follows_gap() && columns.iter().all(|column| column.role != Role::Value));
         (only_dates && titled && several && line[label..].iter().all(|date| free(date, columns)))
             .then(|| &line[label..])
     });
@@ -419,6 +485,8 @@ fn settle(columns: &mut [Column<'_>]) {
     let mut split = columns.iter().filter(|column| column.role == Role::Split).map(|column| &column.title);
     let paired = split.next().zip(split.next()).is_some_and(|(a, b)| a != b) && count(columns, Role::Value) == 0;
     let limits = count(columns, Role::Low) > 0 && count(columns, Role::High) > 0;
+    let undated =
+        columns.iter().any(|column| column.role == Role::Value && column.date.is_none() && is_wholly_titled(column));
     let valued = count(columns, Role::Value) > 0;
     let ranged = count(columns, Role::Range) > 0 || limits;
     let first_result = columns.iter().position(|column| column.role.holds_results() || column.role == Role::Split);
@@ -426,6 +494,8 @@ fn settle(columns: &mut [Column<'_>]) {
     for (at, column) in columns.iter_mut().enumerate() {
         let normal = Meaning::of(&column.title).is(Sense::NormalBand);
         column.role = match column.role {
+            // Beside a column called `Result`, one that has only a date holds earlier results.
+            Role::Value if undated && column.date.is_some() && column.title.trim().is_empty() => Role::Previous,
             Role::Split if paired => Role::Value,
             Role::Split if normal && !ranged && valued => Role::Range,
             Role::Split if !valued => Role::Unknown,

@@ -5,7 +5,7 @@ use chartgate_terms::{Name, is_test_name};
 use super::geometry::overlap;
 use super::header::{Header, Role};
 use super::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of};
-use super::wrapping::is_latin;
+use super::wrapping::{is_latin, without_unit};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 /// A line of a table, divided.
@@ -44,6 +44,12 @@ pub(super) enum Verdict {
     /// `Age`, `Page`, `Reference range`: a label of the report's own.
     Label,
     Prose,
+}
+
+/// The verdict on a name that may end in its unit.
+pub(super) fn judge_printed(name: &[Token<'_>]) -> Verdict {
+    let bare = without_unit(text_of(name));
+    judge(bare, &Name::parse(bare))
 }
 
 pub(super) fn judge(name: &str, parsed: &Name) -> Verdict {
@@ -95,6 +101,12 @@ pub(super) fn mentions_band(name: &str) -> bool {
     mentioned(name, &[Sense::Band, Sense::NormalBand, Sense::RangeColumn]).is_some()
 }
 
+/// `(Hexokinase)` and `Photometry` name no test.
+pub(super) fn is_method(name: &str) -> bool {
+    let bracketed = name.starts_with('(') && name.find(')') == Some(name.len() - 1);
+    (bracketed || Meaning::of(name).is(Sense::Method)) && !is_test_name(name)
+}
+
 const NAME_WORDS_MAX: usize = 13;
 
 /// How many of a cell's tokens are the name. `later` are the line's other cells.
@@ -135,6 +147,7 @@ fn starts_fields(cell: &[Token<'_>], at: usize) -> bool {
     let number_later = || cell[at + 1..].iter().any(|later| later.is_number() && !later.bracketed);
     match token.kind {
         _ if token.bracketed || glued => false,
+        Kind::Number(None, numeral) if numeral.is_whole() && is_test_name(text_of(&cell[..=at])) => false,
         // `Glucose 120 min 140 mg/dL`, `Vitamin D 25 OH 30 ng/mL`, `Omega 3 5.2 %`.
         Kind::Number(comparator, numeral) => next.is_none_or(|next| match next.kind {
             Kind::Word => is_range_label(next) || next.text().contains('/') || next.bracketed || !number_later(),
@@ -189,7 +202,7 @@ fn is_text(cell: &[Token<'_>]) -> bool {
     let Some(first) = tokens.next() else { return false };
     let second = tokens.next();
     match first.kind {
-        Kind::Word => true,
+        Kind::Word => !is_code(text_of(cell)),
         Kind::Date(_) | Kind::Time => false,
         Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
             second.is_some_and(|second| second.is_word() && !second.text().contains('/'))

@@ -40,7 +40,18 @@ impl Outline {
             wide_cells(line).next().is_some_and(|wide| wide.len() == cell.len()) && (cell.len() == line.len() || dated);
         let notes = leading(lexicon::words(text), &[Sense::Notes])
             .is_some_and(|(length, _)| words <= length + 3 || self.has_rows);
-        if notes || (alone && mentioned(text, &[Sense::Goals]).is_some()) {
+        // The header of a table of goals or bands.
+        let worded = !line
+            .iter()
+            .any(|token| token.is_number() || token.is_range() || token.date().is_some() || token.is_unit());
+        let heads_bands = worded
+            && self.has_rows
+            && wide_cells(line).count() > 1
+            && wide_cells(line).any(|cell| {
+                Meaning::of(text_of(cell)).is_any(&[Sense::Goals, Sense::Band])
+                    || cell.len() < 5 && mentioned(text_of(cell), &[Sense::Goals]).is_some()
+            });
+        if notes || heads_bands || (alone && mentioned(text, &[Sense::Goals]).is_some()) {
             self.in_notes = true;
             return;
         }

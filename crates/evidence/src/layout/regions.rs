@@ -100,10 +100,10 @@ struct Gutter {
 
 /// The second table starts at its first title, or at its names where the title is centred over them.
 fn gutter_between(left: &Header<'_>, right: &Header<'_>, lines: &[Vec<Token<'_>>]) -> Gutter {
-    let after = left.columns.last().map_or(0.0, |column| column.bounds.right);
+    let (from, after) = left.columns.last().map_or((0.0, 0.0), |column| (column.bounds.left, column.bounds.right));
     let title = right.columns[0].bounds;
     let starts = lines.iter().flat_map(|line| cells(line)).filter(|cell| {
-        (after..title.left).contains(&cell[0].bounds.left) && cell[0].is_word() && Name::parse(text_of(cell)).is_known()
+        (from..title.left).contains(&cell[0].bounds.left) && cell[0].is_word() && Name::parse(text_of(cell)).is_known()
     });
     let x = starts.map(|cell| cell[0].bounds.left).fold(title.left, f32::min);
     Gutter { x: (x - title.height()).max((after + x) / 2.0).min(x - 0.5), top: f32::MIN, bottom: f32::MAX }

@@ -152,8 +152,7 @@ pub(super) fn phrase(tokens: &[Token<'_>], senses: &[Sense]) -> Option<(usize, M
 
 pub(super) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
     let text = strip.text.as_str();
-    let mut dates =
-        find_dates(text).into_iter().filter(|(at, _)| !text[at.clone()].contains(BREAK) || at.len() > 12).peekable();
+    let mut dates = dates(text).peekable();
     let mut tokens: Vec<Token<'a>> = Vec::new();
     let (mut start, mut opens, mut depth, mut numbered) = (0, true, 0_u32, false);
     while let Some(first) = text[start..].chars().next() {
@@ -184,6 +183,16 @@ pub(super) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
         start = end;
     }
     tokens
+}
+
+/// The dates in each cell, with their places in the line.
+fn dates(text: &str) -> impl Iterator<Item = (Range<usize>, PrintedDate)> {
+    let mut next = 0;
+    text.split(BREAK).flat_map(move |cell| {
+        let start = next;
+        next += cell.len() + 1;
+        find_dates(cell).into_iter().map(move |(at, date)| (start + at.start..start + at.end, date))
+    })
 }
 
 const UNIT_WORDS_MAX: usize = 4;

@@ -9,9 +9,10 @@ use super::draft::{Draft, Naming};
 use super::fields::{Fields, Table};
 use super::geometry::overlap;
 use super::header::{Column, Header, Role};
+use super::names::{Verdict, judge_printed};
 use super::ranges;
 use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
-use super::wrapping::{join, split_unit};
+use super::wrapping::join;
 use crate::lines::Rules;
 
 /// The results of a flowsheet whose first dated line is `first`, and the lines that it takes. None lie above `floor`.
@@ -28,8 +29,7 @@ pub(super) fn read<'a>(
             .position(|token| token.follows_gap() && token.bounds.left > side.right && token.kind != Kind::Time)
             .unwrap_or(line.len())
     };
-    let is_test =
-        |cell: &[Token<'_>]| Name::parse(split_unit(text_of(cell)).map_or(text_of(cell), |(name, _)| name)).is_known();
+    let is_test = |cell: &[Token<'_>]| judge_printed(cell) == Verdict::Test;
     if !is_dated(&lines[first]) {
         return None;
     }
@@ -99,8 +99,14 @@ impl<'a> Test<'a> {
         let name = cell[0].through(&cell[cell.len() - 1], Kind::Word);
         let mut naming = Naming::plain(name, Name::default());
         naming.parsed = Name::parse(&naming.analyte);
-        let column =
-            Column { role: Role::Value, bounds: name.bounds, date: None, unit: None, title: naming.analyte.clone() };
+        let column = Column {
+            role: Role::Value,
+            bounds: name.bounds,
+            date: None,
+            unit: None,
+            title: naming.analyte.clone(),
+            opening: None,
+        };
         Self { naming, column, range: Vec::new() }
     }
 

@@ -5,7 +5,7 @@ use chartgate_terms::Name;
 use super::entries::{Entry, Tie};
 use super::geometry::{Stacks, left_edge, overlap};
 use super::header::Role;
-use super::names::{Verdict, mentions_band};
+use super::names::{Verdict, is_method, mentions_band};
 use super::tokens::{Kind, bounds_of};
 use super::wrapping::split_unit;
 
@@ -111,11 +111,11 @@ impl Body {
         }
     }
 
-    pub fn standing(&self, candidate: &Candidate<'_, '_>, in_notes: bool) -> Standing {
+    pub fn standing(&self, candidate: &Candidate<'_, '_>, in_notes: bool, after_result: bool) -> Standing {
         let Candidate { entry, verdict, .. } = candidate;
         let Some(reading) = entry.fields.current().or(entry.fields.readings.first()) else { return Standing::Other };
         let (known, strong, value) = (*verdict == Verdict::Test, candidate.is_strong(), &reading.value);
-        let ranged = !reading.bands.is_empty();
+        let ranged = reading.bands.iter().any(|band| !in_notes || known || std::ptr::eq(band.first.strip, value.strip));
         let own = usize::from(strong);
         let name = bounds_of(entry.name_lines[0]);
         let name_in_line = self.names.count_at(&left_edge(&name, 0.5)) > own;
@@ -144,6 +144,15 @@ impl Body {
         let bounded = value.is_number() && !value.is_plain_number();
         let full = reading.unit.is_some() && ranged;
 
+        if !known
+            && entry.own.iter().filter(|token| token.is_word() && token.start > value.start).count() > 8
+            && !ranged
+        {
+            return Standing::Other;
+        }
+        if !entry.name.contains(char::is_alphabetic) || is_method(&entry.name) {
+            return if in_table { Standing::Unread } else { Standing::Other };
+        }
         if !matches!(verdict, Verdict::Test | Verdict::Unknown)
             && !(in_table && full && !bounded && !in_notes && *verdict != Verdict::Prose)
         {
@@ -169,6 +178,11 @@ impl Body {
             if among_ranges || goal {
                 return Standing::Other;
             }
+            // After a table whose rows have ranges, a bare limit is a goal unless it runs straight on in the same columns.
+            let ranged_table = self.orders.iter().sum::<usize>() >= 2;
+            if ranged_table && !inside && entry.tie == Tie::Beside && !(in_table && value_in_line && after_result) {
+                return if in_table && value_in_line { Standing::Unconfirmed } else { Standing::Unread };
+            }
             if !in_table
                 && entry.tie != Tie::Labelled
                 && !(known && reading.unit.is_some() && (unaligned || entry.tie != Tie::Beside))
@@ -183,10 +197,15 @@ impl Body {
                 Standing::Result
             }
             Tie::Labelled => Standing::Unconfirmed,
+            _ if value.kind == Kind::Word && in_notes => Standing::Other,
             _ if value.kind == Kind::Word && (ranged || reading.unit.is_some()) => Standing::Unread,
             _ if value.kind == Kind::Word => {
                 if in_table && (self.headed || inside) {
-                    if known { Standing::Result } else { Standing::Unconfirmed }
+                    if candidate.name.identify(None, None).is_some_and(|test| test.unit().is_none()) {
+                        Standing::Result
+                    } else {
+                        Standing::Unconfirmed
+                    }
                 } else {
                     Standing::Other
                 }

@@ -59,7 +59,7 @@ impl Pair<'_, '_> {
         let runs_on = second.starts_with(|c: char| c.is_lowercase() || c == '/') && !is_test_name(second);
         let next_word = lower[0].bounds.width() + 0.3 * em;
         let full = a.right + next_word > self.limit - em;
-        let joined_known = || is_test_name(&join(first, second));
+        let joined_known = || is_test_name(without_unit(&join(first, second)));
         let remark = text.contains(": ")
             || text.ends_with(':')
             || mentioned(text, &[Sense::Prose]).is_some()
@@ -67,7 +67,7 @@ impl Pair<'_, '_> {
         let method = mentioned(text, &[Sense::Method]).is_some();
         let heads = !is_below && !broken && !runs_on && !bracketed;
         match () {
-            () if !is_below && text.starts_with('(') => Wrap::No,
+            () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em
@@ -80,7 +80,7 @@ impl Pair<'_, '_> {
                 }
             }
             () if is_below && !broken && is_latin(first) != is_latin(second) => Wrap::Aside,
-            () if broken && !remark => Wrap::Certain,
+            () if (broken && !remark) || (!is_below && !second.contains(char::is_alphabetic)) => Wrap::Certain,
             () if is_below && method && !(self.close && full && !bracketed) => Wrap::Aside,
             () if remark => Wrap::No,
             () if joined_known()
@@ -129,6 +129,10 @@ pub(super) fn split_unit(name: &str) -> Option<(&str, &str)> {
         && !matches!(unit.trim(), "s" | "g" | "S" | "G")
         || (unit == "s" && rest.ends_with(' '));
     Some((rest.trim_end_matches([' ', ',']), unit.trim())).filter(|(rest, _)| is_unit && !rest.is_empty())
+}
+
+pub(super) fn without_unit(name: &str) -> &str {
+    split_unit(name).map_or(name, |(name, _)| name)
 }
 
 fn is_unit_in_brackets(text: &str) -> bool {
