@@ -71,7 +71,7 @@ pub enum Doubt {
     /// Other text is printed over it.
     Overprinted,
     StruckThrough,
-    /// It runs on under a box or past the edge of its cell.
+    /// It runs on into text that cannot be seen, as under a box or past the edge of its cell.
     PartlyHidden,
     /// The font does not say what one of its glyphs means; the text has U+FFFD there.
     Unmapped,
@@ -89,7 +89,7 @@ impl std::fmt::Display for Doubt {
             Self::FontMapping { shown } => write!(f, "its font draws it as \"{shown}\""),
             Self::Overprinted => f.write_str("other text is printed over it"),
             Self::StruckThrough => f.write_str("it is struck through"),
-            Self::PartlyHidden => f.write_str("part of it is covered or cut off"),
+            Self::PartlyHidden => f.write_str("part of it is hidden or cut off"),
             Self::Unmapped => f.write_str("its font does not say what a character means"),
             Self::Unclear => f.write_str("the scan does not show it clearly"),
             Self::ReadingsDiffer { other } => write!(f, "another reading of the scan gave \"{other}\""),

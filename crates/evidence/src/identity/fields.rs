@@ -1,5 +1,7 @@
 //! A page's cells, cut into labels and their values.
 
+use std::borrow::Cow;
+
 use chartgate_reader::Rect;
 
 use super::words::{Sense, Token, leading, tokens};
@@ -25,7 +27,7 @@ pub(super) const LABELS: &[Sense] = &[
 pub(super) struct Field<'a> {
     pub label: Option<Sense>,
     pub colon: bool,
-    pub text: &'a str,
+    pub text: Cow<'a, str>,
     pub line: usize,
     /// Its cell's.
     pub bounds: Rect,
@@ -47,12 +49,19 @@ impl<'a> Fields<'a> {
                 if let (Some(rest), Some(last)) = (text.strip_prefix(':'), all[first..].last_mut()) {
                     if last.label.is_none() || !last.text.is_empty() {
                         (last.label, last.text) =
-                            (last.label.filter(|label| *label == Sense::Party).or(Some(Sense::Field)), "");
+                            (last.label.filter(|label| *label == Sense::Party).or(Some(Sense::Field)), "".into());
                     }
                     last.colon = true;
                     text = rest;
                 }
+                let count = all.len();
                 cut(text.trim(), number, cell.bounds, &mut all);
+                if all.len() == count + 1
+                    && is_continued(&all[first..])
+                    && let Some(rest) = all.pop()
+                {
+                    all[count - 1].text += Cow::from(format!(" {}", rest.text));
+                }
             }
             // `Name` over a column of tests labels no person.
             if all[first..].iter().any(|field| field.label == Some(Sense::Name) && !field.colon) && heads_results(line)
@@ -68,7 +77,7 @@ impl<'a> Fields<'a> {
         let field = &self.all[at];
         let unlabelled = |index: &usize| self.all[*index].label.is_none();
         let beside = Some(at + 1).filter(|next| self.all.get(*next).is_some_and(|next| next.line == field.line));
-        let places = match field.text {
+        let places = match &*field.text {
             "" => [beside.filter(unlabelled), self.below(at).filter(unlabelled)],
             _ => [Some(at), None],
         };
@@ -98,6 +107,14 @@ impl<'a> Fields<'a> {
 /// Bounds every search around a field, which keeps a crowded page linear.
 pub(super) const NEIGHBOURS_MAX: usize = 60;
 
+/// Whether a line's last field goes on with the one-word value before it, as in `Name:  DOE   JANE`.
+fn is_continued(line: &[Field]) -> bool {
+    let [before @ .., value, rest] = line else { return false };
+    let labelled = value.colon || value.label.is_none() && before.last().is_some_and(|l| l.colon && l.text.is_empty());
+    let close = rest.bounds.left - value.bounds.right < 2.0 * rest.bounds.height();
+    labelled && close && rest.label.is_none() && !value.text.is_empty() && !value.text.contains(' ')
+}
+
 fn heads_results(line: &Line) -> bool {
     let columns = [ReportSense::ValueColumn, ReportSense::UnitColumn, ReportSense::RangeColumn];
     line.cells.iter().any(|cell| Meaning::of(&cell.text).is_any(&columns))
@@ -105,12 +122,12 @@ fn heads_results(line: &Line) -> bool {
 
 fn cut<'a>(text: &'a str, line: usize, bounds: Rect, fields: &mut Vec<Field<'a>>) {
     let tokens = tokens(text);
-    let mut open = Field { label: None, colon: false, text: "", line, bounds };
+    let mut open = Field { label: None, colon: false, text: "".into(), line, bounds };
     let (mut start, mut at) = (0, 0);
     let mut close = |field: Field<'a>, value: &'a str| {
         let text = value.trim_start_matches([' ', '.']).trim_end_matches(SEPARATORS);
         if field.label.is_some() || !text.is_empty() {
-            fields.push(Field { text, ..field });
+            fields.push(Field { text: text.into(), ..field });
         }
     };
     while at < tokens.len() {
@@ -120,7 +137,7 @@ fn cut<'a>(text: &'a str, line: usize, bounds: Rect, fields: &mut Vec<Field<'a>>
             continue;
         };
         close(open, before);
-        open = Field { label: Some(label.sense), colon: label.colon, text: "", line, bounds };
+        open = Field { label: Some(label.sense), colon: label.colon, text: "".into(), line, bounds };
         start = label.end;
         at += tokens[at..].iter().take_while(|token| token.span.start < start).count();
     }
@@ -189,7 +206,10 @@ fn label_at(text: &str, tokens: &[Token], before: &str, open: &Field) -> Option<
         let names_party = tokens[..longer].iter().any(|token| token.is(&[Sense::Party]));
         return Some(Label { sense: if names_party { Sense::Party } else { Sense::Field }, colon: true, end });
     }
-    let starts_cell = first && open.label.is_none();
+    // `Ward`, `Page` and `Pat` are names too.
+    let rest = &text[own_end..];
+    let in_name = rest.starts_with([',', '-']) || sense == Sense::Field && !rest.contains(|c: char| c.is_ascii_digit());
+    let starts_cell = first && open.label.is_none() && (!in_name || tokens.len() == length);
     let has_value = tokens
         .iter()
         .skip(length)

@@ -105,9 +105,9 @@ fn add_labelled(fields: &Fields, at: usize, calendar: Calendar, found: &mut Vec<
 }
 
 /// Without a colon, a label may be a word of a sentence or a heading, so more is asked of its value.
-fn labelled_name<'a>(fields: &Fields<'a>, at: usize, value: usize) -> Option<Name<'a>> {
+fn labelled_name<'a>(fields: &'a Fields, at: usize, value: usize) -> Option<Name<'a>> {
     let (field, holder) = (&fields.all[at], &fields.all[value]);
-    let name = values::name(holder.text)?;
+    let name = values::name(&holder.text)?;
     let whole = name.words >= 2 || field.label.is_some_and(|label| PARTS.contains(&label));
     let followed_by_details = || fields.all.get(at + 1).is_some_and(|next| next.line == field.line && is_detail(next));
     let next_to_part = || {
@@ -118,6 +118,7 @@ fn labelled_name<'a>(fields: &Fields<'a>, at: usize, value: usize) -> Option<Nam
         (true, _) if holder.line == field.line && field.label != Some(Sense::Client) => {
             name.likely || name.words <= 4 && !name.text.ends_with('.')
         }
+        (false, false) if field.label == Some(Sense::Patient) && holder.line == field.line => name.plain && whole,
         (false, true) => name.likely && whole && (name.titled || followed_by_details() || !name.rest.is_empty()),
         _ => {
             name.likely
@@ -147,7 +148,7 @@ fn is_detail(field: &Field) -> bool {
 fn add_details(fields: &Fields, at: usize, calendar: Calendar, labelled: usize, found: &mut Vec<Mention>) {
     let field = &fields.all[at];
     let details = if is_detail(field) {
-        let mut values = fields.values(at).map(|value| values::details(fields.all[value].text, field.label, calendar));
+        let mut values = fields.values(at).map(|value| values::details(&fields.all[value].text, field.label, calendar));
         values.find(|details| match field.label {
             Some(Sense::Born) => !details.born.is_empty(),
             Some(Sense::Age) => details.age_years.is_some(),
@@ -160,7 +161,11 @@ fn add_details(fields: &Fields, at: usize, calendar: Calendar, labelled: usize, 
             .map(|mark| values::details(&field.text[mark..], None, calendar))
     };
     let Some(details) = details else { return };
-    if details.born.is_empty() && !field.colon && field.text.len() > 30 {
+    if details.born.is_empty()
+        && !field.colon
+        && !field.text.is_empty()
+        && (field.text.len() > 30 || !values::opens_with_detail(&field.text))
+    {
         return;
     }
     let distance =
@@ -187,7 +192,7 @@ fn add_details(fields: &Fields, at: usize, calendar: Calendar, labelled: usize, 
 }
 
 /// An unlabelled name before a detail on its line, or at the head of the block above it.
-fn name_near<'a>(fields: &Fields<'a>, at: usize) -> Option<Name<'a>> {
+fn name_near<'a>(fields: &'a Fields, at: usize) -> Option<Name<'a>> {
     let line = fields.all[at].line;
     let before = (0..=at).rev().take(NEIGHBOURS_MAX).take_while(|index| fields.all[*index].line == line);
     let block = |start: usize| {
@@ -199,9 +204,9 @@ fn name_near<'a>(fields: &Fields<'a>, at: usize) -> Option<Name<'a>> {
     before.clone().find_map(|index| unlabelled_name(fields, index)).or_else(|| before.clone().find_map(block))
 }
 
-fn unlabelled_name<'a>(fields: &Fields<'a>, at: usize) -> Option<Name<'a>> {
+fn unlabelled_name<'a>(fields: &'a Fields, at: usize) -> Option<Name<'a>> {
     let field = &fields.all[at];
-    let name = values::name(field.text).filter(|name| name.likely && !name.doctor && name.words >= 2)?;
+    let name = values::name(&field.text).filter(|name| name.likely && !name.doctor && name.words >= 2)?;
     let labels_it = |index: usize| fields.all[index].label.is_some() && fields.values(index).next() == Some(at);
     let is_value = at.checked_sub(1).is_some_and(labels_it) || fields.above(at).is_some_and(labels_it);
     // A number beside it makes it a street or a town.

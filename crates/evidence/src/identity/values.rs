@@ -26,7 +26,9 @@ pub(super) struct Name<'a> {
     pub words: usize,
     pub titled: bool,
     pub doctor: bool,
-    /// It is capitalised, and has no word of a heading, an address or a sentence.
+    /// It has no word of a heading, an address or a sentence.
+    pub plain: bool,
+    /// It is also capitalised.
     pub likely: bool,
 }
 
@@ -50,7 +52,10 @@ pub(super) fn name(text: &str) -> Option<Name<'_>> {
     let is_title = |token: &Token| token.is(&[Sense::Title, Sense::Doctor]);
     let words = tokens.iter().filter(|token| !is_title(token) && token.number().is_none()).count();
     let capitals = tokens.iter().filter(|token| !name[token.span.clone()].starts_with(char::is_lowercase)).count();
-    let foreign = |token: &Token| token.folded.len() > 2 && (token.is(&[Sense::NotName]) || token.is(LABELS));
+    let foreign = |token: &Token| {
+        token.folded.len() > 2 && (token.is(&[Sense::NotName]) || token.is(LABELS) && !name.contains([',', '-']))
+    };
+    let plain = !tokens.iter().any(foreign);
     let says_none = tokens.iter().all(|token| token.is(&[Sense::NotName]) || token.folded.len() == 1);
     ((1..=NAME_WORDS_MAX).contains(&words) && !says_none && !name.contains(['@', ':', '=', '%'])).then(|| Name {
         text: name,
@@ -58,8 +63,14 @@ pub(super) fn name(text: &str) -> Option<Name<'_>> {
         words,
         titled: leading(&tokens, &[Sense::Title]).is_some() || tokens[0].is(&[Sense::TitleFirst]) && words > 2,
         doctor: tokens.iter().any(|token| token.is(&[Sense::Doctor]) || token.folded == "docteur"),
-        likely: 2 * capitals >= tokens.len() && capitals >= words.min(2) && !tokens.iter().any(foreign),
+        plain,
+        likely: plain && 2 * capitals >= tokens.len() && capitals >= words.min(2),
     })
+}
+
+/// Whether `text` starts with a number or a sex, as it does after `Sex` but not after the `Sex` of `Sex hormones`.
+pub(super) fn opens_with_detail(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit()) || sex(text).is_some()
 }
 
 fn is_code(word: &str) -> bool {

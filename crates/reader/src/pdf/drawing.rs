@@ -177,3 +177,27 @@ impl Plane {
 pub(super) fn to_page_rect(rect: Rect) -> crate::Rect {
     crate::Rect { left: rect.x0 as f32, top: rect.y0 as f32, right: rect.x1 as f32, bottom: rect.y1 as f32 }
 }
+
+/// Joins rules that continue each other, as the dashes of a line and the edges of neighbouring cells do.
+pub(super) fn merged(mut rules: Vec<crate::Rect>) -> Vec<crate::Rect> {
+    const GAP_MAX: f32 = 1.5;
+    // Whether it is level, its place across in half points, and its start and end along.
+    let line = |rule: &crate::Rect| match rule.width() > rule.height() {
+        true => (true, (rule.top + rule.bottom).round() as i32, rule.left, rule.right),
+        false => (false, (rule.left + rule.right).round() as i32, rule.top, rule.bottom),
+    };
+    rules.sort_by_cached_key(|rule| {
+        let (level, across, start, _) = line(rule);
+        (level, across, (start * 16.0) as i32)
+    });
+    rules.dedup_by(|next, last| {
+        let (next_line, last_line) = (line(next), line(last));
+        let continues =
+            (next_line.0, next_line.1) == (last_line.0, last_line.1) && next_line.2 <= last_line.3 + GAP_MAX;
+        if continues {
+            *last = last.union(next);
+        }
+        continues
+    });
+    rules
+}

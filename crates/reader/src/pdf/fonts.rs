@@ -14,6 +14,8 @@ use super::mapping::{Encodings, OwnNames, Tally, contradiction};
 /// In thousandths of an em. Regular text faces have stems of 50 to 100, and bold ones 120 or more.
 const BOLD_STEM_MIN: f64 = 108.0;
 
+const USUAL_INK: Rect = Rect::new(50.0, 0.0, 450.0, 600.0);
+
 /// The fonts met so far in one document.
 #[derive(Default)]
 pub(super) struct Fonts {
@@ -73,7 +75,10 @@ impl Fonts {
                 let program = &mut self.programs[font.unwrap_or_default()];
                 let is_symbol = program.is_symbol;
                 let outline = program.outline(glyph, mapped.as_ref());
-                (glyph.advance_width(), outline.ink, outline.own.as_slice(), is_symbol)
+                // A viewer finds such a letter in a font of its own where the substitute here has none.
+                let lacking = glyph.glyph_id().to_u32() == 0
+                    && matches!(mapped, Some(BfString::Char(letter)) if letter > '\u{ff}' && !letter.is_whitespace());
+                (glyph.advance_width(), outline.ink.or(lacking.then_some(USUAL_INK)), outline.own.as_slice(), is_symbol)
             }
             Glyph::Type3(glyph) => {
                 let ink = *self.type3_ink.entry(glyph.cache_key()).or_insert_with(|| {
@@ -86,9 +91,9 @@ impl Fonts {
         };
         let mut own_name = OwnName::Unknown;
         match mapped {
-            // Ink that is said to be a space could be a digit or a sign, left out of the text.
-            Some(BfString::Char(' ')) if ink.is_some() && own.iter().any(char::is_ascii_graphic) => {
-                text.push(char::REPLACEMENT_CHARACTER)
+            // Some writers map to a space what they do not know.
+            Some(BfString::Char(' ')) if ink.is_some() && own.first().is_some_and(char::is_ascii_graphic) => {
+                text.push(own[0])
             }
             Some(BfString::Char(letter)) if !letter.is_control() => {
                 text.push(if is_symbol { from_symbol_font(letter) } else { letter });

@@ -1,5 +1,7 @@
 //! What a word's neighbours say about it: doubles, watermarks, overprints, split words and raised text.
 
+use foldhash::HashSet;
+
 use super::drawing::{Drawing, Source, to_page_rect};
 use super::words::{Piece, WORD_GAP};
 use crate::bands::Bands;
@@ -69,16 +71,14 @@ fn drop_watermarks(pieces: &[Piece], pairs: &[(usize, usize)], drawing: &Drawing
     sizes.sort_by(f32::total_cmp);
     let Some(usual) = sizes.get(sizes.len() / 2) else { return };
     let oversized = |index: usize| pieces[index].word.size > WATERMARK_SIZE_MIN.max(WATERMARK_RATIO_MIN * usual);
+    let both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+    let across = both_ways.filter(|&(a, b)| oversized(a) && !oversized(b) && inks_collide(&pieces[a], &pieces[b]));
+    let crossing: HashSet<usize> = across.map(|(large, _)| pieces[large].run).collect();
     for (index, piece) in pieces.iter().enumerate().filter(|(index, _)| oversized(*index)) {
         let paint = &drawing.runs[piece.run].paint;
         let pale =
             matches!(paint.source, Source::Colour(colour) if colour.iter().all(|part| (0.6..0.99).contains(part)));
-        kept[index] = !pale && paint.opacity > 0.6;
-    }
-    for (large, small) in pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
-        if oversized(large) && !oversized(small) && inks_collide(&pieces[large], &pieces[small]) {
-            kept[large] = false;
-        }
+        kept[index] = !pale && paint.opacity > 0.6 && !crossing.contains(&piece.run);
     }
 }
 
@@ -120,8 +120,8 @@ fn meet(left: &mut Piece, right: &mut Piece, drawing: &Drawing) -> bool {
             }
             right.word.joined |= touching && (level || left.word.script.is_some() || right.word.script.is_some());
         }
-        (None, Some(Concealment::Covered)) if touching && level => doubt(left, Doubt::PartlyHidden),
-        (Some(Concealment::Covered), None) if touching && level => doubt(right, Doubt::PartlyHidden),
+        (None, Some(_)) if touching && level => doubt(left, Doubt::PartlyHidden),
+        (Some(_), None) if touching && level => doubt(right, Doubt::PartlyHidden),
         _ => {}
     }
     false

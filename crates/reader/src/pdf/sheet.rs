@@ -13,7 +13,7 @@ use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::vello_cpu::{self, Pixmap, RasterizerSettings, RenderContext, TargetInit};
 use hayro::{RenderCache, RenderSettings};
 
-use super::drawing::{Drawing, Source, to_page_rect};
+use super::drawing::{Drawing, Source, merged, to_page_rect};
 use super::fonts::Fonts;
 use super::recorder::Recorder;
 use super::{damage, layers, neighbours, visibility, words};
@@ -61,7 +61,7 @@ impl<'a> Sheet<'a> {
             number,
             width: self.bounds.width() as f32,
             height: self.bounds.height() as f32,
-            rules: rules.map(|rule| to_page_rect(rule.bounds.intersect(self.bounds))).collect(),
+            rules: merged(rules.map(|rule| to_page_rect(rule.bounds.intersect(self.bounds))).collect()),
             damage: self.damage().map(String::from),
             ..Page::default()
         };

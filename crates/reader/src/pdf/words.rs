@@ -36,8 +36,9 @@ pub(super) fn build(drawing: &Drawing) -> Vec<Piece> {
     for backwards in letters.chunk_by_mut(|a, b| a.is_right_to_left() && b.is_right_to_left() && continues(b, a)) {
         backwards.reverse();
     }
+    let mut spacing = 0.0;
     for phrase in letters.chunk_by(continues) {
-        let spacing = letter_spacing(phrase);
+        spacing = letter_spacing(phrase, spacing);
         // A space glyph that takes no room separates nothing.
         let same_word = |a: &Letter, b: &Letter| gap(a, b) < spacing + if b.space_before { 0.04 } else { WORD_GAP };
         pieces.extend(phrase.chunk_by(same_word).map(|letters| piece(letters, drawing)));
@@ -109,8 +110,8 @@ fn continues(a: &Letter, b: &Letter) -> bool {
         && gap(a, b) < PHRASE_GAP
 }
 
-/// The usual gap between a phrase's letters, in ems.
-fn letter_spacing(phrase: &[Letter]) -> f32 {
+/// The usual gap between a phrase's letters, in ems. `before` is that of the phrase before it.
+fn letter_spacing(phrase: &[Letter], before: f32) -> f32 {
     let gaps = || phrase.windows(2).filter(|pair| !pair[1].space_before).map(|pair| gap(&pair[0], &pair[1]));
     if gaps().all(|gap| gap.abs() < 0.03) {
         return 0.0;
@@ -119,7 +120,7 @@ fn letter_spacing(phrase: &[Letter]) -> f32 {
     gaps.sort_by(f32::total_cmp);
     let usual = gaps[(gaps.len() - 1) / 3];
     let is_letter = |letter: &&Letter| letter.text.starts_with(char::is_alphabetic);
-    let spelled_out = phrase.iter().filter(is_letter).count() >= 3;
+    let spelled_out = phrase.iter().filter(is_letter).count() >= 3 || (usual - before).abs() < 0.01;
     if usual > DIGIT_SPACING_MAX && !spelled_out || usual < 0.0 && gaps.len() < 3 { 0.0 } else { usual }
 }
 

@@ -172,3 +172,43 @@ impl Sample {
 }
 
 const PREFIXED: [&str; 7] = ["g", "mol", "l", "iu", "ui", "u", "kat"];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scan::{Grey, decode};
+    use crate::{Options, Reader};
+
+    /// Whether the ink of `printed` bears out `read`, whose box leaves out the first `skipped` characters.
+    fn is_borne_out(printed: &str, read: &str, skipped: usize) -> bool {
+        let text = format!("{printed}\n\n1234567890");
+        let page = Reader::in_process().read(text.as_bytes(), &Options::default()).unwrap().pages.remove(0);
+        let image: Grey =
+            decode(&Reader::in_process().render(text.as_bytes(), 1, 288, &Options::default()).unwrap()).unwrap();
+        let mut words = page.words;
+        words[0].text = read.into();
+        words[0].bounds.left += 6.0 * skipped as f32;
+        words.iter_mut().for_each(|word| word.bounds = crate::scan::scaled(word.bounds, 4.0, 4.0));
+        place_and_check(&mut words, &Ink::of(&image));
+        words[0].doubt.is_none()
+    }
+
+    #[test]
+    fn the_ink_refutes_what_every_reading_could_get_wrong() {
+        for (printed, misread, skipped) in [
+            ("13.4", "134", 0),
+            (".5", "5", 0),
+            ("-3.4", "3.4", 0),
+            ("-3.4", "3.4", 1),
+            ("<0.5", "0.5", 1),
+            ("111", "11", 0),
+            ("185,000", "185.000", 0),
+            ("5.0mg", "50mg", 0),
+            ("µmol/L", "pmol/L", 0),
+        ] {
+            assert!(is_borne_out(printed, printed, 0), "{printed}");
+            assert!(!is_borne_out(printed, misread, skipped), "{printed} as {misread}");
+        }
+        assert!(is_borne_out("pmol/L", "pmol/L", 0));
+    }
+}

@@ -1,0 +1,11 @@
+//! The reader, tested from outside on files that the tests make.
+
+mod errors;
+mod files;
+mod fonts;
+mod fuzz;
+mod hidden;
+mod isolation;
+mod scans;
+mod text;
+mod words;
