@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use chartgate_evidence::{Claim, Finding};
+use chartgate_core::{Claim, Effect, Finding, OpenConflict};
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -24,6 +24,18 @@ impl Table {
         self.lines.push((cells.iter().map(|cell| printable(cell)).collect(), findings.to_vec()));
     }
 
+    /// For a [`results_table`].
+    pub fn push_result(&mut self, verdict: &str, claim: &Claim, earlier: bool, findings: &[Finding]) {
+        let [unit, flag, date] = [&claim.unit, &claim.flag, &claim.collected].map(|text| text.as_deref().unwrap_or(""));
+        let page = claim.page.map_or(String::new(), |page| page.to_string());
+        let date = if earlier { format!("{date} (earlier)") } else { date.to_owned() };
+        self.push(&[verdict, &page, &claim.analyte, &value(claim), unit, &range(claim), flag, date.trim()], findings);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.lines.len() == 1
+    }
+
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let mut widths = Vec::new();
         for (cells, _) in &self.lines {
@@ -39,6 +51,19 @@ impl Table {
             write_findings(out, findings)?;
         }
         Ok(())
+    }
+}
+
+pub fn results_table() -> Table {
+    Table::new(&["Verdict", "Page", "Test", "Result", "Unit", "Range", "Flag", "Collected"])
+}
+
+/// Prints items as JSON Lines, or as a table, or says that there are none.
+pub fn list<T: Serialize>(json: bool, out: &mut impl Write, items: &[T], none: &str, table: impl Fn(&[T]) -> Table) -> io::Result<()> {
+    match items {
+        _ if json => items.iter().try_for_each(|item| write_json_line(out, item)),
+        [] => writeln!(out, "{none}"),
+        _ => table(items).write(out),
     }
 }
 
@@ -58,11 +83,11 @@ pub fn write_remedies<'a>(out: &mut impl Write, findings: impl IntoIterator<Item
     if !held.is_empty() {
         writeln!(out, "\nWhat to do next:")?;
     }
-    let known = CODES.into_iter().flatten().filter(|code| held.contains(code.name));
-    known.into_iter().try_for_each(|code| writeln!(out, "    {}: {}", code.name, code.remedy))
+    chartgate_core::codes::catalogue().filter(|code| held.contains(code.name)).try_for_each(|code| writeln!(out, "    {}: {}", code.name, code.remedy))
 }
 
-const CODES: [&[chartgate_evidence::Code]; 1] = [chartgate_evidence::claim::codes::ALL];
+const CODES: [&[chartgate_evidence::Code]; 2] =
+    [chartgate_evidence::claim::codes::ALL, chartgate_evidence::layout::codes::ALL];
 
 pub fn verdict(admitted: bool) -> &'static str {
     if admitted { "admit" } else { "hold" }
@@ -71,6 +96,40 @@ pub fn verdict(admitted: bool) -> &'static str {
 /// The value with its comparator.
 pub fn value(claim: &Claim) -> String {
     [claim.comparator.map_or("", |comparator| comparator.as_str()), &claim.value].concat()
+}
+
+pub fn range(claim: &Claim) -> String {
+    match (&claim.ref_low, &claim.ref_high) {
+        (Some(low), Some(high)) => format!("{low} to {high}"),
+        (Some(low), None) => format!("from {low}"),
+        (None, Some(high)) => format!("up to {high}"),
+        (None, None) => String::new(),
+    }
+}
+
+pub fn conflict(open: &OpenConflict) -> Finding {
+    let message = format!("{} (review item {})", open.message, open.entry);
+    Finding { code: open.code.clone().into(), effect: Effect::Note, message, field: None }
+}
+
+/// `1 fact`, `2 facts`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// A variant's name, as JSON has it.
+pub fn word(variant: &impl Serialize) -> String {
+    serde_json::to_string(variant).unwrap_or_default().replace('"', "")
+}
+
+pub fn moment(at: jiff::Timestamp) -> String {
+    at.strftime("%Y-%m-%d %H:%M:%SZ").to_string()
+}
+
+/// Text as one word of a command that the user may paste into a shell.
+pub fn quoted(text: &str) -> String {
+    let plain = text.chars().all(|letter| letter.is_alphanumeric() || "-_.:/@".contains(letter));
+    if plain { text.to_owned() } else { format!("'{}'", printable(text).replace('\'', r"'\''")) }
 }
 
 /// Replaces the characters that a terminal would obey, or that reverse the text around them.

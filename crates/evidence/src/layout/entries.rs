@@ -418,7 +418,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     fn reach_up(&mut self, entry: &mut Entry<'t, 'a>, top: usize, floor: Option<usize>) {
         let mut named = entry.tie != Tie::Follows;
         for line in (top.saturating_sub(WRAPPED_LINES_MAX)..top).rev() {
+            let is_band =
+                || !self.parts[line].fields.is_empty() && judge_printed(self.parts[line].name) == Verdict::Band;
             if !self.is_loose(line)
+                || is_band()
                 || self.ruled(line, line + 1)
                 || self.y(line + 1) - self.y(line) > 1.7 * self.em(line)
             {
@@ -488,7 +491,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                     break;
                 }
                 self.take(entry, line);
-            } else if named && self.wrap(entry, name, self.is_close(line, line - 1)) {
+            } else if named
+                && !(has_limits(self.parts[line].fields) && judge_printed(name) == Verdict::Band)
+                && self.wrap(entry, name, self.is_close(line, line - 1))
+            {
                 self.take(entry, line);
             } else if self.is_label(line) && mentioned(text_of(name), &[Sense::Notes]).is_none() {
                 named = false;

@@ -110,6 +110,12 @@ impl<'a> Fields<'a> {
         }
     }
 
+    /// A unit in the name outranks one on another line.
+    pub fn drop_stray_units(&mut self) {
+        let own = self.readings.first().map(|reading| reading.value.strip);
+        self.units.retain(|unit| own.is_some_and(|own| std::ptr::eq(own, unit.strip)));
+    }
+
     /// In a table whose ranges stand before its results, `< 5  < 0.6` is a range and then a result.
     pub fn put_range_first(&mut self) {
         if let ([reading], [limit]) = (&mut self.readings[..], &mut self.range[..])

@@ -387,7 +387,10 @@ fn continues(lines: &[Vec<Token<'_>>], line: usize, beside: usize, seed: &[Colum
     };
     let fits = |title: &&Column<'_>| {
         let whole = found.len() > 1 || lexicon::words(&title.title).count() < 3 || Meaning::of(&title.title).is_known();
-        title.unit.is_some() || title.opening.is_some() || (title.role != Role::Unknown && whole) || completes(title)
+        (title.unit.is_some() && lexicon::words(&title.title).count() == 0)
+            || title.opening.is_some()
+            || (title.role != Role::Unknown && whole)
+            || completes(title)
     };
     let is_stamp = |token: &Token<'_>| {
         matches!(token.kind, Kind::Time | Kind::Mark)

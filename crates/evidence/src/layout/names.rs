@@ -204,6 +204,7 @@ fn is_text(cell: &[Token<'_>]) -> bool {
     match first.kind {
         Kind::Word => !is_code(text_of(cell)),
         Kind::Date(_) | Kind::Time => false,
+        Kind::Unit if second.is_none() && first.text().contains('/') => false,
         Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
             second.is_some_and(|second| second.is_word() && !second.text().contains('/'))
         }

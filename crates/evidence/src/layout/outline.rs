@@ -14,7 +14,10 @@ pub(super) struct Outline {
     /// With the rank of the heading that named it.
     specimen: Option<(Specimen, Rank)>,
     rank: Rank,
+    /// Results have come since the specimen was named.
     has_rows: bool,
+    /// The letterhead is behind.
+    started: bool,
 }
 
 /// Size in half points, then capitals and weight: a heading ends what one of no higher rank began.
@@ -39,13 +42,13 @@ impl Outline {
         let alone =
             wide_cells(line).next().is_some_and(|wide| wide.len() == cell.len()) && (cell.len() == line.len() || dated);
         let notes = leading(lexicon::words(text), &[Sense::Notes])
-            .is_some_and(|(length, _)| words <= length + 3 || self.has_rows);
+            .is_some_and(|(length, _)| words <= length + 3 || self.started);
         // The header of a table of goals or bands.
         let worded = !line
             .iter()
             .any(|token| token.is_number() || token.is_range() || token.date().is_some() || token.is_unit());
         let heads_bands = worded
-            && self.has_rows
+            && self.started
             && wide_cells(line).count() > 1
             && wide_cells(line).any(|cell| {
                 Meaning::of(text_of(cell)).is_any(&[Sense::Goals, Sense::Band])
@@ -83,7 +86,7 @@ impl Outline {
     }
 
     pub fn pass_row(&mut self) {
-        self.has_rows = true;
+        (self.has_rows, self.started) = (true, true);
     }
 }
 

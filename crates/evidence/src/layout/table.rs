@@ -109,8 +109,7 @@ pub(super) fn read<'t, 'a>(
             _ => body.standing(&candidate, outline.in_notes, after_result),
         };
         last = standing;
-        after_result = matches!(standing, Standing::Result | Standing::Unconfirmed)
-            || (after_result && candidate.entry.fields.missing);
+        after_result = standing == Standing::Result || (after_result && candidate.entry.fields.missing);
         match standing {
             Standing::Other | Standing::Unread => {
                 outline.pass(line);
@@ -315,6 +314,9 @@ fn candidate<'t, 'a>(mut entry: Entry<'t, 'a>, table: Table<'_, 'a>) -> Candidat
     }
     if table.columns.is_none() {
         by_order(&mut entry.fields, table.header);
+    }
+    if split_unit(&entry.name).is_some() && entry.tie != Tie::Follows {
+        entry.fields.drop_stray_units();
     }
     entry.fields.finish(table.header);
     let bare = without_unit(&entry.name);

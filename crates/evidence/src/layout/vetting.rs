@@ -180,7 +180,11 @@ impl Body {
             }
             // After a table whose rows have ranges, a bare limit is a goal unless it runs straight on in the same columns.
             let ranged_table = self.orders.iter().sum::<usize>() >= 2;
-            if ranged_table && !inside && entry.tie == Tie::Beside && !(in_table && value_in_line && after_result) {
+            if (ranged_table || (!known && reading.unit.is_none()))
+                && !inside
+                && entry.tie == Tie::Beside
+                && !(in_table && value_in_line && after_result)
+            {
                 return if in_table && value_in_line { Standing::Unconfirmed } else { Standing::Unread };
             }
             if !in_table
@@ -189,6 +193,9 @@ impl Body {
             {
                 return Standing::Unread;
             }
+        }
+        if value.is_range() && !known && !ranged && reading.unit.is_none() {
+            return Standing::Other;
         }
         let worded = !value.is_number();
         match entry.tie {
@@ -216,7 +223,8 @@ impl Body {
             _ if in_table
                 && (strong && (ranged || !in_notes || inside || known)
                     || near && reading.unit.is_some() && !bounded && !mentions_band(&entry.name)
-                    || !in_notes && (known || inside || reading.unit.is_some() || ranged)) =>
+                    || !in_notes
+                        && (known || inside || (after_result && !bounded) || reading.unit.is_some() || ranged)) =>
             {
                 Standing::Result
             }
