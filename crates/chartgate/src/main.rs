@@ -3,33 +3,92 @@
 mod commands;
 mod output;
 mod report_file;
+mod store;
 
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::store::Globals;
 
 /// The one door into a patient's record.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 all admitted, 1 something was held, 2 could not be done.")]
+#[command(name = "chartgate", version)]
+#[command(
+    after_help = "Exit status: 0 all admitted or verified; 1 something was held, rejected or failed; 2 could not be done."
+)]
 struct Arguments {
-    /// Print JSON Lines, and nothing else, on standard output
-    #[arg(long, global = true)]
-    json: bool,
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    globals: Globals,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Preserve laboratory reports, and record the results that they prove
+    Ingest(commands::ingest::Ingest),
     /// List the results in a report; nothing is stored
     Read(commands::read::Read),
     /// Tell a model's true claims about a report from its false ones; nothing is stored
     Check(commands::check::Check),
+    /// List a patient's current facts
+    Facts(commands::facts::Facts),
+    /// Show one test over time
+    Trend(commands::trend::Trend),
+    /// See and decide what is held
+    #[command(subcommand)]
+    Review(commands::review::Review),
+    /// List patients, and confirm their names
+    #[command(subcommand)]
+    Patient(commands::patient::Patient),
+    /// List documents, and settle their dates, number format or identity
+    #[command(subcommand)]
+    Document(commands::document::Document),
+    /// Map a source's own test names, codes and units
+    #[command(subcommand)]
+    Map(commands::map::Map),
+    /// Load the official RxNorm or LOINC release
+    #[command(subcommand)]
+    Vocabulary(commands::map::Vocabulary),
+    /// Issue, list and revoke credentials
+    #[command(subcommand)]
+    Token(commands::token::Token),
+    /// Show, check and load the policy
+    #[command(subcommand)]
+    Policy(commands::policy::Policy),
+    /// Say why a fact is in the record
+    Why(commands::why::Why),
+    /// List the ledger's latest entries
+    Audit(commands::why::Audit),
+    /// Check the ledger, and the record against it
+    Verify(commands::ledger::Verify),
+    /// Make and check checkpoints, receipts and consistency proofs
+    #[command(subcommand)]
+    Ledger(commands::ledger::Ledger),
+    /// Withdraw what rests on a source, a document or an extractor
+    Recall(commands::recall::Recall),
+    /// Read the stored documents again, and list what would differ
+    Recheck(commands::document::Recheck),
+    /// Erase a patient for good
+    Erase(commands::recall::Erase),
+    /// Copy the store to one file, while it is in use
+    Backup(commands::custody::Backup),
+    /// Put a backup in place, keeping later erasures and revocations
+    Restore(commands::custody::Restore),
+    /// Replace the master key
+    RotateKey,
+    /// Move a SQLite store to PostgreSQL
+    Move(commands::custody::Move),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
-    match run(Arguments::parse()) {
+    chartgate_reader::serve_if_child();
+    // Windows shells leave wildcards to the program.
+    match run(Arguments::parse_from(wild::args_os())) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::from(1),
         Err(error) => {
@@ -42,13 +101,39 @@ fn main() -> ExitCode {
     }
 }
 
-/// True if everything was admitted.
-fn run(Arguments { json, command }: Arguments) -> anyhow::Result<bool> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    let admitted = match command {
-        Command::Read(read) => read.run(json, &mut out)?,
-        Command::Check(check) => check.run(json, &mut out)?,
+/// True if everything was admitted or verified.
+fn run(Arguments { command, globals }: Arguments) -> anyhow::Result<bool> {
+    let (globals, out) = (&globals, &mut BufWriter::new(io::stdout()));
+    let sound = match command {
+        Command::Ingest(ingest) => ingest.run(globals, out),
+        Command::Read(read) => read.run(globals.json, out),
+        Command::Check(check) => globals.install_loinc().and_then(|()| check.run(globals.json, out)),
+        Command::Facts(facts) => facts.run(globals, out),
+        Command::Trend(trend) => trend.run(globals, out),
+        Command::Review(review) => review.run(globals, out),
+        Command::Patient(patient) => patient.run(globals, out),
+        Command::Document(document) => document.run(globals, out),
+        Command::Map(map) => map.run(globals, out),
+        Command::Vocabulary(vocabulary) => vocabulary.run(globals),
+        Command::Token(token) => token.run(globals, out),
+        Command::Policy(policy) => policy.run(globals, out),
+        Command::Why(why) => why.run(globals, out),
+        Command::Audit(audit) => audit.run(globals, out),
+        Command::Verify(verify) => verify.run(globals, out),
+        Command::Ledger(ledger) => ledger.run(globals, out),
+        Command::Recall(recall) => recall.run(globals, out),
+        Command::Recheck(recheck) => recheck.run(globals, out),
+        Command::Erase(erase) => erase.run(globals),
+        Command::Backup(backup) => backup.run(globals),
+        Command::Restore(restore) => restore.run(globals),
+        Command::RotateKey => commands::custody::rotate_key(globals),
+        Command::Move(to) => to.run(globals),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "chartgate", &mut script);
+            out.write_all(&script).map(|()| true).map_err(Into::into)
+        }
     };
     out.flush()?;
-    Ok(admitted)
+    sound
 }

@@ -59,7 +59,13 @@ pub fn results_table() -> Table {
 }
 
 /// Prints items as JSON Lines, or as a table, or says that there are none.
-pub fn list<T: Serialize>(json: bool, out: &mut impl Write, items: &[T], none: &str, table: impl Fn(&[T]) -> Table) -> io::Result<()> {
+pub fn list<T: Serialize>(
+    json: bool,
+    out: &mut impl Write,
+    items: &[T],
+    none: &str,
+    table: impl Fn(&[T]) -> Table,
+) -> io::Result<()> {
     match items {
         _ if json => items.iter().try_for_each(|item| write_json_line(out, item)),
         [] => writeln!(out, "{none}"),
@@ -83,7 +89,9 @@ pub fn write_remedies<'a>(out: &mut impl Write, findings: impl IntoIterator<Item
     if !held.is_empty() {
         writeln!(out, "\nWhat to do next:")?;
     }
-    chartgate_core::codes::catalogue().filter(|code| held.contains(code.name)).try_for_each(|code| writeln!(out, "    {}: {}", code.name, code.remedy))
+    chartgate_core::codes::catalogue()
+        .filter(|code| held.contains(code.name))
+        .try_for_each(|code| writeln!(out, "    {}: {}", code.name, code.remedy))
 }
 
 const CODES: [&[chartgate_evidence::Code]; 2] =

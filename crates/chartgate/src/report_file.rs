@@ -2,12 +2,20 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, Report};
+use chartgate_gateway::Upload;
 use chartgate_reader::{FILE_BYTES_MAX, Options};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::output::printable;
+use crate::store::reader;
+
+/// What is looked for in a folder.
+const EXTENSIONS: [&str; 8] = ["pdf", "txt", "text", "md", "markdown", "png", "jpg", "jpeg"];
 
 /// What a report may need to be told before it can be read.
 #[derive(clap::Args)]
@@ -15,25 +23,60 @@ pub struct ReportOptions {
     /// The password of an encrypted PDF
     #[arg(long, env = "CHARTGATE_PDF_PASSWORD", hide_env_values = true)]
     password: Option<String>,
+    #[command(flatten)]
+    answers: FormatAnswers,
+}
+
+#[derive(clap::Args)]
+pub struct FormatAnswers {
     /// How to read a date such as 03/04/2024, if the report does not settle it
     #[arg(long, value_name = "ORDER", value_parser = PossibleValuesParser::new(["day-first", "month-first"])
         .map(|order| if order == "day-first" { DateOrder::DayFirst } else { DateOrder::MonthFirst }))]
-    date_order: Option<DateOrder>,
+    pub date_order: Option<DateOrder>,
     /// How to read a number such as 1.250, if the report does not settle it
     #[arg(long, value_name = "MARK", value_parser = PossibleValuesParser::new(["dot", "comma"])
         .map(|mark| if mark == "dot" { DecimalMark::Dot } else { DecimalMark::Comma }))]
-    decimal_mark: Option<DecimalMark>,
+    pub decimal_mark: Option<DecimalMark>,
 }
 
 impl ReportOptions {
     pub fn read(&self, path: &Path) -> Result<Report> {
-        let options = Options { password: self.password.clone() };
-        let document = chartgate_reader::read_in_process(&bytes(path)?, &options).with_context(|| cannot_read(path))?;
-        Ok(chartgate_evidence::read(
-            &document,
-            &Answers { date_order: self.date_order, decimal_mark: self.decimal_mark },
-        ))
+        let Upload { bytes, password, answers, .. } = self.upload(path)?;
+        let document = reader()?.read(&bytes, &Options { password }).with_context(|| cannot_read(path))?;
+        Ok(chartgate_evidence::read(&document, &answers))
     }
+
+    pub fn upload(&self, path: &Path) -> Result<Upload> {
+        Ok(Upload {
+            bytes: bytes(path)?,
+            name: path.file_name().map(|name| name.to_string_lossy().into_owned()),
+            password: self.password.clone(),
+            answers: Answers { date_order: self.answers.date_order, decimal_mark: self.answers.decimal_mark },
+        })
+    }
+}
+
+/// The named files, and the reports in and below the named folders, in the order of their names.
+pub fn reports_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut reports = Vec::new();
+    for path in paths {
+        let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+        if !path.is_dir() {
+            reports.push(path.clone());
+            continue;
+        }
+        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(visible) {
+            let file = entry.with_context(|| cannot_read(path))?.into_path();
+            let extension = file.extension().unwrap_or_default();
+            if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+                reports.push(file);
+            } else if !file.is_dir() {
+                eprintln!("Skipped {}: it is not a PDF, text or image file.", printable(&file.display().to_string()));
+            }
+        }
+    }
+    anyhow::ensure!(!reports.is_empty(), "there is no PDF, text or image file there");
+    Ok(reports)
 }
 
 /// A file's bytes, or standard input's for `-`.

@@ -1,5 +1,12 @@
 //! The findings of the rules on trust, patients and the record.
 
+use chartgate_evidence::{Code, claim, layout, prose};
+
+/// Every finding that the reader, the claim check or these rules can give.
+pub fn catalogue() -> impl Iterator<Item = &'static Code> {
+    [layout::codes::ALL, claim::codes::ALL, prose::codes::ALL, ALL].into_iter().flatten()
+}
+
 chartgate_evidence::codes! {
     WRONG_PATIENT = "wrong-patient", Reject,
         "The credential or envelope is bound to another patient.",

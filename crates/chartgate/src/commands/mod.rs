@@ -1,4 +1,17 @@
 //! One file for each command.
 
 pub mod check;
+pub mod custody;
+pub mod document;
+pub mod facts;
+pub mod ingest;
+pub mod ledger;
+pub mod map;
+pub mod patient;
+pub mod policy;
 pub mod read;
+pub mod recall;
+pub mod review;
+pub mod token;
+pub mod trend;
+pub mod why;

@@ -74,18 +74,9 @@ impl Read {
 }
 
 fn table(lines: &[Line]) -> Table {
-    let mut table = Table::new(&["Verdict", "Page", "Test", "Result", "Unit", "Range", "Flag", "Collected"]);
+    let mut table = output::results_table();
     for Line { claim, earlier, verdict, findings, .. } in lines {
-        let range = match (&claim.ref_low, &claim.ref_high) {
-            (Some(low), Some(high)) => format!("{low} to {high}"),
-            (Some(low), None) => format!("from {low}"),
-            (None, Some(high)) => format!("up to {high}"),
-            (None, None) => String::new(),
-        };
-        let [unit, flag, date] = [&claim.unit, &claim.flag, &claim.collected].map(|text| text.as_deref().unwrap_or(""));
-        let page = claim.page.map_or(String::new(), |page| page.to_string());
-        let date = if *earlier { format!("{date} (earlier)") } else { date.to_owned() };
-        table.push(&[verdict, &page, &claim.analyte, &output::value(claim), unit, &range, flag, date.trim()], findings);
+        table.push_result(verdict, claim, *earlier, findings);
     }
     table
 }

@@ -1,5 +1,7 @@
 //! A write's JSON, and what makes one well formed.
 
+use std::collections::BTreeMap;
+
 use chartgate_evidence::claim::scalar;
 use chartgate_evidence::{Claim, Comparator, Person};
 use serde::Deserialize;
@@ -20,6 +22,8 @@ pub struct Malformed(pub String);
 
 macro_rules! wire {
     ($($field:ident)*) => {
+        const FIELDS: &[&str] = &[$(stringify!($field)),*];
+
         #[derive(Deserialize)]
         #[serde(expecting = "a JSON object")]
         pub(super) struct Wire {
@@ -51,6 +55,24 @@ impl Write {
         let write = Self::try_from(wire)?;
         write.validate()?;
         Ok(write)
+    }
+
+    /// A copy with some fields set from text, as a reviewer types them. An empty value removes its field.
+    pub fn with_fields(&self, changes: &[(&str, &str)]) -> Result<Self, Malformed> {
+        let unencodable = |_| Malformed("the write could not be encoded".into());
+        let mut fields: BTreeMap<String, Box<RawValue>> =
+            serde_json::to_string(self).and_then(|json| serde_json::from_str(&json)).map_err(unencodable)?;
+        for (name, value) in changes {
+            if !FIELDS.contains(name) {
+                return Err(Malformed(format!("a field is one of {}", FIELDS.join(", "))));
+            }
+            // A value carries its own comparator, or none.
+            if *name == "value" && changes.iter().all(|(other, _)| *other != "comparator") {
+                fields.remove("comparator");
+            }
+            fields.insert((*name).to_owned(), serde_json::value::to_raw_value(value).map_err(unencodable)?);
+        }
+        Self::from_json(&serde_json::to_vec(&fields).map_err(unencodable)?)
     }
 
     /// Checks the limits and the dates of a write, however it was made.

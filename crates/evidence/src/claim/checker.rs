@@ -12,7 +12,7 @@ use super::names::Names;
 use super::quote::{Place, Text};
 use super::stated::{Amount, Stated};
 use super::{Claim, explain};
-use crate::{Finding, Report};
+use crate::{Finding, Report, UnreadLine};
 
 /// How many rows on other pages are tried, only to tell the reviewer which is nearest.
 const ELSEWHERE_MAX: usize = 32;
@@ -100,11 +100,7 @@ impl Checker {
         let left = left.map(|(_, row)| {
             ROW_OMITTED.says(format!("Page {} also has {} {}.", row.page, row.analyte, explain::result(row)))
         });
-        let unread = self
-            .report
-            .unread
-            .iter()
-            .map(|line| LINE_OMITTED.says(format!("Page {} has an unread line: {}", line.page, line.text)));
+        let unread = self.report.unread.iter().map(UnreadLine::finding);
         left.chain(unread).collect()
     }
 
@@ -228,4 +224,10 @@ fn first_few(rows: &[usize]) -> &[usize] {
 
 fn spellings(amount: Amount) -> impl Iterator<Item = String> {
     amount.readings.into_iter().flatten().map(|number| number.to_f64().to_string()).chain([fold(amount.text)])
+}
+
+impl UnreadLine {
+    pub fn finding(&self) -> Finding {
+        LINE_OMITTED.says(format!("Page {} has an unread line: {}", self.page, self.text))
+    }
 }

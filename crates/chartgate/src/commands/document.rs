@@ -1,0 +1,165 @@
+//! `chartgate document` and `chartgate recheck`: the preserved documents, and settling what they leave open.
+
+use std::io::{Write, stderr};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use chartgate_core::{Content, DocumentId, Verdict};
+use chartgate_gateway::{Revisited, Settlement, SuppliedDate};
+
+use crate::output::{self, Table};
+use crate::report_file::FormatAnswers;
+use crate::store::Globals;
+
+#[derive(clap::Subcommand)]
+pub enum Document {
+    /// List a patient's documents
+    List {
+        #[arg(long, value_name = "ID")]
+        patient: String,
+    },
+    /// Answer for a whole document, and check its rows again
+    #[command(group(clap::ArgGroup::new("answer").required(true).multiple(true).args(["date", "accept", "date_order", "decimal_mark"])))]
+    Settle {
+        document: DocumentId,
+        #[command(flatten)]
+        answers: FormatAnswers,
+        /// The collection date where none is printed: YYYY-MM-DD, received or printed
+        #[arg(long)]
+        date: Option<SuppliedDate>,
+        /// It is genuine and is this patient's, whoever filed it and whatever name it shows
+        #[arg(long)]
+        accept: bool,
+        /// Give the date order and decimal mark to this patient's other reports from the same laboratory too
+        #[arg(long)]
+        whole_laboratory: bool,
+    },
+    /// Say that you have compared a scan with the results that were read from it
+    Confirm { document: DocumentId },
+    /// Write out the file as it was filed
+    Save { document: DocumentId, file: PathBuf },
+}
+
+#[derive(clap::Args)]
+pub struct Recheck {
+    /// Only this patient's documents
+    #[arg(long, value_name = "ID")]
+    patient: Option<String>,
+    /// Admit what is now proved, and queue what no longer is
+    #[arg(long)]
+    apply: bool,
+}
+
+impl Document {
+    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+        let (gateway, caller) = (globals.open()?, globals.operator());
+        match self {
+            Self::List { patient } => {
+                let documents = gateway.documents(&caller, patient, usize::MAX)?;
+                output::list(globals.json, out, &documents, "This patient has no documents.", table)?;
+            }
+            Self::Settle { document, answers, date, accept, whole_laboratory } => {
+                let (date_order, decimal_mark) = (answers.date_order, answers.decimal_mark);
+                let settlement = Settlement {
+                    date_order,
+                    decimal_mark,
+                    date: *date,
+                    accept: *accept,
+                    whole_laboratory: *whole_laboratory,
+                };
+                return print_revisited(&gateway.settle(&caller, *document, &settlement)?, globals.json, out);
+            }
+            Self::Confirm { document } => {
+                let facts = gateway.document(&caller, *document)?.facts;
+                let scanned = facts
+                    .iter()
+                    .map(|view| &view.fact)
+                    .filter(|fact| fact.is_current() && fact.primary().is_unconfirmed_scan());
+                let decisions =
+                    scanned.map(|fact| gateway.confirm(&caller, fact.id())).collect::<Result<Vec<_>, _>>()?;
+                if globals.json {
+                    decisions.iter().try_for_each(|decision| output::write_json_line(out, decision))?;
+                } else {
+                    writeln!(out, "Confirmed {}.", output::count(decisions.len(), "result"))?;
+                }
+            }
+            Self::Save { document, file } => {
+                let (_, bytes) = gateway.original(&caller, *document)?;
+                let saved = std::fs::File::create_new(file).and_then(|mut file| file.write_all(&bytes));
+                saved.with_context(|| format!("cannot write {}", file.display()))?;
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Recheck {
+    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+        let (revisited, failures) =
+            globals.open()?.recheck(&globals.operator(), self.patient.as_deref(), self.apply)?;
+        let admitted = print_revisited(&revisited, globals.json, out)?;
+        if !self.apply && !revisited.differences.is_empty() {
+            out.flush()?;
+            writeln!(stderr(), "Nothing was changed. Run it again with --apply to make these changes.")?;
+        }
+        for (document, error) in &failures {
+            writeln!(stderr(), "chartgate: {document}: {error}")?;
+        }
+        ensure!(failures.is_empty(), "{} could not be read", output::count(failures.len(), "document"));
+        Ok(admitted)
+    }
+}
+
+/// True if nothing was newly held.
+pub fn print_revisited(revisited: &Revisited, json: bool, out: &mut impl Write) -> Result<bool> {
+    let (admitted, held) = (revisited.count(Verdict::Admit), revisited.count(Verdict::Hold));
+    if json {
+        revisited.differences.iter().try_for_each(|difference| output::write_json_line(out, difference))?;
+        return Ok(held == 0);
+    }
+    let mut table = Table::new(&["Verdict", "Patient", "Document", "Now", "Was"]);
+    let dated = |content: &Content| format!("{content}, {}", content.date().unwrap_or("no date"));
+    for difference in &revisited.differences {
+        let was = difference.was.as_ref().map_or(String::new(), |(_, content)| dated(content));
+        let blocking: Vec<_> =
+            difference.decision.findings.iter().filter(|finding| finding.blocks()).cloned().collect();
+        table.push(
+            &[
+                difference.decision.verdict.as_str(),
+                &difference.patient,
+                &difference.document.to_string(),
+                &dated(&difference.now),
+                &was,
+            ],
+            &blocking,
+        );
+    }
+    if !table.is_empty() {
+        table.write(out)?;
+        writeln!(out)?;
+    }
+    writeln!(
+        out,
+        "Checked {} again: {admitted} admitted, {held} held.",
+        output::count(revisited.documents, "document")
+    )?;
+    Ok(held == 0)
+}
+
+fn table(documents: &[chartgate_core::Document]) -> Table {
+    let mut table = Table::new(&["Document", "Collected", "Laboratory", "Rows", "File", "Filed by"]);
+    for document in documents {
+        let reading = &document.reading;
+        let date = reading.dates.collected.or(document.supplied_date.map(|(date, _)| date));
+        let cells: [&str; _] = [
+            &document.id.to_string(),
+            &date.map_or("no date".into(), |date| date.to_string()),
+            reading.laboratory.as_deref().unwrap_or_default(),
+            &reading.rows.to_string(),
+            document.name.as_deref().unwrap_or_default(),
+            &document.filed_by.source,
+        ];
+        table.push(&cells, &[document.obstacles(), reading.findings.clone()].concat());
+    }
+    table
+}

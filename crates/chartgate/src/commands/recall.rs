@@ -1,0 +1,113 @@
+//! `chartgate recall` and `chartgate erase`: taking things out of the record.
+
+use std::io::Write;
+
+use anyhow::{Result, ensure};
+use chartgate_core::{DocumentId, When};
+use chartgate_gateway::{RecallEffect, Recalled};
+use jiff::Timestamp;
+
+use crate::output::{self, Table};
+use crate::store::{Globals, confirmed};
+
+#[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").required(true)))]
+pub struct Recall {
+    /// A source. Its credentials stop working too
+    #[arg(long, group = "what", value_name = "NAME")]
+    source: Option<String>,
+    /// Only what the source sent from this date or time (UTC unless it has an offset)
+    #[arg(long, requires = "source", value_name = "TIME", value_parser = moment)]
+    since: Option<Timestamp>,
+    /// A document, such as one that was filed under the wrong patient
+    #[arg(long, group = "what")]
+    document: Option<DocumentId>,
+    /// A model, or a version of the reader, as `why` shows it
+    #[arg(long, group = "what", value_name = "NAME")]
+    extractor: Option<String>,
+    /// Do it, without showing a preview first
+    #[arg(long)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Erase {
+    #[arg(long, value_name = "ID")]
+    patient: String,
+    /// Do it, without asking
+    #[arg(long)]
+    yes: bool,
+}
+
+impl Recall {
+    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+        let (gateway, caller) = (globals.open()?, globals.operator());
+        let recall = match (self.source.clone(), self.document) {
+            (Some(name), _) => chartgate_gateway::Recall::Source { name, since: self.since },
+            (_, Some(document)) => chartgate_gateway::Recall::Document(document),
+            _ => chartgate_gateway::Recall::Extractor(self.extractor.clone().unwrap_or_default()),
+        };
+        if !self.yes {
+            print(&gateway.recall(&caller, &recall, false)?, "This would withdraw", globals.json, out)?;
+            out.flush()?;
+            if !confirmed("Recall it?")? {
+                eprintln!("Nothing was changed. Run it again with --yes to do it.");
+                return Ok(true);
+            }
+        }
+        print(&gateway.recall(&caller, &recall, true)?, "Withdrew", globals.json, out)?;
+        Ok(true)
+    }
+}
+
+impl Erase {
+    pub fn run(&self, globals: &Globals) -> Result<bool> {
+        let (gateway, patient) = (globals.open()?, output::quoted(&self.patient));
+        let question = format!("Erase {patient}, with every document and fact? It cannot be undone.");
+        ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
+        gateway.erase(&globals.operator(), &self.patient)?;
+        eprintln!("{patient} is erased. Backups and exports made before now still hold their data.");
+        Ok(true)
+    }
+}
+
+fn print(recalled: &Recalled, verb: &str, json: bool, out: &mut impl Write) -> Result<()> {
+    if json {
+        return Ok(recalled.facts.iter().try_for_each(|fact| output::write_json_line(out, fact))?);
+    }
+    let mut table = Table::new(&["Effect", "Patient", "Fact", "What", "Date"]);
+    for one in &recalled.facts {
+        table.push(
+            &[
+                &output::word(&one.effect),
+                &one.patient,
+                &one.fact.to_string(),
+                &one.content.to_string(),
+                one.content.date().unwrap_or_default(),
+            ],
+            &[],
+        );
+    }
+    if !table.is_empty() {
+        table.write(out)?;
+        writeln!(out)?;
+    }
+    let having = |effects: &[RecallEffect]| recalled.facts.iter().filter(|fact| effects.contains(&fact.effect)).count();
+    Ok(writeln!(
+        out,
+        "{verb} {} into the review queue, with {} and {}. {} other support.",
+        output::count(having(&[RecallEffect::Withdrawn, RecallEffect::Derived]), "fact"),
+        output::count(recalled.documents.len(), "document"),
+        output::count(recalled.credentials, "credential"),
+        match having(&[RecallEffect::Stays]) {
+            0 => "None has".to_owned(),
+            staying => format!("{staying} stayed, having"),
+        },
+    )?)
+}
+
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    When::parse(text)
+        .and_then(|when| Timestamp::from_second(when.earliest()).ok())
+        .ok_or("a time looks like 2024-03-01 or 2024-03-01T08:00Z")
+}

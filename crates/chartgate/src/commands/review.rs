@@ -1,0 +1,194 @@
+//! `chartgate review`: what waits for a person, and deciding it.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use anyhow::{Context, Result, bail};
+use chartgate_core::{Caller, Decision, Verdict, codes};
+use chartgate_gateway::{Action, Gateway, Item, Subject};
+
+use crate::output::{self, Table};
+use crate::store::Globals;
+
+#[derive(clap::Subcommand)]
+pub enum Review {
+    /// List held writes and open conflicts: critical results first, then conflicts, then by age
+    List {
+        #[arg(long, value_name = "ID")]
+        patient: Option<String>,
+        #[arg(long, default_value_t = 200)]
+        limit: usize,
+    },
+    /// Show one item, with its row and the facts on each side
+    Show { item: u64 },
+    /// Admit held writes exactly as they are, or accept conflicts and keep both sides
+    Approve(Items),
+    /// Turn held writes down, or close conflicts by withdrawing the fact that opened each
+    Reject(Items),
+    /// Admit what the page says in place of what was claimed
+    TakePage(Items),
+    /// Change a held write's fields and check it again
+    Correct {
+        item: u64,
+        /// Such as value=139; an empty value removes the field
+        #[arg(required = true, value_name = "FIELD=VALUE")]
+        changes: Vec<String>,
+        /// Makes it an override, if the page does not bear it out
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Take a decision back, and queue the item again
+    Undo { item: u64 },
+}
+
+#[derive(clap::Args)]
+pub struct Items {
+    #[arg(required = true, value_name = "ITEM")]
+    items: Vec<u64>,
+    /// Needed for anything that goes against the page
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+impl Review {
+    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+        let (gateway, caller) = (globals.open()?, globals.operator());
+        let mut decide = |items: &[u64], action: Action, reason: &Option<String>| {
+            let reviews: Vec<_> = items
+                .iter()
+                .map(|&entry| chartgate_gateway::Review { entry, action: action.clone(), reason: reason.clone() })
+                .collect();
+            print_decisions(items, gateway.review_all(&caller, &reviews)?, globals.json, out)
+        };
+        match self {
+            Self::Approve(Items { items, reason }) => return decide(items, Action::Approve, reason),
+            Self::Reject(Items { items, reason }) => return decide(items, Action::Reject, reason),
+            Self::TakePage(Items { items, reason }) => return decide(items, Action::TakePage, reason),
+            Self::Correct { item, changes, reason } => {
+                return decide(&[*item], corrected(&gateway, &caller, *item, changes)?, reason);
+            }
+            Self::List { patient, limit } => {
+                let page = gateway.queue(&caller, patient.as_deref(), None, *limit)?;
+                output::list(globals.json, out, &page.items, "Nothing is waiting for review.", table)?;
+                if page.next.is_some() {
+                    eprintln!("More are waiting than these {limit}; raise --limit to see them.");
+                }
+                if !globals.json && !page.items.is_empty() {
+                    advise(&page.items, out)?;
+                }
+            }
+            Self::Show { item } => {
+                let view = gateway.item(&caller, *item)?;
+                if globals.json {
+                    output::write_json_line(out, &view)?;
+                } else {
+                    table(std::slice::from_ref(&view.item)).write(out)?;
+                    if let Some(row) = view.item.held().and_then(|held| held.row.as_ref()) {
+                        writeln!(out, "\nPage {} has:  {}", row.page, output::printable(&row.text))?;
+                    }
+                    if !view.facts.is_empty() {
+                        writeln!(out)?;
+                        super::facts::table(&view.facts).write(out)?;
+                    }
+                    output::write_remedies(out, &view.item.findings)?;
+                }
+            }
+            Self::Undo { item } => {
+                gateway.undo(&caller, *item)?;
+                eprintln!("Item {item} is waiting again.");
+            }
+        }
+        Ok(true)
+    }
+}
+
+fn corrected(gateway: &Gateway, caller: &Caller, item: u64, changes: &[String]) -> Result<Action> {
+    let view = gateway.item(caller, item)?;
+    let held = view.item.held().context("a conflict is approved or rejected, not corrected")?;
+    let pairs = changes
+        .iter()
+        .map(|change| change.split_once('=').context("a change looks like value=139"))
+        .collect::<Result<Vec<_>>>()?;
+    Ok(Action::Correct(Box::new(held.write.with_fields(&pairs)?)))
+}
+
+/// True unless the checks still hold one of them.
+fn print_decisions(
+    items: &[u64],
+    outcomes: Vec<chartgate_gateway::Result<Decision>>,
+    json: bool,
+    out: &mut impl Write,
+) -> Result<bool> {
+    let (mut settled, mut errors) = (true, Vec::new());
+    for (item, outcome) in items.iter().zip(outcomes) {
+        let decision = match outcome {
+            Ok(decision) => decision,
+            Err(error) => {
+                errors.push(format!("item {item}: {error}"));
+                continue;
+            }
+        };
+        settled &= decision.verdict != Verdict::Hold;
+        if json {
+            output::write_json_line(out, &decision)?;
+            continue;
+        }
+        match (decision.verdict, decision.fact) {
+            (Verdict::Admit, Some(fact)) => writeln!(out, "Item {item} is admitted as fact {fact}.")?,
+            (Verdict::Admit, None) => writeln!(out, "Item {item} is closed, and both sides stay.")?,
+            (Verdict::Reject, _) => writeln!(out, "Item {item} is rejected.")?,
+            (Verdict::Hold, _) => writeln!(out, "Item {item} is still held, and unchanged.")?,
+        }
+        output::write_findings(out, &decision.findings)?;
+    }
+    out.flush()?;
+    if !errors.is_empty() {
+        bail!("{}", errors.join("; "));
+    }
+    Ok(settled)
+}
+
+fn table(items: &[Item]) -> Table {
+    let mut table = Table::new(&["Item", "Patient", "Priority", "Proposed", "Date", "From"]);
+    for item in items {
+        let (what, date, from) = match &item.subject {
+            Subject::Write(held) => {
+                let from = held.document.map_or_else(|| held.sender.source.clone(), |document| document.to_string());
+                (held.write.content.to_string(), held.write.content.date().unwrap_or_default(), from)
+            }
+            Subject::Conflict(opened) => ("(open conflict)".to_owned(), "", format!("fact {}", opened.fact)),
+        };
+        table.push(
+            &[&item.entry.to_string(), &item.patient, &output::word(&item.priority), &what, date, &from],
+            &item.findings,
+        );
+    }
+    table
+}
+
+/// The commands that settle many items at once, then those for one.
+fn advise(items: &[Item], out: &mut impl Write) -> Result<()> {
+    let mut commands = BTreeSet::new();
+    for (item, document) in items.iter().filter_map(|item| Some((item, item.held()?.document?))) {
+        let has = |code| item.findings.iter().any(|finding| finding.is(&code));
+        if has(codes::IDENTITY_MISMATCH) || has(codes::IDENTITY_SEVERAL) {
+            commands.insert(format!(
+                "chartgate patient confirm --patient {} --name \"NAME\"   if that name is theirs",
+                output::quoted(&item.patient)
+            ));
+            commands.insert(format!("chartgate recall --document {document} --yes   if it is someone else's"));
+        } else if has(codes::IDENTITY_UNREADABLE) || has(codes::DOCUMENT_UNACCEPTED) {
+            commands.insert(format!("chartgate document settle {document} --accept   if it is genuine and theirs"));
+        } else if has(codes::EARLIER_UNDATED) {
+            commands.insert(format!("chartgate document settle {document} --date-order day-first|month-first"));
+        } else if item.findings.iter().any(|finding| finding.code == "number-ambiguous") {
+            commands.insert(format!("chartgate document settle {document} --decimal-mark dot|comma"));
+        }
+    }
+    writeln!(out, "\nWhat to do next:")?;
+    for command in commands {
+        writeln!(out, "    {command}")?;
+    }
+    writeln!(out, "    chartgate review approve|reject|take-page ITEM... [--reason TEXT]")?;
+    Ok(writeln!(out, "    chartgate review correct ITEM FIELD=VALUE...")?)
+}

@@ -1,0 +1,151 @@
+//! `chartgate why` and `chartgate audit`: the reason for a fact, and what the ledger says happened.
+
+use std::io::Write;
+
+use anyhow::Result;
+use chartgate_core::{Basis, FactId, FactView, State};
+use chartgate_gateway::{Logged, Reason};
+
+use crate::output::{self, Table, printable};
+use crate::store::Globals;
+
+#[derive(clap::Args)]
+pub struct Why {
+    fact: FactId,
+}
+
+#[derive(clap::Args)]
+pub struct Audit {
+    #[arg(long, value_name = "ID")]
+    patient: Option<String>,
+    /// Only entries older than this one
+    #[arg(long, value_name = "ENTRY")]
+    before: Option<u64>,
+    #[arg(long, default_value_t = 50)]
+    limit: usize,
+    /// List the rejected writes that are still kept
+    #[arg(long, conflicts_with_all = ["patient", "before"])]
+    rejected: bool,
+}
+
+impl Why {
+    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+        let why = globals.open()?.why(&globals.operator(), self.fact)?;
+        if globals.json {
+            output::write_json_line(out, &why)?;
+            return Ok(true);
+        }
+        writeln!(out, "{}", printable(&headline(&why.fact)))?;
+        output::write_findings(out, &why.fact.conflicts.iter().map(output::conflict).collect::<Vec<_>>())?;
+        for reason in &why.supports {
+            writeln!(out)?;
+            for (label, text) in explain(reason) {
+                writeln!(out, "  {label:11}{}", printable(&text))?;
+            }
+        }
+        for (heading, facts) in [("It replaced", &why.replaced), ("It was replaced by", &why.replaced_by)] {
+            if !facts.is_empty() {
+                writeln!(out, "\n{heading}:")?;
+            }
+            facts.iter().try_for_each(|view| writeln!(out, "  {}", printable(&headline(view))))?;
+        }
+        writeln!(out)?;
+        table(&why.events).write(out)?;
+        writeln!(out, "\nProve an entry to someone else:  chartgate ledger receipt {} --open", self.fact)?;
+        Ok(true)
+    }
+}
+
+impl Audit {
+    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+        let (gateway, caller) = (globals.open()?, globals.operator());
+        if self.rejected {
+            output::list(
+                globals.json,
+                out,
+                &gateway.rejected(&caller, self.limit)?,
+                "No rejected write is kept.",
+                |rejected| {
+                    let mut table = Table::new(&["Entry", "When", "Sender", "For", "Write"]);
+                    for one in rejected {
+                        let (patient, what) = one
+                            .write
+                            .as_ref()
+                            .map(|write| (write.patient.as_str(), write.content.to_string()))
+                            .unwrap_or_default();
+                        table.push(
+                            &[&one.entry.to_string(), &output::moment(one.at), &one.sender.source, patient, &what],
+                            &one.findings,
+                        );
+                    }
+                    table
+                },
+            )?;
+        } else {
+            let log = gateway.audit(&caller, self.patient.as_deref(), self.before, self.limit)?;
+            output::list(globals.json, out, &log, "The ledger has no such entries.", table)?;
+        }
+        Ok(true)
+    }
+}
+
+fn headline(view: &FactView) -> String {
+    let fact = &view.fact;
+    let state = match fact.state() {
+        State::Current => format!(
+            "admitted for {}",
+            view.purposes.iter().map(|purpose| purpose.as_str()).collect::<Vec<_>>().join(", ")
+        ),
+        State::Superseded { by } => format!("superseded by fact {by}"),
+        State::Withdrawn { reason, .. } => format!("withdrawn: {reason}"),
+    };
+    format!("Fact {}: {}, {} ({state})", fact.id(), fact.content(), fact.content().date().unwrap_or("no date"))
+}
+
+fn explain(Reason { support, document, policy, verifier }: &Reason) -> Vec<(&'static str, String)> {
+    let basis = match support.basis {
+        Basis::Source => format!("{} sent it, with authority", support.source),
+        Basis::Document if support.by_model => {
+            format!("{} claimed it, and the gate found it in the document", support.source)
+        }
+        Basis::Document => "the built-in reader found it in the document".to_owned(),
+        Basis::Review => format!("the reviewer {} vouched for it", support.source),
+    };
+    let file = document.as_ref().map(|document| {
+        let name = document.name.as_deref().unwrap_or("unnamed");
+        format!("{} ({name}), filed by {}, SHA-256 {}", document.id, document.filed_by.source, document.digest)
+    });
+    let lines = [
+        ("Basis", Some(basis)),
+        ("Proposer", support.proposed_by.clone()),
+        ("Override", support.overridden.clone()),
+        ("Document", file),
+        ("Row", support.row().map(|row| format!("page {}: {}", row.page, row.text))),
+        ("Reader", support.page.as_ref().map(|page| page.reader.clone())),
+        ("Extractor", support.extractor().map(|extractor| extractor.name.clone())),
+        ("Verifier", verifier.clone()),
+        ("Policy", policy.clone()),
+        ("Entry", Some(format!("{}, {}", support.entry, output::moment(support.at)))),
+    ];
+    lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
+}
+
+fn table(log: &[Logged]) -> Table {
+    let mut table = Table::new(&["Entry", "When", "Patient", "Who", "Action", "Verdict", "Reason"]);
+    for Logged { entry, at, patient, event } in log {
+        let decision = event.as_ref().and_then(|event| event.decision.as_ref());
+        let codes: Vec<_> =
+            decision.iter().flat_map(|decision| &decision.findings).map(|finding| &*finding.code).collect();
+        let cells: [&str; _] = [
+            &entry.to_string(),
+            &output::moment(*at),
+            patient.as_deref().unwrap_or_default(),
+            event.as_ref().map_or("", |event| &event.actor),
+            event.as_ref().map_or("(no content)", |event| &event.action),
+            decision.map_or("", |decision| decision.verdict.as_str()),
+            &event.as_ref().and_then(|event| event.reason.clone()).unwrap_or_else(|| codes.join(", ")),
+        ];
+        table.push(&cells, &[]);
+    }
+    table
+}
