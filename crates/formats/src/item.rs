@@ -100,6 +100,18 @@ impl Item {
         Self::error("it names no patient; say whose it is with --patient")
     }
 
+    /// The bytes of the parts that can be large, for keeping a batch within bounds.
+    pub fn bulk(&self) -> usize {
+        match self {
+            Self::Write(write) | Self::Negation(write) => {
+                let original = write.original.as_ref().map_or(0, |json| json.get().len());
+                original + write.content.name().len() + write.content.lab().map_or(0, |claim| claim.value.len())
+            }
+            Self::Document(document) => document.bytes.len(),
+            Self::Patient(_) | Self::Skip(_) | Self::Error(_) => 0,
+        }
+    }
+
     pub fn as_write(&self) -> Option<&Write> {
         if let Self::Write(write) | Self::Negation(write) = self { Some(write) } else { None }
     }

@@ -2,16 +2,15 @@
 
 use std::io::{self, Write};
 
-use chartgate_core::{FactView, Support};
+use chartgate_core::{FactView, Patient, Support};
 use foldhash::{HashMap, HashSet};
 
 use super::export::original;
 use super::{Exporter, Object};
-use crate::Patient;
 
 /// Writes the Patient, each fact with its Provenance, and the documents that they cite, one entry a line.
 pub fn write_bundle(out: &mut impl Write, store: &str, patient: &Patient, facts: &[FactView]) -> io::Result<()> {
-    let exporter = Exporter { store, patient: &patient.identifier };
+    let exporter = Exporter { store, patient: patient.id() };
     // References resolve against a server's address, and `.invalid` is reserved for names that are nobody's.
     let server = format!("https://chartgate.invalid/{store}");
     let mut separator = "";

@@ -36,15 +36,13 @@ pub fn identifier_of(system: &str, value: &str) -> String {
 }
 
 impl Exporter<'_> {
-    pub fn patient(&self, patient: &Patient) -> Object {
-        let names = patient.names.iter().filter_map(|person| Some(json!({ "text": person.name.as_ref()? })));
-        let born = patient.names.iter().find_map(|person| <[_; 1]>::try_from(person.born.as_slice()).ok());
-        Object::resource("Patient", &patient_id(&patient.identifier))
+    pub fn patient(&self, patient: &chartgate_core::Patient) -> Object {
+        Object::resource("Patient", &patient_id(self.patient))
             .with("meta", self.meta(false))
-            .list("identifier", patient.identifiers().map(fhir_identifier))
-            .list("name", names)
-            .with("gender", patient.names.iter().find_map(|person| person.sex))
-            .with("birthDate", born.map(|[born]| born))
+            .list("identifier", patient.identifiers.iter().map(|identifier| fhir_identifier(identifier)))
+            .list("name", patient.names.iter().map(|name| json!({ "text": name })))
+            .with("gender", patient.sex)
+            .with("birthDate", patient.born.first().filter(|_| patient.born.len() == 1))
     }
 }
 

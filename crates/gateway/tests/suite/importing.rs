@@ -2,8 +2,8 @@
 
 use std::ops::ControlFlow;
 
-use chartgate_core::{Caller, Purpose, Role, Verdict};
-use chartgate_formats::{Input, Options, Patient};
+use chartgate_core::{Caller, Patient, Purpose, Role, Verdict};
+use chartgate_formats::{Input, Options};
 use chartgate_gateway::{Action, Gateway, Import, Imported, Review};
 use chartgate_reader::Reader;
 use chartgate_store::testing::Scratch;
@@ -48,7 +48,7 @@ impl Clinic {
     fn exports(&self, patient: &str) -> [String; 2] {
         let facts = self.gateway.all_facts(&Caller::operator(), patient, Purpose::Export).unwrap().facts;
         let (store, mut bundle, mut table) = (self.gateway.id(), Vec::new(), Vec::new());
-        let described = Patient { identifier: patient.into(), ..Patient::default() };
+        let described = Patient { identifiers: vec![patient.into()], ..Patient::default() };
         chartgate_formats::fhir::write_bundle(&mut bundle, &store, &described, &facts).unwrap();
         chartgate_formats::write_csv(&mut table, &store, patient, &facts).unwrap();
         [bundle, table].map(|bytes| String::from_utf8(bytes).unwrap())
