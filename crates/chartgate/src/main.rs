@@ -29,6 +29,10 @@ struct Arguments {
 enum Command {
     /// Preserve laboratory reports, and record the results that they prove
     Ingest(commands::ingest::Ingest),
+    /// Record FHIR, HL7 v2, tables or writes as JSON Lines
+    Import(commands::import::Import),
+    /// Print a patient's facts as a FHIR Bundle or a table
+    Export(commands::export::Export),
     /// List the results in a report; nothing is stored
     Read(commands::read::Read),
     /// Tell a model's true claims about a report from its false ones; nothing is stored
@@ -43,6 +47,10 @@ enum Command {
     /// List patients, and confirm their names
     #[command(subcommand)]
     Patient(commands::patient::Patient),
+    /// Make two records of one person one
+    Merge(commands::merge::Merge),
+    /// Undo a merge
+    Unmerge(commands::merge::Unmerge),
     /// List documents, and settle their dates, number format or identity
     #[command(subcommand)]
     Document(commands::document::Document),
@@ -106,6 +114,10 @@ fn run(Arguments { command, globals }: Arguments) -> anyhow::Result<bool> {
     let (globals, out) = (&globals, &mut BufWriter::new(io::stdout()));
     let sound = match command {
         Command::Ingest(ingest) => ingest.run(globals, out),
+        Command::Import(import) => import.run(globals, out),
+        Command::Export(export) => export.run(globals, out),
+        Command::Merge(merge) => merge.run(globals, out),
+        Command::Unmerge(unmerge) => unmerge.run(globals, out),
         Command::Read(read) => read.run(globals.json, out),
         Command::Check(check) => globals.install_loinc().and_then(|()| check.run(globals.json, out)),
         Command::Facts(facts) => facts.run(globals, out),

@@ -56,8 +56,12 @@ impl ReportOptions {
     }
 }
 
-/// The named files, and the reports in and below the named folders, in the order of their names.
 pub fn reports_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    files_in(paths, &EXTENSIONS, "PDF, text or image")
+}
+
+/// The named files, and those of one sort in and below the named folders, in the order of their names.
+pub fn files_in(paths: &[PathBuf], extensions: &[&str], sort: &str) -> Result<Vec<PathBuf>> {
     let mut reports = Vec::new();
     for path in paths {
         let visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
@@ -68,14 +72,14 @@ pub fn reports_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(visible) {
             let file = entry.with_context(|| cannot_read(path))?.into_path();
             let extension = file.extension().unwrap_or_default();
-            if EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+            if extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)) {
                 reports.push(file);
             } else if !file.is_dir() {
-                eprintln!("Skipped {}: it is not a PDF, text or image file.", printable(&file.display().to_string()));
+                eprintln!("Skipped {}: it is not a {sort} file.", printable(&file.display().to_string()));
             }
         }
     }
-    anyhow::ensure!(!reports.is_empty(), "there is no PDF, text or image file there");
+    anyhow::ensure!(!reports.is_empty(), "there is no {sort} file there");
     Ok(reports)
 }
 

@@ -15,3 +15,6 @@ pub mod review;
 pub mod token;
 pub mod trend;
 pub mod why;
+pub mod export;
+pub mod import;
+pub mod merge;
