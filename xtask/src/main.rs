@@ -1,15 +1,18 @@
 //! Evaluations, baselines and benchmarks. Not shipped.
 
+mod bench_read;
 mod bench_store;
 mod check_terms;
 mod drugs;
 mod eicu;
 mod examples;
+mod imports;
 mod layouts;
 mod policies;
 mod proofs;
 mod reports;
 mod samples;
+mod scans;
 mod score;
 mod twinguard;
 
@@ -18,6 +21,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Task {
+    /// Time `read` beside pdftotext and pdfplumber
+    BenchRead(bench_read::Args),
     /// Time the store alone: writes at a growing size, then `verify`
     BenchStore(bench_store::Args),
     /// Check Merkle vectors, and have another implementation verify our proofs
@@ -28,12 +33,18 @@ enum Task {
     Drugs(drugs::Args),
     /// Write the README's example report and claims
     Examples(examples::Args),
+    /// Import public FHIR and HL7 examples twice, export them and import the exports
+    Imports(imports::Args),
+    /// Time the import of FHIR observations
+    ImportSpeed(imports::speed::Args),
     /// Print the layouts that test the reader, with Chromium and LibreOffice
     Layouts(layouts::Args),
     /// Write generated reports with their labels
     Samples(samples::Args),
     /// Replay the schema, packet and row policies beside ours on labelled reports
     Policies(policies::Args),
+    /// Turn labelled PDFs into imperfect scans, and score them
+    Scans(scans::Args),
     /// Score `check` and `read` on labelled reports
     Score(score::Args),
     /// Run the TwinGuard-Lite benchmark on the eICU demo
@@ -42,14 +53,18 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::BenchRead(args) => bench_read::run(args),
         Task::BenchStore(args) => bench_store::run(args),
         Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),
         Task::Drugs(args) => drugs::run(args),
         Task::Examples(args) => examples::run(args),
+        Task::Imports(args) => imports::run(args),
+        Task::ImportSpeed(args) => imports::speed::run(args),
         Task::Layouts(args) => layouts::run(args),
         Task::Samples(args) => samples::run(args),
         Task::Policies(args) => policies::run(args),
+        Task::Scans(args) => scans::run(args),
         Task::Score(args) => score::run(args),
         Task::Twinguard(args) => twinguard::run(args),
     }
