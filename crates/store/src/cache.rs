@@ -8,8 +8,8 @@ use crate::Scope;
 use crate::crypto::Key;
 use crate::head::Head;
 
-/// About 2 KB each.
-const KEYS_MAX: usize = 20_000;
+/// About 1 KB each.
+const KEYS_MAX: usize = 50_000;
 const STAMPS_MAX: usize = 500_000;
 
 /// The unwrapped keys of one epoch.

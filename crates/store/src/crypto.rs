@@ -1,7 +1,8 @@
 //! AES-256-GCM and HMAC-SHA-256, as the store uses them.
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
-use aws_lc_rs::{hmac, rand};
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
 
 use crate::error::Result;
 use crate::{EntryId, StoreError};
@@ -13,7 +14,8 @@ pub(crate) const SEAL_OVERHEAD: usize = NONCE_LEN + 16;
 /// The encryption key and the hashing key derived from one secret.
 pub(crate) struct Key {
     cipher: LessSafeKey,
-    hasher: hmac::Key,
+    /// A tenth of the size of AWS-LC's, which matters when each entry has another key.
+    hasher: Hmac<Sha256>,
 }
 
 /// Consecutive nonces from a random start. Entry ids cannot serve: a rollback or a restore uses them again.
@@ -33,9 +35,10 @@ pub(crate) enum Domain {
 
 impl Key {
     pub fn derive(secret: &Secret) -> Result<Self> {
-        let parent = hmac::Key::new(hmac::HMAC_SHA256, secret);
-        let cipher = UnboundKey::new(&AES_256_GCM, hmac::sign(&parent, b"cipher").as_ref()).map_err(failed)?;
-        let hasher = hmac::Key::new(hmac::HMAC_SHA256, hmac::sign(&parent, b"hasher").as_ref());
+        let parent = Hmac::<Sha256>::new_from_slice(secret).map_err(failed)?;
+        let child = |label: &[u8]| parent.clone().chain_update(label).finalize().into_bytes();
+        let cipher = UnboundKey::new(&AES_256_GCM, &child(b"cipher")).map_err(failed)?;
+        let hasher = Hmac::new_from_slice(&child(b"hasher")).map_err(failed)?;
         Ok(Self { cipher: LessSafeKey::new(cipher), hasher })
     }
 
@@ -62,13 +65,13 @@ impl Key {
 
     /// HMAC of the domain byte and each part after its length.
     pub fn hash(&self, domain: Domain, parts: &[&[u8]]) -> [u8; 32] {
-        let mut context = hmac::Context::with_key(&self.hasher);
+        let mut context = self.hasher.clone();
         context.update(&[domain as u8]);
         for part in parts {
             context.update(&(part.len() as u64).to_be_bytes());
             context.update(part);
         }
-        to_array(context.sign().as_ref())
+        context.finalize().into_bytes().into()
     }
 
     pub fn salt(&self, id: EntryId) -> [u8; 32] {
@@ -87,9 +90,10 @@ impl Nonces {
     }
 }
 
+/// From the operating system: seeding AWS-LC's generator would slow the start of every command.
 pub(crate) fn random<const N: usize>() -> Result<[u8; N]> {
     let mut bytes = [0; N];
-    rand::fill(&mut bytes).map_err(failed)?;
+    getrandom::fill(&mut bytes).map_err(failed)?;
     Ok(bytes)
 }
 
@@ -98,6 +102,6 @@ pub(crate) fn to_array<const N: usize>(hash: &[u8]) -> [u8; N] {
     std::array::from_fn(|at| hash[at])
 }
 
-fn failed(_: aws_lc_rs::error::Unspecified) -> StoreError {
-    StoreError::Database("the cryptography library reported an error".into())
+fn failed(error: impl std::fmt::Display) -> StoreError {
+    StoreError::Database(format!("a cryptographic operation failed: {error}"))
 }

@@ -35,14 +35,14 @@ fn an_erased_key_and_its_tags_are_in_no_file() {
     let marker = |scope: Scope| 0x5eed_0000_c0de_0000 + scope.0;
     for _ in 0..5 {
         write(&store, |txn| {
-            (0..40).try_for_each(|_| {
+            (0..60).try_for_each(|_| {
                 let scope = txn.create_scope()?;
                 txn.append(entry(scope, b"synthetic ana", &[tag(Scope::SYSTEM, marker(scope))])).map(drop)
             })
         });
     }
     assert!(!folder_holds(folder, b"synthetic ana"));
-    for scope in [1, 58, 59, 60, 200].map(Scope) {
+    for scope in [1, 119, 120, 300].map(Scope) {
         let sql = format!("SELECT wrapped FROM scopes WHERE scope = {}", scope.0);
         let traces = [Raw::open(&scratch.config).rows(&sql)[0][0].bytes(), marker(scope).to_be_bytes().to_vec()];
         assert!(traces.iter().all(|trace| folder_holds(folder, trace)));

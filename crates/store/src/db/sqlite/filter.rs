@@ -3,8 +3,8 @@
 use crate::model::Pair;
 use crate::{Scan, Tag};
 
-/// With five bits set in one word, about 1% of absent items pass.
-const BITS_PER_ITEM: usize = 12;
+/// With five bits set in one word, about 0.5% of absent items pass.
+const BITS_PER_ITEM: usize = 16;
 
 #[derive(PartialEq, Eq)]
 pub(super) struct Filter(Vec<u64>);

@@ -23,6 +23,11 @@ use crate::model::Pair;
 use crate::{EntryId, Scan, Scope, StoreError, Tag};
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// Half the system calls of the default size, for few more bytes in each commit.
+const SETTINGS_BEFORE_WAL: &str = "PRAGMA page_size = 8192";
+const SETTINGS: &str = "
+    PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+    PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = 33554432";
 const TABLES: &str = "
     CREATE TABLE meta (name BLOB PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
     CREATE TABLE heads (lane INTEGER PRIMARY KEY, head BLOB NOT NULL) STRICT;
@@ -80,6 +85,7 @@ impl Sqlite {
         let connection = Connection::open(&self.path)?;
         connection.busy_timeout(PATIENCE)?;
         connection.set_prepared_statement_cache_capacity(64);
+        connection.execute_batch(SETTINGS_BEFORE_WAL)?;
         // Switching a new file to WAL does not wait for other processes by itself.
         let started = Instant::now();
         while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
@@ -88,7 +94,7 @@ impl Sqlite {
             }
             std::thread::sleep(Duration::from_millis(5));
         }
-        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
+        connection.execute_batch(SETTINGS)?;
         Ok(connection)
     }
 }

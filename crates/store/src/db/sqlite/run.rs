@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::model::Pair;
 use crate::{Scan, StoreError};
 
-/// The most that fit one database page.
+/// Two chunks fill a database page.
 const CHUNK_PAIRS: usize = 123;
 /// A chunk's id is its run's id followed by this many bits of position.
 const POSITION_BITS: u32 = 24;
