@@ -1,1 +1,28 @@
-//! The HTTP API.
+//! The HTTP door. It turns requests into calls on a gateway, which decides everything, and bounds what they may cost.
+//!
+//! A [`Server`] serves the API. Other crates give it more routers and background tasks, which share its [`App`].
+
+mod api;
+mod app;
+mod auth;
+mod body;
+mod connection;
+pub mod limits;
+mod log;
+mod metrics;
+mod mllp;
+mod observe;
+mod patience;
+mod problem;
+mod server;
+mod tls;
+mod writer;
+
+pub use app::{App, Options};
+pub use auth::{Bearer, IdentityProvider};
+pub use body::{Buffered, Json, media_type};
+pub use log::{Log, LogLevel};
+pub use mllp::Mllp;
+pub use problem::{Problem, Result};
+pub use server::{Server, StartError, Transport};
+pub use tls::Tls;

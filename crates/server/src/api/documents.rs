@@ -1,0 +1,168 @@
+//! Filing documents, and looking at them.
+
+use axum::body::Body;
+use axum::extract::{Path, Query, State};
+use axum::http::header::CONTENT_DISPOSITION;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use chartgate_core::{Document, DocumentId, FactView, Permission};
+use chartgate_evidence::{Answers, DateOrder, DecimalMark, Row, UnreadLine};
+use chartgate_gateway::{Error, Filed, FilingOptions, Item, Revisited, Settlement, Upload};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Limit, Route};
+use crate::body::typed;
+use crate::{App, Bearer, Json, Problem, Result, limits, media_type};
+
+const PASSWORD: &str = "Document-Password";
+const FILE: &str = "application/octet-stream";
+const PAGE_DPI: u32 = 144;
+
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::post("/v1/patients/{patient}/documents", upload, "Preserve a report, and decide its rows")
+            .query("extract", "rows|none?", "`none` only preserves it")
+            .query("name", "string?", "The file's name")
+            .query("date_order", "DateOrder?", "For a report that does not settle it")
+            .query("decimal_mark", "DecimalMark?", "For a report that does not settle it")
+            .header(PASSWORD, "Opens an encrypted PDF")
+            .takes_as(FILE, "file")
+            .creates("Filed"),
+        Route::get("/v1/patients/{patient}/documents", list, "A patient's documents, newest first")
+            .limited()
+            .gives("Documents"),
+        Route::get("/v1/documents/{document}", rows, "A document's rows, and what became of them")
+            .gives("DocumentRows"),
+        Route::get("/v1/documents/{document}/text", text, "Its visible text, for a model").gives("DocumentText"),
+        Route::get("/v1/documents/{document}/original", original, "The file as it was filed").gives_as(FILE, "file"),
+        Route::get("/v1/documents/{document}/pages/{page}", page, "A page at 144 dpi").gives_as("image/png", "file"),
+        Route::post("/v1/documents/{document}/settle", settle, "Answer for a whole document, and check it again")
+            .takes("Settlement")
+            .gives("Revisited"),
+    ]
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UploadQuery {
+    extract: Option<Extract>,
+    name: Option<String>,
+    date_order: Option<DateOrder>,
+    decimal_mark: Option<DecimalMark>,
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Extract {
+    Rows,
+    None,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ListQuery {
+    #[serde(default)]
+    limit: Limit,
+}
+
+#[derive(Serialize)]
+struct DocumentRows {
+    patient: String,
+    #[serde(flatten)]
+    document: Document,
+    rows: Vec<Row>,
+    unread: Vec<UnreadLine>,
+    facts: Vec<FactView>,
+    items: Vec<Item>,
+}
+
+async fn upload(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(patient): Path<String>,
+    Query(query): Query<UploadQuery>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<(StatusCode, Json<Filed>)> {
+    // The gateway would refuse these too, but only after the file had been received and read.
+    if !caller.may(Permission::Write) || !caller.reaches(&patient) {
+        return Err(Error::Forbidden("this credential may not file documents for this patient".into()).into());
+    } else if media_type(&headers)?.starts_with("multipart/") {
+        let remedy = "send the file itself as the body, as `curl --data-binary @FILE` does";
+        return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, remedy));
+    }
+    let _place = app.0.uploads.enter().await?;
+    let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
+    let upload = Upload {
+        bytes: std::mem::take(&mut body.bytes),
+        name: query.name,
+        password: headers.get(PASSWORD).map(|password| String::from_utf8_lossy(password.as_bytes()).into_owned()),
+        answers: Answers { date_order: query.date_order, decimal_mark: query.decimal_mark },
+    };
+    let options = FilingOptions { extract: query.extract != Some(Extract::None), ..FilingOptions::default() };
+    let filed =
+        app.call_slow(move |gateway| gateway.file(&caller, &patient, &gateway.prepare(upload)?, options)).await?;
+    Ok((StatusCode::CREATED, Json(filed)))
+}
+
+async fn list(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(patient): Path<String>,
+    Query(query): Query<ListQuery>,
+) -> Result<Json<Value>> {
+    let documents = app.call(move |gateway| gateway.documents(&caller, &patient, query.limit.0)).await?;
+    Ok(Json(json!({ "documents": documents })))
+}
+
+async fn rows(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(id): Path<DocumentId>,
+) -> Result<Json<DocumentRows>> {
+    let view = app.call(move |gateway| gateway.document(&caller, id)).await?;
+    let (rows, unread) = (view.report.rows, view.report.unread);
+    Ok(Json(DocumentRows {
+        patient: view.patient,
+        document: view.document,
+        rows,
+        unread,
+        facts: view.facts,
+        items: view.items,
+    }))
+}
+
+async fn text(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<DocumentId>) -> Result<Json<Value>> {
+    let pages = app.call(move |gateway| gateway.document_text(&caller, id)).await?;
+    let pages = pages.iter().map(|page| Vec::from_iter(page.lines.iter().map(|line| line.text.as_str())).join("\n"));
+    Ok(Json(json!({ "pages": Vec::from_iter(pages) })))
+}
+
+/// As a download, so that a browser never runs what a filer sent.
+async fn original(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(id): Path<DocumentId>,
+) -> Result<impl IntoResponse> {
+    let (_, bytes) = app.call_slow(move |gateway| gateway.original(&caller, id)).await?;
+    Ok(([(CONTENT_DISPOSITION, "attachment")], typed(FILE, app.budgeted(bytes)?)))
+}
+
+async fn page(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path((id, page)): Path<(DocumentId, u32)>,
+) -> Result<impl IntoResponse> {
+    let image = app.call_slow(move |gateway| gateway.page_image(&caller, id, page, PAGE_DPI)).await?;
+    Ok(typed("image/png", app.budgeted(image)?))
+}
+
+async fn settle(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(id): Path<DocumentId>,
+    Json(settlement): Json<Settlement>,
+) -> Result<Json<Revisited>> {
+    app.call_slow(move |gateway| gateway.settle(&caller, id, &settlement)).await.map(Json)
+}

@@ -1,0 +1,44 @@
+//! Routes for whoever runs the server.
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::Response;
+use chartgate_core::Permission;
+use chartgate_gateway::Gateway;
+use serde_json::{Value, json};
+
+use super::Route;
+use crate::body::typed;
+use crate::metrics::Exposition;
+use crate::{App, Bearer, Json, Problem, Result};
+
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::get("/healthz", ready, "200 while the store answers, and 503 while it does not").gives("Health").open(),
+        Route::get("/livez", live, "200 while the process answers").gives("Health").open(),
+        Route::get("/metrics", metrics, "Prometheus metrics").gives_as("text/plain", "string"),
+    ]
+}
+
+async fn ready(State(app): State<App>) -> Result<Json<Value>> {
+    app.call(Gateway::ready).await.map_err(|mut problem| {
+        problem.status = StatusCode::SERVICE_UNAVAILABLE;
+        problem
+    })?;
+    Ok(Json(json!({ "status": "ready" })))
+}
+
+async fn live() -> Json<Value> {
+    Json(json!({ "status": "live" }))
+}
+
+async fn metrics(State(app): State<App>, Bearer(caller): Bearer) -> Result<Response> {
+    if !caller.may(Permission::Audit) || caller.patient.is_some() {
+        return Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "metrics need an admin or a reviewer who is bound to no patient",
+        ));
+    }
+    let text = Exposition { metrics: &app.0.metrics, log_lines_dropped: app.log().dropped() }.to_string();
+    Ok(typed("text/plain; version=0.0.4; charset=utf-8", text))
+}

@@ -1,0 +1,143 @@
+//! What every handler and background task shares.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use chartgate_core::Decision;
+use chartgate_gateway::{Gateway, Submission};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio_util::sync::CancellationToken;
+
+use crate::metrics::Metrics;
+use crate::writer::Writer;
+use crate::{IdentityProvider, Log, LogLevel, Problem, Result, limits};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct App(pub(crate) Arc<Shared>);
+
+pub struct Options {
+    pub log: Log,
+    pub identity_provider: Option<Box<dyn IdentityProvider>>,
+    pub client_timeout: Duration,
+}
+
+pub(crate) struct Shared {
+    gateway: Arc<Gateway>,
+    writer: Writer,
+    calls: Lane,
+    readings: Lane,
+    pub uploads: Lane,
+    pub bulk_requests: Lane,
+    pub body_budget: Arc<Semaphore>,
+    pub metrics: Arc<Metrics>,
+    pub options: Options,
+    pub stop: CancellationToken,
+}
+
+/// Lets a fixed number of one kind of work go on at once.
+pub(crate) struct Lane {
+    places: Arc<Semaphore>,
+    wait: Duration,
+    what: &'static str,
+}
+
+impl App {
+    /// Call it inside a Tokio runtime, on which it starts the writer.
+    pub fn new(gateway: Arc<Gateway>, options: Options) -> Self {
+        let metrics = Arc::new(Metrics::default());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self(Arc::new(Shared {
+            writer: Writer::start(Arc::clone(&gateway), Arc::clone(&metrics)),
+            calls: Lane::new(limits::CALLS_MAX, limits::TURN_WAIT, "requests"),
+            readings: Lane::new(cores.max(2), limits::READING_WAIT, "readings"),
+            uploads: Lane::new(limits::UPLOADS_MAX, limits::TURN_WAIT, "uploads"),
+            bulk_requests: Lane::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
+            body_budget: Arc::new(Semaphore::new(limits::BODY_BUDGET_BYTES)),
+            stop: CancellationToken::new(),
+            gateway,
+            metrics,
+            options,
+        }))
+    }
+
+    /// Nearly all of its methods block, so reach them through [`Self::call`].
+    pub fn gateway(&self) -> &Arc<Gateway> {
+        &self.0.gateway
+    }
+
+    /// Runs a blocking job off the runtime's threads.
+    pub async fn call<T, E>(&self, job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static) -> Result<T>
+    where
+        T: Send + 'static,
+        E: Into<Problem>,
+    {
+        self.run(&self.0.calls, job).await
+    }
+
+    /// As [`Self::call`], in a lane of its own, for jobs that read or draw a document and may take seconds.
+    pub async fn call_slow<T, E>(&self, job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static) -> Result<T>
+    where
+        T: Send + 'static,
+        E: Into<Problem>,
+    {
+        self.run(&self.0.readings, job).await
+    }
+
+    /// Decides writes in order, in one commit with whatever else is waiting, and returns once they are on disk.
+    pub async fn submit(&self, batch: Vec<Submission>) -> Result<Vec<Result<Decision>>> {
+        self.0.writer.submit(batch).await
+    }
+
+    pub fn log(&self) -> &Log {
+        &self.0.options.log
+    }
+
+    /// Begins a graceful shutdown.
+    pub fn stop(&self) {
+        self.0.stop.cancel();
+    }
+
+    /// Completes once shutdown has begun.
+    pub async fn stopping(&self) {
+        self.0.stop.cancelled().await;
+    }
+
+    async fn run<T, E>(&self, lane: &Lane, job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static) -> Result<T>
+    where
+        T: Send + 'static,
+        E: Into<Problem>,
+    {
+        let (place, gateway) = (lane.enter().await?, Arc::clone(&self.0.gateway));
+        blocking(move || {
+            // The job keeps its place even if its client has gone.
+            let _place = place;
+            job(&gateway).map_err(Into::into)
+        })
+        .await
+    }
+}
+
+impl Default for Options {
+    /// Logs failures to standard error.
+    fn default() -> Self {
+        let log = Log::new(LogLevel::Errors, std::io::stderr());
+        Self { log, identity_provider: None, client_timeout: limits::CLIENT_TIMEOUT }
+    }
+}
+
+impl Lane {
+    fn new(places: usize, wait: Duration, what: &'static str) -> Self {
+        Self { places: Arc::new(Semaphore::new(places)), wait, what }
+    }
+
+    pub async fn enter(&self) -> Result<OwnedSemaphorePermit> {
+        let place = tokio::time::timeout(self.wait, Arc::clone(&self.places).acquire_owned()).await;
+        place.ok().and_then(Result::ok).ok_or_else(|| Problem::busy(self.what))
+    }
+}
+
+pub(crate) async fn blocking<T: Send + 'static>(job: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    // A panic's message could quote a patient's data.
+    tokio::task::spawn_blocking(job).await.map_err(|_| Problem::internal("a job panicked"))?
+}

@@ -1,0 +1,51 @@
+//! From a bearer token to a caller.
+
+use std::sync::Arc;
+
+use axum::extract::FromRequestParts;
+use axum::http::header::AUTHORIZATION;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
+use chartgate_core::Caller;
+use chartgate_gateway::Error;
+
+use crate::{App, Problem, Result};
+
+/// The caller whose token the request carries, checked against the store just now.
+pub struct Bearer(pub Arc<Caller>);
+
+/// Vouches for tokens that the store did not issue.
+pub trait IdentityProvider: Send + Sync {
+    /// It may block. A token that it does not accept is [`Error::Unauthenticated`].
+    fn authenticate(&self, token: &str) -> Result<Arc<Caller>>;
+}
+
+impl App {
+    pub async fn authenticate(&self, token: &str) -> Result<Arc<Caller>> {
+        let (app, token) = (self.clone(), token.to_owned());
+        self.call(move |gateway| match (gateway.authenticate(&token), &app.0.options.identity_provider) {
+            (Err(Error::Unauthenticated), Some(provider)) => provider.authenticate(&token),
+            (outcome, _) => Ok(outcome?),
+        })
+        .await
+    }
+}
+
+impl FromRequestParts<App> for Bearer {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
+        app.authenticate(token(&parts.headers)?).await.map(Self)
+    }
+}
+
+pub(crate) fn token(headers: &HeaderMap) -> Result<&str> {
+    let credential = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
+    match credential {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),
+        _ => Err(Problem::new(
+            StatusCode::UNAUTHORIZED,
+            "send `Authorization: Bearer TOKEN`, with a token from `chartgate token issue`",
+        )),
+    }
+}

@@ -1,0 +1,183 @@
+//! Listening, background upkeep and graceful shutdown.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use axum::Router;
+use chartgate_gateway::Gateway;
+use futures_util::future::BoxFuture;
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use crate::app::blocking;
+use crate::observe::Site;
+use crate::{App, Tls, api, connection, limits};
+
+const CHECKPOINT_EVERY: Duration = Duration::from_secs(3);
+const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
+pub(crate) const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+const BACKLOG: u32 = 4096;
+
+pub struct Server {
+    app: App,
+    listener: TcpListener,
+    address: SocketAddr,
+    tls: Option<Tls>,
+    router: Router<App>,
+    tasks: Vec<BoxFuture<'static, ()>>,
+}
+
+#[derive(Clone)]
+pub enum Transport {
+    /// Allowed on loopback only.
+    Plain,
+    /// Plain HTTP on any address, because a proxy in front ends TLS.
+    BehindProxy,
+    Tls(Tls),
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error(
+        "{0} is not loopback, so tokens and results would cross the network in the clear; \
+         give --tls-cert and --tls-key, or --behind-tls-proxy if a proxy in front ends TLS"
+    )]
+    PlainBeyondLoopback(SocketAddr),
+    #[error("cannot listen on {0} ({1}); choose another address with --listen")]
+    Listen(SocketAddr, io::Error),
+    #[error("{0} is not loopback, and MLLP has no authentication; name each machine that may send with --mllp-peer")]
+    MllpBeyondLoopback(SocketAddr),
+    #[error("cannot listen on {0} ({1}); choose another address with --mllp")]
+    MllpListen(SocketAddr, io::Error),
+    #[error("{0}")]
+    Tls(String),
+}
+
+impl Transport {
+    pub fn check(&self, address: SocketAddr) -> Result<(), StartError> {
+        match self {
+            Self::Plain if !address.ip().to_canonical().is_loopback() => Err(StartError::PlainBeyondLoopback(address)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether clients see HTTPS.
+    pub fn is_secure(&self) -> bool {
+        !matches!(self, Self::Plain)
+    }
+}
+
+impl Server {
+    /// Call it inside a Tokio runtime. Connections queue until [`Self::run`].
+    pub fn bind(app: App, address: SocketAddr, transport: Transport) -> Result<Self, StartError> {
+        transport.check(address)?;
+        let (listener, address) = listen(address).map_err(|error| StartError::Listen(address, error))?;
+        let tls = if let Transport::Tls(tls) = transport { Some(tls) } else { None };
+        Ok(Self { app, listener, address, tls, router: api::router(), tasks: Vec::new() })
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    pub fn url(&self) -> String {
+        format!("{}://{}", if self.tls.is_some() { "https" } else { "http" }, self.address)
+    }
+
+    /// Serves these routes too. Each must authenticate its own callers.
+    pub fn merge(self, router: Router<App>) -> Self {
+        Self { router: self.router.merge(router), ..self }
+    }
+
+    /// Runs a task beside the routes. It should end soon after [`App::stopping`], and shutdown waits for that.
+    pub fn task(mut self, task: impl Future<Output = ()> + Send + 'static) -> Self {
+        self.tasks.push(Box::pin(task));
+        self
+    }
+
+    /// Serves until [`App::stop`], then lets requests under way finish and signs a last checkpoint.
+    pub async fn run(self) {
+        let Self { app, listener, address, tls, router, tasks } = self;
+        let mut running: JoinSet<()> = tasks.into_iter().collect();
+        running.spawn(every(CHECKPOINT_EVERY, app.clone(), checkpoint));
+        running.spawn(every(EXPIRE_EVERY, app.clone(), expire_rejected));
+        app.log().info(&format!("listening on {address}"));
+        let site = Arc::new(Site::new(app.clone(), router));
+        app.0.stop.run_until_cancelled(accept(listener, tls, site, &mut running)).await;
+        let finish = async {
+            while running.join_next().await.is_some() {}
+            checkpoint(app.clone()).await;
+        };
+        match timeout(limits::SHUTDOWN_GRACE, finish).await {
+            Ok(()) => app.log().info("stopped"),
+            Err(_) => app.log().error("stopped before every request had finished"),
+        }
+        app.log().flush();
+    }
+}
+
+pub(crate) fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    // On Windows this option would let another program take the port.
+    socket.set_reuseaddr(cfg!(not(windows)))?;
+    socket.bind(address)?;
+    let address = socket.local_addr()?;
+    Ok((socket.listen(BACKLOG)?, address))
+}
+
+async fn accept(listener: TcpListener, tls: Option<Tls>, site: Arc<Site>, running: &mut JoinSet<()>) {
+    let places = Arc::new(Semaphore::new(limits::CONNECTIONS_MAX));
+    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+        while running.try_join_next().is_some() {}
+        match listener.accept().await {
+            Ok((stream, _)) => {
+                let (tls, site) = (tls.clone(), Arc::clone(&site));
+                running.spawn(async move {
+                    site.app.0.metrics.connections.fetch_add(1, Relaxed);
+                    connection::serve(stream, tls, &site).await;
+                    site.app.0.metrics.connections.fetch_sub(1, Relaxed);
+                    drop(place);
+                });
+            }
+            // Mostly for want of file descriptors, which closing connections give back.
+            Err(error) => {
+                site.app.log().error(&format!("cannot accept a connection: {error}"));
+                sleep(ACCEPT_PAUSE).await;
+            }
+        }
+    }
+}
+
+async fn every<F: Future>(period: Duration, app: App, job: fn(App) -> F) {
+    loop {
+        job(app.clone()).await;
+        if timeout(period, app.stopping()).await.is_ok() {
+            return;
+        }
+    }
+}
+
+async fn checkpoint(app: App) {
+    if upkeep(&app, "sign a checkpoint", Gateway::checkpoint).await {
+        app.0.metrics.checkpointed();
+    }
+}
+
+async fn expire_rejected(app: App) {
+    upkeep(&app, "expire rejected writes", Gateway::expire_rejected).await;
+}
+
+/// Whether the job was done. It takes no place in a lane, so that load cannot starve it.
+async fn upkeep<T: Send + 'static>(app: &App, what: &str, job: fn(&Gateway) -> chartgate_gateway::Result<T>) -> bool {
+    let gateway = Arc::clone(app.gateway());
+    let outcome = blocking(move || Ok(job(&gateway)?)).await;
+    if let Err(problem) = &outcome {
+        app.log().error(&format!("cannot {what}: {}", problem.cause().unwrap_or(&problem.detail)));
+    }
+    outcome.is_ok()
+}
