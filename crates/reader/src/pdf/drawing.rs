@@ -1,6 +1,7 @@
 //! What a page draws, in paint order and in points from its top left corner.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use hayro::hayro_interpret::FillRule;
 use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
@@ -89,19 +90,17 @@ pub(super) struct Paint {
 
 pub(super) enum Source {
     Colour(Rgb),
-    /// Decoded only where it meets text.
-    Image(Option<Box<Pixels>>),
+    /// Decoded only where it meets text, with the transform from the page to its unit square.
+    Image(Option<Box<(Rc<Picture>, Affine)>>),
     /// A pattern, a soft mask or a rare blend: only rendering tells.
     Unknown,
 }
 
 pub(super) type Rgb = [f32; 3];
 
-pub(super) struct Pixels {
+pub(super) struct Picture {
     pub colour: Plane,
     pub alpha: Option<Plane>,
-    /// From the page to the unit square.
-    pub from_page: Affine,
 }
 
 pub(super) struct Plane {
@@ -155,8 +154,8 @@ impl Paint {
     pub fn at(&self, point: Point) -> Option<(Rgb, f32)> {
         match &self.source {
             Source::Colour(colour) => Some((*colour, self.opacity)),
-            Source::Image(Some(pixels)) => {
-                let point = pixels.from_page * point;
+            Source::Image(Some(placed)) => {
+                let (pixels, point) = (&placed.0, placed.1 * point);
                 let alpha = pixels.alpha.as_ref().map_or(Some(1.0), |alpha| Some(alpha.at(point)?[0]))?;
                 Some((pixels.colour.at(point)?, alpha * self.opacity))
             }

@@ -3,6 +3,7 @@
 mod damage;
 mod drawing;
 mod fonts;
+mod images;
 mod layers;
 mod mapping;
 mod neighbours;
@@ -19,15 +20,12 @@ use self::sheet::{Resources, Sheet};
 use crate::file::{self, OnScan};
 use crate::{Ocr, Options, PAGES_MAX, Page, ReadError};
 
-/// Each thread loads the fonts again, which pays only over several pages. The split does not depend on
-/// the machine, so neither does the result.
-const THREAD_PAGES_MIN: usize = 2;
+/// Each thread loads the fonts again. The split does not depend on the machine, so neither does the result.
 const THREADS_MAX: usize = 2;
 
 pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) -> Result<Vec<Page>, ReadError> {
     let pdf = open(bytes, options)?;
-    let count = pdf.pages().len();
-    let threads = (count / THREAD_PAGES_MIN).clamp(1, THREADS_MAX);
+    let threads = pdf.pages().len().min(THREADS_MAX);
     let share = |first: usize| {
         let mut resources = Resources::default();
         let pages = pdf.pages().iter().zip(1..).skip(first).step_by(threads);

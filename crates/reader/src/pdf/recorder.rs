@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use hayro::hayro_interpret::font::{Glyph as PdfGlyph, GlyphRun};
 use hayro::hayro_interpret::{
-    BlendMode, ClipPath, Device, DrawMode, DrawProps, FillRule, Image, ImageData, ImageDrawProps, LumaData,
-    Paint as PdfPaint, SoftMask,
+    BlendMode, ClipPath, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps, Paint as PdfPaint, SoftMask,
 };
 use hayro::kurbo::{self, Affine, BezPath, PathSeg, Rect, Shape, Vec2};
 
-use super::drawing::{Area, Clip, Drawing, Glyph, Paint, Patch, Pixels, Plane, Rule, Run, Source};
+use super::drawing::{Area, Clip, Drawing, Glyph, Paint, Patch, Rule, Run, Source};
 use super::fonts::Fonts;
+use super::images::Images;
 use crate::Concealment;
 
 /// The sine of the steepest slope at which text still counts as level: 2 degrees.
@@ -24,6 +24,7 @@ const COVERING_STROKE_MIN: f64 = 1.5;
 pub(super) struct Recorder<'r> {
     pub drawing: Drawing,
     fonts: &'r mut Fonts,
+    images: &'r mut Images,
     /// The patches whose images are to be decoded.
     decode: &'r BTreeSet<usize>,
     clip: Option<usize>,
@@ -39,8 +40,8 @@ struct Group {
 }
 
 impl<'r> Recorder<'r> {
-    pub fn new(fonts: &'r mut Fonts, decode: &'r BTreeSet<usize>) -> Self {
-        Self { drawing: Drawing::default(), fonts, decode, clip: None, groups: Vec::new() }
+    pub fn new(fonts: &'r mut Fonts, images: &'r mut Images, decode: &'r BTreeSet<usize>) -> Self {
+        Self { drawing: Drawing::default(), fonts, images, decode, clip: None, groups: Vec::new() }
     }
 
     fn group(&self, opacity: f32, masked: bool, blend: BlendMode) -> Group {
@@ -210,10 +211,13 @@ impl<'a> Device<'a> for Recorder<'_> {
         } else {
             Area::of_path(to_page * unit.to_path(0.1), FillRule::NonZero)
         };
-        let source = if self.decode.contains(&self.drawing.patches.len()) {
-            decode(&image, to_page, area.bounds).map_or(Source::Unknown, |pixels| Source::Image(Some(Box::new(pixels))))
-        } else {
-            Source::Image(None)
+        let placed = |picture| Source::Image(Some(Box::new((picture, to_page.inverse()))));
+        let source = match self.images.known(&image) {
+            Some(picture) => placed(picture),
+            None if self.decode.contains(&self.drawing.patches.len()) => {
+                self.images.decode(&image, area.bounds).map_or(Source::Unknown, placed)
+            }
+            None => Source::Image(None),
         };
         self.add_patch(area, self.group(1.0, props.soft_mask.is_some(), props.blend_mode).paint(source));
     }
@@ -258,32 +262,4 @@ fn quarter_turns(along: Vec2) -> Option<usize> {
 fn keeps_axes(transform: Affine) -> bool {
     let [a, b, c, d, ..] = transform.as_coeffs();
     b.abs() + c.abs() < 1e-6 || a.abs() + d.abs() < 1e-6
-}
-
-fn decode(image: &Image<'_, '_>, to_page: Affine, bounds: Rect) -> Option<Pixels> {
-    let grey = |luma: LumaData| Plane { data: luma.data, width: luma.width, height: luma.height, channels: 1 };
-    let wanted = Some((bounds.width() as u32 + 1, bounds.height() as u32 + 1));
-    let mut planes = None;
-    match image {
-        Image::Raster(raster) => raster.with_rgba(
-            |colour, alpha| {
-                let colour = match colour {
-                    ImageData::Rgb(rgb) => Plane { data: rgb.data, width: rgb.width, height: rgb.height, channels: 3 },
-                    ImageData::Luma(luma) => grey(luma),
-                };
-                planes = Some((colour, alpha.map(grey)));
-            },
-            wanted,
-        ),
-        Image::Stencil(stencil) => stencil.with_stencil(
-            |mask, paint| {
-                if let PdfPaint::Color(colour) = paint {
-                    let data = colour.to_rgba().to_rgba8()[..3].to_vec();
-                    planes = Some((Plane { data, width: 1, height: 1, channels: 3 }, Some(grey(mask))));
-                }
-            },
-            wanted,
-        ),
-    }
-    planes.map(|(colour, alpha)| Pixels { colour, alpha, from_page: to_page.inverse() })
 }

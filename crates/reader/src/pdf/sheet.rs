@@ -15,6 +15,7 @@ use hayro::{RenderCache, RenderSettings};
 
 use super::drawing::{Drawing, Source, merged, to_page_rect};
 use super::fonts::Fonts;
+use super::images::Images;
 use super::recorder::Recorder;
 use super::{damage, layers, neighbours, visibility, words};
 use crate::scan::{Grey, Scan};
@@ -30,6 +31,7 @@ const PIXELS_MAX: f64 = 24e6;
 pub(super) struct Resources<'a> {
     cache: InterpreterCache<'a>,
     fonts: Fonts,
+    images: Images,
 }
 
 pub(super) struct Sheet<'a> {
@@ -100,7 +102,7 @@ impl<'a> Sheet<'a> {
 
     /// `layers` is the catalogue that says which layers are switched on.
     fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>, layers: &'a XRef) -> Drawing {
-        let mut recorder = Recorder::new(&mut resources.fonts, decode);
+        let mut recorder = Recorder::new(&mut resources.fonts, &mut resources.images, decode);
         let mut draw = |render_content| {
             let settings = InterpreterSettings { render_content, ..self.settings() };
             let mut context = Context::new(self.transform, self.bounds, &resources.cache, layers, settings);

@@ -45,13 +45,14 @@ pub(super) fn judge(drawing: &mut Drawing, page: Rect) -> Open {
         bands.near(extent.y0 as f32, extent.y1 as f32, &mut near);
         near.retain(|index| drawing.patches[*index].area.bounds.overlaps(extent));
         let scene = Scene { drawing, run, near: &near, page };
-        let uniform = scene.is_uniform(extent).then(|| scene.at(extent.center(), &mut open.images));
+        let all_seen = scene.is_plainly_seen(extent);
         for (index, glyph) in run.glyphs.clone().zip(glyphs).filter(|(_, glyph)| glyph.hidden.is_none()) {
             let sight = match glyph.ink {
                 None if drawing.text_of(glyph).trim().is_empty() => continue,
                 None => Sight::Unseen(Concealment::NotDrawn),
                 Some(ink) if is_too_small(glyph, ink, drawing.text_of(glyph)) => Sight::Unseen(Concealment::TooSmall),
-                Some(ink) => uniform.unwrap_or_else(|| scene.over(ink, &mut open.images)),
+                Some(ink) if all_seen || scene.is_plainly_seen(ink) => Sight::Seen,
+                Some(ink) => scene.over(ink, &mut open.images),
             };
             match sight {
                 Sight::Seen => {}
@@ -81,30 +82,39 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// Whether one point stands for all of `extent`.
-    fn is_uniform(&self, extent: Rect) -> bool {
-        let fills = |area: &super::drawing::Area| area.outline.is_none() && area.bounds.contains_rect(extent);
+    /// Whether all of `extent` is seen, whatever the shapes of the patches: most text is dark on light, under nothing.
+    fn is_plainly_seen(&self, extent: Rect) -> bool {
+        let lightness = |paint: &Paint| match paint.source {
+            Source::Colour(colour) if !paint.multiplies => Some(colour.iter().sum::<f32>() / 3.0),
+            _ => None,
+        };
+        let Some(own) = lightness(&self.run.paint).filter(|_| self.run.paint.opacity > 0.9) else { return false };
         let clips = &self.drawing.clips;
-        let unclipped = |clip| std::iter::successors(clip, |i: &usize| clips[*i].outer).all(|i| fills(&clips[i].area));
-        self.page.contains_rect(extent)
-            && unclipped(self.run.clip)
-            && self.near.iter().map(|index| &self.drawing.patches[*index]).all(|patch| {
-                matches!(patch.paint.source, Source::Colour(_)) && fills(&patch.area) && unclipped(patch.clip)
+        let mut areas = std::iter::successors(self.run.clip, |at| clips[*at].outer).map(|at| &clips[at].area);
+        let stands_out = |under: f32| under - own > 2.0 * CONTRAST_MIN;
+        stands_out(1.0)
+            && self.page.contains_rect(extent)
+            && areas.all(|area| area.outline.is_none() && area.bounds.contains_rect(extent))
+            && self.near.iter().all(|index| {
+                let patch = &self.drawing.patches[*index];
+                !patch.area.bounds.overlaps(extent)
+                    || *index < self.run.patches_under && lightness(&patch.paint).is_some_and(stands_out)
             })
     }
 
     /// A glyph is seen when most of it is.
     fn over(&self, ink: Rect, images: &mut BTreeSet<usize>) -> Sight {
-        let points = PROBES.map(|x| PROBES.map(|y| Point::new(ink.x0 + x * ink.width(), ink.y0 + y * ink.height())));
-        let sights = points.map(|column| column.map(|point| self.at(point, images)));
-        let sights = sights.as_flattened();
-        let count = |wanted| sights.iter().filter(|sight| **sight == wanted).count();
-        let (seen, unsure) = (count(Sight::Seen), count(Sight::Unsure));
-        match sights.iter().find(|sight| matches!(sight, Sight::Unseen(_))) {
-            Some(unseen) if 2 * (seen + unsure) < sights.len() => *unseen,
-            _ if 2 * seen < sights.len() => Sight::Unsure,
-            _ => Sight::Seen,
+        let most = PROBES.len().pow(2) / 2 + 1;
+        let (mut seen, mut unseen) = (0, 0);
+        for (x, y) in PROBES.iter().flat_map(|x| PROBES.map(|y| (x, y))) {
+            let sight = self.at(Point::new(ink.x0 + x * ink.width(), ink.y0 + y * ink.height()), images);
+            seen += usize::from(sight == Sight::Seen);
+            unseen += usize::from(matches!(sight, Sight::Unseen(_)));
+            if seen == most || unseen == most {
+                return sight;
+            }
         }
+        Sight::Unsure
     }
 
     fn at(&self, point: Point, images: &mut BTreeSet<usize>) -> Sight {
@@ -122,13 +132,14 @@ impl Scene<'_> {
                     if matches!(patch.paint.source, Source::Image(None)) {
                         images.insert(index);
                     }
-                    colours = colours.map(|colour| blend(colour, &patch.paint, point));
+                    let top = patch.paint.at(point);
+                    colours = [blend(colours[0], top, &patch.paint), blend(colours[1], top, &patch.paint)];
                 }
             }
             colours
         };
         let [backdrop, _] = paint_over([Some(PAPER); 2], under);
-        let drawn = [backdrop, blend(backdrop, &self.run.paint, point)];
+        let drawn = [backdrop, blend(backdrop, self.run.paint.at(point), &self.run.paint)];
         match (contrast(drawn), contrast(paint_over(drawn, over))) {
             _ if self.run.paint.opacity < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
             (Some(first), _) if first < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
@@ -139,8 +150,8 @@ impl Scene<'_> {
     }
 }
 
-fn blend(under: Option<Rgb>, paint: &Paint, point: Point) -> Option<Rgb> {
-    let (colour, opacity) = paint.at(point)?;
+fn blend(under: Option<Rgb>, top: Option<(Rgb, f32)>, paint: &Paint) -> Option<Rgb> {
+    let (colour, opacity) = top?;
     if opacity > 0.99 && !paint.multiplies {
         return Some(colour);
     }
