@@ -195,10 +195,7 @@ pub(crate) fn result_of(text: &str) -> Claim {
 
 /// A dot decimal as it stands, or one with an exponent written out.
 pub(crate) fn plain_number(text: &str) -> Option<String> {
-    match text.split_once(['e', 'E']) {
-        Some((digits, power)) => Some(Number::parse(digits)?.shifted(power.parse().ok()?)?.to_string()),
-        None => Number::parse(text).map(|_| text.to_owned()),
-    }
+    Number::parse(text).map(|_| text.to_owned()).or_else(|| Some(Number::parse_scientific(text)?.to_string()))
 }
 
 /// Senders label their own codes as LOINC's too.

@@ -28,6 +28,12 @@ impl Number {
         Decimal::try_from_i128_with_scale(if negative { -size } else { size }, fraction.len() as u32).ok().map(Self)
     }
 
+    /// Reads a number with an exponent, as programs write one: `1.50e3`.
+    pub fn parse_scientific(text: &str) -> Option<Self> {
+        let (digits, power) = text.split_once(['e', 'E'])?;
+        Self::parse(digits)?.shifted(power.parse().ok()?)
+    }
+
     /// `value` to that many significant digits.
     pub fn rounded(value: f64, digits: u32) -> Option<Self> {
         let exact = Decimal::from_f64_retain(value)?;

@@ -219,6 +219,7 @@ fn comparator_and_value(stated: Option<String>, value: String) -> Result<(Option
         Some((Some(comparator), "")) => Some(comparator),
         Some(_) => return Err(Malformed("`comparator` must be <, <=, > or >=".into())),
     };
+    let value = chartgate_terms::Number::parse_scientific(&value).map_or(value, |number| number.to_string());
     match Comparator::split(&value) {
         // Only before a number: `<not done>` is words.
         (Some(inside), number) if chartgate_terms::Number::parse(number).is_some() => {

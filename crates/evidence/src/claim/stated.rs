@@ -87,7 +87,7 @@ pub fn said(text: &str) -> Option<&str> {
 
 impl<'a> Amount<'a> {
     pub fn new(text: &'a str) -> Self {
-        let readings = match Number::parse(text).or_else(|| with_exponent(text)) {
+        let readings = match Number::parse(text).or_else(|| Number::parse_scientific(text)) {
             Some(number) => [Some(number), None],
             None => [grouped(text, ',', '.'), grouped(text, '.', ',')],
         };
@@ -124,11 +124,6 @@ fn with_unit<'a>(value: Amount<'a>, unit: Option<&'a str>) -> (Amount<'a>, Optio
         unit.is_none_or(|unit| unit == inside).then_some((number, Some(inside)))
     };
     parted().unwrap_or((value, unit))
-}
-
-fn with_exponent(text: &str) -> Option<Number> {
-    let (digits, power) = text.split_once(['e', 'E'])?;
-    Number::parse(digits)?.shifted(power.parse().ok()?)
 }
 
 /// Reads a number with this decimal mark, and the other mark or spaces between its thousands or lakhs.

@@ -113,7 +113,9 @@ impl Directory {
                 return Ok(self.interpret(&parse(json)?, json, setting));
             }
             let name = parse::<Header>(json)?.id.map(|id| format!("{kind}/{id}"));
-            let kind: String = kind.chars().filter(char::is_ascii_alphanumeric).take(64).collect();
+            if !is_type_name(&kind) {
+                return Err("its resourceType is not spelled as FHIR's are, such as Observation".into());
+            }
             Ok(vec![(name, Item::Skip(format!("{kind} is not a result, medication, diagnosis, treatment or allergy")))])
         });
         items.unwrap_or_else(|why| vec![(None, Item::Error(why))])
@@ -262,6 +264,10 @@ pub(super) fn parts(reference: &str) -> Option<Location<'_>> {
 
 pub(super) fn base(full_url: Option<&str>) -> Option<&str> {
     parts(full_url?)?.0
+}
+
+fn is_type_name(name: &str) -> bool {
+    matches!(name.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', rest @ ..] if rest.len() < 64 && rest.iter().all(u8::is_ascii_alphabetic))
 }
 
 fn identifier_key(identifier: &str) -> String {

@@ -62,7 +62,7 @@ impl<'a> Order<'a> {
                 Ok(Item::version(write, false))
             });
             items.push((obx.line, item.unwrap_or_else(|item| item)));
-            let joined = || Item::Skip(format!("it continues the text of line {}", obx.line));
+            let joined = || Item::skip("it is joined to the text of the OBX before it");
             items.extend(observation.segments[1..].iter().map(|more| (more.line, joined())));
         }
         items

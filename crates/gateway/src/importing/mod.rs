@@ -108,6 +108,10 @@ impl Imported {
         }
     }
 
+    pub fn decision(&self) -> Option<&Decision> {
+        if let Self::Decided { decision, .. } = self { Some(decision) } else { None }
+    }
+
     fn decided(patient: &str, decision: Decision) -> Self {
         Self::Decided { patient: patient.to_owned(), repeated: decision.repeated, decision }
     }
