@@ -19,6 +19,7 @@ mod meaning;
 mod patient;
 mod placement;
 pub mod policy;
+pub mod reminders;
 mod revision;
 mod view;
 pub mod when;

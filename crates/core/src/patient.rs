@@ -60,6 +60,15 @@ impl Patient {
         self.sex = self.sex.or(person.sex);
     }
 
+    /// Learns the people whom one report of a batch names, and says whether they differ from the earlier ones.
+    pub fn meets_another(&mut self, people: &[Person], on: Option<Date>) -> bool {
+        people.iter().filter(|person| person.name.is_some()).any(|person| {
+            let differs = self.doubt(std::slice::from_ref(person), on).is_some();
+            self.learn(person);
+            differs
+        })
+    }
+
     pub fn confirm_name(&mut self, name: &str) {
         if !self.names.iter().any(|known| same_name(known, name)) {
             self.names.push(name.to_owned());

@@ -35,6 +35,12 @@ impl Fact {
         undone.then(|| self.in_state(State::Current))
     }
 
+    /// Forgets that a recalled source took it back, so that it is put before a reviewer only once.
+    pub fn retraction_recalled(&self, source: &str) -> Option<Revision> {
+        let State::Withdrawn { reason, by: Some(by) } = &self.state else { return None };
+        (by == source).then(|| self.in_state(State::Withdrawn { reason: reason.clone(), by: None }))
+    }
+
     /// Reads its words again under today's vocabulary and mappings, if that changes anything.
     pub fn reinterpreted(&self, context: Context<'_>) -> Option<Revision> {
         let mut next = self.clone();

@@ -128,10 +128,11 @@ impl Work<'_> {
         // Oldest first, so that an old version has fallen before its successor looks for one to offer.
         for id in Span::of(Space::Log.tag(scope, 1, 0)).entries(self.txn)? {
             let Some(fact) = Fact::get(self.txn, id)?.map(|found| found.record) else { continue };
-            if let (State::Withdrawn { by: Some(by), .. }, Recall::Source { name, .. }) = (fact.state(), recall)
-                && by == name
+            if let Recall::Source { name, .. } = recall
+                && let Some(revision) = fact.retraction_recalled(name)
                 && !fact.supports().iter().all(|support| recall.covers(support))
             {
+                self.revise(scope, &event, &revision, &[])?;
                 self.offer(
                     scope,
                     &fact,

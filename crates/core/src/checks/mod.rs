@@ -4,6 +4,8 @@ mod allergy;
 mod identity;
 mod interaction;
 mod lineage;
+#[cfg(test)]
+mod order;
 mod plausibility;
 mod row;
 mod specimen;

@@ -4,7 +4,7 @@ use super::Found;
 use crate::candidate::Standing;
 use crate::chart::Case;
 use crate::placement::Placement;
-use crate::{State, codes};
+use crate::{Fact, State, Support, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
@@ -14,7 +14,13 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     let retired = match case.chart.same_row.as_ref().map(|fact| fact.state()) {
         Some(State::Superseded { by }) => Some(format!("this row's result was superseded by fact {by}")),
         Some(State::Withdrawn { reason, .. }) => Some(format!("this row's result was withdrawn: {reason}")),
-        Some(State::Current) => None,
+        Some(State::Current) => {
+            let overrides = |other: &Support| {
+                other.overridden.is_some() && other.document() == support.document() && !other.same_value(support)
+            };
+            let overridden = case.chart.same_row.iter().flat_map(Fact::supports).any(overrides);
+            overridden.then(|| "a reviewer has overridden this row's value".to_owned())
+        }
         None => case.chart.row_rejected.then(|| "a reviewer rejected this row".to_owned()),
     };
     found.findings.extend(retired.map(|message| codes::ROW_RETIRED.says(message)));

@@ -1,1 +1,13 @@
+//! The gateway through its public calls, on SQLite, or on PostgreSQL when `CHARTGATE_TEST_DATABASE` is set.
+
+#![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
+
 mod importing;
+mod clinic;
+mod conflicts;
+mod credentials;
+mod documents;
+mod noninterference;
+mod recall;
+mod review;
+mod trust;

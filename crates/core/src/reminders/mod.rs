@@ -1,0 +1,187 @@
+//! Preventive-care reminders: rules kept as data, applied to the facts that are admitted for `care`.
+
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use jiff::Span;
+use jiff::civil::Date;
+use serde::Serialize;
+
+use crate::{Context, Fact, Kind, Meaning, Patient, Status, Write};
+use rules::{RULES, Rule, Way};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Reminder {
+    pub rule: &'static str,
+    pub title: &'static str,
+    pub state: Standing,
+    /// When the latest test or procedure stops counting.
+    pub due: Option<Date>,
+    pub advice: &'static str,
+    /// What the guideline asks of the patient, and the record cannot show.
+    pub assumes: Option<&'static str>,
+    pub guideline: &'static str,
+    pub used: Vec<Mention>,
+    /// Held writes, and facts that are not admitted for `care`, which might change the answer.
+    pub might_change: Vec<Mention>,
+}
+
+/// The most pressing comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Standing {
+    Due,
+    /// The record has nothing that meets the rule.
+    NoRecord,
+    /// The rule applies only if something that is not yet admitted for `care` is true.
+    MightApply,
+    UpToDate,
+}
+
+/// A fact or a held write, as far as a rule looks at it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Mention {
+    /// The fact, or the review item if it is `held`.
+    pub entry: u64,
+    pub held: bool,
+    pub kind: Kind,
+    pub name: String,
+    pub date: Option<Date>,
+    /// Why no rule may use it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub withheld: Option<&'static str>,
+    #[serde(skip)]
+    series: String,
+    #[serde(skip)]
+    status: Status,
+}
+
+/// The series of every test that a rule looks for.
+pub fn tests() -> BTreeSet<&'static str> {
+    RULES.rule.iter().flat_map(|rule| &rule.met_by).flat_map(|way| &way.tests).map(String::as_str).collect()
+}
+
+/// The rules that apply to a patient. One that depends on age needs a birth date.
+pub fn remind(patient: &Patient, record: &[Mention], today: Date) -> Vec<Reminder> {
+    let mut reminders: Vec<_> = RULES.rule.iter().filter_map(|rule| apply(rule, patient, record, today)).collect();
+    reminders.sort_by_key(|reminder| (reminder.state, reminder.due));
+    reminders
+}
+
+impl Mention {
+    pub fn of_fact(fact: &Fact, withheld: Option<&'static str>) -> Self {
+        Self { withheld, ..Self::new(fact.id(), fact.write(), fact.meaning()) }
+    }
+
+    /// Nothing for the kinds that no rule looks at.
+    pub fn of_held(entry: u64, write: &Write, context: Context<'_>) -> Option<Self> {
+        let meaning = (!matches!(write.kind(), Kind::Medication | Kind::Allergy))
+            .then(|| Meaning::of(&write.content, context, &[]))?;
+        Some(Self { held: true, withheld: Some("it waits for review"), ..Self::new(entry, write, &meaning) })
+    }
+
+    fn new(entry: u64, write: &Write, meaning: &Meaning) -> Self {
+        Self {
+            entry,
+            held: false,
+            kind: write.kind(),
+            name: meaning.test.clone().unwrap_or_else(|| write.content.name().to_owned()),
+            date: write.content.when().map(|when| when.date),
+            withheld: None,
+            series: meaning.series.clone(),
+            status: write.status(),
+        }
+    }
+
+    fn is_usable(&self) -> bool {
+        self.withheld.is_none()
+    }
+}
+
+fn apply(rule: &'static Rule, patient: &Patient, record: &[Mention], today: Date) -> Option<Reminder> {
+    let in_ages = |(from, to)| patient.born.iter().any(|born| (from..=to).contains(&age(*born, today)));
+    if !rule.ages.is_none_or(in_ages) || rule.sex.zip(patient.sex).is_some_and(|(asked, known)| asked != known) {
+        return None;
+    }
+    let (needed, excluding) = (Diagnosed::with(&rule.needs, record), Diagnosed::with(&rule.unless, record));
+    let lacks_condition = rule.needs.is_some() && needed.certain.is_none();
+    if (lacks_condition && needed.doubtful.is_empty()) || (excluding.certain.is_some() && excluding.doubtful.is_empty())
+    {
+        return None;
+    }
+
+    let meeting = || {
+        let pairs = rule.met_by.iter().flat_map(|way| record.iter().map(move |mention| (way, mention)));
+        pairs
+            .filter(|(way, mention)| way.is(mention))
+            .map(|(way, mention)| (covered_until(way, mention, patient), mention))
+    };
+    let best = meeting()
+        .filter_map(|(until, mention)| until.zip(mention.is_usable().then_some(mention)))
+        .max_by_key(|(until, mention)| (*until, mention.date));
+    let until = best.map(|(until, _)| until);
+    // Something undated could have any date, so only a rule that is met for good is safe from it.
+    let could_extend = |(other, mention): &(Option<Date>, &Mention)| match other {
+        Some(_) => !mention.is_usable() && *other > until,
+        None => mention.date.is_none() && until != Some(Date::MAX),
+    };
+    let unsure = meeting()
+        .filter(could_extend)
+        .map(|(_, mention)| Mention { withheld: mention.withheld.or(Some("it has no date")), ..mention.clone() });
+    let state = match until {
+        _ if lacks_condition || excluding.certain.is_some() => Standing::MightApply,
+        None => Standing::NoRecord,
+        Some(until) if until <= today => Standing::Due,
+        Some(_) => Standing::UpToDate,
+    };
+    Some(Reminder {
+        rule: &rule.id,
+        title: &rule.title,
+        state,
+        due: until.filter(|until| *until != Date::MAX),
+        advice: &rule.advice,
+        assumes: rule.assumes.as_deref(),
+        guideline: &rule.guideline,
+        used: [needed.certain, excluding.certain, best.map(|(_, mention)| mention)]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect(),
+        might_change: needed.doubtful.into_iter().chain(excluding.doubtful).cloned().chain(unsure).collect(),
+    })
+}
+
+/// What the record says about one condition.
+#[derive(Default)]
+struct Diagnosed<'a> {
+    certain: Option<&'a Mention>,
+    /// Unusable statements that say the opposite of the usable ones.
+    doubtful: Vec<&'a Mention>,
+}
+
+impl<'a> Diagnosed<'a> {
+    fn with(condition: &Option<String>, record: &'a [Mention]) -> Self {
+        let Some(condition) = condition.as_ref().and_then(|name| RULES.conditions.get(name)) else {
+            return Self::default();
+        };
+        let (usable, mut doubtful): (Vec<_>, Vec<_>) =
+            record.iter().filter(|mention| condition.is(mention)).partition(|mention| mention.is_usable());
+        let certain = usable.into_iter().find(|mention| mention.status == Status::Active);
+        doubtful.retain(|mention| (mention.status == Status::Active) != certain.is_some());
+        Self { certain, doubtful }
+    }
+}
+
+/// Nothing if it is undated, or was done too young to count.
+fn covered_until(way: &Way, mention: &Mention, patient: &Patient) -> Option<Date> {
+    let done = mention.date.filter(|done| patient.born.iter().all(|born| age(*born, *done) >= way.from_age))?;
+    Some(way.months.map_or(Date::MAX, |months| done.saturating_add(Span::new().months(months))))
+}
+
+/// In completed years.
+pub fn age(born: Date, on: Date) -> i16 {
+    on.year() - born.year() - i16::from((on.month(), on.day()) < (born.month(), born.day()))
+}
