@@ -55,6 +55,7 @@ impl Txn {
             let head = Head::default();
             Lane { head, stamp: lock(&shared.stamps).of(system.epoch, scope, &head), changed: true }
         });
+        session.expect_scans(system.epoch, &[(scope, Head::default())])?;
         Ok(scope)
     }
 

@@ -186,6 +186,7 @@ impl View {
             return Ok(());
         }
         self.wanted.extend(&lanes);
+        let mut heads = Vec::with_capacity(lanes.len());
         for (lane, sealed) in self.session.heads(&lanes)? {
             let head = Head::open(&self.shared.root, lane, Some(&sealed))?;
             if lane == Scope::SYSTEM {
@@ -201,8 +202,9 @@ impl View {
             }
             self.last_id = self.last_id.max(head.last);
             self.lanes.insert(lane, Lane { head, stamp, changed: false });
+            heads.push((lane, head));
         }
-        Ok(())
+        self.session.expect_scans(self.system.epoch, &heads)
     }
 
     pub(crate) fn key(&mut self, scope: Scope) -> Result<Arc<Key>> {

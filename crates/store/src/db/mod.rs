@@ -1,5 +1,6 @@
 //! The little that differs between the databases. Everything else is SQL that both understand.
 
+mod filter;
 mod postgres;
 mod sqlite;
 
@@ -38,6 +39,8 @@ pub(crate) trait Session: Send {
     fn is_serial(&self) -> bool;
     /// The sealed heads of those lanes that exist. A writer holds them until it ends.
     fn heads(&mut self, lanes: &[Scope]) -> Result<Vec<(Scope, Vec<u8>)>>;
+    /// Names the lanes just read or made, whose tags are likely to be looked up next.
+    fn expect_scans(&mut self, epoch: u64, lanes: &[(Scope, Head)]) -> Result<()>;
     /// Holds every lane, for as long as it takes.
     fn exclude_writers(&mut self) -> Result<()>;
     /// Whether the transaction failed only because of another one.

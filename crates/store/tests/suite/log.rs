@@ -97,11 +97,16 @@ fn the_index_agrees_with_a_plain_set() {
         let handles = [store, scratch.open().unwrap()];
         let scope = write(&handles[0], Txn::create_scope);
         let (mut rng, mut model) = (fastrand::Rng::with_seed(seed), BTreeSet::new());
-        let any_tag = |rng: &mut fastrand::Rng| Tag { scope, space: 1, group: rng.u64(..4), item: rng.u64(..20) };
+        let any_tag = |rng: &mut fastrand::Rng| Tag {
+            scope,
+            space: 1,
+            group: rng.u64(..[2, 12, 200][seed as usize]),
+            item: rng.u64(..4) << 42 | rng.u64(..5),
+        };
         for round in 0..100 {
             write(&handles[usize::from(rng.u8(..5) == 0)], |txn| {
                 // Redacting stores the index at once, so that stored runs pile up and merge.
-                if round % 4 == 0 {
+                if round % 3 == 0 && round % 50 < 35 {
                     let id = txn.append(entry(scope, b"", &[any_tag(&mut rng)]))?;
                     txn.redact(&[id], 0)?;
                 }
@@ -114,7 +119,8 @@ fn the_index_agrees_with_a_plain_set() {
                     model.retain(|pair| !remove.contains(pair));
                     model.extend(add.iter().map(|tag| (*tag, id)));
 
-                    let (a, b) = (any_tag(&mut rng), any_tag(&mut rng));
+                    let a = any_tag(&mut rng);
+                    let b = if rng.bool() { any_tag(&mut rng) } else { Tag { item: a.item + 2, ..a } };
                     let (from, to) = ((a.min(b), rng.u64(..id)), (a.max(b), u64::MAX));
                     let (reverse, limit) = (rng.bool(), rng.usize(..40));
                     let mut expected: Vec<_> = model.range(from..=to).copied().collect();

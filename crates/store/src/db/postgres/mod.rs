@@ -1,6 +1,8 @@
 //! PostgreSQL: writers lock the heads of their scopes and nothing else, so different patients proceed in parallel.
 
+mod driver;
 mod pool;
+mod summary;
 mod url;
 
 use std::ops::Range;
@@ -12,10 +14,11 @@ use postgres::fallible_iterator::FallibleIterator;
 use postgres::types::ToSql;
 
 use self::pool::{Connection, Pool};
+use self::summary::{Summaries, Summary};
 use self::url::Target;
-use super::{Access, Batch, Changes, Database, EachRow, EntryRow, Row, Session, Value, signed};
+use super::{Access, Batch, Changes, Database, EachRow, EntryRow, Session, Value, signed};
 use crate::cache::lock;
-use crate::encoding::{decode_pair, encode_pair};
+use crate::encoding::{Op, decode_pair, encode_pair};
 use crate::error::Result;
 use crate::head::Head;
 use crate::model::Pair;
@@ -27,20 +30,7 @@ const BLOCK_IDS: u64 = 256;
 const BLOCK_LIFE: Duration = Duration::from_millis(200);
 const IMPORT_PAIRS: usize = 1 << 15;
 
-const TABLES: &str = "
-    CREATE TABLE meta (name bytea PRIMARY KEY, value bytea NOT NULL);
-    CREATE TABLE heads (lane bigint PRIMARY KEY, head bytea NOT NULL) WITH (fillfactor = 50);
-    CREATE TABLE scopes (scope bigint PRIMARY KEY, wrapped bytea NOT NULL);
-    CREATE TABLE entries (id bigint PRIMARY KEY, scope bigint NOT NULL,
-        leaf bytea NOT NULL, ops bytea NOT NULL, body bytea NOT NULL);
-    CREATE INDEX ON entries (scope);
-    CREATE TABLE blobs (scope bigint, name bytea, body bytea NOT NULL, PRIMARY KEY (scope, name));
-    ALTER TABLE entries ALTER body SET STORAGE EXTERNAL;
-    ALTER TABLE blobs ALTER body SET STORAGE EXTERNAL;
-    CREATE TABLE tags (pair bytea PRIMARY KEY);
-    CREATE TABLE unplaced (start bigint PRIMARY KEY, length bigint NOT NULL);
-    CREATE TABLE spans (place bigint PRIMARY KEY, start bigint NOT NULL UNIQUE, length bigint NOT NULL);
-    CREATE TABLE nodes (id bigint PRIMARY KEY, hash bytea NOT NULL);";
+const TABLES: &str = include_str!("tables.sql");
 
 /// Everything that a commit writes, in one round trip.
 const WRITE: &str = "
@@ -55,6 +45,7 @@ const WRITE: &str = "
 pub(super) struct Postgres {
     pool: Pool,
     spare: Mutex<Option<Block>>,
+    summaries: Mutex<Summaries>,
 }
 
 struct Block {
@@ -73,11 +64,13 @@ struct Transaction {
     highest_lock: Option<Scope>,
     block: Option<Block>,
     prefetched: HashMap<Tag, Vec<Pair>>,
+    /// Of locked scopes, each with the epoch in which it was taken.
+    summaries: HashMap<Scope, (u64, Summary)>,
 }
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self> {
-        Ok(Self { pool: Pool::new(Target::parse(url)?), spare: Mutex::default() })
+        Ok(Self { pool: Pool::new(Target::parse(url)?), spare: Mutex::default(), summaries: Mutex::default() })
     }
 
     /// Removes the store's schema and everything in it.
@@ -110,6 +103,7 @@ impl Database for Postgres {
             highest_lock: None,
             block: None,
             prefetched: HashMap::default(),
+            summaries: HashMap::default(),
         }))
     }
 
@@ -137,6 +131,10 @@ impl Transaction {
             }
             Ok(Ok(()))
         })?
+    }
+
+    fn may_hold(&self, scan: &Scan) -> bool {
+        self.summaries.get(&scan.from.0.scope).is_none_or(|(_, summary)| summary.may_hold(scan))
     }
 
     fn script(&mut self, sql: &str) -> Result<()> {
@@ -240,6 +238,40 @@ impl Session for Transaction {
         Ok(heads)
     }
 
+    fn expect_scans(&mut self, epoch: u64, lanes: &[(Scope, Head)]) -> Result<()> {
+        let mut behind = HashMap::default();
+        // Any scope's entries add tags to the system scope, so its head does not vouch for them.
+        for (scope, head) in lanes.iter().filter(|(scope, _)| self.access == Access::Write && *scope != Scope::SYSTEM) {
+            let Some(summary) = lock(&self.database.summaries).take(epoch, *scope, head) else { continue };
+            if summary.last == head.last {
+                self.summaries.insert(*scope, (epoch, summary));
+            } else {
+                behind.insert(*scope, (summary, head));
+            }
+        }
+        if behind.is_empty() {
+            return Ok(());
+        }
+        let (scopes, lasts): (Vec<_>, Vec<_>) =
+            behind.iter().map(|(scope, (summary, _))| (signed(scope.0), signed(summary.last))).unzip();
+        let sql = "SELECT lane, id, ops FROM unnest($1::bigint[], $2::bigint[]) AS known (lane, seen),
+                   LATERAL (SELECT id, ops FROM entries WHERE scope = lane AND id > seen OFFSET 0) AS newer";
+        let mut added = Changes::new();
+        self.run(sql, &[&scopes, &lasts], &mut |row| {
+            for op in Op::decode_all(Scope(row.number(0)?), row.bytes(2)?) {
+                if let Op::Add(tag) = op? {
+                    added.insert((tag, row.number(1)?), true);
+                }
+            }
+            Ok(())
+        })?;
+        for (scope, (mut summary, head)) in behind {
+            summary.advance(&added_in(scope, &added), head);
+            self.summaries.insert(scope, (epoch, summary));
+        }
+        Ok(())
+    }
+
     fn exclude_writers(&mut self) -> Result<()> {
         self.script("SET LOCAL idle_in_transaction_session_timeout = 0; LOCK heads, meta IN EXCLUSIVE MODE")
     }
@@ -264,6 +296,9 @@ impl Session for Transaction {
     }
 
     fn scan(&mut self, _: &Head, scan: &Scan) -> Result<Vec<Pair>> {
+        if !self.may_hold(scan) {
+            return Ok(Vec::new());
+        }
         if let Some(pairs) = self.prefetched.get(&scan.from.0).filter(|_| scan.from.0 == scan.to.0) {
             let pairs = pairs
                 [pairs.partition_point(|pair| *pair < scan.from)..pairs.partition_point(|pair| *pair <= scan.to)]
@@ -283,7 +318,7 @@ impl Session for Transaction {
     }
 
     fn prefetch(&mut self, tags: &[Tag]) -> Result<()> {
-        let missing = tags.iter().filter(|tag| !self.prefetched.contains_key(tag));
+        let missing = tags.iter().filter(|tag| !self.prefetched.contains_key(tag) && self.may_hold(&Scan::tag(**tag)));
         let mut found: HashMap<Tag, Vec<Pair>> = missing.map(|tag| (*tag, Vec::new())).collect();
         if found.is_empty() {
             return Ok(());
@@ -304,6 +339,7 @@ impl Session for Transaction {
 
     fn purge(&mut self, _: &Head, _: &mut Head, changes: &Changes, gone: &[Pair]) -> Result<()> {
         self.prefetched.clear();
+        self.summaries.clear();
         self.write(&[], changes, &[], &[])?;
         self.write(&[], &gone.iter().map(|pair| (*pair, false)).collect(), &[], &[])
     }
@@ -335,6 +371,11 @@ impl Session for Transaction {
             certain => certain,
         })?;
         self.ended = true;
+        for (scope, head) in &batch.heads {
+            if let Some((_, summary)) = self.summaries.get_mut(scope) {
+                summary.advance(&added_in(*scope, batch.changes), head);
+            }
+        }
         // Only a commit that wrote has made the draw durable; after a crash the server could hand it out again.
         if !heads.is_empty() && self.block.is_some() {
             *lock(&self.database.spare) = self.block.take();
@@ -345,6 +386,9 @@ impl Session for Transaction {
 
 impl Drop for Transaction {
     fn drop(&mut self) {
+        for (scope, (epoch, summary)) in self.summaries.drain() {
+            lock(&self.database.summaries).put(epoch, scope, summary);
+        }
         let mut connection = self.connection.take();
         if !self.ended {
             connection.take_if(|connection| connection.client.batch_execute("ROLLBACK").is_err());
@@ -353,33 +397,7 @@ impl Drop for Transaction {
     }
 }
 
-impl Row for postgres::Row {
-    fn number(&self, column: usize) -> Result<u64> {
-        self.try_get(column).map(i64::cast_unsigned).map_err(|error| StoreError::Damaged(cause(&error)))
-    }
-
-    fn bytes(&self, column: usize) -> Result<&[u8]> {
-        self.try_get(column).map_err(|error| StoreError::Damaged(cause(&error)))
-    }
-}
-
-impl From<postgres::Error> for StoreError {
-    fn from(error: postgres::Error) -> Self {
-        // Lost connections, lost races and locks, shortages, shutdowns, and a server that has become a standby.
-        const TEMPORARY: [&str; 7] = ["08", "40", "55P03", "53", "57", "25006", "25P03"];
-        match error.code().map(|code| code.code()) {
-            Some("53100") => Self::DiskFull,
-            Some(code) if !TEMPORARY.iter().any(|class| code.starts_with(class)) => Self::Database(cause(&error)),
-            _ => Self::Unavailable(cause(&error)),
-        }
-    }
-}
-
-/// Leaves out the server's details, which can quote a row.
-fn cause(error: &postgres::Error) -> String {
-    match (error.as_db_error(), std::error::Error::source(error)) {
-        (Some(error), _) => error.message().to_owned(),
-        (None, Some(source)) => format!("{error}: {source}"),
-        (None, None) => error.to_string(),
-    }
+fn added_in(scope: Scope, changes: &Changes) -> Vec<Pair> {
+    let own = changes.range((Tag { scope, ..Scan::ALL.from.0 }, 0)..).take_while(|((tag, _), _)| tag.scope == scope);
+    own.filter(|(_, added)| **added).map(|(pair, _)| *pair).collect()
 }

@@ -42,7 +42,7 @@ impl Target {
             return Err(invalid("`schema` takes lower-case letters, digits and underscores"));
         }
         let config = format!("{base}?{}", others.join("&")).parse::<postgres::Config>();
-        let mut config = config.map_err(|error| invalid(&super::cause(&error)))?;
+        let mut config = config.map_err(|error| invalid(&super::driver::cause(&error)))?;
         let encrypted = match mode {
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,

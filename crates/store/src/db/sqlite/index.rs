@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use rusqlite::Connection;
 
-use super::filter::Filter;
 use super::run::{Run, RunWriter, merge, settle};
+use crate::db::filter::Filter;
 use crate::db::{Row, signed};
 use crate::encoding::Op;
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 #[cfg(test)]
 mod faults;
-mod filter;
+
 mod index;
 mod run;
 
@@ -175,6 +175,10 @@ impl Session for Transaction {
 
     fn is_serial(&self) -> bool {
         true
+    }
+
+    fn expect_scans(&mut self, _: u64, _: &[(Scope, Head)]) -> Result<()> {
+        Ok(())
     }
 
     fn exclude_writers(&mut self) -> Result<()> {

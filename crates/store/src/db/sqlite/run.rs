@@ -7,7 +7,7 @@ use std::ops::{ControlFlow, Range};
 
 use rusqlite::{Connection, OptionalExtension};
 
-use super::filter::{Filter, Probe};
+use crate::db::filter::{Filter, Probe};
 use crate::encoding::{PAIR_BYTES, decode_pair, encode_pair};
 use crate::error::Result;
 use crate::model::Pair;

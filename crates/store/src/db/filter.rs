@@ -1,4 +1,4 @@
-//! A Bloom filter over the tags of a run and their prefixes, so that most lookups never read the run.
+//! A Bloom filter over tags and their prefixes, so that most lookups of what is not there read nothing.
 
 use crate::model::Pair;
 use crate::{Scan, Tag};
@@ -6,10 +6,15 @@ use crate::{Scan, Tag};
 /// With five bits set in one word, about 0.5% of absent items pass.
 const BITS_PER_ITEM: usize = 16;
 
+/// A range of items that share this many high bits is filtered too: callers put a day there.
+const BAND_BITS: u32 = 22;
+/// Space, group, band and item.
+const PREFIXES: usize = 4;
+
 #[derive(PartialEq, Eq)]
 pub(super) struct Filter(Vec<u64>);
 
-/// A hash of a space, a group or a whole tag. It is part of the stored format.
+/// A hash of a prefix of a tag. It is part of the stored format.
 #[derive(Clone, Copy)]
 pub(super) struct Probe(u64);
 
@@ -26,14 +31,14 @@ impl Filter {
     }
 
     pub fn words_for(pairs: &[Pair]) -> usize {
-        let items: usize = pairs.windows(2).map(|two| 3 - shared_fields(&two[0].0, &two[1].0)).sum();
-        ((items + 3) * BITS_PER_ITEM).div_ceil(64)
+        let items: usize = pairs.windows(2).map(|two| PREFIXES - shared_prefixes(&two[0].0, &two[1].0)).sum();
+        ((items + PREFIXES) * BITS_PER_ITEM).div_ceil(64)
     }
 
     pub fn extend(&mut self, pairs: &[Pair]) {
         let mut previous = None;
         for (tag, _) in pairs {
-            let known = previous.replace(tag).map_or(0, |previous| shared_fields(previous, tag));
+            let known = previous.replace(tag).map_or(0, |previous| shared_prefixes(previous, tag));
             for probe in &Probe::all(tag)[known..] {
                 let word = probe.word(self.0.len());
                 self.0[word] |= probe.bits();
@@ -62,13 +67,14 @@ impl Filter {
 impl Probe {
     /// The longest prefix that every pair in the range has, if there is one.
     pub fn of(scan: &Scan) -> Option<Self> {
-        Some(Self::all(&scan.from.0)[shared_fields(&scan.from.0, &scan.to.0).checked_sub(1)?])
+        Some(Self::all(&scan.from.0)[shared_prefixes(&scan.from.0, &scan.to.0).checked_sub(1)?])
     }
 
-    fn all(tag: &Tag) -> [Self; 3] {
+    fn all(tag: &Tag) -> [Self; PREFIXES] {
         let space = mix(tag.scope.0 << 8 | u64::from(tag.space));
         let group = mix(space ^ tag.group);
-        [space, group, mix(group ^ tag.item)].map(Self)
+        let band = mix(group ^ band(tag));
+        [space, group, band, mix(band ^ tag.item)].map(Self)
     }
 
     fn word(self, words: usize) -> usize {
@@ -80,11 +86,15 @@ impl Probe {
     }
 }
 
-/// How many of space, group and item two tags share, from the left.
-fn shared_fields(a: &Tag, b: &Tag) -> usize {
+/// How many prefixes two tags share.
+fn shared_prefixes(a: &Tag, b: &Tag) -> usize {
     let space = (a.scope, a.space) == (b.scope, b.space);
     let group = space && a.group == b.group;
-    usize::from(space) + usize::from(group) + usize::from(group && a.item == b.item)
+    [space, group, group && band(a) == band(b), group && a.item == b.item].into_iter().map(usize::from).sum()
+}
+
+fn band(tag: &Tag) -> u64 {
+    tag.item >> (64 - BAND_BITS)
 }
 
 /// One step of SplitMix64.

@@ -1,0 +1,36 @@
+//! The driver's rows and errors, in the store's terms.
+
+use crate::StoreError;
+use crate::db::Row;
+use crate::error::Result;
+
+impl Row for postgres::Row {
+    fn number(&self, column: usize) -> Result<u64> {
+        self.try_get(column).map(i64::cast_unsigned).map_err(|error| StoreError::Damaged(cause(&error)))
+    }
+
+    fn bytes(&self, column: usize) -> Result<&[u8]> {
+        self.try_get(column).map_err(|error| StoreError::Damaged(cause(&error)))
+    }
+}
+
+impl From<postgres::Error> for StoreError {
+    fn from(error: postgres::Error) -> Self {
+        // Lost connections, lost races and locks, shortages, shutdowns, and a server that has become a standby.
+        const TEMPORARY: [&str; 7] = ["08", "40", "55P03", "53", "57", "25006", "25P03"];
+        match error.code().map(|code| code.code()) {
+            Some("53100") => Self::DiskFull,
+            Some(code) if !TEMPORARY.iter().any(|class| code.starts_with(class)) => Self::Database(cause(&error)),
+            _ => Self::Unavailable(cause(&error)),
+        }
+    }
+}
+
+/// Leaves out the server's details, which can quote a row.
+pub(super) fn cause(error: &postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(error), _) => error.message().to_owned(),
+        (None, Some(source)) => format!("{error}: {source}"),
+        (None, None) => error.to_string(),
+    }
+}
