@@ -70,6 +70,7 @@ senses! {
     Band = "band",
     NormalBand = "band-normal",
     Period = "period",
+    Hours = "hours",
     Notes = "notes",
     Label = "label",
     Prose = "prose",

@@ -126,7 +126,21 @@ impl Checker {
                 .extend(first_few(printed).iter().chain(&names.by_meaning(stated, meanings, first_few)).map(compare));
         }
         self.prefer_printed_unit(&mut compared);
+        self.keep_names_apart(stated, self.on_page(printed, page), &mut compared);
         compared
+    }
+
+    /// Where each unit of a test has a name of its own, as `HbA1c` and `HbA1c (IFCC)` do, a name takes its own unit.
+    fn keep_names_apart(&self, stated: &Stated, printed: &[usize], compared: &mut Vec<(usize, Comparison)>) {
+        let Index { meanings, names, .. } = self.index();
+        let Some((&own, claimed)) = printed.first().zip(stated.parsed_unit()) else { return };
+        let has_unit = |at: usize| meanings[at].unit.as_ref().is_some_and(|unit| unit.same_as(claimed));
+        let same_test = meanings[own].tests.first().map_or(&[][..], |test| names.of_test(test.key()));
+        let is_other = |&at: &usize| has_unit(at) && meanings[at].original != meanings[own].original;
+        if !printed.iter().any(|&at| has_unit(at)) && self.on_page(same_test, stated.claim.page).iter().any(is_other) {
+            compared.retain(|(at, _)| printed.contains(at));
+            compared.iter_mut().for_each(|(_, comparison)| comparison.require(Difference::Unit, false));
+        }
     }
 
     /// Where a result is printed in the claim's own unit too, a conversion that gives another value does not count.

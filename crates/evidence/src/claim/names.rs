@@ -41,6 +41,10 @@ impl Names {
         self.printed.get(&exact(analyte)).map_or(&[], Vec::as_slice)
     }
 
+    pub fn of_test(&self, key: &str) -> &[usize] {
+        self.by_test.get(key).map_or(&[], Vec::as_slice)
+    }
+
     /// The rows, among those that `within` keeps, that have the name in other words.
     pub fn by_meaning(
         &self,

@@ -122,6 +122,11 @@ impl<'t, 'a> Columns<'t, 'a> {
         (0..stacks.len()).map(place).collect()
     }
 
+    fn share_dated_column(&self, a: &Token<'_>, b: &Token<'_>) -> bool {
+        let column = self.of_number(a).column;
+        column == self.of_number(b).column && self.column(column).date.is_some() && a.end + 1 == b.start
+    }
+
     fn differ_in_time(&self, a: usize, b: usize) -> bool {
         let (a, b) = (self.column(a), self.column(b));
         a.role.holds_results() && b.role.holds_results() && (a.role != b.role || a.date.is_some() || b.date.is_some())
@@ -137,7 +142,9 @@ impl<'t, 'a> Columns<'t, 'a> {
             let numbers: Vec<_> = leading_numbers(line).collect();
             let Some(first) = numbers.iter().find(|token| token.is_plain_number()) else { continue };
             let stack = |token: &Token<'_>| self.stacks.position(&token.bounds);
-            let collide = numbers.windows(2).any(|pair| stack(pair[0]) == stack(pair[1]));
+            let collide = numbers
+                .windows(2)
+                .any(|pair| stack(pair[0]) == stack(pair[1]) || self.share_dated_column(pair[0], pair[1]));
             let role = self.column(self.of_number(first).column).role;
             rows += 1;
             astray += usize::from(collide || matches!(role, Role::Name | Role::Unit | Role::Range | Role::Flag));

@@ -6,8 +6,9 @@ use super::fields::{Fields, Table, same_unit};
 use super::geometry::overlap;
 use super::header::Role;
 use super::names::{Parts, Verdict, field_label, is_method, judge_printed};
-use super::outline::labelled_specimen;
-use super::tokens::{Kind, Token, bounds_of, text_of};
+use super::outline::{heads_earlier, labelled_specimen};
+use super::ranges;
+use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
 use super::wrapping::{Pair, Wrap, is_latin, join, without_unit};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::lines::Rules;
@@ -52,6 +53,9 @@ pub(super) fn entries<'t, 'a>(
     let fields: Vec<Fields<'a>> = (0..lines.len()).map(|at| sheet.fields(at)).collect();
     sheet.valued =
         fields.iter().enumerate().map(|(at, fields)| has_value(fields, &parts[at], sheet.label(at), table)).collect();
+    for at in 0..lines.len() {
+        sheet.valued[at] &= !sheet.is_gauge_mark(at);
+    }
     let mut entries: Vec<Entry<'t, 'a>> = Vec::new();
     let mut spans: Vec<(usize, usize)> = Vec::new();
     for (at, fields) in fields.into_iter().enumerate() {
@@ -125,6 +129,14 @@ fn has_value(fields: &Fields<'_>, parts: &Parts<'_, '_>, label: Option<Role>, ta
 impl<'t, 'a> Sheet<'_, 't, 'a> {
     fn fields(&self, at: usize) -> Fields<'a> {
         let parts = &self.parts[at];
+        // A gauge may print its two limits on the line of its value.
+        if let [low, value, high] = parts.fields
+            && parts.name.is_empty()
+            && self.is_limit_above(low, at)
+            && self.is_limit_above(high, at)
+        {
+            return Fields::of(&[*value], Table::default());
+        }
         let labelled = self.label(at) == Some(Role::Value);
         // A value that wrapped to the start of the next line is in no column.
         let above = at
@@ -153,6 +165,25 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         });
         let bare = above.and_then(|above| own(above).filter(|(length, _)| *length == self.lines[above].len()));
         own(at).or(bare).map(|(_, role)| role)
+    }
+
+    /// Whether a number repeats a limit from a `Normal range` line a little above.
+    fn is_limit_above(&self, number: &Token<'a>, at: usize) -> bool {
+        let Kind::Number(None, numeral) = number.kind else { return false };
+        let labelled = (at.saturating_sub(3)..at).filter(|&line| self.label(line) == Some(Role::Range));
+        labelled
+            .flat_map(|line| ranges::bands(self.lines[line]))
+            .any(|band| band.limits().any(|limit| limit.sizes().eq(numeral.sizes())))
+    }
+
+    /// A line of nothing but a gauge's limits, where the value is on another.
+    fn is_gauge_mark(&self, at: usize) -> bool {
+        let marks = self.lines[at];
+        let value_beside = marks.len() > 1
+            || self.lines.get(at + 1).is_some_and(|next| {
+                next.len() <= 3 && next[0].is_number() && !(next.len() == 2 && next[1].is_number())
+            });
+        marks.len() <= 2 && value_beside && marks.iter().all(|mark| self.is_limit_above(mark, at))
     }
 
     fn y(&self, at: usize) -> f32 {
@@ -325,14 +356,17 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         };
         let name = bounds_of(self.parts[line].name);
         let em = self.em(line);
-        let only_fields_between = (line + 1..at).all(|between| {
-            self.parts[between].name.is_empty()
-                || text_of(self.parts[between].name).starts_with('(')
-                || self.is_label(between)
-        });
+        let is_aside = |between: usize| {
+            let nameless = self.parts[between].name.is_empty()
+                && (self.label(between).is_some() || wide_cells(self.lines[between]).count() == 1);
+            nameless || text_of(self.parts[between].name).starts_with('(') || self.is_label(between)
+        };
+        let only_fields_between = (line + 1..at).all(is_aside);
         let slack = if entry.fields.date.is_some() { 6.0 } else { 1.0 };
         let near = self.y(at) - self.y(line) < (slack + 2.2 * (at - line) as f32) * em.max(self.em(at));
-        let placed = value.column.is_some()
+        let card = (line + 1..at).any(|between| self.label(between) == Some(Role::Range));
+        let placed = card
+            || value.column.is_some()
             || (value.value.bounds.left - name.left).abs() < 3.0 * em
             || value.unit.is_some() && at == line + 1
             || entry.fields.date.is_some();
@@ -389,7 +423,8 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 && (self.y(line) - self.y(beside)).abs() < 1.7 * first.em()
                 && !self.ruled(line.min(beside), line.max(beside))
         };
-        let above = (0..span.0).rev().take(3).take_while(|&line| fits(line, line + 1)).count();
+        let heads = |line: usize| self.parts[line].name[0].bounds.left < first.bounds.left - 0.6 * first.em();
+        let above = (0..span.0).rev().take(3).take_while(|&line| fits(line, line + 1) && !heads(line)).count();
         let below = (span.1 + 1..).take(3).take_while(|&line| fits(line, line - 1)).count();
         if above + below == 0 || is_test_name(without_unit(&entry.name)) {
             return;
@@ -476,7 +511,11 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 && !self.lines[line].iter().any(|token| token.opens && token.is_plain_number())
                 && !is_test_name(text_of(name));
             let reach = if block || label.is_some() { 3.2 } else { 1.8 };
-            if !(self.is_loose(line) || banded) || (!block && self.ruled(line - 1, line)) || gap > reach {
+            if !(self.is_loose(line) || banded)
+                || (!block && self.ruled(line - 1, line))
+                || gap > reach
+                || (!block && heads_earlier(self.lines[line]))
+            {
                 break;
             }
             in_range |= label == Some(Role::Range) && !has_limits(&entry.fields.range);

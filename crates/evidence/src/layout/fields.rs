@@ -8,6 +8,7 @@ use super::header::{Column, Header, Role};
 use super::names::field_label;
 use super::ranges::{self, Band, Label};
 use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
+use crate::DecimalMark;
 use crate::lexicon::{Meaning, Sense};
 
 /// One value on a row.
@@ -473,6 +474,14 @@ impl<'a> Fields<'a> {
         } else if ranged.is_some() && !sentence && (!self.readings.is_empty() || !context.values) {
             self.range.extend(words);
         } else if !whole_cell {
+            // Digits straight after a value, in no unit or range, may be part of it.
+            let touches = self.readings.last().is_some_and(|last| {
+                last.value.is_number()
+                    && last.unit.is_none()
+                    && last.value.end + 1 >= words[0].start
+                    && std::ptr::eq(last.value.strip, words[0].strip)
+            });
+            self.strays.extend((touches && words[0].text().contains(|c: char| c.is_ascii_digit())).then_some(words[0]));
             self.prose |= context.values
                 && !words[0].bracketed
                 && (sentence
@@ -571,7 +580,10 @@ impl<'a> Fields<'a> {
         let count = bands.len();
         for (at, band) in bands.into_iter().enumerate() {
             let distance = |at: usize| match self.readings[at].value.kind {
-                Kind::Number(_, numeral) => numeral.sizes().map(|size| band.distance(size)).fold(f64::MAX, f64::min),
+                Kind::Number(_, numeral) => {
+                    let under = |mark| Some(band.distance(numeral.with(mark)?.parse().ok()?, mark));
+                    [DecimalMark::Dot, DecimalMark::Comma].into_iter().filter_map(under).fold(f64::MAX, f64::min)
+                }
                 _ => f64::MAX,
             };
             let unit = match (band.unit, second) {

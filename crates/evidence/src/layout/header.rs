@@ -65,6 +65,16 @@ impl<'a> Header<'a> {
             column.role.holds_results() || matches!(column.role, Role::Range | Role::Split | Role::Unit)
         };
         let seed = titles(&lines[at]).filter(|seed| seed.iter().any(is_weighty))?;
+        // A heading such as `Out of range` starts where the line below does.
+        if seed.len() == 1
+            && lines.get(at + 1).is_some_and(|next| {
+                (next[0].bounds.left - seed[0].bounds.left).abs() < 3.0 * next[0].em()
+                    && wide_cells(next).count() > 2
+                    && titles(next).is_some_and(|below| below[0].role == Role::Name)
+            })
+        {
+            return None;
+        }
         let joins = |line: usize, beside: usize| continues(lines, line, beside, &seed);
         let above = (floor..at).rev().take(TITLE_LINES_MAX).take_while(|&line| joins(line, line + 1)).count();
         let below = (at + 1..lines.len()).take(TITLE_LINES_MAX).take_while(|&line| joins(line, line - 1)).count();

@@ -12,7 +12,9 @@ pub(super) fn laboratory(lines: &[Line<'_>]) -> Option<String> {
     let named = cells.map(|(size, text)| (size, text.split([',', '|', '·']).next().unwrap_or(text).trim())).filter(
         |(_, text)| {
             let words = lexicon::words(text);
-            let own_words = words.clone().any(|word| !Meaning::of(word).is_known() && word.len() > 2);
+            let own_words = words
+                .clone()
+                .any(|word| !Meaning::of(word).is_any(&[Sense::Laboratory, Sense::Link]) && word.len() > 2);
             (2..=8).contains(&words.count())
                 && own_words
                 && !text.contains([':', '@'])

@@ -84,7 +84,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
 #[derive(Default)]
 struct Reader<'a> {
     header: Option<Header<'a>>,
-    flow: Flow,
+    flow: Flow<'a>,
     drafts: Vec<Draft<'a>>,
     unread: Vec<UnreadLine>,
 }
@@ -94,7 +94,7 @@ impl<'a> Reader<'a> {
         let rules = Rules::of(page);
         let mut found = Found::default();
         let (mut from, mut at) = (0, 0);
-        self.flow.outline.in_notes = false;
+        (self.flow.outline.in_notes, self.flow.outline.earlier) = (false, None);
         while at <= lines.len() {
             let sheet = (at < lines.len()).then(|| transposed::read(lines, at, from, page.number, &rules));
             let Some((taken, drafts)) = sheet.unwrap_or(Some((at..at + 1, Vec::new()))) else {

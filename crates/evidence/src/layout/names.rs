@@ -48,7 +48,7 @@ pub(super) enum Verdict {
 
 /// The verdict on a name that may end in its unit.
 pub(super) fn judge_printed(name: &[Token<'_>]) -> Verdict {
-    let bare = without_unit(text_of(name));
+    let bare = without_unit(without_code(text_of(name)));
     judge(bare, &Name::parse(bare))
 }
 
@@ -99,6 +99,10 @@ pub(super) fn judge(name: &str, parsed: &Name) -> Verdict {
 /// Whether a name speaks of a goal or a grade, as `LDL target` does. Some tests do too.
 pub(super) fn mentions_band(name: &str) -> bool {
     mentioned(name, &[Sense::Band, Sense::NormalBand, Sense::RangeColumn]).is_some()
+}
+
+pub(super) fn starts_with_test(name: &[Token<'_>]) -> bool {
+    (1..=name.len().min(4)).any(|length| is_test_name(text_of(&name[..length])))
 }
 
 /// `(Hexokinase)` and `Photometry` name no test.
@@ -206,10 +210,15 @@ fn is_text(cell: &[Token<'_>]) -> bool {
         Kind::Date(_) | Kind::Time => false,
         Kind::Unit if second.is_none() && first.text().contains('/') => false,
         Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
-            second.is_some_and(|second| second.is_word() && !second.text().contains('/'))
+            second.is_some_and(|second| (second.is_word() && !second.text().contains('/')) || is_duration(second))
         }
         _ => second.is_some_and(Token::is_word) || is_test_name(text_of(&cell[..end_in(cell, &[])])),
     }
+}
+
+/// `min`, `hours`: a name may have one, as `2 hours` under a tolerance test does, but no result.
+pub(super) fn is_duration(token: &Token<'_>) -> bool {
+    Meaning::of(token.text()).is_any(&[Sense::Hours, Sense::Period])
 }
 
 /// It starts under a title to the right of the names.
@@ -229,6 +238,15 @@ fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
     // A message's `OBX|1|NM|2345-7^Glucose^LN`.
     if let Some(coded) = cells(line).position(|cell| is_coded(text_of(cell))) {
         return cells(line).take(coded).map(<[_]>::len).sum();
+    }
+    if let Some((length, _)) = phrase(line, &[Sense::NameColumn])
+        .filter(|(length, _)| line.get(*length).is_some_and(|colon| colon.text() == ":"))
+    {
+        let mut rest = cells(&line[length + 1..]);
+        let is_test = rest.next().is_some_and(|name| is_test_name(text_of(name)));
+        if is_test || rest.any(|cell| field_label(cell).is_some_and(|(_, role)| role == Role::Value)) {
+            return length + 1;
+        }
     }
     let mut start = 0;
     let mut cells = cells(line).peekable();
@@ -257,9 +275,17 @@ fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
     start + line[start..].windows(2).take_while(|pair| is_marker(pair)).count()
 }
 
-/// The name in `2345-7^Glucose^LN`, or else all of `text`.
+/// The name in `2345-7^Glucose^LN` and `Glucose (LOINC 2345-7)`, or else all of `text`.
 pub(super) fn without_code(text: &str) -> &str {
-    text.split('^').nth(1).filter(|_| is_coded(text)).unwrap_or(text)
+    let is_catalogue = |code: &str| {
+        let titled = leading(lexicon::words(code), &[Sense::CodeColumn]).is_some();
+        code.contains(|c: char| c.is_ascii_digit()) && (titled || (is_code(code) && code.len() > 4))
+    };
+    let bracketed = text.strip_suffix([')', ']']).and_then(|open| open.rsplit_once(['(', '[']));
+    match bracketed.filter(|(name, code)| is_catalogue(code) && !name.is_empty()) {
+        Some((name, _)) => name.trim_end(),
+        None => text.split('^').nth(1).filter(|_| is_coded(text)).unwrap_or(text),
+    }
 }
 
 fn is_coded(text: &str) -> bool {

@@ -7,7 +7,9 @@ use super::tokens::{Token, cells, phrase, text_of, wide_cells};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 #[derive(Clone, Default)]
-pub(super) struct Outline {
+pub(super) struct Outline<'a> {
+    /// Under a heading such as `Previous results`, with the date that it gives.
+    pub earlier: Option<Option<Token<'a>>>,
     pub section: Option<String>,
     /// Under a comment's heading or among bands, where numbers are seldom results.
     pub in_notes: bool,
@@ -18,18 +20,23 @@ pub(super) struct Outline {
     has_rows: bool,
     /// The letterhead is behind.
     started: bool,
+    earlier_rows: usize,
 }
 
 /// Size in half points, then capitals and weight: a heading ends what one of no higher rank began.
 type Rank = (u32, bool, bool);
 
-impl Outline {
+impl<'a> Outline<'a> {
     pub fn specimen(&self) -> Option<Specimen> {
         self.specimen.map(|(specimen, _)| specimen)
     }
 
     /// Takes in a line that is part of no result.
-    pub fn pass(&mut self, line: &[Token<'_>]) {
+    pub fn pass(&mut self, line: &[Token<'a>], margin: f32) {
+        if heads_earlier(line) && line[0].bounds.left < margin + 3.0 * line[0].em() {
+            self.earlier = Some(line.iter().find(|token| token.date().is_some()).copied());
+            return;
+        }
         if let Some(specimen) = labelled_specimen(line) {
             self.specimen = Some((specimen, if self.has_rows { (0, false, false) } else { self.rank }));
             self.has_rows = false;
@@ -74,6 +81,8 @@ impl Outline {
     }
 
     pub fn start_section(&mut self, text: &str, first: &Token<'_>) {
+        self.earlier = self.earlier.filter(|_| self.earlier_rows == 0);
+        self.earlier_rows = 0;
         let bold = first.word().is_some_and(|word| word.bold);
         let rank = ((first.em() * 2.0).round() as u32, !text.contains(char::is_lowercase), bold);
         let named = Specimen::parse(text).filter(|_| mentioned(text, &[Sense::Laboratory]).is_none());
@@ -87,7 +96,25 @@ impl Outline {
 
     pub fn pass_row(&mut self) {
         (self.has_rows, self.started) = (true, true);
+        self.earlier_rows += usize::from(self.earlier.is_some());
     }
+}
+
+/// `Previous results`, perhaps with a date, and nothing else.
+pub(super) fn heads_earlier(line: &[Token<'_>]) -> bool {
+    let Some((length, _)) = phrase(line, &[Sense::PreviousColumn]) else { return false };
+    let dated = line.iter().any(|token| token.date().is_some());
+    let bare = line[length..].iter().all(|token| {
+        token.date().is_some()
+            || !token.text().contains(char::is_alphanumeric)
+            || Meaning::of(token.text()).is_any(&[
+                Sense::DateFiller,
+                Sense::Link,
+                Sense::Collected,
+                Sense::SpecimenColumn,
+            ])
+    });
+    bare && (dated || (length > 1 && line[line.len() - 1].text() != ":"))
 }
 
 const HEADING_WORDS_MAX: usize = 8;

@@ -2,8 +2,8 @@
 
 use super::numerals::Numeral;
 use super::tokens::{Kind, Token};
-use crate::Comparator;
 use crate::lexicon::{self, Meaning, Sense, mentioned};
+use crate::{Comparator, DecimalMark};
 
 #[derive(Clone)]
 pub(super) struct Band<'a> {
@@ -30,15 +30,13 @@ impl<'a> Band<'a> {
     }
 
     /// How many powers of ten lie between `size` and the range.
-    pub fn distance(&self, size: f64) -> f64 {
-        let limits = self.limits().flat_map(Numeral::sizes).filter(|limit| *limit != 0.0);
-        let sizes = || (self.low.map(Numeral::sizes), self.high.map(Numeral::sizes));
-        if let (Some(mut low), Some(mut high)) = sizes()
-            && low.any(|low| low <= size)
-            && high.any(|high| size <= high)
-        {
+    pub fn distance(&self, size: f64, mark: DecimalMark) -> f64 {
+        let read = |limit: Option<Numeral<'_>>| limit?.settled(Some(mark))?.parse::<f64>().ok();
+        let (low, high) = (read(self.low), read(self.high));
+        if low.zip(high).is_some_and(|(low, high)| (low..=high).contains(&size)) {
             return 0.0;
         }
+        let limits = low.into_iter().chain(high).filter(|limit| *limit != 0.0);
         limits.map(|limit| (size.abs().max(1e-9) / limit.abs()).log10().abs()).reduce(f64::min).unwrap_or(0.0)
     }
 }

@@ -37,7 +37,7 @@ pub(super) fn row(
         other_names: naming.other_names.clone(),
         section: draft.section.clone(),
         value: reading.value.text().replace('\t', " "),
-        unit: reading.unit.map(|unit| unit.text().to_owned()).or_else(|| naming.unit.clone()),
+        unit: reading.unit.map(|unit| unit.text().replace('\t', " ")).or_else(|| naming.unit.clone()),
         ref_low: own.and_then(|band| limit(band.low)),
         ref_high: own.and_then(|band| limit(band.high)),
         ref_text: (!range.is_empty()).then(|| spelled(&range)),
@@ -72,7 +72,7 @@ pub(super) fn row(
         .chain(&range)
         .chain(&date);
     row.findings.extend(cells.filter_map(doubt).next());
-    row.unconfirmed = unconfirmed(&row, draft);
+    row.unconfirmed = unconfirmed(&row, draft, mark);
     row
 }
 
@@ -129,7 +129,8 @@ fn set_number(row: &mut Row, numeral: Numeral<'_>, mark: Option<DecimalMark>, ra
     // A format that puts the value a thousand times from its range, where the other would not, is not trusted.
     let contradicted =
         range.zip(settled.as_ref().and_then(|value| value.parse::<f64>().ok())).is_some_and(|(band, size)| {
-            band.distance(size) > 2.0 && numeral.sizes().any(|other| band.distance(other) < 0.3)
+            let distance = |size| band.distance(size, mark.unwrap_or(DecimalMark::Dot));
+            distance(size) > 2.0 && numeral.sizes().any(|other| distance(other) < 0.3)
         });
     match (settled, numeral.readings()) {
         (Some(value), _) if !contradicted => row.value = value,
@@ -244,7 +245,7 @@ fn doubt(token: &Token<'_>) -> Option<Finding> {
     Some(TEXT_DOUBTFUL.says(format!("the row has \"{word}\", but {doubt}")))
 }
 
-fn unconfirmed(row: &Row, draft: &Draft<'_>) -> Vec<Finding> {
+fn unconfirmed(row: &Row, draft: &Draft<'_>, mark: Option<DecimalMark>) -> Vec<Finding> {
     let (name, unit) = (&draft.naming.parsed, row.unit.as_deref());
     let number = Number::parse(&row.value);
     let shown = format!("{} {}", row.value, unit.unwrap_or_default());
@@ -253,7 +254,9 @@ fn unconfirmed(row: &Row, draft: &Draft<'_>) -> Vec<Finding> {
         findings.push(LAYOUT_UNCLEAR.says(format!("\"{}\" stands outside the report's tables", row.text)));
     }
     // A row whose own range suits its value explains an unusual unit.
-    let distance = number.zip(ranges::own(&draft.reading.bands)).map(|(number, band)| band.distance(number.to_f64()));
+    let distance = number
+        .zip(ranges::own(&draft.reading.bands))
+        .map(|(number, band)| band.distance(number.to_f64(), mark.unwrap_or(DecimalMark::Dot)));
     if let Some(unit) = unit.filter(|unit| {
         number.is_some() && name.fits(unit) == Some(false) && distance.is_none_or(|distance| distance > 0.5)
     }) {

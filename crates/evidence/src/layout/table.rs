@@ -31,8 +31,8 @@ pub(super) struct Found<'t, 'a> {
 
 /// What one region leaves for the next.
 #[derive(Default)]
-pub(super) struct Flow {
-    pub outline: Outline,
+pub(super) struct Flow<'a> {
+    pub outline: Outline<'a>,
     body: Option<Body>,
     reported: HashSet<String>,
 }
@@ -41,7 +41,7 @@ pub(super) fn read<'t, 'a>(
     region: &Region<'t, 'a>,
     page: u32,
     rules: &Rules,
-    flow: &mut Flow,
+    flow: &mut Flow<'a>,
     found: &mut Found<'t, 'a>,
 ) {
     let lines = within_table(region);
@@ -61,11 +61,7 @@ pub(super) fn read<'t, 'a>(
     if columns.is_none() {
         spread_doubt(&mut candidates);
     }
-    let body = Body::of(
-        &candidates,
-        region.header.is_some() && !region.carried,
-        flow.body.as_ref().filter(|_| region.carried),
-    );
+    let body = Body::of(&candidates, region, flow.body.as_ref().filter(|_| region.carried));
     let outline = &mut flow.outline;
     outline.in_notes &= region.carried || region.header.is_none();
     let first_title = region
@@ -77,15 +73,25 @@ pub(super) fn read<'t, 'a>(
         outline.start_section(&column.title, &line[0]);
     }
     let mut candidates = candidates.drain(..).peekable();
+    let margin = lines.iter().map(|line| line[0].bounds.left).fold(f32::MAX, f32::min);
     let mut after_result = !region.carried;
     let mut last = Standing::Other;
     for (at, line) in lines.iter().enumerate() {
         let Some(candidate) = candidates.next_if(|candidate| candidate.entry.line == at) else {
             if !taken[at] {
                 after_result = false;
-                outline.pass(line);
+                outline.pass(line, margin);
                 let numbered =
                     parts[at].fields.iter().any(Token::is_plain_number) && parts[at].fields.iter().any(Token::is_unit);
+                let labelled_below = lines
+                    .get(at + 1)
+                    .and_then(|next| field_label(next))
+                    .is_some_and(|(_, role)| matches!(role, Role::Range | Role::Value));
+                let lost_card = labelled_below
+                    && !taken[at + 1]
+                    && judge_printed(parts[at].name) == Verdict::Test
+                    && candidates.peek().is_none_or(|next| next.entry.line > at + 1);
+                found.unread.extend(lost_card.then_some(*line));
                 found.unread.extend(
                     (numbered
                         && !outline.in_notes
@@ -112,7 +118,7 @@ pub(super) fn read<'t, 'a>(
         after_result = standing == Standing::Result || (after_result && candidate.entry.fields.missing);
         match standing {
             Standing::Other | Standing::Unread => {
-                outline.pass(line);
+                outline.pass(line, margin);
                 found.unread.extend((standing == Standing::Unread).then_some(*line));
             }
             Standing::Result | Standing::Unconfirmed => {
@@ -301,6 +307,7 @@ fn candidate<'t, 'a>(mut entry: Entry<'t, 'a>, table: Table<'_, 'a>) -> Candidat
     entry
         .other_names
         .extend(codes.iter().map(|code| code.text().to_owned()).filter(|code| code.len() <= 12 || !is_latin(code)));
+    entry.other_names.extend((without_code(&entry.name) != entry.name).then(|| entry.name.clone()));
     entry.name = without_code(&entry.name).trim_end_matches([':', '=', ' ']).trim_end_matches(" -").replace('\t', " ");
     for aside in asides.iter().filter(|aside| std::ptr::eq(aside.strip, entry.own[0].strip)) {
         let (text, joined) = (aside.text(), join(&entry.name, aside.text()));
@@ -378,11 +385,27 @@ fn by_order<'a>(fields: &mut Fields<'a>, header: Option<&Header<'a>>) {
 fn drafts<'a>(
     candidate: Candidate<'_, 'a>,
     page: u32,
-    outline: &Outline,
+    outline: &Outline<'a>,
     table: Table<'_, 'a>,
     vouched: bool,
 ) -> Vec<Draft<'a>> {
-    let Candidate { entry, name, .. } = candidate;
+    let Candidate { mut entry, mut name, .. } = candidate;
+    // `Direct` under `Bilirubin`.
+    if let Some(section) =
+        outline.section.as_ref().filter(|_| !name.is_known() && lexicon::words(&entry.name).count() <= 3)
+    {
+        let whole = join(section, &entry.name);
+        match Name::parse(without_unit(&whole)) {
+            parsed if parsed.is_known() => {
+                (entry.short_name, name) = (Some(std::mem::replace(&mut entry.name, whole)), parsed)
+            }
+            _ => entry.other_names.push(whole),
+        }
+    }
+    for reading in entry.fields.readings.iter_mut().filter(|_| outline.earlier.is_some()) {
+        reading.previous = true;
+        reading.date = reading.date.or(entry.fields.date.map(|(date, _)| date)).or(outline.earlier.flatten());
+    }
     let (analyte, unit) =
         split_unit(&entry.name).map_or((entry.name.as_str(), None), |(name, unit)| (name, Some(unit.to_owned())));
     let mut other_names = entry.other_names.clone();

@@ -207,6 +207,9 @@ fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>) {
     let lettered = word.starts_with(char::is_alphabetic);
     // Magnesium is not milligrams, nor potassium thousands.
     let symbol = word.len() <= 3 && word.starts_with(char::is_uppercase) && !numbered && opens && is_test_name(word);
+    if let Some(length) = factor(text).filter(|_| numbered) {
+        return (length, Kind::Unit);
+    }
     let found = match () {
         () if symbol => None,
         () if lettered => sign(word).or_else(|| bound(text)).or_else(|| unit(text)).or_else(|| words(text)),
@@ -334,6 +337,22 @@ fn worded_comparator(text: &str) -> Option<(Comparator, &str)> {
     Some((comparators[senses.iter().position(|sense| meaning.is(*sense))?], rest))
 }
 
+/// `x 10^5 IU/mL`: a power of ten that multiplies the value belongs to its unit.
+fn factor(text: &str) -> Option<usize> {
+    let power = text.strip_prefix(['x', 'X', '×', '·'])?.trim_start_matches(' ');
+    let end = text.len() - power.len() + word_length(power);
+    if !power.starts_with("10") || text[..end].contains('/') {
+        return None;
+    }
+    let rest = text[end..].trim_start();
+    Some(
+        unit(text)
+            .map(|(length, _)| length)
+            .or(unit(rest).map(|(length, _)| text.len() - rest.len() + length))
+            .unwrap_or(end),
+    )
+}
+
 /// `10^9/L` and its like, which start as a number does.
 fn power_unit(text: &str, numbered: bool) -> Option<(usize, Kind<'_>)> {
     let rest = text.strip_prefix("10").or_else(|| text.strip_prefix("1.000"))?;
@@ -357,6 +376,10 @@ fn graded(text: &str) -> Option<(usize, Kind<'_>)> {
     let word = &rest[..word_length(rest)];
     let digits = |part: &str| (1..=5).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
     let found = matches!(word, "1+" | "2+" | "3+" | "4+")
+        || word.split_once(['E', 'e']).is_some_and(|(number, power)| {
+            Numeral::scan(number, false).is_some_and(|numeral| numeral.0 == number)
+                && digits(power.trim_start_matches(['+', '-']))
+        })
         || word.strip_prefix("1:").is_some_and(digits)
         || word.split_once('/').is_some_and(|(a, b)| digits(a) && digits(b));
     found.then_some((text.len() - rest.len() + word.len(), Kind::Graded))

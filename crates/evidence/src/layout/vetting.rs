@@ -5,7 +5,8 @@ use chartgate_terms::Name;
 use super::entries::{Entry, Tie};
 use super::geometry::{Stacks, left_edge, overlap};
 use super::header::Role;
-use super::names::{Verdict, is_method, mentions_band};
+use super::names::{Verdict, is_duration, is_method, mentions_band, starts_with_test};
+use super::regions::Region;
 use super::tokens::{Kind, bounds_of};
 use super::wrapping::split_unit;
 
@@ -69,11 +70,12 @@ pub(super) struct Body {
     span: (usize, usize),
     /// The header is on this page, so the table starts at once.
     headed: bool,
+    before_header: bool,
 }
 
 impl Body {
     /// `above` is the same table's body on the page before.
-    pub fn of(candidates: &[Candidate<'_, '_>], headed: bool, above: Option<&Self>) -> Self {
+    pub fn of(candidates: &[Candidate<'_, '_>], region: &Region<'_, '_>, above: Option<&Self>) -> Self {
         let carried = |stacks: fn(&Self) -> &Stacks| {
             above
                 .into_iter()
@@ -86,6 +88,7 @@ impl Body {
         let is_firm = |entry: &Entry<'_, '_>| {
             entry.fields.readings.iter().any(|reading| reading.value.is_plain_number() || !reading.bands.is_empty())
         };
+        let orders = [false, true].map(|first| strong.iter().filter(|entry| range_first(entry) == Some(first)).count());
         let readings = || strong.iter().flat_map(|entry| &entry.fields.readings);
         Self {
             names: Stacks::of(
@@ -102,12 +105,13 @@ impl Body {
                     .chain(carried(|body| &body.ranges)),
             ),
             strong: strong.len(),
-            orders: [false, true].map(|first| strong.iter().filter(|entry| range_first(entry) == Some(first)).count()),
+            orders,
             span: (
                 strong.first().map_or(0, |entry| entry.line),
                 strong.iter().rfind(|entry| is_firm(entry)).map_or(0, |entry| entry.line),
             ),
-            headed,
+            headed: region.header.is_some() && !region.carried,
+            before_header: region.before_header && orders == [0, 0],
         }
     }
 
@@ -194,6 +198,17 @@ impl Body {
                 return Standing::Unread;
             }
         }
+        if !known && !ranged && entry.own.iter().find(|token| token.start > value.start).is_some_and(is_duration) {
+            return Standing::Other;
+        }
+        // Above the page's first header there is a letterhead, with the patient's age and weight.
+        if self.before_header && column.is_none() && !ranged {
+            return if known && reading.unit.is_some_and(|unit| unit.text().contains(['/', '%'])) {
+                Standing::Unconfirmed
+            } else {
+                Standing::Other
+            };
+        }
         if value.is_range() && !known && !ranged && reading.unit.is_none() {
             return Standing::Other;
         }
@@ -242,9 +257,19 @@ impl Body {
             {
                 Standing::Result
             }
-            Tie::Under if known && strong => Standing::Result,
+            Tie::Under if (known && strong) || (full && !in_notes) => Standing::Result,
             Tie::Under if self.headed && near && name_in_line => Standing::Unconfirmed,
-            _ if known && unaligned && name_in_line && near => Standing::Result,
+            _ if (known
+                || (inside
+                    && reading.unit.is_some()
+                    && starts_with_test(entry.name_lines[0])
+                    && !mentions_band(&entry.name)))
+                && unaligned
+                && name_in_line
+                && near =>
+            {
+                Standing::Result
+            }
             _ if in_table
                 || full
                 || (known && (spaced || unaligned || entry.tie == Tie::Under))

@@ -68,6 +68,7 @@ impl Pair<'_, '_> {
         let heads = !is_below && !broken && !runs_on && !bracketed;
         match () {
             () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
+            () if heads && b.left - a.left > 0.6 * em && !self.close => Wrap::No,
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em

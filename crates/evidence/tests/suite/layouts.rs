@@ -5,8 +5,12 @@ use std::fmt::Write;
 use chartgate_evidence::{Answers, Report, Row, read};
 use chartgate_reader::{Options, read_in_process};
 
-pub const FILES: [&str; 3] =
-    [include_str!("../layouts/tables.txt"), include_str!("../layouts/series.txt"), include_str!("../layouts/lists.txt")];
+const FILES: [&str; 4] = [
+    include_str!("../layouts/tables.txt"),
+    include_str!("../layouts/series.txt"),
+    include_str!("../layouts/lists.txt"),
+    include_str!("../layouts/traps.txt"),
+];
 
 /// Title, report and expected rows.
 pub fn cases() -> impl Iterator<Item = (&'static str, &'static str, Vec<&'static str>)> {
@@ -31,7 +35,8 @@ fn every_layout_gives_exactly_its_rows() {
                 rows.iter().filter(|row| !others.contains(row)).map(|row| format!("{mark} {row}\n")).collect()
             };
             let found: Vec<&str> = found.iter().map(String::as_str).collect();
-            write!(failures, "### {title}\n{}{}", marked(&expected, &found, '-'), marked(&found, &expected, '+')).unwrap();
+            write!(failures, "### {title}\n{}{}", marked(&expected, &found, '-'), marked(&found, &expected, '+'))
+                .unwrap();
         }
     }
     assert!(cases().count() > 30);

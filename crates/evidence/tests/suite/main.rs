@@ -4,3 +4,4 @@ mod claims;
 mod identity;
 mod layouts;
 mod prose;
+mod reading;
