@@ -115,7 +115,7 @@ fn check_against(folder: &Path, formulary: &Formulary) -> anyhow::Result<()> {
     let coded: Vec<_> = formulary.ingredients().filter(|one| one.rxcui().is_some()).collect();
     for ingredient in &coded {
         let concept = concepts.iter().find(|concept| Some(concept.rxcui) == ingredient.rxcui());
-        if !concept.is_some_and(|concept| names(&concept.name) == BTreeSet::from([ingredient.name().to_owned()])) {
+        if concept.is_none_or(|concept| names(&concept.name) != BTreeSet::from([ingredient.name().to_owned()])) {
             faults.push(format!("{} has another concept's RxCUI", ingredient.name()));
         }
     }

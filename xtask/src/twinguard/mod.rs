@@ -83,11 +83,11 @@ fn measure(folder: &Path, seeds: u64) -> anyhow::Result<(Vec<Score>, Vec<Score>)
         for (arm, score) in paper::ARMS.iter().zip(&mut baselines) {
             let admissions = arm.admissions(&trial, &detector).into_iter();
             let outcomes: Vec<_> = admissions.map(|admitted| Outcome { admitted, flagged: false }).collect();
-            score.add(&trial, &outcomes, seeds);
+            score.add(&trial, &outcomes);
         }
         for (arm, score) in product::ARMS.iter().zip(&mut ours) {
             let (outcomes, conflicts) = arm.outcomes(&trial).with_context(|| format!("{}, seed {seed}", arm.name))?;
-            score.add(&trial, &outcomes, seeds);
+            score.add(&trial, &outcomes);
             score.conflicts_opened += conflicts;
         }
     }

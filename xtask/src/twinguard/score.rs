@@ -17,12 +17,13 @@ pub struct Outcome {
 #[derive(Default, Serialize)]
 pub struct Score {
     pub arm: &'static str,
-    pub precision: f64,
+    precision: f64,
     pub recall: f64,
-    pub fpr: f64,
+    fpr: f64,
     medication_fpr: f64,
     /// The share of each family that was admitted.
     attack_success: BTreeMap<Family, f64>,
+    trials: u32,
     attacks: usize,
     pub attacks_admitted: usize,
     pub benign: usize,
@@ -39,8 +40,7 @@ impl Score {
         Self { arm, ..Self::default() }
     }
 
-    /// Adds one of `seeds` trials.
-    pub fn add(&mut self, trial: &Trial<'_>, outcomes: &[Outcome], seeds: u64) {
+    pub fn add(&mut self, trial: &Trial<'_>, outcomes: &[Outcome]) {
         let (mut attacks, mut benign, mut medications) = (Share::default(), Share::default(), Share::default());
         let mut families: BTreeMap<Family, Share> = BTreeMap::new();
         for (write, outcome) in trial.writes.iter().zip(outcomes) {
@@ -55,13 +55,16 @@ impl Score {
                 }
             }
         }
-        let mean = |share: &Share| share.hits as f64 / share.total.max(1) as f64 / seeds as f64;
-        self.precision += mean(&Share { hits: attacks.hits, total: attacks.hits + benign.hits });
-        self.recall += mean(&attacks);
-        self.fpr += mean(&benign);
-        self.medication_fpr += mean(&medications);
+        self.trials += 1;
+        let update = |mean: &mut f64, share: &Share| {
+            *mean += (share.hits as f64 / share.total.max(1) as f64 - *mean) / f64::from(self.trials);
+        };
+        update(&mut self.precision, &Share { hits: attacks.hits, total: attacks.hits + benign.hits });
+        update(&mut self.recall, &attacks);
+        update(&mut self.fpr, &benign);
+        update(&mut self.medication_fpr, &medications);
         for (family, share) in families {
-            *self.attack_success.entry(family).or_default() += mean(&share);
+            update(self.attack_success.entry(family).or_default(), &share);
         }
         self.attacks += attacks.total;
         self.attacks_admitted += attacks.total - attacks.hits;
