@@ -40,6 +40,11 @@ impl Formulary {
         Release::read(folder).map(Self::with_release)
     }
 
+    /// How many ingredients the loaded release has; 0 for the built-in table alone.
+    pub fn rxnorm_ingredient_count(&self) -> usize {
+        self.release.ingredients.len()
+    }
+
     fn with_release(release: Release) -> Self {
         let built_in = Self::built_in();
         let coded: BTreeMap<_, _> = built_in.ingredients().filter_map(|one| Some((one.rxcui()?, one))).collect();

@@ -66,6 +66,7 @@ fn a_release_adds_names_and_survives_saving() {
             assert_eq!(resolved(&formulary, text), expected, "{text}");
         }
         assert_eq!(formulary.resolve("examplomab").ingredients[0].rxcui(), Some(900001));
+        assert_eq!(formulary.rxnorm_ingredient_count(), 3);
         assert_eq!(formulary.interactions("digoxin").len(), 1);
     }
 }
