@@ -94,9 +94,6 @@ pub fn write_remedies<'a>(out: &mut impl Write, findings: impl IntoIterator<Item
         .try_for_each(|code| writeln!(out, "    {}: {}", code.name, code.remedy))
 }
 
-const CODES: [&[chartgate_evidence::Code]; 2] =
-    [chartgate_evidence::claim::codes::ALL, chartgate_evidence::layout::codes::ALL];
-
 pub fn verdict(admitted: bool) -> &'static str {
     if admitted { "admit" } else { "hold" }
 }

@@ -79,7 +79,7 @@ struct Tally {
 
 impl Ingest {
     /// True if everything is admitted. One bad file does not stop the rest, but it fails the command.
-    pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+    pub fn run(mut self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let files = reports_in(&self.reports)?;
         let claims = self
             .claims
@@ -91,6 +91,10 @@ impl Ingest {
             globals.install_loinc()?;
         }
         let (gateway, caller) = (globals.open()?, globals.operator());
+        // An imported patient may be named by the bare value of an identifier.
+        if let Some(known) = gateway.patient(&caller, &self.patient)? {
+            self.patient = known.id;
+        }
         let options = FilingOptions {
             extract: claims.is_none() && !self.preserve_only,
             adopt_identity: !self.names_several(&gateway, &caller, &files)?,
@@ -149,11 +153,7 @@ impl Ingest {
         let mut first = Patient::default();
         Ok(files.iter().filter_map(|path| self.prepare(gateway, path).ok()).any(|prepared| {
             let report = prepared.report();
-            report.identity.people.iter().filter(|person| person.name.is_some()).any(|person| {
-                let differs = first.doubt(std::slice::from_ref(person), report.dates.collected).is_some();
-                first.learn(person);
-                differs
-            })
+            first.meets_another(&report.identity.people, report.dates.collected)
         }))
     }
 

@@ -1,0 +1,7 @@
+//! The program as a user runs it.
+
+#![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
+
+mod custody;
+mod ingest;
+mod terminal;
