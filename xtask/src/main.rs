@@ -6,6 +6,7 @@ mod check_terms;
 mod drugs;
 mod eicu;
 mod examples;
+mod faults;
 mod imports;
 mod layouts;
 mod policies;
@@ -25,6 +26,10 @@ enum Task {
     BenchRead(bench_read::Args),
     /// Time the store alone: writes at a growing size, then `verify`
     BenchStore(bench_store::Args),
+    /// Kill a gateway under load, again and again, and audit its store
+    Crash(faults::Crash),
+    /// Kill one of two gateways and restart PostgreSQL under load, and audit their store
+    Failover(faults::Failover),
     /// Check Merkle vectors, and have another implementation verify our proofs
     Proofs(proofs::Args),
     /// Check the built-in test table against published LOINC extracts
@@ -55,6 +60,8 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::BenchRead(args) => bench_read::run(args),
         Task::BenchStore(args) => bench_store::run(args),
+        Task::Crash(args) => faults::crash(args),
+        Task::Failover(args) => faults::failover(args),
         Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),
         Task::Drugs(args) => drugs::run(args),

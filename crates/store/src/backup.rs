@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use crate::cache::lock;
 use crate::crypto::Secret;
 use crate::db::{self, Access, SQLITE_FILE, Value};
 use crate::error::Result;
@@ -55,32 +56,28 @@ impl Store {
         let backup = unpack(config, path, passphrase, folder.path())?;
         backup.verify(None)?.require_sound("the backup")?;
 
-        let mut target = db::connect(config)?.begin(Access::Write)?;
-        if target.create_tables()? {
+        let secret = lock(&backup.0.master).secret;
+        let mut target = db::connect(config)?.begin(Access::Write).map_err(cannot_carry)?;
+        if target.create_tables().map_err(cannot_carry)? {
             target.exclude_writers()?;
-            backup.read(|view| {
-                let secret = backup.0.master(&mut *view.session)?.0.secret;
-                view.copy_to(&mut *target, &Master::adopt(&key_path(config, &backup.0.id)?, secret)?, 0)
-            })?;
+            let master = Master::adopt(backup.key_path(), secret)?;
+            backup.read(|view| view.copy_to(&mut *target, &master, 0))?;
             return Ok(Self::open(config)?);
+        }
+        if target.meta("id").map_err(cannot_carry)? != backup.0.id {
+            let refusal = "the backup is of another store; restore it to an empty place";
+            return Err(StoreError::Invalid(refusal.into()).into());
+        }
+        // A lost key file comes back from a backup that has the key inside.
+        if Master::new(secret)?.unwrap(&backup.0.id, &target.meta("root").map_err(cannot_carry)?).is_some() {
+            Master::adopt(backup.key_path(), secret)?;
         }
         drop(target);
 
-        let store = Self::open(config)?;
-        if store.0.id != backup.0.id {
-            return Err(
-                StoreError::Invalid("the backup is of another store; restore it to an empty place".into()).into()
-            );
-        }
-        let mut replaced = View::begin_alone(&store.0).map_err(|error| match error {
-            StoreError::Damaged(cause) => StoreError::Invalid(format!(
-                "the store there is too damaged to keep its erasures and revocations ({cause}); \
-                 restore to an empty place, and repeat them"
-            )),
-            other => other,
-        })?;
+        let store = Self::open(config).map_err(cannot_carry)?;
+        let mut replaced = View::begin_alone(&store.0).map_err(cannot_carry)?;
         backup.write(|txn| {
-            carry_erasures(&mut replaced, txn)?;
+            carry_erasures(&mut replaced, txn).map_err(cannot_carry)?;
             carry(&mut replaced, txn)
         })?;
         let (master, revision) = (store.0.master(&mut *replaced.session)?.0, replaced.system.revision + 1);
@@ -118,7 +115,7 @@ fn unpack(config: &Config, path: &Path, passphrase: Option<&str>, folder: &Path)
         let key_path = key_path(config, id)?;
         let keys = match inside {
             Some(secret) => vec![secret],
-            None => [master::read_file(&key_path)?, master::read_retired(&key_path)?].concat(),
+            None => master::read_all(&key_path)?,
         };
         Ok((key_path, keys))
     })
@@ -143,6 +140,16 @@ fn carry_erasures(replaced: &mut View, backup: &mut Txn) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn cannot_carry(error: StoreError) -> StoreError {
+    match error {
+        StoreError::Damaged(cause) => StoreError::Invalid(format!(
+            "the store there is too damaged to keep its erasures and revocations ({cause}); \
+             restore to an empty place, and repeat them"
+        )),
+        other => other,
+    }
 }
 
 fn not_a_backup(path: &Path) -> StoreError {

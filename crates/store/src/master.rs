@@ -79,22 +79,27 @@ pub(crate) fn retired_path(path: &Path) -> PathBuf {
     path.with_added_extension("retired")
 }
 
-/// The keys that the file at `path` held before its rotations.
-pub(crate) fn read_retired(path: &Path) -> Result<Vec<Secret>> {
+/// The file's keys, then those it held before: a backup, or another store that shares the file, may need one.
+pub(crate) fn read_all(path: &Path) -> Result<Vec<Secret>> {
+    Ok([read_file(path)?, read_retired(path)?].concat())
+}
+
+fn read_retired(path: &Path) -> Result<Vec<Secret>> {
     match read_file(&retired_path(path)) {
         Err(StoreError::KeyMissing(_)) => Ok(Vec::new()),
         keys => keys,
     }
 }
 
-pub(crate) fn retire(path: &Path, key: &Secret) -> Result<()> {
-    let mut keys = read_retired(path)?;
-    keys.push(*key);
+/// Keeps every key that is in the file, before it is replaced.
+pub(crate) fn retire(path: &Path) -> Result<()> {
+    let mut keys = read_all(path)?;
+    keys.sort_unstable();
     keys.dedup();
     write_file(&retired_path(path), &keys)
 }
 
-pub(crate) fn read_file(path: &Path) -> Result<Vec<Secret>> {
+fn read_file(path: &Path) -> Result<Vec<Secret>> {
     let file = std::fs::File::open(path).map_err(|error| match error.kind() {
         ErrorKind::NotFound => StoreError::KeyMissing(path.to_owned()),
         _ => StoreError::file(path)(error),

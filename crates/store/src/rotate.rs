@@ -16,7 +16,7 @@ impl Store {
         let rotated = self.write(|txn| {
             txn.change(Scope::SYSTEM)?.epoch = u64::from_be_bytes(random()?);
             let (old, root) = self.0.master(&mut *txn.session)?;
-            master::retire(path, &old.secret)?;
+            master::retire(path)?;
             // From here on a crash leaves both keys in the file, and opening the store finds the one that fits.
             master::write_file(path, &[old.secret, new.secret])?;
             let scopes = txn.session.rows("SELECT * FROM scopes", &[], |row| {

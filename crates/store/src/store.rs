@@ -44,7 +44,7 @@ impl Store {
         let created = !exists && create(&mut *database.clone().begin(Access::Write)?, config)?;
         Self::attach(database, created, |id| {
             let path = key_path(config, id)?;
-            master::read_file(&path).map(|keys| (path, keys))
+            master::read_all(&path).map(|keys| (path, keys))
         })
     }
 
@@ -127,7 +127,7 @@ impl Shared {
         if let Some(root) = master.unwrap(&self.id, &wrapped) {
             return Ok((master.clone(), root));
         }
-        let (found, root) = Master::find(&self.key_path, master::read_file(&self.key_path)?, &self.id, &wrapped)?;
+        let (found, root) = Master::find(&self.key_path, master::read_all(&self.key_path)?, &self.id, &wrapped)?;
         *master = Arc::new(found);
         Ok((master.clone(), root))
     }

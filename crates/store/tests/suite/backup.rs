@@ -76,6 +76,11 @@ fn a_foreign_keyless_or_altered_backup_changes_nothing() {
     store.backup(&sealed, Some(PASSPHRASE)).unwrap();
     assert!(refusal(restore(&foreign.config, &sealed, Some(PASSPHRASE))).contains("another store"));
     assert_eq!(contents(&other).0, []);
+    std::fs::remove_file(store.key_path()).unwrap();
+    restore(&scratch.config, &sealed, Some(PASSPHRASE)).unwrap();
+    let ruined = Config { data_dir: foreign.folder().into(), database: None, ..scratch.config.clone() };
+    std::fs::write(ruined.data_dir.join("chartgate.db"), [7; 9000]).unwrap();
+    assert!(refusal(restore(&ruined, &path, None)).contains("restore to an empty place"));
 
     assert!(Raw::open(&copy).execute("DELETE FROM blobs"));
     patient(&store, "synthetic ben");

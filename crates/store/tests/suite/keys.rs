@@ -67,6 +67,16 @@ fn rotation_keeps_everything_and_retires_the_old_key() {
     assert!(matches!(scratch.open(), Err(StoreError::WrongKey(_))));
 }
 
+#[test]
+fn rotating_a_shared_key_file_locks_no_other_store_out() {
+    let ((first, store), second) = (fresh(), Scratch::new().unwrap());
+    let sharing = Config { key_file: first.config.key_file.clone(), ..second.config.clone() };
+    Store::open(&sharing).unwrap();
+    store.rotate_key().unwrap();
+    Store::open(&sharing).unwrap().rotate_key().unwrap();
+    assert_sound(&first.open().unwrap());
+}
+
 /// The fixture is never made again: every later release must open it.
 #[test]
 fn a_store_of_format_1_opens() {

@@ -20,7 +20,7 @@ fn fail_then_retry(fault: impl Fn(&Connection), repair: &str) -> (StoreError, bo
     let key_path = scratch.open().unwrap().key_path().to_owned();
     let database = Arc::new(Sqlite::open(&scratch.config.data_dir).unwrap());
     let store =
-        Store::attach(database.clone(), false, |_| Ok((key_path.clone(), master::read_file(&key_path)?))).unwrap();
+        Store::attach(database.clone(), false, |_| Ok((key_path.clone(), master::read_all(&key_path)?))).unwrap();
     let add_once = || {
         store.write(|txn| {
             let landed = !txn.tagged(TAG)?.is_empty();
