@@ -7,6 +7,7 @@ mod facts;
 mod hl7;
 mod ledger;
 mod merges;
+mod openapi;
 mod operation;
 mod patients;
 mod reviews;

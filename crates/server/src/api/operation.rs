@@ -7,7 +7,7 @@ use chartgate_core::Permission;
 use chartgate_gateway::Gateway;
 use serde_json::{Value, json};
 
-use super::Route;
+use super::{Route, openapi};
 use crate::body::typed;
 use crate::metrics::Exposition;
 use crate::{App, Bearer, Json, Problem, Result};
@@ -17,6 +17,7 @@ pub(super) fn routes() -> Vec<Route> {
         Route::get("/healthz", ready, "200 while the store answers, and 503 while it does not").gives("Health").open(),
         Route::get("/livez", live, "200 while the process answers").gives("Health").open(),
         Route::get("/metrics", metrics, "Prometheus metrics").gives_as("text/plain", "string"),
+        Route::get("/v1/openapi.json", openapi::description, "This description").gives("object"),
     ]
 }
 

@@ -1,0 +1,10 @@
+//! The API, as a client on loopback meets it. Every answer is also checked against the OpenAPI description.
+#![cfg(test)]
+
+mod bulk;
+mod description;
+mod harness;
+mod limits;
+mod operation;
+mod record;
+mod writes;
