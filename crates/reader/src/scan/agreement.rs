@@ -10,6 +10,9 @@ use crate::{Doubt, Word};
 
 /// A number that no reading is surer of than this is not taken, even if all agree.
 const CONFIDENCE_MIN: f32 = 60.0;
+/// A reading below the first is a guess, which readings above the second may outvote.
+const GUESS_MAX: f32 = 50.0;
+const SURE_MIN: f32 = 85.0;
 
 pub(super) fn combine(readings: &[Vec<Spotted>], page_height: f32) -> Vec<Word> {
     let all: Vec<(usize, &Spotted)> = readings
@@ -70,12 +73,24 @@ impl<'a> Version<'a> {
         Self { key: key(&text), words, text, confidence }
     }
 
-    fn digits(&self) -> String {
-        self.key.chars().filter(|c| c.is_ascii_digit() || matches!(c, '<' | '>')).collect()
+    /// Whether it saw another comparator, or, unless it `is_guess`, other digits or another prefix of a unit.
+    fn contradicts(&self, best: &Self, is_guess: bool) -> bool {
+        let differs_in = |test: fn(&char) -> bool| {
+            let mut own = self.key.chars().filter(test).peekable();
+            own.peek().is_some() && !own.eq(best.key.chars().filter(test))
+        };
+        let amounts = self.key.split_once('/').zip(best.key.split_once('/')).map(|(own, other)| (own.0, other.0));
+        let other_prefix = amounts.is_some_and(|(own, other)| {
+            own != other
+                && own.strip_prefix(['m', 'u', 'n', 'p']).is_some_and(|unit| other.ends_with(unit) && !unit.is_empty())
+        });
+        is_number(&best.text)
+            && (differs_in(|c| matches!(c, '<' | '>')) || !is_guess && differs_in(char::is_ascii_digit))
+            || !is_guess && other_prefix
     }
 }
 
-/// Most readings must agree. One that saw other digits or another comparator is never outvoted.
+/// Most readings must agree, and the rest must not contradict them.
 fn settle(versions: &[Version], words: &mut Vec<Word>) {
     let votes = |version: &Version| versions.iter().filter(|other| other.key == version.key).count();
     let spelled_alike = |version: &Version| versions.iter().filter(|other| other.text == version.text).count();
@@ -83,12 +98,12 @@ fn settle(versions: &[Version], words: &mut Vec<Word>) {
         (!version.words.is_empty(), votes(version), spelled_alike(version), version.confidence as u32)
     };
     let Some(best) = versions.iter().max_by_key(rank) else { return };
-    let dissent = versions.iter().filter(|other| other.key != best.key).find(|other| {
-        2 * votes(best) <= versions.len()
-            || is_number(&best.text) && !other.digits().is_empty() && other.digits() != best.digits()
-    });
     let surest =
         versions.iter().filter(|other| other.key == best.key).map(|other| other.confidence).fold(0.0, f32::max);
+    let dissent = versions.iter().filter(|other| other.key != best.key).find(|other| {
+        let is_guess = other.confidence < GUESS_MAX && surest >= SURE_MIN;
+        2 * votes(best) <= versions.len() || other.contradicts(best, is_guess)
+    });
     // A speck or a row of dashes that one reading took for letters.
     let is_noise = best.key.is_empty() && best.words.iter().any(|word| word.bounds.width() > 2.0 * CAPITAL)
         || votes(best) == 1
@@ -163,10 +178,11 @@ mod tests {
     }
 
     #[test]
-    fn a_different_digit_or_comparator_is_never_outvoted() {
+    fn a_sure_reading_of_another_digit_comparator_or_prefix_is_not_outvoted() {
         assert!(outcome(["13.4", "13.4", "18.4"]).1);
         assert!(outcome(["0.5", "<0.5", "0.5"]).1);
         assert!(outcome(["13.4", "", ""]).1);
+        assert!(outcome(["g/dL", "ug/dL", "g/dL"]).1);
         assert!(outcome(["185,000", "185.000", "185000"]).1);
     }
 

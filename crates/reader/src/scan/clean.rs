@@ -20,6 +20,9 @@ pub(super) fn leave_only_text(image: &mut Grey) -> Vec<Rect> {
     let flip = |rule: Rect| Rect { left: rule.top, top: rule.left, right: rule.bottom, bottom: rule.right };
     rules.extend(erase_long_runs(&mut upright, faint, 2.5 * CAPITAL).into_iter().map(flip));
     image.data.iter_mut().zip(upright.transposed().data).for_each(|(level, other)| *level = other.max(*level));
+    // Tesseract takes the grain of the paper for dots and dashes.
+    let white = f32::from(faint).max(200.0);
+    image.data.iter_mut().for_each(|level| *level = (f32::from(*level) * 255.0 / white) as u8);
     rules
 }
 

@@ -43,6 +43,30 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
             Rect { left: sample.extent.left - side, top, right: sample.extent.right + side, bottom: top + word.size };
         true
     });
+    doubt_split_numbers(words, height);
+}
+
+/// `1,` just before `09` may be one number.
+fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
+    let bands = Bands::new(page_height, words.iter().map(|word| (word.baseline, word.baseline)));
+    let mut near = Vec::new();
+    for first in 0..words.len() {
+        bands.near(words[first].bounds.top, words[first].bounds.bottom, &mut near);
+        for &second in &near {
+            let Ok([left, right]) = words.get_disjoint_mut([first, second]) else { continue };
+            let gap = (right.bounds.left - left.bounds.right) / left.size;
+            let (before, after) = (left.text.trim_end_matches(['.', ',']), right.text.trim_start_matches(['.', ',']));
+            let has_point = before != left.text || after != right.text;
+            if (-0.3..if has_point { 0.5 } else { 0.15 }).contains(&gap)
+                && (left.baseline - right.baseline).abs() < 0.3 * left.size
+                && before.ends_with(|last: char| last.is_ascii_digit())
+                && after.starts_with(|first: char| first.is_ascii_digit())
+            {
+                left.doubt.get_or_insert(Doubt::Unclear);
+                right.doubt.get_or_insert(Doubt::Unclear);
+            }
+        }
+    }
 }
 
 /// The ink of one word.
@@ -52,8 +76,8 @@ struct Sample {
     extent: Rect,
     baseline: f32,
     capital: f32,
-    /// Just before it is a mark that no reading has.
-    unread_before: bool,
+    /// Just beside it is a mark that no reading has.
+    unread_beside: bool,
 }
 
 impl Sample {
@@ -94,24 +118,49 @@ impl Sample {
             blot.width() > 0.22 * capital
                 || blot.bottom > baseline - 0.15 * capital && blot.right > extent.left - 0.35 * capital
         };
-        let unread_before = around
-            .iter()
-            .any(|blot| holds(&before, blot) && is_mark(blot) && !read.iter().any(|word| holds(word, blot)));
-        Some(Self { blots, extent, baseline, capital, unread_before })
+        let after = Rect { left: extent.right, right: extent.right + 0.9 * capital, ..before };
+        let is_beside = |blot: &Rect| {
+            holds(&before, blot) && is_mark(blot)
+                || holds(&after, blot) && blot.height() > 0.6 * capital && blot.width() > 0.22 * capital
+        };
+        let unread_beside = around.iter().any(|blot| is_beside(blot) && !read.iter().any(|word| holds(word, blot)));
+        Some(Self { blots, extent, baseline, capital, unread_beside })
     }
 
     fn bears_out(&self, text: &str, ink: &Ink, pitch: f32) -> bool {
+        if text.starts_with(['<', '>']) && !text.contains('=') && self.starts_underlined(ink) {
+            return false;
+        }
         if !text.contains(|character: char| character.is_ascii_digit()) {
-            return self.keeps_prefix(text, ink) && (!matches!(text, "<" | ">") || self.blots.len() == 1);
+            // A unit that loses its first letter is another unit.
+            let letters = self.blots.iter().filter(|blot| blot.height() > 0.55 * self.capital).count();
+            let whole = !self.unread_beside && letters <= text.chars().count() + 2 * text.matches('%').count();
+            return self.keeps_prefix(text, ink) && (whole || !text.contains('/'));
         }
         let is_plain = text.chars().all(|character| character.is_ascii_digit() || ".,-<>()".contains(character));
-        !self.unread_before
+        !self.unread_beside
             && self.keeps_prefix(text, ink)
             && self.keeps_small_marks(text)
             && (!is_plain
                 || self
                     .digit_steps(text, ink, pitch)
                     .is_some_and(|steps| steps.iter().all(|step| *step < PITCH_SLACK * pitch)))
+    }
+
+    /// Tesseract's English has no `≤` or `≥` either. Their lowest stroke is level, and a plain comparator's is not.
+    fn starts_underlined(&self, ink: &Ink) -> bool {
+        let first = self.blots[0];
+        let sign = self
+            .blots
+            .iter()
+            .filter(|blot| blot.left < first.left.midpoint(first.right))
+            .fold(first, |all, blot| all.union(blot));
+        let columns = sign.left as usize..sign.right.min(sign.left + 0.8 * self.capital) as usize;
+        let low = columns
+            .clone()
+            .filter(|x| ink.in_column(*x as f32, sign.bottom - 0.11 * self.capital, sign.bottom))
+            .count();
+        5 * low > 4 * columns.len()
     }
 
     /// The ink has no point or dash that the text lacks, and where it matters, a comma hangs below the line.
@@ -124,7 +173,9 @@ impl Sample {
         let written: Vec<(usize, &str)> = text.match_indices(['.', ',', ':', ';']).collect();
         let mistaken = points.iter().zip(&written).any(|(point, (at, mark))| {
             let could_group = text[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3;
-            could_group && (point.bottom > self.baseline + 0.11 * self.capital) != (*mark == ",")
+            let depth = (point.bottom - self.baseline) / self.capital;
+            could_group
+                && if *mark == "," { depth < 0.05 && point.height() < 1.3 * point.width() } else { depth > 0.11 }
         });
         points.len() <= written.len()
             && dashes <= text.matches(['-', '~', '_']).count() + 2 * text.matches('=').count()
@@ -204,6 +255,8 @@ mod tests {
             ("111", "11", 0),
             ("185,000", "185.000", 0),
             ("5.0mg", "50mg", 0),
+            ("µg/dL", "g/dL", 0),
+            ("µg/dL", "g/dL", 1),
             ("µmol/L", "pmol/L", 0),
         ] {
             assert!(is_borne_out(printed, printed, 0), "{printed}");
