@@ -1,13 +1,17 @@
 //! Evaluations, baselines and benchmarks. Not shipped.
 
+mod bench_claims;
 mod bench_read;
 mod bench_store;
+mod bench_writes;
 mod check_terms;
 mod drugs;
 mod eicu;
 mod examples;
 mod faults;
+mod findings;
 mod imports;
+mod kills;
 mod layouts;
 mod policies;
 mod proofs;
@@ -15,6 +19,7 @@ mod reports;
 mod samples;
 mod scans;
 mod score;
+mod served;
 mod twinguard;
 
 use clap::Parser;
@@ -22,14 +27,22 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Task {
+    /// Time the claim check beside LangExtract
+    BenchClaims(bench_claims::Args),
     /// Time `read` beside pdftotext and pdfplumber
     BenchRead(bench_read::Args),
     /// Time the store alone: writes at a growing size, then `verify`
     BenchStore(bench_store::Args),
+    /// Time writes over HTTP beside OPA, and beside pgbench when run under .ci/with-postgres
+    BenchWrites(bench_writes::Args),
+    /// Kill the server under load, and look for lost or doubled writes
+    Kills(kills::Args),
     /// Kill a gateway under load, again and again, and audit its store
     Crash(faults::Crash),
     /// Kill one of two gateways and restart PostgreSQL under load, and audit their store
     Failover(faults::Failover),
+    /// Write the reference of findings
+    Findings(findings::Args),
     /// Check Merkle vectors, and have another implementation verify our proofs
     Proofs(proofs::Args),
     /// Check the built-in test table against published LOINC extracts
@@ -58,10 +71,14 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::BenchClaims(args) => bench_claims::run(args),
         Task::BenchRead(args) => bench_read::run(args),
         Task::BenchStore(args) => bench_store::run(args),
+        Task::BenchWrites(args) => bench_writes::run(args),
+        Task::Kills(args) => kills::run(args),
         Task::Crash(args) => faults::crash(args),
         Task::Failover(args) => faults::failover(args),
+        Task::Findings(args) => findings::run(args),
         Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),
         Task::Drugs(args) => drugs::run(args),

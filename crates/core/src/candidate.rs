@@ -69,7 +69,7 @@ impl Candidate {
             return Self::new(write, basis, &caller.source, Standing::Authority, context).interpreted(context);
         }
 
-        let standing = if echo { Standing::Echo } else { Standing::Unproved };
+        let standing = if echo && has_authority { Standing::Echo } else { Standing::Unproved };
         let mut candidate =
             Self::new(Write { original: None, ..write }, Basis::Document, &caller.source, standing, context);
         candidate.support.by_model = true;

@@ -154,6 +154,7 @@ impl Evidence {
                 page: row.page,
                 boxes: row.boxes,
                 text: row.text.clone(),
+                section: row.section.clone(),
                 time: row.collected_time,
                 earlier: row.earlier,
                 scanned: row.scanned,

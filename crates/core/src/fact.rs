@@ -88,6 +88,8 @@ pub struct CitedRow {
     pub page: u32,
     pub boxes: Boxes,
     pub text: String,
+    /// The heading that it stands under.
+    pub section: Option<String>,
     /// The printed time of collection.
     pub time: Option<Time>,
     pub earlier: bool,

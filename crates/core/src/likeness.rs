@@ -107,7 +107,10 @@ impl Support {
         let rows = self.row().zip(other.row()).filter(|_| self.document() == other.document());
         (self.source == other.source && records.is_some_and(|(a, b)| a != b))
             || rows.is_some_and(|(a, b)| {
-                a.key != b.key && (self.write.content.name() != other.write.content.name() || !self.same_value(other))
+                // `IgG Negative` under two headings is two results; one number printed twice is one.
+                let in_words = self.write.content.lab().is_some_and(|claim| Number::parse(&claim.value).is_none());
+                let renamed = self.write.content.name() != other.write.content.name();
+                a.key != b.key && (renamed || !self.same_value(other) || (in_words && a.section != b.section))
             })
     }
 }

@@ -86,7 +86,7 @@ impl Vocabulary {
                 let changed = globals.open()?.load_drugs(&globals.operator(), &release)?;
                 eprintln!(
                     "Loaded {} ingredients, and checked {} again.",
-                    release.ingredients().count(),
+                    release.rxnorm_ingredient_count(),
                     output::count(changed, "stored fact")
                 );
             }
