@@ -73,7 +73,7 @@ impl Grant {
         Self { patient: Some(patient.into()), ..self }
     }
 
-    fn caller(&self, now: Timestamp) -> Result<Caller> {
+    pub(crate) fn caller(&self, now: Timestamp) -> Result<Caller> {
         check_label("a source's name", &self.source)?;
         self.namespace.iter().try_for_each(|namespace| check_label("a namespace", namespace))?;
         if self.role == Role::Operator || self.source == Caller::operator().source {
@@ -101,12 +101,7 @@ impl Grant {
 
 impl Gateway {
     pub fn authenticate(&self, token: &str) -> Result<Arc<Caller>> {
-        let caller = self.store.read(|view| {
-            let entry = Index::new(view, Scope::SYSTEM).find(Space::Tokens, &[token.as_bytes()])?;
-            let caller = Credential::at_each(view, entry)?.pop().ok_or(Error::Unauthenticated)?.record.caller;
-            confirm(view, &caller, Timestamp::now())?;
-            Ok(Arc::new(caller))
-        });
+        let caller = self.store.read(|view| crate::sessions::holder(view, Space::Tokens, token)).map(Arc::new);
         let mut known = self.tokens.write().unwrap_or_else(PoisonError::into_inner);
         match &caller {
             Ok(_) if known.len() >= TOKENS_CACHED_MAX => known.clear(),
@@ -206,7 +201,7 @@ impl Work<'_> {
         Ok(revoked)
     }
 
-    fn revoke(&mut self, caller: &Caller, credential: u64) -> Result<()> {
+    pub fn revoke(&mut self, caller: &Caller, credential: u64) -> Result<()> {
         self.txn.lock(&[Scope::SYSTEM])?;
         let event = Event { about: Some(credential), ..self.event("revoke", caller) };
         self.log(Scope::SYSTEM, &event, &[revocation(credential)])?;
@@ -220,7 +215,7 @@ impl Work<'_> {
         Ok(Issued { token, caller: self.add_credential(issuer, caller, None, &[mark])? })
     }
 
-    fn add_credential(
+    pub fn add_credential(
         &mut self,
         issuer: &Caller,
         mut caller: Caller,

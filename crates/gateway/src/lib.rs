@@ -5,6 +5,7 @@
 
 mod access;
 mod audit;
+mod browsing;
 mod chart;
 mod commit;
 mod credentials;
@@ -19,7 +20,9 @@ mod proofs;
 mod reads;
 mod recall;
 mod rejected;
+mod reminders;
 mod review;
+mod sessions;
 mod settings;
 mod storage;
 mod work;
@@ -33,6 +36,7 @@ use chartgate_store::Store;
 use foldhash::HashMap;
 
 pub use audit::{Logged, Reason, Why};
+pub use browsing::{Glance, Roster, WAITING_COUNTED_MAX};
 pub use chartgate_store::{Config, StoreError, Verification, needs_passphrase};
 pub use credentials::{CredentialInfo, Grant, Issued, random_secret};
 pub use documents::{
@@ -46,9 +50,12 @@ pub use patients::{IdentityChange, PatientSummary};
 pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
 pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
 pub use rejected::Rejected;
+pub use reminders::Reminders;
+pub use review::{HOLDS_COUNTED_MAX, SourceStatistics};
 pub use review::{
     Action, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review, Subject,
 };
+pub use sessions::{SESSION_LIFETIME, SIGN_IN_LIFETIME};
 pub use storage::Event;
 pub use writes::Submission;
 

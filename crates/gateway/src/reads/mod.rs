@@ -9,6 +9,7 @@ use chartgate_store::{Scope, View};
 
 pub(crate) use conflicts::{Conflicts, view_of};
 pub use facts::{FactQuery, FactsPage, Series, Withheld};
+pub(crate) use facts::{latest, series};
 pub use trend::{Point, Trend};
 
 use crate::access::{locate, require_purpose};

@@ -130,7 +130,10 @@ impl Work<'_> {
             Subject::Conflict(opened) => self.close_conflict(item.scope, opened, &review.action, event.clone())?,
         };
         if decision.verdict != Verdict::Hold {
+            let fact = decision.fact.map(|id| Fact::get(self.txn, id)).transpose()?.flatten();
+            let mut supports = fact.iter().flat_map(|fact| fact.record.supports());
             let state = ItemState::Decided {
+                overridden: supports.any(|support| support.entry == decision.entry && support.overridden.is_some()),
                 verdict: decision.verdict,
                 corrected: name == "correct",
                 by: reviewer.source.clone(),

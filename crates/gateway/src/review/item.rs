@@ -82,6 +82,8 @@ pub enum ItemState {
     Decided {
         verdict: Verdict,
         corrected: bool,
+        /// It was admitted against the page.
+        overridden: bool,
         by: String,
         at: Timestamp,
         reason: Option<String>,
@@ -158,6 +160,7 @@ impl Record for Item {
         }
         match &self.subject {
             Subject::Write(held) => {
+                tags.push(self.outcome_tag(held, id, index)?);
                 let row = held.row.as_ref().filter(|_| held.about_row).map_or(0, |row| row.key.0);
                 let on_row = |space: Space| held.document.map(|document| space.tag(scope, document.0, row));
                 match self.state {

@@ -4,7 +4,9 @@ mod actions;
 mod conflicts;
 mod item;
 mod queue;
+mod statistics;
 
 pub use actions::{Action, Review};
 pub use item::{HeldWrite, Item, ItemState, OpenedConflict, Priority, Proposer, Subject};
 pub use queue::{ItemView, QueuePage};
+pub use statistics::{HOLDS_COUNTED_MAX, SourceStatistics};

@@ -48,6 +48,10 @@ pub(crate) enum Space {
     IdentifierValues = 100,
     HeldPatients = 101,
     Merges = 102,
+    SignInCodes = 120,
+    Sessions = 121,
+    /// Held writes by source and age, with what became of each.
+    Outcomes = 122,
 }
 
 /// One scope's part of the index.

@@ -1,0 +1,126 @@
+//! Lookups for people who browse the store. Their cost does not grow with a record or a queue.
+
+use std::collections::BTreeMap;
+
+use chartgate_core::{Caller, Content, Document, DocumentId, Fact, Patient, Permission, Purpose};
+use chartgate_store::{EntryId, Scope, View};
+use chartgate_terms::fold;
+
+use crate::access::{fetch, locate, require, require_purpose, sees, sees_everyone, sees_scope};
+use crate::documents::Filing;
+use crate::patients::{Profile, profile};
+use crate::review::Item;
+use crate::storage::{Event, Record, Space};
+use crate::{Error, Gateway, Result};
+
+/// Waiting items are counted up to this.
+pub const WAITING_COUNTED_MAX: usize = 300;
+const PROFILES_PER_SCAN: usize = 256;
+
+/// A patient at a glance.
+#[derive(Clone, Debug)]
+pub struct Glance {
+    pub patient: Patient,
+    /// At most [`WAITING_COUNTED_MAX`].
+    pub waiting: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Roster {
+    pub patients: Vec<Glance>,
+    /// Where the next page starts.
+    pub next: Option<u64>,
+}
+
+impl Gateway {
+    pub fn glance(&self, caller: &Caller, patient: &str) -> Result<Glance> {
+        require(caller, Permission::Review)?;
+        self.read(caller, |view, _| {
+            let scope = locate(view, caller, patient)?.ok_or(Error::NotFound("patient"))?;
+            Ok(Glance { patient: profile(view, scope)?.record.patient, waiting: waiting(view, scope)? })
+        })
+    }
+
+    /// How many items wait in the whole store, up to [`WAITING_COUNTED_MAX`].
+    pub fn waiting(&self, caller: &Caller) -> Result<usize> {
+        if !sees_everyone(caller) {
+            return self.glance(caller, caller.patient.as_deref().unwrap_or_default()).map(|glance| glance.waiting);
+        }
+        require(caller, Permission::Review)?;
+        self.read(caller, |view, _| waiting(view, Scope::SYSTEM))
+    }
+
+    /// Patients whose names and identifiers have every word of `search`, newest first. Names are encrypted, so a
+    /// search reads profiles until its page is full.
+    pub fn roster(&self, caller: &Caller, search: &str, from: Option<u64>, limit: usize) -> Result<Roster> {
+        require(caller, Permission::Review)?;
+        let search = fold(search);
+        let matches = |patient: &Patient| {
+            let text = fold(&[patient.names.join(" "), patient.identifiers.join(" ")].join(" "));
+            search.split_whitespace().all(|word| text.contains(word))
+        };
+        self.read(caller, |view, _| {
+            let (mut roster, mut span) = (Roster::default(), Space::Patients.all(Scope::SYSTEM));
+            span.to.0 = Space::Patients.tag(Scope::SYSTEM, 0, from.unwrap_or(u64::MAX));
+            loop {
+                let rows = span.last(view, PROFILES_PER_SCAN)?;
+                let Some(last) = rows.last() else { return Ok(roster) };
+                span = span.before(*last);
+                for (_, entry) in rows {
+                    let Some(found) = Profile::at(view, entry)? else { continue };
+                    let patient = found.record.patient;
+                    if !sees(caller, &patient) || !matches(&patient) {
+                        continue;
+                    } else if roster.patients.len() == limit {
+                        return Ok(Roster { next: Some(found.scope.0), ..roster });
+                    }
+                    let waiting = waiting(view, found.scope)?;
+                    roster.patients.extend((patient.established || waiting > 0).then_some(Glance { patient, waiting }));
+                }
+            }
+        })
+    }
+
+    /// What [`Self::documents`] lists of one document.
+    pub fn document_details(&self, caller: &Caller, id: DocumentId) -> Result<Document> {
+        self.read(caller, |view, policy| {
+            require_purpose(caller, policy, Purpose::Display)?;
+            Ok(fetch::<Filing>(view, caller, id.0, "document")?.record.document)
+        })
+    }
+
+    /// What each of these facts or held writes says. Others' and unknown ones are left out.
+    pub fn contents(&self, caller: &Caller, ids: &[EntryId]) -> Result<BTreeMap<EntryId, Content>> {
+        require(caller, Permission::Review)?;
+        let (mut contents, mut reads) = (BTreeMap::new(), BTreeMap::<Scope, Vec<_>>::new());
+        self.read(caller, |view, policy| {
+            require_purpose(caller, policy, Purpose::Display)?;
+            for &id in ids {
+                if let Some(fact) = Fact::at(view, id)? {
+                    if sees_scope(view, caller, fact.scope)? {
+                        contents.insert(id, fact.record.content().clone());
+                        reads.entry(fact.scope).or_default().push(fact.id);
+                    }
+                } else if let Some(item) = Item::at(view, id)?
+                    && sees_scope(view, caller, item.scope)?
+                {
+                    contents.extend(item.record.held().map(|held| (id, held.write.content.clone())));
+                }
+            }
+            Ok(())
+        })?;
+        self.write(caller, |work| {
+            work.txn.lock(&reads.keys().copied().collect::<Vec<_>>())?;
+            reads.iter().try_for_each(|(scope, facts)| {
+                let event =
+                    Event { purpose: Some(Purpose::Display), facts: facts.clone(), ..work.event("read", caller) };
+                work.log_read(*scope, caller, &event)
+            })
+        })?;
+        Ok(contents)
+    }
+}
+
+fn waiting(view: &mut View, scope: Scope) -> Result<usize> {
+    Ok(Space::Queue.all(scope).first(view, WAITING_COUNTED_MAX)?.len())
+}

@@ -1,0 +1,81 @@
+//! Loads the little that the reminder rules look at.
+
+use chartgate_core::reminders::{self, Mention, Reminder};
+use chartgate_core::{Caller, FactView, Kind, Purpose};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use serde::Serialize;
+
+use crate::patients::profile;
+use crate::reads::{Conflicts, latest, series};
+use crate::review::Item;
+use crate::storage::{Index, Record, Space};
+use crate::{Gateway, Result, Withheld};
+
+/// How far back in one series a rule looks for a usable fact.
+const DEPTH_MAX: usize = 1000;
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Reminders {
+    pub reminders: Vec<Reminder>,
+    /// Without a birth date, the rules that depend on age are left out.
+    pub age_known: bool,
+    /// More items wait for review than were compared, and any of the rest might change an answer.
+    pub more_held: bool,
+}
+
+impl Gateway {
+    /// The reminders on a given day. The first `held_max` items in the patient's queue are compared with them.
+    pub fn reminders(&self, caller: &Caller, patient: &str, today: Date, held_max: usize) -> Result<Reminders> {
+        let found = self.logged_read(caller, patient, Purpose::Care, |index| {
+            let mut record: Vec<_> = relevant_facts(index)?.iter().map(mention).collect();
+            let waiting = Space::Queue.all(index.scope).first(index.view, held_max.saturating_add(1))?;
+            let settings = self.settings(index.view)?;
+            let context = settings.context(Timestamp::now());
+            for item in Item::at_each(index.view, waiting.iter().take(held_max).map(|(_, entry)| *entry))? {
+                record.extend(item.record.held().and_then(|held| Mention::of_held(item.id, &held.write, context)));
+            }
+            let patient = profile(index.view, index.scope)?.record.patient;
+            let reminders = reminders::remind(&patient, &record, today);
+            let named = reminders.iter().flat_map(|reminder| reminder.used.iter().chain(&reminder.might_change));
+            let facts = named.filter(|mention| !mention.held).map(|mention| mention.entry).collect();
+            Ok((
+                Reminders { reminders, age_known: !patient.born.is_empty(), more_held: waiting.len() > held_max },
+                facts,
+            ))
+        })?;
+        Ok(found.unwrap_or_default())
+    }
+}
+
+fn relevant_facts(index: &mut Index<'_>) -> Result<Vec<FactView>> {
+    let conflicts = Conflicts::of(index)?;
+    let mut facts = Vec::new();
+    for test in reminders::tests() {
+        let span = index.series(Kind::Lab, test)?;
+        let mut newest = latest(index, &conflicts, span, 1)?;
+        if !newest.iter().all(is_usable) {
+            newest = latest(index, &conflicts, span, DEPTH_MAX)?;
+        }
+        // Undated results sort before all others, and one of them could be the newest.
+        let oldest = span.first(index.view, 1)?.into_iter().map(|(_, entry)| entry);
+        for stored in chartgate_core::Fact::at_each(index.view, oldest)? {
+            if stored.record.content().date().is_none() && newest.iter().all(|view| view.fact.id() != stored.id) {
+                newest.push(conflicts.view(index, stored.record)?);
+            }
+        }
+        facts.extend(newest);
+    }
+    for kind in [Kind::Diagnosis, Kind::Treatment] {
+        facts.extend(series(index, kind, Purpose::Display, 4)?.into_iter().flat_map(|series| series.latest));
+    }
+    Ok(facts)
+}
+
+fn is_usable(view: &FactView) -> bool {
+    view.purposes.contains(&Purpose::Care)
+}
+
+fn mention(view: &FactView) -> Mention {
+    Mention::of_fact(&view.fact, (!is_usable(view)).then(|| Withheld::of(view).reason))
+}
