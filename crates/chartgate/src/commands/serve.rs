@@ -33,6 +33,8 @@ pub struct Serve {
     /// Log only failures, and not every request
     #[arg(long)]
     quiet: bool,
+    #[command(flatten)]
+    mllp: super::mllp::MllpOptions,
 }
 
 impl Serve {
@@ -51,6 +53,7 @@ impl Serve {
         let served = runtime.block_on(async {
             let app = App::new(Arc::clone(&gateway), options);
             let server = Server::bind(app.clone(), self.listen, transport)?;
+            let server = self.mllp.attach(server, &app)?;
             stop_on_signal(app)?;
             if globals.json {
                 writeln!(out, "{}", serde_json::json!({ "url": server.url() }))?;

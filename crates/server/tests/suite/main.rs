@@ -4,6 +4,7 @@
 mod bulk;
 mod description;
 mod harness;
+mod hl7;
 mod limits;
 mod operation;
 mod record;
