@@ -1,0 +1,87 @@
+//! Runs wrk, and reads what a process has used.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::served::{Process, output, pinned};
+
+/// Linux reports CPU time in hundredths of a second.
+const MICROS_PER_TICK: f64 = 10_000.0;
+
+#[derive(Clone, Copy)]
+pub struct Load {
+    pub connections: u64,
+    pub lines: u64,
+    seconds: u64,
+}
+
+/// Where a load goes, and which writes it is made of.
+pub struct Aim<'a> {
+    pub url: &'a str,
+    pub target: &'static str,
+    pub token: &'a str,
+    pub first: u64,
+    pub patients: u64,
+    pub core: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub struct Sent {
+    pub requests: u64,
+    micros: f64,
+    failed: u64,
+    p99_micros: f64,
+    /// The number of the first write that was not made.
+    pub next: u64,
+}
+
+#[derive(Default)]
+pub struct Round {
+    pub rate: f64,
+    pub cpu_micros: Option<f64>,
+    pub p99_millis: Option<f64>,
+    pub peak_megabytes: Option<f64>,
+}
+
+impl Load {
+    pub fn single(seconds: u64) -> Self {
+        Self { connections: 64, lines: 1, seconds }
+    }
+
+    pub fn bulk(seconds: u64) -> Self {
+        Self { connections: 4, lines: 1000, seconds }
+    }
+
+    pub fn send(self, aim: &Aim<'_>) -> Result<Sent> {
+        let mut script = tempfile::NamedTempFile::new()?;
+        script.write_all(include_bytes!("load.lua"))?;
+        let mut wrk = pinned("wrk", aim.core);
+        wrk.args(["-t1", &format!("-c{}", self.connections), &format!("-d{}", self.seconds), "--timeout", "30"]);
+        wrk.args(["-H", &format!("Authorization: Bearer {}", aim.token), "-s"]).arg(script.path());
+        wrk.args([aim.url, "--", aim.target]).args([aim.first, aim.patients, self.lines].map(|n| n.to_string()));
+        let sent: Sent = serde_json::from_str(output(&mut wrk)?.lines().last().unwrap_or_default())?;
+        ensure!(sent.failed == 0, "{} requests to {} failed", sent.failed, aim.target);
+        Ok(sent)
+    }
+
+    /// `done` counts the writes that the process spent `cpu_micros` on, answered or not.
+    pub fn round(self, sent: &Sent, process: &Process, cpu_micros: f64, done: u64) -> Result<Round> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", process.0.id()))?;
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
+        Ok(Round {
+            rate: (sent.requests * self.lines) as f64 * 1e6 / sent.micros,
+            cpu_micros: Some(cpu_micros / done as f64),
+            p99_millis: Some(sent.p99_micros / 1e3),
+            peak_megabytes: Some(peak.context("the system reports no peak memory")?.parse::<f64>()? * 1024.0 / 1e6),
+        })
+    }
+}
+
+/// User and system time so far.
+pub fn cpu_micros(process: &Process) -> Result<f64> {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", process.0.id()))?;
+    let after_name = stat.rsplit(')').next().unwrap_or_default();
+    after_name.split_whitespace().skip(11).take(2).map(|ticks| Ok(ticks.parse::<f64>()? * MICROS_PER_TICK)).sum()
+}

@@ -1,0 +1,84 @@
+//! OPA and pgbench.
+
+use std::net::TcpListener;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::load::{Aim, Load, Round, cpu_micros};
+use super::{CLIENT_CORE, PATIENTS, SERVER_CORE};
+use crate::served::{Process, client, output, pinned};
+
+/// The size of a write as it is sent. What the gateway stores for it is several times larger.
+const WRITE_BYTES: usize = 180;
+
+pub struct Opa {
+    pub version: String,
+    process: Process,
+    url: String,
+    _folder: TempDir,
+}
+
+impl Opa {
+    pub fn start(program: &Path) -> Result<Self> {
+        let about = output(Command::new(program).arg("version")).context("name OPA's program with --opa")?;
+        let version = about.split_whitespace().nth(1).unwrap_or_default().to_owned();
+        let folder = TempDir::new()?;
+        let policy = folder.path().join("gate.rego");
+        std::fs::write(&policy, include_str!("gate.rego"))?;
+        let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?.to_string();
+        let mut command = pinned(program, Some(SERVER_CORE));
+        command.args(["run", "--server", "--skip-version-check", "--log-level", "error", "--addr", &address]);
+        let process = Process(command.arg(policy).stdout(Stdio::null()).spawn()?);
+        let opa = Self { version, process, url: format!("http://{address}/v1/data/gate/decision"), _folder: folder };
+        opa.check_policy()?;
+        Ok(opa)
+    }
+
+    pub fn measure(&self, seconds: u64) -> Result<Round> {
+        let (load, cpu) = (Load::single(seconds), cpu_micros(&self.process)?);
+        let aim =
+            Aim { url: &self.url, target: "opa", token: "", first: 0, patients: PATIENTS, core: Some(CLIENT_CORE) };
+        let sent = load.send(&aim)?;
+        load.round(&sent, &self.process, cpu_micros(&self.process)? - cpu, sent.requests)
+    }
+
+    /// Waits for it to listen, and sees that all three checks can fire.
+    fn check_policy(&self) -> Result<()> {
+        let write = json!({ "patient": "p1", "origin": "model", "drug": "Warfarin 5 mg" });
+        let asked = json!({ "input": { "write": write, "person": "p2", "taking": ["apixaban"] } });
+        let mut attempts = (0..100).map(|_| {
+            std::thread::sleep(Duration::from_millis(100));
+            client().post(&self.url).send_json(&asked)
+        });
+        let answer: Value = attempts.find_map(Result::ok).context("OPA did not start")?.into_body().read_json()?;
+        ensure!(
+            answer["result"]["findings"] == json!(["contradiction", "namespace", "provenance"]),
+            "OPA said {answer}"
+        );
+        Ok(())
+    }
+}
+
+pub fn pgbench(url: &str, seconds: u64) -> Result<Round> {
+    let folder = TempDir::new()?;
+    let run = |sql: &str, options: &[&str]| {
+        let script = folder.path().join("script.sql");
+        std::fs::write(&script, sql)?;
+        // The gateway uses no TLS on loopback either.
+        let mut command = Command::new("pgbench");
+        output(command.env("PGSSLMODE", "disable").args(["--no-vacuum", "--file"]).arg(script).args(options).arg(url))
+    };
+    let table = format!("bench_{}", std::process::id());
+    run(&format!("CREATE TABLE {table} (id bigserial PRIMARY KEY, body text NOT NULL);"), &["-t1"])?;
+    let insert = format!("INSERT INTO {table} (body) VALUES ('{}');", "x".repeat(WRITE_BYTES));
+    let clients = format!("--client={}", Load::single(seconds).connections);
+    let report = run(&insert, &["--protocol=prepared", &clients, &format!("--time={seconds}")]);
+    run(&format!("DROP TABLE {table};"), &["-t1"])?;
+    let rate = report?.lines().find_map(|line| line.strip_prefix("tps = ")?.split(' ').next()?.parse().ok());
+    Ok(Round { rate: rate.context("pgbench reported no rate")?, ..Round::default() })
+}
