@@ -48,6 +48,8 @@ struct Line<'a> {
     replaces: Option<FactId>,
     #[serde(skip_serializing_if = "Option::is_none")]
     test: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<&'a str>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     ingredients: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,6 +84,7 @@ impl Serialize for FactView {
             document: support.document(),
             replaces: fact.replaces(),
             test: support.meaning.test.as_deref(),
+            section: support.row().and_then(|row| row.section.as_deref()),
             ingredients: &support.meaning.ingredients,
             dated_by: support.page.as_ref().and_then(|page| page.dated_by),
             scanned: support.is_unconfirmed_scan(),
