@@ -12,6 +12,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::store::Globals;
 
+/// A write makes many small allocations, and frees them on another thread; the system's allocator is slow at that.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The one door into a patient's record.
 #[derive(Parser)]
 #[command(name = "chartgate", version)]
@@ -41,6 +45,8 @@ enum Command {
     Facts(commands::facts::Facts),
     /// Show one test over time
     Trend(commands::trend::Trend),
+    /// List the preventive care that is due
+    Reminders(commands::reminders::Reminders),
     /// See and decide what is held
     #[command(subcommand)]
     Review(commands::review::Review),
@@ -60,6 +66,12 @@ enum Command {
     /// Load the official RxNorm or LOINC release
     #[command(subcommand)]
     Vocabulary(commands::map::Vocabulary),
+    /// Serve the API, FHIR and the web pages
+    Serve(commands::serve::Serve),
+    /// Print a one-time link to the web pages
+    SignIn(commands::sign_in::SignIn),
+    /// Serve the web pages over a throwaway store of synthetic patients
+    Demo(commands::demo::Demo),
     /// Issue, list and revoke credentials
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -127,6 +139,10 @@ fn run(Arguments { command, globals }: Arguments) -> anyhow::Result<bool> {
         Command::Document(document) => document.run(globals, out),
         Command::Map(map) => map.run(globals, out),
         Command::Vocabulary(vocabulary) => vocabulary.run(globals),
+        Command::Serve(serve) => serve.run(globals, out),
+        Command::SignIn(sign_in) => sign_in.run(globals, out),
+        Command::Demo(demo) => demo.run(globals.json, out),
+        Command::Reminders(reminders) => reminders.run(globals, out),
         Command::Token(token) => token.run(globals, out),
         Command::Policy(policy) => policy.run(globals, out),
         Command::Why(why) => why.run(globals, out),

@@ -4,6 +4,7 @@
 //! gave. Each call checks that credential again inside its own transaction. All of them block until the disk has synced.
 
 mod access;
+mod agents;
 mod audit;
 mod browsing;
 mod chart;
@@ -16,6 +17,7 @@ mod erase;
 mod error;
 mod importing;
 mod patients;
+mod prefetch;
 mod proofs;
 mod reads;
 mod recall;
@@ -35,6 +37,10 @@ use chartgate_reader::Reader;
 use chartgate_store::Store;
 use foldhash::HashMap;
 
+pub use agents::{
+    ActionState, ActionsPage, Lineage, Note, NotesPage, Redeemed, Redemption, Reference, ReferenceSearch,
+    RequestedAction, Undermined, WriteStatus,
+};
 pub use audit::{Logged, Reason, Why};
 pub use browsing::{Glance, Roster, WAITING_COUNTED_MAX};
 pub use chartgate_store::{Config, StoreError, Verification, needs_passphrase};
@@ -50,7 +56,7 @@ pub use patients::{IdentityChange, PatientSummary};
 pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
 pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
 pub use rejected::Rejected;
-pub use reminders::Reminders;
+pub use reminders::{HELD_COMPARED_MAX, Reminders};
 pub use review::{HOLDS_COUNTED_MAX, SourceStatistics};
 pub use review::{
     Action, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review, Subject,
@@ -72,6 +78,12 @@ impl Gateway {
     /// Opens a store, making it and its key if there is none. `reader` is where documents are parsed.
     pub fn open(config: &Config, reader: Reader) -> Result<Self> {
         Ok(Self::over(Store::open(config)?, reader))
+    }
+
+    /// A gateway on the same connections with caches of its own, whose transactions run beside this one's.
+    /// Nothing, where the database takes one writer at a time.
+    pub fn twin(&self) -> Option<Self> {
+        self.store.twin().map(|store| Self::over(store, self.reader.clone()))
     }
 
     /// Whether opening it made the store.

@@ -12,6 +12,8 @@ use crate::review::Item;
 use crate::storage::{Index, Record, Space};
 use crate::{Gateway, Result, Withheld};
 
+/// Enough for any queue that a person could clear, and few enough to compare in well under a second.
+pub const HELD_COMPARED_MAX: usize = 10_000;
 /// How far back in one series a rule looks for a usable fact.
 const DEPTH_MAX: usize = 1000;
 

@@ -2,6 +2,7 @@
 
 pub mod check;
 pub mod custody;
+pub mod demo;
 pub mod document;
 pub mod facts;
 pub mod ingest;
@@ -11,8 +12,10 @@ pub mod patient;
 pub mod policy;
 pub mod read;
 pub mod recall;
+pub mod reminders;
 pub mod review;
 pub mod serve;
+pub mod sign_in;
 pub mod token;
 pub mod trend;
 pub mod why;

@@ -12,10 +12,12 @@ use tokio::runtime;
 
 use crate::store::Globals;
 
+pub const USUAL_ADDRESS: &str = "127.0.0.1:8417";
+
 #[derive(clap::Args)]
 pub struct Serve {
     /// HOST:PORT, or a port on loopback; port 0 takes a free one
-    #[arg(long, env = "CHARTGATE_LISTEN", value_name = "ADDRESS", default_value = "127.0.0.1:8417", value_parser = address)]
+    #[arg(long, env = "CHARTGATE_LISTEN", value_name = "ADDRESS", default_value = USUAL_ADDRESS, value_parser = address)]
     listen: SocketAddr,
     /// Serve HTTPS with this certificate chain, in PEM
     #[arg(long, env = "CHARTGATE_TLS_CERT", value_name = "FILE", requires = "tls_key")]
@@ -33,6 +35,8 @@ pub struct Serve {
     /// Log only failures, and not every request
     #[arg(long)]
     quiet: bool,
+    #[command(flatten)]
+    pages: super::sign_in::Pages,
     #[command(flatten)]
     mllp: super::mllp::MllpOptions,
 }
@@ -52,7 +56,9 @@ impl Serve {
         let runtime = runtime::Builder::new_multi_thread().enable_all().build()?;
         let served = runtime.block_on(async {
             let app = App::new(Arc::clone(&gateway), options);
+            let secure = transport.is_secure();
             let server = Server::bind(app.clone(), self.listen, transport)?;
+            let server = self.pages.attach(server, secure, &gateway, globals)?;
             let server = self.mllp.attach(server, &app)?;
             stop_on_signal(app)?;
             if globals.json {
@@ -87,7 +93,7 @@ pub fn address(text: &str) -> Result<SocketAddr> {
 }
 
 /// The handlers are in place when it returns.
-fn stop_on_signal(app: App) -> io::Result<()> {
+pub fn stop_on_signal(app: App) -> io::Result<()> {
     #[cfg(unix)]
     let signals = {
         use tokio::signal::unix::{SignalKind, signal};

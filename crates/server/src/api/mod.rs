@@ -10,6 +10,7 @@ mod merges;
 mod openapi;
 mod operation;
 mod patients;
+mod reminders;
 mod reviews;
 mod route;
 mod spool;
@@ -36,6 +37,7 @@ fn routes() -> impl Iterator<Item = (&'static str, Route)> {
         ("writes", hl7::routes()),
         ("documents", documents::routes()),
         ("facts", facts::routes()),
+        ("reminders", reminders::routes()),
         ("patients", patients::routes()),
         ("patients", merges::routes()),
         ("reviews", reviews::routes()),

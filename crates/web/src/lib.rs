@@ -1,0 +1,57 @@
+//! The workspace in the browser. A page shows what the gateway gives its caller, and decides nothing.
+//!
+//! Pages are plain functions of a [`visit::Visit`]. Forms work without scripts, except for uploads; the scripts add
+//! keys, and swap pages in without a reload.
+
+mod assets;
+pub mod demo;
+mod link;
+mod pages;
+mod parts;
+mod session;
+mod site;
+mod visit;
+mod words;
+
+use axum::routing::get;
+use axum::{Extension, Router, middleware};
+use chartgate_server::App;
+
+use pages::{audit, document, documents, export, fact, history, identity, patients, questions, reminders};
+use pages::{results, review, summary, trend, upload};
+pub use session::sign_in_link;
+pub use site::{InvalidOrigin, Origin, Site};
+use visit::{Weight, action, page, route};
+
+pub fn router(site: Site) -> Router<App> {
+    Router::new()
+        .route("/", page(patients::show))
+        .route("/patients", action(patients::add))
+        .route("/results", page(results::show))
+        .route("/trend", page(trend::show))
+        .route("/history", page(history::show).merge(action(history::add)))
+        .route("/reminders", page(reminders::show))
+        .route("/identity", page(identity::show).merge(action(identity::change)))
+        .route("/summary", page(summary::show))
+        .route("/export", route(Weight::SlowPage, export::facts))
+        .route("/documents", page(documents::show))
+        .route("/upload", route(Weight::Upload, upload::file))
+        .route("/upload/survey", route(Weight::Upload, upload::survey))
+        .route("/document", page(document::show).merge(action(document::add_row)))
+        .route("/document/page", route(Weight::SlowPage, document::image))
+        .route("/document/original", route(Weight::SlowPage, export::original))
+        .route("/document/settle", route(Weight::SlowAction, questions::settle))
+        .route("/document/recall", action(document::recall))
+        .route("/fact", page(fact::show).merge(action(fact::correct)))
+        .route("/fact/confirm", action(fact::confirm))
+        .route("/review", page(review::show).merge(action(review::decide)))
+        .route("/review/undo", action(review::undo))
+        .route("/audit", page(audit::decisions))
+        .route("/audit/sources", page(audit::sources))
+        .route("/audit/ledger", page(audit::ledger).merge(route(Weight::SlowAction, audit::verify)))
+        .route("/sign-in", get(session::welcome).post(session::sign_in))
+        .route("/sign-out", action(session::sign_out))
+        .route("/assets/{version}/{name}", get(assets::serve))
+        .layer(middleware::from_fn(site::guard))
+        .layer(Extension(site))
+}

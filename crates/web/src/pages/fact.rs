@@ -1,0 +1,161 @@
+//! Why a fact is in the record, and what a reviewer can still do about it.
+
+use axum::response::Response;
+use chartgate_core::{Basis, FactView, Kind, State, Status, Write};
+use chartgate_gateway::{Reason, Why};
+use chartgate_server::Result;
+use maud::{Markup, html};
+
+use super::audit::happening;
+use crate::link::Link;
+use crate::parts::sheet::Sheet;
+use crate::parts::{Tone, chip, editor, notice, result, shell};
+use crate::visit::{Visit, redirect};
+use crate::words;
+
+/// Each crop reads its document, and a result can be reprinted in any number of later reports.
+const CROPS_MAX: usize = 3;
+
+pub fn show(visit: &Visit<'_>) -> Result<Response> {
+    let why = visit.gateway.why(&visit.caller, visit.fields.one("id")?)?;
+    let (view, fact) = (&why.fact, &why.fact.fact);
+    if visit.fields.has("cell") {
+        return redirect(Link::source(fact));
+    }
+    let glance = visit.patient_of(&fact.write().patient)?;
+    let is_result = fact.write().kind() == Kind::Lab;
+    let content = html! {
+        header.heading.minor {
+            div {
+                h2 { (result::name(view)) " " (result::amount(fact.content())) " " (result::marks(view)) }
+                p.muted { (words::kind(fact.write().kind())) " · " (words::date_of(fact.content())) " · Fact " (fact.id()) }
+            }
+            @if is_result && fact.is_current() {
+                a.button href=(Link::of("/trend", glance.patient.id()).with("test", &fact.meaning().series)) { "See the trend" }
+            }
+        }
+        (standing(visit, view))
+        div.document {
+            div {
+                @for (index, reason) in why.supports.iter().enumerate() { (support(visit, reason, index < CROPS_MAX)?) }
+                @if fact.is_current() { (corrector(visit, view)) }
+            }
+            (history(&why))
+        }
+    };
+    shell::patient_page(visit, &glance, if is_result { "/results" } else { "/history" }, "Why it is here", content)
+}
+
+/// A fact is never overwritten: it is superseded, or taken back.
+pub fn correct(visit: &Visit<'_>) -> Result<Response> {
+    let fact = visit.gateway.why(&visit.caller, visit.fields.one("id")?)?.fact.fact;
+    let patient = visit.patient_of(&fact.write().patient)?.patient;
+    let same = Write {
+        replaces: Some(fact.id()),
+        episode: fact.write().episode.clone(),
+        ..Write::new(patient.id(), fact.content().clone())
+    };
+    let write = if visit.fields.has("withdraw") {
+        Write { status: Some(Status::EnteredInError), ..same }
+    } else {
+        editor::typed(&Write { document: fact.primary().document().map(String::from), ..same }, &visit.fields)?
+    };
+    let decision = visit.gateway.enter(&visit.caller, &write, Some(visit.fields.required("reason")?))?;
+    redirect(Link::why(decision.fact.unwrap_or(fact.id())))
+}
+
+pub fn confirm(visit: &Visit<'_>) -> Result<Response> {
+    let id = visit.fields.one("id")?;
+    redirect(Link::why(visit.gateway.confirm(&visit.caller, id)?.fact.unwrap_or(id)))
+}
+
+fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {
+    html! {
+        @match view.fact.state() {
+            State::Superseded { by } => (notice(Tone::Caution, html! { span { "This fact was superseded." } a href=(Link::why(*by)) { "See what replaced it" } })),
+            State::Withdrawn { reason, .. } => (notice(Tone::Bad, html! { "This fact was withdrawn: " (reason) })),
+            State::Current if view.fact.primary().is_unconfirmed_scan() => {
+                (visit.form(Link::to("/fact/confirm").with("id", view.fact.id()), "question", html! {
+                    div { h3 { "Does the scan say this?" } p { "It was read by OCR. Until you confirm it, it is in no trend, export or reminder." } }
+                    button.primary { "Yes, confirm it" }
+                }))
+            }
+            State::Current => {}
+        }
+        @for conflict in &view.conflicts {
+            (notice(Tone::Bad, html! { span { (words::sentence(&conflict.message)) } a href=(Link::item(conflict.entry)) { "See both sides" } }))
+        }
+    }
+}
+
+fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup> {
+    let support = &reason.support;
+    let mut crop = None;
+    if let (Some(id), Some(row), Some(link), true) = (support.document(), support.row(), Link::cell(support), with_crop)
+    {
+        let report = visit.gateway.document(&visit.caller, id)?.report;
+        crop =
+            Sheet::of(id, &report, row.page).map(|sheet| sheet.crop(row.boxes.row, Some(row.boxes.value), 30.0, &link));
+    }
+    Ok(html! {
+        section.card.padded.stack {
+            h3 {
+                @match support.basis {
+                    Basis::Source => { "Sent by " (support.source) ", an authoritative source" }
+                    Basis::Document => "Found on the page",
+                    Basis::Review => { (if support.proposed_by.is_some() { "Approved by " } else { "Entered by " }) (support.source) }
+                }
+            }
+            @if let Some(crop) = crop { (crop) }
+            dl {
+                dt { "Says" } dd { (support.write.content) }
+                @if let Some(document) = &reason.document {
+                    dt { "Document" }
+                    dd { a href=(Link::cell(support).unwrap_or(Link::document(document.id))) { (words::title(document)) } ", filed by " (document.filed_by.source) }
+                }
+                @if let Some(why) = &support.overridden { dt { "Override" } dd { (why) } }
+                @if let Some(proposer) = &support.proposed_by { dt { "Proposed by" } dd { (proposer) } }
+                @if let Some(extractor) = support.extractor() { dt { "Extracted by" } dd { (extractor.name) } }
+                dt { "Recorded" } dd { (words::moment(support.at)) ", ledger entry " (support.entry) }
+                @if let Some((policy, rules)) = reason.policy.as_ref().zip(reason.verifier.as_ref()) {
+                    dt { "Under" } dd { "rules " (rules) ", policy " code title=(policy) { (policy.get(..12).unwrap_or(policy)) } }
+                }
+            }
+        }
+    })
+}
+
+fn corrector(visit: &Visit<'_>, view: &FactView) -> Markup {
+    html! {
+        div.card {
+            details.drawer {
+                summary { "Correct or withdraw it" }
+                (visit.form(Link::why(view.fact.id()), "stack", html! {
+                    (editor::inputs(view.fact.write(), Some("value")))
+                    (editor::reason("Kept in the ledger", true))
+                    div.buttons { button.primary { "Save the correction" } button.danger name="withdraw" value="1" { "Withdraw it" } }
+                }))
+            }
+        }
+    }
+}
+
+fn history(why: &Why) -> Markup {
+    html! {
+        aside.card aria-label="Its history" {
+            @if !why.fact.purposes.is_empty() {
+                h3.padded { "Admitted for" }
+                p.chips.padded { @for purpose in &why.fact.purposes { (chip(Tone::Good, words::label(purpose.as_str()))) } }
+            }
+            h3.padded { "In the ledger" }
+            ul.rows.dense {
+                @for (logged, event) in why.events.iter().filter_map(|logged| Some(logged).zip(logged.event.as_ref())) {
+                    li { div { (happening(event).1) " · " (event.actor) small { (words::moment(logged.at)) } @if let Some(reason) = &event.reason { small { (reason) } } } }
+                }
+                @for (what, versions) in [("Replaces ", &why.replaced), ("Replaced by ", &why.replaced_by)] {
+                    @for other in versions { li { div { (what) a href=(Link::why(other.fact.id())) { (other.fact.content()) } } } }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! What a document leaves open. One answer settles all its rows.
+
+use axum::response::Response;
+use chartgate_core::{Finding, Patient, Verdict, codes};
+use chartgate_evidence::layout::codes::{DATE_ORDER_UNSETTLED, NUMBER_AMBIGUOUS};
+use chartgate_evidence::{DateOrder, DecimalMark};
+use chartgate_gateway::{DocumentView, IdentityChange, Settlement};
+use chartgate_server::Result;
+use maud::{Markup, html};
+
+use crate::link::Link;
+use crate::parts::{Tone, notice};
+use crate::visit::{Visit, redirect};
+use crate::words;
+
+/// `action` is [`settle`]'s address, with whatever leads back to the page that asks.
+pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Link) -> Markup {
+    let (document, report) = (&view.document, &view.report);
+    let question = |title: &str, about: Markup, answers: Markup| {
+        let content = html! { div { h3 { (title) } (about) } div.buttons { (answers) } };
+        visit.form(action.clone().with("id", document.id), "question", content)
+    };
+    let findings = || report.findings.iter().chain(report.rows.iter().flat_map(|row| &row.findings));
+    let detail = |finding: &Finding| html! { p { (words::sentence(&finding.message)) } };
+    let laboratory = html! {
+        @if let Some(name) = &document.reading.laboratory {
+            label.check { input type="checkbox" name="laboratory" value="1"; "Also for this patient’s other reports from " (name) }
+        }
+    };
+    let date_order = findings().find(|finding| finding.is(&DATE_ORDER_UNSETTLED));
+    let is_undated =
+        document.supplied_date.is_none() && report.rows.iter().any(|row| !row.earlier && row.collected.is_none());
+    let obstacles = document.obstacles();
+    html! {
+        @if !obstacles.is_empty() {
+            (question(
+                &format!("Is this {}’s report?", words::name(patient)),
+                html! { @for finding in &obstacles { (detail(finding)) } },
+                html! {
+                    @for name in unconfirmed_names(view, patient) { button name="confirm" value=(name) { "Yes, and confirm the name " (name) } }
+                    button name="accept" value="1" { "Yes, accept this report" }
+                    @if !document.recalled { button name="misfiled" value="1" { "No, reject its rows" } }
+                },
+            ))
+        }
+        @if let Some(finding) = findings().find(|finding| finding.is(&NUMBER_AMBIGUOUS)) {
+            (question("Which is the decimal mark?", html! { (detail(finding)) (laboratory) }, html! {
+                button name="mark" value="dot" { "The dot: 1,234.5" }
+                button name="mark" value="comma" { "The comma: 1.234,5" }
+            }))
+        }
+        @if let Some(finding) = date_order {
+            (question("Day or month first?", html! { (detail(finding)) (laboratory) }, html! {
+                button name="order" value="day" { "Day first: 31/12" }
+                button name="order" value="month" { "Month first: 12/31" }
+            }))
+        } @else if is_undated {
+            (question("When was the sample collected?", html! { p { "No collection date was read, so these results are in no trend." } }, html! {
+                input type="date" name="date" aria-label="Collection date" required;
+                button { "Use this date" }
+                @for (which, verb, date) in [("received", "Received", report.dates.received), ("printed", "Printed", report.dates.printed)] {
+                    @if let Some(date) = date { button name="use" value=(which) formnovalidate { (verb) " " (words::day(date)) } }
+                }
+            }))
+        }
+    }
+}
+
+pub fn settle(visit: &Visit<'_>) -> Result<Response> {
+    let (gateway, caller, fields) = (visit.gateway, &visit.caller, &visit.fields);
+    let id = fields.one("id")?;
+    let back = if fields.has("review") {
+        Link::to("/review").each("patient", fields.get("patient"))
+    } else {
+        Link::document(id)
+    };
+    let revisited = if fields.has("misfiled") {
+        return redirect(back.each("decided", super::document::turn_down(visit, id)?));
+    } else if fields.has("confirm") {
+        let patient = visit.patient_of(&gateway.document(caller, id)?.patient)?.patient;
+        gateway.change_identity(
+            caller,
+            patient.id(),
+            &IdentityChange { confirm: fields.each("confirm")?, ..IdentityChange::default() },
+        )?
+    } else {
+        let settlement = Settlement {
+            date_order: fields.choice("order", [("day", DateOrder::DayFirst), ("month", DateOrder::MonthFirst)])?,
+            decimal_mark: fields.choice("mark", [("dot", DecimalMark::Dot), ("comma", DecimalMark::Comma)])?,
+            date: fields.parsed(if fields.has("use") { "use" } else { "date" })?,
+            accept: fields.has("accept"),
+            whole_laboratory: fields.has("laboratory"),
+        };
+        gateway.settle(caller, id, &settlement)?
+    };
+    redirect(back.with("settled", revisited.count(Verdict::Admit)))
+}
+
+/// What the last answer did.
+pub fn outcome(visit: &Visit<'_>) -> Result<Markup> {
+    Ok(html! {
+        @match visit.fields.parsed("settled")? {
+            None => {}
+            Some(0) => (notice(Tone::Good, html! { "Saved. It admitted no further result." })),
+            Some(admitted) => (notice(Tone::Good, html! { "Saved. " (words::count(admitted, "result")) " admitted or brought up to date." })),
+        }
+    })
+}
+
+fn unconfirmed_names<'a>(view: &'a DocumentView, patient: &'a Patient) -> impl Iterator<Item = &'a String> {
+    let is_doubted = view.document.identity_doubt.as_ref().is_some_and(|doubt| !doubt.is(&codes::IDENTITY_UNREADABLE));
+    let names = view.report.identity.people.iter().filter_map(|person| person.name.as_ref());
+    names.filter(move |name| {
+        is_doubted && !patient.names.iter().any(|known| chartgate_evidence::identity::same_name(known, name))
+    })
+}

@@ -1,0 +1,206 @@
+//! One item: the claim beside its source, and the keys that decide it.
+
+use chartgate_core::{Claim, Content, FactView, Finding, Kind, Write};
+use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemState, ItemView, Proposer, Subject};
+use chartgate_server::Result;
+use jiff::Timestamp;
+use maud::{Markup, html};
+
+use super::queue::{Queue, cause, document_of, title, urgency};
+use super::{verb, within};
+use crate::link::Link;
+use crate::pages::questions;
+use crate::parts::sheet::{Sheet, cell};
+use crate::parts::{Tone, editor, key, notice, prose, result};
+use crate::visit::Visit;
+use crate::words;
+
+pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
+    let ItemView { item, facts, .. } = visit.gateway.item(&visit.caller, entry)?;
+    let patient = visit.patient_of(&item.patient)?.patient;
+    let document = document_of(&item).map(|id| visit.gateway.document(&visit.caller, id)).transpose()?;
+    let waited = Timestamp::now().duration_since(item.at).as_mins().try_into().unwrap_or(0);
+    Ok(html! {
+        article.item {
+            header.heading.minor {
+                div {
+                    h2 { (item.held().map_or_else(|| title(&item), |held| held.write.content.name().to_owned())) " " (urgency(&item)) }
+                    p.muted {
+                        a href=(Link::of("/results", patient.id())) { (words::name(&patient)) }
+                        @if let Some(view) = &document { " · " a href=(Link::document(view.document.id)) { (words::title(&view.document)) } }
+                        @if let Some(held) = item.held() { " · from " (held.source()) }
+                        @if item.is_open() { " · waiting " (words::duration(waited)) }
+                    }
+                }
+                (queue.steps(entry))
+            }
+            (closed(visit, &item))
+            @if let Some(view) = document.as_ref().filter(|_| item.is_open()) {
+                (questions::ask(visit, view, &patient, within(visit, "/document/settle").with("review", 1)))
+            }
+            div.card {
+                div.reasons { @for finding in item.findings.iter().filter(|finding| finding.blocks() || item.held().is_none()) { (reason(finding)) } }
+                div.evidence {
+                    @if let Some(held) = item.held() {
+                        @if let Some(crop) = document.as_ref().and_then(|view| crop(&item, view, 34.0)) { (crop) }
+                        (comparison(&item, held))
+                    }
+                    @if !facts.is_empty() { div.sides { @for view in &facts { (side(view)) } } }
+                }
+                @if item.is_open() { (controls(visit, queue, &item, &facts)) }
+            }
+        }
+    })
+}
+
+/// The row that a held write is about or, for a letter, the lines of its quote.
+pub fn crop(item: &Item, view: &DocumentView, context: f32) -> Option<Markup> {
+    let (held, id) = (item.held()?, view.document.id);
+    if let Some(row) = &held.row {
+        let marked = cell(&row.boxes, cause(item).and_then(|finding| finding.field.as_deref()));
+        let link = Link::row(id, row.page, row.key.0);
+        return Some(Sheet::of(id, &view.report, row.page)?.crop(row.boxes.row, Some(marked), context, &link));
+    }
+    let content = &held.write.content;
+    let place = chartgate_evidence::prose::locate(&view.report, content.quote()?, content.name()).place?;
+    Some(Sheet::of(id, &view.report, place.page)?.crop(
+        place.boxes.into_iter().reduce(|all, line| all.union(&line))?,
+        None,
+        context,
+        &Link::document(id).with("page", place.page),
+    ))
+}
+
+/// What the page says, where taking that would differ from approving.
+pub fn alternative(held: &HeldWrite) -> Option<&Claim> {
+    held.page_says.as_ref().filter(|printed| held.write.content.lab() != Some(printed))
+}
+
+fn reason(finding: &Finding) -> Markup {
+    html! {
+        p {
+            strong { (words::sentence(&finding.message)) }
+            @if let Some(code) = words::explanation(finding) { small { (prose(code.meaning)) } }
+        }
+    }
+}
+
+fn closed(visit: &Visit<'_>, item: &Item) -> Markup {
+    html! {
+        @match &item.state {
+            ItemState::Open => {}
+            ItemState::Moot => (notice(Tone::Plain, html! { "Its row is already settled, so this needs no decision." })),
+            ItemState::Rechecked { .. } => (notice(Tone::Plain, html! { "It was checked again after its document was settled, and needs no decision." })),
+            ItemState::Decided { by, at, reason, fact, .. } => (notice(Tone::Plain, html! {
+                span {
+                    @if visit.fields.has("late") { strong { "Someone was quicker, so your decision was not applied. " } }
+                    (by) " " (verb(&item.state).unwrap_or_default().to_lowercase()) " this on " (words::moment(*at))
+                    @if let Some(reason) = reason { ": " (reason) } @else { "." }
+                    @if let Some(fact) = fact { " " a href=(Link::why(*fact)) { "See the fact" } }
+                }
+                (visit.form(within(visit, "/review/undo").with("entry", item.entry), "", html! { button { "Undo" } }))
+            })),
+        }
+    }
+}
+
+fn comparison(item: &Item, held: &HeldWrite) -> Markup {
+    let claimed = editor::fields(&held.write.content);
+    let printed = alternative(held).map(|claim| editor::fields(&Content::Lab(claim.clone())));
+    let is_doubted = |name: &str| {
+        let fields =
+            item.findings.iter().filter(|finding| finding.blocks()).filter_map(|finding| finding.field.as_deref());
+        fields.map(|field| if field == "comparator" { "value" } else { field }).any(|field| field == name)
+    };
+    let is_shown = |index: usize, field: &editor::Field| {
+        let either = !field.value.is_empty()
+            || printed.as_ref().and_then(|printed| printed.get(index)).is_some_and(|other| !other.value.is_empty());
+        is_doubted(field.name) || (either && field.name != "page")
+    };
+    let shown: Vec<_> = claimed.iter().enumerate().filter(|(index, field)| is_shown(*index, field)).collect();
+    let heading = match held.proposer {
+        Proposer::Sender => "Claimed",
+        Proposer::Reader => "Read as",
+        Proposer::Record => "Was recorded",
+    };
+    let status = held.write.status.filter(|_| held.write.kind() != Kind::Lab || held.proposer == Proposer::Sender);
+    html! {
+        table.comparison {
+            thead { tr { td {} th scope="col" { (heading) } @if printed.is_some() { th scope="col" { (if held.about_row { "The page says" } else { "Nearest row" }) } } } }
+            tbody {
+                @for (index, field) in shown {
+                    tr.differs[is_doubted(field.name)] {
+                        th scope="row" { (field.label) }
+                        @for side in [field].into_iter().chain(printed.as_ref().and_then(|printed| printed.get(index))) {
+                            td { @if side.value.is_empty() { span.muted { "—" } } @else if is_doubted(field.name) { mark { (side.shown()) } } @else { (side.shown()) } }
+                        }
+                    }
+                }
+                @if let Some(status) = status { tr { th scope="row" { "Status" } td colspan="2" { (words::label(status.as_str())) } } }
+                @if let Some(quote) = held.write.content.quote() { tr.differs[is_doubted("quote")] { th scope="row" { "Quote" } td colspan="2" { q { (quote) } } } }
+            }
+        }
+    }
+}
+
+fn side(view: &FactView) -> Markup {
+    let (fact, support) = (&view.fact, view.fact.primary());
+    html! {
+        section {
+            small { (if fact.is_current() { "In the record" } else { "No longer current" }) " · from " (support.source) }
+            h3 { a href=(Link::source(fact)) { (fact.content().name()) } }
+            dl {
+                @for field in editor::fields(fact.content()).iter().skip(1).filter(|field| !field.value.is_empty()) { dt { (field.label) } dd { (field.shown()) } }
+                dt { "Status" } dd { (words::label(fact.write().status().as_str())) }
+            }
+            @if let Some((_, text)) = fact.content().lab().and_then(result::standing) { small { (text) } }
+        }
+    }
+}
+
+fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -> Markup {
+    let action = within(visit, "/review").with("entry", item.entry).each("near", queue.after(item.entry));
+    let group = queue.group_of(item.entry).filter(|group| group.len() > 1);
+    let buttons = html! {
+        // As the form's first button, it keeps Enter in the reason from choosing a verdict.
+        button hidden disabled {}
+        div.buttons {
+            @match &item.subject {
+                Subject::Write(held) => {
+                    @let takes = alternative(held).is_some();
+                    @if takes { button.primary[held.about_row] name="action" value="page" data-key="p" { "Take the page’s value " (key("P")) } }
+                    button.primary[!takes] name="action" value="approve" data-key="a" { (if takes { "Approve as claimed " } else { "Approve " }) (key("A")) }
+                    button name="action" value="reject" data-key="r" { "Reject " (key("R")) }
+                }
+                Subject::Conflict(_) => {
+                    button.primary name="action" value="approve" data-key="a" { (if facts.len() > 1 { "Keep both " } else { "Keep it " }) (key("A")) }
+                    button name="action" value="reject" data-key="r" { "Withdraw " (facts.first().map_or("it", |view| view.fact.content().name())) " " (key("R")) }
+                }
+            }
+            @if let Some(group) = group {
+                a.button.quiet href=(queue.link(item.entry).with("group", 1)) data-swap data-key="g" { "All " (group.len()) " like this " (key("G")) }
+            }
+        }
+        (editor::reason(if item.held().is_some() { "Needed only to go against the page" } else { "Needed to withdraw a fact" }, false))
+    };
+    html! {
+        (visit.form(action.clone(), "verdicts", buttons))
+        @if let Some(held) = item.held() { (corrector(visit, action, item, &held.write)) }
+    }
+}
+
+fn corrector(visit: &Visit<'_>, action: Link, item: &Item, write: &Write) -> Markup {
+    let doubted = cause(item)
+        .and_then(|finding| finding.field.as_deref())
+        .filter(|field| editor::fields(&write.content).iter().any(|own| own.name == *field));
+    html! {
+        details.drawer {
+            summary data-key="e" { "Edit the values " (key("E")) }
+            (visit.form(action.with("action", "correct"), "stack", html! {
+                (editor::inputs(write, doubted.or(Some("value"))))
+                (editor::reason("Needed only if the page does not bear the values out", false))
+                button.primary { "Check and record " (key("Enter")) }
+            }))
+        }
+    }
+}

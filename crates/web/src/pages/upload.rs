@@ -1,0 +1,77 @@
+//! Uploads. The script sends one file at a time, and shows the line that comes back.
+
+use axum::response::{Html, IntoResponse, Response};
+use chartgate_core::{Patient, Verdict};
+use chartgate_gateway::{Error, Filed, FilingOptions, Prepared, Upload};
+use chartgate_reader::ReadError;
+use chartgate_server::{Json, Result};
+use maud::{Markup, html};
+
+use crate::link::Link;
+use crate::parts::{Tone, chip};
+use crate::visit::{Visit, malformed};
+use crate::words;
+
+pub fn file(visit: &Visit<'_>) -> Result<Response> {
+    let patient = visit.patient()?.patient;
+    let name = visit.fields.required("name")?;
+    let line = match prepare(visit) {
+        Ok(prepared) => {
+            let options = FilingOptions { adopt_identity: !visit.fields.has("several"), ..FilingOptions::default() };
+            filed(name, &visit.gateway.file(&visit.caller, patient.id(), &prepared, options)?)
+        }
+        Err(Error::Unreadable(error @ (ReadError::PasswordNeeded | ReadError::WrongPassword))) => html! {
+            li data-failed="1" {
+                div { (name) small { (words::sentence(&error.to_string())) } }
+                form.inline data-password { input type="password" aria-label="Password" placeholder="Password" required; button { "Open" } }
+            }
+        },
+        Err(error) => return Err(error.into()),
+    };
+    Ok(Html(line.into_string()).into_response())
+}
+
+/// Reads one file of a batch and stores nothing, to learn whether the batch names several people before a patient
+/// takes an identity from it. `seen` is what the answer for the file before gave.
+pub fn survey(visit: &Visit<'_>) -> Result<Response> {
+    let seen = visit.fields.get("seen").map(serde_json::from_str).transpose().map_err(|_| malformed("seen"))?;
+    let mut seen: Patient = seen.unwrap_or_default();
+    let prepared = prepare(visit)?;
+    let several = seen.meets_another(&prepared.report().identity.people, prepared.report().dates.collected);
+    Ok(Json(serde_json::json!({ "seen": seen, "several": several })).into_response())
+}
+
+fn prepare(visit: &Visit<'_>) -> chartgate_gateway::Result<Prepared> {
+    let (name, password) =
+        (visit.fields.get("name").map(str::to_owned), visit.fields.raw("password").map(str::to_owned));
+    visit.gateway.prepare(Upload { bytes: visit.body.to_vec(), name, password, ..Upload::default() })
+}
+
+fn filed(name: &str, filed: &Filed) -> Markup {
+    let with = |verdict| filed.decisions.iter().filter(move |row| row.decision.verdict == verdict);
+    let known = with(Verdict::Admit).filter(|row| row.decision.repeated).count();
+    let (admitted, held) = (with(Verdict::Admit).count() - known, with(Verdict::Hold).count());
+    let (undated, missed) =
+        (with(Verdict::Admit).filter(|row| row.row.collected.is_none()).count(), filed.unread.len());
+    html! {
+        li data-admitted=(admitted) data-held=(held) data-missed=(missed) {
+            div {
+                a.cover href=(Link::document(filed.document)) { (name) }
+                @if filed.repeated { small { "This file was already here." } }
+                @if filed.decisions.is_empty() { small { "No result was found in it. Open it to add results by hand." } }
+                @for finding in &filed.findings { small { (words::sentence(&finding.message)) } }
+            }
+            span.chips {
+                @for (number, tone, what) in [
+                    (admitted, Tone::Good, "admitted"),
+                    (known, Tone::Plain, "already known"),
+                    (held, Tone::Caution, "held"),
+                    (undated, Tone::Caution, "without a date"),
+                    (missed, Tone::Plain, "missed"),
+                ] {
+                    @if number > 0 { (chip(tone, format!("{number} {what}"))) }
+                }
+            }
+        }
+    }
+}
