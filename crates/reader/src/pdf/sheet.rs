@@ -191,5 +191,8 @@ fn is_picture_of_text(drawing: &Drawing, page: &Page) -> bool {
     let has_picture = image_area >= IMAGE_SHARE_MIN * f64::from(page.width * page.height)
         || page.words.is_empty()
             && (image_area > 0.0 || outlines.map(|(path, _)| path.elements().len()).sum::<usize>() >= CURVES_MIN);
-    has_picture && page.words.iter().filter(|word| body.contains(&word.baseline)).count() <= WORDS_MAX
+    // A scanner's own OCR leaves invisible text over the picture.
+    let recognised = page.hidden.iter().filter(|word| word.cause == Concealment::NotDrawn).count();
+    has_picture
+        && page.words.iter().filter(|word| body.contains(&word.baseline)).count() <= WORDS_MAX.max(recognised / 2)
 }

@@ -4,6 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::CAPITAL;
+use super::spelling::mend;
 use super::tesseract::Spotted;
 use crate::bands::Bands;
 use crate::{Doubt, Word};
@@ -84,7 +85,11 @@ impl<'a> Version<'a> {
             own != other
                 && own.strip_prefix(['m', 'u', 'n', 'p']).is_some_and(|unit| other.ends_with(unit) && !unit.is_empty())
         });
+        // It missed part of a plain number, whose characters are counted in the ink.
+        let is_part =
+            best.key.contains(&self.key) && best.key.chars().all(|c| c.is_ascii_digit() || ".,<>".contains(c));
         is_number(&best.text)
+            && !is_part
             && (differs_in(|c| matches!(c, '<' | '>')) || !is_guess && differs_in(char::is_ascii_digit))
             || !is_guess && other_prefix
     }
@@ -125,21 +130,6 @@ fn settle(versions: &[Version], words: &mut Vec<Word>) {
 fn is_number(text: &str) -> bool {
     let count = |test: fn(&char) -> bool| text.chars().filter(test).count();
     count(char::is_ascii_digit) > 0 && count(char::is_ascii_digit) >= count(char::is_ascii_alphabetic)
-}
-
-/// In many faces `l`, `I`, `1` and `|` are one stroke. After a unit's slash it can only be the litre.
-fn mend(text: &str) -> String {
-    let text = text.replace(['—', '–'], "-");
-    let Some((amount, per)) = text.rsplit_once('/') else { return text };
-    let volume = per.trim_end_matches([')', ']', ',', '.']);
-    let prefix = volume.strip_suffix(['I', '1', '|', '!', 'i', 'l']).filter(|p| ["", "d", "m", "u", "n"].contains(p));
-    match prefix.filter(|_| amount.is_empty() || amount.ends_with(char::is_alphabetic)) {
-        Some(prefix) => {
-            let amount = amount.replace("Ul", "UI").replace("lU", "IU").replace("moI", "mol");
-            format!("{amount}/{prefix}l{}", &per[volume.len()..])
-        }
-        None => text,
-    }
 }
 
 /// The characters that matter. Case does only in a unit, and a comma differs from a dot only before three digits.

@@ -1,7 +1,9 @@
 //! Checks each word against its ink, since every reading can lose the same decimal point or sign.
 
 use super::CAPITAL;
-use super::ink::{Blot, Ink, quantile, runs};
+use super::ink::{Ink, quantile, runs};
+use super::sample::Sample;
+use super::spelling::restore;
 use crate::bands::Bands;
 use crate::{Doubt, Rect, Word};
 
@@ -34,6 +36,7 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
     let mut samples = samples.into_iter();
     words.retain_mut(|word| {
         let Some(sample) = samples.next().flatten() else { return false };
+        word.text = restore(&word.text, &sample, ink);
         if word.doubt.is_none() && !sample.bears_out(&word.text, ink, pitch) {
             word.doubt = Some(Doubt::Unclear);
         }
@@ -56,7 +59,9 @@ fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
             let Ok([left, right]) = words.get_disjoint_mut([first, second]) else { continue };
             let gap = (right.bounds.left - left.bounds.right) / left.size;
             let (before, after) = (left.text.trim_end_matches(['.', ',']), right.text.trim_start_matches(['.', ',']));
-            let has_point = before != left.text || after != right.text;
+            // `2023, 16:05` is a year and a time.
+            let is_year = before.bytes().rev().take_while(u8::is_ascii_digit).count() == 4;
+            let has_point = before != left.text && !is_year || after != right.text;
             if (-0.3..if has_point { 0.5 } else { 0.15 }).contains(&gap)
                 && (left.baseline - right.baseline).abs() < 0.3 * left.size
                 && before.ends_with(|last: char| last.is_ascii_digit())
@@ -69,71 +74,14 @@ fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
     }
 }
 
-/// The ink of one word.
-struct Sample {
-    /// From left to right.
-    blots: Vec<Rect>,
-    extent: Rect,
-    baseline: f32,
-    capital: f32,
-    /// Just beside it is a mark that no reading has.
-    unread_beside: bool,
-}
-
 impl Sample {
-    /// Nothing for a word without ink, or whose ink is a dashed rule.
-    fn of(word: &Word, mut around: Vec<Blot>, read: &[Rect]) -> Option<Self> {
-        let holds = |outer: &Rect, blot: &Rect| {
-            let (width, height) = outer.overlap(blot);
-            width >= 0.5 * blot.width().min(outer.width()) && height >= 0.5 * blot.height()
-        };
-        around.retain(|blot| blot.pixels >= 6);
-        let around: Vec<Rect> = around.iter().map(|blot| blot.bounds).collect();
-        let mut blots: Vec<Rect> = around.iter().copied().filter(|blot| holds(&word.bounds, blot)).collect();
-        let tallest = *blots.iter().max_by(|a, b| a.height().total_cmp(&b.height()))?;
-        let middle = tallest.top.midpoint(tallest.bottom);
-        // Tesseract's boxes sometimes reach into the next line.
-        blots.retain(|blot| blot.overlap(&tallest).1 > -0.3 * CAPITAL);
-        blots.sort_by(|a, b| a.left.total_cmp(&b.left));
-        let extent = blots.iter().fold(tallest, |all, blot| all.union(blot));
-        if tallest.height() < 0.3 * CAPITAL
-            && (extent.width() > 2.0 * CAPITAL || word.text.contains(char::is_alphanumeric))
-        {
-            return None;
-        }
-        let letters = around.iter().filter(|blot| {
-            blot.height() > 0.4 * CAPITAL
-                && (blot.top..blot.bottom).contains(&middle)
-                && blot.overlap(&extent).0 > -4.0 * CAPITAL
-        });
-        let baseline = quantile(letters.clone().map(|letter| letter.bottom), 0.35).unwrap_or(middle + 0.4 * CAPITAL);
-        let capital = quantile(letters.map(|letter| baseline - letter.top), 0.75).unwrap_or(CAPITAL).max(0.7 * CAPITAL);
-        let before = Rect {
-            left: extent.left - 0.9 * capital,
-            top: baseline - capital,
-            right: extent.left,
-            bottom: baseline + 2.0,
-        };
-        let is_mark = |blot: &Rect| {
-            blot.width() > 0.22 * capital
-                || blot.bottom > baseline - 0.15 * capital && blot.right > extent.left - 0.35 * capital
-        };
-        let after = Rect { left: extent.right, right: extent.right + 0.9 * capital, ..before };
-        let is_beside = |blot: &Rect| {
-            holds(&before, blot) && is_mark(blot)
-                || holds(&after, blot) && blot.height() > 0.6 * capital && blot.width() > 0.22 * capital
-        };
-        let unread_beside = around.iter().any(|blot| is_beside(blot) && !read.iter().any(|word| holds(word, blot)));
-        Some(Self { blots, extent, baseline, capital, unread_beside })
-    }
-
     fn bears_out(&self, text: &str, ink: &Ink, pitch: f32) -> bool {
         if text.starts_with(['<', '>']) && !text.contains('=') && self.starts_underlined(ink) {
             return false;
         }
         if !text.contains(|character: char| character.is_ascii_digit()) {
             // A unit that loses its first letter is another unit.
-            let letters = self.blots.iter().filter(|blot| blot.height() > 0.55 * self.capital).count();
+            let letters = self.letters().count();
             let whole = !self.unread_beside && letters <= text.chars().count() + 2 * text.matches('%').count();
             return self.keeps_prefix(text, ink) && (whole || !text.contains('/'));
         }
@@ -147,7 +95,7 @@ impl Sample {
                     .is_some_and(|steps| steps.iter().all(|step| *step < PITCH_SLACK * pitch)))
     }
 
-    /// Tesseract's English has no `≤` or `≥` either. Their lowest stroke is level, and a plain comparator's is not.
+    /// Tesseract's English has no `≤` or `≥` either. They have a third stroke, which is usually level.
     fn starts_underlined(&self, ink: &Ink) -> bool {
         let first = self.blots[0];
         let sign = self
@@ -160,7 +108,12 @@ impl Sample {
             .clone()
             .filter(|x| ink.in_column(*x as f32, sign.bottom - 0.11 * self.capital, sign.bottom))
             .count();
-        5 * low > 4 * columns.len()
+        let strokes = |x: usize| {
+            let blank: Vec<u8> =
+                (sign.top as usize..sign.bottom as usize).map(|y| u8::from(!ink.at(x as f32, y as f32))).collect();
+            runs(&blank, 1).count()
+        };
+        5 * low > 4 * columns.len() || columns.into_iter().any(|x| strokes(x) > 2)
     }
 
     /// The ink has no point or dash that the text lacks, and where it matters, a comma hangs below the line.
@@ -205,17 +158,13 @@ impl Sample {
 
     /// Tesseract's English has no `µ` and reads it as `p`, a millionth of it. A real `p` is closed at the top.
     fn keeps_prefix(&self, text: &str, ink: &Ink) -> bool {
-        let units = text.split(|character: char| !character.is_alphabetic());
-        let is_pico = |unit: &str| {
-            unit.strip_prefix('p').is_some_and(|rest| PREFIXED.iter().any(|u| u.eq_ignore_ascii_case(rest)))
+        let starts_unit = |at: &usize| {
+            let rest = text[at + 1..].split(|next: char| !next.is_alphabetic()).next().unwrap_or_default();
+            !text[..*at].ends_with(char::is_alphabetic) && PREFIXED.iter().any(|unit| unit.eq_ignore_ascii_case(rest))
         };
-        if !units.clone().any(is_pico) {
-            return true;
-        }
-        let hangs = |blot: &&Rect| {
-            blot.bottom > self.baseline + 0.12 * self.capital && blot.top > self.baseline - 0.9 * self.capital
-        };
-        self.blots.iter().find(hangs).is_some_and(|letter| {
+        let Some(at) = text.match_indices('p').map(|(at, _)| at).find(starts_unit) else { return true };
+        let before = text[..at].chars().filter(|character| !matches!(character, '.' | ',' | '-')).count();
+        self.letters().nth(before).is_some_and(|letter| {
             let across = (letter.left + 0.15 * self.capital) as usize..(letter.left + 0.5 * self.capital) as usize;
             across.into_iter().all(|x| ink.in_column(x as f32, letter.top, letter.top + 0.3 * self.capital))
         })
@@ -240,7 +189,7 @@ mod tests {
         words[0].text = read.into();
         words[0].bounds.left += 6.0 * skipped as f32;
         words.iter_mut().for_each(|word| word.bounds = crate::scan::scaled(word.bounds, 4.0, 4.0));
-        place_and_check(&mut words, &Ink::of(&image));
+        place_and_check(&mut words, &Ink::below(&image, crate::scan::FAINT));
         words[0].doubt.is_none()
     }
 

@@ -8,6 +8,8 @@ mod grey;
 mod guard;
 mod ink;
 mod pose;
+mod sample;
+mod spelling;
 mod tesseract;
 
 pub(crate) use self::decode::{JPEG, PNG, decode};
@@ -22,6 +24,8 @@ const CAPITAL_POINTS: f32 = 7.2;
 /// The same in pixels, as the ink is examined.
 const CAPITAL: f32 = 26.0;
 const PIXELS_MAX: f32 = 36e6;
+/// On whitened paper, anything darker is ink: a thin stroke must not fall apart.
+const FAINT: u8 = 205;
 /// Each reading's scale across and down. A different grid of pixels makes different mistakes.
 const READINGS: [(f32, f32, Style); 3] =
     [(1.0, 1.0, Style::Block), (1.5, 1.25, Style::Block), (0.95, 0.8, Style::Scattered)];
@@ -59,7 +63,7 @@ impl Scan {
                 .map(|reading| reading.join().map_err(|_| file::crashed())?)
                 .collect::<Result<Vec<_>, _>>()
         })?;
-        let ink = Ink::of(&image);
+        let ink = Ink::below(&image, FAINT);
         let mut words: Vec<Word> = agreement::combine(&readings, image.height as f32);
         guard::place_and_check(&mut words, &ink);
         let to_points = CAPITAL_POINTS / CAPITAL;

@@ -63,8 +63,30 @@ impl Ocr {
         if !output.status.success() {
             return Err(ReadError::OcrFailed(output.status.to_string()));
         }
-        Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(word).collect())
+        let mut words: Vec<Spotted> = String::from_utf8_lossy(&output.stdout).lines().filter_map(word).collect();
+        words.dedup_by(|next, last| part(last, next));
+        Ok(words)
     }
+}
+
+/// Tesseract's boxes run on over the next word, above all in a range, which is therefore made one word.
+/// Returns whether `next` became part of `last`.
+fn part(last: &mut Spotted, next: &Spotted) -> bool {
+    let (width, height) = last.bounds.overlap(&next.bounds);
+    let is_digit = |character: char| character.is_ascii_digit();
+    let in_range = match last.text.strip_suffix('-') {
+        Some(low) => low.ends_with(is_digit) && next.text.starts_with(is_digit),
+        None => last.text.ends_with(is_digit) && next.text == "-",
+    };
+    let joins = in_range && height > 0.0 && width > -last.bounds.height();
+    if joins {
+        last.text.push_str(&next.text);
+        last.bounds = last.bounds.union(&next.bounds);
+        last.confidence = last.confidence.min(next.confidence);
+    } else if width > 0.0 && height > 0.0 && next.bounds.left > last.bounds.left {
+        last.bounds.right = next.bounds.left;
+    }
+    joins
 }
 
 fn word(line: &str) -> Option<Spotted> {

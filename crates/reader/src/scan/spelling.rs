@@ -1,0 +1,74 @@
+//! Characters that Tesseract cannot tell apart, or does not know.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::ink::Ink;
+use super::sample::Sample;
+use crate::Rect;
+
+/// What is read in a unit, and the only thing that it can be. Torn between two letters, Tesseract gives both.
+const STROKES: [(&str, &str); 6] =
+    [("UIl", "UI"), ("UlI", "UI"), ("Ul", "UI"), ("lU", "IU"), ("moI", "mol"), ("muU", "mU")];
+const VOLUMES: [&str; 4] = ["ul", "nl", "mm3", "cumm"];
+
+/// In many faces `l`, `I`, `1` and `|` are one stroke. After a unit's slash it can only be the litre.
+pub(super) fn mend(text: &str) -> String {
+    let text = text.replace(['—', '–'], "-");
+    let Some((amount, per)) = text.rsplit_once('/') else { return text };
+    let volume = per.trim_end_matches([')', ']', ',', '.']);
+    let prefix = volume.strip_suffix(['I', '1', '|', '!', 'i', 'l']).filter(|p| ["", "d", "m", "u", "n"].contains(p));
+    match prefix.filter(|_| amount.is_empty() || amount.ends_with(char::is_alphabetic)) {
+        Some(prefix) => {
+            let amount = STROKES.iter().fold(amount.to_owned(), |amount, (read, meant)| amount.replace(read, meant));
+            format!("{amount}/{prefix}l{}", &per[volume.len()..])
+        }
+        None => text,
+    }
+}
+
+/// Restores, from the ink, a count's leading slash and the accents that Tesseract's English lacks.
+pub(super) fn restore(text: &str, sample: &Sample, ink: &Ink) -> String {
+    let letters: Vec<&Rect> = sample.letters().collect();
+    if let Some(volume) = text.strip_prefix(['J', 'f']).filter(|rest| VOLUMES.contains(&rest.to_lowercase().as_str()))
+        && letters.first().is_some_and(|first| is_slash(first, ink))
+    {
+        return format!("/{volume}");
+    }
+    let word = text.trim_end_matches([',', '.', ':']);
+    if letters.len() != word.chars().count() {
+        return text.into();
+    }
+    let accented = word.chars().zip(letters).flat_map(|(character, letter)| {
+        let base = character.nfd().next().filter(|base| "aeou".contains(*base));
+        match base.zip(base.and_then(|_| accent(letter, sample, ink))) {
+            Some((base, accent)) => [Some(base), Some(accent)],
+            None => [Some(character), None],
+        }
+    });
+    accented.flatten().chain(text[word.len()..].chars()).nfc().collect()
+}
+
+/// Halfway up, a slash is halfway across, where `J` is at the right and `f` at the left.
+fn is_slash(blot: &Rect, ink: &Ink) -> bool {
+    let at = |across: f32, down: f32| ink.at(blot.left + across * blot.width(), blot.top + down * blot.height());
+    at(0.5, 0.5) && at(0.75, 0.15) && at(0.25, 0.85) && !at(0.9, 0.6) && !at(0.1, 0.35)
+}
+
+fn accent(letter: &Rect, sample: &Sample, ink: &Ink) -> Option<char> {
+    let is_over = |mark: &&Rect| mark.bottom <= letter.top + 1.0 && mark.overlap(letter).0 > 0.5 * mark.width();
+    match sample.blots.iter().filter(is_over).collect::<Vec<_>>()[..] {
+        [_, _] => Some('\u{308}'),
+        [mark] => {
+            let high_at = |across: f32| {
+                ink.in_column(mark.left + across * mark.width(), mark.top, mark.top + 0.3 * mark.height())
+            };
+            match (high_at(0.15), high_at(0.5), high_at(0.85)) {
+                (true, _, false) => Some('\u{300}'),
+                (false, _, true) => Some('\u{301}'),
+                (false, true, false) if mark.width() > 0.65 * letter.width() => Some('\u{302}'),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
