@@ -3,6 +3,7 @@
 //! [`bind`] checks the credential, a [`Candidate`] settles who vouches for the write, and [`decide`] compares it with
 //! the patient's [`Chart`]. Only `decide` can make an [`Admitted`].
 
+pub mod action;
 mod binding;
 mod caller;
 mod candidate;
@@ -45,9 +46,16 @@ pub use write::{
     Allergy, Content, Diagnosis, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment, Write,
 };
 
+/// A JSON Schema for a file of claims, fit to constrain a model's output.
+pub const CLAIMS_SCHEMA: &str = include_str!("write/claims.schema.json");
+
 /// The version of these rules, recorded with every decision.
 pub const VERIFIER: &str = env!("CARGO_PKG_VERSION");
 
 pub fn sha256_hex(bytes: &[u8]) -> String {
-    hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes))
+    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes);
+    // Several times faster than `hex::encode`. The length is right, and hex digits are UTF-8.
+    let mut digits = vec![0; 64];
+    let _ = hex::encode_to_slice(digest, &mut digits);
+    String::from_utf8(digits).unwrap_or_default()
 }

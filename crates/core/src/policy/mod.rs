@@ -1,5 +1,6 @@
 //! The one policy file. An invalid policy never becomes a `Policy`.
 
+mod actions;
 mod error;
 
 use std::sync::LazyLock;
@@ -8,9 +9,10 @@ use chartgate_drugs::Formulary;
 use serde::Deserialize;
 use toml::Spanned;
 
+pub use actions::{ActionRule, Allowed, Need};
 pub use error::PolicyError;
 
-use crate::{Kind, Purpose, Role};
+use crate::{Caller, Kind, Purpose, Role};
 
 /// The commented file that a new store starts with.
 pub const DEFAULT_TEXT: &str = include_str!("default.toml");
@@ -24,6 +26,7 @@ pub struct Policy {
     pub review: Review,
     pub tokens: Tokens,
     pub retention: Retention,
+    actions: Vec<ActionRule>,
     #[serde(skip)]
     text: String,
     #[serde(skip)]
@@ -120,6 +123,7 @@ impl Policy {
         for [first, second] in &stated.conflicts.pairs {
             policy.conflicts.ingredient_pairs.push([ingredient(first)?, ingredient(second)?]);
         }
+        policy.actions = actions::resolve(&stated.actions, text, &formulary)?;
         policy.digest = crate::sha256_hex(text.as_bytes());
         policy.text = text.to_owned();
         Ok(policy)
@@ -145,6 +149,15 @@ impl Policy {
             Role::Operator => return true,
         };
         granted.contains(&purpose)
+    }
+
+    /// The actions that a caller may ask for.
+    pub fn actions_for(&self, caller: &Caller) -> impl Iterator<Item = &ActionRule> + use<'_> {
+        let names = |source: &String| source == &caller.source || source == caller.sponsor();
+        let allows = |rule: &&ActionRule| {
+            rule.roles.contains(&caller.role) && (rule.sources.is_empty() || rule.sources.iter().any(names))
+        };
+        Vec::from_iter(self.actions.iter().filter(allows)).into_iter()
     }
 
     pub fn origin_claims_authority(&self, origin: &str) -> bool {
@@ -201,6 +214,24 @@ mod tests {
             ("\n[trust", 2),
         ] {
             assert_eq!(parse(text).unwrap_err().line, line, "{text}");
+        }
+    }
+
+    #[test]
+    fn the_commented_action_is_valid_and_its_mistakes_name_their_line() {
+        let example = DEFAULT_TEXT.split_once("# [[actions]]").unwrap().1.replace("\n# ", "\n");
+        let example = format!("[[actions]]{example}");
+        assert_eq!(parse(&example).unwrap().actions.len(), 1);
+        assert!(Policy::built_in().actions.is_empty());
+        for (right, wrong, line) in [
+            ("\"untrusted\"", "\"anyone\"", 5),
+            ("name = \"HbA1c\"", "name = \"Nothing known\"", 7),
+            ("one_of", "any_of", 8),
+            ("[4, 26]", "[26, 4]", 2),
+            ("reviewer =", "reviewr =", 10),
+            ("minutes = 15", &example, 12),
+        ] {
+            assert_eq!(parse(&example.replace(right, wrong)).unwrap_err().line, line, "{wrong}");
         }
     }
 

@@ -43,8 +43,8 @@ impl Gateway {
 
 impl Work<'_> {
     /// Every read of a fact or a document ends here.
-    pub fn log_read(&mut self, scope: Scope, _reader: &Caller, event: &Event) -> Result<()> {
-        self.txn.lock(&[scope])?;
-        self.log(scope, event, &[]).map(drop)
+    pub fn log_read(&mut self, scope: Scope, reader: &Caller, event: &Event) -> Result<()> {
+        let read = event.facts.iter().copied().chain(event.document.map(|id| id.0));
+        self.log_reading(scope, reader, event, read.collect())
     }
 }

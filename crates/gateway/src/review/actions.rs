@@ -316,7 +316,7 @@ impl Work<'_> {
     }
 }
 
-fn stated(reason: Option<&str>) -> Result<Option<&str>> {
+pub(crate) fn stated(reason: Option<&str>) -> Result<Option<&str>> {
     if reason.is_some_and(|reason| reason.len() > REASON_BYTES_MAX) {
         return Err(Error::Invalid(format!("a reason has at most {REASON_BYTES_MAX} bytes")));
     }

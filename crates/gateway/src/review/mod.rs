@@ -6,6 +6,7 @@ mod item;
 mod queue;
 mod statistics;
 
+pub(crate) use actions::stated;
 pub use actions::{Action, Review};
 pub use item::{HeldWrite, Item, ItemState, OpenedConflict, Priority, Proposer, Subject};
 pub use queue::{ItemView, QueuePage};

@@ -1,11 +1,14 @@
 //! Reading the review queue.
 
 use chartgate_core::{Caller, Fact, FactView, Permission};
+use chartgate_evidence::prose::{self, Place};
 use chartgate_store::{EntryId, Scope, View};
 use serde::Serialize;
 
-use super::{Item, Subject};
+use super::{HeldWrite, Item, Subject};
 use crate::access::{fetch, locate, require, sees_everyone, sees_scope};
+use crate::agents::{self, Undermined};
+use crate::documents::Filing;
 use crate::reads::view_of;
 use crate::storage::{Index, Record, Space};
 use crate::{Error, Gateway, Result};
@@ -22,6 +25,11 @@ pub struct ItemView {
     #[serde(flatten)]
     pub item: Item,
     pub facts: Vec<FactView>,
+    /// Where a held write's quote from prose stands in its document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub quoted: Option<Place>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undermined: Option<Undermined>,
 }
 
 impl Gateway {
@@ -89,9 +97,23 @@ impl Gateway {
                     facts.push(view_of(&mut Index::new(view, stored.scope), fact.record)?);
                 }
             }
-            Ok(ItemView { item: stored.record, facts })
+            let (mut quoted, mut undermined) = (None, None);
+            if let Some(held) = stored.record.held() {
+                quoted = quoted_place(view, stored.scope, held)?;
+                undermined = agents::undermined(view, stored.scope, &held.sender, stored.id)?;
+            }
+            Ok(ItemView { item: stored.record, facts, quoted, undermined })
         })
     }
+}
+
+fn quoted_place(view: &mut View, scope: Scope, held: &HeldWrite) -> Result<Option<Place>> {
+    let content = &held.write.content;
+    let Some((document, quote)) = held.document.zip(content.quote()).filter(|_| content.lab().is_none()) else {
+        return Ok(None);
+    };
+    let report = Filing::get_in(view, scope, document.0)?.map(|filing| filing.report(view)).transpose()?;
+    Ok(report.and_then(|report| prose::locate(&report, quote, content.name()).place))
 }
 
 fn queue_scope(view: &mut View, caller: &Caller, patient: Option<&str>) -> Result<Option<Scope>> {

@@ -44,6 +44,16 @@ pub(crate) enum Space {
     RejectedByTime = 46,
     RejectedByPatient = 47,
     RejectedWrites = 48,
+    /// What each credential has read, on the entry of its first read.
+    Reads = 60,
+    AdminReaders = 61,
+    Notes = 62,
+    NoteShares = 63,
+    References = 64,
+    Replies = 65,
+    Actions = 66,
+    PendingActions = 67,
+    ActionShares = 68,
     // 60 to 79 are for agents, 80 to 99 for FHIR and forwarding, 100 and up for imports and the rest.
     IdentifierValues = 100,
     HeldPatients = 101,

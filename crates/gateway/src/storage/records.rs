@@ -22,6 +22,10 @@ pub(crate) enum RecordKind {
     Patient = 5,
     Credential = 6,
     Setting = 7,
+    Note = 20,
+    Reference = 21,
+    Reply = 22,
+    Action = 23,
     // 20 to 39 are for agents, 40 to 59 for FHIR and forwarding, 60 and up for imports and the rest.
     Merge = 60,
 }

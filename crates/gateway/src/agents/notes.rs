@@ -1,0 +1,123 @@
+//! Agents' memory. A note belongs to one patient, is never a fact, and always comes back as unverified.
+
+use std::collections::BTreeSet;
+
+use chartgate_core::{Caller, Permission, Purpose};
+use chartgate_store::{EntryId, Tag};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::lineage::Tracer;
+use super::{Undermined, check_text, entry_at};
+use crate::access::{locate, require, require_purpose};
+use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
+use crate::{Error, Gateway, Result};
+
+const NOTE_BYTES_MAX: usize = 16 * 1024;
+/// For one source, with the agents that it mints, and one patient.
+const NOTES_MAX: u64 = 10_000;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Note {
+    pub note: EntryId,
+    /// Always false.
+    verified: bool,
+    pub text: String,
+    pub by: String,
+    pub at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undermined: Option<Undermined>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct NotesPage {
+    pub notes: Vec<Note>,
+    pub next: Option<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Kept {
+    text: String,
+    author: Caller,
+    at: Timestamp,
+    forgotten: bool,
+}
+
+impl Record for Kept {
+    const KIND: RecordKind = RecordKind::Note;
+
+    fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
+        let tags = [Space::Notes.tag(index.scope, 0, id), share(index, &self.author)?];
+        Ok(if self.forgotten { Vec::new() } else { tags.into() })
+    }
+}
+
+impl Open for Kept {}
+
+impl Gateway {
+    pub fn keep_note(&self, caller: &Caller, patient: &str, text: &str) -> Result<Note> {
+        require(caller, Permission::Write)?;
+        if caller.patient.is_none() {
+            return Err(Error::forbidden(
+                "a note needs a credential that is bound to one patient, so that it carries nothing of another",
+            ));
+        }
+        check_text("a note", text, NOTE_BYTES_MAX)?;
+        self.write(caller, |work| {
+            let scope = work.locate(caller, patient)?;
+            if Span::of(share(&mut work.index(scope), caller)?).count(work.txn)? >= NOTES_MAX {
+                return Err(Error::Invalid(format!("this source has {NOTES_MAX} notes here; forget some first")));
+            }
+            let kept = Kept { text: text.to_owned(), author: caller.clone(), at: work.now, forgotten: false };
+            let id = work.insert(scope, &work.event("note", caller), &kept, &[])?;
+            Ok(kept.shown(id, super::undermined(work.txn, scope, caller, id)?))
+        })
+    }
+
+    /// Newest first. The reader takes on the lineage of each note that it is given.
+    pub fn notes(&self, caller: &Caller, patient: &str, cursor: Option<&str>, limit: usize) -> Result<NotesPage> {
+        let newest = entry_at(cursor)?.unwrap_or(EntryId::MAX);
+        let found = self.read(caller, |view, policy| {
+            require_purpose(caller, policy, Purpose::Context)?;
+            let Some(scope) = locate(view, caller, patient)? else { return Ok(None) };
+            let span = Span::between(Space::Notes.tag(scope, 0, 0), Space::Notes.tag(scope, 0, newest));
+            let rows = span.last(view, limit.saturating_add(1))?;
+            let mut page = NotesPage { notes: Vec::new(), next: rows.get(limit).map(|(tag, _)| tag.item.to_string()) };
+            let (mut tracer, mut inherited) = (Tracer::new(scope), BTreeSet::new());
+            for kept in Kept::at_each(view, rows.iter().take(limit).map(|(_, entry)| *entry))? {
+                let lineage = tracer.trace(view, kept.record.author.credential, kept.id, &[])?;
+                inherited.extend(lineage.facts.into_iter().chain(lineage.documents.iter().map(|id| id.0)));
+                page.notes.push(kept.record.shown(kept.id, lineage.undermined));
+            }
+            Ok(Some((scope, page, inherited)))
+        })?;
+        let Some((scope, page, inherited)) = found else { return Ok(NotesPage::default()) };
+        self.write(caller, |work| {
+            let event = Event { purpose: Some(Purpose::Context), ..work.event("read-notes", caller) };
+            work.log_reading(scope, caller, &event, inherited.clone())
+        })?;
+        Ok(page)
+    }
+
+    /// For the source that kept it, or a reviewer. It is no longer returned; the ledger has it until erasure.
+    pub fn forget_note(&self, caller: &Caller, note: EntryId) -> Result<()> {
+        self.write(caller, |work| {
+            let kept = work.fetch::<Kept>(caller, note, "note")?;
+            if kept.record.author.sponsor() != caller.sponsor() && !caller.may(Permission::Review) {
+                return Err(Error::forbidden("only the source that kept a note, or a reviewer, forgets it"));
+            }
+            let event = Event { about: Some(note), ..work.event("forget", caller) };
+            work.update(&kept, &event, &Kept { text: String::new(), forgotten: true, ..kept.record.clone() }).map(drop)
+        })
+    }
+}
+
+impl Kept {
+    fn shown(self, note: EntryId, undermined: Option<Undermined>) -> Note {
+        Note { note, verified: false, text: self.text, by: self.author.source, at: self.at, undermined }
+    }
+}
+
+fn share(index: &mut Index<'_>, author: &Caller) -> Result<Tag> {
+    index.key(Space::NoteShares, &[author.sponsor().as_bytes()])
+}
