@@ -41,6 +41,10 @@ enum Command {
     Read(commands::read::Read),
     /// Tell a model's true claims about a report from its false ones; nothing is stored
     Check(commands::check::Check),
+    /// Print a report's visible text, for a model of your own; nothing is stored
+    Text(commands::models::Text),
+    /// Print the JSON Schema of claims, to constrain a model of your own
+    Schema,
     /// List a patient's current facts
     Facts(commands::facts::Facts),
     /// Show one test over time
@@ -72,6 +76,17 @@ enum Command {
     SignIn(commands::sign_in::SignIn),
     /// Serve the web pages over a throwaway store of synthetic patients
     Demo(commands::demo::Demo),
+    /// Give an agent MCP tools on standard input and output, through a running server
+    Mcp(commands::models::Mcp),
+    /// See and decide the actions that agents ask for
+    #[command(subcommand)]
+    Action(commands::agents::Action),
+    /// See and drop agents' notes
+    #[command(subcommand)]
+    Note(commands::agents::Note),
+    /// Keep the reference texts that agents may search
+    #[command(subcommand)]
+    Reference(commands::agents::Reference),
     /// Issue, list and revoke credentials
     #[command(subcommand)]
     Token(commands::token::Token),
@@ -143,6 +158,12 @@ fn run(Arguments { command, globals }: Arguments) -> anyhow::Result<bool> {
         Command::SignIn(sign_in) => sign_in.run(globals, out),
         Command::Demo(demo) => demo.run(globals.json, out),
         Command::Reminders(reminders) => reminders.run(globals, out),
+        Command::Text(text) => text.run(globals.json, out),
+        Command::Schema => commands::models::schema(globals.json, out),
+        Command::Mcp(mcp) => mcp.run(out),
+        Command::Action(action) => action.run(globals, out),
+        Command::Note(note) => note.run(globals, out),
+        Command::Reference(reference) => reference.run(globals, out),
         Command::Token(token) => token.run(globals, out),
         Command::Policy(policy) => policy.run(globals, out),
         Command::Why(why) => why.run(globals, out),

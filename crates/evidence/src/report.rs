@@ -122,6 +122,12 @@ pub struct PageText {
     pub hidden: Vec<HiddenWord>,
 }
 
+impl PageText {
+    pub fn text(&self) -> String {
+        Vec::from_iter(self.lines.iter().map(|line| line.text.as_str())).join("\n")
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TextLine {
     /// Words have one space between them, and cells two.

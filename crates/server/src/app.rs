@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::metrics::Metrics;
 use crate::writer::Writer;
-use crate::{IdentityProvider, Log, LogLevel, Problem, Result, limits};
+use crate::{Extract, IdentityProvider, Log, LogLevel, Problem, Result, limits};
 
 /// Cheap to clone.
 #[derive(Clone)]
@@ -19,6 +19,7 @@ pub struct App(pub(crate) Arc<Shared>);
 pub struct Options {
     pub log: Log,
     pub identity_provider: Option<Box<dyn IdentityProvider>>,
+    pub model: Option<Arc<dyn Extract>>,
     pub client_timeout: Duration,
 }
 
@@ -28,6 +29,7 @@ pub(crate) struct Shared {
     calls: Lane,
     readings: Lane,
     pub uploads: Lane,
+    pub extractions: Lane,
     pub bulk_requests: Lane,
     pub body_budget: Arc<Semaphore>,
     pub metrics: Arc<Metrics>,
@@ -48,9 +50,10 @@ impl App {
         let metrics = Arc::new(Metrics::default());
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self(Arc::new(Shared {
-            writer: Writer::start(Arc::clone(&gateway), Arc::clone(&metrics)),
+            writer: Writer::start(&gateway, &metrics, cores),
             calls: Lane::new(limits::CALLS_MAX, limits::TURN_WAIT, "requests"),
             readings: Lane::new(cores.max(2), limits::READING_WAIT, "readings"),
+            extractions: Lane::new(limits::EXTRACTIONS_MAX, limits::READING_WAIT, "extractions"),
             uploads: Lane::new(limits::UPLOADS_MAX, limits::TURN_WAIT, "uploads"),
             bulk_requests: Lane::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
             body_budget: Arc::new(Semaphore::new(limits::BODY_BUDGET_BYTES)),
@@ -103,7 +106,11 @@ impl App {
         self.0.stop.cancelled().await;
     }
 
-    async fn run<T, E>(&self, lane: &Lane, job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static) -> Result<T>
+    pub(crate) async fn run<T, E>(
+        &self,
+        lane: &Lane,
+        job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static,
+    ) -> Result<T>
     where
         T: Send + 'static,
         E: Into<Problem>,
@@ -122,7 +129,7 @@ impl Default for Options {
     /// Logs failures to standard error.
     fn default() -> Self {
         let log = Log::new(LogLevel::Errors, std::io::stderr());
-        Self { log, identity_provider: None, client_timeout: limits::CLIENT_TIMEOUT }
+        Self { log, identity_provider: None, model: None, client_timeout: limits::CLIENT_TIMEOUT }
     }
 }
 

@@ -18,6 +18,8 @@ pub const SMALL_BODY_BYTES: usize = 16 << 10;
 /// All larger bodies together.
 pub const BODY_BUDGET_BYTES: usize = 128 << 20;
 pub const UPLOADS_MAX: usize = 32;
+/// Documents with the model at once.
+pub const EXTRACTIONS_MAX: usize = 4;
 pub const BULK_REQUESTS_MAX: usize = 16;
 /// Answers to one bulk request that its client has not read yet.
 pub const UNREAD_ANSWER_BYTES_MAX: u64 = 1 << 30;

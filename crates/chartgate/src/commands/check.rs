@@ -33,11 +33,7 @@ impl Check {
     pub fn run(&self, json: bool, out: &mut impl Write) -> Result<bool> {
         let claims = parse_claims(&bytes(&self.claims)?).with_context(|| cannot_read(&self.claims))?;
         let checker = Checker::new(self.options.read(&self.report)?);
-        let judge = |submitted: &Submitted| match &submitted.claim {
-            Ok(claim) => checker.check(claim),
-            Err(finding) => Outcome { findings: vec![finding.clone()], ..Outcome::default() },
-        };
-        let outcomes: Vec<Outcome> = claims.iter().map(judge).collect();
+        let outcomes: Vec<Outcome> = claims.iter().map(|claim| checker.judge(claim)).collect();
         let admitted: Vec<usize> =
             outcomes.iter().filter(|outcome| outcome.admitted()).filter_map(|outcome| outcome.row).collect();
         let held = claims.len() - admitted.len();

@@ -2,16 +2,19 @@
 
 use std::io::{Write, stderr};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result, ensure};
-use chartgate_core::{Caller, Claim, Decision, DocumentId, Extractor, Finding, Patient, Verdict};
+use chartgate_agents::{Extracted, Extraction, Model};
+use chartgate_core::{Caller, Claim, Content, Decision, DocumentId, Extractor, Finding, Patient, Verdict};
 use chartgate_evidence::UnreadLine;
 use chartgate_evidence::claim::{Submitted, parse_claims};
 use chartgate_gateway::{Filed, FilingOptions, Gateway, Prepared};
+use chartgate_server::Sought;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
+use super::models::ModelChoice;
 use crate::output::{self, Table};
 use crate::report_file::{ReportOptions, bytes, cannot_read, reports_in};
 use crate::store::Globals;
@@ -25,14 +28,19 @@ pub struct Ingest {
     #[arg(long, value_name = "ID")]
     patient: String,
     /// Check a model's claims about one report, and record only those that it proves
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "model")]
     claims: Option<PathBuf>,
     /// What made the claims, so that they can be recalled together
     #[arg(long, value_name = "NAME", requires = "claims")]
     extractor: Option<String>,
     /// Preserve the files without reading results from them, as for a letter
-    #[arg(long, conflicts_with = "claims")]
+    #[arg(long, conflicts_with_all = ["claims", "model"])]
     preserve_only: bool,
+    #[command(flatten)]
+    model: ModelChoice,
+    /// Ask the model for medications, allergies and diagnoses, which a reviewer then decides
+    #[arg(long, requires = "model")]
+    letter: bool,
     #[command(flatten)]
     options: ReportOptions,
 }
@@ -43,6 +51,9 @@ struct Line<'a> {
     decision: Decided<'a>,
     #[serde(flatten)]
     claim: Option<&'a Claim>,
+    /// What a model took from prose.
+    #[serde(flatten)]
+    statement: Option<&'a Content>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     earlier: bool,
     document: DocumentId,
@@ -55,7 +66,8 @@ enum Decided<'a> {
     Recorded(&'a Decision),
     /// A malformed claim, which never reached the gate.
     Unrecorded {
-        id: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a str>,
         verdict: Verdict,
         findings: &'a [Finding],
     },
@@ -66,6 +78,7 @@ struct Ingested {
     filed: Filed,
     claims: Vec<(Submitted, Result<Decision, Finding>)>,
     omitted: Vec<Finding>,
+    extracted: Extracted,
 }
 
 #[derive(Default)]
@@ -74,6 +87,7 @@ struct Tally {
     known: usize,
     refused: usize,
     failed: usize,
+    unfinished: usize,
     findings: Vec<Finding>,
 }
 
@@ -87,7 +101,8 @@ impl Ingest {
             .map(|path| parse_claims(&bytes(path)?).with_context(|| cannot_read(path)))
             .transpose()?;
         ensure!(claims.is_none() || files.len() == 1, "claims are about one report; name just that one");
-        if claims.is_some() {
+        let model = self.model.model()?;
+        if claims.is_some() || model.is_some() {
             globals.install_loinc()?;
         }
         let (gateway, caller) = (globals.open()?, globals.operator());
@@ -96,7 +111,7 @@ impl Ingest {
             self.patient = known.id;
         }
         let options = FilingOptions {
-            extract: claims.is_none() && !self.preserve_only,
+            extract: claims.is_none() && model.is_none() && !self.preserve_only,
             adopt_identity: !self.names_several(&gateway, &caller, &files)?,
         };
         let progress = ProgressBar::new(files.len() as u64)
@@ -110,8 +125,11 @@ impl Ingest {
                 files.iter().try_for_each(|path| sender.send(self.prepare(&gateway, path)).map_err(drop))
             });
             for (path, prepared) in files.iter().zip(prepared) {
-                let ingested =
-                    prepared.and_then(|prepared| self.ingest(&gateway, &caller, &prepared, options, claims.as_deref()));
+                let ingested = prepared.and_then(|prepared| {
+                    let ingested = self.ingest(&gateway, &caller, &prepared, options, claims.as_deref())?;
+                    let Some(model) = &model else { return Ok(ingested) };
+                    self.extract(&gateway, &caller, &prepared, model, ingested)
+                });
                 progress.suspend(|| match ingested {
                     Ok(ingested) => ingested.print(path, globals.json, files.len() == 1, &mut tally, out),
                     Err(error) if files.len() == 1 => Err(error),
@@ -130,6 +148,11 @@ impl Ingest {
         }
         out.flush()?;
         ensure!(tally.failed == 0, "{} of {} files could not be ingested; the others were", tally.failed, files.len());
+        ensure!(
+            tally.unfinished == 0,
+            "the model did not finish {}; every file is preserved, and the same command goes on from there",
+            output::count(tally.unfinished, "packet")
+        );
         Ok(tally.refused == 0 && !tally.findings.iter().any(Finding::blocks))
     }
 
@@ -137,7 +160,7 @@ impl Ingest {
         let prepared = gateway.prepare(self.options.upload(path)?).with_context(|| cannot_read(path))?;
         let report = prepared.report();
         ensure!(
-            self.preserve_only || !(report.rows.is_empty() && report.unread.is_empty()),
+            self.preserve_only || self.letter || !(report.rows.is_empty() && report.unread.is_empty()),
             "no results were found in {}, so it was not stored; check that it is a laboratory report, or keep it with --preserve-only",
             path.display()
         );
@@ -168,7 +191,7 @@ impl Ingest {
         let filed = gateway.file(caller, &self.patient, prepared, options)?;
         let Some(submitted) = claims else {
             let omitted = filed.unread.iter().filter(|_| options.extract).map(UnreadLine::finding).collect();
-            return Ok(Ingested { filed, claims: Vec::new(), omitted });
+            return Ok(Ingested { filed, claims: Vec::new(), omitted, extracted: Extracted::default() });
         };
         let well_formed: Vec<Claim> = submitted.iter().filter_map(|one| one.claim.clone().ok()).collect();
         let extractor = self.extractor.clone().map(|name| Extractor { name, ..Extractor::default() });
@@ -186,7 +209,28 @@ impl Ingest {
             filed,
             claims: submitted.iter().map(|one| (one.clone(), answer(one))).collect(),
             omitted: checked.omitted,
+            extracted: Extracted::default(),
         })
+    }
+
+    fn extract(
+        &self,
+        gateway: &Gateway,
+        caller: &Caller,
+        prepared: &Prepared,
+        model: &Model,
+        ingested: Ingested,
+    ) -> Result<Ingested> {
+        let extraction = Extraction {
+            gateway,
+            caller: &Arc::new(caller.clone()),
+            patient: &self.patient,
+            document: ingested.filed.document,
+            report: prepared.report(),
+            sought: if self.letter { Sought::Statements } else { Sought::Results },
+        };
+        let mut extracted = extraction.run(model)?;
+        Ok(Ingested { omitted: std::mem::take(&mut extracted.omitted), extracted, ..ingested })
     }
 
     fn summarise(&self, tally: &Tally, out: &mut impl Write) -> Result<()> {
@@ -206,21 +250,32 @@ impl Ingest {
 
 impl Ingested {
     fn lines<'a>(&'a self, file: &'a str) -> impl Iterator<Item = Line<'a>> {
-        let line =
-            move |decision, claim, earlier| Line { decision, claim, earlier, document: self.filed.document, file };
+        let line = move |decision, claim, earlier| Line {
+            decision,
+            claim,
+            statement: None,
+            earlier,
+            document: self.filed.document,
+            file,
+        };
         let rows = self
             .filed
             .decisions
             .iter()
             .map(move |row| line(Decided::Recorded(&row.decision), Some(&row.row), row.earlier));
-        rows.chain(self.claims.iter().map(move |(one, answer)| match answer {
-            Ok(decision) => line(Decided::Recorded(decision), one.claim.as_ref().ok(), false),
-            Err(finding) => line(
-                Decided::Unrecorded { id: &one.id, verdict: Verdict::Hold, findings: std::slice::from_ref(finding) },
-                None,
-                false,
-            ),
-        }))
+        let decided = |id, answer: &'a Result<Decision, Finding>| match answer {
+            Ok(decision) => Decided::Recorded(decision),
+            Err(finding) => Decided::Unrecorded { id, verdict: Verdict::Hold, findings: std::slice::from_ref(finding) },
+        };
+        let claims = self.claims.iter().map(move |(one, answer)| {
+            line(decided(Some(one.id.as_str()), answer), one.claim.as_ref().ok().filter(|_| answer.is_ok()), false)
+        });
+        let proposals = self.extracted.proposals.iter().map(move |proposal| {
+            let content = proposal.content.as_ref();
+            let result = line(decided(None, &proposal.decision), content.and_then(Content::lab), false);
+            Line { statement: content.filter(|_| result.claim.is_none()), ..result }
+        });
+        rows.chain(claims).chain(proposals)
     }
 
     /// With several reports, only the held rows are listed.
@@ -252,10 +307,17 @@ impl Ingested {
                 output::write_json_line(out, &line)?;
             } else if every_row || !own.is_empty() {
                 let verdict = if repeated && verdict == Verdict::Admit { "known" } else { verdict.as_str() };
-                table.push_result(verdict, line.claim.unwrap_or(&Claim::default()), line.earlier, &own);
+                match line.statement {
+                    Some(stated) => table.push(&[verdict, "", stated.name(), stated.kind().as_str()], &own),
+                    None => table.push_result(verdict, line.claim.unwrap_or(&Claim::default()), line.earlier, &own),
+                }
             }
         }
         tally.findings.extend(general.iter().cloned());
+        tally.unfinished += self.extracted.unfinished.len();
+        for left in &self.extracted.unfinished {
+            writeln!(stderr(), "chartgate: {}, {}: {}", output::printable(&file), left.packet, left.reason)?;
+        }
         if json {
             output::write_findings(&mut stderr(), general)?;
             output::write_findings(&mut stderr(), &self.omitted)?;

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+pub mod agents;
 pub mod check;
 pub mod custody;
 pub mod demo;
@@ -8,6 +9,7 @@ pub mod facts;
 pub mod ingest;
 pub mod ledger;
 pub mod map;
+pub mod models;
 pub mod patient;
 pub mod policy;
 pub mod read;

@@ -86,6 +86,10 @@ impl Review {
                     if let Some(row) = view.item.held().and_then(|held| held.row.as_ref()) {
                         writeln!(out, "\nPage {} has:  {}", row.page, output::printable(&row.text))?;
                     }
+                    if let Some(place) = &view.quoted {
+                        writeln!(out, "\nThe quote is on page {}:  {}", place.page, output::printable(&place.text))?;
+                    }
+                    output::write_findings(out, view.undermined.as_ref().map(super::agents::undermined).as_slice())?;
                     if !view.facts.is_empty() {
                         writeln!(out)?;
                         super::facts::table(&view.facts).write(out)?;

@@ -39,6 +39,8 @@ pub struct Serve {
     pages: super::sign_in::Pages,
     #[command(flatten)]
     mllp: super::mllp::MllpOptions,
+    #[command(flatten)]
+    model: super::models::ModelChoice,
 }
 
 impl Serve {
@@ -46,10 +48,12 @@ impl Serve {
         let transport = self.transport()?;
         // Before the store is opened, which may make one.
         transport.check(self.listen)?;
+        let model = self.model.model()?;
         globals.install_loinc()?;
         let gateway = Arc::new(globals.open()?);
         let options = Options {
             log: Log::new(if self.quiet { LogLevel::Errors } else { LogLevel::Requests }, io::stderr()),
+            model: model.map(|model| Arc::new(model) as _),
             client_timeout: Duration::from_secs(self.client_timeout),
             identity_provider: None,
         };
@@ -59,6 +63,7 @@ impl Serve {
             let secure = transport.is_secure();
             let server = Server::bind(app.clone(), self.listen, transport)?;
             let server = self.pages.attach(server, secure, &gateway, globals)?;
+            let server = server.merge(chartgate_agents::mcp::router());
             let server = self.mllp.attach(server, &app)?;
             stop_on_signal(app)?;
             if globals.json {

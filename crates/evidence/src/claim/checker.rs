@@ -84,6 +84,14 @@ impl Checker {
         outcome
     }
 
+    /// As [`Self::check`]; a malformed claim is held.
+    pub fn judge(&self, submitted: &super::Submitted) -> Outcome {
+        match &submitted.claim {
+            Ok(claim) => self.check(claim),
+            Err(finding) => Outcome { findings: vec![finding.clone()], ..Outcome::default() },
+        }
+    }
+
     /// What stands against a row that the reader alone puts forward.
     pub fn vouch(&self, row: usize) -> Vec<Finding> {
         let own = self.report.rows.get(row).into_iter().flat_map(|row| row.findings.iter().chain(&row.unconfirmed));

@@ -6,23 +6,27 @@ use axum::http::header::CONTENT_DISPOSITION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use chartgate_core::{Document, DocumentId, FactView, Permission};
-use chartgate_evidence::{Answers, DateOrder, DecimalMark, Row, UnreadLine};
+use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
 use chartgate_gateway::{Error, Filed, FilingOptions, Item, Revisited, Settlement, Upload};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Limit, Route};
 use crate::body::typed;
-use crate::{App, Bearer, Json, Problem, Result, limits, media_type};
+use crate::{App, Bearer, Job, Json, Problem, Result, Sought, limits, media_type};
 
-const PASSWORD: &str = "Document-Password";
-const FILE: &str = "application/octet-stream";
+pub(super) const PASSWORD: &str = "Document-Password";
+pub(super) const FILE: &str = "application/octet-stream";
 const PAGE_DPI: u32 = 144;
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
         Route::post("/v1/patients/{patient}/documents", upload, "Preserve a report, and decide its rows")
-            .query("extract", "rows|none?", "`none` only preserves it")
+            .query(
+                "extract",
+                "rows|none|model|letter?",
+                "`none` only preserves it; the last two ask the server's model",
+            )
             .query("name", "string?", "The file's name")
             .query("date_order", "DateOrder?", "For a report that does not settle it")
             .query("decimal_mark", "DecimalMark?", "For a report that does not settle it")
@@ -57,6 +61,16 @@ struct UploadQuery {
 enum Extract {
     Rows,
     None,
+    Model,
+    Letter,
+}
+
+#[derive(Serialize)]
+struct Uploaded {
+    #[serde(flatten)]
+    filed: Filed,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extraction: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +98,7 @@ async fn upload(
     Query(query): Query<UploadQuery>,
     headers: HeaderMap,
     body: Body,
-) -> Result<(StatusCode, Json<Filed>)> {
+) -> Result<(StatusCode, Json<Uploaded>)> {
     // The gateway would refuse these too, but only after the file had been received and read.
     if !caller.may(Permission::Write) || !caller.reaches(&patient) {
         return Err(Error::Forbidden("this credential may not file documents for this patient".into()).into());
@@ -92,18 +106,43 @@ async fn upload(
         let remedy = "send the file itself as the body, as `curl --data-binary @FILE` does";
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, remedy));
     }
-    let _place = app.0.uploads.enter().await?;
+    let sought = match query.extract {
+        Some(Extract::Model) => Some(Sought::Results),
+        Some(Extract::Letter) => Some(Sought::Statements),
+        _ => None,
+    };
+    let model = sought.and(app.0.options.model.clone());
+    if sought.is_some() && model.is_none() {
+        return Err(Problem::invalid("this server has no model; its operator names one with --model-url and --model"));
+    }
+    let place = app.0.uploads.enter().await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
     let upload = Upload {
         bytes: std::mem::take(&mut body.bytes),
         name: query.name,
-        password: headers.get(PASSWORD).map(|password| String::from_utf8_lossy(password.as_bytes()).into_owned()),
+        password: password(&headers),
         answers: Answers { date_order: query.date_order, decimal_mark: query.decimal_mark },
     };
-    let options = FilingOptions { extract: query.extract != Some(Extract::None), ..FilingOptions::default() };
-    let filed =
-        app.call_slow(move |gateway| gateway.file(&caller, &patient, &gateway.prepare(upload)?, options)).await?;
-    Ok((StatusCode::CREATED, Json(filed)))
+    let extract = matches!(query.extract, None | Some(Extract::Rows));
+    let filing = app.call_slow(move |gateway| {
+        let prepared = gateway.prepare(upload)?;
+        let filed = gateway.file(&caller, &patient, &prepared, FilingOptions { extract, ..Default::default() })?;
+        let document = filed.document;
+        let job = sought.map(|sought| Job { caller, patient, document, report: prepared.report().clone(), sought });
+        Ok::<_, Error>((filed, job))
+    });
+    let (filed, job) = filing.await?;
+    // A model takes minutes, which must not hold up other uploads.
+    drop((body, place));
+    let extraction = match model.zip(job) {
+        Some((model, job)) => Some(app.run(&app.0.extractions, move |gateway| model.extract(gateway, &job)).await?),
+        None => None,
+    };
+    Ok((StatusCode::CREATED, Json(Uploaded { filed, extraction })))
+}
+
+pub(super) fn password(headers: &HeaderMap) -> Option<String> {
+    headers.get(PASSWORD).map(|password| String::from_utf8_lossy(password.as_bytes()).into_owned())
 }
 
 async fn list(
@@ -135,8 +174,7 @@ async fn rows(
 
 async fn text(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<DocumentId>) -> Result<Json<Value>> {
     let pages = app.call(move |gateway| gateway.document_text(&caller, id)).await?;
-    let pages = pages.iter().map(|page| Vec::from_iter(page.lines.iter().map(|line| line.text.as_str())).join("\n"));
-    Ok(Json(json!({ "pages": Vec::from_iter(pages) })))
+    Ok(Json(json!({ "pages": Vec::from_iter(pages.iter().map(PageText::text)) })))
 }
 
 /// As a download, so that a browser never runs what a filer sent.

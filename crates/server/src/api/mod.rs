@@ -1,7 +1,9 @@
 //! The routes. One table gives both the router and the OpenAPI description, so neither can miss a route.
 
 mod administration;
+mod agents;
 mod bulk;
+mod checking;
 mod documents;
 mod facts;
 mod hl7;
@@ -36,6 +38,8 @@ fn routes() -> impl Iterator<Item = (&'static str, Route)> {
         ("writes", writes::routes()),
         ("writes", hl7::routes()),
         ("documents", documents::routes()),
+        ("documents", checking::routes()),
+        ("agents", agents::routes()),
         ("facts", facts::routes()),
         ("reminders", reminders::routes()),
         ("patients", patients::routes()),

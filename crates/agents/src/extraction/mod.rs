@@ -1,0 +1,168 @@
+//! A filed document through a model, packet by packet, and the model's claims through the gate.
+
+mod packets;
+mod tasks;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use chartgate_core::{Caller, Content, Decision, DocumentId, Extractor, Finding, Write};
+use chartgate_evidence::Report;
+use chartgate_evidence::claim::Checker;
+use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
+use chartgate_gateway::{Error, Gateway, Result, Submission};
+use chartgate_server::{Extract, Problem, Sought};
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::{Model, ModelError, Prompt};
+use packets::{Packet, packets};
+use tasks::{Task, contents, short_digest};
+
+/// How many times a packet whose reply is cut off is halved.
+const HALVINGS_MAX: u8 = 2;
+
+/// One document to extract from.
+pub struct Extraction<'a> {
+    pub gateway: &'a Gateway,
+    pub caller: &'a Arc<Caller>,
+    pub patient: &'a str,
+    pub document: DocumentId,
+    /// The built-in reading of it, which shows where headers end and what the model left out.
+    pub report: &'a Report,
+    pub sought: Sought,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Extracted {
+    pub proposals: Vec<Proposal>,
+    /// The rows that no claim was about.
+    pub omitted: Vec<Finding>,
+    /// Running it again asks only for these.
+    pub unfinished: Vec<Unfinished>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Proposal {
+    #[serde(flatten)]
+    pub content: Option<Content>,
+    #[serde(flatten, serialize_with = "decision_or_hold")]
+    pub decision: Result<Decision, Finding>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Unfinished {
+    pub packet: String,
+    pub reason: String,
+}
+
+type Contents = Vec<Result<Content, Finding>>;
+
+impl Extraction<'_> {
+    /// Each packet is committed as it is answered. A failure of the model is in the result, and is not an error.
+    pub fn run(&self, model: &Model) -> Result<Extracted> {
+        let mut extracted = Extracted::default();
+        let pages = match self.gateway.document_text(self.caller, self.document) {
+            Err(Error::Forbidden(reason)) => {
+                extracted.unfinished.push(Unfinished { packet: "every page".into(), reason });
+                return Ok(extracted);
+            }
+            pages => pages?,
+        };
+        let mut waiting: VecDeque<_> = packets(&pages, &self.report.rows).into_iter().map(|one| (one, 0)).collect();
+        let mut outage = None;
+        while let Some((packet, halvings)) = waiting.pop_front() {
+            let extractor = Extractor {
+                name: model.name().to_owned(),
+                prompt: Some(Task::of(self.sought).version()),
+                packet: Some(format!("{}, {}", packet.place(), short_digest(&packet.text()))),
+            };
+            match (self.answer(model, &packet, &extractor, outage.as_ref())?, packet.halves()) {
+                (Ok(contents), _) => extracted.proposals.extend(self.propose(contents, &extractor)?),
+                (Err(ModelError::CutOff), Some([first, second])) if halvings < HALVINGS_MAX => {
+                    waiting.push_front((second, halvings + 1));
+                    waiting.push_front((first, halvings + 1));
+                }
+                (Err(error), _) => {
+                    extracted.unfinished.push(Unfinished { packet: packet.place(), reason: error.to_string() });
+                    outage = outage.or((!error.is_about_reply()).then_some(error));
+                }
+            }
+        }
+        if self.sought == Sought::Results {
+            let checker = Checker::new(self.report.clone());
+            let claims = extracted.proposals.iter().filter_map(|proposal| proposal.content.as_ref()?.lab());
+            extracted.omitted = checker.omitted(claims.filter_map(|claim| checker.check(claim).row));
+        }
+        Ok(extracted)
+    }
+
+    /// From an earlier run if there was one. After an `outage` the model is not asked again.
+    fn answer(
+        &self,
+        model: &Model,
+        packet: &Packet<'_>,
+        extractor: &Extractor,
+        outage: Option<&ModelError>,
+    ) -> Result<Result<Contents, ModelError>> {
+        let (task, text) = (Task::of(self.sought), packet.text());
+        let lines = text.lines().count();
+        let read = |reply: &str| contents(self.sought, reply, packet.page.number, lines);
+        if let Some(kept) = self.gateway.kept_reply(self.caller, self.document, extractor)? {
+            return Ok(read(&kept));
+        }
+        let ask = || {
+            outage.cloned().map_or(Ok(()), Err)?;
+            let prompt = Prompt { instructions: task.instructions, text: &text, schema: &task.schema(lines)? };
+            let reply = model.complete(&prompt)?;
+            Ok((read(&reply)?, reply))
+        };
+        match ask() {
+            Ok((contents, reply)) => {
+                self.gateway.keep_reply(self.caller, self.document, extractor, &reply)?;
+                Ok(Ok(contents))
+            }
+            Err(error) => Ok(Err(error)),
+        }
+    }
+
+    fn propose(&self, contents: Contents, extractor: &Extractor) -> Result<Vec<Proposal>> {
+        let submission = |content: &Content| {
+            let mut write = Write::new(self.patient, content.clone());
+            (write.document, write.extractor) = (Some(self.document.to_string()), Some(extractor.clone().into()));
+            // A run that is resumed gets its first decisions again, and queues nothing that a reviewer has turned down.
+            write.id = Some(short_digest(&write.digest()));
+            Submission { caller: Arc::clone(self.caller), write }
+        };
+        let mut decisions =
+            self.gateway.submit(&Vec::from_iter(contents.iter().flatten().map(submission)))?.into_iter();
+        let mut proposals = Vec::new();
+        for content in contents {
+            let decision = match &content {
+                Err(finding) => Err(finding.clone()),
+                Ok(_) => match decisions.next().unwrap_or(Err(Error::NotFound("decision"))) {
+                    Err(Error::Invalid(fault)) => Err(CLAIM_MALFORMED.says(fault)),
+                    decision => Ok(decision?),
+                },
+            };
+            proposals.push(Proposal { content: content.ok(), decision });
+        }
+        Ok(proposals)
+    }
+}
+
+impl Extract for Model {
+    fn extract(&self, gateway: &Gateway, job: &chartgate_server::Job) -> Result<Value, Problem> {
+        let (caller, patient, document, sought) = (&job.caller, job.patient.as_str(), job.document, job.sought);
+        let extracted = Extraction { gateway, caller, patient, document, report: &job.report, sought }.run(self)?;
+        serde_json::to_value(extracted).map_err(Problem::internal)
+    }
+}
+
+/// A malformed item never reached the gate, so it has no entry.
+fn decision_or_hold<S: serde::Serializer>(outcome: &Result<Decision, Finding>, out: S) -> Result<S::Ok, S::Error> {
+    match outcome {
+        Ok(decision) => decision.serialize(out),
+        Err(finding) => serde_json::json!({ "verdict": "hold", "findings": [finding] }).serialize(out),
+    }
+}

@@ -1,0 +1,116 @@
+//! For pipelines that keep their own model and record. Nothing that is sent here is stored.
+
+use axum::body::Body;
+use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Query, Request, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::Response;
+use chartgate_core::{CLAIMS_SCHEMA, Finding, Verdict};
+use chartgate_evidence::claim::{Checker, parse_claims};
+use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText};
+use chartgate_gateway::Upload;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Route;
+use super::documents::{FILE, PASSWORD, password};
+use crate::body::{JSON, typed, unsupported};
+use crate::{App, Bearer, Json, Problem, Result, limits};
+
+const FORM: &str = "multipart/form-data";
+
+pub(super) fn routes() -> Vec<Route> {
+    vec![
+        Route::post("/v1/check", check, "Judge claims about a report; nothing is stored")
+            .query("date_order", "DateOrder?", "For a report that does not settle it")
+            .query("decimal_mark", "DecimalMark?", "For a report that does not settle it")
+            .header(PASSWORD, "Opens an encrypted PDF")
+            .takes_as(FORM, "Checking")
+            .gives("Checked"),
+        Route::post("/v1/text", text, "A report's visible text, for a model; nothing is stored")
+            .header(PASSWORD, "Opens an encrypted PDF")
+            .takes_as(FILE, "file")
+            .gives("DocumentText"),
+        Route::get("/v1/schemas/claims", schema, "A JSON Schema for claims, to constrain a model").gives("object"),
+    ]
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct CheckQuery {
+    date_order: Option<DateOrder>,
+    decimal_mark: Option<DecimalMark>,
+}
+
+#[derive(Serialize)]
+struct Checked {
+    claims: Vec<Judged>,
+    omitted: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Judged {
+    id: String,
+    verdict: Verdict,
+    findings: Vec<Finding>,
+}
+
+async fn check(
+    State(app): State<App>,
+    _: Bearer,
+    Query(CheckQuery { date_order, decimal_mark }): Query<CheckQuery>,
+    request: Request,
+) -> Result<Json<Checked>> {
+    let _place = app.0.uploads.enter().await?;
+    let (head, body) = request.into_parts();
+    let password = password(&head.headers);
+    let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX + limits::JSON_BYTES_MAX).await?;
+    let [bytes, claims] = parts(Request::from_parts(head, std::mem::take(&mut body.bytes).into())).await?;
+    if claims.len() > limits::JSON_BYTES_MAX {
+        let limit = format!("the claims are larger than {} bytes; split them", limits::JSON_BYTES_MAX);
+        return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, limit));
+    }
+    let upload = Upload { bytes, name: None, password, answers: Answers { date_order, decimal_mark } };
+    let checked = app.call_slow(move |gateway| {
+        let claims = parse_claims(&claims).map_err(|error| Problem::invalid(format!("`claims`: {error}")))?;
+        let checker = Checker::new(gateway.prepare(upload)?.report().clone());
+        let (mut judged, mut rows) = (Vec::new(), Vec::new());
+        for one in claims {
+            let outcome = checker.judge(&one);
+            rows.extend(outcome.row.filter(|_| outcome.admitted()));
+            let verdict = if outcome.admitted() { Verdict::Admit } else { Verdict::Hold };
+            judged.push(Judged { id: one.id, verdict, findings: outcome.findings });
+        }
+        Ok::<_, Problem>(Checked { claims: judged, omitted: checker.omitted(rows) })
+    });
+    checked.await.map(Json)
+}
+
+/// The report and the claims.
+async fn parts(mut request: Request) -> Result<[Vec<u8>; 2]> {
+    DefaultBodyLimit::disable().apply(&mut request);
+    let mut form = Multipart::from_request(request, &()).await.map_err(|_| unsupported(FORM))?;
+    let broken = |_| Problem::new(StatusCode::BAD_REQUEST, "the form is cut short or malformed");
+    let wanted = || Problem::invalid("send two parts, as `curl -F report=@FILE -F claims=@FILE` does");
+    let (mut report, mut claims) = (None, None);
+    while let Some(field) = form.next_field().await.map_err(broken)? {
+        let slot = match field.name() {
+            Some("report") if report.is_none() => &mut report,
+            Some("claims") if claims.is_none() => &mut claims,
+            _ => return Err(wanted()),
+        };
+        *slot = Some(field.bytes().await.map_err(broken)?.into());
+    }
+    report.zip(claims).map(Into::into).ok_or_else(wanted)
+}
+
+async fn text(State(app): State<App>, _: Bearer, headers: HeaderMap, body: Body) -> Result<Json<Value>> {
+    let _place = app.0.uploads.enter().await?;
+    let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
+    let upload = Upload { bytes: std::mem::take(&mut body.bytes), password: password(&headers), ..Upload::default() };
+    let prepared = app.call_slow(move |gateway| gateway.prepare(upload)).await?;
+    Ok(Json(json!({ "pages": Vec::from_iter(prepared.report().pages.iter().map(PageText::text)) })))
+}
+
+async fn schema(_: Bearer) -> Response {
+    typed(JSON, CLAIMS_SCHEMA)
+}

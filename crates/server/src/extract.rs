@@ -1,0 +1,32 @@
+//! The model that the operator named, as uploads see it. A request can ask for it, and can never name another.
+
+use std::sync::Arc;
+
+use chartgate_core::{Caller, DocumentId};
+use chartgate_evidence::Report;
+use chartgate_gateway::Gateway;
+use serde_json::Value;
+
+use crate::Result;
+
+pub trait Extract: Send + Sync {
+    /// It blocks for as long as the model takes, and gives an `Extraction` of the API's description.
+    fn extract(&self, gateway: &Gateway, job: &Job) -> Result<Value>;
+}
+
+/// A document that has just been filed.
+pub struct Job {
+    pub caller: Arc<Caller>,
+    pub patient: String,
+    pub document: DocumentId,
+    pub report: Report,
+    pub sought: Sought,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    /// Laboratory results.
+    Results,
+    /// Medications, allergies and diagnoses in prose.
+    Statements,
+}
