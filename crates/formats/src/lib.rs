@@ -10,6 +10,7 @@ mod json;
 mod range;
 mod read;
 mod table;
+mod version;
 
 pub use chartgate_evidence::{Answers, DateOrder, DecimalMark};
 pub use encoding_rs::Encoding;
@@ -18,3 +19,4 @@ use item::Notes;
 pub use item::{Document, Found, Item, Patient, Place, readdressed};
 pub use read::{Options, read};
 pub use table::write_csv;
+pub use version::Version;

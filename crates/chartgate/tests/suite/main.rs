@@ -3,5 +3,6 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
 
 mod custody;
+mod import;
 mod ingest;
 mod terminal;

@@ -68,7 +68,7 @@ impl Directory {
         let mut keys: Vec<String> = setting.full_url.map(str::to_owned).into_iter().collect();
         keys.extend(name.clone().filter(|_| away.is_none()));
         let item = if header.resource_type == "Patient" {
-            parse(json).and_then(|resource| patient::read(&resource, setting.full_url, away)).map(|patient| {
+            parse(json).and_then(|resource| patient::read(&resource, setting, away)).map(|patient| {
                 keys.extend(patient.identifiers().map(identifier_key));
                 self.define(setting, keys, Target::Patient(Subject::of(&patient)));
                 let by_model = patient.by_model || self.by_model.contains(&setting.scope);
@@ -138,7 +138,12 @@ impl Directory {
     }
 
     pub(super) fn subject(&self, resource: &Resource, setting: &Setting<'_>) -> Result<Subject, Item> {
-        let stand_in = || setting.patient.map(Subject::named).ok_or_else(Item::no_patient);
+        let stand_in = || {
+            setting
+                .patient
+                .map(Subject::named)
+                .ok_or_else(|| Item::skip("it has no subject; if it is a patient's, say whose with --patient"))
+        };
         let Some(subject) = resource.subject.as_ref().or(resource.patient.as_ref()) else { return stand_in() };
         let not_a_patient = || Item::skip("its subject is not a patient");
         if subject.r#type.as_deref().is_some_and(|kind| !kind.ends_with("Patient")) {
@@ -152,7 +157,7 @@ impl Directory {
             let json = contained(resource, id, "Patient").ok_or_else(not_a_patient)?;
             let mut inner: model::Patient = parse(json).map_err(Item::Error)?;
             inner.id = None;
-            return match patient::read(&inner, None, None) {
+            return match patient::read(&inner, &Setting::default(), None) {
                 Ok(patient) => {
                     Ok(Subject { person: patient.names.first().cloned(), ..by_identifier(patient.identifier)? })
                 }

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::directory::base;
 use super::model::{self, HumanName, Identifier, text};
-use super::{Exporter, Object};
+use super::{Exporter, Object, Setting};
 use crate::Patient;
 use crate::item::filled;
 
@@ -47,7 +47,8 @@ impl Exporter<'_> {
 }
 
 /// `away` is the server that it is on, if that is not its bundle's own.
-pub(super) fn read(resource: &model::Patient, full_url: Option<&str>, away: Option<&str>) -> Result<Patient, String> {
+pub(super) fn read(resource: &model::Patient, setting: &Setting<'_>, away: Option<&str>) -> Result<Patient, String> {
+    let full_url = setting.full_url;
     let is_ours = resource.meta.exported_by().is_some();
     let id = text(&resource.id).filter(|_| !is_ours);
     let unnamed = full_url.and_then(|url| url.strip_prefix("urn:uuid:")).map(str::to_owned);
@@ -63,6 +64,9 @@ pub(super) fn read(resource: &model::Patient, full_url: Option<&str>, away: Opti
         let value = text(&identifier.value)?;
         Some(owner.map(|owner| format!("Patient/{owner}|{value}")).unwrap_or(value))
     }));
+    if identifiers.is_empty() {
+        identifiers.extend(setting.patient.map(str::to_owned));
+    }
     let patient = Patient::new(identifiers, names(resource)).ok_or("the Patient has no id and no identifier")?;
     Ok(Patient { by_model: resource.meta.is_by_model(), ..patient })
 }

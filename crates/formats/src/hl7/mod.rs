@@ -19,6 +19,8 @@ use crate::{Found, Item, Options, Patient, Place};
 
 /// Why a message of another type is skipped.
 pub const NOT_A_RESULT: &str = "the message is not an ORU^R01";
+/// A result may be read against, and keep a copy of, every other segment. This allows 1,000 of them among 256 KiB.
+const WORK_MAX: usize = 256 << 20;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
 /// Cuts a transmission before each MSH segment but the first, so that every message can have its own answer.
@@ -90,6 +92,12 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
         let why = "the line is no segment, so its message was not read; write a line break in a field as \\.br\\";
         return vec![(stray.line, Item::error(why))];
     }
+    let (results, shared): (Vec<_>, Vec<_>) = message.segments().partition(|segment| segment.name() == "OBX");
+    let is_shared = |segment: &&Segment<'_>| matches!(segment.name(), "MSH" | "PID" | "ORC" | "OBR" | "SPM" | "NTE");
+    let shared_bytes: usize = shared.iter().filter(is_shared).map(|segment| segment.text.len()).sum();
+    if results.len().saturating_mul(shared_bytes) > WORK_MAX {
+        return vec![(header.line, Item::error("the message has too many results and orders together; split it"))];
+    }
     let stand_in = |names| Patient::new(options.patient.clone(), names);
     let (mut items, mut patient, mut order) = (Vec::new(), stand_in(Vec::new()), Order::default());
     for segment in message.segments() {
@@ -104,7 +112,7 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
         }
     }
     items.extend(order.items(header, patient.as_ref()));
-    if message.segments().all(|segment| segment.name() != "OBX") {
+    if results.is_empty() {
         items.push((header.line, Item::skip("the message has no OBX segment")));
     }
     items

@@ -20,6 +20,8 @@ pub(super) struct Order<'a> {
 /// One OBX, or several that are the lines of one text.
 struct Observation<'a> {
     segments: Vec<Segment<'a>>,
+    /// What the lines of one text have in common.
+    heading: [&'a str; 4],
     notes: Vec<String>,
 }
 
@@ -36,8 +38,14 @@ impl<'a> Order<'a> {
             ("SPM", _) => self.specimens.push(segment),
             ("NTE", Some(last)) => last.notes.extend(value::lines(segment.field(3))),
             ("NTE", None) => self.notes.extend(value::lines(segment.field(3))),
-            ("OBX", Some(last)) if last.goes_on_in(segment) => last.segments.push(segment),
-            ("OBX", _) => self.observations.push(Observation { segments: vec![segment], notes: Vec::new() }),
+            ("OBX", Some(last)) if matches!(last.heading[0], "TX" | "FT") && last.heading == heading(segment) => {
+                last.segments.push(segment)
+            }
+            ("OBX", _) => self.observations.push(Observation {
+                segments: vec![segment],
+                heading: heading(segment),
+                notes: Vec::new(),
+            }),
             _ => {}
         }
     }
@@ -103,7 +111,10 @@ impl<'a> Order<'a> {
             ..result
         };
         let notes = Notes {
-            reported: self.of_request(22).and_then(Field::text).filter(|_| status == Some(Status::Amended)),
+            reported: self
+                .of_request(22)
+                .and_then(|time| value::time(time).ok()?)
+                .filter(|_| status == Some(Status::Amended)),
             notes: [self.notes.as_slice(), &observation.notes].concat(),
         };
         Ok(Write {
@@ -126,12 +137,9 @@ impl<'a> Order<'a> {
     }
 }
 
-impl Observation<'_> {
-    fn goes_on_in(&self, next: Segment<'_>) -> bool {
-        let first = self.segments[0];
-        matches!(next.field(2).raw, "TX" | "FT")
-            && [2, 3, 11, 14].iter().all(|at| first.field(*at).raw == next.field(*at).raw)
-    }
+/// Type, test, status and time.
+fn heading(obx: Segment<'_>) -> [&str; 4] {
+    [2, 3, 11, 14].map(|number| obx.field(number).raw)
 }
 
 /// From HL7's tables 0085 and 0123.

@@ -1,6 +1,6 @@
 //! The rows of a delimited text or of a workbook's sheets.
 
-use std::io::{self, BufRead, Cursor};
+use std::io::{self, BufRead, Cursor, Read};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use unicode_normalization::UnicodeNormalization;
@@ -114,6 +114,7 @@ fn unquoted(field: &str) -> &str {
 fn workbook(bytes: Vec<u8>, each: &mut dyn FnMut(Row) -> io::Result<()>) -> io::Result<()> {
     let unreadable =
         |_| invalid("it is not a readable .xlsx workbook; unpack an archive, or save the table as CSV".into());
+    check_unpacked_size(&bytes)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(unreadable)?;
     let sheets = book.sheets_metadata().iter();
     let shown = sheets.filter(|sheet| sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible);
@@ -138,6 +139,21 @@ fn workbook(bytes: Vec<u8>, each: &mut dyn FnMut(Row) -> io::Result<()>) -> io::
             }
         }
         finish(current, cells)?;
+    }
+    Ok(())
+}
+
+/// Sheets are streamed, and the other parts are held in memory. An archive's own account of its sizes may be false.
+fn check_unpacked_size(bytes: &[u8]) -> io::Result<()> {
+    const SHEETS_BYTES_MAX: usize = 1 << 30;
+    let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(()) };
+    let mut left = [PIECE_BYTES_MAX as u64, SHEETS_BYTES_MAX as u64];
+    for index in 0..archive.len() {
+        let Ok(part) = archive.by_index(index) else { continue };
+        let is_sheet = part.name().is_ok_and(|name| name.starts_with("xl/worksheets/"));
+        let (left, limit) = if is_sheet { (&mut left[1], SHEETS_BYTES_MAX) } else { (&mut left[0], PIECE_BYTES_MAX) };
+        let size = io::copy(&mut part.take(*left + 1), &mut io::sink())?;
+        *left = left.checked_sub(size).ok_or_else(|| too_large("unpacked, it", limit, "save it as CSV"))?;
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
 //! Every patient in these tests is synthetic.
+#![cfg(test)]
 
 mod damage;
 mod fhir;

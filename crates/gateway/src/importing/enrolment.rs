@@ -65,13 +65,7 @@ impl Work<'_> {
         let mut unknown = Vec::new();
         for identifier in identifiers.iter().map(|identifier| caller.qualify(identifier).into_owned()) {
             check_label("a patient's identifier", &identifier)?;
-            match self
-                .cache
-                .scopes
-                .get(&identifier)
-                .copied()
-                .map_or_else(|| scope_of(self.txn, &identifier), |scope| Ok(Some(scope)))?
-            {
+            match self.known_scope(&identifier)? {
                 Some(scope) => known.push((identifier, scope)),
                 None => unknown.push(identifier),
             }

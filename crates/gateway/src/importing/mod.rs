@@ -6,11 +6,12 @@ mod merging;
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Decision, DocumentId, Finding, Outcome, Permission, Role, Status, Verdict, Write, codes,
+    Caller, Candidate, Decision, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict, Write, codes,
     sha256_hex,
 };
 use chartgate_evidence::Answers;
-use chartgate_formats::{Document, Found, Item, readdressed};
+use chartgate_formats::{Document, Found, Item, Version, readdressed};
+use chartgate_store::Scope;
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -198,6 +199,9 @@ impl Work<'_> {
                 "it says that something was not done, not taken or sent in error, and the record does not have it",
             ));
         }
+        if may_look && self.has_later_version(&sender, &write)? {
+            return Ok(Imported::skipped("the record has a later version of it"));
+        }
         let first_new_entry = if found.in_message { self.txn.next_id()? } else { 0 };
         let decision = self.submit(&sender, &write, &[])?;
         Ok(match decision.verdict == Verdict::Admit && decision.entry < first_new_entry {
@@ -215,14 +219,34 @@ impl Work<'_> {
         Ok(if named?.zip(wanted?).is_some_and(|(named, wanted)| named == wanted) { &only.patient } else { name })
     }
 
-    fn has_fact_to_negate(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
-        let Some(scope) = scope_of(self.txn, &sender.qualify(&write.patient))? else { return Ok(false) };
+    /// The current fact that the sender's `record` names.
+    fn same_record(&mut self, sender: &Caller, write: &Write) -> Result<Option<Fact>> {
+        let (Some(record), Some(scope)) = (&write.record, self.known_scope(&sender.qualify(&write.patient))?) else {
+            return Ok(None);
+        };
         self.txn.lock(&[scope])?;
+        let tag = self.index(scope).record_key(&sender.source, record)?;
+        let entry = self.txn.tagged(tag)?.pop();
+        Ok(Fact::at_each(self.txn, entry)?.pop().map(|found| found.record))
+    }
+
+    fn known_scope(&mut self, identifier: &str) -> Result<Option<Scope>> {
+        self.cache.scopes.get(identifier).map_or_else(|| scope_of(self.txn, identifier), |scope| Ok(Some(*scope)))
+    }
+
+    fn has_later_version(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
+        let Some(version) = Version::of(write) else { return Ok(false) };
+        let Some(fact) = self.same_record(sender, write)? else { return Ok(false) };
+        let versions =
+            fact.supports().iter().map(|support| &support.write).filter(|other| other.record == write.record);
+        Ok(versions.filter_map(Version::of).any(|other| version.is_before(&other)))
+    }
+
+    fn has_fact_to_negate(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
         if write.status() != Status::EnteredInError {
-            let Some(record) = &write.record else { return Ok(false) };
-            let tag = self.index(scope).record_key(&sender.source, record)?;
-            return Ok(!self.txn.tagged(tag)?.is_empty());
+            return Ok(self.same_record(sender, write)?.is_some());
         }
+        let Some(scope) = self.known_scope(&sender.qualify(&write.patient))? else { return Ok(false) };
         let candidate = Candidate::sent(write.clone(), sender, None, self.settings.context(self.now));
         Ok(match self.decide(scope, candidate)? {
             Outcome::Admit(_) => true,

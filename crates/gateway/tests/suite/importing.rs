@@ -102,6 +102,17 @@ fn a_correction_supersedes_a_replay_is_skipped_and_a_deletion_withdraws() {
 }
 
 #[test]
+fn the_latest_version_stays_whatever_the_order() {
+    let clinic = Clinic::new();
+    let version = |number: u8| {
+        json!({"resourceType": "Observation", "id": "o1", "meta": {"versionId": number.to_string()}, "status": "final",
+            "code": {"text": "Score"}, "subject": {"reference": "Patient/p1"}, "valueInteger": number})
+    };
+    assert_eq!(clinic.import(&lines(&[2, 1, 10, 9].map(version))), "admit skip admit skip");
+    assert_eq!(clinic.facts("p1"), ["Score 10"]);
+}
+
+#[test]
 fn equal_values_from_two_authorities_are_two_patients() {
     let clinic = Clinic::new();
     clinic.import(&message("1^^^NORTH~77^^^NATION", ANA, 1, "Sodium||139", 'F'));

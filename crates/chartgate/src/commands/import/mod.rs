@@ -5,7 +5,7 @@ mod account;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 
 use anyhow::{Context, Result};
 use chartgate_core::{Caller, Role};
@@ -63,13 +63,15 @@ impl Import {
         let mut account = Account::new(&files, globals.json);
         std::thread::scope(|threads| {
             let (sender, batches) = mpsc::sync_channel(1);
-            threads.spawn(|| read_batches(&inputs, &options, sender));
+            let (spend, spent) = mpsc::channel();
+            threads.spawn(|| read_batches(&inputs, &options, sender, spent));
             for batch in batches {
                 let answers =
                     gateway.import(&mut import, &batch).context("the import stopped; run it again to finish it")?;
                 progress.suspend(|| account.add(&batch, &answers, out))?;
                 progress.set_position(inputs.iter().map(Input::position).sum());
                 progress.set_message(format!("{} items", account.items()));
+                spend.send(batch).ok();
             }
             anyhow::Ok(())
         })?;
@@ -116,7 +118,8 @@ fn describe_one_person(inputs: &[Input], options: &Options) -> bool {
     is_alone
 }
 
-fn read_batches(inputs: &[Input], options: &Options, sender: SyncSender<Vec<Found>>) {
+/// It also frees the `spent` batches, since deciding is the slower of the two jobs.
+fn read_batches(inputs: &[Input], options: &Options, sender: SyncSender<Vec<Found>>, spent: Receiver<Vec<Found>>) {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     chartgate_formats::read(inputs, options, |found| {
         bytes += found.item.bulk();
@@ -125,6 +128,7 @@ fn read_batches(inputs: &[Input], options: &Options, sender: SyncSender<Vec<Foun
             return ControlFlow::Continue(());
         }
         bytes = 0;
+        spent.try_iter().for_each(drop);
         sender.send(std::mem::take(&mut batch)).map_or(ControlFlow::Break(()), ControlFlow::Continue)
     });
     // If no one receives it, the deciding thread has an error to report.
