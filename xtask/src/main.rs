@@ -11,7 +11,6 @@ mod examples;
 mod faults;
 mod findings;
 mod imports;
-mod kills;
 mod layouts;
 mod policies;
 mod proofs;
@@ -19,7 +18,6 @@ mod reports;
 mod samples;
 mod scans;
 mod score;
-mod served;
 mod twinguard;
 
 use clap::Parser;
@@ -35,8 +33,6 @@ enum Task {
     BenchStore(bench_store::Args),
     /// Time writes over HTTP beside OPA, and beside pgbench when run under .ci/with-postgres
     BenchWrites(bench_writes::Args),
-    /// Kill the server under load, and look for lost or doubled writes
-    Kills(kills::Args),
     /// Kill a gateway under load, again and again, and audit its store
     Crash(faults::Crash),
     /// Kill one of two gateways and restart PostgreSQL under load, and audit their store
@@ -75,7 +71,6 @@ fn main() -> anyhow::Result<()> {
         Task::BenchRead(args) => bench_read::run(args),
         Task::BenchStore(args) => bench_store::run(args),
         Task::BenchWrites(args) => bench_writes::run(args),
-        Task::Kills(args) => kills::run(args),
         Task::Crash(args) => faults::crash(args),
         Task::Failover(args) => faults::failover(args),
         Task::Findings(args) => findings::run(args),

@@ -167,7 +167,8 @@ pub(crate) fn scope_of(view: &mut View, identifier: &str) -> Result<Option<Scope
 }
 
 pub(crate) fn profile(view: &mut View, scope: Scope) -> Result<Stored<Profile>> {
-    Profile::within(view, Space::Patients.all(scope))?.pop().ok_or(Error::Store(StoreError::Erased(scope)))
+    let latest = view.tagged(Space::Patients.tag(scope, 0, 0))?.pop();
+    Profile::at_each(view, latest)?.pop().ok_or(Error::Store(StoreError::Erased(scope)))
 }
 
 fn summary(view: &mut View, profile: Stored<Profile>) -> Result<PatientSummary> {

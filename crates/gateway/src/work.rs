@@ -97,12 +97,10 @@ impl Gateway {
         self.store.write(|txn| {
             // Taken out, so that an attempt that fails or panics leaves nothing behind.
             let mut cache = std::mem::take(&mut *slot);
-            let known: Vec<_> =
-                patients.clone().into_iter().filter_map(|patient| cache.scopes.get(patient).copied()).collect();
-            txn.lock(&known)?;
             if cache.generation != Some(txn.generation()) || cache.scopes.len() > PATIENTS_CACHED_MAX {
                 cache = Cache { generation: Some(txn.generation()), ..Cache::default() };
             }
+            cache.lock_patients(txn, patients.clone())?;
             let settings = match &cache.settings {
                 Some(settings) => Arc::clone(settings),
                 None => Arc::clone(cache.settings.insert(self.settings(txn)?)),

@@ -21,7 +21,8 @@ impl Gateway {
     /// Decides a batch in order and in one transaction, each write seeing the ones before it, and returns once all of
     /// it is on disk. A write that is malformed or whose credential has lapsed gets its own error and costs no other.
     pub fn submit(&self, batch: &[Submission]) -> Result<Vec<Result<Decision>>> {
-        let patients: Vec<Cow<'_, str>> = batch.iter().map(|item| item.caller.qualify(&item.write.patient)).collect();
+        let reached = batch.iter().filter(|item| item.caller.reaches(&item.write.patient));
+        let patients: Vec<Cow<'_, str>> = reached.map(|item| item.caller.qualify(&item.write.patient)).collect();
         self.write_group(patients.iter().map(Cow::as_ref), |work| {
             let decide = |item: &Submission| {
                 own_error(work.confirm(&item.caller).and_then(|()| work.submit(&item.caller, &item.write, &[])))

@@ -1,10 +1,12 @@
 //! Group commit: writes that arrive together share one transaction and one sync.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
 use chartgate_core::Decision;
 use chartgate_gateway::{Gateway, Submission};
+use foldhash::fast::RandomState;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::app::blocking;
@@ -14,10 +16,14 @@ use crate::{Problem, Result, limits};
 /// A group closes at this many writes, which keeps a transaction to some tens of milliseconds.
 const GROUP_WRITES_MAX: usize = 2048;
 
+/// Transactions at once, on a database that allows it. More of them make smaller groups.
+const QUEUES_MAX: usize = 4;
+
 type Outcomes = Result<Vec<Result<Decision>>>;
 
 pub(crate) struct Writer {
-    queue: mpsc::Sender<Job>,
+    queues: Vec<mpsc::Sender<Job>>,
+    hasher: RandomState,
 }
 
 struct Job {
@@ -26,15 +32,25 @@ struct Job {
 }
 
 impl Writer {
-    pub fn start(gateway: Arc<Gateway>, metrics: Arc<Metrics>) -> Self {
-        let (queue, jobs) = mpsc::channel(limits::CONNECTIONS_MAX);
-        tokio::spawn(commit_groups(jobs, gateway, metrics));
-        Self { queue }
+    pub fn start(gateway: &Arc<Gateway>, metrics: &Arc<Metrics>, cores: usize) -> Self {
+        let twins = std::iter::from_fn(|| gateway.twin().map(Arc::new));
+        let gateways = [Arc::clone(gateway)].into_iter().chain(twins).take(cores.clamp(2, QUEUES_MAX));
+        let queues = gateways.map(|gateway| {
+            let (queue, jobs) = mpsc::channel(limits::CONNECTIONS_MAX);
+            tokio::spawn(commit_groups(jobs, gateway, Arc::clone(metrics)));
+            queue
+        });
+        Self { queues: queues.collect(), hasher: RandomState::default() }
     }
 
     pub async fn submit(&self, batch: Vec<Submission>) -> Outcomes {
         let (answer, answered) = oneshot::channel();
-        self.queue.try_send(Job { batch, answer }).map_err(|_| Problem::busy("writes"))?;
+        // A patient keeps to one queue, whose gateway has them cached. Batches would only wait for each other's locks.
+        let queue = match batch.as_slice() {
+            [only] => self.hasher.hash_one(&only.write.patient) as usize % self.queues.len(),
+            _ => 0,
+        };
+        self.queues[queue].try_send(Job { batch, answer }).map_err(|_| Problem::busy("writes"))?;
         answered.await.map_err(|_| Problem::internal("the writer dropped a job"))?
     }
 }

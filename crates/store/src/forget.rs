@@ -79,6 +79,7 @@ impl Txn {
 
     fn drop_content(&mut self, ids: &[EntryId], mut gone: Vec<Pair>) -> Result<()> {
         gone.sort_unstable();
+        self.prefetched.clear();
         let mut head = Head { epoch: u64::from_be_bytes(random()?), ..*self.change(Scope::SYSTEM)? };
         let View { session, system, changes, .. } = &mut **self;
         session.purge(system, &mut head, &std::mem::take(changes), &gone)?;

@@ -27,8 +27,8 @@ pub(crate) struct Shared {
     pub database: Arc<dyn Database>,
     pub id: Vec<u8>,
     /// Derived from the one secret that never changes: it authenticates heads and yields the signing key.
-    pub root: Key,
-    pub signer: Signer,
+    pub root: Arc<Key>,
+    pub signer: Arc<Signer>,
     pub master: Mutex<Arc<Master>>,
     pub key_path: PathBuf,
     pub keys: Mutex<Arc<Keys>>,
@@ -45,6 +45,25 @@ impl Store {
         Self::attach(database, created, |id| {
             let path = key_path(config, id)?;
             master::read_all(&path).map(|keys| (path, keys))
+        })
+    }
+
+    /// Another handle on the same connections, which notices this one's commits as it would another process's.
+    /// Nothing, where the database takes one writer at a time.
+    pub fn twin(&self) -> Option<Self> {
+        let Shared { database, id, root, signer, master, key_path, .. } = &*self.0;
+        database.turn().is_none().then(|| {
+            Self(Arc::new(Shared {
+                database: database.clone(),
+                id: id.clone(),
+                root: root.clone(),
+                signer: signer.clone(),
+                master: Mutex::new(lock(master).clone()),
+                key_path: key_path.clone(),
+                keys: Mutex::default(),
+                stamps: Mutex::default(),
+                created: false,
+            }))
         })
     }
 
@@ -96,8 +115,8 @@ impl Store {
         let id = session.meta("id")?;
         let (key_path, keys) = keys(&id)?;
         let (master, root) = Master::find(&key_path, keys, &id, &session.meta("root")?)?;
-        let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
-        let (signer, (keys, stamps)) = (tree::signer(&root, &id)?, Default::default());
+        let (root, master) = (Arc::new(Key::derive(&root)?), Mutex::new(Arc::new(master)));
+        let (signer, (keys, stamps)) = (Arc::new(tree::signer(&root, &id)?), Default::default());
         Ok(Self(Arc::new(Shared { database, id, root, signer, master, key_path, keys, stamps, created })))
     }
 }

@@ -11,6 +11,7 @@ use crate::db::{Access, Batch, EntryRow, Value};
 use crate::encoding::Op;
 use crate::error::Result;
 use crate::head::Head;
+use crate::master::Master;
 use crate::model::Pair;
 use crate::store::Shared;
 use crate::tree::join;
@@ -24,6 +25,8 @@ const ROWS_KEPT_MAX: usize = 4096;
 pub struct Txn {
     view: View,
     nonces: Nonces,
+    /// Once known under the system lane's lock, which a rotation needs too.
+    master: Option<Arc<Master>>,
     /// The id that `next_id` has promised.
     promised: Option<EntryId>,
     /// Whether an id was promised before a lock was taken, and proved too low for that lane.
@@ -47,9 +50,12 @@ impl Txn {
         let system = self.change(Scope::SYSTEM)?;
         system.scopes += 1;
         let (scope, secret) = (Scope(system.scopes), random()?);
-        let View { shared, session, lanes, own_keys, system, .. } = &mut self.view;
-        let wrapped = shared.master(&mut **session)?.0.wrap(&scope.0.to_be_bytes(), &secret)?;
-        session.execute("INSERT INTO scopes VALUES ($1, $2)", &[Value::Number(scope.0), Value::Bytes(&wrapped)])?;
+        let View { shared, session, lanes, own_keys, new_scopes, system, .. } = &mut self.view;
+        let master = match &self.master {
+            Some(master) => master,
+            None => self.master.insert(shared.master(&mut **session)?.0),
+        };
+        new_scopes.push((scope, master.wrap(&scope.0.to_be_bytes(), &secret)?));
         own_keys.insert(scope, Some(Arc::new(Key::derive(&secret)?)));
         lanes.entry(session.lane(scope)).or_insert_with(|| {
             let head = Head::default();
@@ -93,8 +99,8 @@ impl Txn {
 
     pub(crate) fn begin(shared: &Arc<Shared>) -> Result<Self> {
         let (view, nonces) = (View::begin(shared, Access::Write)?, Nonces::new()?);
-        let (promised, promised_too_early, spans, unbound, scrub, committed) = Default::default();
-        Ok(Self { view, nonces, promised, promised_too_early, spans, unbound, scrub, committed })
+        let (master, promised, promised_too_early, spans, unbound, scrub, committed) = Default::default();
+        Ok(Self { view, nonces, master, promised, promised_too_early, spans, unbound, scrub, committed })
     }
 
     pub(crate) fn lost_race(&self) -> bool {
@@ -180,6 +186,7 @@ impl Txn {
         while let Some(&(scope, _)) = self.unbound.first() {
             self.append_any(Append { scope, at_micros: 0, action: action::BLOBS, body: &[], add: &[], remove: &[] })?;
         }
+        self.spill_scopes()?;
         let View { shared, session, lanes, rows, changes, system, .. } = &mut self.view;
         lanes.retain(|_, lane| lane.changed);
         lanes.values_mut().for_each(|lane| lane.head.revision += 1);

@@ -38,6 +38,11 @@ pub struct View {
     /// Entries and index changes not yet sent to the database.
     pub(crate) rows: Vec<EntryRow>,
     pub(crate) changes: Changes,
+    /// Scopes not yet sent either, with their wrapped keys.
+    pub(crate) new_scopes: Vec<(Scope, Vec<u8>)>,
+    pub(crate) prefetched: HashMap<EntryId, EntryRow>,
+    /// The last of `keys` to be used: one decision asks for it many times.
+    recent_key: Option<(Scope, Arc<Key>)>,
 }
 
 /// A head that this transaction has read, and holds if it writes.
@@ -91,6 +96,25 @@ impl View {
     /// Fetches these tags in one round trip, where the database is remote. Within a write, lock their scopes first.
     pub fn prefetch(&mut self, tags: &[Tag]) -> Result<()> {
         self.session.prefetch(tags)
+    }
+
+    /// Fetches these entries and their scopes' keys in one round trip, where the database is remote.
+    pub fn prefetch_entries(&mut self, ids: &[EntryId]) -> Result<()> {
+        let missing: Vec<_> = ids.iter().copied().filter(|id| !self.prefetched.contains_key(id)).collect();
+        let mut found = Vec::new();
+        if !missing.is_empty() {
+            self.session.prefetch_entries(&missing, &mut |row| {
+                found.push((EntryRow::read(row)?, row.bytes(5)?.to_vec()));
+                Ok(())
+            })?;
+        }
+        for (row, wrapped) in found {
+            if self.keys.get(row.scope).is_none() {
+                self.unwrap_key(row.scope, &wrapped)?;
+            }
+            self.prefetched.insert(row.id, row);
+        }
+        Ok(())
     }
 
     pub fn entry(&mut self, id: EntryId) -> Result<Option<Entry>> {
@@ -166,6 +190,9 @@ impl View {
             own_keys: HashMap::default(),
             rows: Vec::new(),
             changes: Changes::new(),
+            new_scopes: Vec::new(),
+            prefetched: HashMap::default(),
+            recent_key: None,
         }
     }
 
@@ -192,6 +219,7 @@ impl View {
             if lane == Scope::SYSTEM {
                 self.system = head;
                 self.keys = self.shared.keys_of(head.epoch);
+                self.recent_key = None;
             } else if head.epoch != 0 {
                 // It may have been erased while this transaction waited for the lock.
                 self.own_keys.insert(lane, None);
@@ -212,18 +240,27 @@ impl View {
     }
 
     pub(crate) fn live_key(&mut self, scope: Scope) -> Result<Option<Arc<Key>>> {
-        if let Some(key) = self.own_keys.get(&scope).cloned().or_else(|| self.keys.get(scope).map(Some)) {
-            return Ok(key);
+        if let Some(key) = self.own_keys.get(&scope) {
+            return Ok(key.clone());
+        }
+        if self.recent_key.as_ref().is_none_or(|(recent, _)| *recent != scope) {
+            self.recent_key = self.keys.get(scope).map(|key| (scope, key));
+        }
+        if let Some((_, key)) = &self.recent_key {
+            return Ok(Some(key.clone()));
         }
         let wrapped = self.session.bytes("SELECT wrapped FROM scopes WHERE scope = $1", &[Value::Number(scope.0)])?;
-        let wrapped = wrapped.ok_or_else(|| no_such_scope(scope))?;
+        self.unwrap_key(scope, &wrapped.ok_or_else(|| no_such_scope(scope))?)
+    }
+
+    fn unwrap_key(&mut self, scope: Scope, wrapped: &[u8]) -> Result<Option<Arc<Key>>> {
         if wrapped == ERASED {
             return Ok(None);
         }
         let owner = scope.0.to_be_bytes();
-        let known = lock(&self.shared.master).unwrap(&owner, &wrapped);
+        let known = lock(&self.shared.master).unwrap(&owner, wrapped);
         let secret = match known {
-            None => self.shared.master(&mut *self.session)?.0.unwrap(&owner, &wrapped),
+            None => self.shared.master(&mut *self.session)?.0.unwrap(&owner, wrapped),
             known => known,
         };
         let secret = secret.ok_or_else(|| changed_key(scope))?;
@@ -239,17 +276,25 @@ impl View {
     pub(crate) fn row(&mut self, id: EntryId) -> Result<Option<EntryRow>> {
         if let Ok(at) = self.rows.binary_search_by_key(&id, |row| row.id) {
             return Ok(Some(self.rows[at].clone()));
+        } else if let Some(row) = self.prefetched.get(&id) {
+            return Ok(Some(row.clone()));
         }
         Ok(self.session.rows("SELECT * FROM entries WHERE id = $1", &[Value::Number(id)], EntryRow::read)?.pop())
     }
 
     /// Sends the entries kept back so far, so that SQL sees them.
     pub(crate) fn spill(&mut self) -> Result<()> {
+        self.spill_scopes()?;
         if !self.rows.is_empty() {
             self.session.insert(&self.rows)?;
             self.rows.clear();
         }
         Ok(())
+    }
+
+    pub(crate) fn spill_scopes(&mut self) -> Result<()> {
+        let scopes = std::mem::take(&mut self.new_scopes);
+        if scopes.is_empty() { Ok(()) } else { self.session.insert_scopes(&scopes) }
     }
 
     pub(crate) fn decrypt(&mut self, row: &EntryRow) -> Result<Entry> {

@@ -7,7 +7,7 @@ use chartgate_store::testing::Scratch;
 
 use super::CLIENT_CORE;
 use super::load::{Aim, Load, Round, cpu_micros};
-use crate::served::{Program, Served};
+use super::served::{Program, Served};
 
 pub struct Gate<'a> {
     served: Served,

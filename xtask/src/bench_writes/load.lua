@@ -18,8 +18,10 @@ local conditions = { "Hypertension", "Type 2 diabetes mellitus", "Atrial fibrill
 local target, patients, lines, head
 local thread
 
-local function time(step)
-  return os.date("!%Y-%m-%dT%H:%M:%SZ", 631152000 + step * 420)
+-- Each patient gets 15 writes a day, as on a ward. A lone patient gets 205, so that a long history fits in 30 years.
+local function time(step, days_later)
+  local minutes = step * (patients == 1 and 7 or 97) + (days_later or 0) * 1440
+  return os.date("!%Y-%m-%dT%H:%M:%SZ", 631152000 + minutes * 60)
 end
 
 local function write(n)
@@ -34,7 +36,7 @@ local function write(n)
       test[1], test[3] + (test[4] - test[3]) * (n % 97) / 97, test[2], test[3], test[4], time(step))
   elseif kind < 9 then
     content = string.format('"kind":"medication","drug":"%s","route":"oral","start":"%s","end":"%s"',
-      drugs[turn % #drugs + 1], time(step), time(step + 600))
+      drugs[turn % #drugs + 1], time(step), time(step, 3))
   else
     content = string.format('"kind":"diagnosis","condition":"%s","onset":"%s"',
       conditions[turn % #conditions + 1], time(step))

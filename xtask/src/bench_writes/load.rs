@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::served::{Process, output, pinned};
+use super::served::{Process, output, pinned};
 
 /// Linux reports CPU time in hundredths of a second.
 const MICROS_PER_TICK: f64 = 10_000.0;

@@ -178,7 +178,10 @@ impl Write {
 
     /// SHA-256 of its canonical JSON, in hex.
     pub fn digest(&self) -> String {
-        crate::sha256_hex(&serde_json::to_vec(self).unwrap_or_default())
+        let mut json = Vec::with_capacity(512);
+        // Text and numbers always encode.
+        let _ = serde_json::to_writer(&mut json, self);
+        crate::sha256_hex(&json)
     }
 }
 

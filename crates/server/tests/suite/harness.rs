@@ -5,8 +5,8 @@ use std::net::{SocketAddr, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use chartgate_core::{Caller, Role};
-use chartgate_gateway::{Gateway, Grant};
+use chartgate_core::{Caller, Decision, Role};
+use chartgate_gateway::{Gateway, Grant, Submission};
 use chartgate_reader::Reader;
 use chartgate_server::{App, Log, LogLevel, Options, Server, Transport, limits};
 use chartgate_store::testing::Scratch;
@@ -75,6 +75,11 @@ impl Site {
     pub fn holding(&self, token: &str) -> Client<'_> {
         let agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
         Client { site: self, token: token.to_owned(), agent }
+    }
+
+    /// Goes straight to the writer, as a token that the server remembers does.
+    pub fn submit(&self, submission: Submission) -> chartgate_server::Result<Decision> {
+        self.runtime.block_on(self.app.submit(vec![submission]))?.remove(0)
     }
 
     /// Shuts the server down, and returns its log.

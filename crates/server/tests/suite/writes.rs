@@ -3,6 +3,7 @@
 use std::sync::Barrier;
 
 use chartgate_core::Role;
+use chartgate_gateway::Submission;
 use serde_json::{Value, json};
 
 use crate::harness::{Client, NDJSON, Site, glucose, order};
@@ -81,6 +82,40 @@ fn concurrent_conflicts_are_found_and_each_client_gets_its_own_answer() {
         assert_eq!(pair.iter().filter(|decision| decision.to_string().contains("drug-conflict")).count(), 1);
     }
     assert_eq!(site.client("doctor", Role::Reviewer).get("/v1/reviews").ok()["items"].as_array().unwrap().len(), 12);
+}
+
+/// On PostgreSQL the patients are spread over several writers, each with a cache of its own.
+#[test]
+fn a_new_policy_an_erasure_and_a_revocation_reach_every_patients_writes() {
+    let site = Site::start();
+    let (feed, admin) = (site.client("ehr", Role::Authoritative), site.client("root", Role::Admin));
+    let patients: Vec<_> = (0..12).map(|n| format!("p{n}")).collect();
+    let send_to_all = |write: &dyn Fn(&str) -> Value| -> Vec<_> {
+        patients.iter().map(|patient| feed.post("/v1/writes", write(patient))).collect()
+    };
+    send_to_all(&|patient| order(patient, "metformin"));
+    send_to_all(&|patient| glucose(patient, 1));
+
+    admin.send("PUT", "/v1/policy", "", "[conflicts]\npairs = [[\"metformin\", \"lisinopril\"]]").ok();
+    assert!(
+        send_to_all(&|patient| order(patient, "lisinopril")).iter().all(|sent| sent.text().contains("drug-conflict"))
+    );
+
+    for patient in &patients[..4] {
+        assert_eq!(admin.send("DELETE", &format!("/v1/patients/{patient}"), "", "").status, 204);
+        assert_eq!(feed.write(glucose(patient, 2))["verdict"], "admit");
+        assert_eq!(feed.facts(patient).len(), 1);
+    }
+
+    send_to_all(&|patient| glucose(patient, 3));
+    admin.send("DELETE", &format!("/v1/tokens/{}", feed.get("/v1/whoami").ok()["credential"]), "", "");
+    for patient in &patients {
+        let submission = Submission {
+            caller: site.app.gateway().recognise(&feed.token).unwrap(),
+            write: serde_json::from_str(&glucose(patient, 4).to_string()).unwrap(),
+        };
+        assert_eq!(site.submit(submission).unwrap_err().status, 401);
+    }
 }
 
 #[test]

@@ -48,12 +48,16 @@ pub(crate) trait Session: Send {
     /// An unused id above `after`, which is the last one of every lane held.
     fn next_id(&mut self, after: EntryId) -> Result<EntryId>;
     fn insert(&mut self, entries: &[EntryRow]) -> Result<()>;
+    /// Each with its wrapped key.
+    fn insert_scopes(&mut self, scopes: &[(Scope, Vec<u8>)]) -> Result<()>;
     /// Writes the batch and returns once it is durable.
     fn commit(&mut self, batch: Batch<'_>) -> Result<()>;
 
     /// Reads the index. Here and below, `base` is the system head that the transaction started from.
     fn scan(&mut self, base: &Head, scan: &Scan) -> Result<Vec<Pair>>;
     fn prefetch(&mut self, tags: &[Tag]) -> Result<()>;
+    /// Gives each of these entries' rows, followed by its scope's wrapped key, where that saves round trips.
+    fn prefetch_entries(&mut self, ids: &[EntryId], each: &mut EachRow<'_>) -> Result<()>;
     /// Stores the changes that led to `system`, then removes every trace of the sorted pairs in `gone`.
     fn purge(&mut self, base: &Head, system: &mut Head, changes: &Changes, gone: &[Pair]) -> Result<()>;
     /// Empties the index, to be filled by `import` for entries up to `last`.

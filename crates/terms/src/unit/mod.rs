@@ -3,6 +3,16 @@
 mod atoms;
 mod grammar;
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+const RECENT_MAX: usize = 16;
+
+thread_local! {
+    /// Judging one result reads its unit several times, and results share a few units.
+    static RECENT: RefCell<VecDeque<(String, Unit)>> = const { RefCell::new(VecDeque::new()) };
+}
+
 /// A printed unit, understood.
 #[derive(Clone, Debug)]
 pub struct Unit {
@@ -46,7 +56,15 @@ impl Dimension {
 impl Unit {
     /// `None` for anything that is not wholly a unit. `G/L` is 10⁹/L here; [`crate::Test::read_unit`] knows better.
     pub fn parse(printed: &str) -> Option<Self> {
-        grammar::parse(printed)
+        RECENT.with_borrow_mut(|recent| {
+            if let Some((_, unit)) = recent.iter().find(|(text, _)| text == printed) {
+                return Some(unit.clone());
+            }
+            let unit = grammar::parse(printed)?;
+            recent.truncate(RECENT_MAX - 1);
+            recent.push_front((printed.to_owned(), unit.clone()));
+            Some(unit)
+        })
     }
 
     pub fn ucum(&self) -> &str {

@@ -333,6 +333,17 @@ impl Session for Transaction {
         Ok(())
     }
 
+    fn prefetch_entries(&mut self, ids: &[EntryId], each: &mut EachRow<'_>) -> Result<()> {
+        let sql = "SELECT *, (SELECT wrapped FROM scopes WHERE scope = entries.scope) FROM entries WHERE id = ANY ($1)";
+        self.run(sql, &[&Vec::from_iter(ids.iter().copied().map(signed))], each)
+    }
+
+    fn insert_scopes(&mut self, scopes: &[(Scope, Vec<u8>)]) -> Result<()> {
+        let (scopes, keys): (Vec<_>, Vec<_>) = scopes.iter().map(|(scope, key)| (signed(scope.0), key)).unzip();
+        let sql = "INSERT INTO scopes SELECT * FROM unnest($1::bigint[], $2::bytea[])";
+        self.run(sql, &[&scopes, &keys], &mut |_| Ok(()))
+    }
+
     fn insert(&mut self, entries: &[EntryRow]) -> Result<()> {
         self.write(entries, &Changes::new(), &[], &[])
     }

@@ -28,6 +28,8 @@ const SETTINGS_BEFORE_WAL: &str = "PRAGMA page_size = 8192";
 const SETTINGS: &str = "
     PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = 33554432";
+/// 16 MB, so that a large group's pages stay in memory until its commit.
+const WRITER_SETTINGS: &str = "PRAGMA cache_size = -16000";
 const TABLES: &str = "
     CREATE TABLE meta (name BLOB PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
     CREATE TABLE heads (lane INTEGER PRIMARY KEY, head BLOB NOT NULL) STRICT;
@@ -81,7 +83,7 @@ impl Sqlite {
         lock(if access == Access::Write { &self.writers } else { &self.readers })
     }
 
-    fn connect(&self) -> Result<Connection> {
+    fn connect(&self, access: Access) -> Result<Connection> {
         let connection = Connection::open(&self.path)?;
         connection.busy_timeout(PATIENCE)?;
         connection.set_prepared_statement_cache_capacity(64);
@@ -95,6 +97,9 @@ impl Sqlite {
             std::thread::sleep(Duration::from_millis(5));
         }
         connection.execute_batch(SETTINGS)?;
+        if access == Access::Write {
+            connection.execute_batch(WRITER_SETTINGS)?;
+        }
         Ok(connection)
     }
 }
@@ -107,13 +112,14 @@ impl Database for Sqlite {
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
         let earlier = lock(&self.index).clone();
         let idle = self.idle(access).pop();
-        let connection = idle.map_or_else(|| self.connect(), Ok)?;
+        let connection = idle.map_or_else(|| self.connect(access), Ok)?;
         connection.prepare_cached(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })?.execute([])?;
         Ok(Box::new(Transaction { database: self, access, connection: Some(connection), earlier, index: None }))
     }
 
     fn scrub(&self) -> Result<()> {
-        let blocked: bool = self.connect()?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+        let blocked: bool =
+            self.connect(Access::Read)?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
         if blocked { Err(StoreError::NotScrubbed) } else { Ok(()) }
     }
 }
@@ -202,6 +208,18 @@ impl Session for Transaction {
     }
 
     fn prefetch(&mut self, _: &[Tag]) -> Result<()> {
+        Ok(())
+    }
+
+    fn prefetch_entries(&mut self, _: &[EntryId], _: &mut EachRow<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn insert_scopes(&mut self, scopes: &[(Scope, Vec<u8>)]) -> Result<()> {
+        let mut statement = self.connection()?.prepare_cached("INSERT INTO scopes VALUES (?, ?)")?;
+        for (scope, wrapped) in scopes {
+            statement.execute((signed(scope.0), wrapped))?;
+        }
         Ok(())
     }
 

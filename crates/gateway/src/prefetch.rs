@@ -1,0 +1,53 @@
+//! Gets a whole group's patients ready at once. On a remote database, each lookup on its own would be a round trip.
+
+use chartgate_store::{Scope, Tag, Txn};
+
+use crate::Result;
+use crate::patients::scope_of;
+use crate::storage::{Index, Space};
+use crate::work::Cache;
+
+impl Cache {
+    /// Locks these patients together, in order, and fetches what is not cached of them.
+    pub fn lock_patients<'p>(&mut self, txn: &mut Txn, patients: impl IntoIterator<Item = &'p str>) -> Result<()> {
+        let (mut scopes, mut unknown) = (Vec::new(), Vec::new());
+        for patient in patients {
+            match self.scopes.get(patient) {
+                Some(scope) => scopes.push(*scope),
+                None => unknown.push(patient),
+            }
+        }
+        unknown.sort_unstable();
+        unknown.dedup();
+        let identifier = |patient: &&str| Index::new(txn, Scope::SYSTEM).key(Space::Identifiers, &[patient.as_bytes()]);
+        let identifiers = unknown.iter().map(identifier).collect::<Result<Vec<_>>>()?;
+        prefetch(txn, &identifiers)?;
+        let mut absent = Vec::new();
+        for (patient, identifier) in unknown.into_iter().zip(identifiers) {
+            match scope_of(txn, patient)? {
+                Some(scope) => {
+                    self.scopes.insert(patient.to_owned(), scope);
+                    scopes.push(scope);
+                }
+                None => absent.push(identifier),
+            }
+        }
+        // Making a patient takes the system's lock, after which their absence is looked up again.
+        txn.lock(&Vec::from_iter(scopes.iter().copied().chain((!absent.is_empty()).then_some(Scope::SYSTEM))))?;
+        let mut wanted = absent;
+        for scope in scopes {
+            let stamp = txn.stamp(scope)?;
+            if self.profiles.get(&scope).is_none_or(|(cached, _)| *cached != stamp) {
+                wanted.push(Space::Patients.tag(scope, 0, 0));
+            }
+        }
+        prefetch(txn, &wanted)
+    }
+}
+
+/// The tags, and the entries that have them.
+fn prefetch(txn: &mut Txn, tags: &[Tag]) -> Result<()> {
+    txn.prefetch(tags)?;
+    let entries = tags.iter().map(|tag| txn.tagged(*tag)).collect::<Result<Vec<_>, _>>()?;
+    Ok(txn.prefetch_entries(&entries.concat())?)
+}
