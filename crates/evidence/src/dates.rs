@@ -34,6 +34,10 @@ impl PrintedDate {
         }
     }
 
+    pub(crate) fn at(self, time: Option<Time>) -> Self {
+        Self { time, ..self }
+    }
+
     /// The order that this date proves, as `25/03/2024` does.
     pub fn proves(&self) -> Option<DateOrder> {
         match (self.day_first, self.month_first) {

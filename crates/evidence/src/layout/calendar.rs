@@ -36,7 +36,7 @@ impl<'a> Calendar<'a> {
         for (page, lines) in pages {
             for (row, line) in lines.iter().enumerate() {
                 for (at, token) in line.iter().enumerate() {
-                    let Some(mut date) = token.date() else { continue };
+                    let Some(date) = token.date() else { continue };
                     dates.push(date);
                     match label_before(&line[..at]).or_else(|| label_above(token, &lines[..row])) {
                         // Several dates after one label head the columns of a cumulative sheet.
@@ -47,16 +47,6 @@ impl<'a> Calendar<'a> {
                                     .find(|next| next.kind != Kind::Time)
                                     .is_some_and(|next| next.date().is_some() && next.follows_gap()) => {}
                         Some(Sense::Collected) => {
-                            date.time = date.time.or_else(|| {
-                                line[at + 1..]
-                                    .iter()
-                                    .take(3)
-                                    .take_while(|next| {
-                                        !next.is_word() || Meaning::of(next.text()).is(Sense::DateFiller)
-                                    })
-                                    .find(|next| next.kind == Kind::Time)
-                                    .and_then(|time| crate::dates::time_of_day(&line[0].strip.text[time.start..]))
-                            });
                             calendar.collected.push(Stamp { token: *token, date, place: (*page, token.baseline()) });
                         }
                         Some(Sense::Received) => calendar.received = calendar.received.or(Some(date)),

@@ -8,21 +8,22 @@ use super::draft::{Draft, Naming};
 use super::fields::{Fields, Table};
 use super::geometry::{middle, overlap};
 use super::names::{Verdict, judge};
-use super::tokens::{Kind, Token, text_of, wide_cells};
+use super::tokens::{Kind, Token, spanning, text_of, wide_cells};
 
 /// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
 pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32) -> Vec<Draft<'a>> {
     // Beside a table, a lone number is a cell that the table has already refused.
-    if drafts.iter().any(|draft| {
-        draft.reading.column.is_some() || std::ptr::eq(draft.naming.lines[0].strip, draft.reading.value.strip)
-    }) {
+    if drafts
+        .iter()
+        .any(|draft| draft.reading.column.is_some() || draft.naming.lines[0].is_beside(&draft.reading.value))
+    {
         return Vec::new();
     }
     let used = drafts.iter().flat_map(|draft| draft.naming.lines.iter().chain([&draft.reading.value]));
     let used: HashSet<_> = used.map(|token| std::ptr::from_ref(token.strip)).collect();
     let spare = lines.iter().filter(|line| !used.contains(&std::ptr::from_ref(line[0].strip)));
     let cells: Vec<&[Token<'a>]> = spare.flat_map(|line| wide_cells(line)).collect();
-    let whole = |cell: &[Token<'a>], kind| cell[0].through(&cell[cell.len() - 1], kind);
+
     let alone = |cell: &&&[Token<'a>]| {
         cell[0].is_plain_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag())
     };
@@ -34,7 +35,7 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
     }
     let unit_under = |token: &Token<'a>| units.iter().find(|unit| is_under(unit, token)).copied();
     let names: Vec<(Token<'a>, Name)> = (cells.iter().filter(|cell| cell[0].is_word() && cell.len() <= 8))
-        .map(|cell| (whole(cell, Kind::Word), Name::parse(text_of(cell))))
+        .map(|cell| (spanning(cell, Kind::Word), Name::parse(text_of(cell))))
         .filter(|(token, name)| match judge(token.text(), name) {
             Verdict::Test => true,
             verdict => verdict == Verdict::Unknown && unit_under(token).is_some(),
@@ -55,13 +56,11 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
         reading.unit = reading.unit.or_else(|| unit_under(&cell[0])).or_else(|| unit_under(token));
         let fits = reading.unit.is_some_and(|unit| parsed.fits(unit.text()) != Some(false));
         Some(Draft {
-            page,
-            naming: Naming::plain(*token, parsed.clone()),
             text: format!("{} {}", token.text(), text_of(cell)),
             bounds: token.bounds.union(&cell[0].bounds),
-            specimen: parsed.specimen(),
+
             vouched: fits,
-            ..Draft::of(reading)
+            ..Draft::of(page, Naming::new(token.text(), parsed.clone(), vec![*token]), reading)
         })
     };
     pairs.iter().filter_map(draft).collect()
@@ -87,9 +86,10 @@ fn pairs<'a>(
 ) -> Vec<(usize, usize)> {
     let nearest = |cell: &[Token<'a>]| {
         let has_unit = cell.iter().any(Token::is_unit) || unit_under(&cell[0]).is_some();
-        let with_unit = names.iter().enumerate().filter(|(_, (name, _))| {
-            !std::ptr::eq(name.strip, cell[0].strip) && (has_unit || unit_under(name).is_some())
-        });
+        let with_unit = names
+            .iter()
+            .enumerate()
+            .filter(|(_, (name, _))| !name.is_beside(&cell[0]) && (has_unit || unit_under(name).is_some()));
         let distances = with_unit.filter_map(|(at, (name, _))| Some((distance(&cell[0].bounds, name, side)?, at)));
         distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at)
     };

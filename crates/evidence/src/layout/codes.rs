@@ -17,7 +17,7 @@ crate::codes! {
         "The line reads as a result, but it is not in a table that the reader understood.",
         "Look at the row and approve it, or check a claim about it.";
     UNIT_UNEXPECTED = "unit-unexpected", Hold,
-        "The test is not usually given in this unit.",
+        "The test is not usually given in this unit, or the row's unit could not be placed.",
         "Look at the row and approve it, or check a claim about it.";
     VALUE_IMPLAUSIBLE = "value-implausible", Hold,
         "The value makes no sense with its test, unit or range.",

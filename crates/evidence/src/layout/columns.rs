@@ -5,10 +5,10 @@ use chartgate_reader::Rect;
 
 use super::geometry::{Stacks, middle, overlap};
 use super::header::{Column, Header, Role};
-use super::tokens::Token;
+use super::tokens::{Kind, Token, bounds_of, cells, text_of};
 use crate::lines::Rules;
 
-pub(super) struct Columns<'t, 'a> {
+pub(crate) struct Columns<'t, 'a> {
     header: &'t Header<'a>,
     rules: &'t Rules,
     stacks: Stacks,
@@ -16,10 +16,10 @@ pub(super) struct Columns<'t, 'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Place {
-    pub column: usize,
+struct Place {
+    column: usize,
     /// Another column of results would suit the number about as well.
-    pub rival: Option<usize>,
+    rival: Option<usize>,
 }
 
 impl<'t, 'a> Columns<'t, 'a> {
@@ -31,7 +31,10 @@ impl<'t, 'a> Columns<'t, 'a> {
             return None;
         }
         let mut plain = vec![0; stacks.all().len()];
-        for at in numbers().filter(|token| token.is_plain_number()).filter_map(|token| stacks.position(&token.bounds)) {
+        for at in numbers()
+            .filter(|token| token.is_plain_number() && !follows_dash(token))
+            .filter_map(|token| stacks.position(&token.bounds))
+        {
             plain[at] += 1;
         }
         let em = numbers().next().map_or(10.0, Token::em);
@@ -40,26 +43,34 @@ impl<'t, 'a> Columns<'t, 'a> {
         (!columns.are_ragged(lines)).then_some(columns)
     }
 
-    pub fn column(&self, at: usize) -> &'t Column<'a> {
+    /// A cell's column, and another that would suit it about as well.
+    pub fn of_cell(&self, cell: &[Token<'_>]) -> (&'t Column<'a>, Option<&'t Column<'a>>) {
+        let start = cell.iter().find(|token| token.text() == ":" || !(token.is_flag() || token.kind == Kind::Mark));
+        let place = match start.filter(|token| token.is_number()) {
+            Some(number) => self.of_number(number),
+            None => self.nearest(&bounds_of(cell), cell[0].em(), |role| cell_misfit(cell, role)),
+        };
+        (self.column(place.column), place.rival.map(|rival| self.column(rival)))
+    }
+
+    fn column(&self, at: usize) -> &'t Column<'a> {
         &self.header.columns[at]
     }
 
-    pub fn of_number(&self, token: &Token<'_>) -> Place {
+    fn of_number(&self, token: &Token<'_>) -> Place {
         let stacked = self.stacks.position(&token.bounds).map(|at| self.placed[at]);
-        stacked.unwrap_or_else(|| Place {
-            column: self.nearest(&token.bounds, token.em(), |role| misfit(role, true)),
-            rival: None,
-        })
+        stacked.unwrap_or_else(|| self.nearest(&token.bounds, token.em(), |role| misfit(role, true)))
     }
 
     /// The column of a cell that does not start with a number. `misfit` is the cost of each role for it.
-    pub fn nearest(&self, bounds: &Rect, em: f32, misfit: impl Fn(Role) -> f32) -> usize {
+    fn nearest(&self, bounds: &Rect, em: f32, misfit: impl Fn(Role) -> f32) -> Place {
         let among_numbers = self.stacks.position(bounds).map(|at| self.placed[at].column);
         let cost = |at: usize| {
             let distance = self.distance(bounds, at, em);
             misfit(self.column(at).role) + if among_numbers == Some(at) { distance.min(0.2) } else { distance }
         };
-        (0..self.header.columns.len()).min_by(|a, b| cost(*a).total_cmp(&cost(*b))).unwrap_or(0)
+        let costs = (0..self.header.columns.len()).map(|at| (at, cost(at)));
+        Place { column: costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at), rival: None }
     }
 
     /// Nothing for a box under the title; more the farther it is, and much more past another title or a rule.
@@ -135,19 +146,20 @@ impl<'t, 'a> Columns<'t, 'a> {
     /// Two numbers of a line share a stack, or plain numbers keep falling where none belong.
     fn are_ragged(&self, lines: &[&[Token<'a>]]) -> bool {
         let (mut rows, mut astray) = (0, 0);
-        for line in lines
-            .iter()
-            .filter(|line| line[0].start > 0 && line.iter().any(|token| token.is_unit() || token.is_range()))
-        {
+        let is_row =
+            |line: &&&[Token<'a>]| line[0].start > 0 && line.iter().any(|token| token.is_unit() || token.is_range());
+        for line in lines.iter().filter(is_row) {
             let numbers: Vec<_> = leading_numbers(line).collect();
-            let Some(first) = numbers.iter().find(|token| token.is_plain_number()) else { continue };
+            let plain = numbers.iter().filter(|token| token.is_plain_number() && !follows_dash(token));
+            let roles: Vec<Role> = plain.map(|token| self.column(self.of_number(token).column).role).collect();
             let stack = |token: &Token<'_>| self.stacks.position(&token.bounds);
-            let collide = numbers
-                .windows(2)
-                .any(|pair| stack(pair[0]) == stack(pair[1]) || self.share_dated_column(pair[0], pair[1]));
-            let role = self.column(self.of_number(first).column).role;
-            rows += 1;
-            astray += usize::from(collide || matches!(role, Role::Name | Role::Unit | Role::Range | Role::Flag));
+            let collide =
+                |pair: &[&Token<'a>]| stack(pair[0]) == stack(pair[1]) || self.share_dated_column(pair[0], pair[1]);
+            let misplaced = roles.iter().any(|role| matches!(role, Role::Name | Role::Unit | Role::Range | Role::Flag));
+            rows += usize::from(!roles.is_empty());
+            astray += usize::from(
+                numbers.windows(2).any(collide) || (misplaced && !roles.iter().any(|role| role.holds_results())),
+            );
         }
         astray >= 2 && astray * 3 > rows
     }
@@ -158,10 +170,15 @@ const STACKS_MAX: usize = 200;
 
 /// The first number of each cell, where only signs stand before it.
 pub(super) fn leading_numbers<'t, 'a>(fields: &'t [Token<'a>]) -> impl Iterator<Item = &'t Token<'a>> {
-    super::tokens::cells(fields).filter_map(|cell| {
-        let is_sign = |token: &&Token<'_>| token.is_flag() || token.kind == super::tokens::Kind::Mark;
+    cells(fields).filter_map(|cell| {
+        let is_sign = |token: &&Token<'_>| token.is_flag() || token.kind == Kind::Mark;
         cell.iter().find(|token| !is_sign(token)).filter(|token| token.is_number())
     })
+}
+
+/// `- 0.5` is an upper limit as often as a low result.
+fn follows_dash(number: &Token<'_>) -> bool {
+    number.strip.text[..number.start].strip_suffix(' ').is_some_and(|before| before.ends_with(['-', '–']))
 }
 
 fn weight(count: usize) -> f32 {
@@ -188,5 +205,29 @@ fn misfit(role: Role, plain: bool) -> f32 {
         }
         Role::Code | Role::Other | Role::Unknown => 1.5,
         _ => 4.5,
+    }
+}
+
+/// How badly a cell that does not start with a number suits a column.
+fn cell_misfit(cell: &[Token<'_>], role: Role) -> f32 {
+    let first = cell.iter().find(|token| token.kind != Kind::Mark).unwrap_or(&cell[0]);
+    let ranged = cell.iter().any(|token| token.is_range() || token.is_number());
+    match (first.kind, role) {
+        (Kind::Date(_), Role::Date | Role::Collected | Role::OtherDate | Role::Previous) => 0.0,
+        (Kind::Date(_), _) => 2.0,
+        (Kind::Unit, Role::Unit) => 0.0,
+        (Kind::Unit, Role::Value | Role::Previous | Role::Name | Role::Unknown) => 1.0,
+        (Kind::Unit, Role::Range) if !ranged => 3.0,
+        (Kind::Unit, _) => 5.0,
+        (_, Role::Range) if ranged => 0.0,
+        (_, Role::Low | Role::High | Role::Value) if ranged => 1.0,
+        _ if ranged => 2.0,
+        (_, Role::Flag) if first.is_flag() => 0.0,
+        (Kind::Sign, Role::Value | Role::Name | Role::Unknown) => 0.5,
+        (Kind::Sign, Role::Unit | Role::Range | Role::Low | Role::High) if first.is_dash() => 0.2,
+        (Kind::Sign, Role::Unit | Role::Range | Role::Low | Role::High) => 3.0,
+        (_, Role::Unit) if first.is_flag() || first.is_word_result() => 2.0,
+        (_, Role::Unit) if !text_of(cell).contains('/') => 1.6,
+        _ => 0.3,
     }
 }

@@ -5,6 +5,7 @@ use chartgate_terms::{Name, Specimen};
 
 use super::fields::Reading;
 use super::tokens::Token;
+use super::wrapping::split_unit;
 use crate::Finding;
 
 pub(super) struct Draft<'a> {
@@ -23,6 +24,10 @@ pub(super) struct Draft<'a> {
     pub bounds: Rect,
     pub findings: Vec<Finding>,
     pub vouched: bool,
+    /// The rest of a unit that wrapped.
+    pub unit_tail: Option<Token<'a>>,
+    /// What looks like a unit on the row, where the value was given none.
+    pub spare_unit: Option<Token<'a>>,
 }
 
 #[derive(Clone)]
@@ -39,29 +44,39 @@ pub(super) struct Naming<'a> {
 }
 
 impl<'a> Draft<'a> {
-    /// A draft with nothing but its value.
-    pub fn of(reading: Reading<'a>) -> Self {
+    /// A draft with nothing but its name and value.
+    pub fn of(page: u32, naming: Naming<'a>, reading: Reading<'a>) -> Self {
         Self {
-            page: 0,
-            naming: Naming::plain(reading.value, Name::default()),
+            page,
+            specimen: naming.parsed.specimen(),
+            naming,
             range: Vec::new(),
             date: None,
             series: Vec::new(),
             section: None,
-            specimen: None,
+
             text: String::new(),
             bounds: reading.value.bounds,
             findings: Vec::new(),
             vouched: false,
+            unit_tail: None,
+            spare_unit: None,
             reading,
         }
     }
 }
 
 impl<'a> Naming<'a> {
-    pub fn plain(name: Token<'a>, parsed: Name) -> Self {
-        let (analyte, unit) = super::wrapping::split_unit(name.text())
-            .map_or((name.text(), None), |(name, unit)| (name, Some(unit.to_owned())));
-        Self { analyte: analyte.to_owned(), parsed, other_names: Vec::new(), short_name: None, unit, lines: vec![name] }
+    /// `name` may end in its unit.
+    pub fn new(name: &str, parsed: Name, lines: Vec<Token<'a>>) -> Self {
+        let (analyte, unit) = split_unit(name).unzip();
+        Self {
+            analyte: analyte.unwrap_or(name).to_owned(),
+            parsed,
+            other_names: unit.map(|_| name.to_owned()).into_iter().collect(),
+            short_name: None,
+            unit: unit.map(str::to_owned),
+            lines,
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Pages of words to result rows.
 //!
 //! Lines become typed `tokens`; a page's lines are divided into `regions`, each under its `header`; `columns` and
-//! `fields` give each token its role; `entries` gathers wrapped lines; `vetting` tells results from other numbers;
+//! `fields` give each token its role; `entries` gathers wrapped lines; `table` tells results from other numbers;
 //! and `rows` applies the document's number format and dates.
 
 mod calendar;
@@ -21,11 +21,12 @@ mod ranges;
 mod regions;
 mod repeats;
 mod rows;
+mod scan;
 mod strip;
 mod table;
 mod tokens;
 mod transposed;
-mod vetting;
+
 mod wrapping;
 
 use chartgate_reader::{Document, Page};
@@ -36,7 +37,7 @@ use self::header::Header;
 
 use self::strip::Strip;
 use self::table::{Flow, Found};
-use self::tokens::{Token, bounds_of, tokens};
+use self::tokens::{Token, bounds_of, printed, tokens};
 use crate::lines::{Line, Rules, lines};
 use crate::{Answers, Finding, PageText, Report, Row, TextLine, UnreadLine};
 
@@ -94,7 +95,7 @@ impl<'a> Reader<'a> {
         let rules = Rules::of(page);
         let mut found = Found::default();
         let (mut from, mut at) = (0, 0);
-        (self.flow.outline.in_notes, self.flow.outline.earlier) = (false, None);
+        self.flow.outline.start_page();
         while at <= lines.len() {
             let sheet = (at < lines.len()).then(|| transposed::read(lines, at, from, page.number, &rules));
             let Some((taken, drafts)) = sheet.unwrap_or(Some((at..at + 1, Vec::new()))) else {
@@ -108,11 +109,12 @@ impl<'a> Reader<'a> {
             (from, at) = (taken.end, taken.end);
         }
         let cards = cards::read(lines, &found.drafts, page.number);
-        found.unread.retain(|line| !cards.iter().any(|card| std::ptr::eq(card.reading.value.strip, line[0].strip)));
+        found.unread.retain(|line| !cards.iter().any(|card| card.reading.value.is_beside(&line[0])));
         self.drafts.extend(found.drafts.into_iter().chain(cards));
-        self.unread.extend(found.unread.into_iter().map(|line| {
-            let bounds = bounds_of(line);
-            UnreadLine { page: page.number, text: line[0].strip.printed(bounds.left, bounds.right), bounds }
+        self.unread.extend(found.unread.into_iter().map(|line| UnreadLine {
+            page: page.number,
+            text: printed(line),
+            bounds: bounds_of(line),
         }));
     }
 }

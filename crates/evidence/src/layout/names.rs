@@ -2,15 +2,16 @@
 
 use chartgate_terms::{Name, is_test_name};
 
+use super::columns::leading_numbers;
 use super::geometry::overlap;
 use super::header::{Header, Role};
-use super::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of};
+use super::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of, word_count};
 use super::wrapping::{is_latin, without_unit};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 /// A line of a table, divided.
 #[derive(Clone, Copy)]
-pub(super) struct Parts<'t, 'a> {
+pub(crate) struct Parts<'t, 'a> {
     /// A flag, a date or a code before the name.
     pub lead: &'t [Token<'a>],
     pub name: &'t [Token<'a>],
@@ -22,7 +23,7 @@ impl<'t, 'a> Parts<'t, 'a> {
         let (lead, rest) = line.split_at(name_start(line, header));
         let cell = cells(rest).next().unwrap_or_default();
         if !is_text(cell) || header.is_some_and(|header| beyond_names(cell, header)) {
-            return Self { lead: &[], name: &[], fields: line };
+            return Self::nameless(line);
         }
         let mut end = end_in(cell, &rest[cell.len()..]);
         while let Some(next) =
@@ -31,6 +32,19 @@ impl<'t, 'a> Parts<'t, 'a> {
             end += end_in(next, &rest[end + next.len()..]);
         }
         Self { lead, name: &rest[..end], fields: &rest[end..] }
+    }
+
+    pub fn nameless(fields: &'t [Token<'a>]) -> Self {
+        Self { lead: &[], name: &[], fields }
+    }
+
+    /// Whether its numbers should shape the table's columns.
+    pub fn could_be_row(&self) -> bool {
+        let name = text_of(self.name);
+        leading_numbers(self.fields).next().is_some()
+            && self.fields[0].follows_gap()
+            && word_count(self.fields) <= 8
+            && (name.is_empty() || judge(name, &Name::default()) == Verdict::Unknown || is_test_name(name))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::lexicon::{self, Meaning, Sense, mentioned};
 use crate::{Comparator, DecimalMark};
 
 #[derive(Clone)]
-pub(super) struct Band<'a> {
+pub(crate) struct Band<'a> {
     pub low: Option<Numeral<'a>>,
     pub high: Option<Numeral<'a>>,
     pub unit: Option<Token<'a>>,
@@ -16,7 +16,7 @@ pub(super) struct Band<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Label {
+pub(crate) enum Label {
     None,
     /// `Desirable`, `Optimal`.
     Normal,
@@ -47,14 +47,14 @@ pub(super) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
     let mut label = Label::None;
     let mut at = 0;
     while let Some(token) = tokens.get(at) {
-        let same_line = at > 0 && std::ptr::eq(tokens[at - 1].strip, token.strip);
+        let same_line = at > 0 && tokens[at - 1].is_beside(&token);
         let Some((length, low, high)) = limits(&tokens[at..]) else {
-            let trails = bands.last_mut().filter(|band| std::ptr::eq(band.last.strip, token.strip));
+            let trails = bands.last_mut().filter(|band| band.last.is_beside(&token));
             let leads = || {
                 tokens[at..]
                     .iter()
                     .take(12)
-                    .take_while(|later| std::ptr::eq(later.strip, token.strip))
+                    .take_while(|later| later.is_beside(&token))
                     .any(|later| later.is_range() || later.is_number())
             };
             match trails {
@@ -108,6 +108,13 @@ fn limits<'a>(tokens: &[Token<'a>]) -> Option<(usize, Option<Numeral<'a>>, Optio
         {
             Some((3 + unit_first, Some(low), Some(*high)))
         }
+        // `- 0.5` and `60 -` leave the other limit open.
+        (Kind::Sign, [high, ..])
+            if tokens[0].is_dash() && tokens[0].opens && high.is_plain_number() && high.is_beside(&tokens[0]) =>
+        {
+            Some((2, None, high.numeral()))
+        }
+        (Kind::Number(None, low), [dash]) if dash.is_dash() => Some((2, Some(low), None)),
         (Kind::Number(Some(Comparator::Below | Comparator::AtMost), high), _) => Some((1, None, Some(high))),
         (Kind::Number(Some(_), low), _) => Some((1, Some(low), None)),
         _ => None,

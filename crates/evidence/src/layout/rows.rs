@@ -37,7 +37,10 @@ pub(super) fn row(
         other_names: naming.other_names.clone(),
         section: draft.section.clone(),
         value: reading.value.text().replace('\t', " "),
-        unit: reading.unit.map(|unit| unit.text().replace('\t', " ")).or_else(|| naming.unit.clone()),
+        unit: reading
+            .unit
+            .map(|unit| unit.text().replace('\t', " ") + draft.unit_tail.as_ref().map_or("", Token::text))
+            .or_else(|| naming.unit.clone()),
         ref_low: own.and_then(|band| limit(band.low)),
         ref_high: own.and_then(|band| limit(band.high)),
         ref_text: (!range.is_empty()).then(|| spelled(&range)),
@@ -98,9 +101,7 @@ fn agreed<'a>(numerals: impl Iterator<Item = Numeral<'a>>) -> Option<DecimalMark
 fn range_tokens<'a>(draft: &Draft<'a>) -> Vec<Token<'a>> {
     match &draft.reading.bands[..] {
         [only] if draft.range.iter().any(|token| token.is_unit()) || ranges::bands(&draft.range).len() > 1 => {
-            let is = |token: &Token<'a>, other: &Token<'a>| {
-                token.start == other.start && std::ptr::eq(token.strip, other.strip)
-            };
+            let is = |token: &Token<'a>, other: &Token<'a>| token.start == other.start && token.is_beside(&other);
             let from = draft.range.iter().position(|token| is(token, &only.first)).unwrap_or(0);
             let to = draft.range.iter().position(|token| is(token, &only.last)).unwrap_or(from);
             draft.range.get(from..=to).unwrap_or_default().to_vec()
@@ -116,7 +117,7 @@ fn range_tokens<'a>(draft: &Draft<'a>) -> Vec<Token<'a>> {
 fn spelled(tokens: &[Token<'_>]) -> String {
     let mut text = String::new();
     for (at, token) in tokens.iter().enumerate() {
-        if at > 0 && (tokens[at - 1].end != token.start || !std::ptr::eq(tokens[at - 1].strip, token.strip)) {
+        if at > 0 && (tokens[at - 1].end != token.start || !tokens[at - 1].is_beside(&token)) {
             text.push(' ');
         }
         text.push_str(&token.text().replace('\t', " "));
@@ -162,9 +163,7 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>) {
     let is_low = value.zip(low).is_some_and(|(value, low)| value <= low);
     if flag.is_dash() && !is_low {
         let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
-        let before = std::ptr::eq(flag.strip, printed.strip)
-            && flag.end + 1 == printed.start
-            && flag.text().chars().count() == 1;
+        let before = flag.is_beside(&printed) && flag.end + 1 == printed.start && flag.text().chars().count() == 1;
         let may_be_negative = low.is_some()
             || draft
                 .naming
@@ -252,6 +251,10 @@ fn unconfirmed(row: &Row, draft: &Draft<'_>, mark: Option<DecimalMark>) -> Vec<F
     let mut findings = Vec::new();
     if !draft.vouched {
         findings.push(LAYOUT_UNCLEAR.says(format!("\"{}\" stands outside the report's tables", row.text)));
+    }
+    if let Some(spare) = draft.spare_unit.filter(|_| unit.is_none() && number.is_some()) {
+        let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);
+        findings.push(UNIT_UNEXPECTED.says(message).on("unit"));
     }
     // A row whose own range suits its value explains an unusual unit.
     let distance = number

@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use chartgate_reader::{Doubt, Rect, Script, Word};
 
+use super::wrapping::is_unclosed;
 use crate::lines::Line;
 
 /// Between cells. Dotted leaders and drawn bars count as one.
 pub(super) const BREAK: char = '\t';
 
 /// A line without its footnote marks and leaders, and with raised exponents written `^9`.
-pub(super) struct Strip<'a> {
+pub(crate) struct Strip<'a> {
     pub text: String,
     pub line: &'a Line<'a>,
     pieces: Vec<Piece<'a>>,
@@ -53,9 +54,7 @@ impl<'a> Strip<'a> {
                 }
                 let marked = notes.iter().find_map(|mark| word.text.strip_suffix(mark));
                 let bare = marked.filter(|bare| {
-                    bare.ends_with(|c: char| c.is_ascii_digit())
-                        && !bare.contains('(')
-                        && strip.text.matches('(').count() <= strip.text.matches(')').count()
+                    bare.ends_with(|c: char| c.is_ascii_digit()) && !bare.contains('(') && !is_unclosed(&strip.text)
                 });
                 strip.push(word, bare.map_or(word.text.len(), str::len));
             }

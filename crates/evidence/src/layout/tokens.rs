@@ -3,16 +3,19 @@
 use std::ops::Range;
 
 use chartgate_reader::{Rect, Word};
-use chartgate_terms::{Flag, Unit, is_test_name, word_result};
 
 use super::numerals::Numeral;
+use super::scan;
 use super::strip::{BREAK, Strip};
 use crate::Comparator;
-use crate::dates::{PrintedDate, find_dates};
+use crate::dates::{PrintedDate, find_dates, time_of_day};
 use crate::lexicon::{Meaning, Sense, leading};
 
+/// A longer line is no row, and the work on a row grows faster than its length.
+const LINE_BYTES_MAX: usize = 1000;
+
 #[derive(Clone, Copy)]
-pub(super) struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub kind: Kind<'a>,
     pub strip: &'a Strip<'a>,
     pub start: usize,
@@ -24,7 +27,7 @@ pub(super) struct Token<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind<'a> {
+pub(crate) enum Kind<'a> {
     Word,
     Number(Option<Comparator>, Numeral<'a>),
     Range(Numeral<'a>, Numeral<'a>),
@@ -42,7 +45,7 @@ pub(super) enum Kind<'a> {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Phrase {
+pub(crate) struct Phrase {
     pub result: bool,
     pub flag: bool,
     /// It says that there is no result, as `Pending` does.
@@ -58,7 +61,7 @@ impl<'a> Token<'a> {
         self.start..self.end
     }
 
-    pub fn word(&self) -> Option<&'a Word> {
+    fn word(&self) -> Option<&'a Word> {
         self.strip.words(&self.at()).next()
     }
 
@@ -117,9 +120,40 @@ impl<'a> Token<'a> {
         if let Kind::Date(date) = self.kind { Some(date) } else { None }
     }
 
-    /// One token from this one's start to the end of `last`.
-    pub fn through(&self, last: &Self, kind: Kind<'a>) -> Self {
-        Self { kind, end: last.end, bounds: self.bounds.union(&last.bounds), ..*self }
+    /// A number with a comparator.
+    pub fn is_bound(&self) -> bool {
+        matches!(self.kind, Kind::Number(Some(_), _))
+    }
+
+    /// It can be a reference range.
+    pub fn is_limit(&self) -> bool {
+        self.is_range() || self.is_bound()
+    }
+
+    pub fn is_whole_number(&self) -> bool {
+        matches!(self.kind, Kind::Number(None, numeral) if numeral.is_whole())
+    }
+
+    pub fn numeral(&self) -> Option<Numeral<'a>> {
+        if let Kind::Number(_, numeral) = self.kind { Some(numeral) } else { None }
+    }
+
+    pub fn means(&self, sense: Sense) -> bool {
+        Meaning::of(self.text()).is(sense)
+    }
+
+    /// They are on one line.
+    pub fn is_beside(&self, other: &Token<'_>) -> bool {
+        std::ptr::eq(self.strip.line, other.strip.line)
+    }
+
+    pub fn is_bold(&self) -> bool {
+        self.word().is_some_and(|word| word.bold)
+    }
+
+    /// They have one size and weight.
+    pub fn looks_like(&self, other: &Token<'_>) -> bool {
+        (self.em() - other.em()).abs() < 0.06 * self.em() && self.is_bold() == other.is_bold()
     }
 }
 
@@ -129,6 +163,25 @@ pub(super) fn text_of<'a>(tokens: &[Token<'a>]) -> &'a str {
         (Some(first), Some(last)) => &first.strip.text[first.start..last.end],
         _ => "",
     }
+}
+
+/// One token from the first of some to the last.
+pub(super) fn spanning<'a>(tokens: &[Token<'a>], kind: Kind<'a>) -> Token<'a> {
+    Token { kind, end: tokens[tokens.len() - 1].end, bounds: bounds_of(tokens), ..tokens[0] }
+}
+
+/// The page's own words for some tokens, footnote marks and leaders included.
+pub(super) fn printed(tokens: &[Token<'_>]) -> String {
+    let bounds = bounds_of(tokens);
+    tokens.first().map(|first| first.strip.printed(bounds.left, bounds.right)).unwrap_or_default()
+}
+
+pub(super) fn word_count(tokens: &[Token<'_>]) -> usize {
+    tokens.iter().filter(|token| token.is_word()).count()
+}
+
+pub(super) fn has_limits(tokens: &[Token<'_>]) -> bool {
+    tokens.iter().any(Token::is_limit)
 }
 
 pub(super) fn bounds_of(tokens: &[Token<'_>]) -> Rect {
@@ -151,7 +204,7 @@ pub(super) fn phrase(tokens: &[Token<'_>], senses: &[Sense]) -> Option<(usize, M
 }
 
 pub(super) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
-    let text = strip.text.as_str();
+    let text = if strip.text.len() > LINE_BYTES_MAX { "" } else { strip.text.as_str() };
     let mut dates = dates(text).peekable();
     let mut tokens: Vec<Token<'a>> = Vec::new();
     let (mut start, mut opens, mut depth, mut numbered) = (0, true, 0_u32, false);
@@ -165,7 +218,7 @@ pub(super) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
         let limit = dates.peek().map_or(text.len(), |(at, _)| at.start);
         let (length, kind) = match dates.peek() {
             Some((at, date)) if at.start == start => (at.len(), Kind::Date(*date)),
-            _ => next(&text[start..limit], opens, numbered),
+            _ => scan::next(&text[start..limit], opens, numbered),
         };
         let end = start + length;
         // `1.01)` may be 1.0 with a footnote.
@@ -185,242 +238,16 @@ pub(super) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
     tokens
 }
 
-/// The dates in each cell, with their places in the line.
+/// The dates in each cell, with their places in the line. A date's time may be the next cell.
 fn dates(text: &str) -> impl Iterator<Item = (Range<usize>, PrintedDate)> {
     let mut next = 0;
     text.split(BREAK).flat_map(move |cell| {
         let start = next;
         next += cell.len() + 1;
-        find_dates(cell).into_iter().map(move |(at, date)| (start + at.start..start + at.end, date))
-    })
-}
-
-const UNIT_WORDS_MAX: usize = 4;
-const PHRASE_WORDS_MAX: usize = 4;
-
-/// The length and kind of the token that starts `text`.
-fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>) {
-    let word = &text[..word_length(text)];
-    if let Some(mark) = text.chars().next().filter(|_| word.is_empty()) {
-        return (mark.len_utf8(), Kind::Mark);
-    }
-    let lettered = word.starts_with(char::is_alphabetic);
-    // Magnesium is not milligrams, nor potassium thousands.
-    let symbol = word.len() <= 3 && word.starts_with(char::is_uppercase) && !numbered && opens && is_test_name(word);
-    if let Some(length) = factor(text).filter(|_| numbered) {
-        return (length, Kind::Unit);
-    }
-    let found = match () {
-        () if symbol => None,
-        () if lettered => sign(word).or_else(|| bound(text)).or_else(|| unit(text)).or_else(|| words(text)),
-        () => (power_unit(text, numbered).or_else(|| graded(text)).or_else(|| time(word)))
-            .or_else(|| range(text))
-            .or_else(|| bound(text))
-            .or_else(|| number(text, opens).map(|numeral| (numeral.0.len(), Kind::Number(None, numeral))))
-            .or_else(|| sign(word))
-            .or_else(|| glued_sign(text))
-            .or_else(|| unit(text).filter(|_| !word.starts_with(|c: char| c.is_ascii_digit())))
-            .or_else(|| word_result(word).map(|_| (word.len(), Kind::Graded))),
-    };
-    found.unwrap_or((word.len(), if word.contains(char::is_alphanumeric) { Kind::Word } else { Kind::Mark }))
-}
-
-/// Up to the next space or punctuation. A comparator starts a word, and `Urea:Creatinine` is one.
-fn word_length(text: &str) -> usize {
-    let mut previous = ' ';
-    let ends = |&(at, c): &(usize, char)| {
-        let next = text[at + c.len_utf8()..].chars().next().unwrap_or(' ');
-        let ends = match c {
-            ' ' | BREAK | '(' | ')' | '[' | ']' | ';' => true,
-            ':' => !(previous.is_alphabetic() && next.is_alphabetic()) && !(previous.is_numeric() && next.is_numeric()),
-            ',' => !next.is_ascii_digit() || previous.is_alphabetic(),
-            '=' => !matches!(previous, '<' | '>' | '/') && !matches!(next, '<' | '>'),
-            '<' | '>' | '≤' | '≥' => previous.is_alphanumeric() || matches!(previous, '.' | '%'),
-            _ => false,
-        };
-        previous = c;
-        ends
-    };
-    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
-}
-
-/// Where each of the first few words of a cell ends.
-fn word_ends(text: &str, most: usize) -> Vec<usize> {
-    let mut ends = Vec::with_capacity(most);
-    let mut from = 0;
-    while ends.len() < most && word_length(&text[from..]) > 0 {
-        let end = from + word_length(&text[from..]);
-        ends.push(end);
-        if !text[end..].starts_with(' ') {
-            break;
-        }
-        from = end + 1;
-    }
-    ends
-}
-
-fn number(text: &str, opens: bool) -> Option<Numeral<'_>> {
-    let close = Numeral::scan(text, false)?;
-    // `4 500` is one number at the start of a cell or before `/mm3`; `139 135 - 145` is a value and a range.
-    let grouped = Numeral::scan(text, true).filter(|spaced| {
-        let rest = text[spaced.0.len()..].trim_start_matches(' ');
-        spaced.0.len() > close.0.len()
-            && (spaced.0.contains(" 0") || rest.starts_with('/') || (opens && spaced.0.len() <= 10))
-            && upper_limit(&text[spaced.0.len()..]).is_none()
-    });
-    let numeral = grouped.unwrap_or(close);
-    ends_well(&text[numeral.0.len()..]).then_some(numeral)
-}
-
-/// Whether what touches a number leaves it one: a unit or a flag does, the `-OH` of `25-OH` does not.
-fn ends_well(rest: &str) -> bool {
-    let word = &rest[..word_length(rest)];
-    word.is_empty()
-        || word.chars().all(|c| matches!(c, '.' | '°' | '†' | '‡' | '§' | '¹' | '²' | '³' | '⁰'..='⁹' | '⁽' | '⁾'))
-        || (word != "-" && sign(word).is_some())
-        || (!word.starts_with('-') && !word.starts_with(|c: char| c.is_ascii_digit()) && unit(rest).is_some())
-}
-
-/// After a dash or `to`: how far the upper limit ends, and the limit.
-fn upper_limit(text: &str) -> Option<(usize, Numeral<'_>)> {
-    let rest = text.trim_start_matches(' ');
-    let link = rest.len() - rest.trim_start_matches(char::is_alphabetic).len();
-    let after = match rest.strip_prefix(['-', '–', '—', '~', '÷']).or_else(|| rest.strip_prefix("..")) {
-        Some(after) => after,
-        None if link > 0 && Meaning::of(&rest[..link]).is(Sense::To) => &rest[link..],
-        None => return None,
-    };
-
-    let after = after.trim_start_matches([' ', '<', '≤']);
-    let high = number(after, true)?;
-    Some((text.len() - after.len() + high.0.len(), high))
-}
-
-fn range(text: &str) -> Option<(usize, Kind<'_>)> {
-    [true, false].into_iter().find_map(|spaces| {
-        let low = Numeral::scan(text, spaces)?;
-        let (length, high) = upper_limit(&text[low.0.len()..])?;
-        low.can_precede(high).then_some((low.0.len() + length, Kind::Range(low, high)))
-    })
-}
-
-/// A number after a comparator, in signs or in words.
-fn bound(text: &str) -> Option<(usize, Kind<'_>)> {
-    let signs = [("< =", Comparator::AtMost), ("=<", Comparator::AtMost), ("</=", Comparator::AtMost)]
-        .into_iter()
-        .chain([("> =", Comparator::AtLeast), ("=>", Comparator::AtLeast), (">/=", Comparator::AtLeast)])
-        .find_map(|(sign, comparator)| Some((Some(comparator), text.strip_prefix(sign)?)));
-    let (comparator, rest) = match signs.unwrap_or_else(|| Comparator::split(text)) {
-        (Some(comparator), rest) => or_equal(comparator, rest.trim_start()),
-        (None, _) => worded_comparator(text)?,
-    };
-    let numeral = number(rest, true)?;
-    Some((text.len() - rest.len() + numeral.0.len(), Kind::Number(Some(comparator), numeral)))
-}
-
-/// The rest of `> OR = 60`.
-fn or_equal(comparator: Comparator, rest: &str) -> (Comparator, &str) {
-    let after = rest.trim_start_matches(char::is_alphabetic);
-    match after.trim_start().strip_prefix('=').filter(|_| rest.len() - after.len() <= 4) {
-        Some(after) if comparator == Comparator::Below => (Comparator::AtMost, after.trim_start()),
-        Some(after) if comparator == Comparator::Above => (Comparator::AtLeast, after.trim_start()),
-        _ => (comparator, rest),
-    }
-}
-
-fn worded_comparator(text: &str) -> Option<(Comparator, &str)> {
-    let senses = [Sense::AtMost, Sense::AtLeast, Sense::Below, Sense::Above];
-    let spaced = || text.split(' ').take_while(|word| !word.contains(|c: char| c == BREAK || c.is_ascii_digit()));
-    let (count, meaning) = leading(spaced(), &senses)?;
-    let rest = text.get(spaced().take(count).map(|word| word.len() + 1).sum::<usize>()..)?;
-    let comparators = [Comparator::AtMost, Comparator::AtLeast, Comparator::Below, Comparator::Above];
-    Some((comparators[senses.iter().position(|sense| meaning.is(*sense))?], rest))
-}
-
-/// `x 10^5 IU/mL`: a power of ten that multiplies the value belongs to its unit.
-fn factor(text: &str) -> Option<usize> {
-    let power = text.strip_prefix(['x', 'X', '×', '·'])?.trim_start_matches(' ');
-    let end = text.len() - power.len() + word_length(power);
-    if !power.starts_with("10") || text[..end].contains('/') {
-        return None;
-    }
-    let rest = text[end..].trim_start();
-    Some(
-        unit(text)
-            .map(|(length, _)| length)
-            .or(unit(rest).map(|(length, _)| text.len() - rest.len() + length))
-            .unwrap_or(end),
-    )
-}
-
-/// `10^9/L` and its like, which start as a number does.
-fn power_unit(text: &str, numbered: bool) -> Option<(usize, Kind<'_>)> {
-    let rest = text.strip_prefix("10").or_else(|| text.strip_prefix("1.000"))?;
-    let marked = rest.trim_start_matches(' ').starts_with(['^', '*', 'E', 'e', '³', '⁶', '⁹', '¹']);
-    let flattened =
-        ["3/", "6/", "9/", "12/", "00/", "/"].iter().any(|power| rest.trim_start_matches(' ').starts_with(power));
-    let per_thousand = rest.starts_with('/') == text.starts_with("1.000");
-    let found = unit(text).or_else(|| Some((word_length(text), Kind::Unit)).filter(|_| !rest.starts_with(' ')));
-    found.filter(|(length, _)| text[..*length].contains('/') && (marked || (numbered && flattened && per_thousand)))
-}
-
-fn unit(text: &str) -> Option<(usize, Kind<'_>)> {
-    let mut ends = word_ends(text, UNIT_WORDS_MAX).into_iter().rev();
-    let is_unit =
-        |text: &str| (text.len() <= 12 || text.contains('/') || text.contains(" per ")) && Unit::parse(text).is_some();
-    ends.find(|end| is_unit(&text[..*end])).map(|end| (end, Kind::Unit))
-}
-
-fn graded(text: &str) -> Option<(usize, Kind<'_>)> {
-    let rest = Comparator::split(text).1;
-    let word = &rest[..word_length(rest)];
-    let digits = |part: &str| (1..=5).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
-    let found = matches!(word, "1+" | "2+" | "3+" | "4+")
-        || word.split_once(['E', 'e']).is_some_and(|(number, power)| {
-            Numeral::scan(number, false).is_some_and(|numeral| numeral.0 == number)
-                && digits(power.trim_start_matches(['+', '-']))
+        let beside = text.get(next..).and_then(|rest| rest.split(BREAK).next()).filter(|beside| beside.len() <= 11);
+        find_dates(cell).into_iter().map(move |(at, date)| {
+            let time = date.time.or_else(|| time_of_day(beside.filter(|_| at.end == cell.len())?));
+            (start + at.start..start + at.end, date.at(time))
         })
-        || word.strip_prefix("1:").is_some_and(digits)
-        || word.split_once('/').is_some_and(|(a, b)| digits(a) && digits(b));
-    found.then_some((text.len() - rest.len() + word.len(), Kind::Graded))
-}
-
-fn time(word: &str) -> Option<(usize, Kind<'static>)> {
-    let (hour, rest) = word.split_once([':', 'h'])?;
-    let minutes = rest.bytes().take_while(u8::is_ascii_digit).count();
-    (minutes == 2 && hour.len() <= 2 && hour.parse::<u8>().is_ok_and(|hour| hour < 24))
-        .then_some((word.len(), Kind::Time))
-}
-
-const SIGNS: [char; 18] = ['*', '!', '+', '-', '–', '#', '↑', '↓', '▲', '▼', '△', '▽', '⬆', '⬇', '⇑', '⇓', '↗', '↘'];
-
-fn sign(word: &str) -> Option<(usize, Kind<'static>)> {
-    let initials = word.trim_matches(SIGNS);
-    let known = matches!(initials, "" | "H" | "L" | "HH" | "LL" | "N" | "A" | "AA" | "HI" | "LO");
-    (known && !word.is_empty() && word.chars().count() <= 5).then_some((word.len(), Kind::Sign))
-}
-
-/// The `*` of `*5.9`.
-fn glued_sign(text: &str) -> Option<(usize, Kind<'static>)> {
-    let rest = text.trim_start_matches(|c| SIGNS.contains(&c) && !matches!(c, '+' | '-' | '–' | '#'));
-    (rest.len() < text.len() && number(Comparator::split(rest).1, false).is_some())
-        .then_some((text.len() - rest.len(), Kind::Sign))
-}
-
-fn words(text: &str) -> Option<(usize, Kind<'static>)> {
-    word_ends(text, PHRASE_WORDS_MAX).into_iter().rev().find_map(|end| {
-        let words = &text[..end];
-        if words.chars().nth(1).is_none()
-            || !words.ends_with(|c: char| c.is_alphabetic() || matches!(c, '.' | '*' | '!'))
-        {
-            return None;
-        }
-        let meaning = Meaning::of(words);
-        let phrase = Phrase {
-            result: meaning.is(Sense::WordResult) || word_result(words).is_some(),
-            flag: meaning.is(Sense::Flag) || Flag::parse(words).is_some(),
-            missing: meaning.is(Sense::NoResult) && words != "Na" && words != "NA",
-        };
-        (phrase != Phrase::default() || meaning.is(Sense::Status)).then_some((end, Kind::Phrase(phrase)))
     })
 }

@@ -8,11 +8,11 @@ use super::columns::Columns;
 use super::draft::{Draft, Naming};
 use super::fields::{Fields, Table};
 use super::geometry::overlap;
-use super::header::{Column, Header, Role};
+use super::header::{Column, Header};
 use super::names::{Verdict, judge_printed};
 use super::ranges;
-use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
-use super::wrapping::join;
+use super::tokens::{Kind, Token, bounds_of, printed, spanning, text_of, wide_cells};
+use super::wrapping::{join, without_unit};
 use crate::lines::Rules;
 
 /// The results of a flowsheet whose first dated line is `first`, and the lines that it takes. None lie above `floor`.
@@ -66,16 +66,14 @@ pub(super) fn read<'a>(
             let under =
                 overlap(&test.column.bounds, &reading.value.bounds) > 0.0 || wide_cells(row).count() == tests.len();
             drafts.push(Draft {
-                page,
-                naming: test.naming.clone(),
                 range: test.range.clone(),
                 date: Some((line[0], true)),
-                specimen: test.naming.parsed.specimen(),
-                text: line[0].strip.printed(side.left.min(line[0].bounds.left), bounds_of(line).right),
+
+                text: printed(line),
                 bounds: bounds_of(line),
                 vouched: under
                     && (test.naming.parsed.is_known() || reading.unit.is_some() || test.naming.unit.is_some()),
-                ..Draft::of(reading)
+                ..Draft::of(page, test.naming.clone(), reading)
             });
         }
     }
@@ -96,18 +94,9 @@ struct Test<'a> {
 
 impl<'a> Test<'a> {
     fn new(cell: &[Token<'a>]) -> Self {
-        let name = cell[0].through(&cell[cell.len() - 1], Kind::Word);
-        let mut naming = Naming::plain(name, Name::default());
-        naming.parsed = Name::parse(&naming.analyte);
-        let column = Column {
-            role: Role::Value,
-            bounds: name.bounds,
-            date: None,
-            unit: None,
-            title: naming.analyte.clone(),
-            opening: None,
-        };
-        Self { naming, column, range: Vec::new() }
+        let name = spanning(cell, Kind::Word);
+        let naming = Naming::new(name.text(), Name::parse(without_unit(name.text())), vec![name]);
+        Self { naming, column: Column::of_values(name.bounds), range: Vec::new() }
     }
 
     fn add(&mut self, cell: &[Token<'a>]) {

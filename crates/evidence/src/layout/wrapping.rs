@@ -6,6 +6,9 @@ use super::geometry::middle;
 use super::tokens::{Token, bounds_of, text_of};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
+/// Lines of one cell are no farther apart than this, in font sizes.
+pub(super) const LINE_GAP_MAX: f32 = 1.7;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Wrap {
     /// The two lines are one name.
@@ -40,15 +43,14 @@ impl Pair<'_, '_> {
             || (middle(&a) - middle(&b)).abs() < 0.3 * em
             || (a.right - b.right).abs() < 0.2 * em;
         if !in_line
-            || lower[0].baseline() - upper[0].baseline() > 1.7 * em
+            || lower[0].baseline() - upper[0].baseline() > LINE_GAP_MAX * em
             || bounds_of(self.line).right > self.limit + 2.0 * em
         {
             return Wrap::No;
         }
-        let bold = |line: &[Token<'_>]| line[0].word().is_some_and(|word| word.bold);
-        let alike = (self.line[0].em() - em).abs() < 0.06 * em && bold(upper) == bold(lower);
+        let alike = upper[0].looks_like(&lower[0]);
         let broken = first.ends_with(['-', ',', '/', '(', '+'])
-            || first.matches('(').count() > first.matches(')').count()
+            || is_unclosed(first)
             || lexicon::words(first).last().is_some_and(|word| {
                 word.starts_with(char::is_lowercase)
                     && first.ends_with(word)
@@ -134,6 +136,10 @@ pub(super) fn split_unit(name: &str) -> Option<(&str, &str)> {
 
 pub(super) fn without_unit(name: &str) -> &str {
     split_unit(name).map_or(name, |(name, _)| name)
+}
+
+pub(super) fn is_unclosed(text: &str) -> bool {
+    text.matches('(').count() > text.matches(')').count()
 }
 
 fn is_unit_in_brackets(text: &str) -> bool {

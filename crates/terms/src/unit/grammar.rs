@@ -106,6 +106,10 @@ fn numerator(unit: &mut Unit, text: &str, divided: bool) -> Option<Base> {
 /// Takes a leading `x10^9`, `10E3`, `109` (a raised digit set flat) or `x 1.000` off the text.
 fn factor(text: &str) -> Option<(i32, &str)> {
     let unsigned = text.strip_prefix(['x', '*']).unwrap_or(text).trim_start();
+    // `x E9/L` leaves out the ten.
+    if let Some(power @ (3 | 6 | 9 | 12)) = unsigned.strip_prefix('e').and_then(|power| power.parse().ok()) {
+        return Some((power, ""));
+    }
     let Some(rest) = unsigned.strip_prefix('1') else { return Some((0, text)) };
     let zeros = rest.trim_start_matches(['0', '.', ',', ' ', '\'']);
     if !zeros.starts_with(|letter: char| letter.is_ascii_digit() || "^*e".contains(letter)) {
@@ -153,7 +157,7 @@ fn denominator(unit: &mut Unit, text: &str) -> Option<Base> {
 
 /// An atom that may be written with dots, a caret or spaces: `cu.mm`, `m^2`, `mm Hg`, `U.I.`.
 fn spaced_atom(text: &str) -> Option<Atom> {
-    atom(text).or_else(|| text.contains([' ', '.', '^']).then(|| atom(&text.replace([' ', '.', '^'], "")))?)
+    atom(text).or_else(|| text.contains([' ', '.', '^', '*']).then(|| atom(&text.replace([' ', '.', '^', '*'], "")))?)
 }
 
 fn take_basis<'a>(unit: &mut Unit, text: &'a str) -> &'a str {

@@ -1,0 +1,94 @@
+//! A region's lines gathered into entries: one name with everything that is printed for it.
+
+mod naming;
+mod reaching;
+mod sheet;
+
+use self::sheet::Sheet;
+use super::fields::{Fields, Table};
+use super::names::Parts;
+use super::tokens::Token;
+use super::wrapping::join;
+use crate::lexicon::{Meaning, Sense};
+use crate::lines::Rules;
+
+pub(crate) struct Entry<'t, 'a> {
+    /// The place of its value's line among the region's lines.
+    pub line: usize,
+    /// The tokens of that line.
+    pub own: &'t [Token<'a>],
+    pub name: String,
+    pub other_names: Vec<String>,
+    /// A shorter name that it may have instead.
+    pub short_name: Option<String>,
+    /// From the top.
+    pub name_lines: Vec<&'t [Token<'a>]>,
+    pub lead: &'t [Token<'a>],
+    pub fields: Fields<'a>,
+    pub tie: Tie,
+    /// The first and last of the lines that have its name and value.
+    top: usize,
+    bottom: usize,
+}
+
+/// How the name and the value belong together.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Tie {
+    /// On one line, or in one row of cells.
+    Beside,
+    /// A label such as `Result:` marks the value, under the name.
+    Labelled,
+    /// The value is under the name, with nothing to mark it.
+    Under,
+    /// A further unit or date of the entry before.
+    Follows,
+}
+
+/// A region's entries, and which of its lines they took.
+///
+/// Each pass takes lines that later ones then cannot, so the surest evidence goes first.
+pub(crate) fn entries<'t, 'a>(
+    lines: &[&'t [Token<'a>]],
+    parts: &[Parts<'t, 'a>],
+    table: Table<'_, 'a>,
+    rules: &Rules,
+) -> (Vec<Entry<'t, 'a>>, Vec<bool>) {
+    let (mut sheet, valued) = Sheet::new(lines, parts, table, rules);
+    let mut entries: Vec<Entry<'t, 'a>> = Vec::new();
+    for (at, fields) in valued {
+        if let Some(entry) = sheet.entry(at, fields, entries.last()) {
+            sheet.taken[at] = true;
+            entries.push(entry);
+        }
+    }
+    for entry in entries.iter_mut().filter(|entry| entry.tie == Tie::Beside) {
+        sheet.complete_name(entry);
+    }
+    for (at, entry) in entries.iter_mut().enumerate() {
+        sheet.reach_up(entry, at == 0);
+    }
+    for entry in &mut entries {
+        sheet.reach_down(entry);
+        // A block's heading also starts a section.
+        sheet.taken[entry.top] &= entry.tie != Tie::Labelled;
+    }
+    for at in 1..entries.len() {
+        if let [.., before, entry] = &mut entries[..=at] {
+            entry.inherit_name(before);
+        }
+    }
+    (entries, sheet.taken)
+}
+
+impl Entry<'_, '_> {
+    /// A second unit has the name above it, and `Absolute` under `Lymphocytes` completes it.
+    fn inherit_name(&mut self, before: &Self) {
+        if self.tie == Tie::Follows {
+            self.name.clone_from(&before.name);
+            self.other_names.clone_from(&before.other_names);
+        } else if Meaning::of(&self.name).is(Sense::PartColumn) {
+            let whole = join(&before.name, &self.name);
+            self.short_name = Some(std::mem::replace(&mut self.name, whole));
+        }
+    }
+}

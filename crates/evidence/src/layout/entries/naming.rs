@@ -1,0 +1,176 @@
+//! Which name a value has: the one on its line, one half a line away, the row's above, or a heading's.
+
+use chartgate_terms::is_test_name;
+
+use super::sheet::{HALF_LINE, Sheet};
+use super::{Entry, Tie};
+use crate::layout::fields::{Fields, Table, same_unit};
+use crate::layout::header::Role;
+use crate::layout::names::{Parts, Verdict, is_method, judge_printed, starts_with_test};
+use crate::layout::tokens::{Token, text_of, wide_cells};
+use crate::layout::wrapping::{is_latin, join};
+use crate::lexicon::{self, Sense, leading, mentioned};
+
+/// How many lines of method, material and range may stand between a heading and its result.
+pub(super) const BLOCK_LINES_MAX: usize = 8;
+/// A method is printed smaller than this part of its test's size.
+const SMALLER: f32 = 0.93;
+
+impl<'t, 'a> Sheet<'_, 't, 'a> {
+    /// The entry for a line with a value; nothing if no name can be found for it.
+    pub fn entry(&mut self, at: usize, fields: Fields<'a>, before: Option<&Entry<'t, 'a>>) -> Option<Entry<'t, 'a>> {
+        let Parts { lead, name, .. } = self.parts[at];
+        let mut entry = Entry {
+            line: at,
+            own: self.lines[at],
+            name: text_of(name).to_owned(),
+            other_names: Vec::new(),
+            short_name: None,
+            name_lines: vec![name],
+            lead,
+            fields,
+            tie: Tie::Beside,
+            top: at,
+            bottom: at,
+        };
+        if matches!(name, [_, unit, _] if unit.is_unit()) {
+            entry.fields.add_line(name, Table::default(), false);
+        }
+        let followed = before.filter(|before| self.follows(&entry, before));
+        let centred = if name.is_empty() { self.centred_names(at) } else { Vec::new() };
+        if self.is_under_its_name(&entry) {
+            entry.other_names.push(join(text_of(self.parts[at - 1].name), &entry.name));
+            self.name_from(&mut entry, &[at - 1]);
+        } else if !centred.is_empty() {
+            self.name_from(&mut entry, &centred);
+        } else if let Some(before) = followed.filter(|_| name.is_empty() || restates(name)) {
+            (entry.name_lines, entry.tie) = (before.name_lines.clone(), Tie::Follows);
+        } else if name.is_empty() {
+            let (heading, tie) = self.heading(&entry)?;
+            entry.tie = tie;
+            self.name_from(&mut entry, &[heading]);
+        }
+        Some(entry)
+    }
+
+    /// In a cell aligned to its foot, the value stands beside the method and the name is above.
+    fn is_under_its_name(&self, entry: &Entry<'t, 'a>) -> bool {
+        let at = entry.line;
+        let Some((above, own)) = at.checked_sub(1).zip(self.parts[at].name.first()) else { return false };
+        let is_smaller = |other: &Token<'_>| own.em() < SMALLER * other.em();
+        let small = self.parts[above].name.first().is_some_and(is_smaller)
+            && entry.fields.readings.iter().any(|reading| is_smaller(&reading.value));
+        let in_one_cell = self.gap(at, above) < 1.6 * self.em(above) && !self.is_ruled(above, at);
+        self.is_loose_name(above) && in_one_cell && (small || is_method(&entry.name))
+    }
+
+    /// The lines of a name that a value is centred between.
+    fn centred_names(&self, at: usize) -> Vec<usize> {
+        let is_near = |line: &usize| {
+            self.is_loose_name(*line) && self.gap(*line, at) < HALF_LINE * self.em(at).max(self.em(*line))
+        };
+        (at.saturating_sub(3)..at).rfind(is_near).into_iter().chain((at + 1..at + 4).find(is_near)).collect()
+    }
+
+    /// Names the entry after these lines, and takes the fields between them and its value.
+    fn name_from(&mut self, entry: &mut Entry<'t, 'a>, sources: &[usize]) {
+        let first = self.parts[sources[0]];
+        (entry.name, entry.name_lines) = (text_of(first.name).to_owned(), vec![first.name]);
+        if entry.lead.is_empty() {
+            entry.lead = first.lead;
+        }
+        if let Some(second) = sources.get(1).map(|&line| self.parts[line].name) {
+            let (text, joined) = (text_of(second), join(&entry.name, text_of(second)));
+            let is_aside = second[0].em() < SMALLER * first.name[0].em()
+                || is_latin(text) != is_latin(&entry.name)
+                || (mentioned(text, &[Sense::Method]).is_some() && is_test_name(&entry.name));
+            if is_aside {
+                entry.other_names.push(joined);
+            } else {
+                entry.short_name = Some(std::mem::replace(&mut entry.name, joined)).filter(|_| text.starts_with('('));
+            }
+            entry.name_lines.push(second);
+        }
+        (entry.top, entry.bottom) = (sources[0].min(entry.line), sources[sources.len() - 1].max(entry.line));
+        for line in entry.top..=entry.bottom {
+            if self.is_loose(line) && (sources.contains(&line) || self.is_nameless(line)) {
+                self.take(entry, line);
+            }
+        }
+    }
+
+    /// Whether it stands straight under a result, in another unit or with another date.
+    fn follows(&self, entry: &Entry<'t, 'a>, before: &Entry<'t, 'a>) -> bool {
+        let mut between = before.line + 1..entry.line;
+        let reach = (2.4 + between.len() as f32) * self.em(entry.line);
+        let near = between.len() <= 1 && self.gap(entry.line, before.line) < reach;
+        let numeric = entry.fields.readings.first().is_some_and(|reading| reading.value.is_number());
+        let is_dated = |entry: &Entry<'t, 'a>| {
+            entry.fields.date.is_some() || entry.lead.iter().any(|token| token.date().is_some())
+        };
+        let other_unit = || entry.fields.unit().zip(before.fields.unit()).is_some_and(|(a, b)| !same_unit(&a, &b));
+        near && numeric
+            && !entry.fields.prose
+            && !before.fields.readings.is_empty()
+            && (other_unit() || (is_dated(entry) && is_dated(before)))
+            && !between.any(|line| !self.taken[line] && is_test_name(text_of(self.parts[line].name)))
+    }
+
+    /// The line that names a value printed under it.
+    fn heading(&self, entry: &Entry<'t, 'a>) -> Option<(usize, Tie)> {
+        let (at, reading) = (entry.line, entry.fields.readings.first()?);
+        let (labelled, dated) = (self.label(at) == Some(Role::Value), entry.fields.date.is_some());
+        let (line, verdict) = self.name_above(at, labelled || dated)?;
+        if labelled {
+            return Some((line, Tie::Labelled));
+        }
+        let (em, lines) = (self.em(line).max(self.em(at)), at - line);
+        let near = self.gap(at, line) < (if dated { 6.0 } else { 1.0 } + 2.2 * lines as f32) * em;
+        let is_card = (line + 1..at).any(|between| self.label(between) == Some(Role::Range));
+        let in_line = (reading.value.bounds.left - self.parts[line].name[0].bounds.left).abs() < 3.0 * em;
+        let placed = is_card || in_line || dated || reading.column.is_some() || (reading.unit.is_some() && lines == 1);
+        // A line of several names heads a table of its own.
+        let alone = !wide_cells(self.parts[line].fields).any(starts_with_test);
+        let plain = alone && entry.fields.strays.is_empty() && (verdict == Verdict::Test || lines <= 2);
+        let in_one_row = reading.column.is_some()
+            && lines == 1
+            && self.gap(at, line) < 1.5 * em
+            && !dated
+            && (!reading.value.is_bound() || !entry.fields.range.is_empty());
+        (near && placed && plain && (line + 1..at).all(|between| self.is_detail(between)))
+            .then_some((line, if in_one_row { Tie::Beside } else { Tie::Under }))
+    }
+
+    /// The nearest free name above. With `prefer_known`, a known test's outranks an unknown line just under it.
+    fn name_above(&self, at: usize, prefer_known: bool) -> Option<(usize, Verdict)> {
+        let block = (at.saturating_sub(BLOCK_LINES_MAX)..at).rev();
+        let block = block.take_while(|&line| self.is_loose(line) || self.is_label(line));
+        let mut names = block.filter(|&line| self.is_loose_name(line)).filter_map(|line| {
+            let text = text_of(self.parts[line].name);
+            match judge_printed(self.parts[line].name) {
+                Verdict::Unknown if text.starts_with('(') || mentioned(text, &[Sense::Method]).is_some() => None,
+                verdict => matches!(verdict, Verdict::Test | Verdict::Unknown).then_some((line, verdict)),
+            }
+        });
+        let (line, verdict) = names.next()?;
+        let is_wrapped = |above: usize| above + 1 == line && self.lines[above][0].looks_like(&self.lines[line][0]);
+        let outranks = |&(above, theirs): &(usize, Verdict)| theirs == Verdict::Test && !is_wrapped(above);
+        let known = (prefer_known && verdict == Verdict::Unknown).then(|| names.next().filter(outranks));
+        known.flatten().or(Some((line, verdict)))
+    }
+
+    /// A method, a unit or a range between a name and its value.
+    fn is_detail(&self, at: usize) -> bool {
+        match self.parts[at].name.first() {
+            None => self.label(at).is_some() || wide_cells(self.lines[at]).count() == 1,
+            Some(first) => first.text() == "(" || self.is_label(at),
+        }
+    }
+}
+
+/// `(Hexokinase)` or `i.e.` before a second unit, and not `Calculated osmolality`.
+fn restates(name: &[Token<'_>]) -> bool {
+    let text = text_of(name);
+    let worded = leading(lexicon::words(text), &[Sense::Method, Sense::MethodColumn, Sense::Restated]).is_some();
+    is_method(text) || (worded && !(0..name.len()).any(|from| is_test_name(text_of(&name[from..]))))
+}

@@ -1,0 +1,157 @@
+//! The lines above and below an entry that are its own: the rest of its name, its method and its ranges.
+
+use chartgate_terms::is_test_name;
+
+use super::naming::BLOCK_LINES_MAX;
+use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
+use super::{Entry, Tie};
+use crate::layout::header::Role;
+use crate::layout::names::{Verdict, field_label, judge_printed};
+use crate::layout::outline::{heads_earlier, labelled_specimen};
+use crate::layout::tokens::{Token, bounds_of, has_limits, text_of};
+use crate::layout::wrapping::{LINE_GAP_MAX, Pair, Wrap, is_unclosed, join, without_unit};
+use crate::lexicon::{Sense, mentioned};
+
+impl<'t, 'a> Sheet<'_, 't, 'a> {
+    /// Joins the fewest lines above and below an unknown name that make it a known one.
+    pub fn complete_name(&mut self, entry: &mut Entry<'t, 'a>) {
+        let (first, top, bottom) = (entry.name_lines[0][0], entry.top, entry.bottom);
+        let fits = |line: usize, beside: usize| {
+            let near = || self.gap(line, beside) < LINE_GAP_MAX * first.em() && !self.is_ruled(line, beside);
+            self.is_loose_name(line) && self.parts[line].name[0].looks_like(&first) && near()
+        };
+        let heads = |line: usize| self.parts[line].name[0].bounds.left < first.bounds.left - 0.6 * first.em();
+        let above = (0..top).rev().take(3).take_while(|&line| fits(line, line + 1) && !heads(line)).count();
+        let below = (bottom + 1..).take(3).take_while(|&line| fits(line, line - 1)).count();
+        if above + below == 0 {
+            return;
+        }
+        let text = |line: usize| text_of(self.parts[line].name);
+        let joined = |(up, down): (usize, usize)| {
+            let name = (top - up..top).rev().fold(entry.name.clone(), |name, line| join(text(line), &name));
+            (bottom + 1..=bottom + down).fold(name, |name, line| join(&name, text(line)))
+        };
+        let mut reaches: Vec<_> = (0..=above).flat_map(|up| (0..=below).map(move |down| (up, down))).collect();
+        reaches.sort_by_key(|(up, down)| up + down);
+        let Some((up, down)) = reaches.into_iter().find(|reach| is_test_name(without_unit(&joined(*reach)))) else {
+            return;
+        };
+        entry.name = joined((up, down));
+        for line in (top - up..top).rev().chain(bottom + 1..=bottom + down) {
+            entry.name_lines.insert(if line < top { 0 } else { entry.name_lines.len() }, self.parts[line].name);
+            self.take(entry, line);
+        }
+        (entry.top, entry.bottom) = (top - up, bottom + down);
+    }
+
+    /// Takes the top of a centred or bottom-aligned cell. Above the `first` entry there may be a title instead.
+    pub fn reach_up(&mut self, entry: &mut Entry<'t, 'a>, first: bool) {
+        for line in (entry.top.saturating_sub(WRAPPED_LINES_MAX)..entry.top).rev() {
+            let gap = self.gap(line, line + 1) / self.em(line);
+            if !self.is_loose(line) || gap > LINE_GAP_MAX || self.is_ruled(line, line + 1) || self.is_band(line) {
+                break;
+            }
+            let close = self.is_close(line, line + 1);
+            let is_own = if self.is_nameless(line) {
+                let in_cell = gap < HALF_LINE || (close && (!first || self.table.columns.is_some()));
+                in_cell && field_label(self.parts[line].fields).is_none()
+            } else {
+                // With even spacing, only its own words show that a name began on the line above.
+                let unfinished =
+                    entry.name.starts_with(|c: char| c.is_lowercase() || c == '(') || !is_test_name(&entry.name);
+                let bound = close && (!first || unfinished) && self.is_set_apart(entry.line, line);
+                entry.tie != Tie::Follows && (close || unfinished) && self.wrap(entry, self.parts[line].name, bound)
+            };
+            if !is_own {
+                break;
+            }
+            self.take(entry, line);
+        }
+    }
+
+    pub fn reach_down(&mut self, entry: &mut Entry<'t, 'a>) {
+        let block = matches!(entry.tie, Tie::Labelled | Tie::Under);
+        let (mut name_open, mut range_open) = (entry.tie == Tie::Beside, false);
+        for line in (entry.bottom + 1..self.lines.len()).take(2 * BLOCK_LINES_MAX) {
+            let (label, name, tokens) = (self.label(line), self.parts[line].name, self.lines[line]);
+            let gap = self.gap(line, line - 1) / self.em(line);
+            let banded = range_open && gap < 1.6 && label.is_none() && self.lists_a_band(line);
+            let reach = if block || label.is_some() { 3.2 } else { 1.8 };
+            let ends_row = !block && (self.is_ruled(line - 1, line) || heads_earlier(tokens));
+            let second_range = label == Some(Role::Range) && has_limits(&entry.fields.range);
+            if !(self.is_loose(line) || banded) || gap > reach || ends_row || second_range {
+                break;
+            }
+            range_open |= label == Some(Role::Range);
+            if banded {
+                self.taken[line] = true;
+                entry.fields.range.extend(tokens);
+            } else if name_open && is_unclosed(&entry.name) && tokens.len() <= 3 && self.wrap(entry, tokens, true) {
+                self.taken[line] = true;
+            } else if name.is_empty()
+                || (name_open && !self.is_band(line) && self.wrap(entry, name, self.is_close(line, line - 1)))
+            {
+                self.take(entry, line);
+            } else if self.is_label(line) && mentioned(text_of(name), &[Sense::Notes]).is_none() {
+                name_open = false;
+                self.take_details(entry, line, gap < 1.8);
+            } else {
+                break;
+            }
+        }
+    }
+
+    /// From a line such as `Method: ISE  Specimen: Urine`, the specimen and any range in the range column.
+    fn take_details(&mut self, entry: &mut Entry<'t, 'a>, line: usize, near: bool) {
+        let smaller = self.em(line) < 0.95 * self.em(entry.line);
+        let indented = self.lines[line][0].bounds.left > entry.own[0].bounds.left + 2.0;
+        let is_own = near && (smaller || indented || matches!(entry.tie, Tie::Labelled | Tie::Under));
+        let specimen = labelled_specimen(self.lines[line]).filter(|_| is_own);
+        entry.fields.specimen = entry.fields.specimen.or(specimen);
+        if specimen.is_some() || (self.table.columns.is_some() && has_limits(self.parts[line].fields)) {
+            self.take(entry, line);
+        }
+    }
+
+    /// `Desirable  <200`.
+    fn is_band(&self, line: usize) -> bool {
+        has_limits(self.parts[line].fields) && judge_printed(self.parts[line].name) == Verdict::Band
+    }
+
+    /// One more range, with any words before it, in a list under `Reference values:`.
+    fn lists_a_band(&self, line: usize) -> bool {
+        let (tokens, name) = (self.lines[line], text_of(self.parts[line].name));
+        let has_value = tokens.iter().any(|token| token.opens && token.is_plain_number());
+        let is_other = || is_test_name(name) || mentioned(name, &[Sense::Notes]).is_some();
+        !self.taken[line] && tokens.len() < 14 && has_limits(tokens) && !has_value && !is_other()
+    }
+
+    /// A heading is close to its first row too, but no closer than that row is to the next.
+    fn is_set_apart(&self, at: usize, above: usize) -> bool {
+        let next = at + 1;
+        next >= self.lines.len()
+            || (self.is_loose(next) && next + 1 < self.lines.len() && self.is_close(next, at))
+            || self.is_ruled(at, next)
+            || self.gap(next, at) > 1.12 * self.gap(above, above + 1)
+    }
+
+    /// Joins `line` to the entry's name if it belongs there.
+    fn wrap(&self, entry: &mut Entry<'t, 'a>, line: &'t [Token<'a>], close: bool) -> bool {
+        let is_below = line[0].baseline() > entry.name_lines[0][0].baseline();
+        let beside = entry.name_lines[if is_below { entry.name_lines.len() - 1 } else { 0 }];
+        let name = bounds_of(beside);
+        let first_field = self.parts[entry.line].fields.iter().find(|token| token.bounds.left > name.left + token.em());
+        let limit = first_field.map_or(f32::MAX, |token| token.bounds.left);
+        let limit = self.rules.upright_between(name.right, limit, beside[0].baseline() - 2.0).unwrap_or(limit);
+        let joined = if is_below { join(&entry.name, text_of(line)) } else { join(text_of(line), &entry.name) };
+        match (Pair { name: &entry.name, beside, line, close, limit }).wrap() {
+            _ if entry.name_lines.len() >= WRAPPED_LINES_MAX => return false,
+            Wrap::No => return false,
+            Wrap::Aside => entry.other_names.push(joined),
+            Wrap::Likely => _ = entry.short_name.get_or_insert(std::mem::replace(&mut entry.name, joined)),
+            Wrap::Certain => (entry.name, entry.short_name) = (joined, None),
+        }
+        entry.name_lines.insert(if is_below { entry.name_lines.len() } else { 0 }, line);
+        true
+    }
+}

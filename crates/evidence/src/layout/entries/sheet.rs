@@ -1,0 +1,171 @@
+//! A region's lines while they are gathered: which have a value, which are taken, and how they are spaced.
+
+use super::{Entry, Tie};
+use crate::layout::fields::{Fields, Table};
+use crate::layout::geometry::overlap;
+use crate::layout::header::Role;
+use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
+use crate::layout::ranges;
+use crate::layout::tokens::{Kind, Token, bounds_of};
+use crate::lines::Rules;
+
+/// Cells that are centred on each other have baselines less than this apart, in font sizes.
+pub(super) const HALF_LINE: f32 = 0.92;
+pub(super) const WRAPPED_LINES_MAX: usize = 6;
+
+pub(super) struct Sheet<'s, 't, 'a> {
+    pub lines: &'s [&'t [Token<'a>]],
+    pub parts: &'s [Parts<'t, 'a>],
+    pub table: Table<'s, 'a>,
+    pub rules: &'s Rules,
+    pub taken: Vec<bool>,
+    valued: Vec<bool>,
+}
+
+impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
+    /// Also returns the place and the fields of each line that has a value.
+    pub fn new(
+        lines: &'s [&'t [Token<'a>]],
+        parts: &'s [Parts<'t, 'a>],
+        table: Table<'s, 'a>,
+        rules: &'s Rules,
+    ) -> (Self, Vec<(usize, Fields<'a>)>) {
+        let none = vec![false; lines.len()];
+        let mut sheet = Self { lines, parts, table, rules, taken: none.clone(), valued: none };
+        let all = (0..lines.len()).map(|at| (at, sheet.fields(at)));
+        let valued: Vec<_> = all.filter(|(at, fields)| sheet.has_value(*at, fields)).collect();
+        valued.iter().for_each(|(at, _)| sheet.valued[*at] = true);
+        (sheet, valued)
+    }
+
+    pub fn em(&self, at: usize) -> f32 {
+        self.lines[at][0].em()
+    }
+
+    /// The distance between two lines' baselines.
+    pub fn gap(&self, a: usize, b: usize) -> f32 {
+        (self.lines[a][0].baseline() - self.lines[b][0].baseline()).abs()
+    }
+
+    pub fn is_nameless(&self, at: usize) -> bool {
+        self.parts[at].name.is_empty()
+    }
+
+    /// It has no value, and no entry has taken it.
+    pub fn is_loose(&self, at: usize) -> bool {
+        at < self.lines.len() && !self.valued[at] && !self.taken[at]
+    }
+
+    pub fn is_loose_name(&self, at: usize) -> bool {
+        self.is_loose(at) && !self.is_nameless(at)
+    }
+
+    /// `Method: HPLC` and `Collected: 12/03/2024 08:15` may have numbers, and are still no results.
+    pub fn is_label(&self, at: usize) -> bool {
+        !self.is_nameless(at) && judge_printed(self.parts[at].name) == Verdict::Label
+    }
+
+    /// The label that starts a nameless line, or that stands alone on the line above it.
+    pub fn label(&self, at: usize) -> Option<Role> {
+        let own = |at: usize| self.is_nameless(at).then(|| field_label(self.parts[at].fields))?;
+        let bare_above = || {
+            let above = at.checked_sub(1).filter(|_| self.is_nameless(at))?;
+            let near = self.gap(at, above) < 2.6 * self.em(at).max(self.em(above));
+            let over = overlap(&bounds_of(self.lines[above]), &self.lines[at][0].bounds) > 0.0;
+            own(above).filter(|(length, _)| near && over && *length == self.lines[above].len())
+        };
+        own(at).or_else(bare_above).map(|(_, role)| role)
+    }
+
+    /// Gives a line's fields to an entry.
+    pub fn take(&mut self, entry: &mut Entry<'t, 'a>, at: usize) {
+        // Words alone may head what follows.
+        let is_field = |token: &Token<'_>| !matches!(token.kind, Kind::Word | Kind::Mark);
+        self.taken[at] = !self.is_nameless(at) || self.lines[at].iter().any(is_field);
+        let table = if entry.tie == Tie::Labelled { Table::default() } else { self.table };
+        entry.fields.add_line(self.parts[at].fields, table, false);
+    }
+
+    /// Whether a stroke divides two lines.
+    pub fn is_ruled(&self, a: usize, b: usize) -> bool {
+        let (upper, lower) = (&self.lines[a.min(b)][0], &self.lines[a.max(b)][0]);
+        let x = upper.bounds.left.max(lower.bounds.left) + 1.0;
+        self.rules.level_between(upper.baseline() + 0.15 * upper.em(), lower.baseline() - 0.5 * lower.em(), x)
+    }
+
+    /// Whether a rule or a wider gap comes between `line` and the next value, going away from `beside`.
+    pub fn is_close(&self, line: usize, beside: usize) -> bool {
+        let (own, em, downward) = (self.gap(line, beside), self.em(line), line > beside);
+        let mut at = line;
+        for _ in 0..2 * WRAPPED_LINES_MAX {
+            let next = if downward { at + 1 } else { at.wrapping_sub(1) };
+            if next >= self.lines.len() {
+                return downward && own < 1.35 * em;
+            }
+            let gap = self.gap(at, next);
+            if self.is_ruled(at, next) || gap > 1.12 * own.max(em) {
+                return true;
+            }
+            if self.valued[next] || (HALF_LINE * em..0.88 * own).contains(&gap) {
+                return false;
+            }
+            at = next;
+        }
+        false
+    }
+
+    fn fields(&self, at: usize) -> Fields<'a> {
+        let (fields, first) = (self.parts[at].fields, &self.lines[at][0]);
+        // A gauge may print its two limits on the line of its value.
+        if let [low, value, high] = fields
+            && self.is_nameless(at)
+            && self.is_limit_above(low, at)
+            && self.is_limit_above(high, at)
+        {
+            return Fields::of(&[*value], Table::default());
+        }
+        // A value that wrapped to the start of the line under its name is in no column.
+        let is_over = |above: &Parts<'_, '_>| {
+            let in_line = |name: &Token<'_>| (name.bounds.left - first.bounds.left).abs() < first.em();
+            above.fields.is_empty() && above.name.first().is_some_and(in_line)
+        };
+        let wrapped = self.is_nameless(at) && first.is_number() && self.parts[..at].last().is_some_and(is_over);
+        Fields::of(fields, if wrapped || self.label(at) == Some(Role::Value) { Table::default() } else { self.table })
+    }
+
+    /// A lone `< 200` with no name, or under a name that is a band's, is part of a range.
+    fn has_value(&self, at: usize, fields: &Fields<'_>) -> bool {
+        let Some(first) = fields.readings.first() else { return fields.missing };
+        let (label, in_columns) = (self.label(at), self.table.columns.is_some());
+        let named = !self.is_nameless(at) || label == Some(Role::Value);
+        let is_band = || judge_printed(self.parts[at].name) == Verdict::Band;
+        match first.value.kind {
+            _ if (label == Some(Role::Range) && !in_columns) || self.is_gauge_mark(at) => false,
+            Kind::Number(None, _) => named || fields.current().is_some(),
+            Kind::Word => named,
+            Kind::Number(..) if fields.range.is_empty() && first.column.is_none() && is_band() => false,
+            _ => named || (fields.current().is_some() && (in_columns || !fields.range.is_empty())),
+        }
+    }
+
+    /// A line of nothing but a gauge's limits, where the value is on another.
+    fn is_gauge_mark(&self, at: usize) -> bool {
+        let is_value = |line: &&[Token<'_>]| match line {
+            [_, second] if second.is_number() => false,
+            _ => line.len() <= 3 && line[0].is_number(),
+        };
+        match self.lines[at] {
+            [low, high] => self.is_limit_above(low, at) && self.is_limit_above(high, at),
+            [limit] => self.is_limit_above(limit, at) && self.lines.get(at + 1).is_some_and(is_value),
+            _ => false,
+        }
+    }
+
+    /// Whether a number repeats a limit from a `Normal range` line a little above.
+    fn is_limit_above(&self, number: &Token<'a>, at: usize) -> bool {
+        let Kind::Number(None, numeral) = number.kind else { return false };
+        let labelled = (at.saturating_sub(3)..at).filter(|&line| self.label(line) == Some(Role::Range));
+        let mut bands = labelled.flat_map(|line| ranges::bands(self.lines[line]));
+        bands.any(|band| band.limits().any(|limit| limit.sizes().eq(numeral.sizes())))
+    }
+}

@@ -1,0 +1,197 @@
+//! A cell's part in its row: by its column where that decides, and otherwise token by token.
+
+use chartgate_terms::Specimen;
+
+use super::{Fields, Spot, looks_like_unit, same_unit};
+use crate::layout::header::Role;
+use crate::layout::names::field_label;
+use crate::layout::tokens::{Kind, Token, spanning, text_of};
+use crate::lexicon::{Meaning, Sense};
+
+impl<'a> Fields<'a> {
+    pub(super) fn add_cell(&mut self, spot: Spot<'_, 'a>) {
+        let (cell, first) = (spot.tokens, spot.token());
+        let numeric = cell.iter().any(|token| token.is_number() || token.is_range());
+        let date = cell.iter().find(|token| token.date().is_some());
+        let worded = !numeric && date.is_none() && cell.len() <= 4;
+        let has_unit = cell.iter().any(Token::is_unit);
+        match spot.role {
+            _ if !spot.own_line && self.ends_unit(cell) => self.unit_tail = Some(spanning(cell, Kind::Unit)),
+            Some(Role::Range | Role::Other) if self.is_second_unit(cell) => self.add_tokens(spot),
+            Some(Role::Range) => self.add_range(cell),
+            Some(Role::Low | Role::High) if !spot.own_line => {}
+            Some(role @ (Role::Low | Role::High)) if numeric && !cell.iter().any(Token::is_range) => {
+                self.limits[usize::from(role == Role::High)] = cell.iter().find(|token| token.is_number()).copied();
+                self.units.extend(cell.iter().find(|token| token.is_unit()));
+            }
+            Some(Role::Unit) if first.is_dash() => {}
+            Some(Role::Unit) if worded && first.is_word() => self.units.push(spanning(cell, Kind::Unit)),
+            Some(Role::Flag)
+                if worded && !has_unit && (first.is_flag() || first.is_word() || first.is_word_result()) =>
+            {
+                self.flags.push(spanning(cell, first.kind));
+            }
+            Some(Role::Collected) => self.date = date.map(|date| (*date, true)).or(self.date),
+            Some(Role::Specimen) if !numeric => self.specimen = Specimen::parse(text_of(cell)),
+            Some(Role::OtherDate) => {}
+            Some(Role::Code) => self.asides.extend(first.is_word().then(|| spanning(cell, Kind::Word))),
+            Some(Role::Other) => {
+                let is_status = spot.column.is_some_and(|column| Meaning::of(&column.title).is(Sense::StatusColumn));
+                self.missing |= self.readings.is_empty() && first.is_missing();
+                self.flags
+                    .extend((is_status && cell.len() == 1 && first.is_flag() && !first.is_dash()).then_some(first));
+            }
+            _ => self.add_tokens(spot),
+        }
+    }
+
+    /// `1.73m²` under `mL/min/`.
+    fn ends_unit(&self, cell: &[Token<'a>]) -> bool {
+        let is_over = |unit: Token<'a>| {
+            unit.text().ends_with('/')
+                && (-12.0 * unit.em()..unit.bounds.width()).contains(&(cell[0].bounds.left - unit.bounds.left))
+        };
+        self.unit_tail.is_none() && cell.len() <= 2 && !cell[0].is_limit() && self.unit().is_some_and(is_over)
+    }
+
+    /// `33 mmol/mol` after `5.2 %`, in a column that the header does not name.
+    fn is_second_unit(&self, cell: &[Token<'a>]) -> bool {
+        let ([number, unit], Some(first)) = (cell, self.current().and_then(|reading| reading.unit)) else {
+            return false;
+        };
+        number.is_plain_number() && unit.is_unit() && !same_unit(unit, &first) && self.range.is_empty()
+    }
+
+    /// A flag may share the range's cell: `Low 13.0 - 17.0`, `3.5 - 5.1 H`.
+    fn add_range(&mut self, mut cell: &[Token<'a>]) {
+        if let [flag, range, ..] = cell
+            && flag.is_flag()
+            && flag.text().len() > 1
+            && !flag.means(Sense::NormalBand)
+            && range.is_range()
+            && self.readings.last().is_some_and(|reading| reading.value.is_beside(flag))
+        {
+            self.flags.push(*flag);
+            cell = &cell[1..];
+        }
+        if let [rest @ .., flag] = cell
+            && flag.kind == Kind::Sign
+            && !flag.is_dash()
+            && rest.last().is_none_or(|last| last.end < flag.start)
+        {
+            self.flags.push(*flag);
+            cell = rest;
+        }
+        // A unit that the vocabulary lacks still shows by its slash.
+        let words = cell.iter().rev().take_while(|token| token.is_word()).count();
+        let (range, unit) = cell.split_at(cell.len() - words);
+        if words <= 2 && unit.last().is_some_and(looks_like_unit) {
+            self.range.extend(range.iter().copied().chain([spanning(unit, Kind::Unit)]));
+        } else {
+            self.range.extend(cell);
+        }
+    }
+
+    fn add_tokens(&mut self, cell: Spot<'_, 'a>) {
+        let values_before = self.readings.len();
+        let mut tokens = cell.tokens;
+        while let Some(token) = tokens.first() {
+            let spot = Spot { tokens, after_value: self.readings.len() > values_before, ..cell };
+            let mut used = 1;
+            match token.kind {
+                Kind::Number(..) => self.add_number(spot),
+                Kind::Range(..) => self.add_span_or_range(spot),
+                Kind::Unit => used = self.add_unit(spot),
+                Kind::Word if self.is_unknown_unit(token) => used = self.add_unit(spot),
+                Kind::Date(_) => self.add_date(spot),
+                _ if token.is_missing() => {
+                    self.missing |= self.readings.is_empty() && spot.role != Some(Role::Previous)
+                }
+                _ if token.is_dash() && self.range.last().is_some_and(Token::is_plain_number) => {
+                    self.range.push(*token)
+                }
+                _ if self.is_worded_value(spot) => used = self.add_worded_value(spot),
+                _ if token.is_flag() && !labels_range(tokens) => self.add_flag(spot),
+                Kind::Word | Kind::Phrase(_) | Kind::Graded => {
+                    return self.add_words(spot, tokens.len() == cell.tokens.len());
+                }
+                _ => {}
+            }
+            tokens = &tokens[used..];
+        }
+    }
+
+    /// A word with a slash, straight after a number.
+    fn is_unknown_unit(&self, token: &Token<'a>) -> bool {
+        let last = self.readings.last().filter(|last| last.unit.is_none());
+        let is_just_before =
+            |value: &Token<'a>| value.is_beside(token) && (value.end..value.end + 5).contains(&token.start);
+        let after_number = last.is_some_and(|last| last.value.is_number() && is_just_before(&last.value));
+        after_number && looks_like_unit(token)
+    }
+
+    /// Returns how many tokens the unit takes: a last word such as `creat.` in `µg/g creat.` is part of it.
+    fn add_unit(&mut self, spot: Spot<'_, 'a>) -> usize {
+        let is_basis = |word: &Token<'_>| word.text().len() <= 10 && !Meaning::of(word.text()).is_known();
+        let used = match spot.rest() {
+            [word] if (word.is_word() || word.is_unit()) && !word.opens && is_basis(word) => 2,
+            _ => 1,
+        };
+        let unit = spanning(&spot.tokens[..used], Kind::Unit);
+        let start = |token: &Token<'a>| token.is_beside(&unit).then_some(token.start);
+        let range = self.range.last().and_then(start);
+        // A unit in a cell of its own serves every value before it that has none, and every date.
+        let others_lack = self.readings.iter().rev().skip(1).any(|reading| reading.unit.is_none());
+        let last = self.readings.last_mut().filter(|last| last.unit.is_none() && start(&last.value) > range);
+        let is_shared = |previous: bool, dated: bool| !spot.after_value && (others_lack || previous || dated);
+        match last {
+            Some(last) if !is_shared(last.previous, last.column_date().is_some()) => last.unit = Some(unit),
+            _ if range.is_some() && !unit.follows_gap() => self.range.push(unit),
+            _ => self.units.push(unit),
+        }
+        used
+    }
+
+    /// A date is that of the earlier results before it, of the one after it, or else of the row.
+    fn add_date(&mut self, spot: Spot<'_, 'a>) {
+        let date = Some(*spot.token());
+        let undated = self.readings.iter().rev().take_while(|last| last.previous && last.date.is_none()).count();
+        let beside_previous = spot.header.zip(spot.column).is_some_and(|(header, own)| {
+            let at = header.columns.iter().position(|column| column.bounds == own.bounds).unwrap_or(0);
+            let mut around = header.columns[at.saturating_sub(1)..].iter().take(3);
+            around.any(|column| column.role == Role::Previous && column.date.is_none())
+        });
+        if undated > 0 {
+            self.readings.iter_mut().rev().take(undated).for_each(|last| last.date = date);
+        } else if spot.role == Some(Role::Previous) || (beside_previous && !self.readings.is_empty()) {
+            self.previous_date = date;
+        } else if !(spot.after_value && spot.role.is_some()) || self.readings.len() == 1 {
+            self.date = self.date.or(date.map(|date| (date, false)));
+        }
+    }
+
+    fn add_flag(&mut self, spot: Spot<'_, 'a>) {
+        let token = spot.token();
+        if !spot.after_value && spot.rest().first().is_some_and(Token::is_plain_number) {
+            return self.flags.push(*token);
+        }
+        let is_its = |previous: bool| spot.after_value || (previous && spot.role != Some(Role::Flag));
+        match self.readings.last_mut().filter(|last| is_its(last.previous)) {
+            Some(last) => {
+                let begun = last.flag.filter(|flag| flag.start > last.value.start && flag.end + 1 >= token.start);
+                last.flag = Some(begun.map_or(*token, |flag| spanning(&[flag, *token], flag.kind)));
+            }
+            // A dash under a date fills an empty cell.
+            None if spot.role == Some(Role::Previous) || (token.is_dash() && spot.is_dated()) => {}
+            None => self.flags.push(*token),
+        }
+    }
+}
+
+/// `High: > 240`, `Normal < 100`, `normal range 3.5 - 5.1`.
+fn labels_range(tokens: &[Token<'_>]) -> bool {
+    let [first, next, ..] = tokens else { return false };
+    next.text() == ":"
+        || (next.is_limit() && first.means(Sense::NormalBand))
+        || field_label(tokens).is_some_and(|(length, role)| length > 1 && role == Role::Range)
+}

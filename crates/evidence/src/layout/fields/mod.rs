@@ -1,0 +1,172 @@
+//! What follows a name: its values, each with its unit, range, flag and date.
+
+mod cells;
+mod sharing;
+mod values;
+mod words;
+
+use chartgate_terms::{Specimen, Unit};
+
+use super::columns::Columns;
+use super::header::{Column, Header, Role};
+use super::names::field_label;
+use super::ranges::Band;
+use super::tokens::{Kind, Token, wide_cells};
+
+/// One value on a row.
+#[derive(Clone)]
+pub(crate) struct Reading<'a> {
+    pub value: Token<'a>,
+    pub column: Option<Column<'a>>,
+    /// It is set apart as an earlier result, by its column or its date.
+    pub previous: bool,
+    pub unit: Option<Token<'a>>,
+    pub flag: Option<Token<'a>>,
+    pub date: Option<Token<'a>>,
+    pub bands: Vec<Band<'a>>,
+    /// The title of another column that it could be in.
+    pub rival: Option<String>,
+    /// Other rows have more numbers in this place than their header explains.
+    pub contested: bool,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Fields<'a> {
+    pub readings: Vec<Reading<'a>>,
+    pub range: Vec<Token<'a>>,
+    /// From `Min` and `Max` columns.
+    pub limits: [Option<Token<'a>>; 2],
+    /// The row's date, and whether its column calls it the collection date.
+    pub date: Option<(Token<'a>, bool)>,
+    pub specimen: Option<Specimen>,
+    /// Cells of words between the name and the value.
+    pub asides: Vec<Token<'a>>,
+    /// Numbers that nothing explains, and that could be the result.
+    pub strays: Vec<Token<'a>>,
+    /// The row says that it has no result.
+    pub missing: bool,
+    /// A sentence runs on from the value.
+    pub prose: bool,
+    /// The rest of a unit that wrapped.
+    pub unit_tail: Option<Token<'a>>,
+    /// Units and flags that no value has yet.
+    units: Vec<Token<'a>>,
+    flags: Vec<Token<'a>>,
+    /// A date that waits for the earlier result after it.
+    previous_date: Option<Token<'a>>,
+}
+
+/// What is known of the table that a line is in.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Table<'t, 'a> {
+    pub header: Option<&'t Header<'a>>,
+    /// Nothing where the lines do not keep to the header's columns.
+    pub columns: Option<&'t Columns<'t, 'a>>,
+}
+
+/// A place in a line, with what its column or label says about it.
+#[derive(Clone, Copy)]
+struct Spot<'t, 'a> {
+    /// The cell's tokens from here on.
+    tokens: &'t [Token<'a>],
+    /// The cells after it.
+    later: &'t [Token<'a>],
+    role: Option<Role>,
+    column: Option<&'t Column<'a>>,
+    rival: Option<&'t Column<'a>>,
+    header: Option<&'t Header<'a>>,
+    /// It is on the row's own line, the only one that may bring current values.
+    own_line: bool,
+    /// A value stands before it in its cell.
+    after_value: bool,
+}
+
+impl<'a> Fields<'a> {
+    pub fn of(line: &[Token<'a>], table: Table<'_, 'a>) -> Self {
+        let mut fields = Self::default();
+        fields.add_line(line, table, true);
+        fields
+    }
+
+    /// Takes in a line, or the part of one before the name.
+    pub fn add_line(&mut self, line: &[Token<'a>], table: Table<'_, 'a>, own_line: bool) {
+        let (mut label, mut later) = (None, line);
+        for cell in wide_cells(line) {
+            later = &later[cell.len()..];
+            let labelled = field_label(cell).filter(|(_, role)| table.columns.is_none() || *role == Role::Range);
+            let tokens = &cell[labelled.map_or(0, |(length, _)| length)..];
+            label = labelled.map(|(_, role)| role).or(label);
+            if !tokens.is_empty() {
+                let (column, rival) = table.columns.map(|columns| columns.of_cell(tokens)).unzip();
+                let (role, rival) = (label.take().or(column.map(|column| column.role)), rival.flatten());
+                self.add_cell(Spot {
+                    tokens,
+                    later,
+                    role,
+                    column,
+                    rival,
+                    header: table.header,
+                    own_line,
+                    after_value: false,
+                });
+            }
+        }
+    }
+
+    pub fn current(&self) -> Option<&Reading<'a>> {
+        self.readings.iter().find(|reading| !reading.previous)
+    }
+
+    /// The first value's unit, wherever on the line it stands.
+    pub fn unit(&self) -> Option<Token<'a>> {
+        let in_range = || self.range.iter().find(|token| token.is_unit()).copied();
+        self.readings.first()?.unit.or(self.units.first().copied()).or_else(in_range)
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub fn column_date(&self) -> Option<Token<'a>> {
+        self.column.as_ref()?.date
+    }
+}
+
+impl<'t, 'a> Spot<'t, 'a> {
+    fn token(&self) -> &'t Token<'a> {
+        &self.tokens[0]
+    }
+
+    /// The rest of the cell.
+    fn rest(&self) -> &'t [Token<'a>] {
+        &self.tokens[1..]
+    }
+
+    /// The rest of the line, without its punctuation.
+    fn following(&self) -> impl Iterator<Item = &'t Token<'a>> + Clone + use<'t, 'a> {
+        self.rest().iter().chain(self.later).filter(|token| token.kind != Kind::Mark)
+    }
+
+    fn in_results(&self) -> bool {
+        self.role.is_some_and(Role::holds_results)
+    }
+
+    /// No column says that it holds something else.
+    fn may_hold_results(&self) -> bool {
+        self.role.is_none_or(Role::holds_results)
+    }
+
+    fn is_dated(&self) -> bool {
+        self.column.is_some_and(|column| column.date.is_some())
+    }
+}
+
+/// A unit, or a short word with a slash that is not `N/A` or a date.
+pub(crate) fn looks_like_unit(token: &Token<'_>) -> bool {
+    let text = token.text();
+    let lettered = text.contains(char::is_lowercase) || text.ends_with("/L");
+    token.is_unit() || (token.is_word() && text.len() <= 16 && text.contains('/') && lettered)
+}
+
+pub(crate) fn same_unit(a: &Token<'_>, b: &Token<'_>) -> bool {
+    a.text().eq_ignore_ascii_case(b.text())
+        || Unit::parse(a.text()).zip(Unit::parse(b.text())).is_some_and(|(a, b)| a.same_as(&b))
+}

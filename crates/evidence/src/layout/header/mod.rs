@@ -1,0 +1,184 @@
+//! A table's header, and what it says that each column holds.
+
+mod roles;
+mod stacking;
+mod titles;
+
+use std::ops::Range;
+
+use chartgate_reader::Rect;
+use chartgate_terms::is_test_name;
+
+pub(super) use self::roles::Role;
+use self::stacking::{continues, date_from_above, stacked};
+use self::titles::titles;
+use super::columns::leading_numbers;
+use super::geometry::overlap;
+use super::tokens::{Token, cells, wide_cells, word_count};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+
+const TITLE_LINES_MAX: usize = 5;
+const BODY_LINES_SEARCHED: usize = 12;
+
+#[derive(Clone)]
+pub(crate) struct Header<'a> {
+    /// From left to right.
+    pub columns: Vec<Column<'a>>,
+    /// Its titles have only single spaces between them, so their places say nothing.
+    pub unspaced: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Column<'a> {
+    pub role: Role,
+    pub bounds: Rect,
+    /// Without its date and its unit.
+    pub title: String,
+    pub date: Option<Token<'a>>,
+    pub unit: Option<Token<'a>>,
+    /// A time, or one line of a date that wrapped.
+    fragment: Option<Token<'a>>,
+}
+
+impl<'a> Header<'a> {
+    /// The header that includes line `at`, and the lines that it takes. None lie above `floor`.
+    pub fn find(lines: &[Vec<Token<'a>>], at: usize, floor: usize) -> Option<(Range<usize>, Self)> {
+        let seed = titles(&lines[at]).filter(|seed| seed.iter().any(|column| column.role.is_weighty()))?;
+        if seed.len() == 1 && lines.get(at + 1).is_some_and(|next| is_heading_over(&lines[at], next)) {
+            return None;
+        }
+        let joins = |line: usize, beside: usize| continues(&lines[line], &lines[beside], &seed);
+        let above = (floor..at).rev().take(TITLE_LINES_MAX).take_while(|&line| joins(line, line + 1)).count();
+        let below = (at + 1..lines.len()).take(TITLE_LINES_MAX).take_while(|&line| joins(line, line - 1)).count();
+        let taken = at - above..at + below + 1;
+        let body = &lines[taken.end..lines.len().min(taken.end + BODY_LINES_SEARCHED)];
+
+        let mut columns = stacked(lines[taken.clone()].iter().filter_map(|line| titles(line)));
+        if !is_mostly_known(&columns) {
+            return None;
+        }
+        date_from_above(&mut columns, &lines[taken.start.saturating_sub(TITLE_LINES_MAX)..taken.start]);
+        let margin = body.iter().map(|line| line[0].bounds.left).reduce(f32::min);
+        let at_margin = margin.is_some_and(|margin| columns[0].bounds.left < margin + 3.0 * lines[at][0].em());
+        roles::settle(&mut columns, at_margin);
+        let header = Self { columns, unspaced: cells(&lines[at]).count() == 1 && seed.len() > 1 };
+        let has_body = body.len() < BODY_LINES_SEARCHED / 2 || body.iter().any(|line| could_be_row(line));
+        (has_body && header.is_plausible(at_margin)).then_some((taken, header))
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.columns.iter().any(|column| column.role == role)
+    }
+
+    /// One header for each table that stands beside another.
+    pub fn panes(&self) -> Vec<Self> {
+        let first = self.columns[0].role;
+        let mut panes: Vec<Self> = Vec::new();
+        for (at, column) in self.columns.iter().enumerate() {
+            let restarts = column.role == first
+                && matches!(first, Role::Name | Role::Code)
+                && self.columns[at..].iter().any(|later| later.role == Role::Value);
+            match panes.last_mut() {
+                Some(pane) if !(restarts && pane.has(Role::Value)) => pane.columns.push(column.clone()),
+                _ => panes.push(Self { columns: vec![column.clone()], unspaced: self.unspaced }),
+            }
+        }
+        panes
+    }
+
+    /// Many headers leave the results untitled, or title them in an unknown word. `rows` show where they are.
+    pub fn with_value_column(&self, rows: &[&[Token<'a>]]) -> Option<Self> {
+        let mut header = self.clone();
+        if self.has(Role::Value) {
+            return Some(header);
+        }
+        let numbers = || rows.iter().flat_map(|row| leading_numbers(row)).filter(|token| token.is_plain_number());
+        let under = |column: &Column<'a>| numbers().filter(|token| column.is_over(&token.bounds)).count();
+        let later = header.columns.iter_mut().skip(1);
+        let mut unknown = later.filter(|column| column.role == Role::Unknown && under(column) * 2 > rows.len());
+        if let Some(only) = unknown.next() {
+            only.role = Role::Value;
+            return unknown.next().is_none().then_some(header);
+        }
+        let is_field = |role| !matches!(role, Role::Name | Role::Code | Role::Specimen | Role::Unknown);
+        let at = self.columns.iter().position(|column| is_field(column.role))?;
+        let title = self.columns[at].bounds;
+        let before = numbers().map(|token| token.bounds).filter(|bounds| bounds.right < title.left);
+        // With no result to show the place, a column of earlier ones must still be known for what it is.
+        let empty =
+            self.has(Role::Previous).then_some(Rect { left: title.left - 9.0, right: title.left - 8.0, ..title });
+        let bounds = before.reduce(|all, bounds| all.union(&bounds)).or(empty)?;
+        header.columns.insert(at, Column::of_values(Rect { top: title.top, bottom: title.bottom, ..bounds }));
+        Some(header)
+    }
+
+    /// `Level | Range | Comment` heads a table of bands, and a letterhead's labels and dates head nothing.
+    fn is_plausible(&self, at_margin: bool) -> bool {
+        let (columns, first) = (&self.columns, &self.columns[0]);
+        let series = columns.windows(2).any(|pair| pair.iter().all(Column::is_dated_value));
+        let titled = columns.iter().any(Column::is_titled_value);
+        let described = [Role::Range, Role::Unit, Role::Flag, Role::Previous, Role::Low].map(|role| self.has(role));
+        let letterhead = columns.windows(2).any(|pair| pair[0].role == Role::OtherDate && pair[1].is_dated_value());
+        let is_exact = |column: &Column<'_>| {
+            column.role != Role::Unknown && (column.date.is_some() || Meaning::of(&column.title).is_known())
+        };
+        let starts_well = match first.role {
+            Role::Value | Role::Range | Role::Previous | Role::Unit => !at_margin || self.has(Role::Name),
+            Role::Unknown if columns.iter().all(|column| column.date.is_none()) && is_test_name(&first.title) => titled,
+            _ => self.has(Role::Value) || leading(lexicon::words(&first.title), &[Sense::Band, Sense::Notes]).is_none(),
+        };
+        let is_table =
+            series || titled || described.contains(&true) || (first.role == Role::Name && columns.len() == 2);
+        starts_well && is_table && !letterhead && columns.iter().any(is_exact)
+    }
+}
+
+impl Column<'_> {
+    /// A column of results that has no title.
+    pub fn of_values(bounds: Rect) -> Self {
+        Self { role: Role::Value, bounds, title: String::new(), date: None, unit: None, fragment: None }
+    }
+
+    pub fn is_over(&self, bounds: &Rect) -> bool {
+        overlap(&self.bounds, bounds) > 0.0
+    }
+
+    /// Its title with its date, for a message.
+    pub fn printed(&self) -> String {
+        format!("{} {}", self.title, self.date.as_ref().map_or("", Token::text)).trim().to_owned()
+    }
+
+    fn is_wordless(&self) -> bool {
+        lexicon::words(&self.title).next().is_none()
+    }
+
+    fn is_dated_value(&self) -> bool {
+        self.role == Role::Value && self.date.is_some()
+    }
+
+    fn is_titled_value(&self) -> bool {
+        let senses = [Sense::ValueColumn, Sense::PartColumn, Sense::SplitValueColumn];
+        self.role == Role::Value && mentioned(&self.title, &senses).is_some()
+    }
+}
+
+/// A section called `Out of range` starts where the header below it does.
+fn is_heading_over(line: &[Token<'_>], next: &[Token<'_>]) -> bool {
+    (next[0].bounds.left - line[0].bounds.left).abs() < 3.0 * next[0].em()
+        && titles(next).is_some_and(|below| below.len() > 2 && below[0].role == Role::Name)
+}
+
+fn is_mostly_known(columns: &[Column<'_>]) -> bool {
+    let is_known =
+        |column: &&Column<'_>| column.role != Role::Unknown || (column.unit.is_some() && column.is_wordless());
+    let known = columns.iter().filter(is_known).count();
+    let two_columns = matches!(columns, [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
+    two_columns || known >= 4 || (known >= 2 && known * 2 >= columns.len())
+}
+
+fn could_be_row(line: &[Token<'_>]) -> bool {
+    let is_result = |token: &Token<'_>| token.is_number() || token.is_word_result() || token.is_missing();
+    let in_cell = cells(line).skip(1).any(|cell| cell.iter().take(2).any(is_result));
+    let measured = line.iter().any(Token::is_number) && line.iter().any(Token::is_unit);
+    (in_cell || measured) && word_count(line) <= 4 + 3 * wide_cells(line).count()
+}

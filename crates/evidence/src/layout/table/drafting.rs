@@ -1,0 +1,110 @@
+//! An accepted entry to one draft for each of its values.
+
+use chartgate_reader::Rect;
+use chartgate_terms::Name;
+
+use super::candidates::Candidate;
+use crate::Finding;
+use crate::layout::codes::{COLUMN_UNCLEAR, VALUE_AMBIGUOUS};
+use crate::layout::draft::{Draft, Naming};
+use crate::layout::entries::Entry;
+use crate::layout::fields::{Fields, Reading, looks_like_unit, same_unit};
+use crate::layout::header::{Header, Role};
+use crate::layout::outline::Outline;
+use crate::layout::tokens::{Kind, Token, bounds_of, printed, spanning};
+use crate::layout::wrapping::{join, without_unit};
+use crate::lexicon;
+
+pub(super) fn drafts<'a>(
+    candidate: Candidate<'_, 'a>,
+    page: u32,
+    outline: &Outline<'a>,
+    header: Option<&Header<'a>>,
+    vouched: bool,
+) -> Vec<Draft<'a>> {
+    let Candidate { mut entry, name, .. } = candidate;
+    let naming = naming(&mut entry, name, outline.section.as_deref());
+    let (text, bounds) = text_and_bounds(&entry);
+    let name = bounds_of(&naming.lines);
+    let spare_unit = entry.own.iter().find(|token| token.bounds.left >= name.right && looks_like_unit(token)).copied();
+    let fields = &mut entry.fields;
+    if let Some(date) = outline.earlier {
+        for reading in &mut fields.readings {
+            reading.previous = true;
+            reading.date = reading.date.or(fields.date.map(|(date, _)| date)).or(date);
+        }
+    }
+    let columns = header.into_iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Value);
+    let series: Vec<Token<'a>> = columns.filter_map(|column| column.date).collect();
+    let draft = |reading: &Reading<'a>| Draft {
+        page,
+        naming: naming.clone(),
+        reading: reading.clone(),
+        range: fields.range.clone(),
+        date: fields.date,
+        series: series.clone(),
+        section: outline.section.clone(),
+        specimen: naming.parsed.specimen().or(fields.specimen).or(outline.specimen()),
+        text: text.clone(),
+        bounds,
+        findings: doubts(reading, fields),
+        vouched,
+        unit_tail: fields.unit_tail,
+        spare_unit: spare_unit.filter(|_| reading.unit.is_none()),
+    };
+    // An earlier result is supported only with its own date.
+    let is_kept = |reading: &&Reading<'a>| !reading.previous || reading.date.or(reading.column_date()).is_some();
+    fields.readings.iter().filter(is_kept).map(draft).collect()
+}
+
+fn naming<'a>(entry: &mut Entry<'_, 'a>, mut parsed: Name, section: Option<&str>) -> Naming<'a> {
+    // `Direct` under `Bilirubin`.
+    if let Some(section) = section.filter(|_| !parsed.is_known() && lexicon::words(&entry.name).count() <= 3) {
+        let whole = join(section, &entry.name);
+        parsed = Name::parse(without_unit(&whole));
+        if parsed.is_known() {
+            entry.short_name = Some(std::mem::replace(&mut entry.name, whole));
+        } else {
+            entry.other_names.push(whole);
+        }
+    }
+    let lines = entry.name_lines.iter().map(|line| spanning(line, Kind::Word)).collect();
+    let mut naming = Naming::new(&entry.name, parsed, lines);
+    naming.other_names.append(&mut entry.other_names);
+    naming.short_name = entry.short_name.take().filter(|short| *short != naming.analyte);
+    naming
+}
+
+/// The row's own words, line by line, and the box around them.
+fn text_and_bounds(entry: &Entry<'_, '_>) -> (String, Rect) {
+    let others = entry.name_lines.iter().copied().filter(|line| !line[0].is_beside(&entry.own[0]));
+    let mut lines: Vec<&[Token<'_>]> = others.chain([entry.own]).collect();
+    lines.sort_by(|a, b| a[0].baseline().total_cmp(&b[0].baseline()));
+    let text = lines.iter().map(|line| printed(line)).collect::<Vec<_>>().join(" ");
+    (text, lines.iter().fold(bounds_of(entry.own), |all, line| all.union(&bounds_of(line))))
+}
+
+/// Why the row's layout leaves a value in doubt.
+fn doubts<'a>(reading: &Reading<'a>, fields: &Fields<'a>) -> Vec<Finding> {
+    let value = reading.value.text();
+    let rival = reading.column.as_ref().zip(reading.rival.as_ref());
+    let rival = rival.map(|(own, rival)| format!("{value} could be under \"{}\" or under \"{rival}\"", own.printed()));
+    let contested = reading.contested.then(|| format!("{value} is in one of several untitled columns of numbers"));
+    let twin = fields.readings.iter().find(|other| is_twin(reading, other)).map(|twin| &twin.value);
+    let ambiguous = twin.or(fields.strays.first()).map(|other| {
+        VALUE_AMBIGUOUS.says(format!("the row has {value} and {}, and nothing shows which is the result", other.text()))
+    });
+    rival.or(contested).map(|message| COLUMN_UNCLEAR.says(message)).into_iter().chain(ambiguous).collect()
+}
+
+/// Two current values that neither a unit nor a date tells apart.
+fn is_twin(one: &Reading<'_>, other: &Reading<'_>) -> bool {
+    let same_units = match (one.unit, other.unit) {
+        (Some(a), Some(b)) => same_unit(&a, &b),
+        (a, b) => a.is_none() && b.is_none(),
+    };
+    let column = |reading: &Reading<'_>| reading.column.as_ref().map(|column| column.bounds);
+    let undated = one.column_date().is_none() && other.column_date().is_none();
+    let both_current = !one.previous && !other.previous && one.value.start != other.value.start;
+    both_current && same_units && (undated || column(one) == column(other))
+}
