@@ -43,11 +43,12 @@ export function reveal() {
       list.scrollTop += current.top - frame.top - frame.height / 2;
     }
   }
-  for (const crop of document.querySelectorAll(".crop")) {
+  for (const crop of document.querySelectorAll(".crop, .paper")) {
     const cell = crop.querySelector(".cell")?.getBoundingClientRect();
-    if (cell) crop.scrollLeft = cell.right - crop.getBoundingClientRect().right + 70;
+    if (cell) crop.scrollLeft += cell.right - crop.getBoundingClientRect().right + 70;
   }
-  document.querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
+  const chosen = document.querySelector(".chosen")?.getBoundingClientRect();
+  if (chosen && (chosen.top < 80 || chosen.bottom > innerHeight - 40)) scrollBy(0, chosen.top - innerHeight / 2);
 }
 
 /** Gives the problem, if there was one. */

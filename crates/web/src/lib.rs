@@ -17,7 +17,7 @@ use axum::routing::get;
 use axum::{Extension, Router, middleware};
 use chartgate_server::App;
 
-use pages::{audit, document, documents, export, fact, history, identity, patients, questions, reminders};
+use pages::{actions, audit, document, documents, export, fact, history, identity, patients, questions, reminders};
 use pages::{results, review, summary, trend, upload};
 pub use session::sign_in_link;
 pub use site::{InvalidOrigin, Origin, Site};
@@ -46,6 +46,7 @@ pub fn router(site: Site) -> Router<App> {
         .route("/fact/confirm", action(fact::confirm))
         .route("/review", page(review::show).merge(action(review::decide)))
         .route("/review/undo", action(review::undo))
+        .route("/actions", page(actions::show).merge(action(actions::decide)))
         .route("/audit", page(audit::decisions))
         .route("/audit/sources", page(audit::sources))
         .route("/audit/ledger", page(audit::ledger).merge(route(Weight::SlowAction, audit::verify)))

@@ -1,6 +1,6 @@
 //! A document's page, with each row outlined by what became of it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, VARY};
 use axum::response::{IntoResponse, Response};
@@ -54,6 +54,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         }
         @for line in lines.iter().filter(|line| Some(line.key) == chosen) { (outline(line.row.boxes.value, "cell chosen")) }
     };
+    let unrecorded = lines.iter().find(|line| Some(line.key) == chosen && matches!(line.fate, Fate::Unrecorded));
     let by_hand = view.facts.iter().filter(|fact| {
         fact.fact.is_current()
             && fact
@@ -72,22 +73,23 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         @for finding in view.report.findings.iter().filter(|finding| finding.is(&chartgate_evidence::layout::codes::PAGE_DAMAGED)) {
             (notice(Tone::Caution, html! { (words::sentence(&finding.message)) }))
         }
-        @if !sheet.page.hidden.is_empty() { (notice(Tone::Plain, html! { "This page has text that a person cannot see. It was ignored." })) }
+        (scans(visit, document.id, number, &lines))
         div.document {
             figure {
-                figcaption.legend { span.admitted { "Admitted" } span.held { "Held" } span.unread { "Not recorded" } }
-                div.paper { (sheet.whole(outlines)) }
+                figcaption.legend { span.admitted { "Admitted" } span.held { "Held" } span.unread { "Not recorded" }
+                    @if !sheet.page.hidden.is_empty() { span { "Text that a person cannot see was ignored" } } }
+                div.paper tabindex="0" role="group" aria-label="The page" { (sheet.whole(outlines)) }
             }
             aside.card aria-label="Results on this page" {
                 @if lines.is_empty() && unread.is_empty() { p.muted.padded { "No result was read on this page." } }
                 ul.rows.dense {
-                    @for line in &lines { (line.entry(document.id, chosen)) }
+                    @for line in &lines { (line.entry(document.id, glance.patient.id(), chosen)) }
                     @for fact in by_hand {
                         li { div { a.cover href=(Link::why(fact.fact.id())) { (fact.fact.content().name()) } small { "Entered by a reviewer" } } span { (result::amount(fact.fact.content())) } }
                     }
                     @for line in &unread { li { div.muted { (line.text) } (chip(Tone::Plain, "Not read")) } }
                 }
-                (adder(visit, &view, number))
+                (adder(visit, &view, number, unrecorded.map(|line| line.row)))
                 @if !document.recalled {
                     details.drawer {
                         summary { "Recall this document" }
@@ -169,13 +171,13 @@ impl Fate<'_> {
 }
 
 impl Line<'_> {
-    fn entry(&self, document: DocumentId, chosen: Option<u64>) -> Markup {
+    fn entry(&self, document: DocumentId, patient: &str, chosen: Option<u64>) -> Markup {
         let (printed, is_chosen) = (Content::Lab(Claim::from_row(self.row)), chosen == Some(self.key));
         html! {
             li class=(self.fate.class()) aria-current=[is_chosen.then_some("true")] {
                 div {
                     a.cover href=(Link::row(document, self.row.page, self.key)) data-swap { (printed.name()) }
-                    @if self.row.earlier { small { "Earlier result · " (words::date_of(&printed)) } }
+                    @if self.row.earlier { small { (words::date_of(&printed)) } }
                     @match self.fate {
                         Fate::Admitted(view) if view.fact.primary().overridden.is_some() => {
                             small { a href=(Link::why(view.fact.id())) { "Recorded as " (view.fact.content().detail()) } }
@@ -187,7 +189,7 @@ impl Line<'_> {
                             @if is_chosen {
                                 small {
                                     a href=(Link::why(view.fact.id())) { "Why it is here" } " · "
-                                    a href=(Link::of("/trend", &view.fact.write().patient).with("test", &view.fact.meaning().series)) { "Trend" }
+                                    a href=(Link::of("/trend", patient).with("test", &view.fact.meaning().series)) { "Trend" }
                                 }
                             }
                         }
@@ -195,7 +197,7 @@ impl Line<'_> {
                         Fate::Retired(view) => small {
                             a href=(Link::why(view.fact.id())) { (if matches!(view.fact.state(), State::Superseded { .. }) { "Superseded" } else { "Withdrawn" }) }
                         },
-                        Fate::Unrecorded => small { "Not recorded" },
+                        Fate::Unrecorded => small { "Not recorded" @if is_chosen { ". Record it below, if it is a result." } },
                     }
                 }
                 span { (result::amount(&printed)) }
@@ -220,11 +222,36 @@ fn pager(view: &DocumentView, shown: u32) -> Markup {
     }
 }
 
-fn adder(visit: &Visit<'_>, view: &DocumentView, page: u32) -> Markup {
-    let collected = view.report.dates.collected.map(|date| date.to_string());
-    let write = Write::new(&view.patient, Content::Lab(Claim { page: Some(page), collected, ..Claim::default() }));
+/// Offers to confirm, at once, the results on this page that were read by OCR.
+fn scans(visit: &Visit<'_>, document: DocumentId, page: u32, lines: &[Line<'_>]) -> Markup {
+    let unconfirmed = lines.iter().filter_map(|line| match line.fate {
+        Fate::Admitted(view) if view.fact.primary().is_unconfirmed_scan() => Some(view.fact.id()),
+        _ => None,
+    });
+    let facts: BTreeSet<_> = unconfirmed.collect();
+    let action = Link::to("/fact/confirm").with("document", document).with("page", page).each("id", &facts);
     html! {
-        details.drawer {
+        @if !facts.is_empty() {
+            (visit.form(action, "question", html! {
+                div {
+                    h3 { "Does the list agree with the scan?" }
+                    p { "This page was read by OCR. Until you confirm its results, they are in no trend, export or reminder." }
+                }
+                button { "Yes, confirm " (words::count(facts.len(), "result")) }
+            }))
+        }
+    }
+}
+
+/// `row` is one that was read and is not in the record, to start from.
+fn adder(visit: &Visit<'_>, view: &DocumentView, page: u32, row: Option<&Row>) -> Markup {
+    let collected = view.report.dates.collected.map(|date| date.to_string());
+    let write = Write::new(
+        &view.patient,
+        Content::Lab(row.map_or(Claim { page: Some(page), collected, ..Claim::default() }, Claim::from_row)),
+    );
+    html! {
+        details.drawer open[row.is_some()] {
             summary { "Add a missed result" }
             (visit.form(Link::of("/document", &view.patient).with("id", view.document.id), "stack", html! {
                 (editor::inputs(&write, None))

@@ -65,8 +65,12 @@ pub fn correct(visit: &Visit<'_>) -> Result<Response> {
 }
 
 pub fn confirm(visit: &Visit<'_>) -> Result<Response> {
-    let id = visit.fields.one("id")?;
-    redirect(Link::why(visit.gateway.confirm(&visit.caller, id)?.fact.unwrap_or(id)))
+    let mut last = visit.fields.one("id")?;
+    for id in visit.fields.each("id")? {
+        last = visit.gateway.confirm(&visit.caller, id)?.fact.unwrap_or(id);
+    }
+    let document = visit.fields.parsed("document")?.map(Link::document);
+    redirect(document.map_or(Link::why(last), |link| link.each("page", visit.fields.get("page"))))
 }
 
 fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {

@@ -1,5 +1,6 @@
 //! One file for each page, with the forms that it sends.
 
+pub mod actions;
 pub mod audit;
 pub mod document;
 pub mod documents;

@@ -1,7 +1,8 @@
 //! What a document leaves open. One answer settles all its rows.
 
 use axum::response::Response;
-use chartgate_core::{Finding, Patient, Verdict, codes};
+use chartgate_core::{Finding, Patient, Verdict};
+use chartgate_evidence::identity::same_name;
 use chartgate_evidence::layout::codes::{DATE_ORDER_UNSETTLED, NUMBER_AMBIGUOUS};
 use chartgate_evidence::{DateOrder, DecimalMark};
 use chartgate_gateway::{DocumentView, IdentityChange, Settlement};
@@ -12,6 +13,9 @@ use crate::link::Link;
 use crate::parts::{Tone, notice};
 use crate::visit::{Visit, redirect};
 use crate::words;
+
+/// The items to undo travel in an address, and proxies refuse long ones.
+const UNDO_MAX: usize = 250;
 
 /// `action` is [`settle`]'s address, with whatever leads back to the page that asks.
 pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Link) -> Markup {
@@ -34,12 +38,12 @@ pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Li
     html! {
         @if !obstacles.is_empty() {
             (question(
-                &format!("Is this {}’s report?", words::name(patient)),
+                &format!("Does this report belong to {}?", words::name(patient)),
                 html! { @for finding in &obstacles { (detail(finding)) } },
                 html! {
-                    @for name in unconfirmed_names(view, patient) { button name="confirm" value=(name) { "Yes, and confirm the name " (name) } }
+                    @if let Some(name) = unconfirmed_name(view, patient) { button name="confirm" value=(name) { "Yes, and confirm the name " (name) } }
                     button name="accept" value="1" { "Yes, accept this report" }
-                    @if !document.recalled { button name="misfiled" value="1" { "No, reject its rows" } }
+                    @if !view.items.is_empty() { button name="misfiled" value="1" { "No, reject its rows" } }
                 },
             ))
         }
@@ -75,7 +79,8 @@ pub fn settle(visit: &Visit<'_>) -> Result<Response> {
         Link::document(id)
     };
     let revisited = if fields.has("misfiled") {
-        return redirect(back.each("decided", super::document::turn_down(visit, id)?));
+        let rejected = super::document::turn_down(visit, id)?;
+        return redirect(if rejected.len() <= UNDO_MAX { back.each("decided", rejected) } else { back });
     } else if fields.has("confirm") {
         let patient = visit.patient_of(&gateway.document(caller, id)?.patient)?.patient;
         gateway.change_identity(
@@ -107,10 +112,9 @@ pub fn outcome(visit: &Visit<'_>) -> Result<Markup> {
     })
 }
 
-fn unconfirmed_names<'a>(view: &'a DocumentView, patient: &'a Patient) -> impl Iterator<Item = &'a String> {
-    let is_doubted = view.document.identity_doubt.as_ref().is_some_and(|doubt| !doubt.is(&codes::IDENTITY_UNREADABLE));
-    let names = view.report.identity.people.iter().filter_map(|person| person.name.as_ref());
-    names.filter(move |name| {
-        is_doubted && !patient.names.iter().any(|known| chartgate_evidence::identity::same_name(known, name))
-    })
+/// Nothing for a file that names several people, where confirming one name would be a guess.
+fn unconfirmed_name<'a>(view: &'a DocumentView, patient: &Patient) -> Option<&'a String> {
+    let [person] = &view.report.identity.people[..] else { return None };
+    let is_new = |name: &&String| !patient.names.iter().any(|known| same_name(known, name));
+    person.name.as_ref().filter(is_new).filter(|_| view.document.identity_doubt.is_some())
 }

@@ -63,7 +63,7 @@ fn entry(reminder: &Reminder) -> Markup {
     html! {
         div {
             h2 { (reminder.title) }
-            p { (reminder.advice) @if let Some(assumes) = reminder.assumes { " It assumes " (assumes) "." } }
+            p { (reminder.advice) @if let Some(assumes) = reminder.assumes { " For people with " (assumes) "." } }
             small {
                 (reminder.guideline)
                 @for (index, used) in reminder.used.iter().enumerate() { (if index == 0 { " · Based on " } else { "; " }) (mention(used)) }

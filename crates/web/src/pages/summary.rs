@@ -26,8 +26,10 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         @if glance.waiting > 0 {
             (notice(Tone::Caution, html! { "Waiting for review: " (words::waiting(glance.waiting)) ". What is held is not in this summary." }))
         }
+        h2 { "Medications" }
+        div.card { (list(&latest(visit, id, Kind::Medication, 1)?)) }
         div.columns {
-            @for (kind, title) in [(Kind::Medication, "Medications")].into_iter().chain(LISTS) {
+            @for (kind, title) in LISTS {
                 section { h2 { (title) } div.card { (list(&latest(visit, id, kind, 1)?)) } }
             }
         }
@@ -41,7 +43,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                         td.tight { (result::linked_amount(view)) " " (result::marks(view)) }
                         td.muted.tight { (range(view)) }
                         td.muted.tight { (result::date(view)) }
-                        td.muted.tight { @if let Some(before) = series.latest.get(1) { (before.fact.content().detail()) ", " (words::date_of(before.fact.content())) } }
+                        td.muted.tight { @if let Some(before) = series.latest.get(1) { (result::linked_amount(before)) ", " (words::date_of(before.fact.content())) } }
                     }
                 }
             })) }

@@ -69,7 +69,7 @@ fn legend(trend: &Trend) -> Markup {
         figcaption.legend {
             @if trend.points.iter().any(|point| point.ref_low.is_some() || point.ref_high.is_some()) { span.range { "Printed range" } }
             @if claims().any(|claim| result::standing(claim).is_some()) { span.outside { "Flagged or out of range" } }
-            @if claims().any(|claim| claim.comparator.is_some()) { span { "▽ Below this limit  △ Above it" } }
+            @if claims().any(|claim| claim.comparator.is_some()) { span { "▽ Below this limit" } span { "△ Above this limit" } }
         }
     }
 }
@@ -83,7 +83,7 @@ fn row(point: &Point, unit: Option<&str>) -> Markup {
             td.tight { (result::date(view)) }
             td.tight {
                 @match &point.value {
-                    Some(value) => a.amount href=(Link::source(&view.fact)) { b { (words::sign(comparator)) (value) } " " span.unit { (unit.unwrap_or_default()) } },
+                    Some(value) => a.amount href=(Link::source(&view.fact)) { b { (words::sign(comparator)) (value) } " " (result::unit(unit.unwrap_or_default())) },
                     None => (result::linked_amount(view)),
                 }
                 " " (result::marks(view))

@@ -70,7 +70,7 @@ pub fn trend(trend: &Trend) -> Option<Markup> {
 /// The shape of a series, evenly spaced.
 pub fn sparkline(trend: &Trend) -> Option<Markup> {
     let dots = dots(trend);
-    let last = dots.last().filter(|_| dots.len() > 1)?;
+    let last = dots.last().filter(|last| last.day > dots[0].day)?;
     // The range is part of the scale, so that a wobble within it looks small.
     let up = Scale::around(dots.iter().map(|dot| dot.value).chain(last.low).chain(last.high), 0.0, 1.0);
     let y = |value: f64| (21.0 - 18.0 * up.share(value)).round();
@@ -123,7 +123,7 @@ impl Scale {
 
     /// Multiples of 1, 2 or 5 times a power of ten.
     fn ticks(self) -> Vec<(f64, String)> {
-        let rough = (self.to - self.from) / 6.0;
+        let rough = (self.to - self.from) / 8.0;
         let power = 10f64.powf(rough.log10().floor());
         let step = [1.0, 2.0, 5.0]
             .map(|factor| factor * power)
@@ -132,7 +132,7 @@ impl Scale {
             .unwrap_or(10.0 * power);
         let decimals = (-step.log10()).ceil().clamp(0.0, 12.0) as usize;
         // Adding zero turns -0 into 0.
-        let values = (0..8).map(|index| ((self.from / step).ceil() + f64::from(index)) * step + 0.0);
+        let values = (0..10).map(|index| ((self.from / step).ceil() + f64::from(index)) * step + 0.0);
         values.filter(|value| *value <= self.to).map(|value| (value, format!("{value:.decimals$}"))).collect()
     }
 }

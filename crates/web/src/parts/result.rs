@@ -38,8 +38,22 @@ pub fn standing(claim: &Claim) -> Option<(Tone, &'static str)> {
 pub fn amount(content: &Content) -> Markup {
     html! {
         @match content.lab() {
-            Some(claim) => { b { (words::value(claim)) } @if let Some(unit) = &claim.unit { " " span.unit { (unit) } } }
+            Some(claim) => { b { (words::value(claim)) } @if let Some(unit) = &claim.unit { " " (self::unit(unit)) } }
             None => (content.detail()),
+        }
+    }
+}
+
+/// `10^9/L` with its exponent raised.
+pub fn unit(unit: &str) -> Markup {
+    let mut pieces = unit.split('^');
+    html! {
+        span.unit {
+            (pieces.next().unwrap_or_default())
+            @for piece in pieces {
+                @let (power, rest) = piece.split_at(piece.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(piece.len()));
+                @if power.is_empty() { "^" } @else { sup { (power) } } (rest)
+            }
         }
     }
 }

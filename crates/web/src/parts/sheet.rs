@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use crate::link::Link;
 
 /// In points, as are all lengths here. A narrower crop would magnify a short row absurdly.
-const CROP_WIDTH_MIN: f32 = 440.0;
+const CROP_WIDTH_MIN: f32 = 480.0;
 const CROP_MARGIN: f32 = 14.0;
 const PADDING: f32 = 1.5;
 
@@ -32,7 +32,11 @@ impl<'a> Sheet<'a> {
         let (top, bottom) = ((row.top - context).max(0.0), (row.bottom + context).min(self.page.height));
         let nearby =
             self.page.lines.iter().map(|line| line.bounds).filter(|line| line.bottom > top && line.top < bottom);
-        let across = nearby.fold(row, |all, line| all.union(&line));
+        let across = nearby.clone().fold(row, |all, line| all.union(&line));
+        // It ends between lines, and not through one.
+        let whole =
+            nearby.filter(|line| line.top >= top && line.bottom <= bottom).fold(row, |all, line| all.union(&line));
+        let (top, bottom) = (whole.top - 2.5 * PADDING, whole.bottom + 2.5 * PADDING);
         let width = (across.width() + 2.0 * CROP_MARGIN).max(CROP_WIDTH_MIN).min(self.page.width);
         let left = (across.left - CROP_MARGIN).min(self.page.width - width).max(0.0);
         let outlines = html! { (outline(row, "band")) @if let Some(cell) = cell { (outline(cell, "cell")) } };

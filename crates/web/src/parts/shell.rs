@@ -17,6 +17,7 @@ use crate::{assets, words};
 pub enum Section {
     Patients,
     Review,
+    Actions,
     Audit,
 }
 
@@ -32,6 +33,7 @@ const TABS: [(&str, &str); 5] = [
 /// Titles name no patient, since browsers keep them in their history.
 pub fn page(visit: &Visit<'_>, section: Section, title: &str, content: Markup) -> Result<Response> {
     let waiting = visit.gateway.waiting(&visit.caller)?;
+    let has_actions = !visit.gateway.actions(&visit.caller, None, None, 1)?.actions.is_empty();
     let current = |own| (section == own).then_some("page");
     let body = html! {
         a.skip href="#content" { "Skip to the content" }
@@ -44,6 +46,7 @@ pub fn page(visit: &Visit<'_>, section: Section, title: &str, content: Markup) -
                 a href="/review" aria-current=[current(Section::Review)] {
                     "Review" @if waiting > 0 { " " span.count { (words::waiting(waiting)) } }
                 }
+                @if has_actions || section == Section::Actions { a href="/actions" aria-current=[current(Section::Actions)] { "Actions" } }
                 a href="/audit" aria-current=[current(Section::Audit)] { "Audit" }
             }
             (visit.form("/sign-out", "account", html! { span { (visit.caller.source) } button.quiet { "Sign out" } }))

@@ -48,7 +48,7 @@ pub fn decisions(visit: &Visit<'_>) -> Result<Response> {
         @if lines.is_empty() {
             (empty("No entry matches", html! { p { "Widen the filter" @if older.is_some() { ", or search the older entries" } "." } }))
         } @else {
-            div.card { (table("Entries", &["When", "What", "About", "Patient", "By", "Entry"], html! {
+            div.card.log { (table("Entries", &["When", "What", "About", "Patient", "By", "Entry"], html! {
                 @for line in &lines { (row(line, subject(line).and_then(|id| contents.get(&id)))) }
             })) }
         }

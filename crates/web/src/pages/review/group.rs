@@ -29,6 +29,7 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> 
                         span {
                             (content.name()) " " (result::amount(content))
                             small { (particulars(content)) }
+                            @if let Some(quote) = content.quote() { small { q { (quote) } } }
                             @if let Some(printed) = alternative(held) { small { "The page says " mark { (Content::Lab(printed.clone())) } } }
                             @for finding in item.findings.iter().filter(|finding| finding.blocks()).skip(1) { small { (words::sentence(&finding.message)) } }
                         }

@@ -1,6 +1,7 @@
 //! One item: the claim beside its source, and the keys that decide it.
 
 use chartgate_core::{Claim, Content, FactView, Finding, Kind, Write};
+use chartgate_evidence::prose::Place;
 use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemState, ItemView, Proposer, Subject};
 use chartgate_server::Result;
 use jiff::Timestamp;
@@ -15,11 +16,18 @@ use crate::parts::{Tone, editor, key, notice, prose, result};
 use crate::visit::Visit;
 use crate::words;
 
+/// How much of the page is shown above and below a row, in points.
+const CONTEXT: f32 = 38.0;
+
 pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
-    let ItemView { item, facts, .. } = visit.gateway.item(&visit.caller, entry)?;
+    let ItemView { item, facts, quoted, undermined } = visit.gateway.item(&visit.caller, entry)?;
     let patient = visit.patient_of(&item.patient)?.patient;
     let document = document_of(&item).map(|id| visit.gateway.document(&visit.caller, id)).transpose()?;
     let waited = Timestamp::now().duration_since(item.at).as_mins().try_into().unwrap_or(0);
+    // What holds the whole document is explained with its question.
+    let asked =
+        document.iter().filter(|_| item.is_open()).flat_map(|view| view.document.obstacles()).collect::<Vec<_>>();
+    let is_explained = |finding: &&Finding| (finding.blocks() || item.held().is_none()) && !asked.contains(finding);
     Ok(html! {
         article.item {
             header.heading.minor {
@@ -38,11 +46,14 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
             @if let Some(view) = document.as_ref().filter(|_| item.is_open()) {
                 (questions::ask(visit, view, &patient, within(visit, "/document/settle").with("review", 1)))
             }
+            @if let Some(undermined) = undermined { (notice(Tone::Bad, html! { (words::sentence(&undermined.to_string())) })) }
             div.card {
-                div.reasons { @for finding in item.findings.iter().filter(|finding| finding.blocks() || item.held().is_none()) { (reason(finding)) } }
+                div.reasons { @for finding in item.findings.iter().filter(is_explained) { (reason(finding)) } }
                 div.evidence {
                     @if let Some(held) = item.held() {
-                        @if let Some(crop) = document.as_ref().and_then(|view| crop(&item, view, 34.0)) { (crop) }
+                        @if let Some(view) = &document {
+                            @if let Some(crop) = crop(&item, view, CONTEXT).or_else(|| passage(quoted.as_ref()?, view)) { (crop) }
+                        }
                         (comparison(&item, held))
                     }
                     @if !facts.is_empty() { div.sides { @for view in &facts { (side(view)) } } }
@@ -53,27 +64,24 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
     })
 }
 
-/// The row that a held write is about or, for a letter, the lines of its quote.
+/// The row that a held write is about.
 pub fn crop(item: &Item, view: &DocumentView, context: f32) -> Option<Markup> {
-    let (held, id) = (item.held()?, view.document.id);
-    if let Some(row) = &held.row {
-        let marked = cell(&row.boxes, cause(item).and_then(|finding| finding.field.as_deref()));
-        let link = Link::row(id, row.page, row.key.0);
-        return Some(Sheet::of(id, &view.report, row.page)?.crop(row.boxes.row, Some(marked), context, &link));
-    }
-    let content = &held.write.content;
-    let place = chartgate_evidence::prose::locate(&view.report, content.quote()?, content.name()).place?;
-    Some(Sheet::of(id, &view.report, place.page)?.crop(
-        place.boxes.into_iter().reduce(|all, line| all.union(&line))?,
-        None,
-        context,
-        &Link::document(id).with("page", place.page),
-    ))
+    let (row, id) = (item.held()?.row.as_ref()?, view.document.id);
+    let marked = cell(&row.boxes, cause(item).and_then(|finding| finding.field.as_deref()));
+    let link = Link::row(id, row.page, row.key.0);
+    Some(Sheet::of(id, &view.report, row.page)?.crop(row.boxes.row, Some(marked), context, &link))
 }
 
 /// What the page says, where taking that would differ from approving.
 pub fn alternative(held: &HeldWrite) -> Option<&Claim> {
     held.page_says.as_ref().filter(|printed| held.write.content.lab() != Some(printed))
+}
+
+/// The lines of a letter that a quote runs over.
+fn passage(place: &Place, view: &DocumentView) -> Option<Markup> {
+    let lines = place.boxes.iter().copied().reduce(|all, line| all.union(&line))?;
+    let link = Link::document(view.document.id).with("page", place.page);
+    Some(Sheet::of(view.document.id, &view.report, place.page)?.crop(lines, None, CONTEXT, &link))
 }
 
 fn reason(finding: &Finding) -> Markup {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use chartgate_core::{DocumentId, Finding};
+use chartgate_core::{DocumentId, Finding, codes};
 use chartgate_gateway::{Item, Priority};
 use chartgate_server::Result;
 use maud::{Markup, html};
@@ -31,7 +31,8 @@ pub fn cause(item: &Item) -> Option<&Finding> {
 }
 
 pub fn title(item: &Item) -> String {
-    cause(item).map_or_else(|| "Held".into(), |finding| words::label(&finding.code))
+    let Some(finding) = cause(item) else { return "Held".into() };
+    if finding.is(&codes::IDENTITY_SEVERAL) { "Several people".into() } else { words::label(&finding.code) }
 }
 
 pub fn document_of(item: &Item) -> Option<DocumentId> {

@@ -1,0 +1,128 @@
+// One person, in a real browser, from an empty store to an export; then every page of the demo under axe-core.
+
+import assert from "node:assert/strict";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import test from "node:test";
+
+import { inspect, launch, press, serve, settled, signIn } from "./harness.js";
+
+/** A potassium of 41 is held, since no living person has one. */
+const report = (name, collected, potassium) => `Example Laboratory (synthetic)
+
+Patient: ${name}
+Date of birth: 21 June 1970
+Collected: ${collected}
+
+Test          Result    Unit      Reference range
+Glucose       97        mg/dL     70 - 99
+Potassium     ${potassium.padEnd(10)}mmol/L    3.5 - 5.1
+Sodium        140       mmol/L    135 - 145
+`;
+
+async function start(context, ...command) {
+  const [server, browser] = await Promise.all([serve(...command), launch()]);
+  context.after(() => Promise.all([browser.close(), server.stop()]));
+  const { page, faults } = await signIn(browser, server.link);
+  return { page, faults, open: (path) => page.goto(new URL(path, server.link).href) };
+}
+
+async function addPatient(page, identifier) {
+  await page.getByLabel("Identifier", { exact: true }).fill(identifier);
+  await page.keyboard.press("Enter");
+  await page.getByText("Drop laboratory reports here").waitFor();
+}
+
+async function drop(page, texts) {
+  const dataTransfer = await page.evaluateHandle((texts) => {
+    const dropped = new DataTransfer();
+    texts.forEach((text, index) => dropped.items.add(new File([text], `report-${index}.txt`)));
+    return dropped;
+  }, texts);
+  await page.dispatchEvent(".drop", "drop", { dataTransfer });
+  return page.getByText(/admitted, /).textContent();
+}
+
+test("sign in, upload, correct by keyboard, see the trend, export", async (context) => {
+  const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
+  const store = ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
+  const { page, faults, open } = await start(context, "serve", "--listen", "0", "--quiet", ...store);
+  context.after(() => rm(folder, { recursive: true }));
+  await inspect(page);
+
+  await addPatient(page, "ana");
+  const files = [report("Ana Example", "2025-03-17", "4.4"), report("Ana Example", "2025-09-22", "41"), ""];
+  assert.equal(await drop(page, files), "5 admitted, 1 held, 0 missed, 1 not filed");
+  await page.getByRole("heading", { name: "Ana Example" }).waitFor();
+  await inspect(page);
+
+  await page.getByRole("link", { name: "Review what is held" }).click();
+  await page.waitForURL(/review/);
+  await page.evaluate(() => (window.sameDocument = true));
+  await press(page, "r");
+  await page.getByText("Rejected Potassium").waitFor();
+  await press(page, "u");
+  await press(page, "e");
+  await page.keyboard.type("4.1");
+  await press(page, "Enter");
+  assert.match(await page.getByRole("alert").textContent(), /needs a reason/);
+  await inspect(page);
+  await page.keyboard.type("The laboratory confirmed a missing point");
+  await press(page, "Enter");
+  await page.getByText("Nothing is waiting").waitFor();
+  assert(await page.evaluate(() => window.sameDocument), "reviewing reloaded the page");
+  await inspect(page);
+
+  await page.getByRole("link", { name: "See the results" }).click();
+  await page.getByRole("link", { name: "Potassium" }).click();
+  await page.waitForURL(/trend/);
+  const points = await page.locator(".chart a").evaluateAll((links) => links.map((link) => link.ariaLabel));
+  assert.deepEqual(points, ["4.4 mmol/L, 17 Mar 2025", "4.1 mmol/L, 22 Sep 2025"]);
+
+  await page.getByText("Export").click();
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
+  assert.match(await readFile(await download.path(), "utf8"), /Potassium,,4\.1,mmol\/L,3\.5,5\.1,,2025-09-22,.*,review,/);
+
+  const [picture] = await Promise.all([page.waitForResponse(/document\/page/), page.locator(".chart a").last().click()]);
+  assert.equal(picture.headers()["content-type"], "image/png");
+  assert.match(await page.locator("aside [aria-current]").textContent(), /Potassium.*Recorded as 4\.1/);
+
+  await open("/");
+  await page.getByText("Add a patient").click();
+  await addPatient(page, "mixed");
+  const mixed = [report("Ben Example", "2025-03-17", "4.4"), report("Cleo Sample", "2025-03-17", "4.4")];
+  assert.equal(await drop(page, mixed), "0 admitted, 6 held, 0 missed");
+
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await page.getByText("chartgate sign-in").waitFor();
+  await inspect(page);
+  assert.equal((await open("/results?patient=ana")).status(), 401);
+  assert.deepEqual(faults, []);
+});
+
+test("every page is accessible in both themes and at phone width", async (context) => {
+  const { page, faults, open } = await start(context, "demo");
+  const record = ["results", "history", "reminders", "identity", "summary"].map((name) => `/${name}?patient=demo-ana`);
+  for (const path of ["/", ...record, "/audit", "/audit/sources", "/audit/ledger", "/fact?id=0", "/review"]) {
+    await open(path);
+    await inspect(page);
+  }
+  for (const name of [/MCV/, /LDL Cholesterol/]) {
+    await page.getByRole("link", { name }).click();
+    await settled(page);
+    await inspect(page);
+  }
+  await press(page, "g");
+  await inspect(page);
+  await press(page, "p");
+  await page.getByText("Corrected 3 items").waitFor();
+
+  await open("/trend?patient=demo-ana&test=glucose");
+  for (const next of ["table a.amount", "text=Why it is here"]) {
+    await inspect(page);
+    await Promise.all([page.waitForEvent("load"), page.locator(next).first().click()]);
+  }
+  await inspect(page);
+  assert.deepEqual(faults, []);
+});

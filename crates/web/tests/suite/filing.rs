@@ -1,0 +1,75 @@
+use serde_json::Value;
+
+use crate::support::{Answer, Browser, Workspace, report};
+
+fn with_patient() -> (Workspace, Browser) {
+    let site = Workspace::start();
+    let browser = site.operator();
+    browser.submit("/patients", &[("identifier", "p1")]);
+    (site, browser)
+}
+
+fn upload(browser: &Browser, file: &str, several: &str) -> Answer {
+    browser.upload("/upload", &[("patient", "p1"), ("name", "report.txt"), ("several", several)], file)
+}
+
+fn id(line: &Answer) -> String {
+    format!("?id={}", line.between("/document?id=", "\""))
+}
+
+#[test]
+fn a_batch_that_names_several_people_gives_the_patient_no_name() {
+    let (site, browser) = with_patient();
+    let files = [
+        report("Ana Example", "2025-03-17"),
+        report("Ana Example", "2025-04-17"),
+        report("Zed Stranger", "2025-05-17"),
+    ];
+    let mut seen = "{}".to_owned();
+    let several = files.each_ref().map(|file| {
+        let answer: Value =
+            serde_json::from_str(&browser.upload("/upload/survey", &[("seen", &seen)], file).text).unwrap();
+        seen = answer["seen"].to_string();
+        answer["several"] == true
+    });
+    assert_eq!(several, [false, false, true]);
+    let documents = files.map(|file| id(upload(&browser, &file, "1").shows("2 held")));
+    browser.get("/results?patient=p1").shows("<h1>p1</h1>");
+
+    browser
+        .submit(&format!("/document/settle{}", documents[0]), &[("confirm", "Ana Example")])
+        .shows("4 results admitted");
+    browser.submit(&format!("/document/settle{}", documents[2]), &[("misfiled", "1")]).shows("Not recorded</small>");
+    assert!(site.queue().is_empty());
+}
+
+#[test]
+fn one_answer_dates_a_whole_report() {
+    let (_site, browser) = with_patient();
+    let document = id(upload(&browser, &report("Ana Example", "03/04/2025"), "").shows("2 without a date"));
+    browser.get("/results?patient=p1").shows("Settle the date");
+    browser.get(&format!("/document{document}")).shows("Day or month first?");
+    browser.submit(&format!("/document/settle{document}"), &[("order", "day")]).lacks("Day or month first?");
+    browser.get("/trend?patient=p1&test=sodium").shows("3 Apr 2025");
+}
+
+#[test]
+fn a_missed_row_is_an_override_and_a_recall_takes_the_rest_back() {
+    let (_site, browser) = with_patient();
+    let document = id(&upload(&browser, &report("Ana Example", "2025-03-17"), ""));
+    upload(&browser, &report("Ana Example", "2025-03-17"), "").shows("2 already known");
+    let row = [("patient", "p1"), ("analyte", "CRP"), ("value", "<0.5"), ("unit", "mg/L"), ("reason", "in the margin")];
+    assert_eq!(browser.post(&format!("/document{document}"), &row[..4]).status, 422);
+    browser.submit(&format!("/document{document}"), &row).shows("<dt>Override</dt><dd>in the margin");
+    browser.submit(&format!("/document/recall{document}"), &[]).shows("was recalled");
+    browser.get("/results?patient=p1").lacks("Glucose");
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let (_site, browser) = with_patient();
+    assert_eq!(upload(&browser, "", "").shows("is empty").status, 422);
+    assert_eq!(browser.post("/patients", &[("identifier", "p1"), ("name", "Zed")]).shows("already has").status, 422);
+    assert_eq!(browser.post("/identity?patient=p1", &[("born", "1/2/1990")]).shows("born").status, 422);
+    assert_eq!(browser.get("/trend?patient=p1&test=glucose").status, 404);
+}

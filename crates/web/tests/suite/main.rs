@@ -1,0 +1,10 @@
+//! The pages, through a real server on a loopback port.
+
+mod binding;
+mod escaping;
+mod filing;
+mod guards;
+mod record;
+mod review;
+mod sessions;
+mod support;
