@@ -77,6 +77,7 @@ senses! {
     Link = "link",
     Method = "method",
     Restated = "restated",
+    Generic = "generic",
     Goals = "goals",
     Subsection = "subsection",
     StatusColumn = "column-status",

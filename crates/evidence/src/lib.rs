@@ -9,6 +9,7 @@ mod lexicon;
 mod lines;
 pub mod prose;
 mod report;
+mod scanned;
 pub mod spreadsheet;
 
 pub use claim::Claim;

@@ -19,7 +19,11 @@ impl Names {
     pub fn new(rows: &[Row], meanings: &[Meaning]) -> Self {
         let mut names = Self::default();
         for (index, (row, meaning)) in rows.iter().zip(meanings).enumerate() {
-            names.printed.entry(exact(&row.analyte)).or_default().push(index);
+            // A name that the reader completed from its heading is printed without it.
+            let own = row.section.as_ref().and_then(|section| row.analyte.strip_prefix(section)?.strip_prefix(' '));
+            for printed in own.into_iter().chain([row.analyte.as_str()]) {
+                names.printed.entry(exact(printed)).or_default().push(index);
+            }
             let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
             let whole = [&row.analyte].into_iter().chain(&row.other_names).cloned().chain(headed);
             for name in whole.chain(short_forms(&row.analyte, row.unit.as_deref())) {

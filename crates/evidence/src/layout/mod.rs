@@ -65,6 +65,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
     };
     let mut rows: Vec<Row> = drafts.iter().map(row).collect();
     repeats::relate(&mut rows, &drafts);
+    rows.iter_mut().for_each(crate::scanned::vet);
 
     let first_page = lines.iter().find(|lines| !lines.is_empty()).map_or(&[][..], Vec::as_slice);
     let dates = calendar.dates(rows.iter().filter(|row| !row.earlier).filter_map(|row| row.collected).max());

@@ -47,14 +47,14 @@ pub(super) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
     let mut label = Label::None;
     let mut at = 0;
     while let Some(token) = tokens.get(at) {
-        let same_line = at > 0 && tokens[at - 1].is_beside(&token);
+        let same_line = at > 0 && tokens[at - 1].is_beside(token);
         let Some((length, low, high)) = limits(&tokens[at..]) else {
-            let trails = bands.last_mut().filter(|band| band.last.is_beside(&token));
+            let trails = bands.last_mut().filter(|band| band.last.is_beside(token));
             let leads = || {
                 tokens[at..]
                     .iter()
                     .take(12)
-                    .take_while(|later| later.is_beside(&token))
+                    .take_while(|later| later.is_beside(token))
                     .any(|later| later.is_range() || later.is_number())
             };
             match trails {

@@ -101,7 +101,7 @@ fn agreed<'a>(numerals: impl Iterator<Item = Numeral<'a>>) -> Option<DecimalMark
 fn range_tokens<'a>(draft: &Draft<'a>) -> Vec<Token<'a>> {
     match &draft.reading.bands[..] {
         [only] if draft.range.iter().any(|token| token.is_unit()) || ranges::bands(&draft.range).len() > 1 => {
-            let is = |token: &Token<'a>, other: &Token<'a>| token.start == other.start && token.is_beside(&other);
+            let is = |token: &Token<'a>, other: &Token<'a>| token.start == other.start && token.is_beside(other);
             let from = draft.range.iter().position(|token| is(token, &only.first)).unwrap_or(0);
             let to = draft.range.iter().position(|token| is(token, &only.last)).unwrap_or(from);
             draft.range.get(from..=to).unwrap_or_default().to_vec()
@@ -117,7 +117,7 @@ fn range_tokens<'a>(draft: &Draft<'a>) -> Vec<Token<'a>> {
 fn spelled(tokens: &[Token<'_>]) -> String {
     let mut text = String::new();
     for (at, token) in tokens.iter().enumerate() {
-        if at > 0 && (tokens[at - 1].end != token.start || !tokens[at - 1].is_beside(&token)) {
+        if at > 0 && (tokens[at - 1].end != token.start || !tokens[at - 1].is_beside(token)) {
             text.push(' ');
         }
         text.push_str(&token.text().replace('\t', " "));
@@ -163,7 +163,7 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>) {
     let is_low = value.zip(low).is_some_and(|(value, low)| value <= low);
     if flag.is_dash() && !is_low {
         let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
-        let before = flag.is_beside(&printed) && flag.end + 1 == printed.start && flag.text().chars().count() == 1;
+        let before = flag.is_beside(printed) && flag.end + 1 == printed.start && flag.text().chars().count() == 1;
         let may_be_negative = low.is_some()
             || draft
                 .naming
@@ -224,7 +224,7 @@ fn unsettled(printed: &str, date: &PrintedDate) -> Finding {
     DATE_ORDER_UNSETTLED.says(format!("the page has {printed}, which is {}", readings.join(" or "))).on("collected")
 }
 
-/// Whether another column is later. With no known order, both orders must agree or only one keep the columns in sequence.
+/// Whether another column is later. With no known order, both must agree or only one keep them in sequence.
 fn is_earlier(date: &PrintedDate, series: &[Token<'_>], order: Option<DateOrder>) -> Option<bool> {
     let under = |order: DateOrder| {
         let moment = |date: &PrintedDate| -> (Option<Date>, Option<Time>) { (date.settled(Some(order)), date.time) };

@@ -45,7 +45,7 @@ fn word_length(text: &str) -> usize {
         let next = text[at + c.len_utf8()..].chars().next().unwrap_or(' ');
         let ends = match c {
             ' ' | BREAK | '(' | ')' | '[' | ']' | ';' => true,
-            ':' => !(previous.is_alphabetic() && next.is_alphabetic()) && !(previous.is_numeric() && next.is_numeric()),
+            ':' => ![char::is_alphabetic, char::is_numeric].iter().any(|is| is(previous) && is(next)),
             ',' => !next.is_ascii_digit() || previous.is_alphabetic(),
             '=' => !matches!(previous, '<' | '>' | '/') && !matches!(next, '<' | '>'),
             '<' | '>' | '≤' | '≥' => previous.is_alphanumeric() || matches!(previous, '.' | '%'),

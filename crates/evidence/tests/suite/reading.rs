@@ -10,11 +10,11 @@ use crate::layouts::{cases, read_text};
 const TABLE: &str = "Test       Result    Unit      Range\nSodium     139       mmol/L    135-145\n";
 
 fn document(text: &str) -> Document {
-    read_in_process(text.as_bytes(), &Options::default()).unwrap()
+    read_in_process(text.as_bytes(), &Options::default()).expect("text is readable")
 }
 
 fn word<'a>(document: &'a mut Document, text: &str) -> &'a mut Word {
-    document.pages[0].words.iter_mut().find(|word| word.text == text).unwrap()
+    document.pages[0].words.iter_mut().find(|word| word.text == text).expect(text)
 }
 
 #[test]

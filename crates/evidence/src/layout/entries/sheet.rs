@@ -140,12 +140,18 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
         let named = !self.is_nameless(at) || label == Some(Role::Value);
         let is_band = || judge_printed(self.parts[at].name) == Verdict::Band;
         match first.value.kind {
-            _ if (label == Some(Role::Range) && !in_columns) || self.is_gauge_mark(at) => false,
+            _ if (label == Some(Role::Range) && !in_columns) || self.is_gauge_mark(at) || self.ends_unit(at) => false,
             Kind::Number(None, _) => named || fields.current().is_some(),
             Kind::Word => named,
             Kind::Number(..) if fields.range.is_empty() && first.column.is_none() && is_band() => false,
             _ => named || (fields.current().is_some() && (in_columns || !fields.range.is_empty())),
         }
+    }
+
+    /// `1.73 m²` under `mL/min/`.
+    fn ends_unit(&self, at: usize) -> bool {
+        let mut above = self.lines[..at].last().copied().unwrap_or_default().iter();
+        self.is_nameless(at) && self.lines[at].len() <= 2 && above.any(|token| token.text().ends_with('/'))
     }
 
     /// A line of nothing but a gauge's limits, where the value is on another.

@@ -121,13 +121,14 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// A word with a slash, straight after a number.
+    /// A word with a slash, straight after a value or a range.
     fn is_unknown_unit(&self, token: &Token<'a>) -> bool {
         let last = self.readings.last().filter(|last| last.unit.is_none());
         let is_just_before =
             |value: &Token<'a>| value.is_beside(token) && (value.end..value.end + 5).contains(&token.start);
         let after_number = last.is_some_and(|last| last.value.is_number() && is_just_before(&last.value));
-        after_number && looks_like_unit(token)
+        (after_number || self.range.last().is_some_and(|last| last.is_limit() && is_just_before(last)))
+            && looks_like_unit(token)
     }
 
     /// Returns how many tokens the unit takes: a last word such as `creat.` in `µg/g creat.` is part of it.

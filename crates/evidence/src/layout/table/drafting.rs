@@ -12,8 +12,8 @@ use crate::layout::fields::{Fields, Reading, looks_like_unit, same_unit};
 use crate::layout::header::{Header, Role};
 use crate::layout::outline::Outline;
 use crate::layout::tokens::{Kind, Token, bounds_of, printed, spanning};
-use crate::layout::wrapping::{join, without_unit};
-use crate::lexicon;
+use crate::layout::wrapping::{join, split_unit, without_unit};
+use crate::lexicon::{self, Meaning, Sense};
 
 pub(super) fn drafts<'a>(
     candidate: Candidate<'_, 'a>,
@@ -58,12 +58,16 @@ pub(super) fn drafts<'a>(
 }
 
 fn naming<'a>(entry: &mut Entry<'_, 'a>, mut parsed: Name, section: Option<&str>) -> Naming<'a> {
-    // `Direct` under `Bilirubin`.
-    if let Some(section) = section.filter(|_| !parsed.is_known() && lexicon::words(&entry.name).count() <= 3) {
+    // `Direct` under `Bilirubin`, and `IgG` under `Rubella` unless its unit is that of total IgG.
+    let unit = entry.fields.unit().map(|unit| unit.text()).or(split_unit(&entry.name).map(|(_, unit)| unit));
+    let generic = Meaning::of(without_unit(&entry.name)).is(Sense::Generic);
+    let leans = generic && unit.is_none_or(|unit| parsed.fits(unit) != Some(true));
+    let short = !parsed.is_known() && lexicon::words(&entry.name).count() <= 3;
+    if let Some(section) = section.filter(|_| generic || short) {
         let whole = join(section, &entry.name);
-        parsed = Name::parse(without_unit(&whole));
-        if parsed.is_known() {
-            entry.short_name = Some(std::mem::replace(&mut entry.name, whole));
+        let named = Name::parse(without_unit(&whole));
+        if leans || named.is_known() {
+            (parsed, entry.name) = (named, whole);
         } else {
             entry.other_names.push(whole);
         }

@@ -5,6 +5,7 @@ use crate::layout::entries::Tie;
 use crate::layout::header::Role;
 use crate::layout::names::{Verdict, is_duration, is_method, mentions_band, starts_with_test};
 use crate::layout::tokens::{Kind, word_count};
+use crate::lexicon::{self, Sense, leading};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Standing {
@@ -113,12 +114,16 @@ impl Signs<'_, '_, '_> {
 
     /// Words that no vocabulary has are admitted only for a test that has no unit, such as a blood group.
     fn free_text(&self) -> Standing {
-        let qualitative = self.candidate.name.identify(None, None).is_some_and(|test| test.unit().is_none());
+        let unit = self.candidate.name.identify(None, None).map(|test| test.unit());
+        let text = self.reading.value.text();
+        let among_rows = self.inside || self.setting.after_result || (self.body.headed && self.known);
+        let is_short = lexicon::words(text).count() <= 4 && leading(lexicon::words(text), &[Sense::Label]).is_none();
         match () {
-            () if self.setting.in_notes => Other,
+            () if self.setting.in_notes || !is_short => Other,
             () if self.ranged || self.has_unit => Unread,
-            () if !self.is_in_table() || !(self.body.headed || self.inside) => Other,
-            () if qualitative => Standing::Result,
+            () if !self.is_in_table() || !among_rows => Other,
+            () if unit == Some(None) => Standing::Result,
+            () if unit.is_some() => Unread,
             () => Unconfirmed,
         }
     }
@@ -148,7 +153,12 @@ impl Signs<'_, '_, '_> {
         let reworded =
             || self.inside && self.has_unit && starts_with_test(entry.name_lines[0]) && !mentions_band(&entry.name);
         let listed = self.is_in_list() && name_in_line && self.near && (known || reworded());
-        (known && self.is_full()) || under_name || listed || (convincing && (self.is_in_list() || in_value_column))
+        let qualitative = known && worded && name_in_line && self.spaced && !self.body.letterhead;
+        (known && self.is_full())
+            || qualitative
+            || under_name
+            || listed
+            || (convincing && (self.is_in_list() || in_value_column))
     }
 
     fn in_doubt(&self) -> Standing {
