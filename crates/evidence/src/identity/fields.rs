@@ -63,6 +63,12 @@ impl<'a> Fields<'a> {
                     all[count - 1].text += Cow::from(format!(" {}", rest.text));
                 }
             }
+            // A name or a date that may not be what the page shows identifies nobody.
+            for word in line.words.iter().filter(|word| word.doubt.is_some() && word.text.chars().count() > 1) {
+                for field in all[first..].iter_mut().filter(|field| field.bounds.overlap(&word.bounds).0 > 0.0) {
+                    field.text = field.text.replace(&word.text, "\u{fffd}").into();
+                }
+            }
             // `Name` over a column of tests labels no person.
             if all[first..].iter().any(|field| field.label == Some(Sense::Name) && !field.colon) && heads_results(line)
             {

@@ -14,7 +14,9 @@ const USUAL_PITCH: f32 = 0.8;
 /// Digits further apart than this many pitches have room for a point between them.
 const PITCH_SLACK: f32 = 1.28;
 
-/// Gives each word its baseline and size, and a doubt where the ink has more or less than the word.
+const BOLD_RATIO_MIN: f32 = 1.35;
+
+/// Gives each word its baseline, size and weight, and a doubt where the ink has more or less than the word.
 pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
     let height = ink.image.height as f32;
     let blots = Bands::new(height, ink.blots.iter().map(|blot| (blot.bounds.top, blot.bounds.bottom)));
@@ -33,6 +35,7 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
         .zip(&samples)
         .filter_map(|(word, sample)| sample.as_ref()?.digit_steps(&word.text, ink, USUAL_PITCH));
     let pitch = quantile(steps.flatten(), 0.5).unwrap_or(USUAL_PITCH);
+    let usual_stroke = quantile(samples.iter().flatten().filter_map(|sample| sample.stroke(ink)), 0.4).unwrap_or(1.0);
     let mut samples = samples.into_iter();
     words.retain_mut(|word| {
         let Some(sample) = samples.next().flatten() else { return false };
@@ -40,6 +43,7 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
         if word.doubt.is_none() && !sample.bears_out(&word.text, ink, pitch) {
             word.doubt = Some(Doubt::Unclear);
         }
+        word.bold = sample.stroke(ink).is_some_and(|stroke| stroke > BOLD_RATIO_MIN * usual_stroke);
         (word.baseline, word.size) = (sample.baseline, sample.capital / CAPITAL_SHARE);
         let (top, side) = (word.baseline - 0.8 * word.size, 0.04 * word.size);
         word.bounds =
@@ -76,7 +80,8 @@ fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
 
 impl Sample {
     fn bears_out(&self, text: &str, ink: &Ink, pitch: f32) -> bool {
-        if text.starts_with(['<', '>']) && !text.contains('=') && self.starts_underlined(ink) {
+        // `%o` is a misread `%` as often as it is `‰`.
+        if text.contains("%o") || text.starts_with(['<', '>']) && !text.contains('=') && self.starts_underlined(ink) {
             return false;
         }
         if !text.contains(|character: char| character.is_ascii_digit()) {
@@ -89,6 +94,7 @@ impl Sample {
         !self.unread_beside
             && self.keeps_prefix(text, ink)
             && self.keeps_small_marks(text)
+            && self.keeps_raised_marks(text)
             && (!is_plain
                 || self
                     .digit_steps(text, ink, pitch)
@@ -131,8 +137,15 @@ impl Sample {
                 && if *mark == "," { depth < 0.05 && point.height() < 1.3 * point.width() } else { depth > 0.11 }
         });
         points.len() <= written.len()
-            && dashes <= text.matches(['-', '~', '_']).count() + 2 * text.matches('=').count()
+            && dashes <= text.matches(['-', '~', '_', '^']).count() + 2 * text.matches('=').count()
             && !(mistaken && points.len() == written.len())
+    }
+
+    /// A raised digit or a caret, as in a power of ten or a footnote mark, must not be read as a digit on the line.
+    fn keeps_raised_marks(&self, text: &str) -> bool {
+        let is_raised =
+            |blot: &&Rect| blot.bottom < self.baseline - 0.28 * self.capital && blot.height() > 0.38 * self.capital;
+        self.blots.iter().filter(is_raised).count() <= text.matches(|c: char| "^*°%'’\"”<>+?".contains(c)).count()
     }
 
     /// The distances between digits that have nothing between them, in digit heights; nothing if the ink has
@@ -202,13 +215,15 @@ mod tests {
             ("-3.4", "3.4", 1),
             ("<0.5", "0.5", 1),
             ("111", "11", 0),
+            ("10^3/L", "1043/L", 0),
+            ("13.4¹", "13.41", 0),
             ("185,000", "185.000", 0),
             ("5.0mg", "50mg", 0),
             ("µg/dL", "g/dL", 0),
             ("µg/dL", "g/dL", 1),
             ("µmol/L", "pmol/L", 0),
         ] {
-            assert!(is_borne_out(printed, printed, 0), "{printed}");
+            assert!(is_borne_out(printed, &printed.replace('¹', "'"), 0), "{printed}");
             assert!(!is_borne_out(printed, misread, skipped), "{printed} as {misread}");
         }
         assert!(is_borne_out("pmol/L", "pmol/L", 0));

@@ -60,6 +60,11 @@ impl<'a> Ink<'a> {
             && self.image.data.get(row * self.image.width + column).is_some_and(|l| *l < self.threshold)
     }
 
+    /// Whether a pixel is in the core of a stroke, not in the haze between two.
+    pub fn is_dark(&self, x: f32, y: f32) -> bool {
+        self.image.data.get(y as usize * self.image.width + x as usize).is_some_and(|level| *level < self.threshold / 2)
+    }
+
     /// Whether a column has ink between two heights.
     pub fn in_column(&self, x: f32, top: f32, bottom: f32) -> bool {
         (top as usize..bottom as usize).any(|y| self.at(x, y as f32))

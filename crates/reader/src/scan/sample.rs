@@ -1,7 +1,7 @@
 //! The blots that belong to a word, and the line that it stands on.
 
 use super::CAPITAL;
-use super::ink::{Blot, quantile};
+use super::ink::{Blot, Ink, quantile, runs};
 use crate::{Rect, Word};
 
 /// The ink of one word.
@@ -60,6 +60,14 @@ impl Sample {
         };
         let unread_beside = around.iter().any(|blot| is_beside(blot) && !read.iter().any(|word| holds(word, blot)));
         Some(Self { blots, extent, baseline, capital, unread_beside })
+    }
+
+    /// The usual width of its upright strokes, in pixels.
+    pub fn stroke(&self, ink: &Ink) -> Option<f32> {
+        let rows =
+            [0.25, 0.4, 0.55].map(|height| ink.image.rows().nth((self.baseline - height * self.capital) as usize));
+        let across = rows.into_iter().filter_map(|row| row?.get(self.extent.left as usize..self.extent.right as usize));
+        quantile(across.flat_map(|row| runs(row, ink.threshold)).map(|run| run.len() as f32), 0.4)
     }
 
     /// The blots that are too tall to be points, dashes or accents.

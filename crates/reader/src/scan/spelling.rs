@@ -7,13 +7,18 @@ use super::sample::Sample;
 use crate::Rect;
 
 /// What is read in a unit, and the only thing that it can be. Torn between two letters, Tesseract gives both.
-const STROKES: [(&str, &str); 6] =
-    [("UIl", "UI"), ("UlI", "UI"), ("Ul", "UI"), ("lU", "IU"), ("moI", "mol"), ("muU", "mU")];
+const STROKES: [(&str, &str); 7] =
+    [("UIl", "UI"), ("UlI", "UI"), ("Ul", "UI"), ("lU", "IU"), ("|U", "IU"), ("moI", "mol"), ("muU", "mU")];
 const VOLUMES: [&str; 4] = ["ul", "nl", "mm3", "cumm"];
 
 /// In many faces `l`, `I`, `1` and `|` are one stroke. After a unit's slash it can only be the litre.
 pub(super) fn mend(text: &str) -> String {
-    let text = text.replace(['—', '–'], "-");
+    let text = text.replace(['—', '–'], "-").replace('{', "(").replace('}', ")").replace("/db", "/dL");
+    if let Some(stem) =
+        ["Aic", "Alc", "AIc", "Atc"].iter().find_map(|end| text.strip_suffix(end)).filter(|stem| *stem == "Hb")
+    {
+        return format!("{stem}A1c");
+    }
     let Some((amount, per)) = text.rsplit_once('/') else { return text };
     let volume = per.trim_end_matches([')', ']', ',', '.']);
     let prefix = volume.strip_suffix(['I', '1', '|', '!', 'i', 'l']).filter(|p| ["", "d", "m", "u", "n"].contains(p));
@@ -34,18 +39,35 @@ pub(super) fn restore(text: &str, sample: &Sample, ink: &Ink) -> String {
     {
         return format!("/{volume}");
     }
-    let word = text.trim_end_matches([',', '.', ':']);
-    if letters.len() != word.chars().count() {
-        return text.into();
-    }
-    let accented = word.chars().zip(letters).flat_map(|(character, letter)| {
+    let spans = spans(text, &letters, &sample.extent);
+    let accented = text.chars().zip(spans).flat_map(|(character, span)| {
         let base = character.nfd().next().filter(|base| "aeou".contains(*base));
-        match base.zip(base.and_then(|_| accent(letter, sample, ink))) {
+        match base.and_then(|base| Some((base, accent(&span, sample, ink)?))) {
             Some((base, accent)) => [Some(base), Some(accent)],
             None => [Some(character), None],
         }
     });
-    accented.flatten().chain(text[word.len()..].chars()).nfc().collect()
+    accented.flatten().nfc().collect()
+}
+
+/// Where each character stands: on its own blot or, where letters touch, by their usual widths.
+fn spans(text: &str, letters: &[&Rect], extent: &Rect) -> Vec<Rect> {
+    if letters.len() == text.chars().count() {
+        return letters.iter().map(|letter| **letter).collect();
+    }
+    let width = |character: char| match character {
+        'i' | 'l' | 'j' | 'I' | '.' | ',' | ':' | '\'' => 0.45,
+        'f' | 'r' | 't' | '(' | ')' | '-' => 0.6,
+        'm' | 'w' | 'M' | 'W' => 1.5,
+        'A'..='Z' => 1.25,
+        _ => 1.0,
+    };
+    let (unit, mut left) = (extent.width() / text.chars().map(width).sum::<f32>(), extent.left);
+    let span = |character| {
+        left += unit * width(character);
+        Rect { left: left - unit * width(character), right: left, ..*extent }
+    };
+    text.chars().map(span).collect()
 }
 
 /// Halfway up, a slash is halfway across, where `J` is at the right and `f` at the left.
@@ -55,9 +77,19 @@ fn is_slash(blot: &Rect, ink: &Ink) -> bool {
 }
 
 fn accent(letter: &Rect, sample: &Sample, ink: &Ink) -> Option<char> {
-    let is_over = |mark: &&Rect| mark.bottom <= letter.top + 1.0 && mark.overlap(letter).0 > 0.5 * mark.width();
+    let is_over = |mark: &&Rect| {
+        mark.bottom < sample.baseline - 0.7 * sample.capital && mark.overlap(letter).0 > 0.5 * mark.width()
+    };
+    // The dot of an `i` stands alone, and is no wider than its stem.
     match sample.blots.iter().filter(is_over).collect::<Vec<_>>()[..] {
         [_, _] => Some('\u{308}'),
+        [mark] if mark.width() < 0.26 * sample.capital => None,
+        [mark]
+            if mark.width() > 1.8 * mark.height()
+                && !ink.is_dark(mark.left.midpoint(mark.right), mark.top + 0.3 * mark.height()) =>
+        {
+            Some('\u{308}')
+        }
         [mark] => {
             let high_at = |across: f32| {
                 ink.in_column(mark.left + across * mark.width(), mark.top, mark.top + 0.3 * mark.height())
