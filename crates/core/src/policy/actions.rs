@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::PolicyError;
 use crate::{Kind, Role};
 
-const PERMIT_MINUTES: u16 = 15;
+const PERMIT_SECONDS: u32 = 900;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,8 +31,8 @@ pub struct ActionRule {
     pub arguments: BTreeMap<String, Allowed>,
     #[serde(default)]
     pub reviewer: bool,
-    #[serde(default = "permit_minutes")]
-    pub minutes: u16,
+    #[serde(default = "permit_seconds")]
+    pub permit_seconds: u32,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,7 +96,7 @@ impl ActionRule {
             (earlier.iter().any(|rule| rule.name == self.name), "an earlier action has this name"),
             (self.roles.is_empty(), "this action's `roles` names nobody"),
             (self.cites.is_empty(), "this action's `cites` is empty; an action rests on at least one fact"),
-            (self.minutes == 0, "this action's `minutes` must be at least 1"),
+            (self.permit_seconds == 0, "this action's `permit_seconds` must be at least 1"),
         ];
         faults.into_iter().find_map(|(found, fault)| found.then(|| fault.to_owned()))
     }
@@ -136,6 +136,6 @@ fn series<'a>(kind: Kind, name: &str, formulary: impl Fn() -> &'a Formulary) -> 
     }
 }
 
-fn permit_minutes() -> u16 {
-    PERMIT_MINUTES
+fn permit_seconds() -> u32 {
+    PERMIT_SECONDS
 }

@@ -229,7 +229,7 @@ mod tests {
             ("one_of", "any_of", 8),
             ("[4, 26]", "[26, 4]", 2),
             ("reviewer =", "reviewr =", 10),
-            ("minutes = 15", &example, 12),
+            ("permit_seconds = 900", &example, 12),
         ] {
             assert_eq!(parse(&example.replace(right, wrong)).unwrap_err().line, line, "{wrong}");
         }

@@ -271,7 +271,8 @@ impl Work<'_> {
     /// Gives it the state that its findings call for.
     fn settled(&self, action: RequestedAction) -> RequestedAction {
         let rule = action.request.rule(&action.requested_by, &self.settings.policy);
-        let expires = rule.and_then(|rule| self.now.checked_add(SignedDuration::from_mins(rule.minutes.into())).ok());
+        let expires =
+            rule.and_then(|rule| self.now.checked_add(SignedDuration::from_secs(rule.permit_seconds.into())).ok());
         match (Verdict::of(&action.findings), expires) {
             (Verdict::Admit, Some(_)) => RequestedAction { state: ActionState::Permitted, expires, ..action },
             (Verdict::Hold, _) => RequestedAction { state: ActionState::Waiting, ..action },

@@ -114,6 +114,8 @@ async fn upload(
     let model = sought.and(app.0.options.model.clone());
     if sought.is_some() && model.is_none() {
         return Err(Problem::invalid("this server has no model; its operator names one with --model-url and --model"));
+    } else if sought.is_some() && !caller.may(Permission::FileEvidence) {
+        return Err(Error::Forbidden("an agent's credential may not use the server's model".into()).into());
     }
     let place = app.0.uploads.enter().await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;

@@ -1,6 +1,7 @@
 //! The API, as a client on loopback meets it. Every answer is also checked against the OpenAPI description.
 #![cfg(test)]
 
+mod agents;
 mod bulk;
 mod description;
 mod harness;
