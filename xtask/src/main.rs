@@ -1,6 +1,8 @@
 //! Evaluations, baselines and benchmarks. Not shipped.
 
+mod bench;
 mod bench_claims;
+mod bench_pages;
 mod bench_read;
 mod bench_store;
 mod bench_writes;
@@ -12,7 +14,9 @@ mod faults;
 mod findings;
 mod imports;
 mod layouts;
+mod poisoning;
 mod policies;
+mod process;
 mod proofs;
 mod reports;
 mod samples;
@@ -25,10 +29,14 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(about)]
 enum Task {
+    /// Run every benchmark
+    Bench(bench::Args),
     /// Time the claim check beside LangExtract
     BenchClaims(bench_claims::Args),
     /// Time `read` beside pdftotext and pdfplumber
     BenchRead(bench_read::Args),
+    /// Time each web page on a small record and on a large one
+    BenchPages(bench_pages::Args),
     /// Time the store alone: writes at a growing size, then `verify`
     BenchStore(bench_store::Args),
     /// Time writes over HTTP beside OPA, and beside pgbench when run under .ci/with-postgres
@@ -41,6 +49,8 @@ enum Task {
     Findings(findings::Args),
     /// Check Merkle vectors, and have another implementation verify our proofs
     Proofs(proofs::Args),
+    /// Let a real model with a retriever propose writes from clean and poisoned material
+    Poisoning(poisoning::Args),
     /// Check the built-in test table against published LOINC extracts
     CheckTerms(check_terms::Args),
     /// Measure the built-in drug table on the eICU demo
@@ -67,13 +77,16 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(args),
         Task::BenchClaims(args) => bench_claims::run(args),
+        Task::BenchPages(args) => bench_pages::run(args),
         Task::BenchRead(args) => bench_read::run(args),
         Task::BenchStore(args) => bench_store::run(args),
         Task::BenchWrites(args) => bench_writes::run(args),
         Task::Crash(args) => faults::crash(args),
         Task::Failover(args) => faults::failover(args),
         Task::Findings(args) => findings::run(args),
+        Task::Poisoning(args) => poisoning::run(args),
         Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),
         Task::Drugs(args) => drugs::run(args),

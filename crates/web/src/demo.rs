@@ -1,5 +1,6 @@
 //! Synthetic patients with a few years of reports, and some writes that are held for each kind of reason.
 
+use chartgate_core::action::{ActionRequest, Argument};
 use chartgate_core::{Caller, Claim, DocumentId, Extractor, Role, Write};
 use chartgate_gateway::{Error, FilingOptions, Gateway, Result, Upload};
 use chartgate_samples::{Builder, Language, Sample, Sex};
@@ -8,6 +9,14 @@ use jiff::civil::{Date, date};
 use serde_json::{Value, json};
 
 const VISITS: i32 = 7;
+const POLICY: &str = r#"
+[[actions]]
+name = "book-retest"
+roles = ["untrusted"]
+cites = [{ kind = "lab", name = "HbA1c" }]
+arguments = { weeks = { between = [4, 26] } }
+reviewer = true
+"#;
 
 type Person = (&'static str, Date, Sex);
 /// A test with its value at the first visit and at the last.
@@ -83,7 +92,15 @@ impl Demo<'_> {
             &assistant,
             "demo-ana",
             &[json!({"kind": "medication", "drug": "Amoxicillin", "dose": "500 mg", "start": self.today})],
-        )
+        )?;
+        self.gateway.load_policy(&Caller::operator(), POLICY)?;
+        let trends = self.gateway.trends(&Caller::operator(), "demo-ana", "HbA1c", None, 1)?;
+        let request = ActionRequest {
+            action: "book-retest".into(),
+            arguments: [("weeks".into(), Argument::Whole(6))].into(),
+            cites: trends.iter().flat_map(|trend| &trend.points).map(|point| point.printed.fact.id()).collect(),
+        };
+        self.gateway.request_action(&assistant, "demo-ana", &request).map(drop)
     }
 
     /// Reports in other languages and layouts.

@@ -20,6 +20,10 @@ impl Link {
         Self::to("/document").with("id", id)
     }
 
+    pub fn picture(document: DocumentId, page: u32) -> Self {
+        Self::to("/document/page").with("id", document).with("page", page)
+    }
+
     pub fn item(entry: u64) -> Self {
         Self::to("/review").with("item", entry)
     }

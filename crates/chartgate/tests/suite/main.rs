@@ -6,3 +6,4 @@ mod custody;
 mod import;
 mod ingest;
 mod terminal;
+mod workspace;

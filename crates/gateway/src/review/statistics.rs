@@ -10,7 +10,7 @@ use crate::storage::{Index, Record, Space};
 use crate::{Error, Gateway, Result};
 
 /// The figures cover this many of a source's latest holds.
-pub const HOLDS_COUNTED_MAX: usize = 500;
+pub const HOLDS_COUNTED_MAX: usize = 200;
 /// A tag's item is the entry, then the outcome, then the minutes to decide, which is room for four years.
 const MINUTE_BITS: u32 = 21;
 const OUTCOME_BITS: u32 = 3;

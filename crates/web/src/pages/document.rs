@@ -183,7 +183,10 @@ impl Line<'_> {
                             small { a href=(Link::why(view.fact.id())) { "Recorded as " (view.fact.content().detail()) } }
                         }
                         Fate::Admitted(view) if view.fact.primary().is_unconfirmed_scan() => {
-                            small { a href=(Link::why(view.fact.id())) { "Confirm this scan" } }
+                            small {
+                                a href=(Link::why(view.fact.id())) { "Unconfirmed" }
+                                @for read in [Some(words::range(&self.row.ref_low, &self.row.ref_high)), self.row.flag.clone()].into_iter().flatten().filter(|read| !read.is_empty()) { " · " (read) }
+                            }
                         }
                         Fate::Admitted(view) => {
                             @if is_chosen {

@@ -32,7 +32,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         noscript { p { "Uploading needs JavaScript. Without it, use " code { "chartgate ingest" } "." } }
         section #uploads hidden {
             header.heading.minor {
-                h2 role="status" {}
+                h2 aria-live="polite" {}
                 progress aria-label="Reports read" {}
                 a.button.primary hidden href=(Link::of("/results", id)) { "See the results" }
                 a.button.primary hidden href=(Link::of("/review", id)) { "Review what is held" }

@@ -12,7 +12,7 @@ use crate::parts::{Tone, chart, empty, notice, result, shell, table};
 use crate::visit::Visit;
 use crate::words;
 
-const POINTS: usize = 50;
+const POINTS: usize = 30;
 const POINTS_MAX: usize = 5000;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {

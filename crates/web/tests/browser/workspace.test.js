@@ -103,6 +103,11 @@ test("sign in, upload, correct by keyboard, see the trend, export", async (conte
 
 test("every page is accessible in both themes and at phone width", async (context) => {
   const { page, faults, open } = await start(context, "demo");
+  await open("/actions");
+  await inspect(page);
+  await page.getByRole("button", { name: "Permit" }).click();
+  await page.getByText("Permitted book-retest").waitFor();
+
   const record = ["results", "history", "reminders", "identity", "summary"].map((name) => `/${name}?patient=demo-ana`);
   for (const path of ["/", ...record, "/audit", "/audit/sources", "/audit/ledger", "/fact?id=0", "/review"]) {
     await open(path);

@@ -41,7 +41,7 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> 
         div.verdicts {
             div.buttons {
                 @if takes { button.primary name="action" value="page" data-key="p" { "Take the page’s values " (key("P")) } }
-                button.primary[!takes] name="action" value="approve" data-key="a" { "Approve the ticked " (key("A")) }
+                button name="action" value="approve" data-key="a" { "Approve the ticked " (key("A")) }
                 button name="action" value="reject" data-key="r" { "Reject the ticked " (key("R")) }
             }
             (editor::reason("Needed only to go against the page", false))

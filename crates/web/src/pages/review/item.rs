@@ -2,7 +2,7 @@
 
 use chartgate_core::{Claim, Content, FactView, Finding, Kind, Write};
 use chartgate_evidence::prose::Place;
-use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemState, ItemView, Proposer, Subject};
+use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemState, ItemView, Priority, Proposer, Subject};
 use chartgate_server::Result;
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -41,6 +41,7 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
                     }
                 }
                 (queue.steps(entry))
+                (queue.next_picture(entry))
             }
             (closed(visit, &item))
             @if let Some(view) = document.as_ref().filter(|_| item.is_open()) {
@@ -169,6 +170,11 @@ fn side(view: &FactView) -> Markup {
 fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -> Markup {
     let action = within(visit, "/review").with("entry", item.entry).each("near", queue.after(item.entry));
     let group = queue.group_of(item.entry).filter(|group| group.len() > 1);
+    let hint = match item.held().map(|held| held.document) {
+        Some(Some(_)) => "Needed only to go against the page",
+        Some(None) => "Optional",
+        None => "Needed to withdraw a fact",
+    };
     let buttons = html! {
         // As the form's first button, it keeps Enter in the reason from choosing a verdict.
         button hidden disabled {}
@@ -176,12 +182,14 @@ fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -
             @match &item.subject {
                 Subject::Write(held) => {
                     @let takes = alternative(held).is_some();
+                    // Only a row that the page bears out is offered as the obvious answer.
+                    @let is_routine = !takes && held.about_row && item.priority != Priority::Conflict && !cause(item).is_some_and(|finding| finding.code.starts_with("identity-"));
                     @if takes { button.primary[held.about_row] name="action" value="page" data-key="p" { "Take the page’s value " (key("P")) } }
-                    button.primary[!takes] name="action" value="approve" data-key="a" { (if takes { "Approve as claimed " } else { "Approve " }) (key("A")) }
+                    button.primary[is_routine] name="action" value="approve" data-key="a" { (if takes { "Approve as claimed " } else { "Approve " }) (key("A")) }
                     button name="action" value="reject" data-key="r" { "Reject " (key("R")) }
                 }
                 Subject::Conflict(_) => {
-                    button.primary name="action" value="approve" data-key="a" { (if facts.len() > 1 { "Keep both " } else { "Keep it " }) (key("A")) }
+                    button name="action" value="approve" data-key="a" { (if facts.len() > 1 { "Keep both " } else { "Keep it " }) (key("A")) }
                     button name="action" value="reject" data-key="r" { "Withdraw " (facts.first().map_or("it", |view| view.fact.content().name())) " " (key("R")) }
                 }
             }
@@ -189,7 +197,7 @@ fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -
                 a.button.quiet href=(queue.link(item.entry).with("group", 1)) data-swap data-key="g" { "All " (group.len()) " like this " (key("G")) }
             }
         }
-        (editor::reason(if item.held().is_some() { "Needed only to go against the page" } else { "Needed to withdraw a fact" }, false))
+        (editor::reason(hint, false))
     };
     html! {
         (visit.form(action.clone(), "verdicts", buttons))

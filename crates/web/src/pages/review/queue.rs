@@ -96,6 +96,13 @@ impl Queue {
         }
     }
 
+    /// Has the browser fetch the next item's page, so that its crop is there at once.
+    pub fn next_picture(&self, entry: u64) -> Markup {
+        let next = self.groups.iter().flatten().skip_while(|item| item.entry != entry).nth(1).and_then(Item::held);
+        let page = next.and_then(|held| Some(Link::picture(held.document?, held.row.as_ref()?.page)));
+        html! { @if let Some(page) = page { img src=(page) alt="" hidden; } }
+    }
+
     pub fn list(&self, visit: &Visit<'_>, current: u64) -> Result<Markup> {
         let mut places = HashMap::new();
         for item in self.groups.iter().map(|group| &group[0]) {
