@@ -95,7 +95,5 @@ fn fastest_ms<const N: usize>(lines: [&[&OsStr]; N], runs: usize) -> Result<[f64
 }
 
 fn memory_mb(line: &[&OsStr]) -> Result<f64> {
-    let output = Command::new("time").args(["-f", "%M"]).args(line).stdout(Stdio::null()).output();
-    let stderr = String::from_utf8(output.context("cannot run GNU time")?.stderr)?;
-    Ok(stderr.lines().last().unwrap_or_default().parse::<f64>()? * 1024.0 / 1e6)
+    crate::process::run_for_peak_mb(Command::new(line[0]).args(&line[1..]))
 }

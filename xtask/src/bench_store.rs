@@ -92,14 +92,10 @@ fn verify(scratch: &Scratch, entries: u64) -> Result<()> {
 
 /// This thread's time on a core. Like the next, it is NaN where there is no `/proc`.
 fn cpu_seconds() -> f64 {
-    number_after("/proc/thread-self/schedstat", "") / 1e9
+    let figures = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap_or_default();
+    figures.split(' ').next().and_then(|nanoseconds| nanoseconds.parse().ok()).unwrap_or(f64::NAN) / 1e9
 }
 
 fn peak_megabytes() -> f64 {
-    number_after("/proc/self/status", "VmHWM:") * 1024.0 / 1e6
-}
-
-fn number_after(path: &str, label: &str) -> f64 {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    text.split_once(label).and_then(|(_, rest)| rest.split_whitespace().next()?.parse().ok()).unwrap_or(f64::NAN)
+    crate::process::peak_mb(std::process::id()).unwrap_or(f64::NAN)
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use serde::Deserialize;
 
 use super::served::{Process, output, pinned};
@@ -68,13 +68,11 @@ impl Load {
 
     /// `done` counts the writes that the process spent `cpu_micros` on, answered or not.
     pub fn round(self, sent: &Sent, process: &Process, cpu_micros: f64, done: u64) -> Result<Round> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", process.0.id()))?;
-        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next());
         Ok(Round {
             rate: (sent.requests * self.lines) as f64 * 1e6 / sent.micros,
             cpu_micros: Some(cpu_micros / done as f64),
             p99_millis: Some(sent.p99_micros / 1e3),
-            peak_megabytes: Some(peak.context("the system reports no peak memory")?.parse::<f64>()? * 1024.0 / 1e6),
+            peak_megabytes: crate::process::peak_mb(process.0.id()),
         })
     }
 }

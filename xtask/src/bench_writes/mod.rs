@@ -3,7 +3,7 @@
 mod gate;
 mod load;
 mod peers;
-mod served;
+pub mod served;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};

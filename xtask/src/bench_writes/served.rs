@@ -41,7 +41,7 @@ impl Program<'_> {
         Ok(Served { process, url: started["url"].as_str().context("the server gave no address")?.to_owned() })
     }
 
-    fn command(self, core: Option<usize>) -> Command {
+    pub fn command(self, core: Option<usize>) -> Command {
         let mut command = pinned(self.path, core);
         command.env_remove("CHARTGATE_DATABASE").env("CHARTGATE_DATA", &self.store.data_dir);
         command.envs(self.store.key_file.iter().map(|key| ("CHARTGATE_KEY_FILE", key)));

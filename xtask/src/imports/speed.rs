@@ -56,16 +56,16 @@ pub fn run(args: Args) -> Result<()> {
 
     let started = Instant::now();
     let mut import = store.command("import").args([&observations, &patients]).stdout(Stdio::piped()).spawn()?;
-    let mut peak_kb = None;
+    let mut peak_mb = None;
     while import.try_wait()?.is_none() {
-        peak_kb = peak_resident_kb(import.id()).or(peak_kb);
+        peak_mb = crate::process::peak_mb(import.id()).or(peak_mb);
         std::thread::sleep(Duration::from_millis(20));
     }
     let (seconds, output) = (started.elapsed().as_secs_f64(), import.wait_with_output()?);
     let account = String::from_utf8_lossy(&output.stdout);
     ensure!(output.status.success() && account.contains(&format!("{} admitted", args.observations)), "{account}");
     let rate = args.observations as f64 / seconds;
-    let memory = peak_kb.map_or("unknown".into(), |kb| format!("{} MB", kb * 1024 / 1_000_000));
+    let memory = peak_mb.map_or("unknown".into(), |peak| format!("{peak:.0} MB"));
     println!(
         "chartgate: {} observations in {seconds:.1} s, {rate:.0} a second; peak memory {memory}",
         args.observations
@@ -114,10 +114,4 @@ fn generate(args: &Args, observations: &Path, patients: &Path) -> Result<()> {
         )?;
     }
     Ok(out.flush()?)
-}
-
-/// Known on Linux only.
-fn peak_resident_kb(process: u32) -> Option<u64> {
-    let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse().ok())
 }
