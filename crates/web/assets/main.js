@@ -29,7 +29,8 @@ on("submit", (event) => {
   }
 });
 
-on("toggle", ({ target }) => target.open && !target.contains(document.activeElement.form ?? null) && focusField(target), true);
+const isTypedIn = (details) => details.contains(document.activeElement.form ?? null);
+on("toggle", ({ target }) => target.open && !isTypedIn(target) && focusField(target), { capture: true });
 
 on("change", ({ target }) => {
   if (target.matches("[type=file]")) {

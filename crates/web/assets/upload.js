@@ -53,7 +53,8 @@ async function file(form, entry, fields) {
   } catch (error) {
     show(line(name, error.message));
     entry.line.dataset.failed = "1";
-    entry.line.append(Object.assign(document.createElement("span"), { className: "chip bad", textContent: "Not filed" }));
+    const chip = Object.assign(document.createElement("span"), { className: "chip bad", textContent: "Not filed" });
+    entry.line.append(chip);
   }
   entry.line.querySelector("[data-password]")?.addEventListener("submit", async (event) => {
     event.preventDefault();

@@ -77,15 +77,30 @@ impl Demo<'_> {
             json!({"kind": "diagnosis", "condition": "Hyperlipidaemia", "onset": self.ago(40)}),
             json!({"kind": "treatment", "procedure": "Colonoscopy", "performed": self.ago(30)}),
             json!({"kind": "allergy", "substance": "Penicillin", "reaction": "Hives"}),
-            json!({"kind": "medication", "drug": "Metformin", "dose": "1000 mg", "route": "oral", "start": self.ago(42)}),
-            json!({"kind": "medication", "drug": "Simvastatin", "dose": "40 mg", "route": "oral", "start": self.ago(33)}),
-            json!({"kind": "medication", "drug": "Omeprazole", "dose": "20 mg", "start": self.ago(24), "end": self.ago(15), "status": "completed"}),
-            json!({"kind": "medication", "drug": "Clarithromycin", "dose": "500 mg", "route": "oral", "start": self.ago(1)}),
+            json!({
+                "kind": "medication", "drug": "Metformin", "dose": "1000 mg", "route": "oral", "start": self.ago(42)
+            }),
+            json!({
+                "kind": "medication", "drug": "Simvastatin", "dose": "40 mg", "route": "oral", "start": self.ago(33)
+            }),
+            json!({
+                "kind": "medication", "drug": "Omeprazole", "dose": "20 mg", "start": self.ago(24), "end": self.ago(15),
+                "status": "completed"
+            }),
+            json!({
+                "kind": "medication", "drug": "Clarithromycin", "dose": "500 mg", "route": "oral", "start": self.ago(1)
+            }),
         ];
         for (months, value) in [(38, "7.8"), (29, "3.1"), (20, "<0.6"), (11, "1.4"), (2, "<0.6")] {
-            writes.push(json!({"kind": "lab", "analyte": "CRP", "value": value, "unit": "mg/L", "ref_high": "5", "collected": self.ago(months)}));
+            writes.push(json!({
+                "kind": "lab", "analyte": "CRP", "value": value, "unit": "mg/L", "ref_high": "5", "collected":
+                self.ago(months)
+            }));
         }
-        writes.push(json!({"kind": "lab", "analyte": "Glucose", "value": "7.6", "unit": "mmol/L", "ref_low": "3.9", "ref_high": "5.5", "collected": self.ago(10)}));
+        writes.push(json!({
+            "kind": "lab", "analyte": "Glucose", "value": "7.6", "unit": "mmol/L", "ref_low": "3.9", "ref_high": "5.5",
+            "collected": self.ago(10)
+        }));
         self.send(&Caller::new("clinic-ehr", Role::Authoritative), "demo-ana", &writes)?;
         let assistant = Caller { patient: Some("demo-ana".into()), ..Caller::new("assistant", Role::Untrusted) };
         self.send(

@@ -25,7 +25,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             (empty("No action is waiting", html! { a.button href="/review" { "Go to the review queue" } }))
         }
         @for action in &page.actions { (card(visit, action)?) }
-        @if let Some(next) = page.next { p.more { a.button href=(Link::to("/actions").with("cursor", next)) { "Later actions" } } }
+        @if let Some(next) = page.next {
+            p.more { a.button href=(Link::to("/actions").with("cursor", next)) { "Later actions" } }
+        }
     };
     shell::page(visit, Section::Actions, "Actions", content)
 }
@@ -43,7 +45,10 @@ fn outcome(action: &RequestedAction) -> Markup {
         @match action.state {
             ActionState::Waiting => {}
             ActionState::Denied => (notice(Tone::Caution, html! {
-                span { "Denied " code { (name) } ". " @for finding in &action.findings { (words::sentence(&finding.message)) " " } }
+                span {
+                    "Denied " code { (name) }
+                    ". " @for finding in &action.findings { (words::sentence(&finding.message)) " " }
+                }
             })),
             _ => (notice(Tone::Good, html! { span { "Permitted " code { (name) } "." } })),
         }
@@ -63,7 +68,9 @@ fn card(visit: &Visit<'_>, action: &RequestedAction) -> Result<Markup> {
                         " · asked by " (action.requested_by.source) " on " (words::moment(action.at))
                     }
                 }
-                @if let Some(undermined) = &action.undermined { p.problem { (words::sentence(&undermined.to_string())) } }
+                @if let Some(undermined) = &action.undermined {
+                    p.problem { (words::sentence(&undermined.to_string())) }
+                }
                 dl {
                     @for (name, argument) in &action.request.arguments {
                         dt { (name) }
@@ -77,7 +84,9 @@ fn card(visit: &Visit<'_>, action: &RequestedAction) -> Result<Markup> {
             }
             (visit.form(Link::to("/actions").with("entry", action.entry), "verdicts", html! {
                 button hidden disabled {}
-                div.buttons { button.primary name="permit" value="true" { "Permit" } button name="permit" value="false" { "Deny" } }
+                div.buttons {
+                    button.primary name="permit" value="true" { "Permit" } button name="permit" value="false" { "Deny" }
+                }
                 (editor::reason("Optional", false))
             }))
         }

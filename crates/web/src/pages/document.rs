@@ -52,7 +52,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 (outline(if is_main { line.row.boxes.row } else { line.row.boxes.value }, line.fate.class()))
             }
         }
-        @for line in lines.iter().filter(|line| Some(line.key) == chosen) { (outline(line.row.boxes.value, "cell chosen")) }
+        @for line in lines.iter().filter(|line| Some(line.key) == chosen) {
+            (outline(line.row.boxes.value, "cell chosen"))
+        }
     };
     let unrecorded = lines.iter().find(|line| Some(line.key) == chosen && matches!(line.fate, Fate::Unrecorded));
     let by_hand = view.facts.iter().filter(|fact| {
@@ -65,12 +67,20 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     });
     let content = html! {
         header.heading.minor {
-            div { h2 { (words::title(document)) } p.muted { (documents::particulars(document)) " · Filed by " (document.filed_by.source) } }
-            div.buttons { (pager(&view, number)) a.button href=(Link::to("/document/original").with("id", document.id)) { "Original file" } }
+            div {
+                h2 { (words::title(document)) }
+                p.muted { (documents::particulars(document)) " · Filed by " (document.filed_by.source) }
+            }
+            div.buttons {
+                (pager(&view, number)) a.button href=(Link::to("/document/original").with("id", document.id)) {
+                    "Original file"
+                }
+            }
         }
         (questions::outcome(visit)?)
         (questions::ask(visit, &view, &glance.patient, Link::to("/document/settle")))
-        @for finding in view.report.findings.iter().filter(|finding| finding.is(&chartgate_evidence::layout::codes::PAGE_DAMAGED)) {
+        @for finding in view.report.findings.iter().filter(|finding|
+            finding.is(&chartgate_evidence::layout::codes::PAGE_DAMAGED)) {
             (notice(Tone::Caution, html! { (words::sentence(&finding.message)) }))
         }
         (scans(visit, document.id, number, &lines))
@@ -85,7 +95,13 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 ul.rows.dense {
                     @for line in &lines { (line.entry(document.id, glance.patient.id(), chosen)) }
                     @for fact in by_hand {
-                        li { div { a.cover href=(Link::why(fact.fact.id())) { (fact.fact.content().name()) } small { "Entered by a reviewer" } } span { (result::amount(fact.fact.content())) } }
+                        li {
+                            div {
+                                a.cover href=(Link::why(fact.fact.id())) { (fact.fact.content().name()) }
+                                small { "Entered by a reviewer" }
+                            }
+                            span { (result::amount(fact.fact.content())) }
+                        }
                     }
                     @for line in &unread { li { div.muted { (line.text) } (chip(Tone::Plain, "Not read")) } }
                 }
@@ -94,7 +110,10 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                     details.drawer {
                         summary { "Recall this document" }
                         (visit.form(Link::to("/document/recall").with("id", document.id), "stack", html! {
-                            p { "For a report that is misfiled or void. Results that rest on it alone leave the record and wait for review." }
+                            p {
+                                "For a report that is misfiled or void. "
+                                "Results that rest on it alone leave the record and wait for review."
+                            }
                             button.danger { "Recall it" }
                         }))
                     }
@@ -180,27 +199,40 @@ impl Line<'_> {
                     @if self.row.earlier { small { (words::date_of(&printed)) } }
                     @match self.fate {
                         Fate::Admitted(view) if view.fact.primary().overridden.is_some() => {
-                            small { a href=(Link::why(view.fact.id())) { "Recorded as " (view.fact.content().detail()) } }
+                            small {
+                                a href=(Link::why(view.fact.id())) { "Recorded as " (view.fact.content().detail()) }
+                            }
                         }
                         Fate::Admitted(view) if view.fact.primary().is_unconfirmed_scan() => {
                             small {
                                 a href=(Link::why(view.fact.id())) { "Unconfirmed" }
-                                @for read in [Some(words::range(&self.row.ref_low, &self.row.ref_high)), self.row.flag.clone()].into_iter().flatten().filter(|read| !read.is_empty()) { " · " (read) }
+                                @for read in [Some(words::range(&self.row.ref_low, &self.row.ref_high)),
+                                    self.row.flag.clone()].into_iter().flatten().filter(|read| !read.is_empty()) {
+                                    " · " (read)
+                                }
                             }
                         }
                         Fate::Admitted(view) => {
                             @if is_chosen {
                                 small {
                                     a href=(Link::why(view.fact.id())) { "Why it is here" } " · "
-                                    a href=(Link::of("/trend", patient).with("test", &view.fact.meaning().series)) { "Trend" }
+                                    a href=(Link::of("/trend", patient).with("test", &view.fact.meaning().series)) {
+                                        "Trend"
+                                    }
                                 }
                             }
                         }
                         Fate::Held(entry) => small { a href=(Link::item(entry)) { "Held: review it" } },
                         Fate::Retired(view) => small {
-                            a href=(Link::why(view.fact.id())) { (if matches!(view.fact.state(), State::Superseded { .. }) { "Superseded" } else { "Withdrawn" }) }
+                            a href=(Link::why(view.fact.id())) {
+                                (if matches!(view.fact.state(), State::Superseded { .. }) {
+                                    "Superseded"
+                                } else { "Withdrawn" })
+                            }
                         },
-                        Fate::Unrecorded => small { "Not recorded" @if is_chosen { ". Record it below, if it is a result." } },
+                        Fate::Unrecorded => small {
+                            "Not recorded" @if is_chosen { ". Record it below, if it is a result." }
+                        },
                     }
                 }
                 span { (result::amount(&printed)) }
@@ -215,8 +247,10 @@ fn pager(view: &DocumentView, shown: u32) -> Markup {
     html! {
         @if last > 1 {
             nav.switch aria-label="Pages" {
-                @for number in numbers.filter(|number| [1, last].contains(number) || number.abs_diff(shown) <= PAGER_REACH) {
-                    a href=(Link::document(view.document.id).with("page", number)) data-swap aria-current=[(number == shown).then_some("page")] {
+                @for number in numbers.filter(|number| [1, last].contains(number) || number.abs_diff(shown) <=
+                    PAGER_REACH) {
+                    a href=(Link::document(view.document.id).with("page", number)) data-swap
+                        aria-current=[(number == shown).then_some("page")] {
                         @if number == shown { "Page " } (number)
                     }
                 }
@@ -238,7 +272,10 @@ fn scans(visit: &Visit<'_>, document: DocumentId, page: u32, lines: &[Line<'_>])
             (visit.form(action, "question", html! {
                 div {
                     h3 { "Does the list agree with the scan?" }
-                    p { "This page was read by OCR. Until you confirm its results, they are in no trend, export or reminder." }
+                    p {
+                        "This page was read by OCR. "
+                        "Until you confirm its results, they are in no trend, export or reminder."
+                    }
                 }
                 button { "Yes, confirm " (words::count(facts.len(), "result")) }
             }))

@@ -45,7 +45,11 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 ul.card.rows { @for document in documents.iter().take(limit) { li { (line(document)) } } }
             }
             @if documents.len() > limit {
-                p.more { a.button href=(Link::of("/documents", id).with("limit", limit.saturating_mul(4))) { "Show older documents" } }
+                p.more {
+                    a.button href=(Link::of("/documents", id).with("limit", limit.saturating_mul(4))) {
+                        "Show older documents"
+                    }
+                }
             }
         }
     };
@@ -63,13 +67,20 @@ pub fn particulars(document: &Document) -> String {
 fn line(document: &Document) -> Markup {
     let reading = &document.reading;
     html! {
-        div { a.cover href=(Link::document(document.id)) { (words::title(document)) } small { (particulars(document)) } }
+        div {
+            a.cover href=(Link::document(document.id)) { (words::title(document)) } small { (particulars(document)) }
+        }
         span.chips {
             @if document.recalled { (chip(Tone::Bad, "Recalled")) } @else {
                 @if document.identity_doubt.is_some() { (chip(Tone::Bad, "Whose is it?")) }
                 @if document.accepted_by.is_none() { (chip(Tone::Caution, "Not accepted")) }
-                @if document.supplied_date.is_none() && reading.findings.iter().any(|finding| finding.is(&DATE_ORDER_UNSETTLED)) { (chip(Tone::Caution, "Date unclear")) }
-                @if reading.unread > 0 { (chip(Tone::Plain, format!("{} unread", words::count(reading.unread, "line")))) }
+                @if document.supplied_date.is_none() &&
+                    reading.findings.iter().any(|finding| finding.is(&DATE_ORDER_UNSETTLED)) {
+                    (chip(Tone::Caution, "Date unclear"))
+                }
+                @if reading.unread > 0 {
+                    (chip(Tone::Plain, format!("{} unread", words::count(reading.unread, "line"))))
+                }
             }
         }
     }

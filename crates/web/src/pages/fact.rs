@@ -28,10 +28,14 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         header.heading.minor {
             div {
                 h2 { (result::name(view)) " " (result::amount(fact.content())) " " (result::marks(view)) }
-                p.muted { (words::kind(fact.write().kind())) " · " (words::date_of(fact.content())) " · Fact " (fact.id()) }
+                p.muted {
+                    (words::kind(fact.write().kind())) " · " (words::date_of(fact.content())) " · Fact " (fact.id())
+                }
             }
             @if is_result && fact.is_current() {
-                a.button href=(Link::of("/trend", glance.patient.id()).with("test", &fact.meaning().series)) { "See the trend" }
+                a.button href=(Link::of("/trend", glance.patient.id()).with("test", &fact.meaning().series)) {
+                    "See the trend"
+                }
             }
         }
         (standing(visit, view))
@@ -76,18 +80,25 @@ pub fn confirm(visit: &Visit<'_>) -> Result<Response> {
 fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {
     html! {
         @match view.fact.state() {
-            State::Superseded { by } => (notice(Tone::Caution, html! { span { "This fact was superseded." } a href=(Link::why(*by)) { "See what replaced it" } })),
+            State::Superseded { by } => (notice(Tone::Caution, html! {
+                span { "This fact was superseded." } a href=(Link::why(*by)) { "See what replaced it" }
+            })),
             State::Withdrawn { reason, .. } => (notice(Tone::Bad, html! { "This fact was withdrawn: " (reason) })),
             State::Current if view.fact.primary().is_unconfirmed_scan() => {
                 (visit.form(Link::to("/fact/confirm").with("id", view.fact.id()), "question", html! {
-                    div { h3 { "Does the scan say this?" } p { "It was read by OCR. Until you confirm it, it is in no trend, export or reminder." } }
+                    div {
+                        h3 { "Does the scan say this?" }
+                        p { "It was read by OCR. Until you confirm it, it is in no trend, export or reminder." }
+                    }
                     button.primary { "Yes, confirm it" }
                 }))
             }
             State::Current => {}
         }
         @for conflict in &view.conflicts {
-            (notice(Tone::Bad, html! { span { (words::sentence(&conflict.message)) } a href=(Link::item(conflict.entry)) { "See both sides" } }))
+            (notice(Tone::Bad, html! {
+                span { (words::sentence(&conflict.message)) } a href=(Link::item(conflict.entry)) { "See both sides" }
+            }))
         }
     }
 }
@@ -107,7 +118,9 @@ fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup
                 @match support.basis {
                     Basis::Source => { "Sent by " (support.source) ", an authoritative source" }
                     Basis::Document => "Found on the page",
-                    Basis::Review => { (if support.proposed_by.is_some() { "Approved by " } else { "Entered by " }) (support.source) }
+                    Basis::Review => {
+                        (if support.proposed_by.is_some() { "Approved by " } else { "Entered by " }) (support.source)
+                    }
                 }
             }
             @if let Some(crop) = crop { (crop) }
@@ -115,14 +128,18 @@ fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup
                 dt { "Says" } dd { (support.write.content) }
                 @if let Some(document) = &reason.document {
                     dt { "Document" }
-                    dd { a href=(Link::cell(support).unwrap_or(Link::document(document.id))) { (words::title(document)) } ", filed by " (document.filed_by.source) }
+                    dd {
+                        a href=(Link::cell(support).unwrap_or(Link::document(document.id))) { (words::title(document)) }
+                        ", filed by " (document.filed_by.source)
+                    }
                 }
                 @if let Some(why) = &support.overridden { dt { "Override" } dd { (why) } }
                 @if let Some(proposer) = &support.proposed_by { dt { "Proposed by" } dd { (proposer) } }
                 @if let Some(extractor) = support.extractor() { dt { "Extracted by" } dd { (extractor.name) } }
                 dt { "Recorded" } dd { (words::moment(support.at)) ", ledger entry " (support.entry) }
                 @if let Some((policy, rules)) = reason.policy.as_ref().zip(reason.verifier.as_ref()) {
-                    dt { "Under" } dd { "rules " (rules) ", policy " code title=(policy) { (policy.get(..12).unwrap_or(policy)) } }
+                    dt { "Under" }
+                    dd { "rules " (rules) ", policy " code title=(policy) { (policy.get(..12).unwrap_or(policy)) } }
                 }
             }
         }
@@ -137,7 +154,10 @@ fn corrector(visit: &Visit<'_>, view: &FactView) -> Markup {
                 (visit.form(Link::why(view.fact.id()), "stack", html! {
                     (editor::inputs(view.fact.write(), Some("value")))
                     (editor::reason("Kept in the ledger", true))
-                    div.buttons { button.primary { "Save the correction" } button.danger name="withdraw" value="1" { "Withdraw it" } }
+                    div.buttons {
+                        button.primary { "Save the correction" }
+                        button.danger name="withdraw" value="1" { "Withdraw it" }
+                    }
                 }))
             }
         }
@@ -149,15 +169,24 @@ fn history(why: &Why) -> Markup {
         aside.card aria-label="Its history" {
             @if !why.fact.purposes.is_empty() {
                 h3.padded { "Admitted for" }
-                p.chips.padded { @for purpose in &why.fact.purposes { (chip(Tone::Good, words::label(purpose.as_str()))) } }
+                p.chips.padded {
+                    @for purpose in &why.fact.purposes { (chip(Tone::Good, words::label(purpose.as_str()))) }
+                }
             }
             h3.padded { "In the ledger" }
             ul.rows.dense {
                 @for (logged, event) in why.events.iter().filter_map(|logged| Some(logged).zip(logged.event.as_ref())) {
-                    li { div { (happening(event).1) " · " (event.actor) small { (words::moment(logged.at)) } @if let Some(reason) = &event.reason { small { (reason) } } } }
+                    li {
+                        div {
+                            (happening(event).1) " · " (event.actor) small { (words::moment(logged.at)) }
+                            @if let Some(reason) = &event.reason { small { (reason) } }
+                        }
+                    }
                 }
                 @for (what, versions) in [("Replaces ", &why.replaced), ("Replaced by ", &why.replaced_by)] {
-                    @for other in versions { li { div { (what) a href=(Link::why(other.fact.id())) { (other.fact.content()) } } } }
+                    @for other in versions {
+                        li { div { (what) a href=(Link::why(other.fact.id())) { (other.fact.content()) } } }
+                    }
                 }
             }
         }

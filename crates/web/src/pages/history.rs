@@ -28,7 +28,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let conflicts: BTreeMap<_, _> = open.map(|conflict| (conflict.entry, &conflict.message)).collect();
     let content = html! {
         @for (entry, message) in conflicts {
-            (notice(Tone::Bad, html! { span { (words::sentence(message)) } a href=(Link::item(entry)) { "See both sides" } }))
+            (notice(Tone::Bad, html! {
+                span { (words::sentence(message)) } a href=(Link::item(entry)) { "See both sides" }
+            }))
         }
         h2 { "Medications" }
         section.card {
@@ -113,20 +115,27 @@ fn timeline(drugs: &[Series]) -> Markup {
         ul.rows.timeline {
             li aria-hidden="true" {
                 div {}
-                svg height="16" { @for (share, label) in &ticks { text x=(percent(*share)) y="12" text-anchor="middle" { (label) } } }
+                svg height="16" {
+                    @for (share, label) in &ticks { text x=(percent(*share)) y="12" text-anchor="middle" { (label) } }
+                }
             }
             @for series in drugs {
                 li {
                     div { (line(&series.latest[0])) (result::marks(&series.latest[0])) }
                     svg height="28" {
-                        @for (share, _) in &ticks { line.grid x1=(percent(*share)) x2=(percent(*share)) y1="0" y2="28" {} }
-                        @for (view, (start, end)) in series.latest.iter().filter_map(|view| Some(view).zip(course(view, today))) {
+                        @for (share, _) in &ticks {
+                            line.grid x1=(percent(*share)) x2=(percent(*share)) y1="0" y2="28" {}
+                        }
+                        @for (view, (start, end)) in
+                            series.latest.iter().filter_map(|view| Some(view).zip(course(view, today))) {
                             @let [from, to] = [start, end].map(|date| across.share(day_number(date)));
-                            @let label = format!("{}, {} to {}", view.fact.content(), words::day(start), words::day(end));
+                            @let label = format!("{}, {} to {}", view.fact.content(), words::day(start),
+                                words::day(end));
                             a href=(Link::why(view.fact.id())) aria-label=(label) {
                                 title { (label) }
                                 rect.course.ended[end < today].conflict[!view.conflicts.is_empty()]
-                                    x=(percent(from)) width=(percent((to - from).max(0.008))) y="8" height="12" rx="4" {}
+                                    x=(percent(from)) width=(percent((to - from).max(0.008))) y="8" height="12"
+                                        rx="4" {}
                             }
                         }
                     }

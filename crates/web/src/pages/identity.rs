@@ -18,7 +18,10 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let born = if let [only] = patient.born[..] { Some(only) } else { None };
     let content = html! {
         (questions::outcome(visit)?)
-        p.muted.lead { "A report is admitted only if the name and date of birth on it agree with these. After a change, every report that they held is checked again." }
+        p.muted.lead {
+            "A report is admitted only if the name and date of birth on it agree with these. "
+            "After a change, every report that they held is checked again."
+        }
         div.columns {
             section {
                 h2 { "Confirmed names" }
@@ -26,7 +29,12 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                     @if patient.names.is_empty() { p.muted.padded { "None yet. The first report gives one." } } @else {
                         ul.rows {
                             @for name in &patient.names {
-                                li { div { (name) } (visit.form(here(), "", html! { button.quiet name="forget" value=(name) { "Forget" } })) }
+                                li {
+                                    div { (name) }
+                                    (visit.form(here(), "", html! {
+                                        button.quiet name="forget" value=(name) { "Forget" }
+                                    }))
+                                }
                             }
                         }
                     }
@@ -43,7 +51,10 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                     }))
                 }
             }
-            section { h2 { "Identifiers" } ul.card.rows { @for identifier in &patient.identifiers { li { code { (identifier) } } } } }
+            section {
+                h2 { "Identifiers" }
+                ul.card.rows { @for identifier in &patient.identifiers { li { code { (identifier) } } } }
+            }
         }
     };
     shell::patient_page(visit, &glance, "/identity", "Identity", content)

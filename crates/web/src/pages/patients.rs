@@ -37,7 +37,8 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             h1 { "Patients" }
             div.buttons {
                 form role="search" action="/" {
-                    input type="search" name="search" value=[search] placeholder="Name or identifier" aria-label="Search patients" data-key="/";
+                    input type="search" name="search" value=[search] placeholder="Name or identifier"
+                        aria-label="Search patients" data-key="/";
                 }
                 details.menu { summary.button.primary { "Add a patient" } div.padded { (new_patient(visit)) } }
             }
@@ -49,10 +50,19 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 @for glance in &roster.patients {
                     @let (patient, name) = (&glance.patient, words::name(&glance.patient));
                     li {
-                        span.initials aria-hidden="true" { @for word in name.split_whitespace().take(2) { @if let Some(letter) = word.chars().next() { (letter) } } }
-                        div { a.cover href=(Link::of("/results", patient.id())) { (name) } small { (shell::particulars(patient)) } }
+                        span.initials aria-hidden="true" {
+                            @for word in name.split_whitespace().take(2) {
+                                @if let Some(letter) = word.chars().next() { (letter) }
+                            }
+                        }
+                        div {
+                            a.cover href=(Link::of("/results", patient.id())) { (name) }
+                            small { (shell::particulars(patient)) }
+                        }
                         @if glance.waiting > 0 {
-                            a.chip.caution href=(Link::of("/review", patient.id())) { (words::waiting(glance.waiting)) " to review" }
+                            a.chip.caution href=(Link::of("/review", patient.id())) {
+                                (words::waiting(glance.waiting)) " to review"
+                            }
                         }
                     }
                 }
@@ -81,7 +91,10 @@ pub fn add(visit: &Visit<'_>) -> Result<Response> {
 
 fn new_patient(visit: &Visit<'_>) -> Markup {
     let fields = html! {
-        label { "Identifier" input name="identifier" required maxlength="200" placeholder="A record number, or a short name"; }
+        label {
+            "Identifier" input name="identifier" required maxlength="200"
+            placeholder="A record number, or a short name";
+        }
         label { "Full name (optional)" input name="name" maxlength="200"; }
         label { "Date of birth (optional)" input type="date" name="born"; }
         small { "Left empty, the name and date of birth are taken from the first report." }

@@ -28,7 +28,9 @@ pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Li
     let detail = |finding: &Finding| html! { p { (words::sentence(&finding.message)) } };
     let laboratory = html! {
         @if let Some(name) = &document.reading.laboratory {
-            label.check { input type="checkbox" name="laboratory" value="1"; "Also for this patient’s other reports from " (name) }
+            label.check {
+                input type="checkbox" name="laboratory" value="1"; "Also for this patient’s other reports from " (name)
+            }
         }
     };
     let date_order = findings().find(|finding| finding.is(&DATE_ORDER_UNSETTLED));
@@ -41,7 +43,9 @@ pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Li
                 &format!("Does this report belong to {}?", words::name(patient)),
                 html! { @for finding in &obstacles { (detail(finding)) } },
                 html! {
-                    @if let Some(name) = unconfirmed_name(view, patient) { button name="confirm" value=(name) { "Yes, and confirm the name " (name) } }
+                    @if let Some(name) = unconfirmed_name(view, patient) {
+                        button name="confirm" value=(name) { "Yes, and confirm the name " (name) }
+                    }
                     button name="accept" value="1" { "Yes, accept this report" }
                     @if !view.items.is_empty() { button name="misfiled" value="1" { "No, reject its rows" } }
                 },
@@ -59,11 +63,16 @@ pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Li
                 button name="order" value="month" { "Month first: 12/31" }
             }))
         } @else if is_undated {
-            (question("When was the sample collected?", html! { p { "No collection date was read, so these results are in no trend." } }, html! {
+            (question("When was the sample collected?", html! {
+                p { "No collection date was read, so these results are in no trend." }
+            }, html! {
                 input type="date" name="date" aria-label="Collection date" required;
                 button { "Use this date" }
-                @for (which, verb, date) in [("received", "Received", report.dates.received), ("printed", "Printed", report.dates.printed)] {
-                    @if let Some(date) = date { button name="use" value=(which) formnovalidate { (verb) " " (words::day(date)) } }
+                @for (which, verb, date) in
+                    [("received", "Received", report.dates.received), ("printed", "Printed", report.dates.printed)] {
+                    @if let Some(date) = date {
+                        button name="use" value=(which) formnovalidate { (verb) " " (words::day(date)) }
+                    }
                 }
             }))
         }
@@ -107,7 +116,9 @@ pub fn outcome(visit: &Visit<'_>) -> Result<Markup> {
         @match visit.fields.parsed("settled")? {
             None => {}
             Some(0) => (notice(Tone::Good, html! { "Saved. It admitted no further result." })),
-            Some(admitted) => (notice(Tone::Good, html! { "Saved. " (words::count(admitted, "result")) " admitted or brought up to date." })),
+            Some(admitted) => (notice(Tone::Good, html! {
+                "Saved. " (words::count(admitted, "result")) " admitted or brought up to date."
+            })),
         }
     })
 }

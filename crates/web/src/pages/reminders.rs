@@ -28,12 +28,17 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         }
         @if found.more_held {
             (notice(Tone::Caution, html! {
-                span { "Only the first " (HELD_COMPARED_MAX) " items in the queue were compared. The others might change these answers." }
+                span {
+                    "Only the first " (HELD_COMPARED_MAX)
+                    " items in the queue were compared. The others might change these answers."
+                }
                 a href=(Link::of("/review", id)) { "Review them" }
             }))
         }
         @if found.reminders.is_empty() {
-            (empty("No rule applies", html! { p { "Rules go by age, sex and " a href=(Link::of("/history", id)) { "recorded diagnoses" } "." } }))
+            (empty("No rule applies", html! {
+                p { "Rules go by age, sex and " a href=(Link::of("/history", id)) { "recorded diagnoses" } "." }
+            }))
         } @else {
             ul.card.rows.reminders { @for reminder in &found.reminders { li { (entry(reminder)) } } }
         }
@@ -66,7 +71,9 @@ fn entry(reminder: &Reminder) -> Markup {
             p { (reminder.advice) @if let Some(assumes) = reminder.assumes { " For people with " (assumes) "." } }
             small {
                 (reminder.guideline)
-                @for (index, used) in reminder.used.iter().enumerate() { (if index == 0 { " · Based on " } else { "; " }) (mention(used)) }
+                @for (index, used) in reminder.used.iter().enumerate() {
+                    (if index == 0 { " · Based on " } else { "; " }) (mention(used))
+                }
             }
             @for doubt in reminder.might_change.iter().take(DOUBTS_SHOWN_MAX) {
                 p.doubt { (mention(doubt)) " might change this: " (doubt.withheld.unwrap_or_default()) "." }

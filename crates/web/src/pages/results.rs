@@ -30,7 +30,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let content = html! {
         @if let Some(document) = undated.first() {
             (notice(Tone::Caution, html! {
-                span { "Results from " (words::count(undated.len(), "report")) " have no date, so they are in no trend." }
+                span {
+                    "Results from " (words::count(undated.len(), "report")) " have no date, so they are in no trend."
+                }
                 a href=(Link::document(*document)) { "Settle the date" }
             }))
         }
@@ -68,17 +70,28 @@ fn section(title: &str, patient: &str, all: &[&Series]) -> Markup {
             h2 { (title) " " span.muted { (all.len()) } }
             div.card {
                 table.results {
-                    thead { tr { @for header in ["Test", "Latest", "Range", "Trend", "Collected"] { th scope="col" { (header) } } } }
+                    thead {
+                        tr {
+                            @for header in ["Test", "Latest", "Range", "Trend", "Collected"] {
+                                th scope="col" { (header) }
+                            }
+                        }
+                    }
                     tbody {
                         @for series in all {
                             @let view = &series.latest[0];
                             @let link = Link::of("/trend", patient).with("test", &series.key);
-                            @let spark = Trend::of(series.key.clone(), series.latest.clone(), None).as_ref().and_then(chart::sparkline);
+                            @let spark = Trend::of(series.key.clone(), series.latest.clone(),
+                                None).as_ref().and_then(chart::sparkline);
                             tr {
                                 th scope="row" { a href=(link) { (result::name(view)) } }
                                 td { (result::linked_amount(view)) " " (result::marks(view)) }
                                 td.muted { (range(view)) }
-                                td { @if let Some(spark) = spark { a href=(link) tabindex="-1" aria-hidden="true" { (spark) } } }
+                                td {
+                                    @if let Some(spark) = spark {
+                                        a href=(link) tabindex="-1" aria-hidden="true" { (spark) }
+                                    }
+                                }
                                 td.muted { (result::date(view)) }
                             }
                         }

@@ -20,11 +20,18 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let (results, due) = (latest(visit, id, Kind::Lab, 2)?, reminders::load(visit, id)?.reminders);
     let content = html! {
         header.heading {
-            div { h1 { (words::name(patient)) } p.muted { (shell::particulars(patient)) " · Summary of " (words::day(words::today())) } }
-            div.buttons { a.button href=(Link::of("/results", id)) { "Back to the record" } button.primary data-print { "Print" } }
+            div {
+                h1 { (words::name(patient)) }
+                p.muted { (shell::particulars(patient)) " · Summary of " (words::day(words::today())) }
+            }
+            div.buttons {
+                a.button href=(Link::of("/results", id)) { "Back to the record" } button.primary data-print { "Print" }
+            }
         }
         @if glance.waiting > 0 {
-            (notice(Tone::Caution, html! { "Waiting for review: " (words::waiting(glance.waiting)) ". What is held is not in this summary." }))
+            (notice(Tone::Caution, html! {
+                "Waiting for review: " (words::waiting(glance.waiting)) ". What is held is not in this summary."
+            }))
         }
         h2 { "Medications" }
         div.card { (list(&latest(visit, id, Kind::Medication, 1)?)) }
@@ -43,7 +50,11 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                         td.tight { (result::linked_amount(view)) " " (result::marks(view)) }
                         td.muted.tight { (range(view)) }
                         td.muted.tight { (result::date(view)) }
-                        td.muted.tight { @if let Some(before) = series.latest.get(1) { (result::linked_amount(before)) ", " (words::date_of(before.fact.content())) } }
+                        td.muted.tight {
+                            @if let Some(before) = series.latest.get(1) {
+                                (result::linked_amount(before)) ", " (words::date_of(before.fact.content()))
+                            }
+                        }
                     }
                 }
             })) }
@@ -53,13 +64,21 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             ul.card.rows {
                 @for reminder in &due {
                     li {
-                        div { (reminder.title) small { (reminder.guideline) @if !reminder.might_change.is_empty() { " · Something unconfirmed might change this" } } }
+                        div {
+                            (reminder.title) small {
+                                (reminder.guideline) @if !reminder.might_change.is_empty() {
+                                    " · Something unconfirmed might change this"
+                                }
+                            }
+                        }
                         div.standing { (reminders::standing(reminder)) }
                     }
                 }
             }
         }
-        p.muted.footnote { "This summary lists what the record holds, which may be incomplete. It is not medical advice." }
+        p.muted.footnote {
+            "This summary lists what the record holds, which may be incomplete. It is not medical advice."
+        }
     };
     shell::page(visit, Section::Patients, "Summary", content)
 }

@@ -30,19 +30,28 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             @if units.len() > 1 {
                 nav.switch aria-label="Unit" {
                     @for unit in units {
-                        a href=(here.clone().with("unit", unit).with("points", limit)) aria-current=[(trend.unit.as_deref() == Some(unit)).then_some("true")] { (unit) }
+                        a href=(here.clone().with("unit", unit).with("points", limit))
+                            aria-current=[(trend.unit.as_deref() == Some(unit)).then_some("true")] {
+                            (unit)
+                        }
                     }
                 }
             }
         }
         @if trend.points.is_empty() {
             (empty("Nothing to draw yet", html! {
-                p { "A trend needs a collection date, and a scan must be confirmed first. Open the result to see which it lacks." }
+                p {
+                    "A trend needs a collection date, and a scan must be confirmed first. "
+                    "Open the result to see which it lacks."
+                }
                 a.button href=(Link::of("/results", id)) { "Back to the results" }
             }))
         } @else {
             @if trend.left_out > 0 {
-                (notice(Tone::Caution, html! { "Left out for want of a date, or as an unconfirmed scan: " (words::count(trend.left_out, "result")) "." }))
+                (notice(Tone::Caution, html! {
+                    "Left out for want of a date, or as an unconfirmed scan: " (words::count(trend.left_out, "result"))
+                    "."
+                }))
             }
             @if let Some(chart) = chart::trend(trend) { figure.card { (chart) (legend(trend)) } }
             div.card { (table("Results", &["Collected", "Result", "Range", "As printed", "Source"], html! {
@@ -50,7 +59,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             })) }
         }
         @if trend.truncated && limit < POINTS_MAX {
-            p.more { a.button href=(here.each("unit", &trend.unit).with("points", limit * 10)) { "Show older results" } }
+            p.more {
+                a.button href=(here.each("unit", &trend.unit).with("points", limit * 10)) { "Show older results" }
+            }
         }
     };
     shell::patient_page(visit, &glance, "/results", "Trend", content)
@@ -67,9 +78,13 @@ fn legend(trend: &Trend) -> Markup {
     let claims = || trend.points.iter().filter_map(|point| point.printed.fact.content().lab());
     html! {
         figcaption.legend {
-            @if trend.points.iter().any(|point| point.ref_low.is_some() || point.ref_high.is_some()) { span.range { "Printed range" } }
+            @if trend.points.iter().any(|point| point.ref_low.is_some() || point.ref_high.is_some()) {
+                span.range { "Printed range" }
+            }
             @if claims().any(|claim| result::standing(claim).is_some()) { span.outside { "Flagged or out of range" } }
-            @if claims().any(|claim| claim.comparator.is_some()) { span { "▽ Below this limit" } span { "△ Above this limit" } }
+            @if claims().any(|claim| claim.comparator.is_some()) {
+                span { "▽ Below this limit" } span { "△ Above this limit" }
+            }
         }
     }
 }
@@ -83,7 +98,9 @@ fn row(point: &Point, unit: Option<&str>) -> Markup {
             td.tight { (result::date(view)) }
             td.tight {
                 @match &point.value {
-                    Some(value) => a.amount href=(Link::source(&view.fact)) { b { (words::sign(comparator)) (value) } " " (result::unit(unit.unwrap_or_default())) },
+                    Some(value) => a.amount href=(Link::source(&view.fact)) {
+                        b { (words::sign(comparator)) (value) } " " (result::unit(unit.unwrap_or_default()))
+                    },
                     None => (result::linked_amount(view)),
                 }
                 " " (result::marks(view))

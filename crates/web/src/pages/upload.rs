@@ -23,7 +23,9 @@ pub fn file(visit: &Visit<'_>) -> Result<Response> {
         Err(Error::Unreadable(error @ (ReadError::PasswordNeeded | ReadError::WrongPassword))) => html! {
             li data-failed="1" {
                 div { (name) small { (words::sentence(&error.to_string())) } }
-                form.inline data-password { input type="password" aria-label="Password" placeholder="Password" required; button { "Open" } }
+                form.inline data-password {
+                    input type="password" aria-label="Password" placeholder="Password" required; button { "Open" }
+                }
             }
         },
         Err(error) => return Err(error.into()),
@@ -58,7 +60,9 @@ fn filed(name: &str, filed: &Filed) -> Markup {
             div {
                 a.cover href=(Link::document(filed.document)) { (name) }
                 @if filed.repeated { small { "This file was already here." } }
-                @if filed.decisions.is_empty() { small { "No result was found in it. Open it to add results by hand." } }
+                @if filed.decisions.is_empty() {
+                    small { "No result was found in it. Open it to add results by hand." }
+                }
                 @for finding in &filed.findings { small { (words::sentence(&finding.message)) } }
             }
             span.chips {

@@ -44,7 +44,8 @@ pub fn trend(trend: &Trend) -> Option<Markup> {
     let line = polyline(dots.iter().map(|dot| (100.0 * across.share(dot.day), y(dot.value))));
     Some(html! {
         div.chart {
-            svg height=(HEIGHT) width="100%" role="group" aria-label={ (trend.name) " over time; the table below has the same values" } {
+            svg height=(HEIGHT) width="100%" role="group"
+                aria-label={ (trend.name) " over time; the table below has the same values" } {
                 @for (from, to, dot) in bands(&dots, across) {
                     @let (top, bottom) = (dot.high.map_or(0.0, y), dot.low.map_or(HEIGHT, y));
                     rect.range x=(percent(from)) width=(percent(to - from)) y=(top) height=((bottom - top).max(0.0)) {}
@@ -154,8 +155,10 @@ impl Dot<'_> {
                 circle.target r="12" {}
                 @match comparator {
                     None => circle class=(self.class()) r="4.5" {},
-                    Some(Comparator::Below | Comparator::AtMost) => path class={ (self.class()) " limit" } d="M-6 0H6L0 10Z" {},
-                    Some(Comparator::Above | Comparator::AtLeast) => path class={ (self.class()) " limit" } d="M-6 0H6L0-10Z" {},
+                    Some(Comparator::Below | Comparator::AtMost) => path class={ (self.class()) " limit" }
+                        d="M-6 0H6L0 10Z" {},
+                    Some(Comparator::Above | Comparator::AtLeast) => path class={ (self.class()) " limit" }
+                        d="M-6 0H6L0-10Z" {},
                 }
             }
         }

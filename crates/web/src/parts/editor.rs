@@ -78,8 +78,11 @@ pub fn inputs(write: &Write, focus: Option<&str>) -> Markup {
                 label {
                     "Status"
                     select name="status" {
-                        @for status in Status::of(write.kind()).filter(|status| *status != Status::EnteredInError || *status == write.status()) {
-                            option value=(status.as_str()) selected[status == write.status()] { (words::label(status.as_str())) }
+                        @for status in Status::of(write.kind()).filter(|status| *status != Status::EnteredInError ||
+                            *status == write.status()) {
+                            option value=(status.as_str()) selected[status == write.status()] {
+                                (words::label(status.as_str()))
+                            }
                         }
                     }
                 }

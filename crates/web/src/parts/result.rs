@@ -51,7 +51,8 @@ pub fn unit(unit: &str) -> Markup {
         span.unit {
             (pieces.next().unwrap_or_default())
             @for piece in pieces {
-                @let (power, rest) = piece.split_at(piece.find(|letter: char| !letter.is_ascii_digit()).unwrap_or(piece.len()));
+                @let (power, rest) = piece.split_at(piece.find(|letter: char|
+                    !letter.is_ascii_digit()).unwrap_or(piece.len()));
                 @if power.is_empty() { "^" } @else { sup { (power) } } (rest)
             }
         }
@@ -69,7 +70,9 @@ pub fn marks(view: &FactView) -> Markup {
     html! {
         span.chips {
             @if let Some((tone, text)) = view.fact.content().lab().and_then(standing) { (chip(tone, text)) }
-            @if let Some(conflict) = view.conflicts.first() { a.chip.bad href=(Link::item(conflict.entry)) { "Open conflict" } }
+            @if let Some(conflict) = view.conflicts.first() {
+                a.chip.bad href=(Link::item(conflict.entry)) { "Open conflict" }
+            }
             @if support.is_unconfirmed_scan() { a.chip.plain href=(Link::why(view.fact.id())) { "Unconfirmed scan" } }
             @if support.overridden.is_some() { a.chip.plain href=(Link::why(view.fact.id())) { "Override" } }
             @if status != Status::usual(view.fact.write().kind()) { (chip(Tone::Plain, words::label(status.as_str()))) }

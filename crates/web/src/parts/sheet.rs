@@ -50,7 +50,8 @@ impl<'a> Sheet<'a> {
     fn view(self, area: Rect, outlines: Markup) -> Markup {
         let image = Link::picture(self.document, self.page.number);
         html! {
-            svg.sheet aria-hidden="true" viewBox=(format!("{:.1} {:.1} {:.1} {:.1}", area.left, area.top, area.width(), area.height())) {
+            svg.sheet aria-hidden="true"
+                viewBox=(format!("{:.1} {:.1} {:.1} {:.1}", area.left, area.top, area.width(), area.height())) {
                 image href=(image) width=(self.page.width) height=(self.page.height) preserveAspectRatio="none" {}
                 (outlines)
             }

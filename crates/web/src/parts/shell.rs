@@ -46,7 +46,9 @@ pub fn page(visit: &Visit<'_>, section: Section, title: &str, content: Markup) -
                 a href="/review" aria-current=[current(Section::Review)] {
                     "Review" @if waiting > 0 { " " span.count { (words::waiting(waiting)) } }
                 }
-                @if has_actions || section == Section::Actions { a href="/actions" aria-current=[current(Section::Actions)] { "Actions" } }
+                @if has_actions || section == Section::Actions {
+                    a href="/actions" aria-current=[current(Section::Actions)] { "Actions" }
+                }
                 a href="/audit" aria-current=[current(Section::Audit)] { "Audit" }
             }
             (visit.form("/sign-out", "account", html! { span { (visit.caller.source) } button.quiet { "Sign out" } }))
@@ -64,13 +66,17 @@ pub fn patient_page(visit: &Visit<'_>, glance: &Glance, tab: &str, title: &str, 
             div { h1 { (words::name(patient)) } p.muted { (particulars(patient)) } }
             div.buttons {
                 @if glance.waiting > 0 {
-                    a.button href=(Link::of("/review", id)) { "Review " span.count { (words::waiting(glance.waiting)) } }
+                    a.button href=(Link::of("/review", id)) {
+                        "Review " span.count { (words::waiting(glance.waiting)) }
+                    }
                 }
                 details.menu {
                     summary.button { "Export" }
                     div {
                         a href=(Link::of("/export", id).with("format", "csv")) { "CSV" small { "For a spreadsheet" } }
-                        a href=(Link::of("/export", id).with("format", "fhir")) { "FHIR" small { "For another system" } }
+                        a href=(Link::of("/export", id).with("format", "fhir")) {
+                            "FHIR" small { "For another system" }
+                        }
                         a href=(Link::of("/summary", id)) { "Summary" small { "To print" } }
                     }
                 }
@@ -78,7 +84,9 @@ pub fn patient_page(visit: &Visit<'_>, glance: &Glance, tab: &str, title: &str, 
             }
         }
         nav.tabs aria-label="Record" {
-            @for (path, name) in TABS { a href=(Link::of(path, id)) aria-current=[(path == tab).then_some("page")] { (name) } }
+            @for (path, name) in TABS {
+                a href=(Link::of(path, id)) aria-current=[(path == tab).then_some("page")] { (name) }
+            }
         }
         (content)
     };

@@ -11,7 +11,8 @@ import { fileURLToPath } from "node:url";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
-const PROGRAM = process.env.CHARTGATE ?? fileURLToPath(new URL("../../../../target/release/chartgate", import.meta.url));
+const PROGRAM =
+  process.env.CHARTGATE ?? fileURLToPath(new URL("../../../../target/release/chartgate", import.meta.url));
 
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 375, height: 740 };

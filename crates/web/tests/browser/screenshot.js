@@ -4,7 +4,8 @@ import { launch, serve, signIn } from "./harness.js";
 
 const [server, browser] = await Promise.all([serve("demo"), launch()]);
 try {
-  const { page } = await signIn(browser, server.link, { viewport: { width: 1280, height: 750 }, deviceScaleFactor: 1.5 });
+  const screen = { viewport: { width: 1280, height: 750 }, deviceScaleFactor: 1.5 };
+  const { page } = await signIn(browser, server.link, screen);
   await page.goto(new URL("/review", server.link).href);
   const address = await page.getByRole("link", { name: /LDL Cholesterol/ }).evaluate((link) => link.href);
   await page.goto(address, { waitUntil: "networkidle" });

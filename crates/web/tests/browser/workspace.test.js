@@ -81,10 +81,12 @@ test("sign in, upload, correct by keyboard, see the trend, export", async (conte
   assert.deepEqual(points, ["4.4 mmol/L, 17 Mar 2025", "4.1 mmol/L, 22 Sep 2025"]);
 
   await page.getByText("Export").click();
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("link", { name: "CSV" }).click()]);
-  assert.match(await readFile(await download.path(), "utf8"), /Potassium,,4\.1,mmol\/L,3\.5,5\.1,,2025-09-22,.*,review,/);
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("CSV").click()]);
+  const exported = await readFile(await download.path(), "utf8");
+  assert.match(exported, /Potassium,,4\.1,mmol\/L,3\.5,5\.1,,2025-09-22,.*,review,/);
 
-  const [picture] = await Promise.all([page.waitForResponse(/document\/page/), page.locator(".chart a").last().click()]);
+  const point = page.locator(".chart a").last();
+  const [picture] = await Promise.all([page.waitForResponse(/document\/page/), point.click()]);
   assert.equal(picture.headers()["content-type"], "image/png");
   assert.match(await page.locator("aside [aria-current]").textContent(), /Potassium.*Recorded as 4\.1/);
 

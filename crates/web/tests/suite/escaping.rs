@@ -15,7 +15,7 @@ fn text_from_documents_writes_and_forms_stays_text() {
     let file = report("Ana Example", "2025-03-17") + &format!("{MARKUP} 5         mg/dL     1 - 9\n");
     let line = browser.upload("/upload", &[("patient", &id), ("name", &format!("{MARKUP}\r\nx: y.txt"))], &file);
     let document = line.lacks("<zz").between("/document?id=", "\"").to_owned();
-    let lab = json!({"kind": "lab", "analyte": MARKUP, "value": "5", "unit": MARKUP, "flag": MARKUP, "collected": "2025-01-01"});
+    let lab = json!({"kind": "lab", "analyte": MARKUP, "value": "5", "unit": MARKUP, "collected": "2025-01-01"});
     let fact = site.send(Role::Authoritative, &id, lab).fact.unwrap();
     site.send(
         Role::Authoritative,

@@ -1,4 +1,5 @@
-use serde_json::Value;
+use chartgate_core::Role;
+use serde_json::{Value, json};
 
 use crate::support::{Answer, Browser, Workspace, report};
 
@@ -44,13 +45,16 @@ fn a_batch_that_names_several_people_gives_the_patient_no_name() {
 }
 
 #[test]
-fn one_answer_dates_a_whole_report() {
+fn one_answer_dates_all_of_a_laboratorys_reports() {
     let (_site, browser) = with_patient();
     let document = id(upload(&browser, &report("Ana Example", "03/04/2025"), "").shows("2 without a date"));
+    upload(&browser, &report("Ana Example", "05/06/2025"), "");
     browser.get("/results?patient=p1").shows("Settle the date");
     browser.get(&format!("/document{document}")).shows("Day or month first?");
-    browser.submit(&format!("/document/settle{document}"), &[("order", "day")]).lacks("Day or month first?");
-    browser.get("/trend?patient=p1&test=sodium").shows("3 Apr 2025");
+    browser
+        .submit(&format!("/document/settle{document}"), &[("order", "day"), ("laboratory", "1")])
+        .lacks("Day or month first?");
+    browser.get("/trend?patient=p1&test=sodium").shows("3 Apr 2025").shows("5 Jun 2025");
 }
 
 #[test]
@@ -72,4 +76,24 @@ fn bad_input_is_refused_with_its_cause() {
     assert_eq!(browser.post("/patients", &[("identifier", "p1"), ("name", "Zed")]).shows("already has").status, 422);
     assert_eq!(browser.post("/identity?patient=p1", &[("born", "1/2/1990")]).shows("born").status, 422);
     assert_eq!(browser.get("/trend?patient=p1&test=glucose").status, 404);
+}
+
+#[test]
+fn one_answer_settles_the_decimal_mark_from_the_queue() {
+    let (_site, browser) = with_patient();
+    let document =
+        id(upload(&browser, &report("Ana Example", "2025-03-17").replace("97   ", "1,050"), "").shows("1 held"));
+    browser.get("/review").shows("Which is the decimal mark?");
+    browser.submit(&format!("/document/settle{document}&review=1"), &[("mark", "dot")]).shows("Nothing is waiting");
+    browser.get("/results?patient=p1").shows("<b>1050</b>");
+}
+
+#[test]
+fn a_quote_from_a_letter_is_shown_in_its_place() {
+    let (site, browser) = with_patient();
+    let line = upload(&browser, &(report("Ana Example", "2025-03-17") + "\nShe takes metformin daily.\n"), "");
+    let document = line.between("/document?id=", "\"");
+    let write = json!({"kind": "medication", "drug": "metformin", "quote": "takes metformin", "document": document});
+    let item = site.send(Role::Filer, "p1", write).entry;
+    browser.get(&format!("/review?item={item}")).shows("class=\"band\"").shows("<q>takes metformin</q>");
 }

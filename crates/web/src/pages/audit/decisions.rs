@@ -40,20 +40,33 @@ pub fn decisions(visit: &Visit<'_>) -> Result<Response> {
     let contents = visit.gateway.contents(&visit.caller, &lines.iter().filter_map(subject).collect::<Vec<_>>())?;
     let content = html! {
         form.inline.filters action="/audit" {
-            label { "Show" select name="show" { @for (name, label, _) in FILTERS { option value=(name) selected[name == shown] { (label) } } } }
-            @if visit.caller.patient.is_none() { label { "Patient’s identifier" input name="patient" value=[patient]; } }
+            label {
+                "Show" select name="show" {
+                    @for (name, label, _) in FILTERS { option value=(name) selected[name == shown] { (label) } }
+                }
+            }
+            @if visit.caller.patient.is_none() {
+                label { "Patient’s identifier" input name="patient" value=[patient]; }
+            }
             label { "Source or reviewer" input name="actor" value=[actor]; }
             button { "Filter" }
         }
         @if lines.is_empty() {
-            (empty("No entry matches", html! { p { "Widen the filter" @if older.is_some() { ", or search the older entries" } "." } }))
+            (empty("No entry matches", html! {
+                p { "Widen the filter" @if older.is_some() { ", or search the older entries" } "." }
+            }))
         } @else {
             div.card.log { (table("Entries", &["When", "What", "About", "Patient", "By", "Entry"], html! {
                 @for line in &lines { (row(line, subject(line).and_then(|id| contents.get(&id)))) }
             })) }
         }
         @if let Some(before) = older {
-            p.more { a.button href=(Link::to("/audit").with("show", shown).each("patient", patient).each("actor", actor).with("before", before)) { "Older entries" } }
+            p.more {
+                a.button href=(Link::to("/audit").with("show", shown).each("patient", patient).each("actor",
+                    actor).with("before", before)) {
+                    "Older entries"
+                }
+            }
         }
     };
     super::page(visit, "/audit", content)
@@ -124,14 +137,18 @@ fn row(line: &Logged, content: Option<&Content>) -> Markup {
                     (Some(content), Some(link), _) => a.name href=(link) { (content) },
                     (Some(content), None, _) => (content),
                     (None, _, Some(document)) => a.name href=(Link::document(document)) { (document) },
-                    (None, _, None) => @if let Some(purpose) = event.purpose { (words::count(event.facts.len(), "fact")) " for " (purpose.as_str()) },
+                    (None, _, None) => @if let Some(purpose) = event.purpose {
+                        (words::count(event.facts.len(), "fact")) " for " (purpose.as_str())
+                    },
                 }
                 @match &event.reason {
                     Some(reason) => small { (reason) },
                     None => @for finding in findings { small { (words::sentence(&finding.message)) } },
                 }
             }
-            td.tight { @if let Some(patient) = &line.patient { a.muted href=(Link::of("/results", patient)) { (patient) } } }
+            td.tight {
+                @if let Some(patient) = &line.patient { a.muted href=(Link::of("/results", patient)) { (patient) } }
+            }
             td.tight { (event.actor) }
             td.muted { (line.entry) }
         }

@@ -31,13 +31,16 @@ pub fn sources(visit: &Visit<'_>) -> Result<Response> {
     ];
     let content = html! {
         @if sources.is_empty() {
-            (empty("Nothing has been held", html! { p { "Once a source’s writes are held, this page shows what reviewers made of them." } }))
+            (empty("Nothing has been held", html! {
+                p { "Once a source’s writes are held, this page shows what reviewers made of them." }
+            }))
         } @else {
             div.card.figures { (table("Sources", &headers, html! {
                 @for source in &sources {
                     tr {
                         th scope="row" { (source.source) }
-                        @for count in [source.held, source.waiting, source.approved, source.corrected, source.overridden, source.rejected, source.lapsed] {
+                        @for count in [source.held, source.waiting, source.approved, source.corrected,
+                            source.overridden, source.rejected, source.lapsed] {
                             td.muted[count == 0] { (count) }
                         }
                         td { (source.median_minutes.map_or_else(|| "—".into(), words::duration)) }
@@ -45,7 +48,8 @@ pub fn sources(visit: &Visit<'_>) -> Result<Response> {
                 }
             })) }
             p.muted.footnote {
-                "Each source’s latest " (HOLDS_COUNTED_MAX) " holds. A hold lapses when its row is admitted in another way, or its document is settled."
+                "Each source’s latest " (HOLDS_COUNTED_MAX)
+                " holds. A hold lapses when its row is admitted in another way, or its document is settled."
             }
         }
     };
@@ -60,7 +64,9 @@ pub fn verify(visit: &Visit<'_>) -> Result<Response> {
     let found = visit.gateway.verify(&visit.caller, None)?;
     let outcome = html! {
         @if found.is_sound() {
-            (notice(Tone::Good, html! { "Sound: " (found.entries) " entries and " (found.blobs) " stored files agree with the ledger." }))
+            (notice(Tone::Good, html! {
+                "Sound: " (found.entries) " entries and " (found.blobs) " stored files agree with the ledger."
+            }))
         } @else {
             (notice(Tone::Bad, html! {
                 div {
@@ -86,7 +92,10 @@ fn ledger_with(visit: &Visit<'_>, outcome: Markup) -> Result<Response> {
         }
         section.card.padded.stack {
             h3 { "Checkpoint" }
-            p.muted { "Keep a copy elsewhere. With it, " code { "chartgate verify" } " can show that nothing before it was changed or removed." }
+            p.muted {
+                "Keep a copy elsewhere. With it, " code { "chartgate verify" }
+                " can show that nothing before it was changed or removed."
+            }
             pre { (checkpoint) }
             h3 { "Public key" }
             pre { (visit.gateway.verifier_key()) }
@@ -101,7 +110,9 @@ fn page(visit: &Visit<'_>, tab: &str, content: Markup) -> Result<Response> {
     let content = html! {
         header.heading { h1 { "Audit" } }
         nav.tabs aria-label="Audit" {
-            @for (path, name) in TABS.into_iter().take(shown) { a href=(path) aria-current=[(path == tab).then_some("page")] { (name) } }
+            @for (path, name) in TABS.into_iter().take(shown) {
+                a href=(path) aria-current=[(path == tab).then_some("page")] { (name) }
+            }
         }
         (content)
     };

@@ -30,8 +30,12 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> 
                             (content.name()) " " (result::amount(content))
                             small { (particulars(content)) }
                             @if let Some(quote) = content.quote() { small { q { (quote) } } }
-                            @if let Some(printed) = alternative(held) { small { "The page says " mark { (Content::Lab(printed.clone())) } } }
-                            @for finding in item.findings.iter().filter(|finding| finding.blocks()).skip(1) { small { (words::sentence(&finding.message)) } }
+                            @if let Some(printed) = alternative(held) {
+                                small { "The page says " mark { (Content::Lab(printed.clone())) } }
+                            }
+                            @for finding in item.findings.iter().filter(|finding| finding.blocks()).skip(1) {
+                                small { (words::sentence(&finding.message)) }
+                            }
                         }
                     }
                     @if let Some(crop) = document.as_ref().and_then(|view| crop(item, view, 7.0)) { (crop) }
@@ -40,7 +44,9 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> 
         }
         div.verdicts {
             div.buttons {
-                @if takes { button.primary name="action" value="page" data-key="p" { "Take the page’s values " (key("P")) } }
+                @if takes {
+                    button.primary name="action" value="page" data-key="p" { "Take the page’s values " (key("P")) }
+                }
                 button name="action" value="approve" data-key="a" { "Approve the ticked " (key("A")) }
                 button name="action" value="reject" data-key="r" { "Reject the ticked " (key("R")) }
             }
@@ -52,13 +58,18 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> 
             header.heading.minor {
                 div {
                     h2 { (title(first)) ": " (words::count(group.len(), "item")) " " (urgency(first)) }
-                    p.muted { (words::name(&patient)) @if let Some(view) = &document { " · " (words::title(&view.document)) } }
+                    p.muted {
+                        (words::name(&patient)) @if let Some(view) = &document { " · " (words::title(&view.document)) }
+                    }
                 }
                 a.button.quiet href=(queue.link(first.entry)) data-swap data-key="g" { "One at a time " (key("G")) }
             }
             div.card {
-                @if let Some(code) = cause(first).and_then(words::explanation) { div.reasons { p { strong { (prose(code.meaning)) } } } }
-                (visit.form(within(visit, "/review").each("near", group.last().and_then(|last| queue.after(last.entry))), "", content))
+                @if let Some(code) = cause(first).and_then(words::explanation) {
+                    div.reasons { p { strong { (prose(code.meaning)) } } }
+                }
+                (visit.form(within(visit, "/review").each("near",
+                group.last().and_then(|last| queue.after(last.entry))), "", content))
             }
         }
     })

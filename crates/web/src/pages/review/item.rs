@@ -24,6 +24,8 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
     let patient = visit.patient_of(&item.patient)?.patient;
     let document = document_of(&item).map(|id| visit.gateway.document(&visit.caller, id)).transpose()?;
     let waited = Timestamp::now().duration_since(item.at).as_mins().try_into().unwrap_or(0);
+    let source =
+        document.as_ref().and_then(|view| crop(&item, view, CONTEXT).or_else(|| passage(quoted.as_ref()?, view)));
     // What holds the whole document is explained with its question.
     let asked =
         document.iter().filter(|_| item.is_open()).flat_map(|view| view.document.obstacles()).collect::<Vec<_>>();
@@ -32,10 +34,15 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
         article.item {
             header.heading.minor {
                 div {
-                    h2 { (item.held().map_or_else(|| title(&item), |held| held.write.content.name().to_owned())) " " (urgency(&item)) }
+                    h2 {
+                        (item.held().map_or_else(|| title(&item), |held| held.write.content.name().to_owned())) " "
+                        (urgency(&item))
+                    }
                     p.muted {
                         a href=(Link::of("/results", patient.id())) { (words::name(&patient)) }
-                        @if let Some(view) = &document { " · " a href=(Link::document(view.document.id)) { (words::title(&view.document)) } }
+                        @if let Some(view) = &document {
+                            " · " a href=(Link::document(view.document.id)) { (words::title(&view.document)) }
+                        }
                         @if let Some(held) = item.held() { " · from " (held.source()) }
                         @if item.is_open() { " · waiting " (words::duration(waited)) }
                     }
@@ -47,16 +54,14 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
             @if let Some(view) = document.as_ref().filter(|_| item.is_open()) {
                 (questions::ask(visit, view, &patient, within(visit, "/document/settle").with("review", 1)))
             }
-            @if let Some(undermined) = undermined { (notice(Tone::Bad, html! { (words::sentence(&undermined.to_string())) })) }
+            @if let Some(undermined) = undermined {
+                (notice(Tone::Bad, html! { (words::sentence(&undermined.to_string())) }))
+            }
             div.card {
                 div.reasons { @for finding in item.findings.iter().filter(is_explained) { (reason(finding)) } }
                 div.evidence {
-                    @if let Some(held) = item.held() {
-                        @if let Some(view) = &document {
-                            @if let Some(crop) = crop(&item, view, CONTEXT).or_else(|| passage(quoted.as_ref()?, view)) { (crop) }
-                        }
-                        (comparison(&item, held))
-                    }
+                    @if let Some(source) = source { (source) }
+                    @if let Some(held) = item.held() { (comparison(&item, held)) }
                     @if !facts.is_empty() { div.sides { @for view in &facts { (side(view)) } } }
                 }
                 @if item.is_open() { (controls(visit, queue, &item, &facts)) }
@@ -98,11 +103,17 @@ fn closed(visit: &Visit<'_>, item: &Item) -> Markup {
     html! {
         @match &item.state {
             ItemState::Open => {}
-            ItemState::Moot => (notice(Tone::Plain, html! { "Its row is already settled, so this needs no decision." })),
-            ItemState::Rechecked { .. } => (notice(Tone::Plain, html! { "It was checked again after its document was settled, and needs no decision." })),
+            ItemState::Moot => (notice(Tone::Plain, html! {
+                "Its row is already settled, so this needs no decision."
+            })),
+            ItemState::Rechecked { .. } => (notice(Tone::Plain, html! {
+                "It was checked again after its document was settled, and needs no decision."
+            })),
             ItemState::Decided { by, at, reason, fact, .. } => (notice(Tone::Plain, html! {
                 span {
-                    @if visit.fields.has("late") { strong { "Someone was quicker, so your decision was not applied. " } }
+                    @if visit.fields.has("late") {
+                        strong { "Someone was quicker, so your decision was not applied. " }
+                    }
                     (by) " " (verb(&item.state).unwrap_or_default().to_lowercase()) " this on " (words::moment(*at))
                     @if let Some(reason) = reason { ": " (reason) } @else { "." }
                     @if let Some(fact) = fact { " " a href=(Link::why(*fact)) { "See the fact" } }
@@ -135,18 +146,35 @@ fn comparison(item: &Item, held: &HeldWrite) -> Markup {
     let status = held.write.status.filter(|_| held.write.kind() != Kind::Lab || held.proposer == Proposer::Sender);
     html! {
         table.comparison {
-            thead { tr { td {} th scope="col" { (heading) } @if printed.is_some() { th scope="col" { (if held.about_row { "The page says" } else { "Nearest row" }) } } } }
+            thead {
+                tr {
+                    td {}
+                    th scope="col" { (heading) }
+                    @if printed.is_some() {
+                        th scope="col" { (if held.about_row { "The page says" } else { "Nearest row" }) }
+                    }
+                }
+            }
             tbody {
                 @for (index, field) in shown {
                     tr.differs[is_doubted(field.name)] {
                         th scope="row" { (field.label) }
-                        @for side in [field].into_iter().chain(printed.as_ref().and_then(|printed| printed.get(index))) {
-                            td { @if side.value.is_empty() { span.muted { "—" } } @else if is_doubted(field.name) { mark { (side.shown()) } } @else { (side.shown()) } }
+                        @for side in [field].into_iter().chain(printed.as_ref().and_then(|printed|
+                            printed.get(index))) {
+                            td {
+                                @if side.value.is_empty() { span.muted { "—" } } @else if is_doubted(field.name) {
+                                    mark { (side.shown()) }
+                                } @else { (side.shown()) }
+                            }
                         }
                     }
                 }
-                @if let Some(status) = status { tr { th scope="row" { "Status" } td colspan="2" { (words::label(status.as_str())) } } }
-                @if let Some(quote) = held.write.content.quote() { tr.differs[is_doubted("quote")] { th scope="row" { "Quote" } td colspan="2" { q { (quote) } } } }
+                @if let Some(status) = status {
+                    tr { th scope="row" { "Status" } td colspan="2" { (words::label(status.as_str())) } }
+                }
+                @if let Some(quote) = held.write.content.quote() {
+                    tr.differs[is_doubted("quote")] { th scope="row" { "Quote" } td colspan="2" { q { (quote) } } }
+                }
             }
         }
     }
@@ -156,10 +184,14 @@ fn side(view: &FactView) -> Markup {
     let (fact, support) = (&view.fact, view.fact.primary());
     html! {
         section {
-            small { (if fact.is_current() { "In the record" } else { "No longer current" }) " · from " (support.source) }
+            small {
+                (if fact.is_current() { "In the record" } else { "No longer current" }) " · from " (support.source)
+            }
             h3 { a href=(Link::source(fact)) { (fact.content().name()) } }
             dl {
-                @for field in editor::fields(fact.content()).iter().skip(1).filter(|field| !field.value.is_empty()) { dt { (field.label) } dd { (field.shown()) } }
+                @for field in editor::fields(fact.content()).iter().skip(1).filter(|field| !field.value.is_empty()) {
+                    dt { (field.label) } dd { (field.shown()) }
+                }
                 dt { "Status" } dd { (words::label(fact.write().status().as_str())) }
             }
             @if let Some((_, text)) = fact.content().lab().and_then(result::standing) { small { (text) } }
@@ -183,18 +215,31 @@ fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -
                 Subject::Write(held) => {
                     @let takes = alternative(held).is_some();
                     // Only a row that the page bears out is offered as the obvious answer.
-                    @let is_routine = !takes && held.about_row && item.priority != Priority::Conflict && !cause(item).is_some_and(|finding| finding.code.starts_with("identity-"));
-                    @if takes { button.primary[held.about_row] name="action" value="page" data-key="p" { "Take the page’s value " (key("P")) } }
-                    button.primary[is_routine] name="action" value="approve" data-key="a" { (if takes { "Approve as claimed " } else { "Approve " }) (key("A")) }
+                    @let is_routine = !takes && held.about_row && item.priority != Priority::Conflict &&
+                        !cause(item).is_some_and(|finding| finding.code.starts_with("identity-"));
+                    @if takes {
+                        button.primary[held.about_row] name="action" value="page" data-key="p" {
+                            "Take the page’s value " (key("P"))
+                        }
+                    }
+                    button.primary[is_routine] name="action" value="approve" data-key="a" {
+                        (if takes { "Approve as claimed " } else { "Approve " }) (key("A"))
+                    }
                     button name="action" value="reject" data-key="r" { "Reject " (key("R")) }
                 }
                 Subject::Conflict(_) => {
-                    button name="action" value="approve" data-key="a" { (if facts.len() > 1 { "Keep both " } else { "Keep it " }) (key("A")) }
-                    button name="action" value="reject" data-key="r" { "Withdraw " (facts.first().map_or("it", |view| view.fact.content().name())) " " (key("R")) }
+                    button name="action" value="approve" data-key="a" {
+                        (if facts.len() > 1 { "Keep both " } else { "Keep it " }) (key("A"))
+                    }
+                    button name="action" value="reject" data-key="r" {
+                        "Withdraw " (facts.first().map_or("it", |view| view.fact.content().name())) " " (key("R"))
+                    }
                 }
             }
             @if let Some(group) = group {
-                a.button.quiet href=(queue.link(item.entry).with("group", 1)) data-swap data-key="g" { "All " (group.len()) " like this " (key("G")) }
+                a.button.quiet href=(queue.link(item.entry).with("group", 1)) data-swap data-key="g" {
+                    "All " (group.len()) " like this " (key("G"))
+                }
             }
         }
         (editor::reason(hint, false))

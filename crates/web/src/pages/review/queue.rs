@@ -90,7 +90,9 @@ impl Queue {
         let next = next.or_else(|| self.first().filter(|first| *first != entry).map(|first| self.link(first)));
         html! {
             div.buttons {
-                @if let Some(before) = before { a.button.quiet href=(self.link(before)) data-swap data-key="k" { "Previous " (key("K")) } }
+                @if let Some(before) = before {
+                    a.button.quiet href=(self.link(before)) data-swap data-key="k" { "Previous " (key("K")) }
+                }
                 @if let Some(next) = next { a.button.quiet href=(next) data-swap data-key="j" { "Skip " (key("J")) } }
             }
         }
@@ -117,17 +119,27 @@ impl Queue {
             nav.queue #queue aria-label="Queue" {
                 header {
                     h1 { "Review" }
-                    @if visit.fields.has("patient") && visit.caller.patient.is_none() { a href="/review" { "All patients" } }
+                    @if visit.fields.has("patient") && visit.caller.patient.is_none() {
+                        a href="/review" { "All patients" }
+                    }
                 }
                 @for group in &self.groups {
                     section {
                         h2 { (title(&group[0])) " " (urgency(&group[0])) }
-                        small { @if let Some(place) = places.get(&(&group[0].patient, document_of(&group[0]))) { (place) } }
+                        small {
+                            @if let Some(place) = places.get(&(&group[0].patient, document_of(&group[0]))) { (place) }
+                        }
                         @for item in group {
-                            a href=(self.link(item.entry)) data-swap aria-current=[(item.entry == current).then_some("true")] {
+                            a href=(self.link(item.entry)) data-swap
+                                aria-current=[(item.entry == current).then_some("true")] {
                                 @match item.held() {
-                                    Some(held) => { span { (held.write.content.name()) } span.muted { (held.write.content.detail()) } }
-                                    None => span { @if let Some(finding) = cause(item) { (words::sentence(&finding.message)) } },
+                                    Some(held) => {
+                                        span { (held.write.content.name()) }
+                                        span.muted { (held.write.content.detail()) }
+                                    }
+                                    None => span {
+                                        @if let Some(finding) = cause(item) { (words::sentence(&finding.message)) }
+                                    },
                                 }
                             }
                         }
