@@ -87,7 +87,7 @@ impl Gateway {
         let mut request = request.clone();
         request.cites.sort_unstable();
         request.cites.dedup();
-        self.write(caller, |work| {
+        let stored = self.write(caller, |work| {
             let scope = work.locate(caller, patient)?;
             let mut findings = work.obstacles(scope, caller, &request)?;
             let same = Span::of(key(&mut work.index(scope), caller, &request)?).last(work.txn, 1)?;
@@ -95,7 +95,7 @@ impl Gateway {
             if let Some(pending) = pending.filter(|pending| !pending.record.has_expired(work.now))
                 && Verdict::of(&findings) != Verdict::Reject
             {
-                return self.shown(work.txn, caller, pending);
+                return Ok(pending);
             }
             let most = work.settings.policy.review.queue_share;
             if Verdict::of(&findings) == Verdict::Hold
@@ -118,8 +118,9 @@ impl Gateway {
             };
             let record = work.settled(asked);
             let id = work.insert(scope, &record.event(work, caller), &record, &[])?;
-            self.shown(work.txn, caller, Stored { id, entry: id, scope, record })
-        })
+            Ok(Stored { id, entry: id, scope, record })
+        })?;
+        self.read(caller, |view, _| self.shown(view, caller, stored))
     }
 
     /// For the source that asked, or a reviewer.
@@ -191,9 +192,9 @@ impl Gateway {
             };
             let record = work.settled(record);
             let event = Event { reason: reason.map(str::to_owned), ..record.event(work, caller) };
-            work.update(&old, &event, &record)?;
-            self.shown(work.txn, caller, Stored { record, ..old })
-        })
+            work.update(&old, &event, &record)
+        })?;
+        self.action(caller, entry)
     }
 
     fn shown(&self, view: &mut View, caller: &Caller, found: Stored<RequestedAction>) -> Result<RequestedAction> {
@@ -214,7 +215,7 @@ impl RequestedAction {
     }
 
     pub(super) fn fallen(&self, view: &mut View, scope: Scope) -> Result<Option<Undermined>> {
-        Ok(Tracer::new(scope).trace(view, self.requested_by.credential, self.entry, &self.request.cites)?.undermined)
+        Tracer::new(scope).undermined(view, self.requested_by.credential, self.entry, &self.request.cites)
     }
 
     /// The entry for reaching its present state.

@@ -3,10 +3,9 @@
 //! The first read of each fact or document leaves one tag on its ledger entry, so reading again adds nothing.
 
 use std::collections::BTreeSet;
-use std::collections::hash_map::Entry;
 
 use chartgate_core::{Caller, DocumentId, Fact, FactId, Permission, State};
-use chartgate_store::{EntryId, Scope, Tag, View};
+use chartgate_store::{EntryId, Scope, View};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -33,11 +32,11 @@ pub struct Undermined {
     pub recalled: Vec<DocumentId>,
 }
 
-/// Looks up lineages in one scope, reading each credential's tags and each premise once.
+/// Looks up lineages in one scope, reading each credential's tags and each premise once. That grows with what was
+/// read, so it is done on a snapshot and never holds up a write.
 pub(super) struct Tracer {
     scope: Scope,
-    /// Each thing that a credential has read, with the entry of its first read.
-    reads: HashMap<u64, Vec<(Tag, EntryId)>>,
+    fallen_reads: HashMap<Option<u64>, Vec<(EntryId, EntryId)>>,
     standings: HashMap<EntryId, Standing>,
 }
 
@@ -63,7 +62,16 @@ impl Gateway {
                 Some(proposal) => (proposal, event_at(view, proposal)?.1),
                 None => (entry, event),
             };
-            Tracer::new(scope).trace(view, event.credential, entry, &[])
+            let mut tracer = Tracer::new(scope);
+            let undermined = tracer.undermined(view, event.credential, entry, &[])?;
+            let mut lineage = Lineage { undermined, ..Lineage::default() };
+            for id in read_before(view, scope, event.credential, entry)? {
+                match tracer.standing(view, id)? {
+                    Some(Standing::Document | Standing::Recalled) => lineage.documents.push(DocumentId(id)),
+                    _ => lineage.facts.push(id),
+                }
+            }
+            Ok(lineage)
         })
     }
 }
@@ -89,40 +97,37 @@ impl Work<'_> {
 
 impl Tracer {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, reads: HashMap::default(), standings: HashMap::default() }
+        Self { scope, fallen_reads: HashMap::default(), standings: HashMap::default() }
     }
 
-    /// `cited` are facts that the entry names itself.
-    pub fn trace(
+    /// What has fallen of all that a credential had read before `entry`, and of the facts that the entry cites.
+    pub fn undermined(
         &mut self,
         view: &mut View,
         credential: Option<u64>,
         entry: EntryId,
         cited: &[FactId],
-    ) -> Result<Lineage> {
-        let mut premises = BTreeSet::from_iter(cited.iter().copied());
-        if let Some(credential) = credential {
-            let reads = match self.reads.entry(credential) {
-                Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(new) => new.insert(Space::Reads.group(self.scope, credential).first(view, usize::MAX)?),
-            };
-            premises.extend(reads.iter().filter(|(_, read)| *read < entry).map(|(tag, _)| tag.item));
-        }
-        let (mut lineage, mut fallen) = (Lineage::default(), Undermined::default());
-        for id in premises {
-            let Some(standing) = self.standing(view, id)? else { continue };
-            match standing {
-                Standing::Fact | Standing::Superseded | Standing::Withdrawn => lineage.facts.push(id),
-                Standing::Document | Standing::Recalled => lineage.documents.push(DocumentId(id)),
+    ) -> Result<Option<Undermined>> {
+        if !self.fallen_reads.contains_key(&credential) {
+            let mut fallen = Vec::new();
+            for (id, read) in reads(view, self.scope, credential)? {
+                if !matches!(self.standing(view, id)?, Some(Standing::Fact | Standing::Document)) {
+                    fallen.push((id, read));
+                }
             }
-            match standing {
-                Standing::Superseded => fallen.superseded.push(id),
-                Standing::Withdrawn => fallen.withdrawn.push(id),
-                Standing::Recalled => fallen.recalled.push(DocumentId(id)),
-                Standing::Fact | Standing::Document => {}
+            self.fallen_reads.insert(credential, fallen);
+        }
+        let earlier = self.fallen_reads.get(&credential).into_iter().flatten().filter(|(_, read)| *read < entry);
+        let mut fallen = Undermined::default();
+        for id in BTreeSet::from_iter(earlier.map(|(id, _)| *id).chain(cited.iter().copied())) {
+            match self.standing(view, id)? {
+                Some(Standing::Superseded) => fallen.superseded.push(id),
+                Some(Standing::Withdrawn) => fallen.withdrawn.push(id),
+                Some(Standing::Recalled) => fallen.recalled.push(DocumentId(id)),
+                Some(Standing::Fact | Standing::Document) | None => {}
             }
         }
-        Ok(Lineage { undermined: (fallen != Undermined::default()).then_some(fallen), ..lineage })
+        Ok((fallen != Undermined::default()).then_some(fallen))
     }
 
     fn standing(&mut self, view: &mut View, id: EntryId) -> Result<Option<Standing>> {
@@ -153,7 +158,16 @@ impl std::fmt::Display for Undermined {
 }
 
 pub(crate) fn undermined(view: &mut View, scope: Scope, author: &Caller, entry: EntryId) -> Result<Option<Undermined>> {
-    Ok(Tracer::new(scope).trace(view, author.credential, entry, &[])?.undermined)
+    Tracer::new(scope).undermined(view, author.credential, entry, &[])
+}
+
+pub(super) fn read_before(
+    view: &mut View,
+    scope: Scope,
+    credential: Option<u64>,
+    entry: EntryId,
+) -> Result<Vec<EntryId>> {
+    Ok(reads(view, scope, credential)?.into_iter().filter(|(_, read)| *read < entry).map(|(id, _)| id).collect())
 }
 
 /// Known for admins only, who alone write what all patients share.
@@ -164,4 +178,10 @@ pub(super) fn has_read_a_patient(view: &mut View, credential: u64) -> Result<boo
 pub(super) fn event_at(view: &mut View, entry: EntryId) -> Result<(Scope, Event)> {
     let found = view.entry(entry)?.ok_or(Error::NotFound("entry"))?;
     Ok((found.scope, event_of(&found)?.ok_or(Error::NotFound("entry"))?))
+}
+
+/// Each fact and document that a credential has read, with the entry of its first read.
+fn reads(view: &mut View, scope: Scope, credential: Option<u64>) -> Result<Vec<(EntryId, EntryId)>> {
+    let tags = credential.map(|id| Space::Reads.group(scope, id).first(view, usize::MAX)).transpose()?;
+    Ok(tags.into_iter().flatten().map(|(tag, read)| (tag.item, read)).collect())
 }

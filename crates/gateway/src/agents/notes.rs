@@ -7,7 +7,7 @@ use chartgate_store::{EntryId, Tag};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::lineage::Tracer;
+use super::lineage::{Tracer, read_before};
 use super::{Undermined, check_text, entry_at};
 use crate::access::{locate, require, require_purpose};
 use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
@@ -63,15 +63,16 @@ impl Gateway {
             ));
         }
         check_text("a note", text, NOTE_BYTES_MAX)?;
-        self.write(caller, |work| {
+        let (scope, id, kept) = self.write(caller, |work| {
             let scope = work.locate(caller, patient)?;
             if Span::of(share(&mut work.index(scope), caller)?).count(work.txn)? >= NOTES_MAX {
                 return Err(Error::Invalid(format!("this source has {NOTES_MAX} notes here; forget some first")));
             }
             let kept = Kept { text: text.to_owned(), author: caller.clone(), at: work.now, forgotten: false };
             let id = work.insert(scope, &work.event("note", caller), &kept, &[])?;
-            Ok(kept.shown(id, super::undermined(work.txn, scope, caller, id)?))
-        })
+            Ok((scope, id, kept))
+        })?;
+        self.read(caller, |view, _| Ok(kept.shown(id, super::undermined(view, scope, caller, id)?)))
     }
 
     /// Newest first. The reader takes on the lineage of each note that it is given.
@@ -83,11 +84,14 @@ impl Gateway {
             let span = Span::between(Space::Notes.tag(scope, 0, 0), Space::Notes.tag(scope, 0, newest));
             let rows = span.last(view, limit.saturating_add(1))?;
             let mut page = NotesPage { notes: Vec::new(), next: rows.get(limit).map(|(tag, _)| tag.item.to_string()) };
-            let (mut tracer, mut inherited) = (Tracer::new(scope), BTreeSet::new());
+            let (mut tracer, mut authors, mut inherited) = (Tracer::new(scope), BTreeSet::new(), BTreeSet::new());
             for kept in Kept::at_each(view, rows.iter().take(limit).map(|(_, entry)| *entry))? {
-                let lineage = tracer.trace(view, kept.record.author.credential, kept.id, &[])?;
-                inherited.extend(lineage.facts.into_iter().chain(lineage.documents.iter().map(|id| id.0)));
-                page.notes.push(kept.record.shown(kept.id, lineage.undermined));
+                let author = kept.record.author.credential;
+                // An author's newest note rests on all that the older ones do.
+                if authors.insert(author) {
+                    inherited.extend(read_before(view, scope, author, kept.id)?);
+                }
+                page.notes.push(kept.record.shown(kept.id, tracer.undermined(view, author, kept.id, &[])?));
             }
             Ok(Some((scope, page, inherited)))
         })?;

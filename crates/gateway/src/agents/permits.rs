@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{ActionState, RequestedAction, Undermined};
-use crate::access::locate;
+use crate::access::{fetch, locate};
 use crate::storage::Event;
 use crate::{Error, Gateway, Result};
 
@@ -44,9 +44,13 @@ impl Gateway {
         if !caller.may(Permission::FileEvidence) {
             return Err(Error::forbidden("a permit is redeemed by an authoritative, filer or reviewer credential"));
         }
-        self.write(caller, |work| {
-            let entry = verify(&key(work.txn)?, redemption.permit.trim())
+        let (entry, undermined) = self.read(caller, |view, _| {
+            let entry = verify(&key(view)?, redemption.permit.trim())
                 .ok_or_else(|| Error::invalid("the permit is altered, or was not signed by this gateway"))?;
+            let action = fetch::<RequestedAction>(view, caller, entry, "permit")?;
+            Ok((entry, action.record.fallen(view, action.scope)?))
+        })?;
+        self.write(caller, |work| {
             let old = work.fetch::<RequestedAction>(caller, entry, "permit")?;
             let (action, asked) = (&old.record, &old.record.request);
             let mut findings = work.obstacles_now(old.scope, action)?;
@@ -67,12 +71,7 @@ impl Gateway {
                 let reason = Some(Vec::from_iter(findings.iter().map(|finding| &*finding.code)).join(", "));
                 work.log(old.scope, &Event { about: Some(entry), reason, ..work.event("refuse-permit", caller) }, &[])?
             };
-            Ok(Redeemed {
-                redeemed: findings.is_empty(),
-                findings,
-                entry,
-                undermined: action.fallen(work.txn, old.scope)?,
-            })
+            Ok(Redeemed { redeemed: findings.is_empty(), findings, entry, undermined: undermined.clone() })
         })
     }
 
