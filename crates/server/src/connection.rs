@@ -44,6 +44,7 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, site: &Site) {
         http1::Builder::new()
             .timer(TokioTimer::new())
             .header_read_timeout(patience)
+            .max_header_size(limits::HEADER_BYTES_MAX)
             .max_buf_size(limits::HEADER_BYTES_MAX)
             // A request runs to its end, and is logged, even if its client stops sending or goes away.
             .half_close(true)

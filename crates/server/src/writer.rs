@@ -1,6 +1,7 @@
 //! Group commit: writes that arrive together share one transaction and one sync.
 
 use std::hash::BuildHasher;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use axum::http::StatusCode;
@@ -9,7 +10,6 @@ use chartgate_gateway::{Gateway, Submission};
 use foldhash::fast::RandomState;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::app::blocking;
 use crate::metrics::Metrics;
 use crate::{Problem, Result, limits};
 
@@ -29,6 +29,13 @@ pub(crate) struct Writer {
 struct Job {
     batch: Vec<Submission>,
     answer: oneshot::Sender<Outcomes>,
+}
+
+/// The writes of several jobs, one job after another.
+#[derive(Default)]
+struct Group {
+    writes: Vec<Submission>,
+    sizes: Vec<usize>,
 }
 
 impl Writer {
@@ -51,31 +58,43 @@ impl Writer {
             _ => 0,
         };
         self.queues[queue].try_send(Job { batch, answer }).map_err(|_| Problem::busy("writes"))?;
-        answered.await.map_err(|_| Problem::internal("the writer dropped a job"))?
+        answered.await.map_err(|_| Problem::internal("the writer panicked"))?
     }
 }
 
 async fn commit_groups(mut jobs: mpsc::Receiver<Job>, gateway: Arc<Gateway>, metrics: Arc<Metrics>) {
+    let (groups, mut committed) = start_committer(gateway);
     while let Some(first) = jobs.recv().await {
-        let (mut writes, mut sizes, mut answers) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut group, mut answers) = (Group::default(), Vec::new());
         let mut next = Some(first);
         while let Some(job) = next.take() {
-            sizes.push(job.batch.len());
-            writes.extend(job.batch);
+            group.sizes.push(job.batch.len());
+            group.writes.extend(job.batch);
             answers.push(job.answer);
-            if writes.len() < GROUP_WRITES_MAX {
+            if group.writes.len() < GROUP_WRITES_MAX {
                 next = next_ready(&mut jobs).await;
             }
         }
-        let (gateway, count) = (Arc::clone(&gateway), sizes.len());
-        let outcomes = blocking(move || Ok(commit(&gateway, &writes, &sizes))).await;
-        let outcomes = outcomes.unwrap_or_else(|problem| vec![Err(problem); count]);
+        let outcomes = if groups.send(group).is_ok() { committed.recv().await.unwrap_or_default() } else { Vec::new() };
         metrics.committed(outcomes.iter().flatten().flatten().flatten());
+        // From the runtime, since waking each client from the other thread would cost a system call.
         for (answer, outcome) in answers.into_iter().zip(outcomes) {
             // A client that has gone will retry, and get the same decision.
             let _ = answer.send(outcome);
         }
     }
+}
+
+/// Always the same thread, so that the allocator keeps one heap for it. A group that panics gets no outcomes.
+fn start_committer(gateway: Arc<Gateway>) -> (std::sync::mpsc::Sender<Group>, mpsc::UnboundedReceiver<Vec<Outcomes>>) {
+    let (groups, waiting) = std::sync::mpsc::channel();
+    let (done, committed) = mpsc::unbounded_channel();
+    std::thread::spawn(move || {
+        waiting.into_iter().try_for_each(|Group { writes, sizes }| {
+            done.send(catch_unwind(AssertUnwindSafe(|| commit(&gateway, &writes, &sizes))).unwrap_or_default())
+        })
+    });
+    (groups, committed)
 }
 
 /// Lets requests that have already arrived reach the queue, and waits for no others.
@@ -88,7 +107,7 @@ async fn next_ready(jobs: &mut mpsc::Receiver<Job>) -> Option<Job> {
     jobs.try_recv().ok()
 }
 
-/// The outcomes of each job, whose writes lie in `writes` one job after another.
+/// The outcomes of each job.
 fn commit(gateway: &Gateway, mut writes: &[Submission], sizes: &[usize]) -> Vec<Outcomes> {
     match gateway.submit(writes).map_err(Problem::from) {
         Ok(outcomes) => {

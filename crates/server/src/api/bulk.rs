@@ -8,9 +8,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use chartgate_core::{Caller, Decision};
 use chartgate_gateway::Submission;
-use futures_util::StreamExt;
+use futures_util::{FutureExt, StreamExt};
 use serde::Serialize;
-use tokio::sync::{OwnedSemaphorePermit, mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::spool::{self, Spool};
@@ -56,20 +56,16 @@ struct Lines {
 }
 
 pub(super) async fn answer(app: &App, caller: Arc<Caller>, format: Format, body: Body) -> Result<Response> {
-    let place = app.0.bulk_requests.enter().await?;
-    let (spool, answers) = spool::open();
+    let (spool, answers) = spool::open(app.0.bulk_requests.enter().await?);
     let (begin, begun) = oneshot::channel();
     let (sender, batches) = mpsc::channel(1);
     let lines =
         Lines { chunks: body.into_data_stream(), unread: Bytes::new(), partial: Vec::new(), number: 0, ended: false };
     let deciding = decide_all(app.clone(), caller, format, batches, spool, begin);
-    tokio::spawn(run(lines.send_to(sender), deciding, place));
+    let reading = tokio::spawn(lines.send_to(sender));
+    tokio::spawn(deciding.map(move |()| reading.abort()));
     begun.await.map_err(|_| Problem::internal("a bulk request's task ended early"))??;
     Ok(typed(NDJSON, answers))
-}
-
-async fn run(reading: impl Future, deciding: impl Future, _place: OwnedSemaphorePermit) {
-    tokio::join!(reading, deciding);
 }
 
 async fn decide_all(

@@ -69,7 +69,7 @@ async fn list(
     Path(patient): Path<String>,
     Query(ListQuery { purpose, kind, cursor, limit }): Query<ListQuery>,
 ) -> Result<Json<FactsPage>> {
-    let query = FactQuery { purpose, kind, cursor, limit: limit.0 };
+    let query = FactQuery { purpose, kind, cursor: cursor.filter(|cursor| !cursor.is_empty()), limit: limit.0 };
     app.call(move |gateway| gateway.facts(&caller, &patient, &query)).await.map(Json)
 }
 

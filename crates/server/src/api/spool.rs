@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use axum::body::Body;
-use tokio::sync::watch;
+use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::task::spawn_blocking;
 
 use crate::limits::UNREAD_ANSWER_BYTES_MAX;
@@ -21,12 +21,12 @@ pub(super) struct Spool {
     grown: watch::Sender<()>,
 }
 
-#[derive(Default)]
 struct Queue {
     pieces: VecDeque<Piece>,
     memory_bytes: usize,
     unread_bytes: u64,
     overflow: Option<Overflow>,
+    _place: OwnedSemaphorePermit,
 }
 
 enum Piece {
@@ -44,10 +44,11 @@ struct Overflow {
     key: LessSafeKey,
 }
 
-/// The body gives what is pushed, and ends when the spool is dropped.
-pub(super) fn open() -> (Spool, Body) {
+/// The body gives what is pushed, and ends when the spool is dropped. `place` is held until both are gone.
+pub(super) fn open(place: OwnedSemaphorePermit) -> (Spool, Body) {
     let (grown, watcher) = watch::channel(());
-    let queue = Arc::<Mutex<Queue>>::default();
+    let queue = Queue { pieces: VecDeque::new(), memory_bytes: 0, unread_bytes: 0, overflow: None, _place: place };
+    let queue = Arc::new(Mutex::new(queue));
     let pieces = futures_util::stream::unfold((Arc::clone(&queue), watcher), |(queue, mut watcher)| async move {
         loop {
             let shared = Arc::clone(&queue);

@@ -85,7 +85,9 @@ impl Site {
     /// Shuts the server down, and returns its log.
     pub fn stop(&mut self) -> String {
         self.app.stop();
-        self.running.take().map(|running| self.runtime.block_on(running).unwrap());
+        if let Some(running) = self.running.take() {
+            self.runtime.block_on(running).unwrap();
+        }
         String::from_utf8(self.log.0.lock().unwrap().clone()).unwrap()
     }
 

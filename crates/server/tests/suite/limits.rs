@@ -5,7 +5,7 @@ use std::net::TcpStream;
 use std::time::Duration;
 
 use chartgate_core::Role;
-use chartgate_server::limits::{BODY_BUDGET_BYTES, DOCUMENT_BYTES_MAX, UPLOADS_MAX};
+use chartgate_server::limits::{BODY_BUDGET_BYTES, DOCUMENT_BYTES_MAX, HEADER_BYTES_MAX, UPLOADS_MAX};
 
 use crate::harness::{Site, glucose, rest};
 
@@ -25,6 +25,8 @@ fn an_announced_excess_is_refused_before_it_is_sent() {
     let site = Site::start();
     let stream = site.client("app", Role::Filer).begin(DOCUMENTS, "application/pdf", DOCUMENT_BYTES_MAX + 1);
     assert!(rest(stream).starts_with("HTTP/1.1 413"));
+    let stream = site.holding(&"x".repeat(HEADER_BYTES_MAX)).begin(DOCUMENTS, "application/pdf", 0);
+    assert!(rest(stream).starts_with("HTTP/1.1 431"));
 }
 
 #[test]

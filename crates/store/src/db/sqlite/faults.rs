@@ -67,7 +67,7 @@ fn a_commit_that_landed_unconfirmed_is_not_repeated() {
 #[test]
 fn every_commit_is_synced() {
     let scratch = Scratch::sqlite().unwrap();
-    let connection = Sqlite::open(&scratch.config.data_dir).unwrap().connect().unwrap();
+    let connection = Sqlite::open(&scratch.config.data_dir).unwrap().connect(super::Access::Write).unwrap();
     const FULL: i64 = 2;
     assert_eq!(connection.query_row("PRAGMA synchronous", [], |row| row.get(0)), Ok(FULL));
 }
