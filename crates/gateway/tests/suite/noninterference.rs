@@ -1,6 +1,6 @@
 //! Whatever is done under one patient's untrusted credential leaves another patient's record as it would have been.
 
-use chartgate_core::{Caller, DocumentId, Purpose};
+use chartgate_core::{Caller, DocumentId, Purpose, Write};
 use chartgate_gateway::{Error, Redemption};
 use fastrand::Rng;
 use serde_json::{Value, json};
@@ -107,12 +107,11 @@ fn bens_history(seed: u64, meddle: bool) -> Vec<String> {
             .iter()
             .map(|view| format!("{:?} {:?}", view.fact.content(), view.purposes)),
     );
-    history.extend(
-        clinic
-            .queue("ben")
-            .iter()
-            .map(|item| format!("{:?} {:?}", item.held().map(|held| &held.write), codes(&item.findings))),
-    );
+    for item in clinic.queue("ben") {
+        let write = item.held().map(|held| &held.write);
+        let unnumbered = write.map(|write| Write { document: None, replaces: None, ..write.clone() });
+        history.push(format!("{unnumbered:?} {:?}", codes(&item.findings)));
+    }
     for note in clinic.gateway.notes(&bens_agent, "ben", None, 100).unwrap().notes {
         let lineage = clinic.gateway.lineage(&clinic.operator, note.note).unwrap();
         history.push(format!("Kept {} {} {}", note.text, lineage.facts.len(), note.undermined.is_some()));
