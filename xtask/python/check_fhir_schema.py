@@ -1,4 +1,4 @@
-"""Check exported bundles against HL7's JSON schema: SCHEMA.json.gz BUNDLE..."""
+"""Check resources and bundles against HL7's JSON schema: SCHEMA.json.gz BUNDLE..."""
 
 import gzip
 import json
@@ -12,7 +12,7 @@ from jsonschema import Draft6Validator  # type: ignore[import-untyped, unused-ig
 
 def resources(resource: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Each resource apart, since the schema would try all 146 types on a nested one."""
-    inner = [entry.pop("resource") for entry in resource.get("entry", [])]
+    inner = [entry.pop("resource") for entry in resource.get("entry", []) if "resource" in entry]
     for nested in inner + resource.pop("contained", []):
         yield from resources(nested)
     yield resource

@@ -93,6 +93,9 @@ enum Command {
     /// Show, check and load the policy
     #[command(subcommand)]
     Policy(commands::policy::Policy),
+    /// See what is waiting to be forwarded, and retry what was refused
+    #[command(subcommand)]
+    Outbox(commands::outbox::Outbox),
     /// Say why a fact is in the record
     Why(commands::why::Why),
     /// List the ledger's latest entries
@@ -166,6 +169,7 @@ fn run(Arguments { command, globals }: Arguments) -> anyhow::Result<bool> {
         Command::Reference(reference) => reference.run(globals, out),
         Command::Token(token) => token.run(globals, out),
         Command::Policy(policy) => policy.run(globals, out),
+        Command::Outbox(outbox) => outbox.run(globals, out),
         Command::Why(why) => why.run(globals, out),
         Command::Audit(audit) => audit.run(globals, out),
         Command::Verify(verify) => verify.run(globals, out),

@@ -15,7 +15,8 @@ use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
-const TOKEN_PREFIX: &str = "cg_";
+/// Every token that a store issues starts with it.
+pub const TOKEN_PREFIX: &str = "cg_";
 const TOKENS_CACHED_MAX: usize = 50_000;
 
 /// What a new credential is to be.

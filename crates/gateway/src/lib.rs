@@ -16,13 +16,16 @@ mod envelopes;
 mod erase;
 mod error;
 mod importing;
+mod outbox;
 mod patients;
 mod prefetch;
 mod proofs;
+mod providers;
 mod reads;
 mod recall;
 mod rejected;
 mod reminders;
+mod resources;
 mod review;
 mod sessions;
 mod settings;
@@ -44,7 +47,7 @@ pub use agents::{
 pub use audit::{Logged, Reason, Why};
 pub use browsing::{Glance, Roster, WAITING_COUNTED_MAX};
 pub use chartgate_store::{Config, StoreError, Verification, needs_passphrase};
-pub use credentials::{CredentialInfo, Grant, Issued, random_secret};
+pub use credentials::{CredentialInfo, Grant, Issued, TOKEN_PREFIX, random_secret};
 pub use documents::{
     Checked, Difference, DocumentView, Filed, FilingOptions, Prepared, Revisited, RowDecision, Settlement,
     SuppliedDate, Upload,
@@ -52,11 +55,14 @@ pub use documents::{
 pub use envelopes::Envelope;
 pub use error::{Error, Result};
 pub use importing::{Import, Imported, Moved, Skipped, Stayed};
+pub use outbox::{Consignment, Delivery, LEASE, OutboxStatus, Parcel, Parked, Waiting};
 pub use patients::{IdentityChange, PatientSummary};
+pub use providers::Vouched;
 pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
 pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
 pub use rejected::Rejected;
 pub use reminders::{HELD_COMPARED_MAX, Reminders};
+pub use resources::{Access, Answer, Cause, Draft, Interaction, Page, Refusal, Resource, Scopes, Unadmitted};
 pub use review::{HOLDS_COUNTED_MAX, SourceStatistics};
 pub use review::{
     Action, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review, Subject,

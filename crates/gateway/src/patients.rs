@@ -51,6 +51,7 @@ impl Record for Profile {
         for identifier in &self.patient.identifiers {
             tags.push(index.system().key(Space::Identifiers, &[identifier.as_bytes()])?);
             tags.extend(crate::importing::value_tag(index, identifier)?);
+            tags.extend(crate::resources::id_tag(index, identifier)?);
         }
         Ok(tags)
     }

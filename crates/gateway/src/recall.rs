@@ -97,7 +97,12 @@ impl Gateway {
         require(caller, Permission::Administer)?;
         // First, so that the source adds nothing behind the sweep.
         let credentials = self.write_if(commit, caller, |work| {
-            work.log(Scope::SYSTEM, &Event { reason: Some(recall.describe()), ..work.event("recall", caller) }, &[])?;
+            let mark = match recall {
+                Recall::Source { name, since } => Some(crate::providers::recall_mark(work.txn, name, *since)?),
+                _ => None,
+            };
+            let event = Event { reason: Some(recall.describe()), ..work.event("recall", caller) };
+            work.log(Scope::SYSTEM, &event, mark.as_slice())?;
             if let Recall::Source { name, .. } = recall { work.revoke_source(caller, name) } else { Ok(0) }
         })?;
         let mut all = Recalled { credentials, ..Recalled::default() };

@@ -54,7 +54,8 @@ impl Gateway {
     pub fn load_policy(&self, caller: &Caller, text: &str) -> Result<Arc<Policy>> {
         require(caller, Permission::Administer)?;
         self.write(caller, |work| {
-            Policy::parse(text, || work.settings.context(work.now).formulary())?;
+            let policy = Policy::parse(text, || work.settings.context(work.now).formulary())?;
+            work.begin_forwarding(caller, &policy)?;
             work.set("policy", caller, &Setting::Policy(text.to_owned()))
         })?;
         self.policy()

@@ -39,7 +39,7 @@ impl FromRequestParts<App> for Bearer {
     }
 }
 
-pub(crate) fn token(headers: &HeaderMap) -> Result<&str> {
+pub fn token(headers: &HeaderMap) -> Result<&str> {
     let credential = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     match credential {
         Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(token.trim()),

@@ -65,7 +65,8 @@ impl Problem {
         self.cause.as_ref().map(|cause| cause.0.as_str())
     }
 
-    fn caused_by(self, cause: impl std::fmt::Display) -> Self {
+    /// The cause goes to the log, so it must carry no patient data.
+    pub fn caused_by(self, cause: impl std::fmt::Display) -> Self {
         Self { cause: Some(Cause(cause.to_string())), ..self }
     }
 }

@@ -10,6 +10,7 @@ pub mod ingest;
 pub mod ledger;
 pub mod map;
 pub mod models;
+pub mod outbox;
 pub mod patient;
 pub mod policy;
 pub mod read;

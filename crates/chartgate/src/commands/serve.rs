@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use chartgate_fhir::{Forwarder, Provider};
 use chartgate_server::{App, Log, LogLevel, Options, Server, Tls, Transport, limits};
 use tokio::runtime;
 
@@ -40,6 +41,8 @@ pub struct Serve {
     #[command(flatten)]
     mllp: super::mllp::MllpOptions,
     #[command(flatten)]
+    secrets: super::outbox::Secrets,
+    #[command(flatten)]
     model: super::models::ModelChoice,
 }
 
@@ -51,11 +54,13 @@ impl Serve {
         let model = self.model.model()?;
         globals.install_loinc()?;
         let gateway = Arc::new(globals.open()?);
+        let provider = Provider::new(Arc::clone(&gateway), self.secrets.provider()?);
+        let forwarder = Forwarder::new(Arc::clone(&gateway), self.secrets.upstream()?);
         let options = Options {
             log: Log::new(if self.quiet { LogLevel::Errors } else { LogLevel::Requests }, io::stderr()),
             model: model.map(|model| Arc::new(model) as _),
             client_timeout: Duration::from_secs(self.client_timeout),
-            identity_provider: None,
+            identity_provider: Some(Box::new(provider.clone())),
         };
         let runtime = runtime::Builder::new_multi_thread().enable_all().build()?;
         let served = runtime.block_on(async {
@@ -65,6 +70,7 @@ impl Serve {
             let server = self.pages.attach(server, secure, &gateway, globals)?;
             let server = server.merge(chartgate_agents::mcp::router());
             let server = self.mllp.attach(server, &app)?;
+            let server = server.merge(chartgate_fhir::router(provider, secure)).task(forwarder.run(app.clone()));
             stop_on_signal(app)?;
             if globals.json {
                 writeln!(out, "{}", serde_json::json!({ "url": server.url() }))?;

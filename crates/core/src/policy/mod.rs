@@ -2,6 +2,7 @@
 
 mod actions;
 mod error;
+mod peers;
 
 use std::sync::LazyLock;
 
@@ -11,6 +12,7 @@ use toml::Spanned;
 
 pub use actions::{ActionRule, Allowed, Need};
 pub use error::PolicyError;
+pub use peers::{Client, ClientCredentials, ClientRole, Forwarding, Provider, TokenCheck, Url};
 
 use crate::{Caller, Kind, Purpose, Role};
 
@@ -26,6 +28,8 @@ pub struct Policy {
     pub review: Review,
     pub tokens: Tokens,
     pub retention: Retention,
+    pub provider: Option<Provider>,
+    pub forwarding: Option<Forwarding>,
     actions: Vec<ActionRule>,
     #[serde(skip)]
     text: String,

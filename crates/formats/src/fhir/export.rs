@@ -10,7 +10,7 @@ use super::{patient_id, resource_type};
 use crate::Notes;
 
 /// The URL of the extension that carries each open conflict.
-const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
+pub(super) const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
 
 /// Makes the resources of one patient. A resource's id is its fact's number.
 #[derive(Clone, Copy)]
@@ -44,22 +44,16 @@ impl Exporter<'_> {
     pub fn original(&self, views: &[&FactView]) -> Option<Object> {
         let fact = &views.first()?.fact;
         let mut resource: Object = serde_json::from_str(original(fact)?).ok()?;
-        let kind: String = resource.get("resourceType").filter(|kind: &String| CLINICAL_TYPES.contains(&&**kind))?;
+        resource.get("resourceType").filter(|kind| CLINICAL_TYPES.contains(kind))?;
         let medication = resource.get::<Object>("medicationReference");
         if medication.is_some_and(|drug| !drug.get::<&str>("reference").is_some_and(|id| id.starts_with('#'))) {
             let drug = concept(fact.content().name());
             resource = resource.without("medicationReference").with("medicationCodeableConcept", drug);
         }
-        let mut meta = resource.get::<Object>("meta").unwrap_or_default().without("versionId").without("lastUpdated");
-        let mut tags = meta.get::<Vec<Object>>("tag").unwrap_or_default();
-        tags.retain(|tag| tag.get::<&str>("system") != Some(EXPORTED_BY));
-        meta = meta.list("tag", tags.into_iter().chain([self.tag()]));
-        let mut extensions = resource.get::<Vec<Object>>("extension").unwrap_or_default();
-        extensions.retain(|extension| extension.get::<&str>("url") != Some(OPEN_CONFLICT));
+        let resource = self.kept(super::unstamped(resource, None));
+        let extensions = resource.get::<Vec<Object>>("extension").unwrap_or_default();
         let resource = resource
             .with("id", fact.id().to_string())
-            .with("meta", meta)
-            .with(subject_element(&kind), self.subject())
             .list("extension", extensions.into_iter().chain(views.iter().flat_map(|view| conflicts(view))));
         let items = Directory::default().read(&resource.to_string(), &Setting::default());
         let said: Vec<&Write> = items.iter().filter_map(|(_, item)| item.as_write()).collect();
@@ -124,7 +118,7 @@ impl Exporter<'_> {
         json!({ "reference": format!("Patient/{}", patient_id(self.patient)) })
     }
 
-    fn tag(&self) -> Object {
+    pub(super) fn tag(&self) -> Object {
         Object::default().with("system", EXPORTED_BY).with("code", self.store)
     }
 }
@@ -151,7 +145,7 @@ fn status(fact: &Fact) -> Status {
     }
 }
 
-fn subject_element(kind: &str) -> &'static str {
+pub(super) fn subject_element(kind: &str) -> &'static str {
     if matches!(kind, "Immunization" | "AllergyIntolerance") { "patient" } else { "subject" }
 }
 

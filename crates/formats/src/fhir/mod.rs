@@ -13,6 +13,9 @@ mod object;
 mod observation;
 mod patient;
 mod provenance;
+mod references;
+mod search;
+mod stamps;
 
 use std::borrow::Cow;
 
@@ -24,7 +27,10 @@ pub use clinical::{CLINICAL_TYPES, cited_document};
 pub use directory::{Directory, Named, Scope, Setting};
 pub use export::{Exporter, type_of};
 pub use object::Object;
-pub use patient::{identifier_of, patient_id};
+pub use patient::{identifier_of, patient_id, searched as searched_patient};
+pub use references::references;
+pub use search::{CURSOR, Parameter, ParameterKind, SERVED, Search, Served, search_escaped};
+pub use stamps::{Labels, labelled_as_model, labels, unstamped};
 
 use crate::Item;
 

@@ -20,6 +20,8 @@ impl Object {
         match (self.0.iter().position(|(known, _)| known == key), value) {
             (Some(at), Some(value)) => self.0[at].1 = value,
             (Some(at), None) => drop(self.0.remove(at)),
+            // Where people look for it.
+            (None, Some(value)) if key == "id" => self.0.insert(self.0.len().min(1), (key.to_owned(), value)),
             (None, value) => self.0.extend(value.map(|value| (key.to_owned(), value))),
         }
         self
@@ -35,6 +37,14 @@ impl Object {
 
     pub fn get<'a, T: Deserialize<'a>>(&'a self, key: &str) -> Option<T> {
         serde_json::from_str(self.0.iter().find(|(known, _)| known == key)?.1.get()).ok()
+    }
+
+    pub fn members(&self) -> usize {
+        self.0.len()
+    }
+
+    pub(super) fn map_values(self, mut change: impl FnMut(Box<RawValue>) -> Box<RawValue>) -> Self {
+        Self(self.0.into_iter().map(|(key, value)| (key, change(value))).collect())
     }
 
     /// Itself, unless it has no members.

@@ -101,7 +101,7 @@ pub(super) fn qualified(identifier: &Identifier) -> Option<String> {
 }
 
 /// The identifier in `identifier=SYSTEM|VALUE`.
-pub(super) fn searched(query: &str) -> Option<String> {
+pub fn searched(query: &str) -> Option<String> {
     let token = percent_decode_str(query.strip_prefix("identifier=").filter(|token| !token.contains('&'))?);
     let token = token.decode_utf8().ok()?;
     let (system, value) = token.split_once('|').unwrap_or(("", &token));

@@ -35,7 +35,7 @@ pub(crate) fn scope_by_value(view: &mut View, value: &str) -> Result<Option<Scop
 }
 
 impl Work<'_> {
-    pub(super) fn enrol(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
+    pub(crate) fn enrol(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
         let mut identifiers: Vec<&str> = described.identifiers().collect();
         let only = import.only.clone();
         if let Some(only) = &only {

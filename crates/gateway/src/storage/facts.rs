@@ -35,6 +35,7 @@ impl Record for Fact {
                 tags.push(Space::Rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
             }
         }
+        tags.extend(crate::resources::components_tag(index, self)?);
         match self.state() {
             State::Current => {
                 tags.push(index.slot(self.primary())?);

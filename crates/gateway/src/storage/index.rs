@@ -55,6 +55,18 @@ pub(crate) enum Space {
     PendingActions = 67,
     ActionShares = 68,
     // 60 to 79 are for agents, 80 to 99 for FHIR and forwarding, 100 and up for imports and the rest.
+    PatientIds = 80,
+    Components = 81,
+    Descriptions = 82,
+    Reports = 83,
+    ReportContents = 84,
+    ProviderCallers = 85,
+    RecalledSources = 86,
+    /// By patient and fact, store-wide.
+    Outbox = 90,
+    OutboxCatchUp = 91,
+    Leases = 92,
+    Parked = 93,
     IdentifierValues = 100,
     HeldPatients = 101,
     Merges = 102,

@@ -27,6 +27,8 @@ pub(crate) enum RecordKind {
     Reply = 22,
     Action = 23,
     // 20 to 39 are for agents, 40 to 59 for FHIR and forwarding, 60 and up for imports and the rest.
+    Resource = 40,
+    Parking = 41,
     Merge = 60,
 }
 
@@ -117,6 +119,12 @@ impl Work<'_> {
         append_event(self.txn, scope, self.now, event, marks)
     }
 
+    /// Appends an event that takes marks off earlier entries of its scope.
+    pub fn untag(&mut self, scope: Scope, event: &Event, marks: &[(Tag, EntryId)]) -> Result<()> {
+        let body = Body::<()> { event, id: None, record: None };
+        append(self.txn, scope, self.now, RecordKind::None, &body, Vec::new(), marks).map(drop)
+    }
+
     pub fn insert<R: Open>(&mut self, scope: Scope, event: &Event, record: &R, marks: &[Tag]) -> Result<EntryId> {
         self.put(scope, event, record, None, marks)
     }
@@ -160,6 +168,9 @@ impl Work<'_> {
         };
         let mut add = record.tags(id, &mut self.index(scope))?;
         add.extend_from_slice(marks);
+        if R::KIND == RecordKind::Fact && self.settings.policy.forwarding.is_some() {
+            add.push(crate::outbox::item(scope, id));
+        }
         let mut remove = Vec::new();
         if let Some(old) = old {
             add.push(Space::Versions.tag(scope, id, 0));

@@ -1,0 +1,100 @@
+//! Batches, whose entries stand alone, and transactions, whose entries stand or fall together.
+
+use std::collections::HashMap;
+
+use axum::http::StatusCode;
+use chartgate_formats::fhir::{Entry, Object, bundle_entries, labelled_as_model, labels};
+use chartgate_gateway::{Gateway, Interaction};
+use chartgate_server::limits;
+
+use crate::api::Session;
+use crate::outcome::{Failure, Result};
+use crate::reply::{Reply, bundle};
+use crate::request::{Asked, Target, retarget};
+
+/// A transaction keeps other writers waiting until it ends.
+const ENTRIES_MAX: usize = 5 * limits::PAGE_MAX;
+/// Each may fill a page.
+const READS_MAX: usize = 100;
+
+pub(crate) fn process(gateway: &Gateway, session: &Session, json: &str) -> Result<Reply> {
+    let head: Object = serde_json::from_str(json)
+        .map_err(|error| Failure::malformed(format!("the body is not a resource: {error}")))?;
+    let is_transaction = match (head.get("resourceType"), head.get("type")) {
+        (Some("Bundle"), Some("transaction")) => true,
+        (Some("Bundle"), Some("batch")) => false,
+        _ => return Err(Failure::malformed("send a Bundle of type `batch` or `transaction`")),
+    };
+    let by_model = labels(&head).by_model;
+    drop(head);
+    let entries = bundle_entries(json).map_err(Failure::malformed)?;
+    let too_many = || {
+        let detail = format!("a bundle has at most {ENTRIES_MAX} entries, of which {READS_MAX} read; split it");
+        Failure::new(StatusCode::PAYLOAD_TOO_LARGE, detail)
+    };
+    if entries.len() > ENTRIES_MAX {
+        return Err(too_many());
+    }
+    let mut steps: Vec<_> = entries.iter().map(|entry| step(entry.get(), session, by_model)).collect();
+    if steps.iter().flatten().filter(|(_, interaction)| interaction.draft().is_none()).count() > READS_MAX {
+        return Err(too_many());
+    }
+    link(&mut steps);
+    if !is_transaction {
+        let replies = steps.into_iter().map(|step| {
+            let reply = step.and_then(|(target, interaction)| session.single(gateway, &target, interaction));
+            reply.unwrap_or_else(Reply::from).entry()
+        });
+        return Ok(Reply::ok(bundle("batch-response").list("entry", replies)));
+    }
+    let steps = steps.into_iter().enumerate().map(|(at, step)| step.map_err(|failure| failure.in_entry(at)));
+    let (targets, interactions): (Vec<_>, Vec<_>) = steps.collect::<Result<_>>()?;
+    let answers = session.interact(gateway, &interactions).map_err(|refusal| Failure::refused(refusal, true))?;
+    let replies = answers.into_iter().zip(&targets).map(|(answer, target)| Reply::of(answer, target, session).entry());
+    Ok(Reply::ok(bundle("transaction-response").list("entry", replies)))
+}
+
+fn step(json: &str, session: &Session, by_model: bool) -> Result<(Target, Interaction)> {
+    let entry = Entry::parse(json).map_err(Failure::malformed)?;
+    let request = entry.request.ok_or_else(|| Failure::malformed("the entry has no `request`"))?;
+    let asked = Asked {
+        method: &request.method,
+        url: request.url.strip_prefix(&session.base).unwrap_or(&request.url),
+        body: entry.resource.map_or("", |resource| resource.get()),
+        if_match: request.if_match.clone(),
+        if_none_exist: request.if_none_exist.clone(),
+    };
+    let target = Target::of(&asked)?;
+    let mut interaction = asked.interaction(&target, &session.base)?;
+    if let Interaction::Create { draft, .. } | Interaction::Update { draft, .. } = &mut interaction {
+        draft.full_url = entry.full_url;
+        if by_model {
+            draft.body = labelled_as_model(std::mem::take(&mut draft.body));
+        }
+    }
+    Ok((target, interaction))
+}
+
+/// The id that a created resource came with is not kept, so `Patient/7` must mean that entry and not this store's 7.
+/// In a batch such a reference then resolves to nothing, which is better than to someone else.
+fn link(steps: &mut [Result<(Target, Interaction)>]) {
+    let mut aliases = HashMap::new();
+    for (at, (_, interaction)) in steps.iter_mut().flatten().enumerate() {
+        let Interaction::Create { draft, .. } = interaction else { continue };
+        let (kind, own) = (draft.of.name, format!("urn:chartgate:bundle-entry:{at}"));
+        let url = draft.full_url.replace(own.clone());
+        let in_url = url.as_ref().and_then(|url| Some(url.rsplit_once(&format!("{kind}/"))?.1.to_owned()));
+        let named = in_url.or_else(|| draft.body.get("id")).map(|id| format!("{kind}/{id}"));
+        for alias in url.into_iter().chain(named) {
+            let known = aliases.entry(alias).or_insert_with(|| own.clone());
+            if *known != own {
+                *known = "urn:chartgate:several-entries".into();
+            }
+        }
+    }
+    for (_, interaction) in steps.iter_mut().flatten() {
+        if let Interaction::Create { draft, .. } | Interaction::Update { draft, .. } = interaction {
+            retarget(draft, |target| aliases.get(target).cloned());
+        }
+    }
+}

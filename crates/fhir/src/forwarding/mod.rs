@@ -1,0 +1,122 @@
+//! Empties the outbox into the upstream FHIR server.
+
+mod upstream;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use chartgate_core::FactId;
+use chartgate_core::policy::Forwarding;
+use chartgate_gateway::{Delivery, Error, Gateway, LEASE, StoreError, Waiting};
+use chartgate_server::App;
+
+use self::upstream::{Fault, Token, Upstream};
+use crate::Secret;
+
+const IDLE_PAUSE: Duration = Duration::from_secs(1);
+const OUTAGE_PAUSE_MAX: Duration = Duration::from_secs(30);
+/// An item on which a server that otherwise works has failed this often is parked.
+const FAILURES_MAX: u32 = 5;
+
+pub struct Forwarder {
+    gateway: Arc<Gateway>,
+    secret: Secret,
+    token: Option<Token>,
+    failures: HashMap<FactId, u32>,
+    stopping: Arc<AtomicBool>,
+}
+
+impl Forwarder {
+    /// The secret is the client's where the policy names one, and otherwise a bearer token.
+    pub fn new(gateway: Arc<Gateway>, secret: Secret) -> Self {
+        Self { gateway, secret, token: None, failures: HashMap::new(), stopping: Arc::default() }
+    }
+
+    /// Forwards whenever the policy says to, until the server stops.
+    pub async fn run(mut self, app: App) {
+        let (stopping, mut pause) = (Arc::clone(&self.stopping), IDLE_PAUSE);
+        let watcher = app.clone();
+        tokio::spawn(async move {
+            watcher.stopping().await;
+            stopping.store(true, Relaxed);
+        });
+        loop {
+            let Ok((outcome, forwarder)) = tokio::task::spawn_blocking(move || (self.pass(), self)).await else {
+                return app.log().error("forwarding has failed, and is off until the server is started again");
+            };
+            self = forwarder;
+            pause = match outcome {
+                Ok(0) => IDLE_PAUSE,
+                Ok(_) => Duration::ZERO,
+                Err(why) => {
+                    app.log().error(&format!("forwarding will be tried again: {why}"));
+                    (pause * 2).clamp(IDLE_PAUSE, OUTAGE_PAUSE_MAX)
+                }
+            };
+            if tokio::time::timeout(pause, app.stopping()).await.is_ok() {
+                return;
+            }
+        }
+    }
+
+    /// Gives each patient with items one turn, and says how many resources were delivered or parked.
+    /// The error has no patient data.
+    pub fn pass(&mut self) -> Result<usize, String> {
+        let policy = self.gateway.policy().map_err(|error| error.to_string())?;
+        let Some(to) = &policy.forwarding else { return Ok(0) };
+        self.gateway.catch_up_outbox().map_err(|error| error.to_string())?;
+        let (mut settled, mut trouble, mut waiting) = (0, None, None);
+        while !self.stopping.load(Relaxed) {
+            waiting = self.gateway.next_waiting(waiting.as_ref()).map_err(|error| error.to_string())?;
+            let Some(waiting) = &waiting else { break };
+            match self.turn(waiting, to, &mut settled) {
+                Ok(()) | Err(Fault::Store(Error::Store(StoreError::Erased(_)))) => {}
+                Err(Fault::Failed(status)) => trouble = Some(format!("the upstream server answered {status}")),
+                Err(Fault::Unreachable(why)) => return Err(format!("the upstream server: {why}")),
+                Err(Fault::Store(error)) => return Err(error.to_string()),
+                Err(Fault::Refused(_) | Fault::OutOfTime) => {}
+            }
+        }
+        trouble.map_or(Ok(settled), Err)
+    }
+
+    fn turn(&mut self, waiting: &Waiting, to: &Forwarding, settled: &mut usize) -> Result<(), Fault> {
+        let store = self.gateway.id();
+        // Half of the lease is left for the last exchanges and the commit.
+        let deadline = Instant::now() + LEASE / 2;
+        let mut upstream = Upstream { to, store: &store, secret: &self.secret, token: &mut self.token, deadline };
+        // Before the lease, so that an outage adds nothing to the ledger.
+        let patient = match upstream.patient(&waiting.identifiers) {
+            Err(Fault::Refused(why)) => Err(why),
+            found => Ok(found?),
+        };
+        let Some(consignment) = self.gateway.claim_items(waiting, to).map_err(Fault::Store)? else { return Ok(()) };
+        let (mut deliveries, mut outcome) = (BTreeMap::new(), Ok(()));
+        for parcel in consignment.parcels.iter().take_while(|_| !self.stopping.load(Relaxed)) {
+            let delivery = match upstream.deliver(parcel, patient.as_deref()) {
+                Ok(()) => Delivery::Done,
+                Err(Fault::Refused(why)) => Delivery::Refused(why),
+                Err(Fault::Failed(status)) => {
+                    let failures = self.failures.entry(parcel.number).or_default();
+                    *failures += 1;
+                    if *failures < FAILURES_MAX {
+                        outcome = Err(Fault::Failed(status));
+                        continue;
+                    }
+                    Delivery::Refused(format!("the server answered {status} each of {FAILURES_MAX} times"))
+                }
+                Err(fault) => {
+                    outcome = Err(fault);
+                    break;
+                }
+            };
+            self.failures.remove(&parcel.number);
+            deliveries.insert(parcel.number, delivery);
+        }
+        self.gateway.settle_items(&consignment, &deliveries).map_err(Fault::Store)?;
+        *settled += deliveries.len();
+        outcome
+    }
+}

@@ -1,0 +1,187 @@
+//! The outbox against a mock upstream server that fails on request.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use axum::extract::{Path, Query, State};
+use axum::http::{HeaderMap, Method, StatusCode};
+use axum::routing::{any, post};
+use axum::{Json, Router};
+use chartgate_core::Caller;
+use chartgate_fhir::{Forwarder, Secret};
+use chartgate_gateway::Gateway;
+use chartgate_reader::Reader;
+use serde_json::{Value, json};
+
+use crate::harness::{MRN, SECRET, Site, changed, glucose, patient, pressure, reference};
+
+#[derive(Clone, Default)]
+struct Upstream(Arc<Mutex<Mock>>);
+
+#[derive(Default)]
+struct Mock {
+    /// By type and condition.
+    stored: BTreeMap<(String, String), Value>,
+    updates: usize,
+    /// The status that it gives to a request, once carried out, whose body has this text.
+    fault: Option<(&'static str, StatusCode)>,
+}
+
+async fn handle(
+    State(upstream): State<Upstream>,
+    (method, headers): (Method, HeaderMap),
+    Path(kind): Path<String>,
+    Query(query): Query<BTreeMap<String, String>>,
+    body: String,
+) -> (StatusCode, Json<Value>) {
+    let mut mock = upstream.0.lock().unwrap();
+    let fault = mock.fault.filter(|(text, _)| body.contains(text)).map(|(_, status)| status);
+    let key = (kind, query.into_values().next().unwrap());
+    let answer = if headers["authorization"] != "Bearer granted" {
+        return (StatusCode::UNAUTHORIZED, Json(Value::Null));
+    } else if fault.is_some_and(|status| status != StatusCode::GATEWAY_TIMEOUT) {
+        json!({ "issue": [{ "diagnostics": "not to my taste" }] })
+    } else if method == Method::GET {
+        let entries = mock.stored.get(&key).map(|found| json!({ "resource": found }));
+        json!({ "resourceType": "Bundle", "entry": entries.as_slice() })
+    } else {
+        let id = mock.stored.get(&key).map_or(json!(format!("up-{}", mock.stored.len())), |old| old["id"].clone());
+        let resource = changed(&serde_json::from_str(&body).unwrap(), json!({ "id": id }));
+        mock.updates += 1;
+        mock.stored.insert(key, resource.clone());
+        resource
+    };
+    (fault.unwrap_or(StatusCode::OK), Json(answer))
+}
+
+impl Upstream {
+    /// It knows Ana, and the site's policy forwards to it.
+    fn beside(site: &Site) -> Self {
+        let upstream = Self::default();
+        upstream.enrol("ana");
+        let token = post(|body: String| async move {
+            Json(json!({ "access_token": if body == "grant_type=client_credentials" { "granted" } else { "" } }))
+        });
+        let url = site
+            .beside(Router::new().route("/token", token).route("/r4/{kind}", any(handle)).with_state(upstream.clone()));
+        site.policy(&format!(
+            "[forwarding]\nurl = '{url}/r4'\npatient_system = '{MRN}'\n\
+             client_credentials = {{ token_url = '{url}/token', client_id = 'gate' }}"
+        ));
+        upstream
+    }
+
+    fn enrol(&self, id: &str) {
+        let theirs = changed(&patient(id), json!({ "id": format!("their-{id}") }));
+        self.0.lock().unwrap().stored.insert(("Patient".into(), format!("{MRN}|mrn-{id}")), theirs);
+    }
+
+    fn fail(&self, fault: Option<(&'static str, StatusCode)>) {
+        self.0.lock().unwrap().fault = fault;
+    }
+
+    fn all(&self, kind: &str) -> Vec<Value> {
+        self.0.lock().unwrap().stored.values().filter(|it| it["resourceType"] == kind).cloned().collect()
+    }
+}
+
+fn clinic() -> (Site, Forwarder) {
+    let site = Site::start();
+    site.lab().put(&patient("ana")).is(201);
+    let forwarder = Forwarder::new(Arc::clone(&site.gateway), Secret::Given(SECRET.into()));
+    (site, forwarder)
+}
+
+/// How many are waiting, and how many parked.
+fn outbox(site: &Site) -> (u64, u64) {
+    site.gateway.outbox(&Caller::operator()).map(|status| (status.waiting, status.parked)).unwrap()
+}
+
+#[test]
+fn facts_from_before_and_after_go_once_and_their_changes_follow() {
+    let (site, mut forwarder) = clinic();
+    let lab = site.lab();
+    let early =
+        lab.post(&changed(&glucose("ana", 1, 97), json!({ "encounter": { "reference": "Encounter/1" } }))).is(201);
+    assert_eq!((outbox(&site), forwarder.pass()), ((0, 0), Ok(0)));
+    let upstream = Upstream::beside(&site);
+    lab.post(&pressure("ana", 120)).is(201);
+    site.agent("ana").post(&glucose("ana", 2, 88)).held();
+    forwarder.pass().unwrap();
+    assert_eq!((forwarder.pass(), upstream.0.lock().unwrap().updates, outbox(&site)), (Ok(0), 2 + 3, (0, 0)));
+    let sent = upstream.all("Observation").into_iter().find(|it| it["component"].is_null()).unwrap();
+    assert_eq!(
+        (&sent["subject"]["reference"], &sent["encounter"]["reference"]),
+        (&json!("Patient/their-ana"), &Value::Null)
+    );
+    assert!(upstream.all("Provenance").iter().any(|it| it["target"][0]["reference"] == reference(&sent)));
+
+    lab.put(&changed(&early, glucose("ana", 1, 79))).is(200);
+    forwarder.pass().unwrap();
+    assert!(upstream.all("Observation").iter().any(|it| it["id"] == sent["id"] && it["valueQuantity"]["value"] == 79));
+
+    lab.post(&glucose("ana", 3, 91)).is(201);
+    site.recall("lab");
+    forwarder.pass().unwrap();
+    let statuses: Vec<_> = upstream.all("Observation").iter().map(|it| it["status"].clone()).collect();
+    assert_eq!(statuses, ["entered-in-error"; 2]);
+    assert!(site.gateway.verify(&Caller::operator(), None).unwrap().is_sound());
+}
+
+#[test]
+fn an_outage_or_a_lost_answer_loses_nothing_and_doubles_nothing() {
+    let (site, mut forwarder) = clinic();
+    let upstream = Upstream::beside(&site);
+    for day in 1..=3 {
+        site.lab().post(&glucose("ana", day, 97)).is(201);
+    }
+    for fault in
+        [("", StatusCode::SERVICE_UNAVAILABLE), ("", StatusCode::UNAUTHORIZED), ("03-02", StatusCode::GATEWAY_TIMEOUT)]
+    {
+        upstream.fail(Some(fault));
+        assert!(forwarder.pass().is_err());
+    }
+    assert_eq!((upstream.all("Observation").len(), outbox(&site).1), (2, 0));
+    upstream.fail(None);
+    let restarted = Arc::new(Gateway::open(&site.scratch.config, Reader::in_process()).unwrap());
+    assert_eq!(Forwarder::new(restarted, Secret::Given(SECRET.into())).pass(), Ok(2));
+    assert_eq!((upstream.all("Observation").len(), upstream.all("Provenance").len(), outbox(&site)), (3, 3, (0, 0)));
+}
+
+#[test]
+fn a_refused_item_is_parked_and_blocks_no_other() {
+    let (site, mut forwarder) = clinic();
+    let (upstream, lab, operator) = (Upstream::beside(&site), site.lab(), Caller::operator());
+    lab.put(&patient("ben")).is(201);
+    for (patient, day) in [("ana", 1), ("ana", 2), ("ben", 3), ("unlisted", 4)] {
+        lab.post(&glucose(patient, day, 97)).is(201);
+    }
+    upstream.fail(Some(("03-01", StatusCode::UNPROCESSABLE_ENTITY)));
+    forwarder.pass().unwrap();
+    assert_eq!((upstream.all("Observation").len(), outbox(&site)), (1, (0, 3)));
+    let parked = site.gateway.parked(&operator, 10).unwrap();
+    assert!(parked[0].reason.contains("not to my taste") && parked[1].reason.contains("mrn-ben"));
+
+    upstream.fail(Some(("03-01", StatusCode::INTERNAL_SERVER_ERROR)));
+    upstream.enrol("ben");
+    assert_eq!(site.gateway.retry_parked(&operator, &[parked[0].fact, parked[1].fact]).unwrap(), 2);
+    assert_eq!((0..5).filter(|_| forwarder.pass().is_err()).count(), 4);
+    assert_eq!((upstream.all("Observation").len(), outbox(&site)), (2, (0, 2)));
+
+    lab.post(&glucose("unlisted", 5, 97)).is(201);
+    site.gateway.erase(&operator, "unlisted").unwrap();
+    assert_eq!(outbox(&site), (0, 1));
+}
+
+#[test]
+fn a_lease_keeps_a_second_gateway_away() {
+    let (site, mut forwarder) = clinic();
+    let upstream = Upstream::beside(&site);
+    site.lab().post(&glucose("ana", 1, 97)).is(201);
+    let other = Gateway::open(&site.scratch.config, Reader::in_process()).unwrap();
+    let (waiting, policy) = (other.next_waiting(None).unwrap().unwrap(), other.policy().unwrap());
+    let consignment = other.claim_items(&waiting, policy.forwarding.as_ref().unwrap()).unwrap().unwrap();
+    assert_eq!((forwarder.pass(), upstream.all("Observation").len()), (Ok(0), 0));
+    other.settle_items(&consignment, &BTreeMap::new()).unwrap();
+    assert_eq!((forwarder.pass(), upstream.all("Observation").len()), (Ok(1), 1));
+}

@@ -1,0 +1,180 @@
+//! Clinical resources as writes, which take the same path as any other.
+
+use chartgate_core::{DocumentId, Fact, FactId, Finding, Status, Verdict, Write, codes};
+use chartgate_formats::Item;
+use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, labels, unstamped};
+use chartgate_store::EntryId;
+
+use super::search::json_of;
+use super::shelf::NO_SUCH;
+use super::transaction::{Step, Stored as Done};
+use super::{Cause, Line, Outcome, Resource, Sent, patient_named};
+use crate::patients::scope_of;
+use crate::storage::Record;
+use crate::{Error, Result};
+
+/// What admitting a resource's writes came to.
+#[derive(Default)]
+struct Admissions {
+    facts: Vec<FactId>,
+    findings: Vec<Finding>,
+    is_new: bool,
+}
+
+impl Step<'_, '_> {
+    pub fn create_clinical(&mut self, kind: &str, body: Object) -> Outcome<Done> {
+        let writes = self.writes(&unstamped(body, None))?;
+        let admitted = self.admit(kind, writes, false)?;
+        self.done(admitted)
+    }
+
+    pub fn update_clinical(&mut self, body: Object, old: Resource) -> Outcome<Done> {
+        let mut facts = Vec::new();
+        for id in &old.facts {
+            facts.extend(Fact::get(self.work.txn, *id)?.map(|found| found.record));
+        }
+        let plain = unstamped(body.clone(), Some(self.store()));
+        let mut writes = self.writes(&plain)?;
+        let caller = self.access.caller.clone();
+        for write in &writes {
+            if caller.reaches(&write.patient)
+                && scope_of(self.work.txn, &caller.qualify(&write.patient))? != Some(old.scope)
+            {
+                let advice = "a resource's patient never changes; mark it entered-in-error, and create another";
+                return Err(Error::invalid(advice).into());
+            }
+        }
+        let says_the_same =
+            writes.len() == facts.len() && writes.iter().all(|write| facts.iter().any(|fact| says(fact, write)));
+        let shown = Resource { body: old.body.clone().map(|body| unstamped(body, Some(self.store()))), ..old.clone() };
+        if says_the_same && json_of(&shown) == serde_json::to_value(&plain).unwrap_or_default() {
+            return Ok(Done { resource: old, created: false, findings: Vec::new() });
+        }
+        // Sending back another source's values, as they were read from here, must not make them the sender's.
+        let is_anothers = facts.iter().any(|fact| fact.primary().source != caller.source);
+        let echo = labels(&body).exported_by.filter(|_| says_the_same && is_anothers);
+        let is_single = writes.len() == 1 && facts.len() == 1;
+        for write in &mut writes {
+            let earlier =
+                facts.iter().position(|fact| is_single || is_same_part(fact, write)).map(|at| facts.remove(at));
+            let own = earlier.as_ref().filter(|fact| fact.primary().source == caller.source);
+            write.record = own.and_then(|fact| fact.write().record.clone());
+            write.replaces = earlier.as_ref().map(Fact::id);
+            write.exported_by = echo.clone().or(write.exported_by.take());
+        }
+        if let Some(dropped) = facts.first() {
+            let name = dropped.content().name();
+            let advice =
+                format!("the update leaves out {name}; mark the resource entered-in-error, and create another");
+            return Err(Error::Invalid(advice).into());
+        }
+        let admitted = self.admit(old.kind, writes, true)?;
+        self.done(Admissions { is_new: false, ..admitted })
+    }
+
+    /// Decides the Observations that a report contains.
+    pub fn store_contained(&mut self, report: &Object, id: EntryId, is_update: bool) -> Outcome<Vec<Finding>> {
+        // Set apart from the ids that the same source's own files use.
+        let report = unstamped(report.clone(), Some(self.store())).with("id", format!("kept-{id}"));
+        let writes: Vec<_> = self.items(&report.without("presentedForm"))?.into_iter().flatten().collect();
+        if !writes.is_empty() {
+            self.access.scopes.require("Observation", if is_update { 'u' } else { 'c' })?;
+        }
+        Ok(self.admit("Observation", writes, is_update)?.findings)
+    }
+
+    /// The store's name for the patient whom a resource is about.
+    pub fn subject(&mut self, body: &Object) -> Outcome<String> {
+        let subject = body.get::<Object>("subject").or_else(|| body.get("patient"));
+        let stand_in = Object::resource("Condition", "subject")
+            .with("subject", subject)
+            .with("contained", body.get::<Vec<Object>>("contained"))
+            .with("code", Object::default().with("text", "subject"));
+        Ok(self.writes(&stand_in)?.remove(0).patient)
+    }
+
+    /// Never empty.
+    fn writes(&mut self, body: &Object) -> Outcome<Vec<Write>> {
+        let (writes, skipped): (Vec<_>, Vec<_>) = self.items(body)?.into_iter().partition(Result::is_ok);
+        match skipped.into_iter().find_map(Result::err) {
+            Some(why) if writes.is_empty() => Err(Error::Invalid(format!("it gives no fact to record: {why}")).into()),
+            _ => Ok(writes.into_iter().flatten().collect()),
+        }
+    }
+
+    /// Each write in a resource, or why a part of it gives none.
+    fn items(&mut self, body: &Object) -> Outcome<Vec<Result<Write, String>>> {
+        let caller = self.access.caller.clone();
+        let mut directory = Directory::default();
+        let subject = body.get::<Object>("subject").or_else(|| body.get("patient"));
+        let target = subject.as_ref().and_then(|subject| subject.get::<String>("reference"));
+        let target = target.as_deref().map(|target| target.split_once("/_history/").map_or(target, |(start, _)| start));
+        match target.map(|target| (target, target.strip_prefix("Patient/"))) {
+            Some((target, Some(id))) => directory.learn_patient(target, patient_named(self.work.txn, &caller, id)?),
+            Some((target, None)) if !target.starts_with('#') => {
+                return Err(Error::invalid("its subject must be a patient on this server, as Patient/ID").into());
+            }
+            None if subject
+                .as_ref()
+                .map_or(caller.patient.is_none(), |it| it.get::<Object>("identifier").is_none()) =>
+            {
+                return Err(Error::invalid("it names no patient; give its subject as Patient/ID").into());
+            }
+            _ => {}
+        }
+        let json = body.to_string();
+        // An authoritative source's reference to a document on its own server cites nothing here.
+        let document = cited_document(&json).filter(|id| id.parse::<DocumentId>().is_ok() || !caller.has_authority());
+        let setting = Setting { patient: caller.patient.as_deref(), ..Setting::default() };
+        let item = |(_, item)| match item {
+            // With no `id`, a resource that comes again is compared with the record as it stands by then.
+            Item::Write(write) | Item::Negation(write) => {
+                Ok(Ok(Write { id: None, document: document.clone(), ..*write }))
+            }
+            Item::Skip(why) => Ok(Err(why)),
+            Item::Error(why) => Err(Cause::Malformed(why)),
+            Item::Patient(_) | Item::Document(_) => Ok(Err("it is not a clinical resource".to_owned())),
+        };
+        directory.read(&json, &setting).into_iter().map(item).collect()
+    }
+
+    fn admit(&mut self, kind: &str, writes: Vec<Write>, is_update: bool) -> Outcome<Admissions> {
+        let (mut admitted, mut refused) = (Admissions::default(), Vec::new());
+        for write in writes {
+            let decision = self.work.submit(&self.access.caller, &write, &[])?;
+            if decision.verdict != Verdict::Admit {
+                refused.push(self.refused(decision, Sent::Write(Box::new(write))));
+                continue;
+            }
+            let replaces = decision.findings.iter().any(|it| it.is(&codes::SUPERSEDES) || it.is(&codes::RETRACTS));
+            if replaces && !is_update {
+                self.access.scopes.require(kind, 'u')?;
+            }
+            admitted.is_new |= !decision.repeated && !replaces;
+            admitted.facts.extend(decision.fact);
+            admitted.findings.extend(decision.findings);
+        }
+        if refused.is_empty() { Ok(admitted) } else { Err(Cause::Unadmitted(refused)) }
+    }
+
+    fn done(&mut self, Admissions { facts, findings, is_new }: Admissions) -> Outcome<Done> {
+        let first = facts.first().map(|id| Fact::get(self.work.txn, *id)).transpose()?.flatten().ok_or(NO_SUCH)?;
+        let mut shelf = self.shelf();
+        let (line, patient) = (Line::of(&mut shelf.index(first.scope), first.id)?, shelf.name(first.scope)?);
+        Ok(Done { resource: shelf.current(&line, &patient)?, created: is_new, findings })
+    }
+}
+
+fn says(fact: &Fact, write: &Write) -> bool {
+    let status = if fact.is_current() { fact.write().status() } else { Status::EnteredInError };
+    *fact.content() == write.content && status == write.status()
+}
+
+/// Whether a write is the next version of this component.
+fn is_same_part(fact: &Fact, write: &Write) -> bool {
+    let code = |write: &Write| write.content.lab().and_then(|claim| claim.loinc.clone());
+    match code(fact.write()).zip(code(write)) {
+        Some((earlier, later)) => earlier == later,
+        None => fact.content().name() == write.content.name(),
+    }
+}
