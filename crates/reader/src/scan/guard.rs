@@ -44,7 +44,9 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
             word.doubt = Some(Doubt::Unclear);
         }
         word.bold = sample.stroke(ink).is_some_and(|stroke| stroke > BOLD_RATIO_MIN * usual_stroke);
-        (word.baseline, word.size) = (sample.baseline, sample.capital / CAPITAL_SHARE);
+        // A word without capitals or tall letters only looks smaller.
+        let capital = if sample.capital < 1.25 * CAPITAL { CAPITAL } else { sample.capital };
+        (word.baseline, word.size) = (sample.baseline, capital / CAPITAL_SHARE);
         let (top, side) = (word.baseline - 0.8 * word.size, 0.04 * word.size);
         word.bounds =
             Rect { left: sample.extent.left - side, top, right: sample.extent.right + side, bottom: top + word.size };
