@@ -146,6 +146,7 @@ impl Evidence {
             document: self.document.id,
             filed_by: self.document.filed_by.source.clone(),
             laboratory: self.document.reading.laboratory.clone(),
+            issued: self.document.reading.dates.printed,
             fingerprint: self.document.reading.fingerprint.clone(),
             reader: self.document.reading.reader.clone(),
             dated_by: self.document.supplied_date.filter(|_| supplied).map(|(_, source)| source),

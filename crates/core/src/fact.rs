@@ -2,7 +2,7 @@
 
 use chartgate_evidence::{Boxes, Row};
 use jiff::Timestamp;
-use jiff::civil::Time;
+use jiff::civil::{Date, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::{Content, DocumentId, Extractor, Kind, Meaning, Status, When, Write};
@@ -73,6 +73,8 @@ pub struct Citation {
     pub document: DocumentId,
     pub filed_by: String,
     pub laboratory: Option<String>,
+    /// The day on which the report was printed.
+    pub issued: Option<Date>,
     /// Equal for two files with the same visible text.
     pub fingerprint: String,
     /// The version of the reader that made the row.
@@ -207,6 +209,10 @@ impl Support {
         let mut when = self.write.content.when()?;
         when.time = when.time.or(self.row().and_then(|row| row.time));
         Some(when)
+    }
+
+    pub fn is_zoned_result(&self) -> bool {
+        self.write.kind() == Kind::Lab && self.when().is_some_and(|when| when.is_zoned())
     }
 
     pub fn extractor(&self) -> Option<&Extractor> {

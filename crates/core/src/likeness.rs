@@ -2,7 +2,10 @@
 
 use chartgate_terms::{Conversion, Number, Specimen, Unit, fold, word_result};
 
-use crate::{Content, Support};
+use crate::{Content, Kind, Medication, Status, Support};
+
+/// `1 mg/dL` could be anything from 0.5 to 1.5, which must not make it equal to all of those.
+const CONVERTED_DIFFERENCE_MAX: f64 = 0.05;
 
 /// Whether two results come from one specimen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,9 +18,13 @@ pub(crate) enum SameDraw {
 
 impl Support {
     pub(crate) fn same_draw(&self, other: &Self) -> SameDraw {
-        let (ours, theirs) = (self.when(), other.when());
+        let (mut ours, mut theirs) = (self.when(), other.when());
+        if let Some(moment) =
+            ours.and_then(|when| when.in_utc()).filter(|moment| Some(*moment) == theirs.and_then(|when| when.in_utc()))
+        {
+            (ours, theirs) = (Some(moment), Some(moment));
+        }
         let minutes = ours.and_then(|when| when.minute()).zip(theirs.and_then(|when| when.minute()));
-        let same_issuer = if self.page.is_some() { other.page.is_some() } else { self.source == other.source };
         let accessions = self.write.accession.as_ref().zip(other.write.accession.as_ref());
         let specimen = |support: &Self| Specimen::parse(support.write.content.lab()?.specimen.as_deref()?);
         let same_text =
@@ -25,7 +32,7 @@ impl Support {
         if self.meaning.series != other.meaning.series
             || ours.map(|when| when.date) != theirs.map(|when| when.date)
             || minutes.is_some_and(|(a, b)| a != b)
-            || (same_issuer && accessions.is_some_and(|(a, b)| a != b))
+            || (self.same_issuer(other) && accessions.is_some_and(|(a, b)| a != b))
             || specimen(self).zip(specimen(other)).is_some_and(|(a, b)| !a.agrees_with(b))
         {
             SameDraw::No
@@ -65,7 +72,7 @@ impl Support {
         // Each was rounded from the same measurement, so they may differ by half a last digit apiece.
         let half_digit = |number: Number| 0.5 * 0.1_f64.powi(number.decimals() as i32);
         let slack = (conversion.apply(a.to_f64() + half_digit(a)) - conversion.apply(a.to_f64())).abs() + half_digit(b);
-        (conversion.apply(a.to_f64()) - b.to_f64()).abs() <= slack
+        (conversion.apply(a.to_f64()) - b.to_f64()).abs() <= slack.min(b.to_f64().abs() * CONVERTED_DIFFERENCE_MAX)
     }
 
     /// Whether two values can contradict each other, as a number and a comment cannot.
@@ -86,6 +93,36 @@ impl Support {
             && (ours.when().is_some()
                 || self.write.episode == other.write.episode
                 || matches!(ours, Content::Allergy(_)))
+    }
+
+    /// Whether it says that a drug was stopped, without naming the order.
+    pub fn stops_an_order(&self) -> bool {
+        let write = &self.write;
+        (write.kind(), write.status()) == (Kind::Medication, Status::Stopped)
+            && write.record.is_none()
+            && write.replaces.is_none()
+    }
+
+    /// Whether this stop could be that order's: the same ingredients, and no start, end or dose that says otherwise.
+    pub(crate) fn could_stop(&self, order: &Self) -> bool {
+        let (ours, theirs) = (&self.write.content, &order.write.content);
+        let running = matches!(theirs, Content::Medication(Medication { end: None, .. }))
+            && matches!(order.write.status(), Status::Active | Status::OnHold);
+        running
+            && self.meaning.series == order.meaning.series
+            && ours.when().is_none_or(|start| Some(start) == theirs.when())
+            && self.write.taken().zip(order.write.taken()).is_none_or(|(stop, order)| stop.to >= order.from)
+            && (ours.detail().is_empty() || fold(&ours.detail()) == fold(&theirs.detail()))
+    }
+
+    /// Whether one issuer gave both, so that any difference between them is a change and not another way of writing.
+    pub(crate) fn same_issuer(&self, other: &Self) -> bool {
+        if self.page.is_some() { other.page.is_some() } else { other.page.is_none() && self.source == other.source }
+    }
+
+    /// Whether both come from dated reports, and how this one's date compares with the other's.
+    pub(crate) fn issue_order(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.page.as_ref()?.issued?.cmp(&other.page.as_ref()?.issued?))
     }
 
     /// Whether they say the same in every respect that the record keeps.

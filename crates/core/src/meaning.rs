@@ -2,7 +2,7 @@
 
 use chartgate_drugs::{Denial, Formulary, denies_allergies};
 use chartgate_evidence::Claim;
-use chartgate_terms::{Number, Specimen, Test, Unit, by_loinc, fold, identify};
+use chartgate_terms::{Number, Specimen, Test, Unit, by_loinc, fold, identify, word_result};
 use serde::{Deserialize, Serialize};
 
 use crate::{Content, Context, Medication, When};
@@ -104,7 +104,8 @@ impl Meaning {
             (None, None) => named(&claim.analyte),
         };
         let convertible = |test: &Test| match (Number::parse(&claim.value), test.unit(), unit) {
-            (None, ..) | (_, None, None) => true,
+            (None, usual, _) => usual.is_none() || word_result(&claim.value).is_some(),
+            (_, None, None) => true,
             (Some(number), Some(usual), Some(unit)) => (test.read_unit(unit).zip(test.read_unit(usual)))
                 .is_some_and(|(from, to)| chartgate_terms::convert(number, &from, &to, Some(test)).is_some()),
             _ => false,

@@ -66,6 +66,7 @@ fn place_result<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a>
             Status::EnteredInError => true,
             // A report filed late is no threat to the final result that it agrees with.
             Status::Preliminary => !was_preliminary && support.basis != Basis::Document,
+            Status::Amended if amends(support, equal) => true,
             _ => was_preliminary && !support.is_earlier(),
         };
         return if moves { Placement::Follows(equal) } else { Placement::Repeats(equal) };
@@ -84,6 +85,17 @@ fn place_result<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a>
     }
 }
 
+/// Whether an amendment with an equal value changes anything else that its issuer gave before.
+fn amends(amendment: &Support, fact: &Fact) -> bool {
+    let given = |support: &Support| {
+        let claim = support.write.content.lab()?.clone();
+        Some([Some(claim.value), claim.unit, claim.flag, claim.ref_low, claim.ref_high])
+    };
+    let mut before =
+        fact.supports().iter().filter(|other| amendment.same_issuer(other) && !other.is_earlier()).peekable();
+    before.peek().is_some() && before.all(|other| given(other) != given(amendment))
+}
+
 fn place_other<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> {
     if let Some(equal) = neighbours.iter().find(|fact| support.same_statement(fact.primary())) {
         return Placement::Repeats(equal);
@@ -99,5 +111,7 @@ fn place_other<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> 
         _ => true,
     };
     let earlier = neighbours.iter().find(|fact| support.same_subject(fact.primary()) && follows(fact.primary()));
-    earlier.map_or(Placement::New, |fact| Placement::Follows(fact))
+    let mut stoppable = neighbours.iter().filter(|fact| support.stops_an_order() && support.could_stop(fact.primary()));
+    let only_running = stoppable.next().filter(|_| stoppable.next().is_none());
+    earlier.or(only_running).map_or(Placement::New, |fact| Placement::Follows(fact))
 }

@@ -46,6 +46,17 @@ impl When {
         if self.time.is_some() { self.earliest() } else { (days(self.last_day) + 1) * DAY_SECONDS - 1 }
     }
 
+    /// The same moment on UTC's clock, if it has a time.
+    pub fn in_utc(&self) -> Option<Self> {
+        let clock = Offset::UTC.to_datetime(self.offset.to_timestamp(self.date.to_datetime(self.time?)).ok()?);
+        Some(Self { date: clock.date(), time: Some(clock.time()), last_day: clock.date(), offset: Offset::UTC })
+    }
+
+    /// Whether it is a time on another clock than UTC's.
+    pub fn is_zoned(&self) -> bool {
+        self.offset != Offset::UTC
+    }
+
     /// The minute of the day, as written.
     pub fn minute(&self) -> Option<u16> {
         self.time.map(|time| u16::from(time.hour().unsigned_abs()) * 60 + u16::from(time.minute().unsigned_abs()))

@@ -12,7 +12,12 @@ const DAY_ROWS_MAX: usize = 32;
 const FACTS_MAX: usize = 8;
 const ORDER_ROWS_PER_SCAN: usize = 256;
 
-pub(crate) fn load(index: &mut Index<'_>, candidate: &Candidate, context: Context<'_>) -> Result<Chart> {
+pub(crate) fn load(
+    index: &mut Index<'_>,
+    candidate: &Candidate,
+    any_zoned: bool,
+    context: Context<'_>,
+) -> Result<Chart> {
     let (support, scope) = (candidate.support(), index.scope);
     let mut chart = Chart::default();
     for id in support.write.replaces.iter().chain(&support.write.derived_from) {
@@ -29,7 +34,22 @@ pub(crate) fn load(index: &mut Index<'_>, candidate: &Candidate, context: Contex
         chart.same_row = facts(index.view, entries)?.into_iter().max_by_key(|fact| (fact.is_current(), fact.id()));
         chart.row_rejected = !index.view.tagged(Space::RejectedRows.tag(scope, document.0, row.key.0))?.is_empty();
     }
-    let entries = neighbours(index, support)?;
+    let mut entries = neighbours(index, support)?;
+    let timed_result = support.write.kind() == Kind::Lab && support.when().is_some_and(|when| when.time.is_some());
+    let mut elsewhere = Vec::new();
+    for (space, could_hold) in [(Space::Labs, support.is_zoned_result()), (Space::ZonedLabs, any_zoned)] {
+        if timed_result && could_hold {
+            elsewhere.push(Slot::minute_of(index.utc_slot(support, space)?));
+        }
+    }
+    if support.stops_an_order() {
+        elsewhere.push(index.series(Kind::Medication, &support.meaning.series)?);
+    }
+    for span in elsewhere {
+        entries.extend(span.last(index.view, FACTS_MAX)?.into_iter().map(|(_, entry)| entry));
+        entries.sort_unstable();
+        entries.dedup();
+    }
     chart.neighbours = facts(index.view, entries)?;
 
     let mut entries = Vec::new();

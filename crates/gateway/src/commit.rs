@@ -48,7 +48,7 @@ impl Work<'_> {
     pub fn decide(&mut self, scope: Scope, candidate: Candidate) -> Result<Outcome> {
         let (profile, settings) = (self.profile(scope)?, Arc::clone(&self.settings));
         let context = settings.context(self.now);
-        let chart = chart::load(&mut self.index(scope), &candidate, context)?;
+        let chart = chart::load(&mut self.index(scope), &candidate, profile.record.zoned, context)?;
         Ok(decide(candidate, &profile.record.patient, &chart, context, self.txn.next_id()?))
     }
 
@@ -89,6 +89,9 @@ impl Work<'_> {
             support.write.subject.as_deref().filter(|_| !support.by_model && support.proposed_by.is_none()),
             &event,
         )?;
+        if fact.primary().is_zoned_result() && !self.profile(scope)?.record.zoned {
+            self.change_profile(scope, &event.then("patient"), |profile| profile.zoned = true)?;
+        }
         if let Some((document, row)) = support.document().zip(support.row()) {
             for item in Item::within(self.txn, Span::of(Space::OpenRows.tag(scope, document.0, row.key.0)))? {
                 if Some(item.id) != event.about {

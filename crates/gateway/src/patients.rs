@@ -16,11 +16,14 @@ const LABEL_BYTES_MAX: usize = 1024;
 /// Patients to a transaction in a job over the whole store, so that writers never wait long.
 const PATIENTS_PER_TRANSACTION: usize = 64;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
     pub patient: Patient,
     /// The document that their identity was taken from, until a person confirms it.
     pub named_by: Option<DocumentId>,
+    /// They have had a result whose time has an offset. Until then, no write need look for one.
+    #[serde(default)]
+    pub zoned: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -195,7 +198,7 @@ impl Work<'_> {
                 check_label("a patient's identifier", identifier)?;
                 let scope = self.txn.create_scope()?;
                 let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
-                self.insert(scope, &self.event("patient", caller), &Profile { patient, named_by: None }, &[])?;
+                self.insert(scope, &self.event("patient", caller), &Profile { patient, ..Profile::default() }, &[])?;
                 scope
             }
         };
@@ -218,7 +221,7 @@ impl Work<'_> {
         let old = self.profile(scope)?;
         let mut new = old.record.clone();
         change(&mut new);
-        if (&new.patient, new.named_by) != (&old.record.patient, old.record.named_by) {
+        if new != old.record {
             self.update(&old, event, &new)?;
             self.cache.profiles.remove(&scope);
         }

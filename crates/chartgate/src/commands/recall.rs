@@ -62,7 +62,15 @@ impl Recall {
 
 impl Erase {
     pub fn run(&self, globals: &Globals) -> Result<bool> {
-        let (gateway, patient) = (globals.open()?, output::quoted(&self.patient));
+        let gateway = globals.open()?;
+        let known = gateway
+            .patient(&globals.operator(), &self.patient)?
+            .map(|known| known.details.identifiers)
+            .unwrap_or_default();
+        let others: Vec<_> =
+            known.iter().filter(|other| **other != self.patient).map(|other| output::quoted(other)).collect();
+        let also = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(", ")) };
+        let patient = output::quoted(&self.patient) + &also;
         let question = format!("Erase {patient}, with every document and fact? It cannot be undone.");
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
         gateway.erase(&globals.operator(), &self.patient)?;

@@ -4,7 +4,7 @@ use super::Found;
 use crate::chart::Case;
 use crate::likeness::SameDraw;
 use crate::placement::{Placement, current_neighbours};
-use crate::{Conflict, Party, Status, codes};
+use crate::{Conflict, Party, Status, Support, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
@@ -13,11 +13,12 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     }
     // A history column or an amendment tells of a result that the record may hold, so sharing a day is enough.
     let about_another = support.is_earlier() || support.write.status() == Status::Amended;
-    let least = if about_another { SameDraw::Possibly } else { SameDraw::Surely };
+    let least =
+        |other: &Support| if about_another || other.is_earlier() { SameDraw::Possibly } else { SameDraw::Surely };
     let same_source = case.chart.neighbours.iter().filter(|fact| fact.is_current() && support.page.is_none());
     let rival = current_neighbours(case.candidate, case.chart).chain(same_source).find(|fact| {
         let other = fact.primary();
-        support.same_draw(other) >= least && support.comparable(other) && !support.same_value(other)
+        support.same_draw(other) >= least(other) && support.comparable(other) && !support.same_value(other)
     });
     if let Some(rival) = rival {
         let message = format!(

@@ -1,5 +1,7 @@
 //! Facts change only along their kind's declared transitions, whoever asks.
 
+use std::cmp::Ordering;
+
 use super::Found;
 use crate::candidate::Standing;
 use crate::chart::Case;
@@ -17,8 +19,10 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
         Placement::New | Placement::Repeats(_) => {}
     }
     // An amendment may return to an old value; a copy of the old version may not.
-    let may_return =
-        support.basis == Basis::Review || (support.write.status() == Status::Amended && support.basis == Basis::Source);
+    let is_later = |current: &Fact| support.issue_order(current.primary()) == Some(Ordering::Greater);
+    let is_news =
+        support.basis == Basis::Source || matches!(placement, Placement::Follows(current) if is_later(current));
+    let may_return = support.basis == Basis::Review || (support.write.status() == Status::Amended && is_news);
     if matches!(placement, Placement::Repeats(_))
         || may_return
         || support.write.replaces.is_some()
@@ -53,6 +57,10 @@ fn follow(case: &Case<'_>, earlier: &Fact, found: &mut Found) {
         Some(format!("fact {id} is of another kind"))
     } else if !earlier.is_current() {
         Some(format!("fact {id} is no longer current"))
+    } else if case.support().basis == Basis::Document
+        && case.support().issue_order(earlier.primary()) == Some(Ordering::Less)
+    {
+        Some(format!("fact {id} is from a later report than this one"))
     } else {
         (!from.may_become(to, kind))
             .then(|| format!("fact {id} is {}, and cannot become {}", from.as_str(), to.as_str()))

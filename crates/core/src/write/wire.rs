@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chartgate_evidence::claim::scalar;
 use chartgate_evidence::{Claim, Comparator, Person};
+use chartgate_terms::Number;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -151,13 +152,17 @@ impl TryFrom<Wire> for Write {
         let content = match kind {
             Kind::Lab => {
                 let (comparator, value) = comparator_and_value(wire.comparator, required("value", wire.value)?)?;
+                // Without a unit, `16,18` may be a list.
+                let measured = |text: String| if wire.unit.is_some() { with_decimal_point(text) } else { text };
+                let (value, ref_low, ref_high) =
+                    (measured(value), wire.ref_low.map(measured), wire.ref_high.map(measured));
                 Content::Lab(Claim {
                     analyte: required("analyte", wire.analyte)?,
                     value,
                     comparator,
                     unit: wire.unit,
-                    ref_low: wire.ref_low,
-                    ref_high: wire.ref_high,
+                    ref_low,
+                    ref_high,
                     flag: wire.flag,
                     collected: wire.collected,
                     loinc: wire.loinc,
@@ -222,7 +227,7 @@ fn comparator_and_value(stated: Option<String>, value: String) -> Result<(Option
     let value = chartgate_terms::Number::parse_scientific(&value).map_or(value, |number| number.to_string());
     match Comparator::split(&value) {
         // Only before a number: `<not done>` is words.
-        (Some(inside), number) if chartgate_terms::Number::parse(number).is_some() => {
+        (Some(inside), number) if Number::parse(&number.replace(',', ".")).is_some() => {
             if stated.is_some_and(|stated| stated != inside) {
                 return Err(Malformed("`comparator` differs from the one inside `value`".into()));
             }
@@ -230,6 +235,15 @@ fn comparator_and_value(stated: Option<String>, value: String) -> Result<(Option
         }
         _ => Ok((stated, value)),
     }
+}
+
+/// `4,1` as `4.1`. With three digits after it the comma may group thousands, so `1,250` stays as it is.
+fn with_decimal_point(text: String) -> String {
+    let pointed = text
+        .split_once(',')
+        .filter(|(_, decimals)| decimals.len() != 3)
+        .map(|(whole, decimals)| format!("{whole}.{decimals}"));
+    pointed.filter(|number| Number::parse(number).is_some()).unwrap_or(text)
 }
 
 fn whole_number<N: std::str::FromStr>(name: &str, text: Option<String>) -> Result<Option<N>, Malformed> {

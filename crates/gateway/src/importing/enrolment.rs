@@ -79,6 +79,16 @@ impl Work<'_> {
                 return Ok(Imported::decided(identifier, self.hold_description(*scope, described, finding, event)?));
             }
         }
+        // Naming an imported person is a link; a second name for someone who has one here is more likely a slip.
+        if let Some((identifier, _)) = known.iter().find(|(identifier, _)| !identifier.contains('|'))
+            && only.is_some()
+            && !is_name_known
+        {
+            rename(identifier);
+            return Err(Error::Invalid(format!(
+                "it describes the patient {identifier}, not the one named; name them, or merge the two"
+            )));
+        }
         let scope = match known.first() {
             Some((_, scope)) => *scope,
             None => self.scope_for(&unknown[0], &caller, true)?,

@@ -63,7 +63,7 @@ impl Withheld {
         } else if meaning.bad_dates {
             "its dates cannot be right"
         } else if !meaning.recognised {
-            "its name or unit is not recognised"
+            "its name, value or unit is not recognised"
         } else if fact.content().date().is_none() {
             "it has no date"
         } else {

@@ -50,7 +50,7 @@ impl Work<'_> {
         let (profile, settings) = (self.profile(scope)?, Arc::clone(&self.settings));
         let context = settings.context(self.now);
         let candidate = Candidate::carried(chartgate_core::Support { entry: fact.id(), ..fact.primary().clone() });
-        let mut chart = chart::load(&mut self.index(scope), &candidate, context)?;
+        let mut chart = chart::load(&mut self.index(scope), &candidate, profile.record.zoned, context)?;
         chart.counterparts.retain(|other| other.id() != fact.id());
         let conflicts = conflicts_of(&candidate, &profile.record.patient, &chart, context);
         conflicts.into_iter().try_for_each(|conflict| self.open_conflict(scope, conflict, fact, cause))

@@ -1,6 +1,6 @@
 //! Where facts are indexed, so that a decision finds the few that matter without reading the rest.
 
-use chartgate_core::{Content, Exposure, Fact, Interval, Kind, State, Status, Support, when};
+use chartgate_core::{Content, Exposure, Fact, Interval, Kind, State, Status, Support, When, when};
 use chartgate_store::{EntryId, Tag};
 use chartgate_terms::{Number, fold, word_result};
 
@@ -39,6 +39,9 @@ impl Record for Fact {
         match self.state() {
             State::Current => {
                 tags.push(index.slot(self.primary())?);
+                if self.primary().is_zoned_result() {
+                    tags.push(index.utc_slot(self.primary(), Space::ZonedLabs)?);
+                }
                 for support in self.supports() {
                     tags.extend(index.source_record(support)?);
                 }
@@ -73,6 +76,15 @@ impl Index<'_> {
     }
 
     pub fn slot(&mut self, support: &Support) -> Result<Tag> {
+        self.slot_at(support, support.when())
+    }
+
+    /// Where a result with a time would be if that were written in UTC.
+    pub fn utc_slot(&mut self, support: &Support, space: Space) -> Result<Tag> {
+        Ok(Tag { space: space as u8, ..self.slot_at(support, support.when().and_then(|when| when.in_utc()))? })
+    }
+
+    fn slot_at(&mut self, support: &Support, when: Option<When>) -> Result<Tag> {
         let [group, secret] = self.hash(&support.meaning.series)?;
         let content = &support.write.content;
         let (unit, value) = match content {
@@ -89,7 +101,6 @@ impl Index<'_> {
             Content::Medication(_) => (0, self.hash(&fold(&content.to_string()))?[1]),
             _ => (0, 0),
         };
-        let when = support.when();
         let slot = Slot {
             // 100,000 days before 1970 is in 1696; the clamp keeps any date within its bits.
             day: when.map_or(0, |when| {

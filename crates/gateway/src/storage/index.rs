@@ -19,6 +19,8 @@ pub(crate) enum Space {
     Diagnoses = 12,
     Treatments = 13,
     Allergies = 14,
+    /// Results whose time has an offset, a second time, by their day and minute in UTC.
+    ZonedLabs = 9,
     SupersededLabs = 15,
     SourceRecords = 16,
     Drugs = 17,

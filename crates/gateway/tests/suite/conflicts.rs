@@ -190,3 +190,53 @@ fn a_sources_record_key_picks_the_version_that_it_replaces() {
     clinic.send(&clinic.caller("other", Role::Authoritative), with(drug("metformin"), json!({"record": "obs-1"})));
     assert_eq!(clinic.shown().len(), 2);
 }
+
+#[test]
+fn a_coarse_value_does_not_swallow_another_and_any_amendment_supersedes() {
+    let clinic = Clinic::new();
+    let creatinine = |value, unit| json!({"kind": "lab", "analyte": "Creatinine", "value": value, "unit": unit, "collected": "2024-03-15"});
+    assert_ne!(clinic.admit(creatinine("1", "mg/dL")), clinic.admit(creatinine("130", "umol/L")));
+    clinic.admit(sodium("146"));
+    let flagged = with(sodium("146"), json!({"status": "amended", "flag": "H"}));
+    assert_decided(&clinic.send(&clinic.feed, flagged.clone()), Admit, "supersedes");
+    assert_decided(&clinic.send(&clinic.feed, flagged), Admit, "duplicate");
+}
+
+#[test]
+fn one_moment_on_two_clocks_is_one_specimen() {
+    let moments = ["2024-03-14T23:30:00-05:00", "2024-03-15T04:30:00Z", "2024-03-15T05:30:00+01:00"];
+    let clinic = Clinic::new();
+    for (first, second) in [(0, 1), (1, 0), (0, 2)] {
+        let at = |value, moment: usize| {
+            with(sodium(value), json!({"patient": format!("p{first}{second}"), "collected": moments[moment]}))
+        };
+        assert_eq!(clinic.admit(at("139", first)), clinic.admit(at("139", second)));
+        assert_decided(
+            &clinic.send(&clinic.feed, with(at("141", second), json!({"status": "amended"}))),
+            Admit,
+            "supersedes",
+        );
+    }
+    clinic.assert_verifies();
+}
+
+#[test]
+fn a_decimal_comma_is_a_number_unless_it_may_group_thousands() {
+    let clinic = Clinic::new();
+    assert_eq!(clinic.admit(sodium("139,5")), clinic.admit(sodium("139.5")));
+    clinic.admit(sodium("1,250"));
+    assert_eq!((clinic.shown().len(), clinic.facts(Purpose::Care)), (2, vec!["Sodium 139.5 mmol/L".to_owned()]));
+}
+
+#[test]
+fn a_stop_finds_the_one_running_order_of_its_ingredient_and_never_guesses_between_two() {
+    let clinic = Clinic::new();
+    let stop = |name| {
+        clinic.send(&clinic.feed, json!({"kind": "medication", "drug": name, "status": "stopped", "end": "2024-06-01"}))
+    };
+    clinic.admit(drug("Lanoxin"));
+    assert_decided(&stop("digoxin"), Admit, "supersedes");
+    clinic.admit(drug("metformin"));
+    clinic.admit(with(drug("metformin"), json!({"start": "2024-04-01"})));
+    assert!(stop("metformin").findings.is_empty());
+}

@@ -270,3 +270,20 @@ fn rechecking_an_unchanged_reader_finds_no_difference() {
     assert!(revisited.documents == 6 && failures.is_empty() && revisited.differences.is_empty(), "{revisited:#?}");
     clinic.assert_verifies();
 }
+
+#[test]
+fn the_latest_amendment_stands_in_whatever_order_they_are_filed() {
+    let clinic = Clinic::new();
+    let amend = |printed, value| {
+        let filed = clinic.file(&report(
+            &format!("{COLLECTED}\nReported: {printed}\nAMENDED REPORT"),
+            &[["Sodium", value, "mmol/L", "135 - 145"]],
+        ));
+        filed.decisions[0].decision.clone()
+    };
+    clinic.file(&report(COLLECTED, &[SODIUM]));
+    amend("2024-03-22", "143");
+    assert_decided(&amend("2024-03-20", "141"), Hold, "illegal-transition");
+    assert_decided(&amend("2024-03-25", "139"), Admit, "supersedes");
+    assert_eq!(clinic.shown(), ["Sodium 139 mmol/L"]);
+}
