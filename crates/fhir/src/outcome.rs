@@ -98,7 +98,7 @@ impl IntoResponse for Failure {
 
 /// The outcome of a write that went in, with what the gate noted.
 pub(crate) fn admitted(findings: &[Finding]) -> Object {
-    let verdict = issue("information", "informational", "admitted");
+    let verdict = issue("information", "informational", "stored");
     outcome(&std::iter::once(verdict).chain(findings.iter().map(finding)).collect::<Vec<_>>())
 }
 

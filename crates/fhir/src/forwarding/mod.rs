@@ -25,13 +25,15 @@ pub struct Forwarder {
     secret: Secret,
     token: Option<Token>,
     failures: HashMap<FactId, u32>,
+    /// The patient at whom the last pass was cut short. The next starts after them, so that they block no one.
+    stuck: Option<Waiting>,
     stopping: Arc<AtomicBool>,
 }
 
 impl Forwarder {
     /// The secret is the client's where the policy names one, and otherwise a bearer token.
     pub fn new(gateway: Arc<Gateway>, secret: Secret) -> Self {
-        Self { gateway, secret, token: None, failures: HashMap::new(), stopping: Arc::default() }
+        Self { gateway, secret, token: None, failures: HashMap::new(), stuck: None, stopping: Arc::default() }
     }
 
     /// Forwards whenever the policy says to, until the server stops.
@@ -67,14 +69,22 @@ impl Forwarder {
         let policy = self.gateway.policy().map_err(|error| error.to_string())?;
         let Some(to) = &policy.forwarding else { return Ok(0) };
         self.gateway.catch_up_outbox().map_err(|error| error.to_string())?;
-        let (mut settled, mut trouble, mut waiting) = (0, None, None);
+        let gateway = Arc::clone(&self.gateway);
+        let next = |after: Option<&Waiting>| gateway.next_waiting(after).map_err(|error| error.to_string());
+        let (mut settled, mut trouble, mut waiting) = (0, None, self.stuck.take());
+        if waiting.is_some() && next(waiting.as_ref())?.is_none() {
+            waiting = None;
+        }
         while !self.stopping.load(Relaxed) {
-            waiting = self.gateway.next_waiting(waiting.as_ref()).map_err(|error| error.to_string())?;
+            waiting = next(waiting.as_ref())?;
             let Some(waiting) = &waiting else { break };
             match self.turn(waiting, to, &mut settled) {
                 Ok(()) | Err(Fault::Store(Error::Store(StoreError::Erased(_)))) => {}
                 Err(Fault::Failed(status)) => trouble = Some(format!("the upstream server answered {status}")),
-                Err(Fault::Unreachable(why)) => return Err(format!("the upstream server: {why}")),
+                Err(Fault::Unreachable(why)) => {
+                    self.stuck = Some(waiting.clone());
+                    return Err(format!("the upstream server: {why}"));
+                }
                 Err(Fault::Store(error)) => return Err(error.to_string()),
                 Err(Fault::Refused(_) | Fault::OutOfTime) => {}
             }

@@ -57,28 +57,29 @@ impl Upstream<'_> {
     }
 
     pub fn deliver(&mut self, parcel: &Parcel, patient: Result<&str, &String>) -> Result<(), Fault> {
-        let (system, number) = (format!("urn:chartgate:store:{}", self.store), parcel.number.to_string());
+        let (system, key) = (format!("urn:chartgate:store:{}", self.store), &parcel.key);
         let element = if parcel.body.get::<Object>("patient").is_some() { "patient" } else { "subject" };
         let subject = if parcel.provenances.is_empty() {
             // Asked of the server, since a crash may have come between sending it and noting that.
-            let Some(mut sent) = self.find(parcel.kind, &system, &number)? else { return Ok(()) };
+            let Some(mut sent) = self.find(parcel.kind, &system, key)? else { return Ok(()) };
             sent[element].take()
         } else {
             json!({ "reference": patient.map_err(|why| Fault::Refused(why.clone()))? })
         };
         let mut identifiers = parcel.body.get::<Vec<Object>>("identifier").unwrap_or_default();
-        identifiers.push(Object::default().with("system", &system).with("value", &number));
+        identifiers.push(Object::default().with("system", &system).with("value", key));
         let body = self.detached(&parcel.body).with(element, subject).with("identifier", identifiers);
-        let answered = self.put(parcel.kind, ("identifier", &token(&system, &number)), &body)?;
+        let answered = self.put(parcel.kind, ("identifier", &token(&system, key)), &body)?;
         let id = id_in(&answered, parcel.kind).ok_or_else(|| Fault::Refused("its answer names no resource".into()))?;
         for (fact, provenance) in &parcel.provenances {
             // A Provenance has no identifier.
             let meta = provenance.get::<Object>("meta").unwrap_or_default();
             let mut tags = meta.get::<Vec<Value>>("tag").unwrap_or_default();
-            tags.push(json!({ "system": system, "code": fact.to_string() }));
+            let code = format!("{key}-{fact}");
+            tags.push(json!({ "system": system, "code": code }));
             let target = json!({ "reference": format!("{}/{id}", parcel.kind) });
             let body = self.detached(provenance).with("meta", meta.with("tag", tags)).list("target", [target]);
-            self.put("Provenance", ("_tag", &token(&system, &fact.to_string())), &body)?;
+            self.put("Provenance", ("_tag", &token(&system, &code)), &body)?;
         }
         Ok(())
     }
@@ -98,8 +99,10 @@ impl Upstream<'_> {
 
     fn find(&mut self, kind: &str, system: &str, value: &str) -> Result<Option<Value>, Fault> {
         let answered = match self.exchange("GET", kind, ("identifier", &token(system, value)), "") {
-            // A search that is refused would be refused for everyone.
-            Err(Fault::Refused(_)) => return Err(Fault::Unreachable(format!("it refuses to search for a {kind}"))),
+            // It would be refused for everyone.
+            Err(Fault::Refused(_)) if kind == "Patient" => {
+                return Err(Fault::Unreachable("it refuses to search for a Patient".into()));
+            }
             answered => answered?.json,
         };
         if answered["resourceType"] != "Bundle" {

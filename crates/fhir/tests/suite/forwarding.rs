@@ -135,9 +135,11 @@ fn an_outage_or_a_lost_answer_loses_nothing_and_doubles_nothing() {
     for day in 1..=3 {
         site.lab().post(&glucose("ana", day, 97)).is(201);
     }
-    for fault in
-        [("", StatusCode::SERVICE_UNAVAILABLE), ("", StatusCode::UNAUTHORIZED), ("03-02", StatusCode::GATEWAY_TIMEOUT)]
-    {
+    for fault in [
+        ("", StatusCode::SERVICE_UNAVAILABLE),
+        ("", StatusCode::UNAUTHORIZED),
+        ("2024-03-02", StatusCode::GATEWAY_TIMEOUT),
+    ] {
         upstream.fail(Some(fault));
         assert!(forwarder.pass().is_err());
     }
@@ -156,13 +158,13 @@ fn a_refused_item_is_parked_and_blocks_no_other() {
     for (patient, day) in [("ana", 1), ("ana", 2), ("ben", 3), ("unlisted", 4)] {
         lab.post(&glucose(patient, day, 97)).is(201);
     }
-    upstream.fail(Some(("03-01", StatusCode::UNPROCESSABLE_ENTITY)));
+    upstream.fail(Some(("2024-03-01", StatusCode::UNPROCESSABLE_ENTITY)));
     forwarder.pass().unwrap();
     assert_eq!((upstream.all("Observation").len(), outbox(&site)), (1, (0, 3)));
     let parked = site.gateway.parked(&operator, 10).unwrap();
     assert!(parked[0].reason.contains("not to my taste") && parked[1].reason.contains("mrn-ben"));
 
-    upstream.fail(Some(("03-01", StatusCode::INTERNAL_SERVER_ERROR)));
+    upstream.fail(Some(("2024-03-01", StatusCode::INTERNAL_SERVER_ERROR)));
     upstream.enrol("ben");
     assert_eq!(site.gateway.retry_parked(&operator, &[parked[0].fact, parked[1].fact]).unwrap(), 2);
     assert_eq!((0..5).filter(|_| forwarder.pass().is_err()).count(), 4);
@@ -171,6 +173,19 @@ fn a_refused_item_is_parked_and_blocks_no_other() {
     lab.post(&glucose("unlisted", 5, 97)).is(201);
     site.gateway.erase(&operator, "unlisted").unwrap();
     assert_eq!(outbox(&site), (0, 1));
+}
+
+#[test]
+fn a_patient_whose_item_always_times_out_blocks_no_other() {
+    let (site, mut forwarder) = clinic();
+    let (upstream, lab) = (Upstream::beside(&site), site.lab());
+    upstream.enrol("ben");
+    lab.put(&patient("ben")).is(201);
+    lab.post(&glucose("ana", 1, 97)).is(201);
+    lab.post(&glucose("ben", 2, 97)).is(201);
+    upstream.fail(Some(("2024-03-01", StatusCode::GATEWAY_TIMEOUT)));
+    assert!(forwarder.pass().is_err());
+    assert_eq!((forwarder.pass(), outbox(&site)), (Ok(1), (1, 0)));
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use aws_lc_rs::rand::SystemRandom;
+use aws_lc_rs::rsa::KeySize;
+use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair, RSA_PKCS1_SHA256, RSA_PKCS1_SHA384, RsaKeyPair};
 use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -41,10 +43,13 @@ fn signed(seed: u8, changes: Value) -> String {
 fn with_keys() -> Site {
     let site = Site::start();
     let own = json!({ "kty": "OKP", "crv": "Ed25519", "kid": "one", "x": BASE64_URL.encode(key(1).public_key()) });
-    let keys = json!({ "keys": [{ "kty": "unheard-of" }, { "kty": "oct", "kid": "one", "k": "c2hhcmVk" }, own] });
-    let url = site.beside(Router::new().route("/keys", get(|| async { Json(keys) })));
-    site.policy(&policy(&format!("{{ jwks = '{url}/keys' }}")));
+    publish(&site, json!([{ "kty": "unheard-of" }, { "kty": "oct", "kid": "one", "k": "c2hhcmVk" }, own]));
     site
+}
+
+fn publish(site: &Site, keys: Value) {
+    let url = site.beside(Router::new().route("/keys", get(|| async move { Json(json!({ "keys": keys })) })));
+    site.policy(&policy(&format!("{{ jwks = '{url}/keys' }}")));
 }
 
 #[test]
@@ -73,6 +78,21 @@ fn only_a_signed_and_current_token_for_this_server_is_taken() {
     ];
     for token in faults.map(|fault| signed(1, fault)).iter().chain(&others) {
         site.holding(token).get("metadata").is(401);
+    }
+}
+
+#[test]
+fn an_rsa_key_works_only_with_the_algorithm_that_it_names() {
+    let (site, key) = (Site::start(), RsaKeyPair::generate(KeySize::Rsa2048).unwrap());
+    let public = key.public_key();
+    let [n, e] =
+        [public.modulus().big_endian_without_leading_zero(), public.exponent().big_endian_without_leading_zero()]
+            .map(|part| BASE64_URL.encode(part));
+    publish(&site, json!([{ "kty": "RSA", "kid": "one", "use": "sig", "alg": "RS256", "n": n, "e": e }]));
+    for (algorithm, padding, status) in [("RS256", &RSA_PKCS1_SHA256, 200), ("RS384", &RSA_PKCS1_SHA384, 401)] {
+        let (text, mut signature) = (unsigned(algorithm, &claims(json!({}))), [0; 256]);
+        key.sign(padding, &SystemRandom::new(), text.as_bytes(), &mut signature).unwrap();
+        site.holding(&format!("{text}.{}", BASE64_URL.encode(signature))).get("metadata").is(status);
     }
 }
 

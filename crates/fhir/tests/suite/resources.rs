@@ -95,6 +95,32 @@ fn a_models_result_goes_in_only_as_its_report_prints_it() {
 }
 
 #[test]
+fn two_drugs_under_one_order_number_both_stand() {
+    let site = Site::start();
+    let order = |drug: &str, status: &str| {
+        json!({
+            "resourceType": "MedicationRequest", "status": status, "subject": { "reference": "Patient/ana" },
+            "identifier": [{ "system": "urn:orders", "value": "1" }], "medicationCodeableConcept": { "text": drug },
+        })
+    };
+    let first = site.lab().post(&order("metformin", "active")).is(201);
+    site.lab().post(&order("lisinopril", "active")).is(201);
+    assert_eq!(site.lab().post(&order("metformin", "stopped")).is(200)["id"], first["id"]);
+    assert_eq!(site.facts("ana"), 2);
+}
+
+#[test]
+fn an_approved_update_is_the_next_version() {
+    let site = Site::start();
+    let created = site.lab().post(&glucose("ana", 1, 97)).is(201);
+    let entry = site.agent("ana").put(&changed(&created, glucose("ana", 1, 79))).held();
+    let nurse = site.client(&Grant::new("nurse", Role::Reviewer));
+    nurse.send("POST", &format!("/v1/reviews/{entry}"), r#"{"action": "approve"}"#).is(200);
+    let read = nurse.get(&reference(&created)).is(200);
+    assert_eq!([&read["meta"]["versionId"], &read["meta"]["security"][0]["code"]], ["2", "AIAST"]);
+}
+
+#[test]
 fn a_bound_token_reaches_no_other_patient() {
     let site = Site::start();
     let theirs = site.lab().post(&glucose("ben", 1, 97)).is(201);
@@ -124,7 +150,7 @@ fn a_patient_is_matched_by_identifier_and_checked_by_name() {
         (&created["telecom"], &created["identifier"]),
         (&patient("ana")["telecom"], &patient("ana")["identifier"])
     );
-    assert_eq!(lab.post(&patient("ana")).is(200), created);
+    assert_eq!(lab.send("POST", "/fhir/Patient", &format!("{:#}", patient("ana"))).is(200), created);
     assert_eq!(lab.found(&format!("Patient?identifier={MRN}|mrn-ana")), std::slice::from_ref(&created));
     lab.post(&changed(&patient("ana"), json!({ "name": [{ "text": "Ben Okoro" }], "birthDate": "1955-01-02" }))).held();
 

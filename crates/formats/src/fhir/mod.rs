@@ -29,7 +29,7 @@ pub use export::{Exporter, type_of};
 pub use object::Object;
 pub use patient::{identifier_of, patient_id, searched as searched_patient};
 pub use references::references;
-pub use search::{CURSOR, Parameter, ParameterKind, SERVED, Search, Served, search_escaped};
+pub use search::{CURSOR, Parameter, ParameterKind, SERVED, Search, Served, identifier_values, search_escaped};
 pub use stamps::{Labels, labelled_as_model, labels, unstamped};
 
 use crate::Item;

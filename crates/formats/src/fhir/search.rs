@@ -185,6 +185,16 @@ impl Search {
     }
 }
 
+/// The values that a search by `identifier` can find a resource under.
+pub fn identifier_values(json: &str) -> Vec<String> {
+    #[derive(serde::Deserialize)]
+    struct Identified {
+        identifier: Vec<super::model::Identifier>,
+    }
+    let identified = Some(json).filter(|json| json.contains("\"identifier\"")).and_then(|json| super::parse(json).ok());
+    identified.into_iter().flat_map(|it: Identified| it.identifier).filter_map(|identifier| identifier.value).collect()
+}
+
 /// Text as one code or system in a search.
 pub fn search_escaped(text: &str) -> String {
     text.replace('\\', "\\\\").replace(',', "\\,").replace('|', "\\|").replace('$', "\\$")

@@ -7,7 +7,7 @@ mod parcels;
 
 use chartgate_core::policy::Forwarding;
 use chartgate_core::{Caller, FactId, Permission, Policy};
-use chartgate_store::{EntryId, Scope, Tag, View};
+use chartgate_store::{EntryId, Scope, Tag};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -119,7 +119,10 @@ impl Gateway {
             return Ok(());
         }
         self.for_each_patient(&caller, true, |work, scope| {
-            let items: Vec<_> = facts_of(work.txn, scope)?.into_iter().map(|fact| item(scope, fact)).collect();
+            let waiting = Space::Outbox.group(Scope::SYSTEM, scope.0).first(work.txn, usize::MAX)?;
+            let facts = Span::of(Space::Log.tag(scope, 1, 0)).entries(work.txn)?;
+            let mut items: Vec<_> = facts.into_iter().map(|fact| item(scope, fact)).collect();
+            items.retain(|item| waiting.binary_search_by_key(item, |(tag, _)| *tag).is_err());
             if !items.is_empty() {
                 work.log(scope, &work.event("enqueue", &caller), &items)?;
             }
@@ -159,8 +162,4 @@ fn forwarder() -> Caller {
 
 fn parked_tag(scope: Scope, fact: FactId) -> Tag {
     Space::Parked.tag(Scope::SYSTEM, scope.0, fact)
-}
-
-fn facts_of(view: &mut View, scope: Scope) -> Result<Vec<FactId>> {
-    Span::of(Space::Log.tag(scope, 1, 0)).entries(view)
 }

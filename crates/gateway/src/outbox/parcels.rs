@@ -37,6 +37,8 @@ pub struct Consignment {
 pub struct Parcel {
     /// Its id here.
     pub number: FactId,
+    /// The number with the time of admission, since a restored store gives its lost numbers out again.
+    pub key: String,
     pub kind: &'static str,
     pub body: Object,
     /// For each fact that it shows. With none, it no longer stands, and matters only to a server that has it.
@@ -126,11 +128,12 @@ fn pack(
         }
         let (latest, kind) = (line.latest(), type_of(&line.latest().record));
         let Shown { lead, body, members } = line.show(index, exporter, latest)?;
+        let key = format!("{number}-{}", line.versions[0].record.primary().at.as_microsecond());
         let parcel = if lead == number && members.iter().all(|(_, view)| view.purposes.contains(&Purpose::Export)) {
             let provenances = members.iter().map(|(_, view)| (view.fact.id(), exporter.provenance(&view.fact, kind)));
-            Parcel { number, kind, body, provenances: provenances.collect() }
+            Parcel { number, key, kind, body, provenances: provenances.collect() }
         } else {
-            Parcel { number, kind, body: Shown::retired(exporter, &latest.record), provenances: Vec::new() }
+            Parcel { number, key, kind, body: Shown::retired(exporter, &latest.record), provenances: Vec::new() }
         };
         parcels.insert(number, parcel);
     }

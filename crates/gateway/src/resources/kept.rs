@@ -50,7 +50,8 @@ impl Kept {
     }
 
     fn content(&self) -> Vec<u8> {
-        serde_json::to_vec(&(&self.source, &self.body, &self.files)).unwrap_or_default()
+        // Through a `Value`, so that spacing and the order of members make no new version.
+        serde_json::json!([self.source, self.body, self.files]).to_string().into_bytes()
     }
 }
 

@@ -1,7 +1,7 @@
 //! A fact and those that superseded it, as the versions of one resource. It is named after the first of them.
 
 use chartgate_core::{Fact, FactId, FactView, State};
-use chartgate_formats::fhir::{Exporter, Object, type_of};
+use chartgate_formats::fhir::{Exporter, Object, identifier_values, type_of};
 use chartgate_store::Tag;
 
 use crate::reads::view_of;
@@ -23,10 +23,17 @@ pub(crate) struct Shown {
     pub members: Vec<(FactId, FactView)>,
 }
 
-/// What the components of one Observation have in common.
-pub(crate) fn components_tag(index: &mut Index<'_>, fact: &Fact) -> Result<Option<Tag>> {
-    let original = original(fact).filter(|json| json.contains("\"component\""));
-    original.map(|json| index.key(Space::Components, &[json.as_bytes()])).transpose()
+/// Where a fact is found by what its source's resource says: its fellow components, and its identifiers.
+pub(crate) fn resource_tags(index: &mut Index<'_>, fact: &Fact) -> Result<Vec<Tag>> {
+    let mut tags = Vec::from_iter(components_tag(index, fact)?);
+    for value in original(fact).filter(|_| fact.is_current()).map(identifier_values).unwrap_or_default() {
+        tags.push(identifier_tag(index, &value)?);
+    }
+    Ok(tags)
+}
+
+pub(super) fn identifier_tag(index: &mut Index<'_>, value: &str) -> Result<Tag> {
+    index.key(Space::ResourceIdentifiers, &[value.as_bytes()])
 }
 
 impl Line {
@@ -107,6 +114,11 @@ impl Shown {
     pub fn retired(exporter: Exporter<'_>, fact: &Fact) -> Object {
         exporter.fact(&FactView::new(retired(fact), Vec::new()))
     }
+}
+
+fn components_tag(index: &mut Index<'_>, fact: &Fact) -> Result<Option<Tag>> {
+    let original = original(fact).filter(|json| json.contains("\"component\""));
+    original.map(|json| index.key(Space::Components, &[json.as_bytes()])).transpose()
 }
 
 fn retired(fact: &Fact) -> Fact {

@@ -18,7 +18,7 @@ use chartgate_formats::fhir::{Object, Search, Served};
 use chartgate_store::{Scope, StoreError};
 use jiff::Timestamp;
 
-pub(crate) use lines::{Line, Shown, components_tag};
+pub(crate) use lines::{Line, Shown, resource_tags};
 pub use scopes::Scopes;
 pub(crate) use shelf::{id_tag, patient_named};
 

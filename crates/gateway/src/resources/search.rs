@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use chartgate_core::Fact;
-use chartgate_formats::fhir::{Search, identifier_of, patient_id};
+use chartgate_formats::fhir::{CLINICAL_TYPES, Search, identifier_of, patient_id};
 use chartgate_store::Scope;
 use serde_json::Value;
 
 use super::kept::Kept;
+use super::lines::identifier_tag;
 use super::shelf::Shelf;
 use super::{Cause, Line, Outcome, Page, Resource};
 use crate::access::locate;
@@ -37,7 +38,7 @@ impl Shelf<'_> {
         if search.of.name == "Patient" {
             let _ = self.patients(search)?.into_iter().try_for_each(&mut consider);
         } else if let Some(scope) = self.searched(search)? {
-            self.each(scope, search.of.name, resume.unwrap_or(0), &mut consider)?;
+            self.each(scope, search, resume.unwrap_or(0), &mut consider)?;
         }
         let has_more = found.len() > search.count;
         found.truncate(search.count);
@@ -79,18 +80,19 @@ impl Shelf<'_> {
         Ok(patients)
     }
 
-    /// Visits the patient's standing resources of a type that the caller may read, from after a number.
+    /// Visits the patient's standing resources that the caller may read and that could match, from after a number.
     pub fn each(
         &mut self,
         scope: Scope,
-        kind: &'static str,
+        search: &Search,
         after: u64,
         visit: &mut dyn FnMut(Resource) -> ControlFlow<()>,
     ) -> Result<()> {
-        let patient = self.name(scope)?;
+        let (kind, patient) = (search.of.name, self.name(scope)?);
         let numbers: Vec<u64> = match kind {
             "DocumentReference" => items(Space::Documents.all(scope).first(self.view, usize::MAX)?),
             "DiagnosticReport" => items(Space::Reports.all(scope).first(self.view, usize::MAX)?),
+            _ if is_indexed(search) => self.identified(scope, search)?,
             _ => Span::of(Space::Log.tag(scope, 1, 0)).entries(self.view)?,
         };
         let mut shown = BTreeSet::new();
@@ -106,6 +108,18 @@ impl Shelf<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The roots of the lines that have one of a search's identifiers, under any system.
+    fn identified(&mut self, scope: Scope, search: &Search) -> Result<Vec<u64>> {
+        let (mut index, mut roots) = (self.index(scope), BTreeSet::new());
+        for (_, value) in search.tokens("identifier") {
+            let tag = identifier_tag(&mut index, value)?;
+            for fact in Fact::within(index.view, Span::of(tag))? {
+                roots.insert(Line::of(&mut index, fact.id)?.root);
+            }
+        }
+        Ok(roots.into_iter().collect())
     }
 
     /// `shown` has the facts that earlier resources showed, which saves putting their components together again.
@@ -165,6 +179,12 @@ impl Shelf<'_> {
         }
         Ok(scopes.pop_first())
     }
+}
+
+/// Whether the index finds its matches, so that it need not go through the patient's record.
+pub(super) fn is_indexed(search: &Search) -> bool {
+    let values: Vec<_> = search.tokens("identifier").map(|(_, value)| value).collect();
+    CLINICAL_TYPES.contains(&search.of.name) && !values.is_empty() && !values.contains(&"")
 }
 
 pub(super) fn json_of(resource: &Resource) -> Value {

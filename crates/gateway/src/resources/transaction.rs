@@ -10,7 +10,7 @@ use chartgate_store::Scope;
 use serde_json::Value;
 
 use super::kept::with_attachments;
-use super::search::json_of;
+use super::search::{is_indexed, json_of};
 use super::shelf::Shelf;
 use super::{Access, Answer, Cause, Draft, Interaction, Outcome, Refusal, Resource, Sent, Unadmitted};
 use crate::access::{locate, require, require_purpose};
@@ -26,7 +26,7 @@ pub(super) struct Step<'a, 'w> {
     pub filed: Vec<DocumentId>,
     /// What each `fullUrl` has become.
     links: HashMap<&'a str, String>,
-    /// A patient's resources of one type, listed once for all the conditional creates.
+    /// A patient's resources of one type, listed once for all the conditions that the index cannot answer.
     listed: HashMap<(Scope, &'static str), Vec<(Value, Resource)>>,
 }
 
@@ -208,6 +208,15 @@ impl<'a> Step<'a, '_> {
         Ok(if links.is_empty() { draft.body.clone() } else { draft.body.clone().relinked(&mut relink) })
     }
 
+    fn list(&mut self, scope: Scope, search: &Search) -> Result<Vec<(Value, Resource)>> {
+        let mut listed = Vec::new();
+        self.shelf().each(scope, search, 0, &mut |found| {
+            listed.push((json_of(&found), found));
+            Continue(())
+        })?;
+        Ok(listed)
+    }
+
     /// What a conditional create finds among the resources of its own patient.
     fn only_match(&mut self, search: &Search, body: &Object) -> Outcome<Option<Resource>> {
         let shelf = self.shelf();
@@ -218,25 +227,17 @@ impl<'a> Step<'a, '_> {
             Served { name: kind, .. } => {
                 let (patient, caller) = (self.subject(body)?, self.access.caller.clone());
                 let Some(scope) = super::search::found(self.work.locate(&caller, &patient))? else { return Ok(None) };
-                if search
-                    .patient
-                    .as_ref()
-                    .map(|id| self.shelf().locate(id))
-                    .transpose()?
-                    .is_some_and(|named| named != Some(scope))
-                {
+                let named = search.patient.as_ref().map(|id| self.shelf().locate(id)).transpose()?;
+                if named.is_some_and(|named| named != Some(scope)) {
                     return Err(Cause::Malformed("the condition names another patient than the resource".into()));
                 }
-                if !self.listed.contains_key(&(scope, kind)) {
-                    let mut listed = Vec::new();
-                    self.shelf().each(scope, kind, 0, &mut |found| {
-                        listed.push((json_of(&found), found));
-                        Continue(())
-                    })?;
-                    self.listed.insert((scope, kind), listed);
-                }
-                let listed = self.listed.get(&(scope, kind)).into_iter().flatten();
-                listed.filter(|(json, _)| search.matches(json)).map(|(_, found)| found.clone()).take(2).collect()
+                let is_whole = !is_indexed(search);
+                let kept = is_whole.then(|| self.listed.remove(&(scope, *kind))).flatten();
+                let listed = kept.map_or_else(|| self.list(scope, search), Ok)?;
+                let matches = listed.iter().filter(|(json, _)| search.matches(json)).take(2);
+                let matches = matches.map(|(_, found)| found.clone()).collect();
+                self.listed.extend(is_whole.then_some(((scope, *kind), listed)));
+                matches
             }
         };
         match matches.len() {

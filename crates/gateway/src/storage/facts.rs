@@ -35,7 +35,7 @@ impl Record for Fact {
                 tags.push(Space::Rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
             }
         }
-        tags.extend(crate::resources::components_tag(index, self)?);
+        tags.extend(crate::resources::resource_tags(index, self)?);
         match self.state() {
             State::Current => {
                 tags.push(index.slot(self.primary())?);

@@ -64,6 +64,7 @@ pub(crate) enum Space {
     ReportContents = 84,
     ProviderCallers = 85,
     RecalledSources = 86,
+    ResourceIdentifiers = 87,
     /// By patient and fact, store-wide.
     Outbox = 90,
     OutboxCatchUp = 91,
