@@ -92,3 +92,26 @@ fn a_policys_error_has_its_line_and_a_token_stands_alone_on_its_own() {
     assert!(token.starts_with("cg_") && token.split_whitespace().count() == 1);
     terminal.expect(2, "token issue --source bot --role untrusted");
 }
+
+/// The fixture is never made again: every later release must open it, and go on from it.
+#[test]
+fn a_store_of_the_first_format_opens_whole() {
+    let terminal = Terminal::new();
+    terminal.save("old.bak", include_bytes!("../fixtures/format-1.bak"));
+    terminal.save("checkpoint", include_bytes!("../fixtures/format-1.checkpoint"));
+    terminal.expect(0, "restore old.bak");
+    let facts = terminal.json(0, "facts --patient ana");
+    let shown: Vec<_> = facts.iter().map(|fact| fact["value"].as_str().or(fact["drug"].as_str()).unwrap()).collect();
+    assert_eq!(shown, ["139", "warfarin", "apixaban", "4.30"]);
+    assert!(terminal.expect(0, &format!("why {}", facts[3]["fact"])).out.contains("Potassium 4.1"));
+    assert!(terminal.expect(0, "policy show").out.contains("queue_share = 7"));
+    assert_eq!(["token list", "map list"].map(|line| terminal.json(0, line).len()), [1, 1]);
+
+    terminal.expect(0, &format!("document save {} r.txt", facts[0]["document"].as_str().unwrap()));
+    assert_eq!(terminal.json(0, "ingest r.txt --patient ana")[0]["fact"], facts[0]["fact"]);
+    for item in terminal.json(0, "review list") {
+        terminal.expect(0, &format!("review approve {}", item["entry"]));
+    }
+    assert_eq!(terminal.json(0, "facts --patient ana --purpose care").len(), 5);
+    terminal.expect(0, "verify --checkpoint checkpoint");
+}
