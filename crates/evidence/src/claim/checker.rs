@@ -151,7 +151,7 @@ impl Checker {
         }
     }
 
-    /// Where a result is printed in the claim's own unit too, a conversion that gives another value does not count.
+    /// Where a result is printed in the claim's own unit too, a conversion that gives other figures does not count.
     fn prefer_printed_unit(&self, compared: &mut Vec<(usize, Comparison)>) {
         if !compared.iter().any(|(_, comparison)| comparison.converted) {
             return;
@@ -163,7 +163,8 @@ impl Checker {
                 .map(|row| (row.page, row.earlier, row.collected, row.collected_time, &row.specimen))
         };
         let contradicts = |comparison: &Comparison| {
-            !comparison.converted && !comparison.has(Difference::Unit) && comparison.has(Difference::Value)
+            let differs = comparison.has(Difference::Value) || comparison.has(Difference::Range);
+            !comparison.converted && !comparison.has(Difference::Unit) && differs
         };
         let printed: HashSet<_> =
             compared.iter().filter(|(_, comparison)| contradicts(comparison)).map(|&(at, _)| sample(at)).collect();

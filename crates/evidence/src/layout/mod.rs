@@ -56,12 +56,12 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
     let Reader { drafts, unread, .. } = reader;
     let first_row = drafts.first().map(|draft| (draft.page, draft.reading.value.baseline()));
     let calendar = Calendar::of(&pages, answers.date_order, first_row);
-    let mark = rows::decimal_mark(&drafts);
+    let (mark, dashes_flag) = (rows::decimal_mark(&drafts), rows::dashes_flag(&drafts));
     let scanned: foldhash::HashSet<u32> =
         document.pages.iter().filter(|page| page.scanned).map(|page| page.number).collect();
     let row = |draft: &Draft<'_>| Row {
         scanned: scanned.contains(&draft.page),
-        ..rows::row(draft, &calendar, answers.decimal_mark, mark)
+        ..rows::row(draft, &calendar, answers.decimal_mark, mark, dashes_flag)
     };
     let mut rows: Vec<Row> = drafts.iter().map(row).collect();
     repeats::relate(&mut rows, &drafts);

@@ -79,6 +79,10 @@ pub(super) fn judge(name: &str, parsed: &Name) -> Verdict {
         () if words.len() > NAME_WORDS_MAX || words.iter().any(|word| is_prose(&word) && word.len() > 1) => {
             Verdict::Prose
         }
+        // The end of another result, in running text.
+        () if name.split_once(';').is_some_and(|(before, _)| before.contains(|c: char| c.is_ascii_digit())) => {
+            Verdict::Prose
+        }
         () if starts(&[Sense::Prose]).is_some() && words[0].len() > 2 && words.len() > 1 => Verdict::Prose,
         () if !name.contains(char::is_alphabetic) || name.contains('@') || name.contains("www.") => Verdict::Label,
         () if starts(&titles).is_some()
@@ -145,7 +149,9 @@ pub(super) fn end_in(cell: &[Token<'_>], later: &[Token<'_>]) -> usize {
             || (!token.is_number() && !cell.iter().any(Token::is_unit))
     });
     match known.or(splits.first()) {
-        Some(&at) if !value_later || (known.is_some() && ends_with_measure(cell)) => at,
+        Some(&at) if !value_later || (known.is_some() && ends_with_measure(cell)) => {
+            at - usize::from(at > 1 && cell[at - 1].is_dash())
+        }
         _ => cell.len(),
     }
 }
@@ -223,6 +229,8 @@ fn is_text(cell: &[Token<'_>]) -> bool {
         Kind::Word => !is_code(text_of(cell)),
         Kind::Date(_) | Kind::Time => false,
         Kind::Unit if second.is_none() && first.text().contains('/') => false,
+        // `Titre` and `Index` are names as well as units.
+        Kind::Unit if first.start == 0 && first.means(Sense::Generic) => true,
         Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
             second.is_some_and(|second| (second.is_word() && !second.text().contains('/')) || is_duration(second))
         }

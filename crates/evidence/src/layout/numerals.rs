@@ -24,7 +24,11 @@ impl<'a> Numeral<'a> {
             end += mark.len_utf8() + group;
         }
         let numeral = Self(&text[..end]);
-        (end > sign && end <= BYTES_MAX && numeral.readings().iter().any(Option::is_some)).then_some(numeral)
+        (end > sign
+            && end <= BYTES_MAX
+            && (numeral.is_whole()
+                || numeral.with(DecimalMark::Dot).or_else(|| numeral.with(DecimalMark::Comma)).is_some()))
+        .then_some(numeral)
     }
 
     /// A dot decimal with the printed digits, if `mark` is the decimal mark.

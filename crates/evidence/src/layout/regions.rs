@@ -82,16 +82,37 @@ fn panes<'t, 'a>(
 
 /// `Na 139 mmol/L, K 4.1 mmol/L` is a line for each test. Any other line stays whole.
 fn listed<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
-    let parts =
-        || line.split(|token| matches!(token.text(), "," | ";") && !token.bracketed).filter(|part| !part.is_empty());
     let is_result = |part: &[Token<'_>]| {
         let Parts { name, fields, .. } = Parts::of(part, None);
         fields.iter().any(Token::is_number) && Name::parse(text_of(name)).is_known()
     };
-    if parts().count() > 1 && parts().all(is_result) {
-        parts().collect()
+    let split = |marks: &[&str]| -> Vec<&'t [Token<'a>]> {
+        let parts = line.split(|token| marks.contains(&token.text()) && !token.bracketed);
+        // A list may start after words such as `Laboratory:`.
+        let from_colon = |part: &'t [Token<'a>]| {
+            let rest = part.iter().position(|token| token.text() == ":").map(|colon| &part[colon + 1..]);
+            rest.filter(|rest| is_result(rest) && !is_result(part)).unwrap_or(part)
+        };
+        parts.filter(|part| !part.is_empty()).map(from_colon).collect()
+    };
+    if !line.iter().any(|token| matches!(token.text(), "," | ";")) {
+        return [line].into_iter().filter(|line| !line.is_empty()).collect();
+    }
+    // A paragraph with semicolons may start and end its lines in the middle of a result.
+    let (clauses, items) = (split(&[";"]), split(&[",", ";"]));
+    let figured = clauses.iter().filter(|part| part.iter().any(|token| token.is_number() || token.is_range()));
+    let has_previous = line.iter().any(|token| token.means(Sense::PreviousColumn));
+    if has_previous {
+        vec![line]
+    } else if items.len() > 1 && items.iter().all(|part| is_result(part)) {
+        items
+    } else if figured.count() > 1
+        && clauses.iter().any(|part| is_result(part))
+        && line[1..].iter().all(|token| !token.follows_gap())
+    {
+        clauses
     } else {
-        [line].into_iter().filter(|line| !line.is_empty()).collect()
+        vec![line]
     }
 }
 

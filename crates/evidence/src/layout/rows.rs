@@ -20,11 +20,17 @@ pub(super) fn decimal_mark(drafts: &[Draft<'_>]) -> Option<DecimalMark> {
     agreed(drafts.iter().flat_map(numerals))
 }
 
+/// Whether a dash before a value is a low flag: one that stands before most values only separates them.
+pub(super) fn dashes_flag(drafts: &[Draft<'_>]) -> bool {
+    drafts.iter().filter(|draft| draft.reading.flag.is_some_and(|flag| flag.is_dash())).count() * 2 < drafts.len()
+}
+
 pub(super) fn row(
     draft: &Draft<'_>,
     calendar: &Calendar<'_>,
     answer: Option<DecimalMark>,
     usual: Option<DecimalMark>,
+    dashes_flag: bool,
 ) -> Row {
     let Draft { naming, reading, .. } = draft;
     let mark = answer.or_else(|| agreed(numerals(draft))).or(usual);
@@ -64,7 +70,7 @@ pub(super) fn row(
         row.comparator = comparator;
         set_number(&mut row, numeral, mark, own.filter(|_| answer.is_none()));
     }
-    set_flag(&mut row, draft);
+    set_flag(&mut row, draft, dashes_flag);
     let date = set_date(&mut row, draft, calendar);
     let cells = naming
         .lines
@@ -151,7 +157,7 @@ fn set_number(row: &mut Row, numeral: Numeral<'_>, mark: Option<DecimalMark>, ra
 }
 
 /// A dash is a low flag only beside a value that is low; otherwise it fills an empty cell, or is a minus sign.
-fn set_flag(row: &mut Row, draft: &Draft<'_>) {
+fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
     let size = |text: &Option<String>| text.as_ref()?.parse::<f64>().ok();
     let (value, low) = (row.value.parse::<f64>().ok(), size(&row.ref_low));
     let printed = &draft.reading.value;
@@ -161,6 +167,11 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>) {
     }
     let Some(flag) = draft.reading.flag else { return };
     let is_low = value.zip(low).is_some_and(|(value, low)| value <= low);
+    // A lone `<` also marks a new result.
+    let is_high = value.zip(size(&row.ref_high)).is_some_and(|(value, high)| value >= high);
+    if (flag.text() == "<" && !is_low) || (flag.text() == ">" && !is_high) {
+        return;
+    }
     if flag.is_dash() && !is_low {
         let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
         let before = flag.is_beside(printed) && flag.end + 1 == printed.start && flag.text().chars().count() == 1;
@@ -174,7 +185,10 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>) {
         if let Some(value) = value.filter(|value| *value > 0.0 && signed && before && may_be_negative) {
             row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
         }
-        return;
+        let rangeless = draft.reading.bands.is_empty() && value.is_some() && !may_be_negative;
+        if !(before && rangeless && (dashes_flag || flag.follows_gap())) {
+            return;
+        }
     }
     (row.flag, row.boxes.flag) = (Some(flag.text().replace('\t', " ")), Some(flag.bounds));
 }
@@ -256,18 +270,23 @@ fn unconfirmed(row: &Row, draft: &Draft<'_>, mark: Option<DecimalMark>) -> Vec<F
         let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);
         findings.push(UNIT_UNEXPECTED.says(message).on("unit"));
     }
-    // A row whose own range suits its value explains an unusual unit.
+
     let distance = number
         .zip(ranges::own(&draft.reading.bands))
         .map(|(number, band)| band.distance(number.to_f64(), mark.unwrap_or(DecimalMark::Dot)));
-    if let Some(unit) = unit.filter(|unit| {
-        number.is_some() && name.fits(unit) == Some(false) && distance.is_none_or(|distance| distance > 0.5)
-    }) {
+    if let Some(unit) = unit.filter(|unit| number.is_some() && name.fits(unit) == Some(false)) {
         findings.push(UNIT_UNEXPECTED.says(format!("the page has {} in {unit}", row.analyte)).on("unit"));
     }
     let possible =
         number.zip(name.identify(unit, draft.specimen)).and_then(|(number, test)| test.is_possible(number, unit));
-    if possible == Some(false) && row.comparator.is_none() && distance.is_none_or(|distance| distance > 2.0) {
+    // A row's own range outranks the vocabulary's limits; with no limits, only a thousandfold gap is implausible.
+    let implausible = match (possible, distance) {
+        (Some(possible), distance) => !possible && distance.is_none_or(|distance| distance > 1.0),
+        (None, distance) => {
+            distance.is_some_and(|distance| distance > 3.0) && number.is_some_and(|number| number.to_f64() != 0.0)
+        }
+    };
+    if implausible && row.comparator.is_none() {
         findings.push(VALUE_IMPLAUSIBLE.says(format!("the page has {} {}", row.analyte, shown.trim())).on("value"));
     }
     findings

@@ -9,6 +9,7 @@ use crate::Comparator;
 use crate::lexicon::{Meaning, Sense, leading};
 
 const UNIT_WORDS_MAX: usize = 4;
+const COMPARATOR_BYTES_MAX: usize = 28;
 const PHRASE_WORDS_MAX: usize = 4;
 
 /// Its length and kind. It `opens` a cell or not, and the line is `numbered` if a number has come before.
@@ -142,6 +143,7 @@ fn or_equal(comparator: Comparator, rest: &str) -> (Comparator, &str) {
 }
 
 fn worded_comparator(text: &str) -> Option<(Comparator, &str)> {
+    text.bytes().take(COMPARATOR_BYTES_MAX).find(u8::is_ascii_digit)?;
     let senses = [Sense::AtMost, Sense::AtLeast, Sense::Below, Sense::Above];
     let spaced = || text.split(' ').take_while(|word| !word.contains(|c: char| c == BREAK || c.is_ascii_digit()));
     let (count, meaning) = leading(spaced(), &senses)?;

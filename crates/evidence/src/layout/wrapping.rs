@@ -71,6 +71,7 @@ impl Pair<'_, '_> {
         match () {
             () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
             () if heads && b.left - a.left > 0.6 * em && !self.close => Wrap::No,
+            () if is_specimen(text) && !broken => Wrap::No,
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em
@@ -146,9 +147,13 @@ fn is_unit_in_brackets(text: &str) -> bool {
     split_unit(&format!("x {text}")).is_some_and(|(rest, _)| rest == "x")
 }
 
+/// A line of only `Urine` heads the rows below it.
+pub(super) fn is_specimen(text: &str) -> bool {
+    text.starts_with(char::is_uppercase) && lexicon::words(text).count() == 1 && Specimen::parse(text).is_some()
+}
+
 fn is_heading(text: &str) -> bool {
-    (text.chars().filter(|c| c.is_alphabetic()).count() > 5 && !text.contains(char::is_lowercase))
-        || (Specimen::parse(text).is_some() && lexicon::words(text).count() == 1)
+    (text.chars().filter(|c| c.is_alphabetic()).count() > 5 && !text.contains(char::is_lowercase)) || is_specimen(text)
 }
 
 /// Greek letters count too, as in `γ-GT`.

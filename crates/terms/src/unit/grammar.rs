@@ -157,7 +157,9 @@ fn denominator(unit: &mut Unit, text: &str) -> Option<Base> {
 
 /// An atom that may be written with dots, a caret or spaces: `cu.mm`, `m^2`, `mm Hg`, `U.I.`.
 fn spaced_atom(text: &str) -> Option<Atom> {
-    atom(text).or_else(|| text.contains([' ', '.', '^', '*']).then(|| atom(&text.replace([' ', '.', '^', '*'], "")))?)
+    atom(text).or_else(|| {
+        text.contains([' ', '.', '^', '*']).then(|| atom(&text.replace([' ', '.', '^'], "").replace("m*", "m")))?
+    })
 }
 
 fn take_basis<'a>(unit: &mut Unit, text: &'a str) -> &'a str {

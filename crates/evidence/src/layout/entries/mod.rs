@@ -29,6 +29,8 @@ pub(crate) struct Entry<'t, 'a> {
     /// The first and last of the lines that have its name and value.
     top: usize,
     bottom: usize,
+    /// Its line also goes on with the name before it, which was this long.
+    continues: Option<usize>,
 }
 
 /// How the name and the value belong together.
@@ -82,7 +84,11 @@ pub(crate) fn entries<'t, 'a>(
 
 impl Entry<'_, '_> {
     /// A second unit has the name above it, and `Absolute` under `Lymphocytes` completes it.
-    fn inherit_name(&mut self, before: &Self) {
+    fn inherit_name(&mut self, before: &mut Self) {
+        if let Some(rest) = self.continues.and_then(|length| self.name.get(length..)) {
+            before.name.push_str(rest);
+            before.name_lines.clone_from(&self.name_lines);
+        }
         if self.tie == Tie::Follows {
             self.name.clone_from(&before.name);
             self.other_names.clone_from(&before.other_names);

@@ -1,6 +1,6 @@
 //! Which name a value has: the one on its line, one half a line away, the row's above, or a heading's.
 
-use chartgate_terms::is_test_name;
+use chartgate_terms::{Number, Unit, convert, identify, is_test_name};
 
 use super::sheet::{HALF_LINE, Sheet};
 use super::{Entry, Tie};
@@ -8,7 +8,7 @@ use crate::layout::fields::{Fields, Table, same_unit};
 use crate::layout::header::Role;
 use crate::layout::names::{Parts, Verdict, is_method, judge_printed, starts_with_test};
 use crate::layout::tokens::{Token, text_of, wide_cells};
-use crate::layout::wrapping::{is_latin, join};
+use crate::layout::wrapping::{is_latin, is_unclosed, join};
 use crate::lexicon::{self, Sense, leading, mentioned};
 
 /// How many lines of method, material and range may stand between a heading and its result.
@@ -32,12 +32,16 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             tie: Tie::Beside,
             top: at,
             bottom: at,
+            continues: None,
         };
         if matches!(name, [_, unit, _] if unit.is_unit()) {
             entry.fields.add_line(name, Table::default(), false);
         }
         let followed = before.filter(|before| self.follows(&entry, before));
-        let centred = if name.is_empty() { self.centred_names(at) } else { Vec::new() };
+        let mut centred = if name.is_empty() { self.centred_names(at) } else { Vec::new() };
+        if followed.is_some() && centred.iter().all(|&line| is_method(text_of(self.parts[line].name))) {
+            centred.clear();
+        }
         if self.is_under_its_name(&entry) {
             entry.other_names.push(join(text_of(self.parts[at - 1].name), &entry.name));
             self.name_from(&mut entry, &[at - 1]);
@@ -45,6 +49,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             self.name_from(&mut entry, &centred);
         } else if let Some(before) = followed.filter(|_| name.is_empty() || restates(name)) {
             (entry.name_lines, entry.tie) = (before.name_lines.clone(), Tie::Follows);
+        } else if let Some(before) = followed.filter(|before| self.continues_name(&entry, before)) {
+            entry.name_lines.splice(..0, before.name_lines.iter().copied());
+            (entry.name, entry.tie, entry.continues) =
+                (join(&before.name, &entry.name), Tie::Follows, Some(before.name.len()));
         } else if name.is_empty() {
             let (heading, tie) = self.heading(&entry)?;
             entry.tie = tie;
@@ -67,7 +75,9 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     /// The lines of a name that a value is centred between.
     fn centred_names(&self, at: usize) -> Vec<usize> {
         let is_near = |line: &usize| {
-            self.is_loose_name(*line) && self.gap(*line, at) < HALF_LINE * self.em(at).max(self.em(*line))
+            self.is_loose_name(*line)
+                && !self.lines[*line][0].is_beside(&self.lines[at][0])
+                && self.gap(*line, at) < HALF_LINE * self.em(at).max(self.em(*line))
         };
         (at.saturating_sub(3)..at).rfind(is_near).into_iter().chain((at + 1..at + 4).find(is_near)).collect()
     }
@@ -114,6 +124,25 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             && !before.fields.readings.is_empty()
             && (other_unit() || (is_dated(entry) && is_dated(before)))
             && !between.any(|line| !self.taken[line] && is_test_name(text_of(self.parts[line].name)))
+    }
+
+    /// A name that wraps may share its second line with the result's second unit.
+    fn continues_name(&self, entry: &Entry<'t, 'a>, before: &Entry<'t, 'a>) -> bool {
+        let (at, whole) = (entry.line, join(&before.name, &entry.name));
+        if before.line + 1 != at
+            || before.tie != Tie::Beside
+            || self.is_ruled(at - 1, at)
+            || entry.fields.date.is_some()
+        {
+            return false;
+        }
+        let longer = || self.is_loose_name(at + 1) && is_test_name(&join(&whole, text_of(self.parts[at + 1].name)));
+        match (is_test_name(&before.name), is_test_name(&entry.name)) {
+            _ if is_unclosed(&before.name) => true,
+            (true, true) => false,
+            (true, false) => converts(before, entry) == Some(true),
+            (false, _) => converts(before, entry).unwrap_or_else(|| is_test_name(&whole) || longer()),
+        }
     }
 
     /// The line that names a value printed under it.
@@ -166,6 +195,17 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             Some(first) => first.text() == "(" || self.is_label(at),
         }
     }
+}
+
+/// Whether one entry's value is the other's in another unit, to within rounding.
+fn converts(from: &Entry<'_, '_>, to: &Entry<'_, '_>) -> Option<bool> {
+    let measure = |entry: &Entry<'_, '_>| {
+        let value = entry.fields.readings.first()?.value.numeral()?.settled(None)?;
+        Some((Number::parse(&value)?, Unit::parse(entry.fields.unit()?.text())?))
+    };
+    let ((value, unit), (other, other_unit)) = (measure(from)?, measure(to)?);
+    let test = identify(&from.name, from.fields.unit().map(|unit| unit.text()), None);
+    Some((convert(value, &unit, &other_unit, test.as_ref())?.to_f64() / other.to_f64() - 1.0).abs() < 0.02)
 }
 
 /// `(Hexokinase)` or `i.e.` before a second unit, and not `Calculated osmolality`.

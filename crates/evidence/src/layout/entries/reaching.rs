@@ -9,8 +9,8 @@ use crate::layout::header::Role;
 use crate::layout::names::{Verdict, field_label, judge_printed};
 use crate::layout::outline::{heads_earlier, labelled_specimen};
 use crate::layout::tokens::{Token, bounds_of, has_limits, text_of};
-use crate::layout::wrapping::{LINE_GAP_MAX, Pair, Wrap, is_unclosed, join, without_unit};
-use crate::lexicon::{Sense, mentioned};
+use crate::layout::wrapping::{LINE_GAP_MAX, Pair, Wrap, is_specimen, is_unclosed, join, without_unit};
+use crate::lexicon::{Meaning, Sense, mentioned};
 
 impl<'t, 'a> Sheet<'_, 't, 'a> {
     /// Joins the fewest lines above and below an unknown name that make it a known one.
@@ -32,6 +32,8 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             (bottom + 1..=bottom + down).fold(name, |name, line| join(&name, text(line)))
         };
         let mut reaches: Vec<_> = (0..=above).flat_map(|up| (0..=below).map(move |down| (up, down))).collect();
+        let is_heading = |line: usize| is_specimen(text(line));
+        reaches.retain(|&(up, down)| !(up > 0 && is_heading(top - up) || down > 0 && is_heading(bottom + down)));
         reaches.sort_by_key(|(up, down)| up + down);
         let Some((up, down)) = reaches.into_iter().find(|reach| is_test_name(without_unit(&joined(*reach)))) else {
             return;
@@ -48,7 +50,12 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     pub fn reach_up(&mut self, entry: &mut Entry<'t, 'a>, first: bool) {
         for line in (entry.top.saturating_sub(WRAPPED_LINES_MAX)..entry.top).rev() {
             let gap = self.gap(line, line + 1) / self.em(line);
-            if !self.is_loose(line) || gap > LINE_GAP_MAX || self.is_ruled(line, line + 1) || self.is_band(line) {
+            if !self.is_loose(line)
+                || gap > LINE_GAP_MAX
+                || self.is_ruled(line, line + 1)
+                || self.is_band(line)
+                || self.lines[line][0].is_beside(&entry.own[0])
+            {
                 break;
             }
             let close = self.is_close(line, line + 1);
@@ -60,7 +67,11 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 let unfinished =
                     entry.name.starts_with(|c: char| c.is_lowercase() || c == '(') || !is_test_name(&entry.name);
                 let bound = close && (!first || unfinished) && self.is_set_apart(entry.line, line);
-                entry.tie != Tie::Follows && (close || unfinished) && self.wrap(entry, self.parts[line].name, bound)
+                let is_title = Meaning::of(text_of(self.parts[line].name)).is(Sense::NameColumn);
+                entry.tie != Tie::Follows
+                    && !is_title
+                    && (close || unfinished)
+                    && self.wrap(entry, self.parts[line].name, bound)
             };
             if !is_own {
                 break;
@@ -71,7 +82,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
 
     pub fn reach_down(&mut self, entry: &mut Entry<'t, 'a>) {
         let block = matches!(entry.tie, Tie::Labelled | Tie::Under);
-        let (mut name_open, mut range_open) = (entry.tie == Tie::Beside, false);
+        let (mut name_open, mut range_open) = (entry.tie == Tie::Beside || entry.continues.is_some(), false);
         for line in (entry.bottom + 1..self.lines.len()).take(2 * BLOCK_LINES_MAX) {
             let (label, name, tokens) = (self.label(line), self.parts[line].name, self.lines[line]);
             let gap = self.gap(line, line - 1) / self.em(line);
@@ -141,7 +152,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let beside = entry.name_lines[if is_below { entry.name_lines.len() - 1 } else { 0 }];
         let name = bounds_of(beside);
         let first_field = self.parts[entry.line].fields.iter().find(|token| token.bounds.left > name.left + token.em());
-        let limit = first_field.map_or(f32::MAX, |token| token.bounds.left);
+        let limit = first_field.filter(|token| token.follows_gap()).map_or(f32::MAX, |token| token.bounds.left);
         let limit = self.rules.upright_between(name.right, limit, beside[0].baseline() - 2.0).unwrap_or(limit);
         let joined = if is_below { join(&entry.name, text_of(line)) } else { join(text_of(line), &entry.name) };
         match (Pair { name: &entry.name, beside, line, close, limit }).wrap() {

@@ -15,6 +15,10 @@ impl<'a> Fields<'a> {
         let date = cell.iter().find(|token| token.date().is_some());
         let worded = !numeric && date.is_none() && cell.len() <= 4;
         let has_unit = cell.iter().any(Token::is_unit);
+        let is_flag = worded
+            && !has_unit
+            && !first.is_dash()
+            && cell.iter().any(|token| token.is_flag() || token.means(Sense::Band));
         match spot.role {
             _ if !spot.own_line && self.ends_unit(cell) => self.unit_tail = Some(spanning(cell, Kind::Unit)),
             Some(Role::Range | Role::Other) if self.is_second_unit(cell) => self.add_tokens(spot),
@@ -24,6 +28,10 @@ impl<'a> Fields<'a> {
                 self.limits[usize::from(role == Role::High)] = cell.iter().find(|token| token.is_number()).copied();
                 self.units.extend(cell.iter().find(|token| token.is_unit()));
             }
+            Some(Role::Unit | Role::Flag | Role::Low | Role::High) if matches!(text_of(cell), "<" | ">") => {
+                self.flags.push(*first)
+            }
+            Some(Role::Flag) if is_flag => self.flags.push(spanning(cell, first.kind)),
             Some(Role::Unit) if first.is_dash() => {}
             Some(Role::Unit) if worded && first.is_word() => self.units.push(spanning(cell, Kind::Unit)),
             Some(Role::Flag)
@@ -38,8 +46,7 @@ impl<'a> Fields<'a> {
             Some(Role::Other) => {
                 let is_status = spot.column.is_some_and(|column| Meaning::of(&column.title).is(Sense::StatusColumn));
                 self.missing |= self.readings.is_empty() && first.is_missing();
-                self.flags
-                    .extend((is_status && cell.len() == 1 && first.is_flag() && !first.is_dash()).then_some(first));
+                self.flags.extend((is_status && is_flag).then(|| spanning(cell, first.kind)));
             }
             _ => self.add_tokens(spot),
         }
@@ -111,6 +118,7 @@ impl<'a> Fields<'a> {
                     self.range.push(*token)
                 }
                 _ if self.is_worded_value(spot) => used = self.add_worded_value(spot),
+                Kind::Mark if matches!(token.text(), "<" | ">") && !self.readings.is_empty() => self.add_flag(spot),
                 _ if token.is_flag() && !labels_range(tokens) => self.add_flag(spot),
                 Kind::Word | Kind::Phrase(_) | Kind::Graded => {
                     return self.add_words(spot, tokens.len() == cell.tokens.len());

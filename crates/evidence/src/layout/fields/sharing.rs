@@ -69,12 +69,16 @@ impl<'a> Fields<'a> {
         let mut free = std::mem::take(&mut self.units);
         free.extend(bands.iter().filter_map(|band| band.unit));
         free.extend(self.range.iter().filter(|token| token.is_unit() && bands.iter().all(|band| band.unit.is_none())));
+        // The row's own units come before the header's, where there are enough of them.
+        let enough =
+            free.len() >= self.readings.iter().filter(|reading| !reading.previous && reading.unit.is_none()).count();
         let mut free = free.into_iter();
         // On a cumulative sheet, one value's unit is that of all.
         let mut shared = self.readings.iter().filter(|reading| !reading.previous).find_map(|reading| reading.unit);
         for reading in self.readings.iter_mut().filter(|reading| !reading.previous) {
             let of_series = shared.filter(|_| reading.column_date().is_some());
-            reading.unit = reading.unit.or(reading.column_unit()).or(of_series).or_else(|| free.next());
+            reading.unit =
+                reading.unit.or(reading.column_unit().filter(|_| !enough)).or(of_series).or_else(|| free.next());
             shared = shared.or(reading.unit);
         }
         let shared = shared.or_else(|| free.next());

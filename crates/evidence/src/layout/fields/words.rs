@@ -35,7 +35,10 @@ impl<'a> Fields<'a> {
         let has_value = !self.readings.is_empty();
         if let Some((length, role)) = field_label(words).filter(|(length, _)| *length < words.len()) {
             self.add_cell(Spot { tokens: &words[length..], role: Some(role), ..spot });
-        } else if !sentence && has_limits(words) && (has_value || !spot.own_line) {
+        } else if !sentence
+            && has_limits(words)
+            && (has_value || !spot.own_line || spot.later.iter().any(Token::is_number))
+        {
             self.range.extend(words);
         } else if !whole {
             self.add_remark(spot, sentence);

@@ -32,13 +32,21 @@ pub(super) fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
 
 pub(super) fn column<'a>(cell: &[Token<'a>]) -> Column<'a> {
     let date = cell.iter().find(|token| token.date().is_some()).copied();
-    let unit = cell.iter().find(|token| token.is_unit() && Role::of_phrase(token.text()) == Role::Unknown).copied();
+    let unit = cell
+        .iter()
+        .find(|token| token.is_unit() && !is_plural(token) && Role::of_phrase(token.text()) == Role::Unknown)
+        .copied();
     let is_worded = |token: &&Token<'a>| {
         !matches!(token.kind, Kind::Date(_) | Kind::Time) && unit.is_none_or(|unit| unit.start != token.start)
     };
     let title = cell.iter().filter(is_worded).map(Token::text).collect::<Vec<_>>().join(" ");
     let fragment = (cell[0].kind == Kind::Time || is_date_part(cell)).then(|| spanning(cell, cell[0].kind));
     Column { role: Role::of_title(&title, date.is_some()), bounds: bounds_of(cell), title, date, unit, fragment }
+}
+
+/// The `(s)` of `Result(s)` is not seconds.
+fn is_plural(token: &Token<'_>) -> bool {
+    token.text().eq_ignore_ascii_case("s")
 }
 
 /// An order's or a sample's number, which a cumulative sheet may print over each column.

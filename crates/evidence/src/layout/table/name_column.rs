@@ -105,6 +105,7 @@ impl NameColumn {
         let is_tail = |cell: &[Token<'a>]| match cell {
             _ if (cell[0].bounds.left - self.left).abs() > 0.5 * em || field_label(cell).is_some() => false,
             [open, unit, _] if open.text() == "(" && unit.is_unit() => true,
+            [unit] if unit.is_unit() && unit.text().contains('/') => false,
             [number] if number.is_whole_number() => self.holds(cell),
             _ => self.holds(cell) && !cell.iter().any(is_field),
         };

@@ -1,5 +1,7 @@
 //! Which entries are results. Letterheads, comments and tables of bands have names with numbers too.
 
+use chartgate_terms::is_test_name;
+
 use super::signs::Signs;
 use crate::layout::entries::Tie;
 use crate::layout::header::Role;
@@ -50,6 +52,14 @@ impl Signs<'_, '_, '_> {
         let quoted = in_notes && self.setting.reported && self.reading.bands.is_empty();
         let band = in_notes && self.is_bound() && !self.known && !(in_table && self.is_full());
         let remark = in_notes && !self.reading.value.is_number() && !(in_table && self.known);
+        let rest = &entry.own[after_value..];
+        // Another test and its figure further along the line make it running text.
+        let is_measured = |at: usize| {
+            rest[at].is_word() && rest[at + 1].is_number() && !rest[at].bracketed && is_test_name(rest[at].text())
+        };
+        if !self.titled && (0..rest.len().saturating_sub(1)).any(is_measured) && !in_notes && !quoted {
+            return Some(Unread);
+        }
         (wordy || sentence || quoted || band || remark).then_some(Other)
     }
 
@@ -154,7 +164,10 @@ impl Signs<'_, '_, '_> {
             || self.inside && self.has_unit && starts_with_test(entry.name_lines[0]) && !mentions_band(&entry.name);
         let listed = self.is_in_list() && name_in_line && self.near && (known || reworded());
         let qualitative = known && worded && name_in_line && self.spaced && !self.body.letterhead;
+        let marked = self.reading.flag.is_some() || entry.fields.readings.iter().any(|reading| reading.date.is_some());
+        let flagged = known && marked && self.is_in_list() && !entry.fields.prose && entry.tie == Tie::Beside;
         (known && self.is_full())
+            || flagged
             || qualitative
             || under_name
             || listed
