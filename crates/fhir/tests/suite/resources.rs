@@ -95,7 +95,7 @@ fn a_models_result_goes_in_only_as_its_report_prints_it() {
 }
 
 #[test]
-fn two_drugs_under_one_order_number_both_stand() {
+fn drugs_and_draws_under_one_order_number_all_stand() {
     let site = Site::start();
     let order = |drug: &str, status: &str| {
         json!({
@@ -106,7 +106,10 @@ fn two_drugs_under_one_order_number_both_stand() {
     let first = site.lab().post(&order("metformin", "active")).is(201);
     site.lab().post(&order("lisinopril", "active")).is(201);
     assert_eq!(site.lab().post(&order("metformin", "stopped")).is(200)["id"], first["id"]);
-    assert_eq!(site.facts("ana"), 2);
+    for day in [1, 2] {
+        site.lab().post(&changed(&glucose("ana", day, 97), json!({ "identifier": first["identifier"] }))).is(201);
+    }
+    assert_eq!(site.facts("ana"), 4);
 }
 
 #[test]

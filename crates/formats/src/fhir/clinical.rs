@@ -58,8 +58,12 @@ impl Context<'_> {
         let kind = &resource.resource_type;
         let Some(id) = text(&resource.id) else {
             let identifier = resource.identifier.iter().find_map(super::patient::qualified)?;
-            // One order number may be on every result of the order.
-            return Some(format!("{kind}?{identifier}#{}", resource.code.key().unwrap_or_default()));
+            // One order number may be on every result, draw or drug of the order, and none may supersede another.
+            let concepts = [&resource.code, &resource.medication_codeable_concept, &resource.vaccine_code];
+            let drug = || self.directory.drug(resource, resource.medication_reference.as_ref()?, self.setting);
+            let what = concepts.iter().find_map(|concept| concept.key().or_else(|| concept.name())).or_else(drug);
+            let drawn = resource.effective().filter(|_| kind == "Observation").map_or("", String::as_str);
+            return Some(format!("{kind}?{identifier}#{}#{drawn}", what.unwrap_or_default()));
         };
         let away = base(self.setting.full_url).filter(|server| self.directory.is_away(server, self.setting.scope));
         Some(match resource.meta.exported_by().or(away) {

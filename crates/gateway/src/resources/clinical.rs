@@ -23,12 +23,7 @@ struct Admissions {
 
 impl Step<'_, '_> {
     pub fn create_clinical(&mut self, kind: &str, body: Object) -> Outcome<Done> {
-        let mut writes = self.writes(&unstamped(body, None))?;
-        for Write { record, content, .. } in &mut writes {
-            // One order number may be on several drugs or on a series of draws, and none may hide another.
-            let date = content.date().unwrap_or_default();
-            *record = record.take().map(|identifier| format!("{identifier}#{}#{date}", content.name()));
-        }
+        let writes = self.writes(&unstamped(body, None))?;
         let admitted = self.admit(kind, writes, false)?;
         self.done(admitted)
     }
