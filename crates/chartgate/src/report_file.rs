@@ -12,7 +12,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::output::printable;
-use crate::store::reader;
 
 /// What is looked for in a folder.
 const EXTENSIONS: [&str; 8] = ["pdf", "txt", "text", "md", "markdown", "png", "jpg", "jpeg"];
@@ -40,9 +39,16 @@ pub struct FormatAnswers {
 }
 
 impl ReportOptions {
+    /// For a command that reads one report, before it has started a thread or printed anything.
     pub fn read(&self, path: &Path) -> Result<Report> {
+        #[cfg(unix)]
+        #[expect(unsafe_code, reason = "it saves a third of the time of reading a short report")]
+        // SAFETY: see above.
+        let reader = unsafe { chartgate_reader::Reader::forking() };
+        #[cfg(not(unix))]
+        let reader = crate::store::reader()?;
         let Upload { bytes, password, answers, .. } = self.upload(path)?;
-        let document = reader()?.read(&bytes, &Options { password }).with_context(|| cannot_read(path))?;
+        let document = reader.read(&bytes, &Options { password }).with_context(|| cannot_read(path))?;
         Ok(chartgate_evidence::read(&document, &answers))
     }
 

@@ -4,7 +4,7 @@
 //! standard output. Its main thread only watches, and ends the process at a limit, which works on every system.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::{self, Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
@@ -38,7 +38,9 @@ impl Default for Limits {
 /// Answers a [`Reader::child`](crate::Reader::child) and exits, if this process was started by one.
 pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == ARGUMENT) {
-        process::exit(serve().unwrap_or(1));
+        let mut input = Vec::new();
+        let served = io::stdin().lock().read_to_end(&mut input).map_err(Into::into).and_then(|_| serve(input));
+        process::exit(served.unwrap_or(1));
     }
 }
 
@@ -48,17 +50,34 @@ pub(crate) enum Job {
     Render { page: u32, dpi: u32 },
 }
 
+/// Where the child comes from.
+#[derive(Clone, Debug)]
+pub(crate) enum Start {
+    Program(PathBuf),
+    #[cfg(unix)]
+    Fork,
+}
+
 pub(crate) fn ask<T: DeserializeOwned>(
-    program: &Path,
+    start: &Start,
     limits: Limits,
     job: Job,
     bytes: &[u8],
     options: &Options,
 ) -> Result<T, ReadError> {
     file::kind(bytes)?;
-    let failed = |error: &dyn std::fmt::Display| ReadError::Process(format!("{}: {error}", program.display()));
+    let failed = |error: &dyn std::fmt::Display| match start {
+        Start::Program(program) => ReadError::Process(format!("{}: {error}", program.display())),
+        #[cfg(unix)]
+        Start::Fork => ReadError::Process(error.to_string()),
+    };
     let request = postcard::to_stdvec(&(limits, job, options)).map_err(|error| failed(&error))?;
-    let output = run(Command::new(program).arg(ARGUMENT), &[&request, bytes]).map_err(|error| failed(&error))?;
+    let output = match start {
+        Start::Program(program) => run(Command::new(program).arg(ARGUMENT), &[&request, bytes]),
+        #[cfg(unix)]
+        Start::Fork => crate::fork::run(|| serve([&request, bytes].concat()).unwrap_or(1)),
+    };
+    let output = output.map_err(|error| failed(&error))?;
     match output.status.code() {
         Some(0) => postcard::from_bytes(&output.stdout).map_err(|_| failed(&"it gave no answer"))?,
         Some(OUT_OF_MEMORY) => Err(ReadError::OutOfMemory(limits.memory_mb)),
@@ -79,10 +98,8 @@ pub(crate) fn run(command: &mut Command, input: &[&[u8]]) -> io::Result<process:
 }
 
 /// Returns the exit status at a limit. The thread that answers ends the process itself.
-fn serve() -> Result<i32, Box<dyn std::error::Error>> {
+fn serve(input: Vec<u8>) -> Result<i32, Box<dyn std::error::Error>> {
     static ALLOWANCES: AtomicU32 = AtomicU32::new(1);
-    let mut input = Vec::new();
-    io::stdin().lock().read_to_end(&mut input)?;
     let ((limits, job, options), bytes): ((Limits, Job, Options), _) = postcard::take_from_bytes(&input)?;
     let (start, started) = (input.len() - bytes.len(), Instant::now());
     file::worker().spawn(move || {
