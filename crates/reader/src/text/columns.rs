@@ -37,10 +37,10 @@ pub(super) fn align(lines: &[&str]) -> Vec<Line> {
     let mut sources = Vec::with_capacity(lines.len());
     let in_table = |line: &str| line.contains(BARS) || is_divider(line);
     for block in lines.chunk_by(|a, b| in_table(a) && in_table(b)) {
-        let table = bar_table(block);
+        let (table, framed) = (bar_table(block), is_framed(block));
         sources.extend(block.iter().map(|line| match (table, tab_stop) {
             (Some(table), _) if is_divider(line) => Source::Divider(table),
-            (Some(table), _) => Source::Cells(table, bar_cells(line).into_iter().map(cell).collect()),
+            (Some(table), _) => Source::Cells(table, bar_cells(line, framed).into_iter().map(cell).collect()),
             (None, None) if line.contains('\t') => Source::Cells(Table::Tabs, line.split('\t').map(cell).collect()),
             (None, _) => Source::Placed(in_place(&expand_tabs(line, tab_stop.unwrap_or(8)))),
         }));
@@ -92,19 +92,27 @@ fn edges(sources: &[Source]) -> HashMap<Table, Vec<usize>> {
 /// Bars make a table when they frame its lines, stand over a divider or repeat; one in a drawn gauge does not.
 fn bar_table(block: &[&str]) -> Option<Table> {
     let rows: Vec<&str> = block.iter().copied().filter(|line| !is_divider(line)).collect();
-    let counts: Vec<usize> = rows.iter().map(|line| bar_cells(line).len()).collect();
+    let framed = is_framed(block);
+    let counts: Vec<usize> = rows.iter().map(|line| bar_cells(line, framed).len()).collect();
     let columns = *counts.iter().max()?;
-    let framed = rows.iter().all(|line| line.trim_start().starts_with(BARS));
+
     let divided = block.iter().any(|line| is_divider(line) && line.contains(BARS));
-    let spaced_out = rows.iter().any(|line| bar_cells(line).iter().any(|cell| cell.trim().contains("  ")));
+    let spaced_out = rows.iter().any(|line| bar_cells(line, framed).iter().any(|cell| cell.trim().contains("  ")));
     let repeated = rows.len() > 1 && !spaced_out;
     (rows.iter().all(|line| line.contains(BARS)) && (framed || divided || repeated)).then_some(Table::Bars { columns })
 }
 
-fn bar_cells(line: &str) -> Vec<&str> {
-    let line = line.trim();
-    let line = line.strip_prefix(BARS).unwrap_or(line);
-    let line = line.strip_suffix(BARS).unwrap_or(line);
+fn is_framed(block: &[&str]) -> bool {
+    block.iter().filter(|line| !is_divider(line)).all(|line| line.trim_start().starts_with(BARS))
+}
+
+/// In a table with no frame, a bar at either end of a line stands beside an empty cell.
+fn bar_cells(line: &str, framed: bool) -> Vec<&str> {
+    let mut line = line.trim();
+    if framed {
+        line = line.strip_prefix(BARS).unwrap_or(line);
+        line = line.strip_suffix(BARS).unwrap_or(line);
+    }
     let mut escaped = false;
     line.split(|c| !std::mem::replace(&mut escaped, c == '\\') && BARS.contains(&c)).collect()
 }

@@ -130,16 +130,7 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
             above.fields.is_empty() && above.name.first().is_some_and(in_line)
         };
         let wrapped = self.is_nameless(at) && first.is_number() && self.parts[..at].last().is_some_and(is_over);
-        // Nor is a line that starts with a unit where the names are, in a table with one place for results.
-        let shifted = self.table.header.is_some_and(|header| {
-            let one_place = header.columns.iter().filter(|column| column.role.holds_results()).count() == 1;
-            let under_names = header.columns[0].role == Role::Name && header.columns[0].is_over(&first.bounds);
-            one_place && under_names && first.is_unit() && self.is_nameless(at)
-        });
-        Fields::of(
-            fields,
-            if wrapped || shifted || self.label(at) == Some(Role::Value) { Table::default() } else { self.table },
-        )
+        Fields::of(fields, if wrapped || self.label(at) == Some(Role::Value) { Table::default() } else { self.table })
     }
 
     /// A lone `< 200` with no name, or under a name that is a band's, is part of a range.
