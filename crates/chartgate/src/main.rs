@@ -29,7 +29,9 @@ struct Arguments {
     globals: Globals,
 }
 
+// Deferred, because building every command's options takes a tenth of the time of reading a report.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Preserve laboratory reports, and record the results that they prove
     Ingest(commands::ingest::Ingest),

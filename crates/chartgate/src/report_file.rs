@@ -44,7 +44,7 @@ impl ReportOptions {
         #[cfg(unix)]
         #[expect(unsafe_code, reason = "it saves a third of the time of reading a short report")]
         // SAFETY: see above.
-        let reader = unsafe { chartgate_reader::Reader::forking() };
+        let reader = unsafe { chartgate_reader::Reader::forking(chartgate_evidence::warm_up) };
         #[cfg(not(unix))]
         let reader = crate::store::reader()?;
         let Upload { bytes, password, answers, .. } = self.upload(path)?;

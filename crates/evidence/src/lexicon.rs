@@ -180,6 +180,10 @@ impl Key {
     }
 }
 
+pub(crate) fn warm_up() {
+    LazyLock::force(&PHRASES);
+}
+
 static PHRASES: LazyLock<HashMap<Key, Meaning>> = LazyLock::new(|| {
     let mut phrases = HashMap::<Key, Meaning>::with_capacity(7000);
     for (language, file) in LANGUAGES.iter().enumerate() {

@@ -23,3 +23,9 @@ pub use report::{
 
 /// Names this reader and verifier in the ledger. Raise the last part when a change can alter a verdict.
 pub const VERSION: &str = concat!("chartgate-evidence/", env!("CARGO_PKG_VERSION"), "+1");
+
+/// Builds the word lists that the first [`read`] would otherwise wait for.
+pub fn warm_up() {
+    lexicon::warm_up();
+    identity::warm_up();
+}

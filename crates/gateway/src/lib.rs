@@ -63,10 +63,10 @@ pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
 pub use rejected::Rejected;
 pub use reminders::{HELD_COMPARED_MAX, Reminders};
 pub use resources::{Access, Answer, Cause, Draft, Interaction, Page, Refusal, Resource, Scopes, Unadmitted};
-pub use review::{HOLDS_COUNTED_MAX, SourceStatistics};
 pub use review::{
     Action, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review, Subject,
 };
+pub use review::{HOLDS_COUNTED_MAX, SourceStatistics};
 pub use sessions::{SESSION_LIFETIME, SIGN_IN_LIFETIME};
 pub use storage::Event;
 pub use writes::Submission;

@@ -54,8 +54,9 @@ pub(crate) enum Job {
 #[derive(Clone, Debug)]
 pub(crate) enum Start {
     Program(PathBuf),
+    /// With what the parent does while it waits.
     #[cfg(unix)]
-    Fork,
+    Fork(fn()),
 }
 
 pub(crate) fn ask<T: DeserializeOwned>(
@@ -69,13 +70,13 @@ pub(crate) fn ask<T: DeserializeOwned>(
     let failed = |error: &dyn std::fmt::Display| match start {
         Start::Program(program) => ReadError::Process(format!("{}: {error}", program.display())),
         #[cfg(unix)]
-        Start::Fork => ReadError::Process(error.to_string()),
+        Start::Fork(_) => ReadError::Process(error.to_string()),
     };
     let request = postcard::to_stdvec(&(limits, job, options)).map_err(|error| failed(&error))?;
     let output = match start {
         Start::Program(program) => run(Command::new(program).arg(ARGUMENT), &[&request, bytes]),
         #[cfg(unix)]
-        Start::Fork => crate::fork::run(|| serve([&request, bytes].concat()).unwrap_or(1)),
+        Start::Fork(meanwhile) => crate::fork::run(|| serve([&request, bytes].concat()).unwrap_or(1), *meanwhile),
     };
     let output = output.map_err(|error| failed(&error))?;
     match output.status.code() {

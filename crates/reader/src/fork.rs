@@ -9,7 +9,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{self, ExitStatus, Output};
 
 /// Runs `work` in a copy of this process, which exits with the status that it returns, and collects what it prints.
-pub(crate) fn run(work: impl FnOnce() -> i32) -> io::Result<Output> {
+pub(crate) fn run(work: impl FnOnce() -> i32, meanwhile: fn()) -> io::Result<Output> {
     let ((mut answer, printer), nowhere) = (io::pipe()?, File::create("/dev/null")?);
     // SAFETY: whoever makes a forking reader has promised that no other thread runs, so the copy holds no lock.
     let child = checked(unsafe { libc::fork() })?;
@@ -19,6 +19,7 @@ pub(crate) fn run(work: impl FnOnce() -> i32) -> io::Result<Output> {
         process::exit(if redirected { work() } else { 1 });
     }
     drop(printer);
+    meanwhile();
     let (mut stdout, mut status) = (Vec::new(), 0);
     answer.read_to_end(&mut stdout)?;
     // SAFETY: the pointer is to a live integer.

@@ -48,15 +48,16 @@ impl Reader {
         Self { start: Some(child::Start::Program(program)), ..Self::in_process() }
     }
 
-    /// As [`Self::child`], with the same limits, but quicker to start: it reads in a copy of this process.
+    /// As [`Self::child`], with the same limits, but quicker to start: it reads in a copy of this process,
+    /// while this one runs `meanwhile`.
     ///
     /// # Safety
     ///
     /// No other thread may be running while it is used, and nothing may be waiting in standard output's buffer.
     #[cfg(unix)]
     #[expect(unsafe_code, reason = "only the caller knows its threads")]
-    pub unsafe fn forking() -> Self {
-        Self { start: Some(child::Start::Fork), ..Self::in_process() }
+    pub unsafe fn forking(meanwhile: fn()) -> Self {
+        Self { start: Some(child::Start::Fork(meanwhile)), ..Self::in_process() }
     }
 
     /// Has no limit on memory or time, so a hostile file can stop the calling program.

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::load::{Aim, Load, Round, cpu_micros};
-use super::{CLIENT_CORE, PATIENTS, SERVER_CORE};
 use super::served::{Process, client, output, pinned};
+use super::{CLIENT_CORE, PATIENTS, SERVER_CORE};
 
 /// The size of a write as it is sent. What the gateway stores for it is several times larger.
 const WRITE_BYTES: usize = 180;

@@ -16,6 +16,7 @@ use self::page::{Evidence, Mention};
 use self::values::Calendar;
 use crate::DateOrder;
 use crate::lines::Line;
+pub(crate) use words::warm_up;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {

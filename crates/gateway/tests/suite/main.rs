@@ -2,12 +2,12 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
 
-mod importing;
 mod actions;
 mod clinic;
 mod conflicts;
 mod credentials;
 mod documents;
+mod importing;
 mod memory;
 mod noninterference;
 mod recall;
