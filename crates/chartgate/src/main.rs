@@ -30,6 +30,7 @@ struct Arguments {
 }
 
 // Deferred, because building every command's options takes a tenth of the time of reading a report.
+// A doc comment on a flattened `Args` would then replace its command's description, so those have plain comments.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {

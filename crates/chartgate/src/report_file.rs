@@ -16,7 +16,7 @@ use crate::output::printable;
 /// What is looked for in a folder.
 const EXTENSIONS: [&str; 8] = ["pdf", "txt", "text", "md", "markdown", "png", "jpg", "jpeg"];
 
-/// What a report may need to be told before it can be read.
+// What a report may need to be told before it can be read.
 #[derive(clap::Args)]
 pub struct ReportOptions {
     /// The password of an encrypted PDF

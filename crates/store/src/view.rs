@@ -17,6 +17,8 @@ use crate::model::Pair;
 use crate::store::Shared;
 use crate::{Entry, EntryId, Scan, Scope, StoreError, Tag};
 
+const PREFETCHED_MAX: usize = 16_384;
+
 /// Bounds the memory that counting takes.
 const COUNT_PAGE: usize = 65_536;
 
@@ -100,6 +102,10 @@ impl View {
 
     /// Fetches these entries and their scopes' keys in one round trip, where the database is remote.
     pub fn prefetch_entries(&mut self, ids: &[EntryId]) -> Result<()> {
+        // A long read goes through many pages, and has done with the earlier ones.
+        if self.prefetched.len() > PREFETCHED_MAX {
+            self.prefetched.clear();
+        }
         let missing: Vec<_> = ids.iter().copied().filter(|id| !self.prefetched.contains_key(id)).collect();
         let mut found = Vec::new();
         if !missing.is_empty() {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Conflicts;
 use crate::access::{fetch, require_purpose};
-use crate::storage::{Event, Index, Record, Space, Span};
+use crate::storage::{Event, FETCHED_TOGETHER, Index, Record, Space, Span, expect_records};
 use crate::{Error, Gateway, Result};
 
 #[derive(Clone, Debug)]
@@ -129,11 +129,15 @@ fn page(index: &mut Index<'_>, query: &FactQuery, mut after: EntryId) -> Result<
     let admitted = Space::Log.tag(index.scope, 1, 0);
     let mut page = FactsPage { known: true, ..FactsPage::default() };
     loop {
-        let rows = Span::of(admitted).after((admitted, after)).first(index.view, FactQuery::PAGE)?;
+        let rows = Span::of(admitted)
+            .after((admitted, after))
+            .first(index.view, query.limit.clamp(64, FETCHED_TOGETHER) + 1)?;
         if rows.is_empty() {
             return Ok(page);
         }
-        for (_, id) in rows {
+        let ids: Vec<_> = rows.into_iter().map(|(_, id)| id).collect();
+        expect_records(index.view, index.scope, &ids)?;
+        for id in ids {
             let wanted = |fact: &Fact| fact.is_current() && query.kind.is_none_or(|kind| kind == fact.write().kind());
             if let Some(fact) = Fact::get(index.view, id)?.map(|found| found.record).filter(wanted) {
                 if page.facts.len() + page.withheld.len() >= query.limit.max(1) {

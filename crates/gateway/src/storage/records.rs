@@ -53,7 +53,7 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
     /// The latest version of the record with this id, in whichever scope it is.
     fn get(view: &mut View, id: EntryId) -> Result<Option<Stored<Self>>> {
         let Some(first) = Self::at(view, id)?.filter(|first| first.id == id) else { return Ok(None) };
-        match Space::Versions.group(first.scope, id).last(view, 1)?.pop() {
+        match Span::of(Space::Versions.tag(first.scope, id, 0)).last(view, 1)?.pop() {
             Some((_, latest)) => Self::at(view, latest),
             None => Ok(Some(first)),
         }
@@ -70,8 +70,25 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
     }
 
     fn at_each(view: &mut View, entries: impl IntoIterator<Item = EntryId>) -> Result<Vec<Stored<Self>>> {
-        entries.into_iter().filter_map(|entry| Self::at(view, entry).transpose()).collect()
+        let entries: Vec<_> = entries.into_iter().collect();
+        let mut found = Vec::new();
+        for entries in entries.chunks(FETCHED_TOGETHER) {
+            view.prefetch_entries(entries)?;
+            for entry in entries {
+                found.extend(Self::at(view, *entry)?);
+            }
+        }
+        Ok(found)
     }
+}
+
+/// How many records are worth one round trip to a remote database.
+pub(crate) const FETCHED_TOGETHER: usize = 1000;
+
+/// Makes [`Record::get`] of each of these cost no round trip of its own, unless the record has been revised.
+pub(crate) fn expect_records(view: &mut View, scope: Scope, ids: &[EntryId]) -> Result<()> {
+    view.prefetch(&Vec::from_iter(ids.iter().map(|id| Space::Versions.tag(scope, *id, 0))))?;
+    Ok(view.prefetch_entries(ids)?)
 }
 
 /// A record that the gateway may write as it sees fit. A fact is not one: it is written only from sealed values.
