@@ -124,7 +124,5 @@ fn serve(input: Vec<u8>) -> Result<i32, Box<dyn std::error::Error>> {
 fn answer(result: &impl Serialize) -> ! {
     let mut stdout = io::stdout().lock();
     let sent = postcard::to_stdvec(result).is_ok_and(|bytes| stdout.write_all(&bytes).and(stdout.flush()).is_ok());
-    #[cfg(unix)]
-    crate::fork::close_output();
     process::exit(i32::from(!sent))
 }

@@ -7,7 +7,6 @@ use std::io::{self, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{self, ExitStatus, Output};
-use std::thread;
 
 /// Runs `work` in a copy of this process, which exits with the status that it returns, and collects what it prints.
 pub(crate) fn run(work: impl FnOnce() -> i32, meanwhile: fn()) -> io::Result<Output> {
@@ -17,28 +16,15 @@ pub(crate) fn run(work: impl FnOnce() -> i32, meanwhile: fn()) -> io::Result<Out
     if child == 0 {
         // SAFETY: both descriptors are open, and the copy's standard streams are its own.
         let redirected = unsafe { libc::dup2(printer.as_raw_fd(), 1) == 1 && libc::dup2(nowhere.as_raw_fd(), 2) == 2 };
-        drop(printer);
         process::exit(if redirected { work() } else { 1 });
     }
     drop(printer);
     meanwhile();
-    let mut stdout = Vec::new();
+    let (mut stdout, mut status) = (Vec::new(), 0);
     answer.read_to_end(&mut stdout)?;
-    let wait = move || {
-        let mut status = 0;
-        // SAFETY: the pointer is to a live integer.
-        checked(unsafe { libc::waitpid(child, &raw mut status, 0) }).map(|_| ExitStatus::from_raw(status))
-    };
-    // Only a child that gave no answer has a status worth waiting for.
-    let status =
-        if stdout.is_empty() { wait()? } else { thread::Builder::new().spawn(wait).map(|_| ExitStatus::default())? };
-    Ok(Output { status, stdout, stderr: Vec::new() })
-}
-
-/// Lets the parent go on while the system takes this process apart.
-pub(crate) fn close_output() {
-    // SAFETY: nothing is printed after this, and the process is about to exit.
-    unsafe { libc::close(1) };
+    // SAFETY: the pointer is to a live integer.
+    checked(unsafe { libc::waitpid(child, &raw mut status, 0) })?;
+    Ok(Output { status: ExitStatus::from_raw(status), stdout, stderr: Vec::new() })
 }
 
 fn checked(result: libc::pid_t) -> io::Result<libc::pid_t> {

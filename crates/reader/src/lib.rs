@@ -53,7 +53,7 @@ impl Reader {
     ///
     /// # Safety
     ///
-    /// It must be used once, while no other thread is running, and nothing may be waiting in standard output's buffer.
+    /// No other thread may be running while it is used, and nothing may be waiting in standard output's buffer.
     #[cfg(unix)]
     #[expect(unsafe_code, reason = "only the caller knows its threads")]
     pub unsafe fn forking(meanwhile: fn()) -> Self {
