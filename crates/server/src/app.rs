@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use chartgate_core::Decision;
 use chartgate_gateway::{Gateway, Submission};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+use crate::lane::{Lane, SharedLane};
 use crate::metrics::Metrics;
 use crate::writer::Writer;
 use crate::{Extract, IdentityProvider, Log, LogLevel, Problem, Result, limits};
@@ -28,20 +29,13 @@ pub(crate) struct Shared {
     writer: Writer,
     calls: Lane,
     readings: Lane,
-    pub uploads: Lane,
+    pub uploads: SharedLane,
     pub extractions: Lane,
-    pub bulk_requests: Lane,
+    pub bulk_requests: SharedLane,
     pub body_budget: Arc<Semaphore>,
     pub metrics: Arc<Metrics>,
     pub options: Options,
     pub stop: CancellationToken,
-}
-
-/// Lets a fixed number of one kind of work go on at once.
-pub(crate) struct Lane {
-    places: Arc<Semaphore>,
-    wait: Duration,
-    what: &'static str,
 }
 
 impl App {
@@ -54,8 +48,8 @@ impl App {
             calls: Lane::new(limits::CALLS_MAX, limits::TURN_WAIT, "requests"),
             readings: Lane::new(cores.max(2), limits::READING_WAIT, "readings"),
             extractions: Lane::new(limits::EXTRACTIONS_MAX, limits::READING_WAIT, "extractions"),
-            uploads: Lane::new(limits::UPLOADS_MAX, limits::TURN_WAIT, "uploads"),
-            bulk_requests: Lane::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
+            uploads: SharedLane::new(limits::UPLOADS_MAX, limits::TURN_WAIT, "uploads"),
+            bulk_requests: SharedLane::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
             body_budget: Arc::new(Semaphore::new(limits::BODY_BUDGET_BYTES)),
             stop: CancellationToken::new(),
             gateway,
@@ -130,17 +124,6 @@ impl Default for Options {
     fn default() -> Self {
         let log = Log::new(LogLevel::Errors, std::io::stderr());
         Self { log, identity_provider: None, model: None, client_timeout: limits::CLIENT_TIMEOUT }
-    }
-}
-
-impl Lane {
-    fn new(places: usize, wait: Duration, what: &'static str) -> Self {
-        Self { places: Arc::new(Semaphore::new(places)), wait, what }
-    }
-
-    pub async fn enter(&self) -> Result<OwnedSemaphorePermit> {
-        let place = tokio::time::timeout(self.wait, Arc::clone(&self.places).acquire_owned()).await;
-        place.ok().and_then(Result::ok).ok_or_else(|| Problem::busy(self.what))
     }
 }
 

@@ -8,6 +8,7 @@ mod auth;
 mod body;
 mod connection;
 mod extract;
+mod lane;
 pub mod limits;
 mod log;
 mod metrics;

@@ -17,6 +17,7 @@ pub const MLLP_CONNECTIONS_MAX: usize = 16;
 pub const SMALL_BODY_BYTES: usize = 16 << 10;
 /// All larger bodies together.
 pub const BODY_BUDGET_BYTES: usize = 128 << 20;
+/// One source gets half of these, and half of the bulk requests.
 pub const UPLOADS_MAX: usize = 32;
 /// Documents with the model at once.
 pub const EXTRACTIONS_MAX: usize = 4;

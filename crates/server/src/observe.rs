@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
 use axum::Router;
+use axum::body::HttpBody;
 use axum::extract::{MatchedPath, Request};
-use axum::http::header::{ALLOW, CACHE_CONTROL, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{ALLOW, CACHE_CONTROL, CONNECTION, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderName, HeaderValue, Method, StatusCode};
 use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
@@ -35,6 +36,7 @@ impl Site {
 
     pub async fn answer(&self, request: Request) -> Response {
         let (started, method) = (Instant::now(), known_method(request.method()));
+        let has_body = !request.body().is_end_stream();
         // The busiest route skips the router, whose layers allocate several times for each request.
         let is_write = method == "POST" && request.uri().path() == api::WRITES;
         let mut response = if is_write {
@@ -54,7 +56,12 @@ impl Site {
         };
         self.app.0.metrics.answered(&line);
         self.app.log().request(&line);
+        // A refusal may leave the body unread, which ends the connection. Unwarned, the client would use it again.
+        let closes = has_body && line.status >= 400;
         let headers = response.headers_mut();
+        if closes {
+            headers.insert(CONNECTION, HeaderValue::from_static("close"));
+        }
         headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
         headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
         if let Ok(id) = id.try_into() {

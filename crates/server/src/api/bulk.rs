@@ -56,7 +56,7 @@ struct Lines {
 }
 
 pub(super) async fn answer(app: &App, caller: Arc<Caller>, format: Format, body: Body) -> Result<Response> {
-    let (spool, answers) = spool::open(app.0.bulk_requests.enter().await?);
+    let (spool, answers) = spool::open(app.0.bulk_requests.enter(&caller).await?);
     let (begin, begun) = oneshot::channel();
     let (sender, batches) = mpsc::channel(1);
     let lines =

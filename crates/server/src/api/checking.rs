@@ -56,11 +56,11 @@ struct Judged {
 
 async fn check(
     State(app): State<App>,
-    _: Bearer,
+    Bearer(caller): Bearer,
     Query(CheckQuery { date_order, decimal_mark }): Query<CheckQuery>,
     request: Request,
 ) -> Result<Json<Checked>> {
-    let _place = app.0.uploads.enter().await?;
+    let _place = app.0.uploads.enter(&caller).await?;
     let (head, body) = request.into_parts();
     let password = password(&head.headers);
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX + limits::JSON_BYTES_MAX).await?;
@@ -103,8 +103,8 @@ async fn parts(mut request: Request) -> Result<[Vec<u8>; 2]> {
     report.zip(claims).map(Into::into).ok_or_else(wanted)
 }
 
-async fn text(State(app): State<App>, _: Bearer, headers: HeaderMap, body: Body) -> Result<Json<Value>> {
-    let _place = app.0.uploads.enter().await?;
+async fn text(State(app): State<App>, Bearer(caller): Bearer, headers: HeaderMap, body: Body) -> Result<Json<Value>> {
+    let _place = app.0.uploads.enter(&caller).await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
     let upload = Upload { bytes: std::mem::take(&mut body.bytes), password: password(&headers), ..Upload::default() };
     let prepared = app.call_slow(move |gateway| gateway.prepare(upload)).await?;

@@ -117,7 +117,7 @@ async fn upload(
     } else if sought.is_some() && !caller.may(Permission::FileEvidence) {
         return Err(Error::Forbidden("an agent's credential may not use the server's model".into()).into());
     }
-    let place = app.0.uploads.enter().await?;
+    let place = app.0.uploads.enter(&caller).await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
     let upload = Upload {
         bytes: std::mem::take(&mut body.bytes),

@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex};
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use axum::body::Body;
-use tokio::sync::{OwnedSemaphorePermit, watch};
+use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
+use crate::lane::Place;
 use crate::limits::UNREAD_ANSWER_BYTES_MAX;
 use crate::log::lock;
 
@@ -26,7 +27,7 @@ struct Queue {
     memory_bytes: usize,
     unread_bytes: u64,
     overflow: Option<Overflow>,
-    _place: OwnedSemaphorePermit,
+    _place: Place,
 }
 
 enum Piece {
@@ -45,7 +46,7 @@ struct Overflow {
 }
 
 /// The body gives what is pushed, and ends when the spool is dropped. `place` is held until both are gone.
-pub(super) fn open(place: OwnedSemaphorePermit) -> (Spool, Body) {
+pub(super) fn open(place: Place) -> (Spool, Body) {
     let (grown, watcher) = watch::channel(());
     let queue = Queue { pieces: VecDeque::new(), memory_bytes: 0, unread_bytes: 0, overflow: None, _place: place };
     let queue = Arc::new(Mutex::new(queue));

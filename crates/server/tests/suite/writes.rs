@@ -41,7 +41,8 @@ fn each_fault_has_its_status() {
     assert_eq!(post("application/json", "{"), 400);
     assert_eq!(post("application/json", r#"{"patient": "p1", "kind": "lab"}"#), 422);
     assert_eq!(post("application/json", &" ".repeat(2 << 20)), 413);
-    assert_eq!(post("text/csv", "a,b"), 415);
+    let unread = feed.send("POST", "/v1/writes", "text/csv", "a,b");
+    assert_eq!((unread.status, unread.headers["connection"].to_str().unwrap()), (415, "close"));
     assert_eq!(post("Application/JSON; charset=utf-8", &format!("\u{feff}{}", glucose("p1", 1))), 200);
     assert_eq!(feed.get("/v1/nothing").status, 404);
     assert_eq!(feed.get("/v1/facts/999999").status, 404);
