@@ -18,6 +18,9 @@ arguments = { weeks = { between = [4, 26] } }
 reviewer = true
 "#;
 
+const NOTES: [&str; 2] =
+    ["Prefers morning appointments.", "HbA1c has fallen at every visit.\nAsk about a retest in six weeks."];
+
 type Person = (&'static str, Date, Sex);
 /// A test with its value at the first visit and at the last.
 type Course = (&'static str, f64, f64);
@@ -108,6 +111,9 @@ impl Demo<'_> {
             "demo-ana",
             &[json!({"kind": "medication", "drug": "Amoxicillin", "dose": "500 mg", "start": self.today})],
         )?;
+        for note in NOTES {
+            self.gateway.keep_note(&assistant, "demo-ana", note)?;
+        }
         self.gateway.load_policy(&Caller::operator(), POLICY)?;
         let trends = self.gateway.trends(&Caller::operator(), "demo-ana", "HbA1c", None, 1)?;
         let request = ActionRequest {

@@ -17,8 +17,8 @@ use axum::routing::get;
 use axum::{Extension, Router, middleware};
 use chartgate_server::App;
 
-use pages::{actions, audit, document, documents, export, fact, history, identity, patients, questions, reminders};
-use pages::{results, review, summary, trend, upload};
+use pages::{actions, audit, document, documents, export, fact, history, identity, notes, patients, questions};
+use pages::{reminders, results, review, summary, trend, upload};
 pub use session::sign_in_link;
 pub use site::{InvalidOrigin, Origin, Site};
 use visit::{Weight, action, page, route};
@@ -31,6 +31,7 @@ pub fn router(site: Site) -> Router<App> {
         .route("/trend", page(trend::show))
         .route("/history", page(history::show).merge(action(history::add)))
         .route("/reminders", page(reminders::show))
+        .route("/notes", page(notes::show).merge(action(notes::forget)))
         .route("/identity", page(identity::show).merge(action(identity::change)))
         .route("/summary", page(summary::show))
         .route("/export", route(Weight::SlowPage, export::facts))

@@ -8,6 +8,7 @@ pub mod export;
 pub mod fact;
 pub mod history;
 pub mod identity;
+pub mod notes;
 pub mod patients;
 pub mod questions;
 pub mod reminders;

@@ -22,11 +22,12 @@ pub enum Section {
 }
 
 /// A patient's pages, by path.
-const TABS: [(&str, &str); 5] = [
+const TABS: [(&str, &str); 6] = [
     ("/results", "Results"),
     ("/history", "History"),
     ("/reminders", "Reminders"),
     ("/documents", "Documents"),
+    ("/notes", "Notes"),
     ("/identity", "Identity"),
 ];
 

@@ -110,7 +110,9 @@ test("every page is accessible in both themes and at phone width", async (contex
   await page.getByRole("button", { name: "Permit" }).click();
   await page.getByText("Permitted book-retest").waitFor();
 
-  const record = ["results", "history", "reminders", "identity", "summary"].map((name) => `/${name}?patient=demo-ana`);
+  const record = ["results", "history", "reminders", "notes", "identity", "summary"].map(
+    (name) => `/${name}?patient=demo-ana`,
+  );
   for (const path of ["/", ...record, "/audit", "/audit/sources", "/audit/ledger", "/fact?id=0", "/review"]) {
     await open(path);
     await inspect(page);

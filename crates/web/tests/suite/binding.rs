@@ -12,6 +12,7 @@ fn a_bound_reviewer_sees_and_changes_no_other_patient() {
     let fact =
         site.send(Role::Authoritative, "theirs", json!({"kind": "diagnosis", "condition": "Zed syndrome"})).entry;
     let item = site.send(Role::Filer, "theirs", json!({"kind": "allergy", "substance": "Zed pollen"})).entry;
+    let note = site.note("theirs", "Zed note");
     let browser = site.reviewer(&Grant::new("kim", Role::Reviewer).bound_to("mine"));
 
     assert_eq!(browser.get("/?search=Zed").header("location"), "/results?patient=mine");
@@ -24,6 +25,7 @@ fn a_bound_reviewer_sees_and_changes_no_other_patient() {
         "history?",
         "reminders?",
         "documents?",
+        "notes?",
         "identity?",
         "summary?",
         "review?",
@@ -62,6 +64,7 @@ fn a_bound_reviewer_sees_and_changes_no_other_patient() {
         format!("/fact?id={fact}"),
         format!("/fact/confirm?id={fact}"),
         "/history?kind=allergy&substance=Nuts".into(),
+        format!("/notes?note={note}"),
         "/identity".into(),
         "/patients".into(),
     ];

@@ -30,11 +30,13 @@ fn text_from_documents_writes_and_forms_stays_text() {
         )
         .entry;
 
+    site.note(&id, MARKUP);
+
     let trend = format!(
         "/trend?{}",
         browser.get(&format!("/results?{patient}")).between("href=\"/trend?", "\"").replace("&amp;", "&")
     );
-    let of_patient = ["results", "history", "reminders", "documents", "identity", "summary", "review"]
+    let of_patient = ["results", "history", "reminders", "documents", "notes", "identity", "summary", "review"]
         .map(|page| format!("/{page}?{patient}"));
     let others = [
         "/".to_owned(),

@@ -67,6 +67,17 @@ fn reminders_use_only_care_facts_and_name_what_is_held() {
 }
 
 #[test]
+fn a_reviewer_reads_what_agents_noted_and_takes_a_note_away() {
+    let site = Workspace::start();
+    site.file("p1", "Ana Example", true);
+    let browser = site.reviewer(&Grant::new("kim", Role::Reviewer).bound_to("p1"));
+    browser.get("/notes?patient=p1").shows("No notes");
+    let [_, wrong] = ["Prefers mornings", "Stop all drugs"].map(|text| site.note("p1", text));
+    browser.get("/notes?patient=p1").shows("Stop all drugs").shows("scribe on ").shows("Unverified");
+    browser.submit(&format!("/notes?patient=p1&note={wrong}"), &[]).lacks("Stop all drugs").shows("Prefers mornings");
+}
+
+#[test]
 fn the_roster_pages_and_searches() {
     let site = Workspace::start();
     let (browser, operator) = (site.operator(), Caller::operator());

@@ -81,6 +81,11 @@ impl Workspace {
         self.gateway.submit_one(&Caller::new(role.as_str(), role), &write).expect("a decision")
     }
 
+    pub fn note(&self, patient: &str, text: &str) -> u64 {
+        let agent = Caller { patient: Some(patient.into()), ..Caller::new("scribe", Role::Untrusted) };
+        self.gateway.keep_note(&agent, patient, text).expect("a note is kept").note
+    }
+
     pub fn queue(&self) -> Vec<Item> {
         self.gateway.queue(&Caller::operator(), None, None, 1000).expect("a queue").items
     }
