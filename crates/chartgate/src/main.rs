@@ -116,7 +116,7 @@ enum Command {
     Erase(commands::recall::Erase),
     /// Copy the store to one file, while it is in use
     Backup(commands::custody::Backup),
-    /// Put a backup in place, keeping later erasures and revocations
+    /// Put a backup in place, keeping later erasures, revocations and recalls
     Restore(commands::custody::Restore),
     /// Replace the master key
     RotateKey,

@@ -257,7 +257,7 @@ pub(crate) fn revocations_missing(replaced: &mut View, restored: &mut Txn) -> Re
     Ok(missing)
 }
 
-pub(crate) fn revocation(credential: u64) -> Tag {
+fn revocation(credential: u64) -> Tag {
     Space::Revocations.tag(Scope::SYSTEM, 0, credential)
 }
 

@@ -2,14 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use chartgate_core::{Caller, Policy};
 use chartgate_reader::Reader;
-use chartgate_store::{Config, Scope, Store};
-use jiff::Timestamp;
+use chartgate_store::{Config, Store};
 
-use crate::credentials::{revocation, revocations_missing};
-use crate::storage::{Event, append_event};
-use crate::{Error, Gateway, Result};
+use crate::{Gateway, Result};
 
 impl Gateway {
     /// Works while the store is in use. With a passphrase the file carries the key, and opens on another machine.
@@ -17,15 +13,10 @@ impl Gateway {
         Ok(self.store.backup(path, passphrase)?)
     }
 
-    /// Restoring over a store keeps its erasures and revocations.
+    /// Restoring over a store keeps its erasures, revocations and recalls. Any restore ends the permits that were open.
     pub fn restore(config: &Config, path: &Path, passphrase: Option<&str>, reader: Reader) -> Result<Self> {
-        let store = Store::restore(config, path, passphrase, |replaced, restored| {
-            for credential in revocations_missing(replaced, restored)? {
-                let event =
-                    Event { about: Some(credential), ..Event::new("revoke", &Caller::operator(), Policy::built_in()) };
-                append_event(restored, Scope::SYSTEM, Timestamp::now(), &event, &[revocation(credential)])?;
-            }
-            Ok::<_, Error>(())
+        let store = Store::restore(config, path, passphrase, |replaced, backup| {
+            Self::over(backup, reader.clone()).catch_up(replaced)
         })?;
         Ok(Self::over(store, reader))
     }

@@ -26,6 +26,7 @@ mod recall;
 mod rejected;
 mod reminders;
 mod resources;
+mod restoring;
 mod review;
 mod sessions;
 mod settings;

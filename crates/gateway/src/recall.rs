@@ -6,19 +6,21 @@ use chartgate_core::{
     Basis, Caller, Content, Decision, DocumentId, Fact, FactId, Finding, Patient, Permission, Role, State, Support,
     Write, codes,
 };
-use chartgate_store::Scope;
+use chartgate_store::{EntryId, Scope, Tag, View};
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::access::require;
 use crate::commit::Commit;
 use crate::documents::Filing;
+use crate::prefetch::prefetch;
 use crate::review::{HeldWrite, Proposer};
-use crate::storage::{Event, Record, Space, Span};
+use crate::storage::{Event, FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space, Span};
 use crate::work::Work;
 use crate::{Gateway, Result};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Recall {
     Source {
         name: String,
@@ -58,6 +60,31 @@ pub enum RecallEffect {
     Offered,
 }
 
+/// A recall that reaches every patient, kept so that a restore can repeat it.
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Ordered {
+    recall: Recall,
+    /// When it was first made, by which a backup knows that it has it.
+    at: Timestamp,
+}
+
+impl Record for Ordered {
+    const KIND: RecordKind = RecordKind::Recall;
+
+    fn tags(&self, id: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
+        Ok(vec![Space::Recalls.tag(Scope::SYSTEM, 0, id)])
+    }
+}
+
+impl Open for Ordered {}
+
+impl Ordered {
+    /// Oldest first.
+    pub fn all(view: &mut View) -> Result<Vec<Self>> {
+        Ok(Self::within(view, Space::Recalls.all(Scope::SYSTEM))?.into_iter().map(|found| found.record).collect())
+    }
+}
+
 impl Recall {
     fn covers(&self, support: &Support) -> bool {
         match self {
@@ -95,6 +122,11 @@ impl Gateway {
             });
         }
         require(caller, Permission::Administer)?;
+        self.carry_out(caller, &Ordered { recall: recall.clone(), at: Timestamp::now() }, commit)
+    }
+
+    pub(crate) fn carry_out(&self, caller: &Caller, ordered: &Ordered, commit: bool) -> Result<Recalled> {
+        let recall = &ordered.recall;
         // First, so that the source adds nothing behind the sweep.
         let credentials = self.write_if(commit, caller, |work| {
             let mark = match recall {
@@ -102,7 +134,8 @@ impl Gateway {
                 _ => None,
             };
             let event = Event { reason: Some(recall.describe()), ..work.event("recall", caller) };
-            work.log(Scope::SYSTEM, &event, mark.as_slice())?;
+            work.txn.lock(&[Scope::SYSTEM])?;
+            work.insert(Scope::SYSTEM, &event, ordered, mark.as_slice())?;
             if let Recall::Source { name, .. } = recall { work.revoke_source(caller, name) } else { Ok(0) }
         })?;
         let mut all = Recalled { credentials, ..Recalled::default() };
@@ -131,7 +164,11 @@ impl Work<'_> {
         };
         let (mut fallen, mut derived) = (BTreeSet::new(), Vec::new());
         // Oldest first, so that an old version has fallen before its successor looks for one to offer.
-        for id in Span::of(Space::Log.tag(scope, 1, 0)).entries(self.txn)? {
+        let admitted = Span::of(Space::Log.tag(scope, 1, 0)).entries(self.txn)?;
+        for (at, &id) in admitted.iter().enumerate() {
+            if at % FETCHED_TOGETHER == 0 {
+                self.expect_recall(scope, &admitted[at..admitted.len().min(at + FETCHED_TOGETHER)], recall)?;
+            }
             let Some(fact) = Fact::get(self.txn, id)?.map(|found| found.record) else { continue };
             if let Recall::Source { name, .. } = recall
                 && let Some(revision) = fact.retraction_recalled(name)
@@ -182,6 +219,21 @@ impl Work<'_> {
             }
         }
         Ok(recalled)
+    }
+
+    /// Fetches together what recalling these facts will look up one by one.
+    fn expect_recall(&mut self, scope: Scope, ids: &[FactId], recall: &Recall) -> Result<()> {
+        let versions: Vec<_> = ids.iter().map(|id| Space::Versions.tag(scope, *id, 0)).collect();
+        prefetch(self.txn, &versions)?;
+        self.txn.prefetch_entries(ids)?;
+        let (findings, mut offers) = ([codes::RECALLED.says(recall.describe())], Vec::new());
+        for id in ids {
+            let fact = Fact::get(self.txn, *id)?.map(|found| found.record);
+            if let Some(fact) = fact.filter(|fact| fact.is_current() && recall.covers(fact.primary())) {
+                offers.push(offered(&fact).key(&findings, &mut self.index(scope))?);
+            }
+        }
+        Ok(self.txn.prefetch(&offers)?)
     }
 
     fn recall_documents(&mut self, scope: Scope, recall: &Recall, event: &Event) -> Result<Vec<DocumentId>> {
@@ -243,15 +295,8 @@ impl Work<'_> {
 
     /// Puts a fact that is no longer current before a reviewer, whose approval admits it afresh.
     fn offer(&mut self, scope: Scope, fact: &Fact, findings: Vec<Finding>, cause: &Event) -> Result<Decision> {
-        let support = fact.primary();
-        let sender = Caller::new(&support.source, if support.by_model { Role::Untrusted } else { Role::Authoritative });
-        let held = HeldWrite {
-            document: support.document(),
-            row: support.row().cloned(),
-            about_row: true,
-            against: vec![fact.id()],
-            ..HeldWrite::new(Write { replaces: None, ..support.write.clone() }, &sender, Proposer::Record)
-        };
+        let held = offered(fact);
+        let sender = held.sender.clone();
         let event = Event { about: Some(fact.id()), ..cause.then("offer") };
         self.hold(
             Commit { scope, event, marks: Vec::new(), sender: &sender, proposer: Proposer::Record },
@@ -259,5 +304,17 @@ impl Work<'_> {
             findings,
             false,
         )
+    }
+}
+
+fn offered(fact: &Fact) -> HeldWrite {
+    let support = fact.primary();
+    let sender = Caller::new(&support.source, if support.by_model { Role::Untrusted } else { Role::Authoritative });
+    HeldWrite {
+        document: support.document(),
+        row: support.row().cloned(),
+        about_row: true,
+        against: vec![fact.id()],
+        ..HeldWrite::new(Write { replaces: None, ..support.write.clone() }, &sender, Proposer::Record)
     }
 }

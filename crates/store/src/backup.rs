@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::cache::lock;
 use crate::crypto::Secret;
@@ -43,13 +44,13 @@ impl Store {
 
     /// Verifies a backup and puts it where `config` says, in one transaction.
     ///
-    /// If the same store is already there, its erasures are repeated on the backup first, and `carry` is given that
-    /// store and a write on the backup, to repeat whatever else must not be undone, such as revocations.
+    /// If the same store is already there, its erasures are repeated on the backup first. `carry` is given that store,
+    /// if any, and a private copy of the backup, to repeat whatever else must not be undone, such as revocations.
     pub fn restore<E: From<StoreError>>(
         config: &Config,
         path: &Path,
         passphrase: Option<&str>,
-        mut carry: impl FnMut(&mut View, &mut Txn) -> Result<(), E>,
+        carry: impl FnOnce(Option<&mut View>, Self) -> Result<(), E>,
     ) -> Result<Self, E> {
         let folder =
             files::workspace(&if config.database.is_some() { std::env::temp_dir() } else { config.data_dir.clone() })?;
@@ -60,6 +61,7 @@ impl Store {
         let mut target = db::connect(config)?.begin(Access::Write).map_err(cannot_carry)?;
         if target.create_tables().map_err(cannot_carry)? {
             target.exclude_writers()?;
+            carry(None, Self(Arc::clone(&backup.0)))?;
             let master = Master::adopt(backup.key_path(), secret)?;
             backup.read(|view| view.copy_to(&mut *target, &master, 0))?;
             return Ok(Self::open(config)?);
@@ -76,10 +78,8 @@ impl Store {
 
         let store = Self::open(config).map_err(cannot_carry)?;
         let mut replaced = View::begin_alone(&store.0).map_err(cannot_carry)?;
-        backup.write(|txn| {
-            carry_erasures(&mut replaced, txn).map_err(cannot_carry)?;
-            carry(&mut replaced, txn)
-        })?;
+        backup.write(|txn| carry_erasures(&mut replaced, txn).map_err(cannot_carry))?;
+        carry(Some(&mut replaced), Self(Arc::clone(&backup.0)))?;
         let (master, revision) = (store.0.master(&mut *replaced.session)?.0, replaced.system.revision + 1);
         backup.read(|view| view.copy_to(&mut *replaced.session, &master, revision))?;
         Ok(store)
@@ -145,7 +145,7 @@ fn carry_erasures(replaced: &mut View, backup: &mut Txn) -> Result<()> {
 fn cannot_carry(error: StoreError) -> StoreError {
     match error {
         StoreError::Damaged(cause) => StoreError::Invalid(format!(
-            "the store there is too damaged to keep its erasures and revocations ({cause}); \
+            "the store there is too damaged to keep its erasures, revocations and recalls ({cause}); \
              restore to an empty place, and repeat them"
         )),
         other => other,

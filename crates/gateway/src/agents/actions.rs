@@ -47,7 +47,7 @@ pub enum ActionState {
     Denied,
     Waiting,
     Permitted,
-    /// How a permitted action is shown once its time has run out.
+    /// How a permitted action is shown once its time has run out. It is stored only by a restore.
     Expired,
     Redeemed,
 }
@@ -221,7 +221,8 @@ impl RequestedAction {
     /// The entry for reaching its present state.
     pub(super) fn event(&self, work: &Work<'_>, caller: &Caller) -> Event {
         let name = match self.state {
-            ActionState::Denied | ActionState::Expired => "deny-action",
+            ActionState::Denied => "deny-action",
+            ActionState::Expired => "end-permit",
             ActionState::Waiting => "hold-action",
             ActionState::Permitted => "permit-action",
             ActionState::Redeemed => "redeem-permit",
@@ -239,6 +240,16 @@ impl RequestedAction {
 }
 
 impl Work<'_> {
+    pub(crate) fn end_permits(&mut self, scope: Scope, caller: &Caller) -> Result<()> {
+        for old in RequestedAction::within(self.txn, Space::PendingActions.all(scope))? {
+            if old.record.state == ActionState::Permitted && !old.record.has_expired(self.now) {
+                let ended = RequestedAction { state: ActionState::Expired, ..old.record.clone() };
+                self.update(&old, &ended.event(self, caller), &ended)?;
+            }
+        }
+        Ok(())
+    }
+
     /// What stands against an earlier request, under today's facts, policy and credentials.
     pub(super) fn obstacles_now(&mut self, scope: Scope, action: &RequestedAction) -> Result<Vec<Finding>> {
         let mut findings = self.obstacles(scope, &action.requested_by, &action.request)?;

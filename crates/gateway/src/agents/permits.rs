@@ -48,6 +48,10 @@ impl Gateway {
             let entry = verify(&key(view)?, redemption.permit.trim())
                 .ok_or_else(|| Error::invalid("the permit is altered, or was not signed by this gateway"))?;
             let action = fetch::<RequestedAction>(view, caller, entry, "permit")?;
+            // A restore gives entry numbers out again, and puts approved actions back to waiting.
+            if sign(view, &self.id(), &action.record)? != redemption.permit.trim() {
+                return Err(Error::invalid("the store has been restored to a time before this permit; ask again"));
+            }
             Ok((entry, action.record.fallen(view, action.scope)?))
         })?;
         self.write(caller, |work| {
@@ -59,7 +63,9 @@ impl Gateway {
             {
                 findings.push(codes::PERMIT_DIFFERS.says("it does not cover this patient, action and arguments"));
             }
-            if action.state != ActionState::Permitted {
+            if action.state == ActionState::Expired {
+                findings.push(codes::PERMIT_EXPIRED.says("the store was restored, and it may have been redeemed"));
+            } else if action.state != ActionState::Permitted {
                 findings.push(codes::PERMIT_SPENT.says("it has been redeemed"));
             } else if action.has_expired(work.now) {
                 findings.push(codes::PERMIT_EXPIRED.says("it was not redeemed in time"));
@@ -88,6 +94,7 @@ pub(super) fn sign(view: &View, store: &str, action: &RequestedAction) -> Result
         "iss": store,
         "jti": action.entry.to_string(),
         "sub": action.patient,
+        "requested": action.at,
         "exp": action.expires.map(|expires| expires.as_second()),
         "action": action.request.action,
         "arguments": action.request.arguments,

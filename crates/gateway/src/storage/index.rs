@@ -21,6 +21,8 @@ pub(crate) enum Space {
     Allergies = 14,
     /// Results whose time has an offset, a second time, by their day and minute in UTC.
     ZonedLabs = 9,
+    /// Reports' results that are undated, preliminary or amended, a second time: the few that may have changed date.
+    ReissuedLabs = 8,
     SupersededLabs = 15,
     SourceRecords = 16,
     Drugs = 17,
@@ -60,11 +62,14 @@ pub(crate) enum Space {
     PatientIds = 80,
     Components = 81,
     Descriptions = 82,
+    /// Group 0 for DiagnosticReports, and 1 for Observations that have no value.
     Reports = 83,
     ReportContents = 84,
     ProviderCallers = 85,
     RecalledSources = 86,
     ResourceIdentifiers = 87,
+    OtherCodes = 88,
+    LastingLabs = 89,
     /// By patient and fact, store-wide.
     Outbox = 90,
     OutboxCatchUp = 91,
@@ -77,6 +82,7 @@ pub(crate) enum Space {
     Sessions = 121,
     /// Held writes by source and age, with what became of each.
     Outcomes = 122,
+    Recalls = 130,
 }
 
 /// One scope's part of the index.

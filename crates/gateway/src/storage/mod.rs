@@ -11,4 +11,4 @@ mod records;
 pub use event::Event;
 pub(crate) use facts::Slot;
 pub(crate) use index::{Index, Space, Span};
-pub(crate) use records::{FETCHED_TOGETHER, Open, Record, RecordKind, Stored, append_event, event_of, expect_records};
+pub(crate) use records::{FETCHED_TOGETHER, Open, Record, RecordKind, Stored, event_of, expect_records};

@@ -30,6 +30,7 @@ pub(crate) enum RecordKind {
     Resource = 40,
     Parking = 41,
     Merge = 60,
+    Recall = 70,
 }
 
 pub(crate) trait Record: Serialize + DeserializeOwned {
@@ -133,7 +134,8 @@ pub(crate) fn event_of(entry: &Entry) -> Result<Option<Event>> {
 impl Work<'_> {
     /// Appends an event alone. `marks` are tags that stay on the entry for good, here and below.
     pub fn log(&mut self, scope: Scope, event: &Event, marks: &[Tag]) -> Result<EntryId> {
-        append_event(self.txn, scope, self.now, event, marks)
+        let body = Body::<()> { event, id: None, record: None };
+        append(self.txn, scope, self.now, RecordKind::None, &body, marks.to_vec(), &[])
     }
 
     /// Appends an event that takes marks off earlier entries of its scope.
@@ -203,16 +205,6 @@ impl Work<'_> {
             &remove,
         )
     }
-}
-
-pub(crate) fn append_event(
-    txn: &mut Txn,
-    scope: Scope,
-    now: Timestamp,
-    event: &Event,
-    marks: &[Tag],
-) -> Result<EntryId> {
-    append(txn, scope, now, RecordKind::None, &Body::<()> { event, id: None, record: None }, marks.to_vec(), &[])
 }
 
 fn append<R: Serialize>(

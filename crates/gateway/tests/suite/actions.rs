@@ -1,7 +1,9 @@
 //! Actions under the policy's rules, and their permits.
 
 use chartgate_core::{Caller, Finding, Purpose, Role};
-use chartgate_gateway::{ActionState, Error, Recall, Redemption, RequestedAction};
+use chartgate_gateway::{ActionState, Config, Error, Gateway, Recall, Redemption, RequestedAction};
+use chartgate_reader::Reader;
+use chartgate_store::testing::Scratch;
 use serde_json::{Value, json};
 
 use crate::clinic::*;
@@ -210,4 +212,27 @@ fn an_action_is_marked_when_a_fact_that_was_only_read_is_recalled() {
     assert_eq!(action.undermined, None);
     clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "pharmacy".into(), since: None }, true).unwrap();
     assert_eq!(clinic.gateway.redeem(&clinic.feed, &exactly(&action)).unwrap().undermined.unwrap().withdrawn, [read]);
+}
+
+#[test]
+fn no_permit_outlives_a_restore_to_any_place() {
+    let clinic = clinic_with(POLICY);
+    let (agent, fact) = (clinic.agent("ana"), clinic.admit(sodium("139")));
+    let without = clinic.back_up("without");
+    let first = ask(&clinic, &agent, retest(fact));
+    let (with, permit) = (clinic.back_up("with"), exactly(&first));
+    assert!(redeem(&clinic, &permit).is_empty());
+
+    clinic.restore(&with);
+    assert_eq!(redeem(&clinic, &permit), ["permit-expired"]);
+    let empty = Scratch::new().unwrap();
+    let config = Config { key_file: clinic.scratch.config.key_file.clone(), ..empty.config.clone() };
+    let elsewhere = Gateway::restore(&config, &with, None, Reader::in_process()).unwrap();
+    assert!(!elsewhere.redeem(&clinic.reviewer, &permit).unwrap().redeemed);
+
+    clinic.restore(&without);
+    let again = ask(&clinic, &agent, retest(fact));
+    assert!(clinic.gateway.redeem(&clinic.reviewer, &permit).is_err());
+    assert!(redeem(&clinic, &exactly(&again)).is_empty());
+    clinic.assert_verifies();
 }

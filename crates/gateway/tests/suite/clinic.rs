@@ -1,5 +1,6 @@
 //! A throwaway gateway, and short ways to write to it. All patients are synthetic.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chartgate_core::{Caller, Decision, DocumentId, FactView, Purpose, Role, Verdict, Write};
@@ -31,6 +32,17 @@ impl Clinic {
     /// Another process's handle on the same store.
     pub fn second_gateway(&self) -> Gateway {
         Gateway::open(&self.scratch.config, Reader::in_process()).unwrap()
+    }
+
+    /// Returns the file.
+    pub fn back_up(&self, name: &str) -> PathBuf {
+        let path = self.scratch.folder().join(name);
+        self.gateway.backup(&path, None).unwrap();
+        path
+    }
+
+    pub fn restore(&self, backup: &Path) {
+        Gateway::restore(&self.scratch.config, backup, None, Reader::in_process()).unwrap();
     }
 
     pub fn caller(&self, source: &str, role: Role) -> Arc<Caller> {

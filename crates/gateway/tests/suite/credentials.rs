@@ -1,9 +1,12 @@
 //! Tokens, minting, revocation and signed envelopes.
 
 use aws_lc_rs::signature::{Ed25519KeyPair, KeyPair};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use chartgate_core::Role;
 use chartgate_core::Verdict::{Admit, Reject};
 use chartgate_gateway::{Envelope, Error, Grant};
+use fastrand::Rng;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
@@ -51,25 +54,9 @@ fn a_token_expires_and_only_an_admin_issues_one() {
 #[test]
 fn a_relay_can_carry_an_envelope_once_and_alter_nothing() {
     let clinic = Clinic::new();
-    let key = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
-    let public = key.public_key().as_ref().try_into().unwrap();
-    let kid = clinic
-        .gateway
-        .add_signing_key(&clinic.operator, &Grant::new("ehr", Role::Authoritative), public)
-        .unwrap()
-        .credential
-        .unwrap();
-    let now = Timestamp::now().as_second();
+    let (key, kid, good) = signer(&clinic);
+    let now = good.iat;
     let raw = |fields| serde_json::value::to_raw_value(&fields).unwrap();
-    let good = Envelope {
-        iss: "ehr".into(),
-        sub: "ana".into(),
-        aud: clinic.gateway.id(),
-        iat: now,
-        exp: now + 300,
-        jti: "1".into(),
-        write: raw(sodium("139")),
-    };
     let relay = clinic.agent("ana");
     let deliver = |jws: &str| clinic.gateway.deliver(&relay, &[jws]).unwrap().remove(0).unwrap();
     let (signed, other) =
@@ -102,4 +89,73 @@ fn a_relay_can_carry_an_envelope_once_and_alter_nothing() {
     assert_eq!(clinic.views("ana", chartgate_core::Purpose::Display)[0].fact.primary().source, "ehr");
     clinic.gateway.revoke(&clinic.operator, kid).unwrap();
     assert_decided(&deliver(&Envelope { jti: "2".into(), ..good }.sign(kid, &key)), Reject, "bad-envelope");
+}
+
+/// Damage after signing must be rejected. Damage before it reaches the parsers behind the signature.
+#[test]
+fn a_damaged_envelope_never_panics_and_gives_no_fact_that_was_not_signed() {
+    const SPLINTERS: [&str; 12] = ["\"", "\\", ".", "=", ",", "{", "[", "null", "é", "-", "9223372036854775807", "\0"];
+    let clinic = Clinic::new();
+    let (key, kid, good) = signer(&clinic);
+    let (signed, header) = (good.sign(kid, &key), json!({"alg": "EdDSA", "kid": kid.to_string()}).to_string());
+    let damage = |text: &str, random: &mut Rng| {
+        let (mut bytes, at) = (text.as_bytes().to_vec(), random.usize(..text.len()));
+        match random.u8(..3) {
+            0 => bytes[at] ^= 1 << random.u8(..8),
+            1 => drop(bytes.drain(at..(at + random.usize(1..8)).min(text.len()))),
+            _ => drop(bytes.splice(at..at, SPLINTERS[random.usize(..SPLINTERS.len())].bytes())),
+        }
+        bytes
+    };
+    let deliver = |all: &[String]| {
+        clinic.gateway.deliver(&clinic.feed, &Vec::from_iter(all.iter().map(String::as_str))).unwrap().into_iter()
+    };
+    let rounds = std::env::var("CHARTGATE_FUZZ_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
+    let randoms = || (0..rounds).map(Rng::with_seed);
+
+    let altered =
+        Vec::from_iter(randoms().map(|mut random| String::from_utf8_lossy(&damage(&signed, &mut random)).into()));
+    for (seed, outcome) in deliver(&altered).enumerate() {
+        assert_eq!(outcome.unwrap().findings[0].code, "bad-envelope", "seed {seed}");
+    }
+    assert!(clinic.shown().is_empty());
+
+    let malformed = Vec::from_iter(randoms().map(|mut random| {
+        let payload = serde_json::to_string(&Envelope { jti: random.u64(..).to_string(), ..good.clone() }).unwrap();
+        let parts = match random.u8(..4) {
+            0 => [damage(&header, &mut random), payload.into()],
+            _ => [header.clone().into(), damage(&payload, &mut random)],
+        };
+        let signed = parts.map(|part| URL_SAFE_NO_PAD.encode(part)).join(".");
+        format!("{signed}.{}", URL_SAFE_NO_PAD.encode(key.sign(signed.as_bytes())))
+    }));
+    let mut decided = 0;
+    for (seed, outcome) in deliver(&malformed).enumerate() {
+        let Some(decision) = outcome.ok().filter(|decision| decision.verdict != Reject) else { continue };
+        let payload = URL_SAFE_NO_PAD.decode(malformed[seed].split('.').nth(1).unwrap()).unwrap();
+        let said: Envelope = serde_json::from_slice(&payload).unwrap();
+        let is_current = said.exp > good.iat && said.exp - said.iat <= 3600;
+        assert!(is_current && (&said.iss, &said.aud) == (&good.iss, &good.aud), "seed {seed}: {decision:?}");
+        decided += 1;
+    }
+    assert!(decided > rounds / 100);
+    clinic.assert_verifies();
+}
+
+/// A trusted key, its id, and an envelope for it to sign.
+fn signer(clinic: &Clinic) -> (Ed25519KeyPair, u64, Envelope) {
+    let key = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
+    let public = key.public_key().as_ref().try_into().unwrap();
+    let trusted = clinic.gateway.add_signing_key(&clinic.operator, &Grant::new("ehr", Role::Authoritative), public);
+    let now = Timestamp::now().as_second();
+    let envelope = Envelope {
+        iss: "ehr".into(),
+        sub: "ana".into(),
+        aud: clinic.gateway.id(),
+        iat: now,
+        exp: now + 300,
+        jti: "1".into(),
+        write: serde_json::value::to_raw_value(&sodium("139")).unwrap(),
+    };
+    (key, trusted.unwrap().credential.unwrap(), envelope)
 }

@@ -2,8 +2,7 @@
 
 use chartgate_core::Verdict::{Admit, Hold};
 use chartgate_core::{Purpose, Role};
-use chartgate_gateway::{Action, Error, Gateway, Recall, RecallEffect};
-use chartgate_reader::Reader;
+use chartgate_gateway::{Action, Error, Recall, RecallEffect};
 use chartgate_store::testing::Scratch;
 use serde_json::json;
 
@@ -136,15 +135,36 @@ fn restoring_over_a_store_keeps_its_erasures_and_revocations() {
     let clinic = Clinic::new();
     clinic.admit(sodium("139"));
     clinic.admit(with(sodium("141"), json!({"patient": "ben"})));
-    let backup = clinic.scratch.folder().join("backup");
-    clinic.gateway.backup(&backup, None).unwrap();
+    let backup = clinic.back_up("backup");
     clinic.admit(drug("metformin"));
     clinic.gateway.erase(&clinic.operator, "ben").unwrap();
     clinic.gateway.revoke(&clinic.operator, clinic.feed.credential.unwrap()).unwrap();
 
-    Gateway::restore(&clinic.scratch.config, &backup, None, Reader::in_process()).unwrap();
+    clinic.restore(&backup);
     assert_eq!((clinic.shown().len(), clinic.views("ben", Purpose::Display).len()), (1, 0));
     assert!(matches!(clinic.gateway.submit_one(&clinic.feed, &write(sodium("140"))), Err(Error::Unauthenticated)));
+    clinic.assert_verifies();
+}
+
+#[test]
+fn restoring_over_a_store_repeats_the_recalls_that_the_backup_lacks_and_no_others() {
+    let clinic = Clinic::new();
+    clinic.send(&clinic.caller("bad", Role::Authoritative), drug("digoxin"));
+    let misfiled = clinic.file(&report(COLLECTED, &[SODIUM])).document;
+    clinic.file(&report("Collected: 2024-04-15", &[POTASSIUM]));
+    let before = clinic.back_up("before");
+    for recall in [source("bad"), Recall::Document(misfiled)] {
+        clinic.gateway.recall(&clinic.operator, &recall, true).unwrap();
+    }
+    clinic.send(&clinic.caller("bad", Role::Authoritative), drug("aspirin"));
+    let after = clinic.back_up("after");
+
+    for _ in 0..2 {
+        clinic.restore(&before);
+        assert_eq!((clinic.shown(), clinic.queue("ana").len()), (vec!["Potassium 4.3 mmol/L".to_owned()], 2));
+    }
+    clinic.restore(&after);
+    assert_eq!((clinic.shown().len(), clinic.queue("ana").len()), (2, 2));
     clinic.assert_verifies();
 }
 

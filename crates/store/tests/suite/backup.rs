@@ -49,9 +49,11 @@ fn restoring_over_a_store_keeps_its_erasures_and_what_the_caller_carries() {
     store.rotate_key().unwrap();
     assert_eq!(contents(&store).1.len(), 5);
 
-    let restored = Store::restore(&scratch.config, &path, None, |replaced, txn| {
+    let restored = Store::restore(&scratch.config, &path, None, |replaced, backup| {
+        let replaced = replaced.unwrap();
         for id in replaced.tagged(revocation[0])? {
-            txn.append(entry(Scope::SYSTEM, &replaced.entry(id)?.unwrap().body.unwrap(), &revocation))?;
+            let body = replaced.entry(id)?.unwrap().body.unwrap();
+            write(&backup, |txn| txn.append(entry(Scope::SYSTEM, &body, &revocation)));
         }
         Ok::<_, StoreError>(())
     });

@@ -1,0 +1,46 @@
+//! What a restore must not undo: revocations, recalls and the spending of permits. The store itself keeps erasures.
+
+use chartgate_core::{Caller, DocumentId};
+use chartgate_store::{Scope, View};
+
+use crate::documents::Filing;
+use crate::recall::Ordered;
+use crate::storage::{Record, Space};
+use crate::{Gateway, Recall, Result, credentials};
+
+impl Gateway {
+    /// Called on a private copy of a backup, with the store that it is about to replace, if there is one.
+    pub(crate) fn catch_up(&self, replaced: Option<&mut View>) -> Result<()> {
+        let operator = Caller::operator();
+        // Without the replaced store no one can say which were redeemed, so none outlives a restore.
+        self.for_each_patient(&operator, true, |work, scope| work.end_permits(scope, &operator))?;
+        let Some(replaced) = replaced else { return Ok(()) };
+        self.write(&operator, |work| {
+            let missing = credentials::revocations_missing(replaced, work.txn)?;
+            missing.into_iter().try_for_each(|credential| work.revoke(&operator, credential))
+        })?;
+        let known = self.store.read(Ordered::all)?;
+        for ordered in Ordered::all(replaced)?.iter().filter(|ordered| !known.contains(ordered)) {
+            self.carry_out(&operator, ordered, true)?;
+        }
+        for document in self.store.read(|restored| documents_recalled_since(restored, replaced))? {
+            self.recall(&operator, &Recall::Document(document), true)?;
+        }
+        Ok(())
+    }
+}
+
+fn documents_recalled_since(restored: &mut View, replaced: &mut View) -> Result<Vec<DocumentId>> {
+    let mut recalled = Vec::new();
+    for (patient, _) in Space::Patients.all(Scope::SYSTEM).first(restored, usize::MAX)? {
+        for filing in Filing::within(restored, Space::Documents.all(Scope(patient.item)))? {
+            let then = &filing.record.document;
+            let now = Filing::get_in(replaced, filing.scope, filing.id)?.map(|found| found.record.document);
+            // After an earlier restore, the same number may have gone to another file.
+            if !then.recalled && now.is_some_and(|now| now.recalled && now.digest == then.digest) {
+                recalled.push(then.id);
+            }
+        }
+    }
+    Ok(recalled)
+}
