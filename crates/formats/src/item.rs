@@ -71,7 +71,7 @@ pub enum Place {
 impl Item {
     /// Checks a write and names it after its content, so that sending it again is a retry.
     pub(crate) fn write(mut write: Write) -> Self {
-        if let Err(malformed) = write.validate() {
+        if let Err(malformed) = write.respell().and_then(|()| write.validate()) {
             return Self::Error(malformed.to_string());
         }
         if write.id.is_none() {

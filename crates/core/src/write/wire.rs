@@ -76,6 +76,11 @@ impl Write {
         Self::from_json(&serde_json::to_vec(&fields).map_err(unencodable)?)
     }
 
+    /// Spells a result's numbers as reading the write from JSON does, so that it is decided as it will be read back.
+    pub fn respell(&mut self) -> Result<(), Malformed> {
+        if let Content::Lab(claim) = &mut self.content { respell(claim) } else { Ok(()) }
+    }
+
     /// Checks the limits and the dates of a write, however it was made.
     pub fn validate(&self) -> Result<(), Malformed> {
         fn within(limit: usize, fields: &[(&str, Option<&str>)]) -> Result<(), Malformed> {
@@ -151,25 +156,22 @@ impl TryFrom<Wire> for Write {
         let quote = wire.quote;
         let content = match kind {
             Kind::Lab => {
-                let (comparator, value) = comparator_and_value(wire.comparator, required("value", wire.value)?)?;
-                // Without a unit, `16,18` may be a list.
-                let measured = |text: String| if wire.unit.is_some() { with_decimal_point(text) } else { text };
-                let (value, ref_low, ref_high) =
-                    (measured(value), wire.ref_low.map(measured), wire.ref_high.map(measured));
-                Content::Lab(Claim {
+                let mut claim = Claim {
+                    value: required("value", wire.value)?,
+                    comparator: comparator(wire.comparator)?,
                     analyte: required("analyte", wire.analyte)?,
-                    value,
-                    comparator,
                     unit: wire.unit,
-                    ref_low,
-                    ref_high,
+                    ref_low: wire.ref_low,
+                    ref_high: wire.ref_high,
                     flag: wire.flag,
                     collected: wire.collected,
                     loinc: wire.loinc,
                     specimen: wire.specimen,
                     page: whole_number("page", wire.page)?,
                     quote,
-                })
+                };
+                respell(&mut claim)?;
+                Content::Lab(claim)
             }
             Kind::Medication => Content::Medication(Medication {
                 drug: required("drug", wire.drug)?,
@@ -218,23 +220,34 @@ impl TryFrom<Wire> for Write {
     }
 }
 
-fn comparator_and_value(stated: Option<String>, value: String) -> Result<(Option<Comparator>, String), Malformed> {
-    let stated = match stated.as_deref().map(Comparator::split) {
-        None | Some((None, "=")) => None,
-        Some((Some(comparator), "")) => Some(comparator),
-        Some(_) => return Err(Malformed("`comparator` must be <, <=, > or >=".into())),
-    };
-    let value = chartgate_terms::Number::parse_scientific(&value).map_or(value, |number| number.to_string());
-    match Comparator::split(&value) {
-        // Only before a number: `<not done>` is words.
-        (Some(inside), number) if Number::parse(&number.replace(',', ".")).is_some() => {
-            if stated.is_some_and(|stated| stated != inside) {
-                return Err(Malformed("`comparator` differs from the one inside `value`".into()));
-            }
-            Ok((Some(inside), number.to_owned()))
-        }
-        _ => Ok((stated, value)),
+fn comparator(stated: Option<String>) -> Result<Option<Comparator>, Malformed> {
+    match stated.as_deref().map(Comparator::split) {
+        None | Some((None, "=")) => Ok(None),
+        Some((Some(comparator), "")) => Ok(Some(comparator)),
+        Some(_) => Err(Malformed("`comparator` must be <, <=, > or >=".into())),
     }
+}
+
+fn respell(claim: &mut Claim) -> Result<(), Malformed> {
+    if let Some(number) = Number::parse_scientific(&claim.value) {
+        claim.value = number.to_string();
+    }
+    // Only before a number: `<not done>` is words.
+    if let (Some(inside), number) = Comparator::split(&claim.value)
+        && Number::parse(&number.replace(',', ".")).is_some()
+    {
+        if claim.comparator.is_some_and(|stated| stated != inside) {
+            return Err(Malformed("`comparator` differs from the one inside `value`".into()));
+        }
+        (claim.comparator, claim.value) = (Some(inside), number.to_owned());
+    }
+    // Without a unit, `16,18` may be a list.
+    if claim.unit.is_some() {
+        for text in [Some(&mut claim.value), claim.ref_low.as_mut(), claim.ref_high.as_mut()].into_iter().flatten() {
+            *text = with_decimal_point(std::mem::take(text));
+        }
+    }
+    Ok(())
 }
 
 /// `4,1` as `4.1`. With three digits after it the comma may group thousands, so `1,250` stays as it is.

@@ -3,5 +3,6 @@
 mod claims;
 mod identity;
 mod layouts;
+mod notation;
 mod prose;
 mod reading;

@@ -80,7 +80,7 @@ fn a_section_names_the_specimen() {
     assert_eq!(specimens, [Some("urine".into()), None]);
 }
 
-pub fn workbook() -> Vec<u8> {
+pub fn workbook(mut change: impl FnMut(&[u8]) -> Vec<u8>) -> Vec<u8> {
     let text = |at: &str, text: &str| format!(r#"<c r="{at}" t="inlineStr"><is><t>{text}</t></is></c>"#);
     let number = |at: &str, style: u8, value: &str| format!(r#"<c r="{at}" s="{style}"><v>{value}</v></c>"#);
     let rows = [
@@ -111,12 +111,12 @@ pub fn workbook() -> Vec<u8> {
     ] {
         let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
         archive.start_file(name, stored).unwrap();
-        archive.write_all(xml.as_bytes()).unwrap();
+        archive.write_all(&change(xml.as_bytes())).unwrap();
     }
     archive.finish().unwrap().into_inner()
 }
 
 #[test]
 fn a_workbook_is_read_as_it_is_shown() {
-    assert_eq!(table(workbook()), ["p1: TSH 1.255 2024-03-14", "p1: HbA1c 5.4 % 2024-03-14"]);
+    assert_eq!(table(workbook(<[u8]>::to_vec)), ["p1: TSH 1.255 2024-03-14", "p1: HbA1c 5.4 % 2024-03-14"]);
 }
