@@ -41,15 +41,16 @@ pub struct FormatAnswers {
 impl ReportOptions {
     /// For a command that reads one report, before it has started a thread or printed anything.
     pub fn read(&self, path: &Path) -> Result<Report> {
+        let Upload { bytes, password, answers, .. } = self.upload(path)?;
+        let options = Options { password };
+        let lay_out = |document| chartgate_evidence::read(&document, &answers);
         #[cfg(unix)]
         #[expect(unsafe_code, reason = "it saves a third of the time of reading a short report")]
         // SAFETY: see above.
-        let reader = unsafe { chartgate_reader::Reader::forking(chartgate_evidence::warm_up) };
+        let report = unsafe { chartgate_reader::read_forked(&bytes, &options, warm_up, lay_out) };
         #[cfg(not(unix))]
-        let reader = crate::store::reader()?;
-        let Upload { bytes, password, answers, .. } = self.upload(path)?;
-        let document = reader.read(&bytes, &Options { password }).with_context(|| cannot_read(path))?;
-        Ok(chartgate_evidence::read(&document, &answers))
+        let report = crate::store::reader()?.read(&bytes, &options).map(lay_out);
+        report.with_context(|| cannot_read(path))
     }
 
     pub fn upload(&self, path: &Path) -> Result<Upload> {
@@ -59,6 +60,20 @@ impl ReportOptions {
             password: self.password.clone(),
             answers: Answers { date_order: self.answers.date_order, decimal_mark: self.answers.decimal_mark },
         })
+    }
+}
+
+/// Reads a small report, so that the word lists are built and the code is in memory when the real one comes.
+#[cfg(unix)]
+fn warm_up() {
+    const REPORT: &str = "Patient: Synthetic, Sam    Collected: 2024-01-31 08:00\n\n\
+        Test         Result    Flag    Unit      Reference range\n\
+        Sodium       139               mmol/L    135 - 145\n\
+        Ferritin     <5.0      L       µg/L      > 30\n";
+    if let Ok(document) = chartgate_reader::read_in_process(REPORT.as_bytes(), &Options::default()) {
+        std::hint::black_box(
+            chartgate_evidence::claim::Checker::new(chartgate_evidence::read(&document, &Answers::default())).vouch(0),
+        );
     }
 }
 
@@ -95,8 +110,9 @@ pub fn bytes(path: &Path) -> Result<Vec<u8>> {
         Some("-") => Box::new(std::io::stdin()),
         _ => Box::new(File::open(path).with_context(|| cannot_read(path))?),
     };
-    let mut bytes = Vec::new();
-    source.take(FILE_BYTES_MAX as u64 + 1).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
+    let most = FILE_BYTES_MAX as u64 + 1;
+    let mut bytes = Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(most) as usize));
+    source.take(most).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
     anyhow::ensure!(bytes.len() <= FILE_BYTES_MAX, "{}: {}", cannot_read(path), chartgate_reader::ReadError::TooLarge);
     Ok(bytes)
 }

@@ -4,8 +4,8 @@
 //! standard output. Its main thread only watches, and ends the process at a limit, which works on every system.
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
-use std::process::{self, Command, Stdio};
+use std::path::Path;
+use std::process::{self, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -39,8 +39,9 @@ impl Default for Limits {
 pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == ARGUMENT) {
         let mut input = Vec::new();
-        let served = io::stdin().lock().read_to_end(&mut input).map_err(Into::into).and_then(|_| serve(input));
-        process::exit(served.unwrap_or(1));
+        let request = io::stdin().lock().read_to_end(&mut input).ok().and(postcard::take_from_bytes(&input).ok());
+        let Some(((limits, job, options), bytes)) = request else { process::exit(1) };
+        serve(limits, &job, bytes, &options, process::exit);
     }
 }
 
@@ -50,41 +51,30 @@ pub(crate) enum Job {
     Render { page: u32, dpi: u32 },
 }
 
-/// Where the child comes from.
-#[derive(Clone, Debug)]
-pub(crate) enum Start {
-    Program(PathBuf),
-    /// With what the parent does while it waits.
-    #[cfg(unix)]
-    Fork(fn()),
-}
-
 pub(crate) fn ask<T: DeserializeOwned>(
-    start: &Start,
+    program: &Path,
     limits: Limits,
     job: Job,
     bytes: &[u8],
     options: &Options,
 ) -> Result<T, ReadError> {
     file::kind(bytes)?;
-    let failed = |error: &dyn std::fmt::Display| match start {
-        Start::Program(program) => ReadError::Process(format!("{}: {error}", program.display())),
-        #[cfg(unix)]
-        Start::Fork(_) => ReadError::Process(error.to_string()),
-    };
+    let failed = |error: &dyn std::fmt::Display| ReadError::Process(format!("{}: {error}", program.display()));
     let request = postcard::to_stdvec(&(limits, job, options)).map_err(|error| failed(&error))?;
-    let output = match start {
-        Start::Program(program) => run(Command::new(program).arg(ARGUMENT), &[&request, bytes]),
-        #[cfg(unix)]
-        Start::Fork(meanwhile) => crate::fork::run(|| serve([&request, bytes].concat()).unwrap_or(1), *meanwhile),
-    };
-    let output = output.map_err(|error| failed(&error))?;
+    let output = run(Command::new(program).arg(ARGUMENT), &[&request, bytes]).map_err(|error| failed(&error))?;
     match output.status.code() {
         Some(0) => postcard::from_bytes(&output.stdout).map_err(|_| failed(&"it gave no answer"))?,
-        Some(OUT_OF_MEMORY) => Err(ReadError::OutOfMemory(limits.memory_mb)),
-        Some(TIMED_OUT) => Err(ReadError::TimedOut(limits.seconds)),
         Some(1 | 2) => Err(failed(&"it is not this version's reader")),
-        _ => Err(file::crashed()),
+        _ => Err(stopped(output.status, limits)),
+    }
+}
+
+/// Why a child ended without an answer.
+pub(crate) fn stopped(status: ExitStatus, limits: Limits) -> ReadError {
+    match status.code() {
+        Some(OUT_OF_MEMORY) => ReadError::OutOfMemory(limits.memory_mb),
+        Some(TIMED_OUT) => ReadError::TimedOut(limits.seconds),
+        _ => file::crashed(),
     }
 }
 
@@ -98,31 +88,32 @@ pub(crate) fn run(command: &mut Command, input: &[&[u8]]) -> io::Result<process:
     child.wait_with_output()
 }
 
-/// Returns the exit status at a limit. The thread that answers ends the process itself.
-fn serve(input: Vec<u8>) -> Result<i32, Box<dyn std::error::Error>> {
-    static ALLOWANCES: AtomicU32 = AtomicU32::new(1);
-    let ((limits, job, options), bytes): ((Limits, Job, Options), _) = postcard::take_from_bytes(&input)?;
-    let (start, started) = (input.len() - bytes.len(), Instant::now());
-    file::worker().spawn(move || {
-        let (bytes, on_scan) = (&input[start..], || _ = ALLOWANCES.fetch_add(1, Ordering::Relaxed));
-        match job {
-            Job::Read(ocr) => answer(&file::read(bytes, &options, &ocr, &on_scan)),
-            Job::Render { page, dpi } => answer(&file::render(bytes, page, dpi, &options)),
+/// Does the job on another thread, and calls `exit` once it has answered or has passed a limit.
+pub(crate) fn serve(limits: Limits, job: &Job, bytes: &[u8], options: &Options, exit: fn(i32) -> !) -> ! {
+    let (allowances, started) = (AtomicU32::new(1), Instant::now());
+    let on_scan = || _ = allowances.fetch_add(1, Ordering::Relaxed);
+    let work = || match job {
+        Job::Read(ocr) => answer(&file::read(bytes, options, ocr, &on_scan), exit),
+        Job::Render { page, dpi } => answer(&file::render(bytes, *page, *dpi, options), exit),
+    };
+    thread::scope(|scope| {
+        if file::worker().spawn_scoped(scope, work).is_err() {
+            exit(1);
         }
-    })?;
-    loop {
-        thread::sleep(WATCH_INTERVAL);
-        if memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 >> 20 > limits.memory_mb) {
-            return Ok(OUT_OF_MEMORY);
+        loop {
+            thread::sleep(WATCH_INTERVAL);
+            if memory_stats::memory_stats().is_some_and(|used| used.physical_mem as u64 >> 20 > limits.memory_mb) {
+                exit(OUT_OF_MEMORY);
+            }
+            if started.elapsed().as_secs() >= limits.seconds.saturating_mul(allowances.load(Ordering::Relaxed).into()) {
+                exit(TIMED_OUT);
+            }
         }
-        if started.elapsed().as_secs() >= limits.seconds.saturating_mul(ALLOWANCES.load(Ordering::Relaxed).into()) {
-            return Ok(TIMED_OUT);
-        }
-    }
+    })
 }
 
-fn answer(result: &impl Serialize) -> ! {
+fn answer(result: &impl Serialize, exit: fn(i32) -> !) {
     let mut stdout = io::stdout().lock();
     let sent = postcard::to_stdvec(result).is_ok_and(|bytes| stdout.write_all(&bytes).and(stdout.flush()).is_ok());
-    process::exit(i32::from(!sent))
+    exit(i32::from(!sent))
 }

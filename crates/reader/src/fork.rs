@@ -3,28 +3,76 @@
 #![expect(unsafe_code, reason = "the standard library has no fork")]
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, PipeReader, Read};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{self, ExitStatus, Output};
+use std::process::ExitStatus;
 
-/// Runs `work` in a copy of this process, which exits with the status that it returns, and collects what it prints.
-pub(crate) fn run(work: impl FnOnce() -> i32, meanwhile: fn()) -> io::Result<Output> {
-    let ((mut answer, printer), nowhere) = (io::pipe()?, File::create("/dev/null")?);
-    // SAFETY: whoever makes a forking reader has promised that no other thread runs, so the copy holds no lock.
-    let child = checked(unsafe { libc::fork() })?;
-    if child == 0 {
+use crate::child::{self, Job};
+use crate::{Document, Limits, Ocr, Options, ReadError, file};
+
+/// Reads in a copy of this process, with a child's default limits, and hands the document to `then`.
+///
+/// This process runs `meanwhile` while the copy reads, and `then` while the copy ends.
+///
+/// # Safety
+///
+/// No other thread may be running, and nothing may be waiting in standard output's buffer.
+pub unsafe fn read_forked<T>(
+    bytes: &[u8],
+    options: &Options,
+    meanwhile: impl FnOnce(),
+    then: impl FnOnce(Document) -> T,
+) -> Result<T, ReadError> {
+    let failed = |error: io::Error| ReadError::Process(error.to_string());
+    file::kind(bytes)?;
+    let limits = Limits::default();
+    let serve = || child::serve(limits, &Job::Read(Ocr::default()), bytes, options, end);
+    // SAFETY: the caller's promise.
+    let (copy, mut printed) = unsafe { start(serve) }.map_err(failed)?;
+    meanwhile();
+    let mut answer = Vec::with_capacity(1 << 16);
+    printed.read_to_end(&mut answer).map_err(failed)?;
+    let result = postcard::from_bytes(&answer).map(|read: Result<Document, ReadError>| read.map(then));
+    let status = wait(copy).map_err(failed)?;
+    result.unwrap_or_else(|_| Err(child::stopped(status, limits)))
+}
+
+/// Runs `work` in a copy of this process. Returns the copy, and what it prints.
+///
+/// # Safety
+///
+/// No other thread may be running, so that the copy holds no lock.
+unsafe fn start(work: impl FnOnce()) -> io::Result<(libc::pid_t, PipeReader)> {
+    let ((printed, printer), nowhere) = (io::pipe()?, File::create("/dev/null")?);
+    // SAFETY: the caller's promise.
+    let copy = checked(unsafe { libc::fork() })?;
+    if copy == 0 {
         // SAFETY: both descriptors are open, and the copy's standard streams are its own.
         let redirected = unsafe { libc::dup2(printer.as_raw_fd(), 1) == 1 && libc::dup2(nowhere.as_raw_fd(), 2) == 2 };
-        process::exit(if redirected { work() } else { 1 });
+        drop((printed, printer));
+        if redirected {
+            work();
+        }
+        end(1);
     }
-    drop(printer);
-    meanwhile();
-    let (mut stdout, mut status) = (Vec::new(), 0);
-    answer.read_to_end(&mut stdout)?;
+    Ok((copy, printed))
+}
+
+/// The system closes a process's files last, after freeing its memory, which the parent need not wait for.
+fn end(status: i32) -> ! {
+    // SAFETY: the process ends here, so nothing uses the descriptor again.
+    unsafe {
+        libc::close(1);
+        libc::_exit(status)
+    }
+}
+
+fn wait(copy: libc::pid_t) -> io::Result<ExitStatus> {
+    let mut status = 0;
     // SAFETY: the pointer is to a live integer.
-    checked(unsafe { libc::waitpid(child, &raw mut status, 0) })?;
-    Ok(Output { status: ExitStatus::from_raw(status), stdout, stderr: Vec::new() })
+    checked(unsafe { libc::waitpid(copy, &raw mut status, 0) })?;
+    Ok(ExitStatus::from_raw(status))
 }
 
 fn checked(result: libc::pid_t) -> io::Result<libc::pid_t> {

@@ -20,6 +20,8 @@ use serde::{Deserialize, Serialize};
 
 pub use child::{Limits, serve_if_child};
 pub use error::ReadError;
+#[cfg(unix)]
+pub use fork::read_forked;
 pub use page::{Concealment, Document, Doubt, Format, HiddenWord, Page, Rect, Script, Word};
 pub use scan::Ocr;
 
@@ -37,7 +39,7 @@ pub struct Options {
 
 #[derive(Clone, Debug)]
 pub struct Reader {
-    start: Option<child::Start>,
+    program: Option<PathBuf>,
     limits: Limits,
     ocr: Ocr,
 }
@@ -45,24 +47,12 @@ pub struct Reader {
 impl Reader {
     /// Runs `program` for each file. Its `main` must call [`serve_if_child`] first.
     pub fn child(program: PathBuf) -> Self {
-        Self { start: Some(child::Start::Program(program)), ..Self::in_process() }
-    }
-
-    /// As [`Self::child`], with the same limits, but quicker to start: it reads in a copy of this process,
-    /// while this one runs `meanwhile`.
-    ///
-    /// # Safety
-    ///
-    /// No other thread may be running while it is used, and nothing may be waiting in standard output's buffer.
-    #[cfg(unix)]
-    #[expect(unsafe_code, reason = "only the caller knows its threads")]
-    pub unsafe fn forking(meanwhile: fn()) -> Self {
-        Self { start: Some(child::Start::Fork(meanwhile)), ..Self::in_process() }
+        Self { program: Some(program), ..Self::in_process() }
     }
 
     /// Has no limit on memory or time, so a hostile file can stop the calling program.
     pub fn in_process() -> Self {
-        Self { start: None, limits: Limits::default(), ocr: Ocr::default() }
+        Self { program: None, limits: Limits::default(), ocr: Ocr::default() }
     }
 
     /// Sets the limits of the child process.
@@ -75,8 +65,8 @@ impl Reader {
     }
 
     pub fn read(&self, bytes: &[u8], options: &Options) -> Result<Document, ReadError> {
-        match &self.start {
-            Some(start) => child::ask(start, self.limits, child::Job::Read(self.ocr.clone()), bytes, options),
+        match &self.program {
+            Some(program) => child::ask(program, self.limits, child::Job::Read(self.ocr.clone()), bytes, options),
             None => file::read(bytes, options, &self.ocr, &|| {}),
         }
     }
@@ -86,8 +76,8 @@ impl Reader {
     /// It shows the page's whole width and height, so a box's place is its share of those. A huge page
     /// gets fewer pixels than `dpi` asks for.
     pub fn render(&self, bytes: &[u8], page: u32, dpi: u32, options: &Options) -> Result<Vec<u8>, ReadError> {
-        match &self.start {
-            Some(start) => child::ask(start, self.limits, child::Job::Render { page, dpi }, bytes, options),
+        match &self.program {
+            Some(program) => child::ask(program, self.limits, child::Job::Render { page, dpi }, bytes, options),
             None => file::render(bytes, page, dpi, options),
         }
     }
