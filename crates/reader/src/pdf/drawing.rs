@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use hayro::hayro_interpret::FillRule;
-use hayro::kurbo::{Affine, BezPath, Point, Rect, Shape};
+use hayro::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape};
 
 use crate::Concealment;
 
@@ -111,6 +111,18 @@ pub(super) struct Plane {
 }
 
 impl Drawing {
+    /// Room that is not used costs nothing, while a list that grows is copied to fresh memory each time.
+    pub fn for_content_of(bytes: usize) -> Self {
+        let room = (bytes / 8).min(1 << 16);
+        Self {
+            glyphs: Vec::with_capacity(room),
+            runs: Vec::with_capacity(room),
+            patches: Vec::with_capacity(room),
+            rules: Vec::with_capacity(room),
+            ..Self::default()
+        }
+    }
+
     pub fn text_of(&self, glyph: &Glyph) -> &str {
         &self.text[glyph.text.clone()]
     }
@@ -134,7 +146,7 @@ impl Area {
 
     pub fn of_path(mut path: BezPath, rule: FillRule) -> Self {
         // Filling closes a path, but the winding count does not.
-        if !path.is_empty() {
+        if path.elements().last().is_some_and(|last| *last != PathEl::ClosePath) {
             path.close_path();
         }
         Self { bounds: path.control_box(), outline: Some((path, rule)) }

@@ -1,7 +1,7 @@
 //! What fonts say about their glyphs: text, width, ink and weight.
 
 use foldhash::{HashMap, HashSet};
-use hayro::hayro_interpret::font::{Glyph, GlyphRun, OutlineGlyph};
+use hayro::hayro_interpret::font::{Glyph, GlyphRun, OutlineGlyph, StandardFont};
 use hayro::hayro_interpret::hayro_cmap::BfString;
 use hayro::hayro_interpret::{
     BlendMode, CacheKey, ClipPath, Device, DrawMode, DrawProps, Image, ImageDrawProps, Paint, SoftMask,
@@ -36,6 +36,8 @@ pub(super) struct Shape {
 struct Program {
     named_bold: bool,
     is_symbol: bool,
+    /// It stands in for a font that the file does not embed.
+    is_substitute: bool,
     names: Option<OwnNames>,
     stems: Vec<f64>,
     outlines: HashMap<u32, Outline>,
@@ -54,7 +56,8 @@ impl Fonts {
             let program = glyph.font_data().map(|font| {
                 let name = font.postscript_name.unwrap_or_default().to_ascii_lowercase();
                 let (named_bold, is_symbol) = (name.contains("bold"), name.starts_with("symbol"));
-                Program { named_bold, is_symbol, names: OwnNames::new(font.data), ..Program::default() }
+                let is_substitute = is_standard((*font.data).as_ref());
+                Program { named_bold, is_symbol, is_substitute, names: OwnNames::new(font.data), ..Program::default() }
             });
             self.programs.push(program.unwrap_or_default());
             self.programs.len() - 1
@@ -73,11 +76,17 @@ impl Fonts {
         let (advance, ink, own, is_symbol) = match glyph {
             Glyph::Outline(glyph) => {
                 let program = &mut self.programs[font.unwrap_or_default()];
-                let is_symbol = program.is_symbol;
+                let Program { is_symbol, is_substitute, .. } = *program;
                 let outline = program.outline(glyph, mapped.as_ref());
                 // A viewer finds such a letter in a font of its own where the substitute here has none.
-                let lacking = glyph.glyph_id().to_u32() == 0
-                    && matches!(mapped, Some(BfString::Char(letter)) if letter > '\u{ff}' && !letter.is_whitespace());
+                let lacking = match mapped {
+                    Some(BfString::Char(letter)) => {
+                        (is_substitute || glyph.glyph_id().to_u32() == 0)
+                            && letter > '\u{ff}'
+                            && !letter.is_whitespace()
+                    }
+                    Some(BfString::String(_)) | None => is_substitute,
+                };
                 (glyph.advance_width(), outline.ink.or(lacking.then_some(USUAL_INK)), outline.own.as_slice(), is_symbol)
             }
             Glyph::Type3(glyph) => {
@@ -164,6 +173,16 @@ impl Program {
         // Bowls and diagonals are wider than stems, so take one of the thinner.
         self.named_bold || self.stems.get(self.stems.len() / 3).is_some_and(|stem| *stem > BOLD_STEM_MIN)
     }
+}
+
+fn is_standard(program: &[u8]) -> bool {
+    use StandardFont::*;
+    let faces = [
+        [Helvetica, HelveticaBold, HelveticaOblique, HelveticaBoldOblique],
+        [Courier, CourierBold, CourierOblique, CourierBoldOblique],
+        [TimesRoman, TimesBold, TimesItalic, TimesBoldItalic],
+    ];
+    faces.as_flattened().iter().any(|face| std::ptr::eq((*face.get_font_data().0).as_ref(), program))
 }
 
 /// A Type 3 font may have any em, so where its stated size does not fit its glyphs, they give the size.

@@ -7,6 +7,7 @@ mod images;
 mod layers;
 mod mapping;
 mod neighbours;
+mod pictures;
 mod recorder;
 mod sheet;
 mod visibility;
@@ -16,6 +17,7 @@ use hayro::hayro_syntax::object::{Array, Dict};
 use hayro::hayro_syntax::page::Page as PdfPage;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
+use self::pictures::STAMP_WORDS_MAX;
 use self::sheet::{Resources, Sheet};
 use crate::file::{self, OnScan};
 use crate::{Ocr, Options, PAGES_MAX, Page, ReadError};
@@ -42,7 +44,7 @@ pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) 
         Ok(pages)
     })?;
     pages.sort_by_key(|(_, page)| page.number);
-    let has_text = pages.iter().any(|(_, page)| !page.scanned && !page.words.is_empty());
+    let has_text = pages.iter().any(|(_, page)| page.words.len() > if page.scanned { STAMP_WORDS_MAX } else { 0 });
     let with_scans = pages.into_iter().map(|(sheet, page)| {
         if !page.scanned {
             return Ok(page);
@@ -50,11 +52,9 @@ pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) 
         on_scan();
         match sheet.scan().read(page.number, ocr) {
             Ok(scanned) => Ok(Page { damage: page.damage, ..scanned }),
-            Err(ReadError::OcrMissing) if has_text => Ok(Page {
-                damage: Some("it is a scan, and Tesseract is not installed".into()),
-                words: Vec::new(),
-                ..page
-            }),
+            Err(ReadError::OcrMissing) if has_text => {
+                Ok(Page { damage: Some("it has a scan, and Tesseract is not installed".into()), ..page })
+            }
             Err(error) => Err(error),
         }
     });

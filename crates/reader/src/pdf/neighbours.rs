@@ -114,6 +114,10 @@ fn meet(left: &mut Piece, right: &mut Piece, drawing: &Drawing) -> bool {
             return true;
         }
         (None, None) => {
+            // A footnote mark may have several words.
+            if level && left.word.script == Some(Script::Raised) && is_same_size(&left.word, &right.word) {
+                right.word.script = left.word.script;
+            }
             mark_script(&mut right.word, &left.word, touching);
             if touching && left.word.size < right.word.size {
                 mark_script(&mut left.word, &right.word, touching);
@@ -129,8 +133,11 @@ fn meet(left: &mut Piece, right: &mut Piece, drawing: &Drawing) -> bool {
 
 /// Small capitals change size within a word. A smaller digit stays apart, since it may be a footnote mark.
 fn is_one_word(left: &Word, right: &Word) -> bool {
+    is_same_size(left, right) || left.text.ends_with(char::is_alphabetic) && right.text.starts_with(char::is_alphabetic)
+}
+
+fn is_same_size(left: &Word, right: &Word) -> bool {
     (left.size - right.size).abs() <= 0.08 * left.size
-        || left.text.ends_with(char::is_alphabetic) && right.text.starts_with(char::is_alphabetic)
 }
 
 fn absorb(left: &mut Piece, right: &mut Piece) {

@@ -40,8 +40,8 @@ struct Group {
 }
 
 impl<'r> Recorder<'r> {
-    pub fn new(fonts: &'r mut Fonts, images: &'r mut Images, decode: &'r BTreeSet<usize>) -> Self {
-        Self { drawing: Drawing::default(), fonts, images, decode, clip: None, groups: Vec::new() }
+    pub fn new(drawing: Drawing, fonts: &'r mut Fonts, images: &'r mut Images, decode: &'r BTreeSet<usize>) -> Self {
+        Self { drawing, fonts, images, decode, clip: None, groups: Vec::new() }
     }
 
     fn group(&self, opacity: f32, masked: bool, blend: BlendMode) -> Group {
@@ -83,9 +83,11 @@ impl<'r> Recorder<'r> {
     fn fill(&mut self, path: BezPath, rule: FillRule, paint: Paint) {
         if paint.marks_paper() {
             for piece in path.elements().chunk_by(|_, next| !matches!(next, kurbo::PathEl::MoveTo(_))) {
-                let bounds = piece.bounding_box();
                 // Rounded corners take little of a cell's area.
-                if piece.len() <= 12 && piece.area().abs() >= 0.9 * bounds.area() {
+                if piece.len() <= 12
+                    && let bounds = piece.bounding_box()
+                    && piece.area().abs() >= 0.9 * bounds.area()
+                {
                     self.add_rules(bounds);
                 }
             }
@@ -97,8 +99,10 @@ impl<'r> Recorder<'r> {
         let half = width.max(0.2) / 2.0;
         let mut curves = BezPath::new();
         for segment in path.segments() {
-            let bounds = segment.bounding_box();
-            if matches!(segment, PathSeg::Line(_)) && bounds.width().min(bounds.height()) < 0.5 {
+            if let PathSeg::Line(line) = segment
+                && let bounds = line.bounding_box()
+                && bounds.width().min(bounds.height()) < 0.5
+            {
                 let bounds = if bounds.width() > bounds.height() {
                     bounds.inflate(0.0, half)
                 } else {

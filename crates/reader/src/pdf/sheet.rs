@@ -17,7 +17,7 @@ use super::drawing::{Drawing, Source, merged, to_page_rect};
 use super::fonts::Fonts;
 use super::images::Images;
 use super::recorder::Recorder;
-use super::{damage, layers, neighbours, visibility, words};
+use super::{damage, layers, neighbours, pictures, visibility, words};
 use crate::scan::{Grey, Scan};
 use crate::{Concealment, Page, ReadError, file};
 
@@ -68,7 +68,12 @@ impl<'a> Sheet<'a> {
             ..Page::default()
         };
         neighbours::settle(words::build(&drawing), &drawing, &mut page);
-        page.scanned = is_picture_of_text(&drawing, &page);
+        page.scanned = pictures::is_scan(&drawing, &page);
+        if !page.scanned && self.has_picture_of_print(&drawing, resources) {
+            page.scanned = !pictures::has_typed_table(&page.words);
+            let unread = "a picture on it has print that was not read; to read that, save the page as an image";
+            page.damage = page.damage.or((!page.scanned).then(|| unread.into()));
+        }
         if let Some(xref) = layers::all_switched_on(self.page) {
             let mut everything = self.record(resources, &BTreeSet::new(), xref);
             layers::keep_switched_off(&mut everything, &drawing);
@@ -102,7 +107,8 @@ impl<'a> Sheet<'a> {
 
     /// `layers` is the catalogue that says which layers are switched on.
     fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>, layers: &'a XRef) -> Drawing {
-        let mut recorder = Recorder::new(&mut resources.fonts, &mut resources.images, decode);
+        let blank = Drawing::for_content_of(self.page.page_stream().map_or(0, <[u8]>::len));
+        let mut recorder = Recorder::new(blank, &mut resources.fonts, &mut resources.images, decode);
         let mut draw = |render_content| {
             let settings = InterpreterSettings { render_content, ..self.settings() };
             let mut context = Context::new(self.transform, self.bounds, &resources.cache, layers, settings);
@@ -134,6 +140,14 @@ impl<'a> Sheet<'a> {
 
     fn damage(&self) -> Option<&'static str> {
         damage::of_page(self.page).or(self.warning.get().copied())
+    }
+
+    fn has_picture_of_print(&self, drawing: &Drawing, resources: &mut Resources<'a>) -> bool {
+        let panels = pictures::panels(drawing, self.bounds);
+        let images: BTreeSet<usize> = panels.iter().flat_map(|panel| panel.patches.iter().copied()).collect();
+        let is_encoded = |index: &usize| matches!(drawing.patches[*index].paint.source, Source::Image(None));
+        let decoded = images.iter().any(is_encoded).then(|| self.record(resources, &images, self.page.xref()));
+        panels.iter().any(|panel| panel.shows_print(decoded.as_ref().unwrap_or(drawing)))
     }
 
     /// A glyph whose box is of one colour in the rendered page is not seen.
@@ -177,22 +191,4 @@ impl<'a> Sheet<'a> {
         context.render_with(&mut pixmap, &mut vello_cpu::Resources::default(), on_white);
         (pixmap, to_pixels)
     }
-}
-
-/// Whether images, or letters drawn as curves, stand where text would. A fax's header or a stamp is not its text.
-fn is_picture_of_text(drawing: &Drawing, page: &Page) -> bool {
-    const WORDS_MAX: usize = 10;
-    const IMAGE_SHARE_MIN: f64 = 0.15;
-    const CURVES_MIN: usize = 2000;
-    let body = 0.1 * page.height..0.9 * page.height;
-    let images = drawing.patches.iter().filter(|patch| matches!(patch.paint.source, Source::Image(_)));
-    let image_area: f64 = images.map(|patch| patch.area.bounds.area()).sum();
-    let outlines = drawing.patches.iter().filter_map(|patch| patch.area.outline.as_ref());
-    let has_picture = image_area >= IMAGE_SHARE_MIN * f64::from(page.width * page.height)
-        || page.words.is_empty()
-            && (image_area > 0.0 || outlines.map(|(path, _)| path.elements().len()).sum::<usize>() >= CURVES_MIN);
-    // A scanner's own OCR leaves invisible text over the picture.
-    let recognised = page.hidden.iter().filter(|word| word.cause == Concealment::NotDrawn).count();
-    has_picture
-        && page.words.iter().filter(|word| body.contains(&word.baseline)).count() <= WORDS_MAX.max(recognised / 2)
 }

@@ -59,6 +59,20 @@ fn a_blank_glyph_is_not_text() {
     assert_eq!((texts(&page), page.hidden[0].cause), (vec!["1"], Concealment::NotDrawn));
 }
 
+#[test]
+fn chinese_in_a_font_that_is_not_embedded_is_read() {
+    let page = |encoding: &str, ordering: &str, codes: &str| {
+        let font = format!(
+            "/Subtype/Type0/BaseFont/STSong-Light/Encoding/{encoding}/DescendantFonts[<</Subtype/CIDFontType0\
+             /BaseFont/STSong-Light/CIDSystemInfo<</Registry(Adobe)/Ordering({ordering})/Supplement 2>>>>]"
+        );
+        File::new(&format!("BT /X 10 Tf 50 200 Td <{codes}> Tj ET")).font(&font).read()
+    };
+    let mapped = page("UniGB-UCS2-H", "GB1", "88407cd600200035002e0034");
+    assert_eq!((doubts(&mapped), mapped.hidden.len()), (vec![("血糖", None), ("5.4", None)], 0));
+    assert_eq!(doubts(&page("Identity-H", "Identity", "0f001000")), [("\u{fffd}\u{fffd}", Some(Doubt::Unmapped))]);
+}
+
 /// Shows `glyphs` in a font whose glyphs 1 to 3 are triangles and 4 is blank, and which calls them `own`.
 fn true_type(own: &str, map: Option<&[(&str, &str)]>, glyphs: &str) -> Page {
     let words = |values: &[u16]| values.iter().flat_map(|value| value.to_be_bytes()).collect::<Vec<u8>>();

@@ -23,12 +23,53 @@ fn picture() -> Vec<u8> {
 
 /// The picture as a PDF's only visible content, placed by `matrix`, under an invisible text layer that is wrong.
 fn scanned_pdf(matrix: &str) -> File {
-    let (width, height, levels) = pixels(&picture());
+    with_image(&picture(), matrix, &format!("3 Tr {}", at(190.0, 150.0, "905")))
+}
+
+fn with_image(png: &[u8], matrix: &str, text: &str) -> File {
+    let (width, height, levels) = pixels(png);
     let entries = format!(
         "/Subtype/Image/Width {width}/Height {height}/ColorSpace/DeviceGray/BitsPerComponent 8/Filter/FlateDecode"
     );
-    let content = format!("q {matrix} cm 300 0 0 120 -150 -60 cm /I Do Q 3 Tr {}", at(190.0, 150.0, "905"));
+    let content = format!("q {matrix} cm 300 0 0 120 -150 -60 cm /I Do Q {text}");
     File::new(&content).object(stream(&entries, &deflate(&levels, 1))).resources("/XObject<</I 10 0 R>>")
+}
+
+fn letterhead() -> String {
+    ["The laboratory of the synthetic clinic", "Results of the tests that were asked for", "They follow below"]
+        .iter()
+        .zip([260.0, 248.0, 236.0])
+        .map(|(line, y)| at(30.0, y, line))
+        .collect()
+}
+
+#[test]
+fn a_picture_of_print_beside_typed_text_is_not_passed_over() {
+    let reader = Reader::in_process().with_ocr(Ocr { program: "no-such-tesseract".into(), ..Ocr::default() });
+    let damage = |png: &[u8], matrix: &str, typed: &str| {
+        let page =
+            reader.read(&with_image(png, matrix, typed).bytes(), &Options::default()).expect(matrix).pages.remove(0);
+        assert!(texts(&page).contains(&"laboratory"));
+        page.damage.unwrap_or_default()
+    };
+    let table: String = [224.0, 212.0, 200.0].map(|y| at(30.0, y, "Urea") + &at(200.0, y, "5.1")).concat();
+    for matrix in ["0.9986 0.052 -0.052 0.9986 200 120", "0 0.6 -1.4 0 200 130"] {
+        assert!(damage(&picture(), matrix, &letterhead()).contains("Tesseract"), "{matrix}");
+    }
+    assert!(damage(&picture(), "1 0 0 1 200 120", &(letterhead() + &table)).contains("print that was not read"));
+
+    let labels = at(100.0, 285.0, "Glucose over the last year") + &at(30.0, 185.0, "January   April   July   October");
+    let chart = File::new(&format!("{labels} 30 200 m 90 260 l 150 220 l 280 270 l S")).page("/CropBox[0 180 300 300]");
+    let chart = reader.render(&chart.bytes(), 1, 200, &Options::default()).expect("a picture");
+    assert_eq!(damage(&chart, "1 0 0 1 200 120", &letterhead()), "");
+}
+
+#[test]
+#[ignore = "needs Tesseract"]
+fn a_scanned_table_under_a_typed_letterhead_is_read() {
+    let document = read(&with_image(&picture(), "1 0 0 1 200 120", &letterhead()).bytes()).expect("a page");
+    assert_rows(&document);
+    assert!(texts(&document.pages[0]).contains(&"laboratory"));
 }
 
 fn assert_rows(document: &Document) {

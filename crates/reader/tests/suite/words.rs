@@ -47,6 +47,13 @@ fn bold_is_told_from_the_strokes() {
 }
 
 #[test]
+fn every_word_of_a_footnote_mark_is_raised() {
+    let page = File::new("BT /F 10 Tf 50 200 Td (LDL-P ) Tj /F 6 Tf 4 Ts (A, 02) Tj /F 10 Tf 0 Ts ( 950) Tj ET").read();
+    let raised: Vec<_> = page.words.iter().filter(|word| word.script.is_some()).map(|word| &word.text).collect();
+    assert_eq!(raised, ["A,", "02"]);
+}
+
+#[test]
 fn raised_and_lowered_text_is_a_word_of_its_own() {
     let page = shown("(10) Tj /F 6 Tf 4 Ts (9) Tj /F 10 Tf 0 Ts (/L CO) Tj /F 6 Tf -2 Ts (2) Tj").read();
     let found: Vec<_> = page.words.iter().map(|word| (word.text.as_str(), word.script, word.joined)).collect();

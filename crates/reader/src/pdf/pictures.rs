@@ -1,0 +1,155 @@
+//! Pictures that stand where text would: a scanned page, or a scanned table on a page of text.
+
+use hayro::kurbo::{Point, Rect};
+
+use super::drawing::{Drawing, Patch, Source};
+use crate::{Concealment, Page, Word};
+
+/// The typed words that a scan may have beside its fax header.
+pub(super) const STAMP_WORDS_MAX: usize = 10;
+/// As a share of the page's height. Letterheads and footers are often pictures of print.
+const MARGIN: f64 = 0.12;
+/// In points: three lines of small print, and a table of a name and a value.
+const HEIGHT_MIN: f64 = 30.0;
+const WIDTH_MIN: f64 = 150.0;
+/// In points. Print is looked for in strips so narrow that a skewed line stays apart from the next.
+const STRIP: f64 = 50.0;
+/// In points, between the samples along a line of print, and between those lines of samples.
+const ALONG: f64 = 0.5;
+const ACROSS: f64 = 1.5;
+
+/// Whether images, or letters drawn as curves, are all that the page has. A fax's header or a stamp is not its text.
+pub(super) fn is_scan(drawing: &Drawing, page: &Page) -> bool {
+    const IMAGE_SHARE_MIN: f64 = 0.15;
+    const CURVES_MIN: usize = 2000;
+    let body = 0.1 * page.height..0.9 * page.height;
+    let image_area: f64 = images(drawing).map(|(_, patch)| patch.area.bounds.area()).sum();
+    let outlines = drawing.patches.iter().filter_map(|patch| patch.area.outline.as_ref());
+    let has_picture = image_area >= IMAGE_SHARE_MIN * f64::from(page.width * page.height)
+        || page.words.is_empty()
+            && (image_area > 0.0 || outlines.map(|(path, _)| path.elements().len()).sum::<usize>() >= CURVES_MIN);
+    // A scanner's own OCR leaves invisible text over the picture.
+    let recognised = page.hidden.iter().filter(|word| word.cause == Concealment::NotDrawn).count();
+    let typed = page.words.iter().filter(|word| body.contains(&word.baseline)).count();
+    has_picture && typed <= STAMP_WORDS_MAX.max(recognised / 2)
+}
+
+/// Whether the typed words have a column of numbers, which OCR of the whole page would read less surely.
+pub(super) fn has_typed_table(words: &[Word]) -> bool {
+    let is_number = |word: &&Word| {
+        word.text.contains(|character: char| character.is_ascii_digit())
+            && word.text.chars().all(|character| character.is_ascii_digit() || ".,<>".contains(character))
+    };
+    let starts_cell = |word: &&Word| {
+        let before = words.iter().filter(|other| {
+            (other.baseline - word.baseline).abs() < 0.5 * word.size && other.bounds.left < word.bounds.left
+        });
+        before.map(|other| word.bounds.left - other.bounds.right).reduce(f32::min).is_some_and(|gap| gap > word.size)
+    };
+    words.iter().filter(is_number).filter(starts_cell).nth(2).is_some()
+}
+
+/// A stretch of the page's body that has an image and no typed text, and is large enough for a table.
+pub(super) struct Panel {
+    bounds: Rect,
+    /// More than one where a scanner has cut its image into strips.
+    pub patches: Vec<usize>,
+}
+
+pub(super) fn panels(drawing: &Drawing, page: Rect) -> Vec<Panel> {
+    let body = page.inflate(0.0, -MARGIN * page.height());
+    let mut whole: Vec<Panel> = Vec::new();
+    for (index, patch) in images(drawing).filter(|(_, patch)| patch.area.bounds.width() >= WIDTH_MIN) {
+        let bounds = patch.area.bounds;
+        match whole.last_mut().filter(|last| last.bounds.inflate(0.0, 1.0).overlaps(bounds)) {
+            Some(last) => {
+                last.bounds = last.bounds.union(bounds);
+                last.patches.push(index);
+            }
+            None => whole.push(Panel { bounds, patches: vec![index] }),
+        }
+    }
+    let mut panels = Vec::new();
+    for Panel { bounds, patches } in whole {
+        let bounds = bounds.intersect(body);
+        let typed = drawing.glyphs.iter().filter(|glyph| glyph.hidden.is_none()).filter_map(|glyph| glyph.ink);
+        let mut taken: Vec<(f64, f64)> = typed.filter(|ink| ink.overlaps(bounds)).map(|ink| (ink.y0, ink.y1)).collect();
+        taken.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut y0 = bounds.y0;
+        for (y1, next) in taken.into_iter().chain([(bounds.y1, bounds.y1)]) {
+            if y1 - y0 >= HEIGHT_MIN && bounds.width() >= WIDTH_MIN {
+                panels.push(Panel { bounds: Rect { y0, y1, ..bounds }, patches: patches.clone() });
+            }
+            y0 = y0.max(next);
+        }
+    }
+    panels
+}
+
+impl Panel {
+    /// Whether its decoded images have lines of print, upright or on their side, one under another in several
+    /// places. The labels of a chart and the words of a logo stand alone.
+    pub fn shows_print(&self, drawing: &Drawing) -> bool {
+        const STRIPS_MIN: usize = 2;
+        let Rect { x0, y0, x1, y1 } = self.bounds;
+        let patches: Vec<&Patch> = self.patches.iter().filter_map(|index| drawing.patches.get(*index)).collect();
+        let lightness = |point: Point| {
+            let over = patches.iter().filter(|patch| patch.area.bounds.contains(point));
+            over.filter_map(|patch| patch.paint.at(point))
+                .fold(1.0, |under, (colour, opacity)| under + (colour.iter().sum::<f32>() / 3.0 - under) * opacity)
+        };
+        let has_print = |along: [f64; 2], across: [f64; 2], point: fn(f64, f64) -> Point| {
+            let is_printed = |start: &f64| {
+                let line = |at| steps([*start, along[1].min(start + STRIP)], ALONG).map(move |on| point(on, at));
+                let rows = |step| steps(across, step).map(|at| crosses_letters(line(at).map(lightness)));
+                // Most strips are blank, which a quarter of the rows is enough to show.
+                rows(4.0 * ACROSS).any(|crosses| crosses) && has_stacked_lines(rows(ACROSS))
+            };
+            steps(along, STRIP).filter(is_printed).nth(STRIPS_MIN - 1).is_some()
+        };
+        has_print([x0, x1], [y0, y1], Point::new) || has_print([y0, y1], [x0, x1], |y, x| Point::new(x, y))
+    }
+}
+
+fn images(drawing: &Drawing) -> impl Iterator<Item = (usize, &Patch)> {
+    drawing.patches.iter().enumerate().filter(|(_, patch)| matches!(patch.paint.source, Source::Image(_)))
+}
+
+fn steps([from, to]: [f64; 2], step: f64) -> impl Iterator<Item = f64> {
+    (0..((to - from) / step).ceil() as u32).map(move |count| from + f64::from(count) * step)
+}
+
+/// Whether a line of samples swings between ink and paper as it does through three letters.
+fn crosses_letters(levels: impl Iterator<Item = f32>) -> bool {
+    const SWING_MIN: f32 = 0.25;
+    const STROKES_MIN: usize = 5;
+    let (mut strokes, mut in_ink, mut extreme) = (0, false, 0.0_f32);
+    for level in levels {
+        let back = if in_ink { level - extreme } else { extreme - level };
+        if back > SWING_MIN {
+            in_ink = !in_ink;
+            strokes += usize::from(in_ink);
+        }
+        if !(0.0..=SWING_MIN).contains(&back) {
+            extreme = level;
+        }
+    }
+    strokes >= STROKES_MIN
+}
+
+/// Whether three bands of a line's height follow each other closely.
+fn has_stacked_lines(crosses_letters: impl Iterator<Item = bool>) -> bool {
+    const LINE_HEIGHTS: std::ops::RangeInclusive<f64> = 3.0..=15.0;
+    const GAP_MAX: f64 = 27.0;
+    let rows: Vec<bool> = crosses_letters.collect();
+    let mut lines = 0;
+    rows.chunk_by(|a, b| a == b).any(|band| {
+        let height = band.len() as f64 * ACROSS;
+        match band[0] {
+            true if LINE_HEIGHTS.contains(&height) => lines += 1,
+            _ if height > GAP_MAX => lines = 0,
+            _ => {}
+        }
+        lines == 3
+    })
+}
