@@ -4,7 +4,9 @@ use chartgate_drugs::Formulary;
 use chartgate_evidence::{Claim, Finding, prose};
 use jiff::Timestamp;
 
-use crate::{Basis, Caller, Content, Evidence, Mapping, Meaning, Permission, Policy, RowKey, Support, Write, codes};
+use crate::{
+    Basis, Caller, Content, Evidence, Mapping, Meaning, Permission, Policy, RowKey, Status, Support, Write, codes,
+};
 
 /// Everything that a decision depends on besides the write and the patient's state.
 #[derive(Clone, Copy)]
@@ -140,7 +142,12 @@ impl Candidate {
         candidate.support.proposed_by = proposal.map(|proposal| proposal.sender.source.clone());
         if let Some(evidence) = evidence {
             let own_row = proposal.and_then(|proposal| evidence.find(proposal.row?));
+            let is_called_final = candidate.support.write.status == Some(Status::Final);
             let mut against = candidate.place_on_page(evidence, own_row, context);
+            // This is how a reviewer says that a row of an amended report amends nothing.
+            if is_called_final && proposal.is_some_and(|proposal| proposal.by_reader) {
+                candidate.support.write.status = Some(Status::Final);
+            }
             against.extend(evidence.document().identity_doubt.clone());
             if reason.is_none() && !against.is_empty() {
                 candidate.findings = against;

@@ -12,7 +12,8 @@ pub struct Chart {
     pub same_row: Option<Fact>,
     /// A reviewer rejected that row.
     pub row_rejected: bool,
-    /// Facts of the same series and day: current ones, and superseded ones with the same value.
+    /// Facts of the same series and day: current ones, and superseded ones with the same value. Also those of
+    /// other days that could be another issue of the same result.
     pub neighbours: Vec<Fact>,
     /// Current facts that answer the candidate's probes.
     pub counterparts: Vec<Fact>,

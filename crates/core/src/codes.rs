@@ -98,6 +98,9 @@ chartgate_evidence::codes! {
     ILLEGAL_TRANSITION = "illegal-transition", Hold,
         "The fact cannot go from its status to this one, or is no longer current.",
         "Reject the write, or correct it into a new fact.";
+    MAY_CORRECT_DATE = "may-correct-date", Hold,
+        "The result may be another issue of one that has another collection date, and nothing proves that it is.",
+        "Approve it to replace that fact. If it is another draw, correct its status to `final`, and both stay.";
     CLAIM_CANNOT_SUPERSEDE = "claim-cannot-supersede", Hold,
         "An untrusted write would replace a fact.",
         "A reviewer decides.";

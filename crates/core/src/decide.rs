@@ -7,8 +7,8 @@ use crate::chart::Case;
 use crate::checks::{self, Check, Found};
 use crate::placement::{Placement, place};
 use crate::{
-    Candidate, Chart, CitedRow, Conflict, Context, Fact, FactId, Patient, Revision, State, Status, Verdict, Write,
-    codes,
+    Candidate, Chart, CitedRow, Conflict, Context, Fact, FactId, Patient, Revision, State, Status, Support, Verdict,
+    Write, codes,
 };
 
 pub enum Outcome {
@@ -106,7 +106,7 @@ pub(crate) fn decide_by(
         check(&case, placement, &mut found);
     }
     let Found { mut findings, mut conflicts } = found;
-    let replaced = if let Placement::Follows(fact) = placement { Some(fact.id()) } else { None };
+    let replaced = placement.replaced().map(Fact::id);
 
     conflicts.sort_by(|a, b| (&a.parties, &a.finding, a.against).cmp(&(&b.parties, &b.finding, b.against)));
     conflicts.dedup_by(|later, first| {
@@ -152,34 +152,37 @@ fn admit(
     support.meaning.bad_dates |= findings.iter().any(|finding| finding.is(&codes::IMPOSSIBLE_DATE));
     let misread = chart.same_row.as_ref().filter(|fact| standing == Standing::Reread && fact.is_current());
     let document = support.document();
+    // Undated copies of the row go where its new reading does.
+    let is_copy =
+        |other: &&Support| other.is_undated_row() && other.document() != document && support.same_statement(other);
+    let copies: Vec<Support> = misread.iter().flat_map(|fact| fact.supports()).filter(is_copy).cloned().collect();
+    let gives_way =
+        |other: &Support| other.document() == document || copies.iter().any(|copy| copy.entry == other.entry);
     let (change, replaced) = match placement {
         Placement::Repeats(fact) => {
             findings.push(codes::DUPLICATE.says(format!("the record already has this, as fact {}", fact.id())));
-            let revision = if standing == Standing::Echo { None } else { fact.with_support(support) };
-            (revision.map_or_else(|| Change::None(fact.clone()), Change::Revise), None)
+            let supports = [support].into_iter().chain(copies.clone()).filter(|_| standing != Standing::Echo);
+            (fact.with_supports(supports).map_or_else(|| Change::None(fact.clone()), Change::Revise), None)
         }
         Placement::Follows(fact) if support.write.status() == Status::EnteredInError => {
             (Change::Revise(fact.retracted_by(&support)), None)
         }
-        Placement::Follows(_) | Placement::New => {
-            let replaced = if let Placement::Follows(fact) = placement { Some(fact) } else { None };
-            let replaces = replaced.or(misread).map(Fact::id);
-            (
-                Change::Add(Fact { id: support.entry, state: State::Current, supports: vec![support], replaces }),
-                replaced,
-            )
+        Placement::Follows(_) | Placement::MayFollow(_) | Placement::New => {
+            let (id, replaces) = (support.entry, placement.replaced().or(misread).map(Fact::id));
+            let mut supports = vec![support];
+            supports.extend_from_slice(&copies);
+            (Change::Add(Fact { id, state: State::Current, supports, replaces }), placement.replaced())
         }
     };
     let id = change.fact().id();
     let mut superseded: Vec<_> = replaced.map(|fact| fact.superseded_by(id)).into_iter().collect();
     // The old reading gives way, unless something else vouches for it too.
-    superseded.extend(misread.filter(|fact| fact.id() != id).and_then(|fact| {
-        if fact.supports().iter().all(|other| other.document() == document) {
-            Some(fact.superseded_by(id))
-        } else {
-            fact.without(|other| other.document() == document, "read again")
-        }
-    }));
+    superseded.extend(misread.filter(|fact| fact.id() != id).and_then(
+        |fact| match fact.supports().iter().all(gives_way) {
+            true => Some(fact.superseded_by(id)),
+            false => fact.without(gives_way, "read again"),
+        },
+    ));
     Effects { findings, change, superseded, conflicts }
 }
 

@@ -92,6 +92,9 @@ pub struct CitedRow {
     pub text: String,
     /// The heading that it stands under.
     pub section: Option<String>,
+    /// What the printed date could be, while it is unsettled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub possible_dates: Vec<Date>,
     /// The printed time of collection.
     pub time: Option<Time>,
     pub earlier: bool,
@@ -181,7 +184,13 @@ impl Fact {
 
     pub(crate) fn rank_supports(&mut self) {
         self.supports.sort_by_key(|support| {
-            (support.is_unconfirmed_scan(), support.is_earlier(), support.by_model, support.entry)
+            (
+                support.is_unconfirmed_scan(),
+                support.is_undated_row(),
+                support.is_earlier(),
+                support.by_model,
+                support.entry,
+            )
         });
     }
 }
@@ -198,6 +207,22 @@ impl Support {
     /// It comes from a later report's history column.
     pub fn is_earlier(&self) -> bool {
         self.row().is_some_and(|row| row.earlier)
+    }
+
+    /// It stands on a row whose date is missing or unsettled.
+    pub fn is_undated_row(&self) -> bool {
+        self.row().is_some() && self.write.content.date().is_none()
+    }
+
+    /// The days that an undated row's printed date could mean.
+    pub fn possible_dates(&self) -> &[Date] {
+        self.row().filter(|_| self.is_undated_row()).map_or(&[], |row| &row.possible_dates)
+    }
+
+    /// Whether it may be another issue of a result that the record has under another date, or under none.
+    pub fn may_be_reissue(&self) -> bool {
+        let is_reported = self.write.kind() == Kind::Lab && (self.page.is_some() || self.write.accession.is_some());
+        is_reported && (self.is_undated_row() || matches!(self.write.status(), Status::Amended | Status::Preliminary))
     }
 
     pub fn is_unconfirmed_scan(&self) -> bool {

@@ -20,6 +20,7 @@ mod meaning;
 mod patient;
 mod placement;
 pub mod policy;
+mod reissue;
 pub mod reminders;
 mod revision;
 mod view;

@@ -1,8 +1,9 @@
 //! Whether two supports tell of the same real thing.
 
 use chartgate_terms::{Conversion, Number, Specimen, Unit, fold, word_result};
+use jiff::civil::Date;
 
-use crate::{Content, Kind, Medication, Status, Support};
+use crate::{Content, Kind, Medication, Status, Support, When};
 
 /// `1 mg/dL` could be anything from 0.5 to 1.5, which must not make it equal to all of those.
 const CONVERTED_DIFFERENCE_MAX: f64 = 0.05;
@@ -24,25 +25,65 @@ impl Support {
         {
             (ours, theirs) = (Some(moment), Some(moment));
         }
-        let minutes = ours.and_then(|when| when.minute()).zip(theirs.and_then(|when| when.minute()));
+        let minute = |when: Option<When>, support: &Self| {
+            when.map_or_else(|| support.row()?.time, |when| when.time).map(|time| (time.hour(), time.minute()))
+        };
+        let minutes = minute(ours, self).zip(minute(theirs, other));
         let accessions = self.write.accession.as_ref().zip(other.write.accession.as_ref());
-        let specimen = |support: &Self| Specimen::parse(support.write.content.lab()?.specimen.as_deref()?);
-        let same_text =
-            self.page.as_ref().zip(other.page.as_ref()).is_some_and(|(a, b)| a.fingerprint == b.fingerprint);
-        if self.meaning.series != other.meaning.series
-            || ours.map(|when| when.date) != theirs.map(|when| when.date)
+        let days = match (ours, theirs) {
+            (Some(ours), Some(theirs)) => ours.date == theirs.date,
+            (None, Some(dated)) => self.could_be_dated(dated.date, other),
+            (Some(dated), None) => other.could_be_dated(dated.date, self),
+            (None, None) if self.page.is_none() && other.page.is_none() => true,
+            (None, None) => match (self.possible_dates(), other.possible_dates()) {
+                // Two undated reports may be years apart.
+                ([], _) | (_, []) => self.same_report(other),
+                (ours, theirs) => ours == theirs,
+            },
+        };
+        if !days
+            || !self.same_test(other)
             || minutes.is_some_and(|(a, b)| a != b)
             || (self.same_issuer(other) && accessions.is_some_and(|(a, b)| a != b))
-            || specimen(self).zip(specimen(other)).is_some_and(|(a, b)| !a.agrees_with(b))
         {
             SameDraw::No
-        } else if minutes.is_some() || accessions.is_some_and(|(a, b)| a == b) {
+        } else if minutes.is_some() || self.same_accession(other) {
             SameDraw::Surely
-        } else if ours.is_some() || same_text || (self.page.is_none() && other.page.is_none()) {
-            SameDraw::Possibly
         } else {
-            // Two undated reports may be years apart.
-            SameDraw::No
+            SameDraw::Possibly
+        }
+    }
+
+    /// Whether they measure the same thing in the same kind of specimen.
+    pub(crate) fn same_test(&self, other: &Self) -> bool {
+        let specimen = |support: &Self| Specimen::parse(support.write.content.lab()?.specimen.as_deref()?);
+        self.meaning.series == other.meaning.series
+            && specimen(self).zip(specimen(other)).is_none_or(|(a, b)| a.agrees_with(b))
+    }
+
+    pub(crate) fn same_accession(&self, other: &Self) -> bool {
+        self.write.accession.is_some() && self.write.accession == other.write.accession
+    }
+
+    /// Whether both are from reports, and no letterhead tells their laboratories apart.
+    pub(crate) fn same_laboratory(&self, other: &Self) -> bool {
+        self.page.as_ref().zip(other.page.as_ref()).is_some_and(|(ours, theirs)| {
+            ours.laboratory.as_ref().zip(theirs.laboratory.as_ref()).is_none_or(|(a, b)| fold(a) == fold(b))
+        })
+    }
+
+    fn same_report(&self, other: &Self) -> bool {
+        let pages = self.page.as_ref().zip(other.page.as_ref());
+        self.same_accession(other) || pages.is_some_and(|(a, b)| a.fingerprint == b.fingerprint)
+    }
+
+    /// Whether this undated row may be a copy of a result that `dated` places on `day`.
+    fn could_be_dated(&self, day: Date, dated: &Self) -> bool {
+        match self.possible_dates() {
+            // A report's own rows without a date are not copies of those that have one.
+            _ if !self.is_undated_row() || self.document() == dated.document() => false,
+            [] => self.same_report(dated) && self.is_earlier() == dated.is_earlier(),
+            days => days.contains(&day) && (self.same_accession(dated) || self.same_laboratory(dated)),
         }
     }
 

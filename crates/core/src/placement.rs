@@ -2,6 +2,7 @@
 
 use crate::candidate::Standing;
 use crate::likeness::SameDraw;
+use crate::reissue::redated;
 use crate::{Basis, Candidate, Chart, Content, Fact, Kind, Status, Support};
 
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +11,17 @@ pub(crate) enum Placement<'a> {
     Repeats(&'a Fact),
     /// Whether it may is for the transition check to say.
     Follows(&'a Fact),
+    /// It follows the fact if a reviewer says so.
+    MayFollow(&'a Fact),
+}
+
+impl<'a> Placement<'a> {
+    pub fn replaced(self) -> Option<&'a Fact> {
+        match self {
+            Self::Follows(fact) | Self::MayFollow(fact) => Some(fact),
+            Self::New | Self::Repeats(_) => None,
+        }
+    }
 }
 
 pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a> {
@@ -35,12 +47,12 @@ pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a
     }
     let neighbours: Vec<&Fact> = current_neighbours(candidate, chart).collect();
     match support.write.kind() {
-        Kind::Lab => place_result(support, &neighbours),
+        Kind::Lab => place_result(candidate, &neighbours),
         _ => place_other(support, &neighbours),
     }
 }
 
-/// Current facts of the same series and day that their source does not list apart from this one.
+/// The current neighbours that their source does not list apart from this one.
 pub(crate) fn current_neighbours<'a>(candidate: &Candidate, chart: &'a Chart) -> impl Iterator<Item = &'a Fact> {
     let support = &candidate.support;
     let rereading = chart.same_row.as_ref().map(Fact::id).filter(|_| candidate.standing == Standing::Reread);
@@ -58,7 +70,8 @@ fn is_same_version(ours: &Support, theirs: &Support) -> bool {
         && original(ours) == original(theirs)
 }
 
-fn place_result<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> {
+fn place_result<'a>(candidate: &Candidate, neighbours: &[&'a Fact]) -> Placement<'a> {
+    let support = &candidate.support;
     let status = support.write.status();
     if let Some(equal) = neighbours.iter().find(|fact| support.same_statement(fact.primary())) {
         let was_preliminary = equal.write().status() == Status::Preliminary;
@@ -81,6 +94,10 @@ fn place_result<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a>
         {
             Placement::Follows(only)
         }
+        (None, _) => redated(candidate, neighbours).map_or(Placement::New, |found| match found.is_proved {
+            true => Placement::Follows(found.fact),
+            false => Placement::MayFollow(found.fact),
+        }),
         _ => Placement::New,
     }
 }

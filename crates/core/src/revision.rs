@@ -1,5 +1,7 @@
 //! The ways in which an admitted fact can change. None alters what a source said.
 
+use std::borrow::Cow;
+
 use crate::{Basis, Context, Fact, FactId, State, Support};
 
 /// More than this many sources of one result add nothing to it.
@@ -51,23 +53,22 @@ impl Fact {
         next.supports.iter().zip(&self.supports).any(|(new, old)| new.meaning != old.meaning).then_some(Revision(next))
     }
 
-    /// Nothing, where the support only repeats one that the fact has: repetition is not evidence.
-    pub(crate) fn with_support(&self, support: Support) -> Option<Revision> {
-        let repeats = |other: &Support| {
-            (other.basis, other.document(), &other.write.record)
-                == (support.basis, support.document(), &support.write.record)
-                && match support.basis {
-                    Basis::Document => !other.by_model || (support.by_model && other.source == support.source),
-                    Basis::Source | Basis::Review => other.source == support.source,
-                }
-        };
-        if self.supports.len() >= SUPPORTS_MAX || self.supports.iter().any(repeats) {
-            return None;
+    /// Nothing, where the supports only repeat those that the fact has: repetition is not evidence.
+    pub(crate) fn with_supports(&self, supports: impl Iterator<Item = Support>) -> Option<Revision> {
+        let mut next = Cow::Borrowed(self);
+        for support in supports {
+            let is_outdated = |other: &Support| {
+                other.is_undated_row() && !support.is_undated_row() && other.document() == support.document()
+            };
+            let is_repeat = next.supports.iter().any(|other| support.repeats(other) && !is_outdated(other));
+            if !is_repeat && next.supports.len() < SUPPORTS_MAX {
+                let fact = next.to_mut();
+                fact.supports.retain(|other| !is_outdated(other));
+                fact.supports.push(support);
+                fact.rank_supports();
+            }
         }
-        let mut next = self.clone();
-        next.supports.push(support);
-        next.rank_supports();
-        Some(Revision(next))
+        if let Cow::Owned(next) = next { Some(Revision(next)) } else { None }
     }
 
     pub(crate) fn superseded_by(&self, by: FactId) -> Revision {
@@ -81,5 +82,17 @@ impl Fact {
 
     fn in_state(&self, state: State) -> Revision {
         Revision(Self { state, ..self.clone() })
+    }
+}
+
+impl Support {
+    /// Under another identifier it is no repeat, so that it can go back if a merge is undone.
+    fn repeats(&self, other: &Self) -> bool {
+        (other.basis, other.document(), &other.write.record) == (self.basis, self.document(), &self.write.record)
+            && (self.page.is_some() || other.write.patient == self.write.patient)
+            && match self.basis {
+                Basis::Document => !other.by_model || (self.by_model && other.source == self.source),
+                Basis::Source | Basis::Review => other.source == self.source,
+            }
     }
 }

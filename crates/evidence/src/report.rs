@@ -46,6 +46,11 @@ pub struct Row {
     /// As printed.
     pub flag: Option<String>,
     pub collected: Option<Date>,
+    /// What the printed date could be, while the order of day and month is unsettled.
+    #[serde(default)]
+    pub possible_dates: Vec<Date>,
+    /// The time that is printed with such a date.
+    pub possible_time: Option<Time>,
     pub collected_time: Option<Time>,
     /// `serum`, `urine` and so on, in English, where the row or its heading says so.
     pub specimen: Option<String>,

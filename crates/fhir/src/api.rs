@@ -28,6 +28,8 @@ pub(crate) struct Session {
     /// The address of `/fhir`, as the client reached it.
     pub base: String,
     pub preference: Preference,
+    /// A transaction is to be refused if any of its entries cannot be stored.
+    pub is_strict: bool,
 }
 
 /// `is_secure` is whether clients see HTTPS.
@@ -43,8 +45,9 @@ async fn answer(app: App, provider: Provider, is_secure: bool, request: Request)
     let token = bearer_token(&parts.headers)?.to_owned();
     let access = app.call(move |_| provider.access(&token)).await?;
     let base = format!("{}://{}/fhir", if is_secure { "https" } else { "http" }, host(&parts.headers)?);
-    let preference = Preference::of(header(&parts.headers, "prefer").as_deref());
-    let session = Arc::new(Session { access, base, preference });
+    let wishes = header(&parts.headers, "prefer").unwrap_or_default().to_ascii_lowercase();
+    let (preference, is_strict) = (Preference::of(&wishes), wishes.contains("handling=strict"));
+    let session = Arc::new(Session { access, base, preference, is_strict });
 
     let is_form = parts.uri.path().ends_with("/_search");
     let has_body = matches!(parts.method, Method::POST | Method::PUT);
@@ -83,7 +86,7 @@ impl Session {
 
     /// One interaction that stands alone.
     pub fn single(&self, gateway: &Gateway, target: &Target, interaction: Interaction) -> Result<Reply> {
-        let answer = self.interact(gateway, &[interaction]).map_err(|refusal| Failure::refused(refusal, false))?.pop();
+        let answer = self.interact(gateway, &[interaction]).map_err(|refusal| Failure::refused(refusal, &[]))?.pop();
         Ok(Reply::of(answer.ok_or_else(|| Problem::internal("an interaction had no answer"))?, target, self))
     }
 

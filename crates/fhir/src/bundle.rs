@@ -1,6 +1,6 @@
 //! Batches, whose entries stand alone, and transactions, whose entries stand or fall together.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use axum::http::StatusCode;
 use chartgate_formats::fhir::{Entry, Object, bundle_entries, labelled_as_model, labels};
@@ -11,11 +11,14 @@ use crate::api::Session;
 use crate::outcome::{Failure, Result};
 use crate::reply::{Reply, bundle};
 use crate::request::{Asked, Target, retarget};
+use crate::unserved::{Unserved, contain_medications};
 
 /// A transaction keeps other writers waiting until it ends.
 const ENTRIES_MAX: usize = 5 * limits::PAGE_MAX;
 /// Each may fill a page.
 const READS_MAX: usize = 100;
+
+pub(crate) type Step = Result<(Target, Interaction)>;
 
 pub(crate) fn process(gateway: &Gateway, session: &Session, json: &str) -> Result<Reply> {
     let head: Object = serde_json::from_str(json)
@@ -39,22 +42,46 @@ pub(crate) fn process(gateway: &Gateway, session: &Session, json: &str) -> Resul
     if steps.iter().flatten().filter(|(_, interaction)| interaction.draft().is_none()).count() > READS_MAX {
         return Err(too_many());
     }
-    link(&mut steps);
     if !is_transaction {
+        link(&mut steps);
         let replies = steps.into_iter().map(|step| {
             let reply = step.and_then(|(target, interaction)| session.single(gateway, &target, interaction));
             reply.unwrap_or_else(Reply::from).entry()
         });
         return Ok(Reply::ok(bundle("batch-response").list("entry", replies)));
     }
-    let steps = steps.into_iter().enumerate().map(|(at, step)| step.map_err(|failure| failure.in_entry(at)));
-    let (targets, interactions): (Vec<_>, Vec<_>) = steps.collect::<Result<_>>()?;
-    let answers = session.interact(gateway, &interactions).map_err(|refusal| Failure::refused(refusal, true))?;
-    let replies = answers.into_iter().zip(&targets).map(|(answer, target)| Reply::of(answer, target, session).entry());
-    Ok(Reply::ok(bundle("transaction-response").list("entry", replies)))
+    let mut passed_over = BTreeMap::new();
+    if !session.is_strict && steps.iter().any(Result::is_ok) {
+        let refused = entries.iter().zip(&steps).enumerate().filter(|(_, (_, step))| step.is_err());
+        passed_over.extend(refused.filter_map(|(at, (entry, _))| Some((at, Unserved::of(entry.get())?))));
+    }
+    contain_medications(&mut steps, passed_over.values());
+    link(&mut steps);
+    transact(gateway, session, steps, &passed_over)
 }
 
-fn step(json: &str, session: &Session, by_model: bool) -> Result<(Target, Interaction)> {
+/// Carries out all of the steps or none, leaving aside the entries that are passed over.
+fn transact(
+    gateway: &Gateway,
+    session: &Session,
+    steps: Vec<Step>,
+    passed_over: &BTreeMap<usize, Unserved>,
+) -> Result<Reply> {
+    let (mut places, mut targets, mut interactions) = (Vec::new(), Vec::new(), Vec::new());
+    for (at, step) in steps.into_iter().enumerate().filter(|(at, _)| !passed_over.contains_key(at)) {
+        let (target, interaction) = step.map_err(|failure| failure.in_entry(at))?;
+        places.push(at);
+        targets.push(target);
+        interactions.push(interaction);
+    }
+    let answers = session.interact(gateway, &interactions).map_err(|refusal| Failure::refused(refusal, &places))?;
+    let replies = answers.into_iter().zip(&targets).map(|(answer, target)| Reply::of(answer, target, session));
+    let mut replies: BTreeMap<_, _> = places.into_iter().zip(replies).collect();
+    replies.extend(passed_over.iter().map(|(at, entry)| (*at, entry.failure().into())));
+    Ok(Reply::ok(bundle("transaction-response").list("entry", replies.into_values().map(Reply::entry))))
+}
+
+fn step(json: &str, session: &Session, by_model: bool) -> Step {
     let entry = Entry::parse(json).map_err(Failure::malformed)?;
     let request = entry.request.ok_or_else(|| Failure::malformed("the entry has no `request`"))?;
     let asked = Asked {
@@ -77,7 +104,7 @@ fn step(json: &str, session: &Session, by_model: bool) -> Result<(Target, Intera
 
 /// The id that a created resource came with is not kept, so `Patient/7` must mean that entry and not this store's 7.
 /// In a batch such a reference then resolves to nothing, which is better than to someone else.
-fn link(steps: &mut [Result<(Target, Interaction)>]) {
+fn link(steps: &mut [Step]) {
     let mut aliases = HashMap::new();
     for (at, (_, interaction)) in steps.iter_mut().flatten().enumerate() {
         let Interaction::Create { draft, .. } = interaction else { continue };

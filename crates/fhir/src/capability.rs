@@ -3,12 +3,16 @@
 use chartgate_formats::fhir::{CLINICAL_TYPES, Object, SERVED, Served};
 use serde_json::{Value, json};
 
+const TRANSACTIONS: &str = "The entries of types that can be created here are all or nothing. An entry that creates or \
+    updates any other type is answered with 405 and is not stored; with `Prefer: handling=strict` it refuses the \
+    transaction.";
+
 pub(crate) fn statement(base: &str) -> Object {
     let rest = json!({
         "mode": "server",
         "security": { "description": "Send a bearer token from this gateway or from the clinic's identity provider." },
         "resource": SERVED.iter().map(resource).collect::<Vec<_>>(),
-        "interaction": coded(&["batch", "transaction"]),
+        "interaction": [{ "code": "batch" }, { "code": "transaction", "documentation": TRANSACTIONS }],
     });
     Object::default()
         .with("resourceType", "CapabilityStatement")

@@ -11,6 +11,7 @@ mod peer;
 mod provider;
 mod reply;
 mod request;
+mod unserved;
 
 pub use api::router;
 pub use forwarding::Forwarder;

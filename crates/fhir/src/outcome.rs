@@ -29,16 +29,17 @@ impl Failure {
         Self::new(StatusCode::BAD_REQUEST, detail)
     }
 
-    pub fn refused(Refusal { at, cause }: Refusal, in_bundle: bool) -> Self {
+    /// `places` has the entry of each interaction, where they came in a bundle.
+    pub fn refused(Refusal { at, cause }: Refusal, places: &[usize]) -> Self {
         let failure = match cause {
             Cause::Failed(error) => Problem::from(error).into(),
             Cause::Malformed(detail) => Self::malformed(detail),
             Cause::Precondition(detail) => Self::new(StatusCode::PRECONDITION_FAILED, detail),
             Cause::NotAllowed(detail) => Self::new(StatusCode::METHOD_NOT_ALLOWED, detail),
-            Cause::Unadmitted(writes) => Self::unadmitted(&writes, in_bundle),
+            Cause::Unadmitted(writes) => Self::unadmitted(&writes, places),
         };
-        match at.filter(|_| in_bundle) {
-            Some(at) => failure.in_entry(at),
+        match at.and_then(|at| places.get(at)) {
+            Some(at) => failure.in_entry(*at),
             None => failure,
         }
     }
@@ -55,11 +56,11 @@ impl Failure {
         outcome(&self.issues)
     }
 
-    fn unadmitted(writes: &[Unadmitted], in_bundle: bool) -> Self {
+    fn unadmitted(writes: &[Unadmitted], places: &[usize]) -> Self {
         let mut issues = Vec::new();
         for write in writes {
             let own = std::iter::once(verdict(write)).chain(write.decision.findings.iter().map(finding));
-            issues.extend(own.map(|issue| if in_bundle { in_entry(issue, write.at) } else { issue }));
+            issues.extend(own.map(|issue| places.get(write.at).copied().into_iter().fold(issue, in_entry)));
         }
         let mut findings = writes.iter().flat_map(|write| &write.decision.findings);
         let status = match findings.any(|it| it.is(&codes::WRONG_PATIENT) || it.is(&codes::NOT_PERMITTED)) {

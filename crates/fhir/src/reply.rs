@@ -32,10 +32,10 @@ pub(crate) enum Preference {
 }
 
 impl Preference {
-    pub fn of(header: Option<&str>) -> Self {
-        match header.unwrap_or_default().to_ascii_lowercase() {
-            wishes if wishes.contains("return=minimal") => Self::Minimal,
-            wishes if wishes.contains("return=operationoutcome") => Self::Outcome,
+    pub fn of(wishes: &str) -> Self {
+        match wishes {
+            _ if wishes.contains("return=minimal") => Self::Minimal,
+            _ if wishes.contains("return=operationoutcome") => Self::Outcome,
             _ => Self::Representation,
         }
     }

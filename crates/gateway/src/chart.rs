@@ -1,6 +1,6 @@
 //! Loads the part of a patient's record that one decision needs, in a bounded number of steps.
 
-use chartgate_core::{Candidate, Chart, Context, Exposure, Fact, Kind, Support};
+use chartgate_core::{Candidate, Chart, Context, Exposure, Fact, Kind, Support, When};
 use chartgate_store::{EntryId, Tag, View};
 
 use crate::Result;
@@ -44,6 +44,11 @@ pub(crate) fn load(
     }
     if support.stops_an_order() {
         elsewhere.push(index.series(Kind::Medication, &support.meaning.series)?);
+    }
+    if support.may_be_reissue() || (support.row().is_some() && support.write.kind() == Kind::Lab) {
+        entries.extend(other_issues(index, support)?);
+        entries.sort_unstable();
+        entries.dedup();
     }
     for span in elsewhere {
         entries.extend(span.last(index.view, FACTS_MAX)?.into_iter().map(|(_, entry)| entry));
@@ -106,6 +111,32 @@ fn neighbours(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> 
         );
     }
     Ok(entries)
+}
+
+/// Results of other days that could be an issue of the same one: the nearest with its value, and with another.
+fn other_issues(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> {
+    // Two dated final results are never versions of each other, so such a one looks only among the rest.
+    let space = if support.may_be_reissue() { Space::Labs } else { Space::ReissuedLabs };
+    let mut days: Vec<_> = support.possible_dates().iter().map(|day| When::parse(&day.to_string())).collect();
+    days.extend(days.is_empty().then(|| support.when()));
+    let mut found = Vec::new();
+    for day in days {
+        let own = Tag { space: space as u8, ..index.slot_at(support, day)? };
+        let (ours, series) = (Slot::of(own), space.group(index.scope, own.group));
+        let mut rows = series.last(index.view, DAY_ROWS_MAX)?;
+        if rows.len() == DAY_ROWS_MAX {
+            rows.extend(series.before((own, 0)).last(index.view, DAY_ROWS_MAX)?);
+            rows.extend(series.after((own, 0)).first(index.view, DAY_ROWS_MAX)?);
+            rows.extend(series.first(index.view, FACTS_MAX)?);
+        }
+        let distance = |theirs: Slot| if theirs.day == 0 { 0 } else { theirs.day.abs_diff(ours.day) };
+        let rows = rows.into_iter().map(|(tag, entry)| (Slot::of(tag), entry));
+        found.extend(rows.map(|(theirs, entry)| (theirs.value != ours.value, distance(theirs), entry)));
+    }
+    found.sort_unstable();
+    found.dedup();
+    let (equal, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|(differs, ..)| !differs);
+    Ok([equal, others].into_iter().flat_map(|rows| rows.into_iter().take(FACTS_MAX / 2)).map(|row| row.2).collect())
 }
 
 /// Orders under the probe's key that end after it starts and start before it ends.

@@ -1,6 +1,6 @@
 //! Gets a whole group's patients ready at once. On a remote database, each lookup on its own would be a round trip.
 
-use chartgate_store::{Scope, Tag, Txn};
+use chartgate_store::{Scope, Tag, Txn, View};
 
 use crate::Result;
 use crate::patients::scope_of;
@@ -46,7 +46,7 @@ impl Cache {
 }
 
 /// The tags, and the entries that have them.
-fn prefetch(txn: &mut Txn, tags: &[Tag]) -> Result<()> {
+pub(crate) fn prefetch(txn: &mut View, tags: &[Tag]) -> Result<()> {
     txn.prefetch(tags)?;
     let entries = tags.iter().map(|tag| txn.tagged(*tag)).collect::<Result<Vec<_>, _>>()?;
     Ok(txn.prefetch_entries(&entries.concat())?)

@@ -40,10 +40,6 @@ pub(crate) struct Found {
 
 /// The facts that stay beside the write. A repeat has none: its conflicts were found when it first came.
 fn counterparts<'a>(case: &Case<'a>, placement: Placement<'_>) -> impl Iterator<Item = &'a Fact> + use<'a> {
-    let (repeat, replaced) = match placement {
-        Placement::New => (false, None),
-        Placement::Repeats(_) => (true, None),
-        Placement::Follows(fact) => (false, Some(fact.id())),
-    };
+    let (repeat, replaced) = (matches!(placement, Placement::Repeats(_)), placement.replaced().map(Fact::id));
     case.chart.counterparts.iter().filter(move |fact| !repeat && Some(fact.id()) != replaced)
 }

@@ -5,14 +5,18 @@ use chartgate_terms::Number;
 use super::Found;
 use crate::chart::Case;
 use crate::placement::Placement;
-use crate::{Conflict, Content, Party, Status, Support, codes, when};
+use crate::{Conflict, Content, Fact, Party, Status, Support, codes, when};
 
 /// Clocks and time zones differ by less than this.
 const CLOCK_SLACK_SECONDS: i64 = 2 * 86_400;
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
-    if matches!(placement, Placement::Repeats(_)) || support.write.status() == Status::EnteredInError {
+    // A copy that gives a result its date is news.
+    let is_known = |fact: &Fact| !fact.primary().is_undated_row() || support.is_undated_row();
+    if matches!(placement, Placement::Repeats(fact) if is_known(fact))
+        || support.write.status() == Status::EnteredInError
+    {
         return;
     }
     let mut conflict = |finding| found.conflicts.push(Conflict::new(finding, [Party::Fact(support.entry)], None));

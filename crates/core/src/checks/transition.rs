@@ -13,6 +13,16 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     let retracts = support.write.status() == Status::EnteredInError;
     match placement {
         Placement::Follows(earlier) => follow(case, earlier, found),
+        Placement::MayFollow(earlier) => {
+            follow(case, earlier, found);
+            if support.basis != Basis::Review {
+                let (id, content) = (earlier.id(), earlier.content());
+                let date = content.date().unwrap_or("no date");
+                let message = format!("it may be another issue of fact {id}, {content}, which has {date}");
+                found.findings.retain(|finding| !finding.is(&codes::SUPERSEDES));
+                found.findings.push(codes::MAY_CORRECT_DATE.says(message).on("collected"));
+            }
+        }
         Placement::New if retracts => {
             found.findings.push(codes::NOTHING_TO_RETRACT.says("the record has no such fact to take back"));
         }
@@ -20,8 +30,7 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     }
     // An amendment may return to an old value; a copy of the old version may not.
     let is_later = |current: &Fact| support.issue_order(current.primary()) == Some(Ordering::Greater);
-    let is_news =
-        support.basis == Basis::Source || matches!(placement, Placement::Follows(current) if is_later(current));
+    let is_news = support.basis == Basis::Source || placement.replaced().is_some_and(is_later);
     let may_return = support.basis == Basis::Review || (support.write.status() == Status::Amended && is_news);
     if matches!(placement, Placement::Repeats(_))
         || may_return

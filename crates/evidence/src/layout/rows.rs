@@ -10,7 +10,7 @@ use super::codes::{
 };
 use super::draft::Draft;
 use super::numerals::Numeral;
-use super::ranges::{self, Band};
+use super::ranges::{self, Band, Label};
 use super::tokens::{Kind, Token, bounds_of};
 use crate::dates::PrintedDate;
 use crate::{Boxes, DateOrder, DecimalMark, Finding, Row};
@@ -22,7 +22,8 @@ pub(super) fn decimal_mark(drafts: &[Draft<'_>]) -> Option<DecimalMark> {
 
 /// Whether a dash before a value is a low flag: one that stands before most values only separates them.
 pub(super) fn dashes_flag(drafts: &[Draft<'_>]) -> bool {
-    drafts.iter().filter(|draft| draft.reading.flag.is_some_and(|flag| flag.is_dash())).count() * 2 < drafts.len()
+    let dashed = drafts.iter().filter(|draft| draft.reading.flag.is_some_and(|flag| flag.is_dash())).count();
+    dashed == 1 || dashed * 2 < drafts.len()
 }
 
 pub(super) fn row(
@@ -63,7 +64,8 @@ pub(super) fn row(
         findings: draft.findings.clone(),
         ..Row::default()
     };
-    if reading.bands.len() > 1 {
+    // The grades beside a normal range are not reference ranges.
+    if reading.bands.len() > 1 && own.is_none_or(|band| band.label != Label::Normal) {
         row.bands = reading.bands.iter().map(|band| (limit(band.low), limit(band.high))).collect();
     }
     if let Kind::Number(comparator, numeral) = reading.value.kind {
@@ -107,9 +109,8 @@ fn agreed<'a>(numerals: impl Iterator<Item = Numeral<'a>>) -> Option<DecimalMark
 fn range_tokens<'a>(draft: &Draft<'a>) -> Vec<Token<'a>> {
     match &draft.reading.bands[..] {
         [only] if draft.range.iter().any(|token| token.is_unit()) || ranges::bands(&draft.range).len() > 1 => {
-            let is = |token: &Token<'a>, other: &Token<'a>| token.start == other.start && token.is_beside(other);
-            let from = draft.range.iter().position(|token| is(token, &only.first)).unwrap_or(0);
-            let to = draft.range.iter().position(|token| is(token, &only.last)).unwrap_or(from);
+            let from = draft.range.iter().position(|token| token.is(&only.first)).unwrap_or(0);
+            let to = draft.range.iter().position(|token| token.is(&only.last)).unwrap_or(from);
             draft.range.get(from..=to).unwrap_or_default().to_vec()
         }
         [] if !ranges::bands(&draft.range).is_empty() => Vec::new(),
@@ -227,6 +228,7 @@ fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar<'a>) -> Op
         Some(day) => (Some(day), date.time),
         None => {
             row.findings.push(unsettled(token.text(), &date));
+            (row.possible_dates, row.possible_time) = (date.readings(None), date.time);
             (None, None)
         }
     };

@@ -61,7 +61,7 @@ fn a_refused_transaction_leaves_no_fact_and_its_holds_can_be_found() {
 
     for (bad, status) in [
         (create("b", &changed(&glucose("ana", 2, 88), json!({ "status": "bogus" }))), 400),
-        (create("b", &json!({ "resourceType": "Encounter" })), 404),
+        (create("b", &json!({ "resourceType": "observation" })), 404),
         (create("b", &about("Patient?identifier=urn:t|nobody", &glucose("ana", 2, 88))), 412),
         (json!({ "request": { "method": "GET", "url": "Observation/0" } }), 404),
         (json!({ "resource": glucose("ana", 2, 88) }), 400),
@@ -108,4 +108,71 @@ fn the_entries_of_a_batch_stand_alone() {
     assert_eq!(statuses(&response), ["201", "422", "400", "201"]);
     assert_eq!(response["entry"][1]["response"]["outcome"]["resourceType"], "OperationOutcome");
     assert_eq!((site.facts("ana"), site.facts("ben")), (1, 1));
+}
+
+#[test]
+fn a_transaction_stores_its_clinical_entries_and_says_which_others_it_did_not() {
+    let site = Site::start();
+    let lab = site.lab();
+    let visit = create("e", &json!({ "resourceType": "Encounter", "subject": { "reference": "urn:uuid:p" } }));
+    let result = changed(&glucose("ana", 1, 97), json!({ "encounter": { "reference": "urn:uuid:e" } }));
+    let order = json!({ "resourceType": "MedicationRequest", "status": "active", "intent": "order",
+        "medicationReference": { "reference": "urn:uuid:m" } });
+    let mut entries = vec![
+        visit.clone(),
+        create("p", &patient("ana")),
+        create("m", &json!({ "resourceType": "Medication", "code": { "text": "Warfarin" } })),
+        create("o", &about("urn:uuid:p", &order)),
+        create("v", &json!({ "resourceType": "Provenance", "target": [{ "reference": "urn:uuid:g" }] })),
+        create("g", &about("urn:uuid:p", &result)),
+        create("h", &changed(&glucose("ben", 2, 88), json!({ "meta": { "security": [{ "code": "AIAST" }] } }))),
+    ];
+    let patient = format!("{MRN}|mrn-ana");
+    assert_eq!(lab.post(&bundle("transaction", &entries)).is(422)["issue"][0]["expression"][0], "Bundle.entry[6]");
+    entries.pop();
+    lab.with("prefer", "handling=strict").post(&bundle("transaction", &entries)).is(404);
+    lab.post(&bundle("transaction", &[visit])).is(404);
+    assert_eq!(site.facts(&patient), 0);
+
+    let response = lab.post(&bundle("transaction", &entries)).is(200);
+    assert_eq!(statuses(&response), ["405", "201", "405", "201", "405", "201"]);
+    let passed_over = &response["entry"][0]["response"];
+    assert!(passed_over["location"].is_null() && passed_over["outcome"].to_string().contains("not stored"));
+    assert_eq!(resources(&response)[3]["contained"][0]["code"]["text"], "Warfarin");
+    assert_eq!(site.facts(&patient), 2);
+}
+
+#[test]
+fn an_observation_with_no_value_is_kept_from_a_source_and_gives_no_fact() {
+    let site = Site::start();
+    let lab = site.lab();
+    let empty = |name: &str, more: Value| {
+        let subject = json!({ "reference": "Patient/ana" });
+        changed(
+            &json!({ "resourceType": "Observation", "status": "final", "code": { "text": name }, "subject": subject }),
+            more,
+        )
+    };
+    let absent = empty("Potassium", json!({ "status": "cancelled", "dataAbsentReason": { "text": "Haemolysed" } }));
+    let panel = empty("Panel", json!({ "hasMember": [{ "reference": "urn:uuid:g" }, { "reference": "urn:uuid:a" }] }));
+    let transaction =
+        bundle("transaction", &[create("p", &panel), create("g", &glucose("ana", 1, 97)), create("a", &absent)]);
+    let made = resources(&lab.post(&transaction).is(200));
+    assert_eq!(statuses(&lab.post(&transaction).is(200)), ["200"; 3]);
+    assert_eq!(
+        made[0]["hasMember"],
+        json!([{ "reference": reference(&made[1]) }, { "reference": reference(&made[2]) }])
+    );
+    assert_eq!(lab.get(&reference(&made[2])).is(200)["dataAbsentReason"], absent["dataAbsentReason"]);
+    assert_eq!(lab.found("Observation?patient=ana&status=cancelled"), made[2..]);
+    assert_eq!((lab.found("Observation?patient=ana").len(), site.facts("ana")), (3, 1));
+    assert!(lab.found("DiagnosticReport?patient=ana").is_empty());
+
+    assert_eq!(lab.put(&changed(&made[0], json!({ "status": "amended" }))).is(200)["meta"]["versionId"], "2");
+    lab.put(&changed(&made[0], json!({ "valueString": "Normal" }))).is(422);
+    lab.post(&changed(&absent, json!({ "status": "bogus" }))).is(400);
+    let agent = site.agent("ana");
+    agent.post(&changed(&absent, json!({ "status": "final" }))).is(422);
+    agent.put(&made[2]).is(403);
+    assert_eq!(agent.found("Observation").len(), 1);
 }

@@ -135,3 +135,64 @@ fn a_parameter_that_is_not_understood_is_refused() {
         lab.get(search).is(400);
     }
 }
+
+#[test]
+fn the_index_loses_no_match_whose_series_or_day_hides_it() {
+    let site = Site::start();
+    let lab = site.lab();
+    let coding = |system, code| json!({ "system": system, "code": code });
+    let two =
+        json!({ "text": "Glucose", "coding": [coding("http://loinc.org", "2345-7"), coding("urn:t", "99999-9")] });
+    let with = |value, changes| changed(&glucose("ana", 1, value), changes);
+    let mut lasting = with(93, json!({ "effectivePeriod": { "start": "2020-01-01" } }));
+    lasting.as_object_mut().unwrap().remove("effectiveDateTime");
+    for resource in [
+        with(91, json!({ "code": two })),
+        with(92, json!({ "code": loinc("88888-8", "Zyxin"), "effectiveDateTime": "2024" })),
+        lasting,
+        with(94, json!({ "effectiveDateTime": "2024-06-01T01:00:00+14:00" })),
+        with(95, json!({ "effectiveDateTime": "1650-01-01" })),
+        pressure("ana", 120),
+    ] {
+        lab.post(&resource).is(201);
+    }
+    for (search, values) in [
+        ("code=99999-9", vec![91]),
+        ("code=88888-8", vec![92]),
+        ("code=85354-9", vec![0]),
+        ("code=8480-6", vec![]),
+        ("date=ge2024-11-01", vec![92, 93]),
+        ("date=2024-05-31", vec![94]),
+        ("date=1650", vec![95]),
+        ("code=2345-7&_sort=-date", vec![94, 91, 93, 95]),
+    ] {
+        let found = lab.found(&format!("Observation?patient=ana&{search}"));
+        let found: Vec<_> = found.iter().map(|it| it["valueQuantity"]["value"].as_u64().unwrap_or(0)).collect();
+        assert_eq!(found, values, "{search}");
+    }
+}
+
+#[test]
+fn a_long_record_is_paged_in_order_and_counted_only_when_asked() {
+    let site = Site::start();
+    let lab = site.lab();
+    let date = |at: u32| format!("{}-{:02}-{:02}", 2020 + at % 4, 1 + at / 4 % 12, 1 + at / 48);
+    let write = |at| {
+        let analyte = if at % 3 == 0 { "Sodium" } else { "Chloride" };
+        json!({ "patient": "ana", "kind": "lab", "analyte": analyte, "value": "120", "unit": "mmol/L", "collected": date(at) })
+    };
+    let lines: String = (0..1100).map(|at| format!("{}\n", write(at))).collect();
+    assert_eq!(lab.with("content-type", "application/x-ndjson").send("POST", "/v1/writes", &lines).status, 200);
+    let mut page = lab.get("Observation?patient=ana&_sort=-date&_count=300").is(200);
+    assert!(page["total"].is_null());
+    let mut found = resources(&page);
+    while let Some(next) = page["link"][1]["url"].as_str() {
+        page = lab.send("GET", next.strip_prefix(&site.url).unwrap(), "").is(200);
+        found.extend(resources(&page));
+    }
+    let mut dates: Vec<_> = (0..1100).map(date).collect();
+    dates.sort_by(|a, b| b.cmp(a));
+    assert_eq!(Vec::from_iter(found.iter().map(|it| it["effectiveDateTime"].as_str().unwrap())), dates);
+    assert_eq!(lab.get("Observation?patient=ana&_total=accurate").is(200)["total"], 1100);
+    assert_eq!(lab.get("Observation?patient=ana&code=2951-2").is(200)["total"], 367);
+}

@@ -12,6 +12,9 @@ use crate::Notes;
 /// The URL of the extension that carries each open conflict.
 pub(super) const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
 
+/// The only category that is ever given to a resource here.
+pub(super) const LABORATORY: &str = "laboratory";
+
 /// Makes the resources of one patient. A resource's id is its fact's number.
 #[derive(Clone, Copy)]
 pub struct Exporter<'a> {
@@ -197,7 +200,7 @@ fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut Writt
     written.add("specimen", claim.specimen.as_deref());
     let documents = fact.primary().document().map(|id| json!({ "reference": format!("DocumentReference/{id}") }));
     resource
-        .list("category", test.map(|_| coded("observation-category", "laboratory")))
+        .list("category", test.map(|_| coded("observation-category", LABORATORY)))
         .with("code", code)
         .list("interpretation", flag.map(|flag| coded("v3-ObservationInterpretation", flag)))
         .list("referenceRange", range.filled())

@@ -9,6 +9,17 @@ use super::parse;
 use crate::Item;
 use crate::item::{NO_VALUE, result_of};
 
+/// Whether an Observation has nothing to check: it is a panel or a waveform, or its value is absent or pending.
+pub fn has_no_value(json: &str) -> bool {
+    let is_empty = |element: &Resource| matches!(value(element), Ok(None) | Err(Item::Skip(_)));
+    // One that does not say why has more likely misspelt its value.
+    let says_why = |resource: &Resource| {
+        matches!(resource.status.as_deref(), Some("registered" | "cancelled"))
+            || ["dataAbsentReason", "hasMember", "valueSampledData"].iter().any(|element| json.contains(element))
+    };
+    parse(json).is_ok_and(|it: Resource| is_empty(&it) && it.component.iter().all(is_empty) && says_why(&it))
+}
+
 pub(super) fn read(resource: &Resource) -> Vec<Reading> {
     let status = match resource.status.as_deref() {
         Some("registered") => Err(Item::skip("the result is pending")),

@@ -1,7 +1,10 @@
 //! FHIR searches: the parameters that each type has, and whether a resource meets them.
 
-use chartgate_core::{Interval, When};
+use chartgate_core::{Fact, Interval, When};
 use serde_json::Value;
+
+use super::export::{LABORATORY, original};
+use crate::item::is_loinc_code;
 
 /// A type that is served, with the parameters that it has besides `_id` and `patient`.
 #[derive(Debug)]
@@ -35,6 +38,8 @@ pub struct Search {
     /// The [`Search::order`] of the last resource on the page before.
     pub after: Option<(i64, u64)>,
     pub with_provenance: bool,
+    /// It asks for the number of matches, whatever counting them costs.
+    wants_total: bool,
     /// The parameter to sort by, and whether the latest comes first.
     sort: Option<(&'static Parameter, bool)>,
     /// Each must be met, by any of its values.
@@ -104,7 +109,8 @@ impl Search {
     /// A parameter that is not understood is an error: ignoring it would return what was not asked for.
     pub fn parse(of: &'static Served, pairs: &[(String, String)]) -> Result<Self, String> {
         let (patient, after, sort, criteria) = Default::default();
-        let mut search = Self { of, patient, count: PAGE, after, with_provenance: false, sort, criteria };
+        let mut search =
+            Self { of, patient, count: PAGE, after, with_provenance: false, wants_total: false, sort, criteria };
         for (name, value) in pairs {
             search.take(name, value).map_err(|why| format!("the search parameter `{name}` {why}"))?;
         }
@@ -112,6 +118,10 @@ impl Search {
             return Err(format!("the search has more than {VALUES_MAX} values; split it"));
         }
         Ok(search)
+    }
+
+    pub fn wants_total(&self) -> bool {
+        self.wants_total || self.count == 0
     }
 
     pub fn is_sorted(&self) -> bool {
@@ -142,11 +152,61 @@ impl Search {
         })
     }
 
-    /// Pages run upwards in this and then in the resource's number. Undated resources come last.
+    /// Pages run upwards in this and then in the entry of the resource's last change. Undated resources come last.
     pub fn order(&self, resource: &Value) -> i64 {
         let Some((parameter, latest_first)) = self.sort else { return 0 };
         let start = parameter.elements(resource).find_map(period).map(|period| period.from);
         start.map_or(i64::MAX, |start| if latest_first { start.saturating_neg() } else { start })
+    }
+
+    /// The least and the greatest [`Self::order`] of a resource whose date starts within `start`.
+    pub fn order_within(&self, start: Interval) -> Interval {
+        match self.sort {
+            None => Interval { from: 0, to: 0 },
+            Some((_, true)) if start != Interval::ALWAYS => Interval { from: -start.to, to: -start.from },
+            Some(_) => start,
+        }
+    }
+
+    /// False if no resource whose date lies within `span` can match.
+    pub fn could_be_within(&self, span: Interval) -> bool {
+        let could_meet = |wanted: &Wanted| match wanted {
+            Wanted::Date(prefix, asked) => {
+                // Every prefix is met by one of these instants if it is met at all.
+                let instants = [span.from, span.to, asked.from.clamp(span.from, span.to)];
+                instants.into_iter().any(|at| prefix(Interval { from: at, to: at }, *asked))
+            }
+            Wanted::Token { .. } => true,
+        };
+        self.criteria.iter().all(|(_, values)| values.iter().any(could_meet))
+    }
+
+    /// False if it asks for a code or a category that the fact's resource cannot have, without making that resource.
+    pub fn could_be(&self, fact: &Fact) -> bool {
+        let loincs = [fact.content().lab().and_then(|claim| claim.loinc.as_deref()), fact.meaning().loinc.as_deref()];
+        let could_meet = |wanted: &Wanted| match wanted {
+            // JSON may spell other characters in several ways.
+            Wanted::Token { code, .. } if code.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') => {
+                code.is_empty()
+                    || code == LABORATORY
+                    || loincs.contains(&Some(code))
+                    || original(fact).is_some_and(|json| json.contains(code))
+            }
+            _ => true,
+        };
+        let is_coded = |parameter: &Parameter| parameter.name.ends_with("code") || parameter.name == CATEGORY.name;
+        self.criteria.iter().all(|(parameter, values)| !is_coded(parameter) || values.iter().any(could_meet))
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.criteria.iter().any(|(parameter, _)| parameter.kind == ParameterKind::Date)
+    }
+
+    /// The codes that an Observation is asked for by, if all of them have the shape of LOINC's.
+    pub fn loinc_codes(&self) -> Option<Vec<&str>> {
+        let codes: Vec<_> = self.tokens(CODE.name).map(|(_, code)| code).collect();
+        (self.of.name == "Observation" && !codes.is_empty() && codes.iter().all(|code| is_loinc_code(code)))
+            .then_some(codes)
     }
 
     fn take(&mut self, name: &str, value: &str) -> Result<(), String> {
@@ -161,8 +221,8 @@ impl Search {
             }
             "_count" => self.count = value.parse::<usize>().map_err(|_| "is not a whole number")?.min(PAGE_MAX),
             "_summary" if value == "count" => self.count = 0,
-            // The first page always has an exact total. `_totalMethod` is fhirpy's spelling.
-            "_total" | "_totalMethod" => {}
+            // `_totalMethod` is fhirpy's spelling.
+            "_total" | "_totalMethod" => self.wants_total = value != "none",
             "_revinclude" if value == "Provenance:target" && is_clinical => self.with_provenance = true,
             "_sort" => {
                 let by = self.of.parameter(value.trim_start_matches('-')).filter(|by| by.kind == ParameterKind::Date);
@@ -183,16 +243,6 @@ impl Search {
         }
         Ok(())
     }
-}
-
-/// The values that a search by `identifier` can find a resource under.
-pub fn identifier_values(json: &str) -> Vec<String> {
-    #[derive(serde::Deserialize)]
-    struct Identified {
-        identifier: Vec<super::model::Identifier>,
-    }
-    let identified = Some(json).filter(|json| json.contains("\"identifier\"")).and_then(|json| super::parse(json).ok());
-    identified.into_iter().flat_map(|it: Identified| it.identifier).filter_map(|identifier| identifier.value).collect()
 }
 
 /// Text as one code or system in a search.

@@ -242,7 +242,7 @@ impl Work<'_> {
         Ok(versions.filter_map(Version::of).any(|other| version.is_before(&other)))
     }
 
-    fn has_fact_to_negate(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
+    pub(crate) fn has_fact_to_negate(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
         if write.status() != Status::EnteredInError {
             return Ok(self.same_record(sender, write)?.is_some());
         }

@@ -2,7 +2,7 @@
 
 use chartgate_core::{DocumentId, Fact, FactId, Finding, Status, Verdict, Write, codes};
 use chartgate_formats::Item;
-use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, labels, unstamped};
+use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, has_no_value, labels, unstamped};
 use chartgate_store::EntryId;
 
 use super::search::json_of;
@@ -70,6 +70,28 @@ impl Step<'_, '_> {
         }
         let admitted = self.admit(old.kind, writes, true)?;
         self.done(Admissions { is_new: false, ..admitted })
+    }
+
+    /// Whether an Observation is kept as it was sent, since it has no value to record and takes none back.
+    pub fn is_only_kept(&mut self, body: &Object, old: Option<&Resource>) -> Outcome<bool> {
+        let is_empty = has_no_value(&body.to_string());
+        match old {
+            Some(old) if old.facts.is_empty() && !is_empty => Err(Error::invalid(
+                "it had no value, and cannot gain one; POST the result, and mark this one entered-in-error",
+            )
+            .into()),
+            Some(old) => Ok(old.facts.is_empty()),
+            None if !is_empty || !self.vouches(body, None) => Ok(false),
+            None => {
+                let caller = self.access.caller.clone();
+                for write in self.items(&unstamped(body.clone(), None))?.iter().flatten() {
+                    if !caller.reaches(&write.patient) || self.work.has_fact_to_negate(&caller, write)? {
+                        return Ok(false);
+                    }
+                }
+                Ok(true)
+            }
+        }
     }
 
     /// Decides the Observations that a report contains.

@@ -1,9 +1,10 @@
 //! A fact and those that superseded it, as the versions of one resource. It is named after the first of them.
 
 use chartgate_core::{Fact, FactId, FactView, State};
-use chartgate_formats::fhir::{Exporter, Object, identifier_values, type_of};
+use chartgate_formats::fhir::{Exporter, Object, identifier_values, lasts, other_codes, type_of};
 use chartgate_store::Tag;
 
+use crate::prefetch::prefetch;
 use crate::reads::view_of;
 use crate::storage::{Index, Record, Space, Span, Stored};
 use crate::{Error, Result};
@@ -23,17 +24,20 @@ pub(crate) struct Shown {
     pub members: Vec<(FactId, FactView)>,
 }
 
-/// Where a fact is found by what its source's resource says: its fellow components, and its identifiers.
+/// Where a fact is found by what its source's resource says: its fellow components, its identifiers, and the codes
+/// and dates that its series and day do not show. A plain result has none of these.
 pub(crate) fn resource_tags(index: &mut Index<'_>, fact: &Fact) -> Result<Vec<Tag>> {
     let mut tags = Vec::from_iter(components_tag(index, fact)?);
-    for value in original(fact).filter(|_| fact.is_current()).map(identifier_values).unwrap_or_default() {
-        tags.push(identifier_tag(index, &value)?);
+    if fact.is_current() {
+        for value in original(fact).map(identifier_values).unwrap_or_default() {
+            tags.push(index.key(Space::ResourceIdentifiers, &[value.as_bytes()])?);
+        }
+        for code in other_codes(fact) {
+            tags.push(index.key(Space::OtherCodes, &[code.as_bytes()])?);
+        }
+        tags.extend(lasts(fact).then(|| Space::LastingLabs.tag(index.scope, 0, 0)));
     }
     Ok(tags)
-}
-
-pub(super) fn identifier_tag(index: &mut Index<'_>, value: &str) -> Result<Tag> {
-    index.key(Space::ResourceIdentifiers, &[value.as_bytes()])
 }
 
 impl Line {
@@ -46,11 +50,18 @@ impl Line {
         Self::descend(index, own)
     }
 
-    /// Nothing for a fact that carries on another's line, or is of another type.
-    pub fn starting_at(index: &mut Index<'_>, fact: FactId, kind: Option<&str>) -> Result<Option<Self>> {
-        let own = stored_versions(index, fact)?;
-        let is_wanted = kind.is_none_or(|kind| own.iter().any(|version| type_of(&version.record) == kind));
-        (is_wanted && predecessor(index, &own)?.is_none()).then(|| Self::descend(index, own)).transpose()
+    /// Makes showing these facts cost a few round trips in all, and not several each.
+    pub fn expect(index: &mut Index<'_>, facts: &[Stored<Fact>]) -> Result<()> {
+        let ids: Vec<_> = facts.iter().flat_map(|fact| fact.record.replaces().into_iter().chain([fact.id])).collect();
+        let mut tags: Vec<_> = ids.iter().map(|id| Space::Versions.tag(index.scope, *id, 0)).collect();
+        for Stored { record: fact, .. } in facts {
+            tags.extend(components_tag(index, fact)?);
+            for party in fact.parties() {
+                tags.push(index.party(&party)?);
+            }
+        }
+        prefetch(index.view, &tags)?;
+        Ok(index.view.prefetch_entries(&ids)?)
     }
 
     pub fn latest(&self) -> &Stored<Fact> {
@@ -133,7 +144,7 @@ fn original(fact: &Fact) -> Option<&str> {
 fn stored_versions(index: &mut Index<'_>, id: FactId) -> Result<Vec<Stored<Fact>>> {
     let first = Fact::at(index.view, id)?.filter(|first| first.id == id && first.scope == index.scope);
     let mut versions = vec![first.ok_or(Error::NotFound("resource"))?];
-    versions.extend(Fact::within(index.view, Space::Versions.group(index.scope, id))?);
+    versions.extend(Fact::within(index.view, Span::of(Space::Versions.tag(index.scope, id, 0)))?);
     Ok(versions)
 }
 

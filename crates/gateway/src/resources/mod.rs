@@ -1,10 +1,12 @@
 //! The record as FHIR resources.
 //!
 //! A clinical resource is a view of facts, whichever door they came through, and is never stored a second time. What
-//! gives no fact (a patient's details, a report's header) is kept beside them as its source sent it.
+//! gives no fact (a patient's details, a report's header, a panel) is kept beside them as its source sent it.
 
 mod clinical;
+mod keeping;
 mod kept;
+mod leads;
 mod lines;
 mod scopes;
 mod search;
@@ -83,7 +85,7 @@ pub struct Resource {
 pub struct Page {
     pub matches: Vec<Resource>,
     pub included: Vec<Resource>,
-    /// On the first page.
+    /// On the first page, if all the matches were counted.
     pub total: Option<usize>,
     /// The cursor of the next page.
     pub next: Option<String>,

@@ -1,55 +1,83 @@
 //! Searching within one patient's record, a page at a time.
 
 use std::collections::BTreeSet;
-use std::ops::ControlFlow::{self, Break, Continue};
 
 use chartgate_core::Fact;
-use chartgate_formats::fhir::{CLINICAL_TYPES, Search, identifier_of, patient_id};
-use chartgate_store::Scope;
+use chartgate_formats::fhir::{Search, identifier_of, patient_id, type_of};
+use chartgate_store::{EntryId, Scope};
 use serde_json::Value;
 
 use super::kept::Kept;
-use super::lines::identifier_tag;
+use super::leads::{Lead, named_numbers};
 use super::shelf::Shelf;
 use super::{Cause, Line, Outcome, Page, Resource};
 use crate::access::locate;
 use crate::documents::Filing;
-use crate::storage::{Record, Space, Span};
+use crate::prefetch::prefetch;
+use crate::storage::{Record, Space};
 use crate::{Error, Result};
+
+/// With more leads than this, the matches are counted only when the search asks for it.
+const COUNTED_MAX: usize = 1000;
+const LEADS_READ_TOGETHER: usize = 256;
+
+/// The matches so far that come first, each with its place: one more than a page holds.
+struct Sheaf<'a> {
+    search: &'a Search,
+    first: Vec<((i64, EntryId), Resource)>,
+    total: usize,
+}
+
+impl Sheaf<'_> {
+    fn consider(&mut self, entry: EntryId, resource: Resource) {
+        let json = json_of(&resource);
+        let place = (self.search.order(&json), entry);
+        let is_match = resource.kind == "Patient" || self.search.matches(&json);
+        if is_match && self.search.after.is_none_or(|after| after < place) {
+            self.total += 1;
+            self.first.insert(self.first.partition_point(|(other, _)| *other < place), (place, resource));
+            self.first.truncate(self.search.count + 1);
+        }
+    }
+
+    fn is_full_before(&self, lead: &Lead) -> bool {
+        self.first.get(self.search.count).is_some_and(|(place, _)| *place < (lead.order.from, lead.entry))
+    }
+}
 
 impl Shelf<'_> {
     pub fn search(&mut self, search: &Search) -> Outcome<Page> {
-        let mut found = Vec::new();
-        let mut total = 0;
-        // A later page in the order of admission needs neither the resources before it nor those after.
-        let comes_in_order = !search.is_sorted() && !matches!(search.of.name, "Patient" | "Provenance");
-        let resume = search.after.filter(|_| comes_in_order).map(|(_, number)| number);
-        let mut consider = |resource: Resource| {
-            let json = json_of(&resource);
-            let place = (search.order(&json), resource.number);
-            let is_match = resource.kind == "Patient" || search.matches(&json);
-            if is_match && search.after.is_none_or(|after| after < place) {
-                total += 1;
-                found.insert(found.partition_point(|(other, _)| *other < place), (place, resource));
-                found.truncate(search.count + 1);
-            }
-            if resume.is_some() && found.len() > search.count { Break(()) } else { Continue(()) }
-        };
+        let mut sheaf = Sheaf { search, first: Vec::new(), total: 0 };
+        let mut is_counted = search.after.is_none();
         if search.of.name == "Patient" {
-            let _ = self.patients(search)?.into_iter().try_for_each(&mut consider);
+            self.patients(search)?.into_iter().for_each(|patient| sheaf.consider(patient.number, patient));
         } else if let Some(scope) = self.searched(search)? {
-            self.each(scope, search, resume.unwrap_or(0), &mut consider)?;
+            let mut leads = self.leads(scope, search)?;
+            leads.retain(|lead| search.after.is_none_or(|after| after < (lead.order.to, lead.entry)));
+            leads.sort_unstable_by_key(|lead| (lead.order.from, lead.entry));
+            let must_count = is_counted && (search.wants_total() || leads.len() <= COUNTED_MAX);
+            for leads in leads.chunks(LEADS_READ_TOGETHER.min(search.count + LEADS_READ_TOGETHER / 4)) {
+                if !must_count && sheaf.is_full_before(&leads[0]) {
+                    is_counted = false;
+                    break;
+                }
+                self.follow(scope, search, leads)?.into_iter().for_each(|(entry, found)| sheaf.consider(entry, found));
+            }
         }
-        let has_more = found.len() > search.count;
-        found.truncate(search.count);
-        let next = found.last().filter(|_| has_more).map(|((order, number), _)| format!("{order}_{number}"));
-        let matches: Vec<_> = found.into_iter().map(|(_, resource)| resource).collect();
+        let Sheaf { mut first, total, .. } = sheaf;
+        let has_more = first.len() > search.count;
+        first.truncate(search.count);
+        let next = first.last().filter(|_| has_more).map(|((order, entry), _)| format!("{order}_{entry}"));
+        let matches: Vec<_> = first.into_iter().map(|(_, resource)| resource).collect();
         let mut included = Vec::new();
         for resource in matches.iter().filter(|_| search.with_provenance) {
             let patient = self.name(resource.scope)?;
-            included.extend(self.provenances(resource, &patient)?);
+            for id in &resource.facts {
+                let fact = Fact::get(self.view, *id)?;
+                included.extend(fact.map(|fact| self.provenance(&fact, resource, &patient)).transpose()?);
+            }
         }
-        Ok(Page { matches, included, total: search.after.is_none().then_some(total), next })
+        Ok(Page { matches, included, total: is_counted.then_some(total), next })
     }
 
     /// The patients whom a search names. Every parameter must name them.
@@ -80,78 +108,41 @@ impl Shelf<'_> {
         Ok(patients)
     }
 
-    /// Visits the patient's standing resources that the caller may read and that could match, from after a number.
-    pub fn each(
-        &mut self,
-        scope: Scope,
-        search: &Search,
-        after: u64,
-        visit: &mut dyn FnMut(Resource) -> ControlFlow<()>,
-    ) -> Result<()> {
-        let (kind, patient) = (search.of.name, self.name(scope)?);
-        let numbers: Vec<u64> = match kind {
-            "DocumentReference" => items(Space::Documents.all(scope).first(self.view, usize::MAX)?),
-            "DiagnosticReport" => items(Space::Reports.all(scope).first(self.view, usize::MAX)?),
-            _ if is_indexed(search) => self.identified(scope, search)?,
-            _ => Span::of(Space::Log.tag(scope, 1, 0)).entries(self.view)?,
-        };
+    /// The standing resources at some leads that the caller may read and that could match, each with its lead's entry.
+    pub fn follow(&mut self, scope: Scope, search: &Search, leads: &[Lead]) -> Result<Vec<(EntryId, Resource)>> {
+        let (kind, entries) = (search.of.name, || leads.iter().map(|lead| lead.entry));
+        prefetch(self.view, &[Space::Patients.tag(scope, 0, 0)])?;
+        let (patient, mut found) = (self.name(scope)?, Vec::new());
+        let mut facts = Fact::at_each(self.view, entries())?;
+        let rest: Vec<_> = entries().filter(|entry| facts.iter().all(|fact| fact.entry != *entry)).collect();
+        facts.retain(|fact| (kind == "Provenance" || type_of(&fact.record) == kind) && search.could_be(&fact.record));
+        Line::expect(&mut self.index(scope), &facts)?;
+        // The components of a resource that has been found need not be put together again.
         let mut shown = BTreeSet::new();
-        for number in numbers.into_iter().filter(|number| *number > after) {
-            let resources = match kind {
-                "DocumentReference" => Filing::get(self.view, number)?.map(|filing| self.document(&filing, 1)),
-                "DiagnosticReport" => Kept::get(self.view, number)?.map(|kept| self.report(&kept, 1)),
-                _ => Some(self.of_line(scope, number, kind, &patient, &mut shown)),
-            };
-            let readable = resources.transpose()?.into_iter().flatten().filter(|resource| resource.body.is_some());
-            if readable.into_iter().try_for_each(&mut *visit).is_break() {
-                break;
+        for fact in facts.iter().filter(|fact| fact.record.is_current()) {
+            if !shown.contains(&fact.id) {
+                let line = Line::of(&mut self.index(scope), fact.id)?;
+                let resource = self.current(&line, &patient)?;
+                if kind == "Provenance" {
+                    found.push((fact.entry, self.provenance(fact, &resource, &patient)?));
+                } else if resource.number == line.root {
+                    shown.extend(resource.facts.iter().copied());
+                    found.push((fact.entry, resource));
+                }
             }
         }
-        Ok(())
-    }
-
-    /// The roots of the lines that have one of a search's identifiers, under any system.
-    fn identified(&mut self, scope: Scope, search: &Search) -> Result<Vec<u64>> {
-        let (mut index, mut roots) = (self.index(scope), BTreeSet::new());
-        for (_, value) in search.tokens("identifier") {
-            let tag = identifier_tag(&mut index, value)?;
-            for fact in Fact::within(index.view, Span::of(tag))? {
-                roots.insert(Line::of(&mut index, fact.id)?.root);
-            }
+        let (filings, kept) = (Filing::at_each(self.view, rest.clone())?, Kept::at_each(self.view, rest)?);
+        let descriptions = filings.iter().map(|filing| Space::Descriptions.tag(scope, 0, filing.id));
+        let versions = kept.iter().map(|kept| Space::Versions.tag(scope, kept.id, 0));
+        prefetch(self.view, &Vec::from_iter(descriptions.chain(versions)))?;
+        for filing in &filings {
+            found.extend(self.document(filing, 1)?.pop().map(|resource| (filing.entry, resource)));
         }
-        Ok(roots.into_iter().collect())
-    }
-
-    /// `shown` has the facts that earlier resources showed, which saves putting their components together again.
-    fn of_line(
-        &mut self,
-        scope: Scope,
-        root: u64,
-        kind: &str,
-        patient: &str,
-        shown: &mut BTreeSet<u64>,
-    ) -> Result<Vec<Resource>> {
-        let is_provenance = kind == "Provenance";
-        let line = Line::starting_at(&mut self.index(scope), root, Some(kind).filter(|_| !is_provenance))?;
-        let stands = |line: &Line| line.latest().record.is_current() && !shown.contains(&line.latest().id);
-        let Some(line) = line.filter(stands) else { return Ok(Vec::new()) };
-        let resource = self.current(&line, patient)?;
-        shown.extend(&resource.facts);
-        match resource.number == root {
-            true if is_provenance => self.provenances(&resource, patient),
-            true if resource.kind == kind => Ok(vec![resource]),
-            _ => Ok(Vec::new()),
+        for kept in &kept {
+            found.extend(self.as_sent(kind, kept, 1)?.pop().map(|resource| (kept.entry, resource)));
         }
-    }
-
-    fn provenances(&mut self, target: &Resource, patient: &str) -> Result<Vec<Resource>> {
-        let mut provenances = Vec::new();
-        for id in &target.facts {
-            if let Some(fact) = Fact::get(self.view, *id)? {
-                provenances.push(self.provenance(&fact, target, patient)?);
-            }
-        }
-        Ok(provenances)
+        found.retain(|(_, resource)| resource.body.is_some());
+        Ok(found)
     }
 
     /// The patient whom a search is within: the one that it names, the caller's, or that of the resource that it names.
@@ -163,9 +154,8 @@ impl Shelf<'_> {
             return Ok(locate(self.view, &caller, bound)?);
         }
         let mut scopes = BTreeSet::new();
-        let named: Vec<_> = search.tokens("_id").chain(search.tokens("target")).collect();
-        for (_, name) in &named {
-            let number = name.rsplit(['/', '-']).next().and_then(|number| number.parse().ok());
+        let named: Vec<_> = named_numbers(search).collect();
+        for number in &named {
             let entry = number.map(|number| self.view.entry(number)).transpose()?.flatten();
             if let Some(entry) = entry.filter(|entry| entry.scope != Scope::SYSTEM && entry.body.is_some())
                 && self.sees(entry.scope)?
@@ -181,12 +171,6 @@ impl Shelf<'_> {
     }
 }
 
-/// Whether the index finds its matches, so that it need not go through the patient's record.
-pub(super) fn is_indexed(search: &Search) -> bool {
-    let values: Vec<_> = search.tokens("identifier").map(|(_, value)| value).collect();
-    CLINICAL_TYPES.contains(&search.of.name) && !values.is_empty() && !values.contains(&"")
-}
-
 pub(super) fn json_of(resource: &Resource) -> Value {
     serde_json::to_value(&resource.body).unwrap_or_default()
 }
@@ -197,8 +181,4 @@ pub(super) fn found<T>(outcome: Result<T>) -> Result<Option<T>> {
         Err(Error::NotFound(_)) => Ok(None),
         outcome => outcome.map(Some),
     }
-}
-
-fn items(rows: Vec<(chartgate_store::Tag, u64)>) -> Vec<u64> {
-    rows.into_iter().map(|(tag, _)| tag.item).collect()
 }

@@ -8,11 +8,12 @@ use chartgate_store::{EntryId, Scope, Tag, View};
 use jiff::Timestamp;
 
 use super::kept::Kept;
+use super::search::found;
 use super::{Access, Answer, Cause, Interaction, Line, Outcome, Resource};
 use crate::access::{fetch, require_patient, require_purpose, sees_scope};
 use crate::documents::Filing;
 use crate::patients::{Profile, profile, scope_of};
-use crate::storage::{Event, Index, Record, Space, Stored};
+use crate::storage::{Event, Index, Record, Space, Span, Stored};
 use crate::work::Work;
 use crate::{Error, Result};
 
@@ -107,7 +108,7 @@ impl Shelf<'_> {
 
     pub fn provenance(&mut self, fact: &Stored<Fact>, target: &Resource, patient: &str) -> Result<Resource> {
         let body = Exporter { store: self.store, patient }.provenance(&fact.record, &target.reference());
-        let version = 1 + Space::Versions.group(fact.scope, fact.id).count(self.view)? as usize;
+        let version = 1 + Span::of(Space::Versions.tag(fact.scope, fact.id, 0)).count(self.view)? as usize;
         let resource = self.resource("Provenance", fact, version, target.body.as_ref().map(|_| body))?;
         Ok(Resource { facts: vec![fact.id], ..resource }.stamped())
     }
@@ -123,9 +124,8 @@ impl Shelf<'_> {
             return self.document(&filing, limit);
         }
         let number = id.parse::<EntryId>().ok().filter(|number| number.to_string() == id).ok_or(NO_SUCH)?;
-        if kind == "DiagnosticReport" {
-            let kept = fetch::<Kept>(self.view, caller, number, "resource")?;
-            return if kept.record.kind == kind { self.report(&kept, limit) } else { Err(NO_SUCH) };
+        if let Some(kept) = found(fetch::<Kept>(self.view, caller, number, "resource"))? {
+            return if kept.record.stands_as(kind) { self.as_sent(kind, &kept, limit) } else { Err(NO_SUCH) };
         }
         let fact = fetch::<Fact>(self.view, caller, number, "resource")?;
         let (line, patient) = (Line::of(&mut self.index(fact.scope), number)?, self.name(fact.scope)?);

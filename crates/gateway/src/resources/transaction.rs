@@ -1,7 +1,6 @@
 //! Several interactions as one: all are carried out, or none is and only the refusals are recorded.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::ControlFlow::Continue;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chartgate_core::{Decision, DocumentId, Finding, Permission, Verdict, Write};
@@ -10,10 +9,12 @@ use chartgate_store::Scope;
 use serde_json::Value;
 
 use super::kept::with_attachments;
-use super::search::{is_indexed, json_of};
+use super::leads::is_narrow;
+use super::search::json_of;
 use super::shelf::Shelf;
 use super::{Access, Answer, Cause, Draft, Interaction, Outcome, Refusal, Resource, Sent, Unadmitted};
 use crate::access::{locate, require, require_purpose};
+use crate::storage::FETCHED_TOGETHER;
 use crate::work::Work;
 use crate::{Error, Gateway, Import, Prepared, Result, Upload};
 
@@ -168,7 +169,10 @@ impl<'a> Step<'a, '_> {
             (_, Some(resource), _) => Stored { resource, created: false, findings: Vec::new() },
             ("Patient", ..) => self.store_patient(body, id)?,
             ("DocumentReference", _, old) => self.store_document(body, old.as_ref(), files)?,
-            ("DiagnosticReport", _, old) => self.store_report(body, old.as_ref(), files)?,
+            ("DiagnosticReport", _, old) => self.store_as_sent(kind, body, old.as_ref(), files)?,
+            ("Observation", _, old) if self.is_only_kept(&body, old.as_ref())? => {
+                self.store_as_sent(kind, body, old.as_ref(), files)?
+            }
             (_, _, Some(old)) => self.update_clinical(body, old)?,
             (_, _, None) => self.create_clinical(kind, body)?,
         };
@@ -209,11 +213,10 @@ impl<'a> Step<'a, '_> {
     }
 
     fn list(&mut self, scope: Scope, search: &Search) -> Result<Vec<(Value, Resource)>> {
-        let mut listed = Vec::new();
-        self.shelf().each(scope, search, 0, &mut |found| {
-            listed.push((json_of(&found), found));
-            Continue(())
-        })?;
+        let (mut shelf, mut listed) = (self.shelf(), Vec::new());
+        for leads in shelf.leads(scope, search)?.chunks(FETCHED_TOGETHER) {
+            listed.extend(shelf.follow(scope, search, leads)?.into_iter().map(|(_, found)| (json_of(&found), found)));
+        }
         Ok(listed)
     }
 
@@ -231,9 +234,10 @@ impl<'a> Step<'a, '_> {
                 if named.is_some_and(|named| named != Some(scope)) {
                     return Err(Cause::Malformed("the condition names another patient than the resource".into()));
                 }
-                let is_whole = !is_indexed(search);
+                let is_whole = !is_narrow(search);
+                let everything = Search::parse(search.of, &[]).map_err(Cause::Malformed)?;
                 let kept = is_whole.then(|| self.listed.remove(&(scope, *kind))).flatten();
-                let listed = kept.map_or_else(|| self.list(scope, search), Ok)?;
+                let listed = kept.map_or_else(|| self.list(scope, if is_whole { &everything } else { search }), Ok)?;
                 let matches = listed.iter().filter(|(json, _)| search.matches(json)).take(2);
                 let matches = matches.map(|(_, found)| found.clone()).collect();
                 self.listed.extend(is_whole.then_some(((scope, *kind), listed)));

@@ -11,7 +11,7 @@ use crate::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot {
     /// 22 bits; 0 when undated.
-    day: u64,
+    pub day: u64,
     /// 12 bits; 0 when it has no time.
     pub minute: u64,
     /// It is a result that is not final.
@@ -41,6 +41,9 @@ impl Record for Fact {
                 tags.push(index.slot(self.primary())?);
                 if self.primary().is_zoned_result() {
                     tags.push(index.utc_slot(self.primary(), Space::ZonedLabs)?);
+                }
+                if self.primary().page.is_some() && self.primary().may_be_reissue() {
+                    tags.push(Tag { space: Space::ReissuedLabs as u8, ..index.slot(self.primary())? });
                 }
                 for support in self.supports() {
                     tags.extend(index.source_record(support)?);
@@ -84,7 +87,7 @@ impl Index<'_> {
         Ok(Tag { space: space as u8, ..self.slot_at(support, support.when().and_then(|when| when.in_utc()))? })
     }
 
-    fn slot_at(&mut self, support: &Support, when: Option<When>) -> Result<Tag> {
+    pub fn slot_at(&mut self, support: &Support, when: Option<When>) -> Result<Tag> {
         let [group, secret] = self.hash(&support.meaning.series)?;
         let content = &support.write.content;
         let (unit, value) = match content {

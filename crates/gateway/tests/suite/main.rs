@@ -11,5 +11,6 @@ mod importing;
 mod memory;
 mod noninterference;
 mod recall;
+mod reissues;
 mod review;
 mod trust;

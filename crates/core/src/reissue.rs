@@ -1,0 +1,54 @@
+//! A report that was issued again with another collection date.
+
+use crate::candidate::Standing;
+use crate::likeness::SameDraw;
+use crate::{Basis, Candidate, Fact, Status, Support};
+
+/// The fact that a result is another version of, although their dates differ.
+#[derive(Clone, Copy)]
+pub(crate) struct Redated<'a> {
+    pub fact: &'a Fact,
+    /// If not, only a reviewer may put one in the other's place.
+    pub is_proved: bool,
+}
+
+pub(crate) fn redated<'a>(candidate: &Candidate, neighbours: &[&'a Fact]) -> Option<Redated<'a>> {
+    let support = &candidate.support;
+    let mut versions: Vec<&Fact> = neighbours.iter().copied().filter(|fact| may_be_versions(support, fact)).collect();
+    if versions.iter().any(|fact| support.same_value(fact.primary())) {
+        versions.retain(|fact| support.same_value(fact.primary()));
+    }
+    let fact = versions.iter().copied().max_by_key(|fact| (support.same_accession(fact.primary()), fact.id()))?;
+    // A source's accession number is a specimen's. A printed one may be a whole order's, or even the patient's.
+    let is_proved = versions.len() == 1
+        && support.same_accession(fact.primary())
+        && ((support.page.is_none() && support.same_issuer(fact.primary())) || support.same_value(fact.primary()));
+    let is_unattended = candidate.standing == Standing::Authority && support.basis != Basis::Review;
+    (is_proved || !is_unattended).then_some(Redated { fact, is_proved })
+}
+
+fn may_be_versions(support: &Support, fact: &Fact) -> bool {
+    let other = fact.primary();
+    let (first, later) = match (support.write.status(), other.write.status()) {
+        (Status::Amended, Status::Amended) if support.issue_order(other).is_some_and(|order| order.is_lt()) => {
+            (support, other)
+        }
+        (Status::Amended, _) | (Status::Final, Status::Preliminary) => (other, support),
+        (Status::Final | Status::Preliminary, Status::Amended) | (Status::Preliminary, Status::Final) => {
+            (support, other)
+        }
+        _ => return false,
+    };
+    let printed = first.page.as_ref().and_then(|page| page.issued);
+    let was_printed_before_the_draw = printed.zip(later.when()).is_some_and(|(printed, drawn)| printed < drawn.date);
+    let is_linked = match first.write.accession.is_some() && later.write.accession.is_some() {
+        true => first.same_accession(later),
+        false => later.write.status() == Status::Amended && first.same_laboratory(later) && first.same_value(later),
+    };
+    let is_on_this_page =
+        support.page.is_some() && fact.supports().iter().any(|it| it.document() == support.document());
+    is_linked
+        && support.same_test(other)
+        && support.same_draw(other) == SameDraw::No
+        && !(support.is_earlier() || other.is_earlier() || is_on_this_page || was_printed_before_the_draw)
+}
