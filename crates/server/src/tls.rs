@@ -17,7 +17,7 @@ impl Tls {
     /// Both files are PEM. The first holds the server's certificate and then any intermediates.
     pub fn load(certificates: &Path, key: &Path) -> Result<Self, StartError> {
         let unreadable = |path: &Path, what, cause: &dyn std::fmt::Display| {
-            StartError::Tls(format!("{} does not hold {what} in PEM ({cause})", path.display()))
+            StartError::Tls(format!("cannot read {what} in PEM from {} ({cause})", path.display()))
         };
         let chain: Vec<_> = CertificateDer::pem_file_iter(certificates)
             .and_then(Iterator::collect)

@@ -63,27 +63,27 @@ impl Serve {
             identity_provider: Some(Box::new(provider.clone())),
         };
         let runtime = runtime::Builder::new_multi_thread().enable_all().build()?;
-        let served = runtime.block_on(async {
-            let app = App::new(Arc::clone(&gateway), options);
-            let secure = transport.is_secure();
-            let server = Server::bind(app.clone(), self.listen, transport)?;
-            let server = self.pages.attach(server, secure, &gateway, globals)?;
-            let server = server.merge(chartgate_agents::mcp::router());
-            let server = self.mllp.attach(server, &app)?;
-            let server = server.merge(chartgate_fhir::router(provider, secure)).task(forwarder.run(app.clone()));
-            stop_on_signal(app)?;
-            if globals.json {
-                writeln!(out, "{}", serde_json::json!({ "url": server.url() }))?;
-            } else {
-                writeln!(out, "Serving on {}; stop it with Ctrl-C.", server.url())?;
-            }
-            out.flush()?;
-            server.run().await;
-            Ok(true)
-        });
+        // Entered and not yet running: these steps use the store, and PostgreSQL's client may not block a running one.
+        let entered = runtime.enter();
+        let app = App::new(Arc::clone(&gateway), options);
+        let secure = transport.is_secure();
+        let server = Server::bind(app.clone(), self.listen, transport)?;
+        let server = self.pages.attach(server, secure, &gateway, globals)?;
+        let server = server.merge(chartgate_agents::mcp::router());
+        let server = self.mllp.attach(server, &app)?;
+        let server = server.merge(chartgate_fhir::router(provider, secure)).task(forwarder.run(app.clone()));
+        stop_on_signal(app)?;
+        if globals.json {
+            writeln!(out, "{}", serde_json::json!({ "url": server.url() }))?;
+        } else {
+            writeln!(out, "Serving on {}; stop it with Ctrl-C.", server.url())?;
+        }
+        out.flush()?;
+        drop(entered);
+        runtime.block_on(server.run());
         // What is still running had its time, and no one has been told that it is done.
         runtime.shutdown_timeout(Duration::from_secs(1));
-        served
+        Ok(true)
     }
 
     fn transport(&self) -> Result<Transport> {

@@ -1,6 +1,6 @@
 //! `chartgate sign-in`, and the part of `serve` that is the pages.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
@@ -64,7 +64,8 @@ impl Pages {
         if let Some(file) = address_file(globals) {
             std::fs::write(file, origin.to_string())?;
         }
-        if gateway.created() {
+        // Anywhere but on a terminal, standard error is a log, and the link is a credential.
+        if gateway.created() && std::io::stderr().is_terminal() {
             eprintln!(
                 "Open this link, which works once, to sign in:\n{}\n",
                 link(gateway, &globals.operator(), &origin)?

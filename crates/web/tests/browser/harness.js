@@ -1,7 +1,7 @@
 // Starts chartgate and Chromium for a test. CHARTGATE and CHROMIUM name other programs than the usual ones.
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -17,16 +17,16 @@ const PROGRAM =
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 375, height: 740 };
 
-/** Runs a command that serves, until it has printed its sign-in link. */
-export async function serve(...command) {
-  const child = spawn(PROGRAM, command, { stdio: ["ignore", "pipe", "pipe"] });
+/** Starts `demo`, or `serve` on the store that the options name, and gets a sign-in link. */
+export async function serve(command, ...store) {
+  const child = spawn(PROGRAM, [command, "--json", "--listen", "0", ...store], { stdio: ["ignore", "pipe", "pipe"] });
   const said = [];
-  const link = await new Promise((resolve, reject) => {
-    for (const input of [child.stdout, child.stderr]) {
-      createInterface({ input }).on("line", (line) => (line.includes("/sign-in?") ? resolve(line) : said.push(line)));
-    }
+  const started = await new Promise((resolve, reject) => {
+    createInterface({ input: child.stdout }).once("line", (line) => resolve(JSON.parse(line)));
+    createInterface({ input: child.stderr }).on("line", (line) => said.push(line));
     child.on("error", reject).on("close", () => reject(new Error(`chartgate stopped:\n${said.join("\n")}`)));
   });
+  const link = started.link ?? JSON.parse(execFileSync(PROGRAM, ["sign-in", "--json", ...store])).link;
   return { link, stop: () => child.kill() && once(child, "close") };
 }
 

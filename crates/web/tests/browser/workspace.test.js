@@ -47,7 +47,7 @@ async function drop(page, texts) {
 test("sign in, upload, correct by keyboard, see the trend, export", async (context) => {
   const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
   const store = ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
-  const { page, faults, open } = await start(context, "serve", "--listen", "0", "--quiet", ...store);
+  const { page, faults, open } = await start(context, "serve", ...store);
   context.after(() => rm(folder, { recursive: true }));
   await inspect(page);
 
