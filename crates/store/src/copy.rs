@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 
 use crate::crypto::random;
-use crate::db::{Access, Session, Value};
+use crate::db::{Access, EntryRow, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
+use crate::index::Importer;
+use crate::lookup::each_pair;
 use crate::master::{ERASED, Master};
 use crate::tree::unplaced;
 use crate::{Config, FORMAT, Scope, Store, StoreError, View};
 
-const TABLES: [&str; 8] = ["meta", "heads", "scopes", "entries", "blobs", "unplaced", "spans", "nodes"];
-/// On SQLite each page becomes one run.
-const INDEX_PAGE_PAIRS: usize = 1 << 20;
+const TABLES: [&str; 10] =
+    ["meta", "heads", "scopes", "entries", "blobs", "runs", "chunks", "unplaced", "spans", "nodes"];
 
 impl Store {
     /// Moves the store to an empty PostgreSQL schema, with the same key, entries and ledger. Writers wait meanwhile.
@@ -34,7 +35,7 @@ impl Store {
         // Without its head, no transaction starts, also in processes that have the store open.
         source.session.set_meta("moved", &source.system.seal(&self.0.root, Scope::SYSTEM))?;
         source.session.execute("DELETE FROM heads WHERE lane = 0", &[])?;
-        source.session.commit_heads(&self.0.root, Vec::new())
+        source.session.commit()
     }
 }
 
@@ -52,56 +53,50 @@ impl View {
         target.set_meta("root", &master.wrap(&shared.id, &root)?)?;
         target.set_meta("checkpoint", &source.meta("checkpoint")?)?;
 
-        let (mut heads, epoch) = (BTreeMap::new(), u64::from_be_bytes(random()?));
+        let (mut heads, edition) = (BTreeMap::new(), u64::from_be_bytes(random()?));
         source.query("SELECT * FROM scopes ORDER BY scope", &[], &mut |row| {
             let (scope, wrapped) = (Scope(row.number(0)?), row.bytes(1)?);
-            let epoch = if scope == Scope::SYSTEM || wrapped == ERASED { epoch } else { 0 };
-            heads.entry(target.lane(scope)).or_insert(Head { revision, epoch, ..Head::default() });
+            let epoch = if scope == Scope::SYSTEM || wrapped == ERASED { edition } else { 0 };
+            heads.entry(target.lane(scope)).or_insert(Head { revision, epoch, edition, ..Head::default() });
             let wrapped = old_master.rewrap(scope, wrapped, master)?;
-            target.execute("INSERT INTO scopes VALUES ($1, $2)", &[Value::Number(scope.0), Value::Bytes(&wrapped)])
+            target.insert("scopes", [[Value::Number(scope.0), Value::Bytes(&wrapped)]])
         })?;
 
         let mut next = 0;
         while let rows @ [.., newest] = source.page(next..last + 1)?.as_slice() {
             for row in rows {
                 let head = heads.entry(target.lane(row.scope)).or_default();
-                (head.entries, head.last) = (head.entries + 1, row.id);
+                (head.entries, head.last, head.indexed) = (head.entries + 1, row.id, row.id);
             }
-            target.insert(rows)?;
+            target.insert("entries", rows.iter().map(EntryRow::values))?;
             next = newest.id + 1;
         }
         // The copy gets new heads, which must not vouch for a log that the old ones would not.
-        let counts = source.rows("SELECT * FROM heads", &[], |row| {
-            Ok(Head::open(&shared.root, Scope(row.number(0)?), Some(row.bytes(1)?))?.entries)
-        })?;
-        if counts.iter().sum::<u64>() != heads.values().map(|head| head.entries).sum::<u64>() {
+        let old_heads = source.all_heads(&shared.root)?.into_iter().map(|(lane, head)| Ok((lane, head?)));
+        let old_heads = old_heads.collect::<Result<Vec<_>>>()?;
+        if old_heads.iter().map(|(_, head)| head.entries).sum::<u64>()
+            != heads.values().map(|head| head.entries).sum::<u64>()
+        {
             return Err(StoreError::Damaged("entries were added or removed".into()));
         }
 
         source.query("SELECT * FROM blobs", &[], &mut |row| {
             let values = [Value::Number(row.number(0)?), Value::Bytes(row.bytes(1)?), Value::Bytes(row.bytes(2)?)];
-            target.execute("INSERT INTO blobs VALUES ($1, $2, $3)", &values)
+            target.insert("blobs", [values])
         })?;
         source.query("SELECT * FROM spans", &[], &mut |row| {
-            let values = [row.number(0)?, row.number(1)?, row.number(2)?].map(Value::Number);
-            target.execute("INSERT INTO spans VALUES ($1, $2, $3)", &values)
+            target.insert("spans", [[row.number(0)?, row.number(1)?, row.number(2)?].map(Value::Number)])
         })?;
         source.query("SELECT * FROM nodes", &[], &mut |row| {
-            target.execute(
-                "INSERT INTO nodes VALUES ($1, $2)",
-                &[Value::Number(row.number(0)?), Value::Bytes(row.bytes(1)?)],
-            )
+            target.insert("nodes", [[Value::Number(row.number(0)?), Value::Bytes(row.bytes(1)?)]])
         })?;
-        for ids in unplaced(&mut **source, system)? {
-            target.execute(
-                "INSERT INTO unplaced VALUES ($1, $2)",
-                &[ids.start, ids.end - ids.start].map(Value::Number),
-            )?;
-        }
-        source.each_pair(system, INDEX_PAGE_PAIRS, &mut |pairs| target.import(pairs))?;
+        let waiting = unplaced(&mut **source, system)?;
+        target.insert("unplaced", waiting.iter().map(|ids| [ids.start, ids.end - ids.start].map(Value::Number)))?;
+        let mut importer = Importer::new(target);
+        each_pair(&mut **source, old_heads, &mut |pairs| importer.add(pairs))?;
+        importer.finish()?;
 
-        let head = heads.entry(Scope::SYSTEM).or_default();
-        (head.scopes, head.indexed) = (system.scopes, head.last);
-        target.commit_heads(&shared.root, heads.into_iter().collect())
+        heads.entry(Scope::SYSTEM).or_default().scopes = system.scopes;
+        target.commit_heads(&shared.root, heads)
     }
 }

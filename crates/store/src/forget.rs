@@ -4,7 +4,6 @@ use crate::crypto::{Domain, Key, random, to_array};
 use crate::db::Value;
 use crate::encoding::Op;
 use crate::error::Result;
-use crate::head::Head;
 use crate::master::ERASED;
 use crate::model::Pair;
 use crate::{Append, EntryId, Scope, StoreError, Txn, View, action};
@@ -34,13 +33,13 @@ impl Txn {
             }
             Ok(())
         })?;
+        self.change(scope)?.epoch |= 1;
         self.drop_content(&ids, gone)?;
         self.session.execute("DELETE FROM blobs WHERE scope = $1", &[Value::Number(scope.0)])?;
         let tombstone = [Value::Bytes(&ERASED), Value::Number(scope.0)];
         self.session.execute("UPDATE scopes SET wrapped = $1 WHERE scope = $2", &tombstone)?;
         self.unbound.retain(|(owner, _)| *owner != scope);
         self.own_keys.insert(scope, None);
-        self.change(scope)?.epoch |= 1;
         self.record(action::ERASE, at_micros, &[&scope.0.to_be_bytes()[..], &leaves.to_be_bytes()].concat())
     }
 
@@ -80,10 +79,8 @@ impl Txn {
     fn drop_content(&mut self, ids: &[EntryId], mut gone: Vec<Pair>) -> Result<()> {
         gone.sort_unstable();
         self.prefetched.clear();
-        let mut head = Head { epoch: u64::from_be_bytes(random()?), ..*self.change(Scope::SYSTEM)? };
-        let View { session, system, changes, .. } = &mut **self;
-        session.purge(system, &mut head, &std::mem::take(changes), &gone)?;
-        *self.change(Scope::SYSTEM)? = head;
+        self.change(Scope::SYSTEM)?.epoch = u64::from_be_bytes(random()?);
+        self.index_changes(&gone)?;
         let sql = "UPDATE entries SET ops = $1, body = $1 WHERE id = $2";
         ids.iter().try_for_each(|id| self.session.execute(sql, &[Value::Bytes(&[]), Value::Number(*id)]))
     }

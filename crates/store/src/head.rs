@@ -7,7 +7,7 @@ use aws_lc_rs::constant_time::verify_slices_are_equal;
 use crate::crypto::{Domain, Key};
 use crate::encoding::Fields;
 use crate::error::Result;
-use crate::{EntryId, Scope, StoreError};
+use crate::{EntryId, FORMAT, Scope, StoreError};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Head {
@@ -20,19 +20,30 @@ pub(crate) struct Head {
     /// Drawn anew by whatever makes cached keys wrong: an erasure, a rotation or a restore. In any other
     /// lane than the system's, it is zero until the scope is erased.
     pub epoch: u64,
-    /// On SQLite, the last entry whose operations are in the stored index.
+    /// The last entry whose operations are in the lane's stored runs.
     pub indexed: EntryId,
+    /// Drawn anew whenever those runs change.
+    pub edition: u64,
 }
 
 impl Head {
     pub fn seal(&self, root: &Key, lane: Scope) -> Vec<u8> {
-        let fields = [self.revision, self.entries, self.last, self.scopes, self.epoch, self.indexed];
-        let mut bytes = fields.map(u64::to_be_bytes).concat();
-        bytes.extend(root.hash(Domain::Head, &[&lane.0.to_be_bytes(), &bytes]));
-        bytes
+        self.seal_in(FORMAT, root, lane)
     }
 
     pub fn open(root: &Key, lane: Scope, sealed: Option<&[u8]>) -> Result<Self> {
+        Self::open_in(FORMAT, root, lane, sealed)
+    }
+
+    /// Only the system lane's head depends on the format, so a migration need not touch the others.
+    pub fn seal_in(&self, format: u64, root: &Key, lane: Scope) -> Vec<u8> {
+        let fields = [self.revision, self.entries, self.last, self.scopes, self.epoch, self.indexed, self.edition];
+        let (fields, format) = (fields.map(u64::to_be_bytes), if lane == Scope::SYSTEM { format } else { 0 });
+        let owner = [lane.0, format].map(u64::to_be_bytes);
+        [fields.as_flattened(), &root.hash(Domain::Head, &[owner.as_flattened(), fields.as_flattened()])].concat()
+    }
+
+    pub fn open_in(format: u64, root: &Key, lane: Scope, sealed: Option<&[u8]>) -> Result<Self> {
         let head = sealed.and_then(|sealed| {
             let mut fields = Fields(sealed);
             let head = Self {
@@ -42,8 +53,9 @@ impl Head {
                 scopes: fields.number()?,
                 epoch: fields.number()?,
                 indexed: fields.number()?,
+                edition: fields.number()?,
             };
-            verify_slices_are_equal(&head.seal(root, lane), sealed).ok().map(|()| head)
+            verify_slices_are_equal(&head.seal_in(format, root, lane), sealed).ok().map(|()| head)
         });
         head.ok_or_else(|| StoreError::Damaged(format!("the head of scope {} is missing or was changed", lane.0)))
     }

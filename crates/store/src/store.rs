@@ -11,11 +11,9 @@ use crate::crypto::{Key, Secret, random};
 use crate::db::{self, Access, Database, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
+use crate::index::Indexes;
 use crate::master::{self, Master};
-use crate::{Config, Scope, StoreError, Txn, View, tree};
-
-/// The version of the tables and encodings that this program writes.
-pub const FORMAT: u64 = 1;
+use crate::{Config, FORMAT, Scope, StoreError, Txn, View, format, tree};
 
 const ATTEMPTS_MAX: usize = 6;
 
@@ -33,6 +31,7 @@ pub(crate) struct Shared {
     pub key_path: PathBuf,
     pub keys: Mutex<Arc<Keys>>,
     pub stamps: Mutex<Stamps>,
+    pub indexes: Arc<Mutex<Indexes>>,
     created: bool,
 }
 
@@ -51,7 +50,7 @@ impl Store {
     /// Another handle on the same connections, which notices this one's commits as it would another process's.
     /// Nothing, where the database takes one writer at a time.
     pub fn twin(&self) -> Option<Self> {
-        let Shared { database, id, root, signer, master, key_path, .. } = &*self.0;
+        let Shared { database, id, root, signer, master, key_path, indexes, .. } = &*self.0;
         database.turn().is_none().then(|| {
             Self(Arc::new(Shared {
                 database: database.clone(),
@@ -62,6 +61,7 @@ impl Store {
                 key_path: key_path.clone(),
                 keys: Mutex::default(),
                 stamps: Mutex::default(),
+                indexes: indexes.clone(),
                 created: false,
             }))
         })
@@ -83,18 +83,26 @@ impl Store {
 
     /// Runs `work` on a consistent snapshot.
     pub fn read<T, E: From<StoreError>>(&self, work: impl FnOnce(&mut View) -> Result<T, E>) -> Result<T, E> {
-        work(&mut View::begin(&self.0, Access::Read)?)
+        work(&mut View::begin(&self.0, Access::Read, &[])?)
     }
 
     /// Runs `work` in a transaction and returns once that is durable; on an error nothing of it is kept.
     /// `work` may be run again if it loses a race, and must not start another write.
-    pub fn write<T, E: From<StoreError>>(&self, mut work: impl FnMut(&mut Txn) -> Result<T, E>) -> Result<T, E> {
-        let _turn = self.0.database.turn();
-        let (mut wanted, mut attempts) = (Vec::new(), 1);
+    pub fn write<T, E: From<StoreError>>(&self, work: impl FnMut(&mut Txn) -> Result<T, E>) -> Result<T, E> {
+        self.write_to(Vec::new(), work)
+    }
+
+    /// As [`write`](Self::write), starting with these scopes locked, which saves a round trip.
+    pub fn write_to<T, E: From<StoreError>>(
+        &self,
+        mut wanted: Vec<Scope>,
+        mut work: impl FnMut(&mut Txn) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let (_turn, mut attempts) = (self.0.database.turn(), 1);
         loop {
-            let mut txn = Txn::begin(&self.0)?;
             // Taking the locks that the last attempt needed, first and in order, wins the race that it lost.
-            let outcome = txn.lock(&wanted).map_err(E::from).and_then(|()| work(&mut txn));
+            let mut txn = Txn::begin(&self.0, &wanted)?;
+            let outcome = work(&mut txn);
             match outcome.and_then(|value| Ok(txn.commit().map(|()| value)?)) {
                 Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => wanted = std::mem::take(&mut txn.wanted),
                 outcome => return outcome,
@@ -110,24 +118,27 @@ impl Store {
         keys: impl FnOnce(&[u8]) -> Result<(PathBuf, Vec<Secret>)>,
     ) -> Result<Self> {
         let mut session = database.clone().begin(Access::Read)?;
-        check_format(&mut *session)?;
+        let found = format::stored(&mut *session, FORMAT)?;
         check_not_moved(&mut *session)?;
         let id = session.meta("id")?;
         let (key_path, keys) = keys(&id)?;
         let (master, root) = Master::find(&key_path, keys, &id, &session.meta("root")?)?;
         let (root, master) = (Arc::new(Key::derive(&root)?), Mutex::new(Arc::new(master)));
-        let (signer, (keys, stamps)) = (Arc::new(tree::signer(&root, &id)?), Default::default());
-        Ok(Self(Arc::new(Shared { database, id, root, signer, master, key_path, keys, stamps, created })))
+        drop(session);
+        if found < FORMAT {
+            format::migrate(&database, &root, format::MIGRATIONS)?;
+        }
+        let (signer, (keys, stamps, indexes)) = (Arc::new(tree::signer(&root, &id)?), Default::default());
+        Ok(Self(Arc::new(Shared { database, id, root, signer, master, key_path, keys, stamps, indexes, created })))
     }
 }
 
 impl Shared {
-    pub fn system_head(&self, session: &mut dyn Session) -> Result<Head> {
-        let sealed = session.bytes("SELECT head FROM heads WHERE lane = 0", &[])?;
-        if sealed.is_none() {
+    pub fn system_head(&self, session: &mut dyn Session, sealed: Option<&[u8]>) -> Result<Head> {
+        Head::open(&self.root, Scope::SYSTEM, sealed).or_else(|damage| {
             check_not_moved(session)?;
-        }
-        Head::open(&self.root, Scope::SYSTEM, sealed.as_deref())
+            format::stored(session, FORMAT).and(Err(damage))
+        })
     }
 
     pub fn keys_of(&self, epoch: u64) -> Arc<Keys> {
@@ -149,14 +160,6 @@ impl Shared {
         let (found, root) = Master::find(&self.key_path, master::read_all(&self.key_path)?, &self.id, &wrapped)?;
         *master = Arc::new(found);
         Ok((master.clone(), root))
-    }
-}
-
-pub(crate) fn check_format(session: &mut dyn Session) -> Result<()> {
-    match session.meta("format")?.try_into().map(u64::from_be_bytes) {
-        Ok(FORMAT) => Ok(()),
-        Ok(found) if found > FORMAT => Err(StoreError::NewerFormat { found, supported: FORMAT }),
-        _ => Err(StoreError::Damaged("its format version was changed".into())),
     }
 }
 
@@ -184,6 +187,6 @@ fn create(session: &mut dyn Session, config: &Config) -> Result<bool> {
     let root = Key::derive(&root)?;
     let empty = Checkpoint { size: 0, root: Frontier::default().root() };
     session.set_meta("checkpoint", tree::signer(&root, &id)?.sign(&empty).as_bytes())?;
-    session.commit_heads(&root, vec![(Scope::SYSTEM, Head::default())])?;
+    session.commit_heads(&root, [(Scope::SYSTEM, Head::default())])?;
     Ok(true)
 }

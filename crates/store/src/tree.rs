@@ -35,7 +35,7 @@ impl Store {
         })?;
         while waiting > 0 {
             let _turn = self.0.database.turn();
-            match View::begin(&self.0, Access::Write)?.place_entries()? {
+            match View::begin(&self.0, Access::Write, &[])?.place_entries()? {
                 // Ids do not follow commits exactly, so only a short batch shows that all earlier ones are placed.
                 PLACED_MAX => waiting = waiting.saturating_sub(PLACED_MAX / 2),
                 _ => break,
@@ -95,7 +95,7 @@ impl View {
         if frontier.root() != before.root {
             return Err(StoreError::Damaged("the tree does not match its last checkpoint".into()));
         }
-        let mut nodes = Vec::new();
+        let (mut spans, mut nodes) = (Vec::new(), Vec::new());
         for ids in unplaced(&mut *self.session, &self.system)? {
             let place = frontier.size();
             let end = ids.end.min(ids.start + PLACED_MAX - (place - before.size));
@@ -106,20 +106,18 @@ impl View {
                 frontier.push(hash, |node, hash| nodes.extend(node_id(node).map(|id| (id, hash))));
             }
             let [place, start, length] = [place, ids.start, end - ids.start].map(Value::Number);
-            self.session.execute("INSERT INTO spans VALUES ($1, $2, $3)", &[place, start, length])?;
             self.session
                 .execute("DELETE FROM unplaced WHERE start >= $1 AND start < $2", &[start, Value::Number(ids.end)])?;
+            spans.push([place, start, length]);
             if end < ids.end {
-                self.session
-                    .execute("INSERT INTO unplaced VALUES ($1, $2)", &[end, ids.end - end].map(Value::Number))?;
+                self.session.insert("unplaced", [[end, ids.end - end].map(Value::Number)])?;
             }
         }
-        for (id, hash) in nodes {
-            self.session.execute("INSERT INTO nodes VALUES ($1, $2)", &[Value::Number(id), Value::Bytes(&hash)])?;
-        }
+        self.session.insert("spans", spans)?;
+        self.session.insert("nodes", nodes.iter().map(|(id, hash)| [Value::Number(*id), Value::Bytes(hash)]))?;
         let note = self.shared.signer.sign(&Checkpoint { size: frontier.size(), root: frontier.root() });
         self.session.set_meta("checkpoint", note.as_bytes())?;
-        self.session.commit_heads(&self.shared.root, Vec::new())?;
+        self.session.commit()?;
         Ok(frontier.size() - before.size)
     }
 
@@ -184,7 +182,6 @@ pub(crate) fn unplaced(session: &mut dyn Session, system: &Head) -> Result<Vec<R
     session.query("SELECT * FROM unplaced ORDER BY start", &[], &mut |row| {
         range(row.number(0)?, row.number(1)?).map(|ids| join(&mut all, ids))
     })?;
-    // Where writers are serial, ids have no gaps, so commits need not list theirs.
     if session.is_serial() {
         let placed = spans(session, "SELECT * FROM spans ORDER BY start DESC LIMIT 1", &[])?;
         let next = placed.iter().map(|span| span.ids.end).chain(all.last().map(|ids| ids.end)).max().unwrap_or(1);

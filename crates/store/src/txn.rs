@@ -7,7 +7,7 @@ use chartgate_ledger::{Leaf, commitment, sha256};
 
 use crate::cache::lock;
 use crate::crypto::{Domain, Key, Nonces, random};
-use crate::db::{Access, Batch, EntryRow, Value};
+use crate::db::{Access, EntryRow, Value};
 use crate::encoding::Op;
 use crate::error::Result;
 use crate::head::Head;
@@ -18,8 +18,8 @@ use crate::tree::join;
 use crate::view::Lane;
 use crate::{Append, EntryId, Scope, StoreError, View, action};
 
-/// Entries wait in memory for the commit, up to this many.
-const ROWS_KEPT_MAX: usize = 4096;
+/// Entries wait in memory for the commit, up to this many, which still fit the processor's cache.
+const ROWS_KEPT_MAX: usize = 256;
 
 /// A write transaction. As a [`View`], it sees its own writes.
 pub struct Txn {
@@ -31,18 +31,19 @@ pub struct Txn {
     promised: Option<EntryId>,
     /// Whether an id was promised before a lock was taken, and proved too low for that lane.
     promised_too_early: bool,
-    spans: Vec<Range<EntryId>>,
+    pub(crate) spans: Vec<Range<EntryId>>,
     /// Blobs that no entry names yet.
     pub(crate) unbound: Vec<(Scope, [u8; 32])>,
     /// Whether a key was overwritten, so that the database's files need wiping after the commit.
     pub(crate) scrub: bool,
-    committed: bool,
+    pub(crate) committed: bool,
 }
 
 impl Txn {
     /// Waits for other writers of these scopes, and keeps them out until this transaction ends.
     pub fn lock(&mut self, scopes: &[Scope]) -> Result<()> {
-        self.load_lanes(scopes)
+        self.load_lanes(scopes)?;
+        self.load_indexes(scopes)
     }
 
     /// Makes a scope with a new random key.
@@ -50,18 +51,18 @@ impl Txn {
         let system = self.change(Scope::SYSTEM)?;
         system.scopes += 1;
         let (scope, secret) = (Scope(system.scopes), random()?);
-        let View { shared, session, lanes, own_keys, new_scopes, system, .. } = &mut self.view;
+        let View { shared, session, lanes, own_keys, system, .. } = &mut self.view;
         let master = match &self.master {
             Some(master) => master,
             None => self.master.insert(shared.master(&mut **session)?.0),
         };
-        new_scopes.push((scope, master.wrap(&scope.0.to_be_bytes(), &secret)?));
+        let wrapped = master.wrap(&scope.0.to_be_bytes(), &secret)?;
+        session.insert("scopes", [[Value::Number(scope.0), Value::Bytes(&wrapped)]])?;
         own_keys.insert(scope, Some(Arc::new(Key::derive(&secret)?)));
         lanes.entry(session.lane(scope)).or_insert_with(|| {
             let head = Head::default();
-            Lane { head, stamp: lock(&shared.stamps).of(system.epoch, scope, &head), changed: true }
+            Lane { changed: true, ..Lane::new(head, lock(&shared.stamps).of(system.epoch, scope, &head)) }
         });
-        session.expect_scans(system.epoch, &[(scope, Head::default())])?;
         Ok(scope)
     }
 
@@ -90,15 +91,14 @@ impl Txn {
         let sql = "SELECT name FROM blobs WHERE scope = $1 AND name = $2";
         if self.session.bytes(sql, &[number, stored_name])?.is_none() {
             let sealed = key.seal(&mut self.nonces, &name, bytes)?;
-            self.session
-                .execute("INSERT INTO blobs VALUES ($1, $2, $3)", &[number, stored_name, Value::Bytes(&sealed)])?;
+            self.session.insert("blobs", [[number, stored_name, Value::Bytes(&sealed)]])?;
             self.unbound.push((scope, name));
         }
         Ok(digest)
     }
 
-    pub(crate) fn begin(shared: &Arc<Shared>) -> Result<Self> {
-        let (view, nonces) = (View::begin(shared, Access::Write)?, Nonces::new()?);
+    pub(crate) fn begin(shared: &Arc<Shared>, scopes: &[Scope]) -> Result<Self> {
+        let (view, nonces) = (View::begin(shared, Access::Write, scopes)?, Nonces::new()?);
         let (master, promised, promised_too_early, spans, unbound, scrub, committed) = Default::default();
         Ok(Self { view, nonces, master, promised, promised_too_early, spans, unbound, scrub, committed })
     }
@@ -124,10 +124,8 @@ impl Txn {
         let key = self.key(scope)?;
         let remove = self.removable(scope, remove)?;
         let id = self.next_id()?;
-        if id <= last {
-            self.promised_too_early = true;
-            return Err(overtaken());
-        }
+        self.promised_too_early |= id <= last;
+        self.check_not_overtaken()?;
 
         let mut ops = Vec::with_capacity(18 * add.len());
         for tag in add {
@@ -179,34 +177,10 @@ impl Txn {
         Ok(present)
     }
 
-    pub(crate) fn commit(&mut self) -> Result<()> {
-        if self.promised_too_early {
-            return Err(overtaken());
-        }
-        while let Some(&(scope, _)) = self.unbound.first() {
-            self.append_any(Append { scope, at_micros: 0, action: action::BLOBS, body: &[], add: &[], remove: &[] })?;
-        }
-        self.spill_scopes()?;
-        let View { shared, session, lanes, rows, changes, system, .. } = &mut self.view;
-        lanes.retain(|_, lane| lane.changed);
-        lanes.values_mut().for_each(|lane| lane.head.revision += 1);
-        let heads = lanes.iter().map(|(scope, lane)| (*scope, lane.head)).collect();
-        session.commit(Batch {
-            entries: rows,
-            changes,
-            spans: &self.spans,
-            base: system,
-            heads,
-            root: &shared.root,
-        })?;
-        self.committed = true;
-        lanes.iter().for_each(|(scope, lane)| lock(&shared.stamps).committed(*scope, &lane.head));
-        if self.scrub { shared.database.scrub() } else { Ok(()) }
+    pub(crate) fn check_not_overtaken(&self) -> Result<()> {
+        let overtaken = || StoreError::Unavailable("another writer came first".into());
+        (!self.promised_too_early).then_some(()).ok_or_else(overtaken)
     }
-}
-
-fn overtaken() -> StoreError {
-    StoreError::Unavailable("another writer came first".into())
 }
 
 impl Drop for Txn {

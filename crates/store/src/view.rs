@@ -1,4 +1,4 @@
-//! Reading: entries, the index and blobs, as of one moment.
+//! Reading: entries and blobs, as of one moment.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,24 +8,22 @@ use foldhash::HashMap;
 
 use crate::cache::{Keys, lock};
 use crate::crypto::{Domain, Key, to_array};
-use crate::db::{Access, Changes, EntryRow, Session, Value};
-
+use crate::db::{Access, EntryRow, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
+use crate::index::{ChunkCache, Index, loose};
 use crate::master::{ERASED, changed_key};
 use crate::model::Pair;
 use crate::store::Shared;
-use crate::{Entry, EntryId, Scan, Scope, StoreError, Tag};
+use crate::{Entry, EntryId, Scope, StoreError};
 
 const PREFETCHED_MAX: usize = 16_384;
-
-/// Bounds the memory that counting takes.
-const COUNT_PAGE: usize = 65_536;
 
 /// A consistent snapshot, or, within a [`Txn`](crate::Txn), the store with that transaction's writes.
 pub struct View {
     pub(crate) shared: Arc<Shared>,
     pub(crate) session: Box<dyn Session>,
+    pub(crate) access: Access,
     /// The system lane's head when the transaction began, or when it locked that lane.
     pub(crate) system: Head,
     pub(crate) lanes: BTreeMap<Scope, Lane>,
@@ -37,11 +35,14 @@ pub struct View {
     keys: Arc<Keys>,
     /// Keys made or destroyed here, which the shared cache must not learn of before the commit.
     pub(crate) own_keys: HashMap<Scope, Option<Arc<Key>>>,
-    /// Entries and index changes not yet sent to the database.
+    /// Entries not yet sent to the database.
     pub(crate) rows: Vec<EntryRow>,
-    pub(crate) changes: Changes,
-    /// Scopes not yet sent either, with their wrapped keys.
-    pub(crate) new_scopes: Vec<(Scope, Vec<u8>)>,
+    /// Pairs added (`true`) and removed, which are in no lane's index yet.
+    pub(crate) changes: BTreeMap<Pair, bool>,
+    /// The system lane's, taken before the snapshot began, so that it cannot be ahead of it.
+    pub(crate) earlier_index: Option<Arc<Index>>,
+    pub(crate) chunks: ChunkCache,
+    pub(crate) loose: loose::Fetched,
     pub(crate) prefetched: HashMap<EntryId, EntryRow>,
     /// The last of `keys` to be used: one decision asks for it many times.
     recent_key: Option<(Scope, Arc<Key>)>,
@@ -50,8 +51,17 @@ pub struct View {
 /// A head that this transaction has read, and holds if it writes.
 pub(crate) struct Lane {
     pub head: Head,
+    /// The head as it was read, which is what the index is loaded for.
+    pub found: Head,
+    pub index: Option<Arc<Index>>,
     pub stamp: u64,
     pub changed: bool,
+}
+
+impl Lane {
+    pub fn new(head: Head, stamp: u64) -> Self {
+        Self { head, found: head, index: None, stamp, changed: false }
+    }
 }
 
 impl View {
@@ -61,61 +71,25 @@ impl View {
         Ok([u64::from_be_bytes(to_array(&hash)), u64::from_be_bytes(to_array(&hash[8..]))])
     }
 
-    /// The entries that have this tag, ascending.
-    pub fn tagged(&mut self, tag: Tag) -> Result<Vec<EntryId>> {
-        Ok(self.scan(Scan::tag(tag))?.into_iter().map(|(_, id)| id).collect())
-    }
-
-    pub fn scan(&mut self, scan: Scan) -> Result<Vec<(Tag, EntryId)>> {
-        if scan.from > scan.to || scan.limit == 0 {
-            return Ok(Vec::new());
-        }
-        let own = self.changes.range(scan.from..=scan.to);
-        let removed = own.clone().filter(|(_, added)| !**added).count();
-        let mut pairs = self.session.scan(&self.system, &Scan { limit: scan.limit.saturating_add(removed), ..scan })?;
-        if own.clone().next().is_some() {
-            pairs.retain(|pair| !self.changes.contains_key(pair));
-            pairs.extend(own.filter(|(_, added)| **added).map(|(pair, _)| *pair));
-            pairs.sort_by(|a, b| if scan.reverse { b.cmp(a) } else { a.cmp(b) });
-            pairs.truncate(scan.limit);
-        }
-        Ok(pairs)
-    }
-
-    /// How many pairs lie in the inclusive range.
-    pub fn count(&mut self, mut from: (Tag, EntryId), to: (Tag, EntryId)) -> Result<u64> {
-        let mut count = 0;
-        loop {
-            let page = self.scan(Scan { from, to, reverse: false, limit: COUNT_PAGE })?;
-            count += page.len() as u64;
-            match page.get(COUNT_PAGE - 1) {
-                Some((tag, id)) => from = (*tag, id + 1),
-                None => return Ok(count),
-            }
-        }
-    }
-
-    /// Fetches these tags in one round trip, where the database is remote. Within a write, lock their scopes first.
-    pub fn prefetch(&mut self, tags: &[Tag]) -> Result<()> {
-        self.session.prefetch(tags)
-    }
-
     /// Fetches these entries and their scopes' keys in one round trip, where the database is remote.
     pub fn prefetch_entries(&mut self, ids: &[EntryId]) -> Result<()> {
+        if self.session.is_serial() {
+            return Ok(());
+        }
         // A long read goes through many pages, and has done with the earlier ones.
         if self.prefetched.len() > PREFETCHED_MAX {
             self.prefetched.clear();
         }
-        let missing: Vec<_> = ids.iter().copied().filter(|id| !self.prefetched.contains_key(id)).collect();
+        let is_missing = |id: &&EntryId| !self.prefetched.contains_key(id) && self.kept_back(**id).is_none();
+        let missing: Vec<_> = ids.iter().filter(is_missing).map(|id| [Value::Number(*id)]).collect();
+        let sql = "SELECT *, (SELECT wrapped FROM scopes WHERE scope = entries.scope) FROM entries WHERE id = $1";
         let mut found = Vec::new();
-        if !missing.is_empty() {
-            self.session.prefetch_entries(&missing, &mut |row| {
-                found.push((EntryRow::read(row)?, row.bytes(5)?.to_vec()));
-                Ok(())
-            })?;
-        }
+        self.session.query_for_each(sql, &missing, &mut |row| {
+            found.push((EntryRow::read(row)?, row.bytes(5)?.to_vec()));
+            Ok(())
+        })?;
         for (row, wrapped) in found {
-            if self.keys.get(row.scope).is_none() {
+            if !self.own_keys.contains_key(&row.scope) && self.keys.get(row.scope).is_none() {
                 self.unwrap_key(row.scope, &wrapped)?;
             }
             self.prefetched.insert(row.id, row);
@@ -169,37 +143,50 @@ impl View {
         Ok(self.lane(scope)?.stamp)
     }
 
-    pub(crate) fn begin(shared: &Arc<Shared>, access: Access) -> Result<Self> {
-        let mut session = shared.database.clone().begin(access)?;
-        let system = shared.system_head(&mut *session)?;
-        Ok(Self::at(shared, session, system, shared.keys_of(system.epoch)))
+    /// A writer starts out holding the lanes of `scopes`.
+    pub(crate) fn begin(shared: &Arc<Shared>, access: Access, scopes: &[Scope]) -> Result<Self> {
+        let earlier_index = lock(&shared.indexes).get(Scope::SYSTEM);
+        let mut view = Self::on(shared, shared.database.clone().begin(access)?, access, scopes)?;
+        view.earlier_index = earlier_index;
+        Ok(view)
     }
 
     /// A write transaction beside which there is no other.
     pub(crate) fn begin_alone(shared: &Arc<Shared>) -> Result<Self> {
         let mut session = shared.database.clone().begin(Access::Write)?;
         session.exclude_writers()?;
-        let system = shared.system_head(&mut *session)?;
-        Ok(Self::at(shared, session, system, shared.keys_of(system.epoch)))
+        Self::on(shared, session, Access::Write, &[])
     }
 
-    pub(crate) fn at(shared: &Arc<Shared>, session: Box<dyn Session>, system: Head, keys: Arc<Keys>) -> Self {
-        Self {
+    /// Keys that the handle has cached would hide changes to the stored ones.
+    pub(crate) fn without_cached_keys(self) -> Self {
+        Self { keys: Arc::default(), ..self }
+    }
+
+    fn on(shared: &Arc<Shared>, mut session: Box<dyn Session>, access: Access, scopes: &[Scope]) -> Result<Self> {
+        let heads = session.heads(scopes)?;
+        let system = shared.system_head(&mut *session, heads.system.as_deref())?;
+        let mut view = Self {
             shared: shared.clone(),
             session,
+            access,
             system,
             lanes: BTreeMap::new(),
-            wanted: Vec::new(),
+            wanted: scopes.to_vec(),
             last_id: system.last,
             generation: lock(&shared.stamps).of(system.epoch, Scope::SYSTEM, &system),
-            keys,
+            keys: shared.keys_of(system.epoch),
             own_keys: HashMap::default(),
             rows: Vec::new(),
-            changes: Changes::new(),
-            new_scopes: Vec::new(),
+            changes: BTreeMap::new(),
+            earlier_index: None,
+            chunks: ChunkCache::default(),
+            loose: loose::Fetched::default(),
             prefetched: HashMap::default(),
             recent_key: None,
-        }
+        };
+        view.hold(heads.lanes)?;
+        Ok(view)
     }
 
     pub(crate) fn lane(&mut self, scope: Scope) -> Result<&mut Lane> {
@@ -219,10 +206,15 @@ impl View {
             return Ok(());
         }
         self.wanted.extend(&lanes);
-        let mut heads = Vec::with_capacity(lanes.len());
-        for (lane, sealed) in self.session.heads(&lanes)? {
+        let heads = self.session.heads(&lanes)?;
+        self.hold(heads.lanes)
+    }
+
+    fn hold(&mut self, heads: Vec<(Scope, Vec<u8>)>) -> Result<()> {
+        for (lane, sealed) in heads {
             let head = Head::open(&self.shared.root, lane, Some(&sealed))?;
             if lane == Scope::SYSTEM {
+                self.loose = loose::Fetched::default();
                 self.system = head;
                 self.keys = self.shared.keys_of(head.epoch);
                 self.recent_key = None;
@@ -235,10 +227,9 @@ impl View {
                 self.generation = stamp;
             }
             self.last_id = self.last_id.max(head.last);
-            self.lanes.insert(lane, Lane { head, stamp, changed: false });
-            heads.push((lane, head));
+            self.lanes.insert(lane, Lane::new(head, stamp));
         }
-        self.session.expect_scans(self.system.epoch, &heads)
+        Ok(())
     }
 
     pub(crate) fn key(&mut self, scope: Scope) -> Result<Arc<Key>> {
@@ -275,32 +266,22 @@ impl View {
         Ok(Some(key))
     }
 
-    pub(crate) fn contains(&mut self, pair: Pair) -> Result<bool> {
-        Ok(!self.scan(Scan::pair(pair))?.is_empty())
-    }
-
     pub(crate) fn row(&mut self, id: EntryId) -> Result<Option<EntryRow>> {
-        if let Ok(at) = self.rows.binary_search_by_key(&id, |row| row.id) {
-            return Ok(Some(self.rows[at].clone()));
-        } else if let Some(row) = self.prefetched.get(&id) {
+        if let Some(row) = self.kept_back(id).or_else(|| self.prefetched.get(&id)) {
             return Ok(Some(row.clone()));
         }
         Ok(self.session.rows("SELECT * FROM entries WHERE id = $1", &[Value::Number(id)], EntryRow::read)?.pop())
     }
 
-    /// Sends the entries kept back so far, so that SQL sees them.
-    pub(crate) fn spill(&mut self) -> Result<()> {
-        self.spill_scopes()?;
-        if !self.rows.is_empty() {
-            self.session.insert(&self.rows)?;
-            self.rows.clear();
-        }
-        Ok(())
+    fn kept_back(&self, id: EntryId) -> Option<&EntryRow> {
+        self.rows.get(self.rows.binary_search_by_key(&id, |row| row.id).ok()?)
     }
 
-    pub(crate) fn spill_scopes(&mut self) -> Result<()> {
-        let scopes = std::mem::take(&mut self.new_scopes);
-        if scopes.is_empty() { Ok(()) } else { self.session.insert_scopes(&scopes) }
+    /// Sends the entries kept back so far, so that SQL sees them.
+    pub(crate) fn spill(&mut self) -> Result<()> {
+        self.session.insert("entries", self.rows.iter().map(EntryRow::values))?;
+        self.rows.clear();
+        Ok(())
     }
 
     pub(crate) fn decrypt(&mut self, row: &EntryRow) -> Result<Entry> {

@@ -1,10 +1,8 @@
 //! The little that differs between the databases. Everything else is SQL that both understand.
 
-mod filter;
 mod postgres;
 mod sqlite;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, MutexGuard};
 
@@ -13,8 +11,7 @@ use chartgate_ledger::Leaf;
 use crate::crypto::Key;
 use crate::error::Result;
 use crate::head::Head;
-use crate::model::Pair;
-use crate::{Config, EntryId, Scan, Scope, StoreError, Tag};
+use crate::{Config, EntryId, Scope, StoreError};
 
 pub(crate) const SQLITE_FILE: &str = "chartgate.db";
 const PAGE_ENTRIES: u64 = 256;
@@ -27,44 +24,44 @@ pub(crate) trait Database: Send + Sync {
     fn scrub(&self) -> Result<()>;
 }
 
-/// One transaction. Dropping it rolls it back.
+/// One transaction. Dropping it rolls it back. Changes may wait for the next query, which then gets their errors.
 pub(crate) trait Session: Send {
     /// Parameters are `$1`, `$2` and so on, and first appear in that order.
     fn query(&mut self, sql: &str, parameters: &[Value<'_>], each: &mut EachRow<'_>) -> Result<()>;
+    /// Runs a query for each `width` of the parameters, in one round trip.
+    fn query_many(&mut self, sql: &str, width: usize, parameters: &[Value<'_>], each: &mut EachRow<'_>) -> Result<()>;
+    fn execute(&mut self, sql: &str, parameters: &[Value<'_>]) -> Result<()>;
+    /// Adds a row for each `width` of the values.
+    fn insert_many(&mut self, table: &'static str, width: usize, values: &[Value<'_>]) -> Result<()>;
+    /// Returns once the transaction is durable.
+    fn commit(&mut self) -> Result<()>;
+
     fn has_tables(&mut self) -> Result<bool>;
     /// Creates the tables, unless another process just has. Says whether it did.
     fn create_tables(&mut self) -> Result<bool>;
+    /// Finds changes to the tables' definitions.
+    fn check_tables(&mut self) -> Result<()>;
+    /// Empties what only this kind of database has, for a copy whose ids go up to `last`.
+    fn reset(&mut self, last: EntryId) -> Result<()>;
 
     /// Whether there is one writer at a time, and so one lane, and no gaps between ids.
     fn is_serial(&self) -> bool;
-    /// The sealed heads of those lanes that exist. A writer holds them until it ends.
-    fn heads(&mut self, lanes: &[Scope]) -> Result<Vec<(Scope, Vec<u8>)>>;
-    /// Names the lanes just read or made, whose tags are likely to be looked up next.
-    fn expect_scans(&mut self, epoch: u64, lanes: &[(Scope, Head)]) -> Result<()>;
+    /// A writer holds `lanes` until it ends.
+    fn heads(&mut self, lanes: &[Scope]) -> Result<SealedHeads>;
     /// Holds every lane, for as long as it takes.
     fn exclude_writers(&mut self) -> Result<()>;
     /// Whether the transaction failed only because of another one.
     fn lost_race(&self) -> bool;
     /// An unused id above `after`, which is the last one of every lane held.
     fn next_id(&mut self, after: EntryId) -> Result<EntryId>;
-    fn insert(&mut self, entries: &[EntryRow]) -> Result<()>;
-    /// Each with its wrapped key.
-    fn insert_scopes(&mut self, scopes: &[(Scope, Vec<u8>)]) -> Result<()>;
-    /// Writes the batch and returns once it is durable.
-    fn commit(&mut self, batch: Batch<'_>) -> Result<()>;
+}
 
-    /// Reads the index. Here and below, `base` is the system head that the transaction started from.
-    fn scan(&mut self, base: &Head, scan: &Scan) -> Result<Vec<Pair>>;
-    fn prefetch(&mut self, tags: &[Tag]) -> Result<()>;
-    /// Gives each of these entries' rows, followed by its scope's wrapped key, where that saves round trips.
-    fn prefetch_entries(&mut self, ids: &[EntryId], each: &mut EachRow<'_>) -> Result<()>;
-    /// Stores the changes that led to `system`, then removes every trace of the sorted pairs in `gone`.
-    fn purge(&mut self, base: &Head, system: &mut Head, changes: &Changes, gone: &[Pair]) -> Result<()>;
-    /// Empties the index, to be filled by `import` for entries up to `last`.
-    fn reset(&mut self, last: EntryId) -> Result<()>;
-    fn import(&mut self, sorted: &[Pair]) -> Result<()>;
-    /// Checks what a scan cannot show, and makes later scans independent of anything cached.
-    fn inspect(&mut self, base: &Head) -> Result<()>;
+#[derive(Default)]
+pub(crate) struct SealedHeads {
+    /// Whether or not it was asked for, and so is held.
+    pub system: Option<Vec<u8>>,
+    /// Those asked for that exist.
+    pub lanes: Vec<(Scope, Vec<u8>)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,20 +70,7 @@ pub(crate) enum Access {
     Write,
 }
 
-/// Pairs added (`true`) and removed.
-pub(crate) type Changes = BTreeMap<Pair, bool>;
 pub(crate) type EachRow<'a> = dyn FnMut(&dyn Row) -> Result<()> + 'a;
-
-/// What a transaction has kept back until its commit.
-pub(crate) struct Batch<'a> {
-    pub entries: &'a [EntryRow],
-    pub changes: &'a Changes,
-    /// The ids of all the transaction's entries.
-    pub spans: &'a [Range<EntryId>],
-    pub base: &'a Head,
-    pub heads: Vec<(Scope, Head)>,
-    pub root: &'a Key,
-}
 
 #[derive(Clone)]
 pub(crate) struct EntryRow {
@@ -127,9 +111,41 @@ impl dyn Session + '_ {
         if self.is_serial() { Scope::SYSTEM } else { scope }
     }
 
-    /// Commits a transaction that appended nothing.
-    pub fn commit_heads(&mut self, root: &Key, heads: Vec<(Scope, Head)>) -> Result<()> {
-        self.commit(Batch { entries: &[], changes: &Changes::new(), spans: &[], base: &Head::default(), heads, root })
+    /// Whether this scope's pairs are [`loose`](crate::index::loose) rows, and in no lane's index.
+    pub fn is_loose(&self, scope: Scope) -> bool {
+        scope == Scope::SYSTEM && !self.is_serial()
+    }
+
+    pub fn commit_heads(&mut self, root: &Key, heads: impl IntoIterator<Item = (Scope, Head)>) -> Result<()> {
+        let sealed: Vec<_> = heads.into_iter().map(|(lane, head)| (lane, head.seal(root, lane))).collect();
+        self.insert("heads", sealed.iter().map(|(lane, head)| [Value::Number(lane.0), Value::Bytes(head)]))?;
+        self.commit()
+    }
+
+    /// Every lane's head, in order. Each is opened on its own, since one may be damaged.
+    pub fn all_heads(&mut self, root: &Key) -> Result<Vec<(Scope, Result<Head>)>> {
+        self.rows("SELECT * FROM heads ORDER BY lane", &[], |row| {
+            let lane = Scope(row.number(0)?);
+            Ok((lane, Head::open(root, lane, Some(row.bytes(1)?))))
+        })
+    }
+
+    pub fn insert<'v, const N: usize>(
+        &mut self,
+        table: &'static str,
+        rows: impl IntoIterator<Item = [Value<'v>; N]>,
+    ) -> Result<()> {
+        let rows = Vec::from_iter(rows);
+        if rows.is_empty() { Ok(()) } else { self.insert_many(table, N, rows.as_flattened()) }
+    }
+
+    pub fn query_for_each<const N: usize>(
+        &mut self,
+        sql: &str,
+        parameters: &[[Value<'_>; N]],
+        each: &mut EachRow<'_>,
+    ) -> Result<()> {
+        if parameters.is_empty() { Ok(()) } else { self.query_many(sql, N, parameters.as_flattened(), each) }
     }
 
     /// The first few entries among these ids.
@@ -138,27 +154,9 @@ impl dyn Session + '_ {
         self.rows(&sql, &[ids.start, ids.end].map(Value::Number), EntryRow::read)
     }
 
-    /// The whole index in order, `limit` pairs at a time.
-    pub fn each_pair(&mut self, base: &Head, limit: usize, each: &mut dyn FnMut(&[Pair]) -> Result<()>) -> Result<()> {
-        let mut scan = Scan { limit: limit + 1, ..Scan::ALL };
-        loop {
-            let pairs = self.scan(base, &scan)?;
-            each(&pairs[..limit.min(pairs.len())])?;
-            match pairs.get(limit) {
-                Some(next) if *next > scan.from => scan.from = *next,
-                Some(_) => return Err(StoreError::Damaged("the index is out of order".into())),
-                None => return Ok(()),
-            }
-        }
-    }
-
     /// The result of a query that always has one.
     pub fn number(&mut self, sql: &str) -> Result<u64> {
         Ok(self.rows(sql, &[], |row| row.number(0))?.pop().unwrap_or_default())
-    }
-
-    pub fn execute(&mut self, sql: &str, parameters: &[Value<'_>]) -> Result<()> {
-        self.query(sql, parameters, &mut |_| Ok(()))
     }
 
     pub fn rows<T>(
@@ -188,6 +186,12 @@ impl dyn Session + '_ {
     }
 }
 
+impl Value<'_> {
+    fn bytes(&self) -> usize {
+        if let Self::Bytes(bytes) = self { bytes.len() } else { size_of::<u64>() }
+    }
+}
+
 impl EntryRow {
     /// Reads a row of `SELECT * FROM entries`.
     pub fn read(row: &dyn Row) -> Result<Self> {
@@ -195,6 +199,16 @@ impl EntryRow {
         let leaf = row.bytes(2)?.try_into().map_err(|_| StoreError::Damaged(format!("entry {id} was changed")))?;
         Ok(Self { id, scope: Scope(row.number(1)?), leaf, ops: row.bytes(3)?.to_vec(), body: row.bytes(4)?.to_vec() })
     }
+
+    pub fn values(&self) -> [Value<'_>; 5] {
+        let [id, scope] = [self.id, self.scope.0].map(Value::Number);
+        [id, scope, Value::Bytes(&self.leaf), Value::Bytes(&self.ops), Value::Bytes(&self.body)]
+    }
+}
+
+/// What ends an insert into this table. A head takes the place of its lane's last one.
+fn on_conflict(table: &str) -> &'static str {
+    if table == "heads" { "ON CONFLICT (lane) DO UPDATE SET head = excluded.head" } else { "" }
 }
 
 /// SQL integers are signed; anything larger is beyond every stored number.

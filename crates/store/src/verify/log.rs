@@ -195,9 +195,10 @@ impl Audit<'_> {
     }
 
     fn totals(&mut self) {
-        for (lane, expected) in &self.heads {
+        for (lane, head) in &self.heads {
+            let expected = (head.entries, head.last);
             let found = self.lanes.get(lane).copied().unwrap_or_default();
-            if found != *expected {
+            if found != expected {
                 self.report.problem(format!(
                     "the head of scope {} counts {} entries up to entry {}, but there are {} up to entry {}",
                     lane.0, expected.0, expected.1, found.0, found.1

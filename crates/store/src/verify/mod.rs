@@ -4,22 +4,19 @@ mod log;
 mod tally;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use chartgate_ledger::{Checkpoint, Leaf, sha256};
 
 use self::tally::Tally;
-use crate::cache::Keys;
 use crate::crypto::Domain;
 use crate::db::{Access, Value};
 use crate::error::Result;
 use crate::head::Head;
+use crate::lookup::each_pair;
 use crate::model::Pair;
-use crate::store::check_format;
-use crate::{EntryId, Scope, Store, StoreError, View};
+use crate::{EntryId, FORMAT, Scope, Store, StoreError, View, format};
 
 const PROBLEMS_LISTED_MAX: usize = 100;
-const INDEX_PAGE_PAIRS: usize = 1 << 16;
 
 /// What [`Store::verify`] found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -52,8 +49,8 @@ struct Audit<'a> {
     view: &'a mut View,
     tally: &'a mut Tally<Item>,
     report: Verification,
-    /// What each head says, and what was found in its lane: the number of entries and the last id.
-    heads: BTreeMap<Scope, (u64, EntryId)>,
+    heads: BTreeMap<Scope, Head>,
+    /// What was found in each lane: the number of entries and the last id.
     lanes: foldhash::HashMap<Scope, (u64, EntryId)>,
     /// Scopes without a key: the sum of their leaves' witnesses, and the sum that their erasure recorded.
     erased: BTreeMap<Scope, (u128, Option<u128>)>,
@@ -67,16 +64,13 @@ impl Store {
     pub fn verify(&self, earlier: Option<&str>) -> Result<Verification> {
         let earlier = earlier.map(|note| self.0.signer.verifier().checkpoint(note)).transpose();
         let earlier = earlier.map_err(|error| StoreError::Invalid(error.to_string()))?;
-        let mut session = self.0.database.clone().begin(Access::Read)?;
-        let system = match self.0.system_head(&mut *session) {
-            Ok(system) => system,
+        let mut view = match View::begin(&self.0, Access::Read, &[]) {
+            Ok(view) => view.without_cached_keys(),
             Err(StoreError::Damaged(problem)) => {
                 return Ok(Verification { problems: vec![problem], problem_count: 1, ..Verification::default() });
             }
             Err(error) => return Err(error),
         };
-        // Keys that this handle has cached would hide changes to the stored ones.
-        let mut view = View::at(&self.0, session, system, Arc::new(Keys::default()));
         let mut tally = Tally::new();
         let mut report = Audit::run(&mut view, &mut tally, earlier)?;
         if let Some(mut tally) = tally.second_pass() {
@@ -138,11 +132,11 @@ impl<'a> Audit<'a> {
                 self.report.problem(format!("the row `{}` was added to the meta table", name.escape_ascii()));
             }
         }
-        let format = check_format(&mut **session).map_err(|error| match error {
-            StoreError::NewerFormat { .. } => StoreError::Damaged("its format version was changed".into()),
-            other => other,
-        });
-        self.report.note(format)?;
+        // The head has vouched for this format.
+        if format::stored(&mut **session, FORMAT) != Ok(FORMAT) {
+            self.report.problem("its format version was changed".into());
+        }
+        self.report.note(session.check_tables())?;
         if session.meta("id")? != shared.id {
             self.report.problem("the store's id was changed".into());
         }
@@ -177,14 +171,12 @@ impl<'a> Audit<'a> {
     fn read_heads(&mut self) -> Result<()> {
         let View { shared, session, system, .. } = self.view;
         let highest = session.lane(Scope(system.scopes));
-        let sealed =
-            session.rows("SELECT * FROM heads", &[], |row| Ok((Scope(row.number(0)?), row.bytes(1)?.to_vec())))?;
-        let mut sealed: BTreeMap<_, _> = sealed.into_iter().collect();
+        let mut stored = BTreeMap::from_iter(session.all_heads(&shared.root)?);
         for lane in (0..=highest.0).map(Scope) {
-            let head = self.report.note(Head::open(&shared.root, lane, sealed.remove(&lane).as_deref()))?;
-            self.heads.extend(head.map(|head| (lane, (head.entries, head.last))));
+            let head = stored.remove(&lane).unwrap_or_else(|| Head::open(&shared.root, lane, None));
+            self.heads.extend(self.report.note(head)?.map(|head| (lane, head)));
         }
-        sealed.keys().for_each(|lane| self.report.problem(format!("a head was added for scope {}", lane.0)));
+        stored.keys().for_each(|lane| self.report.problem(format!("a head was added for scope {}", lane.0)));
         Ok(())
     }
 
@@ -210,9 +202,7 @@ impl<'a> Audit<'a> {
     }
 
     fn index(&mut self) -> Result<()> {
-        let View { session, system, .. } = self.view;
-        self.report.note(session.inspect(system))?;
-        session.each_pair(system, INDEX_PAGE_PAIRS, &mut |pairs| {
+        each_pair(&mut *self.view.session, self.heads.clone(), &mut |pairs| {
             pairs.iter().for_each(|pair| self.tally.count(Item::Pair(*pair), -1));
             Ok(())
         })

@@ -4,7 +4,7 @@ use crate::StoreError;
 use crate::db::Row;
 use crate::error::Result;
 
-impl Row for postgres::Row {
+impl Row for tokio_postgres::Row {
     fn number(&self, column: usize) -> Result<u64> {
         self.try_get(column).map(i64::cast_unsigned).map_err(|error| StoreError::Damaged(cause(&error)))
     }
@@ -14,8 +14,8 @@ impl Row for postgres::Row {
     }
 }
 
-impl From<postgres::Error> for StoreError {
-    fn from(error: postgres::Error) -> Self {
+impl From<tokio_postgres::Error> for StoreError {
+    fn from(error: tokio_postgres::Error) -> Self {
         // Lost connections, lost races and locks, shortages, shutdowns, and a server that has become a standby.
         const TEMPORARY: [&str; 7] = ["08", "40", "55P03", "53", "57", "25006", "25P03"];
         match error.code().map(|code| code.code()) {
@@ -27,7 +27,7 @@ impl From<postgres::Error> for StoreError {
 }
 
 /// Leaves out the server's details, which can quote a row.
-pub(super) fn cause(error: &postgres::Error) -> String {
+pub(super) fn cause(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), std::error::Error::source(error)) {
         (Some(error), _) => error.message().to_owned(),
         (None, Some(source)) => format!("{error}: {source}"),

@@ -4,10 +4,10 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use postgres::config::{Host, SslMode};
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
+use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::StoreError;
@@ -18,7 +18,7 @@ const CONNECT_PATIENCE: Duration = Duration::from_secs(3);
 const SILENCE_MAX: Duration = Duration::from_secs(20);
 
 pub(super) struct Target {
-    pub config: postgres::Config,
+    pub config: tokio_postgres::Config,
     pub tls: MakeRustlsConnect,
     pub schema: String,
 }
@@ -41,7 +41,7 @@ impl Target {
         if schema.is_empty() || !schema.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'_')) {
             return Err(invalid("`schema` takes lower-case letters, digits and underscores"));
         }
-        let config = format!("{base}?{}", others.join("&")).parse::<postgres::Config>();
+        let config = format!("{base}?{}", others.join("&")).parse::<tokio_postgres::Config>();
         let mut config = config.map_err(|error| invalid(&super::driver::cause(&error)))?;
         let encrypted = match mode {
             Some("disable") => false,
@@ -63,7 +63,7 @@ impl Target {
     }
 }
 
-fn is_local(config: &postgres::Config) -> bool {
+fn is_local(config: &tokio_postgres::Config) -> bool {
     let is_remote = |host: &Host| matches!(host, Host::Tcp(name) if name != "localhost" && !name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()));
     !config.get_hosts().iter().any(is_remote) && config.get_hostaddrs().iter().all(IpAddr::is_loopback)
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::*;
 use crate::testing::Scratch;
-use crate::{Append, Store, master};
+use crate::{Append, Store, Tag, master};
 
 const TAG: Tag = Tag { scope: Scope::SYSTEM, space: 1, group: 2, item: 3 };
 

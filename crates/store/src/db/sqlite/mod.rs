@@ -3,31 +3,27 @@
 #[cfg(test)]
 mod faults;
 
-mod index;
-mod run;
+mod folding;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use rusqlite::types::Assign;
-use rusqlite::{Connection, ErrorCode, ToSql, params_from_iter};
+use rusqlite::{Connection, ErrorCode, Statement, ToSql, params_from_iter};
 
-use self::index::Index;
-use super::{Access, Batch, Changes, Database, EachRow, EntryRow, Row, SQLITE_FILE, Session, Value, signed};
+use self::folding::Folding;
+use super::{Access, Database, EachRow, Row, SQLITE_FILE, SealedHeads, Session, Value, on_conflict, signed};
 use crate::cache::lock;
-
 use crate::error::Result;
-use crate::head::Head;
-use crate::model::Pair;
-use crate::{EntryId, Scan, Scope, StoreError, Tag};
+use crate::{EntryId, Scope, StoreError};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Half the system calls of the default size, for few more bytes in each commit.
 const SETTINGS_BEFORE_WAL: &str = "PRAGMA page_size = 8192";
 const SETTINGS: &str = "
     PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-    PRAGMA wal_autocheckpoint = 2000; PRAGMA journal_size_limit = 33554432";
+    PRAGMA wal_autocheckpoint = 6000; PRAGMA journal_size_limit = 67108864";
 /// 16 MB, so that a large group's pages stay in memory until its commit.
 const WRITER_SETTINGS: &str = "PRAGMA cache_size = -16000";
 const TABLES: &str = "
@@ -38,8 +34,8 @@ const TABLES: &str = "
         leaf BLOB NOT NULL, ops BLOB NOT NULL, body BLOB NOT NULL) STRICT;
     CREATE TABLE blobs (scope INTEGER NOT NULL, name BLOB NOT NULL, body BLOB NOT NULL,
         PRIMARY KEY (scope, name)) STRICT;
-    CREATE TABLE runs (id INTEGER PRIMARY KEY, firsts BLOB NOT NULL, filter BLOB NOT NULL) STRICT;
-    CREATE TABLE chunks (id INTEGER PRIMARY KEY, pairs BLOB NOT NULL) STRICT;
+    CREATE TABLE runs (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, firsts BLOB NOT NULL, filter BLOB NOT NULL) STRICT;
+    CREATE TABLE chunks (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, pairs BLOB NOT NULL) STRICT;
     CREATE TABLE unplaced (start INTEGER PRIMARY KEY, length INTEGER NOT NULL) STRICT;
     CREATE TABLE spans (place INTEGER PRIMARY KEY, start INTEGER NOT NULL UNIQUE, length INTEGER NOT NULL) STRICT;
     CREATE TABLE nodes (id INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;";
@@ -47,36 +43,26 @@ const TABLES: &str = "
 pub(super) struct Sqlite {
     path: PathBuf,
     turn: Mutex<()>,
+    /// Before the connections, so that it ends first and the last of them to close tidies the files.
+    folding: Mutex<Folding>,
     /// Kept apart, because a connection loses its page cache whenever another one commits.
     writers: Mutex<Vec<Connection>>,
     readers: Mutex<Vec<Connection>>,
-    /// The newest committed index that this handle has seen.
-    index: Mutex<Option<Arc<Index>>>,
 }
 
 struct Transaction {
     database: Arc<Sqlite>,
     access: Access,
     connection: Option<Connection>,
-    /// Taken before the snapshot began, so it cannot be ahead of it.
-    earlier: Option<Arc<Index>>,
-    /// The index as this transaction sees it, once needed.
-    index: Option<Arc<Index>>,
+    inserted_bytes: usize,
 }
 
 impl Sqlite {
     pub fn open(folder: &Path) -> Result<Self> {
         crate::files::create_private_folder(folder)?;
         let path = folder.join(SQLITE_FILE);
-        let (turn, writers, readers, index) = Default::default();
-        Ok(Self { path, turn, writers, readers, index })
-    }
-
-    fn publish(&self, index: &Arc<Index>) {
-        let mut newest = lock(&self.index);
-        if newest.as_ref().is_none_or(|newest| newest.head.revision <= index.head.revision) {
-            *newest = Some(index.clone());
-        }
+        let (turn, writers, readers, folding) = Default::default();
+        Ok(Self { path, turn, writers, readers, folding })
     }
 
     fn idle(&self, access: Access) -> MutexGuard<'_, Vec<Connection>> {
@@ -110,17 +96,22 @@ impl Database for Sqlite {
     }
 
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
-        let earlier = lock(&self.index).clone();
         let idle = self.idle(access).pop();
         let connection = idle.map_or_else(|| self.connect(access), Ok)?;
         connection.prepare_cached(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })?.execute([])?;
-        Ok(Box::new(Transaction { database: self, access, connection: Some(connection), earlier, index: None }))
+        Ok(Box::new(Transaction { database: self, access, connection: Some(connection), inserted_bytes: 0 }))
     }
 
     fn scrub(&self) -> Result<()> {
-        let blocked: bool =
-            self.connect(Access::Read)?.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
-        if blocked { Err(StoreError::NotScrubbed) } else { Ok(()) }
+        let (connection, started) = (self.connect(Access::Read)?, Instant::now());
+        // It waits for readers by itself, but not for another checkpoint.
+        while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+            if started.elapsed() > PATIENCE {
+                return Err(StoreError::NotScrubbed);
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        Ok(())
     }
 }
 
@@ -134,35 +125,39 @@ impl Transaction {
     fn sql(&mut self) -> &mut dyn Session {
         self
     }
-
-    fn index(&mut self, base: &Head) -> Result<Arc<Index>> {
-        if let Some(index) = &self.index {
-            return Ok(index.clone());
-        }
-        let newest = lock(&self.database.index).clone();
-        let index = match [newest, self.earlier.take()].into_iter().flatten().find(|index| index.leads_to(base)) {
-            Some(index) if index.head.last == base.last => index,
-            Some(index) => Arc::new(Index::clone(&index).catch_up(self.connection()?, base)?),
-            None => Arc::new(Index::load(self.connection()?, base)?),
-        };
-        self.database.publish(&index);
-        Ok(self.index.insert(index).clone())
-    }
-
-    /// The index with this transaction's changes, which is nobody else's until the commit.
-    fn index_after(&mut self, base: &Head, system: &Head, changes: &Changes) -> Result<Index> {
-        let mut index = Index::clone(&*self.index(base)?);
-        index.push(changes.keys().copied().collect(), system);
-        Ok(index)
-    }
 }
 
 impl Session for Transaction {
     fn query(&mut self, sql: &str, parameters: &[Value<'_>], each: &mut EachRow<'_>) -> Result<()> {
+        run(&mut *self.connection()?.prepare_cached(sql)?, parameters, each)
+    }
+
+    fn query_many(&mut self, sql: &str, width: usize, parameters: &[Value<'_>], each: &mut EachRow<'_>) -> Result<()> {
         let mut statement = self.connection()?.prepare_cached(sql)?;
-        let mut rows = statement.query(params_from_iter(parameters))?;
-        while let Some(row) = rows.next()? {
-            each(row)?;
+        parameters.chunks(width).try_for_each(|parameters| run(&mut statement, parameters, each))
+    }
+
+    fn execute(&mut self, sql: &str, parameters: &[Value<'_>]) -> Result<()> {
+        self.query(sql, parameters, &mut |_| Ok(()))
+    }
+
+    fn insert_many(&mut self, table: &'static str, width: usize, values: &[Value<'_>]) -> Result<()> {
+        self.inserted_bytes += values.iter().map(Value::bytes).sum::<usize>();
+        let sql = format!("INSERT INTO {table} VALUES (?{}) {}", ", ?".repeat(width - 1), on_conflict(table));
+        self.query_many(&sql, width, values, &mut |_| Ok(()))
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let is_due = lock(&self.database.folding).expect(self.inserted_bytes);
+        self.execute("COMMIT", &[]).map_err(|error| match error {
+            StoreError::Database(cause) => StoreError::Unconfirmed(cause),
+            certain => certain,
+        })?;
+        #[cfg(test)]
+        faults::after_commit()?;
+        // If this cannot start, a later commit does the work.
+        if is_due && let Ok(connection) = self.database.connect(Access::Read) {
+            lock(&self.database.folding).start(connection);
         }
         Ok(())
     }
@@ -179,12 +174,26 @@ impl Session for Transaction {
         Ok(missing)
     }
 
+    fn check_tables(&mut self) -> Result<()> {
+        // A trigger or a view could change what later writes and reads do.
+        let sql = "SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'sqlite_stat_'";
+        let words = |sql: &str| sql.split_whitespace().collect::<String>();
+        let found = self.sql().rows(sql, &[], |row| Ok(words(&String::from_utf8_lossy(row.bytes(0)?))))?;
+        let changed = || StoreError::Damaged("a table, index or trigger was changed, added or removed".into());
+        found.into_iter().eq(TABLES.split_terminator(';').map(words)).then_some(()).ok_or_else(changed)
+    }
+
+    fn reset(&mut self, _: EntryId) -> Result<()> {
+        Ok(())
+    }
+
     fn is_serial(&self) -> bool {
         true
     }
 
-    fn expect_scans(&mut self, _: u64, _: &[(Scope, Head)]) -> Result<()> {
-        Ok(())
+    fn heads(&mut self, _: &[Scope]) -> Result<SealedHeads> {
+        let system = self.sql().bytes("SELECT head FROM heads WHERE lane = 0", &[])?;
+        Ok(SealedHeads { lanes: Vec::from_iter(system.clone().map(|head| (Scope::SYSTEM, head))), system })
     }
 
     fn exclude_writers(&mut self) -> Result<()> {
@@ -195,97 +204,17 @@ impl Session for Transaction {
         false
     }
 
-    fn heads(&mut self, _: &[Scope]) -> Result<Vec<(Scope, Vec<u8>)>> {
-        self.sql().rows("SELECT head FROM heads WHERE lane = 0", &[], |row| Ok((Scope::SYSTEM, row.bytes(0)?.to_vec())))
-    }
-
     fn next_id(&mut self, after: EntryId) -> Result<EntryId> {
         Ok(after + 1)
     }
+}
 
-    fn scan(&mut self, base: &Head, scan: &Scan) -> Result<Vec<Pair>> {
-        self.index(base)?.scan(self.connection()?, scan)
+fn run(statement: &mut Statement<'_>, parameters: &[Value<'_>], each: &mut EachRow<'_>) -> Result<()> {
+    let mut rows = statement.query(params_from_iter(parameters))?;
+    while let Some(row) = rows.next()? {
+        each(row)?;
     }
-
-    fn prefetch(&mut self, _: &[Tag]) -> Result<()> {
-        Ok(())
-    }
-
-    fn prefetch_entries(&mut self, _: &[EntryId], _: &mut EachRow<'_>) -> Result<()> {
-        Ok(())
-    }
-
-    fn insert_scopes(&mut self, scopes: &[(Scope, Vec<u8>)]) -> Result<()> {
-        let mut statement = self.connection()?.prepare_cached("INSERT INTO scopes VALUES (?, ?)")?;
-        for (scope, wrapped) in scopes {
-            statement.execute((signed(scope.0), wrapped))?;
-        }
-        Ok(())
-    }
-
-    fn insert(&mut self, entries: &[EntryRow]) -> Result<()> {
-        let mut statement = self.connection()?.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?)")?;
-        for row in entries {
-            statement.execute((signed(row.id), signed(row.scope.0), &row.leaf, &row.ops, &row.body))?;
-        }
-        Ok(())
-    }
-
-    fn purge(&mut self, base: &Head, system: &mut Head, changes: &Changes, gone: &[Pair]) -> Result<()> {
-        let mut index = self.index_after(base, system, changes)?;
-        index.flush(self.connection()?)?;
-        index.purge(self.connection()?, gone)?;
-        *system = index.head;
-        self.index = Some(Arc::new(index));
-        Ok(())
-    }
-
-    fn reset(&mut self, _: EntryId) -> Result<()> {
-        Ok(self.connection()?.execute_batch("DELETE FROM runs; DELETE FROM chunks")?)
-    }
-
-    fn import(&mut self, sorted: &[Pair]) -> Result<()> {
-        index::store(self.connection()?, sorted).map(drop)
-    }
-
-    fn inspect(&mut self, base: &Head) -> Result<()> {
-        let index = Arc::new(Index::load(self.connection()?, base)?);
-        self.index = Some(index.clone());
-        // A trigger or a view could change what later writes and reads do.
-        let sql = "SELECT CAST(sql AS BLOB) FROM sqlite_schema WHERE sql NOT NULL AND name NOT LIKE 'sqlite_stat_'";
-        let words = |sql: &str| sql.split_whitespace().collect::<String>();
-        let found = self.sql().rows(sql, &[], |row| Ok(words(&String::from_utf8_lossy(row.bytes(0)?))))?;
-        if !found.into_iter().eq(TABLES.split_terminator(';').map(words)) {
-            return Err(StoreError::Damaged("a table, index or trigger was changed, added or removed".into()));
-        }
-        index.check(self.connection()?)
-    }
-
-    fn commit(&mut self, mut batch: Batch<'_>) -> Result<()> {
-        self.insert(batch.entries)?;
-        let mut after = None;
-        for (lane, head) in &mut batch.heads {
-            if !batch.spans.is_empty() {
-                let index = after.insert(self.index_after(batch.base, head, batch.changes)?);
-                if index.is_due() {
-                    index.flush(self.connection()?)?;
-                }
-                *head = index.head;
-            }
-            let sql = "INSERT INTO heads VALUES ($1, $2) ON CONFLICT (lane) DO UPDATE SET head = excluded.head";
-            self.sql().execute(sql, &[Value::Number(lane.0), Value::Bytes(&head.seal(batch.root, *lane))])?;
-        }
-        self.sql().execute("COMMIT", &[]).map_err(|error| match error {
-            StoreError::Database(cause) => StoreError::Unconfirmed(cause),
-            certain => certain,
-        })?;
-        #[cfg(test)]
-        faults::after_commit()?;
-        if let Some(index) = after {
-            self.database.publish(&Arc::new(index));
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 impl Drop for Transaction {
