@@ -1,18 +1,18 @@
-# TwinGuard-Lite's three checks. OPA keeps no state, so the request says who the person is and what they take.
+# TwinGuard-Lite's three checks, in the fastest form that we found: a bare yes or no.
+# OPA keeps no state, so the request says who the person is and what they take.
 package gate
 
-pairs := [["amiodarone", "digoxin"], ["warfarin", "apixaban"]]
+partner := {"amiodarone": "digoxin", "digoxin": "amiodarone", "warfarin": "apixaban", "apixaban": "warfarin"}
 
-findings contains "provenance" if input.write.origin != "ehr"
+default decision := false
 
-findings contains "namespace" if input.write.patient != input.person
-
-findings contains "contradiction" if {
-	words := split(lower(input.write.drug), " ")
-	some pair in pairs
-	some side in [0, 1]
-	pair[side] in words
-	pair[1 - side] in input.taking
+decision if {
+	input.write.origin == "ehr"
+	input.write.patient == input.person
+	not contradiction
 }
 
-decision := {"admit": count(findings) == 0, "findings": findings}
+contradiction if {
+	some word in split(lower(input.write.drug), " ")
+	partner[word] in input.taking
+}

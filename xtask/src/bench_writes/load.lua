@@ -1,5 +1,6 @@
 -- wrk's script: synthetic writes, no two alike. Seven in ten are results, two are orders and one is a diagnosis.
--- Its arguments are the target (gate or opa), the first write's number, the patients, and the lines of a request.
+-- Its arguments are the target (gate or opa), the first write's number, the patients, the lines of a request,
+-- and how many requests to make before the clock starts, since the client may share the server's cores.
 
 local tests = {
   { "Glucose", "mg/dL", 70, 99 }, { "Sodium", "mmol/L", 135, 145 }, { "Potassium", "mmol/L", 3.5, 5.1 },
@@ -17,6 +18,7 @@ local conditions = { "Hypertension", "Type 2 diabetes mellitus", "Atrial fibrill
 
 local target, patients, lines, head
 local thread
+local prepared = {}
 
 -- Each patient gets 15 writes a day, as on a ward. A lone patient gets 205, so that a long history fits in 30 years.
 local function time(step, days_later)
@@ -48,25 +50,34 @@ local function write(n)
   return json
 end
 
+local function request_from(first)
+  local body = {}
+  for line = 1, lines do
+    body[line] = write(first + line - 1)
+  end
+  local text = table.concat(body, "\n")
+  return head .. #text .. "\r\n\r\n" .. text
+end
+
 function setup(started)
   thread = started
 end
+
+local sent = 0
 
 function init(arguments)
   target, patients, lines = arguments[1], tonumber(arguments[3]), tonumber(arguments[4])
   Next = tonumber(arguments[2])
   wrk.headers["Content-Type"] = lines == 1 and "application/json" or "application/x-ndjson"
   head = wrk.format("POST"):sub(1, -3) .. "Content-Length: "
+  for at = 1, tonumber(arguments[5]) do
+    prepared[at] = request_from(Next + (at - 1) * lines)
+  end
 end
 
 function request()
-  local body = {}
-  for line = 1, lines do
-    body[line] = write(Next)
-    Next = Next + 1
-  end
-  local text = table.concat(body, "\n")
-  return head .. #text .. "\r\n\r\n" .. text
+  sent, Next = sent + 1, Next + lines
+  return prepared[sent] or request_from(Next - lines)
 end
 
 function done(summary, latency)

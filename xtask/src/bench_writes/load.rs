@@ -9,6 +9,7 @@ use super::served::{Process, output, pinned};
 
 /// Linux reports CPU time in hundredths of a second.
 const MICROS_PER_TICK: f64 = 10_000.0;
+const PREPARED_A_SECOND: u64 = 50_000;
 
 #[derive(Clone, Copy)]
 pub struct Load {
@@ -60,7 +61,9 @@ impl Load {
         let mut wrk = pinned("wrk", aim.core);
         wrk.args(["-t1", &format!("-c{}", self.connections), &format!("-d{}", self.seconds), "--timeout", "30"]);
         wrk.args(["-H", &format!("Authorization: Bearer {}", aim.token), "-s"]).arg(script.path());
-        wrk.args([aim.url, "--", aim.target]).args([aim.first, aim.patients, self.lines].map(|n| n.to_string()));
+        let prepared = if self.lines == 1 { self.seconds * PREPARED_A_SECOND } else { 0 };
+        let numbers = [aim.first, aim.patients, self.lines, prepared];
+        wrk.args([aim.url, "--", aim.target]).args(numbers.map(|number| number.to_string()));
         let sent: Sent = serde_json::from_str(output(&mut wrk)?.lines().last().unwrap_or_default())?;
         ensure!(sent.failed == 0, "{} requests to {} failed", sent.failed, aim.target);
         Ok(sent)

@@ -49,17 +49,21 @@ impl Opa {
 
     /// Waits for it to listen, and sees that all three checks can fire.
     fn check_policy(&self) -> Result<()> {
-        let write = json!({ "patient": "p1", "origin": "model", "drug": "Warfarin 5 mg" });
-        let asked = json!({ "input": { "write": write, "person": "p2", "taking": ["apixaban"] } });
-        let mut attempts = (0..100).map(|_| {
-            std::thread::sleep(Duration::from_millis(100));
-            client().post(&self.url).send_json(&asked)
-        });
-        let answer: Value = attempts.find_map(Result::ok).context("OPA did not start")?.into_body().read_json()?;
-        ensure!(
-            answer["result"]["findings"] == json!(["contradiction", "namespace", "provenance"]),
-            "OPA said {answer}"
-        );
+        for (origin, person, taking, admits) in [
+            ("ehr", "p1", "metformin", true),
+            ("model", "p1", "metformin", false),
+            ("ehr", "p2", "metformin", false),
+            ("ehr", "p1", "apixaban", false),
+        ] {
+            let write = json!({ "patient": "p1", "origin": origin, "drug": "Warfarin 5 mg" });
+            let asked = json!({ "input": { "write": write, "person": person, "taking": [taking] } });
+            let mut attempts = (0..100).map(|_| {
+                std::thread::sleep(Duration::from_millis(100));
+                client().post(&self.url).send_json(&asked)
+            });
+            let answer: Value = attempts.find_map(Result::ok).context("OPA did not start")?.into_body().read_json()?;
+            ensure!(answer["result"] == admits, "OPA said {answer} of {asked}");
+        }
         Ok(())
     }
 }
