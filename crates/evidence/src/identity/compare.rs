@@ -24,7 +24,10 @@ pub fn compare(printed: &Person, known_names: &[String], known_born: Option<Date
     let age_agrees =
         known_born.zip(on).zip(printed.age_years).map(|((born, on), age)| years(born, on).abs_diff(age.into()) <= 1);
     let agrees = |name: &str| {
-        known_names.iter().any(|known| same_name(name, known) || birth_agrees.is_some() && initials_apart(name, known))
+        let is_born_alike = birth_agrees.is_some();
+        known_names.iter().any(|known| {
+            is_born_alike && name == known || same_name(name, known) || is_born_alike && initials_apart(name, known)
+        })
     };
     match (&printed.name, birth_agrees, age_agrees) {
         (_, Some(false), _) => IdentityMatch::BirthDiffers,
