@@ -30,6 +30,13 @@ pub struct Decision {
     pub repeated: bool,
 }
 
+impl Decision {
+    /// The hold of the review item in `entry`.
+    pub fn held(entry: u64, findings: Vec<Finding>) -> Self {
+        Self { id: None, verdict: Verdict::Hold, findings, entry, fact: None, purposes: None, repeated: false }
+    }
+}
+
 impl Verdict {
     pub fn of(findings: &[Finding]) -> Self {
         match findings.iter().map(|finding| finding.effect).max() {

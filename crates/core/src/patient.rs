@@ -47,6 +47,14 @@ impl Patient {
         }
     }
 
+    /// Why none of a source's names for someone, each with its birth date, is this patient's.
+    pub fn mismatch(&self, names: &[Person]) -> Option<Finding> {
+        let doubts = names.iter().map(|person| self.doubt(std::slice::from_ref(person), None));
+        let mismatches: Option<Vec<_>> =
+            doubts.map(|doubt| doubt.filter(|doubt| doubt.is(&codes::IDENTITY_MISMATCH))).collect();
+        mismatches?.into_iter().next()
+    }
+
     /// Fills in what is not yet known from someone who is taken to be this patient.
     pub fn learn(&mut self, person: &Person) {
         if self.names.is_empty() {

@@ -107,9 +107,6 @@ fn verdict(write: &Unadmitted) -> Object {
     let (verdict, entry) = (write.decision.verdict, write.decision.entry);
     let text = match verdict {
         _ if !write.is_recorded => "it cannot go in together with the entries before it; nothing of it is kept".into(),
-        Verdict::Hold if write.is_patient() => {
-            format!("not recorded (ledger entry {entry}); a reviewer can change a patient's identity")
-        }
         Verdict::Hold => format!("held for review as entry {entry}; it is not in the record"),
         Verdict::Admit | Verdict::Reject => format!("rejected as entry {entry}"),
     };

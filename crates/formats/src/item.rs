@@ -136,6 +136,19 @@ impl Patient {
         std::iter::once(&self.identifier).chain(&self.other_identifiers).map(String::as_str)
     }
 
+    /// Them without their bare identifier, if that is all they share with someone who has others of their own, and
+    /// no name or birth date can be compared with that person's.
+    pub fn apart_from(&self, has_name: bool, has_birth_date: bool) -> Option<Self> {
+        let is_comparable =
+            |person: &Person| (has_name && person.name.is_some()) || (has_birth_date && !person.born.is_empty());
+        let (identifier, others) = self.other_identifiers.split_first()?;
+        (!self.identifier.contains('|') && !self.names.iter().any(is_comparable)).then(|| Self {
+            identifier: identifier.clone(),
+            other_identifiers: others.to_vec(),
+            ..self.clone()
+        })
+    }
+
     /// Nothing when there is no identifier.
     pub(crate) fn new(identifiers: impl IntoIterator<Item = String>, mut names: Vec<Person>) -> Option<Self> {
         let mut identifiers = identifiers.into_iter().take(IDENTIFIERS_MAX);

@@ -6,7 +6,7 @@ use chartgate_core::{Caller, Content, Document, DocumentId, Fact, Patient, Permi
 use chartgate_store::{EntryId, Scope, View};
 use chartgate_terms::fold;
 
-use crate::access::{fetch, locate, require, require_purpose, sees, sees_everyone, sees_scope};
+use crate::access::{locate, require, require_purpose, sees, sees_everyone, sees_scope};
 use crate::documents::Filing;
 use crate::patients::{Profile, profile};
 use crate::review::Item;
@@ -85,7 +85,7 @@ impl Gateway {
     pub fn document_details(&self, caller: &Caller, id: DocumentId) -> Result<Document> {
         self.read(caller, |view, policy| {
             require_purpose(caller, policy, Purpose::Display)?;
-            Ok(fetch::<Filing>(view, caller, id.0, "document")?.record.document)
+            Ok(Filing::fetch(view, caller, id)?.record.document)
         })
     }
 

@@ -16,6 +16,7 @@ mod envelopes;
 mod erase;
 mod error;
 mod importing;
+mod merging;
 mod outbox;
 mod patients;
 mod prefetch;
@@ -55,7 +56,8 @@ pub use documents::{
 };
 pub use envelopes::Envelope;
 pub use error::{Error, Result};
-pub use importing::{Import, Imported, Moved, Skipped, Stayed};
+pub use importing::{Import, Imported, Skipped};
+pub use merging::{Moved, Stayed};
 pub use outbox::{Consignment, Delivery, LEASE, OutboxStatus, Parcel, Parked, Waiting};
 pub use patients::{IdentityChange, PatientSummary};
 pub use providers::Vouched;
@@ -65,7 +67,8 @@ pub use rejected::Rejected;
 pub use reminders::{HELD_COMPARED_MAX, Reminders};
 pub use resources::{Access, Answer, Cause, Draft, Interaction, Page, Refusal, Resource, Scopes, Unadmitted};
 pub use review::{
-    Action, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review, Subject,
+    Action, HeldIdentity, HeldWrite, Item, ItemState, ItemView, OpenedConflict, Priority, Proposer, QueuePage, Review,
+    Subject,
 };
 pub use review::{HOLDS_COUNTED_MAX, SourceStatistics};
 pub use sessions::{SESSION_LIFETIME, SIGN_IN_LIFETIME};

@@ -113,10 +113,15 @@ impl Gateway {
         if let Recall::Document(id) = recall {
             require(caller, if caller.role == Role::Admin { Permission::Administer } else { Permission::Review })?;
             return self.write_if(commit, caller, |work| {
-                let scope = work.fetch::<Filing>(caller, id.0, "document")?.scope;
-                let mut recalled = work.recall(scope, caller, recall)?;
-                if let Some(keeper) = work.keeper_of(scope)? {
-                    recalled.facts.extend(work.recall(keeper, caller, recall)?.facts);
+                let number = Filing::number(work.txn, *id)?;
+                let filing = work.fetch::<Filing>(caller, number, "document")?;
+                let mut recalled = work.recall(filing.scope, caller, &Recall::Document(DocumentId(number)))?;
+                // A fact that could not move with the document still cites it under its earlier number.
+                let earlier = filing.record.moved_from.map(|id| Filing::get(work.txn, id.0)).transpose()?.flatten();
+                if let Some(earlier) = earlier {
+                    work.txn.lock(&[earlier.scope])?;
+                    let recall = Recall::Document(earlier.record.document.id);
+                    recalled.facts.extend(work.recall(earlier.scope, caller, &recall)?.facts);
                 }
                 Ok(recalled)
             });

@@ -35,7 +35,8 @@ fn documents_recalled_since(restored: &mut View, replaced: &mut View) -> Result<
     for (patient, _) in Space::Patients.all(Scope::SYSTEM).first(restored, usize::MAX)? {
         for filing in Filing::within(restored, Space::Documents.all(Scope(patient.item)))? {
             let then = &filing.record.document;
-            let now = Filing::get_in(replaced, filing.scope, filing.id)?.map(|found| found.record.document);
+            let number = Filing::number(replaced, then.id)?;
+            let now = Filing::get(replaced, number)?.map(|found| found.record.document);
             // After an earlier restore, the same number may have gone to another file.
             if !then.recalled && now.is_some_and(|now| now.recalled && now.digest == then.digest) {
                 recalled.push(then.id);

@@ -49,8 +49,9 @@ fn report(moved: &Moved, globals: &Globals, out: &mut impl Write) -> Result<bool
     } else {
         writeln!(
             out,
-            "Moved {} from {} to {}.",
+            "Moved {} and {} from {} to {}.",
             output::count(moved.facts, "fact"),
+            output::count(moved.documents, "document"),
             quoted(&moved.from),
             quoted(&moved.to)
         )?;

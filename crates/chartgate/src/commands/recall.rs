@@ -75,6 +75,9 @@ impl Erase {
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
         gateway.erase(&globals.operator(), &self.patient)?;
         eprintln!("{patient} is erased. Backups and exports made before now still hold their data.");
+        if let Some(upstream) = gateway.outbox(&globals.operator())?.upstream {
+            eprintln!("What was forwarded to {} is still there; erase them there too.", output::printable(&upstream));
+        }
         Ok(true)
     }
 }

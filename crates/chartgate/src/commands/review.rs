@@ -21,7 +21,7 @@ pub enum Review {
     },
     /// Show one item, with its row and the facts on each side
     Show { item: u64 },
-    /// Admit held writes exactly as they are, or accept conflicts and keep both sides
+    /// Admit held writes exactly as they are, accept conflicts and keep both sides, or confirm held names
     Approve(Items),
     /// Turn held writes down, or close conflicts by withdrawing the fact that opened each
     Reject(Items),
@@ -108,7 +108,7 @@ impl Review {
 
 fn corrected(gateway: &Gateway, caller: &Caller, item: u64, changes: &[String]) -> Result<Action> {
     let view = gateway.item(caller, item)?;
-    let held = view.item.held().context("a conflict is approved or rejected, not corrected")?;
+    let held = view.item.held().context("only a held write is corrected; approve or reject this item")?;
     let pairs = changes
         .iter()
         .map(|change| change.split_once('=').context("a change looks like value=139"))
@@ -160,6 +160,7 @@ fn table(items: &[Item]) -> Table {
                 let from = held.document.map_or_else(|| held.sender.source.clone(), |document| document.to_string());
                 (held.write.content.to_string(), held.write.content.date().unwrap_or_default(), from)
             }
+            Subject::Identity(held) => ("(another identity)".to_owned(), "", held.sender.source.clone()),
             Subject::Conflict(opened) => ("(open conflict)".to_owned(), "", format!("fact {}", opened.fact)),
         };
         table.push(

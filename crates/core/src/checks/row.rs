@@ -21,7 +21,9 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
             let overridden = case.chart.same_row.iter().flat_map(Fact::supports).any(overrides);
             overridden.then(|| "a reviewer has overridden this row's value".to_owned())
         }
-        None => case.chart.row_rejected.then(|| "a reviewer rejected this row".to_owned()),
+        None => {
+            case.chart.row_rejected.then(|| "a reviewer rejected this row, or it was retired before a merge".to_owned())
+        }
     };
     found.findings.extend(retired.map(|message| codes::ROW_RETIRED.says(message)));
     if support.is_earlier() && support.write.content.date().is_none() && !matches!(placement, Placement::Repeats(_)) {

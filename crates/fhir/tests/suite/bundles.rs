@@ -176,3 +176,26 @@ fn an_observation_with_no_value_is_kept_from_a_source_and_gives_no_fact() {
     agent.put(&made[2]).is(403);
     assert_eq!(agent.found("Observation").len(), 1);
 }
+
+#[test]
+fn a_merge_moves_a_report_with_its_results_and_its_file_and_back() {
+    let site = Site::start();
+    let (lab, operator) = (site.lab(), chartgate_core::Caller::operator());
+    let report = json!({ "resourceType": "DiagnosticReport", "status": "final", "result": [{ "reference": "urn:uuid:g" }],
+        "presentedForm": [document("twin")["content"][0]["attachment"]] });
+    let entries = [create("r", &about("Patient/twin", &report)), create("g", &glucose("twin", 1, 97))];
+    let first = resources(&lab.post(&bundle("transaction", &entries)).is(200)).remove(0);
+    lab.post(&glucose("ana", 2, 88)).is(201);
+    let is_whole_in = |patient: &str| {
+        let [found] = &lab.found(&format!("DiagnosticReport?patient={patient}"))[..] else { panic!("one report") };
+        let result = lab.get(found["result"][0]["reference"].as_str().unwrap()).is(200);
+        assert_eq!((&result["status"], &result["subject"]), (&json!("final"), &found["subject"]));
+        assert_eq!(lab.get(&reference(found)).is(200)["presentedForm"], report["presentedForm"]);
+    };
+    site.gateway.merge(&operator, "twin", "ana", "same person").unwrap();
+    is_whole_in("ana");
+    lab.get(&reference(&first)).is(404);
+    site.gateway.unmerge(&operator, "twin", "twins").unwrap();
+    is_whole_in("twin");
+    assert!(lab.found("DiagnosticReport?patient=ana").is_empty());
+}

@@ -54,6 +54,7 @@ enum Target {
 pub(super) struct Subject {
     pub identifier: String,
     pub person: Option<Person>,
+    pub has_other_identifiers: bool,
 }
 
 impl Directory {
@@ -69,6 +70,7 @@ impl Directory {
         keys.extend(name.clone().filter(|_| away.is_none()));
         let item = if header.resource_type == "Patient" {
             parse(json).and_then(|resource| patient::read(&resource, setting, away)).map(|patient| {
+                let patient = self.kept_apart(&patient).unwrap_or(patient);
                 keys.extend(patient.identifiers().map(identifier_key));
                 self.define(setting, keys, Target::Patient(Subject::of(&patient)));
                 let by_model = patient.by_model || self.by_model.contains(&setting.scope);
@@ -87,7 +89,7 @@ impl Directory {
 
     /// Makes `reference` stand for a patient who is known some other way.
     pub fn learn_patient(&mut self, reference: &str, identifier: String) {
-        let target = Target::Patient(Subject { identifier, person: None });
+        let target = Target::Patient(Subject::named(identifier));
         self.define(&Setting::default(), vec![reference.to_owned()], target);
     }
 
@@ -119,6 +121,18 @@ impl Directory {
             Ok(vec![(name, Item::Skip(format!("{kind} is not a result, medication, diagnosis, treatment or allergy")))])
         });
         items.unwrap_or_else(|why| vec![(None, Item::Error(why))])
+    }
+
+    /// Two files' patients with one id are not taken for one person on that alone.
+    fn kept_apart(&self, patient: &Patient) -> Option<Patient> {
+        let owner = |identifier: &String| match self.find(&identifier_key(identifier), Scope::Everywhere) {
+            Some(Target::Patient(owner)) if owner.identifier == patient.identifier => Some(owner),
+            _ => None,
+        };
+        let earlier = owner(&patient.identifier).filter(|earlier| earlier.has_other_identifiers)?;
+        let person = earlier.person.clone().unwrap_or_default();
+        let is_shared = patient.other_identifiers.iter().any(|other| owner(other).is_some());
+        patient.apart_from(person.name.is_some(), !person.born.is_empty()).filter(|_| !is_shared)
     }
 
     fn interpret(&self, resource: &Resource, json: &str, setting: &Setting<'_>) -> Vec<Named> {
@@ -251,11 +265,15 @@ impl Target {
 
 impl Subject {
     fn named(identifier: impl Into<String>) -> Self {
-        Self { identifier: identifier.into(), person: None }
+        Self { identifier: identifier.into(), person: None, has_other_identifiers: false }
     }
 
     fn of(patient: &Patient) -> Self {
-        Self { identifier: patient.identifier.clone(), person: patient.names.first().cloned() }
+        Self {
+            identifier: patient.identifier.clone(),
+            person: patient.names.first().cloned(),
+            has_other_identifiers: !patient.other_identifiers.is_empty(),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use chartgate_core::{Caller, Permission, Purpose};
+use chartgate_core::{Caller, DocumentId, Permission, Purpose};
 use chartgate_store::{EntryId, Tag};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::lineage::{Tracer, read_before};
 use super::{Undermined, check_text, entry_at};
 use crate::access::{locate, require, require_purpose};
-use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
+use crate::merging::Removal;
+use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span, Stored};
+use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
 const NOTE_BYTES_MAX: usize = 16 * 1024;
@@ -41,7 +43,12 @@ struct Kept {
     author: Caller,
     at: Timestamp,
     forgotten: bool,
+    /// What had fallen of its lineage before a merge moved it.
+    undermined: Option<Undermined>,
 }
+
+/// The notes that a merge is moving, each with what its author had read by then and not by their note before.
+pub(crate) struct PackedNotes(Vec<(Stored<Kept>, Vec<EntryId>)>);
 
 impl Record for Kept {
     const KIND: RecordKind = RecordKind::Note;
@@ -68,7 +75,13 @@ impl Gateway {
             if Span::of(share(&mut work.index(scope), caller)?).count(work.txn)? >= NOTES_MAX {
                 return Err(Error::Invalid(format!("this source has {NOTES_MAX} notes here; forget some first")));
             }
-            let kept = Kept { text: text.to_owned(), author: caller.clone(), at: work.now, forgotten: false };
+            let kept = Kept {
+                text: text.to_owned(),
+                author: caller.clone(),
+                at: work.now,
+                forgotten: false,
+                undermined: None,
+            };
             let id = work.insert(scope, &work.event("note", caller), &kept, &[])?;
             Ok((scope, id, kept))
         })?;
@@ -116,9 +129,51 @@ impl Gateway {
     }
 }
 
+impl Work<'_> {
+    /// Takes a person's notes out of a record, before the facts that they rest on are withdrawn from it.
+    pub fn pack_notes(&mut self, removal: &Removal<'_>) -> Result<PackedNotes> {
+        let (scope, mut packed) = (removal.from, Vec::new());
+        let (mut tracer, mut listed) = (Tracer::new(scope), BTreeSet::new());
+        for mut note in Kept::within(self.txn, Space::Notes.all(scope))? {
+            let author = note.record.author.clone();
+            if author.patient.as_ref().is_some_and(|patient| removal.is_theirs(&author.qualify(patient))) {
+                let gone = Kept { text: String::new(), forgotten: true, ..note.record.clone() };
+                self.update(&note, &removal.cause.then("withdraw"), &gone)?;
+                let fallen = tracer.undermined(self.txn, author.credential, note.id, &[])?;
+                note.record.undermined = fallen.or(note.record.undermined);
+                let mut read = read_before(self.txn, scope, author.credential, note.id)?;
+                read.retain(|id| listed.insert((author.credential, *id)));
+                packed.push((note, read));
+            }
+        }
+        Ok(PackedNotes(packed))
+    }
+
+    /// Keeps them in the other record, resting on the same facts and documents under their new numbers.
+    pub fn unpack_notes(&mut self, removal: &Removal<'_>, notes: PackedNotes) -> Result<()> {
+        let event = removal.cause.then("carry");
+        for (note, read) in notes.0 {
+            let moved = |id| removal.facts.get(id).copied().or(removal.documents.get(&DocumentId(*id)).map(|id| id.0));
+            let read: BTreeSet<_> = read.iter().filter_map(moved).collect();
+            if !read.is_empty() {
+                self.log_reading(removal.to, &note.record.author, &event, read)?;
+            }
+            self.insert(removal.to, &event, &note.record, &[])?;
+        }
+        Ok(())
+    }
+}
+
 impl Kept {
     fn shown(self, note: EntryId, undermined: Option<Undermined>) -> Note {
-        Note { note, verified: false, text: self.text, by: self.author.source, at: self.at, undermined }
+        Note {
+            note,
+            verified: false,
+            text: self.text,
+            by: self.author.source,
+            at: self.at,
+            undermined: undermined.or(self.undermined),
+        }
     }
 }
 

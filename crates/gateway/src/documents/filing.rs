@@ -147,7 +147,7 @@ impl Work<'_> {
         let old = Filing::at_each(self.txn, known)?.pop();
         let mut filing = match &old {
             Some(old) => old.record.clone(),
-            None => self.new_filing(scope, caller, prepared, digest)?,
+            None => self.new_filing(scope, patient, caller, prepared, digest)?,
         };
         let event = self.event("file", caller);
         let mut findings = Vec::new();
@@ -278,7 +278,14 @@ impl Work<'_> {
             .map(|name| codes::IDENTITY_ADOPTED.says(format!("the patient had no name, and is now known as {name}"))))
     }
 
-    fn new_filing(&mut self, scope: Scope, caller: &Caller, prepared: &Prepared, digest: String) -> Result<Filing> {
+    fn new_filing(
+        &mut self,
+        scope: Scope,
+        patient: &str,
+        caller: &Caller,
+        prepared: &Prepared,
+        digest: String,
+    ) -> Result<Filing> {
         let Prepared { upload, format, report } = prepared;
         let document = Document {
             id: DocumentId(0),
@@ -297,6 +304,7 @@ impl Work<'_> {
             reading: Reading::of(report, chartgate_evidence::VERSION),
         };
         let (original, report) = (self.txn.put_blob(scope, &upload.bytes)?, self.put_report(scope, report)?);
-        Ok(Filing { document, original, report, password: upload.password.clone() })
+        let (password, patient) = (upload.password.clone(), patient.to_owned());
+        Ok(Filing { document, original, report, password, patient, moved_to: None, moved_from: None })
     }
 }

@@ -6,7 +6,7 @@ mod viewing;
 
 use std::sync::Arc;
 
-use chartgate_core::{Document, DocumentId, Evidence};
+use chartgate_core::{Caller, Document, DocumentId, Evidence};
 use chartgate_evidence::Report;
 use chartgate_store::{EntryId, Scope, Tag, View};
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ pub use filing::{Checked, Filed, FilingOptions, Prepared, RowDecision, Upload};
 pub use revisit::{Difference, Revisited, Settlement, SuppliedDate};
 pub use viewing::DocumentView;
 
+use crate::access::fetch;
 use crate::storage::{Index, Open, Record, RecordKind, Space, Stored};
 use crate::work::Work;
 use crate::{Error, Result};
@@ -27,12 +28,21 @@ pub(crate) struct Filing {
     pub report: [u8; 32],
     /// Kept so that the file can be read and shown again.
     pub password: Option<String>,
+    /// The identifier that it was filed under.
+    #[serde(default)]
+    pub patient: String,
+    /// Its numbers in the records that a merge, or the undoing of one, has moved it to and from.
+    pub moved_to: Option<DocumentId>,
+    pub moved_from: Option<DocumentId>,
 }
 
 impl Record for Filing {
     const KIND: RecordKind = RecordKind::Document;
 
     fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
+        if self.moved_to.is_some() {
+            return Ok(Vec::new());
+        }
         Ok(vec![
             Space::Documents.tag(index.scope, 0, id),
             index.key(Space::DocumentDigests, &[self.document.digest.as_bytes()])?,
@@ -41,6 +51,22 @@ impl Record for Filing {
 }
 
 impl Open for Filing {}
+
+impl Filing {
+    /// The number that a document has now. An older one leads to it.
+    pub fn number(view: &mut View, mut id: DocumentId) -> Result<EntryId> {
+        while let Some(next) = Self::get(view, id.0)?.and_then(|filing| filing.record.moved_to) {
+            id = next;
+        }
+        Ok(id.0)
+    }
+
+    /// A document by any number that it has had, if the caller reaches the patient who has it now.
+    pub fn fetch(view: &mut View, caller: &Caller, id: DocumentId) -> Result<Stored<Self>> {
+        let number = Self::number(view, id)?;
+        fetch(view, caller, number, "document")
+    }
+}
 
 impl Stored<Filing> {
     pub fn original(&self, view: &mut View) -> Result<Vec<u8>> {
@@ -73,7 +99,7 @@ impl Work<'_> {
         Ok(Some(evidence))
     }
 
-    fn put_report(&mut self, scope: Scope, report: &Report) -> Result<[u8; 32]> {
+    pub fn put_report(&mut self, scope: Scope, report: &Report) -> Result<[u8; 32]> {
         let json =
             serde_json::to_vec(report).map_err(|_| Error::invalid("the document's rows could not be encoded"))?;
         Ok(self.txn.put_blob(scope, &json)?)

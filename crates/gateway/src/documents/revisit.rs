@@ -12,9 +12,9 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use super::Filing;
-use crate::access::{fetch, require};
+use crate::access::require;
 use crate::commit::Commit;
-use crate::review::{Item, ItemState, Proposer};
+use crate::review::{Item, ItemState, Proposer, Subject};
 use crate::storage::{Event, Record, Space, Stored};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
@@ -96,14 +96,14 @@ impl Gateway {
     pub fn settle(&self, caller: &Caller, id: DocumentId, settlement: &Settlement) -> Result<Revisited> {
         require(caller, Permission::Review)?;
         let (filing, others) = self.read(caller, |view, _| {
-            let filing = fetch::<Filing>(view, caller, id.0, "document")?;
+            let filing = Filing::fetch(view, caller, id)?;
             let laboratory = filing.record.document.reading.laboratory.clone().filter(|_| settlement.whole_laboratory);
             let mut others = if laboratory.is_some() {
                 Filing::within(view, Space::Documents.all(filing.scope))?
             } else {
                 Vec::new()
             };
-            others.retain(|other| other.id != id.0 && other.record.document.reading.laboratory == laboratory);
+            others.retain(|other| other.id != filing.id && other.record.document.reading.laboratory == laboratory);
             Ok((filing, others))
         })?;
         let known = filing.record.document.answers;
@@ -231,7 +231,12 @@ impl Work<'_> {
             }
         }
         for item in Item::within(self.txn, Space::Queue.all(scope))? {
-            if item.record.held().is_some_and(|held| held.document.is_none())
+            if let Subject::Identity(held) = &item.record.subject {
+                if self.profile(scope)?.record.patient.mismatch(&held.names).is_none() {
+                    let settled = Item { state: ItemState::Moot, ..item.record.clone() };
+                    self.update(&item, &self.event("settle", caller), &settled)?;
+                }
+            } else if item.record.held().is_some_and(|held| held.document.is_none())
                 && item.record.findings.iter().any(|finding| finding.is(&codes::IDENTITY_MISMATCH))
             {
                 self.judge_again(&item, None, caller)?;

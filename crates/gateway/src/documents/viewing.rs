@@ -5,7 +5,7 @@ use chartgate_evidence::{PageText, Report};
 use chartgate_store::View;
 
 use super::Filing;
-use crate::access::{fetch, locate, require_purpose};
+use crate::access::{locate, require_purpose};
 use crate::reads::view_of;
 use crate::review::Item;
 use crate::storage::{Event, Index, Record, Space, Stored};
@@ -40,13 +40,13 @@ impl Gateway {
 
     pub fn document(&self, caller: &Caller, id: DocumentId) -> Result<DocumentView> {
         self.look_at(caller, id, Purpose::Display, |view, filing| {
-            let mut entries = Space::Rows.group(filing.scope, id.0).entries(view)?;
+            let mut entries = Space::Rows.group(filing.scope, filing.id).entries(view)?;
             entries.dedup();
             let mut facts = Vec::new();
             for fact in Fact::at_each(view, entries)? {
                 facts.push(view_of(&mut Index::new(view, filing.scope), fact.record)?);
             }
-            let open = Item::within(view, Space::OpenRows.group(filing.scope, id.0))?;
+            let open = Item::within(view, Space::OpenRows.group(filing.scope, filing.id))?;
             Ok(DocumentView {
                 patient: crate::patients::profile(view, filing.scope)?.record.patient.id().to_owned(),
                 document: filing.record.document.clone(),
@@ -97,7 +97,7 @@ impl Gateway {
     ) -> Result<T> {
         let (seen, filing) = self.read(caller, |view, policy| {
             require_purpose(caller, policy, purpose)?;
-            let filing = fetch::<Filing>(view, caller, id.0, "document")?;
+            let filing = Filing::fetch(view, caller, id)?;
             Ok((look(view, &filing)?, filing))
         })?;
         self.write(caller, |work| {

@@ -1,11 +1,12 @@
 //! A patient as a source describes them, matched with the store's by identifier and checked by name and birth date.
 
-use chartgate_core::{Decision, Finding, Permission, Person, Verdict, codes};
+use chartgate_core::{Decision, Finding, Permission, codes};
 use chartgate_formats::Patient;
 use chartgate_store::{Scope, Tag, View};
 
 use super::{Import, Imported, Skipped};
 use crate::patients::{check_label, profile, scope_of};
+use crate::review::{HeldIdentity, Item, ItemState, Subject};
 use crate::storage::{Event, Index, Space};
 use crate::work::Work;
 use crate::{Error, Result};
@@ -35,6 +36,33 @@ pub(crate) fn scope_by_value(view: &mut View, value: &str) -> Result<Option<Scop
 }
 
 impl Work<'_> {
+    /// Any system may have a patient `1`. One who cannot be compared with the store's is recorded apart from them.
+    pub(super) fn enrol_from_file(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
+        let Some(apart) = self.kept_apart(import, described)? else { return self.enrol(import, described) };
+        let mut answer = self.enrol(import, &apart)?;
+        let (bare, name) = (&described.identifier, import.name(&apart.identifier).to_owned());
+        if let Imported::Skipped(skipped) = &mut answer {
+            let message = format!("{bare} is the identifier of a patient whom nothing shows to be {name}");
+            skipped.findings.push(codes::IDENTIFIER_SHARED.says(message));
+        }
+        import.renamed.insert(bare.clone(), name);
+        Ok(answer)
+    }
+
+    fn kept_apart(&mut self, import: &Import, described: &Patient) -> Result<Option<Patient>> {
+        let caller = &import.caller;
+        let may_link = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
+        let bare = caller.qualify(&described.identifier);
+        let Some(scope) = self.known_scope(&bare)?.filter(|_| may_link && !described.by_model) else { return Ok(None) };
+        let owner = &self.profile(scope)?.record.patient;
+        let is_shared = |other: &String| owner.identifiers.iter().any(|known| *known == caller.qualify(other));
+        let has_others = owner.identifiers.iter().any(|known| *known != bare && known.contains('|'));
+        Ok(match has_others && !described.other_identifiers.iter().any(is_shared) {
+            true => described.apart_from(!owner.names.is_empty(), !owner.born.is_empty()),
+            false => None,
+        })
+    }
+
     pub(crate) fn enrol(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
         let mut identifiers: Vec<&str> = described.identifiers().collect();
         let only = import.only.clone();
@@ -73,10 +101,11 @@ impl Work<'_> {
         let event = self.event("register", &caller);
         let is_name_known = known.first().is_some_and(|(identifier, _)| *identifier == caller.qualify(&name));
         for (identifier, scope) in known.iter().take(if is_name_known { 1 } else { usize::MAX }) {
-            if let Some(finding) = self.mismatch(*scope, &described.names)? {
+            if let Some(finding) = self.profile(*scope)?.record.patient.mismatch(&described.names) {
                 // Their writes go where the identifier points, and are held there for the same reason.
                 rename(identifier);
-                return Ok(Imported::decided(identifier, self.hold_description(*scope, described, finding, event)?));
+                let held = HeldIdentity { names: described.names.clone(), sender: caller.clone() };
+                return Ok(Imported::decided(identifier, self.hold_identity(*scope, identifier, held, finding)?));
             }
         }
         // Naming an imported person is a link; a second name for someone who has one here is more likely a slip.
@@ -131,38 +160,23 @@ impl Work<'_> {
         }))
     }
 
-    /// Why none of these names, with its birth date, is the patient's.
-    pub(super) fn mismatch(&mut self, scope: Scope, names: &[Person]) -> Result<Option<Finding>> {
-        let profile = self.profile(scope)?;
-        let doubts = names.iter().map(|person| profile.record.patient.doubt(std::slice::from_ref(person), None));
-        let mismatches: Option<Vec<_>> =
-            doubts.map(|doubt| doubt.filter(|doubt| doubt.is(&codes::IDENTITY_MISMATCH))).collect();
-        Ok(mismatches.and_then(|mismatches| mismatches.into_iter().next()))
-    }
-
-    /// Logs the refusal once, however often the same description comes.
-    fn hold_description(
+    /// Queues it once, however often the same description comes.
+    fn hold_identity(
         &mut self,
         scope: Scope,
-        described: &Patient,
+        identifier: &str,
+        held: HeldIdentity,
         finding: Finding,
-        event: Event,
     ) -> Result<Decision> {
-        let mark = self
-            .index(scope)
-            .key(Space::HeldPatients, &[described.identifier.as_bytes(), finding.message.as_bytes()])?;
+        let mark = self.index(scope).key(Space::HeldPatients, &[identifier.as_bytes(), finding.message.as_bytes()])?;
         let earlier = self.txn.tagged(mark)?.pop();
-        let decision = Decision {
-            id: None,
-            verdict: Verdict::Hold,
-            findings: vec![finding],
-            entry: earlier.map_or_else(|| self.txn.next_id(), Ok)?,
-            fact: None,
-            purposes: None,
-            repeated: earlier.is_some(),
-        };
+        let (entry, findings) = (earlier.map_or_else(|| self.txn.next_id(), Ok)?, vec![finding]);
+        let decision = Decision { repeated: earlier.is_some(), ..Decision::held(entry, findings.clone()) };
         if earlier.is_none() {
-            self.log(scope, &Event { decision: Some(decision.clone()), ..event }, &[mark])?;
+            let event = Event { decision: Some(decision.clone()), ..self.event("register", &held.sender) };
+            let item =
+                Item::new(entry, identifier.to_owned(), self.now, findings, Subject::Identity(held), ItemState::Open);
+            self.insert(scope, &event, &item, &[mark])?;
         }
         Ok(decision)
     }

@@ -1,7 +1,6 @@
 //! Records what a file or a message holds. Its writes take the same path as any other.
 
 mod enrolment;
-mod merging;
 
 use std::borrow::Cow;
 
@@ -16,7 +15,6 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 pub(crate) use enrolment::{scope_by_value, value_tag};
-pub use merging::{Moved, Stayed};
 
 use crate::access::{require, require_patient};
 use crate::documents::Filing;
@@ -184,7 +182,7 @@ impl Work<'_> {
     fn import(&mut self, import: &mut Import, found: &Found) -> Result<Imported> {
         let write = match &found.item {
             Item::Write(write) | Item::Negation(write) => write,
-            Item::Patient(patient) => return self.enrol(import, patient),
+            Item::Patient(patient) => return self.enrol_from_file(import, patient),
             Item::Skip(reason) => return Ok(Imported::skipped(reason)),
             Item::Error(problem) => return Ok(Imported::failed(problem)),
             Item::Document(_) => return Err(Error::invalid("the attachment was not read")),
@@ -263,7 +261,7 @@ impl Work<'_> {
         }
         let identifier = sender.qualify(patient);
         if let Some((scope, subject)) = scope_of(self.txn, &identifier)?.zip(document.subject.as_ref())
-            && self.mismatch(scope, std::slice::from_ref(subject))?.is_some()
+            && self.profile(scope)?.record.patient.mismatch(std::slice::from_ref(subject)).is_some()
         {
             return Err(Error::invalid(
                 "the attachment is not preserved: its name or birth date is not this patient's",

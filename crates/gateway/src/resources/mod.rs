@@ -8,6 +8,7 @@ mod keeping;
 mod kept;
 mod leads;
 mod lines;
+mod removal;
 mod scopes;
 mod search;
 mod shelf;
@@ -156,13 +157,6 @@ impl Interaction {
             Self::Create { draft, .. } | Self::Update { draft, .. } => Some(draft),
             Self::Read { .. } | Self::History { .. } | Self::Search(_) => None,
         }
-    }
-}
-
-impl Unadmitted {
-    /// A Patient is not queued for review, as a write is.
-    pub fn is_patient(&self) -> bool {
-        matches!(self.sent, Sent::Patient(_))
     }
 }
 

@@ -120,8 +120,9 @@ impl Shelf<'_> {
             let scope = self.locate(id)?.ok_or(NO_SUCH)?;
             return self.patient(scope, id, limit);
         } else if kind == "DocumentReference" {
-            let filing = fetch(self.view, caller, id.parse::<DocumentId>().map_err(|_| NO_SUCH)?.0, "resource")?;
-            return self.document(&filing, limit);
+            let filing =
+                fetch::<Filing>(self.view, caller, id.parse::<DocumentId>().map_err(|_| NO_SUCH)?.0, "resource")?;
+            return if filing.record.moved_to.is_none() { self.document(&filing, limit) } else { Err(NO_SUCH) };
         }
         let number = id.parse::<EntryId>().ok().filter(|number| number.to_string() == id).ok_or(NO_SUCH)?;
         if let Some(kept) = found(fetch::<Kept>(self.view, caller, number, "resource"))? {

@@ -29,7 +29,7 @@ pub struct Review {
 
 #[derive(Clone, Debug)]
 pub enum Action {
-    /// Admits a held write as it is, or accepts a conflict and keeps both sides.
+    /// Admits a held write as it is, accepts a conflict and keeps both sides, or confirms a held name.
     Approve,
     /// Turns a held write down, or closes a conflict by withdrawing the fact that opened it.
     Reject,
@@ -70,6 +70,9 @@ impl Gateway {
                 }
                 (Subject::Conflict(_), _) if verdict == Verdict::Reject => {
                     return Err(Error::Stale("its fact was withdrawn; enter it again if it is true".into()));
+                }
+                (Subject::Identity(_), _) if verdict == Verdict::Admit => {
+                    return Err(Error::Stale("its name was confirmed; forget that in the patient's details".into()));
                 }
                 _ => {}
             }
@@ -127,6 +130,7 @@ impl Work<'_> {
         let event = Event { about: Some(item.id), reason, ..self.event(name, reviewer) };
         let decision = match &item.record.subject {
             Subject::Write(held) => self.review_write(&item, held, reviewer, &review.action, event.clone())?,
+            Subject::Identity(held) => self.review_identity(&item, held, reviewer, &review.action, event.clone())?,
             Subject::Conflict(opened) => self.close_conflict(item.scope, opened, &review.action, event.clone())?,
         };
         if decision.verdict != Verdict::Hold {
@@ -143,6 +147,9 @@ impl Work<'_> {
                 fact: decision.fact,
             };
             self.update(&item, &event.then("settle"), &Item { state, ..item.record.clone() })?;
+        }
+        if decision.verdict == Verdict::Admit && matches!(item.record.subject, Subject::Identity(_)) {
+            self.revisit_identity(item.scope, reviewer)?;
         }
         Ok(decision)
     }
@@ -192,15 +199,7 @@ impl Work<'_> {
                 Write { content, status, replaces, episode: write.episode.clone(), original: None, ..sent.clone() }
             }
         };
-        let still_held = |findings| Decision {
-            id: sent.id.clone(),
-            verdict: Verdict::Hold,
-            findings,
-            entry: item.id,
-            fact: None,
-            purposes: None,
-            repeated: false,
-        };
+        let still_held = |findings| Decision { id: sent.id.clone(), ..Decision::held(item.id, findings) };
         match self.vouch(item.scope, reviewer, write, Some(held), event)? {
             Err(findings)
                 if matches!(action, Action::Approve)
@@ -288,7 +287,7 @@ impl Work<'_> {
         self.log_verdict(scope, event, verdict, None, Vec::new())
     }
 
-    fn log_verdict(
+    pub(super) fn log_verdict(
         &mut self,
         scope: Scope,
         event: Event,

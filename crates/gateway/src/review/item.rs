@@ -1,6 +1,6 @@
 //! One thing that waits for a person.
 
-use chartgate_core::{Caller, CitedRow, Claim, Conflict, DocumentId, FactId, Finding, Verdict, Write, codes};
+use chartgate_core::{Caller, CitedRow, Claim, Conflict, DocumentId, FactId, Finding, Person, Verdict, Write, codes};
 use chartgate_store::{EntryId, Scope, Tag};
 use chartgate_terms::Flag;
 use jiff::Timestamp;
@@ -35,6 +35,14 @@ pub enum Priority {
 pub enum Subject {
     Write(Box<HeldWrite>),
     Conflict(OpenedConflict),
+    Identity(HeldIdentity),
+}
+
+/// A source's description of someone who has a patient's identifier, and not their name or birth date.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct HeldIdentity {
+    pub names: Vec<Person>,
+    pub sender: Caller,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -177,6 +185,7 @@ impl Record for Item {
                     ItemState::Decided { .. } | ItemState::Rechecked { .. } => {}
                 }
             }
+            Subject::Identity(_) => {}
             Subject::Conflict(opened) => {
                 tags.push(index.conflict(&opened.conflict)?);
                 for party in opened.conflict.parties.iter().filter(|_| self.is_open()) {

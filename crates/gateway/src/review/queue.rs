@@ -89,6 +89,7 @@ impl Gateway {
             let stored = fetch::<Item>(view, caller, entry, "review item")?;
             let ids = match &stored.record.subject {
                 Subject::Write(held) => held.against.clone(),
+                Subject::Identity(_) => Vec::new(),
                 Subject::Conflict(opened) => [opened.fact].into_iter().chain(opened.conflict.against).collect(),
             };
             let mut facts = Vec::new();

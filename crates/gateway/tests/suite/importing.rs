@@ -132,7 +132,38 @@ fn a_known_identifier_with_another_persons_details_is_held_once() {
         assert_eq!(clinic.import(&message("1^^^HOSP", BEN, 2, "Sodium||141", 'F')), "hold hold");
         assert_eq!(clinic.import(&message("9^^^NEW~1^^^HOSP", BEN, 3, "Sodium||143", 'F')), "hold hold");
     }
-    assert_eq!((clinic.facts("HOSP|1").len(), clinic.facts("NEW|9").len(), clinic.waiting()), (1, 0, 2));
+    assert_eq!((clinic.facts("HOSP|1").len(), clinic.facts("NEW|9").len(), clinic.waiting()), (1, 0, 3));
+}
+
+#[test]
+fn a_reviewer_confirms_a_held_name_but_not_another_birth_date() {
+    let (clinic, operator) = (Clinic::new(), Caller::operator());
+    clinic.import(&message("1^^^HOSP", ANA, 1, "Sodium||139", 'F'));
+    for (person, order, verdict, facts) in [(BEN, 2, Verdict::Hold, 1), ("Maiden^Ana||19840621", 3, Verdict::Admit, 2)]
+    {
+        let answers = clinic.run(feed(), &message("1^^^HOSP", person, order, "Sodium||141", 'F'));
+        let review = Review { entry: answers[0].decision().unwrap().entry, action: Action::Approve, reason: None };
+        assert_eq!(clinic.gateway.review(&operator, &review).unwrap().verdict, verdict);
+        assert_eq!((clinic.facts("HOSP|1").len(), clinic.waiting()), (facts, 2));
+    }
+}
+
+#[test]
+fn two_systems_patients_with_one_id_and_nothing_to_compare_stay_two() {
+    let bundle = |system: &str, score: u8| {
+        let patient = json!({"resourceType": "Patient", "id": "1", "identifier": [{"system": system, "value": "7"}]});
+        let result = json!({"resourceType": "Observation", "id": "1", "status": "final", "code": {"text": "Score"},
+            "subject": {"reference": "Patient/1"}, "valueInteger": score});
+        json!({"resourceType": "Bundle", "type": "collection", "entry": [{"resource": patient}, {"resource": result}]})
+    };
+    let [north, south] = [bundle("urn:north", 1), bundle("urn:south", 2)];
+    let together = [lines(&[north.clone(), south.clone()]), lines(&[south.clone(), north.clone()])];
+    for files in [together, [north.to_string(), south.to_string()]] {
+        let clinic = Clinic::new();
+        files.iter().chain(&files).for_each(|file| drop(clinic.import(file)));
+        assert_eq!([clinic.facts("urn:north|7"), clinic.facts("urn:south|7")], [["Score 1"], ["Score 2"]]);
+        assert_eq!((clinic.facts("1").len(), clinic.waiting()), (1, 0));
+    }
 }
 
 #[test]

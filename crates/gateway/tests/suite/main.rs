@@ -9,6 +9,7 @@ mod credentials;
 mod documents;
 mod importing;
 mod memory;
+mod merging;
 mod noninterference;
 mod recall;
 mod reissues;

@@ -205,6 +205,7 @@ fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -
     let hint = match item.held().map(|held| held.document) {
         Some(Some(_)) => "Needed only to go against the page",
         Some(None) => "Optional",
+        None if matches!(item.subject, Subject::Identity(_)) => "Optional",
         None => "Needed to withdraw a fact",
     };
     let buttons = html! {
@@ -226,6 +227,10 @@ fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -
                         (if takes { "Approve as claimed " } else { "Approve " }) (key("A"))
                     }
                     button name="action" value="reject" data-key="r" { "Reject " (key("R")) }
+                }
+                Subject::Identity(_) => {
+                    button name="action" value="approve" data-key="a" { "The same person " (key("A")) }
+                    button name="action" value="reject" data-key="r" { "Someone else " (key("R")) }
                 }
                 Subject::Conflict(_) => {
                     button name="action" value="approve" data-key="a" {

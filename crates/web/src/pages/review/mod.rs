@@ -79,7 +79,7 @@ fn last_decision(visit: &Visit<'_>) -> Result<Markup> {
             (verb) " "
             @match (decided.len(), item.held()) {
                 (1, Some(held)) => (held.write.content.name()),
-                (1, None) => "the conflict",
+                (1, None) => "the item",
                 (several, _) => (words::count(several, "item")),
             }
             @if left > 0 { "; " (left) " could not be, and must be decided singly" }

@@ -1,18 +1,20 @@
 //! Two records of one person made one, and parted again.
 //!
-//! Each patient has their own key, so facts cannot simply change owner. Each is decided again in the other record,
-//! which also finds the duplicates and conflicts between the two, and is then withdrawn from the first.
+//! Each patient has their own key, so nothing can simply change owner. It is stored again in the other record, under a
+//! new number, and is then withdrawn from the first.
 
-use chartgate_core::{Caller, Candidate, Fact, FactId, Finding, Outcome, Patient, Permission, State, Support};
+mod documents;
+mod facts;
+
+use chartgate_core::{Caller, DocumentId, FactId, Finding, Patient, Permission};
 use chartgate_store::{EntryId, Scope, Tag, View};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::access::require;
-use crate::commit::Commit;
 use crate::patients::check_label;
-use crate::review::{Item, ItemState, Proposer, Subject};
-use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
+use crate::review::{Item, Subject};
+use crate::storage::{Event, Index, Open, Record, RecordKind, Space};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
@@ -22,6 +24,7 @@ pub struct Moved {
     pub to: String,
     /// How many facts changed record. Each has a new number there.
     pub facts: usize,
+    pub documents: usize,
     pub stayed: Vec<Stayed>,
 }
 
@@ -30,6 +33,24 @@ pub struct Moved {
 pub struct Stayed {
     pub fact: FactId,
     pub findings: Vec<Finding>,
+}
+
+/// One person's part of a record on its way to another, with the numbers that it has been given there so far.
+pub(crate) struct Removal<'a> {
+    pub from: Scope,
+    pub to: Scope,
+    /// What was written under their identifiers goes.
+    person: &'a Patient,
+    caller: &'a Caller,
+    pub cause: &'a Event,
+    pub documents: HashMap<DocumentId, DocumentId>,
+    pub facts: HashMap<FactId, FactId>,
+}
+
+impl Removal<'_> {
+    pub fn is_theirs(&self, identifier: &str) -> bool {
+        self.person.identifiers.iter().any(|theirs| theirs == identifier)
+    }
 }
 
 /// Kept in the scope of the patient who remains.
@@ -46,16 +67,14 @@ impl Record for Merge {
     const KIND: RecordKind = RecordKind::Merge;
 
     fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
-        let tags =
-            [Space::Merges.tag(index.scope, 0, self.absorbed.0), Space::Merges.tag(Scope::SYSTEM, self.absorbed.0, 0)];
-        Ok(if self.undone { Vec::new() } else { tags.into() })
+        Ok(Vec::from_iter((!self.undone).then(|| Space::Merges.tag(index.scope, 0, self.absorbed.0))))
     }
 }
 
 impl Open for Merge {}
 
 impl Gateway {
-    /// Gives the facts, identifiers and names of `duplicate` to `keeper`.
+    /// Gives the facts, documents, reports, notes, identifiers and names of `duplicate` to `keeper`.
     pub fn merge(&self, caller: &Caller, duplicate: &str, keeper: &str, reason: &str) -> Result<Moved> {
         require(caller, Permission::Review)?;
         check_label("a reason", reason)?;
@@ -78,7 +97,6 @@ impl Gateway {
                     "their birth dates differ; if they are one person, correct the wrong one first",
                 ));
             }
-            work.require_no_held_writes(from, &|_| true)?;
             let event = Event { reason: Some(reason.to_owned()), ..work.event("merge", caller) };
             let merge = Merge {
                 absorbed: from,
@@ -96,7 +114,7 @@ impl Gateway {
                 (patient.sex, patient.established) =
                     (kept.sex.or(absorbed.sex), kept.established || absorbed.established);
             })?;
-            let moved = work.carry(from, to, &|_| true, caller, &event)?;
+            let moved = work.remove(from, to, &absorbed, caller, &event)?;
             Ok(Moved { from: absorbed.id().to_owned(), to: kept.id().to_owned(), ..moved })
         })
     }
@@ -115,7 +133,6 @@ impl Gateway {
             let Merge { absorbed: to, absorbed_patient: absorbed, keeper_patient: kept, .. } = &merge.record;
             work.txn.lock(&[Scope::SYSTEM, *to])?;
             let is_theirs = |patient: &str| absorbed.identifiers.iter().any(|identifier| identifier == patient);
-            work.require_no_held_writes(from, &is_theirs)?;
             let event = Event { reason: Some(reason.to_owned()), ..work.event("unmerge", caller) };
             work.update(&merge, &event, &Merge { undone: true, ..merge.record.clone() })?;
             work.change_profile(from, &event.then("patient"), |profile| {
@@ -128,7 +145,7 @@ impl Gateway {
                 patient.sex = if patient.sex == absorbed.sex { kept.sex } else { patient.sex };
             })?;
             work.change_profile(*to, &event.then("patient"), |profile| profile.patient = absorbed.clone())?;
-            let moved = work.carry(from, *to, &is_theirs, caller, &event)?;
+            let moved = work.remove(from, *to, absorbed, caller, &event)?;
             Ok(Moved { from: kept.id().to_owned(), to: absorbed.id().to_owned(), ..moved })
         })
     }
@@ -140,7 +157,7 @@ fn absorbed_by(view: &mut View, keeper: Scope) -> Result<Vec<Scope>> {
 }
 
 impl Work<'_> {
-    /// Erases the patients who were merged into this one: their documents and history are still under their own keys.
+    /// Erases the patients who were merged into this one: their history is still under their own keys.
     pub fn erase_absorbed(&mut self, keeper: Scope) -> Result<()> {
         for scope in absorbed_by(self.txn, keeper)? {
             self.txn.erase(scope, self.now.as_microsecond())?;
@@ -148,95 +165,33 @@ impl Work<'_> {
         Ok(())
     }
 
-    /// The locked scope of the patient whom this one was merged into.
-    pub fn keeper_of(&mut self, absorbed: Scope) -> Result<Option<Scope>> {
-        let keeper =
-            Merge::within(self.txn, Space::Merges.group(Scope::SYSTEM, absorbed.0))?.pop().map(|merge| merge.scope);
-        self.txn.lock(keeper.as_slice())?;
-        Ok(keeper)
+    /// Moves everything of one person's from a record to another.
+    fn remove(&mut self, from: Scope, to: Scope, person: &Patient, caller: &Caller, cause: &Event) -> Result<Moved> {
+        self.cache.scopes.clear();
+        let (documents, facts) = Default::default();
+        let mut removal = Removal { from, to, person, caller, cause, documents, facts };
+        let notes = self.pack_notes(&removal)?;
+        self.carry_documents(&mut removal)?;
+        self.require_nothing_held(&removal)?;
+        let stayed = self.carry_facts(&mut removal)?;
+        self.carry_retired_rows(&removal)?;
+        self.carry_kept(&removal)?;
+        self.unpack_notes(&removal, notes)?;
+        Ok(Moved { facts: removal.facts.len(), documents: removal.documents.len(), stayed, ..Moved::default() })
     }
 
-    /// Approving one later would put its fact in the record that it has left.
-    fn require_no_held_writes(&mut self, scope: Scope, is_theirs: &dyn Fn(&str) -> bool) -> Result<()> {
-        let waiting = Item::within(self.txn, Space::Queue.all(scope))?;
-        match waiting
-            .iter()
-            .find(|item| matches!(item.record.subject, Subject::Write(_)) && is_theirs(&item.record.patient))
-        {
+    /// Approving one later would change the record that its patient has left.
+    fn require_nothing_held(&mut self, removal: &Removal<'_>) -> Result<()> {
+        let is_in_the_way = |item: &Item| {
+            let cites_theirs =
+                item.held().and_then(|held| held.document).is_some_and(|id| removal.documents.contains_key(&id));
+            !matches!(item.subject, Subject::Conflict(_)) && (cites_theirs || removal.is_theirs(&item.patient))
+        };
+        match Item::within(self.txn, Space::Queue.all(removal.from))?.iter().find(|item| is_in_the_way(&item.record)) {
             Some(item) => {
                 Err(Error::Stale(format!("the patient has held writes, such as entry {}; decide those first", item.id)))
             }
             None => Ok(()),
         }
-    }
-
-    /// Moves every support that was written under one of some identifiers, oldest first.
-    fn carry(
-        &mut self,
-        from: Scope,
-        to: Scope,
-        is_theirs: &dyn Fn(&str) -> bool,
-        caller: &Caller,
-        cause: &Event,
-    ) -> Result<Moved> {
-        self.cache.scopes.clear();
-        let goes = |support: &Support| is_theirs(&support.write.patient);
-        let (mut moved, mut numbers) = (Moved::default(), HashMap::<FactId, FactId>::default());
-        for id in Span::of(Space::Log.tag(from, 1, 0)).entries(self.txn)? {
-            let Some(fact) = self.fact_in(from, id)?.filter(|fact| fact.supports().iter().any(goes)) else { continue };
-            // One that the other person's result superseded is current again in its own record.
-            let is_live = match fact.state() {
-                State::Superseded { by } => {
-                    self.fact_in(from, *by)?.is_some_and(|next| !next.supports().iter().any(goes))
-                }
-                state => *state == State::Current,
-            };
-            let mut refusals = Vec::new();
-            for support in fact.supports().iter().filter(|support| is_live && goes(support)) {
-                let mut support = support.clone();
-                support.write.replaces = None;
-                support.write.derived_from =
-                    support.write.derived_from.iter().filter_map(|id| numbers.get(id).copied()).collect();
-                match self.decide(to, Candidate::carried(support))? {
-                    Outcome::Refuse(refused) => refusals.extend(refused.findings),
-                    Outcome::Admit(admitted) => {
-                        let event = Event { about: Some(id), ..cause.then("carry") };
-                        let commit =
-                            Commit { scope: to, event, marks: Vec::new(), sender: caller, proposer: Proposer::Record };
-                        numbers.extend(self.admit(commit, admitted, None)?.fact.map(|number| (id, number)));
-                    }
-                }
-            }
-            if numbers.contains_key(&id) {
-                moved.facts += 1;
-                self.leave(from, &fact, &goes, cause)?;
-            } else if is_live {
-                moved.stayed.push(Stayed { fact: id, findings: refusals });
-            }
-        }
-        for item in Item::within(self.txn, Space::Queue.all(from))? {
-            if let Subject::Conflict(opened) = &item.record.subject
-                && [Some(opened.fact), opened.conflict.against].iter().flatten().any(|id| numbers.contains_key(id))
-            {
-                self.update(&item, &cause.then("settle"), &Item { state: ItemState::Moot, ..item.record.clone() })?;
-            }
-        }
-        Ok(moved)
-    }
-
-    /// Takes supports off a fact, and brings back the other person's fact that it had superseded.
-    fn leave(&mut self, scope: Scope, fact: &Fact, goes: &dyn Fn(&Support) -> bool, cause: &Event) -> Result<()> {
-        let Some(left) = fact.without(goes, "it was moved to another patient's record") else { return Ok(()) };
-        self.revise(scope, &Event { about: Some(fact.id()), ..cause.then("withdraw") }, &left, &[])?;
-        let earlier = fact.replaces().map(|id| self.fact_in(scope, id)).transpose()?.flatten();
-        let earlier = earlier.filter(|earlier| !earlier.supports().iter().all(goes));
-        if let Some(back) = earlier.and_then(|earlier| earlier.reinstated_after(left.fact())) {
-            self.revise(scope, &Event { about: Some(back.fact().id()), ..cause.then("reinstate") }, &back, &[])?;
-        }
-        Ok(())
-    }
-
-    fn fact_in(&mut self, scope: Scope, id: FactId) -> Result<Option<Fact>> {
-        Ok(Fact::get_in(self.txn, scope, id)?.map(|found| found.record))
     }
 }
