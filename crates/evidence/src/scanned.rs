@@ -1,9 +1,9 @@
 //! What the reader asks of a scanned row before it vouches for it alone.
 
-use chartgate_terms::identify;
+use chartgate_terms::{Number, identify};
 
 use crate::Row;
-use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED};
+use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_IMPLAUSIBLE};
 
 /// Every reading of a scan can misspell a word alike, so its name and unit must be ones that are known together.
 /// A claim that agrees with the row is a further reading, and overcomes this.
@@ -19,14 +19,51 @@ pub fn vet(row: &mut Row) {
         (Some(test), None) if test.unit().is_some_and(|unit| unit.contains(['/', '%'])) => {
             UNIT_UNEXPECTED.says(format!("no unit of {} was read from the scan", test.name()))
         }
+        // A misread unit takes the row's range with it, so here the range excuses nothing.
+        (Some(test), unit)
+            if Number::parse(&row.value).and_then(|value| test.is_possible(value, unit)) == Some(false) =>
+        {
+            let result = format!("{} {}", row.value, unit.unwrap_or_default());
+            VALUE_IMPLAUSIBLE.says(format!(
+                "{} comes from a scan, and is not possible for {}",
+                result.trim(),
+                test.name()
+            ))
+        }
         _ => return,
     };
     row.unconfirmed.push(finding);
 }
 
+/// Whether a scan's `read` may be `name` with one character wrong, lost or added.
+pub fn may_be_misread(name: &str, read: &str) -> bool {
+    let alike = |(a, b): &(char, char)| a == b;
+    let before = name.chars().zip(read.chars()).take_while(alike).count();
+    let after = name.chars().rev().zip(read.chars().rev()).take_while(alike).count();
+    let (name, read) = (name.chars().count(), read.chars().count());
+    name > 2 && name.abs_diff(read) <= 1 && before + after + 1 >= name.max(read)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_scanned_value_must_be_possible_in_its_unit() {
+        let held = |unit: &str| {
+            let (analyte, value, unit) = ("Creatinine".into(), "1.1".into(), Some(unit.into()));
+            let mut row = Row { analyte, value, unit, scanned: true, ..Row::default() };
+            vet(&mut row);
+            !row.unconfirmed.is_empty()
+        };
+        assert!(held("g/dL") && !held("mg/dL"));
+    }
+
+    #[test]
+    fn a_misreading_differs_in_one_character() {
+        assert!(["alpha'", "alpha", "alphal1", "a1pha1"].iter().all(|read| may_be_misread("alpha1", read)));
+        assert!(!["alph", "beta1", "alpha1globulin"].iter().any(|read| may_be_misread("alpha1", read)));
+    }
 
     #[test]
     fn a_scanned_row_needs_a_known_name_and_unit() {

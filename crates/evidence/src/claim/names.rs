@@ -6,6 +6,8 @@ use foldhash::HashMap;
 use super::meaning::Meaning;
 use super::stated::Stated;
 use crate::Row;
+use crate::scanned::may_be_misread;
+use crate::methods::{mentions_method};
 
 /// Row numbers, in reading order, under each way of naming them.
 #[derive(Debug, Default)]
@@ -13,6 +15,8 @@ pub struct Names {
     printed: HashMap<String, Vec<usize>>,
     reworded: HashMap<String, Vec<usize>>,
     by_test: HashMap<&'static str, Vec<usize>>,
+    /// The scanned rows that name no known test, and their names in the same order.
+    unknown_scanned: (Vec<usize>, Vec<String>),
 }
 
 impl Names {
@@ -21,7 +25,9 @@ impl Names {
         for (index, (row, meaning)) in rows.iter().zip(meanings).enumerate() {
             // A name that the reader completed from its heading is printed without it.
             let own = row.section.as_ref().and_then(|section| row.analyte.strip_prefix(section)?.strip_prefix(' '));
-            for printed in own.into_iter().chain([row.analyte.as_str()]) {
+            // So is one that may have wrapped, or that has its method after it.
+            let start = row.other_names.iter().map(String::as_str).find(|name| row.analyte.starts_with(&format!("{name} ")));
+            for printed in own.into_iter().chain(start).chain([row.analyte.as_str()]) {
                 names.printed.entry(exact(printed)).or_default().push(index);
             }
             let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
@@ -34,6 +40,9 @@ impl Names {
             }
             if let Some(test) = meaning.tests.first() {
                 names.by_test.entry(test.key()).or_default().push(index);
+            } else if row.scanned {
+                names.unknown_scanned.0.push(index);
+                names.unknown_scanned.1.push(exact(&row.analyte));
             }
         }
         names.reworded.remove("");
@@ -81,6 +90,15 @@ impl Names {
             !printed.contains(&row)
                 && (printed.is_empty() || printed.iter().any(|&other| meanings[other].is_twin(&meanings[row])))
         });
+        // So it may where a scan has the name but for one character.
+        let (unknown, read) = &self.unknown_scanned;
+        if printed.is_empty() && !unknown.is_empty() {
+            let name = exact(analyte);
+            let is_near = |row: &usize| unknown.binary_search(row).is_ok_and(|at| may_be_misread(&name, &read[at]));
+            if within(unknown).iter().any(|row| !found.contains(row) && is_near(row)) {
+                found.clear();
+            }
+        }
         found.sort_unstable();
         found.dedup();
         found
@@ -108,7 +126,7 @@ fn short_forms(name: &str, unit: Option<&str>) -> Vec<String> {
     }
     let is_abbreviation = inside.len() <= 10 && inside.chars().filter(|letter| letter.is_uppercase()).count() >= 2;
     // Beside a known name, unknown words are as likely to narrow the test as to name a method.
-    if changes_test(inside) || (is_test_name(&outside) && (!is_abbreviation || is_test_name(inside))) {
+    if changes_test(inside) || (is_test_name(&outside) && !mentions_method(inside) && (!is_abbreviation || is_test_name(inside))) {
         return Vec::new();
     }
     let stands_alone = is_abbreviation && unit.is_none_or(|unit| unit_fits(inside, unit) != Some(false));

@@ -1,7 +1,8 @@
 //! What the reader says about a whole report, and how it meets odd input.
 
+use chartgate_evidence::claim::Checker;
 use chartgate_evidence::layout::codes;
-use chartgate_evidence::{Answers, DateOrder, DecimalMark, ReportStatus, read};
+use chartgate_evidence::{Answers, Claim, DateOrder, DecimalMark, ReportStatus, read};
 use chartgate_reader::{Document, Doubt, Options, Script, Word, read_in_process};
 use jiff::civil::date;
 
@@ -29,6 +30,19 @@ fn answers_settle_what_the_report_does_not() {
     let answers = Answers { date_order: Some(DateOrder::MonthFirst), decimal_mark: Some(DecimalMark::Comma) };
     let row = &read_text(text, &answers).rows[0];
     assert_eq!((row.value.as_str(), row.collected, row.findings.len()), ("1250", Some(date(2024, 3, 4)), 0));
+}
+
+#[test]
+fn a_name_that_a_scan_misread_does_not_pass_to_its_neighbour() {
+    let admitted = |other_row: &str| {
+        let mut scan =
+            document(&format!("Test                 Result  Unit\nAlpha 1 globulines   5.0     %\n{other_row}"));
+        scan.pages[0].scanned = true;
+        let claim = Claim { analyte: "Alpha1".into(), value: "5.0".into(), unit: Some("%".into()), ..Claim::default() };
+        Checker::new(read(&scan, &Answers::default())).check(&claim).admitted()
+    };
+    assert!(admitted("Albumine             45.0    g/L\n"));
+    assert!(!admitted("Alphal               3.8     g/L\n"));
 }
 
 #[test]

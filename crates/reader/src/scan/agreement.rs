@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::CAPITAL;
-use super::spelling::mend;
+use super::spelling::{PERCENTS, mend};
 use super::tesseract::Spotted;
 use crate::bands::Bands;
 use crate::{Doubt, Word};
@@ -98,7 +98,10 @@ impl<'a> Version<'a> {
 /// Most readings must agree, and the rest must not contradict them.
 fn settle(versions: &[Version], words: &mut Vec<Word>) {
     let votes = |version: &Version| versions.iter().filter(|other| other.key == version.key).count();
-    let spelled_alike = |version: &Version| versions.iter().filter(|other| other.text == version.text).count();
+    // Of readings that differ only in their spaces, the surest is taken.
+    let unspaced = |version: &Version| version.text.replace(' ', "");
+    let spelled_alike =
+        |version: &Version| versions.iter().filter(|other| unspaced(other) == unspaced(version)).count();
     let rank = |version: &&Version| {
         (!version.words.is_empty(), votes(version), spelled_alike(version), version.confidence as u32)
     };
@@ -134,6 +137,7 @@ fn is_number(text: &str) -> bool {
 
 /// The characters that matter. Case does only in a unit, and a comma differs from a dot only before three digits.
 fn key(text: &str) -> String {
+    let text = if PERCENTS.contains(&text) { "%" } else { text };
     let characters: Vec<char> = text.nfd().filter(|character| !is_combining_mark(*character)).collect();
     let keeps_case = |at: usize| characters.get(at + 1) == Some(&'/') && matches!(characters[at], 'G' | 'M' | 'T');
     let digits_after = |at: usize| characters[at + 1..].iter().take_while(|next| next.is_ascii_digit()).count();

@@ -3,7 +3,7 @@
 use super::CAPITAL;
 use super::ink::{Ink, quantile, runs};
 use super::sample::Sample;
-use super::spelling::restore;
+use super::spelling::{PERCENTS, drop_footnote_mark, restore};
 use crate::bands::Bands;
 use crate::{Doubt, Rect, Word};
 
@@ -13,6 +13,11 @@ const CAPITAL_SHARE: f32 = 0.72;
 const USUAL_PITCH: f32 = 0.8;
 /// Digits further apart than this many pitches have room for a point between them.
 const PITCH_SLACK: f32 = 1.28;
+
+/// What a digit is read as. The layout would take the digits beside one for the whole number.
+const DIGIT_LOOKALIKES: &str = "lIi|!?OoSBZ$&§£¢€@";
+const BRACKETS: [char; 4] = ['(', ')', '[', ']'];
+const PREFIXED: [&str; 7] = ["g", "mol", "l", "iu", "ui", "u", "kat"];
 
 const BOLD_RATIO_MIN: f32 = 1.35;
 
@@ -38,7 +43,8 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
     let usual_stroke = quantile(samples.iter().flatten().filter_map(|sample| sample.stroke(ink)), 0.4).unwrap_or(1.0);
     let mut samples = samples.into_iter();
     words.retain_mut(|word| {
-        let Some(sample) = samples.next().flatten() else { return false };
+        let Some(mut sample) = samples.next().flatten() else { return false };
+        drop_footnote_mark(&mut word.text, &mut sample);
         word.text = restore(&word.text, &sample, ink);
         if word.doubt.is_none() && !sample.bears_out(&word.text, ink, pitch) {
             word.doubt = Some(Doubt::Unclear);
@@ -58,6 +64,8 @@ pub(super) fn place_and_check(words: &mut Vec<Word>, ink: &Ink) {
 /// `1,` just before `09` may be one number.
 fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
     let bands = Bands::new(page_height, words.iter().map(|word| (word.baseline, word.baseline)));
+    let (is_digit, is_stroke) =
+        (|c: char| c.is_ascii_digit(), |text: &str| matches!(text, "l" | "I" | "|" | "!" | "]"));
     let mut near = Vec::new();
     for first in 0..words.len() {
         bands.near(words[first].bounds.top, words[first].bounds.bottom, &mut near);
@@ -70,8 +78,8 @@ fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
             let has_point = before != left.text && !is_year || after != right.text;
             if (-0.3..if has_point { 0.5 } else { 0.15 }).contains(&gap)
                 && (left.baseline - right.baseline).abs() < 0.3 * left.size
-                && before.ends_with(|last: char| last.is_ascii_digit())
-                && after.starts_with(|first: char| first.is_ascii_digit())
+                && (before.ends_with(is_digit) || is_stroke(before))
+                && (after.starts_with(is_digit) || is_stroke(after))
             {
                 left.doubt.get_or_insert(Doubt::Unclear);
                 right.doubt.get_or_insert(Doubt::Unclear);
@@ -83,7 +91,10 @@ fn doubt_split_numbers(words: &mut [Word], page_height: f32) {
 impl Sample {
     fn bears_out(&self, text: &str, ink: &Ink, pitch: f32) -> bool {
         // `%o` is a misread `%` as often as it is `‰`.
-        if text.contains("%o") || text.starts_with(['<', '>']) && !text.contains('=') && self.starts_underlined(ink) {
+        if text.contains("%o")
+            || PERCENTS.contains(&text)
+            || text.starts_with(['<', '>']) && !text.contains('=') && self.starts_underlined(ink)
+        {
             return false;
         }
         if !text.contains(|character: char| character.is_ascii_digit()) {
@@ -95,6 +106,7 @@ impl Sample {
         let is_plain = text.chars().all(|character| character.is_ascii_digit() || ".,-<>()".contains(character));
         !self.unread_beside
             && self.keeps_prefix(text, ink)
+            && self.keeps_digits(text)
             && self.keeps_small_marks(text)
             && self.keeps_raised_marks(text)
             && (!is_plain
@@ -124,6 +136,17 @@ impl Sample {
         5 * low > 4 * columns.len() || columns.into_iter().any(|x| strokes(x) > 2)
     }
 
+    /// Nothing in a number may be a digit that was read as something else. A real bracket hangs below the line.
+    fn keeps_digits(&self, text: &str) -> bool {
+        let is_lookalike = |character: char| DIGIT_LOOKALIKES.contains(character);
+        let is_numeric = |character: char| character.is_ascii_digit() || ".,-<>=*+()[]".contains(character);
+        // `B12` is a name.
+        let text = text.strip_prefix(['B', 'O', 'S']).filter(|rest| !rest.contains(['.', ','])).unwrap_or(text);
+        let hanging = self.letters().filter(|blot| blot.bottom > self.baseline + 0.06 * self.capital).count();
+        !text.trim_end_matches('/').chars().all(|character| is_numeric(character) || is_lookalike(character))
+            || !text.contains(is_lookalike) && !text.ends_with('/') && text.matches(BRACKETS).count() <= hanging
+    }
+
     /// The ink has no point or dash that the text lacks, and where it matters, a comma hangs below the line.
     fn keeps_small_marks(&self, text: &str) -> bool {
         let small = self.blots.iter().filter(|blot| blot.height() < 0.48 * self.capital);
@@ -145,9 +168,8 @@ impl Sample {
 
     /// A raised digit or a caret, as in a power of ten or a footnote mark, must not be read as a digit on the line.
     fn keeps_raised_marks(&self, text: &str) -> bool {
-        let is_raised =
-            |blot: &&Rect| blot.bottom < self.baseline - 0.28 * self.capital && blot.height() > 0.38 * self.capital;
-        self.blots.iter().filter(is_raised).count() <= text.matches(|c: char| "^*°%'’\"”<>+?".contains(c)).count()
+        self.blots.iter().filter(|blot| self.is_raised(blot) && blot.height() > 0.38 * self.capital).count()
+            <= text.matches(|c: char| "^*°%'’\"”<>+?".contains(c)).count()
     }
 
     /// The distances between digits that have nothing between them, in digit heights; nothing if the ink has
@@ -186,8 +208,6 @@ impl Sample {
     }
 }
 
-const PREFIXED: [&str; 7] = ["g", "mol", "l", "iu", "ui", "u", "kat"];
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -196,6 +216,10 @@ mod tests {
 
     /// Whether the ink of `printed` bears out `read`, whose box leaves out the first `skipped` characters.
     fn is_borne_out(printed: &str, read: &str, skipped: usize) -> bool {
+        checked(printed, read, skipped).doubt.is_none()
+    }
+
+    fn checked(printed: &str, read: &str, skipped: usize) -> Word {
         let text = format!("{printed}\n\n1234567890");
         let page = Reader::in_process().read(text.as_bytes(), &Options::default()).unwrap().pages.remove(0);
         let image: Grey =
@@ -205,7 +229,23 @@ mod tests {
         words[0].bounds.left += 6.0 * skipped as f32;
         words.iter_mut().for_each(|word| word.bounds = crate::scan::scaled(word.bounds, 4.0, 4.0));
         place_and_check(&mut words, &Ink::below(&image, crate::scan::FAINT));
-        words[0].doubt.is_none()
+        words.swap_remove(0)
+    }
+
+    #[test]
+    fn the_ink_mends_a_spelling_only_where_it_shows_how() {
+        for (printed, read, mended) in [
+            ("Urea²", "Urea”", "Urea"),
+            ("Alpha1", "Alpha’", "Alpha’"),
+            ("kg/m²", "kg/m”", "kg/m”"),
+            ("%", "Yo", "%"),
+            ("Yo", "Yo", "Yo"),
+            ("G/l", "Gil", "G/l"),
+            ("Gil", "Gil", "Gil"),
+            ("a", "a", "a"),
+        ] {
+            assert_eq!(checked(printed, read, 0).text, mended, "{printed}");
+        }
     }
 
     #[test]
@@ -217,6 +257,10 @@ mod tests {
             ("-3.4", "3.4", 1),
             ("<0.5", "0.5", 1),
             ("111", "11", 0),
+            ("<41", "<4]", 0),
+            ("41", "4|", 0),
+            ("40", "4O", 0),
+            ("7.7", "7./", 0),
             ("10^3/L", "1043/L", 0),
             ("13.4¹", "13.41", 0),
             ("185,000", "185.000", 0),
@@ -228,6 +272,8 @@ mod tests {
             assert!(is_borne_out(printed, &printed.replace('¹', "'"), 0), "{printed}");
             assert!(!is_borne_out(printed, misread, skipped), "{printed} as {misread}");
         }
-        assert!(is_borne_out("pmol/L", "pmol/L", 0));
+        for printed in ["pmol/L", "[3.5-5.1]", "(41)", "B12"] {
+            assert!(is_borne_out(printed, printed, 0), "{printed}");
+        }
     }
 }

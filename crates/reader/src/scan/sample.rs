@@ -70,6 +70,10 @@ impl Sample {
         quantile(across.flat_map(|row| runs(row, ink.threshold)).map(|run| run.len() as f32), 0.4)
     }
 
+    pub fn is_raised(&self, blot: &Rect) -> bool {
+        blot.bottom < self.baseline - 0.28 * self.capital
+    }
+
     /// The blots that are too tall to be points, dashes or accents.
     pub fn letters(&self) -> impl Iterator<Item = &Rect> {
         self.blots.iter().filter(|blot| blot.height() > 0.55 * self.capital)

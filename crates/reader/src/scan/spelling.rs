@@ -9,35 +9,61 @@ use crate::Rect;
 /// What is read in a unit, and the only thing that it can be. Torn between two letters, Tesseract gives both.
 const STROKES: [(&str, &str); 7] =
     [("UIl", "UI"), ("UlI", "UI"), ("Ul", "UI"), ("lU", "IU"), ("|U", "IU"), ("moI", "mol"), ("muU", "mU")];
+/// What a per cent sign is read as.
+pub(super) const PERCENTS: [&str; 4] = ["%o", "%e", "Yo", "So"];
+/// What raised digits and letters are read as.
+const RAISED_MARKS: [char; 8] = ['”', '“', '"', '’', '\'', '™', '®', '°'];
 const VOLUMES: [&str; 4] = ["ul", "nl", "mm3", "cumm"];
 
 /// In many faces `l`, `I`, `1` and `|` are one stroke. After a unit's slash it can only be the litre.
 pub(super) fn mend(text: &str) -> String {
     let text = text.replace(['—', '–'], "-").replace('{', "(").replace('}', ")").replace("/db", "/dL");
-    if let Some(stem) =
-        ["Aic", "Alc", "AIc", "Atc"].iter().find_map(|end| text.strip_suffix(end)).filter(|stem| *stem == "Hb")
-    {
+    if let Some(stem @ ("Hb" | "")) = ["Aic", "Alc", "AIc", "Atc"].iter().find_map(|end| text.strip_suffix(end)) {
         return format!("{stem}A1c");
     }
     let Some((amount, per)) = text.rsplit_once('/') else { return text };
     let volume = per.trim_end_matches([')', ']', ',', '.']);
-    let prefix = volume.strip_suffix(['I', '1', '|', '!', 'i', 'l']).filter(|p| ["", "d", "m", "u", "n"].contains(p));
-    match prefix.filter(|_| amount.is_empty() || amount.ends_with(char::is_alphabetic)) {
-        Some(prefix) => {
-            let amount = STROKES.iter().fold(amount.to_owned(), |amount, (read, meant)| amount.replace(read, meant));
-            format!("{amount}/{prefix}l{}", &per[volume.len()..])
-        }
-        None => text,
+    let litre = volume.strip_suffix(['I', '1', '|', '!', 'i', 'l']).map(|prefix| (prefix, 'l'));
+    let per = match litre.or(volume.strip_suffix('L').map(|prefix| (prefix, 'L'))) {
+        _ if amount.ends_with(|last: char| !last.is_alphabetic()) => return text.replace("10°", "10^"),
+        Some((prefix @ ("" | "d" | "m" | "u" | "n"), litre)) => format!("{prefix}{litre}{}", &per[volume.len()..]),
+        Some(("me", 'L')) => per.replacen('e', "c", 1),
+        _ => return text,
+    };
+    format!("{}/{per}", STROKES.iter().fold(amount.to_owned(), |amount, (read, meant)| amount.replace(read, meant)))
+}
+
+/// Takes a footnote mark off the end of a name, with its ink, if that stands clear above the line.
+pub(super) fn drop_footnote_mark(text: &mut String, sample: &mut Sample) {
+    let name = text.trim_end_matches(RAISED_MARKS);
+    let is_name = !name.contains('/') && name.chars().filter(|letter| letter.is_alphabetic()).count() >= 2;
+    let on_line = sample.blots.iter().rposition(|blot| !sample.is_raised(blot)).map_or(0, |last| last + 1);
+    if name.len() < text.len() && is_name && (1..sample.blots.len()).contains(&on_line) {
+        text.truncate(name.len());
+        sample.blots.truncate(on_line);
     }
 }
 
-/// Restores, from the ink, a count's leading slash and the accents that Tesseract's English lacks.
+/// Restores, from the ink, a per cent sign, a count's slash and the accents that Tesseract's English lacks.
 pub(super) fn restore(text: &str, sample: &Sample, ink: &Ink) -> String {
     let letters: Vec<&Rect> = sample.letters().collect();
     if let Some(volume) = text.strip_prefix(['J', 'f']).filter(|rest| VOLUMES.contains(&rest.to_lowercase().as_str()))
         && letters.first().is_some_and(|first| is_slash(first, ink))
     {
         return format!("/{volume}");
+    }
+    if let ("Gil" | "Til" | "Uil", [_, slash, _]) = (text, &letters[..])
+        && is_slash(slash, ink)
+    {
+        return text.replace('i', "/");
+    }
+    // A per mille sign and two letters are wider.
+    if PERCENTS.contains(&text) && sample.extent.width() < 1.2 * sample.extent.height() {
+        return "%".into();
+    }
+    // A blurred accent runs into its letter and shows no slant, but on this word it can only be one.
+    if text == "a" && sample.extent.height() > 1.35 * sample.extent.width() {
+        return "à".into();
     }
     let spans = spans(text, &letters, &sample.extent);
     let accented = text.chars().zip(spans).flat_map(|(character, span)| {
