@@ -66,7 +66,7 @@ impl Filter {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        self.0.iter().flat_map(|block| block.0).flat_map(u32::to_be_bytes).collect()
+        Vec::from_iter(self.0.iter().map(|block| block.0.map(u32::to_be_bytes))).into_flattened().into_flattened()
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Self> {

@@ -20,7 +20,7 @@ pub(crate) use self::cache::Indexes;
 pub(crate) use self::chunks::{ChunkCache, Chunks};
 use self::filter::Filter;
 pub(crate) use self::import::Importer;
-use self::merge::{merge, settle};
+use self::merge::merge;
 use self::run::{Run, RunWriter};
 use crate::error::Result;
 use crate::head::Head;
@@ -74,7 +74,8 @@ impl Index {
             self.memory.push(Arc::new(Run::in_memory(pairs)));
         }
         while let Some(runs) = take_crowded_tier(&mut self.memory) {
-            self.memory.push(Arc::new(Run::in_memory(concat(runs))));
+            let pairs = Vec::from_iter(runs.iter().map(|run| run.keys.as_slice())).concat();
+            self.memory.push(Arc::new(Run::in_memory(pairs)));
         }
     }
 
@@ -88,10 +89,9 @@ impl Index {
 
     /// Stores what is in memory. The transaction must then write the new `head`.
     pub fn flush(&mut self, chunks: &mut Chunks<'_>) -> Result<()> {
-        let mut pairs = concat(std::mem::take(&mut self.memory));
-        settle(&mut pairs);
-        self.store(chunks, &pairs)?;
-        drop(pairs);
+        let tail = std::mem::take(&mut self.memory);
+        self.replace(chunks, &tail, &[])?;
+        drop(tail);
         (self.head.indexed, self.head.edition, self.tail_entries) = (self.head.last, fastrand::u64(..), 0);
         while let Some(runs) = take_crowded_tier(&mut self.stored) {
             self.replace(chunks, &runs, &[])?;
@@ -138,6 +138,7 @@ impl Index {
         Ok(())
     }
 
+    /// Stores the runs as one, without the sorted pairs in `gone`.
     fn replace(&mut self, chunks: &mut Chunks<'_>, runs: &[Arc<Run>], gone: &[Pair]) -> Result<()> {
         let mut writer = self.new_run(runs.iter().map(|run| run.filter.capacity()).sum());
         merge(chunks, runs.iter().map(Arc::as_ref), &Scan::ALL, |chunks, pairs| {
@@ -161,11 +162,6 @@ fn holds_any(chunks: &mut Chunks<'_>, run: &Run, pairs: &[Pair]) -> Result<bool>
         }
     }
     Ok(false)
-}
-
-/// The pairs of runs that are in memory.
-fn concat(runs: Vec<Arc<Run>>) -> Vec<Pair> {
-    runs.iter().map(|run| run.keys.as_slice()).collect::<Vec<_>>().concat()
 }
 
 /// Takes out the runs of about the newest one's size, if there are enough to merge.
