@@ -90,7 +90,7 @@ pub(super) struct Paint {
 
 pub(super) enum Source {
     Colour(Rgb),
-    /// Decoded only where it meets text, with the transform from the page to its unit square.
+    /// Decoded only where it meets text or may hold some, with the transform from the page to its unit square.
     Image(Option<Box<(Rc<Picture>, Affine)>>),
     /// A pattern, a soft mask or a rare blend: only rendering tells.
     Unknown,

@@ -1,4 +1,4 @@
-//! The pixels of images that meet text.
+//! The pixels of images that meet text, or may hold some.
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -10,6 +10,8 @@ use super::drawing::{Picture, Plane};
 
 /// Enough for a letterhead, a watermark and a footer, which come again on every page.
 const KEPT_MAX: usize = 4;
+/// A page in colour at 300 dpi. Keeping several finer scans would pass the limit on memory.
+const KEPT_BYTES_MAX: usize = 32 << 20;
 
 /// The images that were decoded last.
 #[derive(Default)]
@@ -23,7 +25,7 @@ impl Images {
     pub fn decode(&mut self, image: &Image<'_, '_>, bounds: Rect) -> Option<Rc<Picture>> {
         let picture = Rc::new(decode(image, (bounds.width() as u32 + 1, bounds.height() as u32 + 1))?);
         // A stencil takes its colour from the page.
-        if matches!(image, Image::Raster(_)) {
+        if matches!(image, Image::Raster(_)) && picture.colour.data.len() <= KEPT_BYTES_MAX {
             self.0.push_front((image.cache_key(), Rc::clone(&picture)));
             self.0.truncate(KEPT_MAX);
         }

@@ -57,7 +57,6 @@ pub(super) struct Panel {
 }
 
 pub(super) fn panels(drawing: &Drawing, page: Rect) -> Vec<Panel> {
-    let body = page.inflate(0.0, -MARGIN * page.height());
     let mut whole: Vec<Panel> = Vec::new();
     for (index, patch) in images(drawing).filter(|(_, patch)| patch.area.bounds.width() >= WIDTH_MIN) {
         let bounds = patch.area.bounds;
@@ -71,19 +70,25 @@ pub(super) fn panels(drawing: &Drawing, page: Rect) -> Vec<Panel> {
     }
     let mut panels = Vec::new();
     for Panel { bounds, patches } in whole {
-        let bounds = bounds.intersect(body);
+        let bounds = bounds.intersect(body(page));
         let typed = drawing.glyphs.iter().filter(|glyph| glyph.hidden.is_none()).filter_map(|glyph| glyph.ink);
         let mut taken: Vec<(f64, f64)> = typed.filter(|ink| ink.overlaps(bounds)).map(|ink| (ink.y0, ink.y1)).collect();
         taken.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut y0 = bounds.y0;
         for (y1, next) in taken.into_iter().chain([(bounds.y1, bounds.y1)]) {
-            if y1 - y0 >= HEIGHT_MIN && bounds.width() >= WIDTH_MIN {
-                panels.push(Panel { bounds: Rect { y0, y1, ..bounds }, patches: patches.clone() });
+            let free = Rect { y0, y1, ..bounds };
+            if y0 < y1 && has_room_for_table(free, page) {
+                panels.push(Panel { bounds: free, patches: patches.clone() });
             }
             y0 = y0.max(next);
         }
     }
     panels
+}
+
+pub(super) fn has_room_for_table(area: Rect, page: Rect) -> bool {
+    let room = area.intersect(body(page));
+    room.width() >= WIDTH_MIN && room.height() >= HEIGHT_MIN
 }
 
 impl Panel {
@@ -109,6 +114,10 @@ impl Panel {
         };
         has_print([x0, x1], [y0, y1], Point::new) || has_print([y0, y1], [x0, x1], |y, x| Point::new(x, y))
     }
+}
+
+fn body(page: Rect) -> Rect {
+    page.inflate(0.0, -MARGIN * page.height())
 }
 
 fn images(drawing: &Drawing) -> impl Iterator<Item = (usize, &Patch)> {

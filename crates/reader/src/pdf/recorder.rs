@@ -11,6 +11,7 @@ use hayro::kurbo::{self, Affine, BezPath, PathSeg, Rect, Shape, Vec2};
 use super::drawing::{Area, Clip, Drawing, Glyph, Paint, Patch, Rule, Run, Source};
 use super::fonts::Fonts;
 use super::images::Images;
+use super::pictures::has_room_for_table;
 use crate::Concealment;
 
 /// The sine of the steepest slope at which text still counts as level: 2 degrees.
@@ -20,9 +21,12 @@ const RULE_THICKNESS_MAX: f64 = 3.0;
 const RULE_LENGTH_MIN: f64 = 3.0;
 /// In points. A thinner curve cannot hide a character.
 const COVERING_STROKE_MIN: f64 = 1.5;
+/// A larger image is likely to be a scan, which is rendered instead.
+const EARLY_PIXELS_MAX: u64 = 2_500_000;
 
 pub(super) struct Recorder<'r> {
     pub drawing: Drawing,
+    page: Rect,
     fonts: &'r mut Fonts,
     images: &'r mut Images,
     /// The patches whose images are to be decoded.
@@ -40,8 +44,14 @@ struct Group {
 }
 
 impl<'r> Recorder<'r> {
-    pub fn new(drawing: Drawing, fonts: &'r mut Fonts, images: &'r mut Images, decode: &'r BTreeSet<usize>) -> Self {
-        Self { drawing, fonts, images, decode, clip: None, groups: Vec::new() }
+    pub fn new(
+        drawing: Drawing,
+        page: Rect,
+        fonts: &'r mut Fonts,
+        images: &'r mut Images,
+        decode: &'r BTreeSet<usize>,
+    ) -> Self {
+        Self { drawing, page, fonts, images, decode, clip: None, groups: Vec::new() }
     }
 
     fn group(&self, opacity: f32, masked: bool, blend: BlendMode) -> Group {
@@ -220,6 +230,12 @@ impl<'a> Device<'a> for Recorder<'_> {
             Some(picture) => placed(picture),
             None if self.decode.contains(&self.drawing.patches.len()) => {
                 self.images.decode(&image, area.bounds).map_or(Source::Unknown, placed)
+            }
+            // It either meets text or may hold some, so waiting would only mean recording the page again.
+            None if has_room_for_table(area.bounds, self.page)
+                && u64::from(image.width()) * u64::from(image.height()) <= EARLY_PIXELS_MAX =>
+            {
+                self.images.decode(&image, area.bounds).map_or(Source::Image(None), placed)
             }
             None => Source::Image(None),
         };

@@ -108,7 +108,7 @@ impl<'a> Sheet<'a> {
     /// `layers` is the catalogue that says which layers are switched on.
     fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>, layers: &'a XRef) -> Drawing {
         let blank = Drawing::for_content_of(self.page.page_stream().map_or(0, <[u8]>::len));
-        let mut recorder = Recorder::new(blank, &mut resources.fonts, &mut resources.images, decode);
+        let mut recorder = Recorder::new(blank, self.bounds, &mut resources.fonts, &mut resources.images, decode);
         let mut draw = |render_content| {
             let settings = InterpreterSettings { render_content, ..self.settings() };
             let mut context = Context::new(self.transform, self.bounds, &resources.cache, layers, settings);
