@@ -139,7 +139,7 @@ fn print_decisions(
         }
         match (decision.verdict, decision.fact) {
             (Verdict::Admit, Some(fact)) => writeln!(out, "Item {item} is admitted as fact {fact}.")?,
-            (Verdict::Admit, None) => writeln!(out, "Item {item} is closed, and both sides stay.")?,
+            (Verdict::Admit, None) => writeln!(out, "Item {item} is approved, and nothing is withdrawn.")?,
             (Verdict::Reject, _) => writeln!(out, "Item {item} is rejected.")?,
             (Verdict::Hold, _) => writeln!(out, "Item {item} is still held, and unchanged.")?,
         }

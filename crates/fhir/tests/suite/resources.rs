@@ -228,3 +228,14 @@ fn bad_requests_get_an_outcome_and_leave_nothing() {
     assert_eq!(site.holding("nothing").get("metadata").is(401)["issue"][0]["code"], "login");
     assert_eq!(site.facts("ana"), 0);
 }
+
+#[test]
+fn a_patient_with_another_persons_name_is_a_review_item() {
+    let site = Site::start();
+    let lab = site.lab();
+    lab.put(&patient("ana")).is(201);
+    let other = changed(&patient("ana"), json!({ "name": [{ "family": "Stone", "given": ["Ben"] }] }));
+    let entry = lab.put(&other).held();
+    assert_eq!(site.review_item(&entry)["subject"]["identity"]["names"][0]["name"], "Ben Stone");
+    assert_eq!(lab.put(&other).held(), entry);
+}

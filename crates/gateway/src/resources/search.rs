@@ -14,12 +14,13 @@ use super::{Cause, Line, Outcome, Page, Resource};
 use crate::access::locate;
 use crate::documents::Filing;
 use crate::prefetch::prefetch;
-use crate::storage::{Record, Space};
+use crate::storage::{FETCHED_TOGETHER, Record, Space};
 use crate::{Error, Result};
 
 /// With more leads than this, the matches are counted only when the search asks for it.
 const COUNTED_MAX: usize = 1000;
-const LEADS_READ_TOGETHER: usize = 256;
+/// Read with each page's worth, since not every lead is a match.
+const LEADS_TO_SPARE: usize = 64;
 
 /// The matches so far that come first, each with its place: one more than a page holds.
 struct Sheaf<'a> {
@@ -56,7 +57,8 @@ impl Shelf<'_> {
             leads.retain(|lead| search.after.is_none_or(|after| after < (lead.order.to, lead.entry)));
             leads.sort_unstable_by_key(|lead| (lead.order.from, lead.entry));
             let must_count = is_counted && (search.wants_total() || leads.len() <= COUNTED_MAX);
-            for leads in leads.chunks(LEADS_READ_TOGETHER.min(search.count + LEADS_READ_TOGETHER / 4)) {
+            let needed = if must_count { usize::MAX } else { search.count + LEADS_TO_SPARE };
+            for leads in leads.chunks(needed.min(FETCHED_TOGETHER)) {
                 if !must_count && sheaf.is_full_before(&leads[0]) {
                     is_counted = false;
                     break;
@@ -114,7 +116,7 @@ impl Shelf<'_> {
         prefetch(self.view, &[Space::Patients.tag(scope, 0, 0)])?;
         let (patient, mut found) = (self.name(scope)?, Vec::new());
         let mut facts = Fact::at_each(self.view, entries())?;
-        let rest: Vec<_> = entries().filter(|entry| facts.iter().all(|fact| fact.entry != *entry)).collect();
+        let rest = &BTreeSet::from_iter(entries()) - &facts.iter().map(|fact| fact.entry).collect();
         facts.retain(|fact| (kind == "Provenance" || type_of(&fact.record) == kind) && search.could_be(&fact.record));
         Line::expect(&mut self.index(scope), &facts)?;
         // The components of a resource that has been found need not be put together again.

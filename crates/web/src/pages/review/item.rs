@@ -104,7 +104,7 @@ fn closed(visit: &Visit<'_>, item: &Item) -> Markup {
         @match &item.state {
             ItemState::Open => {}
             ItemState::Moot => (notice(Tone::Plain, html! {
-                "Its row is already settled, so this needs no decision."
+                "It is already settled, so this needs no decision."
             })),
             ItemState::Rechecked { .. } => (notice(Tone::Plain, html! {
                 "It was checked again after its document was settled, and needs no decision."
