@@ -117,6 +117,10 @@ pub fn conflict(open: &OpenConflict) -> Finding {
     Finding { code: open.code.clone().into(), effect: Effect::Note, message, field: None }
 }
 
+pub fn no_patient(id: &str) -> String {
+    format!("there is no patient {}; `chartgate patient list` shows who there is", quoted(id))
+}
+
 /// `1 fact`, `2 facts`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

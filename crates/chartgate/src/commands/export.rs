@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::{Context, Result};
 use chartgate_core::Purpose;
 
-use crate::output::quoted;
+use crate::output::no_patient;
 use crate::store::Globals;
 
 #[derive(clap::Args)]
@@ -27,9 +27,7 @@ enum Format {
 impl Export {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let patient = gateway.patient(&caller, &self.patient)?.with_context(|| {
-            format!("there is no patient {}; `chartgate patient list` shows who there is", quoted(&self.patient))
-        })?;
+        let patient = gateway.patient(&caller, &self.patient)?.with_context(|| no_patient(&self.patient))?;
         let facts = gateway.all_facts(&caller, &patient.id, Purpose::Export)?.facts;
         match self.format {
             Format::Fhir => chartgate_formats::fhir::write_bundle(out, &gateway.id(), &patient.details, &facts)?,

@@ -26,11 +26,7 @@ impl Facts {
         loop {
             let page = gateway.facts(&caller, &self.patient, &query)?;
             if !page.known {
-                writeln!(
-                    stderr(),
-                    "There is no patient {}. `chartgate patient list` shows who there is.",
-                    output::quoted(&self.patient)
-                )?;
+                writeln!(stderr(), "chartgate: {}", output::no_patient(&self.patient))?;
                 return Ok(true);
             }
             if globals.json {

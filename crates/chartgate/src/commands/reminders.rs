@@ -8,7 +8,7 @@ use chartgate_gateway::HELD_COMPARED_MAX;
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
 
-use crate::output::{self, printable, quoted};
+use crate::output::{self, no_patient, printable};
 use crate::store::Globals;
 
 #[derive(clap::Args)]
@@ -23,9 +23,7 @@ pub struct Reminders {
 impl Reminders {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let patient = gateway.patient(&caller, &self.patient)?.with_context(|| {
-            format!("there is no patient {}; `chartgate patient list` shows who there is", quoted(&self.patient))
-        })?;
+        let patient = gateway.patient(&caller, &self.patient)?.with_context(|| no_patient(&self.patient))?;
         let found = gateway.reminders(
             &caller,
             &patient.id,

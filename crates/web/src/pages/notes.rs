@@ -22,8 +22,8 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         @if page.notes.is_empty() {
             (empty("No notes", html! { p { "What agents note on this patient will be here." } }))
         } @else {
-            p.lead.muted { "Agents wrote these and read them later. Nothing has checked them, and none is evidence." }
             ul.card.rows.notes { @for note in &page.notes { (line(visit, &here, note)) } }
+            p.footnote { "Agents wrote these and read them later. Nothing has checked them, and none is evidence." }
         }
         @if let Some(next) = page.next { p.more { a.button href=(here.with("cursor", next)) { "Earlier notes" } } }
     };

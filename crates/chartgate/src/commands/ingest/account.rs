@@ -1,0 +1,205 @@
+//! What `chartgate ingest` says of each report, and of them all.
+
+use std::io::{Write, stderr};
+use std::path::Path;
+
+use anyhow::Result;
+use chartgate_agents::Extracted;
+use chartgate_core::{Claim, Content, Decision, DocumentId, Finding, Verdict};
+use chartgate_evidence::claim::Submitted;
+use chartgate_gateway::Filed;
+use serde::Serialize;
+
+use crate::output::{self, Table};
+
+/// One report's outcome.
+pub struct Ingested {
+    pub filed: Filed,
+    pub claims: Vec<(Submitted, Result<Decision, Finding>)>,
+    pub omitted: Vec<Finding>,
+    pub extracted: Extracted,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    admitted: usize,
+    known: usize,
+    pub refused: usize,
+    pub failed: usize,
+    pub unfinished: usize,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    #[serde(flatten)]
+    decision: Decided<'a>,
+    #[serde(flatten)]
+    claim: Option<&'a Claim>,
+    /// What a model took from prose.
+    #[serde(flatten)]
+    statement: Option<&'a Content>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    earlier: bool,
+    document: DocumentId,
+    file: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Decided<'a> {
+    Recorded(&'a Decision),
+    /// A malformed claim, which never reached the gate.
+    Unrecorded {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a str>,
+        verdict: Verdict,
+        findings: &'a [Finding],
+    },
+}
+
+impl Tally {
+    pub fn summarise(&self, patient: &str, out: &mut impl Write) -> Result<()> {
+        let known = if self.known > 0 { format!(", {} already recorded", self.known) } else { String::new() };
+        writeln!(out, "{} admitted{known}, {} held.", self.admitted, self.refused)?;
+        output::write_remedies(out, &self.findings)?;
+        let patient = output::quoted(patient);
+        if self.refused > 0 {
+            writeln!(out, "\nSee what waits, and how to settle it:  chartgate review list --patient {patient}")?;
+        }
+        if self.admitted + self.known > 0 {
+            writeln!(out, "\nSee the record:  chartgate facts --patient {patient}")?;
+        }
+        Ok(())
+    }
+}
+
+impl Ingested {
+    fn lines<'a>(&'a self, file: &'a str) -> impl Iterator<Item = Line<'a>> {
+        let line = move |decision, claim, earlier| Line {
+            decision,
+            claim,
+            statement: None,
+            earlier,
+            document: self.filed.document,
+            file,
+        };
+        let rows = self
+            .filed
+            .decisions
+            .iter()
+            .map(move |row| line(Decided::Recorded(&row.decision), Some(&row.row), row.earlier));
+        let decided = |id, answer: &'a Result<Decision, Finding>| match answer {
+            Ok(decision) => Decided::Recorded(decision),
+            Err(finding) => Decided::Unrecorded { id, verdict: Verdict::Hold, findings: std::slice::from_ref(finding) },
+        };
+        let claims = self.claims.iter().map(move |(one, answer)| {
+            line(decided(Some(one.id.as_str()), answer), one.claim.as_ref().ok().filter(|_| answer.is_ok()), false)
+        });
+        let proposals = self.extracted.proposals.iter().map(move |proposal| {
+            let content = proposal.content.as_ref();
+            let result = line(decided(None, &proposal.decision), content.and_then(Content::lab), false);
+            Line { statement: content.filter(|_| result.claim.is_none()), ..result }
+        });
+        rows.chain(claims).chain(proposals)
+    }
+
+    /// With several reports, only the held rows are listed.
+    pub fn print(
+        &self,
+        path: &Path,
+        json: bool,
+        every_row: bool,
+        tally: &mut Tally,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        let (file, general) = (path.display().to_string(), &self.filed.findings);
+        let mut table = output::results_table();
+        let (mut admitted, mut rows) = (0, 0);
+        for line in self.lines(&file) {
+            let (verdict, findings, repeated) = match line.decision {
+                Decided::Recorded(decision) => (decision.verdict, decision.findings.as_slice(), decision.repeated),
+                Decided::Unrecorded { verdict, findings, .. } => (verdict, findings, false),
+            };
+            *match verdict {
+                Verdict::Admit if repeated => &mut tally.known,
+                Verdict::Admit => &mut tally.admitted,
+                Verdict::Hold | Verdict::Reject => &mut tally.refused,
+            } += 1;
+            (admitted, rows) = (admitted + usize::from(verdict == Verdict::Admit), rows + 1);
+            tally.findings.extend(findings.iter().filter(|finding| finding.blocks()).cloned());
+            // What holds for the whole document, or for nearly every row, is said once.
+            let quiet =
+                [chartgate_core::codes::DUPLICATE, chartgate_core::codes::UNDATED, chartgate_core::codes::SCANNED];
+            let own: Vec<_> = findings
+                .iter()
+                .filter(|finding| !general.contains(finding) && !quiet.iter().any(|code| finding.is(code)))
+                .cloned()
+                .collect();
+            if json {
+                output::write_json_line(out, &line)?;
+            } else if every_row || !own.is_empty() {
+                let verdict = if repeated && verdict == Verdict::Admit { "known" } else { verdict.as_str() };
+                match line.statement {
+                    Some(stated) => table.push(&[verdict, "", stated.name(), stated.kind().as_str()], &own),
+                    None => table.push_result(verdict, line.claim.unwrap_or(&Claim::default()), line.earlier, &own),
+                }
+            }
+        }
+        tally.findings.extend(general.iter().cloned());
+        tally.unfinished += self.extracted.unfinished.len();
+        for left in &self.extracted.unfinished {
+            writeln!(stderr(), "chartgate: {}, {}: {}", output::printable(&file), left.packet, left.reason)?;
+        }
+        if json {
+            output::write_findings(&mut stderr(), general)?;
+            output::write_findings(&mut stderr(), &self.omitted)?;
+        } else {
+            self.describe(&file, (admitted, rows), &table, out)?;
+        }
+        Ok(out.flush()?)
+    }
+
+    fn describe(
+        &self,
+        file: &str,
+        (admitted, rows): (usize, usize),
+        table: &Table,
+        out: &mut impl Write,
+    ) -> Result<()> {
+        let document = self.filed.document;
+        let filed = if self.filed.repeated { "was already filed" } else { "is filed" };
+        writeln!(
+            out,
+            "{} {filed} as {document}: {admitted} of {rows} results are in the record.",
+            output::printable(file)
+        )?;
+        output::write_findings(out, &self.filed.findings)?;
+        if !table.is_empty() {
+            writeln!(out)?;
+            table.write(out)?;
+        }
+        output::write_findings(out, &self.omitted)?;
+        let noted = |code| {
+            self.filed
+                .decisions
+                .iter()
+                .map(|row| &row.decision)
+                .chain(self.claims.iter().filter_map(|(_, answer)| answer.as_ref().ok()))
+                .any(|decision| decision.findings.iter().any(|finding| finding.is(&code)))
+        };
+        if noted(chartgate_core::codes::UNDATED) {
+            writeln!(out, "Results without a collection date are in no trend. Settle it with one of:")?;
+            writeln!(out, "    chartgate document settle {document} --date-order day-first|month-first")?;
+            writeln!(out, "    chartgate document settle {document} --date YYYY-MM-DD|received|printed")?;
+        }
+        if noted(chartgate_core::codes::SCANNED) {
+            writeln!(
+                out,
+                "These results were read by OCR, so they are for display only. Compare them with the scan, then:"
+            )?;
+            writeln!(out, "    chartgate document confirm {document}")?;
+        }
+        Ok(writeln!(out)?)
+    }
+}
