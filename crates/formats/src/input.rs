@@ -14,6 +14,7 @@ use flate2::read::MultiGzDecoder;
 pub const PIECE_BYTES_MAX: usize = 64 << 20;
 /// A pipe cannot be read twice, so it is held in memory.
 const PIPE_BYTES_MAX: usize = 1 << 30;
+const PIPE_PART_BYTES: u64 = 16 << 20;
 const HEAD_BYTES: usize = 256 << 10;
 
 pub struct Input {
@@ -24,7 +25,8 @@ pub struct Input {
 
 enum Bytes {
     File(PathBuf),
-    Memory(Arc<[u8]>),
+    /// In parts, since one buffer that grows needs twice its size.
+    Memory(Vec<Arc<[u8]>>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,12 +55,24 @@ impl Input {
     }
 
     pub fn pipe(pipe: impl Read) -> io::Result<Self> {
-        whole(pipe, PIPE_BYTES_MAX, "save it as a file first").map(Self::bytes)
+        let (mut pipe, mut parts, mut part) = (pipe.take(PIPE_BYTES_MAX as u64 + 1), Vec::new(), Vec::new());
+        while pipe.by_ref().take(PIPE_PART_BYTES).read_to_end(&mut part)? > 0 {
+            parts.push(Arc::from(part.as_slice()));
+            part.clear();
+        }
+        match pipe.limit() {
+            0 => Err(too_large("it", PIPE_BYTES_MAX, "save it as a file first")),
+            _ => Ok(Self::parts(parts)),
+        }
     }
 
     pub fn bytes(bytes: impl Into<Arc<[u8]>>) -> Self {
-        let bytes = bytes.into();
-        Self { size: bytes.len() as u64, bytes: Bytes::Memory(bytes), position: Arc::default() }
+        Self::parts(vec![bytes.into()])
+    }
+
+    fn parts(parts: Vec<Arc<[u8]>>) -> Self {
+        let size = parts.iter().map(|part| part.len() as u64).sum();
+        Self { size, bytes: Bytes::Memory(parts), position: Arc::default() }
     }
 
     pub fn size(&self) -> u64 {
@@ -76,7 +90,10 @@ impl Input {
         position.store(0, Ordering::Relaxed);
         let stored: Box<dyn Read> = match &self.bytes {
             Bytes::File(path) => Box::new(File::open(path)?),
-            Bytes::Memory(bytes) => Box::new(Cursor::new(bytes.clone())),
+            Bytes::Memory(parts) => {
+                let end: Box<dyn Read> = Box::new(io::empty());
+                parts.iter().rfold(end, |rest, part| Box::new(Cursor::new(Arc::clone(part)).chain(rest)))
+            }
         };
         let (magic, stored) = peek(Box::new(Counted { inner: stored, position }), 2)?;
         let unpacked = if magic == [0x1f, 0x8b] { Box::new(MultiGzDecoder::new(stored)) } else { stored };
