@@ -57,7 +57,7 @@ pub(crate) fn find_dates(text: &str) -> Vec<(Range<usize>, PrintedDate)> {
     let mut found = Vec::new();
     let mut at = 0;
     while at < parts.len() {
-        let Some((mut used, mut date)) = numeric(&parts[at..]).or_else(|| spelled(&parts[at..])) else {
+        let Some((mut used, mut date)) = [numeric, spelled, counted].iter().find_map(|read| read(&parts[at..])) else {
             at += 1;
             continue;
         };
@@ -178,6 +178,15 @@ fn spelled(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
     Some((last + 1, certain(date(year.year()?, month, day.number(1..3)?)?, year)))
 }
 
+/// `2024年3月9日`.
+fn counted(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
+    let [year, Part { text: "年", .. }, month, Part { text: "月", .. }, day, Part { text: "日", .. }, ..] = parts
+    else {
+        return None;
+    };
+    Some((6, certain(date(year.number(4..5)?, month.number(1..3)?, day.number(1..3)?)?, year)))
+}
+
 /// `08:15`, `07h35`, `11:03:00AM`.
 fn time(parts: &[Part<'_>]) -> Option<(usize, Time)> {
     let hour = parts.first().filter(|hour| hour.before.len() <= 3)?.number(1..3)?;
@@ -221,6 +230,7 @@ mod tests {
             ("17-Jan-23 and March 9th, 2022", "2023-01-17; 2022-03-09"),
             ("*24. Dezember 1961", "1961-12-24"),
             ("09MAR2022", "2022-03-09"),
+            ("2024年3月9日 08:15", "2024-03-09 08:15:00"),
             ("3.5-10.12", ""),
             ("1.2.10.1.71", ""),
             ("02 Dec 10:30", ""),

@@ -8,14 +8,25 @@ use unicode_normalization::char::decompose_compatible;
 /// English comes first.
 const LANGUAGES: &[&str] = &[
     include_str!("../languages/en.txt"),
+    include_str!("../languages/cs.txt"),
+    include_str!("../languages/da.txt"),
     include_str!("../languages/de.txt"),
+    include_str!("../languages/el.txt"),
     include_str!("../languages/es.txt"),
+    include_str!("../languages/fi.txt"),
     include_str!("../languages/fr.txt"),
+    include_str!("../languages/hu.txt"),
+    include_str!("../languages/id.txt"),
     include_str!("../languages/it.txt"),
     include_str!("../languages/nl.txt"),
     include_str!("../languages/pl.txt"),
     include_str!("../languages/pt.txt"),
     include_str!("../languages/ro.txt"),
+    include_str!("../languages/ru.txt"),
+    include_str!("../languages/sv.txt"),
+    include_str!("../languages/tr.txt"),
+    include_str!("../languages/vi.txt"),
+    include_str!("../languages/zh.txt"),
 ];
 
 macro_rules! senses {
@@ -63,11 +74,15 @@ senses! {
     AtMost = "at-most",
     Above = "above",
     AtLeast = "at-least",
+    OrLess = "or-less",
+    OrMore = "or-more",
     WordResult = "result",
     NoResult = "no-result",
     Flag = "flag",
     Status = "row-status",
     Band = "band",
+    Female = "female",
+    Male = "male",
     NormalBand = "band-normal",
     Period = "period",
     Hours = "hours",
@@ -166,6 +181,7 @@ impl Key {
                 _ if c.is_ascii_alphanumeric() => add(c.to_ascii_lowercase()),
                 _ if c.is_ascii() => {}
                 'ł' | 'Ł' => add('l'),
+                'ı' => add('i'),
                 'º' | 'ª' => {}
                 _ => decompose_compatible(c, |part| {
                     part.to_lowercase().filter(|part| part.is_alphanumeric()).for_each(&mut add);
@@ -180,10 +196,6 @@ impl Key {
     }
 }
 
-pub(crate) fn warm_up() {
-    LazyLock::force(&PHRASES);
-}
-
 static PHRASES: LazyLock<HashMap<Key, Meaning>> = LazyLock::new(|| {
     let mut phrases = HashMap::<Key, Meaning>::with_capacity(7000);
     for (language, file) in LANGUAGES.iter().enumerate() {
@@ -191,6 +203,8 @@ static PHRASES: LazyLock<HashMap<Key, Meaning>> = LazyLock::new(|| {
             for phrase in list.split(',') {
                 let meaning = phrases.entry(Key::EMPTY.then(phrase)).or_default();
                 meaning.senses |= 1 << sense as u8;
+                // A sex labels a band.
+                meaning.senses |= u64::from(matches!(sense, Sense::Female | Sense::Male)) << Sense::Band as u8;
                 meaning.languages |= 1 << language;
                 if !detail.is_empty() {
                     meaning.detail = detail;
@@ -216,11 +230,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_language_file_is_well_formed_and_names_twelve_months() {
+    fn every_language_file_is_well_formed_and_names_all_months_or_none() {
         for file in LANGUAGES {
-            let entries: Vec<_> = entries(file).collect::<Option<_>>().expect(&file[..12]);
+            let entries: Vec<_> = entries(file).collect::<Option<_>>().expect(file);
             let months = entries.iter().filter(|entry| entry.0 == Sense::Month);
-            assert_eq!(months.clone().count(), 12);
+            assert!(matches!(months.clone().count(), 0 | 12));
             for (_, number, names) in months {
                 assert!(names.split(',').all(|name| Meaning::of(name).detail == *number), "{names}");
             }

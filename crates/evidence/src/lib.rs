@@ -7,6 +7,7 @@ pub mod identity;
 pub mod layout;
 mod lexicon;
 mod lines;
+mod methods;
 pub mod prose;
 mod report;
 mod scanned;
@@ -22,10 +23,4 @@ pub use report::{
 };
 
 /// Names this reader and verifier in the ledger. Raise the last part when a change can alter a verdict.
-pub const VERSION: &str = concat!("chartgate-evidence/", env!("CARGO_PKG_VERSION"), "+1");
-
-/// Builds the word lists that the first [`read`] would otherwise wait for.
-pub fn warm_up() {
-    lexicon::warm_up();
-    identity::warm_up();
-}
+pub const VERSION: &str = concat!("chartgate-evidence/", env!("CARGO_PKG_VERSION"), "+2");

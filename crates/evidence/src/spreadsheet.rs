@@ -2,6 +2,7 @@
 
 pub use crate::dates::PrintedDate;
 use crate::dates::find_dates;
+use crate::layout::Role;
 use crate::layout::numerals::Numeral;
 use crate::lexicon::{Meaning, Sense};
 
@@ -24,21 +25,20 @@ pub enum Heading {
 
 pub fn heading(text: &str) -> Option<Heading> {
     let meaning = Meaning::of(text);
-    let found = [
-        (Sense::NameColumn, Heading::Test),
-        (Sense::ValueColumn, Heading::Value),
-        (Sense::UnitColumn, Heading::Unit),
-        (Sense::RangeColumn, Heading::Range),
-        (Sense::FlagColumn, Heading::Flag),
-        (Sense::LowColumn, Heading::Low),
-        (Sense::HighColumn, Heading::High),
-        (Sense::Collected, Heading::Collected),
-        (Sense::DateColumn, Heading::Date),
-        (Sense::SpecimenColumn, Heading::Specimen),
-    ]
-    .into_iter()
-    .find_map(|(sense, heading)| meaning.is(sense).then_some(heading));
-    found.or(meaning.is_known().then_some(Heading::Other))
+    Some(match Role::of_phrase(text) {
+        Role::Name => Heading::Test,
+        // `Absolute` and `Current` title a result only beside other titles.
+        Role::Value if meaning.is(Sense::ValueColumn) => Heading::Value,
+        Role::Unit => Heading::Unit,
+        Role::Range => Heading::Range,
+        Role::Low => Heading::Low,
+        Role::High => Heading::High,
+        Role::Flag => Heading::Flag,
+        Role::Collected => Heading::Collected,
+        Role::Date => Heading::Date,
+        Role::Specimen => Heading::Specimen,
+        _ => meaning.is_known().then_some(Heading::Other)?,
+    })
 }
 
 /// The date that is the whole of `text`.

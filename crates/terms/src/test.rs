@@ -128,7 +128,7 @@ impl Entry {
             return unit;
         }
         // Case is often lost, and a count's slash too. `mil` is a thousand in Portuguese and a million in English.
-        let lower = printed.to_lowercase();
+        let lower = printed.to_lowercase().replace("./", "/");
         let reading = match (self.key, lower.as_str()) {
             ("esr", "mm") => "mm/h",
             ("mchc", "%") => "g/dL",

@@ -78,13 +78,26 @@ fn conversion(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<Option<Co
     let Some(claimed) = stated.unit.filter(|&claimed| row.unit.as_deref() != Some(claimed)) else { return Some(None) };
     match (stated.parsed_unit(), &meaning.unit, &row.unit) {
         (Some(claimed), Some(printed), _) if claimed.same_as(printed) => Some(None),
+        (None, _, Some(printed)) if continues(claimed, printed, row) => Some(None),
         (Some(claimed), Some(printed), _) => Conversion::between(printed, claimed, meaning.test()).map(Some),
         (_, _, Some(printed)) => same_words(claimed, printed).then_some(None),
         (parsed, _, None) => {
             let is_plain_number = parsed.is_some_and(|unit| unit.dimension() == Dimension::NONE);
-            (is_plain_number || matches!(claimed, "-" | "1") || same_words(claimed, &row.analyte)).then_some(None)
+            let is_word = parsed.is_none() && claimed.contains(char::is_alphabetic) && Flag::parse(claimed).is_none();
+            let is_printed = same_words(claimed, &row.analyte) || (is_word && is_among_fields(claimed, row));
+            (is_plain_number || matches!(claimed, "-" | "1") || is_printed).then_some(None)
         }
     }
+}
+
+/// The unit with the remark that the row prints after it: `mg/dL (calc)`, `% of total Hgb`.
+fn continues(claimed: &str, unit: &str, row: &Row) -> bool {
+    claimed.strip_prefix(unit).is_some_and(|rest| rest.starts_with([' ', '('])) && row.text.contains(claimed)
+}
+
+/// Whether the row prints these very words outside its name.
+fn is_among_fields(words: &str, row: &Row) -> bool {
+    format!(" {} ", row.text.replacen(&row.analyte, "", 1)).contains(&format!(" {words} "))
 }
 
 fn value_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> bool {
@@ -111,7 +124,13 @@ fn flag_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
     if row.flag.as_ref().is_some_and(|printed| same_words(claimed, printed)) {
         return true;
     }
-    let Some(claimed) = Flag::parse(claimed) else { return false };
+    let Some(claimed) = Flag::parse(claimed) else {
+        // A laboratory's own letter, on a row that its range shows to need one.
+        let is_mark =
+            claimed.chars().count() <= 2 && !claimed.contains(|c: char| c.is_lowercase() || c.is_numeric() || c == '%');
+        let outside = position(row, meaning).is_some_and(|place| place != Flag::Normal);
+        return row.flag.is_none() && is_mark && outside && is_among_fields(claimed, row);
+    };
     let shown = match (meaning.flag, position(row, meaning)) {
         (None, Some(Flag::Normal)) if row.flag.is_some() => None,
         (Some(Flag::Abnormal), None | Some(Flag::Normal)) => meaning.flag,

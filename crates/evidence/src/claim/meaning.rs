@@ -1,8 +1,9 @@
 //! What a row's cells mean, worked out once.
 
-use chartgate_terms::{Flag, Name, Number, Specimen, Test, Unit, neutral_name};
+use chartgate_terms::{Flag, Name, Number, Specimen, Test, Unit, fold, neutral_name};
 
 use crate::Row;
+use crate::lexicon::words;
 
 #[derive(Debug)]
 pub struct Meaning {
@@ -20,7 +21,7 @@ pub struct Meaning {
     pub heading_specimen: Option<Specimen>,
     /// The first of the rows that repeat one result.
     pub original: usize,
-    /// The name without `absolute`, `%` or a specimen.
+    /// The printed name without `absolute`, `%` or a specimen.
     stem: String,
 }
 
@@ -45,7 +46,7 @@ impl Meaning {
             specimen: name.specimen().or(given),
             heading_specimen: given.filter(|_| name.specimen().is_none_or(Specimen::is_blood)),
             original: row.repeats.unwrap_or(index),
-            stem: neutral_name(&row.analyte).split(' ').filter(|word| !word.starts_with('@')).collect(),
+            stem: words(&row.analyte).filter(|word| !neutral_name(word).starts_with('@')).map(fold).collect(),
             tests,
         }
     }

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use super::meaning::Meaning;
 use super::stated::Stated;
 use crate::Row;
+use crate::methods::mentions_method;
 use crate::scanned::may_be_misread;
-use crate::methods::{mentions_method};
 
 /// Row numbers, in reading order, under each way of naming them.
 #[derive(Debug, Default)]
@@ -26,7 +26,8 @@ impl Names {
             // A name that the reader completed from its heading is printed without it.
             let own = row.section.as_ref().and_then(|section| row.analyte.strip_prefix(section)?.strip_prefix(' '));
             // So is one that may have wrapped, or that has its method after it.
-            let start = row.other_names.iter().map(String::as_str).find(|name| row.analyte.starts_with(&format!("{name} ")));
+            let start =
+                row.other_names.iter().map(String::as_str).find(|name| row.analyte.starts_with(&format!("{name} ")));
             for printed in own.into_iter().chain(start).chain([row.analyte.as_str()]) {
                 names.printed.entry(exact(printed)).or_default().push(index);
             }
@@ -126,7 +127,9 @@ fn short_forms(name: &str, unit: Option<&str>) -> Vec<String> {
     }
     let is_abbreviation = inside.len() <= 10 && inside.chars().filter(|letter| letter.is_uppercase()).count() >= 2;
     // Beside a known name, unknown words are as likely to narrow the test as to name a method.
-    if changes_test(inside) || (is_test_name(&outside) && !mentions_method(inside) && (!is_abbreviation || is_test_name(inside))) {
+    if changes_test(inside)
+        || (is_test_name(&outside) && !mentions_method(inside) && (!is_abbreviation || is_test_name(inside)))
+    {
         return Vec::new();
     }
     let stands_alone = is_abbreviation && unit.is_none_or(|unit| unit_fits(inside, unit) != Some(false));

@@ -16,7 +16,6 @@ use self::page::{Evidence, Mention};
 use self::values::Calendar;
 use crate::DateOrder;
 use crate::lines::Line;
-pub(crate) use words::warm_up;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Identity {
@@ -40,6 +39,17 @@ pub enum Sex {
     Male,
 }
 
+impl Identity {
+    /// The sex of the one patient named, unless they are a child `on` that day.
+    pub(crate) fn adult_sex(&self, on: Option<Date>) -> Option<Sex> {
+        let [person] = &self.people[..] else { return None };
+        let born_lately = on.zip(person.born.first()).is_some_and(|(on, born)| on.year() - born.year() < ADULT.into());
+        person.sex.filter(|_| !born_lately && person.age_years.is_none_or(|age| age >= ADULT))
+    }
+}
+
+/// In years. Ranges by sex are for adults.
+const ADULT: u8 = 18;
 /// In years. One person's reports may span years; a parent is older than a child by at least this.
 const GENERATION: u8 = 13;
 /// Two are enough to hold a document. More are listed for the reviewer, up to this.

@@ -120,10 +120,6 @@ fn bit(sense: Sense) -> u32 {
     1 << sense as u8
 }
 
-pub(crate) fn warm_up() {
-    LazyLock::force(&PHRASES);
-}
-
 static PHRASES: LazyLock<Node> = LazyLock::new(|| {
     let mut root = Node::default();
     for (sense, list) in entries().flatten() {

@@ -2,18 +2,22 @@
 
 use jiff::civil::Date;
 
+use super::draft::Draft;
 use super::geometry::overlap;
 use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
 use crate::dates::PrintedDate;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::{DateOrder, ReportDates};
 
+#[derive(Default)]
 pub(super) struct Calendar<'a> {
     pub order: Option<DateOrder>,
     /// In reading order.
     collected: Vec<Stamp<'a>>,
     received: Option<PrintedDate>,
     printed: Option<PrintedDate>,
+    /// The latest date that titles a column or a row of results.
+    latest_title: Option<Date>,
     /// Each collection date stands after the results that it dates.
     trailing: bool,
 }
@@ -29,9 +33,8 @@ pub(super) struct Stamp<'a> {
 pub(super) type Place = (u32, f32);
 
 impl<'a> Calendar<'a> {
-    /// `first_row` is where the document's results start.
-    pub fn of(pages: &[(u32, Vec<Vec<Token<'a>>>)], answer: Option<DateOrder>, first_row: Option<Place>) -> Self {
-        let mut calendar = Self { order: None, collected: Vec::new(), received: None, printed: None, trailing: false };
+    pub fn of(pages: &[(u32, Vec<Vec<Token<'a>>>)], answer: Option<DateOrder>, drafts: &[Draft<'a>]) -> Self {
+        let mut calendar = Self::default();
         let mut dates = Vec::new();
         for (page, lines) in pages {
             for (row, line) in lines.iter().enumerate() {
@@ -57,6 +60,9 @@ impl<'a> Calendar<'a> {
             }
         }
         calendar.order = answer.or_else(|| order(&dates, pages));
+        let titles = drafts.iter().filter_map(|draft| draft.date.map(|(date, _)| date).or(draft.reading.column_date()));
+        calendar.latest_title = titles.filter_map(|title| title.date()?.settled(calendar.order)).max();
+        let first_row = drafts.first().map(|draft| (draft.page, draft.reading.value.baseline()));
         calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
         calendar
     }
@@ -84,6 +90,12 @@ impl<'a> Calendar<'a> {
             .into_iter()
             .flatten()
             .any(|other| other.readings(self.order) == date.readings(self.order))
+    }
+
+    /// About when the report was made.
+    pub fn day(&self) -> Option<Date> {
+        let ReportDates { collected, received, printed } = self.dates(None);
+        collected.or(received).or(printed).or(self.latest_title)
     }
 
     pub fn dates(&self, latest_row: Option<Date>) -> ReportDates {

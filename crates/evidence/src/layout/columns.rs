@@ -203,6 +203,8 @@ fn misfit(role: Role, plain: bool) -> f32 {
                 0.0
             }
         }
+        // A range may be printed under its test's name.
+        Role::Name if !plain => 1.5,
         Role::Code | Role::Other | Role::Unknown => 1.5,
         _ => 4.5,
     }

@@ -22,11 +22,11 @@ mod regions;
 mod repeats;
 mod rows;
 mod scan;
+mod sexes;
 mod strip;
 mod table;
 mod tokens;
 mod transposed;
-
 mod wrapping;
 
 use chartgate_reader::{Document, Page};
@@ -34,7 +34,7 @@ use chartgate_reader::{Document, Page};
 use self::calendar::Calendar;
 use self::draft::Draft;
 use self::header::Header;
-
+pub(crate) use self::header::Role;
 use self::strip::Strip;
 use self::table::{Flow, Found};
 use self::tokens::{Token, bounds_of, printed, tokens};
@@ -53,9 +53,11 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
     for (page, (_, lines)) in document.pages.iter().zip(&pages) {
         reader.read_page(page, lines);
     }
-    let Reader { drafts, unread, .. } = reader;
-    let first_row = drafts.first().map(|draft| (draft.page, draft.reading.value.baseline()));
-    let calendar = Calendar::of(&pages, answers.date_order, first_row);
+    let Reader { mut drafts, unread, .. } = reader;
+    let calendar = Calendar::of(&pages, answers.date_order, &drafts);
+    let identity = crate::identity::read(&lines, calendar.order, calendar.day());
+    let sex = identity.adult_sex(calendar.day());
+    drafts.iter_mut().for_each(|draft| sexes::narrow(draft, sex));
     let (mark, dashes_flag) = (rows::decimal_mark(&drafts), rows::dashes_flag(&drafts));
     let scanned: foldhash::HashSet<u32> =
         document.pages.iter().filter(|page| page.scanned).map(|page| page.number).collect();
@@ -72,7 +74,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
     Report {
         unread,
         pages: document.pages.iter().zip(&lines).map(|(page, lines)| page_text(page, lines)).collect(),
-        identity: crate::identity::read(&lines, calendar.order, dates.collected.or(dates.received).or(dates.printed)),
+        identity,
         dates,
         laboratory: letterhead::laboratory(first_page),
         accession: letterhead::accession(first_page),

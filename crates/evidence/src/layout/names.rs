@@ -106,7 +106,8 @@ pub(super) fn judge(name: &str, parsed: &Name) -> Verdict {
             Verdict::Band
         }
         () if name.starts_with(|c: char| c.is_ascii_digit() || c == '<' || c == '>')
-            && mentioned(name, &[Sense::Period]).is_some() =>
+            && words.len() <= 6
+            && mentioned(name, &[Sense::Period, Sense::Band]).is_some() =>
         {
             Verdict::Band
         }
@@ -121,12 +122,6 @@ pub(super) fn mentions_band(name: &str) -> bool {
 
 pub(super) fn starts_with_test(name: &[Token<'_>]) -> bool {
     (1..=name.len().min(4)).any(|length| is_test_name(text_of(&name[..length])))
-}
-
-/// `(Hexokinase)` and `Photometry` name no test.
-pub(super) fn is_method(name: &str) -> bool {
-    let bracketed = name.starts_with('(') && name.find(')') == Some(name.len() - 1);
-    (bracketed || Meaning::of(name).is(Sense::Method)) && !is_test_name(name)
 }
 
 const NAME_WORDS_MAX: usize = 13;
@@ -212,7 +207,9 @@ fn joins(name: &[Token<'_>], next: &[Token<'_>], header: Option<&Header<'_>>) ->
         return false;
     }
     if !first.follows_gap() {
-        return is_test_name(&first.strip.text[name[0].start..next[end_in(next, &[]) - 1].end]);
+        let is_part = next[next.len() - 1].means(Sense::Generic) && !next.iter().any(Token::is_word_result);
+        let whole = &first.strip.text[name[0].start..next[end_in(next, &[]) - 1].end];
+        return is_test_name(whole) || (is_part && judge_printed(name) != Verdict::Label);
     }
     let titled = header.is_some_and(|header| {
         header.columns.iter().any(|column| column.role != Role::Name && overlap(&column.bounds, &first.bounds) > 0.0)

@@ -34,7 +34,7 @@ impl<'a> Numeral<'a> {
     /// A dot decimal with the printed digits, if `mark` is the decimal mark.
     pub fn with(self, mark: DecimalMark) -> Option<String> {
         let (decimal, group) = if mark == DecimalMark::Dot { ('.', ',') } else { (',', '.') };
-        let unsigned = self.0.trim_start_matches(['-', '+', '–']);
+        let unsigned = self.unsigned().0;
         let (whole, fraction) = unsigned.split_once(decimal).unwrap_or((unsigned, ""));
         if !fraction.bytes().all(|byte| byte.is_ascii_digit()) || !well_grouped(whole, group) {
             return None;
@@ -85,6 +85,10 @@ impl<'a> Numeral<'a> {
     pub fn can_precede(self, other: Self) -> bool {
         let others = other.sizes();
         self.sizes().any(|size| others.clone().any(|other| size <= other))
+    }
+
+    pub fn unsigned(self) -> Self {
+        Self(self.0.trim_start_matches(['-', '+', '–']))
     }
 
     pub fn is_negative(self) -> bool {

@@ -1,5 +1,6 @@
 //! Reference ranges: one, one for each unit, or several bands by sex, age or risk.
 
+use super::geometry::overlap;
 use super::numerals::Numeral;
 use super::tokens::{Kind, Token};
 use crate::lexicon::{self, Meaning, Sense, mentioned};
@@ -72,7 +73,8 @@ pub(super) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
         };
         at += length;
         if tokens.get(at).is_some_and(|next| {
-            next.text().len() > 1 && Meaning::of(next.text()).is(Sense::Period)
+            let labels = tokens.get(at + 1).is_some_and(|colon| colon.text() == ":");
+            (next.text().len() > 1 || labels) && Meaning::of(next.text()).is(Sense::Period)
                 || matches!(next.text(), "J" | "a" | "y") && next.bracketed
         }) {
             label = if token.bracketed { label } else { Label::Other };
@@ -82,7 +84,24 @@ pub(super) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
         bands.push(Band { low, high, unit: None, label, first: *token, last: tokens[at - 1] });
         label = Label::None;
     }
+    if bands.is_empty() {
+        bands.extend(bare_limits(tokens));
+    }
     bands
+}
+
+/// Plain numbers in a range's place: `3.5 ... 5.1`, where the dots read as a leader, and `-20` for up to 20.
+fn bare_limits<'a>(tokens: &[Token<'a>]) -> Option<Band<'a>> {
+    let figures: Vec<Token<'a>> =
+        tokens.iter().filter(|token| token.kind != Kind::Mark && !token.is_unit()).copied().collect();
+    let (first, last) = (*figures.first()?, *figures.last()?);
+    let near = first.is_beside(&last) && last.bounds.left - first.bounds.right < 3.5 * first.em();
+    let (low, high) = match (figures.len(), first.numeral()?, last.numeral()?) {
+        (1, _, high) if high.is_negative() => (None, high.unsigned()),
+        (2, low, high) if near && low.can_precede(high) => (Some(low), high),
+        _ => return None,
+    };
+    Some(Band { low, high: Some(high), unit: None, label: Label::None, first, last })
 }
 
 /// The band that is plainly the row's own range.
@@ -91,7 +110,13 @@ pub(super) fn own<'b, 'a>(bands: &'b [Band<'a>]) -> Option<&'b Band<'a>> {
         [only] => Some(only),
         [first, rest @ ..] => {
             let alone = |label| first.label == label && rest.iter().all(|band| band.label != label);
-            (alone(Label::None) || alone(Label::Normal)).then_some(first)
+            // A table of grades under the row is not in its range's column.
+            let is_apart = |band: &Band<'_>| {
+                !band.first.is_beside(&first.first)
+                    && overlap(&band.first.bounds, &first.first.bounds) < -6.0 * first.first.em()
+            };
+            let apart = first.label == Label::None && rest.iter().all(is_apart);
+            (alone(Label::None) || alone(Label::Normal) || apart).then_some(first)
         }
         [] => None,
     }

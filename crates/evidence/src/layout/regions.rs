@@ -2,7 +2,7 @@
 
 use chartgate_terms::Name;
 
-use super::geometry::{Stacks, left_edge};
+use super::geometry::{Stack, Stacks, left_edge};
 use super::header::{Header, Role};
 use super::names::{self, Parts};
 use super::tokens::{Kind, Token, cells, phrase, text_of};
@@ -70,8 +70,7 @@ fn panes<'t, 'a>(
         let mut rest = line.as_slice();
         for (at, region) in regions.iter_mut().enumerate() {
             let gutter = gutters.get(at).filter(|gutter| (gutter.top..=gutter.bottom).contains(&line[0].baseline()));
-            let end =
-                gutter.and_then(|gutter| rest.iter().position(|token| token.opens && token.bounds.left >= gutter.x));
+            let end = gutter.and_then(|gutter| gutter.cut(rest, headers.len() > 1));
             let (own, beyond) = rest.split_at(end.unwrap_or(rest.len()));
             region.lines.extend(listed(own));
             rest = beyond;
@@ -123,6 +122,16 @@ struct Gutter {
     bottom: f32,
 }
 
+impl Gutter {
+    /// Where a line passes to the next table. Unless a header shows two tables, a name keeps its far-off value.
+    fn cut(&self, line: &[Token<'_>], headed: bool) -> Option<usize> {
+        let at = line.iter().position(|token| token.opens && token.bounds.left >= self.x)?;
+        let is_figure = |token: &Token<'_>| token.opens && (token.is_number() || token.is_word_result());
+        let awaits_value = at > 0 && !line[..at].iter().any(is_figure) && !line[at].is_word();
+        (headed || !awaits_value || line[at].bounds.left < self.x + 4.0 * line[at].em()).then_some(at)
+    }
+}
+
 /// The second table starts at its first title, or at its names where the title is centred over them.
 fn gutter_between(left: &Header<'_>, right: &Header<'_>, lines: &[Vec<Token<'_>>]) -> Gutter {
     let (from, after) = left.columns.last().map_or((0.0, 0.0), |column| (column.bounds.left, column.bounds.right));
@@ -139,10 +148,10 @@ fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
     let starts: Vec<&Token<'_>> = lines.iter().flat_map(|line| second_starts(line)).collect();
     let stacks = Stacks::of(starts.iter().map(|token| left_edge(&token.bounds, token.em())));
     let em = starts.first().map_or(10.0, |token| token.em());
-    let gutter = |stack: &super::geometry::Stack| Gutter {
-        x: stack.bounds.left,
-        top: stack.bounds.top - 2.0 * em,
-        bottom: stack.bounds.bottom + 8.0 * em,
+    let gutter = |stack: &Stack| {
+        // One line with two tests says nothing about the lines around it.
+        let reach = if stack.count > 1 { em } else { 0.0 };
+        Gutter { x: stack.bounds.left, top: stack.bounds.top - 2.0 * reach, bottom: stack.bounds.bottom + 8.0 * reach }
     };
     stacks.all().iter().take(PANES_MAX).map(gutter).collect()
 }
@@ -162,12 +171,16 @@ fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
     for (at, cell) in cells.iter().enumerate() {
         let value_follows = cell.iter().chain(cells[at + 1..].iter().take(2).copied().flatten()).any(is_value);
         let named = || cell[0].kind == Kind::Word && Name::parse(text_of(&cell[..names::end_in(cell, &[])])).is_known();
+        // One letter is a test's symbol only where a unit follows.
+        let is_initial = text_of(cell).len() == 1 && !cells[at + 1..].iter().copied().flatten().any(Token::is_unit);
         let other_label = !labelled(cell) || first_label == Some(cell[0].text());
-        if valued && other_label && (labelled(cell) || (value_follows && named())) {
+        if valued && other_label && (labelled(cell) || (value_follows && !is_initial && named())) {
             starts.push(&cell[0]);
             valued = false;
         }
-        valued |= cell.iter().any(|token| is_value(token) || token.is_range()) && (at > 0 || cell.len() > 1);
+        // The `moderate` of `Risk: moderate` is no value.
+        let is_own = |token: &Token<'_>| token.is_number() || token.is_range() || (token.opens && is_value(token));
+        valued |= cell.iter().any(is_own) && (at > 0 || cell.len() > 1);
     }
     starts
 }

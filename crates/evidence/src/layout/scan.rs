@@ -21,8 +21,15 @@ pub(super) fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>)
     let lettered = word.starts_with(char::is_alphabetic);
     // Magnesium is not milligrams, nor potassium thousands.
     let symbol = word.len() <= 3 && word.starts_with(char::is_uppercase) && !numbered && opens && is_test_name(word);
-    if let Some(length) = factor(text).filter(|_| numbered) {
+    if let Some(length) = bracketed_power(text).or_else(|| factor(text).filter(|_| numbered)) {
         return (length, Kind::Unit);
+    }
+    if numbered && word.ends_with("°C") {
+        // The temperature of an enzyme's assay is no second result.
+        return (word.len(), Kind::Word);
+    }
+    if let Some(length) = sign_before_range(text).filter(|_| numbered) {
+        return (length, Kind::Mark);
     }
     let found = match () {
         () if symbol => None,
@@ -30,6 +37,7 @@ pub(super) fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>)
         () => (power_unit(text, numbered).or_else(|| graded(text)).or_else(|| time(word)))
             .or_else(|| range(text))
             .or_else(|| bound(text))
+            .or_else(|| open_ended(text))
             .or_else(|| number(text, opens).map(|numeral| (numeral.0.len(), Kind::Number(None, numeral))))
             .or_else(|| sign(word))
             .or_else(|| glued_sign(text))
@@ -90,6 +98,7 @@ fn number(text: &str, opens: bool) -> Option<Numeral<'_>> {
 fn ends_well(rest: &str) -> bool {
     let word = &rest[..word_length(rest)];
     word.is_empty()
+        || word == ">"
         || word.chars().all(|c| matches!(c, '.' | '°' | '†' | '‡' | '§' | '¹' | '²' | '³' | '⁰'..='⁹' | '⁽' | '⁾'))
         || (word != "-" && sign(word).is_some())
         || (!word.starts_with('-') && !word.starts_with(|c: char| c.is_ascii_digit()) && unit(rest).is_some())
@@ -99,13 +108,12 @@ fn ends_well(rest: &str) -> bool {
 fn upper_limit(text: &str) -> Option<(usize, Numeral<'_>)> {
     let rest = text.trim_start_matches(' ');
     let link = rest.len() - rest.trim_start_matches(char::is_alphabetic).len();
-    let after = match rest.strip_prefix(['-', '–', '—', '~', '÷']).or_else(|| rest.strip_prefix("..")) {
+    let after = match rest.strip_prefix(['-', '–', '—', '~', '～', '÷']).or_else(|| rest.strip_prefix("..")) {
         Some(after) => after,
         None if link > 0 && Meaning::of(&rest[..link]).is(Sense::To) => &rest[link..],
         None => return None,
     };
-
-    let after = after.trim_start_matches([' ', '<', '≤']);
+    let after = after.trim_start_matches([' ', '<', '≤', '=']);
     let high = number(after, true)?;
     Some((text.len() - after.len() + high.0.len(), high))
 }
@@ -114,8 +122,30 @@ fn range(text: &str) -> Option<(usize, Kind<'_>)> {
     [true, false].into_iter().find_map(|spaces| {
         let low = Numeral::scan(text, spaces)?;
         let (length, high) = upper_limit(&text[low.0.len()..])?;
+        // `3.5--5.1` has a long dash, and `-5--2` a minus sign.
+        let doubled = !low.is_negative() && text[low.0.len()..].starts_with("--");
+        let high = if doubled { high.unsigned() } else { high };
         low.can_precede(high).then_some((low.0.len() + length, Kind::Range(low, high)))
     })
+}
+
+/// The sign of `>3.5 - <5.1`, or a flag before a range: neither makes a bound of the lower limit.
+fn sign_before_range(text: &str) -> Option<usize> {
+    let (comparator, rest) = Comparator::split(text);
+    comparator.and_then(|_| range(rest)).map(|_| text[..text.len() - rest.len()].trim_end().len())
+}
+
+/// `60 or more`.
+fn open_ended(text: &str) -> Option<(usize, Kind<'_>)> {
+    let numeral = Numeral::scan(text, false)?;
+    let rest = text[numeral.0.len()..].strip_prefix(' ').filter(|rest| rest.starts_with(char::is_alphabetic))?;
+    let end = *word_ends(rest, 2).get(1)?;
+    let comparator = match Meaning::of(&rest[..end]) {
+        meaning if meaning.is(Sense::OrMore) => Comparator::AtLeast,
+        meaning if meaning.is(Sense::OrLess) => Comparator::AtMost,
+        _ => return None,
+    };
+    Some((text.len() - rest.len() + end, Kind::Number(Some(comparator), numeral)))
 }
 
 /// A number after a comparator, in signs or in words.
@@ -166,6 +196,13 @@ fn factor(text: &str) -> Option<usize> {
             .or(unit(rest).map(|(length, _)| text.len() - rest.len() + length))
             .unwrap_or(end),
     )
+}
+
+/// `x10(9)/L`.
+fn bracketed_power(text: &str) -> Option<usize> {
+    let power = text.trim_start_matches(['x', 'X', '×', '*', ' ']).strip_prefix("10(")?;
+    let per = power.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(")/")?;
+    Some(text.len() - per.len() + word_length(per))
 }
 
 /// `10^9/L` and its like, which start as a number does.

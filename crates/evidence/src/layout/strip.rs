@@ -5,7 +5,7 @@ use std::ops::Range;
 use chartgate_reader::{Doubt, Rect, Script, Word};
 
 use super::wrapping::is_unclosed;
-use crate::lines::Line;
+use crate::lines::{Cell, Line};
 
 /// Between cells. Dotted leaders and drawn bars count as one.
 pub(super) const BREAK: char = '\t';
@@ -36,8 +36,10 @@ impl<'a> Strip<'a> {
     /// `notes` are the marks such as `1)` that start the page's footnotes.
     fn new(line: &'a Line<'a>, notes: &[&str]) -> Self {
         let mut strip = Self { text: String::new(), line, pieces: Vec::new() };
-        for cell in &line.cells {
-            strip.end_cell();
+        for (place, cell) in line.cells.iter().enumerate() {
+            if !ends_range(&line.cells[..=place], line.words[cell.words.start].size) {
+                strip.end_cell();
+            }
             let words = &line.words[cell.words.clone()];
             for (at, word) in words.iter().enumerate() {
                 let spaced = !word.joined && !strip.text.is_empty() && !strip.text.ends_with([BREAK, ' ']);
@@ -144,6 +146,14 @@ impl<'a> Strip<'a> {
     }
 }
 
+/// Whether the last cell is the upper limit of `3.5 -  12.5`, padded to line up with longer ones.
+fn ends_range(cells: &[Cell], em: f32) -> bool {
+    let [.., before, last] = cells else { return false };
+    let opens = before.text.strip_suffix(" -").is_some_and(|low| low.ends_with(|c: char| c.is_ascii_digit()));
+    let closes = last.text.starts_with(|c: char| c.is_ascii_digit()) && !last.text.contains('-');
+    opens && closes && last.bounds.left - before.bounds.right < 2.0 * em
+}
+
 /// The first dotted leader, typed rule or bar in a word.
 fn leader(word: &str) -> Option<Range<usize>> {
     if matches!(word, "." | ".." | "·" | "•") {
@@ -171,6 +181,9 @@ fn plain(c: char) -> Option<char> {
     match c {
         '\u{e000}'..='\u{f8ff}' | '\u{200b}' | '\u{feff}' => None,
         '\u{ad}' | '‐' | '‑' | '−' => Some('-'),
+        '：' => Some(':'),
+        '（' => Some('('),
+        '）' => Some(')'),
         '＜' => Some('<'),
         '＞' => Some('>'),
         '⩽' | '≦' => Some('≤'),

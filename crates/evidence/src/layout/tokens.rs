@@ -91,6 +91,11 @@ impl<'a> Token<'a> {
         self.kind == Kind::Word
     }
 
+    /// A word that only sentences have.
+    pub fn is_prose(&self) -> bool {
+        self.is_word() && self.text().len() > 1 && self.means(Sense::Prose)
+    }
+
     pub fn is_number(&self) -> bool {
         matches!(self.kind, Kind::Number(..))
     }
@@ -142,9 +147,19 @@ impl<'a> Token<'a> {
         Meaning::of(self.text()).is(sense)
     }
 
+    /// They start at one place of one line.
+    pub fn is(&self, other: &Token<'_>) -> bool {
+        self.start == other.start && self.is_beside(other)
+    }
+
     /// They are on one line.
     pub fn is_beside(&self, other: &Token<'_>) -> bool {
         std::ptr::eq(self.strip.line, other.strip.line)
+    }
+
+    /// `next` follows it after one space at most.
+    pub fn touches(&self, next: &Token<'_>) -> bool {
+        self.is_beside(next) && (self.end..self.end + 2).contains(&next.start)
     }
 
     pub fn is_bold(&self) -> bool {
@@ -153,7 +168,7 @@ impl<'a> Token<'a> {
 
     /// They have one size and weight.
     pub fn looks_like(&self, other: &Token<'_>) -> bool {
-        (self.em() - other.em()).abs() < 0.06 * self.em() && self.is_bold() == other.is_bold()
+        (self.em() - other.em()).abs() < 0.05 * self.em() && self.is_bold() == other.is_bold()
     }
 }
 

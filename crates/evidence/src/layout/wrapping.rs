@@ -5,9 +5,12 @@ use chartgate_terms::{Specimen, is_test_name};
 use super::geometry::middle;
 use super::tokens::{Token, bounds_of, text_of};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::methods::mentions_method;
 
 /// Lines of one cell are no farther apart than this, in font sizes.
 pub(super) const LINE_GAP_MAX: f32 = 1.7;
+/// A method is printed smaller than this part of its test's size.
+pub(super) const SMALLER: f32 = 0.95;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Wrap {
@@ -66,7 +69,7 @@ impl Pair<'_, '_> {
             || text.ends_with(':')
             || mentioned(text, &[Sense::Prose]).is_some()
             || leading(lexicon::words(text), &[Sense::Notes, Sense::MethodColumn, Sense::SpecimenColumn]).is_some();
-        let method = mentioned(text, &[Sense::Method]).is_some();
+        let method = mentions_method(text);
         let heads = !is_below && !broken && !runs_on && !bracketed;
         match () {
             () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
@@ -76,7 +79,7 @@ impl Pair<'_, '_> {
                 if is_below
                     && self.line[0].em() <= em
                     && !remark
-                    && (bracketed || method || self.line[0].em() < 0.94 * em)
+                    && (bracketed || method || self.line[0].em() < SMALLER * em)
                 {
                     Wrap::Aside
                 } else {
@@ -91,6 +94,7 @@ impl Pair<'_, '_> {
                 && (self.close
                     || runs_on
                     || bracketed
+                    || !second.contains(char::is_uppercase) && first.starts_with(char::is_uppercase)
                     || (!is_test_name(self.name) || !is_test_name(text)) && (full || !is_heading(text))) =>
             {
                 Wrap::Certain

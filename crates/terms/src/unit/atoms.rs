@@ -25,10 +25,10 @@ pub fn atom(word: &str) -> Option<Atom> {
 pub fn multiplier(word: &str) -> Option<i32> {
     Some(match word {
         "k" | "th" | "thou" | "thous" | "thsd" | "thousand" | "thousands" | "tsd" | "taus" | "tausend" | "tys"
-        | "mii" | "mila" | "mille" | "miles" | "duizend" => 3,
+        | "mii" | "mila" | "mille" | "miles" | "duizend" | "ribu" => 3,
         "lakh" | "lakhs" | "lac" | "lacs" => 5,
         "m" | "mill" | "million" | "millions" | "millionen" | "mio" | "mln" | "milj" | "miljoen" | "milioni"
-        | "milioane" | "millones" | "milhoes" => 6,
+        | "milioane" | "millones" | "milhoes" | "juta" => 6,
         "giga" | "gpt" | "mrd" | "mld" | "bil" | "bill" | "billion" => 9,
         "tera" | "tpt" | "tril" | "trillion" => 12,
         _ => return None,
@@ -88,6 +88,7 @@ const PREFIXES: &[(&str, &str, f64)] = &[
     ("k", "k", 1e3),
     ("c", "c", 1e-2),
     ("mc", "u", 1e-6),
+    ("mk", "u", 1e-6),
     ("micro", "u", 1e-6),
     ("mikro", "u", 1e-6),
     ("milli", "m", 1e-3),
@@ -135,15 +136,19 @@ fn whole(word: &str) -> Option<(&'static str, Base, f64)> {
         "ratio" => ("{ratio}", One, 1.0),
         "index" => ("{index}", One, 1.0),
         "inr" => ("{INR}", One, 1.0),
+        "logiuml" => ("{Log_IU/mL}", Other("log IU/mL"), 1.0),
+        "logcopiesml" => ("{Log_copies/mL}", Other("log copies/mL"), 1.0),
         "coi" => ("{COI}", One, 1.0),
         "titer" | "titre" => ("{titer}", Other("titer"), 1.0),
         "mm3" | "cumm" | "cmm" | "mmc" => ("mm3", Volume, 1e-6),
         "um3" | "cuum" | "umc" => ("um3", Volume, 1e-15),
         "cm3" | "cc" => ("cm3", Volume, 1e-3),
         "m2" | "sqm" | "mq" | "mp" | "qm" => ("m2", Area, 1.0),
-        "min" | "mins" | "mn" | "minute" | "minutes" | "minuto" | "minuten" => ("min", Time, 60.0),
+        "min" | "mins" | "mn" | "minute" | "minutes" | "minuto" | "minuten" | "dk" | "menit" | "phut" => {
+            ("min", Time, 60.0)
+        }
         "h" | "hr" | "hrs" | "hour" | "hours" | "std" | "stunde" | "heure" | "heures" | "uur" | "hora" | "horas"
-        | "ora" | "ore" | "godz" => ("h", Time, 3600.0),
+        | "ora" | "ore" | "godz" | "saat" | "jam" | "hod" => ("h", Time, 3600.0),
         "d" | "day" | "die" | "tag" | "jour" | "j" | "dag" | "dia" | "zi" | "dobe" | "doba" => ("d", Time, 86400.0),
         "mmhg" | "torr" => ("mm[Hg]", Pressure, 133.322),
         "kpa" => ("kPa", Pressure, 1e3),

@@ -1,5 +1,7 @@
 //! `[factor] [amount] [/ [number] amount]...`, after the spelling has been made plain.
 
+use std::borrow::Cow;
+
 use super::atoms::{Atom, atom, basis, is_counted, multiplier};
 use super::{Base, Dimension, Unit};
 use crate::fold::fold;
@@ -38,7 +40,7 @@ fn plain(printed: &str) -> String {
         return printed.to_ascii_lowercase();
     }
     let mut marked = String::with_capacity(printed.len() + 2);
-    for letter in printed.chars() {
+    for letter in latin(printed).chars() {
         match letter {
             'µ' | 'μ' | 'Μ' => marked.push('u'),
             '×' | '·' | '∙' => marked.push('x'),
@@ -50,6 +52,19 @@ fn plain(printed: &str) -> String {
     }
     let folded = fold(&marked).replace(" per ", "/");
     folded.strip_prefix("per ").map(|rest| format!("/{rest}")).unwrap_or(folded)
+}
+
+/// `ммоль/л` as `mmol/l`.
+fn latin(printed: &str) -> Cow<'_, str> {
+    const CYRILLIC: &str = "гдеклмнопстфхчы";
+    const LATIN: &str = "gdeklmnopstfxhy";
+    if !printed.contains(|letter| matches!(letter, 'А'..='я')) {
+        return printed.into();
+    }
+    let words = printed.to_lowercase().replace("ед", "u").replace("ме", "iu").replace('ь', "");
+    let spelled =
+        |letter| CYRILLIC.chars().zip(LATIN.chars()).find(|pair| pair.0 == letter).map_or(letter, |pair| pair.1);
+    words.chars().map(spelled).collect()
 }
 
 /// Spellings that are not built from their parts, or whose case matters.
@@ -68,6 +83,13 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "nm" if printed == "nM" => "nmol/l",
         "cel" if printed == "Cel" => "°c",
         "u3" | "u^3" | "cumicron" | "cumicrons" => "um3",
+        "logiu/ml" | "logui/ml" | "log10iu/ml" | "log10ui/ml" | "logie/ml" => "logiuml",
+        "logcopies/ml" | "log10copies/ml" | "logcopias/ml" | "logcps/ml" => "logcopiesml",
+        "gplu/ml" | "gpl-u/ml" => "gpl/ml",
+        "mplu/ml" | "mpl-u/ml" => "mpl/ml",
+        "odratio" | "indexvalue" => "index",
+        "vol-%" | "rel-%" => "%",
+        "pg/ery" | "pg/cell" => "pg",
         "bpm" => "/min",
         "s/co" => "index",
         "in_i" => "inch",
@@ -75,8 +97,10 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "ppth" | "o/oo" | "0/00" => "‰",
         "%hb" | "%totalhb" | "%oftotalhgb" | "%oftotalhb" | "%dnorm" | "%dernorm" | "%v/v" | "%cv" => "%",
         "mm/1sthr" | "mm/1sthour" | "mm1sthr" | "mm1sthour" | "mmin1sthr" | "mmin1sthour" | "mmat1hr" | "mm1h"
-        | "mmnw" | "mm/u" | "mm/1ahora" | "mm/1ereheure" => "mm/h",
-        "ml/min173m2" | "ml/minx173m2" | "ml/min/173_m2" | "ml/min/173m2kof" | "ml/min/173m^2" => "ml/min/1.73m2",
+        | "mmnw" | "mm/u" | "mm/1ahora" | "mm/1ereheure" | "mm/1ereh" => "mm/h",
+        "ml/min173m2" | "ml/minx173m2" | "ml/min/173_m2" | "ml/min/173m2kof" | "ml/min/173m^2" | "ml/min/173m*2" => {
+            "ml/min/1.73m2"
+        }
         _ => return None,
     })
 }

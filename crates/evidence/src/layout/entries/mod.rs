@@ -4,6 +4,8 @@ mod naming;
 mod reaching;
 mod sheet;
 
+use chartgate_terms::unit_fits;
+
 use self::sheet::Sheet;
 use super::fields::{Fields, Table};
 use super::names::Parts;
@@ -94,7 +96,11 @@ impl Entry<'_, '_> {
             self.other_names.clone_from(&before.other_names);
         } else if Meaning::of(&self.name).is(Sense::PartColumn) {
             let whole = join(&before.name, &self.name);
-            self.short_name = Some(std::mem::replace(&mut self.name, whole));
+            let is_percent = |entry: &Self| entry.fields.unit().is_some_and(|unit| unit.text() == "%");
+            let fits = self.fields.unit().and_then(|unit| unit_fits(&whole, unit.text()));
+            if fits.unwrap_or(is_percent(before) != is_percent(self)) {
+                self.short_name = Some(std::mem::replace(&mut self.name, whole));
+            }
         }
     }
 }

@@ -6,15 +6,14 @@ use super::sheet::{HALF_LINE, Sheet};
 use super::{Entry, Tie};
 use crate::layout::fields::{Fields, Table, same_unit};
 use crate::layout::header::Role;
-use crate::layout::names::{Parts, Verdict, is_method, judge_printed, starts_with_test};
+use crate::layout::names::{Parts, Verdict, judge_printed, starts_with_test};
 use crate::layout::tokens::{Token, text_of, wide_cells};
-use crate::layout::wrapping::{is_latin, is_unclosed, join};
-use crate::lexicon::{self, Sense, leading, mentioned};
+use crate::layout::wrapping::{SMALLER, is_latin, is_unclosed, join};
+use crate::lexicon::{self, Sense, leading};
+use crate::methods::{is_method, mentions_method};
 
 /// How many lines of method, material and range may stand between a heading and its result.
 pub(super) const BLOCK_LINES_MAX: usize = 8;
-/// A method is printed smaller than this part of its test's size.
-const SMALLER: f32 = 0.93;
 
 impl<'t, 'a> Sheet<'_, 't, 'a> {
     /// The entry for a line with a value; nothing if no name can be found for it.
@@ -42,9 +41,9 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         if followed.is_some() && centred.iter().all(|&line| is_method(text_of(self.parts[line].name))) {
             centred.clear();
         }
-        if self.is_under_its_name(&entry) {
-            entry.other_names.push(join(text_of(self.parts[at - 1].name), &entry.name));
-            self.name_from(&mut entry, &[at - 1]);
+        if let Some(above) = self.name_over_method(&entry) {
+            entry.other_names.push(join(text_of(self.parts[above].name), &entry.name));
+            self.name_from(&mut entry, &[above]);
         } else if !centred.is_empty() {
             self.name_from(&mut entry, &centred);
         } else if let Some(before) = followed.filter(|_| name.is_empty() || restates(name)) {
@@ -62,14 +61,18 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     }
 
     /// In a cell aligned to its foot, the value stands beside the method and the name is above.
-    fn is_under_its_name(&self, entry: &Entry<'t, 'a>) -> bool {
-        let at = entry.line;
-        let Some((above, own)) = at.checked_sub(1).zip(self.parts[at].name.first()) else { return false };
+    fn name_over_method(&self, entry: &Entry<'t, 'a>) -> Option<usize> {
+        let (at, own) = (entry.line, self.parts[entry.line].name.first()?);
         let is_smaller = |other: &Token<'_>| own.em() < SMALLER * other.em();
-        let small = self.parts[above].name.first().is_some_and(is_smaller)
-            && entry.fields.readings.iter().any(|reading| is_smaller(&reading.value));
-        let in_one_cell = self.gap(at, above) < 1.6 * self.em(above) && !self.is_ruled(above, at);
-        self.is_loose_name(above) && in_one_cell && (small || is_method(&entry.name))
+        let small = entry.fields.readings.iter().any(|reading| is_smaller(&reading.value));
+        let in_cell = |&line: &usize| {
+            self.is_loose_name(line) && self.gap(line, line + 1) < 1.6 * self.em(line) && !self.is_ruled(line, line + 1)
+        };
+        let is_name = |&line: &usize| match self.parts[line].name {
+            name if small => is_smaller(&name[0]),
+            name => !is_method(text_of(name)),
+        };
+        (small || is_method(&entry.name)).then(|| (0..at).rev().take(3).take_while(in_cell).find(is_name))?
     }
 
     /// The lines of a name that a value is centred between.
@@ -93,7 +96,8 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             let (text, joined) = (text_of(second), join(&entry.name, text_of(second)));
             let is_aside = second[0].em() < SMALLER * first.name[0].em()
                 || is_latin(text) != is_latin(&entry.name)
-                || (mentioned(text, &[Sense::Method]).is_some() && is_test_name(&entry.name));
+                || (is_method(text) && !text.starts_with('('))
+                || (mentions_method(text) && is_test_name(&entry.name));
             if is_aside {
                 entry.other_names.push(joined);
             } else {
@@ -119,10 +123,13 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             entry.fields.date.is_some() || entry.lead.iter().any(|token| token.date().is_some())
         };
         let other_unit = || entry.fields.unit().zip(before.fields.unit()).is_some_and(|(a, b)| !same_unit(&a, &b));
+        let is_bound = |entry: &Entry<'t, 'a>| entry.fields.readings.first().map(|reading| reading.value.is_bound());
+        // A result keeps its comparator, or its lack of one, in every unit.
+        let converted = || other_unit() && is_bound(entry) == is_bound(before);
         near && numeric
             && !entry.fields.prose
             && !before.fields.readings.is_empty()
-            && (other_unit() || (is_dated(entry) && is_dated(before)))
+            && (converted() || (is_dated(entry) && is_dated(before)))
             && !between.any(|line| !self.taken[line] && is_test_name(text_of(self.parts[line].name)))
     }
 
@@ -137,7 +144,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             return false;
         }
         let longer = || self.is_loose_name(at + 1) && is_test_name(&join(&whole, text_of(self.parts[at + 1].name)));
-        match (is_test_name(&before.name), is_test_name(&entry.name)) {
+        match (is_test_name(&before.name), starts_with_test(self.parts[at].name)) {
             _ if is_unclosed(&before.name) => true,
             (true, true) => false,
             (true, false) => converts(before, entry) == Some(true),
@@ -177,7 +184,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let mut names = block.filter(|&line| self.is_loose_name(line)).filter_map(|line| {
             let text = text_of(self.parts[line].name);
             match judge_printed(self.parts[line].name) {
-                Verdict::Unknown if text.starts_with('(') || mentioned(text, &[Sense::Method]).is_some() => None,
+                Verdict::Unknown if text.starts_with('(') || mentions_method(text) => None,
                 verdict => matches!(verdict, Verdict::Test | Verdict::Unknown).then_some((line, verdict)),
             }
         });

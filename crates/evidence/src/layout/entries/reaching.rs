@@ -6,10 +6,10 @@ use super::naming::BLOCK_LINES_MAX;
 use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
 use super::{Entry, Tie};
 use crate::layout::header::Role;
-use crate::layout::names::{Verdict, field_label, judge_printed};
+use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
 use crate::layout::outline::{heads_earlier, labelled_specimen};
 use crate::layout::tokens::{Token, bounds_of, has_limits, text_of};
-use crate::layout::wrapping::{LINE_GAP_MAX, Pair, Wrap, is_specimen, is_unclosed, join, without_unit};
+use crate::layout::wrapping::{LINE_GAP_MAX, Pair, SMALLER, Wrap, is_specimen, is_unclosed, join, without_unit};
 use crate::lexicon::{Meaning, Sense, mentioned};
 
 impl<'t, 'a> Sheet<'_, 't, 'a> {
@@ -90,7 +90,12 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             let reach = if block || label.is_some() { 3.2 } else { 1.8 };
             let ends_row = !block && (self.is_ruled(line - 1, line) || heads_earlier(tokens));
             let second_range = label == Some(Role::Range) && has_limits(&entry.fields.range);
-            if !(self.is_loose(line) || banded) || gap > reach || ends_row || second_range {
+            if !(self.is_loose(line) || banded)
+                || gap > reach
+                || ends_row
+                || second_range
+                || self.is_empty_row(line, entry)
+            {
                 break;
             }
             range_open |= label == Some(Role::Range);
@@ -114,7 +119,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
 
     /// From a line such as `Method: ISE  Specimen: Urine`, the specimen and any range in the range column.
     fn take_details(&mut self, entry: &mut Entry<'t, 'a>, line: usize, near: bool) {
-        let smaller = self.em(line) < 0.95 * self.em(entry.line);
+        let smaller = self.em(line) < SMALLER * self.em(entry.line);
         let indented = self.lines[line][0].bounds.left > entry.own[0].bounds.left + 2.0;
         let is_own = near && (smaller || indented || matches!(entry.tie, Tie::Labelled | Tie::Under));
         let specimen = labelled_specimen(self.lines[line]).filter(|_| is_own);
@@ -122,6 +127,13 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         if specimen.is_some() || (self.table.columns.is_some() && has_limits(self.parts[line].fields)) {
             self.take(entry, line);
         }
+    }
+
+    /// Another test's name, unit and range, with no result.
+    fn is_empty_row(&self, line: usize, above: &Entry<'t, 'a>) -> bool {
+        let Parts { name, fields, .. } = self.parts[line];
+        let described = has_limits(fields) && fields.iter().any(Token::is_unit) && has_limits(&above.fields.range);
+        described && is_test_name(text_of(name)) && !is_test_name(&join(&above.name, text_of(name)))
     }
 
     /// `Desirable  <200`.

@@ -6,7 +6,8 @@ use crate::layout::geometry::overlap;
 use crate::layout::header::Role;
 use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
 use crate::layout::ranges;
-use crate::layout::tokens::{Kind, Token, bounds_of};
+use crate::layout::tokens::{Kind, Token, bounds_of, wide_cells};
+use crate::layout::wrapping::SMALLER;
 use crate::lines::Rules;
 
 /// Cells that are centred on each other have baselines less than this apart, in font sizes.
@@ -65,14 +66,15 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
         !self.is_nameless(at) && judge_printed(self.parts[at].name) == Verdict::Label
     }
 
-    /// The label that starts a nameless line, or that stands alone on the line above it.
+    /// The label that starts a nameless line, or that ends the line above it.
     pub fn label(&self, at: usize) -> Option<Role> {
         let own = |at: usize| self.is_nameless(at).then(|| field_label(self.parts[at].fields))?;
         let bare_above = || {
             let above = at.checked_sub(1).filter(|_| self.is_nameless(at))?;
             let near = self.gap(at, above) < 2.6 * self.em(at).max(self.em(above));
-            let over = overlap(&bounds_of(self.lines[above]), &self.lines[at][0].bounds) > 0.0;
-            own(above).filter(|(length, _)| near && over && *length == self.lines[above].len())
+            let last = wide_cells(self.lines[above]).last().filter(|_| self.is_nameless(above))?;
+            let over = overlap(&bounds_of(last), &self.lines[at][0].bounds) > 0.0;
+            field_label(last).filter(|(length, _)| near && over && *length == last.len())
         };
         own(at).or_else(bare_above).map(|(_, role)| role)
     }
@@ -140,12 +142,30 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
         let named = !self.is_nameless(at) || label == Some(Role::Value);
         let is_band = || judge_printed(self.parts[at].name) == Verdict::Band;
         match first.value.kind {
-            _ if (label == Some(Role::Range) && !in_columns) || self.is_gauge_mark(at) || self.ends_unit(at) => false,
+            _ if label == Some(Role::Range) && (!in_columns || first.value.is_bound()) => false,
+            _ if self.is_gauge_mark(at) || self.ends_unit(at) => false,
+            _ if first.value.is_flag() && self.is_verdict_on_next(at, &first.value) => false,
             Kind::Number(None, _) => named || fields.current().is_some(),
             Kind::Word => named,
             Kind::Number(..) if fields.range.is_empty() && first.column.is_none() && is_band() => false,
-            _ => named || (fields.current().is_some() && (in_columns || !fields.range.is_empty())),
+            _ => {
+                named || (fields.current().is_some() && (in_columns || !fields.range.is_empty() || self.stands_out(at)))
+            }
         }
+    }
+
+    /// It is printed larger than the line above, as no range is.
+    fn stands_out(&self, at: usize) -> bool {
+        at > 0 && self.em(at - 1) < 0.8 * self.em(at)
+    }
+
+    /// `Normal` at the top of a card judges the number that is printed a little lower, in another column.
+    fn is_verdict_on_next(&self, at: usize, word: &Token<'a>) -> bool {
+        let lower = (at + 1..self.lines.len()).take(2).take_while(|&line| self.gap(line, at) < 1.4 * self.em(at));
+        let is_lesser = |name: &Token<'_>| name.em() < SMALLER * self.em(at);
+        let own = lower.take_while(|&line| self.parts[line].name.first().is_none_or(is_lesser));
+        own.filter_map(|line| self.parts[line].fields.first())
+            .any(|number| number.is_number() && number.bounds.right < word.bounds.left)
     }
 
     /// `1.73 m²` under `mL/min/`.

@@ -3,9 +3,9 @@
 use chartgate_terms::Specimen;
 
 use super::{Fields, Spot, looks_like_unit, same_unit};
-use crate::layout::header::Role;
+use crate::layout::header::{Column, Role};
 use crate::layout::names::field_label;
-use crate::layout::tokens::{Kind, Token, spanning, text_of};
+use crate::layout::tokens::{Kind, Token, spanning, text_of, word_count};
 use crate::lexicon::{Meaning, Sense};
 
 impl<'a> Fields<'a> {
@@ -21,8 +21,14 @@ impl<'a> Fields<'a> {
             && cell.iter().any(|token| token.is_flag() || token.means(Sense::Band));
         match spot.role {
             _ if !spot.own_line && self.ends_unit(cell) => self.unit_tail = Some(spanning(cell, Kind::Unit)),
-            Some(Role::Range | Role::Other) if self.is_second_unit(cell) => self.add_tokens(spot),
+            Some(Role::Range | Role::Other) if self.is_second_unit(spot) => self.add_tokens(spot),
+            // A comment under the row may quote a range that is not the row's.
+            Some(Role::Range) if !spot.own_line && word_count(cell) > 4 && cell.iter().any(Token::is_prose) => {}
             Some(Role::Range) => self.add_range(cell),
+            // A column of signs often has no title, and its cells then fall to a neighbour.
+            Some(Role::Specimen | Role::Unit | Role::Code | Role::Other) if spot.own_line && is_symbol(cell) => {
+                self.flags.push(*first)
+            }
             Some(Role::Low | Role::High) if !spot.own_line => {}
             Some(role @ (Role::Low | Role::High)) if numeric && !cell.iter().any(Token::is_range) => {
                 self.limits[usize::from(role == Role::High)] = cell.iter().find(|token| token.is_number()).copied();
@@ -61,12 +67,16 @@ impl<'a> Fields<'a> {
         self.unit_tail.is_none() && cell.len() <= 2 && !cell[0].is_limit() && self.unit().is_some_and(is_over)
     }
 
-    /// `33 mmol/mol` after `5.2 %`, in a column that the header does not name.
-    fn is_second_unit(&self, cell: &[Token<'a>]) -> bool {
-        let ([number, unit], Some(first)) = (cell, self.current().and_then(|reading| reading.unit)) else {
-            return false;
-        };
-        number.is_plain_number() && unit.is_unit() && !same_unit(unit, &first) && self.range.is_empty()
+    /// `33 mmol/mol` after `5.2 %`, in a column that the header does not name. After a range, it needs its own.
+    fn is_second_unit(&self, spot: Spot<'_, 'a>) -> bool {
+        let Some(first) = self.current().and_then(|reading| reading.unit) else { return false };
+        if spot.token().is_unit() {
+            return self.readings.last().is_some_and(|last| last.unit.is_none() && !last.previous);
+        }
+        let mut following = spot.following();
+        let other_unit = following.next().is_some_and(|unit| unit.is_unit() && !same_unit(unit, &first));
+        let own_range = spot.own_line && following.next().is_some_and(Token::is_limit);
+        spot.token().is_plain_number() && other_unit && (own_range || (self.range.is_empty() && spot.tokens.len() == 2))
     }
 
     /// A flag may share the range's cell: `Low 13.0 - 17.0`, `3.5 - 5.1 H`.
@@ -120,7 +130,7 @@ impl<'a> Fields<'a> {
                 _ if self.is_worded_value(spot) => used = self.add_worded_value(spot),
                 Kind::Mark if matches!(token.text(), "<" | ">") && !self.readings.is_empty() => self.add_flag(spot),
                 _ if token.is_flag() && !labels_range(tokens) => self.add_flag(spot),
-                Kind::Word | Kind::Phrase(_) | Kind::Graded => {
+                Kind::Word | Kind::Phrase(_) | Kind::Graded | Kind::Sign => {
                     return self.add_words(spot, tokens.len() == cell.tokens.len());
                 }
                 _ => {}
@@ -144,6 +154,10 @@ impl<'a> Fields<'a> {
         let is_basis = |word: &Token<'_>| word.text().len() <= 10 && !Meaning::of(word.text()).is_known();
         let used = match spot.rest() {
             [word] if (word.is_word() || word.is_unit()) && !word.opens && is_basis(word) => 2,
+            // `nmol BCE/mmol creat`.
+            [per, ..] if per.is_word() && looks_like_unit(per) && !spot.token().text().contains(['/', '%']) => {
+                2 + spot.rest()[1..].iter().take(1).filter(|word| word.is_word() && is_basis(word)).count()
+            }
             _ => 1,
         };
         let unit = spanning(&spot.tokens[..used], Kind::Unit);
@@ -184,17 +198,23 @@ impl<'a> Fields<'a> {
         if !spot.after_value && spot.rest().first().is_some_and(Token::is_plain_number) {
             return self.flags.push(*token);
         }
+        let place = |column: Option<&Column<'a>>| column.map(|column| column.bounds);
+        let filled = self.readings.last().is_some_and(|last| place(last.column.as_ref()) == place(spot.column));
         let is_its = |previous: bool| spot.after_value || (previous && spot.role != Some(Role::Flag));
         match self.readings.last_mut().filter(|last| is_its(last.previous)) {
             Some(last) => {
-                let begun = last.flag.filter(|flag| flag.start > last.value.start && flag.end + 1 >= token.start);
+                let begun = last.flag.filter(|flag| flag.start > last.value.start && flag.touches(token));
                 last.flag = Some(begun.map_or(*token, |flag| spanning(&[flag, *token], flag.kind)));
             }
             // A dash under a date fills an empty cell.
-            None if spot.role == Some(Role::Previous) || (token.is_dash() && spot.is_dated()) => {}
+            None if spot.role == Some(Role::Previous) || (token.is_dash() && spot.is_dated() && !filled) => {}
             None => self.flags.push(*token),
         }
     }
+}
+
+fn is_symbol(cell: &[Token<'_>]) -> bool {
+    matches!(cell, [sign] if sign.kind == Kind::Sign && !sign.text().contains(char::is_alphabetic))
 }
 
 /// `High: > 240`, `Normal < 100`, `normal range 3.5 - 5.1`.

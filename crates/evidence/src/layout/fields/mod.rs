@@ -128,6 +128,11 @@ impl<'a> Reading<'a> {
     pub fn column_date(&self) -> Option<Token<'a>> {
         self.column.as_ref()?.date
     }
+
+    /// Its unit is printed straight after it.
+    pub fn touches_unit(&self) -> bool {
+        self.unit.is_some_and(|unit| self.value.touches(&unit))
+    }
 }
 
 impl<'t, 'a> Spot<'t, 'a> {

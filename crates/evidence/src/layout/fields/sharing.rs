@@ -5,7 +5,7 @@ use crate::DecimalMark;
 use crate::layout::geometry::overlap;
 use crate::layout::header::{Header, Role};
 use crate::layout::ranges::{self, Band, Label};
-use crate::layout::tokens::Token;
+use crate::layout::tokens::{Kind, Token};
 
 impl<'a> Fields<'a> {
     pub fn finish(&mut self, header: Option<&Header<'a>>) {
@@ -17,6 +17,8 @@ impl<'a> Fields<'a> {
         bands.extend(self.band_from_limits());
         self.share_units(&bands);
         self.share_bands(bands);
+        // A dash may only fill an empty cell, and `<` only mark a new result.
+        self.flags.sort_by_key(|flag| (flag.kind == Kind::Mark, flag.is_dash()));
         for flag in std::mem::take(&mut self.flags) {
             let current = self.readings.iter_mut().filter(|reading| !reading.previous);
             let gap = |reading: &&mut Reading<'a>| -overlap(&reading.value.bounds, &flag.bounds);
@@ -30,6 +32,11 @@ impl<'a> Fields<'a> {
     pub fn drop_stray_units(&mut self) {
         let value = self.readings.first().map(|reading| reading.value);
         self.units.retain(|unit| value.is_some_and(|value| value.is_beside(unit)));
+    }
+
+    /// Takes words that no vocabulary has for the unit, as they stand where other rows have theirs.
+    pub fn adopt_unit(&mut self, unit: Token<'a>) {
+        self.units.push(unit);
     }
 
     /// In a table whose ranges stand before its results, `< 5  < 0.6` is a range and then a result.

@@ -30,13 +30,12 @@ impl<'a> Fields<'a> {
         if !previous && (!spot.own_line || (self.missing && !spot.is_dated())) {
             return;
         }
-        let leads = |flag: &mut Token<'a>| flag.is_beside(&value) && (flag.end..flag.end + 2).contains(&value.start);
         self.readings.push(Reading {
             value,
             column: spot.column.cloned(),
             previous,
             unit: None,
-            flag: self.flags.pop_if(|flag| leads(flag) && !value.follows_gap()),
+            flag: self.flags.pop_if(|flag| flag.touches(&value) && !value.follows_gap()),
             date: self.previous_date.take_if(|_| previous),
             bands: Vec::new(),
             rival: spot.rival.map(|rival| rival.printed()),

@@ -7,12 +7,12 @@ use crate::layout::columns::leading_numbers;
 use crate::layout::header::Role;
 use crate::layout::names::field_label;
 use crate::layout::tokens::{Kind, Token, has_limits, spanning, word_count};
-use crate::lexicon::Sense;
 
 impl<'a> Fields<'a> {
     /// Whether `Negative` or `1:80` is a result, and not its range or flag.
     pub(super) fn is_worded_value(&self, spot: Spot<'_, 'a>) -> bool {
         let number_follows = spot.rest().iter().any(Token::is_number)
+            || (spot.token().is_flag() && spot.later.first().is_some_and(Token::is_plain_number) && !spot.is_dated())
             || (spot.role.is_none() && spot.later.iter().any(Token::is_plain_number));
         let has_room = self.readings.is_empty() || spot.is_dated() || spot.role == Some(Role::Previous);
         let placed = has_room && spot.may_hold_results() && !spot.after_value;
@@ -30,8 +30,7 @@ impl<'a> Fields<'a> {
     /// The rest of a cell from its first word, which may be the `whole` cell.
     pub(super) fn add_words(&mut self, spot: Spot<'_, 'a>, whole: bool) {
         let words = spot.tokens;
-        let is_prose = |token: &Token<'_>| token.is_word() && token.text().len() > 1 && token.means(Sense::Prose);
-        let sentence = word_count(words) > 4 || words.iter().any(is_prose);
+        let sentence = word_count(words) > 4 || words.iter().any(Token::is_prose);
         let has_value = !self.readings.is_empty();
         if let Some((length, role)) = field_label(words).filter(|(length, _)| *length < words.len()) {
             self.add_cell(Spot { tokens: &words[length..], role: Some(role), ..spot });

@@ -9,7 +9,7 @@ use std::ops::Range;
 use chartgate_reader::Rect;
 use chartgate_terms::is_test_name;
 
-pub(super) use self::roles::Role;
+pub(crate) use self::roles::Role;
 use self::stacking::{continues, date_from_above, stacked};
 use self::titles::titles;
 use super::columns::leading_numbers;

@@ -67,7 +67,7 @@ impl Role {
     }
 
     /// The role of a title that is one known phrase.
-    pub(super) fn of_phrase(title: &str) -> Self {
+    pub fn of_phrase(title: &str) -> Self {
         Self::of_meaning(Meaning::of(title))
     }
 
@@ -106,6 +106,8 @@ pub(super) fn settle(columns: &mut [Column<'_>], at_margin: bool) {
         .position(|three| three.iter().map(|column| column.role).eq([Role::Low, Role::Split, Role::High]));
     let paired = !valued && (trio.is_some() || split.next().zip(split.next()).is_some_and(|(a, b)| a != b));
     let undated = columns.iter().any(|column| column.date.is_none() && column.is_titled_value());
+    let is_exact = |column: &Column<'_>| Meaning::of(&column.title).is(Sense::ValueColumn);
+    let exact = columns.iter().any(is_exact);
     let first_result = columns.iter().position(|column| column.role.holds_results() || column.role == Role::Split);
     let names = columns[..first_result.unwrap_or(0)].iter().rposition(|column| column.role == Role::Name);
     let before_dates = columns[0].date.is_none() && columns.get(1).is_some_and(|next| next.date.is_some());
@@ -116,6 +118,10 @@ pub(super) fn settle(columns: &mut [Column<'_>], at_margin: bool) {
             role if over_names && (before_dates || matches!(role, Role::Specimen | Role::Other)) => Role::Unknown,
             // Beside a column called `Result`, one that has only a date holds earlier results.
             Role::Value if undated && column.date.is_some() && column.is_wordless() => Role::Previous,
+            // Beside `Result`, a `Stored result` may be anything.
+            Role::Value if exact && column.date.is_none() && column.unit.is_none() && is_qualified(&column.title) => {
+                Role::Other
+            }
             Role::Split if paired => Role::Value,
             Role::Low | Role::High if paired && trio.is_some_and(|low| (low..low + 3).contains(&at)) => Role::Value,
             Role::Split if !valued => Role::Unknown,
@@ -128,6 +134,11 @@ pub(super) fn settle(columns: &mut [Column<'_>], at_margin: bool) {
             role => role,
         };
     }
+}
+
+/// It starts with a word that the lexicon does not have.
+fn is_qualified(title: &str) -> bool {
+    lexicon::words(title).next().is_some() && leading(lexicon::words(title), &Role::senses()).is_none()
 }
 
 /// The roles of the phrases in a title; none if they are less than half of it, unless it ends in `result`.

@@ -4,12 +4,13 @@ use chartgate_terms::{Name, Specimen, fold, is_test_name};
 
 use crate::layout::entries::{Entry, Tie};
 use crate::layout::fields::{Fields, Reading, Table};
-use crate::layout::geometry::Stacks;
+use crate::layout::geometry::{Stacks, left_edge};
 use crate::layout::header::{Column, Header, Role};
-use crate::layout::names::{Verdict, judge, without_code};
-use crate::layout::tokens::Token;
+use crate::layout::names::{Verdict, is_duration, judge, without_code};
+use crate::layout::tokens::{Kind, Token, wide_cells};
 use crate::layout::wrapping::{is_latin, join, split_unit, without_unit};
-use crate::lexicon::{self, Sense, mentioned};
+use crate::lexicon;
+use crate::methods::mentions_method;
 
 /// An entry, with what its name says.
 pub(super) struct Candidate<'t, 'a> {
@@ -18,7 +19,8 @@ pub(super) struct Candidate<'t, 'a> {
     pub verdict: Verdict,
 }
 
-pub(super) fn candidates<'t, 'a>(entries: Vec<Entry<'t, 'a>>, table: Table<'_, 'a>) -> Vec<Candidate<'t, 'a>> {
+pub(super) fn candidates<'t, 'a>(mut entries: Vec<Entry<'t, 'a>>, table: Table<'_, 'a>) -> Vec<Candidate<'t, 'a>> {
+    adopt_units(&mut entries);
     let mut candidates: Vec<_> = entries.into_iter().map(|entry| Candidate::of(entry, table)).collect();
     if table.columns.is_none() {
         if ranges_lead(&candidates) {
@@ -57,6 +59,12 @@ impl<'t, 'a> Candidate<'t, 'a> {
         self.name.identify(None, None).map_or_else(|| fold(&self.entry.name), |test| test.key().to_owned())
     }
 
+    /// Its value is a number of hours or days.
+    pub fn lasts(&self) -> bool {
+        let Some(reading) = self.entry.fields.current() else { return false };
+        self.entry.own.iter().find(|token| token.start > reading.value.start).is_some_and(is_duration)
+    }
+
     /// Whether the row prints its range before its value; nothing if it has no range on that line.
     pub fn range_first(&self) -> Option<bool> {
         let reading = self.entry.fields.current()?;
@@ -65,12 +73,37 @@ impl<'t, 'a> Candidate<'t, 'a> {
     }
 }
 
+/// A short word that lines up with the other rows' units is one too.
+fn adopt_units(entries: &mut [Entry<'_, '_>]) {
+    let edge = |token: &Token<'_>| left_edge(&token.bounds, 0.2 * token.em());
+    let units = Stacks::of(entries.iter().filter_map(|entry| entry.fields.unit()).map(|unit| edge(&unit)));
+    for entry in entries.iter_mut().filter(|entry| entry.fields.unit().is_none()) {
+        let Some(value) = entry.fields.current().map(|reading| reading.value).filter(Token::is_number) else {
+            continue;
+        };
+        let is_unit = |token: &Token<'_>| {
+            token.start > value.start
+                && token.is_word()
+                && token.text().chars().count() <= 10
+                && units.count_at(&edge(token)) > 1
+        };
+        let mut ends = wide_cells(entry.own).filter_map(|cell| match cell {
+            [word] => Some(word),
+            [number, word] if number.is(&value) => Some(word),
+            _ => None,
+        });
+        if let Some(unit) = ends.find(|word| is_unit(word) && !mentions_method(word.text())) {
+            entry.fields.adopt_unit(Token { kind: Kind::Unit, ..*unit });
+        }
+    }
+}
+
 /// Words between a name and its value are a specimen, the rest of the name, a translation or a method.
 fn add_aside(entry: &mut Entry<'_, '_>, text: &str) {
     let joined = join(&entry.name, text);
     match Specimen::parse(text).filter(|_| lexicon::words(text).count() <= 2) {
         Some(specimen) => entry.fields.specimen = Some(specimen),
-        None if mentioned(text, &[Sense::Method]).is_some() => entry.other_names.push(joined),
+        None if mentions_method(text) => entry.other_names.push(joined),
         None if !is_latin(text) || is_test_name(text) => entry.other_names.extend([text.to_owned(), joined]),
         None if is_test_name(&joined) => entry.name = joined,
         None => entry.other_names.push(joined),

@@ -1,7 +1,7 @@
 //! An accepted entry to one draft for each of its values.
 
 use chartgate_reader::Rect;
-use chartgate_terms::Name;
+use chartgate_terms::{Name, changes_test};
 
 use super::candidates::Candidate;
 use crate::Finding;
@@ -11,8 +11,8 @@ use crate::layout::entries::Entry;
 use crate::layout::fields::{Fields, Reading, looks_like_unit, same_unit};
 use crate::layout::header::{Header, Role};
 use crate::layout::outline::Outline;
-use crate::layout::tokens::{Kind, Token, bounds_of, printed, spanning};
-use crate::layout::wrapping::{join, split_unit, without_unit};
+use crate::layout::tokens::{Kind, Token, bounds_of, printed, spanning, text_of};
+use crate::layout::wrapping::{SMALLER, join, split_unit, without_unit};
 use crate::lexicon::{self, Meaning, Sense};
 
 pub(super) fn drafts<'a>(
@@ -75,8 +75,16 @@ fn naming<'a>(entry: &mut Entry<'_, 'a>, mut parsed: Name, section: Option<&str>
     let lines = entry.name_lines.iter().map(|line| spanning(line, Kind::Word)).collect();
     let mut naming = Naming::new(&entry.name, parsed, lines);
     naming.other_names.append(&mut entry.other_names);
-    naming.short_name = entry.short_name.take().filter(|short| *short != naming.analyte);
+    let short_name = entry.short_name.take().or_else(|| without_small_print(entry.name_lines[0]));
+    naming.short_name = short_name.filter(|short| *short != naming.analyte);
     naming
+}
+
+/// A name without the method that follows it in smaller type.
+fn without_small_print(name: &[Token<'_>]) -> Option<String> {
+    let (large, small) = name.split_at(name.iter().position(|token| token.em() < SMALLER * name[0].em())?);
+    let is_aside = text_of(small).len() > 3 && small[0].start > large.last()?.end && !changes_test(text_of(small));
+    is_aside.then(|| text_of(large).to_owned())
 }
 
 /// The row's own words, line by line, and the box around them.
@@ -103,11 +111,17 @@ fn doubts<'a>(reading: &Reading<'a>, fields: &Fields<'a>) -> Vec<Finding> {
 
 /// Two current values that neither a unit nor a date tells apart.
 fn is_twin(one: &Reading<'_>, other: &Reading<'_>) -> bool {
+    let column = |reading: &Reading<'_>| reading.column.as_ref().map(|column| column.bounds);
     let same_units = match (one.unit, other.unit) {
         (Some(a), Some(b)) => same_unit(&a, &b),
-        (a, b) => a.is_none() && b.is_none(),
+        (None, None) => true,
+        // The row's one unit may be that of either number under a title.
+        _ => {
+            column(one).is_some()
+                && column(one) == column(other)
+                && ![one, other].into_iter().any(Reading::touches_unit)
+        }
     };
-    let column = |reading: &Reading<'_>| reading.column.as_ref().map(|column| column.bounds);
     let undated = one.column_date().is_none() && other.column_date().is_none();
     let both_current = !one.previous && !other.previous && one.value.start != other.value.start;
     both_current && same_units && (undated || column(one) == column(other))

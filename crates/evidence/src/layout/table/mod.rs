@@ -76,7 +76,9 @@ pub(super) fn read<'t, 'a>(
         };
         let test = candidate.test_key();
         if candidate.entry.tie != Tie::Follows {
-            let setting = Setting { in_notes: outline.in_notes, after_result, reported: flow.reported.contains(&test) };
+            let (in_notes, reported) = (outline.in_notes, flow.reported.contains(&test));
+            let mut around = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|line| parts.get(line));
+            let setting = Setting { in_notes, after_result, reported, beside_grade: around.any(is_grade) };
             standing = body.signs(&candidate, setting).map_or(Standing::Other, |signs| signs.standing());
         }
         after_result = standing == Standing::Result || (after_result && candidate.entry.fields.missing);
@@ -91,6 +93,18 @@ pub(super) fn read<'t, 'a>(
         }
     }
     flow.body = Some(body);
+}
+
+/// Words, and then one limit or several that start with a range.
+fn is_grade(line: &Parts<'_, '_>) -> bool {
+    let figures: Vec<_> =
+        line.fields.iter().filter(|token| token.is_limit() || (token.opens && token.is_number())).collect();
+    match figures[..] {
+        _ if line.name.is_empty() && line.fields.first().is_none_or(Token::is_limit) => false,
+        [only] => only.is_limit() && only.follows_gap(),
+        [first, ..] => first.is_range() && figures.iter().all(|figure| figure.is_limit()),
+        [] => false,
+    }
 }
 
 /// A number with a unit, or a test's name over a label such as `Normal range`.

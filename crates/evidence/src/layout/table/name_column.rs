@@ -6,13 +6,13 @@ use chartgate_terms::is_test_name;
 use crate::layout::columns::leading_numbers;
 use crate::layout::geometry::{Stacks, left_edge, overlap};
 use crate::layout::header::{Header, Role};
-use crate::layout::names::{Parts, Verdict, field_label, is_method, judge_printed};
+use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
 use crate::layout::tokens::{Token, bounds_of, text_of, wide_cells};
 use crate::layout::wrapping::join;
+use crate::methods::is_method;
 
 pub(super) fn divide<'t, 'a>(lines: &[&'t [Token<'a>]], header: Option<&Header<'a>>) -> Vec<Parts<'t, 'a>> {
-    let of =
-        |line: &&'t [Token<'a>]| field_label(line).map_or_else(|| Parts::of(line, header), |_| Parts::nameless(line));
+    let of = |line: &&'t [Token<'a>]| if is_labelled(line) { Parts::nameless(line) } else { Parts::of(line, header) };
     let mut parts: Vec<Parts<'t, 'a>> = lines.iter().map(of).collect();
     let known: Vec<bool> = parts.iter().map(|parts| judge_printed(parts.name) == Verdict::Test).collect();
     drop_group_names(&mut parts, lines, &known);
@@ -20,6 +20,15 @@ pub(super) fn divide<'t, 'a>(lines: &[&'t [Token<'a>]], header: Option<&Header<'
         parts.iter_mut().zip(lines).for_each(|(parts, line)| *parts = column.corrected(*parts, line));
     }
     parts
+}
+
+/// `Target  < 100` starts with a label, and `Target cells  3` with a name.
+fn is_labelled(line: &[Token<'_>]) -> bool {
+    let Some((length, _)) = field_label(line) else { return false };
+    let rest = &line[length..];
+    let words = rest.iter().take_while(|token| token.is_word() && !token.opens).count();
+    let valued = rest.get(words).is_some_and(|next| next.follows_gap() && next.is_plain_number());
+    words == 0 || !valued || rest.get(words + 1).is_some_and(Token::is_dash)
 }
 
 /// A panel's name or a code may stand in a column of its own, before a test's.

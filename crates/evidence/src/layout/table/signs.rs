@@ -37,6 +37,8 @@ pub(super) struct Setting {
     pub after_result: bool,
     /// The report has already given this test.
     pub reported: bool,
+    /// A line next to it has nothing but a limit, as the lines of a table of grades do.
+    pub beside_grade: bool,
 }
 
 pub(super) struct Signs<'s, 't, 'a> {
@@ -161,6 +163,6 @@ fn is_strong(candidate: &Candidate<'_, '_>) -> bool {
     let titled = reading.column.is_some() && reading.value.opens;
     let (unit, ranged) = (reading.unit.is_some() || split_unit(&entry.name).is_some(), !reading.bands.is_empty());
     let count = [*verdict == Verdict::Test, unit, ranged, titled].into_iter().filter(|sign| *sign).count();
-    let firm = reading.value.is_plain_number() || ranged || (titled && unit);
+    let firm = ranged || (!candidate.lasts() && (reading.value.is_plain_number() || (titled && unit)));
     matches!(verdict, Verdict::Test | Verdict::Unknown) && !entry.fields.prose && firm && count >= 2
 }

@@ -1,13 +1,14 @@
 //! Which entries are results. Letterheads, comments and tables of bands have names with numbers too.
 
-use chartgate_terms::is_test_name;
+use chartgate_terms::{Base, Unit, is_test_name};
 
 use super::signs::Signs;
 use crate::layout::entries::Tie;
 use crate::layout::header::Role;
-use crate::layout::names::{Verdict, is_duration, is_method, mentions_band, starts_with_test};
-use crate::layout::tokens::{Kind, word_count};
-use crate::lexicon::{self, Sense, leading};
+use crate::layout::names::{Verdict, mentions_band, starts_with_test};
+use crate::layout::tokens::{Kind, Token, text_of, word_count};
+use crate::lexicon::{self, Sense, leading, mentioned};
+use crate::methods::is_method;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Standing {
@@ -25,7 +26,25 @@ impl Signs<'_, '_, '_> {
     /// The first objection that applies decides; with none, the entry needs a place that vouches for it.
     pub fn standing(&self) -> Standing {
         let objections = [Self::bad_name, Self::in_remark, Self::misplaced, Self::bare_limit, Self::no_measure];
-        objections.iter().find_map(|objection| objection(self)).unwrap_or_else(|| self.by_place())
+        match objections.iter().find_map(|objection| objection(self)).unwrap_or_else(|| self.by_place()) {
+            Standing::Result if self.may_be_grade() => Unconfirmed,
+            standing => standing,
+        }
+    }
+
+    /// Where results have ranges, neighbours with only a limit are more often grades, whatever their names.
+    fn may_be_grade(&self) -> bool {
+        let (entry, value) = (&self.candidate.entry, &self.reading.value);
+        let is_count = |unit: Token<'_>| Unit::parse(unit.text()).is_none_or(|unit| unit.dimension().0 == Base::One);
+        let limit = value.is_bound() || (value.is_range() && !self.reading.unit.is_none_or(is_count));
+        let graded =
+            entry.own.iter().any(|token| token.start > value.start && token.is_word() && token.means(Sense::Band));
+        limit
+            && self.setting.beside_grade
+            && !self.ranged
+            && entry.tie != Tie::Labelled
+            && self.body.ranges_after + self.body.ranges_before > 0
+            && (!self.known || graded)
     }
 
     /// A band, a label, a method or a sentence.
@@ -35,9 +54,24 @@ impl Signs<'_, '_, '_> {
             return Some(if in_table { Unread } else { Other });
         }
         let full_row = in_table && self.is_full();
+        let recalls = mentioned(name, &[Sense::PreviousColumn]).is_some();
+        let in_line = self.name_in_line && self.value_in_line && self.spaced && !self.is_bound();
+        let among_rows = in_line && !self.setting.in_notes && !recalls && self.inside;
         match self.candidate.verdict {
             Verdict::Test | Verdict::Unknown => None,
             Verdict::Band | Verdict::Label if full_row && !self.is_bound() && !self.setting.in_notes => None,
+            // `eGFR if African American`.
+            Verdict::Prose
+                if in_line
+                    && !recalls
+                    && !self.setting.in_notes
+                    && self.is_full()
+                    && starts_with_test(self.candidate.entry.name_lines[0]) =>
+            {
+                None
+            }
+            // `Risk ratio`, `Sample volume`.
+            _ if among_rows && self.reading.value.is_number() => Some(Unconfirmed),
             _ => Some(if full_row { Unread } else { Other }),
         }
     }
@@ -50,7 +84,8 @@ impl Signs<'_, '_, '_> {
         let complete = self.is_full() && self.known && !self.is_bound() && !in_notes;
         let sentence = entry.fields.prose && !complete && !(in_table && (self.titled || self.ranged));
         let quoted = in_notes && self.setting.reported && self.reading.bands.is_empty();
-        let band = in_notes && self.is_bound() && !self.known && !(in_table && self.is_full());
+        let aligned = self.ranged && self.name_in_line && self.value_in_line;
+        let band = in_notes && self.is_bound() && !self.known && !(in_table && (self.is_full() || aligned));
         let remark = in_notes && !self.reading.value.is_number() && !(in_table && self.known);
         let rest = &entry.own[after_value..];
         // Another test and its figure further along the line make it running text.
@@ -67,7 +102,7 @@ impl Signs<'_, '_, '_> {
         let body = self.body;
         // Where ranges follow results, a number after the range is an earlier result beside an empty cell.
         let ranges_follow = body.ranges_after >= body.ranges_before.max(1);
-        if !self.titled && ranges_follow && self.candidate.range_first() == Some(true) {
+        if (!self.titled || self.is_bound()) && ranges_follow && self.candidate.range_first() == Some(true) {
             return Some(Unread);
         }
         // A letterhead has the patient's age and weight.
@@ -77,8 +112,14 @@ impl Signs<'_, '_, '_> {
 
     /// `< 70` with no range beside it is as often a range or a goal as a result.
     fn bare_limit(&self) -> Option<Standing> {
-        if !self.is_bound() || self.ranged {
+        if !self.is_bound() {
             return None;
+        }
+        if self.ranged {
+            // `4.0-5.6  5.7-6.4  >= 6.5` is a row of grades.
+            let beside = self.reading.bands.iter().filter(|band| band.first.is_beside(&self.reading.value));
+            let graded = beside.count() > 1 && (self.setting.in_notes || self.candidate.range_first() == Some(true));
+            return (graded && !(self.is_in_table() && self.inside && self.has_unit)).then_some(Other);
         }
         let (entry, in_table) = (&self.candidate.entry, self.is_in_table());
         let in_column = in_table && self.value_in_line;
@@ -87,7 +128,8 @@ impl Signs<'_, '_, '_> {
         let runs_on = self.inside || (in_column && self.setting.after_result);
         let stands_alone =
             self.known && self.has_unit && (self.is_in_list() || (entry.tie != Tie::Beside && !self.titled));
-        if commented || self.is_among_ranges() || (!self.known && mentions_band(&entry.name)) {
+        let graded = mentions_band(text_of(entry.lead)) || (!self.known && mentions_band(&entry.name));
+        if commented || self.is_among_ranges() || graded {
             Some(Other)
         } else if unusual && !runs_on && (entry.tie == Tie::Beside || self.titled) {
             Some(if in_column { Unconfirmed } else { Unread })
@@ -99,8 +141,9 @@ impl Signs<'_, '_, '_> {
     /// `Turnaround 24 hours`, `G2 60-89`.
     fn no_measure(&self) -> Option<Standing> {
         let value = &self.reading.value;
-        let lasts = self.candidate.entry.own.iter().find(|token| token.start > value.start).is_some_and(is_duration);
-        (!self.known && !self.ranged && (lasts || (value.is_range() && !self.has_unit))).then_some(Other)
+        let lasts = self.candidate.lasts();
+        (!self.known && !self.ranged && (lasts || (value.is_range() && !self.has_unit)))
+            .then_some(if lasts && self.inside && self.is_in_table() { Unconfirmed } else { Other })
     }
 
     fn by_place(&self) -> Standing {

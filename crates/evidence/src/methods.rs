@@ -1,0 +1,41 @@
+//! Words that say how a test was made, and not which test it is.
+
+use chartgate_terms::{fold, is_test_name};
+
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+
+/// Techniques end alike in most languages: photometry, Photometrie, fotométrico.
+const ENDINGS: [&str; 14] = [
+    "metry", "metric", "metrie", "metrisch", "metria", "metrico", "metrica", "metrique", "graphy", "assay", "escence",
+    "escenz", "escenza", "escencia",
+];
+
+/// `(Hexokinase)`, `Method:` and `Kinetic photometry` name no test.
+pub(crate) fn is_method(name: &str) -> bool {
+    let bracketed = name.starts_with('(') && name.find(')') == Some(name.len() - 1);
+    let labelled = name.split_once(':').is_some_and(|(label, _)| Meaning::of(label).is(Sense::MethodColumn));
+    (bracketed || labelled || is_all_method(name)) && !is_test_name(name)
+}
+
+pub(crate) fn mentions_method(text: &str) -> bool {
+    mentioned(text, &[Sense::Method]).is_some() || lexicon::words(text).any(is_technique)
+}
+
+/// Numbers and linking words may follow the first method, as in `Jaffe with IDMS`.
+fn is_all_method(text: &str) -> bool {
+    let words: Vec<&str> = lexicon::words(text).collect();
+    let mut at = 0;
+    while let Some(word) = words.get(at) {
+        let fills = at > 0 && (word.bytes().all(|byte| byte.is_ascii_digit()) || Meaning::of(word).is(Sense::Link));
+        match leading(words[at..].iter().copied(), &[Sense::Method]) {
+            Some((length, _)) => at += length,
+            None if fills || is_technique(word) => at += 1,
+            None => return false,
+        }
+    }
+    at > 0
+}
+
+fn is_technique(word: &str) -> bool {
+    (word.len() > 8).then(|| fold(word)).is_some_and(|word| ENDINGS.iter().any(|ending| word.ends_with(ending)))
+}
