@@ -152,10 +152,27 @@ fn check_unpacked_size(bytes: &[u8]) -> io::Result<()> {
         let Ok(part) = archive.by_index(index) else { continue };
         let is_sheet = part.name().is_ok_and(|name| name.starts_with("xl/worksheets/"));
         let (left, limit) = if is_sheet { (&mut left[1], SHEETS_BYTES_MAX) } else { (&mut left[0], PIECE_BYTES_MAX) };
-        let size = io::copy(&mut part.take(*left + 1), &mut io::sink())?;
+        let size = io::copy(&mut part.take(*left + 1), &mut RowMeter(0))?;
         *left = left.checked_sub(size).ok_or_else(|| too_large("unpacked, it", limit, "save it as CSV"))?;
     }
     Ok(())
+}
+
+/// Counts the bytes since a sheet's last row ended, since a row is held whole.
+struct RowMeter(usize);
+
+impl io::Write for RowMeter {
+    fn write(&mut self, xml: &[u8]) -> io::Result<usize> {
+        self.0 = memchr::memmem::rfind(xml, b"row>").map_or(self.0 + xml.len(), |end| xml.len() - end);
+        if self.0 > PIECE_BYTES_MAX {
+            return Err(too_large("unpacked, one piece of it", PIECE_BYTES_MAX, "save it as CSV"));
+        }
+        Ok(xml.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 fn stored(value: &DataRef<'_>, format: &str) -> Cell {
