@@ -7,8 +7,8 @@ use foldhash::HashSet;
 use super::draft::{Draft, Naming};
 use super::fields::{Fields, Table};
 use super::geometry::{middle, overlap};
-use super::names::{Verdict, judge};
 use super::tokens::{Kind, Token, spanning, text_of, wide_cells};
+use super::verdict::{Verdict, judge};
 
 /// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
 pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32) -> Vec<Draft<'a>> {
@@ -58,7 +58,6 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
         Some(Draft {
             text: format!("{} {}", token.text(), text_of(cell)),
             bounds: token.bounds.union(&cell[0].bounds),
-
             vouched: fits,
             ..Draft::of(page, Naming::new(token.text(), parsed.clone(), vec![*token]), reading)
         })

@@ -54,7 +54,6 @@ impl<'a> Draft<'a> {
             date: None,
             series: Vec::new(),
             section: None,
-
             text: String::new(),
             bounds: reading.value.bounds,
             findings: Vec::new(),

@@ -3,8 +3,8 @@
 use chartgate_terms::{Name, Specimen};
 
 use super::header::{Column, Role};
-use super::names::{Verdict, judge};
 use super::tokens::{Kind, Token, cells, has_limits, phrase, text_of, wide_cells};
+use super::verdict::{Verdict, judge};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 const HEADING_WORDS_MAX: usize = 8;

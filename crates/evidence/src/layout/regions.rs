@@ -2,10 +2,10 @@
 
 use chartgate_terms::Name;
 
-use super::geometry::{Stack, Stacks, left_edge};
+use super::gutters::{gutter_between, gutters};
 use super::header::{Header, Role};
 use super::names::{self, Parts};
-use super::tokens::{Kind, Token, cells, phrase, text_of};
+use super::tokens::{Token, text_of};
 use crate::lexicon::Sense;
 
 /// The lines under one header, or before any; of tables side by side, one table's part of them.
@@ -113,74 +113,4 @@ fn listed<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     } else {
         vec![line]
     }
-}
-
-/// The white strip between two tables.
-struct Gutter {
-    x: f32,
-    top: f32,
-    bottom: f32,
-}
-
-impl Gutter {
-    /// Where a line passes to the next table. Unless a header shows two tables, a name keeps its far-off value.
-    fn cut(&self, line: &[Token<'_>], headed: bool) -> Option<usize> {
-        let at = line.iter().position(|token| token.opens && token.bounds.left >= self.x)?;
-        let is_figure = |token: &Token<'_>| token.opens && (token.is_number() || token.is_word_result());
-        let awaits_value = at > 0 && !line[..at].iter().any(is_figure) && !line[at].is_word();
-        (headed || !awaits_value || line[at].bounds.left < self.x + 4.0 * line[at].em()).then_some(at)
-    }
-}
-
-/// The second table starts at its first title, or at its names where the title is centred over them.
-fn gutter_between(left: &Header<'_>, right: &Header<'_>, lines: &[Vec<Token<'_>>]) -> Gutter {
-    let (from, after) = left.columns.last().map_or((0.0, 0.0), |column| (column.bounds.left, column.bounds.right));
-    let title = right.columns[0].bounds;
-    let starts = lines.iter().flat_map(|line| cells(line)).filter(|cell| {
-        (from..title.left).contains(&cell[0].bounds.left) && cell[0].is_word() && Name::parse(text_of(cell)).is_known()
-    });
-    let x = starts.map(|cell| cell[0].bounds.left).fold(title.left, f32::min);
-    Gutter { x: (x - title.height()).max((after + x) / 2.0).min(x - 0.5), top: f32::MIN, bottom: f32::MAX }
-}
-
-/// With no header to say so, a second table shows where lines start a second test, at one place.
-fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
-    let starts: Vec<&Token<'_>> = lines.iter().flat_map(|line| second_starts(line)).collect();
-    let stacks = Stacks::of(starts.iter().map(|token| left_edge(&token.bounds, token.em())));
-    let em = starts.first().map_or(10.0, |token| token.em());
-    let gutter = |stack: &Stack| {
-        // One line with two tests says nothing about the lines around it.
-        let reach = if stack.count > 1 { em } else { 0.0 };
-        Gutter { x: stack.bounds.left, top: stack.bounds.top - 2.0 * reach, bottom: stack.bounds.bottom + 8.0 * reach }
-    };
-    stacks.all().iter().take(PANES_MAX).map(gutter).collect()
-}
-
-const PANES_MAX: usize = 8;
-
-fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
-    let cells: Vec<&[Token<'a>]> = cells(line).collect();
-    if cells.len() < 2 {
-        return Vec::new();
-    }
-    let is_value = |token: &Token<'_>| token.is_number() || token.is_word_result();
-    let labelled = |cell: &[Token<'_>]| phrase(cell, &[Sense::RangeColumn, Sense::ValueColumn]).is_some();
-    let first_label = labelled(cells[0]).then(|| cells[0][0].text());
-    let mut valued = false;
-    let mut starts = Vec::new();
-    for (at, cell) in cells.iter().enumerate() {
-        let value_follows = cell.iter().chain(cells[at + 1..].iter().take(2).copied().flatten()).any(is_value);
-        let named = || cell[0].kind == Kind::Word && Name::parse(text_of(&cell[..names::end_in(cell, &[])])).is_known();
-        // One letter is a test's symbol only where a unit follows.
-        let is_initial = text_of(cell).len() == 1 && !cells[at + 1..].iter().copied().flatten().any(Token::is_unit);
-        let other_label = !labelled(cell) || first_label == Some(cell[0].text());
-        if valued && other_label && (labelled(cell) || (value_follows && !is_initial && named())) {
-            starts.push(&cell[0]);
-            valued = false;
-        }
-        // The `moderate` of `Risk: moderate` is no value.
-        let is_own = |token: &Token<'_>| token.is_number() || token.is_range() || (token.opens && is_value(token));
-        valued |= cell.iter().any(is_own) && (at > 0 || cell.len() > 1);
-    }
-    starts
 }

@@ -1,19 +1,17 @@
 //! Drafts to rows, once the whole document has said how it writes numbers and dates.
 
 use chartgate_terms::{Number, Specimen};
-use jiff::civil::{Date, Time};
 
 use super::calendar::Calendar;
 use super::codes::{
-    COLUMN_UNCLEAR, DATE_ORDER_UNSETTLED, LAYOUT_UNCLEAR, NUMBER_AMBIGUOUS, TEXT_DOUBTFUL, UNIT_UNEXPECTED,
-    VALUE_AMBIGUOUS, VALUE_IMPLAUSIBLE,
+    LAYOUT_UNCLEAR, NUMBER_AMBIGUOUS, TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_AMBIGUOUS, VALUE_IMPLAUSIBLE,
 };
+use super::dating::set_date;
 use super::draft::Draft;
 use super::numerals::Numeral;
 use super::ranges::{self, Band, Label};
 use super::tokens::{Kind, Token, bounds_of};
-use crate::dates::PrintedDate;
-use crate::{Boxes, DateOrder, DecimalMark, Finding, Row};
+use crate::{Boxes, DecimalMark, Finding, Row};
 
 /// The mark that the results and their ranges use, if nearly all that show one agree.
 pub(super) fn decimal_mark(drafts: &[Draft<'_>]) -> Option<DecimalMark> {
@@ -192,67 +190,6 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
         }
     }
     (row.flag, row.boxes.flag) = (Some(flag.text().replace('\t', " ")), Some(flag.bounds));
-}
-
-/// Returns the printed date that it used.
-fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar<'a>) -> Option<Token<'a>> {
-    let reading = &draft.reading;
-    let labelled = calendar.collected_at((draft.page, reading.value.baseline())).map(|stamp| (stamp.token, stamp.date));
-    let with_date = |token: Token<'a>| Some((token, token.date()?));
-    let titled = reading.column.as_ref().and_then(|column| column.date).and_then(with_date);
-    let day = |date: &PrintedDate| date.readings(calendar.order);
-    let (token, date) = match (draft.date, titled) {
-        _ if reading.previous => {
-            row.earlier = true;
-            reading.date.and_then(with_date).or(titled)?
-        }
-        (_, Some(titled)) if draft.series.len() > 1 => {
-            match is_earlier(&titled.1, &draft.series, calendar.order) {
-                Some(earlier) => row.earlier = earlier,
-                None => row.findings.push(COLUMN_UNCLEAR.says(format!(
-                    "whether {} is the latest column depends on whether days or months come first",
-                    titled.0.text()
-                ))),
-            }
-            titled
-        }
-        (Some((own, true)), _) => with_date(own)?,
-        // A date that nothing names may be the day of the result, which is never before the collection.
-        (own, titled) => match (own.and_then(|(own, _)| with_date(own)).or(titled), labelled) {
-            (Some(own), Some(labelled)) if day(&own.1) >= day(&labelled.1) => labelled,
-            (Some(own), None) if titled.is_some() && calendar.is_other_date(&own.1) => return None,
-            (own, labelled) => own.or(labelled)?,
-        },
-    };
-    (row.collected, row.collected_time) = match date.settled(calendar.order) {
-        Some(day) => (Some(day), date.time),
-        None => {
-            row.findings.push(unsettled(token.text(), &date));
-            (row.possible_dates, row.possible_time) = (date.readings(None), date.time);
-            (None, None)
-        }
-    };
-    Some(token)
-}
-
-fn unsettled(printed: &str, date: &PrintedDate) -> Finding {
-    let readings: Vec<String> = date.readings(None).iter().map(Date::to_string).collect();
-    DATE_ORDER_UNSETTLED.says(format!("the page has {printed}, which is {}", readings.join(" or "))).on("collected")
-}
-
-/// Whether another column is later. With no known order, both must agree or only one keep them in sequence.
-fn is_earlier(date: &PrintedDate, series: &[Token<'_>], order: Option<DateOrder>) -> Option<bool> {
-    let under = |order: DateOrder| {
-        let moment = |date: &PrintedDate| -> (Option<Date>, Option<Time>) { (date.settled(Some(order)), date.time) };
-        let moments: Vec<_> = series.iter().filter_map(Token::date).map(|date| moment(&date)).collect();
-        (moments.iter().any(|other| *other > moment(date)), moments.is_sorted() || moments.iter().rev().is_sorted())
-    };
-    match (order, under(DateOrder::DayFirst), under(DateOrder::MonthFirst)) {
-        (Some(order), ..) => Some(under(order).0),
-        (None, (one, _), (other, _)) if one == other => Some(one),
-        (None, (earlier, true), (_, false)) | (None, (_, false), (earlier, true)) => Some(earlier),
-        _ => None,
-    }
 }
 
 fn doubt(token: &Token<'_>) -> Option<Finding> {

@@ -9,9 +9,9 @@ use super::draft::{Draft, Naming};
 use super::fields::{Fields, Table};
 use super::geometry::overlap;
 use super::header::{Column, Header};
-use super::names::{Verdict, judge_printed};
 use super::ranges;
 use super::tokens::{Kind, Token, bounds_of, printed, spanning, text_of, wide_cells};
+use super::verdict::{Verdict, judge_printed};
 use super::wrapping::{join, without_unit};
 use crate::lines::Rules;
 
@@ -68,7 +68,6 @@ pub(super) fn read<'a>(
             drafts.push(Draft {
                 range: test.range.clone(),
                 date: Some((line[0], true)),
-
                 text: printed(line),
                 bounds: bounds_of(line),
                 vouched: under

@@ -6,9 +6,10 @@ use super::naming::BLOCK_LINES_MAX;
 use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
 use super::{Entry, Tie};
 use crate::layout::header::Role;
-use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
+use crate::layout::names::{Parts, field_label};
 use crate::layout::outline::{heads_earlier, labelled_specimen};
 use crate::layout::tokens::{Token, bounds_of, has_limits, text_of};
+use crate::layout::verdict::{Verdict, judge_printed};
 use crate::layout::wrapping::{LINE_GAP_MAX, Pair, SMALLER, Wrap, is_specimen, is_unclosed, join, without_unit};
 use crate::lexicon::{Meaning, Sense, mentioned};
 

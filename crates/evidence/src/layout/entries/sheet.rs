@@ -4,9 +4,10 @@ use super::{Entry, Tie};
 use crate::layout::fields::{Fields, Table};
 use crate::layout::geometry::overlap;
 use crate::layout::header::Role;
-use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
+use crate::layout::names::{Parts, field_label};
 use crate::layout::ranges;
 use crate::layout::tokens::{Kind, Token, bounds_of, wide_cells};
+use crate::layout::verdict::{Verdict, judge_printed};
 use crate::layout::wrapping::SMALLER;
 use crate::lines::Rules;
 

@@ -130,6 +130,8 @@ impl<'a> Fields<'a> {
                 _ if self.is_worded_value(spot) => used = self.add_worded_value(spot),
                 Kind::Mark if matches!(token.text(), "<" | ">") && !self.readings.is_empty() => self.add_flag(spot),
                 _ if token.is_flag() && !labels_range(tokens) => self.add_flag(spot),
+                // `Positive: 112 AU/mL`.
+                Kind::Phrase(_) if token.is_word_result() && self.readings.is_empty() && precedes_number(spot) => {}
                 Kind::Word | Kind::Phrase(_) | Kind::Graded | Kind::Sign => {
                     return self.add_words(spot, tokens.len() == cell.tokens.len());
                 }
@@ -211,6 +213,11 @@ impl<'a> Fields<'a> {
             None => self.flags.push(*token),
         }
     }
+}
+
+fn precedes_number(spot: Spot<'_, '_>) -> bool {
+    let next = spot.rest().iter().find(|token| token.kind != Kind::Mark);
+    spot.own_line && spot.in_results() && next.is_some_and(Token::is_plain_number)
 }
 
 fn is_symbol(cell: &[Token<'_>]) -> bool {

@@ -2,6 +2,7 @@
 
 use super::{Fields, Reading, Spot, same_unit};
 use crate::layout::header::Role;
+use crate::layout::names::is_duration;
 use crate::layout::tokens::{Kind, Token};
 
 impl<'a> Fields<'a> {
@@ -83,6 +84,9 @@ impl<'a> Fields<'a> {
         let after_range = self.range.iter().any(|limit| limit.start > first.start);
         if spot.in_results() && !spot.after_value {
             self.add_reading(*token, spot);
+        } else if spot.after_value && last.unit.as_ref().is_some_and(is_duration) {
+            // `2 min 30 sec` is neither 2 minutes nor 30 seconds.
+            self.strays.push(*token);
         } else if other_unit && (!token.is_bound() || !last.value.is_plain_number()) {
             self.add_second_unit(spot);
         } else if token.is_bound() && !dated {

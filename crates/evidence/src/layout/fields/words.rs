@@ -1,6 +1,6 @@
 //! Words among the fields: a worded result, a range's label, a method or a remark.
 
-use chartgate_terms::is_test_name;
+use chartgate_terms::{Unit, is_test_name};
 
 use super::{Fields, Spot};
 use crate::layout::columns::leading_numbers;
@@ -11,7 +11,7 @@ use crate::layout::tokens::{Kind, Token, has_limits, spanning, word_count};
 impl<'a> Fields<'a> {
     /// Whether `Negative` or `1:80` is a result, and not its range or flag.
     pub(super) fn is_worded_value(&self, spot: Spot<'_, 'a>) -> bool {
-        let number_follows = spot.rest().iter().any(Token::is_number)
+        let number_follows = spot.rest().iter().any(|token| token.is_number() && !token.bracketed)
             || (spot.token().is_flag() && spot.later.first().is_some_and(Token::is_plain_number) && !spot.is_dated())
             || (spot.role.is_none() && spot.later.iter().any(Token::is_plain_number));
         let has_room = self.readings.is_empty() || spot.is_dated() || spot.role == Some(Role::Previous);
@@ -55,11 +55,14 @@ impl<'a> Fields<'a> {
 
     fn add_remark(&mut self, spot: Spot<'_, 'a>, sentence: bool) {
         let (words, first) = (spot.tokens, spot.token());
-        // Digits straight after a value, in no unit or range, may be part of it.
+        // Digits or `million` straight after a value, in no unit or range, may be part of it.
         let value = self.readings.last().filter(|last| last.unit.is_none()).map(|last| last.value);
         let touches =
             value.is_some_and(|value| value.is_number() && value.is_beside(first) && value.end + 1 >= first.start);
-        self.strays.extend((touches && first.text().contains(|c: char| c.is_ascii_digit())).then_some(first));
+        let multiplies = || first.text().len() > 2 && Unit::parse(&format!("{}/uL", first.text())).is_some();
+        self.strays.extend(
+            (touches && (first.text().contains(|c: char| c.is_ascii_digit()) || multiplies())).then_some(first),
+        );
         let has_figures = words.iter().any(|token| token.is_number() || token.date().is_some());
         self.prose |= spot.own_line && !first.bracketed && (sentence || has_figures || word_count(words) > 1);
     }

@@ -43,7 +43,11 @@ pub(crate) struct Column<'a> {
 impl<'a> Header<'a> {
     /// The header that includes line `at`, and the lines that it takes. None lie above `floor`.
     pub fn find(lines: &[Vec<Token<'a>>], at: usize, floor: usize) -> Option<(Range<usize>, Self)> {
-        let seed = titles(&lines[at]).filter(|seed| seed.iter().any(|column| column.role.is_weighty()))?;
+        let seed = titles(&lines[at])?;
+        let measured = matches!(&seed[..], [name, unit, ..] if name.role == Role::Name && unit.is_only_unit());
+        if !measured && !seed.iter().any(|column| column.role.is_weighty()) {
+            return None;
+        }
         if seed.len() == 1 && lines.get(at + 1).is_some_and(|next| is_heading_over(&lines[at], next)) {
             return None;
         }
@@ -127,8 +131,9 @@ impl<'a> Header<'a> {
             Role::Unknown if columns.iter().all(|column| column.date.is_none()) && is_test_name(&first.title) => titled,
             _ => self.has(Role::Value) || leading(lexicon::words(&first.title), &[Sense::Band, Sense::Notes]).is_none(),
         };
-        let is_table =
-            series || titled || described.contains(&true) || (first.role == Role::Name && columns.len() == 2);
+        let measured = columns.iter().any(|column| column.role == Role::Value && column.unit.is_some());
+        let listed = first.role == Role::Name && (columns.len() == 2 || measured);
+        let is_table = series || titled || described.contains(&true) || listed;
         starts_well && is_table && !letterhead && columns.iter().any(is_exact)
     }
 }
@@ -152,6 +157,10 @@ impl Column<'_> {
         lexicon::words(&self.title).next().is_none()
     }
 
+    fn is_only_unit(&self) -> bool {
+        self.unit.is_some() && self.is_wordless()
+    }
+
     fn is_dated_value(&self) -> bool {
         self.role == Role::Value && self.date.is_some()
     }
@@ -169,8 +178,7 @@ fn is_heading_over(line: &[Token<'_>], next: &[Token<'_>]) -> bool {
 }
 
 fn is_mostly_known(columns: &[Column<'_>]) -> bool {
-    let is_known =
-        |column: &&Column<'_>| column.role != Role::Unknown || (column.unit.is_some() && column.is_wordless());
+    let is_known = |column: &&Column<'_>| column.role != Role::Unknown || column.is_only_unit();
     let known = columns.iter().filter(is_known).count();
     let two_columns = matches!(columns, [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
     two_columns || known >= 4 || (known >= 2 && known * 2 >= columns.len())

@@ -130,7 +130,7 @@ pub(super) fn settle(columns: &mut [Column<'_>], at_margin: bool) {
             Role::Low | Role::High if !limits => Role::Other,
             Role::Name if names.is_some_and(|name| at < name) => Role::Code,
             // `%` and `/mm3` alone head the two halves of a differential count.
-            Role::Unknown if at > 0 && column.unit.is_some() && column.is_wordless() => Role::Value,
+            Role::Unknown if (at > 0 || !at_margin) && column.is_only_unit() => Role::Value,
             role => role,
         };
     }

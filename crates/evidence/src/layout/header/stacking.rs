@@ -21,7 +21,7 @@ pub(super) fn continues(line: &[Token<'_>], beside: &[Token<'_>], seed: &[Column
     };
     let fits = |title: &&Column<'_>| {
         let sure = found.len() > 1 || lexicon::words(&title.title).count() < 3 || Meaning::of(&title.title).is_known();
-        let wordless = title.fragment.is_some() || (title.unit.is_some() && title.is_wordless());
+        let wordless = title.fragment.is_some() || title.is_only_unit();
         wordless || (title.role != Role::Unknown && sure) || completes(title)
     };
     let fitting = found.iter().filter(fits).count() + cells(line).filter(|cell| cell.iter().all(is_serial)).count();

@@ -18,10 +18,11 @@ use super::entries::{Tie, entries};
 use super::fields::Table;
 use super::geometry::{Stacks, left_edge};
 use super::header::Role;
-use super::names::{Parts, Verdict, field_label, judge_printed};
+use super::names::{Parts, field_label};
 use super::outline::Outline;
 use super::regions::Region;
 use super::tokens::{Token, text_of, wide_cells, word_count};
+use super::verdict::{Verdict, judge_printed};
 use crate::lines::Rules;
 
 /// What a page's regions gave.

@@ -6,8 +6,9 @@ use chartgate_terms::is_test_name;
 use crate::layout::columns::leading_numbers;
 use crate::layout::geometry::{Stacks, left_edge, overlap};
 use crate::layout::header::{Header, Role};
-use crate::layout::names::{Parts, Verdict, field_label, judge_printed};
+use crate::layout::names::{Parts, field_label};
 use crate::layout::tokens::{Token, bounds_of, text_of, wide_cells};
+use crate::layout::verdict::{Verdict, judge_printed};
 use crate::layout::wrapping::join;
 use crate::methods::is_method;
 

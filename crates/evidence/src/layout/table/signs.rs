@@ -6,9 +6,9 @@ use super::candidates::Candidate;
 use crate::layout::entries::Entry;
 use crate::layout::fields::Reading;
 use crate::layout::geometry::{Stacks, left_edge, overlap};
-use crate::layout::names::Verdict;
 use crate::layout::regions::Region;
 use crate::layout::tokens::{Token, bounds_of};
+use crate::layout::verdict::Verdict;
 use crate::layout::wrapping::split_unit;
 
 /// Where a region's strong entries put their names, values and ranges.

@@ -5,8 +5,8 @@ use chartgate_terms::{Base, Unit, is_test_name};
 use super::signs::Signs;
 use crate::layout::entries::Tie;
 use crate::layout::header::Role;
-use crate::layout::names::{Verdict, mentions_band, starts_with_test};
 use crate::layout::tokens::{Kind, Token, text_of, word_count};
+use crate::layout::verdict::{Verdict, mentions_band, starts_with_test};
 use crate::lexicon::{self, Sense, leading, mentioned};
 use crate::methods::is_method;
 
@@ -129,12 +129,17 @@ impl Signs<'_, '_, '_> {
         let stands_alone =
             self.known && self.has_unit && (self.is_in_list() || (entry.tie != Tie::Beside && !self.titled));
         let graded = mentions_band(text_of(entry.lead)) || (!self.known && mentions_band(&entry.name));
-        if commented || self.is_among_ranges() || graded {
+        if commented || (self.spaced && self.is_among_ranges()) || graded {
             Some(Other)
         } else if unusual && !runs_on && (entry.tie == Tie::Beside || self.titled) {
             Some(if in_column { Unconfirmed } else { Unread })
         } else {
-            (!in_table && !stands_alone && entry.tie != Tie::Labelled).then_some(Unread)
+            let listed = self.has_unit && self.inside && self.name_in_line && !self.spaced;
+            (!in_table && !stands_alone && entry.tie != Tie::Labelled).then_some(if listed {
+                Unconfirmed
+            } else {
+                Unread
+            })
         }
     }
 
