@@ -14,6 +14,7 @@ mod faults;
 mod findings;
 mod imports;
 mod layouts;
+mod limits;
 mod poisoning;
 mod policies;
 mod process;
@@ -63,6 +64,8 @@ enum Task {
     ImportSpeed(imports::speed::Args),
     /// Print the layouts that test the reader, with Chromium and LibreOffice
     Layouts(layouts::Args),
+    /// Try each stated limit from both sides, under a cap on memory and time
+    Limits(limits::Args),
     /// Write generated reports with their labels
     Samples(samples::Args),
     /// Replay the schema, packet and row policies beside ours on labelled reports
@@ -94,6 +97,7 @@ fn main() -> anyhow::Result<()> {
         Task::Imports(args) => imports::run(args),
         Task::ImportSpeed(args) => imports::speed::run(args),
         Task::Layouts(args) => layouts::run(args),
+        Task::Limits(args) => limits::run(args),
         Task::Samples(args) => samples::run(args),
         Task::Policies(args) => policies::run(args),
         Task::Scans(args) => scans::run(args),
