@@ -1,6 +1,6 @@
 //! What a restore must not undo: revocations, recalls and the spending of permits. The store itself keeps erasures.
 
-use chartgate_core::{Caller, DocumentId};
+use chartgate_core::{Caller, Document, DocumentId};
 use chartgate_store::{Scope, View};
 
 use crate::documents::Filing;
@@ -37,8 +37,9 @@ fn documents_recalled_since(restored: &mut View, replaced: &mut View) -> Result<
             let then = &filing.record.document;
             let number = Filing::number(replaced, then.id)?;
             let now = Filing::get(replaced, number)?.map(|found| found.record.document);
-            // After an earlier restore, the same number may have gone to another file.
-            if !then.recalled && now.is_some_and(|now| now.recalled && now.digest == then.digest) {
+            // After an earlier restore, the same number may have gone to another filing.
+            let is_same = |now: &Document| (&now.digest, now.filed_at) == (&then.digest, then.filed_at);
+            if !then.recalled && now.is_some_and(|now| now.recalled && is_same(&now)) {
                 recalled.push(then.id);
             }
         }

@@ -169,6 +169,18 @@ fn restoring_over_a_store_repeats_the_recalls_that_the_backup_lacks_and_no_other
 }
 
 #[test]
+fn a_restore_repeats_the_recall_of_a_document_that_a_later_merge_moved() {
+    let clinic = Clinic::new();
+    clinic.admit(drug("metformin"));
+    let misfiled = clinic.file_as(&clinic.operator, "twin", &report(COLLECTED, &[SODIUM]), true).document;
+    let backup = clinic.back_up("backup");
+    clinic.gateway.merge(&clinic.operator, "twin", "ana", "same person").unwrap();
+    clinic.gateway.recall(&clinic.operator, &Recall::Document(misfiled), true).unwrap();
+    clinic.restore(&backup);
+    assert_eq!((clinic.views("twin", Purpose::Display).len(), clinic.queue("twin").len()), (0, 1));
+}
+
+#[test]
 fn no_name_test_or_value_is_in_the_data_folders_bytes() {
     let clinic = Clinic::on(Scratch::sqlite().unwrap());
     let text = report(COLLECTED, &[["Ferritin", "287.41", "ng/mL", "15 - 300"]]);
