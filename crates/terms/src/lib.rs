@@ -23,4 +23,4 @@ pub use qualitative::word_result;
 pub use specimen::Specimen;
 pub use tables::Loinc;
 pub use test::{Test, by_loinc};
-pub use unit::{Base, Dimension, Unit};
+pub use unit::{Base, Dimension, Unit, is_multiplier};

@@ -1,12 +1,14 @@
 //! Where one table ends and the one beside it begins.
 
-use chartgate_terms::Name;
+use chartgate_terms::{Name, is_test_name};
 
 use super::geometry::{Stack, Stacks, left_edge};
 use super::header::Header;
 use super::names;
-use super::tokens::{Kind, Token, cells, phrase, text_of};
-use crate::lexicon::Sense;
+use super::tokens::{Token, cells, phrase, text_of};
+use super::wrapping::without_unit;
+use crate::lexicon::{Meaning, Sense};
+use crate::methods::mentions_method;
 
 /// The white strip between two tables.
 pub(super) struct Gutter {
@@ -63,7 +65,8 @@ fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
     let mut starts = Vec::new();
     for (at, cell) in cells.iter().enumerate() {
         let value_follows = cell.iter().chain(cells[at + 1..].iter().take(2).copied().flatten()).any(is_value);
-        let named = || cell[0].kind == Kind::Word && Name::parse(text_of(&cell[..names::end_in(cell, &[])])).is_known();
+        let name = || without_unit(text_of(&cell[..names::end_in(cell, &[])]));
+        let named = || cell[0].is_word() && (is_test_name(name()) || starts_full_row(&cells[at..]));
         // One letter is a test's symbol only where a unit follows.
         let is_initial = text_of(cell).len() == 1 && !cells[at + 1..].iter().copied().flatten().any(Token::is_unit);
         let other_label = !labelled(cell) || first_label == Some(cell[0].text());
@@ -76,4 +79,15 @@ fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
         valued |= cell.iter().any(is_own) && (at > 0 || cell.len() > 1);
     }
     starts
+}
+
+/// A name that no vocabulary has still starts a row if a value, a unit and a range follow it.
+fn starts_full_row(cells: &[&[Token<'_>]]) -> bool {
+    let (name, mut fields) = (text_of(cells[0]), cells[1..].iter().copied().flatten());
+    let is_name = name.starts_with(char::is_uppercase) && !Meaning::of(name).is_known() && !mentions_method(name);
+    is_name
+        && cells[0][0].follows_gap()
+        && fields.next().is_some_and(Token::is_plain_number)
+        && fields.clone().take(3).any(Token::is_unit)
+        && fields.take(4).any(Token::is_limit)
 }

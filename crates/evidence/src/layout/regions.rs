@@ -25,7 +25,7 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
     while at < lines.len() {
         match Header::find(lines, at, from) {
             // A table of bands in a comment does not end the table that the comment is in.
-            Some((taken, header)) if header.has(Role::Value) || !heads_bands(&lines[taken.end..]) => {
+            Some((taken, header)) if !heads_bands(&header, &lines[taken.end..]) => {
                 let above = panes(&lines[from..taken.start], current.as_ref(), carried, title);
                 regions.extend(above.into_iter().map(|region| Region { before_header: true, ..region }));
                 // The history of one test has its name above its header.
@@ -42,11 +42,22 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
     regions
 }
 
-fn heads_bands(below: &[Vec<Token<'_>>]) -> bool {
+fn heads_bands(header: &Header<'_>, below: &[Vec<Token<'_>>]) -> bool {
+    if header.has(Role::Value) {
+        // `Category  Result`, over `<30` and `30-299`.
+        let first: Vec<&Token<'_>> = below.iter().take(3).map_while(|line| only_limit(line)).collect();
+        let graded = first.iter().any(|limit| limit.is_range()) && first.iter().any(|limit| limit.is_bound());
+        return graded && !header.has(Role::Range);
+    }
     let mut numeric =
         below.iter().take(4).filter(|line| line.iter().any(|token| token.is_number() || token.is_range()));
     numeric.next().is_some_and(|line| !line.iter().any(|token| token.opens && token.is_plain_number()))
         && !below.iter().take(6).any(|line| line.iter().any(|token| token.opens && token.is_plain_number()))
+}
+
+fn only_limit<'t, 'a>(line: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
+    let mut figures = line.iter().filter(|token| token.opens && (token.is_number() || token.is_range()));
+    figures.next().filter(|first| first.is_limit() && figures.next().is_none())
 }
 
 fn panes<'t, 'a>(

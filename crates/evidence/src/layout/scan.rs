@@ -97,6 +97,13 @@ fn number(text: &str, opens: bool) -> Option<Numeral<'_>> {
 /// Whether what touches a number leaves it one: a unit or a flag does, the `-OH` of `25-OH` does not.
 fn ends_well(rest: &str) -> bool {
     let word = &rest[..word_length(rest)];
+    let is_ordinal = |after: &str| Meaning::of(&after[..word_length(after)]).is_any(&[Sense::Band, Sense::Period]);
+    // `20:4` and `2. trimester`.
+    if rest.strip_prefix(':').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
+        || rest.strip_prefix(". ").is_some_and(is_ordinal)
+    {
+        return false;
+    }
     word.is_empty()
         || word == ">"
         || word.chars().all(|c| matches!(c, '.' | '°' | '†' | '‡' | '§' | '¹' | '²' | '³' | '⁰'..='⁹' | '⁽' | '⁾'))

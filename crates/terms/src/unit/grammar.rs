@@ -88,7 +88,7 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "gplu/ml" | "gpl-u/ml" => "gpl/ml",
         "mplu/ml" | "mpl-u/ml" => "mpl/ml",
         "odratio" | "indexvalue" => "index",
-        "vol-%" | "rel-%" => "%",
+        "vol-%" | "rel-%" | "wt%" | "%bywt" => "%",
         "pg/ery" | "pg/cell" => "pg",
         "bpm" => "/min",
         "s/co" => "index",

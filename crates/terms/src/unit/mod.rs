@@ -48,6 +48,11 @@ pub enum Base {
     Other(&'static str),
 }
 
+/// Whether it is a word such as `million` or `lakhs`. A single letter is more often a mark.
+pub fn is_multiplier(word: &str) -> bool {
+    word.len() > 2 && atoms::multiplier(crate::fold::fold(word).trim_end_matches('.')).is_some()
+}
+
 impl Dimension {
     pub const NONE: Self = Self(Base::One, Base::One, Base::One);
     pub const FRACTION: Self = Self(Base::Fraction, Base::One, Base::One);

@@ -34,7 +34,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             bottom: at,
             continues: None,
         };
-        if matches!(name, [_, unit, _] if unit.is_unit()) {
+        if matches!(name, [_, unit, _] if unit.is_unit() && unit.bracketed) {
             entry.fields.add_line(name, Table::default(), false);
         }
         let followed = before.filter(|before| self.follows(&entry, before));

@@ -61,7 +61,13 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             }
             let close = self.is_close(line, line + 1);
             let is_own = if self.is_nameless(line) {
-                let in_cell = gap < HALF_LINE || (close && (!first || self.table.columns.is_some()));
+                // Labelled bands do not lead to a bare range: they are the last test's.
+                let is_labelled = |range: &[Token<'_>]| range.iter().any(|token| token.is_word() || token.is_flag());
+                let foreign = has_limits(self.lines[line])
+                    && is_labelled(self.lines[line])
+                    && has_limits(&entry.fields.range)
+                    && !is_labelled(&entry.fields.range);
+                let in_cell = gap < HALF_LINE || (close && !foreign && (!first || self.table.columns.is_some()));
                 in_cell && field_label(self.parts[line].fields).is_none()
             } else {
                 // With even spacing, only its own words show that a name began on the line above.

@@ -43,6 +43,8 @@ pub(crate) struct Fields<'a> {
     pub asides: Vec<Token<'a>>,
     /// Numbers that nothing explains, and that could be the result.
     pub strays: Vec<Token<'a>>,
+    /// A number before the first value, in a column that should have none.
+    pub passed: Option<Token<'a>>,
     /// The row says that it has no result.
     pub missing: bool,
     /// A sentence runs on from the value.

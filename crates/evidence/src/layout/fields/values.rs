@@ -59,6 +59,8 @@ impl<'a> Fields<'a> {
             self.range.push(*token);
         } else if spot.may_hold_results() && (!token.bracketed || unit_after(spot).is_some()) {
             self.add_reading(*token, spot);
+        } else if spot.own_line && !token.bracketed && !matches!(spot.role, Some(Role::Date | Role::Specimen)) {
+            self.passed = Some(*token);
         }
     }
 
@@ -81,6 +83,9 @@ impl<'a> Fields<'a> {
         let other_unit = unit_after(spot).zip(last.unit).is_some_and(|(unit, theirs)| !same_unit(unit, &theirs));
         let date_before = self.date.is_some_and(|(date, collected)| !collected && date.start > first.start);
         let dated = date_before || spot.following().next().is_some_and(|next| next.date().is_some());
+        // The unit `1` is that of a fraction. Another number there shows that the line is not in the table's columns.
+        let for_unit =
+            spot.role == Some(Role::Unit) && spot.tokens.len() == 1 && token.text() != "1" && last.unit.is_none();
         let after_range = self.range.iter().any(|limit| limit.start > first.start);
         if spot.in_results() && !spot.after_value {
             self.add_reading(*token, spot);
@@ -94,7 +99,7 @@ impl<'a> Fields<'a> {
         } else if spot.role.is_none() && dated {
             self.previous_date = self.date.take_if(|_| date_before).map(|(date, _)| date);
             self.add_reading(*token, Spot { role: Some(Role::Previous), ..spot });
-        } else if spot.own_line && spot.may_hold_results() && !token.bracketed && !after_range {
+        } else if spot.own_line && (spot.may_hold_results() || for_unit) && !token.bracketed && !after_range {
             self.strays.push(*token);
         }
     }

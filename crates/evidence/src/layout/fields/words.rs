@@ -1,6 +1,6 @@
 //! Words among the fields: a worded result, a range's label, a method or a remark.
 
-use chartgate_terms::{Unit, is_test_name};
+use chartgate_terms::{is_multiplier, is_test_name};
 
 use super::{Fields, Spot};
 use crate::layout::columns::leading_numbers;
@@ -59,9 +59,9 @@ impl<'a> Fields<'a> {
         let value = self.readings.last().filter(|last| last.unit.is_none()).map(|last| last.value);
         let touches =
             value.is_some_and(|value| value.is_number() && value.is_beside(first) && value.end + 1 >= first.start);
-        let multiplies = || first.text().len() > 2 && Unit::parse(&format!("{}/uL", first.text())).is_some();
         self.strays.extend(
-            (touches && (first.text().contains(|c: char| c.is_ascii_digit()) || multiplies())).then_some(first),
+            (touches && (first.text().contains(|c: char| c.is_ascii_digit()) || is_multiplier(first.text())))
+                .then_some(first),
         );
         let has_figures = words.iter().any(|token| token.is_number() || token.date().is_some());
         self.prose |= spot.own_line && !first.bracketed && (sentence || has_figures || word_count(words) > 1);

@@ -38,7 +38,7 @@ impl<'t, 'a> Candidate<'t, 'a> {
         entry.fields.add_line(entry.lead, table, false);
         let codes = entry.fields.asides.iter().map(Token::text).filter(|code| code.len() <= 12 || !is_latin(code));
         entry.other_names.extend(codes.map(str::to_owned));
-        let bare = without_code(&entry.name);
+        let bare = without_mark(without_code(&entry.name));
         entry.other_names.extend((bare != entry.name).then(|| entry.name.clone()));
         entry.name = bare.trim_end_matches([':', '=', ' ']).trim_end_matches(" -").replace('\t', " ");
         for aside in asides.iter().filter(|aside| aside.is_beside(&entry.own[0])) {
@@ -72,6 +72,12 @@ impl<'t, 'a> Candidate<'t, 'a> {
         let band = reading.bands.first().filter(|band| band.first.is_beside(&reading.value))?;
         Some(band.first.start < reading.value.start)
     }
+}
+
+/// The name without a footnote's raised digit or dagger. `m²` keeps its power.
+fn without_mark(name: &str) -> &str {
+    let bare = name.trim_end_matches(|c| matches!(c, '†' | '‡' | '¹' | '²' | '³' | '⁰'..='⁹' | '⁽' | '⁾'));
+    if bare.is_empty() || split_unit(name).is_some() { name } else { bare.trim_end() }
 }
 
 /// A short word that lines up with the other rows' units is one too.

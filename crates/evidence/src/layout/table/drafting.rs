@@ -103,7 +103,9 @@ fn doubts<'a>(reading: &Reading<'a>, fields: &Fields<'a>) -> Vec<Finding> {
     let rival = rival.map(|(own, rival)| format!("{value} could be under \"{}\" or under \"{rival}\"", own.printed()));
     let contested = reading.contested.then(|| format!("{value} is in one of several untitled columns of numbers"));
     let twin = fields.readings.iter().find(|other| is_twin(reading, other)).map(|twin| &twin.value);
-    let ambiguous = twin.or(fields.strays.first()).map(|other| {
+    // In `6.1  <5.7`, the second is more likely the range, whatever the titles say.
+    let passed = fields.passed.as_ref().filter(|_| reading.value.is_bound() && reading.bands.is_empty());
+    let ambiguous = twin.or(fields.strays.first()).or(passed).map(|other| {
         VALUE_AMBIGUOUS.says(format!("the row has {value} and {}, and nothing shows which is the result", other.text()))
     });
     rival.or(contested).map(|message| COLUMN_UNCLEAR.says(message)).into_iter().chain(ambiguous).collect()

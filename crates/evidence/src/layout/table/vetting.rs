@@ -84,7 +84,7 @@ impl Signs<'_, '_, '_> {
         let complete = self.is_full() && self.known && !self.is_bound() && !in_notes;
         let sentence = entry.fields.prose && !complete && !(in_table && (self.titled || self.ranged));
         let quoted = in_notes && self.setting.reported && self.reading.bands.is_empty();
-        let aligned = self.ranged && self.name_in_line && self.value_in_line;
+        let aligned = self.name_in_line && self.value_in_line && (self.ranged || (self.titled && self.has_unit));
         let band = in_notes && self.is_bound() && !self.known && !(in_table && (self.is_full() || aligned));
         let remark = in_notes && !self.reading.value.is_number() && !(in_table && self.known);
         let rest = &entry.own[after_value..];
@@ -129,8 +129,11 @@ impl Signs<'_, '_, '_> {
         let stands_alone =
             self.known && self.has_unit && (self.is_in_list() || (entry.tie != Tie::Beside && !self.titled));
         let graded = mentions_band(text_of(entry.lead)) || (!self.known && mentions_band(&entry.name));
-        if commented || (self.spaced && self.is_among_ranges()) || graded {
+        if (self.spaced && self.is_among_ranges()) || graded {
             Some(Other)
+        } else if commented {
+            let resumes = in_column && self.titled && self.name_in_line && self.inside && !self.known;
+            Some(if resumes { Unconfirmed } else { Other })
         } else if unusual && !runs_on && (entry.tie == Tie::Beside || self.titled) {
             Some(if in_column { Unconfirmed } else { Unread })
         } else {
