@@ -151,6 +151,8 @@ fn is_text(cell: &[Token<'_>]) -> bool {
         Kind::Unit if second.is_none() && first.text().contains('/') => false,
         // `Titre` and `Index` are names as well as units.
         Kind::Unit if first.start == 0 && first.means(Sense::Generic) => true,
+        // A fraction and one word are a value and its unit.
+        Kind::Number(_, numeral) if cell.len() == 2 && !numeral.is_whole() && !is_test_name(text_of(cell)) => false,
         Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
             second.is_some_and(|second| (second.is_word() && !second.text().contains('/')) || is_duration(second))
         }

@@ -86,6 +86,8 @@ impl Pair<'_, '_> {
                     Wrap::No
                 }
             }
+            // The end of a method that wrapped.
+            () if is_below && !broken && text.ends_with(')') && !text.contains('(') => Wrap::Aside,
             () if is_below && !broken && is_latin(first) != is_latin(second) => Wrap::Aside,
             () if (broken && !remark) || (!is_below && !second.contains(char::is_alphabetic)) => Wrap::Certain,
             () if is_below && method && !(self.close && full && !bracketed) => Wrap::Aside,
@@ -108,7 +110,7 @@ impl Pair<'_, '_> {
                     Wrap::Certain
                 }
             }
-            () if runs_on || (self.close && !heads) => Wrap::Likely,
+            () if runs_on || (self.close && !heads) || (is_below && is_qualifier(text)) => Wrap::Likely,
             () if heads && is_heading(text) && !full => Wrap::No,
             () if self.close && (is_below || full)
                 || (full && is_below && !is_test_name(self.name) && !is_heading(text)) =>
@@ -154,6 +156,11 @@ fn is_unit_in_brackets(text: &str) -> bool {
 /// A line of only `Urine` heads the rows below it.
 pub(super) fn is_specimen(text: &str) -> bool {
     text.starts_with(char::is_uppercase) && lexicon::words(text).count() == 1 && Specimen::parse(text).is_some()
+}
+
+/// `Ab, IgG` needs a name before it.
+fn is_qualifier(text: &str) -> bool {
+    lexicon::words(text).count() > 1 && lexicon::words(text).all(|word| Meaning::of(word).is(Sense::Generic))
 }
 
 fn is_heading(text: &str) -> bool {

@@ -172,7 +172,9 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
     /// `1.73 m²` under `mL/min/`.
     fn ends_unit(&self, at: usize) -> bool {
         let mut above = self.lines[..at].last().copied().unwrap_or_default().iter();
-        self.is_nameless(at) && self.lines[at].len() <= 2 && above.any(|token| token.text().ends_with('/'))
+        self.is_nameless(at)
+            && self.lines[at].len() <= 2
+            && above.any(|token| token.text().len() > 1 && token.text().ends_with('/'))
     }
 
     /// A line of nothing but a gauge's limits, where the value is on another.

@@ -49,7 +49,7 @@ fn drop_group_names<'t, 'a>(parts: &mut [Parts<'t, 'a>], lines: &[&'t [Token<'a>
         };
         let in_line = rows.count_at(&second) > 0 && tests.count_at(&second) >= tests.count_at(&first);
         let (group, name) = (text_of(parts.name), text_of(rest.name));
-        if in_line || (is_test_name(name) && !is_test_name(&join(group, name))) {
+        if in_line || (is_test_name(name) && !is_method(group) && !is_test_name(&join(group, name))) {
             *parts = Parts { lead: &line[..line.len() - parts.fields.len()], ..rest };
         }
     }

@@ -90,7 +90,12 @@ impl Signs<'_, '_, '_> {
         let rest = &entry.own[after_value..];
         // Another test and its figure further along the line make it running text.
         let is_measured = |at: usize| {
-            rest[at].is_word() && rest[at + 1].is_number() && !rest[at].bracketed && is_test_name(rest[at].text())
+            let is_range = rest[at + 1].is_bound() && rest[at + 1].follows_gap();
+            rest[at].is_word()
+                && rest[at + 1].is_number()
+                && !is_range
+                && !rest[at].bracketed
+                && is_test_name(rest[at].text())
         };
         if !self.titled && (0..rest.len().saturating_sub(1)).any(is_measured) && !in_notes && !quoted {
             return Some(Unread);
@@ -132,7 +137,7 @@ impl Signs<'_, '_, '_> {
         if (self.spaced && self.is_among_ranges()) || graded {
             Some(Other)
         } else if commented {
-            let resumes = in_column && self.titled && self.name_in_line && self.inside && !self.known;
+            let resumes = in_column && self.name_in_line && self.inside && (self.titled || self.known);
             Some(if resumes { Unconfirmed } else { Other })
         } else if unusual && !runs_on && (entry.tie == Tie::Beside || self.titled) {
             Some(if in_column { Unconfirmed } else { Unread })
@@ -196,7 +201,9 @@ impl Signs<'_, '_, '_> {
         if !self.setting.in_notes {
             return titled || strong || known || inside || has_unit || ranged || (self.setting.after_result && plain);
         }
-        (titled && (strong || (self.value_in_line && self.name_in_line)))
+        let in_line = self.value_in_line && self.name_in_line;
+        (titled && (strong || in_line))
+            || (known && inside && in_line && plain)
             || (strong && (ranged || inside || known))
             || (self.near && has_unit && plain && !mentions_band(&self.candidate.entry.name))
     }
