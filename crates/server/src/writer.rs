@@ -3,18 +3,25 @@
 use std::hash::BuildHasher;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::http::StatusCode;
 use chartgate_core::Decision;
 use chartgate_gateway::{Gateway, Submission};
 use foldhash::fast::RandomState;
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout_at};
 
 use crate::metrics::Metrics;
 use crate::{Problem, Result, limits};
 
 /// A group closes at this many writes, which keeps a transaction to some tens of milliseconds.
 const GROUP_WRITES_MAX: usize = 2048;
+
+/// A transaction on a remote database costs as much as twenty writes. So where more than a few clients were just
+/// answered, a group waits this long for them to come back.
+const LINGER: Duration = Duration::from_millis(1);
+const FEW_JOBS: usize = 4;
 
 /// Transactions at once, on a database that allows it. More of them make smaller groups.
 const QUEUES_MAX: usize = 4;
@@ -41,10 +48,11 @@ struct Group {
 impl Writer {
     pub fn start(gateway: &Arc<Gateway>, metrics: &Arc<Metrics>, cores: usize) -> Self {
         let twins = std::iter::from_fn(|| gateway.twin().map(Arc::new));
-        let gateways = [Arc::clone(gateway)].into_iter().chain(twins).take(cores.clamp(2, QUEUES_MAX));
-        let queues = gateways.map(|gateway| {
+        let gateways = Vec::from_iter([Arc::clone(gateway)].into_iter().chain(twins).take(cores.clamp(2, QUEUES_MAX)));
+        let count = gateways.len();
+        let queues = gateways.into_iter().map(|gateway| {
             let (queue, jobs) = mpsc::channel(limits::CONNECTIONS_MAX);
-            tokio::spawn(commit_groups(jobs, gateway, Arc::clone(metrics)));
+            tokio::spawn(commit_groups(jobs, count, gateway, Arc::clone(metrics)));
             queue
         });
         Self { queues: queues.collect(), hasher: RandomState::default() }
@@ -62,9 +70,11 @@ impl Writer {
     }
 }
 
-async fn commit_groups(mut jobs: mpsc::Receiver<Job>, gateway: Arc<Gateway>, metrics: Arc<Metrics>) {
+async fn commit_groups(mut jobs: mpsc::Receiver<Job>, queues: usize, gateway: Arc<Gateway>, metrics: Arc<Metrics>) {
     let (groups, mut committed) = start_committer(gateway);
+    let mut expected = 0;
     while let Some(first) = jobs.recv().await {
+        let deadline = Instant::now() + LINGER;
         let (mut group, mut answers) = (Group::default(), Vec::new());
         let mut next = Some(first);
         while let Some(job) = next.take() {
@@ -72,10 +82,14 @@ async fn commit_groups(mut jobs: mpsc::Receiver<Job>, gateway: Arc<Gateway>, met
             group.writes.extend(job.batch);
             answers.push(job.answer);
             if group.writes.len() < GROUP_WRITES_MAX {
-                next = next_ready(&mut jobs).await;
+                next = match answers.len() < expected {
+                    true => timeout_at(deadline, jobs.recv()).await.ok().flatten(),
+                    false => next_ready(&mut jobs).await,
+                };
             }
         }
         let outcomes = if groups.send(group).is_ok() { committed.recv().await.unwrap_or_default() } else { Vec::new() };
+        expected = if queues > 1 && answers.len() > FEW_JOBS { jobs.len() + answers.len() / queues } else { 0 };
         metrics.committed(outcomes.iter().flatten().flatten().flatten());
         // From the runtime, since waking each client from the other thread would cost a system call.
         for (answer, outcome) in answers.into_iter().zip(outcomes) {
