@@ -44,7 +44,8 @@ pub use revision::Revision;
 pub use view::{FactView, OpenConflict};
 pub use when::{Interval, When};
 pub use write::{
-    Allergy, Content, Diagnosis, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment, Write,
+    Allergy, Content, Diagnosis, Digested, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment,
+    Write,
 };
 
 /// A JSON Schema for a file of claims, fit to constrain a model's output.

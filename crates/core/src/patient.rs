@@ -68,6 +68,12 @@ impl Patient {
         self.sex = self.sex.or(person.sex);
     }
 
+    /// True only if [`learn`](Self::learn) would change nothing.
+    pub fn knows(&self, person: &Person) -> bool {
+        let has_birth = person.born.is_empty() || self.born.len() == 1;
+        has_birth && (person.name.is_none() || !self.names.is_empty()) && (person.sex.is_none() || self.sex.is_some())
+    }
+
     /// Learns the people whom one report of a batch names, and says whether they differ from the earlier ones.
     pub fn meets_another(&mut self, people: &[Person], on: Option<Date>) -> bool {
         people.iter().filter(|person| person.name.is_some()).any(|person| {

@@ -3,15 +3,15 @@
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use chartgate_core::{Claim, Comparator, Person, Status, TEXT_BYTES_MAX, Write};
+use chartgate_core::{Claim, Comparator, Digested, Person, Status, TEXT_BYTES_MAX, Write};
 use chartgate_terms::Number;
 use serde_json::value::RawValue;
 
 #[derive(Clone, Debug)]
 pub enum Item {
-    Write(Box<Write>),
+    Write(Box<Digested>),
     /// Says that something did not happen or was sent in error. It matters only if its `record` is known.
-    Negation(Box<Write>),
+    Negation(Box<Digested>),
     Patient(Patient),
     Document(Box<Document>),
     /// Understood, and not a clinical fact; the text says why.
@@ -69,15 +69,12 @@ pub enum Place {
 }
 
 impl Item {
-    /// Checks a write and names it after its content, so that sending it again is a retry.
+    /// Checks a write, and names it if it has no `id`.
     pub(crate) fn write(mut write: Write) -> Self {
         if let Err(malformed) = write.respell().and_then(|()| write.validate()) {
             return Self::Error(malformed.to_string());
         }
-        if write.id.is_none() {
-            write.id = Some(content_id(&write));
-        }
-        Self::Write(Box::new(write))
+        Self::Write(Box::new(Digested::new(write).named()))
     }
 
     /// As [`Item::write`], for a format that can take a result back.
@@ -115,20 +112,6 @@ impl Item {
     pub fn as_write(&self) -> Option<&Write> {
         if let Self::Write(write) | Self::Negation(write) = self { Some(write) } else { None }
     }
-}
-
-/// The same write for a patient who is named otherwise. An `id` that was made from its content is made again.
-pub fn readdressed(write: &Write, patient: &str) -> Write {
-    let mut moved = Write { id: None, ..write.clone() };
-    let is_named_by_content = write.id == Some(content_id(&moved));
-    moved.patient = patient.to_owned();
-    Write { id: if is_named_by_content { Some(content_id(&moved)) } else { write.id.clone() }, ..moved }
-}
-
-fn content_id(write: &Write) -> String {
-    let mut digest = write.digest();
-    digest.truncate(DIGEST_DIGITS);
-    digest
 }
 
 impl Patient {
@@ -186,7 +169,6 @@ impl fmt::Display for Place {
 }
 
 /// 128 bits.
-const DIGEST_DIGITS: usize = 32;
 const IDENTIFIERS_MAX: usize = 64;
 
 /// The value of a withdrawn result that was sent without one.

@@ -16,7 +16,7 @@ pub use chartgate_evidence::{Answers, DateOrder, DecimalMark};
 pub use encoding_rs::Encoding;
 pub use input::{Input, PIECE_BYTES_MAX};
 use item::Notes;
-pub use item::{Document, Found, Item, Patient, Place, readdressed};
+pub use item::{Document, Found, Item, Patient, Place};
 pub use read::{Options, read};
 pub use table::write_csv;
 pub use version::Version;

@@ -101,7 +101,7 @@ impl Work<'_> {
             return self.reject_envelope(relay, codes::ENVELOPE_REPLAYED.says("it was delivered before"));
         }
         self.log(scope, &self.event("relay", relay), &[seen])?;
-        self.submit(signer, write, &[])
+        self.submit(signer, write)
     }
 
     fn reject_envelope(&mut self, relay: &Caller, finding: Finding) -> Result<Decision> {

@@ -230,7 +230,8 @@ impl Work<'_> {
 
     /// Notes that a trusted source knows the patient, and takes what it says of them that is not yet known.
     pub fn establish(&mut self, scope: Scope, person: Option<&Person>, event: &Event) -> Result<()> {
-        if person.is_none() && self.profile(scope)?.record.patient.established {
+        let patient = &self.profile(scope)?.record.patient;
+        if patient.established && person.is_none_or(|person| patient.knows(person)) {
             return Ok(());
         }
         self.change_profile(scope, &event.then("patient"), |profile| {

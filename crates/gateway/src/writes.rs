@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use chartgate_core::{Caller, Candidate, Decision, Effect, Evidence, Permission, Write, bind, codes};
+use chartgate_core::{Caller, Candidate, Decision, Digested, Effect, Evidence, Permission, Write, bind, codes};
 use chartgate_store::{Scope, Tag};
 
 use crate::commit::Commit;
@@ -25,14 +25,14 @@ impl Gateway {
         let patients: Vec<Cow<'_, str>> = reached.map(|item| item.caller.qualify(&item.write.patient)).collect();
         self.write_group(patients.iter().map(Cow::as_ref), |work| {
             let decide = |item: &Submission| {
-                own_error(work.confirm(&item.caller).and_then(|()| work.submit(&item.caller, &item.write, &[])))
+                own_error(work.confirm(&item.caller).and_then(|()| work.submit(&item.caller, &item.write)))
             };
             batch.iter().map(decide).collect()
         })
     }
 
     pub fn submit_one(&self, caller: &Caller, write: &Write) -> Result<Decision> {
-        self.write(caller, |work| work.submit(caller, write, &[]))
+        self.write(caller, |work| work.submit(caller, write))
     }
 }
 
@@ -45,10 +45,15 @@ pub(crate) fn own_error<T>(outcome: Result<T>) -> Result<Result<T>> {
 }
 
 impl Work<'_> {
-    /// Decides one write from a confirmed caller. `marks` stay on the decision's entry.
-    pub fn submit(&mut self, caller: &Caller, write: &Write, marks: &[Tag]) -> Result<Decision> {
+    /// Decides one write from a confirmed caller.
+    pub fn submit(&mut self, caller: &Caller, write: &Write) -> Result<Decision> {
+        self.submit_digested(caller, Digested::new(write.clone()))
+    }
+
+    pub fn submit_digested(&mut self, caller: &Caller, digested: Digested) -> Result<Decision> {
+        let (mut sent, digest) = digested.into_parts();
+        let write = &sent;
         write.validate()?;
-        let digest = write.digest();
         let mut event = self.event("write", caller);
         event.extractor = write.extractor.as_ref().map(|extractor| extractor.name.clone());
         let stopped = bind(write, caller, &self.settings.policy);
@@ -59,7 +64,7 @@ impl Work<'_> {
         let patient = caller.qualify(&write.patient);
         let scope = self.scope_for(&patient, caller, caller.may(Permission::FileEvidence) && stopped.is_none())?;
         self.profile(scope)?;
-        let mut marks = marks.to_vec();
+        let mut marks = Vec::new();
         if let Some(retry) = self.retry_key(scope, caller, write)? {
             match self.first_decision(retry)? {
                 Some((first, decision)) if first == digest => return Ok(Decision { repeated: true, ..decision }),
@@ -71,12 +76,14 @@ impl Work<'_> {
             }
         }
         event.write = Some(digest);
-        let write = Write { patient: patient.into_owned(), ..write.clone() };
+        if let Cow::Owned(qualified) = patient {
+            sent.patient = qualified;
+        }
         let commit = Commit { scope, event, marks, sender: caller, proposer: Proposer::Sender };
         match stopped {
             // It is compared with nothing, so that the answer tells nothing of the other patient's record.
             Some(shared) => {
-                let write = Write { document: None, replaces: None, derived_from: Vec::new(), ..write };
+                let write = Write { document: None, replaces: None, derived_from: Vec::new(), ..sent };
                 self.hold(
                     commit,
                     HeldWrite::new(write, &Caller { patient: None, ..caller.clone() }, Proposer::Sender),
@@ -84,7 +91,7 @@ impl Work<'_> {
                     false,
                 )
             }
-            None => self.judge_sent(commit, write),
+            None => self.judge_sent(commit, sent),
         }
     }
 

@@ -1,5 +1,6 @@
 //! A proposal to change a patient's record. Every format and every door produces one.
 
+mod digest;
 mod status;
 mod wire;
 
@@ -7,6 +8,7 @@ use chartgate_evidence::{Claim, Person};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use digest::Digested;
 pub use status::Status;
 pub use wire::{Malformed, TEXT_BYTES_MAX};
 
@@ -174,14 +176,6 @@ impl Write {
             }
             _ => Some(Interval { from, to: i64::MAX }),
         }
-    }
-
-    /// SHA-256 of its canonical JSON, in hex.
-    pub fn digest(&self) -> String {
-        let mut json = Vec::with_capacity(512);
-        // Text and numbers always encode.
-        let _ = serde_json::to_writer(&mut json, self);
-        crate::sha256_hex(&json)
     }
 }
 

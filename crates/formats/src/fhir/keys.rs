@@ -32,7 +32,7 @@ pub fn other_codes(fact: &Fact) -> Vec<String> {
     let has_another = |json: &&str| {
         memchr::memchr_iter(b'-', json.as_bytes()).any(|dash| {
             matches!(json.as_bytes()[dash..], [_, b'0'..=b'9', b'"', ..])
-                && json[..dash + 2].rsplit_once('"').map(|(_, code)| code) != own
+                && json[..dash + 2].rsplit_once('"').is_some_and(|(_, code)| Some(code) != own && is_loinc_code(code))
         })
     };
     let coded = original(fact).filter(has_another).and_then(|json| parse::<Coded>(json).ok());

@@ -121,7 +121,6 @@ impl Gateway {
                 own_error(work.submit(
                     caller,
                     &Write { document: Some(document.to_string()), extractor: Some(extractor.clone()), ..write },
-                    &[],
                 ))
             };
             let decisions = claims.iter().map(&mut decide).collect::<Result<_>>()?;

@@ -5,11 +5,11 @@ mod enrolment;
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Decision, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict, Write, codes,
-    sha256_hex,
+    Caller, Candidate, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict,
+    Write, codes, sha256_hex,
 };
 use chartgate_evidence::Answers;
-use chartgate_formats::{Document, Found, Item, Version, readdressed};
+use chartgate_formats::{Document, Found, Item, Version};
 use chartgate_store::Scope;
 use foldhash::HashMap;
 use serde::Serialize;
@@ -188,8 +188,7 @@ impl Work<'_> {
             Item::Document(_) => return Err(Error::invalid("the attachment was not read")),
         };
         let patient = self.addressee(import, &write.patient)?;
-        let write =
-            if patient == write.patient { Cow::Borrowed(&**write) } else { Cow::Owned(readdressed(write, patient)) };
+        let write = if patient == write.patient { Digested::clone(write) } else { write.readdressed(patient) };
         let sender = import.sender(patient);
         let may_look = sender.has_authority() && sender.reaches(patient);
         if matches!(found.item, Item::Negation(_)) && may_look && !self.has_fact_to_negate(&sender, &write)? {
@@ -201,7 +200,7 @@ impl Work<'_> {
             return Ok(Imported::skipped("the record has a later version of it"));
         }
         let first_new_entry = if found.in_message { self.txn.next_id()? } else { 0 };
-        let decision = self.submit(&sender, &write, &[])?;
+        let decision = self.submit_digested(&sender, write)?;
         Ok(match decision.verdict == Verdict::Admit && decision.entry < first_new_entry {
             true => Imported::skipped("it repeats a result that was received before"),
             false => Imported::decided(patient, decision),

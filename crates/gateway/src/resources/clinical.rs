@@ -151,7 +151,7 @@ impl Step<'_, '_> {
         let item = |(_, item)| match item {
             // With no `id`, a resource that comes again is compared with the record as it stands by then.
             Item::Write(write) | Item::Negation(write) => {
-                Ok(Ok(Write { id: None, document: document.clone(), ..*write }))
+                Ok(Ok(Write { id: None, document: document.clone(), ..write.into_parts().0 }))
             }
             Item::Skip(why) => Ok(Err(why)),
             Item::Error(why) => Err(Cause::Malformed(why)),
@@ -163,7 +163,7 @@ impl Step<'_, '_> {
     fn admit(&mut self, kind: &str, writes: Vec<Write>, is_update: bool) -> Outcome<Admissions> {
         let (mut admitted, mut refused) = (Admissions::default(), Vec::new());
         for write in writes {
-            let decision = self.work.submit(&self.access.caller, &write, &[])?;
+            let decision = self.work.submit(&self.access.caller, &write)?;
             if decision.verdict != Verdict::Admit {
                 refused.push(self.refused(decision, Sent::Write(Box::new(write))));
                 continue;

@@ -91,7 +91,7 @@ impl Gateway {
         let caller = &access.caller;
         let recorded = self.write(caller, |work| {
             let decision = match &refused.sent {
-                Sent::Write(write) => Some(work.submit(caller, write, &[])?),
+                Sent::Write(write) => Some(work.submit(caller, write)?),
                 Sent::Patient(patient) => {
                     work.enrol(&mut Import::new((**caller).clone()), patient)?.decision().cloned()
                 }
