@@ -14,7 +14,7 @@ crate::codes! {
         "The row's text may not be what the page shows.",
         "Compare the row with the page, and enter the result by hand.";
     LAYOUT_UNCLEAR = "layout-unclear", Hold,
-        "The line reads as a result, but it is not in a table that the reader understood.",
+        "The line reads as a result, but it may be a threshold, or is not in a table that the reader understood.",
         "Look at the row and approve it, or check a claim about it.";
     UNIT_UNEXPECTED = "unit-unexpected", Hold,
         "The test is not usually given in this unit, or the row's unit could not be placed.",

@@ -8,6 +8,7 @@ use super::codes::{
 };
 use super::dating::set_date;
 use super::draft::Draft;
+use super::fields::Reading;
 use super::numerals::Numeral;
 use super::ranges::{self, Band, Label};
 use super::tokens::{Kind, Token, bounds_of};
@@ -18,10 +19,17 @@ pub(super) fn decimal_mark(drafts: &[Draft<'_>]) -> Option<DecimalMark> {
     agreed(drafts.iter().flat_map(numerals))
 }
 
-/// Whether a dash before a value is a low flag: one that stands before most values only separates them.
+/// Whether the report shows that a dash before a value is a low flag, and not a separator: most rows have none, and
+/// it flags with `+`, or keeps its dashes in a column of flags, or puts one before a value that is under its range.
 pub(super) fn dashes_flag(drafts: &[Draft<'_>]) -> bool {
-    let dashed = drafts.iter().filter(|draft| draft.reading.flag.is_some_and(|flag| flag.is_dash())).count();
-    dashed == 1 || dashed * 2 < drafts.len()
+    let flagged = || drafts.iter().filter_map(|draft| Some((draft.reading.flag?, &draft.reading)));
+    let proves = |(flag, reading): (Token<'_>, &Reading<'_>)| {
+        let size = |numeral: Option<Numeral<'_>>| numeral?.sizes().next();
+        let low = ranges::own(&reading.bands).and_then(|band| size(band.low));
+        let is_low = size(reading.value.numeral()).zip(low).is_some_and(|(value, low)| value < low);
+        flag.text() == "+" || (flag.is_dash() && (is_low || (flag.follows_gap() && reading.value.follows_gap())))
+    };
+    flagged().filter(|(flag, _)| flag.is_dash()).count() * 2 <= drafts.len() && flagged().any(proves)
 }
 
 pub(super) fn row(
@@ -185,7 +193,7 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
             row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
         }
         let rangeless = draft.reading.bands.is_empty() && value.is_some() && !may_be_negative;
-        if !(before && rangeless && (dashes_flag || flag.follows_gap())) {
+        if !(before && rangeless && dashes_flag) {
             return;
         }
     }
@@ -203,7 +211,10 @@ fn unconfirmed(row: &Row, draft: &Draft<'_>, mark: Option<DecimalMark>) -> Vec<F
     let shown = format!("{} {}", row.value, unit.unwrap_or_default());
     let mut findings = Vec::new();
     if !draft.vouched {
-        findings.push(LAYOUT_UNCLEAR.says(format!("\"{}\" stands outside the report's tables", row.text)));
+        findings.push(
+            LAYOUT_UNCLEAR
+                .says(format!("\"{}\" stands outside the report's tables, or may be a remark in one", row.text)),
+        );
     }
     if let Some(spare) = draft.spare_unit.filter(|_| unit.is_none() && number.is_some()) {
         let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);

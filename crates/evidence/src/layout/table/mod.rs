@@ -1,5 +1,6 @@
 //! One region's lines to drafts of results.
 
+mod asides;
 mod candidates;
 mod drafting;
 mod name_column;
@@ -9,6 +10,7 @@ mod vetting;
 use chartgate_terms::is_test_name;
 use foldhash::HashSet;
 
+use self::asides::Anchors;
 use self::candidates::candidates;
 use self::signs::{Body, Setting};
 use self::vetting::Standing;
@@ -65,6 +67,7 @@ pub(super) fn read<'t, 'a>(
     let margin = lines.iter().map(|line| line[0].bounds.left).fold(f32::MAX, f32::min);
     let mut candidates = candidates.into_iter().peekable();
     let (mut after_result, mut standing) = (!region.carried, Standing::Other);
+    let mut anchors = Anchors::default();
     for (at, line) in lines.iter().enumerate() {
         let Some(candidate) = candidates.next_if(|candidate| candidate.entry.line == at) else {
             if !taken[at] {
@@ -79,12 +82,18 @@ pub(super) fn read<'t, 'a>(
         if candidate.entry.tie != Tie::Follows {
             let (in_notes, reported) = (outline.in_notes, flow.reported.contains(&test));
             let mut around = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|line| parts.get(line));
-            let setting = Setting { in_notes, after_result, reported, beside_grade: around.any(is_grade) };
+            anchors.follow(outline);
+            let (anchor, namesake) = (anchors.last, anchors.by_test.get(&test).copied());
+            let setting =
+                Setting { in_notes, after_result, reported, anchor, namesake, beside_grade: around.any(is_grade) };
             standing = body.signs(&candidate, setting).map_or(Standing::Other, |signs| signs.standing());
         }
         after_result = standing == Standing::Result || (after_result && candidate.entry.fields.missing);
         if matches!(standing, Standing::Result | Standing::Unconfirmed) {
             let vouched = standing == Standing::Result;
+            if vouched && candidate.entry.tie != Tie::Follows {
+                anchors.add(&test, &candidate);
+            }
             outline.pass_row(vouched);
             flow.reported.insert(test);
             found.drafts.extend(drafting::drafts(candidate, page, outline, table.header, vouched));

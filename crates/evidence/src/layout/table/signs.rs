@@ -2,6 +2,7 @@
 
 use chartgate_reader::Rect;
 
+use super::asides::Anchor;
 use super::candidates::Candidate;
 use crate::layout::entries::Entry;
 use crate::layout::fields::Reading;
@@ -30,7 +31,7 @@ pub(super) struct Body {
 
 /// What came before an entry.
 #[derive(Clone, Copy)]
-pub(super) struct Setting {
+pub(super) struct Setting<'a> {
     /// It is under a comment's heading or among bands.
     pub in_notes: bool,
     /// The line before it is a result.
@@ -39,13 +40,16 @@ pub(super) struct Setting {
     pub reported: bool,
     /// A line next to it has nothing but a limit, as the lines of a table of grades do.
     pub beside_grade: bool,
+    /// The table's last result, and its last of this test.
+    pub anchor: Option<Anchor<'a>>,
+    pub namesake: Option<Anchor<'a>>,
 }
 
 pub(super) struct Signs<'s, 't, 'a> {
     pub body: &'s Body,
     pub candidate: &'s Candidate<'t, 'a>,
     pub reading: &'s Reading<'a>,
-    pub setting: Setting,
+    pub setting: Setting<'a>,
     pub known: bool,
     pub strong: bool,
     pub ranged: bool,
@@ -89,11 +93,15 @@ impl Body {
         }
     }
 
+    pub fn has_ranges(&self) -> bool {
+        self.ranges_after + self.ranges_before > 0
+    }
+
     /// Nothing for an entry that has no value.
     pub fn signs<'s, 't, 'a>(
         &'s self,
         candidate: &'s Candidate<'t, 'a>,
-        setting: Setting,
+        setting: Setting<'a>,
     ) -> Option<Signs<'s, 't, 'a>> {
         let entry = &candidate.entry;
         let reading = entry.fields.current().or(entry.fields.readings.first())?;

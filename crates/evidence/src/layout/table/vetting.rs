@@ -27,7 +27,8 @@ impl Signs<'_, '_, '_> {
     pub fn standing(&self) -> Standing {
         let objections = [Self::bad_name, Self::in_remark, Self::misplaced, Self::bare_limit, Self::no_measure];
         match objections.iter().find_map(|objection| objection(self)).unwrap_or_else(|| self.by_place()) {
-            Standing::Result if self.may_be_grade() => Unconfirmed,
+            Standing::Result | Unconfirmed if self.may_be_tick() || self.may_be_goal() => Unread,
+            Standing::Result if self.may_be_grade() || self.may_be_aside() => Unconfirmed,
             standing => standing,
         }
     }
@@ -43,7 +44,7 @@ impl Signs<'_, '_, '_> {
             && self.setting.beside_grade
             && !self.ranged
             && entry.tie != Tie::Labelled
-            && self.body.ranges_after + self.body.ranges_before > 0
+            && self.body.has_ranges()
             && (!self.known || graded)
     }
 
