@@ -17,6 +17,10 @@ use peers::Opa;
 
 const PATIENTS: u64 = 10_000;
 const LONG_HISTORY: u64 = 100_000;
+/// The size of a write as it is sent.
+const WRITE_BYTES: usize = 180;
+/// Rounds on PostgreSQL are this much longer, so that each patient's index is stored about once in each.
+const LONGER: u64 = 4;
 const SERVER_CORE: usize = 0;
 const CLIENT_CORE: usize = 1;
 
@@ -94,17 +98,23 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Nothing is pinned: the database, the gateway and the client share the machine.
 fn on_postgres(args: &Args, url: &str) -> Result<()> {
-    let mut gate = Gate::start(&args.program, Scratch::new()?, PATIENTS, None)?;
-    gate.fill(PATIENTS)?;
-    let [mut peer, mut single] =
-        ["pgbench, one insert a transaction".into(), "Single writes on PostgreSQL".into()].map(Arm::new);
+    let (scratch, seconds) = (Scratch::new()?, args.seconds * LONGER);
+    let store_url = scratch.config.database.clone().unwrap_or_default();
+    let mut gate = Gate::start(&args.program, scratch, PATIENTS, None)?;
+    gate.fill(10 * PATIENTS)?;
+    let mut peers = [("sent", WRITE_BYTES), ("stored", peers::entry_bytes(&store_url)?)]
+        .map(|(how, bytes)| (bytes, Arm::new(format!("pgbench, one insert of a write as it is {how}: {bytes} bytes"))));
+    let mut single = Arm::new("Single writes on PostgreSQL".into());
     for _ in 0..args.rounds {
-        peer.rounds.push(peers::pgbench(url, args.seconds)?);
-        single.rounds.push(gate.measure(Load::single(args.seconds))?);
+        for (bytes, peer) in &mut peers {
+            peer.rounds.push(peers::pgbench(url, *bytes, seconds)?);
+        }
+        single.rounds.push(gate.measure(Load::single(seconds))?);
     }
     gate.check_after_a_kill()?;
-    peer.print("");
-    single.print(&format!("{:.2} × pgbench's rate", single.rate() / peer.rate()));
+    peers.iter().for_each(|(_, peer)| peer.print(""));
+    let [sent, stored] = peers.map(|(_, peer)| single.rate() / peer.rate());
+    single.print(&format!("{sent:.2} and {stored:.2} × pgbench's rates"));
     Ok(())
 }
 

@@ -13,9 +13,6 @@ use super::load::{Aim, Load, Round, cpu_micros};
 use super::served::{Process, client, output, pinned};
 use super::{CLIENT_CORE, PATIENTS, SERVER_CORE};
 
-/// The size of a write as it is sent. What the gateway stores for it is several times larger.
-const WRITE_BYTES: usize = 180;
-
 pub struct Opa {
     pub version: String,
     process: Process,
@@ -68,7 +65,7 @@ impl Opa {
     }
 }
 
-pub fn pgbench(url: &str, seconds: u64) -> Result<Round> {
+pub fn pgbench(url: &str, bytes: usize, seconds: u64) -> Result<Round> {
     let folder = TempDir::new()?;
     let run = |sql: &str, options: &[&str]| {
         let script = folder.path().join("script.sql");
@@ -79,10 +76,17 @@ pub fn pgbench(url: &str, seconds: u64) -> Result<Round> {
     };
     let table = format!("bench_{}", std::process::id());
     run(&format!("CREATE TABLE {table} (id bigserial PRIMARY KEY, body text NOT NULL);"), &["-t1"])?;
-    let insert = format!("INSERT INTO {table} (body) VALUES ('{}');", "x".repeat(WRITE_BYTES));
+    let insert = format!("INSERT INTO {table} (body) VALUES ('{}');", "x".repeat(bytes));
     let clients = format!("--client={}", Load::single(seconds).connections);
     let report = run(&insert, &["--protocol=prepared", &clients, &format!("--time={seconds}")]);
     run(&format!("DROP TABLE {table};"), &["-t1"])?;
     let rate = report?.lines().find_map(|line| line.strip_prefix("tps = ")?.split(' ').next()?.parse().ok());
     Ok(Round { rate: rate.context("pgbench reported no rate")?, ..Round::default() })
+}
+
+/// The mean size of the rows that hold a store's entries.
+pub fn entry_bytes(store_url: &str) -> Result<usize> {
+    let (url, schema) = store_url.rsplit_once("schema=").context("the store's URL names no schema")?;
+    let sql = format!("SELECT avg(length(leaf) + length(ops) + length(body))::int FROM {schema}.entries");
+    Ok(output(Command::new("psql").args(["-XAt", "-c", &sql, url.trim_end_matches(['?', '&'])]))?.trim().parse()?)
 }
