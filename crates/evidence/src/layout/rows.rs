@@ -21,15 +21,18 @@ pub(super) fn decimal_mark(drafts: &[Draft<'_>]) -> Option<DecimalMark> {
 
 /// Whether the report shows that a dash before a value is a low flag, and not a separator: most rows have none, and
 /// it flags with `+`, or keeps its dashes in a column of flags, or puts one before a value that is under its range.
+/// Signs are also the custom where decimal commas are.
 pub(super) fn dashes_flag(drafts: &[Draft<'_>]) -> bool {
     let flagged = || drafts.iter().filter_map(|draft| Some((draft.reading.flag?, &draft.reading)));
     let proves = |(flag, reading): (Token<'_>, &Reading<'_>)| {
         let size = |numeral: Option<Numeral<'_>>| numeral?.sizes().next();
         let low = ranges::own(&reading.bands).and_then(|band| size(band.low));
         let is_low = size(reading.value.numeral()).zip(low).is_some_and(|(value, low)| value < low);
-        flag.text() == "+" || (flag.is_dash() && (is_low || (flag.follows_gap() && reading.value.follows_gap())))
+        let is_in_column = flag.follows_gap() && reading.value.follows_gap();
+        let has_comma = reading.value.text().rsplit_once(',').is_some_and(|(_, decimals)| decimals.len() < 3);
+        flag.text() == "+" || (flag.is_dash() && (is_low || is_in_column || has_comma))
     };
-    flagged().filter(|(flag, _)| flag.is_dash()).count() * 2 <= drafts.len() && flagged().any(proves)
+    flagged().filter(|(flag, _)| flag.is_dash()).count() <= (drafts.len() / 2).max(1) && flagged().any(proves)
 }
 
 pub(super) fn row(
