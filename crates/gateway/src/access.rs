@@ -78,8 +78,14 @@ impl Work<'_> {
 
     /// The locked scope of a patient who must exist.
     pub fn locate(&mut self, caller: &Caller, patient: &str) -> Result<Scope> {
-        let scope = locate(self.txn, caller, patient)?.ok_or(Error::NotFound("patient"))?;
-        self.txn.lock(&[scope])?;
-        Ok(scope)
+        let mut locked = None;
+        // A merge may move them while the lock is awaited.
+        loop {
+            let scope = locate(self.txn, caller, patient)?.ok_or(Error::NotFound("patient"))?;
+            if locked.replace(scope) == Some(scope) {
+                return Ok(scope);
+            }
+            self.txn.lock(&[scope])?;
+        }
     }
 }

@@ -34,7 +34,14 @@ pub(crate) fn load(
         chart.same_row = facts(index.view, entries)?.into_iter().max_by_key(|fact| (fact.is_current(), fact.id()));
         chart.row_rejected = !index.view.tagged(Space::RejectedRows.tag(scope, document.0, row.key.0))?.is_empty();
     }
-    let mut entries = neighbours(index, support)?;
+    chart.neighbours = neighbours(index, support, any_zoned)?;
+    chart.counterparts = counterparts(index, candidate, context)?;
+    Ok(chart)
+}
+
+/// The facts that could be the same thing, or a version or a rival of it.
+fn neighbours(index: &mut Index<'_>, support: &Support, any_zoned: bool) -> Result<Vec<Fact>> {
+    let mut entries = same_day(index, support)?;
     let timed_result = support.write.kind() == Kind::Lab && support.when().is_some_and(|when| when.time.is_some());
     let mut elsewhere = Vec::new();
     for (space, could_hold) in [(Space::Labs, support.is_zoned_result()), (Space::ZonedLabs, any_zoned)] {
@@ -55,8 +62,11 @@ pub(crate) fn load(
         entries.sort_unstable();
         entries.dedup();
     }
-    chart.neighbours = facts(index.view, entries)?;
+    facts(index.view, entries)
+}
 
+/// The orders and allergies that could conflict with it.
+fn counterparts(index: &mut Index<'_>, candidate: &Candidate, context: Context<'_>) -> Result<Vec<Fact>> {
     let mut entries = Vec::new();
     for probe in candidate.probes(context) {
         let tag = index.exposure(&probe)?;
@@ -69,16 +79,15 @@ pub(crate) fn load(
     }
     entries.sort_unstable();
     entries.dedup();
-    chart.counterparts = facts(index.view, entries)?;
-    Ok(chart)
+    facts(index.view, entries)
 }
 
 fn facts(view: &mut View, entries: impl IntoIterator<Item = EntryId>) -> Result<Vec<Fact>> {
     Ok(Fact::at_each(view, entries)?.into_iter().map(|found| found.record).collect())
 }
 
-/// The facts of the same series and day that could be the same thing, or a version or a rival of it.
-fn neighbours(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> {
+/// The neighbours in its own series and day.
+fn same_day(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> {
     let tag = index.slot(support)?;
     let mut rows = Slot::day_of(tag).last(index.view, DAY_ROWS_MAX)?;
     let ours = Slot::of(tag);

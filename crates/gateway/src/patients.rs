@@ -181,18 +181,18 @@ fn summary(view: &mut View, profile: Stored<Profile>) -> Result<PatientSummary> 
 }
 
 impl Work<'_> {
-    /// The scope of a qualified identifier, made if there is none.
+    /// The locked scope of a qualified identifier, made if there is none.
     pub fn scope_for(&mut self, identifier: &str, caller: &Caller, established: bool) -> Result<Scope> {
-        if let Some(scope) = self.cache.scopes.get(identifier) {
-            return Ok(*scope);
+        let cached = self.cache.scopes.get(identifier).copied();
+        if let Some(scope) = cached.map_or_else(|| scope_of(self.txn, identifier), |scope| Ok(Some(scope)))?
+            && self.profile(scope)?.record.patient.identifiers.iter().any(|own| own == identifier)
+        {
+            self.cache.scopes.extend(cached.is_none().then(|| (identifier.to_owned(), scope)));
+            return Ok(scope);
         }
-        let mut found = scope_of(self.txn, identifier)?;
-        if found.is_none() {
-            // Another gateway may be making the same patient.
-            self.txn.lock(&[Scope::SYSTEM])?;
-            found = scope_of(self.txn, identifier)?;
-        }
-        let scope = match found {
+        // Another gateway may be making this patient, or have merged them while their lock was awaited.
+        self.txn.lock(&[Scope::SYSTEM])?;
+        let scope = match scope_of(self.txn, identifier)? {
             Some(scope) => scope,
             None => {
                 check_label("a patient's identifier", identifier)?;
@@ -202,6 +202,7 @@ impl Work<'_> {
                 scope
             }
         };
+        self.txn.lock(&[scope])?;
         self.cache.scopes.insert(identifier.to_owned(), scope);
         Ok(scope)
     }

@@ -95,8 +95,9 @@ impl Gateway {
     ) -> Result<T, E> {
         let mut slot = self.cache.lock().unwrap_or_else(PoisonError::into_inner);
         // An unknown patient may need the system's lock, which comes before theirs.
-        let known: Option<Vec<_>> = patients.clone().into_iter().map(|name| slot.scopes.get(name).copied()).collect();
-        self.store.write_to(known.unwrap_or_default(), |txn| {
+        let lock_first: Option<Vec<_>> =
+            patients.clone().into_iter().map(|name| slot.scopes.get(name).copied()).collect();
+        self.store.write_to(lock_first.unwrap_or_default(), |txn| {
             // Taken out, so that an attempt that fails or panics leaves nothing behind.
             let mut cache = std::mem::take(&mut *slot);
             if cache.generation != Some(txn.generation()) || cache.scopes.len() > PATIENTS_CACHED_MAX {

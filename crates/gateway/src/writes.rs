@@ -63,7 +63,6 @@ impl Work<'_> {
 
         let patient = caller.qualify(&write.patient);
         let scope = self.scope_for(&patient, caller, caller.may(Permission::FileEvidence) && stopped.is_none())?;
-        self.profile(scope)?;
         let mut marks = Vec::new();
         if let Some(retry) = self.retry_key(scope, caller, write)? {
             match self.first_decision(retry)? {
@@ -82,12 +81,12 @@ impl Work<'_> {
         let commit = Commit { scope, event, marks, sender: caller, proposer: Proposer::Sender };
         match stopped {
             // It is compared with nothing, so that the answer tells nothing of the other patient's record.
-            Some(shared) => {
+            Some(finding) => {
                 let write = Write { document: None, replaces: None, derived_from: Vec::new(), ..sent };
                 self.hold(
                     commit,
                     HeldWrite::new(write, &Caller { patient: None, ..caller.clone() }, Proposer::Sender),
-                    vec![shared],
+                    vec![finding],
                     false,
                 )
             }

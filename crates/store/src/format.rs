@@ -46,7 +46,8 @@ mod tests {
     use crate::testing::Scratch;
 
     fn add_table(session: &mut dyn Session) -> Result<()> {
-        session.execute("CREATE TABLE added (id bigint)", &[])
+        session.script("CREATE TABLE added (id bigint)")?;
+        session.insert("added", [[Value::Number(1)]])
     }
 
     #[test]
@@ -69,6 +70,6 @@ mod tests {
 
         upgrade(&[add_table, |session| session.execute("INSERT INTO added VALUES (1)", &[])]).unwrap();
         let mut session = store.0.database.clone().begin(Access::Read).unwrap();
-        assert_eq!(session.number("SELECT count(*) FROM added"), Ok(1));
+        assert_eq!(session.number("SELECT count(*) FROM added"), Ok(2));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::cache::lock;
-use crate::db::Session;
+use crate::db::{Access, Session};
 use crate::error::Result;
 use crate::head::Head;
 use crate::index::{ChunkCache, Chunks, Index, loose};
@@ -12,6 +12,8 @@ use crate::{EntryId, Scan, Scope, StoreError, Tag, View};
 
 /// Bounds the memory that going through many pairs takes.
 const PAGE_PAIRS: usize = 65_536;
+/// A read that goes through many scopes lets go of the earlier ones' indexes.
+const READ_LANES_MAX: usize = 256;
 
 impl View {
     /// The entries that have this tag, ascending.
@@ -70,6 +72,9 @@ impl View {
         let mut lanes: Vec<_> = laned.map(|scope| self.session.lane(*scope)).collect();
         lanes.sort_unstable();
         lanes.dedup();
+        if self.access == Access::Read && self.lanes.len() > READ_LANES_MAX {
+            self.lanes.clear();
+        }
         self.load_lanes(&lanes)?;
         let mut wanted = Vec::new();
         let cache = lock(&self.shared.indexes);
@@ -110,7 +115,14 @@ pub(crate) fn each_pair(
     each: &mut dyn FnMut(&[Pair]) -> Result<()>,
 ) -> Result<()> {
     let mut counts = [0, 0];
+    let is_serial = session.is_serial();
     for (lane, head) in heads {
+        // No lookup would find a pair in another scope's lane.
+        let misplaced = || StoreError::Damaged(format!("the index of scope {} has another's rows", lane.0));
+        let each = &mut |pairs: &[Pair]| match is_serial || pairs.iter().all(|(tag, _)| tag.scope == lane) {
+            true => each(pairs),
+            false => Err(misplaced()),
+        };
         if session.is_loose(lane) {
             loose::check(session)?;
             each_page(Scan::ALL, |scan| loose::Fetched::default().scan(session, scan), each)?;

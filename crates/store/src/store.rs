@@ -104,10 +104,14 @@ impl Store {
             let mut txn = Txn::begin(&self.0, &wanted)?;
             let outcome = work(&mut txn);
             match outcome.and_then(|value| Ok(txn.commit().map(|()| value)?)) {
-                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => wanted = std::mem::take(&mut txn.wanted),
+                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => {}
                 outcome => return outcome,
             }
-            attempts += 1;
+            txn.wanted.sort_unstable();
+            txn.wanted.dedup();
+            // An attempt that learned of another lock was not in vain.
+            attempts += usize::from(txn.wanted.len() <= wanted.len());
+            wanted = std::mem::take(&mut txn.wanted);
         }
     }
 

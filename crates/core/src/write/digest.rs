@@ -7,7 +7,7 @@ use super::Write;
 /// Of a digest that stands for an `id`.
 const ID_DIGITS: usize = 32;
 
-/// A write with its digest, which can so be worked out before its turn comes.
+/// A write with its digest, so that an import can work that out outside its transaction.
 #[derive(Clone, Debug)]
 pub struct Digested {
     write: Write,

@@ -94,3 +94,24 @@ fn a_note_that_has_moved_is_undermined_when_what_it_rests_on_falls() {
     gateway.recall(operator, &Recall::Document(document), true).unwrap();
     assert_eq!(notes(&clinic, "ana"), [("Sodium is fine".to_owned(), true), ("Nothing read yet".to_owned(), false)]);
 }
+
+#[test]
+fn writes_that_race_a_merge_reach_the_keeper() {
+    let clinic = Clinic::new();
+    let other = clinic.second_gateway();
+    for round in 0..8 {
+        let (duplicate, keeper) = (format!("twin{round}"), format!("ana{round}"));
+        let result = |patient: &str, day: u32| {
+            write(with(sodium("139"), json!({"patient": patient, "collected": format!("2024-03-{day:02}")})))
+        };
+        let send = |write| assert_eq!(other.submit_one(&clinic.operator, &write).unwrap().verdict, Admit);
+        send(result(&keeper, 1));
+        send(result(&duplicate, 2));
+        std::thread::scope(|threads| {
+            threads.spawn(|| (3..=12).for_each(|day| send(result(&duplicate, day))));
+            clinic.gateway.merge(&clinic.operator, &duplicate, &keeper, "same person").unwrap();
+        });
+        assert_eq!(clinic.views(&keeper, Purpose::Display).len(), 12);
+    }
+    clinic.assert_verifies();
+}

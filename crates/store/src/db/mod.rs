@@ -31,6 +31,8 @@ pub(crate) trait Session: Send {
     /// Runs a query for each `width` of the parameters, in one round trip.
     fn query_many(&mut self, sql: &str, width: usize, parameters: &[Value<'_>], each: &mut EachRow<'_>) -> Result<()>;
     fn execute(&mut self, sql: &str, parameters: &[Value<'_>]) -> Result<()>;
+    /// Runs statements at once, as those that change tables must be.
+    fn script(&mut self, sql: &str) -> Result<()>;
     /// Adds a row for each `width` of the values.
     fn insert_many(&mut self, table: &'static str, width: usize, values: &[Value<'_>]) -> Result<()>;
     /// Returns once the transaction is durable.

@@ -84,3 +84,17 @@ fn tls_needs_a_trusted_certificate() {
     let refusal = Store::open(&with_parameter(&scratch.config, "sslmode=require")).err().unwrap().to_string();
     assert!(refusal.contains("certificate"), "{refusal}");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_run_moved_to_another_patients_lane_is_found() {
+    let (scratch, store) = fresh();
+    for scope in [patient(&store, "synthetic ana").0, patient(&store, "synthetic ben").0] {
+        write(&store, |txn| (2..40).try_for_each(|item| txn.append(entry(scope, b"", &[tag(scope, item)])).map(drop)));
+    }
+    assert_sound(&store);
+    let sql = "UPDATE runs SET lane = 2, id = id + 1 WHERE lane = 1;
+               UPDATE chunks SET lane = 2, id = id + (1 << 24) WHERE lane = 1";
+    assert!(Raw::open(&scratch.config).execute(sql));
+    assert!(store.verify(None).unwrap().problems[0].contains("another's rows"));
+}

@@ -132,12 +132,6 @@ impl Transaction {
         self.attempt(|connection| connection.run(&statements, each))?.unwrap_or_else(|(error, _)| Err(self.fail(error)))
     }
 
-    fn script(&mut self, sql: &str) -> Result<()> {
-        self.send(&mut |_| Ok(()))?;
-        self.attempt(|connection| connection.script(sql).map_err(|error| (error, 0)))?
-            .map_err(|(error, _)| self.fail(error))
-    }
-
     /// The outer error means that nothing was sent.
     fn attempt<T>(
         &mut self,
@@ -173,6 +167,12 @@ impl Session for Transaction {
     fn execute(&mut self, sql: &str, parameters: &[Value<'_>]) -> Result<()> {
         self.pending.push(Statement::new(sql, parameters), parameters.iter().map(Value::bytes).sum());
         self.send_if_full()
+    }
+
+    fn script(&mut self, sql: &str) -> Result<()> {
+        self.send(&mut |_| Ok(()))?;
+        self.attempt(|connection| connection.script(sql).map_err(|error| (error, 0)))?
+            .map_err(|(error, _)| self.fail(error))
     }
 
     fn insert_many(&mut self, table: &'static str, width: usize, values: &[Value<'_>]) -> Result<()> {

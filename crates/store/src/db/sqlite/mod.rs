@@ -141,6 +141,10 @@ impl Session for Transaction {
         self.query(sql, parameters, &mut |_| Ok(()))
     }
 
+    fn script(&mut self, sql: &str) -> Result<()> {
+        Ok(self.connection()?.execute_batch(sql)?)
+    }
+
     fn insert_many(&mut self, table: &'static str, width: usize, values: &[Value<'_>]) -> Result<()> {
         self.inserted_bytes += values.iter().map(Value::bytes).sum::<usize>();
         let sql = format!("INSERT INTO {table} VALUES (?{}) {}", ", ?".repeat(width - 1), on_conflict(table));
@@ -169,7 +173,7 @@ impl Session for Transaction {
     fn create_tables(&mut self) -> Result<bool> {
         let missing = !self.has_tables()?;
         if missing {
-            self.connection()?.execute_batch(TABLES)?;
+            self.script(TABLES)?;
         }
         Ok(missing)
     }
