@@ -22,7 +22,7 @@ impl Gutter {
     pub fn cut(&self, line: &[Token<'_>], headed: bool) -> Option<usize> {
         let at = line.iter().position(|token| token.opens && token.bounds.left >= self.x)?;
         let is_figure = |token: &Token<'_>| token.opens && (token.is_number() || token.is_word_result());
-        let awaits_value = at > 0 && !line[..at].iter().any(is_figure) && !line[at].is_word();
+        let awaits_value = at > 0 && !line[0].is_limit() && !line[..at].iter().any(is_figure) && !line[at].is_word();
         (headed || !awaits_value || line[at].bounds.left < self.x + 4.0 * line[at].em()).then_some(at)
     }
 }
@@ -40,7 +40,10 @@ pub(super) fn gutter_between(left: &Header<'_>, right: &Header<'_>, lines: &[Vec
 
 /// With no header to say so, a second table shows where lines start a second test, at one place.
 pub(super) fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
-    let starts: Vec<&Token<'_>> = lines.iter().flat_map(|line| second_starts(line)).collect();
+    let cards = lines.windows(2).filter_map(|pair| second_card(&pair[0], &pair[1]));
+    // A card has several lines, so one is evidence for the lines around it.
+    let cards = cards.flat_map(|start| [start; 2]);
+    let starts: Vec<&Token<'_>> = lines.iter().flat_map(|line| second_starts(line)).chain(cards).collect();
     let stacks = Stacks::of(starts.iter().map(|token| left_edge(&token.bounds, token.em())));
     let em = starts.first().map_or(10.0, |token| token.em());
     let gutter = |stack: &Stack| {
@@ -52,6 +55,15 @@ pub(super) fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
 }
 
 const PANES_MAX: usize = 8;
+
+/// Under the names of two cards, one label is printed twice, as far apart as the names are.
+fn second_card<'t, 'a>(names: &'t [Token<'a>], below: &[Token<'a>]) -> Option<&'t Token<'a>> {
+    let mut labels = cells(below).filter(|cell| Meaning::of(text_of(cell)).is(Sense::RangeColumn));
+    let (first, second) = labels.next().zip(labels.next()).filter(|(a, b)| text_of(a) == text_of(b))?;
+    let left = names[0].bounds.left + second[0].bounds.left - first[0].bounds.left;
+    let is_name = |token: &&Token<'a>| token.follows_gap() && (token.bounds.left - left).abs() < 0.5 * token.em();
+    names.iter().find(is_name).filter(|name| name.is_word() && names[0].is_word())
+}
 
 fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
     let cells: Vec<&[Token<'a>]> = cells(line).collect();

@@ -115,6 +115,12 @@ fn well_grouped(whole: &str, mark: char) -> bool {
         && (indian || groups.all(|group| group.len() == 3))
 }
 
+/// `1st`, `95th`.
+pub(super) fn is_ordinal(word: &str) -> bool {
+    let suffix = word.trim_start_matches(|c: char| c.is_ascii_digit());
+    suffix.len() < word.len() && matches!(suffix, "st" | "nd" | "rd" | "th")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use chartgate_reader::{Doubt, Rect, Script, Word};
 
+use super::numerals::is_ordinal;
 use super::wrapping::is_unclosed;
 use crate::lines::{Cell, Line};
 
@@ -114,6 +115,7 @@ impl<'a> Strip<'a> {
             Script::Lowered => Some(if word.joined { "" } else { " " }),
             Script::Raised if digits && power => Some("^"),
             Script::Raised if word.joined && (charge || (metres && matches!(text, "2" | "3"))) => Some(""),
+            Script::Raised if word.joined && is_ordinal(&format!("{before}{text}")) => Some(""),
             Script::Raised if matches!(text, "H" | "L" | "↑" | "↓") => Some(" "),
             Script::Raised => None,
         }

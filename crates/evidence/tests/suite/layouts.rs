@@ -44,6 +44,19 @@ fn every_layout_gives_exactly_its_rows() {
     assert!(failures.is_empty(), "\n{failures}");
 }
 
+#[test]
+fn a_lone_bar_joins_a_title_and_its_date() {
+    let text = "TEST NAME        RESULTS @ 03/18/24      09/14/23     RANGE
+Estradiol        0.8                     2.5          1.3-3.3 pg/mL
+Testosterone               31            45           16-55 pg/mL";
+    // In a text file a bar is a rule, and in a PDF a word.
+    let mut document = read_in_process(text.as_bytes(), &Options::default()).expect("text is readable");
+    document.pages[0].words.iter_mut().filter(|word| word.text == "@").for_each(|word| word.text = "|".into());
+    let rows = read(&document, &Answers::default()).rows;
+    let current: Vec<String> = rows.iter().filter(|row| !row.earlier).map(spelled).collect();
+    assert_eq!(current, ["Estradiol = 0.8 pg/mL [1.3..3.3] 2024-03-18", "Testosterone = 31 pg/mL [16..55] 2024-03-18"]);
+}
+
 fn spelled(row: &Row) -> String {
     let or_empty = |text: &Option<String>| text.clone().unwrap_or_default();
     let ranged = row.ref_low.is_some() || row.ref_high.is_some();

@@ -95,7 +95,9 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             let gap = self.gap(line, line - 1) / self.em(line);
             let banded = range_open && gap < 1.6 && label.is_none() && self.lists_a_band(line);
             let reach = if block || label.is_some() { 3.2 } else { 1.8 };
-            let ends_row = !block && (self.is_ruled(line - 1, line) || heads_earlier(tokens));
+            // A result under its grade is often in a box, whose edge is no end of the row.
+            let grades = name.is_empty() && self.defines_grades(line);
+            let ends_row = !block && !grades && (self.is_ruled(line - 1, line) || heads_earlier(tokens));
             let second_range = label == Some(Role::Range) && has_limits(&entry.fields.range);
             if !(self.is_loose(line) || banded)
                 || gap > reach
@@ -140,7 +142,13 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     fn is_empty_row(&self, line: usize, above: &Entry<'t, 'a>) -> bool {
         let Parts { name, fields, .. } = self.parts[line];
         let described = has_limits(fields) && fields.iter().any(Token::is_unit) && has_limits(&above.fields.range);
-        described && is_test_name(text_of(name)) && !is_test_name(&join(&above.name, text_of(name)))
+        (described || self.defines_grades(line))
+            && is_test_name(text_of(name))
+            && !is_test_name(&join(&above.name, text_of(name)))
+    }
+
+    fn defines_grades(&self, line: usize) -> bool {
+        self.table.header.is_some_and(|header| header.defines_grades(self.parts[line].fields))
     }
 
     /// `Desirable  <200`.

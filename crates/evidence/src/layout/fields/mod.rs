@@ -93,6 +93,7 @@ impl<'a> Fields<'a> {
     /// Takes in a line, or the part of one before the name.
     pub fn add_line(&mut self, line: &[Token<'a>], table: Table<'_, 'a>, own_line: bool) {
         let (mut label, mut later) = (None, line);
+        let defines_grades = table.header.is_some_and(|header| header.defines_grades(line));
         for cell in wide_cells(line) {
             later = &later[cell.len()..];
             let labelled = field_label(cell).filter(|(_, role)| table.columns.is_none() || *role == Role::Range);
@@ -100,7 +101,9 @@ impl<'a> Fields<'a> {
             label = labelled.map(|(_, role)| role).or(label);
             if !tokens.is_empty() {
                 let (column, rival) = table.columns.map(|columns| columns.of_cell(tokens)).unzip();
-                let (role, rival) = (label.take().or(column.map(|column| column.role)), rival.flatten());
+                let role_of =
+                    |column: &Column<'a>| if defines_grades && column.is_grade() { Role::Range } else { column.role };
+                let (role, rival) = (label.take().or(column.map(role_of)), rival.flatten());
                 self.add_cell(Spot {
                     tokens,
                     later,

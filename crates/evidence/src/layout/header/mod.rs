@@ -1,5 +1,6 @@
 //! A table's header, and what it says that each column holds.
 
+mod grades;
 mod roles;
 mod stacking;
 mod titles;
@@ -96,6 +97,9 @@ impl<'a> Header<'a> {
         if self.has(Role::Value) {
             return Some(header);
         }
+        if let Some(graded) = self.with_graded_values(rows) {
+            return Some(graded);
+        }
         let numbers = || rows.iter().flat_map(|row| leading_numbers(row)).filter(|token| token.is_plain_number());
         let under = |column: &Column<'a>| numbers().filter(|token| column.is_over(&token.bounds)).count();
         let later = header.columns.iter_mut().skip(1);
@@ -134,7 +138,9 @@ impl<'a> Header<'a> {
         let measured = columns.iter().any(|column| column.role == Role::Value && column.unit.is_some());
         let listed = first.role == Role::Name && (columns.len() == 2 || measured);
         let is_table = series || titled || described.contains(&true) || listed;
-        starts_well && is_table && !letterhead && columns.iter().any(is_exact)
+        // Cards that stand side by side each have the label.
+        let labels = columns.iter().all(|column| column.role == Role::Range && column.title == first.title);
+        starts_well && is_table && !letterhead && !labels && columns.iter().any(is_exact)
     }
 }
 
@@ -179,7 +185,8 @@ fn is_heading_over(line: &[Token<'_>], next: &[Token<'_>]) -> bool {
 
 fn is_mostly_known(columns: &[Column<'_>]) -> bool {
     let is_known = |column: &&Column<'_>| column.role != Role::Unknown || column.is_only_unit();
-    let known = columns.iter().filter(is_known).count();
+    let grades = columns[grades::run(columns)].iter().filter(|column| !is_known(column)).count();
+    let known = columns.iter().filter(is_known).count() + grades;
     let two_columns = matches!(columns, [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
     two_columns || known >= 4 || (known >= 2 && known * 2 >= columns.len())
 }

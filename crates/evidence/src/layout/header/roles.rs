@@ -3,6 +3,7 @@
 use chartgate_terms::is_test_name;
 
 use super::Column;
+use crate::layout::numerals::is_ordinal;
 use crate::lexicon::{self, Meaning, Sense, leading};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,6 +79,8 @@ impl Role {
             Self::Unknown | Self::Date | Self::Collected | Self::Specimen | Self::Low if dated && words.len() <= 1 => {
                 Self::Value
             }
+            // A mark on a scale of percentiles.
+            Self::Unknown if is_ordinal(title) => Self::Other,
             Self::Unknown if words.len() <= TITLE_WORDS_MAX => {
                 let roles = phrases(&words);
                 if roles.is_empty() || is_test_name(title) {

@@ -16,7 +16,7 @@ pub(super) fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
     let series = line.iter().filter(|token| token.date().is_some() && token.follows_gap()).count() > 1;
     let mut columns: Vec<Column<'a>> = Vec::new();
     let mut after_label = false;
-    for cell in cells(line) {
+    for cell in title_cells(line) {
         if cell.iter().any(|token| token.kind != Kind::Mark) {
             let found = run_together(cell, alone).unwrap_or_else(|| vec![column(cell)]);
             // What follows `Name:` or `Date:` is the letterhead's.
@@ -28,6 +28,19 @@ pub(super) fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
         after_label = text_of(cell).ends_with(':') && columns.last().is_some_and(|last| last.role != Role::Unknown);
     }
     (1..=COLUMNS_MAX).contains(&columns.len()).then_some(columns)
+}
+
+/// A line's only bar does not divide columns: `Results | 03/18/24` is one title.
+fn title_cells<'t, 'a>(line: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
+    line.chunk_by(|last, next| {
+        let is_barred = || {
+            let mut bars = next.strip.line.words.iter().filter(|word| word.text.contains('|'));
+            let between = last.bounds.left..next.bounds.left;
+            bars.next().is_some_and(|bar| between.contains(&bar.bounds.left)) && bars.next().is_none()
+        };
+        let is_close = || next.bounds.left - last.bounds.right < 2.0 * next.em();
+        !next.opens || (next.date().is_some() && last.means(Sense::ValueColumn) && is_close() && is_barred())
+    })
 }
 
 pub(super) fn column<'a>(cell: &[Token<'a>]) -> Column<'a> {
@@ -64,8 +77,14 @@ fn is_result(cell: &[Token<'_>], at: usize) -> bool {
         [number, ..] => number.is_number() && number.text().len() > 1,
         [] => false,
     });
+    let is_coverage =
+        matches!(cell, [_, percent, title, ..] if percent.text() == "%" && title.means(Sense::RangeColumn));
     labelled
-        || (first.is_number() && cell.len() < 6 && !is_mark && !is_date_part(cell))
+        || (first.is_number()
+            && cell.len() < 6
+            && !is_mark
+            && !(is_coverage && first.text() == "95")
+            && !is_date_part(cell))
         || (cell.len() < 8 && cell.iter().any(Token::is_range))
 }
 

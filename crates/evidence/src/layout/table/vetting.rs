@@ -5,6 +5,7 @@ use chartgate_terms::{Base, Unit, is_test_name};
 use super::signs::Signs;
 use crate::layout::entries::Tie;
 use crate::layout::header::Role;
+use crate::layout::ranges;
 use crate::layout::tokens::{Kind, Token, text_of, word_count};
 use crate::layout::verdict::{Verdict, mentions_band, starts_with_test};
 use crate::lexicon::{self, Sense, leading, mentioned};
@@ -121,6 +122,9 @@ impl Signs<'_, '_, '_> {
         if !self.is_bound() {
             return None;
         }
+        if self.starts_scale() && !(self.titled && self.is_in_table()) {
+            return Some(Unread);
+        }
         if self.ranged {
             // `4.0-5.6  5.7-6.4  >= 6.5` is a row of grades.
             let beside = self.reading.bands.iter().filter(|band| band.first.is_beside(&self.reading.value));
@@ -150,6 +154,14 @@ impl Signs<'_, '_, '_> {
                 Unread
             })
         }
+    }
+
+    /// `<150  150-200  >200`: the value is the one end that the ranges after it lack.
+    fn starts_scale(&self) -> bool {
+        let value = &self.reading.value;
+        let ([first, .., last], [own]) = (&self.reading.bands[..], &ranges::bands(&[*value])[..]) else { return false };
+        let follows = first.first.is_beside(value) && last.first.is_beside(value) && first.first.start > value.start;
+        follows && first.first.is_range() && last.first.is_bound() && last.low.is_some() != own.low.is_some()
     }
 
     /// `Turnaround 24 hours`, `G2 60-89`.
