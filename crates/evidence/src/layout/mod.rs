@@ -5,6 +5,7 @@
 //! and `rows` applies the document's number format and dates.
 
 mod calendar;
+mod callouts;
 mod cards;
 pub mod codes;
 mod columns;

@@ -182,6 +182,11 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
     if (flag.text() == "<" && !is_low) || (flag.text() == ">" && !is_high) {
         return;
     }
+    // Some systems print a minus sign after the number.
+    let trails = flag.is_dash() && flag.is_beside(printed) && flag.start == printed.end;
+    if let Some(value) = value.filter(|_| trails && !is_low) {
+        row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
+    }
     if flag.is_dash() && !is_low {
         let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
         let before = flag.is_beside(printed) && flag.end + 1 == printed.start && flag.text().chars().count() == 1;

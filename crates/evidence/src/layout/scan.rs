@@ -39,6 +39,7 @@ pub(super) fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>)
             .or_else(|| bound(text))
             .or_else(|| open_ended(text))
             .or_else(|| number(text, opens).map(|numeral| (numeral.0.len(), Kind::Number(None, numeral))))
+            .or_else(|| dashed_number(text).filter(|_| opens && !numbered))
             .or_else(|| sign(word))
             .or_else(|| glued_sign(text))
             .or_else(|| unit(text).filter(|_| !word.starts_with(|c: char| c.is_ascii_digit())))
@@ -92,6 +93,15 @@ fn number(text: &str, opens: bool) -> Option<Numeral<'_>> {
     });
     let numeral = grouped.unwrap_or(close);
     ends_well(&text[numeral.0.len()..]).then_some(numeral)
+}
+
+/// The number of `3,2-`, where the next cell shows that the dash opens no range: a unit, or a smaller number.
+fn dashed_number(text: &str) -> Option<(usize, Kind<'_>)> {
+    let numeral = Numeral::scan(text, false)?;
+    let next = text[numeral.0.len()..].strip_prefix('-')?.strip_prefix(BREAK)?;
+    let is_closed = power_unit(next, true).is_some()
+        || Numeral::scan(next, false).map_or_else(|| unit(next).is_some(), |high| !numeral.can_precede(high));
+    is_closed.then_some((numeral.0.len(), Kind::Number(None, numeral)))
 }
 
 /// Whether what touches a number leaves it one: a unit or a flag does, the `-OH` of `25-OH` does not.

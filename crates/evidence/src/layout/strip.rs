@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use chartgate_reader::{Doubt, Rect, Script, Word};
 
+use super::callouts;
 use super::numerals::is_ordinal;
 use super::wrapping::is_unclosed;
 use crate::lines::{Cell, Line};
@@ -11,7 +12,7 @@ use crate::lines::{Cell, Line};
 /// Between cells. Dotted leaders and drawn bars count as one.
 pub(super) const BREAK: char = '\t';
 
-/// A line without its footnote marks and leaders, and with raised exponents written `^9`.
+/// A line without its footnote marks, call-outs and leaders, and with raised exponents written `^9`.
 pub(crate) struct Strip<'a> {
     pub text: String,
     pub line: &'a Line<'a>,
@@ -31,17 +32,21 @@ impl<'a> Strip<'a> {
             starts.filter(|mark| mark.starts_with(|c: char| c.is_ascii_digit()) && mark.ends_with(')')).collect();
         notes.sort_unstable();
         notes.dedup();
-        lines.iter().map(|line| Self::new(line, &notes)).collect()
+        let callout_size = callouts::size(lines);
+        lines.iter().map(|line| Self::new(line, &notes, callout_size)).collect()
     }
 
     /// `notes` are the marks such as `1)` that start the page's footnotes.
-    fn new(line: &'a Line<'a>, notes: &[&str]) -> Self {
+    fn new(line: &'a Line<'a>, notes: &[&str], callout_size: Option<f32>) -> Self {
         let mut strip = Self { text: String::new(), line, pieces: Vec::new() };
         for (place, cell) in line.cells.iter().enumerate() {
             if !ends_range(&line.cells[..=place], line.words[cell.words.start].size) {
                 strip.end_cell();
             }
             let words = &line.words[cell.words.clone()];
+            if callout_size.is_some_and(|size| callouts::is_callout(words, line, size)) {
+                continue;
+            }
             for (at, word) in words.iter().enumerate() {
                 let spaced = !word.joined && !strip.text.is_empty() && !strip.text.ends_with([BREAK, ' ']);
                 match word.script.map(|script| strip.written(script, word, words.get(at + 1).copied())) {

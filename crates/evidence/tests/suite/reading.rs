@@ -87,6 +87,29 @@ fn a_raised_digit_is_a_power_in_a_unit_and_a_footnote_on_a_value() {
 }
 
 #[test]
+fn numbered_call_outs_are_no_results() {
+    let rows = "Urea    1  4.1       mmol/L    2.5-7.8\nFerritin   90     2  ng/mL     15-150\n";
+    let mut document = document(&format!("{TABLE}{rows}Glucose    5.2    3  mmol/L    3.9-5.5\n"));
+    for callout in ["1", "2", "3"] {
+        word(&mut document, callout).size *= 1.2;
+    }
+    let report = read(&document, &Answers::default());
+    let values: Vec<_> = report.rows.iter().map(|row| (row.value.as_str(), row.findings.len())).collect();
+    assert_eq!(values, [("139", 0), ("4.1", 0), ("90", 0), ("5.2", 0)]);
+}
+
+#[test]
+fn a_dash_that_ends_a_value_is_a_flag_only_if_the_value_is_low() {
+    let rows = |line: &str| read_text(&format!("{TABLE}{line}\n"), &Answers::default()).rows.split_off(1);
+    let low = &rows("Potassium  3.2-      mmol/L    3.5-5.1")[0];
+    assert_eq!((low.value.as_str(), low.flag.as_deref(), low.findings.len()), ("3.2", Some("-"), 0));
+    for line in ["BE         3.4-      mmol/L    -2.0-2.0", "Ferritin   9-   5    ng/mL     15-150"] {
+        let rows = rows(line);
+        assert!(!rows.is_empty() && rows.iter().all(|row| !row.findings.is_empty()), "{line}");
+    }
+}
+
+#[test]
 fn a_line_that_gave_no_row_is_listed() {
     let report = read_text(
         &format!("{TABLE}Urea       clotted!  mmol/L    2.5-7.8\n\n\n           4.1       mmol/L\n"),
