@@ -52,12 +52,10 @@ impl Gate {
         let output = Command::new(&self.gate).arg(command).args(files).arg("--json").output().with_context(|| {
             format!("cannot run {}; build it with `cargo build --release`, or pass --gate", self.gate.display())
         })?;
-        // Status 1 only means that something was held.
-        ensure!(
-            matches!(output.status.code(), Some(0 | 1)),
-            "{command} failed: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
+        // Status 1 only means that something was held. A report that gives no rows has missed them all.
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let has_answered = matches!(output.status.code(), Some(0 | 1)) || complaint.contains("no results were found");
+        ensure!(has_answered, "{command} failed: {complaint}");
         Ok(serde_json::Deserializer::from_slice(&output.stdout).into_iter().collect::<Result<_, _>>()?)
     }
 }
