@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, default_value_t = 5_000_000)]
     large: u64,
     /// Stop filling the large store after this many seconds
-    #[arg(long, default_value_t = 90)]
+    #[arg(long, default_value_t = 300)]
     fill_seconds: u64,
 }
 
