@@ -1,5 +1,7 @@
 //! A point in time, as precise as its source made it.
 
+use std::cell::RefCell;
+
 use jiff::civil::{Date, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
@@ -18,6 +20,18 @@ pub struct When {
 
 impl When {
     pub fn parse(text: &str) -> Option<Self> {
+        // One decision asks for its write's date a dozen times.
+        thread_local!(static LATEST: RefCell<(String, Option<When>)> = RefCell::default());
+        LATEST.with_borrow_mut(|(latest, when)| {
+            if latest != text {
+                text.clone_into(latest);
+                *when = Self::read(text);
+            }
+            *when
+        })
+    }
+
+    fn read(text: &str) -> Option<Self> {
         let span = |date: Date, last_day| Self { date, time: None, last_day, offset: Offset::UTC };
         match text.len() {
             4 => format!("{text}-01-01").parse().ok().map(|date: Date| span(date, date.last_of_year())),

@@ -27,6 +27,9 @@ impl Txn {
             self.session.insert("unplaced", spans)?;
         }
         let View { shared, session, lanes, .. } = &mut **self;
+        if let Some(lane) = lanes.get(&Scope::SYSTEM).filter(|lane| lane.head.edition != lane.found.edition) {
+            lane.index.iter().for_each(|index| lock(&shared.indexes).announce(index.clone()));
+        }
         session.commit_heads(&shared.root, lanes.iter().map(|(scope, lane)| (*scope, lane.head)))?;
         self.committed = true;
         let View { shared, lanes, .. } = &mut **self;

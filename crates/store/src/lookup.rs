@@ -80,7 +80,7 @@ impl View {
         let cache = lock(&self.shared.indexes);
         for (scope, lane) in lanes.iter().filter_map(|lane| self.lanes.get_key_value(lane)) {
             if lane.index.is_none() {
-                let mut known = cache.get(*scope).into_iter().chain(self.earlier_index.take());
+                let mut known = cache.get(*scope).into_iter().chain(self.earlier_index.take()).chain(cache.upcoming());
                 wanted.push((*scope, lane.found, known.find(|index| index.leads_to(&lane.found))));
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chartgate_ledger::Leaf;
 use foldhash::HashMap;
 
-use crate::cache::{Keys, lock};
+use crate::cache::{Keys, RecentDigests, lock};
 use crate::crypto::{Domain, Key, to_array};
 use crate::db::{Access, EntryRow, Session, Value};
 use crate::error::Result;
@@ -46,6 +46,7 @@ pub struct View {
     pub(crate) prefetched: HashMap<EntryId, EntryRow>,
     /// The last of `keys` to be used: one decision asks for it many times.
     recent_key: Option<(Scope, Arc<Key>)>,
+    recent_digests: RecentDigests,
 }
 
 /// A head that this transaction has read, and holds if it writes.
@@ -67,8 +68,11 @@ impl Lane {
 impl View {
     /// A hash of `parts` under the scope's key, for use in tags.
     pub fn digest(&mut self, scope: Scope, parts: &[&[u8]]) -> Result<[u64; 2]> {
-        let hash = self.key(scope)?.hash(Domain::Digest, parts);
-        Ok([u64::from_be_bytes(to_array(&hash)), u64::from_be_bytes(to_array(&hash[8..]))])
+        let key = self.key(scope)?;
+        Ok(self.recent_digests.of(scope, parts, || {
+            let hash = key.hash(Domain::Digest, parts);
+            [u64::from_be_bytes(to_array(&hash)), u64::from_be_bytes(to_array(&hash[8..]))]
+        }))
     }
 
     /// Fetches these entries and their scopes' keys in one round trip, where the database is remote.
@@ -184,6 +188,7 @@ impl View {
             loose: loose::Fetched::default(),
             prefetched: HashMap::default(),
             recent_key: None,
+            recent_digests: RecentDigests::default(),
         };
         view.hold(heads.lanes)?;
         Ok(view)
