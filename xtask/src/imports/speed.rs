@@ -113,5 +113,6 @@ fn generate(args: &Args, observations: &Path, patients: &Path) -> Result<()> {
             r#"{{"resourceType":"Observation","id":"{id}","status":"final","category":[{{"coding":[{{"system":"http://terminology.hl7.org/CodeSystem/observation-category","code":"laboratory","display":"laboratory"}}]}}],"code":{{"coding":[{{"system":"http://loinc.org","code":"{code}","display":"{name}"}}],"text":"{name}"}},"subject":{{"reference":"Patient/{patient}"}},"encounter":{{"reference":"Encounter/{patient}-{visit}"}},"effectiveDateTime":"{time}","issued":"{time}","valueQuantity":{{"value":{value:.2},"unit":"{unit}","system":"http://unitsofmeasure.org","code":"{unit}"}}}}"#
         )?;
     }
-    Ok(out.flush()?)
+    // Or writing it back would compete with the import's own syncs.
+    Ok(out.into_inner()?.sync_all()?)
 }
