@@ -43,6 +43,9 @@ pub struct Row {
     pub ref_text: Option<String>,
     /// Low and high of every range in `ref_text`, where it has several (by sex, age or risk).
     pub bands: Vec<(Option<String>, Option<String>)>,
+    /// The index of the band that is called normal, where the others are grades above and below it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub normal_band: Option<usize>,
     /// As printed.
     pub flag: Option<String>,
     pub collected: Option<Date>,

@@ -145,12 +145,13 @@ fn flag_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
     })
 }
 
-/// Where the value stands against the row's own range, if that is certain.
+/// Where the value stands against the row's own range or its normal band, if that is certain.
 fn position(row: &Row, meaning: &Meaning) -> Option<Flag> {
     let Some(value) = meaning.value else {
         return same_result(&row.value, row.ref_text.as_ref()?).then_some(Flag::Normal);
     };
-    let &(low, high) = meaning.ranges.first().filter(|range| **range != (None, None))?;
+    let own = meaning.ranges.first().filter(|range| **range != (None, None));
+    let &(low, high) = own.or_else(|| meaning.ranges.get(1 + row.normal_band?))?;
     let (under, over) = (low.is_some_and(|low| value < low), high.is_some_and(|high| value > high));
     match row.comparator {
         None if under => Some(Flag::Low),

@@ -25,7 +25,7 @@ pub(super) struct Draft<'a> {
     pub findings: Vec<Finding>,
     pub vouched: bool,
     /// The rest of a unit that wrapped.
-    pub unit_tail: Option<Token<'a>>,
+    pub unit_half: Option<Token<'a>>,
     /// What looks like a unit on the row, where the value was given none.
     pub spare_unit: Option<Token<'a>>,
 }
@@ -58,7 +58,7 @@ impl<'a> Draft<'a> {
             bounds: reading.value.bounds,
             findings: Vec::new(),
             vouched: false,
-            unit_tail: None,
+            unit_half: None,
             spare_unit: None,
             reading,
         }

@@ -122,6 +122,17 @@ pub(super) fn own<'b, 'a>(bands: &'b [Band<'a>]) -> Option<&'b Band<'a>> {
     }
 }
 
+/// The place of the one band that is called normal, among grades that divide one scale.
+pub(super) fn normal(bands: &[Band<'_>], mark: Option<DecimalMark>) -> Option<usize> {
+    let mut normals = (0..bands.len()).filter(|&at| bands[at].label == Label::Normal);
+    let only = normals.next().filter(|_| normals.next().is_none())?;
+    let size = |limit: Option<Numeral<'_>>| limit?.settled(mark)?.parse::<f64>().ok();
+    let is_under = |a: &Band<'_>, b: &Band<'_>| size(a.high).zip(size(b.low)).is_some_and(|(high, low)| high <= low);
+    // Bands that overlap are for different patients.
+    let rising = bands.windows(2).all(|pair| is_under(&pair[0], &pair[1]));
+    (rising || bands.windows(2).all(|pair| is_under(&pair[1], &pair[0]))).then_some(only)
+}
+
 /// The range that starts `tokens`: one token, or two numbers with a dash or `to` between them.
 fn limits<'a>(tokens: &[Token<'a>]) -> Option<(usize, Option<Numeral<'a>>, Option<Numeral<'a>>)> {
     let joins = |token: &Token<'_>| token.is_dash() || Meaning::of(token.text()).is(Sense::To);

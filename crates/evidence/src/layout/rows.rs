@@ -8,7 +8,7 @@ use super::codes::{
 };
 use super::dating::set_date;
 use super::draft::Draft;
-use super::fields::Reading;
+use super::fields::{Reading, whole};
 use super::numerals::Numeral;
 use super::ranges::{self, Band, Label};
 use super::tokens::{Kind, Token, bounds_of};
@@ -52,11 +52,8 @@ pub(super) fn row(
         analyte: naming.analyte.clone(),
         other_names: naming.other_names.clone(),
         section: draft.section.clone(),
-        value: reading.value.text().replace('\t', " "),
-        unit: reading
-            .unit
-            .map(|unit| unit.text().replace('\t', " ") + draft.unit_tail.as_ref().map_or("", Token::text))
-            .or_else(|| naming.unit.clone()),
+        value: reading.printed(),
+        unit: reading.unit.map(|unit| whole(&unit, draft.unit_half)).or_else(|| naming.unit.clone()),
         ref_low: own.and_then(|band| limit(band.low)),
         ref_high: own.and_then(|band| limit(band.high)),
         ref_text: (!range.is_empty()).then(|| spelled(&range)),
@@ -76,6 +73,7 @@ pub(super) fn row(
     // The grades beside a normal range are not reference ranges.
     if reading.bands.len() > 1 && own.is_none_or(|band| band.label != Label::Normal) {
         row.bands = reading.bands.iter().map(|band| (limit(band.low), limit(band.high))).collect();
+        row.normal_band = ranges::normal(&reading.bands, mark);
     }
     if let Kind::Number(comparator, numeral) = reading.value.kind {
         row.comparator = comparator;
@@ -87,6 +85,7 @@ pub(super) fn row(
         .lines
         .iter()
         .chain([&reading.value])
+        .chain(&reading.half)
         .chain(&reading.unit)
         .chain(&reading.flag)
         .chain(&range)

@@ -1,5 +1,6 @@
 //! A region's lines gathered into entries: one name with everything that is printed for it.
 
+mod halves;
 mod naming;
 mod reaching;
 mod sheet;

@@ -1,6 +1,6 @@
 //! The lines above and below an entry that are its own: the rest of its name, its method and its ranges.
 
-use chartgate_terms::is_test_name;
+use chartgate_terms::{is_test_name, unit_fits};
 
 use super::naming::BLOCK_LINES_MAX;
 use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
@@ -14,7 +14,7 @@ use crate::layout::wrapping::{LINE_GAP_MAX, Pair, SMALLER, Wrap, is_specimen, is
 use crate::lexicon::{Meaning, Sense, mentioned};
 
 impl<'t, 'a> Sheet<'_, 't, 'a> {
-    /// Joins the fewest lines above and below an unknown name that make it a known one.
+    /// Joins the fewest lines above and below a name that make it a known one, if possible one that fits the unit.
     pub fn complete_name(&mut self, entry: &mut Entry<'t, 'a>) {
         let (first, top, bottom) = (entry.name_lines[0][0], entry.top, entry.bottom);
         let fits = |line: usize, beside: usize| {
@@ -36,9 +36,11 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let is_heading = |line: usize| is_specimen(text(line));
         reaches.retain(|&(up, down)| !(up > 0 && is_heading(top - up) || down > 0 && is_heading(bottom + down)));
         reaches.sort_by_key(|(up, down)| up + down);
-        let Some((up, down)) = reaches.into_iter().find(|reach| is_test_name(without_unit(&joined(*reach)))) else {
-            return;
-        };
+        let mut known = reaches.into_iter().filter(|reach| is_test_name(without_unit(&joined(*reach))));
+        let Some(shortest) = known.next() else { return };
+        let suits = |reach: &(usize, usize)| unit_fits(&joined(*reach), entry.fields.unit()?.text());
+        let longer = (suits(&shortest) == Some(false)).then(|| known.find(|reach| suits(reach) == Some(true)));
+        let (up, down) = longer.flatten().unwrap_or(shortest);
         entry.name = joined((up, down));
         for line in (top - up..top).rev().chain(bottom + 1..=bottom + down) {
             entry.name_lines.insert(if line < top { 0 } else { entry.name_lines.len() }, self.parts[line].name);
@@ -68,7 +70,9 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                     && has_limits(&entry.fields.range)
                     && !is_labelled(&entry.fields.range);
                 let in_cell = gap < HALF_LINE || (close && !foreign && (!first || self.table.columns.is_some()));
-                in_cell && field_label(self.parts[line].fields).is_none()
+                // `Normal < 50` tops a stack of bands; `Normal range: < 50` is the last test's.
+                let tops_stack = is_labelled(&entry.fields.range) && self.lines[line][0].means(Sense::NormalBand);
+                in_cell && field_label(self.parts[line].fields).is_none_or(|(length, _)| length == 1 && tops_stack)
             } else {
                 // With even spacing, only its own words show that a name began on the line above.
                 let unfinished =

@@ -34,7 +34,7 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
     ) -> (Self, Vec<(usize, Fields<'a>)>) {
         let none = vec![false; lines.len()];
         let mut sheet = Self { lines, parts, table, rules, taken: none.clone(), valued: none };
-        let all = (0..lines.len()).map(|at| (at, sheet.fields(at)));
+        let all = (0..lines.len()).map(|at| (at, sheet.with_whole_values(at)));
         let valued: Vec<_> = all.filter(|(at, fields)| sheet.has_value(*at, fields)).collect();
         valued.iter().for_each(|(at, _)| sheet.valued[*at] = true);
         (sheet, valued)
@@ -117,7 +117,7 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
         false
     }
 
-    fn fields(&self, at: usize) -> Fields<'a> {
+    pub fn fields(&self, at: usize) -> Fields<'a> {
         let (fields, first) = (self.parts[at].fields, &self.lines[at][0]);
         // A gauge may print its two limits on the line of its value.
         if let [low, value, high] = fields

@@ -1,8 +1,9 @@
 //! A cell's part in its row: by its column where that decides, and otherwise token by token.
 
-use chartgate_terms::Specimen;
+use chartgate_terms::{Specimen, Unit};
 
-use super::{Fields, Spot, looks_like_unit, same_unit};
+use super::{Fields, Spot, looks_like_unit, same_unit, whole};
+use crate::layout::geometry::overlap;
 use crate::layout::header::{Column, Role};
 use crate::layout::names::field_label;
 use crate::layout::tokens::{Kind, Token, spanning, text_of, word_count};
@@ -20,7 +21,8 @@ impl<'a> Fields<'a> {
             && !first.is_dash()
             && cell.iter().any(|token| token.is_flag() || token.means(Sense::Band));
         match spot.role {
-            _ if !spot.own_line && self.ends_unit(cell) => self.unit_tail = Some(spanning(cell, Kind::Unit)),
+            _ if self.readings.iter().any(|reading| reading.half.is_some_and(|half| half.is(first))) => {}
+            _ if !spot.own_line && self.completes_unit(cell) => self.unit_half = Some(spanning(cell, Kind::Unit)),
             Some(Role::Range | Role::Other) if self.is_second_unit(spot) => self.add_tokens(spot),
             // A comment under the row may quote a range that is not the row's.
             Some(Role::Range) if !spot.own_line && word_count(cell) > 4 && cell.iter().any(Token::is_prose) => {}
@@ -58,13 +60,16 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// `1.73m²` under `mL/min/`.
-    fn ends_unit(&self, cell: &[Token<'a>]) -> bool {
-        let is_over = |unit: Token<'a>| {
-            unit.text().ends_with('/')
-                && (-12.0 * unit.em()..unit.bounds.width()).contains(&(cell[0].bounds.left - unit.bounds.left))
+    /// `1.73m²` under `mL/min/`, `x10^3` over `/µL`.
+    fn completes_unit(&self, cell: &[Token<'a>]) -> bool {
+        let half = spanning(cell, Kind::Unit);
+        let completes = |unit: Token<'a>| {
+            let is_open = unit.text().ends_with('/')
+                && (-12.0 * unit.em()..unit.bounds.width()).contains(&(half.bounds.left - unit.bounds.left));
+            let in_cell = !unit.is_beside(&half) && overlap(&unit.bounds, &half.bounds) > 0.0;
+            is_open || (in_cell && !same_unit(&unit, &half) && Unit::parse(&whole(&unit, Some(half))).is_some())
         };
-        self.unit_tail.is_none() && cell.len() <= 2 && !cell[0].is_limit() && self.unit().is_some_and(is_over)
+        self.unit_half.is_none() && cell.len() <= 2 && !cell[0].is_limit() && self.unit().is_some_and(completes)
     }
 
     /// `33 mmol/mol` after `5.2 %`, in a column that the header does not name. After a range, it needs its own.
@@ -88,8 +93,7 @@ impl<'a> Fields<'a> {
             && range.is_range()
             && self.readings.last().is_some_and(|reading| reading.value.is_beside(flag))
         {
-            self.flags.push(*flag);
-            cell = &cell[1..];
+            self.range_flag = Some(*flag);
         }
         if let [rest @ .., flag] = cell
             && flag.kind == Kind::Sign

@@ -12,11 +12,14 @@ use super::header::{Column, Header, Role};
 use super::names::field_label;
 use super::ranges::Band;
 use super::tokens::{Kind, Token, wide_cells};
+use super::wrapping::join;
 
 /// One value on a row.
 #[derive(Clone)]
 pub(crate) struct Reading<'a> {
     pub value: Token<'a>,
+    /// The other line of a value that wrapped.
+    pub half: Option<Token<'a>>,
     pub column: Option<Column<'a>>,
     /// It is set apart as an earlier result, by its column or its date.
     pub previous: bool,
@@ -50,10 +53,12 @@ pub(crate) struct Fields<'a> {
     /// A sentence runs on from the value.
     pub prose: bool,
     /// The rest of a unit that wrapped.
-    pub unit_tail: Option<Token<'a>>,
+    pub unit_half: Option<Token<'a>>,
     /// Units and flags that no value has yet.
     units: Vec<Token<'a>>,
     flags: Vec<Token<'a>>,
+    /// The first word of the range's cell, which is a flag unless it labels one of several bands.
+    range_flag: Option<Token<'a>>,
     /// A date that waits for the earlier result after it.
     previous_date: Option<Token<'a>>,
 }
@@ -130,6 +135,10 @@ impl<'a> Fields<'a> {
 }
 
 impl<'a> Reading<'a> {
+    pub fn printed(&self) -> String {
+        whole(&self.value, self.half)
+    }
+
     pub fn column_date(&self) -> Option<Token<'a>> {
         self.column.as_ref()?.date
     }
@@ -167,6 +176,16 @@ impl<'t, 'a> Spot<'t, 'a> {
     fn is_dated(&self) -> bool {
         self.column.is_some_and(|column| column.date.is_some())
     }
+}
+
+/// A cell's text, with the `half` of it that is on another line.
+pub(crate) fn whole(token: &Token<'_>, half: Option<Token<'_>>) -> String {
+    let text = match half {
+        Some(half) if half.baseline() < token.baseline() => join(half.text(), token.text()),
+        Some(half) => join(token.text(), half.text()),
+        None => token.text().to_owned(),
+    };
+    text.replace('\t', " ")
 }
 
 /// A unit, or a short word with a slash that is not `N/A` or a date.

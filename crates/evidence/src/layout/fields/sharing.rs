@@ -10,6 +10,7 @@ use crate::layout::tokens::{Kind, Token};
 impl<'a> Fields<'a> {
     pub fn finish(&mut self, header: Option<&Header<'a>>) {
         self.range.sort_by(|a, b| a.baseline().total_cmp(&b.baseline()));
+        self.settle_range_flag();
         let mut bands = ranges::bands(&self.range);
         if bands.is_empty() {
             self.take_strays_as_limits(header);
@@ -48,6 +49,15 @@ impl<'a> Fields<'a> {
         {
             std::mem::swap(&mut reading.value, limit);
             reading.bands = ranges::bands(&self.range);
+        }
+    }
+
+    /// `Low 0 - 39` over `Normal 40 - 60` says nothing of the value.
+    fn settle_range_flag(&mut self) {
+        let Some(flag) = self.range_flag.take() else { return };
+        if ranges::bands(&self.range).iter().all(|band| band.first.is_beside(&flag)) {
+            self.range.retain(|token| !token.is(&flag));
+            self.flags.push(flag);
         }
     }
 

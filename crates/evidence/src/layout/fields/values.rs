@@ -33,6 +33,7 @@ impl<'a> Fields<'a> {
         }
         self.readings.push(Reading {
             value,
+            half: None,
             column: spot.column.cloned(),
             previous,
             unit: None,

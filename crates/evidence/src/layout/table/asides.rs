@@ -122,13 +122,17 @@ impl Signs<'_, '_, '_> {
     }
 
     /// A round figure in the unit of the result above: set off from it, or under a known test in a table with ranges.
+    /// Any figure that is set off may be one if it prints no unit, or stands in a stack of ranges.
     fn may_be_threshold(&self) -> bool {
         let Some(anchor) = self.setting.anchor else { return false };
         let start = &self.candidate.entry.name_lines[0][0];
         let set_off =
             start.bounds.left > anchor.name.bounds.left + 0.5 * start.em() || start.em() < SMALLER * anchor.name.em();
         let leans = set_off || (anchor.known && self.has_unit && self.body.has_ranges());
-        leans && self.shares_unit(&anchor) && self.is_round() && !names_substance(&self.candidate.entry.name)
+        let round = leans && self.shares_unit(&anchor) && self.is_round();
+        let borrows_unit = !self.has_unit && anchor.unit.is_some();
+        let stacked = set_off && (borrows_unit || (self.setting.among_ranges && self.shares_unit(&anchor)));
+        (round || stacked) && !names_substance(&self.candidate.entry.name)
     }
 
     fn shares_unit(&self, anchor: &Anchor<'_>) -> bool {

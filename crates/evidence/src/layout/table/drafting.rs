@@ -49,7 +49,7 @@ pub(super) fn drafts<'a>(
         bounds,
         findings: doubts(reading, fields),
         vouched,
-        unit_tail: fields.unit_tail,
+        unit_half: fields.unit_half,
         spare_unit: spare_unit.filter(|_| reading.unit.is_none()),
     };
     // An earlier result is supported only with its own date.

@@ -24,7 +24,7 @@ use super::names::{Parts, field_label};
 use super::outline::Outline;
 use super::regions::Region;
 use super::tokens::{Token, text_of, wide_cells, word_count};
-use super::verdict::{Verdict, judge_printed};
+use super::verdict::{Verdict, judge_printed, mentions_band};
 use crate::lines::Rules;
 
 /// What a page's regions gave.
@@ -68,8 +68,11 @@ pub(super) fn read<'t, 'a>(
     let mut candidates = candidates.into_iter().peekable();
     let (mut after_result, mut standing) = (!region.carried, Standing::Other);
     let mut anchors = Anchors::default();
+    let (mut after_ranges, mut under_grades) = (false, false);
     for (at, line) in lines.iter().enumerate() {
+        under_grades |= titles_grades(line);
         let Some(candidate) = candidates.next_if(|candidate| candidate.entry.line == at) else {
+            after_ranges |= is_grade(&parts[at]) || field_label(line).is_some_and(|(_, role)| role == Role::Range);
             if !taken[at] {
                 after_result = false;
                 outline.pass(line, margin);
@@ -84,8 +87,18 @@ pub(super) fn read<'t, 'a>(
             let mut around = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|line| parts.get(line));
             anchors.follow(outline);
             let (anchor, namesake) = (anchors.last, anchors.by_test.get(&test).copied());
-            let setting =
-                Setting { in_notes, after_result, reported, anchor, namesake, beside_grade: around.any(is_grade) };
+            let beside_grade = around.any(is_grade);
+            let among_ranges = after_ranges || beside_grade;
+            let setting = Setting {
+                in_notes,
+                after_result,
+                reported,
+                anchor,
+                namesake,
+                beside_grade,
+                among_ranges,
+                under_grades,
+            };
             standing = body.signs(&candidate, setting).map_or(Standing::Other, |signs| signs.standing());
         }
         after_result = standing == Standing::Result || (after_result && candidate.entry.fields.missing);
@@ -93,6 +106,7 @@ pub(super) fn read<'t, 'a>(
             let vouched = standing == Standing::Result;
             if vouched && candidate.entry.tie != Tie::Follows {
                 anchors.add(&test, &candidate);
+                (after_ranges, under_grades) = (false, false);
             }
             outline.pass_row(vouched);
             flow.reported.insert(test);
@@ -115,6 +129,12 @@ fn is_grade(line: &Parts<'_, '_>) -> bool {
         [first, ..] => first.is_range() && figures.iter().all(|figure| figure.is_limit()),
         [] => false,
     }
+}
+
+/// `Desirable  Borderline  High`, over the limits of each.
+fn titles_grades(line: &[Token<'_>]) -> bool {
+    let grades = || wide_cells(line).filter(|cell| cell.len() <= 3 && mentions_band(text_of(cell)));
+    !line.iter().any(|token| token.is_number() || token.is_range()) && grades().count() >= 3
 }
 
 /// A number with a unit, or a test's name over a label such as `Normal range`.

@@ -40,6 +40,10 @@ pub(super) struct Setting<'a> {
     pub reported: bool,
     /// A line next to it has nothing but a limit, as the lines of a table of grades do.
     pub beside_grade: bool,
+    /// A line of ranges, or their label, has come since the last result, or is next to it.
+    pub among_ranges: bool,
+    /// A line of grades' titles has come since the last result.
+    pub under_grades: bool,
     /// The table's last result, and its last of this test.
     pub anchor: Option<Anchor<'a>>,
     pub namesake: Option<Anchor<'a>>,

@@ -122,7 +122,8 @@ impl Signs<'_, '_, '_> {
         if !self.is_bound() {
             return None;
         }
-        if self.starts_scale() && !(self.titled && self.is_in_table()) {
+        let graded = self.setting.under_grades && !self.has_unit;
+        if graded || (self.starts_scale() && !(self.titled && self.is_in_table())) {
             return Some(Unread);
         }
         if self.ranged {
