@@ -66,6 +66,7 @@ senses! {
     Received = "date-received",
     Printed = "date-printed",
     OtherDate = "date-other",
+    OtherSample = "other-sample",
     DateFiller = "date-filler",
     Month = "month",
     From = "range-from",

@@ -41,6 +41,7 @@ impl<'a> Calendar<'a> {
                 for (at, token) in line.iter().enumerate() {
                     let Some(date) = token.date() else { continue };
                     dates.push(date);
+                    let stamp = Stamp { token: *token, date, place: (*page, token.baseline()) };
                     match label_before(&line[..at]).or_else(|| label_above(token, &lines[..row])) {
                         // Several dates after one label head the columns of a cumulative sheet.
                         Some(Sense::Collected)
@@ -49,9 +50,8 @@ impl<'a> Calendar<'a> {
                                     .iter()
                                     .find(|next| next.kind != Kind::Time)
                                     .is_some_and(|next| next.date().is_some() && next.follows_gap()) => {}
-                        Some(Sense::Collected) => {
-                            calendar.collected.push(Stamp { token: *token, date, place: (*page, token.baseline()) });
-                        }
+                        Some(Sense::Collected) => calendar.collected.push(stamp),
+                        Some(Sense::OtherSample) if tests_recur(drafts, stamp.place) => calendar.collected.push(stamp),
                         Some(Sense::Received) => calendar.received = calendar.received.or(Some(date)),
                         Some(Sense::Printed) => calendar.printed = calendar.printed.or(Some(date)),
                         _ => {}
@@ -62,7 +62,7 @@ impl<'a> Calendar<'a> {
         calendar.order = answer.or_else(|| order(&dates, pages));
         let titles = drafts.iter().filter_map(|draft| draft.date.map(|(date, _)| date).or(draft.reading.column_date()));
         calendar.latest_title = titles.filter_map(|title| title.date()?.settled(calendar.order)).max();
-        let first_row = drafts.first().map(|draft| (draft.page, draft.reading.value.baseline()));
+        let first_row = drafts.first().map(place_of);
         calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
         calendar
     }
@@ -108,6 +108,7 @@ impl<'a> Calendar<'a> {
     }
 }
 
+const ROWS_SEARCHED: usize = 200;
 const LABELS: [Sense; 4] = [Sense::OtherDate, Sense::Collected, Sense::Received, Sense::Printed];
 
 /// The label that ends just before a date, with only fillers such as `on` and a weekday after it.
@@ -131,7 +132,26 @@ fn label_before(before: &[Token<'_>]) -> Option<Sense> {
     let recalled = words[start.saturating_sub(4)..].iter().any(|word| Meaning::of(word).is(Sense::PreviousColumn));
     let sense = LABELS.into_iter().find(|sense| meaning.is(*sense))?;
     let relabelled = text_of(cell).trim_end().matches(':').count() > 1 && others.clone().count() > 0;
+    // `Next collection on`, `compared with the sample of`. Words before an earlier colon are another field's.
+    let clause = text_of(cell).rsplit(':').find(|clause| mentioned(clause, &LABELS).is_some());
+    let sense = narrowed(sense, clause.unwrap_or_default());
     Some(if others.count() <= 2 && !recalled && !relabelled { sense } else { Sense::OtherDate })
+}
+
+fn narrowed(sense: Sense, label: &str) -> Sense {
+    let is_other = sense == Sense::Collected && mentioned(label, &[Sense::OtherSample]).is_some();
+    if is_other { Sense::OtherSample } else { sense }
+}
+
+/// Another sample's date is a remark, unless the results under it start again with a test that stands above it.
+fn tests_recur(drafts: &[Draft<'_>], place: Place) -> bool {
+    let (above, below) = drafts.split_at(drafts.partition_point(|draft| place_of(draft) <= place));
+    let mut recent = above.iter().rev().take(ROWS_SEARCHED);
+    below.first().is_some_and(|next| recent.any(|draft| draft.naming.analyte == next.naming.analyte))
+}
+
+fn place_of(draft: &Draft<'_>) -> Place {
+    (draft.page, draft.reading.value.baseline())
 }
 
 /// The title over a date in a table of samples.
@@ -150,7 +170,7 @@ fn label_above(date: &Token<'_>, above: &[Vec<Token<'_>>]) -> Option<Sense> {
     }
     let meaning = mentioned(&title, &LABELS)
         .filter(|_| lexicon::words(&title).count() <= 10 && mentioned(&title, &[Sense::PreviousColumn]).is_none())?;
-    LABELS.into_iter().find(|sense| meaning.is(*sense))
+    LABELS.into_iter().find(|sense| meaning.is(*sense)).map(|sense| narrowed(sense, &title))
 }
 
 /// From a day above twelve, from dots, from the same date spelled out, or from a language other than English.

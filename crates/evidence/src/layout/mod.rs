@@ -16,6 +16,7 @@ mod fields;
 mod geometry;
 mod gutters;
 mod header;
+mod histories;
 mod letterhead;
 mod names;
 pub(crate) mod numerals;
@@ -55,7 +56,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
 
     let mut reader = Reader::default();
     for (page, (_, lines)) in document.pages.iter().zip(&pages) {
-        reader.read_page(page, lines);
+        reader.read_page(page, &histories::without(lines));
     }
     let Reader { mut drafts, unread, .. } = reader;
     let calendar = Calendar::of(&pages, answers.date_order, &drafts);

@@ -24,7 +24,7 @@ pub(super) fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>)
     if let Some(length) = bracketed_power(text).or_else(|| factor(text).filter(|_| numbered)) {
         return (length, Kind::Unit);
     }
-    if numbered && word.ends_with("°C") {
+    if numbered && (word.ends_with("°C") || word.ends_with("ºC")) {
         // The temperature of an enzyme's assay is no second result.
         return (word.len(), Kind::Word);
     }

@@ -62,7 +62,8 @@ impl<'a> Strip<'a> {
                 }
                 let marked = notes.iter().find_map(|mark| word.text.strip_suffix(mark));
                 let bare = marked.filter(|bare| {
-                    bare.ends_with(|c: char| c.is_ascii_digit()) && !bare.contains('(') && !is_unclosed(&strip.text)
+                    let before = if bare.is_empty() { strip.text.trim_end() } else { bare };
+                    before.ends_with(|c: char| c.is_ascii_digit()) && !bare.contains('(') && !is_unclosed(&strip.text)
                 });
                 strip.push(word, bare.map_or(word.text.len(), str::len));
             }

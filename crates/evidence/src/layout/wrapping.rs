@@ -61,7 +61,9 @@ impl Pair<'_, '_> {
                     && Meaning::of(word).is(Sense::Link)
             });
         let bracketed = second.starts_with(['(', '[']);
-        let runs_on = second.starts_with(|c: char| c.is_lowercase() || c == '/') && !is_test_name(second);
+        let linked =
+            second.split_once(' ').is_some_and(|(word, _)| word.len() > 1 && Meaning::of(word).is(Sense::Link));
+        let runs_on = second.starts_with(|c: char| c.is_lowercase() || c == '/') && (linked || !is_test_name(second));
         let next_word = lower[0].bounds.width() + 0.3 * em;
         let full = a.right + next_word > self.limit - em;
         let joined_known = || is_test_name(without_unit(&join(first, second)));

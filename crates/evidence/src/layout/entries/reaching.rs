@@ -8,7 +8,7 @@ use super::{Entry, Tie};
 use crate::layout::header::Role;
 use crate::layout::names::{Parts, field_label};
 use crate::layout::outline::{heads_earlier, labelled_specimen};
-use crate::layout::tokens::{Token, bounds_of, has_limits, text_of};
+use crate::layout::tokens::{Token, bounds_of, has_limits, text_of, wide_cells};
 use crate::layout::verdict::{Verdict, judge_printed};
 use crate::layout::wrapping::{LINE_GAP_MAX, Pair, SMALLER, Wrap, is_specimen, is_unclosed, join, without_unit};
 use crate::lexicon::{Meaning, Sense, mentioned};
@@ -93,7 +93,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
 
     pub fn reach_down(&mut self, entry: &mut Entry<'t, 'a>) {
         let block = matches!(entry.tie, Tie::Labelled | Tie::Under);
-        let (mut name_open, mut range_open) = (entry.tie == Tie::Beside || entry.continues.is_some(), false);
+        let mut name_open = entry.tie == Tie::Beside || entry.continues.is_some();
+        // `Reference values:` may end the result's own line.
+        let mut range_open =
+            wide_cells(entry.own).last().is_some_and(|cell| Role::of_phrase(text_of(cell)) == Role::Range);
         for line in (entry.bottom + 1..self.lines.len()).take(2 * BLOCK_LINES_MAX) {
             let (label, name, tokens) = (self.label(line), self.parts[line].name, self.lines[line]);
             let gap = self.gap(line, line - 1) / self.em(line);

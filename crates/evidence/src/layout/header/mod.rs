@@ -4,6 +4,7 @@ mod grades;
 mod roles;
 mod stacking;
 mod titles;
+mod untitled;
 
 use std::ops::Range;
 
@@ -13,7 +14,6 @@ use chartgate_terms::is_test_name;
 pub(crate) use self::roles::Role;
 use self::stacking::{continues, date_from_above, stacked};
 use self::titles::titles;
-use super::columns::leading_numbers;
 use super::geometry::overlap;
 use super::tokens::{Token, cells, wide_cells, word_count};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
@@ -89,35 +89,6 @@ impl<'a> Header<'a> {
             }
         }
         panes
-    }
-
-    /// Many headers leave the results untitled, or title them in an unknown word. `rows` show where they are.
-    pub fn with_value_column(&self, rows: &[&[Token<'a>]]) -> Option<Self> {
-        let mut header = self.clone();
-        if self.has(Role::Value) {
-            return Some(header);
-        }
-        if let Some(graded) = self.with_graded_values(rows) {
-            return Some(graded);
-        }
-        let numbers = || rows.iter().flat_map(|row| leading_numbers(row)).filter(|token| token.is_plain_number());
-        let under = |column: &Column<'a>| numbers().filter(|token| column.is_over(&token.bounds)).count();
-        let later = header.columns.iter_mut().skip(1);
-        let mut unknown = later.filter(|column| column.role == Role::Unknown && under(column) * 2 > rows.len());
-        if let Some(only) = unknown.next() {
-            only.role = Role::Value;
-            return unknown.next().is_none().then_some(header);
-        }
-        let is_field = |role| !matches!(role, Role::Name | Role::Code | Role::Specimen | Role::Unknown);
-        let at = self.columns.iter().position(|column| is_field(column.role))?;
-        let title = self.columns[at].bounds;
-        let before = numbers().map(|token| token.bounds).filter(|bounds| bounds.right < title.left);
-        // With no result to show the place, a column of earlier ones must still be known for what it is.
-        let empty =
-            self.has(Role::Previous).then_some(Rect { left: title.left - 9.0, right: title.left - 8.0, ..title });
-        let bounds = before.reduce(|all, bounds| all.union(&bounds)).or(empty)?;
-        header.columns.insert(at, Column::of_values(Rect { top: title.top, bottom: title.bottom, ..bounds }));
-        Some(header)
     }
 
     /// `Level | Range | Comment` heads a table of bands, and a letterhead's labels and dates head nothing.

@@ -53,7 +53,8 @@ pub(super) fn read<'t, 'a>(
     let lines = without_side_prose(region);
     let parts = name_column::divide(&lines, region.header.as_ref());
     let rows: Vec<&[Token<'a>]> = parts.iter().filter(|parts| parts.could_be_row()).map(|parts| parts.fields).collect();
-    let header = region.header.as_ref().and_then(|header| header.with_value_column(&rows));
+    let header =
+        region.header.as_ref().and_then(|header| Some(header.with_value_column(&rows)?.with_range_column(&rows)));
     let columns = header.as_ref().and_then(|header| Columns::of(header, &rows, rules));
     let table = Table { header: header.as_ref(), columns: columns.as_ref() };
     let (entries, taken) = entries(&lines, &parts, table, rules);
