@@ -1,5 +1,5 @@
-//! A test's earlier results, printed under it as a line of dates over a line of numbers. Left among the other
-//! lines, those dates would head every result that follows.
+//! A test's earlier results, printed under it as bare dates and numbers. Left among the other lines, their
+//! heading and dates would apply to every result that follows.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -27,9 +27,14 @@ fn history(lines: &[Vec<Token<'_>>], at: usize) -> Option<Range<usize>> {
     if inline.is_some_and(|(role, _)| role == Role::Previous) && count(is_date) > 1 && count(is_value) > 0 {
         return Some(at..at + 1);
     }
+    let headed = Role::of_phrase(text_of(&lines[at - 1])) == Role::Previous;
+    let is_pair = |line: &&Vec<Token<'_>>| is_date(&line[0]) && labelled(&line[1..], is_value).is_some();
+    let pairs = lines[at..].iter().take_while(|line| headed && is_pair(line)).count();
+    if pairs > 0 {
+        return Some(at - 1..at + pairs);
+    }
     let (dates_role, dates) = labelled(&lines[at], is_date)?;
     let (values_role, values) = labelled(lines.get(at + 1)?, is_value)?;
-    let headed = Role::of_phrase(text_of(&lines[at - 1])) == Role::Previous;
     let recalls = headed || dates_role == Role::Previous || values_role == Role::Previous;
     (recalls && values <= dates).then_some(at - usize::from(headed)..at + 2)
 }
