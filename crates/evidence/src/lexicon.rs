@@ -87,6 +87,7 @@ senses! {
     NormalBand = "band-normal",
     Period = "period",
     Hours = "hours",
+    After = "after",
     Notes = "notes",
     Label = "label",
     Prose = "prose",

@@ -4,6 +4,7 @@ use jiff::civil::Date;
 
 use super::draft::Draft;
 use super::geometry::overlap;
+use super::recalls::heads_other_sample;
 use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
 use crate::dates::PrintedDate;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
@@ -14,6 +15,8 @@ pub(super) struct Calendar<'a> {
     pub order: Option<DateOrder>,
     /// In reading order.
     collected: Vec<Stamp<'a>>,
+    /// Dates of other samples that may head results, in reading order.
+    recalled: Vec<Stamp<'a>>,
     received: Option<PrintedDate>,
     printed: Option<PrintedDate>,
     /// The latest date that titles a column or a row of results.
@@ -42,6 +45,9 @@ impl<'a> Calendar<'a> {
                     let Some(date) = token.date() else { continue };
                     dates.push(date);
                     let stamp = Stamp { token: *token, date, place: (*page, token.baseline()) };
+                    if heads_other_sample(lines, row, at) {
+                        calendar.recalled.push(stamp);
+                    }
                     match label_before(&line[..at]).or_else(|| label_above(token, &lines[..row])) {
                         // Several dates after one label head the columns of a cumulative sheet.
                         Some(Sense::Collected)
@@ -64,7 +70,22 @@ impl<'a> Calendar<'a> {
         calendar.latest_title = titles.filter_map(|title| title.date()?.settled(calendar.order)).max();
         let first_row = drafts.first().map(place_of);
         calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
+        // A letterhead may name the last sample too, and again on every page.
+        let in_letterhead = calendar.recalled.first().filter(|first| Some(first.place) < first_row);
+        let in_letterhead = in_letterhead.map(|first| first.token.text());
+        calendar.recalled.retain(|stamp| Some(stamp.token.text()) != in_letterhead);
         calendar
+    }
+
+    /// An earlier sample's date that stands between a result at this place and its collection date.
+    pub fn recalled_at(&self, place: Place) -> Option<Token<'a>> {
+        let recalled = self.recalled[..self.recalled.partition_point(|stamp| stamp.place <= place)].last()?;
+        let stands_between = |own: Stamp<'_>| {
+            let is_earlier =
+                recalled.date.readings(self.order).iter().min() < own.date.readings(self.order).iter().max();
+            is_earlier && !(recalled.place..=place).contains(&own.place)
+        };
+        self.collected_at(place).is_some_and(stands_between).then_some(recalled.token)
     }
 
     /// The collection date of a result at this place.

@@ -1,7 +1,7 @@
 //! Results drawn as gauges and cards, where a number stands alone near its name.
 
 use chartgate_reader::Rect;
-use chartgate_terms::Name;
+use chartgate_terms::{Name, is_test_name};
 use foldhash::HashSet;
 
 use super::draft::{Draft, Naming};
@@ -9,6 +9,7 @@ use super::fields::{Fields, Table};
 use super::geometry::{middle, overlap};
 use super::tokens::{Kind, Token, spanning, text_of, wide_cells};
 use super::verdict::{Verdict, judge};
+use crate::lexicon::{Sense, mentioned};
 
 /// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
 pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32) -> Vec<Draft<'a>> {
@@ -27,12 +28,15 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
     let alone = |cell: &&&[Token<'a>]| {
         cell[0].is_plain_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag())
     };
-    let values: Vec<&[Token<'a>]> = cells.iter().filter(alone).copied().collect();
+    let mut values: Vec<&[Token<'a>]> = cells.iter().filter(alone).copied().collect();
     let units: Vec<Token<'a>> =
         cells.iter().filter(|cell| cell.len() == 1 && cell[0].is_unit()).map(|cell| cell[0]).collect();
     if values.is_empty() || values.len() > CARDS_MAX || cells.len() > 40 * CARDS_MAX {
         return Vec::new();
     }
+    let captions: Vec<Token<'a>> =
+        cells.iter().filter(|cell| disowns(cell)).map(|cell| spanning(cell, Kind::Word)).collect();
+    values.retain(|cell| !captions.iter().any(|caption| is_under(&spanning(cell, Kind::Word), caption)));
     let unit_under = |token: &Token<'a>| units.iter().find(|unit| is_under(unit, token)).copied();
     let names: Vec<(Token<'a>, Name)> = (cells.iter().filter(|cell| cell[0].is_word() && cell.len() <= 8))
         .map(|cell| (spanning(cell, Kind::Word), Name::parse(text_of(cell))))
@@ -68,6 +72,15 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
 /// More lone numbers than this on a page are a table or a chart.
 const CARDS_MAX: usize = 60;
 
+/// `Previous`, `Goal` or `Average member`: a number under it is not the result.
+fn disowns(cell: &[Token<'_>]) -> bool {
+    let senses = [Sense::PreviousColumn, Sense::RangeColumn, Sense::Band];
+    cell.len() <= 3
+        && cell.iter().all(Token::is_word)
+        && mentioned(text_of(cell), &senses).is_some()
+        && !is_test_name(text_of(cell))
+}
+
 /// Where the name is, seen from its number.
 #[derive(Clone, Copy)]
 enum Side {
@@ -90,7 +103,17 @@ fn pairs<'a>(
             .enumerate()
             .filter(|(_, (name, _))| !name.is_beside(&cell[0]) && (has_unit || unit_under(name).is_some()));
         let distances = with_unit.filter_map(|(at, (name, _))| Some((distance(&cell[0].bounds, name, side)?, at)));
-        distances.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at)
+        let (_, at) = distances.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        let (chosen, value) = (&names[at].0, &spanning(cell, cell[0].kind));
+        let foot = unit_under(value).unwrap_or(*value).baseline();
+        let drop = |name: &Token<'_>| (value.baseline() - name.baseline()).max(name.baseline() - foot);
+        // A name in its column or in the number's, at a nearer height, has the better claim.
+        let is_rival = |other: &Token<'_>| {
+            let over = |token: &Token<'_>| overlap(&other.bounds, &token.bounds) > 0.0;
+            (over(chosen) && drop(other) < drop(chosen))
+                || (over(value) && !over(chosen) && drop(other) <= drop(chosen))
+        };
+        (!names.iter().any(|(other, _)| is_rival(other))).then_some(at)
     };
     let chosen: Vec<(usize, usize)> =
         values.iter().enumerate().filter_map(|(at, cell)| Some((at, nearest(cell)?))).collect();

@@ -16,6 +16,11 @@ pub(super) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
     let with_date = |token: Token<'a>| Some((token, token.date()?));
     let titled = reading.column.as_ref().and_then(|column| column.date).and_then(with_date);
     let day = |date: &PrintedDate| date.readings(calendar.order);
+    let has_own_date = reading.previous || draft.date.is_some() || titled.is_some();
+    if let Some(recalled) = calendar.recalled_at((draft.page, reading.value.baseline())).filter(|_| !has_own_date) {
+        let message = format!("the row may be from the sample of {}, which a line above it names", recalled.text());
+        row.findings.push(COLUMN_UNCLEAR.says(message));
+    }
     let (token, date) = match (draft.date, titled) {
         _ if reading.previous => {
             row.earlier = true;

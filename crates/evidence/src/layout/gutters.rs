@@ -2,10 +2,10 @@
 
 use chartgate_terms::{Name, is_test_name};
 
-use super::geometry::{Stack, Stacks, left_edge};
+use super::geometry::{Stack, Stacks, left_edge, middle};
 use super::header::Header;
 use super::names;
-use super::tokens::{Token, cells, phrase, text_of};
+use super::tokens::{Token, bounds_of, cells, phrase, text_of, wide_cells};
 use super::wrapping::without_unit;
 use crate::lexicon::{Meaning, Sense};
 use crate::methods::mentions_method;
@@ -15,15 +15,17 @@ pub(super) struct Gutter {
     x: f32,
     pub top: f32,
     pub bottom: f32,
+    /// A header or a row of cards shows that there are two tables.
+    certain: bool,
 }
 
 impl Gutter {
-    /// Where a line passes to the next table. Unless a header shows two tables, a name keeps its far-off value.
-    pub fn cut(&self, line: &[Token<'_>], headed: bool) -> Option<usize> {
+    /// Where a line passes to the next table. Unless there are certainly two, a name keeps its far-off value.
+    pub fn cut(&self, line: &[Token<'_>]) -> Option<usize> {
         let at = line.iter().position(|token| token.opens && token.bounds.left >= self.x)?;
         let is_figure = |token: &Token<'_>| token.opens && (token.is_number() || token.is_word_result());
         let awaits_value = at > 0 && !line[0].is_limit() && !line[..at].iter().any(is_figure) && !line[at].is_word();
-        (headed || !awaits_value || line[at].bounds.left < self.x + 4.0 * line[at].em()).then_some(at)
+        (self.certain || !awaits_value || line[at].bounds.left < self.x + 4.0 * line[at].em()).then_some(at)
     }
 }
 
@@ -35,11 +37,19 @@ pub(super) fn gutter_between(left: &Header<'_>, right: &Header<'_>, lines: &[Vec
         (from..title.left).contains(&cell[0].bounds.left) && cell[0].is_word() && Name::parse(text_of(cell)).is_known()
     });
     let x = starts.map(|cell| cell[0].bounds.left).fold(title.left, f32::min);
-    Gutter { x: (x - title.height()).max((after + x) / 2.0).min(x - 0.5), top: f32::MIN, bottom: f32::MAX }
+    Gutter {
+        x: (x - title.height()).max((after + x) / 2.0).min(x - 0.5),
+        top: f32::MIN,
+        bottom: f32::MAX,
+        certain: true,
+    }
 }
 
 /// With no header to say so, a second table shows where lines start a second test, at one place.
 pub(super) fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
+    if let Some(gutters) = between_centred_cards(lines) {
+        return gutters;
+    }
     let cards = lines.windows(2).filter_map(|pair| second_card(&pair[0], &pair[1]));
     // A card has several lines, so one is evidence for the lines around it.
     let cards = cards.flat_map(|start| [start; 2]);
@@ -49,12 +59,36 @@ pub(super) fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
     let gutter = |stack: &Stack| {
         // One line with two tests says nothing about the lines around it.
         let reach = if stack.count > 1 { em } else { 0.0 };
-        Gutter { x: stack.bounds.left, top: stack.bounds.top - 2.0 * reach, bottom: stack.bounds.bottom + 8.0 * reach }
+        Gutter {
+            x: stack.bounds.left,
+            top: stack.bounds.top - 2.0 * reach,
+            bottom: stack.bounds.bottom + 8.0 * reach,
+            certain: false,
+        }
     };
     stacks.all().iter().take(PANES_MAX).map(gutter).collect()
 }
 
 const PANES_MAX: usize = 8;
+
+/// Centred cards share no left edge. They show by tests' names side by side, each with a number centred under it.
+fn between_centred_cards(lines: &[Vec<Token<'_>>]) -> Option<Vec<Gutter>> {
+    let middles = |line: &[Token<'_>]| wide_cells(line).map(|cell| middle(&bounds_of(cell))).collect::<Vec<_>>();
+    let keeps_to = |line: &[Token<'_>], places: &[f32]| {
+        middles(line).iter().zip(places).all(|(own, place)| (own - place).abs() < 0.2 * line[0].em())
+    };
+    let first = lines.windows(2).position(|pair| {
+        wide_cells(&pair[1]).all(|cell| cell[0].is_number())
+            && (2..=PANES_MAX).contains(&wide_cells(&pair[0]).count())
+            && wide_cells(&pair[0]).count() == wide_cells(&pair[1]).count()
+            && keeps_to(&pair[1], &middles(&pair[0]))
+            && wide_cells(&pair[0]).any(|cell| is_test_name(text_of(cell)))
+    })?;
+    let places = middles(&lines[first]);
+    let last = lines[first..].iter().rfind(|line| wide_cells(line).count() > 1 && keeps_to(line, &places))?;
+    let (top, bottom) = (lines[first][0].baseline(), last[0].baseline() + 3.0 * last[0].em());
+    Some(places.windows(2).map(|pair| Gutter { x: pair[0].midpoint(pair[1]), top, bottom, certain: true }).collect())
+}
 
 /// Under the names of two cards, one label is printed twice, as far apart as the names are.
 fn second_card<'t, 'a>(names: &'t [Token<'a>], below: &[Token<'a>]) -> Option<&'t Token<'a>> {

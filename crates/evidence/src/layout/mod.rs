@@ -22,6 +22,7 @@ mod names;
 pub(crate) mod numerals;
 mod outline;
 mod ranges;
+mod recalls;
 mod regions;
 mod repeats;
 mod rows;

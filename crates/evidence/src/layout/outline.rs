@@ -56,7 +56,9 @@ impl<'a> Outline<'a> {
     pub fn pass(&mut self, line: &[Token<'a>], margin: f32) {
         let Some(cell) = cells(line).next() else { return };
         let text = text_of(cell).trim_matches([':', ' ', '*', '#', '-', '=']);
-        if self.started && line[0].bounds.left < margin + 3.0 * line[0].em() && heads_earlier(line) {
+        // An indented `Last sample collected on` is a remark on the row above.
+        let indent = || if mentioned(text_of(line), &[Sense::Collected]).is_some() { 0.5 } else { 3.0 };
+        if self.started && heads_earlier(line) && line[0].bounds.left < margin + indent() * line[0].em() {
             self.earlier = Some(line.iter().find(|token| token.date().is_some()).copied());
             self.section_used = false;
         } else if let Some(specimen) = labelled_specimen(line) {
@@ -107,7 +109,9 @@ pub(super) fn heads_earlier(line: &[Token<'_>]) -> bool {
         matches!(token.kind, Kind::Date(_) | Kind::Mark | Kind::Sign) || Meaning::of(token.text()).is_any(&fillers)
     };
     let dated = line.iter().any(|token| token.date().is_some());
-    line[length..].iter().all(is_filler) && (dated || (length > 1 && !text_of(line).ends_with(':')))
+    // `last time.` ends a sentence.
+    let ends_sentence = text_of(line).starts_with(char::is_lowercase) && text_of(line).ends_with('.');
+    line[length..].iter().all(is_filler) && (dated || (length > 1 && !text_of(line).ends_with(':') && !ends_sentence))
 }
 
 /// `Specimen: Urine`, anywhere on a line.

@@ -81,7 +81,7 @@ fn panes<'t, 'a>(
         let mut rest = line.as_slice();
         for (at, region) in regions.iter_mut().enumerate() {
             let gutter = gutters.get(at).filter(|gutter| (gutter.top..=gutter.bottom).contains(&line[0].baseline()));
-            let end = gutter.and_then(|gutter| gutter.cut(rest, headers.len() > 1));
+            let end = gutter.and_then(|gutter| gutter.cut(rest));
             let (own, beyond) = rest.split_at(end.unwrap_or(rest.len()));
             region.lines.extend(listed(own));
             rest = beyond;

@@ -188,7 +188,10 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
     }
     if flag.is_dash() && !is_low {
         let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
-        let before = flag.is_beside(printed) && flag.end + 1 == printed.start && flag.text().chars().count() == 1;
+        let before = !printed.is_bound()
+            && flag.is_beside(printed)
+            && flag.end + 1 == printed.start
+            && flag.text().chars().count() == 1;
         let may_be_negative = low.is_some()
             || draft
                 .naming

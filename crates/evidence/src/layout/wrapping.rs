@@ -1,9 +1,9 @@
 //! Whether a line of words continues the name above or below it.
 
-use chartgate_terms::{Specimen, is_test_name};
+use chartgate_terms::{Specimen, changes_test, is_test_name};
 
 use super::geometry::middle;
-use super::tokens::{Token, bounds_of, text_of};
+use super::tokens::{Kind, Token, bounds_of, cells, has_limits, text_of};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::methods::mentions_method;
 
@@ -18,6 +18,10 @@ pub(super) enum Wrap {
     Certain,
     /// Probably one name, though the shorter may be all of it.
     Likely,
+    /// The rest of the name, or else a heading or a band's label.
+    Unclear,
+    /// The same, but the shorter name is not offered: the line says `120 min`, or the one above it is full.
+    Presumed,
     /// A method or a translation: the name stands without it.
     Aside,
     No,
@@ -45,10 +49,14 @@ impl Pair<'_, '_> {
         let in_line = (-0.6 * em..2.6 * em).contains(&(b.left - a.left))
             || (middle(&a) - middle(&b)).abs() < 0.3 * em
             || (a.right - b.right).abs() < 0.2 * em;
-        if !in_line
-            || lower[0].baseline() - upper[0].baseline() > LINE_GAP_MAX * em
-            || bounds_of(self.line).right > self.limit + 2.0 * em
-        {
+        if !in_line || lower[0].baseline() - upper[0].baseline() > LINE_GAP_MAX * em {
+            return Wrap::No;
+        }
+        if is_below && is_condition(self.line) && !is_unclosed(first) && self.line[0].em() <= em {
+            let is_own = self.close || text.starts_with(char::is_lowercase);
+            return if is_own { Wrap::Certain } else { Wrap::Presumed };
+        }
+        if bounds_of(self.line).right > self.limit + 2.0 * em {
             return Wrap::No;
         }
         let alike = upper[0].looks_like(&lower[0]);
@@ -105,6 +113,14 @@ impl Pair<'_, '_> {
             }
             () if bracketed && is_below && is_test_name(first) && !is_unit_in_brackets(second) => Wrap::Aside,
             () if bracketed => Wrap::Likely,
+            () if is_below && !runs_on && Meaning::of(text).is(Sense::Subsection) => Wrap::No,
+            () if self.close && is_below && is_foreign_to(first, second) => {
+                if full {
+                    Wrap::Presumed
+                } else {
+                    Wrap::Unclear
+                }
+            }
             () if self.close && (full || runs_on) => {
                 if heads && is_heading(text) && is_test_name(self.name) {
                     Wrap::No
@@ -145,6 +161,24 @@ pub(super) fn split_unit(name: &str) -> Option<(&str, &str)> {
 
 pub(super) fn without_unit(name: &str) -> &str {
     split_unit(name).map_or(name, |(name, _)| name)
+}
+
+/// A line of only when the sample was taken: `120 min`, `a los 120 min`, `after 1 mg dexamethasone`.
+pub(super) fn is_condition(line: &[Token<'_>]) -> bool {
+    if line.len() > 6 || cells(line).count() > 1 || has_limits(line) || line[0].kind == Kind::Mark {
+        return false;
+    }
+    let timed =
+        line.windows(2).any(|pair| pair[0].is_plain_number() && (pair[1].means(Sense::Hours) || pair[1].text() == "h"));
+    let starts = line[0].is_number() || line[0].text().starts_with(char::is_lowercase);
+    let is_subject = |token: &Token<'_>| token.text().len() > 3 && Specimen::parse(token.text()).is_some();
+    let follows = line.len() > 1 && line[0].means(Sense::After) && (starts || timed);
+    (follows || (timed && starts && !line.iter().any(is_subject))) && !text_of(line).ends_with(['.', ':'])
+}
+
+/// A known name needs no more, and capitalised words that change no test may be about something else.
+fn is_foreign_to(name: &str, line: &str) -> bool {
+    is_test_name(name) && line.starts_with(char::is_uppercase) && !line.contains('(') && !changes_test(line)
 }
 
 pub(super) fn is_unclosed(text: &str) -> bool {

@@ -5,10 +5,11 @@ use std::fmt::Write;
 use chartgate_evidence::{Answers, Report, Row, read};
 use chartgate_reader::{Options, read_in_process};
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 6] = [
     include_str!("../layouts/tables.txt"),
     include_str!("../layouts/series.txt"),
     include_str!("../layouts/lists.txt"),
+    include_str!("../layouts/cards.txt"),
     include_str!("../layouts/spellings.txt"),
     include_str!("../layouts/traps.txt"),
 ];

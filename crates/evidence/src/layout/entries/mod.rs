@@ -24,6 +24,8 @@ pub(crate) struct Entry<'t, 'a> {
     pub other_names: Vec<String>,
     /// A shorter name that it may have instead.
     pub short_name: Option<String>,
+    /// Its name's last line may be a heading or a label instead.
+    pub name_unclear: bool,
     /// From the top.
     pub name_lines: Vec<&'t [Token<'a>]>,
     pub lead: &'t [Token<'a>],

@@ -5,9 +5,10 @@ use chartgate_terms::{Number, Unit, convert, identify, is_test_name};
 use super::sheet::{HALF_LINE, Sheet};
 use super::{Entry, Tie};
 use crate::layout::fields::{Fields, Table, same_unit};
+use crate::layout::geometry::middle;
 use crate::layout::header::Role;
 use crate::layout::names::Parts;
-use crate::layout::tokens::{Token, text_of, wide_cells};
+use crate::layout::tokens::{Token, bounds_of, text_of, wide_cells};
 use crate::layout::verdict::{Verdict, judge_printed, starts_with_test};
 use crate::layout::wrapping::{SMALLER, is_latin, is_unclosed, join};
 use crate::lexicon::{self, Sense, leading};
@@ -26,6 +27,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             name: text_of(name).to_owned(),
             other_names: Vec::new(),
             short_name: None,
+            name_unclear: false,
             name_lines: vec![name],
             lead,
             fields,
@@ -161,10 +163,14 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         if labelled {
             return Some((line, Tie::Labelled));
         }
+        if !dated && (self.label(at) == Some(Role::Previous) || self.has_caption_below(at)) {
+            return None;
+        }
         let (em, lines) = (self.em(line).max(self.em(at)), at - line);
         let near = self.gap(at, line) < (if dated { 6.0 } else { 1.0 } + 2.2 * lines as f32) * em;
         let is_card = (line + 1..at).any(|between| self.label(between) == Some(Role::Range));
-        let in_line = (reading.value.bounds.left - self.parts[line].name[0].bounds.left).abs() < 3.0 * em;
+        let (name, value) = (bounds_of(self.parts[line].name), &reading.value.bounds);
+        let in_line = (value.left - name.left).abs() < 3.0 * em || (middle(value) - middle(&name)).abs() < 0.2 * em;
         let placed = is_card || in_line || dated || reading.column.is_some() || (reading.unit.is_some() && lines == 1);
         // A line of several names heads a table of its own.
         let alone = !wide_cells(self.parts[line].fields).any(starts_with_test);
@@ -176,6 +182,15 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             && (!reading.value.is_bound() || !entry.fields.range.is_empty());
         (near && placed && plain && (line + 1..at).all(|between| self.is_detail(between)))
             .then_some((line, if in_one_row { Tie::Beside } else { Tie::Under }))
+    }
+
+    /// On a tile, a test's name is under the value and its unit, and much nearer than anything above them.
+    fn has_caption_below(&self, at: usize) -> bool {
+        let has_unit_line = self.lines.get(at + 1).is_some_and(|line| matches!(line, [unit] if unit.is_unit()));
+        let below = at + 1 + usize::from(has_unit_line);
+        self.is_loose_name(below)
+            && self.gap(below, below - 1) < 0.75 * self.gap(at, at - 1)
+            && judge_printed(self.parts[below].name) == Verdict::Test
     }
 
     /// The nearest free name above. With `prefer_known`, a known test's outranks an unknown line just under it.

@@ -189,13 +189,17 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let limit = first_field.filter(|token| token.follows_gap()).map_or(f32::MAX, |token| token.bounds.left);
         let limit = self.rules.upright_between(name.right, limit, beside[0].baseline() - 2.0).unwrap_or(limit);
         let joined = if is_below { join(&entry.name, text_of(line)) } else { join(text_of(line), &entry.name) };
-        match (Pair { name: &entry.name, beside, line, close, limit }).wrap() {
+        let wrap = Pair { name: &entry.name, beside, line, close, limit }.wrap();
+        match wrap {
             _ if entry.name_lines.len() >= WRAPPED_LINES_MAX => return false,
             Wrap::No => return false,
             Wrap::Aside => entry.other_names.push(joined),
-            Wrap::Likely => _ = entry.short_name.get_or_insert(std::mem::replace(&mut entry.name, joined)),
-            Wrap::Certain => (entry.name, entry.short_name) = (joined, None),
+            Wrap::Likely | Wrap::Unclear => {
+                _ = entry.short_name.get_or_insert(std::mem::replace(&mut entry.name, joined))
+            }
+            Wrap::Certain | Wrap::Presumed => (entry.name, entry.short_name) = (joined, None),
         }
+        entry.name_unclear |= matches!(wrap, Wrap::Unclear | Wrap::Presumed);
         entry.name_lines.insert(if is_below { entry.name_lines.len() } else { 0 }, line);
         true
     }

@@ -29,6 +29,20 @@ impl<'a> Header<'a> {
         })
     }
 
+    /// `Current result` may reach over only the first of its grades. The rest, up to the ranges, hold results too.
+    pub(super) fn extend_graded_values(&mut self) {
+        let is_first = |column: &Column<'a>| {
+            let last_word = lexicon::words(&column.title).skip(1).last();
+            column.role == Role::Value && last_word.is_some_and(|word| Meaning::of(word).is(Sense::NormalBand))
+        };
+        let Some(first) = self.columns.iter().position(is_first) else { return };
+        let later = &mut self.columns[first + 1..];
+        let end = later.iter().position(|column| column.role == Role::Range).unwrap_or(0);
+        if later[..end].iter().all(|column| column.role == Role::Value || column.is_grade()) {
+            later[..end].iter_mut().for_each(|column| column.role = Role::Value);
+        }
+    }
+
     /// Whether a line has a limit under each of several grades. Those define the grades, and none is a result.
     pub fn defines_grades(&self, line: &[Token<'a>]) -> bool {
         if line.iter().filter(|token| token.is_limit()).count() < 2 {

@@ -15,7 +15,7 @@ pub(crate) use self::roles::Role;
 use self::stacking::{continues, date_from_above, stacked};
 use self::titles::titles;
 use super::geometry::overlap;
-use super::tokens::{Token, cells, wide_cells, word_count};
+use super::tokens::{Token, bounds_of, cells, wide_cells, word_count};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 const TITLE_LINES_MAX: usize = 5;
@@ -50,6 +50,9 @@ impl<'a> Header<'a> {
             return None;
         }
         if seed.len() == 1 && lines.get(at + 1).is_some_and(|next| is_heading_over(&lines[at], next)) {
+            return None;
+        }
+        if lines[..at].last().is_some_and(|above| are_tiles(above, &lines[at])) {
             return None;
         }
         let joins = |line: usize, beside: usize| continues(&lines[line], &lines[beside], &seed);
@@ -152,6 +155,16 @@ impl Column<'_> {
 fn is_heading_over(line: &[Token<'_>], next: &[Token<'_>]) -> bool {
     (next[0].bounds.left - line[0].bounds.left).abs() < 3.0 * next[0].em()
         && titles(next).is_some_and(|below| below.len() > 2 && below[0].role == Role::Name)
+}
+
+/// A summary's tiles have a count over each caption: `13` over `In range`, `5` over `Out of range`.
+fn are_tiles(counts: &[Token<'_>], captions: &[Token<'_>]) -> bool {
+    let is_over = |(count, caption): (&Token<'_>, &[Token<'_>])| {
+        count.is_whole_number() && overlap(&count.bounds, &bounds_of(caption)) > 0.0
+    };
+    counts.len() > 1
+        && counts.len() == wide_cells(captions).count()
+        && counts.iter().zip(wide_cells(captions)).all(is_over)
 }
 
 fn is_mostly_known(columns: &[Column<'_>]) -> bool {

@@ -12,6 +12,7 @@ impl<'a> Header<'a> {
     pub fn with_value_column(&self, rows: &[&[Token<'a>]]) -> Option<Self> {
         let mut header = self.clone();
         if self.has(Role::Value) {
+            header.extend_graded_values();
             return Some(header);
         }
         if let Some(graded) = self.with_graded_values(rows) {

@@ -68,7 +68,7 @@ impl Signs<'_, '_, '_> {
         let graded = || mentions_band(name) || mentioned(name, &[Sense::Goals]).is_some();
         match () {
             () if !self.is_bare() => false,
-            () if self.known => self.is_vital_sign(),
+            () if self.known => self.is_vital_sign() || self.is_listed_in_comment(),
             () => graded() || self.is_dose() || self.may_be_threshold(),
         }
     }
@@ -110,6 +110,11 @@ impl Signs<'_, '_, '_> {
     fn is_vital_sign(&self) -> bool {
         let test = self.candidate.name.identify(self.reading.unit.map(|unit| unit.text()), None);
         !self.titled && self.body.has_ranges() && test.is_some_and(|test| test.specimen().is_none())
+    }
+
+    /// A round figure in a list under `Your targets`, in a report whose results have ranges.
+    fn is_listed_in_comment(&self) -> bool {
+        self.setting.in_notes && !self.spaced && self.body.has_ranges() && self.is_round()
     }
 
     /// `75 g`: laboratories measure concentrations, and patients take amounts.

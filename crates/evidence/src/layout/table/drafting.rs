@@ -24,6 +24,7 @@ pub(super) fn drafts<'a>(
 ) -> Vec<Draft<'a>> {
     let Candidate { mut entry, name, .. } = candidate;
     let naming = naming(&mut entry, name, outline.section.as_deref());
+    let vouched = vouched && (!entry.name_unclear || naming.parsed.is_known());
     let (text, bounds) = text_and_bounds(&entry);
     let name = bounds_of(&naming.lines);
     let spare_unit = entry.own.iter().find(|token| token.bounds.left >= name.right && looks_like_unit(token)).copied();

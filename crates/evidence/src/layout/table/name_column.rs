@@ -9,7 +9,8 @@ use crate::layout::header::{Header, Role};
 use crate::layout::names::{Parts, field_label};
 use crate::layout::tokens::{Token, bounds_of, text_of, wide_cells};
 use crate::layout::verdict::{Verdict, judge_printed};
-use crate::layout::wrapping::join;
+use crate::layout::wrapping::{is_condition, join};
+use crate::lexicon::Sense;
 use crate::methods::is_method;
 
 pub(super) fn divide<'t, 'a>(lines: &[&'t [Token<'a>]], header: Option<&Header<'a>>) -> Vec<Parts<'t, 'a>> {
@@ -18,7 +19,11 @@ pub(super) fn divide<'t, 'a>(lines: &[&'t [Token<'a>]], header: Option<&Header<'
     let known: Vec<bool> = parts.iter().map(|parts| judge_printed(parts.name) == Verdict::Test).collect();
     drop_group_names(&mut parts, lines, &known);
     if let Some(column) = NameColumn::of(&parts, &known, header) {
-        parts.iter_mut().zip(lines).for_each(|(parts, line)| *parts = column.corrected(*parts, line));
+        // What stands under a lone `Value` is one, even among the names.
+        let asks_value = |line: &&[Token<'a>]| field_label(line) == Some((line.len(), Role::Value));
+        for at in (0..lines.len()).filter(|&at| !lines[..at].last().is_some_and(asks_value)) {
+            parts[at] = column.corrected(parts[at], lines[at]);
+        }
     }
     parts
 }
@@ -83,6 +88,10 @@ impl NameColumn {
     }
 
     fn corrected<'t, 'a>(&self, parts: Parts<'t, 'a>, line: &'t [Token<'a>]) -> Parts<'t, 'a> {
+        let in_column = (-0.6..2.6).contains(&((line[0].bounds.left - self.left) / line[0].em()));
+        if in_column && is_condition(line) {
+            return Parts { lead: &[], name: line, fields: &[] };
+        }
         if parts.name.is_empty() {
             return self.with_code_and_tail(line);
         }
@@ -115,6 +124,7 @@ impl NameColumn {
         let is_tail = |cell: &[Token<'a>]| match cell {
             _ if (cell[0].bounds.left - self.left).abs() > 0.5 * em || field_label(cell).is_some() => false,
             [open, unit, _] if open.text() == "(" && unit.is_unit() => true,
+            [flag] if flag.is_flag() && flag.means(Sense::SplitValueColumn) && flag.text().contains(' ') => false,
             [unit] if unit.is_unit() && unit.text().contains('/') => false,
             [number] if number.is_whole_number() => self.holds(cell),
             _ => self.holds(cell) && !cell.iter().any(is_field),
