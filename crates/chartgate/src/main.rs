@@ -12,9 +12,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::store::Globals;
 
-/// A write makes many small allocations, and frees them on another thread; the system's allocator is slow at that.
+/// A write makes many small allocations, some freed on another thread. This one reuses them while they are in cache.
+#[cfg(unix)]
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 /// The one door into a patient's record.
 #[derive(Parser)]

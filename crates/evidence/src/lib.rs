@@ -23,4 +23,4 @@ pub use report::{
 };
 
 /// Names this reader and verifier in the ledger. Raise the last part when a change can alter a verdict.
-pub const VERSION: &str = concat!("chartgate-evidence/", env!("CARGO_PKG_VERSION"), "+2");
+pub const VERSION: &str = concat!("chartgate-evidence/", env!("CARGO_PKG_VERSION"), "+3");

@@ -206,8 +206,7 @@ impl Work<'_> {
         self.txn.lock(&[Scope::SYSTEM])?;
         let event = Event { about: Some(credential), ..self.event("revoke", caller) };
         self.log(Scope::SYSTEM, &event, &[revocation(credential)])?;
-        self.cache.live_credentials.clear();
-        Ok(())
+        Ok(self.txn.renew_stamp(Scope::SYSTEM)?)
     }
 
     fn issue_token(&mut self, issuer: &Caller, caller: Caller) -> Result<Issued> {

@@ -28,8 +28,9 @@ impl Gateway {
                 work.erase_absorbed(scope)?;
                 work.txn.erase(scope, work.now.as_microsecond())?;
             }
-            *work.cache = Default::default();
             Ok(())
-        })
+        })?;
+        self.forget_cache();
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ mod access;
 mod agents;
 mod audit;
 mod browsing;
+mod cache;
 mod chart;
 mod commit;
 mod credentials;
@@ -79,7 +80,7 @@ pub use writes::Submission;
 pub struct Gateway {
     store: Store,
     reader: Reader,
-    cache: Mutex<work::Cache>,
+    cache: Mutex<Arc<cache::Cache>>,
     settings: Mutex<Option<Arc<settings::Settings>>>,
     tokens: RwLock<HashMap<[u8; 32], Arc<Caller>>>,
 }
@@ -90,10 +91,9 @@ impl Gateway {
         Ok(Self::over(Store::open(config)?, reader))
     }
 
-    /// A gateway on the same connections with caches of its own, whose transactions run beside this one's.
-    /// Nothing, where the database takes one writer at a time.
-    pub fn twin(&self) -> Option<Self> {
-        self.store.twin().map(|store| Self::over(store, self.reader.clone()))
+    /// Whether the database takes one writer at a time, whichever patients they write to.
+    pub fn is_serial(&self) -> bool {
+        self.store.is_serial()
     }
 
     /// Whether opening it made the store.

@@ -183,39 +183,51 @@ fn summary(view: &mut View, profile: Stored<Profile>) -> Result<PatientSummary> 
 impl Work<'_> {
     /// The locked scope of a qualified identifier, made if there is none.
     pub fn scope_for(&mut self, identifier: &str, caller: &Caller, established: bool) -> Result<Scope> {
-        let cached = self.cache.scopes.get(identifier).copied();
-        if let Some(scope) = cached.map_or_else(|| scope_of(self.txn, identifier), |scope| Ok(Some(scope)))?
-            && self.profile(scope)?.record.patient.identifiers.iter().any(|own| own == identifier)
-        {
-            self.cache.scopes.extend(cached.is_none().then(|| (identifier.to_owned(), scope)));
+        if let Some(scope) = self.known_scope(identifier)? {
             return Ok(scope);
         }
-        // Another gateway may be making this patient, or have merged them while their lock was awaited.
-        self.txn.lock(&[Scope::SYSTEM])?;
-        let scope = match scope_of(self.txn, identifier)? {
-            Some(scope) => scope,
-            None => {
-                check_label("a patient's identifier", identifier)?;
-                let scope = self.txn.create_scope()?;
-                let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
-                self.insert(scope, &self.event("patient", caller), &Profile { patient, ..Profile::default() }, &[])?;
-                scope
-            }
-        };
-        self.txn.lock(&[scope])?;
-        self.cache.scopes.insert(identifier.to_owned(), scope);
+        // Another gateway may be making this patient.
+        if let Some(scope) = self.settled_scope(identifier)? {
+            return Ok(scope);
+        }
+        check_label("a patient's identifier", identifier)?;
+        let scope = self.txn.create_scope()?;
+        let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
+        self.insert(scope, &self.event("patient", caller), &Profile { patient, ..Profile::default() }, &[])?;
+        self.learned.scopes.insert(identifier.to_owned(), scope);
         Ok(scope)
+    }
+
+    /// The locked scope of a qualified identifier.
+    pub fn known_scope(&mut self, identifier: &str) -> Result<Option<Scope>> {
+        let cached = self.learned.scope(identifier).or_else(|| self.cache.known().scope(identifier));
+        let Some(scope) = cached.map_or_else(|| scope_of(self.txn, identifier), |scope| Ok(Some(scope)))? else {
+            return Ok(None);
+        };
+        // They may have been merged since.
+        if !self.profile(scope)?.record.patient.identifiers.iter().any(|own| own == identifier) {
+            return self.settled_scope(identifier);
+        }
+        self.learned.scopes.extend(cached.is_none().then(|| (identifier.to_owned(), scope)));
+        Ok(Some(scope))
+    }
+
+    /// The same under the system's lock, which making and merging patients need too.
+    fn settled_scope(&mut self, identifier: &str) -> Result<Option<Scope>> {
+        self.txn.lock(&[Scope::SYSTEM])?;
+        let Some(scope) = scope_of(self.txn, identifier)? else { return Ok(None) };
+        self.txn.lock(&[scope])?;
+        self.learned.scopes.insert(identifier.to_owned(), scope);
+        Ok(Some(scope))
     }
 
     /// Locks the patient, and gives their profile as it stands.
     pub fn profile(&mut self, scope: Scope) -> Result<Arc<Stored<Profile>>> {
         let stamp = self.txn.stamp(scope)?;
-        if let Some((_, profile)) = self.cache.profiles.get(&scope).filter(|(cached, _)| *cached == stamp) {
-            return Ok(Arc::clone(profile));
+        if let Some(profile) = self.cache.profile(scope, stamp) {
+            return Ok(profile);
         }
-        let profile = Arc::new(profile(self.txn, scope)?);
-        self.cache.profiles.insert(scope, (stamp, Arc::clone(&profile)));
-        Ok(profile)
+        Ok(self.cache.keep_profile(stamp, profile(self.txn, scope)?))
     }
 
     pub fn change_profile(&mut self, scope: Scope, event: &Event, change: impl FnOnce(&mut Profile)) -> Result<()> {
@@ -224,7 +236,6 @@ impl Work<'_> {
         change(&mut new);
         if new != old.record {
             self.update(&old, event, &new)?;
-            self.cache.profiles.remove(&scope);
         }
         Ok(())
     }

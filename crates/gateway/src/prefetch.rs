@@ -3,18 +3,18 @@
 use chartgate_store::{Scope, Tag, Txn, View};
 
 use crate::Result;
+use crate::cache::{Cache, Known};
 use crate::patients::scope_of;
 use crate::storage::{Index, Space};
-use crate::work::Cache;
 
 impl Cache {
     /// Locks these patients together, in order, and fetches what is not cached of them.
-    pub fn lock_patients<'p>(&mut self, txn: &mut Txn, patients: impl IntoIterator<Item = &'p str>) -> Result<()> {
-        let (mut scopes, mut unknown) = (Vec::new(), Vec::new());
-        for patient in patients {
-            match self.scopes.get(patient) {
-                Some(scope) => scopes.push(*scope),
-                None => unknown.push(patient),
+    pub fn lock_patients(&self, txn: &mut Txn, patients: &[impl AsRef<str>]) -> Result<()> {
+        let (mut scopes, mut unknown) = (Vec::with_capacity(patients.len()), Vec::new());
+        for (patient, scope) in patients.iter().zip(self.scopes_of(patients)) {
+            match scope {
+                Some(scope) => scopes.push(scope),
+                None => unknown.push(patient.as_ref()),
             }
         }
         unknown.sort_unstable();
@@ -22,22 +22,22 @@ impl Cache {
         let identifier = |patient: &&str| Index::new(txn, Scope::SYSTEM).key(Space::Identifiers, &[patient.as_bytes()]);
         let identifiers = unknown.iter().map(identifier).collect::<Result<Vec<_>>>()?;
         prefetch(txn, &identifiers)?;
-        let mut absent = Vec::new();
+        let (mut absent, mut found) = (Vec::new(), Known::default());
         for (patient, identifier) in unknown.into_iter().zip(identifiers) {
             match scope_of(txn, patient)? {
                 Some(scope) => {
-                    self.scopes.insert(patient.to_owned(), scope);
+                    found.scopes.insert(patient.to_owned(), scope);
                     scopes.push(scope);
                 }
                 None => absent.push(identifier),
             }
         }
+        self.learn(found);
         // Making a patient takes the system's lock, after which their absence is looked up again.
         txn.lock(&Vec::from_iter(scopes.iter().copied().chain((!absent.is_empty()).then_some(Scope::SYSTEM))))?;
         let mut wanted = absent;
         for scope in scopes {
-            let stamp = txn.stamp(scope)?;
-            if self.profiles.get(&scope).is_none_or(|(cached, _)| *cached != stamp) {
+            if self.profile(scope, txn.stamp(scope)?).is_none() {
                 wanted.push(Space::Patients.tag(scope, 0, 0));
             }
         }

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use crate::credentials::{Credential, confirm};
 use crate::patients::check_label;
 use crate::storage::{Index, Record, Space};
+use crate::work::NO_PATIENTS;
 use crate::work::Work;
 use crate::{Error, Gateway, Grant, Issued, Result, random_secret};
 
@@ -44,7 +45,7 @@ impl Gateway {
     pub fn sign_in(&self, code: &str) -> Result<Issued> {
         // First on a snapshot, so that wrong codes never hold up writers.
         self.store.read(|view| holder(view, Space::SignInCodes, code))?;
-        self.write_group([], |work| {
+        self.transact(NO_PATIENTS, |work| {
             work.txn.lock(&[Scope::SYSTEM])?;
             let holder = holder(work.txn, Space::SignInCodes, code)?;
             work.revoke(&holder, holder.credential.ok_or(Error::Unauthenticated)?)?;

@@ -13,8 +13,8 @@ use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
 pub(crate) struct Settings {
-    /// The entries that it was built from.
-    version: Vec<EntryId>,
+    /// The store's generation, and the entries that it was built from.
+    version: (u64, Vec<EntryId>),
     pub store_id: String,
     pub policy: Arc<Policy>,
     pub mappings: Vec<Mapping>,
@@ -92,13 +92,18 @@ impl Gateway {
     }
 
     pub(crate) fn settings(&self, view: &mut View) -> Result<Arc<Settings>> {
-        let version = Space::Settings.all(Scope::SYSTEM).entries(view)?;
+        self.cache(view).settings(view, |view| self.load_settings(view))
+    }
+
+    /// Parses them only if they are not the last to have been parsed.
+    fn load_settings(&self, view: &mut View) -> Result<Arc<Settings>> {
+        let version = (view.generation(), Space::Settings.all(Scope::SYSTEM).entries(view)?);
         let mut latest = self.settings.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(settings) = latest.as_ref().filter(|settings| settings.version == version) {
             return Ok(Arc::clone(settings));
         }
         let (mut text, mut mappings, mut drugs) = (None, Vec::new(), None);
-        for stored in Setting::at_each(view, version.iter().copied())? {
+        for stored in Setting::at_each(view, version.1.iter().copied())? {
             match stored.record {
                 Setting::Policy(stored) => text = Some(stored),
                 Setting::Mappings(stored) => mappings = stored,
@@ -170,7 +175,6 @@ impl Work<'_> {
             Some(old) => self.update(&old, &event, setting)?,
             None => self.insert(Scope::SYSTEM, &event, setting, &[])?,
         };
-        self.cache.settings = None;
-        Ok(())
+        Ok(self.txn.renew_stamp(Scope::SYSTEM)?)
     }
 }

@@ -23,7 +23,7 @@ impl Gateway {
     pub fn submit(&self, batch: &[Submission]) -> Result<Vec<Result<Decision>>> {
         let reached = batch.iter().filter(|item| item.caller.reaches(&item.write.patient));
         let patients: Vec<Cow<'_, str>> = reached.map(|item| item.caller.qualify(&item.write.patient)).collect();
-        self.write_group(patients.iter().map(Cow::as_ref), |work| {
+        self.transact(&patients, |work| {
             let decide = |item: &Submission| {
                 own_error(work.confirm(&item.caller).and_then(|()| work.submit(&item.caller, &item.write)))
             };

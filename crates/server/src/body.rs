@@ -97,8 +97,9 @@ impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
 
 impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Response {
-        match serde_json::to_vec(&self.0) {
-            Ok(json) => typed(JSON, json),
+        let mut json = Vec::with_capacity(256);
+        match serde_json::to_writer(&mut json, &self.0) {
+            Ok(()) => typed(JSON, json),
             Err(error) => Problem::internal(error).into_response(),
         }
     }

@@ -16,6 +16,7 @@ mod mllp;
 mod observe;
 mod patience;
 mod problem;
+mod schedule;
 mod server;
 mod tls;
 mod writer;

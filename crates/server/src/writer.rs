@@ -9,28 +9,32 @@ use axum::http::StatusCode;
 use chartgate_core::Decision;
 use chartgate_gateway::{Gateway, Submission};
 use foldhash::fast::RandomState;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio::time::{Instant, timeout_at};
 
 use crate::metrics::Metrics;
+use crate::schedule::Schedule;
 use crate::{Problem, Result, limits};
 
-/// A group closes at this many writes, which keeps a transaction to some tens of milliseconds.
-const GROUP_WRITES_MAX: usize = 2048;
-
-/// A transaction on a remote database costs as much as twenty writes. So where more than a few clients were just
-/// answered, a group waits this long for them to come back.
+/// Transactions at once, on a database that allows it.
+const COMMITTERS: usize = 4;
+/// How long a small group waits for clients that were just answered.
 const LINGER: Duration = Duration::from_millis(1);
-const FEW_JOBS: usize = 4;
-
-/// Transactions at once, on a database that allows it. More of them make smaller groups.
-const QUEUES_MAX: usize = 4;
 
 type Outcomes = Result<Vec<Result<Decision>>>;
 
 pub(crate) struct Writer {
-    queues: Vec<mpsc::Sender<Job>>,
+    messages: mpsc::UnboundedSender<Message>,
+    places: Semaphore,
     hasher: RandomState,
+}
+
+enum Message {
+    /// With a hash of each write's patient.
+    Arrived(Job, Vec<u64>),
+    Committed(Group, Vec<Outcomes>),
+    /// The committers have senders too, so the channel never closes by itself.
+    Closed,
 }
 
 struct Job {
@@ -38,87 +42,113 @@ struct Job {
     answer: oneshot::Sender<Outcomes>,
 }
 
-/// The writes of several jobs, one job after another.
-#[derive(Default)]
 struct Group {
+    committer: usize,
+    /// As the schedule gave them.
+    patients: Vec<u64>,
+    /// One job's after another's.
     writes: Vec<Submission>,
     sizes: Vec<usize>,
+    answers: Vec<oneshot::Sender<Outcomes>>,
 }
 
 impl Writer {
     pub fn start(gateway: &Arc<Gateway>, metrics: &Arc<Metrics>, cores: usize) -> Self {
-        let twins = std::iter::from_fn(|| gateway.twin().map(Arc::new));
-        let gateways = Vec::from_iter([Arc::clone(gateway)].into_iter().chain(twins).take(cores.clamp(2, QUEUES_MAX)));
-        let count = gateways.len();
-        let queues = gateways.into_iter().map(|gateway| {
-            let (queue, jobs) = mpsc::channel(limits::CONNECTIONS_MAX);
-            tokio::spawn(commit_groups(jobs, count, gateway, Arc::clone(metrics)));
-            queue
-        });
-        Self { queues: queues.collect(), hasher: RandomState::default() }
+        let (messages, inbox) = mpsc::unbounded_channel();
+        let count = if gateway.is_serial() { 1 } else { COMMITTERS };
+        let committers = (0..count).map(|_| start_committer(Arc::clone(gateway), messages.clone())).collect();
+        // One group for each core. More would be smaller, and a transaction costs as much as several writes.
+        let schedule = Schedule::new(cores.clamp(2, COMMITTERS));
+        tokio::spawn(dispatch(inbox, schedule, committers, Arc::clone(metrics)));
+        Self { messages, places: Semaphore::new(limits::CONNECTIONS_MAX), hasher: RandomState::default() }
     }
 
     pub async fn submit(&self, batch: Vec<Submission>) -> Outcomes {
+        let _place = self.places.try_acquire().map_err(|_| Problem::busy("writes"))?;
         let (answer, answered) = oneshot::channel();
-        // A patient keeps to one queue, whose gateway has them cached. Batches would only wait for each other's locks.
-        let queue = match batch.as_slice() {
-            [only] => self.hasher.hash_one(&only.write.patient) as usize % self.queues.len(),
-            _ => 0,
-        };
-        self.queues[queue].try_send(Job { batch, answer }).map_err(|_| Problem::busy("writes"))?;
+        let patients =
+            batch.iter().map(|item| self.hasher.hash_one(item.caller.qualify(&item.write.patient))).collect();
+        let _ = self.messages.send(Message::Arrived(Job { batch, answer }, patients));
         answered.await.map_err(|_| Problem::internal("the writer panicked"))?
     }
 }
 
-async fn commit_groups(mut jobs: mpsc::Receiver<Job>, queues: usize, gateway: Arc<Gateway>, metrics: Arc<Metrics>) {
-    let (groups, mut committed) = start_committer(gateway);
-    let mut expected = 0;
-    while let Some(first) = jobs.recv().await {
-        let deadline = Instant::now() + LINGER;
-        let (mut group, mut answers) = (Group::default(), Vec::new());
-        let mut next = Some(first);
-        while let Some(job) = next.take() {
-            group.sizes.push(job.batch.len());
-            group.writes.extend(job.batch);
-            answers.push(job.answer);
-            if group.writes.len() < GROUP_WRITES_MAX {
-                next = match answers.len() < expected {
-                    true => timeout_at(deadline, jobs.recv()).await.ok().flatten(),
-                    false => next_ready(&mut jobs).await,
-                };
+impl Drop for Writer {
+    fn drop(&mut self) {
+        let _ = self.messages.send(Message::Closed);
+    }
+}
+
+async fn dispatch(
+    mut inbox: mpsc::UnboundedReceiver<Message>,
+    mut schedule: Schedule<Job>,
+    committers: Vec<std::sync::mpsc::Sender<Group>>,
+    metrics: Arc<Metrics>,
+) {
+    let (mut idle, mut deadline) = (Vec::from_iter(0..committers.len()), None);
+    loop {
+        // No message means that the next group starts.
+        let message = match idle.is_empty() || schedule.is_empty() {
+            true => inbox.recv().await,
+            false if schedule.is_full() => None,
+            false if committers.len() == 1 => next_ready(&mut inbox).await,
+            false if schedule.is_ripe() => None,
+            false => timeout_at(*deadline.get_or_insert(Instant::now() + LINGER), inbox.recv()).await.ok().flatten(),
+        };
+        match message {
+            Some(Message::Arrived(job, patients)) => schedule.add(job, patients),
+            Some(Message::Committed(group, outcomes)) => {
+                idle.push(group.committer);
+                schedule.finish(group.answers.len(), &group.patients);
+                metrics.committed(outcomes.iter().flatten().flatten().flatten());
+                // From the runtime, since waking each client from the other thread would cost a system call.
+                for (answer, outcome) in group.answers.into_iter().zip(outcomes) {
+                    // A client that has gone will retry, and get the same decision.
+                    let _ = answer.send(outcome);
+                }
             }
-        }
-        let outcomes = if groups.send(group).is_ok() { committed.recv().await.unwrap_or_default() } else { Vec::new() };
-        expected = if queues > 1 && answers.len() > FEW_JOBS { jobs.len() + answers.len() / queues } else { 0 };
-        metrics.committed(outcomes.iter().flatten().flatten().flatten());
-        // From the runtime, since waking each client from the other thread would cost a system call.
-        for (answer, outcome) in answers.into_iter().zip(outcomes) {
-            // A client that has gone will retry, and get the same decision.
-            let _ = answer.send(outcome);
+            Some(Message::Closed) => return,
+            None => {
+                let Some(committer) = idle.pop() else { return };
+                let _ = committers[committer].send(Group::of(committer, schedule.take()));
+                deadline = None;
+            }
         }
     }
 }
 
-/// Always the same thread, so that the allocator keeps one heap for it. A group that panics gets no outcomes.
-fn start_committer(gateway: Arc<Gateway>) -> (std::sync::mpsc::Sender<Group>, mpsc::UnboundedReceiver<Vec<Outcomes>>) {
+impl Group {
+    fn of(committer: usize, (jobs, patients): (Vec<Job>, Vec<u64>)) -> Self {
+        let sizes = Vec::from_iter(jobs.iter().map(|job| job.batch.len()));
+        let (mut writes, mut answers) = (Vec::with_capacity(patients.len()), Vec::with_capacity(jobs.len()));
+        for Job { batch, answer } in jobs {
+            writes.extend(batch);
+            answers.push(answer);
+        }
+        Self { committer, patients, writes, sizes, answers }
+    }
+}
+
+/// A thread that lasts, so that the allocator keeps one heap for it. A group that panics gets no outcomes.
+fn start_committer(gateway: Arc<Gateway>, done: mpsc::UnboundedSender<Message>) -> std::sync::mpsc::Sender<Group> {
     let (groups, waiting) = std::sync::mpsc::channel();
-    let (done, committed) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
-        waiting.into_iter().try_for_each(|Group { writes, sizes }| {
-            done.send(catch_unwind(AssertUnwindSafe(|| commit(&gateway, &writes, &sizes))).unwrap_or_default())
+        waiting.into_iter().try_for_each(|group: Group| {
+            let outcomes = catch_unwind(AssertUnwindSafe(|| commit(&gateway, &group.writes, &group.sizes)));
+            done.send(Message::Committed(group, outcomes.unwrap_or_default())).ok()
         })
     });
-    (groups, committed)
+    groups
 }
 
 /// Lets requests that have already arrived reach the queue, and waits for no others.
-async fn next_ready(jobs: &mut mpsc::Receiver<Job>) -> Option<Job> {
+async fn next_ready(inbox: &mut mpsc::UnboundedReceiver<Message>) -> Option<Message> {
     for _ in 0..2 {
-        if jobs.is_empty() {
+        if inbox.is_empty() {
             tokio::task::yield_now().await;
         }
     }
-    jobs.try_recv().ok()
+    inbox.try_recv().ok()
 }
 
 /// The outcomes of each job.

@@ -1,4 +1,4 @@
-//! What a handle remembers between transactions, and how it notices that others have written.
+//! Keys and hashes that are worth remembering.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -6,30 +6,15 @@ use foldhash::HashMap;
 
 use crate::Scope;
 use crate::crypto::Key;
-use crate::head::Head;
 
 /// About 1 KB each.
 const KEYS_MAX: usize = 50_000;
-const STAMPS_MAX: usize = 500_000;
 
 /// The unwrapped keys of one epoch.
 #[derive(Default)]
 pub(crate) struct Keys {
     pub epoch: u64,
     keys: Mutex<HashMap<Scope, Arc<Key>>>,
-}
-
-/// Numbers that stay the same for as long as only this handle commits to a lane.
-#[derive(Default)]
-pub(crate) struct Stamps {
-    epoch: u64,
-    issued: u64,
-    lanes: HashMap<Scope, Seen>,
-}
-
-struct Seen {
-    revision: u64,
-    stamp: u64,
 }
 
 /// A decision looks up the tags that its entry then adds, so it asks for each digest twice.
@@ -75,33 +60,6 @@ impl Keys {
             keys.retain(|_, _| fastrand::u8(..4) != 0);
         }
         keys.insert(scope, key);
-    }
-}
-
-impl Stamps {
-    pub fn of(&mut self, epoch: u64, lane: Scope, head: &Head) -> u64 {
-        if epoch != self.epoch || self.lanes.len() >= STAMPS_MAX {
-            self.epoch = epoch;
-            self.forget();
-        }
-        self.issued += 1;
-        match self.lanes.get(&lane) {
-            Some(seen) if seen.revision == head.revision => return seen.stamp,
-            // An older snapshot gets a number of its own, so that what it reads is never taken for current.
-            Some(seen) if seen.revision > head.revision => {}
-            _ => drop(self.lanes.insert(lane, Seen { revision: head.revision, stamp: self.issued })),
-        }
-        self.issued
-    }
-
-    pub fn committed(&mut self, lane: Scope, head: &Head) {
-        if let Some(seen) = self.lanes.get_mut(&lane).filter(|seen| seen.revision + 1 == head.revision) {
-            seen.revision = head.revision;
-        }
-    }
-
-    pub fn forget(&mut self) {
-        self.lanes.clear();
     }
 }
 

@@ -31,11 +31,11 @@ impl Txn {
             lane.index.iter().for_each(|index| lock(&shared.indexes).announce(index.clone()));
         }
         session.commit_heads(&shared.root, lanes.iter().map(|(scope, lane)| (*scope, lane.head)))?;
-        self.committed = true;
-        let View { shared, lanes, .. } = &mut **self;
-        for (scope, lane) in std::mem::take(lanes) {
-            lock(&shared.stamps).committed(scope, &lane.head);
-            lane.index.into_iter().for_each(|index| lock(&shared.indexes).put(index, Access::Write));
+        if lanes.contains_key(&Scope::SYSTEM) {
+            lock(&shared.guesses).doubt();
+        }
+        for index in std::mem::take(lanes).into_values().filter_map(|lane| lane.index) {
+            lock(&shared.indexes).put(index, Access::Write);
         }
         if self.scrub { self.shared.database.scrub() } else { Ok(()) }
     }
@@ -45,18 +45,18 @@ impl Txn {
     pub(crate) fn index_changes(&mut self, gone: &[Pair]) -> Result<()> {
         let changed: Vec<_> = self.lanes.iter().filter(|(_, lane)| lane.changed).map(|(scope, _)| *scope).collect();
         self.load_indexes(&changed)?;
-        let View { session, lanes, changes, chunks, loose: fetched, .. } = &mut **self;
-        let (changes, is_serial) = (std::mem::take(changes), session.is_serial());
+        let (changes, is_serial) = (std::mem::take(&mut self.changes), self.session.is_serial());
         let range = |lane: Scope| match is_serial {
             true => Scan::ALL.from..=Scan::ALL.to,
             false => (Tag { scope: lane, ..Scan::ALL.from.0 }, 0)..=(Tag { scope: lane, ..Scan::ALL.to.0 }, u64::MAX),
         };
         let gone_in = |lane| Vec::from_iter(gone.iter().copied().filter(|pair| range(lane).contains(pair)));
+        let View { session, lanes, chunks, loose: fetched, .. } = &mut **self;
         if !is_serial {
             *fetched = loose::Fetched::default();
-            let those = |wanted| changes.range(range(Scope::SYSTEM)).filter(move |(_, added)| **added == wanted);
-            loose::add(&mut **session, those(true).map(|(pair, _)| *pair))?;
-            loose::remove(&mut **session, those(false).map(|(pair, _)| *pair).chain(gone_in(Scope::SYSTEM)))?;
+            let removed = gone_in(Scope::SYSTEM).into_iter().map(|pair| (pair, false));
+            let changed = changes.range(range(Scope::SYSTEM)).map(|(pair, added)| (*pair, *added));
+            loose::change(&mut **session, changed.chain(removed))?;
         }
         let chunks = &mut Chunks { session: &mut **session, cache: chunks };
         for (scope, lane) in lanes.iter_mut().filter(|(_, lane)| lane.changed) {

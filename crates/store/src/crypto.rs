@@ -84,7 +84,7 @@ impl Nonces {
         random().map(u128::from_be_bytes).map(Self)
     }
 
-    fn take(&mut self) -> [u8; NONCE_LEN] {
+    pub fn take(&mut self) -> [u8; NONCE_LEN] {
         self.0 = self.0.wrapping_add(1);
         to_array(&self.0.to_le_bytes())
     }

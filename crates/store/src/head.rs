@@ -24,9 +24,20 @@ pub(crate) struct Head {
     pub indexed: EntryId,
     /// Drawn anew whenever those runs change.
     pub edition: u64,
+    /// Drawn anew whenever a writer says that what callers have cached of the lane is outdated.
+    pub stamp: u64,
+}
+
+#[derive(PartialEq, Eq)]
+pub(crate) struct Heads {
+    pub system: Head,
+    pub lanes: Vec<(Scope, Head)>,
 }
 
 impl Head {
+    /// Eight numbers and their hash.
+    pub const BYTES: usize = 96;
+
     pub fn seal(&self, root: &Key, lane: Scope) -> Vec<u8> {
         self.seal_in(FORMAT, root, lane)
     }
@@ -37,7 +48,8 @@ impl Head {
 
     /// Only the system lane's head depends on the format, so a migration need not touch the others.
     pub fn seal_in(&self, format: u64, root: &Key, lane: Scope) -> Vec<u8> {
-        let fields = [self.revision, self.entries, self.last, self.scopes, self.epoch, self.indexed, self.edition];
+        let Self { revision, entries, last, scopes, epoch, indexed, edition, stamp } = *self;
+        let fields = [revision, entries, last, scopes, epoch, indexed, edition, stamp];
         let (fields, format) = (fields.map(u64::to_be_bytes), if lane == Scope::SYSTEM { format } else { 0 });
         let owner = [lane.0, format].map(u64::to_be_bytes);
         [fields.as_flattened(), &root.hash(Domain::Head, &[owner.as_flattened(), fields.as_flattened()])].concat()
@@ -54,6 +66,7 @@ impl Head {
                 epoch: fields.number()?,
                 indexed: fields.number()?,
                 edition: fields.number()?,
+                stamp: fields.number()?,
             };
             verify_slices_are_equal(&head.seal_in(format, root, lane), sealed).ok().map(|()| head)
         });

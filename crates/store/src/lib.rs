@@ -15,6 +15,7 @@ mod error;
 mod files;
 mod forget;
 mod format;
+mod guess;
 mod head;
 mod index;
 mod lookup;

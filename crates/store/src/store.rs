@@ -6,11 +6,12 @@ use std::sync::{Arc, Mutex};
 use chartgate_ledger::merkle::Frontier;
 use chartgate_ledger::{Checkpoint, Signer};
 
-use crate::cache::{Keys, Stamps, lock};
+use crate::cache::{Keys, lock};
 use crate::crypto::{Key, Secret, random};
 use crate::db::{self, Access, Database, Session, Value};
 use crate::error::Result;
-use crate::head::Head;
+use crate::guess::Guesses;
+use crate::head::{Head, Heads};
 use crate::index::Indexes;
 use crate::master::{self, Master};
 use crate::{Config, FORMAT, Scope, StoreError, Txn, View, format, tree};
@@ -25,13 +26,14 @@ pub(crate) struct Shared {
     pub database: Arc<dyn Database>,
     pub id: Vec<u8>,
     /// Derived from the one secret that never changes: it authenticates heads and yields the signing key.
-    pub root: Arc<Key>,
-    pub signer: Arc<Signer>,
+    pub root: Key,
+    pub signer: Signer,
     pub master: Mutex<Arc<Master>>,
     pub key_path: PathBuf,
     pub keys: Mutex<Arc<Keys>>,
-    pub stamps: Mutex<Stamps>,
-    pub indexes: Arc<Mutex<Indexes>>,
+    pub indexes: Mutex<Indexes>,
+    pub guesses: Mutex<Guesses>,
+    is_serial: bool,
     created: bool,
 }
 
@@ -47,24 +49,9 @@ impl Store {
         })
     }
 
-    /// Another handle on the same connections, which notices this one's commits as it would another process's.
-    /// Nothing, where the database takes one writer at a time.
-    pub fn twin(&self) -> Option<Self> {
-        let Shared { database, id, root, signer, master, key_path, indexes, .. } = &*self.0;
-        database.turn().is_none().then(|| {
-            Self(Arc::new(Shared {
-                database: database.clone(),
-                id: id.clone(),
-                root: root.clone(),
-                signer: signer.clone(),
-                master: Mutex::new(lock(master).clone()),
-                key_path: key_path.clone(),
-                keys: Mutex::default(),
-                stamps: Mutex::default(),
-                indexes: indexes.clone(),
-                created: false,
-            }))
-        })
+    /// Whether writers of different scopes take turns too.
+    pub fn is_serial(&self) -> bool {
+        self.0.is_serial
     }
 
     /// Whether this call to `open` made the store.
@@ -100,17 +87,17 @@ impl Store {
     ) -> Result<T, E> {
         let (_turn, mut attempts) = (self.0.database.turn(), 1);
         loop {
+            wanted.sort_unstable();
+            wanted.dedup();
             // Taking the locks that the last attempt needed, first and in order, wins the race that it lost.
             let mut txn = Txn::begin(&self.0, &wanted)?;
             let outcome = work(&mut txn);
             match outcome.and_then(|value| Ok(txn.commit().map(|()| value)?)) {
-                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => {}
+                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => lock(&self.0.guesses).doubt(),
                 outcome => return outcome,
             }
-            txn.wanted.sort_unstable();
-            txn.wanted.dedup();
             // An attempt that learned of another lock was not in vain.
-            attempts += usize::from(txn.wanted.len() <= wanted.len());
+            attempts += usize::from(txn.wanted.iter().all(|lane| wanted.binary_search(lane).is_ok()));
             wanted = std::mem::take(&mut txn.wanted);
         }
     }
@@ -127,22 +114,39 @@ impl Store {
         let id = session.meta("id")?;
         let (key_path, keys) = keys(&id)?;
         let (master, root) = Master::find(&key_path, keys, &id, &session.meta("root")?)?;
-        let (root, master) = (Arc::new(Key::derive(&root)?), Mutex::new(Arc::new(master)));
+        let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
+        let is_serial = session.is_serial();
         drop(session);
         if found < FORMAT {
             format::migrate(&database, &root, format::MIGRATIONS)?;
         }
-        let (signer, (keys, stamps, indexes)) = (Arc::new(tree::signer(&root, &id)?), Default::default());
-        Ok(Self(Arc::new(Shared { database, id, root, signer, master, key_path, keys, stamps, indexes, created })))
+        let (signer, (keys, indexes, guesses)) = (tree::signer(&root, &id)?, Default::default());
+        Ok(Self(Arc::new(Shared {
+            database,
+            id,
+            root,
+            signer,
+            master,
+            key_path,
+            keys,
+            indexes,
+            guesses,
+            is_serial,
+            created,
+        })))
     }
 }
 
 impl Shared {
-    pub fn system_head(&self, session: &mut dyn Session, sealed: Option<&[u8]>) -> Result<Head> {
-        Head::open(&self.root, Scope::SYSTEM, sealed).or_else(|damage| {
+    /// A writer holds the lanes of `scopes` from here on.
+    pub fn read_heads(&self, session: &mut dyn Session, scopes: &[Scope]) -> Result<Heads> {
+        let sealed = session.heads(scopes)?;
+        let system = Head::open(&self.root, Scope::SYSTEM, sealed.system.as_deref()).or_else(|damage| {
             check_not_moved(session)?;
             format::stored(session, FORMAT).and(Err(damage))
-        })
+        })?;
+        let open = |(lane, sealed): &(Scope, Vec<u8>)| Ok((*lane, Head::open(&self.root, *lane, Some(sealed))?));
+        Ok(Heads { system, lanes: sealed.lanes.iter().map(open).collect::<Result<_>>()? })
     }
 
     pub fn keys_of(&self, epoch: u64) -> Arc<Keys> {

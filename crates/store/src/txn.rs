@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use chartgate_ledger::{Leaf, commitment, sha256};
 
-use crate::cache::lock;
-use crate::crypto::{Domain, Key, Nonces, random};
+use crate::crypto::{Domain, Key, Nonces, random, to_array};
 use crate::db::{Access, EntryRow, Value};
 use crate::encoding::Op;
 use crate::error::Result;
@@ -36,7 +35,6 @@ pub struct Txn {
     pub(crate) unbound: Vec<(Scope, [u8; 32])>,
     /// Whether a key was overwritten, so that the database's files need wiping after the commit.
     pub(crate) scrub: bool,
-    pub(crate) committed: bool,
 }
 
 impl Txn {
@@ -51,7 +49,7 @@ impl Txn {
         let system = self.change(Scope::SYSTEM)?;
         system.scopes += 1;
         let (scope, secret) = (Scope(system.scopes), random()?);
-        let View { shared, session, lanes, own_keys, system, .. } = &mut self.view;
+        let View { shared, session, lanes, own_keys, .. } = &mut self.view;
         let master = match &self.master {
             Some(master) => master,
             None => self.master.insert(shared.master(&mut **session)?.0),
@@ -59,11 +57,14 @@ impl Txn {
         let wrapped = master.wrap(&scope.0.to_be_bytes(), &secret)?;
         session.insert("scopes", [[Value::Number(scope.0), Value::Bytes(&wrapped)]])?;
         own_keys.insert(scope, Some(Arc::new(Key::derive(&secret)?)));
-        lanes.entry(session.lane(scope)).or_insert_with(|| {
-            let head = Head::default();
-            Lane { changed: true, ..Lane::new(head, lock(&shared.stamps).of(system.epoch, scope, &head)) }
-        });
+        lanes.entry(session.lane(scope)).or_insert_with(|| Lane { changed: true, ..Lane::new(Head::default()) });
         Ok(scope)
+    }
+
+    /// Gives the scope a [`stamp`](View::stamp) that it has never had. Call it after the change.
+    pub fn renew_stamp(&mut self, scope: Scope) -> Result<()> {
+        self.change(scope)?.stamp = u64::from_le_bytes(to_array(&self.nonces.take()));
+        Ok(())
     }
 
     /// The id that the next entry will get.
@@ -99,8 +100,8 @@ impl Txn {
 
     pub(crate) fn begin(shared: &Arc<Shared>, scopes: &[Scope]) -> Result<Self> {
         let (view, nonces) = (View::begin(shared, Access::Write, scopes)?, Nonces::new()?);
-        let (master, promised, promised_too_early, spans, unbound, scrub, committed) = Default::default();
-        Ok(Self { view, nonces, master, promised, promised_too_early, spans, unbound, scrub, committed })
+        let (master, promised, promised_too_early, spans, unbound, scrub) = Default::default();
+        Ok(Self { view, nonces, master, promised, promised_too_early, spans, unbound, scrub })
     }
 
     pub(crate) fn lost_race(&self) -> bool {
@@ -167,7 +168,7 @@ impl Txn {
                 if self.row(id)?.is_none_or(|row| row.scope != scope) {
                     return Err(StoreError::Invalid("an entry may remove only tags that its own scope added".into()));
                 }
-                // Other handles may have cached what the tag led to.
+                // Whoever holds the system's lane relies on the store-wide tags that it has found.
                 self.change(Scope::SYSTEM)?;
             }
             present.push((tag, id));
@@ -180,14 +181,6 @@ impl Txn {
     pub(crate) fn check_not_overtaken(&self) -> Result<()> {
         let overtaken = || StoreError::Unavailable("another writer came first".into());
         (!self.promised_too_early).then_some(()).ok_or_else(overtaken)
-    }
-}
-
-impl Drop for Txn {
-    fn drop(&mut self) {
-        if !self.committed {
-            lock(&self.shared.stamps).forget();
-        }
     }
 }
 

@@ -10,7 +10,7 @@ use crate::cache::{Keys, RecentDigests, lock};
 use crate::crypto::{Domain, Key, to_array};
 use crate::db::{Access, EntryRow, Session, Value};
 use crate::error::Result;
-use crate::head::Head;
+use crate::head::{Head, Heads};
 use crate::index::{ChunkCache, Index, loose};
 use crate::master::{ERASED, changed_key};
 use crate::model::Pair;
@@ -31,7 +31,6 @@ pub struct View {
     pub(crate) wanted: Vec<Scope>,
     /// The highest id in any lane read.
     pub(crate) last_id: EntryId,
-    generation: u64,
     keys: Arc<Keys>,
     /// Keys made or destroyed here, which the shared cache must not learn of before the commit.
     pub(crate) own_keys: HashMap<Scope, Option<Arc<Key>>>,
@@ -55,13 +54,12 @@ pub(crate) struct Lane {
     /// The head as it was read, which is what the index is loaded for.
     pub found: Head,
     pub index: Option<Arc<Index>>,
-    pub stamp: u64,
     pub changed: bool,
 }
 
 impl Lane {
-    pub fn new(head: Head, stamp: u64) -> Self {
-        Self { head, found: head, index: None, stamp, changed: false }
+    pub fn new(head: Head) -> Self {
+        Self { head, found: head, index: None, changed: false }
     }
 }
 
@@ -136,18 +134,21 @@ impl View {
         self.shared.root.hash(Domain::Secret, &[label.as_bytes()])
     }
 
-    /// Changes when anything but this handle's own commits may have changed the system scope's entries or removed
-    /// one of its tags, when a scope is erased, and when a write rolls back.
+    /// Changes with each erasure, redaction, rotation and restore. Nothing cached under another one may be used.
     pub fn generation(&self) -> u64 {
-        self.generation
+        self.system.epoch
     }
 
-    /// Like [`generation`](Self::generation), for everything in one scope. Within a write, it locks the scope.
+    /// Stays the same, for every process, until a writer [renews](crate::Txn::renew_stamp) it. So what is read after
+    /// it may be cached under it. Within a write, it locks the scope, unless that is the system's.
     pub fn stamp(&mut self, scope: Scope) -> Result<u64> {
-        Ok(self.lane(scope)?.stamp)
+        match scope {
+            Scope::SYSTEM => Ok(self.lanes.get(&scope).map_or(&self.system, |lane| &lane.head).stamp),
+            _ => Ok(self.lane(scope)?.head.stamp),
+        }
     }
 
-    /// A writer starts out holding the lanes of `scopes`.
+    /// A writer starts out holding the lanes of `scopes`, which are ascending.
     pub(crate) fn begin(shared: &Arc<Shared>, access: Access, scopes: &[Scope]) -> Result<Self> {
         let earlier_index = lock(&shared.indexes).get(Scope::SYSTEM);
         let mut view = Self::on(shared, shared.database.clone().begin(access)?, access, scopes)?;
@@ -168,8 +169,7 @@ impl View {
     }
 
     fn on(shared: &Arc<Shared>, mut session: Box<dyn Session>, access: Access, scopes: &[Scope]) -> Result<Self> {
-        let heads = session.heads(scopes)?;
-        let system = shared.system_head(&mut *session, heads.system.as_deref())?;
+        let (Heads { system, lanes }, indexes) = shared.first_heads(&mut *session, scopes)?;
         let mut view = Self {
             shared: shared.clone(),
             session,
@@ -178,7 +178,6 @@ impl View {
             lanes: BTreeMap::new(),
             wanted: scopes.to_vec(),
             last_id: system.last,
-            generation: lock(&shared.stamps).of(system.epoch, Scope::SYSTEM, &system),
             keys: shared.keys_of(system.epoch),
             own_keys: HashMap::default(),
             rows: Vec::new(),
@@ -190,7 +189,8 @@ impl View {
             recent_key: None,
             recent_digests: RecentDigests::default(),
         };
-        view.hold(heads.lanes)?;
+        view.hold(lanes);
+        view.lanes.values_mut().zip(indexes).for_each(|(lane, index)| lane.index = Some(index));
         Ok(view)
     }
 
@@ -211,13 +211,13 @@ impl View {
             return Ok(());
         }
         self.wanted.extend(&lanes);
-        let heads = self.session.heads(&lanes)?;
-        self.hold(heads.lanes)
+        let heads = self.shared.read_heads(&mut *self.session, &lanes)?;
+        self.hold(heads.lanes);
+        Ok(())
     }
 
-    fn hold(&mut self, heads: Vec<(Scope, Vec<u8>)>) -> Result<()> {
-        for (lane, sealed) in heads {
-            let head = Head::open(&self.shared.root, lane, Some(&sealed))?;
+    fn hold(&mut self, heads: Vec<(Scope, Head)>) {
+        for (lane, head) in heads {
             if lane == Scope::SYSTEM {
                 self.loose = loose::Fetched::default();
                 self.system = head;
@@ -227,14 +227,9 @@ impl View {
                 // It may have been erased while this transaction waited for the lock.
                 self.own_keys.insert(lane, None);
             }
-            let stamp = lock(&self.shared.stamps).of(self.system.epoch, lane, &head);
-            if lane == Scope::SYSTEM {
-                self.generation = stamp;
-            }
             self.last_id = self.last_id.max(head.last);
-            self.lanes.insert(lane, Lane::new(head, stamp));
+            self.lanes.insert(lane, Lane::new(head));
         }
-        Ok(())
     }
 
     pub(crate) fn key(&mut self, scope: Scope) -> Result<Arc<Key>> {

@@ -1,5 +1,8 @@
 //! A printed name, and the tests that it can mean.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use crate::tables::{Entry, NAMES, TESTS, WORDS};
 use crate::{Dimension, Specimen, Test, Unit, fold, phrase};
 
@@ -9,6 +12,19 @@ const BYTES_MAX: usize = 200;
 
 /// The specimens that a name need not state.
 const BLOOD: [&str; 3] = ["@blood", "@serum", "@plasma"];
+
+const IDENTIFIED_MAX: usize = 1024;
+
+thread_local! {
+    /// A source sends the same few hundred names over and over.
+    static IDENTIFIED: RefCell<HashMap<String, Identified>> = RefCell::default();
+}
+
+struct Identified {
+    unit: Option<String>,
+    specimen: Option<Specimen>,
+    test: Test,
+}
 
 /// A name read once, to be tried with several units and specimens.
 #[derive(Clone, Debug, Default)]
@@ -105,7 +121,17 @@ impl Name {
 /// The test that a row's name, unit and specimen mean, if there is exactly one.
 pub fn identify(name: &str, unit: Option<&str>, specimen: Option<&str>) -> Option<Test> {
     let specimen = specimen.map_or(Some(None), |text| Specimen::parse(text).map(Some))?;
-    Name::parse(name).identify(unit, specimen)
+    let is_same = |known: &&Identified| known.unit.as_deref() == unit && known.specimen == specimen;
+    IDENTIFIED.with_borrow(|all| all.get(name).filter(is_same).map(|known| known.test)).or_else(|| {
+        let test = Name::parse(name).identify(unit, specimen)?;
+        IDENTIFIED.with_borrow_mut(|all| {
+            if all.len() >= IDENTIFIED_MAX {
+                all.clear();
+            }
+            all.insert(name.to_owned(), Identified { unit: unit.map(str::to_owned), specimen, test });
+        });
+        Some(test)
+    })
 }
 
 pub fn is_test_name(name: &str) -> bool {

@@ -89,13 +89,13 @@ impl Work<'_> {
     pub fn evidence(&mut self, scope: Scope, id: DocumentId) -> Result<Option<Arc<Evidence>>> {
         self.txn.lock(&[scope])?;
         let Some(version) = self.txn.tagged(Space::Documents.tag(scope, 0, id.0))?.pop() else { return Ok(None) };
-        if let Some((_, evidence)) = self.cache.evidence.as_ref().filter(|(cached, _)| *cached == version) {
-            return Ok(Some(Arc::clone(evidence)));
+        if let Some(evidence) = self.learned.evidence(version).or_else(|| self.cache.known().evidence(version)) {
+            return Ok(Some(evidence));
         }
         let Some(filing) = Filing::at(self.txn, version)? else { return Ok(None) };
         let report = filing.report(self.txn)?;
         let evidence = Arc::new(Evidence::new(filing.record.document, report));
-        self.cache.evidence = Some((version, Arc::clone(&evidence)));
+        self.learned.evidence = Some((version, Arc::clone(&evidence)));
         Ok(Some(evidence))
     }
 

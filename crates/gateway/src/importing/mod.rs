@@ -10,7 +10,6 @@ use chartgate_core::{
 };
 use chartgate_evidence::Answers;
 use chartgate_formats::{Document, Found, Item, Version};
-use chartgate_store::Scope;
 use foldhash::HashMap;
 use serde::Serialize;
 
@@ -144,7 +143,7 @@ impl Gateway {
         patients.dedup();
         let patients: Vec<String> =
             patients.iter().map(|patient| import.caller.qualify(import.name(patient)).into()).collect();
-        self.write_group(patients.iter().map(String::as_str), |work| {
+        self.transact(&patients, |work| {
             work.confirm(&import.caller)?;
             let mut answer = |(at, found): (usize, &Found)| {
                 let outcome = match (&found.item, attachments.get(&at)) {
@@ -221,14 +220,9 @@ impl Work<'_> {
         let (Some(record), Some(scope)) = (&write.record, self.known_scope(&sender.qualify(&write.patient))?) else {
             return Ok(None);
         };
-        self.txn.lock(&[scope])?;
         let tag = self.index(scope).record_key(&sender.source, record)?;
         let entry = self.txn.tagged(tag)?.pop();
         Ok(Fact::at_each(self.txn, entry)?.pop().map(|found| found.record))
-    }
-
-    fn known_scope(&mut self, identifier: &str) -> Result<Option<Scope>> {
-        self.cache.scopes.get(identifier).map_or_else(|| scope_of(self.txn, identifier), |scope| Ok(Some(*scope)))
     }
 
     fn has_later_version(&mut self, sender: &Caller, write: &Write) -> Result<bool> {

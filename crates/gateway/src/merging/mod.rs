@@ -167,7 +167,6 @@ impl Work<'_> {
 
     /// Moves everything of one person's from a record to another.
     fn remove(&mut self, from: Scope, to: Scope, person: &Patient, caller: &Caller, cause: &Event) -> Result<Moved> {
-        self.cache.scopes.clear();
         let (documents, facts) = Default::default();
         let mut removal = Removal { from, to, person, caller, cause, documents, facts };
         let notes = self.pack_notes(&removal)?;

@@ -195,15 +195,12 @@ impl Work<'_> {
             add.push(Space::Versions.tag(scope, id, 0));
             remove.extend(old.record.tags(id, &mut self.index(scope))?.into_iter().map(|tag| (tag, old.entry)));
         }
-        append(
-            self.txn,
-            scope,
-            self.now,
-            R::KIND,
-            &Body { event, id: old.map(|old| old.id), record: Some(record) },
-            add,
-            &remove,
-        )
+        let body = Body { event, id: old.map(|old| old.id), record: Some(record) };
+        let entry = append(self.txn, scope, self.now, R::KIND, &body, add, &remove)?;
+        if R::KIND == RecordKind::Patient {
+            self.txn.renew_stamp(scope)?;
+        }
+        Ok(entry)
     }
 }
 

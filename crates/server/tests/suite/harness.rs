@@ -26,7 +26,7 @@ pub struct Site {
     log: Captured,
     running: Option<JoinHandle<()>>,
     runtime: Runtime,
-    _scratch: Scratch,
+    pub scratch: Scratch,
 }
 
 #[derive(Clone)]
@@ -59,7 +59,7 @@ impl Site {
         let server = Server::bind(app.clone(), "127.0.0.1:0".parse().unwrap(), Transport::Plain).unwrap();
         let (address, running) = (server.address(), Some(tokio::spawn(server.run())));
         drop(entered);
-        let mut site = Self { app, address, description: Value::Null, log, running, runtime, _scratch: scratch };
+        let mut site = Self { app, address, description: Value::Null, log, running, runtime, scratch };
         site.description = site.client("describer", Role::Admin).get("/v1/openapi.json").ok();
         site
     }

@@ -8,5 +8,6 @@ mod harness;
 mod hl7;
 mod limits;
 mod operation;
+mod postgres;
 mod record;
 mod writes;

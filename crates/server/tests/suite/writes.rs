@@ -85,7 +85,6 @@ fn concurrent_conflicts_are_found_and_each_client_gets_its_own_answer() {
     assert_eq!(site.client("doctor", Role::Reviewer).get("/v1/reviews").ok()["items"].as_array().unwrap().len(), 12);
 }
 
-/// On PostgreSQL the patients are spread over several writers, each with a cache of its own.
 #[test]
 fn a_new_policy_an_erasure_and_a_revocation_reach_every_patients_writes() {
     let site = Site::start();

@@ -23,10 +23,9 @@ impl<'a> Importer<'a> {
             let lane = self.target.lane(pair.0.scope);
             if lane != self.index.lane || self.waiting.len() == MERGED_PAIRS_MAX {
                 self.finish()?;
-                self.index = Index {
-                    last_run: if lane == self.index.lane { self.index.last_run } else { 0 },
-                    ..Index::empty(lane)
-                };
+            }
+            if lane != self.index.lane {
+                self.index = Index::empty(lane);
             }
             self.waiting.push(*pair);
         }

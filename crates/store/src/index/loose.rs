@@ -49,8 +49,12 @@ pub(crate) fn add(session: &mut dyn Session, pairs: impl Iterator<Item = Pair>) 
     session.insert("tags", keys.iter().map(|key| [Value::Bytes(key)]))
 }
 
-pub(crate) fn remove(session: &mut dyn Session, mut pairs: impl Iterator<Item = Pair>) -> Result<()> {
-    pairs.try_for_each(|pair| session.execute("DELETE FROM tags WHERE pair = $1", &[Value::Bytes(&encode_pair(&pair))]))
+/// Adds the pairs that come with `true`, then removes the others.
+pub(crate) fn change(session: &mut dyn Session, changes: impl Iterator<Item = (Pair, bool)>) -> Result<()> {
+    let (added, removed): (Vec<_>, Vec<_>) = changes.partition(|(_, is_added)| *is_added);
+    add(session, added.into_iter().map(|(pair, _)| pair))?;
+    let sql = "DELETE FROM tags WHERE pair = $1";
+    removed.iter().try_for_each(|(pair, _)| session.execute(sql, &[Value::Bytes(&encode_pair(pair))]))
 }
 
 /// Finds rows that no scan would.

@@ -27,39 +27,38 @@ fn an_entry_survives_reopening() {
 #[test]
 fn an_error_rolls_everything_back() {
     let (_scratch, store) = fresh();
-    let generation = read(&store, |view| Ok(view.generation()));
+    let stamp = read(&store, |view| view.stamp(Scope::SYSTEM));
     let mut lost = None;
     let failed = store.write(|txn| {
         let scope = txn.create_scope()?;
         lost = Some(txn.digest(scope, &[b"x"])?);
         txn.append(entry(scope, b"lost", &[tag(Scope::SYSTEM, 1)]))?;
+        txn.renew_stamp(Scope::SYSTEM)?;
         txn.entries(0, 10, false)?;
         Err::<(), _>(StoreError::DiskFull)
     });
     assert_eq!(failed, Err(StoreError::DiskFull));
     assert_eq!(read(&store, |view| view.entries(0, 10, false)), []);
     assert!(read(&store, |view| view.tagged(tag(Scope::SYSTEM, 1))).is_empty());
-    assert_ne!(read(&store, |view| Ok(view.generation())), generation);
+    assert_eq!(read(&store, |view| view.stamp(Scope::SYSTEM)), stamp);
     let scope = write(&store, Txn::create_scope);
     assert_ne!(Some(read(&store, |view| view.digest(scope, &[b"x"]))), lost);
 }
 
 #[test]
-fn only_other_handles_change_generation_and_stamps() {
+fn a_stamp_changes_only_when_renewed_and_every_handle_sees_that() {
     let (scratch, store) = fresh();
-    let scope = write(&store, Txn::create_scope);
-    let marks = || read(&store, |view| Ok((view.generation(), view.stamp(scope)?)));
-    let append = |store: &Store, scope| write(store, |txn| txn.append(entry(scope, b"", &[])));
-    let before = marks();
-    append(&store, scope);
-    append(&store, Scope::SYSTEM);
-    assert_eq!(marks(), before);
-    let other = scratch.open().unwrap();
-    append(&other, scope);
-    assert_ne!(marks().1, before.1);
-    let before = marks();
-    append(&other, Scope::SYSTEM);
-    assert_ne!(marks().0, before.0);
+    let (other, patient) = (scratch.open().unwrap(), write(&store, Txn::create_scope));
+    for scope in [patient, Scope::SYSTEM] {
+        let stamp = || read(&store, |view| view.stamp(scope));
+        let before = stamp();
+        write(&other, |txn| txn.append(entry(scope, b"", &[])));
+        assert_eq!(stamp(), before);
+        let renew = |txn: &mut Txn| txn.renew_stamp(scope).and_then(|()| txn.stamp(scope));
+        let [first, second] = write(&other, |txn| Ok([renew(txn)?, renew(txn)?]));
+        assert!(first != before && second != before && first != second);
+        assert_eq!(stamp(), second);
+    }
 }
 
 #[test]

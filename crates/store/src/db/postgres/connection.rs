@@ -1,6 +1,6 @@
 //! A blocking connection that sends several statements in one round trip.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use futures_util::{FutureExt, StreamExt};
@@ -16,9 +16,10 @@ use crate::db::EachRow;
 use crate::error::Result;
 
 /// Every query follows an index, so no plan needs statistics, and none made while a table was small can go bad.
-/// A gateway that freezes loses its locks.
+/// Each statement of a write must see what was committed before a lock was won. A gateway that freezes loses its locks.
 const SETTINGS: &str = "
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
+    SET default_transaction_isolation = 'read committed';
     SET lock_timeout = '30s'; SET idle_in_transaction_session_timeout = '60s';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 const FAREWELL_PATIENCE: Duration = Duration::from_secs(1);
@@ -29,6 +30,7 @@ pub(super) struct Connection {
     client: Client,
     prepared: HashMap<String, tokio_postgres::Statement>,
     socket: Socket,
+    pub last_answer: Instant,
 }
 
 /// Moves bytes only while its runtime is blocked on.
@@ -46,7 +48,7 @@ impl Connection {
         let runtime = runtime.map_err(|error| StoreError::Unavailable(error.to_string()))?;
         let (client, socket) = runtime.block_on(target.config.connect(target.tls.clone()))?;
         let socket = Socket { task: runtime.spawn(socket), runtime };
-        let connection = Self { client, prepared: HashMap::default(), socket };
+        let connection = Self { client, prepared: HashMap::default(), socket, last_answer: Instant::now() };
         connection.script(&format!("SET search_path = \"{}\"; {SETTINGS}", target.schema))?;
         Ok(connection)
     }
@@ -57,7 +59,7 @@ impl Connection {
 
     /// Gives the last statement's rows to `each`, whose own error is the inner one.
     pub fn run(&mut self, statements: &[Statement], each: &mut EachRow<'_>) -> Result<Result<()>, Failure> {
-        let Self { client, prepared, socket: Socket { runtime, .. } } = self;
+        let Self { client, prepared, socket: Socket { runtime, .. }, last_answer } = self;
         for Statement { sql, .. } in statements {
             if !prepared.contains_key(sql) {
                 prepared.insert(sql.clone(), runtime.block_on(client.prepare(sql)).map_err(|error| (error, 0))?);
@@ -85,6 +87,7 @@ impl Connection {
                 }
             }
         }
+        *last_answer = Instant::now();
         Ok(Ok(()))
     }
 }

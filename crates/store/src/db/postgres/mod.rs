@@ -1,16 +1,20 @@
 //! PostgreSQL: writers lock the heads of their scopes and nothing else, so different patients proceed in parallel.
 //!
-//! The usual write takes two round trips: one begins and locks, and one inserts and commits.
+//! The usual write takes two round trips: one begins and locks, and one inserts and commits. One that assumes its heads
+//! takes one.
 
 mod connection;
 mod driver;
 mod pending;
 mod pool;
+mod swap;
 mod url;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
+
+use tokio_postgres::error::SqlState;
 
 use self::connection::{Connection, Failure};
 use self::pending::{Pending, Statement};
@@ -25,6 +29,9 @@ use crate::{EntryId, Scope, StoreError};
 const BLOCK_IDS: u64 = 256;
 /// A block's rest serves later transactions for this long, which keeps ids roughly in order of time across gateways.
 const BLOCK_LIFE: Duration = Duration::from_millis(200);
+
+/// A write in one round trip cannot be sent again, so it needs a connection that has just been known to work.
+const FRESH: Duration = Duration::from_millis(250);
 
 const TABLES: &str = include_str!("tables.sql");
 const NO_IDLE_LIMIT: &str = "SET LOCAL idle_in_transaction_session_timeout = 0";
@@ -44,6 +51,8 @@ struct Transaction {
     access: Access,
     connection: Option<Connection>,
     pending: Pending,
+    /// Heads that have yet to prove right. Meanwhile the transaction has not begun, and each query stands alone.
+    assumed: Option<SealedHeads>,
     /// Whether the server has heard of it, and it has not ended.
     is_open: bool,
     /// The first error. The server refuses everything after it, and answers COMMIT by rolling back.
@@ -81,20 +90,14 @@ impl Database for Postgres {
     }
 
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
-        let mut pending = Pending::default();
-        let opening: &[&str] = match access {
-            Access::Read => &["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_IDLE_LIMIT],
-            // Each statement must see what was committed before a lock was won.
-            Access::Write => &["BEGIN ISOLATION LEVEL READ COMMITTED"],
-        };
-        opening.iter().for_each(|sql| pending.push(Statement::new(sql, &[]), 0));
         let connection = self.pool.lend()?;
-        let (is_open, failure, lost_race, highest_lock, block, has_entries) = Default::default();
+        let (pending, assumed, is_open, failure, lost_race, highest_lock, block, has_entries) = Default::default();
         Ok(Box::new(Transaction {
             database: self,
             access,
             connection,
             pending,
+            assumed,
             is_open,
             failure,
             lost_race,
@@ -118,6 +121,9 @@ impl Transaction {
     }
 
     fn ask(&mut self, statement: Statement, each: &mut EachRow<'_>) -> Result<()> {
+        if self.assumed.is_some() && self.pending.is_empty() {
+            return self.run(&[statement], each);
+        }
         self.pending.push(statement, 0);
         self.send(each)
     }
@@ -128,8 +134,37 @@ impl Transaction {
 
     /// Sends what is pending, and gives the last statement's rows to `each`.
     fn send(&mut self, each: &mut EachRow<'_>) -> Result<()> {
-        let statements = self.pending.take();
-        self.attempt(|connection| connection.run(&statements, each))?.unwrap_or_else(|(error, _)| Err(self.fail(error)))
+        let statements = self.due()?;
+        self.run(&statements, each)
+    }
+
+    /// What is pending, after whatever begins the transaction.
+    fn due(&mut self) -> Result<Vec<Statement>> {
+        let pending = self.pending.take();
+        self.check_assumed()?;
+        let opening: &[&str] = match self.access {
+            _ if self.is_open => &[],
+            Access::Read => &["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_IDLE_LIMIT],
+            Access::Write => &["BEGIN"],
+        };
+        Ok(opening.iter().map(|sql| Statement::new(sql, &[])).chain(pending).collect())
+    }
+
+    /// Begins the transaction after all, with the assumed heads locked.
+    fn check_assumed(&mut self) -> Result<()> {
+        let Some(assumed) = self.assumed.take() else { return Ok(()) };
+        let pending = std::mem::take(&mut self.pending);
+        let found = self.heads(&Vec::from_iter(assumed.lanes.iter().map(|(lane, _)| *lane)))?;
+        self.pending = pending;
+        if found != assumed {
+            self.lost_race = true;
+            self.failure = Some(StoreError::Unavailable("another writer came first".into()));
+        }
+        self.failure.clone().map_or(Ok(()), Err)
+    }
+
+    fn run(&mut self, statements: &[Statement], each: &mut EachRow<'_>) -> Result<()> {
+        self.attempt(|connection| connection.run(statements, each))?.unwrap_or_else(|(error, _)| Err(self.fail(error)))
     }
 
     /// The outer error means that nothing was sent.
@@ -138,15 +173,36 @@ impl Transaction {
         mut work: impl FnMut(&mut Connection) -> Result<T, Failure>,
     ) -> Result<Result<T, Failure>> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        let was_open = std::mem::replace(&mut self.is_open, true);
+        let is_first = !self.is_open && self.assumed.is_none();
+        self.is_open |= is_first;
         match self.connection.as_mut().map(&mut work) {
             // The server may have dropped an idle connection.
-            Some(Err((_, 0))) if !was_open => self.connection = None,
+            Some(Err((_, 0))) if is_first => self.connection = None,
             Some(outcome) => return Ok(outcome),
             None => {}
         }
         let connection = Connection::open(&self.database.pool.target);
         Ok(work(self.connection.insert(connection.inspect_err(|error| self.failure = Some(error.clone()))?)))
+    }
+
+    /// Runs statements whose last one commits.
+    fn finish(&mut self, statements: &[Statement]) -> Result<()> {
+        let outcome = self.attempt(|connection| connection.run(statements, &mut |_| Ok(())))?;
+        self.assumed = None;
+        if let Err((error, answered)) = outcome {
+            let is_overtaken = error.code() == Some(&SqlState::T_R_SERIALIZATION_FAILURE);
+            let was_refused = (answered + 1 < statements.len() && error.as_db_error().is_some()) || is_overtaken;
+            return Err(match self.fail(error) {
+                StoreError::Unavailable(cause) | StoreError::Database(cause) if !was_refused => {
+                    StoreError::Unconfirmed(cause)
+                }
+                certain => certain,
+            });
+        }
+        self.is_open = false;
+        // Only a commit that wrote has made the draw durable; after a crash the server could hand it out again.
+        lock(&self.database.spare).extend(self.block.take().filter(|_| self.has_entries));
+        Ok(())
     }
 
     fn fail(&mut self, error: tokio_postgres::Error) -> StoreError {
@@ -183,20 +239,8 @@ impl Session for Transaction {
 
     fn commit(&mut self) -> Result<()> {
         self.pending.push(Statement::new("COMMIT", &[]), 0);
-        let statements = self.pending.take();
-        if let Err((error, answered)) = self.attempt(|connection| connection.run(&statements, &mut |_| Ok(())))? {
-            let was_refused = answered + 1 < statements.len() && error.as_db_error().is_some();
-            return Err(match self.fail(error) {
-                StoreError::Unavailable(cause) | StoreError::Database(cause) if !was_refused => {
-                    StoreError::Unconfirmed(cause)
-                }
-                certain => certain,
-            });
-        }
-        self.is_open = false;
-        // Only a commit that wrote has made the draw durable; after a crash the server could hand it out again.
-        lock(&self.database.spare).extend(self.block.take().filter(|_| self.has_entries));
-        Ok(())
+        let statements = self.due()?;
+        self.finish(&statements)
     }
 
     fn has_tables(&mut self) -> Result<bool> {
@@ -233,6 +277,7 @@ impl Session for Transaction {
     }
 
     fn heads(&mut self, lanes: &[Scope]) -> Result<SealedHeads> {
+        self.check_assumed()?;
         let locking = match self.access {
             Access::Read => "",
             // Waiting out of order could deadlock. Failing instead runs the write again, with its locks in order.
@@ -256,12 +301,23 @@ impl Session for Transaction {
         Ok(heads)
     }
 
+    fn assume(&mut self, heads: SealedHeads) -> bool {
+        let is_fresh = self.connection.as_ref().is_some_and(|connection| connection.last_answer.elapsed() < FRESH);
+        self.assumed = is_fresh.then_some(heads);
+        is_fresh
+    }
+
+    fn commit_swapping(&mut self, heads: &[(Scope, Vec<u8>)]) -> Option<Result<()>> {
+        let statement = swap::statement(self.assumed.as_ref()?, heads, &mut self.pending)?;
+        Some(self.finish(&[statement]))
+    }
+
     fn exclude_writers(&mut self) -> Result<()> {
         self.script(&format!("{NO_IDLE_LIMIT}; LOCK heads, meta IN EXCLUSIVE MODE"))
     }
 
     fn lost_race(&self) -> bool {
-        self.lost_race
+        self.lost_race || self.assumed.is_some()
     }
 
     fn next_id(&mut self, after: EntryId) -> Result<EntryId> {
@@ -282,7 +338,10 @@ impl Session for Transaction {
 impl Drop for Transaction {
     fn drop(&mut self) {
         let mut connection = self.connection.take();
-        connection.take_if(|connection| self.is_open && connection.script("ROLLBACK").is_err());
+        connection.take_if(|connection| match self.is_open {
+            true => connection.script("ROLLBACK").is_err(),
+            false => self.failure.is_some() && !self.lost_race,
+        });
         self.database.pool.give_back(connection);
     }
 }

@@ -49,8 +49,8 @@ impl Statement {
         let (mut columns, mut arrays) = (Columns::default(), Vec::new());
         columns.extend(width, parameters);
         let names = Vec::from_iter((1..=width).map(|column| format!("p{column}"))).join(", ");
-        let (rows, sql) = (columns.unnest(&mut arrays), sql.replace('$', "p"));
-        let sql = format!("SELECT found.* FROM {rows} AS wanted ({names}), LATERAL ({sql} OFFSET 0) AS found");
+        let (rows, sql) = (columns.rows(&mut arrays), sql.replace('$', "p"));
+        let sql = format!("SELECT found.* FROM ({rows}) AS wanted ({names}), LATERAL ({sql} OFFSET 0) AS found");
         Self { sql, parameters: arrays }
     }
 }
@@ -67,6 +67,14 @@ impl Pending {
         self.bytes += values.iter().map(Value::bytes).sum::<usize>();
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.statements.is_empty() && self.inserts.is_empty()
+    }
+
+    pub fn has_statements(&self) -> bool {
+        !self.statements.is_empty()
+    }
+
     pub fn is_full(&self) -> bool {
         self.bytes >= BYTES_MAX || self.statements.len() >= STATEMENTS_MAX
     }
@@ -76,19 +84,23 @@ impl Pending {
         std::mem::take(self).statements
     }
 
+    /// Makes the inserts further `WITH` clauses of a statement.
+    pub fn take_inserts_into(&mut self, mut statement: Statement, mut clauses: Vec<String>) -> Statement {
+        for (table, columns) in std::mem::take(&mut self.inserts) {
+            clauses.push(format!("new_{table} AS ({})", columns.insert(table, &mut statement.parameters)));
+        }
+        if !clauses.is_empty() {
+            statement.sql = format!("WITH {} {}", clauses.join(", "), statement.sql);
+        }
+        statement
+    }
+
     fn end_inserts(&mut self) {
+        let Some((table, columns)) = self.inserts.pop_last() else { return };
         let mut parameters = Vec::new();
-        let inserts = std::mem::take(&mut self.inserts).into_iter().map(|(table, columns)| {
-            (
-                table,
-                format!("INSERT INTO {table} SELECT * FROM {} {}", columns.unnest(&mut parameters), on_conflict(table)),
-            )
-        });
-        let mut inserts = Vec::from_iter(inserts);
-        let Some((_, last)) = inserts.pop() else { return };
-        let others = Vec::from_iter(inserts.iter().map(|(table, insert)| format!("new_{table} AS ({insert})")));
-        let sql = if others.is_empty() { last } else { format!("WITH {} {last}", others.join(", ")) };
-        self.statements.push(Statement { sql, parameters });
+        let last = Statement { sql: columns.insert(table, &mut parameters), parameters };
+        let statement = self.take_inserts_into(last, Vec::new());
+        self.statements.push(statement);
     }
 }
 
@@ -104,16 +116,21 @@ impl Columns {
         }
     }
 
-    /// Adds the arrays to `parameters`, and gives the SQL that turns them back into rows.
-    fn unnest(self, parameters: &mut Vec<Parameter>) -> String {
+    fn insert(self, table: &str, parameters: &mut Vec<Parameter>) -> String {
+        format!("INSERT INTO {table} {} {}", self.rows(parameters), on_conflict(table))
+    }
+
+    /// Adds the arrays to `parameters`, and gives the query that turns them back into rows. In `FROM`, `unnest` would
+    /// copy them all once more.
+    fn rows(self, parameters: &mut Vec<Parameter>) -> String {
         let arrays = self.0.into_iter().map(|column| {
             let (array, kind): (Parameter, _) = match column {
                 Column::Numbers(numbers) => (Box::new(numbers), "bigint"),
                 Column::Bytes(bytes) => (Box::new(bytes), "bytea"),
             };
             parameters.push(array);
-            format!("${}::{kind}[]", parameters.len())
+            format!("unnest(${}::{kind}[])", parameters.len())
         });
-        format!("unnest({})", Vec::from_iter(arrays).join(", "))
+        format!("SELECT {}", Vec::from_iter(arrays).join(", "))
     }
 }

@@ -15,3 +15,5 @@ CREATE TABLE tags (pair bytea PRIMARY KEY);
 CREATE TABLE unplaced (start bigint PRIMARY KEY, length bigint NOT NULL);
 CREATE TABLE spans (place bigint PRIMARY KEY, start bigint NOT NULL UNIQUE, length bigint NOT NULL);
 CREATE TABLE nodes (id bigint PRIMARY KEY, hash bytea NOT NULL);
+CREATE FUNCTION overtaken() RETURNS void LANGUAGE plpgsql
+    AS $$ BEGIN RAISE serialization_failure USING MESSAGE = 'another writer came first; chartgate tries again'; END $$;

@@ -31,12 +31,11 @@ fn fail_then_retry(fault: impl Fn(&Connection), repair: &str) -> (StoreError, bo
             Ok::<_, StoreError>(landed)
         })
     };
-    let generation = || store.write(|txn| Ok::<_, StoreError>(txn.generation())).unwrap();
-    let before = generation();
+    // This leaves a writing connection idle.
+    store.write(|_| Ok::<_, StoreError>(())).unwrap();
     fault(&database.idle(Access::Write)[0]);
     let error = add_once().unwrap_err();
     database.idle(Access::Write)[0].execute_batch(repair).unwrap();
-    assert_ne!(generation(), before);
     let landed = add_once().unwrap();
     let report = store.verify(None).unwrap();
     assert_eq!((report.entries, report.scopes, report.problems), (1, 1, vec![]));
