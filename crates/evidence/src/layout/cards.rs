@@ -9,6 +9,7 @@ use super::fields::{Fields, Table};
 use super::geometry::{middle, overlap};
 use super::tokens::{Kind, Token, spanning, text_of, wide_cells};
 use super::verdict::{Verdict, judge};
+use super::wrapping::SMALLER;
 use crate::lexicon::{Sense, mentioned};
 
 /// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
@@ -25,15 +26,18 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
     let spare = lines.iter().filter(|line| !used.contains(&std::ptr::from_ref(line[0].strip)));
     let cells: Vec<&[Token<'a>]> = spare.flat_map(|line| wide_cells(line)).collect();
 
-    let alone = |cell: &&&[Token<'a>]| {
-        cell[0].is_plain_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag())
-    };
-    let mut values: Vec<&[Token<'a>]> = cells.iter().filter(alone).copied().collect();
+    let alone =
+        |cell: &&&[Token<'a>]| cell[0].is_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag());
+    let (mut values, bounds): (Vec<&[Token<'a>]>, Vec<_>) =
+        cells.iter().filter(alone).partition(|cell| cell[0].is_plain_number());
     let units: Vec<Token<'a>> =
         cells.iter().filter(|cell| cell.len() == 1 && cell[0].is_unit()).map(|cell| cell[0]).collect();
     if values.is_empty() || values.len() > CARDS_MAX || cells.len() > 40 * CARDS_MAX {
         return Vec::new();
     }
+    let results: Vec<_> = bounds.into_iter().filter(|bound| is_set_as_result(bound, &values, &cells)).collect();
+    values.extend(results);
+    values.sort_by(|a, b| a[0].baseline().total_cmp(&b[0].baseline()));
     let captions: Vec<Token<'a>> =
         cells.iter().filter(|cell| disowns(cell)).map(|cell| spanning(cell, Kind::Word)).collect();
     values.retain(|cell| !captions.iter().any(|caption| is_under(&spanning(cell, Kind::Word), caption)));
@@ -71,6 +75,15 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
 
 /// More lone numbers than this on a page are a table or a chart.
 const CARDS_MAX: usize = 60;
+
+/// `<9 kIU/L` is a result, and no limit, in a type that the page keeps for its results.
+fn is_set_as_result(bound: &[Token<'_>], values: &[&[Token<'_>]], cells: &[&[Token<'_>]]) -> bool {
+    let is_alike = |cell: &&[Token<'_>]| cell[0].looks_like(&bound[0]);
+    bound.iter().any(Token::is_unit)
+        && values.iter().any(is_alike)
+        && cells.iter().copied().filter(is_alike).all(|cell| !cell[0].is_range())
+        && cells.iter().any(|cell| cell[0].is_word() && cell[0].em() < SMALLER * bound[0].em())
+}
 
 /// `Previous`, `Goal` or `Average member`: a number under it is not the result.
 fn disowns(cell: &[Token<'_>]) -> bool {

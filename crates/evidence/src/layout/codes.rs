@@ -8,7 +8,7 @@ crate::codes! {
         "The row has more than one reading: another number could be the result, or a dash could be a sign or a flag.",
         "Look at the row, and enter the result by hand.";
     COLUMN_UNCLEAR = "column-unclear", Hold,
-        "The result could belong to either of two dates.",
+        "The result could belong to either of two dates or samples.",
         "Look at the row, and enter the result with its date.";
     TEXT_DOUBTFUL = "text-doubtful", Hold,
         "The row's text may not be what the page shows.",

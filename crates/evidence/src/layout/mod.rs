@@ -6,6 +6,7 @@
 
 mod calendar;
 mod callouts;
+mod captions;
 mod cards;
 pub mod codes;
 mod columns;
@@ -30,6 +31,7 @@ mod scan;
 mod sexes;
 mod strip;
 mod table;
+mod timing;
 mod tokens;
 mod transposed;
 mod verdict;
@@ -119,7 +121,9 @@ impl<'a> Reader<'a> {
         }
         let cards = cards::read(lines, &found.drafts, page.number);
         found.unread.retain(|line| !cards.iter().any(|card| card.reading.value.is_beside(&line[0])));
-        self.drafts.extend(found.drafts.into_iter().chain(cards));
+        found.drafts.extend(cards);
+        found.unread.extend(captions::unpair(lines, &mut found.drafts));
+        self.drafts.extend(found.drafts);
         self.unread.extend(found.unread.into_iter().map(|line| UnreadLine {
             page: page.number,
             text: printed(line),

@@ -3,6 +3,7 @@
 use chartgate_terms::{Name, Specimen};
 
 use super::header::{Column, Role};
+use super::timing::Timing;
 use super::tokens::{Kind, Token, cells, has_limits, phrase, text_of, wide_cells};
 use super::verdict::{Verdict, judge};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
@@ -16,6 +17,8 @@ pub(super) struct Outline<'a> {
     pub in_notes: bool,
     /// Under a heading such as `Previous results`, with the date that it gives.
     pub earlier: Option<Option<Token<'a>>>,
+    /// Under a heading such as `120 min`.
+    pub timing: Option<Timing<'a>>,
     /// With the rank of the heading that named it.
     specimen: Option<(Specimen, Rank)>,
     rank: Rank,
@@ -61,6 +64,8 @@ impl<'a> Outline<'a> {
         if self.started && heads_earlier(line) && line[0].bounds.left < margin + indent() * line[0].em() {
             self.earlier = Some(line.iter().find(|token| token.date().is_some()).copied());
             self.section_used = false;
+        } else if let Some(timing) = Timing::of(line, self.in_notes) {
+            self.timing = Some(timing);
         } else if let Some(specimen) = labelled_specimen(line) {
             self.specimen = Some((specimen, if self.specimen_used { Rank::default() } else { self.rank }));
             self.specimen_used = false;
@@ -96,6 +101,7 @@ impl<'a> Outline<'a> {
         self.specimen = named.map(|specimen| (specimen, rank)).or(self.specimen.filter(|(_, own)| !ends(*own)));
         self.specimen_used &= named.is_none() && self.specimen.is_some();
         self.earlier = self.earlier.filter(|_| !self.section_used);
+        self.timing = self.timing.take().and_then(Timing::under_heading);
         self.in_notes &= !capitals && !style.is_bold();
         (self.section, self.section_used, self.rank) = (Some(text.to_owned()), false, rank);
     }

@@ -32,7 +32,7 @@ pub(crate) struct Entry<'t, 'a> {
     pub fields: Fields<'a>,
     pub tie: Tie,
     /// The first and last of the lines that have its name and value.
-    top: usize,
+    pub top: usize,
     bottom: usize,
     /// Its line also goes on with the name before it, which was this long.
     continues: Option<usize>,

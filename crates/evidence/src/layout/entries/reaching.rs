@@ -5,6 +5,7 @@ use chartgate_terms::{is_test_name, unit_fits};
 use super::naming::BLOCK_LINES_MAX;
 use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
 use super::{Entry, Tie};
+use crate::layout::fields::same_unit;
 use crate::layout::header::Role;
 use crate::layout::names::{Parts, field_label};
 use crate::layout::outline::{heads_earlier, labelled_specimen};
@@ -100,14 +101,15 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         for line in (entry.bottom + 1..self.lines.len()).take(2 * BLOCK_LINES_MAX) {
             let (label, name, tokens) = (self.label(line), self.parts[line].name, self.lines[line]);
             let gap = self.gap(line, line - 1) / self.em(line);
+            let gauged = label == Some(Role::Range) && self.is_under_gauge(line, entry);
             let banded = range_open && gap < 1.6 && label.is_none() && self.lists_a_band(line);
             let reach = if block || label.is_some() { 3.2 } else { 1.8 };
             // A result under its grade is often in a box, whose edge is no end of the row.
             let grades = name.is_empty() && self.defines_grades(line);
-            let ends_row = !block && !grades && (self.is_ruled(line - 1, line) || heads_earlier(tokens));
+            let ends_row = !block && !grades && !gauged && (self.is_ruled(line - 1, line) || heads_earlier(tokens));
             let second_range = label == Some(Role::Range) && has_limits(&entry.fields.range);
             if !(self.is_loose(line) || banded)
-                || gap > reach
+                || (gap > reach && !gauged)
                 || ends_row
                 || second_range
                 || self.is_empty_row(line, entry)
@@ -131,6 +133,19 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 break;
             }
         }
+    }
+
+    /// Outside a table, a bar may lie between a result and its range, which is in the result's unit.
+    fn is_under_gauge(&self, line: usize, entry: &Entry<'t, 'a>) -> bool {
+        let gap = self.gap(line, line - 1);
+        let unit = self.lines[line].iter().find(|token| token.is_unit());
+        let leads_next = (line + 1..self.lines.len())
+            .take(2)
+            .any(|next| self.gap(next, line) < gap && judge_printed(self.parts[next].name) == Verdict::Test);
+        self.table.columns.is_none()
+            && gap < 3.2 * self.em(entry.line)
+            && !leads_next
+            && unit.zip(entry.fields.unit()).is_none_or(|(unit, own)| same_unit(unit, &own))
     }
 
     /// From a line such as `Method: ISE  Specimen: Urine`, the specimen and any range in the range column.

@@ -14,6 +14,8 @@ use crate::lines::Rules;
 /// Cells that are centred on each other have baselines less than this apart, in font sizes.
 pub(super) const HALF_LINE: f32 = 0.92;
 pub(super) const WRAPPED_LINES_MAX: usize = 6;
+/// How far away, in lines, a card is looked for to compare with.
+const CARD_LINES_MAX: usize = 12;
 
 pub(super) struct Sheet<'s, 't, 'a> {
     pub lines: &'s [&'t [Token<'a>]],
@@ -150,7 +152,8 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
             Kind::Word => named,
             Kind::Number(..) if fields.range.is_empty() && first.column.is_none() && is_band() => false,
             _ => {
-                named || (fields.current().is_some() && (in_columns || !fields.range.is_empty() || self.stands_out(at)))
+                let is_result = || !fields.range.is_empty() || self.stands_out(at) || self.is_like_other_cards(at);
+                named || (fields.current().is_some() && (in_columns || is_result()))
             }
         }
     }
@@ -158,6 +161,26 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
     /// It is printed larger than the line above, as no range is.
     fn stands_out(&self, at: usize) -> bool {
         at > 0 && self.em(at - 1) < 0.8 * self.em(at)
+    }
+
+    /// It is the only figure under a test's name, and is printed as a nearby card's plain number is.
+    fn is_like_other_cards(&self, at: usize) -> bool {
+        let figure = |line: usize| {
+            let above = self.parts[..line].last().filter(|above| above.fields.is_empty() && self.is_nameless(line))?;
+            let pair = self.lines[line].windows(2).find(|pair| pair[0].is_number() && pair[1].is_unit())?;
+            (judge_printed(above.name) == Verdict::Test).then_some(pair[0])
+        };
+        let Some(own) = figure(at) else { return false };
+        let rest = self.parts[at + 1..].iter().take(WRAPPED_LINES_MAX);
+        let mut rest = rest.take_while(|parts| judge_printed(parts.name) != Verdict::Test);
+        let (start, near) = (&self.lines[at][0], at.saturating_sub(CARD_LINES_MAX)..self.lines.len());
+        let is_alike = |line: usize| {
+            figure(line).is_some_and(|other| other.is_plain_number() && other.looks_like(&own))
+                && self.lines[line][0].is_number() == start.is_number()
+                && (self.gap(line, line - 1) - self.gap(at, at - 1)).abs() < 0.2 * own.em()
+        };
+        !rest.any(|parts| parts.fields.iter().any(Token::is_plain_number))
+            && near.take(2 * CARD_LINES_MAX).any(is_alike)
     }
 
     /// `Normal` at the top of a card judges the number that is printed a little lower, in another column.

@@ -11,7 +11,7 @@ use chartgate_terms::is_test_name;
 use foldhash::HashSet;
 
 use self::asides::Anchors;
-use self::candidates::candidates;
+use self::candidates::{Candidate, candidates};
 use self::signs::{Body, Setting};
 use self::vetting::Standing;
 use super::columns::Columns;
@@ -23,6 +23,7 @@ use super::header::Role;
 use super::names::{Parts, field_label};
 use super::outline::Outline;
 use super::regions::Region;
+use super::timing::Timing;
 use super::tokens::{Token, text_of, wide_cells, word_count};
 use super::verdict::{Verdict, judge_printed, mentions_band};
 use crate::lines::Rules;
@@ -111,13 +112,29 @@ pub(super) fn read<'t, 'a>(
             }
             outline.pass_row(vouched);
             flow.reported.insert(test);
-            found.drafts.extend(drafting::drafts(candidate, page, outline, table.header, vouched));
+            let gap = lines[..candidate.entry.top]
+                .last()
+                .map_or(f32::MAX, |above| lines[candidate.entry.top][0].baseline() - above[0].baseline());
+            let (over, under) = timings_in_name(&candidate);
+            let mut drafts = drafting::drafts(candidate, page, outline, table.header, vouched);
+            outline.timing = over.or(outline.timing.take());
+            outline.timing.take_if(|timing| !timing.qualify(&mut drafts, gap));
+            outline.timing = under.or(outline.timing.take());
+            found.drafts.extend(drafts);
         } else {
             outline.pass(line, margin);
             found.unread.extend((standing == Standing::Unread).then_some(*line));
         }
     }
     flow.body = Some(body);
+}
+
+/// The first and the last line of a name, if they give a time and may head the next rows instead.
+fn timings_in_name<'a>(candidate: &Candidate<'_, 'a>) -> (Option<Timing<'a>>, Option<Timing<'a>>) {
+    let entry = &candidate.entry;
+    let [first, .., last] = entry.name_lines[..] else { return (None, None) };
+    let over = Timing::of(first, true).filter(|_| !first[0].is_beside(&entry.own[0]));
+    (over, Timing::of(last, true).filter(|_| entry.name_unclear))
 }
 
 /// Words, and then one limit or several that start with a range.
