@@ -58,6 +58,21 @@ Testosterone               31            45           16-55 pg/mL";
     assert_eq!(current, ["Estradiol = 0.8 pg/mL [1.3..3.3] 2024-03-18", "Testosterone = 31 pg/mL [16..55] 2024-03-18"]);
 }
 
+#[test]
+fn a_bound_on_a_gauge_is_a_result_only_in_the_type_of_results() {
+    let card = |name, value| format!("{name}\nIt is measured to assess your general health.\n{value:>40}\n\n\n");
+    let text = [card("Ferritin", "85 ug/L"), card("CRP", "<3 mg/L"), card("Sodium", "140 mmol/L")].concat();
+    let has_bound = |large: &[&str]| {
+        let mut document = read_in_process(text.as_bytes(), &Options::default()).expect("text is readable");
+        let words = document.pages[0].words.iter_mut();
+        words.filter(|word| large.contains(&word.text.as_str())).for_each(|word| word.size *= 1.15);
+        read(&document, &Answers::default()).rows.iter().any(|row| spelled(row) == "CRP = <3 mg/L")
+    };
+    assert!(has_bound(&["85", "<3", "140"]));
+    assert!(!has_bound(&["85", "140"]));
+    assert!(!has_bound(&[]));
+}
+
 fn spelled(row: &Row) -> String {
     let or_empty = |text: &Option<String>| text.clone().unwrap_or_default();
     let ranged = row.ref_low.is_some() || row.ref_high.is_some();
