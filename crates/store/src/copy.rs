@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::head::Head;
 use crate::index::Importer;
 use crate::lookup::each_pair;
-use crate::master::{ERASED, Master};
+use crate::master::Master;
 use crate::tree::unplaced;
 use crate::{Config, FORMAT, Scope, Store, StoreError, View};
 
@@ -56,7 +56,7 @@ impl View {
         let (mut heads, edition) = (BTreeMap::new(), u64::from_be_bytes(random()?));
         source.query("SELECT * FROM scopes ORDER BY scope", &[], &mut |row| {
             let (scope, wrapped) = (Scope(row.number(0)?), row.bytes(1)?);
-            let epoch = if scope == Scope::SYSTEM || wrapped == ERASED { edition } else { 0 };
+            let epoch = if scope == Scope::SYSTEM { edition } else { 0 };
             heads.entry(target.lane(scope)).or_insert(Head { revision, epoch, edition, ..Head::default() });
             let wrapped = old_master.rewrap(scope, wrapped, master)?;
             target.insert("scopes", [[Value::Number(scope.0), Value::Bytes(&wrapped)]])

@@ -48,6 +48,10 @@ pub enum StoreError {
 }
 
 impl StoreError {
+    pub(crate) fn overtaken() -> Self {
+        Self::Unavailable("another writer came first".into())
+    }
+
     /// Whether the same request may succeed later, so that a server answers 503.
     pub fn is_temporary(&self) -> bool {
         matches!(self, Self::Unavailable(_) | Self::Unconfirmed(_) | Self::DiskFull)

@@ -33,7 +33,6 @@ impl Txn {
             }
             Ok(())
         })?;
-        self.change(scope)?.epoch |= 1;
         self.renew_stamp(scope)?;
         self.drop_content(&ids, gone)?;
         self.session.execute("DELETE FROM blobs WHERE scope = $1", &[Value::Number(scope.0)])?;

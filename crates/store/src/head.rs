@@ -17,8 +17,7 @@ pub(crate) struct Head {
     pub last: EntryId,
     /// The highest scope. Used in the system lane only.
     pub scopes: u64,
-    /// Drawn anew by whatever makes cached keys wrong: an erasure, a rotation or a restore. In any other
-    /// lane than the system's, it is zero until the scope is erased.
+    /// Drawn anew by whatever makes cached keys wrong: an erasure, a rotation or a restore. System lane only.
     pub epoch: u64,
     /// The last entry whose operations are in the lane's stored runs.
     pub indexed: EntryId,

@@ -28,8 +28,6 @@ pub struct Txn {
     master: Option<Arc<Master>>,
     /// The id that `next_id` has promised.
     promised: Option<EntryId>,
-    /// Whether an id was promised before a lock was taken, and proved too low for that lane.
-    promised_too_early: bool,
     pub(crate) spans: Vec<Range<EntryId>>,
     /// Blobs that no entry names yet.
     pub(crate) unbound: Vec<(Scope, [u8; 32])>,
@@ -100,12 +98,12 @@ impl Txn {
 
     pub(crate) fn begin(shared: &Arc<Shared>, scopes: &[Scope]) -> Result<Self> {
         let (view, nonces) = (View::begin(shared, Access::Write, scopes)?, Nonces::new()?);
-        let (master, promised, promised_too_early, spans, unbound, scrub) = Default::default();
-        Ok(Self { view, nonces, master, promised, promised_too_early, spans, unbound, scrub })
+        let (master, promised, spans, unbound, scrub) = Default::default();
+        Ok(Self { view, nonces, master, promised, spans, unbound, scrub })
     }
 
     pub(crate) fn lost_race(&self) -> bool {
-        self.promised_too_early || self.session.lost_race()
+        self.is_overtaken || self.session.lost_race()
     }
 
     /// The head of the scope's lane, to be written at the commit.
@@ -125,7 +123,8 @@ impl Txn {
         let key = self.key(scope)?;
         let remove = self.removable(scope, remove)?;
         let id = self.next_id()?;
-        self.promised_too_early |= id <= last;
+        // An id that was promised before this lane was locked can be too low for it.
+        self.is_overtaken |= id <= last;
         self.check_not_overtaken()?;
 
         let mut ops = Vec::with_capacity(18 * add.len());
@@ -176,11 +175,6 @@ impl Txn {
         present.sort_unstable();
         present.dedup();
         Ok(present)
-    }
-
-    pub(crate) fn check_not_overtaken(&self) -> Result<()> {
-        let overtaken = || StoreError::Unavailable("another writer came first".into());
-        (!self.promised_too_early).then_some(()).ok_or_else(overtaken)
     }
 }
 

@@ -31,6 +31,8 @@ pub struct View {
     pub(crate) wanted: Vec<Scope>,
     /// The highest id in any lane read.
     pub(crate) last_id: EntryId,
+    /// Whether another writer has outdated what this one has done, so that it must start again.
+    pub(crate) is_overtaken: bool,
     keys: Arc<Keys>,
     /// Keys made or destroyed here, which the shared cache must not learn of before the commit.
     pub(crate) own_keys: HashMap<Scope, Option<Arc<Key>>>,
@@ -178,6 +180,7 @@ impl View {
             lanes: BTreeMap::new(),
             wanted: scopes.to_vec(),
             last_id: system.last,
+            is_overtaken: false,
             keys: shared.keys_of(system.epoch),
             own_keys: HashMap::default(),
             rows: Vec::new(),
@@ -212,8 +215,14 @@ impl View {
         }
         self.wanted.extend(&lanes);
         let heads = self.shared.read_heads(&mut *self.session, &lanes)?;
+        // A recall revokes, then goes through the patients. A write confirmed before must not land behind it.
+        self.is_overtaken |= (heads.system.epoch, heads.system.stamp) != (self.system.epoch, self.system.stamp);
         self.hold(heads.lanes);
-        Ok(())
+        self.check_not_overtaken()
+    }
+
+    pub(crate) fn check_not_overtaken(&self) -> Result<()> {
+        (!self.is_overtaken).then_some(()).ok_or_else(StoreError::overtaken)
     }
 
     fn hold(&mut self, heads: Vec<(Scope, Head)>) {
@@ -221,11 +230,6 @@ impl View {
             if lane == Scope::SYSTEM {
                 self.loose = loose::Fetched::default();
                 self.system = head;
-                self.keys = self.shared.keys_of(head.epoch);
-                self.recent_key = None;
-            } else if head.epoch != 0 {
-                // It may have been erased while this transaction waited for the lock.
-                self.own_keys.insert(lane, None);
             }
             self.last_id = self.last_id.max(head.last);
             self.lanes.insert(lane, Lane::new(head));

@@ -44,18 +44,24 @@ pub fn parse_claims(bytes: &[u8]) -> Result<Vec<Submitted>, ClaimsError> {
 /// A serde helper for JSON: a string, or a number with its digits kept. Null and blank are `None`.
 pub fn scalar<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let raw = Box::<RawValue>::deserialize(deserializer)?;
-    scalar_text(&raw).ok_or_else(|| de::Error::custom("expected a string, a number or null"))
+    scalar_text(raw).ok_or_else(|| de::Error::custom("expected a string, a number or null"))
 }
 
-fn scalar_text(raw: &RawValue) -> Option<Option<String>> {
-    let json = raw.get();
-    let text = match json.as_bytes().first()? {
+fn scalar_text(raw: Box<RawValue>) -> Option<Option<String>> {
+    let mut text = String::from(Box::<str>::from(raw));
+    match text.as_bytes().first()? {
         b'n' => return Some(None),
-        b'-' | b'0'..=b'9' => Cow::Borrowed(json),
-        b'"' if !json.contains('\\') => Cow::Borrowed(json.trim_matches('"')),
-        _ => Cow::Owned(serde_json::from_str(json).ok()?),
-    };
-    Some(Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned))
+        b'-' | b'0'..=b'9' => {}
+        b'"' if !text.contains('\\') => {
+            text.pop();
+            text.remove(0);
+        }
+        _ => text = serde_json::from_str(&text).ok()?,
+    }
+    if text.trim().len() < text.len() {
+        text = text.trim().to_owned();
+    }
+    Some(Some(text).filter(|text| !text.is_empty()))
 }
 
 /// The inside of the text's Markdown code fences, if it has any.
@@ -163,7 +169,9 @@ impl<'a> Fields<'a> {
         let mut given = self.named(name);
         match (given.next(), given.next()) {
             (None, _) => Ok(None),
-            (Some(raw), None) => scalar_text(raw).ok_or_else(|| malformed(name, "is not a string or a number")),
+            (Some(raw), None) => {
+                scalar_text(RawValue::to_owned(raw)).ok_or_else(|| malformed(name, "is not a string or a number"))
+            }
             _ => Err(malformed(name, "is given twice")),
         }
     }

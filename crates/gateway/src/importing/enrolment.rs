@@ -45,7 +45,7 @@ impl Work<'_> {
             let message = format!("{bare} is the identifier of a patient whom nothing shows to be {name}");
             skipped.findings.push(codes::IDENTIFIER_SHARED.says(message));
         }
-        import.renamed.insert(bare.clone(), name);
+        import.renamed_in_batch.insert(bare.clone(), name);
         Ok(answer)
     }
 
@@ -76,10 +76,7 @@ impl Work<'_> {
             identifiers.insert(0, &only.patient);
         }
         let name = identifiers[0].to_owned();
-        let mut rename = |to: &str| match to == described.identifier {
-            true => import.renamed.remove(to),
-            false => import.renamed.insert(described.identifier.clone(), to.to_owned()),
-        };
+        let mut rename = |to: &str| import.renamed_in_batch.insert(described.identifier.clone(), to.to_owned());
         rename(&name);
         let caller = import.caller.clone();
         if described.by_model || !caller.may(Permission::FileEvidence) || !caller.reaches(&name) {

@@ -31,6 +31,8 @@ pub struct Import {
     only: Option<Only>,
     /// What the store calls the patients whom the files call otherwise.
     renamed: HashMap<String, String>,
+    /// The same for the batch under way, whose transaction may start again.
+    renamed_in_batch: HashMap<String, String>,
 }
 
 #[derive(Clone)]
@@ -74,7 +76,7 @@ pub struct Skipped {
 
 impl Import {
     pub fn new(caller: Caller) -> Self {
-        Self { caller, only: None, renamed: HashMap::default() }
+        Self { caller, only: None, renamed: HashMap::default(), renamed_in_batch: HashMap::default() }
     }
 
     /// Rejects what is about anyone else. With `is_described`, the one person whom the files describe is this patient.
@@ -85,7 +87,7 @@ impl Import {
     }
 
     fn name<'a>(&'a self, patient: &'a str) -> &'a str {
-        self.renamed.get(patient).map_or(patient, String::as_str)
+        self.renamed_in_batch.get(patient).or_else(|| self.renamed.get(patient)).map_or(patient, String::as_str)
     }
 
     fn sender(&self, patient: &str) -> Cow<'_, Caller> {
@@ -143,7 +145,8 @@ impl Gateway {
         patients.dedup();
         let patients: Vec<String> =
             patients.iter().map(|patient| import.caller.qualify(import.name(patient)).into()).collect();
-        self.transact(&patients, |work| {
+        let answers: Result<_> = self.transact(&patients, |work| {
+            import.renamed_in_batch.clear();
             work.confirm(&import.caller)?;
             let mut answer = |(at, found): (usize, &Found)| {
                 let outcome = match (&found.item, attachments.get(&at)) {
@@ -154,7 +157,15 @@ impl Gateway {
                 Ok(own_error(outcome)?.unwrap_or_else(Imported::failed))
             };
             batch.iter().enumerate().map(&mut answer).collect()
-        })
+        });
+        for (name, to) in std::mem::take(&mut import.renamed_in_batch).into_iter().filter(|_| answers.is_ok()) {
+            if name == to {
+                import.renamed.remove(&name)
+            } else {
+                import.renamed.insert(name, to)
+            };
+        }
+        answers
     }
 
     /// Reads a new attachment outside the transaction. One that is known or unreadable has its answer already.

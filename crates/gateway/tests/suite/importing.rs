@@ -3,30 +3,26 @@
 use std::ops::ControlFlow;
 
 use chartgate_core::{Caller, Patient, Purpose, Role, Verdict};
-use chartgate_formats::{Input, Options};
+use chartgate_formats::{Found, Input, Options};
 use chartgate_gateway::{Action, Gateway, Import, Imported, Review};
 use chartgate_reader::Reader;
 use chartgate_store::testing::Scratch;
+use chartgate_store::{Scope, StoreError};
 use serde_json::{Value, json};
 
 struct Clinic {
     gateway: Gateway,
-    _scratch: Scratch,
+    scratch: Scratch,
 }
 
 impl Clinic {
     fn new() -> Self {
         let scratch = Scratch::new().unwrap();
-        Self { gateway: Gateway::open(&scratch.config, Reader::in_process()).unwrap(), _scratch: scratch }
+        Self { gateway: Gateway::open(&scratch.config, Reader::in_process()).unwrap(), scratch }
     }
 
     fn run(&self, mut import: Import, file: &str) -> Vec<Imported> {
-        let mut found = Vec::new();
-        chartgate_formats::read(&[Input::bytes(file.as_bytes())], &Options::default(), |item| {
-            found.push(item);
-            ControlFlow::Continue(())
-        });
-        self.gateway.import(&mut import, &found).unwrap()
+        self.gateway.import(&mut import, &items(file)).unwrap()
     }
 
     fn import(&self, file: &str) -> String {
@@ -63,6 +59,15 @@ impl Clinic {
             |entry| self.gateway.review(&Caller::operator(), &Review { entry, action: Action::Approve, reason: None });
         held.filter(|entry| approve(*entry).unwrap().verdict == Verdict::Admit).count()
     }
+}
+
+fn items(file: &str) -> Vec<Found> {
+    let mut found = Vec::new();
+    chartgate_formats::read(&[Input::bytes(file.as_bytes())], &Options::default(), |item| {
+        found.push(item);
+        ControlFlow::Continue(())
+    });
+    found
 }
 
 fn feed() -> Import {
@@ -193,6 +198,29 @@ fn an_attachment_is_preserved_once() {
     let first = document();
     assert!(first.is_string());
     assert_eq!(document(), first);
+}
+
+/// On PostgreSQL it starts again because its last item needs Ben's lock, which is taken and out of order.
+#[test]
+fn a_batch_that_starts_again_does_not_give_its_first_writes_to_a_later_patient_of_the_same_number() {
+    let clinic = Clinic::new();
+    let ben = message("9^^^NORTH", BEN, 3, "Sodium||141", 'F');
+    clinic.import(&ben);
+    clinic.import(&message("1~N1^^^NORTH", "", 1, "Sodium||139", 'F'));
+    let mut batch = items(&lines(&[json!({"patient": "1", "kind": "medication", "drug": "warfarin"})]));
+    batch.extend(items(&message("1~S1^^^SOUTH", "", 2, "Potassium||4.1", 'F')));
+    batch.push(items(&ben).remove(0));
+    std::thread::scope(|threads| {
+        let importing = clinic.scratch.open().unwrap().write(|txn| {
+            txn.lock(&[Scope(1)])?;
+            let importing = threads.spawn(|| clinic.gateway.import(&mut feed(), &batch));
+            std::thread::sleep(std::time::Duration::from_millis(300));
+            Ok::<_, StoreError>(importing)
+        });
+        importing.unwrap().join().unwrap().unwrap();
+    });
+    assert_eq!(clinic.facts("NORTH|N1"), ["Sodium 139 mmol/L", "warfarin"]);
+    assert_eq!(clinic.facts("SOUTH|S1"), ["Potassium 4.1 mmol/L"]);
 }
 
 #[test]

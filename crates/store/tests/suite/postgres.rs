@@ -32,11 +32,43 @@ fn a_writer_that_began_before_an_erasure_cannot_use_the_key() {
     let (scratch, store) = fresh();
     let (ana, id) = patient(&store, "synthetic ana");
     assert!(scratch.config.database.is_some() && body(&store, id).is_some());
+    let mut other = scratch.open().ok();
     let outcome = store.write(|txn| {
-        scratch.open()?.write(|other| other.erase(ana, 0))?;
+        other.take().map(|other| other.write(|other| other.erase(ana, 0))).transpose()?;
         txn.append(entry(ana, b"late", &[]))
     });
     assert_eq!(outcome, Err(StoreError::Erased(ana)));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_writer_that_waits_for_a_lock_ends_up_under_the_systems_stamp_of_when_it_got_it() {
+    let (scratch, store) = fresh();
+    let (ana, other) = (patient(&store, "synthetic ana").0, scratch.open().unwrap());
+    let stamp_at_writing = |lock_first: &[Scope]| {
+        let work = |txn: &mut Txn| {
+            let stamp = txn.stamp(Scope::SYSTEM)?;
+            txn.append(entry(ana, b"", &[])).map(|_| stamp)
+        };
+        store.write_to(lock_first.to_vec(), work).unwrap()
+    };
+    let mut raw = Raw::open(&scratch.config);
+    // The lock is taken on the way, then first, then by a commit that guessed.
+    for (lock_first, writes_before) in [(&[][..], 0), (&[ana], 0), (&[ana], 40)] {
+        assert!(raw.execute("BEGIN"));
+        (0..writes_before).for_each(|_| _ = stamp_at_writing(lock_first));
+        assert!(raw.execute(&format!("SELECT FROM heads WHERE lane = {} FOR UPDATE", ana.0)));
+        std::thread::scope(|threads| {
+            let waiting = threads.spawn(|| stamp_at_writing(lock_first));
+            let blocked = "SELECT 1::bigint FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid))";
+            while raw.rows(blocked).is_empty() {
+                std::thread::yield_now();
+            }
+            let renewed = write(&other, |txn| txn.renew_stamp(Scope::SYSTEM).and_then(|()| txn.stamp(Scope::SYSTEM)));
+            assert!(raw.execute("ROLLBACK"));
+            assert_eq!(waiting.join().unwrap(), renewed);
+        });
+    }
 }
 
 #[test]

@@ -158,7 +158,7 @@ impl Transaction {
         self.pending = pending;
         if found != assumed {
             self.lost_race = true;
-            self.failure = Some(StoreError::Unavailable("another writer came first".into()));
+            self.failure = Some(StoreError::overtaken());
         }
         self.failure.clone().map_or(Ok(()), Err)
     }
@@ -287,7 +287,7 @@ impl Session for Transaction {
         self.highest_lock = self.highest_lock.max(lanes.iter().max().copied());
         let sql = format!(
             "SELECT * FROM (SELECT lane, head FROM heads WHERE lane = ANY ($1) ORDER BY lane {locking}) AS wanted
-             UNION ALL SELECT -1, head FROM heads WHERE lane = 0"
+             UNION ALL SELECT -1, coalesce(system_head(), '')"
         );
         let lanes = Box::new(Vec::from_iter(lanes.iter().map(|lane| signed(lane.0))));
         let mut heads = SealedHeads::default();

@@ -9,7 +9,8 @@ use crate::StoreError;
 use crate::cache::lock;
 use crate::error::Result;
 
-const CONNECTIONS_MAX: usize = 16;
+/// More than a server's calls, so that calls which wait for one patient leave some for its writers.
+const CONNECTIONS_MAX: usize = 32;
 const PATIENCE: Duration = Duration::from_secs(10);
 
 pub(super) struct Pool {

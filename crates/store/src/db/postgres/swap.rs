@@ -17,8 +17,8 @@ pub(super) fn statement(old: &SealedHeads, new: &[(Scope, Vec<u8>)], pending: &m
         own("$3"),
         own("$2")
     );
-    let check = "SELECT overtaken() WHERE (SELECT count(*) FROM swapped) <> cardinality($1)
-                 OR NOT EXISTS (SELECT FROM heads WHERE lane = 0 AND head = $4)";
+    let check = "SELECT overtaken() WHERE CASE WHEN (SELECT count(*) FROM swapped) = cardinality($1)
+                 THEN system_head() IS DISTINCT FROM $4 ELSE true END";
     let joined = |heads: &[(Scope, Vec<u8>)]| Vec::from_iter(heads.iter().map(|(_, head)| head.as_slice())).concat();
     let mut statement = Statement::new(check, &[]);
     statement.parameters = vec![
