@@ -183,11 +183,7 @@ fn summary(view: &mut View, profile: Stored<Profile>) -> Result<PatientSummary> 
 impl Work<'_> {
     /// The locked scope of a qualified identifier, made if there is none.
     pub fn scope_for(&mut self, identifier: &str, caller: &Caller, established: bool) -> Result<Scope> {
-        if let Some(scope) = self.known_scope(identifier)? {
-            return Ok(scope);
-        }
-        // Another gateway may be making this patient.
-        if let Some(scope) = self.settled_scope(identifier)? {
+        if let Some(scope) = self.scope_or_absence(identifier)? {
             return Ok(scope);
         }
         check_label("a patient's identifier", identifier)?;
@@ -196,6 +192,11 @@ impl Work<'_> {
         self.insert(scope, &self.event("patient", caller), &Profile { patient, ..Profile::default() }, &[])?;
         self.learned.scopes.insert(identifier.to_owned(), scope);
         Ok(scope)
+    }
+
+    /// As [`Self::known_scope`], and where there is none, no other writer can make one until this one ends.
+    pub fn scope_or_absence(&mut self, identifier: &str) -> Result<Option<Scope>> {
+        self.known_scope(identifier)?.map_or_else(|| self.settled_scope(identifier), |scope| Ok(Some(scope)))
     }
 
     /// The locked scope of a qualified identifier.

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::access::require;
 use crate::commit::Commit;
 use crate::documents::Filing;
+use crate::merging::all_merges;
 use crate::prefetch::prefetch;
 use crate::review::{HeldWrite, Proposer};
 use crate::storage::{Event, FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space, Span};
@@ -133,28 +134,47 @@ impl Gateway {
     pub(crate) fn carry_out(&self, caller: &Caller, ordered: &Ordered, commit: bool) -> Result<Recalled> {
         let recall = &ordered.recall;
         // First, so that the source adds nothing behind the sweep.
-        let credentials = self.write_if(commit, caller, |work| {
+        let (credentials, mark) = self.write_if(commit, caller, |work| {
             let mark = match recall {
                 Recall::Source { name, since } => Some(crate::providers::recall_mark(work.txn, name, *since)?),
                 _ => None,
             };
             let event = Event { reason: Some(recall.describe()), ..work.event("recall", caller) };
             work.txn.lock(&[Scope::SYSTEM])?;
-            work.insert(Scope::SYSTEM, &event, ordered, mark.as_slice())?;
-            if let Recall::Source { name, .. } = recall { work.revoke_source(caller, name) } else { Ok(0) }
+            let entry = work.insert(Scope::SYSTEM, &event, ordered, mark.as_slice())?;
+            let revoked = if let Recall::Source { name, .. } = recall { work.revoke_source(caller, name)? } else { 0 };
+            Ok((revoked, mark.map(|mark| (mark, entry))))
         })?;
         let mut all = Recalled { credentials, ..Recalled::default() };
         // The sweep goes on even if the recall has just revoked the caller's own credential.
         let sweeper = Caller { credential: None, ..caller.clone() };
-        for one in self.for_each_patient(&sweeper, commit, |work, scope| work.recall(scope, caller, recall))? {
-            all.documents.extend(one.documents);
-            all.facts.extend(one.facts);
+        let sweep = |work: &mut Work<'_>, scope| {
+            mark.map(|mark| work.repeat_mark(scope, caller, mark)).transpose()?;
+            work.recall(scope, caller, recall)
+        };
+        loop {
+            let merges = self.store.read(all_merges)?;
+            for one in self.for_each_patient(&sweeper, commit, sweep)? {
+                all.documents.extend(one.documents);
+                all.facts.extend(one.facts);
+            }
+            // A merge can carry facts from ahead of the sweep to behind it.
+            if !commit || self.store.read(all_merges)? == merges {
+                return Ok(all);
+            }
         }
-        Ok(all)
     }
 }
 
 impl Work<'_> {
+    /// A recall's mark hides the entries below it. On PostgreSQL, a patient's earlier entries can have higher ids.
+    fn repeat_mark(&mut self, scope: Scope, caller: &Caller, (mark, entry): (Tag, EntryId)) -> Result<()> {
+        if Span::of(Space::Log.tag(scope, 0, 0)).last(self.txn, 1)?.iter().any(|(_, last)| *last > entry) {
+            self.log(scope, &self.event("recall", caller), &[mark])?;
+        }
+        Ok(())
+    }
+
     fn recall(&mut self, scope: Scope, caller: &Caller, recall: &Recall) -> Result<Recalled> {
         let reason = recall.describe();
         let event = Event { reason: Some(reason.clone()), ..self.event("recall", caller) };

@@ -95,6 +95,9 @@ impl Work<'_> {
             findings: findings.clone(),
         };
         let key = rejected.key(&mut self.index(Scope::SYSTEM))?;
+        if self.txn.tagged(key)?.is_empty() {
+            self.txn.lock(&[Scope::SYSTEM])?;
+        }
         let first = self.txn.tagged(key)?.pop();
         rejected.entry = first.map_or_else(|| self.txn.next_id(), Ok)?;
         let id = write.and_then(|write| write.id.clone());

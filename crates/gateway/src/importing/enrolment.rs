@@ -53,7 +53,9 @@ impl Work<'_> {
         let caller = &import.caller;
         let may_link = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
         let bare = caller.qualify(&described.identifier);
-        let Some(scope) = self.known_scope(&bare)?.filter(|_| may_link && !described.by_model) else { return Ok(None) };
+        let Some(scope) = self.scope_or_absence(&bare)?.filter(|_| may_link && !described.by_model) else {
+            return Ok(None);
+        };
         let owner = &self.profile(scope)?.record.patient;
         let is_shared = |other: &String| owner.identifiers.iter().any(|known| *known == caller.qualify(other));
         let has_others = owner.identifiers.iter().any(|known| *known != bare && known.contains('|'));
@@ -90,7 +92,7 @@ impl Work<'_> {
         let mut unknown = Vec::new();
         for identifier in identifiers.iter().map(|identifier| caller.qualify(identifier).into_owned()) {
             check_label("a patient's identifier", &identifier)?;
-            match self.known_scope(&identifier)? {
+            match self.scope_or_absence(&identifier)? {
                 Some(scope) => known.push((identifier, scope)),
                 None => unknown.push(identifier),
             }
@@ -119,10 +121,6 @@ impl Work<'_> {
             Some((_, scope)) => *scope,
             None => self.scope_for(&unknown[0], &caller, true)?,
         };
-        if !unknown.is_empty() {
-            // Another gateway may have taken one of them since it was looked up.
-            self.txn.lock(&[Scope::SYSTEM])?;
-        }
         let mut free = Vec::new();
         for identifier in unknown {
             free.extend(scope_of(self.txn, &identifier)?.is_none().then_some(identifier));

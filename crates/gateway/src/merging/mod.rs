@@ -67,7 +67,8 @@ impl Record for Merge {
     const KIND: RecordKind = RecordKind::Merge;
 
     fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
-        Ok(Vec::from_iter((!self.undone).then(|| Space::Merges.tag(index.scope, 0, self.absorbed.0))))
+        let standing = (!self.undone).then(|| Space::Merges.tag(index.scope, 0, self.absorbed.0));
+        Ok(standing.into_iter().chain([Space::Merges.tag(Scope::SYSTEM, 0, 0)]).collect())
     }
 }
 
@@ -149,6 +150,11 @@ impl Gateway {
             Ok(Moved { from: kept.id().to_owned(), to: absorbed.id().to_owned(), ..moved })
         })
     }
+}
+
+/// Changes with each merge, and each undoing of one.
+pub(crate) fn all_merges(view: &mut View) -> Result<Vec<EntryId>> {
+    Space::Merges.all(Scope::SYSTEM).entries(view)
 }
 
 /// The patients who were merged into this one.

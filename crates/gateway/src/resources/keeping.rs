@@ -27,7 +27,7 @@ impl Step<'_, '_> {
         }
         let mut earlier = None;
         for identifier in described.identifiers() {
-            earlier = earlier.or(scope_of(self.work.txn, &caller.qualify(identifier))?);
+            earlier = earlier.or(self.work.scope_or_absence(&caller.qualify(identifier))?);
         }
         let created = !earlier
             .map(|scope| self.work.profile(scope))

@@ -226,9 +226,19 @@ impl<'a> Step<'a, '_> {
         require_purpose(&shelf.access.caller, shelf.policy, shelf.purpose())?;
         let mut matches = match search.of {
             _ if !search.has_criteria() => return Err(Cause::Malformed("the condition is empty".into())),
-            Served { name: "Patient", .. } => self.shelf().patients(search)?,
+            Served { name: "Patient", .. } => match self.shelf().patients(search)? {
+                // Another writer may be making them.
+                none if none.is_empty() => {
+                    self.work.txn.lock(&[Scope::SYSTEM]).map_err(Error::from)?;
+                    self.shelf().patients(search)?
+                }
+                found => found,
+            },
             Served { name: kind, .. } => {
                 let (patient, caller) = (self.subject(body)?, self.access.caller.clone());
+                if caller.reaches(&patient) {
+                    self.work.scope_or_absence(&caller.qualify(&patient))?;
+                }
                 let Some(scope) = super::search::found(self.work.locate(&caller, &patient))? else { return Ok(None) };
                 let named = search.patient.as_ref().map(|id| self.shelf().locate(id)).transpose()?;
                 if named.is_some_and(|named| named != Some(scope)) {

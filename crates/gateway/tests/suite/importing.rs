@@ -200,6 +200,22 @@ fn an_attachment_is_preserved_once() {
     assert_eq!(document(), first);
 }
 
+#[test]
+fn two_people_who_race_for_one_new_identifier_do_not_become_one_patient() {
+    let clinic = Clinic::new();
+    for round in 0..12 {
+        let (identifier, start) = (format!("{round}^^^NORTH"), std::sync::Barrier::new(2));
+        let describe = |person| {
+            let described = [items(&message(&identifier, person, 1, "Sodium||139", 'F')).remove(0)];
+            start.wait();
+            clinic.gateway.import(&mut feed(), &described).unwrap();
+        };
+        std::thread::scope(|threads| drop([ANA, BEN].map(|person| threads.spawn(move || describe(person)))));
+        let patient = clinic.gateway.patient(&Caller::operator(), &format!("NORTH|{round}")).unwrap().unwrap();
+        assert_eq!((patient.details.names.len(), patient.waiting), (1, 1));
+    }
+}
+
 /// On PostgreSQL it starts again because its last item needs Ben's lock, which is taken and out of order.
 #[test]
 fn a_batch_that_starts_again_does_not_give_its_first_writes_to_a_later_patient_of_the_same_number() {
