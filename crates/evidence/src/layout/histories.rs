@@ -1,24 +1,14 @@
 //! A test's earlier results, printed under it as bare dates and numbers. Left among the other lines, their
 //! heading and dates would apply to every result that follows.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::header::Role;
 use super::tokens::{Kind, Token, text_of};
 use crate::lexicon::Sense;
 
-/// A page's lines without such histories.
-pub(super) fn without<'t, 'a>(lines: &'t [Vec<Token<'a>>]) -> Cow<'t, [Vec<Token<'a>>]> {
-    let found: Vec<usize> = (1..lines.len()).filter_map(|at| history(lines, at)).flatten().collect();
-    if found.is_empty() {
-        return Cow::Borrowed(lines);
-    }
-    lines.iter().enumerate().filter(|(at, _)| !found.contains(at)).map(|(_, line)| line.clone()).collect()
-}
-
 /// The lines of the history whose dates are on line `at`. One of its labels must call the numbers earlier results.
-fn history(lines: &[Vec<Token<'_>>], at: usize) -> Option<Range<usize>> {
+pub(super) fn history(lines: &[Vec<Token<'_>>], at: usize) -> Option<Range<usize>> {
     let is_date = |token: &Token<'_>| token.date().is_some();
     let is_value = |token: &Token<'_>| token.is_number() || token.is_word_result();
     // `Previous: 13/01/25 - 102 | 18/06/24 - 94`.

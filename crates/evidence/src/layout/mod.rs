@@ -37,6 +37,8 @@ mod transposed;
 mod verdict;
 mod wrapping;
 
+use std::borrow::Cow;
+
 use chartgate_reader::{Document, Page};
 
 use self::calendar::Calendar;
@@ -59,7 +61,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
 
     let mut reader = Reader::default();
     for (page, (_, lines)) in document.pages.iter().zip(&pages) {
-        reader.read_page(page, &histories::without(lines));
+        reader.read_page(page, &without_insets(lines));
     }
     let Reader { mut drafts, unread, .. } = reader;
     let calendar = Calendar::of(&pages, answers.date_order, &drafts);
@@ -130,6 +132,16 @@ impl<'a> Reader<'a> {
             bounds: bounds_of(line),
         }));
     }
+}
+
+/// A page's lines without the histories and the tables of limits that stand among its results.
+fn without_insets<'t, 'a>(lines: &'t [Vec<Token<'a>>]) -> Cow<'t, [Vec<Token<'a>>]> {
+    let inset = |at| histories::history(lines, at).or_else(|| header::legend(lines, at));
+    let found: foldhash::HashSet<usize> = (1..lines.len()).filter_map(inset).flatten().collect();
+    if found.is_empty() {
+        return Cow::Borrowed(lines);
+    }
+    lines.iter().enumerate().filter(|(at, _)| !found.contains(at)).map(|(_, line)| line.clone()).collect()
 }
 
 fn page_text(page: &Page, lines: &[Line<'_>]) -> PageText {

@@ -152,11 +152,12 @@ fn sign_before_range(text: &str) -> Option<usize> {
     comparator.and_then(|_| range(rest)).map(|_| text[..text.len() - rest.len()].trim_end().len())
 }
 
-/// `60 or more`.
+/// `60 or more`, `60以上`.
 fn open_ended(text: &str) -> Option<(usize, Kind<'_>)> {
     let numeral = Numeral::scan(text, false)?;
-    let rest = text[numeral.0.len()..].strip_prefix(' ').filter(|rest| rest.starts_with(char::is_alphabetic))?;
-    let end = *word_ends(rest, 2).get(1)?;
+    let rest =
+        Some(text[numeral.0.len()..].trim_start_matches(' ')).filter(|rest| rest.starts_with(char::is_alphabetic))?;
+    let end = word_ends(rest, 2).pop()?;
     let comparator = match Meaning::of(&rest[..end]) {
         meaning if meaning.is(Sense::OrMore) => Comparator::AtLeast,
         meaning if meaning.is(Sense::OrLess) => Comparator::AtMost,

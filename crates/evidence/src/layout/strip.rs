@@ -190,6 +190,7 @@ fn plain(c: char) -> Option<char> {
         '\u{e000}'..='\u{f8ff}' | '\u{200b}' | '\u{feff}' => None,
         '\u{ad}' | '‐' | '‑' | '−' => Some('-'),
         '：' => Some(':'),
+        '〜' => Some('~'),
         '（' => Some('('),
         '）' => Some(')'),
         '＜' => Some('<'),

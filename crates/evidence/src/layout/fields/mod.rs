@@ -192,7 +192,7 @@ pub(crate) fn whole(token: &Token<'_>, half: Option<Token<'_>>) -> String {
 pub(crate) fn looks_like_unit(token: &Token<'_>) -> bool {
     let text = token.text();
     let lettered = text.contains(char::is_lowercase) || text.ends_with("/L");
-    token.is_unit() || (token.is_word() && text.len() <= 16 && text.contains('/') && lettered)
+    token.is_unit() || (token.is_word() && text.len() <= 20 && text.contains('/') && lettered)
 }
 
 pub(crate) fn same_unit(a: &Token<'_>, b: &Token<'_>) -> bool {

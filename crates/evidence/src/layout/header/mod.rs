@@ -1,6 +1,7 @@
 //! A table's header, and what it says that each column holds.
 
 mod grades;
+mod legends;
 mod roles;
 mod stacking;
 mod titles;
@@ -11,6 +12,7 @@ use std::ops::Range;
 use chartgate_reader::Rect;
 use chartgate_terms::is_test_name;
 
+pub(super) use self::legends::legend;
 pub(crate) use self::roles::Role;
 use self::stacking::{continues, date_from_above, stacked};
 use self::titles::titles;

@@ -4,7 +4,7 @@ use chartgate_terms::is_test_name;
 
 use super::Column;
 use crate::layout::numerals::is_ordinal;
-use crate::lexicon::{self, Meaning, Sense, leading};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -130,7 +130,12 @@ pub(super) fn settle(columns: &mut [Column<'_>], at_margin: bool) {
             Role::Split if !valued => Role::Unknown,
             Role::Split if !ranged && Meaning::of(&column.title).is(Sense::NormalBand) => Role::Range,
             Role::Split => Role::Flag,
-            Role::Low | Role::High if !limits => Role::Other,
+            // Of lone limits, only one such as `Lower reference limit` is the range's.
+            Role::Low | Role::High
+                if !limits && (ranged || mentioned(&column.title, &[Sense::RangeColumn]).is_none()) =>
+            {
+                Role::Other
+            }
             Role::Name if names.is_some_and(|name| at < name) => Role::Code,
             // `%` and `/mm3` alone head the two halves of a differential count.
             Role::Unknown if (at > 0 || !at_margin) && column.is_only_unit() => Role::Value,
