@@ -94,7 +94,11 @@ impl State {
 fn family_mb(process: u32) -> f64 {
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
     let children: String = threads.flat_map(|thread| std::fs::read_to_string(thread.path().join("children"))).collect();
-    peak_mb(process).unwrap_or_default() + children.split_whitespace().flat_map(str::parse).map(family_mb).sum::<f64>()
+    let own = || peak_mb(process).unwrap_or_default();
+    let (before, children, after) =
+        (own(), Vec::from_iter(children.split_whitespace().flat_map(str::parse).map(family_mb)), own());
+    // Until it starts its own program, a spawned child shares its parent's memory and reports that.
+    after + children.into_iter().filter(|child| !(before..=after).contains(child)).sum::<f64>()
 }
 
 fn lock(state: &Mutex<State>) -> MutexGuard<'_, State> {
