@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - run: cargo test --workspace --locked
-      - run: cargo install --locked --path crates/chartgate --root dist
+      - run: cargo install --locked --path crates/chartgate --profile dist --root dist
       - run: dist/bin/chartgate ingest examples/report.pdf --patient ana --data store --key-file key
       - run: tar -czf "chartgate-$RUNNER_OS-$RUNNER_ARCH.tar.gz" README.md NOTICE.md LICENSE-MIT LICENSE-APACHE -C dist/bin .
       - uses: actions/upload-artifact@v4

@@ -11,12 +11,14 @@
 //!
 //! assert!(checker.check(&sodium("139")).admitted());
 //! assert_eq!(checker.check(&sodium("135")).findings[0].code, "value-differs");
-//! # Ok::<(), chartgate::Error>(())
+//! # Ok::<(), chartgate::ReadError>(())
 //! ```
 //!
-//! A [`Gateway`] keeps the record. Whoever holds the store and its key is the operator, and issues credentials:
+//! That needs no Cargo feature. With `gateway`, which is on by default, a `Gateway` keeps the record. Whoever holds the
+//! store and its key is the operator, and issues credentials:
 //!
 //! ```
+//! # #[cfg(feature = "gateway")] {
 //! use chartgate::{Caller, Config, Gateway, Grant, Purpose, Reader, Role, Verdict, Write};
 //!
 //! let folder = tempfile::tempdir()?;
@@ -30,21 +32,25 @@
 //! assert_eq!(gateway.submit_one(&agent, &write)?.verdict, Verdict::Hold);
 //! assert_eq!(gateway.submit_one(&pharmacy, &write)?.verdict, Verdict::Admit);
 //! assert_eq!(gateway.all_facts(&agent, "ana", Purpose::Context)?.facts.len(), 1);
+//! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
 //! [`Reader::in_process`] puts no limit on what a file can make it do. For files from other people, call
 //! [`serve_if_child`] first in `main` and use [`Reader::child`] with your program's path. `examples/ingest.rs` does.
 
+#[cfg(feature = "gateway")]
 pub use chartgate_core::{Caller, Content, Decision, Fact, FactView, Policy, Purpose, Role, Verdict, Write};
 pub use chartgate_evidence::claim::{Checker, Outcome, parse_claims};
 pub use chartgate_evidence::{Claim, Finding, Report, Row};
+#[cfg(feature = "gateway")]
 pub use chartgate_gateway::{Config, Error, FilingOptions, Gateway, Grant, Result, Submission, Upload};
-pub use chartgate_reader::{Reader, serve_if_child};
+pub use chartgate_reader::{ReadError, Reader, serve_if_child};
 /// Everything else that a [`Gateway`]'s calls take and return.
+#[cfg(feature = "gateway")]
 pub use {chartgate_core as model, chartgate_gateway as gateway};
 
 /// Reads a PDF, a text report or a scan into result rows.
-pub fn read(reader: &Reader, file: &[u8]) -> Result<Report> {
+pub fn read(reader: &Reader, file: &[u8]) -> std::result::Result<Report, ReadError> {
     Ok(chartgate_evidence::read(&reader.read(file, &Default::default())?, &Default::default()))
 }
