@@ -29,6 +29,9 @@ pub struct Page {
     pub words: Vec<Word>,
     /// Horizontal and vertical strokes, and the edges of filled cells.
     pub rules: Vec<Rect>,
+    /// Small visible drawings and pictures near a word with a digit, which may be signs that are not text: a drawn
+    /// `<`, a decimal point, an arrow. Ruling, underlines and backgrounds are left out.
+    pub marks: Vec<Rect>,
     /// Text that is in the file but that a person cannot see. It supports nothing.
     pub hidden: Vec<HiddenWord>,
     /// The words come from OCR.
