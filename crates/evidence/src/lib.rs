@@ -9,6 +9,7 @@ mod lexicon;
 mod lines;
 mod methods;
 pub mod prose;
+mod question;
 mod report;
 mod scanned;
 pub mod spreadsheet;
@@ -16,7 +17,8 @@ pub mod spreadsheet;
 pub use claim::Claim;
 pub use finding::{Code, Effect, Finding};
 pub use identity::{Identity, Person, Sex};
-pub use layout::read;
+pub use layout::{read, read_with_replies};
+pub use question::{About, Question, Replies, Reply};
 pub use report::{
     Answers, Boxes, Comparator, DateOrder, DecimalMark, PageText, Report, ReportDates, ReportStatus, Row, TextLine,
     UnreadLine,

@@ -4,7 +4,7 @@ use chartgate_reader::{HiddenWord, Rect};
 use jiff::civil::{Date, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Identity};
+use crate::{Finding, Identity, Question};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -12,6 +12,9 @@ pub struct Report {
     pub rows: Vec<Row>,
     /// Lines that look like results but gave no row.
     pub unread: Vec<UnreadLine>,
+    /// About blocks and columns that the report does not prove, with any replies.
+    #[serde(default)]
+    pub questions: Vec<Question>,
     pub pages: Vec<PageText>,
     pub identity: Identity,
     pub dates: ReportDates,
@@ -57,6 +60,13 @@ pub struct Row {
     pub collected_time: Option<Time>,
     /// `serum`, `urine` and so on, in English, where the row or its heading says so.
     pub specimen: Option<String>,
+    /// Which test this is, or in which specimen, is not proved. It is recorded as printed, under its `section`,
+    /// with no code and not for care.
+    #[serde(default)]
+    pub as_printed: bool,
+    /// The index of the open question that holds this row.
+    #[serde(default)]
+    pub question: Option<usize>,
     /// Older than the report's own results.
     pub earlier: bool,
     /// The index of the row that this one repeats, in a second unit or in a summary.

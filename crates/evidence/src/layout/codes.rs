@@ -16,6 +16,15 @@ crate::codes! {
     LAYOUT_UNCLEAR = "layout-unclear", Hold,
         "The line reads as a result, but it may be a threshold, or is not in a table that the reader understood.",
         "Look at the row and approve it, or check a claim about it.";
+    BLOCK_UNPROVED = "block-unproved", Hold,
+        "The row is under a heading that is not understood, and may be of another person, time or specimen.",
+        "Answer the report's question about that heading.";
+    COLUMN_UNPROVED = "column-unproved", Hold,
+        "Nothing shows that the row's column holds this patient's results.",
+        "Answer the report's question about that column.";
+    TEST_UNPROVED = "test-unproved", Note,
+        "The specimen, or the printed range, does not fit the test that the name suggests.",
+        "The result is recorded as printed, with no code and not for care. Correct it if you know the test.";
     UNIT_UNEXPECTED = "unit-unexpected", Hold,
         "The test is not usually given in this unit, or the row's unit could not be placed.",
         "Look at the row and approve it, or check a claim about it.";

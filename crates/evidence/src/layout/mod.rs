@@ -49,10 +49,15 @@ use self::strip::Strip;
 use self::table::{Flow, Found};
 use self::tokens::{Token, bounds_of, printed, tokens};
 use crate::lines::{Line, Rules, lines};
-use crate::{Answers, Finding, PageText, Report, Row, TextLine, UnreadLine};
+use crate::{Answers, Finding, PageText, Replies, Report, Row, TextLine, UnreadLine};
 
 /// Reads a document's results. What it cannot prove is marked on the row, or listed as unread.
 pub fn read(document: &Document, answers: &Answers) -> Report {
+    read_with_replies(document, answers, &Replies::new())
+}
+
+/// Reads a document's results, following what a person has replied to its questions.
+pub fn read_with_replies(document: &Document, answers: &Answers, _replies: &Replies) -> Report {
     let lines: Vec<Vec<Line<'_>>> = document.pages.iter().map(lines).collect();
     let strips: Vec<Vec<Strip<'_>>> = lines.iter().map(|page| Strip::all(page)).collect();
     let pages: Vec<(u32, Vec<Vec<Token<'_>>>)> = (document.pages.iter().zip(&strips))
@@ -83,6 +88,7 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
     let dates = calendar.dates(rows.iter().filter(|row| !row.earlier).filter_map(|row| row.collected).max());
     Report {
         unread,
+        questions: Vec::new(),
         pages: document.pages.iter().zip(&lines).map(|(page, lines)| page_text(page, lines)).collect(),
         identity,
         dates,
