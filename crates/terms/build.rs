@@ -2,6 +2,9 @@
 
 #[path = "src/fold.rs"]
 mod fold;
+#[allow(dead_code, reason = "units refer to it")]
+#[path = "src/forget.rs"]
+mod forget;
 #[path = "src/phrase.rs"]
 mod phrase;
 #[allow(dead_code, reason = "only dimensions are needed here")]
@@ -21,8 +24,9 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=data");
     let words = dictionary("data/words.txt")?;
     let mut source = lookup("WORDS", "&str", words.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
-    for (name, path) in [("FLAGS", "data/flags.txt"), ("RESULTS", "data/results.txt")] {
-        source += &lookup(name, "&str", dictionary(path)?.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
+    for name in ["FLAGS", "RESULTS", "HEADINGS", "SPECIMENS"] {
+        let entries = dictionary(&format!("data/{}.txt", name.to_lowercase()))?;
+        source += &lookup(name, "&str", entries.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
     }
     source += &tests(&words)?;
     Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("tables.rs"), source)?)
@@ -99,12 +103,20 @@ fn tests(words: &Words) -> Result<String> {
         let limits = limits
             .split_once("..")
             .map(|(low, high)| Ok::<_, Box<dyn Error>>((low.parse::<f64>()?, high.parse::<f64>()?)));
+        let listed = |name: &'static str| facts.iter().filter_map(move |fact| fact.strip_prefix(name));
+        let usual_unit = measures.split([' ', ',']).next().unwrap_or_default();
+        let usual = listed("usual ").map(|text| usual(text, usual_unit).ok_or(format!("{key}: `usual {text}`?")));
+        let usual = usual.collect::<std::result::Result<String, _>>()?;
+        let other_units: Vec<&str> = listed("also ").flat_map(str::split_whitespace).collect();
+        if let Some(unit) = other_units.iter().find(|unit| unit::Unit::parse(unit).is_none()) {
+            return Err(format!("{key}: `{unit}`?").into());
+        }
         let constant =
             |name: &str| facts.iter().find_map(|fact| fact.strip_prefix(name)).map(str::parse::<f64>).transpose();
         writeln!(
             source,
             "Entry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
-             molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {} }},",
+             usual: &[{usual}], other_units: &{other_units:?}, molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {} }},",
             limits.transpose()?,
             constant("mass ")?,
             constant("valence ")?,
@@ -129,6 +141,22 @@ fn tests(words: &Words) -> Result<String> {
     source +=
         &lookup("NAMES", "&[u16]", names.iter().map(|(name, tests)| (name, format!("&{:?}", Vec::from_iter(tests)))));
     Ok(source + &lookup("CODES", "u16", codes.iter().map(|(code, test)| (code, test.clone()))))
+}
+
+/// Reads `20..110 to 50..200`, which is in the test's usual unit unless another follows.
+fn usual(text: &str, usual_unit: &str) -> Option<String> {
+    let span = |text: &str| {
+        let (least, most) = text.split_once("..")?;
+        Some((least.parse::<f64>().ok()?, most.parse::<f64>().ok()?)).filter(|(least, most)| least <= most)
+    };
+    let (low, high, unit) = match text.split(' ').collect::<Vec<_>>()[..] {
+        [low, "to", high] => (span(low)?, span(high)?, usual_unit),
+        [low, "to", high, unit] => (span(low)?, span(high)?, unit),
+        _ => return None,
+    };
+    let unit = Some(unit).filter(|&unit| unit != "-");
+    unit.is_none_or(|unit| unit::Unit::parse(unit).is_some())
+        .then(|| format!("Usual {{ low: {low:?}, high: {high:?}, unit: {unit:?} }},"))
 }
 
 /// The name with and without each word in square brackets.

@@ -14,6 +14,8 @@ const HBA1C_TO_PERCENT: Conversion = Conversion { factor: 0.09148, offset: 2.152
 const CELSIUS_TO_FAHRENHEIT: Conversion = Conversion { factor: 1.8, offset: 32.0 };
 
 impl Conversion {
+    pub(crate) const SAME: Self = Self { factor: 1.0, offset: 0.0 };
+
     /// Mass, moles and equivalents convert only for a test whose molar mass or valence is known.
     pub fn between(from: &Unit, to: &Unit, test: Option<&Test>) -> Option<Self> {
         if !from.shares_basis(to) {

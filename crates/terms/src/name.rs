@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use crate::forget::is_forgetting;
 use crate::tables::{Entry, NAMES, TESTS, WORDS};
 use crate::{Dimension, Specimen, Test, Unit, fold, phrase};
 
@@ -74,7 +75,7 @@ impl Name {
             (Some(own), Some(given)) => own.narrowed(given).or(Some(own)),
             (own, given) => own.or(given),
         };
-        if unit.is_none() && self.tests.contains(&phrase::NEEDS_UNIT) {
+        if unit.is_none() && self.needs_unit() {
             return Vec::new();
         }
         let ranked = self.entries().filter_map(|entry| Some((rank(entry, specimen)?, Test::measured(entry, unit)?)));
@@ -101,8 +102,16 @@ impl Name {
         entries.filter(move |entry| self.relative.is_none_or(|relative| relative == is_relative(entry)))
     }
 
-    fn read(folded: &str, mut specimen: Option<Specimen>) -> Option<Self> {
-        let mut words = phrase::translate(&phrase::tokens(folded), |word| WORDS.get(word));
+    /// Whether it is an abbreviation that means nothing without a unit.
+    pub(crate) fn needs_unit(&self) -> bool {
+        self.tests.contains(&phrase::NEEDS_UNIT)
+    }
+
+    fn read(folded: &str, specimen: Option<Specimen>) -> Option<Self> {
+        Self::of_words(phrase::meanings(&phrase::tokens(folded), |word| WORDS.get(word)), specimen)
+    }
+
+    pub(crate) fn of_words(mut words: Vec<&str>, mut specimen: Option<Specimen>) -> Option<Self> {
         for named in words.iter().filter_map(|word| Specimen::marked(word)) {
             specimen = Some(specimen.map_or(Some(named), |known| known.narrowed(named))?);
         }
@@ -121,6 +130,9 @@ impl Name {
 /// The test that a row's name, unit and specimen mean, if there is exactly one.
 pub fn identify(name: &str, unit: Option<&str>, specimen: Option<&str>) -> Option<Test> {
     let specimen = specimen.map_or(Some(None), |text| Specimen::parse(text).map(Some))?;
+    if is_forgetting() {
+        return Name::parse(name).identify(unit, specimen);
+    }
     let is_same = |known: &&Identified| known.unit.as_deref() == unit && known.specimen == specimen;
     IDENTIFIED.with_borrow(|all| all.get(name).filter(is_same).map(|known| known.test)).or_else(|| {
         let test = Name::parse(name).identify(unit, specimen)?;

@@ -6,6 +6,11 @@ const ENTRY_WORDS_MAX: usize = 5;
 /// Listed among a name's tests when the name, like `PCR`, means none of them without a unit.
 pub const NEEDS_UNIT: u16 = u16::MAX;
 
+/// The meanings of words that do not change a test: filler, a method, and a word such as `male` that picks a range.
+pub const IGNORED: &str = "@ignore";
+pub const METHOD: &str = "@method";
+pub const ASIDE: &str = "@aside";
+
 /// Joins the two sides of a ratio.
 const OVER: &str = "/";
 
@@ -33,12 +38,23 @@ pub fn tokens(folded: &str) -> Vec<&str> {
 
 /// How a dictionary stores a spelling: `H.D.L.`, `H D L` and `hdl` are one entry.
 pub fn entry(folded: &str) -> String {
-    let tokens = tokens(folded);
-    tokens.concat() + ending(&tokens)
+    joined(&tokens(folded))
+}
+
+/// The dictionary entry for these tokens.
+pub fn joined(tokens: &[&str]) -> String {
+    tokens.concat() + ending(tokens)
+}
+
+/// The [`meanings`] that bear on which test is named.
+pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
+    let mut words = meanings(tokens, meaning);
+    words.retain(|word| !matches!(*word, IGNORED | METHOD | ASIDE));
+    words
 }
 
 /// Replaces each longest run of tokens that `meaning` knows. Unknown words stay as they are.
-pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
+pub fn meanings<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
     let mut words = Vec::with_capacity(tokens.len() + 2);
     let mut joined = String::with_capacity(48);
     let mut rest = tokens;
@@ -52,7 +68,7 @@ pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a st
                 (taken, found) = (length, known);
             }
         }
-        words.extend(found.split(' ').filter(|&word| word != "@ignore"));
+        words.extend(found.split(' '));
         rest = &rest[taken..];
     }
     words

@@ -1,6 +1,7 @@
 //! What a test was made on.
 
 use crate::tables::WORDS;
+use crate::whole::{self, Sense};
 use crate::{fold, phrase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,14 +19,32 @@ pub enum Specimen {
     Saliva,
     Semen,
     BoneMarrow,
-    /// Pleural, peritoneal, joint and other fluids.
+    /// A fluid that is none of the others, or is not named more exactly.
     BodyFluid,
+    PleuralFluid,
+    PeritonealFluid,
+    PericardialFluid,
+    SynovialFluid,
+    AmnioticFluid,
+    DrainFluid,
+    Dialysate,
+    Lavage,
+    GastricFluid,
+    Sweat,
+    Sputum,
+    Milk,
+    Swab,
+    Tissue,
+    Hair,
+    Nail,
+    Stone,
+    Breath,
 }
 
 use Specimen::*;
 
 /// Each with its mark in `words.txt` and its English name.
-const ALL: [(Specimen, &str, &str); 14] = [
+const ALL: [(Specimen, &str, &str); 32] = [
     (Blood, "@blood", "blood"),
     (Serum, "@serum", "serum"),
     (Plasma, "@plasma", "plasma"),
@@ -40,6 +59,24 @@ const ALL: [(Specimen, &str, &str); 14] = [
     (Semen, "@semen", "semen"),
     (BoneMarrow, "@marrow", "bone marrow"),
     (BodyFluid, "@fluid", "body fluid"),
+    (PleuralFluid, "@pleural", "pleural fluid"),
+    (PeritonealFluid, "@peritoneal", "peritoneal fluid"),
+    (PericardialFluid, "@pericardial", "pericardial fluid"),
+    (SynovialFluid, "@synovial", "synovial fluid"),
+    (AmnioticFluid, "@amniotic", "amniotic fluid"),
+    (DrainFluid, "@drain", "drain fluid"),
+    (Dialysate, "@dialysate", "dialysate"),
+    (Lavage, "@lavage", "lavage fluid"),
+    (GastricFluid, "@gastric", "gastric fluid"),
+    (Sweat, "@sweat", "sweat"),
+    (Sputum, "@sputum", "sputum"),
+    (Milk, "@milk", "breast milk"),
+    (Swab, "@swab", "swab"),
+    (Tissue, "@tissue", "tissue sample"),
+    (Hair, "@hair", "hair sample"),
+    (Nail, "@nail", "nail clippings"),
+    (Stone, "@stone", "calculus"),
+    (Breath, "@breath", "exhaled air"),
 ];
 
 impl Specimen {
@@ -51,6 +88,12 @@ impl Specimen {
         let mut named = words.into_iter().filter_map(Self::marked);
         let first = named.next()?;
         named.try_fold(first, Self::narrowed)
+    }
+
+    /// A stated specimen of which every word is understood: `Whole blood EDTA`, but not `Serum from the donor`.
+    pub fn parse_whole(text: &str) -> Option<Self> {
+        let sense = whole::read(&fold(text), |_, entry| Sense::of_specimen(entry))?;
+        sense.specimen.or(sense.tube.then_some(Blood))
     }
 
     /// In English, and read back by [`Self::parse`].
@@ -72,12 +115,22 @@ impl Specimen {
         word.starts_with('@').then(|| ALL.iter().find(|known| known.1 == word).map(|known| known.0))?
     }
 
+    /// What `fluid` can be said of.
+    fn is_fluid(self) -> bool {
+        let of_a_cavity = matches!(self, PleuralFluid | PeritonealFluid | PericardialFluid | SynovialFluid);
+        let drawn_off = matches!(self, DrainFluid | Dialysate | Lavage | GastricFluid | BoneMarrow);
+        of_a_cavity || drawn_off || matches!(self, CerebrospinalFluid | AmnioticFluid | Semen)
+    }
+
     /// The more exact of two descriptions of one sample.
     pub(crate) fn narrowed(self, other: Self) -> Option<Self> {
         let site = |specimen| matches!(specimen, ArterialBlood | VenousBlood | CapillaryBlood);
         match (self, other) {
             _ if self == other => Some(self),
             (Blood, CordBlood) | (CordBlood, Blood) => Some(CordBlood),
+            (BodyFluid, named) | (named, BodyFluid) if named.is_fluid() => Some(named),
+            (BoneMarrow, Tissue) | (Tissue, BoneMarrow) => Some(BoneMarrow),
+            (PeritonealFluid, Dialysate) | (Dialysate, PeritonealFluid) => Some(Dialysate),
             _ if !self.is_blood() || !other.is_blood() || (site(self) && site(other)) => None,
             _ if self == Blood || site(other) => Some(other),
             _ => Some(self),

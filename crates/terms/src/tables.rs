@@ -1,5 +1,6 @@
 //! The tables that the build script makes from `data/`.
 
+use crate::is_forgotten;
 use crate::phrase::hash;
 use crate::unit::{Base::*, Dimension};
 
@@ -18,12 +19,23 @@ pub struct Entry {
     /// The usual one comes first.
     pub measures: &'static [Measure],
     pub limits: Option<(f64, f64)>,
+    pub usual: &'static [Usual],
+    /// Customary multiples of its measures' units, for a range that is printed without one.
+    pub other_units: &'static [&'static str],
     pub molar_mass: Option<f64>,
     pub valence: Option<f64>,
     /// Of the substance in a ratio's denominator.
     pub per_molar_mass: Option<f64>,
     /// It is not a blood test, and its name or unit is enough to tell.
     pub specimen_implied: bool,
+}
+
+/// Between what figures laboratories put each end of a test's reference range.
+#[derive(Debug)]
+pub struct Usual {
+    pub low: (f64, f64),
+    pub high: (f64, f64),
+    pub unit: Option<&'static str>,
 }
 
 /// One property of a test. Its codes differ only in method, and a claim may use any of them.
@@ -46,7 +58,7 @@ impl<T: Copy> Lookup<T> {
         let wanted = hash(key);
         let first = self.hashes.partition_point(|&hash| hash < wanted);
         let alike = self.hashes.iter().zip(self.entries).skip(first).take_while(|(hash, _)| **hash == wanted);
-        alike.map(|(_, entry)| entry).find(|entry| entry.0 == key).map(|entry| entry.1)
+        alike.map(|(_, entry)| entry).find(|entry| entry.0 == key && !is_forgotten(key)).map(|entry| entry.1)
     }
 }
 

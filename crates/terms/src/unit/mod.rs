@@ -6,6 +6,8 @@ mod grammar;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
+use crate::forget::is_forgotten;
+
 const RECENT_MAX: usize = 16;
 
 thread_local! {
@@ -50,7 +52,7 @@ pub enum Base {
 
 /// Whether it is a word such as `million` or `lakhs`. A single letter is more often a mark.
 pub fn is_multiplier(word: &str) -> bool {
-    word.len() > 2 && atoms::multiplier(crate::fold::fold(word).trim_end_matches('.')).is_some()
+    word.len() > 2 && !is_forgotten(word) && atoms::multiplier(crate::fold::fold(word).trim_end_matches('.')).is_some()
 }
 
 impl Dimension {
@@ -61,6 +63,9 @@ impl Dimension {
 impl Unit {
     /// `None` for anything that is not wholly a unit. `G/L` is 10⁹/L here; [`crate::Test::read_unit`] knows better.
     pub fn parse(printed: &str) -> Option<Self> {
+        if is_forgotten(printed) {
+            return None;
+        }
         RECENT.with_borrow_mut(|recent| {
             if let Some((_, unit)) = recent.iter().find(|(text, _)| text == printed) {
                 return Some(unit.clone());

@@ -1,6 +1,8 @@
 mod catalogue;
+mod headings;
 mod names;
 mod numbers;
+mod ranges;
 mod units;
 mod words;
 

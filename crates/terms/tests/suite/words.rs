@@ -1,4 +1,4 @@
-use chartgate_terms::{Flag, Specimen, fold, word_result};
+use chartgate_terms::{Flag, Specimen, fold, word_is_normal, word_result};
 
 #[test]
 fn folds_case_accents_width_and_spacing() {
@@ -50,4 +50,25 @@ fn finds_the_specimen_in_a_heading() {
         assert_eq!(Specimen::parse(text).map(Specimen::as_str), specimen, "{text}");
         assert_eq!(specimen.and_then(Specimen::parse), Specimen::parse(text));
     }
+}
+
+#[test]
+fn compares_a_worded_result_with_its_reference() {
+    for (normal, pairs) in [
+        (Some(true), "Negative=Absent|Negative=Nil|negativ=Not detected|Non-Reactive=Non Reactive|(-)=Negative"),
+        (Some(true), "Yellow=Pale yellow / Yellow|Trace=Negative - Trace|Nil=Negative (<10 mg/dL)|Normal=normal"),
+        (Some(false), "Reactive=Non Reactive|+++=Negative|2+=Negative|Trace=Negative|±=neg.|Positive (++)=Negative"),
+        (Some(false), "2+=Negative/Trace|Red=Yellow|Turbid=Clear|Equivocal=Negative|Many=Few|Present +=Absent"),
+        (None, "Zorbic=Negative|Negative=Zorbic|Positive=Negative / Zorbic|Negative=|=Negative|-=Negative|12=Negative"),
+        (None, "Positive=Negative / Positive|Yellow=Pale yellow|1+=Negative to 2+|Absent=Few|Negative (++)=Negative"),
+        (
+            None,
+            "Positive?=Negative|Yellow=Clear|1+=Normal|Positive=Negative/Trace|Negative=Negative (<1) Positive (>1)",
+        ),
+    ] {
+        for (value, reference) in pairs.split('|').filter_map(|pair| pair.split_once('=')) {
+            assert_eq!(word_is_normal(value, reference), normal, "{value} against {reference}");
+        }
+    }
+    assert_eq!(word_result("Red"), None);
 }

@@ -1,0 +1,64 @@
+//! Headings that say only what kind of results follow.
+
+use crate::tables::{HEADINGS, WORDS};
+use crate::whole::{self, Sense};
+use crate::{Name, Specimen, fold, phrase};
+
+/// A heading of which every word is understood.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Heading {
+    /// The specimen that it states, or that its panel has by definition.
+    pub specimen: Option<Specimen>,
+}
+
+/// `Some` only if every word names a department, panel, theme, specimen, test or method, or is filler beside one.
+/// A heading with two specimens that differ is not understood.
+pub fn heading(text: &str) -> Option<Heading> {
+    let folded = fold(text);
+    let read = |folded| whole::read(folded, |run, entry| sense(run, entry, text));
+    let sense = read(&folded).or_else(|| read(without_list_number(&folded)?))?;
+    sense.topic.then_some(Heading { specimen: sense.specimen })
+}
+
+fn sense(run: &[&str], entry: &str, printed: &str) -> Option<Sense> {
+    let listed = HEADINGS.get(entry).map(Sense::marked).or_else(|| Sense::of_specimen(entry));
+    listed.or_else(|| match WORDS.get(entry) {
+        Some(phrase::IGNORED) => Some(Sense::default()),
+        Some(phrase::METHOD) => Some(Sense { topic: true, ..Sense::default() }),
+        _ => test_name(run, printed),
+    })
+}
+
+fn test_name(run: &[&str], printed: &str) -> Option<Sense> {
+    let meanings = phrase::meanings(run, |word| WORDS.get(word));
+    // `Testosterone, male` heads a range, or someone else's results. So does `Pregnancy` without `test`.
+    if meanings.contains(&phrase::ASIDE) || meanings.contains(&"pregnancy") {
+        return None;
+    }
+    // `Ana` is a person and `alt` means old.
+    let is_small_word =
+        |word: &&str| matches!(*word, "ana" | "alt" | "got" | "ast") && !printed.contains(&word.to_uppercase());
+    if run.iter().any(is_small_word) {
+        return None;
+    }
+    let name = Name::of_words(meanings, None).filter(|name| !name.needs_unit())?;
+    Some(Sense { specimen: name.specimen(), topic: true, ..Sense::default() })
+}
+
+/// Takes off `3.`, `2.1`, `b)` or `IV -`, but nothing that could be a day and month.
+fn without_list_number(folded: &str) -> Option<&str> {
+    let text = folded.trim_start_matches('(');
+    let (number, rest) = text.split_at(text.find([' ', ')', '-']).or_else(|| text.find('.'))?);
+    let (number, rest) = match number.split_once('.') {
+        Some((first, word)) if word.starts_with(char::is_alphabetic) => (first, &text[first.len()..]),
+        _ => (number, rest),
+    };
+    let is_set_off = number.ends_with('.') || rest.trim_start().starts_with(['.', ')', '-']);
+    let is_number = match number.trim_end_matches('.').as_bytes() {
+        [b'0'..=b'9'] | [b'0'..=b'9', b'0'..=b'9'] => true,
+        [b'1'..=b'9', b'.', b'1'..=b'9'] => !number.ends_with('.'),
+        [b'a'..=b'h'] => is_set_off,
+        roman => is_set_off && (1..=4).contains(&roman.len()) && roman.iter().all(|letter| b"ivx".contains(letter)),
+    };
+    is_number.then_some(rest)
+}
