@@ -143,7 +143,10 @@ impl Candidate {
         if let Some(evidence) = evidence {
             let own_row = proposal.and_then(|proposal| evidence.find(proposal.row?));
             let is_called_final = candidate.support.write.status == Some(Status::Final);
+            // A model's word for the specimen or the test goes beyond the page, so approving it takes a reason.
+            let named = (!by_model || reason.is_some()).then(|| candidate.take_test_named(evidence, own_row)).flatten();
             let mut against = candidate.place_on_page(evidence, own_row, context);
+            candidate.name_test(named);
             // This is how a reviewer says that a row of an amended report amends nothing.
             if is_called_final && proposal.is_some_and(|proposal| proposal.by_reader) {
                 candidate.support.write.status = Some(Status::Final);
@@ -238,7 +241,9 @@ impl Candidate {
             self.take_row(evidence, row);
             return Vec::new();
         }
-        let row = own_row.or(outcome.nearest.filter(|row| self.is_about(evidence, *row, context)));
+        // Without its row, a result that is recorded as printed would be taken for the usual test of its name.
+        let as_printed = evidence.row_as_printed(claim);
+        let row = own_row.or(outcome.nearest.filter(|row| self.is_about(evidence, *row, context))).or(as_printed);
         self.support.page = Some(Box::new(evidence.cite(row)));
         outcome.findings.into_iter().filter(Finding::blocks).collect()
     }
@@ -279,6 +284,9 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn interpret(&self, support: &Support) -> Meaning {
+        if let Some((claim, row)) = support.write.content.lab().zip(support.row().filter(|row| row.as_printed)) {
+            return Meaning::as_printed(claim, row.section.as_deref());
+        }
         let mappings: Vec<_> = self.mappings.iter().filter(|mapping| support.comes_from(&mapping.source)).collect();
         Meaning::of(&support.write.content, *self, &mappings)
     }

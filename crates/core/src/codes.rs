@@ -137,4 +137,7 @@ chartgate_evidence::codes! {
     NO_LONGER_PROVED = "no-longer-proved", Hold,
         "Today's reader does not find this result on its row.",
         "Compare it with the page, then approve or reject it.";
+    NOT_RESULTS = "not-results", Reject,
+        "A reviewer said that the row's block or column does not hold this patient's results.",
+        "Nothing. If that reply is changed, the result returns.";
 }

@@ -80,6 +80,11 @@ pub struct Refused {
 }
 
 impl Admitted {
+    /// The record has this already, from the same source.
+    pub fn changes_nothing(&self) -> bool {
+        matches!(self.effects.change, Change::None(_)) && self.effects.superseded.is_empty()
+    }
+
     pub fn into_effects(self) -> Effects {
         self.effects
     }
@@ -159,6 +164,9 @@ fn admit(
     let gives_way =
         |other: &Support| other.document() == document || copies.iter().any(|copy| copy.entry == other.entry);
     let (change, replaced) = match placement {
+        Placement::Repeats(fact) if misread.is_some_and(|misread| misread.id() == fact.id()) => {
+            (Change::Revise(fact.with_reading(support)), None)
+        }
         Placement::Repeats(fact) => {
             findings.push(codes::DUPLICATE.says(format!("the record already has this, as fact {}", fact.id())));
             let supports = [support].into_iter().chain(copies.clone()).filter(|_| standing != Standing::Echo);

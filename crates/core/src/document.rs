@@ -1,15 +1,16 @@
 //! A preserved document, and how far it can serve as evidence.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use chartgate_evidence::claim::Checker;
-use chartgate_evidence::{Answers, Claim, Finding, Identity, Report, ReportDates, ReportStatus};
-use chartgate_reader::Format;
+use chartgate_evidence::{About, Answers, Claim, Finding, Identity, Reply, Report, ReportDates, ReportStatus, Row};
+use chartgate_reader::{Format, Rect};
+use chartgate_terms::{Specimen, fold};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::{Caller, Citation, CitedRow, DateSource, RowKey, Status, codes};
+use crate::{AnsweredRow, Caller, Citation, CitedRow, DateSource, GivenReply, RowKey, Status, codes, question_id};
 
 /// The ledger entry that filed the document, written `doc-17`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -35,6 +36,9 @@ pub struct Document {
     /// Whether the built-in reader proposes its rows.
     pub extracted: bool,
     pub answers: Answers,
+    /// To its questions about blocks and columns, by their ids.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub replies: BTreeMap<String, GivenReply>,
     /// Stands in for a collection date that is not printed.
     pub supplied_date: Option<(Date, DateSource)>,
     pub reading: Reading,
@@ -52,6 +56,14 @@ pub struct Reading {
     pub rows: usize,
     pub unread: usize,
     pub findings: Vec<Finding>,
+    /// How many questions wait for a reply.
+    #[serde(default)]
+    pub open_questions: usize,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answered: Vec<AnsweredRow>,
+    /// Rows whose value an earlier reader outlined differently, each with the key that the record knows it by.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub earlier_keys: BTreeMap<u64, RowKey>,
 }
 
 /// A document with its rows, ready for claims.
@@ -62,7 +74,34 @@ pub struct Evidence {
     rows_by_key: HashMap<RowKey, usize>,
 }
 
+/// Whether a row's test or specimen is not proved, so that it gets no code and is not for care. A block that is still
+/// in question may be of any specimen.
+pub fn is_as_printed(report: &Report, row: &Row) -> bool {
+    let question = row.question.and_then(|at| report.questions.get(at));
+    row.as_printed
+        || match &row.specimen {
+            Some(specimen) => Specimen::parse(specimen).is_none(),
+            None => question.is_some_and(|question| question.about == About::Block),
+        }
+}
+
+/// Whether two boxes on one page outline the same value. Neighbouring lines' boxes may touch, so that is not enough.
+fn is_same_value(a: &Rect, b: &Rect) -> bool {
+    let (across, down) = a.overlap(b);
+    across > a.width().min(b.width()) / 2.0 && down > a.height().min(b.height()) / 2.0
+}
+
 impl Document {
+    /// The reply that covers a value. "Not results" for its block outweighs "results" for its column.
+    pub fn reply_at(&self, page: u32, value: &Rect) -> Option<&GivenReply> {
+        let answered = self.reading.answered.iter();
+        let covering = answered.filter(|answered| answered.row.page == page && is_same_value(&answered.value, value));
+        covering.filter_map(|answered| self.replies.get(&answered.question)).max_by_key(|given| match &given.reply {
+            Reply::Results { specimen } => u8::from(specimen.is_some()),
+            Reply::NotResults => 2,
+        })
+    }
+
     /// Why nothing in it can be admitted for now.
     pub fn obstacles(&self) -> Vec<Finding> {
         let mut findings: Vec<_> = self.identity_doubt.iter().cloned().collect();
@@ -92,7 +131,40 @@ impl Reading {
             rows: report.rows.len(),
             unread: report.unread.len(),
             findings: report.findings.clone(),
+            open_questions: BTreeSet::from_iter(
+                report.questions.iter().filter(|question| question.reply.is_none()).map(question_id),
+            )
+            .len(),
+            answered: Vec::new(),
+            earlier_keys: BTreeMap::new(),
         }
+    }
+
+    /// Lets the rows of a new reading keep their keys, and so their facts and what reviewers decided about them.
+    pub fn keep_keys(&mut self, report: &Report, earlier: &Self, earlier_report: &Report) {
+        self.earlier_keys.clone_from(&earlier.earlier_keys);
+        let keys = |report: &Report| BTreeSet::from_iter(report.rows.iter().map(|row| RowKey::of(row).0));
+        let (now, before) = (keys(report), keys(earlier_report));
+        let mut moved: Vec<_> = earlier_report.rows.iter().filter(|row| !now.contains(&RowKey::of(row).0)).collect();
+        let answered = self.answered.iter().map(|answered| (answered.row.page, answered.value));
+        for (page, value) in report.rows.iter().map(|row| (row.page, row.boxes.value)).chain(answered) {
+            let key = RowKey::at(page, value).0;
+            let is_it = |old: &&Row| old.page == page && is_same_value(&old.boxes.value, &value);
+            if !before.contains(&key)
+                && let Some(at) = moved.iter().position(is_it)
+            {
+                let old = earlier.key_of(moved.swap_remove(at));
+                if old.0 != key {
+                    self.earlier_keys.insert(key, old);
+                }
+            }
+        }
+    }
+
+    /// The key by which the record knows a row.
+    pub fn key_of(&self, row: &Row) -> RowKey {
+        let key = RowKey::of(row);
+        self.earlier_keys.get(&key.0).copied().unwrap_or(key)
     }
 
     /// The day by which to judge a printed age.
@@ -107,7 +179,8 @@ impl Evidence {
         for row in report.rows.iter_mut().filter(|row| !row.earlier) {
             row.collected = row.collected.or(document.supplied_date.map(|(date, _)| date));
         }
-        let rows_by_key = report.rows.iter().enumerate().map(|(index, row)| (RowKey::of(row), index)).rev().collect();
+        let keyed = report.rows.iter().enumerate().map(|(index, row)| (document.reading.key_of(row), index));
+        let rows_by_key = keyed.rev().collect();
         Self { document, checker: Checker::new(report), printed_dates, rows_by_key }
     }
 
@@ -132,11 +205,31 @@ impl Evidence {
     /// A row that repeats another, in a second unit or a summary, shares its key.
     pub fn key(&self, index: usize) -> Option<RowKey> {
         let rows = &self.report().rows;
-        Some(RowKey::of(rows.get(rows.get(index)?.repeats.unwrap_or(index))?))
+        Some(self.document.reading.key_of(rows.get(rows.get(index)?.repeats.unwrap_or(index))?))
     }
 
     pub fn find(&self, key: RowKey) -> Option<usize> {
         self.rows_by_key.get(&key).copied()
+    }
+
+    /// The row that a citation was made from, which may be one that repeats the keyed row in another unit.
+    pub fn find_cited(&self, cited: &CitedRow) -> Option<usize> {
+        let is_it = |row: &Row| row.page == cited.page && is_same_value(&row.boxes.value, &cited.boxes.value);
+        self.find(RowKey::at(cited.page, cited.boxes.value)).or_else(|| self.report().rows.iter().position(is_it))
+    }
+
+    pub fn is_as_printed(&self, index: usize) -> bool {
+        self.report().rows.get(index).is_some_and(|row| is_as_printed(self.report(), row))
+    }
+
+    /// The row that a reviewer's values are about, going by name and then by value, if it is recorded as printed.
+    pub(crate) fn row_as_printed(&self, claim: &Claim) -> Option<usize> {
+        let (name, rows) = (fold(&claim.analyte), self.report().rows.iter().enumerate());
+        let named = rows.filter(|(_, row)| fold(&row.analyte) == name && claim.page.is_none_or(|it| it == row.page));
+        // Among equals, the one that assumes less.
+        let nearest =
+            named.max_by_key(|(at, row)| (row.value == claim.value, row.unit == claim.unit, self.is_as_printed(*at)));
+        nearest.map(|(at, _)| at).filter(|at| self.is_as_printed(*at))
     }
 
     pub fn cite(&self, index: Option<usize>) -> Citation {
@@ -160,6 +253,8 @@ impl Evidence {
                 time: row.collected_time.or(row.possible_time),
                 earlier: row.earlier,
                 scanned: row.scanned,
+                as_printed: is_as_printed(self.report(), row),
+                reply: self.document.reply_at(row.page, &row.boxes.value).cloned(),
             }),
         }
     }

@@ -32,6 +32,9 @@ pub enum State {
     Withdrawn {
         reason: String,
         by: Option<String>,
+        /// Only that its row stopped proving it, so it returns if the row proves it again.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        unproved: bool,
     },
 }
 
@@ -99,6 +102,12 @@ pub struct CitedRow {
     pub time: Option<Time>,
     pub earlier: bool,
     pub scanned: bool,
+    /// Its test or specimen is not proved, so it has no code and is not for care.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub as_printed: bool,
+    /// The reply by which it counts as a result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<crate::GivenReply>,
 }
 
 /// A value's place on its page, which stays the same when the document is read again.
@@ -204,6 +213,21 @@ impl Support {
         self.page.as_ref()?.row.as_ref()
     }
 
+    pub fn is_as_printed(&self) -> bool {
+        self.row().is_some_and(|row| row.as_printed)
+    }
+
+    /// The printed name. A result that is recorded as printed has its heading too, so that nobody takes it for the
+    /// usual test of that name: `Glucose (under "Drain output")`.
+    pub fn label(&self) -> String {
+        let name = self.write.content.name();
+        match self.row().filter(|row| row.as_printed).map(|row| &row.section) {
+            Some(Some(section)) => format!("{name} (under \"{section}\")"),
+            Some(None) => format!("{name} (as printed)"),
+            None => name.to_owned(),
+        }
+    }
+
     /// It comes from a later report's history column.
     pub fn is_earlier(&self) -> bool {
         self.row().is_some_and(|row| row.earlier)
@@ -244,12 +268,13 @@ impl Support {
         self.write.extractor.as_deref()
     }
 
-    /// Whether it stands or falls with a source: one that sent it, or filed its document.
+    /// Whether it stands or falls with a source: one that sent it, filed its document, or said that its row is a result.
     pub fn rests_on(&self, source: &str) -> bool {
         let named = |name: Option<&String>| name.is_some_and(|name| name == source);
         self.source == source
             || named(self.page.as_ref().map(|page| &page.filed_by))
             || (self.basis != Basis::Review && named(self.proposed_by.as_ref()))
+            || (self.basis != Basis::Review && named(self.row().and_then(|row| Some(&row.reply.as_ref()?.by))))
     }
 }
 

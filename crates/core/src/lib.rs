@@ -4,6 +4,7 @@
 //! the patient's [`Chart`]. Only `decide` can make an [`Admitted`].
 
 pub mod action;
+mod as_printed;
 mod binding;
 mod caller;
 mod candidate;
@@ -20,8 +21,10 @@ mod meaning;
 mod patient;
 mod placement;
 pub mod policy;
+mod question;
 mod reissue;
 pub mod reminders;
+mod rereading;
 mod revision;
 mod view;
 pub mod when;
@@ -35,11 +38,12 @@ pub use chartgate_evidence::{Claim, Code, Comparator, Effect, Finding, Person, S
 pub use conflict::{Conflict, Party};
 pub use decide::{Admitted, Change, Effects, Outcome, Refused, conflicts_of, decide};
 pub use decision::{Decision, Verdict};
-pub use document::{Document, DocumentId, Evidence, Reading};
+pub use document::{Document, DocumentId, Evidence, Reading, is_as_printed};
 pub use fact::{Basis, Citation, CitedRow, DateSource, Fact, FactId, Purpose, RowKey, State, Support};
 pub use meaning::{MappedField, Mapping, Meaning};
 pub use patient::Patient;
 pub use policy::{Policy, PolicyError};
+pub use question::{AnsweredRow, Asked, AskedRow, GivenReply, describe_reply, question_id};
 pub use revision::Revision;
 pub use view::{FactView, OpenConflict};
 pub use when::{Interval, When};

@@ -70,6 +70,13 @@ impl Meaning {
         }
     }
 
+    /// A result whose test or specimen is not proved. It trends only with its like under the same heading.
+    pub(crate) fn as_printed(claim: &Claim, section: Option<&str>) -> Self {
+        let [section, specimen] = [section, claim.specimen.as_deref()].map(|text| fold(text.unwrap_or_default()));
+        let series = format!("{}|{specimen}|{section}", unknown_series(claim, claim.unit.as_deref()));
+        Self { series, ..Self::default() }
+    }
+
     /// The vocabulary's entry for a result, and the unit to read its value in.
     pub fn measure<'a>(&'a self, claim: &'a Claim) -> (Option<Test>, Option<&'a str>) {
         let test = self.test.as_ref().and_then(|_| {

@@ -40,7 +40,16 @@ pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a
             Standing::Authority if !same && !support.same_statement(on_row.primary()) => {
                 return Placement::Follows(on_row);
             }
-            Standing::Reread if !same => {}
+            // A new reading stays with the fact only where something else in it says the same.
+            Standing::Reread => {
+                let agrees = |other: &Support| match other.shares_row(support) {
+                    true => other.reads_as(support),
+                    false => !other.is_undated_row() && support.same_statement(other),
+                };
+                if on_row.supports().iter().any(agrees) {
+                    return Placement::Repeats(on_row);
+                }
+            }
             Standing::Unproved => {}
             _ => return Placement::Repeats(on_row),
         }

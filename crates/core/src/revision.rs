@@ -21,13 +21,36 @@ impl Fact {
     /// Drops the supports that `fallen` picks. With none left the fact is withdrawn, and keeps them for the history.
     pub fn without(&self, fallen: impl Fn(&Support) -> bool, reason: &str) -> Option<Revision> {
         let standing: Vec<_> = self.supports.iter().filter(|support| !fallen(support)).cloned().collect();
-        if standing.len() == self.supports.len() || matches!(self.state, State::Withdrawn { .. }) {
+        if standing.len() == self.supports.len() || matches!(self.state, State::Withdrawn { unproved: false, .. }) {
             None
         } else if standing.is_empty() {
-            Some(self.in_state(State::Withdrawn { reason: reason.to_owned(), by: None }))
+            Some(self.in_state(State::Withdrawn { reason: reason.to_owned(), by: None, unproved: false }))
         } else {
             Some(Revision(Self { supports: standing, ..self.clone() }))
         }
+    }
+
+    /// As [`Self::without`], for the supports on a row that no longer proves it. That leaves the row free to prove it again.
+    pub fn without_row(&self, on_row: &Support, reason: &str) -> Option<Revision> {
+        let Revision(mut next) = self.without(|support| support.shares_row(on_row), reason)?;
+        if let State::Withdrawn { unproved, .. } = &mut next.state {
+            *unproved = true;
+        }
+        Some(Revision(next))
+    }
+
+    /// It was withdrawn only because its row stopped proving it.
+    pub fn is_unproved(&self) -> bool {
+        matches!(self.state, State::Withdrawn { unproved: true, .. })
+    }
+
+    /// A row's new reading takes the place of its old one among the supports.
+    pub(crate) fn with_reading(&self, support: Support) -> Revision {
+        let mut next = self.clone();
+        next.supports.retain(|other| !other.shares_row(&support));
+        next.supports.push(support);
+        next.rank_supports();
+        Revision(next)
     }
 
     /// Makes it current again, if `successor` superseded it and has since been withdrawn.
@@ -39,8 +62,8 @@ impl Fact {
 
     /// Forgets that a recalled source took it back, so that it is put before a reviewer only once.
     pub fn retraction_recalled(&self, source: &str) -> Option<Revision> {
-        let State::Withdrawn { reason, by: Some(by) } = &self.state else { return None };
-        (by == source).then(|| self.in_state(State::Withdrawn { reason: reason.clone(), by: None }))
+        let State::Withdrawn { reason, by: Some(by), .. } = &self.state else { return None };
+        (by == source).then(|| self.in_state(State::Withdrawn { reason: reason.clone(), by: None, unproved: false }))
     }
 
     /// Reads its words again under today's vocabulary and mappings, if that changes anything.
@@ -77,7 +100,7 @@ impl Fact {
 
     pub(crate) fn retracted_by(&self, retraction: &Support) -> Revision {
         let reason = format!("{} says that it was entered in error", retraction.source);
-        self.in_state(State::Withdrawn { reason, by: Some(retraction.source.clone()) })
+        self.in_state(State::Withdrawn { reason, by: Some(retraction.source.clone()), unproved: false })
     }
 
     fn in_state(&self, state: State) -> Revision {

@@ -50,6 +50,8 @@ struct Line<'a> {
     test: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     section: Option<&'a str>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    as_printed: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     ingredients: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -85,6 +87,7 @@ impl Serialize for FactView {
             replaces: fact.replaces(),
             test: support.meaning.test.as_deref(),
             section: support.row().and_then(|row| row.section.as_deref()),
+            as_printed: support.is_as_printed(),
             ingredients: &support.meaning.ingredients,
             dated_by: support.page.as_ref().and_then(|page| page.dated_by),
             scanned: support.is_unconfirmed_scan(),

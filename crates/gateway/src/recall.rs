@@ -142,6 +142,9 @@ impl Gateway {
             let event = Event { reason: Some(recall.describe()), ..work.event("recall", caller) };
             work.txn.lock(&[Scope::SYSTEM])?;
             let entry = work.insert(Scope::SYSTEM, &event, ordered, mark.as_slice())?;
+            if let Recall::Source { name, since } = recall {
+                work.forget_replies_of(caller, name, *since)?;
+            }
             let revoked = if let Recall::Source { name, .. } = recall { work.revoke_source(caller, name)? } else { 0 };
             Ok((revoked, mark.map(|mark| (mark, entry))))
         })?;
@@ -305,21 +308,30 @@ impl Work<'_> {
         if !fact.is_current() || revision.fact().is_current() {
             return Ok(Vec::new());
         }
-        let mut holds = vec![self.offer(scope, fact, findings, cause)?];
+        let hold = self.offer(scope, fact, findings, cause)?;
+        Ok([hold].into_iter().chain(self.offer_replaced(scope, fact, &|_| false, cause)?).collect())
+    }
+
+    /// Puts what a withdrawn fact had superseded before a reviewer, passing over versions whose supports have all `fallen`.
+    pub fn offer_replaced(
+        &mut self,
+        scope: Scope,
+        fact: &Fact,
+        fallen: &dyn Fn(&Support) -> bool,
+        cause: &Event,
+    ) -> Result<Option<Decision>> {
         let mut earlier = fact.replaces();
         while let Some(found) = earlier.map(|id| Fact::get_in(self.txn, scope, id)).transpose()?.flatten() {
             earlier = found.record.replaces();
-            if matches!(found.record.state(), State::Superseded { .. }) {
-                let finding = codes::RESTORE.says(format!("fact {} had superseded it, and was withdrawn", fact.id()));
-                holds.push(self.offer(scope, &found.record, vec![finding], cause)?);
-                break;
+            if matches!(found.record.state(), State::Superseded { .. }) && !found.record.supports().iter().all(fallen) {
+                return self.offer(scope, &found.record, vec![restore_finding(fact)], cause).map(Some);
             }
         }
-        Ok(holds)
+        Ok(None)
     }
 
     /// Puts a fact that is no longer current before a reviewer, whose approval admits it afresh.
-    fn offer(&mut self, scope: Scope, fact: &Fact, findings: Vec<Finding>, cause: &Event) -> Result<Decision> {
+    pub fn offer(&mut self, scope: Scope, fact: &Fact, findings: Vec<Finding>, cause: &Event) -> Result<Decision> {
         let held = offered(fact);
         let sender = held.sender.clone();
         let event = Event { about: Some(fact.id()), ..cause.then("offer") };
@@ -330,6 +342,10 @@ impl Work<'_> {
             false,
         )
     }
+}
+
+pub(crate) fn restore_finding(withdrawn: &Fact) -> Finding {
+    codes::RESTORE.says(format!("fact {} had superseded it, and was withdrawn", withdrawn.id()))
 }
 
 fn offered(fact: &Fact) -> HeldWrite {

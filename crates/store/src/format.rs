@@ -12,9 +12,15 @@ use crate::{Scope, StoreError};
 pub const FORMAT: u64 = 1 + MIGRATIONS.len() as u64;
 
 /// The first takes format 1 to format 2.
-pub(crate) const MIGRATIONS: &[Migration] = &[];
+pub(crate) const MIGRATIONS: &[Migration] = &[to_format_2];
 
 type Migration = fn(&mut dyn Session) -> Result<()>;
+
+/// No table changes, and entries of format 1 are read as they are. But an older program would pass over the new
+/// fields in entries, and take a result that is recorded as printed for a coded one, so it must be shut out.
+fn to_format_2(_: &mut dyn Session) -> Result<()> {
+    Ok(())
+}
 
 /// The store's format, unless it is above `supported`.
 pub(crate) fn stored(session: &mut dyn Session, supported: u64) -> Result<u64> {

@@ -13,7 +13,9 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     }
     let retired = match case.chart.same_row.as_ref().map(|fact| fact.state()) {
         Some(State::Superseded { by }) => Some(format!("this row's result was superseded by fact {by}")),
-        Some(State::Withdrawn { reason, .. }) => Some(format!("this row's result was withdrawn: {reason}")),
+        Some(State::Withdrawn { reason, unproved: false, .. }) => {
+            Some(format!("this row's result was withdrawn: {reason}"))
+        }
         Some(State::Current) => {
             let overrides = |other: &Support| {
                 other.overridden.is_some() && other.document() == support.document() && !other.same_value(support)
@@ -21,7 +23,7 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
             let overridden = case.chart.same_row.iter().flat_map(Fact::supports).any(overrides);
             overridden.then(|| "a reviewer has overridden this row's value".to_owned())
         }
-        None => {
+        Some(State::Withdrawn { unproved: true, .. }) | None => {
             case.chart.row_rejected.then(|| "a reviewer rejected this row, or it was retired before a merge".to_owned())
         }
     };

@@ -39,7 +39,12 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     {
         return;
     }
-    for fact in &case.chart.neighbours {
+    // An answer about a document may be changed back, and its row then returns to an earlier reading.
+    let is_own_reading = |fact: &&Fact| {
+        (case.candidate.standing == Standing::Reread || case.chart.same_row.as_ref().is_some_and(Fact::is_unproved))
+            && fact.supports().iter().any(|other| other.shares_row(support))
+    };
+    for fact in case.chart.neighbours.iter().filter(|fact| !is_own_reading(fact)) {
         if let State::Superseded { by } = fact.state()
             && support.same_statement(fact.primary())
             && (fact.write().status() != Status::Preliminary || support.write.status() == Status::Preliminary)

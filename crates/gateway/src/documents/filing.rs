@@ -1,15 +1,15 @@
 //! Filing a document, and deciding its rows or the claims about it.
 
 use chartgate_core::{
-    Caller, Candidate, Claim, Content, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission,
-    Person, Reading, Write, codes, sha256_hex,
+    Asked, Caller, Candidate, Claim, Content, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission,
+    Person, Reading, Write, codes, question_id, sha256_hex,
 };
 use chartgate_evidence::{Answers, Report, UnreadLine};
-use chartgate_reader::Format;
 use chartgate_store::Scope;
 use serde::Serialize;
 
 use super::Filing;
+use super::reading::Parsed;
 use crate::access::{require, require_patient};
 use crate::commit::Commit;
 use crate::review::Proposer;
@@ -31,8 +31,7 @@ pub struct Upload {
 /// An upload that has been read, and not yet stored.
 pub struct Prepared {
     upload: Upload,
-    format: Format,
-    report: Report,
+    parsed: Parsed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +52,8 @@ pub struct Filed {
     pub decisions: Vec<RowDecision>,
     /// Lines that look like results but gave no row.
     pub unread: Vec<UnreadLine>,
+    /// About its blocks and columns, with those that a remembered reply has answered.
+    pub questions: Vec<Asked>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -63,6 +64,13 @@ pub struct RowDecision {
     pub row: Claim,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub earlier: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub as_printed: bool,
+    /// The id of the open question that holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
 }
 
 #[derive(Debug)]
@@ -80,18 +88,17 @@ impl Default for FilingOptions {
 }
 
 impl Prepared {
+    /// As it reads with no replies.
     pub fn report(&self) -> &Report {
-        &self.report
+        &self.parsed.report
     }
 }
 
 impl Gateway {
     /// Reads a file, outside any transaction: it may take a while, and it stores nothing.
     pub fn prepare(&self, upload: Upload) -> Result<Prepared> {
-        let pages =
-            self.reader.read(&upload.bytes, &chartgate_reader::Options { password: upload.password.clone() })?;
-        let report = chartgate_evidence::read(&pages, &upload.answers);
-        Ok(Prepared { upload, format: pages.format, report })
+        let options = chartgate_reader::Options { password: upload.password.clone() };
+        Ok(Prepared { parsed: self.parse(&upload.bytes, &options, upload.answers)?, upload })
     }
 
     /// Preserves a document and decides its rows, all in one transaction. Filing it again adds nothing.
@@ -157,11 +164,11 @@ impl Work<'_> {
             if adopts {
                 (document.accepted_by, document.filed_by) = (Some(caller.source.clone()), caller.clone());
             }
-            if adopts || ![document.answers, Answers::default()].contains(&prepared.upload.answers) {
-                document.answers = prepared.upload.answers;
-                document.reading = Reading::of(&prepared.report, chartgate_evidence::VERSION);
-                filing.report = self.put_report(scope, &prepared.report)?;
+            if old.is_none() || adopts || ![document.answers, Answers::default()].contains(&prepared.upload.answers) {
+                let earlier = old.as_ref().map(|old| old.report(self.txn)).transpose()?;
+                self.take_reading(scope, &mut filing, &prepared.parsed, earlier.as_ref())?;
             }
+            let document = &mut filing.document;
             document.extracted |= options.extract;
             if old.is_none() || adopts {
                 document.identity_doubt = self.identity_doubt(scope, document, options.adopt_identity)?;
@@ -195,9 +202,13 @@ impl Work<'_> {
                 decision,
                 row: claim,
                 earlier: row.earlier,
+                section: row.section.clone(),
+                as_printed: evidence.is_as_printed(index),
+                question: row.question.and_then(|at| evidence.report().questions.get(at)).map(question_id),
             }));
         }
         findings.extend(filing.document.obstacles());
+        let questions = Asked::all(evidence.report(), Some(&filing.document));
         findings.extend(filing.document.reading.findings);
         Ok(Filed {
             document: filing.document.id,
@@ -205,6 +216,7 @@ impl Work<'_> {
             findings,
             decisions,
             unread: evidence.report().unread.clone(),
+            questions,
         })
     }
 
@@ -277,6 +289,7 @@ impl Work<'_> {
             .map(|name| codes::IDENTITY_ADOPTED.says(format!("the patient had no name, and is now known as {name}"))))
     }
 
+    /// It has no reading yet.
     fn new_filing(
         &mut self,
         scope: Scope,
@@ -285,13 +298,13 @@ impl Work<'_> {
         prepared: &Prepared,
         digest: String,
     ) -> Result<Filing> {
-        let Prepared { upload, format, report } = prepared;
+        let Prepared { upload, parsed } = prepared;
         let document = Document {
             id: DocumentId(0),
             digest,
             name: upload.name.as_ref().map(|name| name.chars().take(NAME_CHARS_MAX).collect()),
             bytes: upload.bytes.len() as u64,
-            format: *format,
+            format: parsed.format,
             filed_by: caller.clone(),
             filed_at: self.now,
             accepted_by: None,
@@ -299,11 +312,21 @@ impl Work<'_> {
             recalled: false,
             extracted: false,
             answers: upload.answers,
+            replies: Default::default(),
             supplied_date: None,
-            reading: Reading::of(report, chartgate_evidence::VERSION),
+            reading: Reading::of(&Report::default(), chartgate_evidence::VERSION),
         };
-        let (original, report) = (self.txn.put_blob(scope, &upload.bytes)?, self.put_report(scope, report)?);
+        let (original, report) = (self.txn.put_blob(scope, &upload.bytes)?, [0; 32]);
         let (password, patient) = (upload.password.clone(), patient.to_owned());
-        Ok(Filing { document, original, report, password, patient, moved_to: None, moved_from: None })
+        Ok(Filing {
+            document,
+            original,
+            report,
+            password,
+            patient,
+            moved_to: None,
+            moved_from: None,
+            open_questions: Vec::new(),
+        })
     }
 }

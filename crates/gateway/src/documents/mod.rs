@@ -1,8 +1,15 @@
 //! Preserved documents: filing them, checking claims against them, settling them and showing them.
 
 mod filing;
+mod questions;
+mod reading;
+mod recheck;
+mod remembered;
 mod revisit;
+mod revisited;
+mod settle;
 mod viewing;
+mod withdrawing;
 
 use std::sync::Arc;
 
@@ -12,7 +19,10 @@ use chartgate_store::{EntryId, Scope, Tag, View};
 use serde::{Deserialize, Serialize};
 
 pub use filing::{Checked, Filed, FilingOptions, Prepared, RowDecision, Upload};
-pub use revisit::{Difference, Revisited, Settlement, SuppliedDate};
+pub use questions::{QuestionReply, Replied};
+pub use remembered::RememberedReply;
+pub use revisited::{Difference, KeptApproval, OpenQuestion, Revisited};
+pub use settle::{Settlement, SuppliedDate};
 pub use viewing::DocumentView;
 
 use crate::access::fetch;
@@ -34,6 +44,9 @@ pub(crate) struct Filing {
     /// Its numbers in the records that a merge, or the undoing of one, has moved it to and from.
     pub moved_to: Option<DocumentId>,
     pub moved_from: Option<DocumentId>,
+    /// The digests of its open questions that a reply for the whole laboratory would answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub open_questions: Vec<[u64; 2]>,
 }
 
 impl Record for Filing {
@@ -43,10 +56,14 @@ impl Record for Filing {
         if self.moved_to.is_some() {
             return Ok(Vec::new());
         }
-        Ok(vec![
+        let mut tags = vec![
             Space::Documents.tag(index.scope, 0, id),
             index.key(Space::DocumentDigests, &[self.document.digest.as_bytes()])?,
-        ])
+        ];
+        tags.extend(self.open_questions.iter().map(|digest| remembered::tag(Space::OpenQuestions, *digest)));
+        let copies = self.document.replies.values();
+        tags.extend(copies.filter_map(|copy| Some(remembered::use_tag(copy.remembered?, copy.at))));
+        Ok(tags)
     }
 }
 

@@ -31,6 +31,12 @@ pub(crate) enum Space {
     Rows = 19,
     Documents = 20,
     DocumentDigests = 21,
+    /// These three are store-wide. The first two are by the digest of a namespace, a laboratory and a question.
+    RememberedReplies = 22,
+    /// Documents that wait for such a reply.
+    OpenQuestions = 23,
+    /// Documents by the remembered reply that they follow, and its version.
+    ReplyUses = 24,
     /// Open review items by priority and age, in the patient's scope and store-wide.
     Queue = 30,
     OpenRows = 31,

@@ -22,6 +22,7 @@ pub(crate) enum RecordKind {
     Patient = 5,
     Credential = 6,
     Setting = 7,
+    RememberedReply = 8,
     Note = 20,
     Reference = 21,
     Reply = 22,
