@@ -7,6 +7,11 @@ pub(crate) fn is_invisible(character: char) -> bool {
     matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
 }
 
+/// Whether a glyph's text has nothing to read.
+pub(crate) fn is_blank(text: &str) -> bool {
+    text.chars().all(|character| character.is_whitespace() || is_invisible(character))
+}
+
 /// The combining form of an accent, which some typesetters draw as a glyph of its own.
 pub(crate) fn combining_accent(character: char) -> Option<char> {
     const SPACING: [char; 13] = ['`', '´', 'ˆ', '˜', '¯', '˘', '˙', '¨', '˚', '˝', 'ˇ', '¸', '˛'];

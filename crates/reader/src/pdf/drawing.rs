@@ -2,11 +2,17 @@
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use hayro::hayro_interpret::FillRule;
-use hayro::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape};
+use hayro::kurbo::{Affine, BezPath, ParamCurveNearest, PathEl, PathSeg, Point, Rect, Shape};
 
+use super::gradient::Gradient;
+use super::pixels::{Picture, Rgb};
 use crate::Concealment;
+
+/// In points. A thicker filled box is a cell, whose edges are the rules.
+pub(super) const RULE_THICKNESS_MAX: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Drawing {
@@ -17,6 +23,7 @@ pub(super) struct Drawing {
     pub patches: Vec<Patch>,
     pub clips: Vec<Clip>,
     pub rules: Vec<Rule>,
+    pub figures: Vec<Figure>,
     /// How many drawn glyphs run rightwards, downwards, leftwards and upwards.
     pub directions: [usize; 4],
 }
@@ -75,12 +82,36 @@ pub(super) struct Rule {
     pub patch: Option<usize>,
 }
 
+/// A shape or a picture that is small enough to be a sign.
+pub(super) struct Figure {
+    pub bounds: Rect,
+    pub form: Form,
+    pub paint: Paint,
+    pub clip: Option<usize>,
+    /// The patches that it was drawn with. Those before lie under it, and those after over it.
+    pub patches: Range<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    /// It fills its bounds, as a box or a level or upright line does.
+    Solid,
+    Free,
+}
+
 pub(super) struct Area {
     pub bounds: Rect,
     /// Absent where the area fills its bounds.
-    pub outline: Option<(BezPath, FillRule)>,
+    pub outline: Option<Outline>,
 }
 
+pub(super) enum Outline {
+    Filled(BezPath, FillRule),
+    /// With half of the pen's width.
+    Stroked(Vec<PathSeg>, f64),
+}
+
+#[derive(Clone)]
 pub(super) struct Paint {
     pub source: Source,
     pub opacity: f32,
@@ -88,26 +119,14 @@ pub(super) struct Paint {
     pub multiplies: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Source {
     Colour(Rgb),
     /// Decoded only where it meets text or may hold some, with the transform from the page to its unit square.
-    Image(Option<Box<(Rc<Picture>, Affine)>>),
-    /// A pattern, a soft mask or a rare blend: only rendering tells.
+    Image(Option<Rc<(Arc<Picture>, Affine)>>),
+    Gradient(Rc<Gradient>),
+    /// A tiled pattern, a soft mask or a rare blend: only rendering tells.
     Unknown,
-}
-
-pub(super) type Rgb = [f32; 3];
-
-pub(super) struct Picture {
-    pub colour: Plane,
-    pub alpha: Option<Plane>,
-}
-
-pub(super) struct Plane {
-    pub data: Vec<u8>,
-    pub width: u32,
-    pub height: u32,
-    pub channels: usize,
 }
 
 impl Drawing {
@@ -149,14 +168,32 @@ impl Area {
         if path.elements().last().is_some_and(|last| *last != PathEl::ClosePath) {
             path.close_path();
         }
-        Self { bounds: path.control_box(), outline: Some((path, rule)) }
+        Self { bounds: path.control_box(), outline: Some(Outline::Filled(path, rule)) }
+    }
+
+    pub fn of_stroke(segments: &[PathSeg], half_width: f64) -> Self {
+        let bounds = segments.iter().map(control_box).reduce(|a, b| a.union(b)).unwrap_or_default();
+        let outline = Some(Outline::Stroked(segments.to_vec(), half_width));
+        Self { bounds: bounds.inflate(half_width, half_width), outline }
+    }
+
+    pub fn segment_count(&self) -> usize {
+        match &self.outline {
+            Some(Outline::Filled(path, _)) => path.elements().len(),
+            Some(Outline::Stroked(segments, _)) => segments.len(),
+            None => 0,
+        }
     }
 
     pub fn holds(&self, point: Point) -> bool {
         self.bounds.contains(point)
-            && self.outline.as_ref().is_none_or(|(path, rule)| match rule {
-                FillRule::NonZero => path.winding(point) != 0,
-                FillRule::EvenOdd => path.winding(point) % 2 != 0,
+            && self.outline.as_ref().is_none_or(|outline| match outline {
+                Outline::Filled(path, FillRule::NonZero) => path.winding(point) != 0,
+                Outline::Filled(path, FillRule::EvenOdd) => path.winding(point) % 2 != 0,
+                Outline::Stroked(segments, half) => segments.iter().any(|segment| {
+                    control_box(segment).inflate(*half, *half).contains(point)
+                        && segment.nearest(point, 0.1).distance_sq <= half * half
+                }),
             })
     }
 }
@@ -164,25 +201,26 @@ impl Area {
 impl Paint {
     /// The colour and opacity at a point, where they are known.
     pub fn at(&self, point: Point) -> Option<(Rgb, f32)> {
+        let faded = |(colour, alpha): (Rgb, f32)| (colour, alpha * self.opacity);
         match &self.source {
             Source::Colour(colour) => Some((*colour, self.opacity)),
-            Source::Image(Some(placed)) => {
-                let (pixels, point) = (&placed.0, placed.1 * point);
-                let alpha = pixels.alpha.as_ref().map_or(Some(1.0), |alpha| Some(alpha.at(point)?[0]))?;
-                Some((pixels.colour.at(point)?, alpha * self.opacity))
-            }
+            Source::Image(Some(placed)) => placed.0.at(placed.1 * point).map(faded),
+            Source::Gradient(gradient) => gradient.at(point).map(faded),
             Source::Image(None) | Source::Unknown => None,
         }
     }
 }
 
-impl Plane {
-    fn at(&self, point: Point) -> Option<Rgb> {
-        let cell = |share: f64, count: u32| ((share * f64::from(count)) as u32).min(count.saturating_sub(1)) as usize;
-        let start = (cell(point.y, self.height) * self.width as usize + cell(point.x, self.width)) * self.channels;
-        let pixel = self.data.get(start..start + self.channels)?;
-        Some([0, 1, 2].map(|channel| f32::from(pixel[channel % self.channels]) / 255.0))
+fn control_box(segment: &PathSeg) -> Rect {
+    match segment {
+        PathSeg::Line(line) => Rect::from_points(line.p0, line.p1),
+        PathSeg::Quad(curve) => Rect::from_points(curve.p0, curve.p2).union_pt(curve.p1),
+        PathSeg::Cubic(curve) => Rect::from_points(curve.p0, curve.p3).union(Rect::from_points(curve.p1, curve.p2)),
     }
+}
+
+pub(super) fn from_page_rect(rect: crate::Rect) -> Rect {
+    Rect::new(rect.left.into(), rect.top.into(), rect.right.into(), rect.bottom.into())
 }
 
 pub(super) fn to_page_rect(rect: Rect) -> crate::Rect {

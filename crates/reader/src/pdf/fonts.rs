@@ -10,6 +10,8 @@ use hayro::kurbo::{Affine, BezPath, Line, ParamCurve, Rect, Shape as _};
 
 use super::drawing::{Drawing, OwnName};
 use super::mapping::{Encodings, OwnNames, Tally, contradiction};
+use super::symbol::{Family, is_private};
+use crate::letters::is_invisible;
 
 /// In thousandths of an em. Regular text faces have stems of 50 to 100, and bold ones 120 or more.
 const BOLD_STEM_MIN: f64 = 108.0;
@@ -35,12 +37,14 @@ pub(super) struct Shape {
 #[derive(Default)]
 struct Program {
     named_bold: bool,
-    is_symbol: bool,
+    family: Family,
     /// It stands in for a font that the file does not embed.
     is_substitute: bool,
     names: Option<OwnNames>,
     stems: Vec<f64>,
     outlines: HashMap<u32, Outline>,
+    /// By glyph and by the bits of its stated width: how much a substitute's glyph is widened to that width.
+    stretches: HashMap<(u32, u32), f32>,
 }
 
 struct Outline {
@@ -50,44 +54,64 @@ struct Outline {
 }
 
 impl Fonts {
+    /// The interpreter widens a substitute's glyphs in their transform, and does not say by how much.
+    pub fn add_stretches(&mut self, glyphs: impl Iterator<Item = (OutlineGlyph, f32)>) {
+        for (glyph, stretch) in glyphs.filter(|(_, stretch)| *stretch > 0.0 && *stretch != 1.0) {
+            let (font, width) = (self.open(&glyph), glyph.advance_width().unwrap_or(0.0));
+            self.programs[font].stretches.insert((glyph.glyph_id().to_u32(), width.to_bits()), stretch);
+        }
+    }
+
     /// Returns the number of the glyph's font program.
     pub fn open(&mut self, glyph: &OutlineGlyph) -> usize {
         *self.keys.entry(glyph.identifier().font_key()).or_insert_with(|| {
             let program = glyph.font_data().map(|font| {
                 let name = font.postscript_name.unwrap_or_default().to_ascii_lowercase();
-                let (named_bold, is_symbol) = (name.contains("bold"), name.starts_with("symbol"));
+                let (named_bold, family) = (name.contains("bold"), Family::of(&name));
                 let is_substitute = is_standard((*font.data).as_ref());
-                Program { named_bold, is_symbol, is_substitute, names: OwnNames::new(font.data), ..Program::default() }
+                Program { named_bold, family, is_substitute, names: OwnNames::new(font.data), ..Program::default() }
             });
             self.programs.push(program.unwrap_or_default());
             self.programs.len() - 1
         })
     }
 
-    /// Appends the glyph's text to `text`.
+    pub fn ink(&mut self, glyph: &OutlineGlyph) -> Rect {
+        let font = self.open(glyph);
+        self.programs[font].outline(glyph, glyph.as_unicode().as_ref()).ink.unwrap_or_default()
+    }
+
+    /// Appends the glyph's text to `text`. `corrected` overrides the interpreter's reading of it.
     pub fn describe<'a>(
         &mut self,
         font: Option<usize>,
         glyph: &Glyph<'a>,
+        corrected: Option<char>,
         paint: &Paint<'a>,
         text: &mut String,
     ) -> Shape {
-        let mapped = glyph.as_unicode();
-        let (advance, ink, own, is_symbol) = match glyph {
+        let mut mapped = corrected.map(BfString::Char).or_else(|| glyph.as_unicode());
+        let (advance, ink, own) = match glyph {
             Glyph::Outline(glyph) => {
-                let program = &mut self.programs[font.unwrap_or_default()];
-                let Program { is_symbol, is_substitute, .. } = *program;
+                let (program, id) = (&mut self.programs[font.unwrap_or_default()], glyph.glyph_id().to_u32());
+                if let Some(BfString::Char(letter)) = &mut mapped {
+                    *letter = program.meaning(id, *letter);
+                }
+                let is_substitute = program.is_substitute;
+                let unstretched = |width: f32| width / program.stretches.get(&(id, width.to_bits())).unwrap_or(&1.0);
+                let advance = glyph.advance_width().map(unstretched);
                 let outline = program.outline(glyph, mapped.as_ref());
-                // A viewer finds such a letter in a font of its own where the substitute here has none.
-                let lacking = match mapped {
+                let ink = match mapped {
+                    // Subsets often lack the space, and have a box for whatever they lack.
+                    Some(BfString::Char(letter)) if letter.is_whitespace() => outline.ink.filter(|_| id != 0),
+                    // A viewer finds such a letter in a font of its own where the substitute here has none.
                     Some(BfString::Char(letter)) => {
-                        (is_substitute || glyph.glyph_id().to_u32() == 0)
-                            && letter > '\u{ff}'
-                            && !letter.is_whitespace()
+                        let lacking = (is_substitute || id == 0) && (letter > '\u{ff}' || corrected.is_some());
+                        outline.ink.or((lacking && !is_invisible(letter)).then_some(USUAL_INK))
                     }
-                    Some(BfString::String(_)) | None => is_substitute,
+                    Some(BfString::String(_)) | None => outline.ink.or(is_substitute.then_some(USUAL_INK)),
                 };
-                (glyph.advance_width(), outline.ink.or(lacking.then_some(USUAL_INK)), outline.own.as_slice(), is_symbol)
+                (advance, ink, outline.own.as_slice())
             }
             Glyph::Type3(glyph) => {
                 let ink = *self.type3_ink.entry(glyph.cache_key()).or_insert_with(|| {
@@ -95,7 +119,7 @@ impl Fonts {
                     glyph.interpret(&mut extent, Affine::IDENTITY, Affine::IDENTITY, paint);
                     extent.0
                 });
-                (glyph.advance_width(), ink, &[][..], false)
+                (glyph.advance_width(), ink, &[][..])
             }
         };
         let mut own_name = OwnName::Unknown;
@@ -105,7 +129,7 @@ impl Fonts {
                 text.push(own[0])
             }
             Some(BfString::Char(letter)) if !letter.is_control() => {
-                text.push(if is_symbol { from_symbol_font(letter) } else { letter });
+                text.push(letter);
                 own_name = match self.encodings.own_name(glyph.char_code(), letter) {
                     Some(own) => OwnName::Differs(own),
                     None if own.contains(&letter) => OwnName::Agrees,
@@ -156,6 +180,12 @@ impl Fonts {
 }
 
 impl Program {
+    fn meaning(&self, glyph: u32, mapped: char) -> char {
+        let letter = self.family.correct(mapped);
+        let names = self.names.as_ref().filter(|_| is_private(letter) && self.family != Family::Pictures && glyph != 0);
+        names.and_then(|names| names.explain(glyph, letter)).unwrap_or(letter)
+    }
+
     fn outline(&mut self, glyph: &OutlineGlyph, mapped: Option<&BfString>) -> &Outline {
         let id = glyph.glyph_id().to_u32();
         self.outlines.entry(id).or_insert_with(|| {
@@ -214,26 +244,6 @@ fn stem(outline: &BezPath) -> Option<f64> {
         .collect();
     crossings.sort_by(f64::total_cmp);
     crossings.as_chunks().0.iter().map(|[left, right]| right - left).min_by(f64::total_cmp)
-}
-
-/// Word processors map the Symbol font into the private use area, at U+F000 plus its own code.
-fn from_symbol_font(character: char) -> char {
-    match u32::from(character).checked_sub(0xf000).and_then(|code| u8::try_from(code).ok()) {
-        Some(code @ (b' ' | b'%' | b'('..=b'?' | b'[' | b']')) => code.into(),
-        Some(0x61) => 'α',
-        Some(0x62) => 'β',
-        Some(0x67) => 'γ',
-        Some(0x6d) => 'µ',
-        Some(0xa3) => '≤',
-        Some(0xad) => '↑',
-        Some(0xaf) => '↓',
-        Some(0xb0) => '°',
-        Some(0xb1) => '±',
-        Some(0xb3) => '≥',
-        Some(0xb4) => '×',
-        Some(0xb7) => '•',
-        _ => character,
-    }
 }
 
 /// The box around all that a Type 3 glyph draws.

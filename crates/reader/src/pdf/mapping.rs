@@ -3,13 +3,16 @@
 //! Subset fonts often have meaningless names and codes, so a font's own names count only where most of them
 //! agree with its mapping, or where they differ from it in nothing but digits.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use hayro::hayro_interpret::font::FontData;
 use hayro::hayro_interpret::hayro_cmap::{BfString, CMap};
-use hayro::hayro_syntax::object::{Array, Dict, Name, ObjRef, Object, Stream};
-use hayro::hayro_syntax::page::{Page, Resources};
+use hayro::hayro_syntax::object::{Array, Dict, Name, Object, Stream};
+use skrifa::raw::TableProvider;
 use skrifa::raw::ps::agl::name_to_char;
+use skrifa::raw::types::Version16Dot16;
 use skrifa::{FontRef, GlyphId, MetadataProvider};
+
+use super::symbol::explains;
 
 /// How a font's own names compare with its mapping.
 #[derive(Default)]
@@ -64,10 +67,32 @@ impl OwnNames {
         let mapped = self.by_glyph[from..].iter().take_while(|(id, _)| *id == glyph).map(|(_, character)| *character);
         let mut own: Vec<char> = mapped.filter(|character| !character.is_control()).collect();
         if own.is_empty() {
-            let name = FontRef::new((*self.data).as_ref()).ok().and_then(|f| f.glyph_names().get(GlyphId::new(glyph)));
-            own.extend(name.filter(|name| !name.is_synthesized()).and_then(|name| name_to_char(name.as_str())));
+            own.extend(self.name(glyph));
         }
         own
+    }
+
+    /// The character that the glyph's name stands for.
+    pub fn name(&self, glyph: u32) -> Option<char> {
+        let font = FontRef::new((*self.data).as_ref()).ok()?;
+        // The first format of the table has no names, and says only that the glyphs are in the Macintosh's order.
+        if font.post().is_ok_and(|table| table.version() == Version16Dot16::VERSION_1_0)
+            && font.maxp().is_ok_and(|table| table.num_glyphs() != 258)
+        {
+            return None;
+        }
+        let name = font.glyph_names().get(GlyphId::new(glyph)).filter(|name| !name.is_synthesized())?;
+        name_to_char(name.as_str())
+    }
+
+    /// The one ordinary character that the font also has for the glyph that is mapped to `private`.
+    pub fn explain(&self, glyph: u32, private: char) -> Option<char> {
+        let own = self.of(glyph);
+        let alias = match own.as_slice() {
+            [alias, other] if *other == private => Some(*alias),
+            _ => None,
+        };
+        alias.into_iter().chain(self.name(glyph)).find(|name| explains(*name, private))
     }
 }
 
@@ -76,7 +101,6 @@ impl OwnNames {
 /// The interpreter does not tell which font dictionary drew a glyph, so a glyph is known by its code and text.
 #[derive(Default)]
 pub(super) struct Encodings {
-    visited: HashSet<ObjRef>,
     contradictions: HashMap<(u32, char), char>,
 }
 
@@ -85,34 +109,18 @@ impl Encodings {
         self.contradictions.get(&(code, mapped)).copied()
     }
 
-    pub fn add_page(&mut self, page: &Page<'_>) {
-        let mut pending = vec![page.resources().clone()];
-        for annotation in super::annotations(page) {
-            pending.extend(annotation.get::<Dict>(b"AP").and_then(|looks| resources_of(&looks.get(b"N")?)));
-        }
-        while let Some(Resources { fonts, x_objects, .. }) = pending.pop() {
-            for name in fonts.keys() {
-                if fonts.get_ref(&name).is_none_or(|id| self.visited.insert(id)) {
-                    self.contradictions
-                        .extend(fonts.get(&name).and_then(|font| contradictions(&font)).unwrap_or_default());
-                }
-            }
-            for name in x_objects.keys() {
-                if x_objects.get_ref(&name).is_some_and(|id| self.visited.insert(id)) {
-                    pending.extend(x_objects.get(&name).and_then(|form| resources_of(&form)));
-                }
-            }
-        }
+    pub fn add(&mut self, font: &Dict<'_>, map: &CMap) {
+        self.contradictions.extend(contradictions(font, map).unwrap_or_default());
     }
 }
 
-fn resources_of<'a>(form: &Stream<'a>) -> Option<Resources<'a>> {
-    form.dict().get(b"Resources").map(Resources::new)
+/// A one-byte font's mapping from codes to text.
+pub(super) fn to_unicode(font: &Dict<'_>) -> Option<CMap> {
+    font.get::<Name>(b"Subtype").filter(|subtype| subtype.as_str() != "Type0")?;
+    CMap::parse(&font.get::<Stream>(b"ToUnicode")?.decoded_data().ok()?, |_| None)
 }
 
-fn contradictions(font: &Dict<'_>) -> Option<Vec<((u32, char), char)>> {
-    font.get::<Name>(b"Subtype").filter(|subtype| subtype.as_str() != "Type0")?;
-    let map = CMap::parse(&font.get::<Stream>(b"ToUnicode")?.decoded_data().ok()?, |_| None)?;
+fn contradictions(font: &Dict<'_>, map: &CMap) -> Option<Vec<((u32, char), char)>> {
     let named = differences(font);
     let (mut tally, mut found) = (Tally::default(), Vec::new());
     for code in 0..=u8::MAX {
@@ -133,7 +141,7 @@ fn contradictions(font: &Dict<'_>) -> Option<Vec<((u32, char), char)>> {
 }
 
 /// The codes that a font's encoding gives glyph names to, with the character that each name stands for.
-fn differences(font: &Dict<'_>) -> HashMap<u8, Option<char>> {
+pub(super) fn differences(font: &Dict<'_>) -> HashMap<u8, Option<char>> {
     let list = font.get::<Dict>(b"Encoding").and_then(|encoding| encoding.get::<Array>(b"Differences"));
     let (mut named, mut code) = (HashMap::default(), 0);
     for entry in list.iter().flat_map(|list| list.iter::<Object>()) {

@@ -3,13 +3,24 @@
 mod damage;
 mod drawing;
 mod fonts;
+mod gradient;
+mod grid;
 mod images;
+mod inventory;
 mod layers;
 mod mapping;
+mod marks;
+mod meanings;
+mod minus;
 mod neighbours;
 mod pictures;
+mod pixels;
+mod probe;
 mod recorder;
+mod reduced;
+mod shapes;
 mod sheet;
+mod symbol;
 mod visibility;
 mod words;
 
@@ -17,6 +28,7 @@ use hayro::hayro_syntax::object::{Array, Dict};
 use hayro::hayro_syntax::page::Page as PdfPage;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
+use self::images::Images;
 use self::pictures::STAMP_WORDS_MAX;
 use self::sheet::{Resources, Sheet};
 use crate::file::{self, OnScan};
@@ -28,8 +40,9 @@ const THREADS_MAX: usize = 2;
 pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) -> Result<Vec<Page>, ReadError> {
     let pdf = open(bytes, options)?;
     let threads = pdf.pages().len().min(THREADS_MAX);
+    let images = Images::default();
     let share = |first: usize| {
-        let mut resources = Resources::default();
+        let mut resources = Resources::new(images.clone());
         let pages = pdf.pages().iter().zip(1..).skip(first).step_by(threads);
         pages.map(|(page, number)| Sheet::new(page).read(number, &mut resources)).collect::<Vec<_>>()
     };

@@ -13,8 +13,8 @@ const WATERMARK_RATIO_MIN: f32 = 2.5;
 /// Raised and lowered text is at most this share of its neighbour's size, unless it is moved a long way.
 const SCRIPT_RATIO_MAX: f32 = 0.9;
 
-/// Fills in the page's words and hidden words.
-pub(super) fn settle(mut pieces: Vec<Piece>, drawing: &Drawing, page: &mut Page) {
+/// Returns the words that are seen, and adds the others to the page's hidden words.
+pub(super) fn settle(mut pieces: Vec<Piece>, drawing: &Drawing, page: &mut Page) -> Vec<Piece> {
     let pairs = close_pairs(&pieces, page.height);
     let mut kept = vec![true; pieces.len()];
     drop_watermarks(&pieces, &pairs, drawing, &mut kept);
@@ -37,13 +37,15 @@ pub(super) fn settle(mut pieces: Vec<Piece>, drawing: &Drawing, page: &mut Page)
         }
     }
     strike_through(&mut pieces, drawing, page.height);
+    let mut shown = Vec::with_capacity(pieces.len());
     for (index, piece) in pieces.into_iter().enumerate() {
         match piece.hidden {
             _ if !kept[index] || owner[index] != index || piece.word.text.is_empty() => {}
             Some(cause) => page.hidden.push(HiddenWord { text: piece.word.text, bounds: piece.word.bounds, cause }),
-            None => page.words.push(piece.word),
+            None => shown.push(piece),
         }
     }
+    shown
 }
 
 /// Pieces that touch or overlap, as (left, right), from left to right.
@@ -118,11 +120,15 @@ fn meet(left: &mut Piece, right: &mut Piece, drawing: &Drawing) -> bool {
             if level && left.word.script == Some(Script::Raised) && is_same_size(&left.word, &right.word) {
                 right.word.script = left.word.script;
             }
-            mark_script(&mut right.word, &left.word, touching);
-            if touching && left.word.size < right.word.size {
+            // A sign is raised against its number, even at the same size: the number is not lowered.
+            let is_sign = matches!(left.word.text.as_str(), "-" | "–" | "−" | "+");
+            if !is_sign || rise > 0.0 {
+                mark_script(&mut right.word, &left.word, touching);
+            }
+            if is_sign && rise < 0.0 || touching && left.word.size < right.word.size {
                 mark_script(&mut left.word, &right.word, touching);
             }
-            right.word.joined |= touching && (level || left.word.script.is_some() || right.word.script.is_some());
+            right.word.joined |= touching;
         }
         (None, Some(_)) if touching && level => doubt(left, Doubt::PartlyHidden),
         (Some(_), None) if touching && level => doubt(right, Doubt::PartlyHidden),

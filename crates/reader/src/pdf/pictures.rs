@@ -1,8 +1,11 @@
 //! Pictures that stand where text would: a scanned page, or a scanned table on a page of text.
 
-use hayro::kurbo::{Point, Rect};
+use std::sync::Arc;
+
+use hayro::kurbo::{Affine, Point, Rect};
 
 use super::drawing::{Drawing, Patch, Source};
+use super::pixels::Picture;
 use crate::{Concealment, Page, Word};
 
 /// The typed words that a scan may have beside its fax header.
@@ -17,6 +20,9 @@ const STRIP: f64 = 50.0;
 /// In points, between the samples along a line of print, and between those lines of samples.
 const ALONG: f64 = 0.5;
 const ACROSS: f64 = 1.5;
+/// The least difference in lightness between ink and paper, and that where reducing has blurred thin strokes.
+const SWING_MIN: f32 = 0.25;
+const REDUCED_SWING_MIN: f32 = 0.1;
 
 /// Whether images, or letters drawn as curves, are all that the page has. A fax's header or a stamp is not its text.
 pub(super) fn is_scan(drawing: &Drawing, page: &Page) -> bool {
@@ -24,10 +30,9 @@ pub(super) fn is_scan(drawing: &Drawing, page: &Page) -> bool {
     const CURVES_MIN: usize = 2000;
     let body = 0.1 * page.height..0.9 * page.height;
     let image_area: f64 = images(drawing).map(|(_, patch)| patch.area.bounds.area()).sum();
-    let outlines = drawing.patches.iter().filter_map(|patch| patch.area.outline.as_ref());
+    let segments = drawing.patches.iter().map(|patch| patch.area.segment_count());
     let has_picture = image_area >= IMAGE_SHARE_MIN * f64::from(page.width * page.height)
-        || page.words.is_empty()
-            && (image_area > 0.0 || outlines.map(|(path, _)| path.elements().len()).sum::<usize>() >= CURVES_MIN);
+        || page.words.is_empty() && (image_area > 0.0 || segments.sum::<usize>() >= CURVES_MIN);
     // A scanner's own OCR leaves invisible text over the picture.
     let recognised = page.hidden.iter().filter(|word| word.cause == Concealment::NotDrawn).count();
     let typed = page.words.iter().filter(|word| body.contains(&word.baseline)).count();
@@ -92,28 +97,65 @@ pub(super) fn has_room_for_table(area: Rect, page: Rect) -> bool {
 }
 
 impl Panel {
+    /// A first look, at images that may be reduced or not decoded, which errs towards finding print.
+    pub fn may_show_print(&self, drawing: &Drawing) -> bool {
+        let pictures: Option<Vec<&Picture>> = self.patches(drawing).map(|patch| Some(&*placed(patch)?.0)).collect();
+        pictures.is_none_or(|pictures| {
+            let is_reduced = pictures.iter().any(|picture| picture.is_reduced());
+            self.has_print(drawing, if is_reduced { REDUCED_SWING_MIN } else { SWING_MIN })
+        })
+    }
+
+    pub fn shows_print(&self, drawing: &Drawing) -> bool {
+        self.has_print(drawing, SWING_MIN)
+    }
+
     /// Whether its decoded images have lines of print, upright or on their side, one under another in several
     /// places. The labels of a chart and the words of a logo stand alone.
-    pub fn shows_print(&self, drawing: &Drawing) -> bool {
+    fn has_print(&self, drawing: &Drawing, swing_min: f32) -> bool {
         const STRIPS_MIN: usize = 2;
         let Rect { x0, y0, x1, y1 } = self.bounds;
-        let patches: Vec<&Patch> = self.patches.iter().filter_map(|index| drawing.patches.get(*index)).collect();
+        let patches: Vec<&Patch> = self.patches(drawing).collect();
         let lightness = |point: Point| {
             let over = patches.iter().filter(|patch| patch.area.bounds.contains(point));
             over.filter_map(|patch| patch.paint.at(point))
                 .fold(1.0, |under, (colour, opacity)| under + (colour.iter().sum::<f32>() / 3.0 - under) * opacity)
         };
+        // Most of a background is blank, which is quicker to see in its pixels than through samples.
+        let is_blank = |left: f64, top: f64| {
+            let square = Rect::new(left, top, left + STRIP, top + STRIP).intersect(self.bounds);
+            let mut over = patches.iter().filter(|patch| patch.area.bounds.overlaps(square));
+            over.all(|patch| {
+                placed(patch).is_some_and(|(picture, to_unit)| picture.is_flat(to_unit.transform_rect_bbox(square)))
+            })
+        };
+        let blank: Vec<Vec<bool>> =
+            steps([x0, x1], STRIP).map(|x| steps([y0, y1], STRIP).map(|y| is_blank(x, y)).collect()).collect();
+        let is_in_blank = |point: Point| {
+            let column = blank.get(((point.x - x0) / STRIP) as usize);
+            column.and_then(|column| column.get(((point.y - y0) / STRIP) as usize)) == Some(&true)
+        };
         let has_print = |along: [f64; 2], across: [f64; 2], point: fn(f64, f64) -> Point| {
             let is_printed = |start: &f64| {
                 let line = |at| steps([*start, along[1].min(start + STRIP)], ALONG).map(move |on| point(on, at));
-                let rows = |step| steps(across, step).map(|at| crosses_letters(line(at).map(lightness)));
-                // Most strips are blank, which a quarter of the rows is enough to show.
+                let crosses =
+                    |at| !is_in_blank(point(start + ALONG, at)) && crosses_letters(line(at).map(lightness), swing_min);
+                let rows = |step| steps(across, step).map(crosses);
+                // A quarter of the rows is enough to show that a strip has no print.
                 rows(4.0 * ACROSS).any(|crosses| crosses) && has_stacked_lines(rows(ACROSS))
             };
             steps(along, STRIP).filter(is_printed).nth(STRIPS_MIN - 1).is_some()
         };
         has_print([x0, x1], [y0, y1], Point::new) || has_print([y0, y1], [x0, x1], |y, x| Point::new(x, y))
     }
+
+    fn patches<'d>(&self, drawing: &'d Drawing) -> impl Iterator<Item = &'d Patch> {
+        self.patches.iter().filter_map(|index| drawing.patches.get(*index))
+    }
+}
+
+fn placed(patch: &Patch) -> Option<&(Arc<Picture>, Affine)> {
+    if let Source::Image(placed) = &patch.paint.source { placed.as_deref() } else { None }
 }
 
 fn body(page: Rect) -> Rect {
@@ -129,17 +171,16 @@ fn steps([from, to]: [f64; 2], step: f64) -> impl Iterator<Item = f64> {
 }
 
 /// Whether a line of samples swings between ink and paper as it does through three letters.
-fn crosses_letters(levels: impl Iterator<Item = f32>) -> bool {
-    const SWING_MIN: f32 = 0.25;
+fn crosses_letters(levels: impl Iterator<Item = f32>, swing_min: f32) -> bool {
     const STROKES_MIN: usize = 5;
     let (mut strokes, mut in_ink, mut extreme) = (0, false, 0.0_f32);
     for level in levels {
         let back = if in_ink { level - extreme } else { extreme - level };
-        if back > SWING_MIN {
+        if back > swing_min {
             in_ink = !in_ink;
             strokes += usize::from(in_ink);
         }
-        if !(0.0..=SWING_MIN).contains(&back) {
+        if !(0.0..=swing_min).contains(&back) {
             extreme = level;
         }
     }

@@ -1,34 +1,37 @@
 //! The device that the interpreter draws on. It keeps geometry and colour, and paints nothing.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use hayro::hayro_interpret::font::{Glyph as PdfGlyph, GlyphRun};
+use hayro::hayro_interpret::pattern::Pattern;
 use hayro::hayro_interpret::{
     BlendMode, ClipPath, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps, Paint as PdfPaint, SoftMask,
 };
-use hayro::kurbo::{self, Affine, BezPath, PathSeg, Rect, Shape, Vec2};
+use hayro::kurbo::{Affine, BezPath, Cap, Rect, Shape, Vec2};
 
-use super::drawing::{Area, Clip, Drawing, Glyph, Paint, Patch, Rule, Run, Source};
+use super::drawing::{Area, Clip, Drawing, Form, Glyph, Paint, Run, Source};
 use super::fonts::Fonts;
+use super::gradient::Gradient;
 use super::images::Images;
+use super::meanings::Meanings;
 use super::pictures::has_room_for_table;
+use super::probe::Probe;
+use super::shapes::Brush;
 use crate::Concealment;
 
 /// The sine of the steepest slope at which text still counts as level: 2 degrees.
 const SLOPE_MAX: f64 = 0.035;
-/// In points. A thicker filled box is a cell, whose edges are the rules.
-const RULE_THICKNESS_MAX: f64 = 3.0;
-const RULE_LENGTH_MIN: f64 = 3.0;
-/// In points. A thinner curve cannot hide a character.
-const COVERING_STROKE_MIN: f64 = 1.5;
-/// A larger image is likely to be a scan, which is rendered instead.
-const EARLY_PIXELS_MAX: u64 = 2_500_000;
+/// An icon with no more pixels is decoded at once, to tell whether it is blank.
+const ICON_PIXELS_MAX: u64 = 32 * 32;
 
-pub(super) struct Recorder<'r> {
+pub(super) struct Recorder<'r, 'a> {
     pub drawing: Drawing,
     page: Rect,
     fonts: &'r mut Fonts,
+    meanings: &'r Meanings<'a>,
     images: &'r mut Images,
+    probe: Probe<'r, 'a>,
     /// The patches whose images are to be decoded.
     decode: &'r BTreeSet<usize>,
     clip: Option<usize>,
@@ -43,15 +46,17 @@ struct Group {
     unknown: bool,
 }
 
-impl<'r> Recorder<'r> {
+impl<'r, 'a> Recorder<'r, 'a> {
     pub fn new(
         drawing: Drawing,
         page: Rect,
         fonts: &'r mut Fonts,
+        meanings: &'r Meanings<'a>,
         images: &'r mut Images,
+        probe: Probe<'r, 'a>,
         decode: &'r BTreeSet<usize>,
     ) -> Self {
-        Self { drawing, page, fonts, images, decode, clip: None, groups: Vec::new() }
+        Self { drawing, page, fonts, meanings, images, probe, decode, clip: None, groups: Vec::new() }
     }
 
     fn group(&self, opacity: f32, masked: bool, blend: BlendMode) -> Group {
@@ -70,70 +75,28 @@ impl<'r> Recorder<'r> {
                 let [red, green, blue, alpha] = colour.to_rgba().components();
                 (Source::Colour([red, green, blue]), alpha)
             }
-            PdfPaint::Pattern(_) => (Source::Unknown, 1.0),
+            PdfPaint::Pattern(pattern) => match &**pattern {
+                Pattern::Shading(shading) => {
+                    (Gradient::new(shading).map(Rc::new).map_or(Source::Unknown, Source::Gradient), 1.0)
+                }
+                Pattern::Tiling(_) => (Source::Unknown, 1.0),
+            },
         };
         self.group(opacity, props.soft_mask.is_some(), props.blend_mode).paint(source)
     }
 
-    fn add_patch(&mut self, area: Area, paint: Paint) {
-        self.drawing.patches.push(Patch { area, paint, clip: self.clip });
+    fn brush(&mut self, paint: Paint) -> Brush<'_> {
+        Brush { drawing: &mut self.drawing, paint, clip: self.clip }
     }
 
-    fn add_rules(&mut self, bounds: Rect) {
-        let Rect { x0, y0, x1, y1 } = bounds;
-        if bounds.width().min(bounds.height()) > RULE_THICKNESS_MAX {
-            let edges = [(x0, y0, x1, y0), (x0, y1, x1, y1), (x0, y0, x0, y1), (x1, y0, x1, y1)];
-            let edges = edges.map(|(x0, y0, x1, y1)| Rule { bounds: Rect { x0, y0, x1, y1 }, patch: None });
-            self.drawing.rules.extend(edges);
-        } else if bounds.width().max(bounds.height()) >= RULE_LENGTH_MIN {
-            self.drawing.rules.push(Rule { bounds, patch: Some(self.drawing.patches.len()) });
+    /// A glyph that is turned or mirrored is not read, but one alone may be a sign: a `V` on its side is a `<`.
+    fn add_turned(&mut self, run: &GlyphRun<'_, '_>, props: &DrawProps<'_>) {
+        if let [glyph] = run.glyphs()
+            && let PdfGlyph::Outline(outline) = &**glyph
+        {
+            let ink = (props.transform * glyph.transform()).transform_rect_bbox(self.fonts.ink(outline));
+            self.brush(self.paint(props)).add_figure(ink, Form::Free, 0);
         }
-    }
-
-    fn fill(&mut self, path: BezPath, rule: FillRule, paint: Paint) {
-        if paint.marks_paper() {
-            for piece in path.elements().chunk_by(|_, next| !matches!(next, kurbo::PathEl::MoveTo(_))) {
-                // Rounded corners take little of a cell's area.
-                if piece.len() <= 12
-                    && let bounds = piece.bounding_box()
-                    && piece.area().abs() >= 0.9 * bounds.area()
-                {
-                    self.add_rules(bounds);
-                }
-            }
-        }
-        self.add_patch(Area::of_path(path, rule), paint);
-    }
-
-    fn stroke(&mut self, path: &BezPath, width: f64, props: &DrawProps<'_>) {
-        let half = width.max(0.2) / 2.0;
-        let mut curves = BezPath::new();
-        for segment in path.segments() {
-            if let PathSeg::Line(line) = segment
-                && let bounds = line.bounding_box()
-                && bounds.width().min(bounds.height()) < 0.5
-            {
-                let bounds = if bounds.width() > bounds.height() {
-                    bounds.inflate(0.0, half)
-                } else {
-                    bounds.inflate(half, 0.0)
-                };
-                self.fill_rect(bounds, self.paint(props));
-            } else if width >= COVERING_STROKE_MIN {
-                curves.extend(segment.path_elements(0.1));
-            }
-        }
-        if !curves.is_empty() {
-            let outline = kurbo::stroke(curves, &kurbo::Stroke::new(width), &kurbo::StrokeOpts::default(), 0.5);
-            self.add_patch(Area::of_path(outline, FillRule::NonZero), self.paint(props));
-        }
-    }
-
-    fn fill_rect(&mut self, bounds: Rect, paint: Paint) {
-        if paint.marks_paper() {
-            self.add_rules(bounds);
-        }
-        self.add_patch(Area::of_rect(bounds), paint);
     }
 
     fn push_clip(&mut self, area: Area) {
@@ -149,34 +112,34 @@ impl Group {
     }
 }
 
-impl Paint {
-    fn marks_paper(&self) -> bool {
-        self.opacity > 0.0 && !matches!(self.source, Source::Colour(colour) if colour.iter().all(|part| *part > 0.99))
-    }
-}
-
-impl<'a> Device<'a> for Recorder<'_> {
+impl<'a> Device<'a> for Recorder<'_, 'a> {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
         let Some(first) = run.glyphs().first() else { return };
         let placed = props.transform * first.transform();
         let [a, b, _, d, ..] = placed.as_coeffs();
-        let Some(direction) = quarter_turns(Vec2::new(a, b)) else { return };
-        let drawn = !matches!(mode, DrawMode::Invisible);
-        self.drawing.directions[direction] += if drawn { run.glyphs().len() } else { 0 };
+        let (direction, drawn) = (quarter_turns(Vec2::new(a, b)), !matches!(mode, DrawMode::Invisible));
+        if let Some(direction) = direction.filter(|_| drawn) {
+            self.drawing.directions[direction] += run.glyphs().len();
+        }
         let font = match &**first {
             PdfGlyph::Outline(glyph) => Some(self.fonts.open(glyph)),
             PdfGlyph::Type3(_) => None,
         };
         // A Type 3 font may flip its glyphs back; in any other they are mirrored.
-        if direction != 0 || (d > 0.0 && font.is_some()) {
+        if direction != Some(0) || (d > 0.0 && font.is_some()) {
+            if drawn {
+                self.add_turned(run, &props);
+            }
             return;
         }
         let start = self.drawing.glyphs.len();
+        let mut corrections = self.meanings.of(run).into_iter();
         for glyph in run.glyphs() {
             let placed = props.transform * glyph.transform();
             let [scale, .., left, baseline] = placed.as_coeffs();
             let text_start = self.drawing.text.len();
-            let shape = self.fonts.describe(font, glyph, &props.paint, &mut self.drawing.text);
+            let shape =
+                self.fonts.describe(font, glyph, corrections.next().flatten(), &props.paint, &mut self.drawing.text);
             self.drawing.glyphs.push(Glyph {
                 text: text_start..self.drawing.text.len(),
                 run: self.drawing.runs.len(),
@@ -201,17 +164,17 @@ impl<'a> Device<'a> for Recorder<'_> {
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
         if let DrawMode::Fill(rule) | DrawMode::FillAndStroke(rule, _) = mode {
-            self.fill(props.transform * path, *rule, self.paint(&props));
+            self.brush(self.paint(&props)).fill(props.transform * path, *rule);
         }
         if let DrawMode::Stroke(stroke) | DrawMode::FillAndStroke(_, stroke) = mode {
             let width = f64::from(stroke.line_width) * props.transform.determinant().abs().sqrt();
-            self.stroke(&(props.transform * path), width, &props);
+            self.brush(self.paint(&props)).stroke(&(props.transform * path), width, stroke.line_cap != Cap::Butt);
         }
     }
 
     fn draw_rect(&mut self, rect: &Rect, props: DrawProps<'a>, mode: &DrawMode) {
         if matches!(mode, DrawMode::Fill(_)) && keeps_axes(props.transform) {
-            self.fill_rect(props.transform.transform_rect_bbox(*rect), self.paint(&props));
+            self.brush(self.paint(&props)).fill_rect(props.transform.transform_rect_bbox(*rect));
         } else {
             self.draw_path(&rect.to_path(0.1), props, mode);
         }
@@ -225,21 +188,22 @@ impl<'a> Device<'a> for Recorder<'_> {
         } else {
             Area::of_path(to_page * unit.to_path(0.1), FillRule::NonZero)
         };
-        let placed = |picture| Source::Image(Some(Box::new((picture, to_page.inverse()))));
-        let source = match self.images.known(&image) {
-            Some(picture) => placed(picture),
-            None if self.decode.contains(&self.drawing.patches.len()) => {
-                self.images.decode(&image, area.bounds).map_or(Source::Unknown, placed)
-            }
-            // It either meets text or may hold some, so waiting would only mean recording the page again.
-            None if has_room_for_table(area.bounds, self.page)
-                && u64::from(image.width()) * u64::from(image.height()) <= EARLY_PIXELS_MAX =>
-            {
-                self.images.decode(&image, area.bounds).map_or(Source::Image(None), placed)
-            }
+        let is_icon = u64::from(image.width()) * u64::from(image.height()) <= ICON_PIXELS_MAX;
+        let is_asked_for = self.decode.contains(&self.drawing.patches.len());
+        // A large one either meets text or may hold some, so waiting would only mean recording the page again.
+        let is_due = !self.images.is_exact
+            && (is_icon || has_room_for_table(area.bounds, self.page) || self.images.was_decoded(&image));
+        let [a, b, c, d, ..] = to_page.as_coeffs();
+        let size = match is_icon {
+            true => (image.width(), image.height()),
+            false => (a.hypot(b).max(1.0).ceil() as u32, c.hypot(d).max(1.0).ceil() as u32),
+        };
+        let source = match (is_asked_for || is_due).then(|| self.images.decode(&image, size, self.probe)).flatten() {
+            Some(picture) => Source::Image(Some(Rc::new((picture, to_page.inverse())))),
+            None if is_asked_for => Source::Unknown,
             None => Source::Image(None),
         };
-        self.add_patch(area, self.group(1.0, props.soft_mask.is_some(), props.blend_mode).paint(source));
+        self.brush(self.group(1.0, props.soft_mask.is_some(), props.blend_mode).paint(source)).place_image(area);
     }
 
     fn push_clip_path(&mut self, clip: &ClipPath) {

@@ -13,11 +13,15 @@ use hayro::vello_cpu::color::palette::css::WHITE;
 use hayro::vello_cpu::{self, Pixmap, RasterizerSettings, RenderContext, TargetInit};
 use hayro::{RenderCache, RenderSettings};
 
-use super::drawing::{Drawing, Source, merged, to_page_rect};
+use super::drawing::{Drawing, merged, to_page_rect};
 use super::fonts::Fonts;
 use super::images::Images;
+use super::inventory::Inventory;
+use super::meanings::Meanings;
+use super::probe::Probe;
 use super::recorder::Recorder;
-use super::{damage, layers, neighbours, pictures, visibility, words};
+use super::visibility::View;
+use super::{damage, layers, mapping, marks, minus, neighbours, pictures, visibility, words};
 use crate::scan::{Grey, Scan};
 use crate::{Concealment, Page, ReadError, file};
 
@@ -31,7 +35,32 @@ const PIXELS_MAX: f64 = 24e6;
 pub(super) struct Resources<'a> {
     cache: InterpreterCache<'a>,
     fonts: Fonts,
+    meanings: Meanings<'a>,
     images: Images,
+    inventory: Inventory,
+}
+
+impl<'a> Resources<'a> {
+    pub fn new(images: Images) -> Self {
+        Self { images, ..Self::default() }
+    }
+
+    fn add_page(&mut self, page: &PdfPage<'a>) {
+        let probe = Probe { cache: &self.cache, xref: page.xref() };
+        for listed in self.inventory.add_page(page) {
+            let map = mapping::to_unicode(&listed.font);
+            if let Some(map) = &map {
+                self.fonts.encodings.add(&listed.font, map);
+            }
+            if listed.has_one_byte_outlines() {
+                if !listed.is_embedded() && listed.font.contains_key(b"Widths") {
+                    self.fonts.add_stretches(probe.stretched_glyphs(&listed.list, &listed.name));
+                }
+                self.meanings.add(listed, map.as_ref(), probe);
+            }
+        }
+        self.images.has_transfer = self.inventory.has_transfer;
+    }
 }
 
 pub(super) struct Sheet<'a> {
@@ -50,14 +79,17 @@ impl<'a> Sheet<'a> {
 
     /// A page that comes back as `scanned` has yet to be read from its [`Self::scan`].
     pub fn read(mut self, number: u32, resources: &mut Resources<'a>) -> (Self, Page) {
-        resources.fonts.encodings.add_page(self.page);
+        resources.add_page(self.page);
         let mut drawing = self.record_upright(resources);
-        let mut open = visibility::judge(&mut drawing, self.bounds);
+        let view = View::new(&drawing, self.bounds);
+        let mut open = visibility::judge(&mut drawing, &view);
         if !open.images.is_empty() {
             drawing = self.record(resources, &open.images, self.page.xref());
-            open = visibility::judge(&mut drawing, self.bounds);
+            open = visibility::judge(&mut drawing, &view);
         }
         self.judge_by_rendering(&mut drawing, &open.glyphs);
+        let mut pieces = words::build(&drawing);
+        minus::read(&mut pieces, &mut drawing, &view);
         let rules = drawing.rules.iter().filter(|rule| rule.bounds.overlaps(self.bounds));
         let mut page = Page {
             number,
@@ -67,7 +99,9 @@ impl<'a> Sheet<'a> {
             damage: self.damage().map(String::from),
             ..Page::default()
         };
-        neighbours::settle(words::build(&drawing), &drawing, &mut page);
+        let shown = neighbours::settle(pieces, &drawing, &mut page);
+        page.marks = marks::find(&shown, &page.rules, &drawing, &view);
+        page.words = shown.into_iter().map(|piece| piece.word).collect();
         page.scanned = pictures::is_scan(&drawing, &page);
         if !page.scanned && self.has_picture_of_print(&drawing, resources) {
             page.scanned = !pictures::has_typed_table(&page.words);
@@ -108,7 +142,16 @@ impl<'a> Sheet<'a> {
     /// `layers` is the catalogue that says which layers are switched on.
     fn record(&self, resources: &mut Resources<'a>, decode: &BTreeSet<usize>, layers: &'a XRef) -> Drawing {
         let blank = Drawing::for_content_of(self.page.page_stream().map_or(0, <[u8]>::len));
-        let mut recorder = Recorder::new(blank, self.bounds, &mut resources.fonts, &mut resources.images, decode);
+        let probe = Probe { cache: &resources.cache, xref: self.page.xref() };
+        let mut recorder = Recorder::new(
+            blank,
+            self.bounds,
+            &mut resources.fonts,
+            &resources.meanings,
+            &mut resources.images,
+            probe,
+            decode,
+        );
         let mut draw = |render_content| {
             let settings = InterpreterSettings { render_content, ..self.settings() };
             let mut context = Context::new(self.transform, self.bounds, &resources.cache, layers, settings);
@@ -144,10 +187,15 @@ impl<'a> Sheet<'a> {
 
     fn has_picture_of_print(&self, drawing: &Drawing, resources: &mut Resources<'a>) -> bool {
         let panels = pictures::panels(drawing, self.bounds);
-        let images: BTreeSet<usize> = panels.iter().flat_map(|panel| panel.patches.iter().copied()).collect();
-        let is_encoded = |index: &usize| matches!(drawing.patches[*index].paint.source, Source::Image(None));
-        let decoded = images.iter().any(is_encoded).then(|| self.record(resources, &images, self.page.xref()));
-        panels.iter().any(|panel| panel.shows_print(decoded.as_ref().unwrap_or(drawing)))
+        let suspected: Vec<_> = panels.iter().filter(|panel| panel.may_show_print(drawing)).collect();
+        if suspected.is_empty() {
+            return false;
+        }
+        let images: BTreeSet<usize> = suspected.iter().flat_map(|panel| panel.patches.iter().copied()).collect();
+        resources.images.is_exact = true;
+        let exact = self.record(resources, &images, self.page.xref());
+        resources.images.is_exact = false;
+        suspected.iter().any(|panel| panel.shows_print(&exact))
     }
 
     /// A glyph whose box is of one colour in the rendered page is not seen.

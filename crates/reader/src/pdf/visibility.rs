@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 
 use hayro::kurbo::{Point, Rect};
 
-use super::drawing::{Drawing, Glyph, Paint, Rgb, Run, Source};
+use super::drawing::{Drawing, Figure, Glyph, Paint, Source};
+use super::grid::Grid;
+use super::pixels::Rgb;
 use crate::Concealment;
-use crate::bands::Bands;
 
 /// In points. The smallest print on real reports is about 4.
 const SIZE_MIN: f32 = 2.5;
@@ -35,16 +36,56 @@ enum Sight {
     Unsure,
 }
 
-pub(super) fn judge(drawing: &mut Drawing, page: Rect) -> Open {
-    let spans = drawing.patches.iter().map(|patch| (patch.area.bounds.y0 as f32, patch.area.bounds.y1 as f32));
-    let bands = Bands::new(page.height() as f32, spans);
+/// A drawing's patches by their place on the page.
+pub(super) struct View {
+    pub page: Rect,
+    patches: Grid,
+}
+
+impl View {
+    pub fn new(drawing: &Drawing, page: Rect) -> Self {
+        Self { page, patches: Grid::new(page, drawing.patches.iter().map(|patch| patch.area.bounds)) }
+    }
+
+    pub fn shows_all_of(&self, figure: &Figure, drawing: &Drawing) -> bool {
+        self.sights(figure, drawing).iter().all(|sight| *sight == Sight::Seen)
+    }
+
+    pub fn may_show(&self, figure: &Figure, drawing: &Drawing) -> bool {
+        self.sights(figure, drawing).iter().any(|sight| !matches!(sight, Sight::Unseen(_)))
+    }
+
+    fn sights(&self, figure: &Figure, drawing: &Drawing) -> Vec<Sight> {
+        // A shape that is filled and then stroked, or drawn twice, does not hide itself.
+        let is_own = |index: &usize| {
+            let patch = &drawing.patches[*index];
+            figure.patches.contains(index)
+                || figure.bounds.inflate(1.5, 1.5).contains_rect(patch.area.bounds)
+                    && matches!((&patch.paint.source, &figure.paint.source), (Source::Colour(a), Source::Colour(b)) if a == b)
+        };
+        let mut near = self.patches.at(figure.bounds);
+        near.retain(|index| !is_own(index));
+        // The probes may all miss the ink of a picture that is not of one colour.
+        let paint = match &figure.paint.source {
+            Source::Image(Some(placed)) if !placed.0.is_flat(Rect::new(0.0, 0.0, 1.0, 1.0)) => {
+                &Paint { source: Source::Unknown, ..figure.paint }
+            }
+            _ => &figure.paint,
+        };
+        let (clip, patches_under) = (figure.clip, figure.patches.start);
+        let scene = Scene { drawing, paint, clip, patches_under, near: &near, page: self.page };
+        probes(figure.bounds).map(|point| scene.at(point, &mut BTreeSet::new())).collect()
+    }
+}
+
+pub(super) fn judge(drawing: &mut Drawing, view: &View) -> Open {
     let (mut open, mut hidden, mut near) = (Open::default(), Vec::new(), Vec::new());
     for run in &drawing.runs {
         let glyphs = &drawing.glyphs[run.glyphs.clone()];
         let extent = glyphs.iter().filter_map(|glyph| glyph.ink).reduce(|a, b| a.union(b)).unwrap_or_default();
-        bands.near(extent.y0 as f32, extent.y1 as f32, &mut near);
-        near.retain(|index| drawing.patches[*index].area.bounds.overlaps(extent));
-        let scene = Scene { drawing, run, near: &near, page };
+        view.patches.touching(extent, &mut near);
+        let (paint, clip, patches_under) = (&run.paint, run.clip, run.patches_under);
+        let scene = Scene { drawing, paint, clip, patches_under, near: &near, page: view.page };
         let all_seen = scene.is_plainly_seen(extent);
         for (index, glyph) in run.glyphs.clone().zip(glyphs).filter(|(_, glyph)| glyph.hidden.is_none()) {
             let sight = match glyph.ink {
@@ -73,10 +114,12 @@ fn is_too_small(glyph: &Glyph, ink: Rect, text: &str) -> bool {
     glyph.size < SIZE_MIN || is_digit && (ink.height() < 1.0 || ink.width() < 0.25)
 }
 
-/// A run with the patches that touch it, in paint order.
+/// A run or a figure with the patches that touch it, in paint order.
 struct Scene<'a> {
     drawing: &'a Drawing,
-    run: &'a Run,
+    paint: &'a Paint,
+    clip: Option<usize>,
+    patches_under: usize,
     near: &'a [usize],
     page: Rect,
 }
@@ -88,9 +131,9 @@ impl Scene<'_> {
             Source::Colour(colour) if !paint.multiplies => Some(colour.iter().sum::<f32>() / 3.0),
             _ => None,
         };
-        let Some(own) = lightness(&self.run.paint).filter(|_| self.run.paint.opacity > 0.9) else { return false };
+        let Some(own) = lightness(self.paint).filter(|_| self.paint.opacity > 0.9) else { return false };
         let clips = &self.drawing.clips;
-        let mut areas = std::iter::successors(self.run.clip, |at| clips[*at].outer).map(|at| &clips[at].area);
+        let mut areas = std::iter::successors(self.clip, |at| clips[*at].outer).map(|at| &clips[at].area);
         let stands_out = |under: f32| under - own > 2.0 * CONTRAST_MIN;
         stands_out(1.0)
             && self.page.contains_rect(extent)
@@ -98,7 +141,7 @@ impl Scene<'_> {
             && self.near.iter().all(|index| {
                 let patch = &self.drawing.patches[*index];
                 !patch.area.bounds.overlaps(extent)
-                    || *index < self.run.patches_under && lightness(&patch.paint).is_some_and(stands_out)
+                    || *index < self.patches_under && lightness(&patch.paint).is_some_and(stands_out)
             })
     }
 
@@ -106,8 +149,8 @@ impl Scene<'_> {
     fn over(&self, ink: Rect, images: &mut BTreeSet<usize>) -> Sight {
         let most = PROBES.len().pow(2) / 2 + 1;
         let (mut seen, mut unseen) = (0, 0);
-        for (x, y) in PROBES.iter().flat_map(|x| PROBES.map(|y| (x, y))) {
-            let sight = self.at(Point::new(ink.x0 + x * ink.width(), ink.y0 + y * ink.height()), images);
+        for point in probes(ink) {
+            let sight = self.at(point, images);
             seen += usize::from(sight == Sight::Seen);
             unseen += usize::from(matches!(sight, Sight::Unseen(_)));
             if seen == most || unseen == most {
@@ -121,10 +164,10 @@ impl Scene<'_> {
         if !self.page.contains(point) {
             return Sight::Unseen(Concealment::OffPage);
         }
-        if !self.drawing.within(self.run.clip, point) {
+        if !self.drawing.within(self.clip, point) {
             return Sight::Unseen(Concealment::Covered);
         }
-        let (under, over) = self.near.split_at(self.near.partition_point(|index| *index < self.run.patches_under));
+        let (under, over) = self.near.split_at(self.near.partition_point(|index| *index < self.patches_under));
         let mut paint_over = |mut colours: [Option<Rgb>; 2], patches: &[usize]| {
             for &index in patches {
                 let patch = &self.drawing.patches[index];
@@ -139,15 +182,21 @@ impl Scene<'_> {
             colours
         };
         let [backdrop, _] = paint_over([Some(PAPER); 2], under);
-        let drawn = [backdrop, blend(backdrop, self.run.paint.at(point), &self.run.paint)];
+        let drawn = [backdrop, blend(backdrop, self.paint.at(point), self.paint)];
         match (contrast(drawn), contrast(paint_over(drawn, over))) {
-            _ if self.run.paint.opacity < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
+            _ if self.paint.opacity < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
             (Some(first), _) if first < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
             (_, Some(last)) if last < CONTRAST_MIN => Sight::Unseen(Concealment::Covered),
             (_, Some(_)) => Sight::Seen,
             (_, None) => Sight::Unsure,
         }
     }
+}
+
+fn probes(ink: Rect) -> impl Iterator<Item = Point> {
+    PROBES
+        .into_iter()
+        .flat_map(move |x| PROBES.map(|y| Point::new(ink.x0 + x * ink.width(), ink.y0 + y * ink.height())))
 }
 
 fn blend(under: Option<Rgb>, top: Option<(Rgb, f32)>, paint: &Paint) -> Option<Rgb> {

@@ -47,7 +47,7 @@ fn text_that_cannot_be_seen_is_hidden_with_its_cause() {
         (String::new(), "1 G 14 w 95 203 m 135 203 l S".into(), Covered),
         (String::new(), "1 g 90 190 m 200 195 l 90 250 l f".into(), Covered),
         (String::new(), format!("{PLACE} /White Do"), Covered),
-        (String::new(), format!("{BOX} W n /Light sh"), NoContrast),
+        (String::new(), format!("{BOX} W n /Light sh"), Covered),
         ("0 0 10 10 re W n".into(), String::new(), Covered),
         (format!("0 0 400 300 re {BOX} W* n"), String::new(), Covered),
         ("1 0 0 1 500 0 cm".into(), String::new(), OffPage),

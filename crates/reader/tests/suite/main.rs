@@ -7,5 +7,6 @@ mod fuzz;
 mod hidden;
 mod isolation;
 mod scans;
+mod signs;
 mod text;
 mod words;
