@@ -7,8 +7,10 @@ use std::sync::Arc;
 use hayro::hayro_interpret::FillRule;
 use hayro::kurbo::{Affine, BezPath, ParamCurveNearest, PathEl, PathSeg, Point, Rect, Shape};
 
+use super::colour::Rgb;
 use super::gradient::Gradient;
-use super::pixels::{Picture, Rgb};
+use super::nested::{Mask, Tiles};
+use super::pixels::Picture;
 use crate::Concealment;
 
 /// In points. A thicker filled box is a cell, whose edges are the rules.
@@ -125,7 +127,11 @@ pub(super) enum Source {
     /// Decoded only where it meets text or may hold some, with the transform from the page to its unit square.
     Image(Option<Rc<(Arc<Picture>, Affine)>>),
     Gradient(Rc<Gradient>),
-    /// A tiled pattern, a soft mask or a rare blend: only rendering tells.
+    Tiles(Rc<Tiles>),
+    Masked(Rc<(Source, Rc<Mask>)>),
+    /// Tiles or a mask, which are recorded only where they meet text.
+    Deferred,
+    /// A mesh, a fine pattern or a rare blend: only rendering tells.
     Unknown,
 }
 
@@ -201,12 +207,22 @@ impl Area {
 impl Paint {
     /// The colour and opacity at a point, where they are known.
     pub fn at(&self, point: Point) -> Option<(Rgb, f32)> {
-        let faded = |(colour, alpha): (Rgb, f32)| (colour, alpha * self.opacity);
-        match &self.source {
-            Source::Colour(colour) => Some((*colour, self.opacity)),
-            Source::Image(Some(placed)) => placed.0.at(placed.1 * point).map(faded),
-            Source::Gradient(gradient) => gradient.at(point).map(faded),
-            Source::Image(None) | Source::Unknown => None,
+        self.source.at(point).map(|(colour, alpha)| (colour, alpha * self.opacity))
+    }
+}
+
+impl Source {
+    fn at(&self, point: Point) -> Option<(Rgb, f32)> {
+        match self {
+            Self::Colour(colour) => Some((*colour, 1.0)),
+            Self::Image(Some(placed)) => placed.0.at(placed.1 * point),
+            Self::Gradient(gradient) => gradient.at(point),
+            Self::Tiles(tiles) => tiles.at(point),
+            Self::Masked(masked) => {
+                let (colour, alpha) = masked.0.at(point)?;
+                Some((colour, alpha * masked.1.at(point)?))
+            }
+            Self::Image(None) | Self::Deferred | Self::Unknown => None,
         }
     }
 }

@@ -8,7 +8,7 @@ use hayro::hayro_interpret::pattern::ShadingPattern;
 use hayro::hayro_interpret::shading::ShadingType;
 use hayro::kurbo::{Point, Rect, Shape};
 
-use super::pixels::Rgb;
+use super::colour::Rgb;
 
 /// In points, at a pixel each: a few words of a line or two.
 const TILE_WIDTH: f64 = 64.0;

@@ -1,21 +1,15 @@
 //! The pixels of images that meet text or may hold some, decoded once for a document.
 
-use std::collections::VecDeque;
-use std::hash::BuildHasher;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
-use foldhash::HashMap;
-use foldhash::quality::RandomState;
+use foldhash::HashSet;
 use hayro::hayro_interpret::{CacheKey, Image, ImageData, LumaData, Paint};
 
+use super::colour;
+use super::kept::Kept;
 use super::pixels::{Picture, Plane};
 use super::probe::Probe;
-use super::reduced;
-
-/// Enough for a letterhead, a watermark, a footer and the icons that come again on every page.
-const KEPT_MAX: usize = 32;
-/// Two pages in colour at 300 dpi. Keeping several finer scans would pass the limit on memory.
-const KEPT_BYTES_MAX: usize = 64 << 20;
+use super::reduced::Reducer;
 
 /// The width and height, in pixels, that an image is wanted at.
 pub(super) type Size = (u32, u32);
@@ -27,51 +21,35 @@ pub(super) struct Images {
     pub is_exact: bool,
     /// The file changes images' colours with a transfer function, which only the interpreter can apply.
     pub has_transfer: bool,
-    /// For each image that this thread has decoded, a hash of its content. Some writers repeat it for each page.
-    contents: HashMap<u128, u64>,
-    hasher: RandomState,
-    /// The last decoded come first. Clones share it.
-    kept: Arc<Mutex<VecDeque<((u64, Size), Slot)>>>,
+    /// Those that this thread has decoded.
+    decoded: HashSet<u128>,
+    /// Clones share these.
+    pictures: Arc<Kept<(u128, Size), Arc<Picture>>>,
+    reducer: Arc<Reducer>,
 }
-
-/// Another thread that wants the image waits for it.
-type Slot = Arc<OnceLock<Option<Arc<Picture>>>>;
 
 impl Images {
     pub fn was_decoded(&self, image: &Image<'_, '_>) -> bool {
-        self.contents.contains_key(&image.cache_key())
+        self.decoded.contains(&image.cache_key())
     }
 
     pub fn decode(&mut self, image: &Image<'_, '_>, size: Size, probe: Probe<'_, '_>) -> Option<Arc<Picture>> {
-        let whole = || decode_whole(image, size).map(Arc::new);
+        let whole = || decode_whole(image, size);
         // A stencil takes its colour from the page.
-        let (Image::Raster(raster), false) = (image, self.is_exact || self.has_transfer) else { return whole() };
-        let stream = raster.stream();
-        let hash = || self.hasher.hash_one((stream.dict().data(), stream.raw_data()));
-        let content = *self.contents.entry(image.cache_key()).or_insert_with(hash);
-        let quickly = || reduced::decode(&probe.xref.get(stream.dict().obj_id()?)?, size, probe).map(Arc::new);
+        let (Image::Raster(raster), false) = (image, self.is_exact || self.has_transfer) else {
+            return whole().map(Arc::new);
+        };
+        self.decoded.insert(image.cache_key());
+        let reduced = || self.reducer.decode(&probe.xref.get(raster.stream().dict().obj_id()?)?, size, probe);
         let mut is_first = false;
-        let slot = self.slot((content, size))?;
-        let picture = slot.get_or_init(|| {
+        let picture = self.pictures.get_or_make((image.cache_key(), size), || {
             is_first = true;
-            quickly().or_else(whole)
+            let picture = reduced().or_else(whole)?;
+            let bytes = picture.size_bytes();
+            Some((Arc::new(picture), bytes))
         });
         // A failure is repeated, so that each page with the image hears of it.
-        picture.clone().or_else(|| if is_first { None } else { whole() })
-    }
-
-    fn slot(&self, key: (u64, Size)) -> Option<Slot> {
-        let mut kept = self.kept.lock().ok()?;
-        let known = kept.iter().position(|(other, _)| *other == key).and_then(|index| kept.remove(index));
-        let slot = known.map(|(_, slot)| slot).unwrap_or_default();
-        let mut bytes = 0;
-        kept.truncate(KEPT_MAX);
-        kept.retain(|(_, slot)| {
-            bytes += slot.get().and_then(Option::as_ref).map_or(0, |picture| picture.size_bytes());
-            bytes <= KEPT_BYTES_MAX
-        });
-        kept.push_front((key, Arc::clone(&slot)));
-        Some(slot)
+        picture.or_else(|| if is_first { None } else { whole().map(Arc::new) })
     }
 }
 
@@ -92,7 +70,8 @@ fn decode_whole(image: &Image<'_, '_>, size: Size) -> Option<Picture> {
         Image::Stencil(stencil) => stencil.with_stencil(
             |mask, paint| {
                 if let Paint::Color(colour) = paint {
-                    let colour = Plane::new(colour.to_rgba().to_rgba8()[..3].to_vec(), 1, 1, 3);
+                    let colour =
+                        Plane::new(colour::of(colour).0.map(|level| (level * 255.0).round() as u8).to_vec(), 1, 1, 3);
                     picture = Some(Picture { colour, alpha: Some(grey(mask)), matte: None });
                 }
             },

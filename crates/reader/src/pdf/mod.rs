@@ -1,18 +1,22 @@
 //! A PDF's pages: record what is drawn, judge what can be seen, and build words from it.
 
+mod colour;
 mod damage;
+mod decoders;
 mod drawing;
 mod fonts;
 mod gradient;
 mod grid;
 mod images;
 mod inventory;
+mod kept;
 mod layers;
 mod mapping;
 mod marks;
 mod meanings;
 mod minus;
 mod neighbours;
+mod nested;
 mod pictures;
 mod pixels;
 mod probe;

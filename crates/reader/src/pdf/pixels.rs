@@ -1,11 +1,12 @@
 //! A decoded image, whose colours are worked out only at the points that are looked at.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hayro::hayro_interpret::color::ColorSpace;
 use hayro::kurbo::{Point, Rect};
 
-pub(super) type Rgb = [f32; 3];
+use super::colour::{Rgb, from_cmyk};
 
 /// In 255ths. Paper and a compressor's noise stay within it, and legible print does not.
 const FLAT_SPREAD_MAX: u8 = 20;
@@ -18,15 +19,16 @@ pub(super) struct Picture {
     pub matte: Option<Rgb>,
 }
 
+#[derive(Clone)]
 pub(super) struct Plane {
-    pub data: Vec<u8>,
+    pub data: Arc<Vec<u8>>,
     pub width: u32,
     pub height: u32,
     pub channels: usize,
     /// It has fewer pixels than the file's image.
     pub is_reduced: bool,
     /// Absent where the samples are levels of grey or of red, green and blue.
-    pub conversion: Option<Conversion>,
+    pub conversion: Option<Arc<Conversion>>,
 }
 
 /// From a pixel's samples to its colour.
@@ -69,7 +71,7 @@ impl Picture {
 
 impl Plane {
     pub fn new(data: Vec<u8>, width: u32, height: u32, channels: usize) -> Self {
-        Self { data, width, height, channels, is_reduced: false, conversion: None }
+        Self { data: Arc::new(data), width, height, channels, is_reduced: false, conversion: None }
     }
 
     fn at(&self, point: Point) -> Option<Rgb> {
@@ -102,7 +104,7 @@ impl Plane {
 impl Conversion {
     const RECENT_BITS: u32 = 10;
 
-    /// Without a `space`, the components are grey or red, green and blue.
+    /// Without a `space`, the components are the device's: grey, RGB or CMYK.
     pub fn new(space: Option<ColorSpace>, ranges: Vec<(f32, f32)>, is_smooth: bool) -> Self {
         let recent = (0..1 << Self::RECENT_BITS).map(|_| AtomicU64::new(0)).collect();
         Self { space, ranges, is_smooth, recent }
@@ -122,10 +124,15 @@ impl Conversion {
         for ((component, sample), (first, last)) in components.iter_mut().zip(pixel).zip(&self.ranges) {
             *component = first + (last - first) * f32::from(*sample) / 255.0;
         }
-        let [red, green, blue, _] = match &self.space {
-            Some(space) => space.to_rgba(&components[..pixel.len()], 1.0).to_rgba8(),
-            None => [0, 1, 2, 0].map(|channel| (components[channel % pixel.len()] * 255.0).round() as u8),
+        let colour = match (&self.space, pixel.len()) {
+            (Some(space), count) => {
+                let [red, green, blue, _] = space.to_rgba(&components[..count], 1.0).components();
+                [red, green, blue]
+            }
+            (None, 4) => from_cmyk(components),
+            (None, count) => [0, 1, 2].map(|channel| components[channel % count]),
         };
+        let [red, green, blue] = colour.map(|level| (level * 255.0).round() as u8);
         slot.store(u64::from(key) << 32 | u64::from(u32::from_be_bytes([1, red, green, blue])), Ordering::Relaxed);
         [red, green, blue]
     }

@@ -3,18 +3,22 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use hayro::hayro_interpret::font::{Glyph as PdfGlyph, GlyphRun};
-use hayro::hayro_interpret::pattern::Pattern;
+use hayro::hayro_interpret::pattern::{Pattern, TilingPattern};
 use hayro::hayro_interpret::{
-    BlendMode, ClipPath, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps, Paint as PdfPaint, SoftMask,
+    BlendMode, CacheKey, ClipPath, Device, DrawMode, DrawProps, FillRule, Image, ImageDrawProps, Paint as PdfPaint,
+    SoftMask,
 };
 use hayro::kurbo::{Affine, BezPath, Cap, Rect, Shape, Vec2};
 
+use super::colour;
 use super::drawing::{Area, Clip, Drawing, Form, Glyph, Paint, Run, Source};
 use super::fonts::Fonts;
 use super::gradient::Gradient;
 use super::images::Images;
 use super::meanings::Meanings;
+use super::nested::{Mask, Tiles};
 use super::pictures::has_room_for_table;
 use super::probe::Probe;
 use super::shapes::Brush;
@@ -32,17 +36,21 @@ pub(super) struct Recorder<'r, 'a> {
     meanings: &'r Meanings<'a>,
     images: &'r mut Images,
     probe: Probe<'r, 'a>,
-    /// The patches whose images are to be decoded.
-    decode: &'r BTreeSet<usize>,
+    /// The patches whose images, masks and tiles are to be decoded. Within a mask or a tile, all are.
+    decode: Option<&'r BTreeSet<usize>>,
     clip: Option<usize>,
-    groups: Vec<Group>,
+    groups: Vec<Group<'a>>,
+    masks: HashMap<u128, Option<Rc<Mask>>>,
+    tiles: HashMap<u128, Option<Rc<Tiles>>>,
+    has_text: bool,
 }
 
-/// What the enclosing transparency groups do to everything inside them.
-#[derive(Clone, Copy)]
-struct Group {
+/// What a transparency group, with those around it, does to everything inside it.
+#[derive(Clone)]
+struct Group<'a> {
     opacity: f32,
     multiplies: bool,
+    masks: Vec<SoftMask<'a>>,
     unknown: bool,
 }
 
@@ -54,35 +62,94 @@ impl<'r, 'a> Recorder<'r, 'a> {
         meanings: &'r Meanings<'a>,
         images: &'r mut Images,
         probe: Probe<'r, 'a>,
-        decode: &'r BTreeSet<usize>,
+        decode: Option<&'r BTreeSet<usize>>,
     ) -> Self {
-        Self { drawing, page, fonts, meanings, images, probe, decode, clip: None, groups: Vec::new() }
-    }
-
-    fn group(&self, opacity: f32, masked: bool, blend: BlendMode) -> Group {
-        let outer = self.groups.last().copied().unwrap_or(Group { opacity: 1.0, multiplies: false, unknown: false });
-        let multiplies = matches!(blend, BlendMode::Multiply | BlendMode::Darken);
-        Group {
-            opacity: outer.opacity * opacity,
-            multiplies: outer.multiplies || multiplies,
-            unknown: outer.unknown || masked || !(multiplies || blend == BlendMode::Normal),
+        let (groups, masks, tiles) = Default::default();
+        Self {
+            drawing,
+            page,
+            fonts,
+            meanings,
+            images,
+            probe,
+            decode,
+            clip: None,
+            groups,
+            masks,
+            tiles,
+            has_text: false,
         }
     }
 
-    fn paint(&self, props: &DrawProps<'_>) -> Paint {
+    fn group(&self, opacity: f32, mask: Option<&SoftMask<'a>>, blend: BlendMode) -> Group<'a> {
+        let outer = self.groups.last().cloned();
+        let mut group = outer.unwrap_or(Group { opacity: 1.0, multiplies: false, masks: Vec::new(), unknown: false });
+        let multiplies = matches!(blend, BlendMode::Multiply | BlendMode::Darken);
+        group.opacity *= opacity;
+        group.multiplies |= multiplies;
+        group.masks.extend(mask.cloned());
+        group.unknown |= !(multiplies || blend == BlendMode::Normal);
+        group
+    }
+
+    /// Whether the next patch is to be decoded.
+    fn is_asked_for(&self) -> bool {
+        self.decode.is_none_or(|patches| patches.contains(&self.drawing.patches.len()))
+    }
+
+    fn paint(&mut self, props: &DrawProps<'a>, decode: bool) -> Paint {
         let (source, opacity) = match &props.paint {
             PdfPaint::Color(colour) => {
-                let [red, green, blue, alpha] = colour.to_rgba().components();
-                (Source::Colour([red, green, blue]), alpha)
+                let (colour, opacity) = colour::of(colour);
+                (Some(Source::Colour(colour)), opacity)
             }
             PdfPaint::Pattern(pattern) => match &**pattern {
-                Pattern::Shading(shading) => {
-                    (Gradient::new(shading).map(Rc::new).map_or(Source::Unknown, Source::Gradient), 1.0)
-                }
-                Pattern::Tiling(_) => (Source::Unknown, 1.0),
+                Pattern::Shading(shading) => (Gradient::new(shading).map(Rc::new).map(Source::Gradient), 1.0),
+                Pattern::Tiling(tiling) if decode => (self.tiles(tiling).map(Source::Tiles), tiling.opacity),
+                Pattern::Tiling(tiling) => (Some(Source::Deferred), tiling.opacity),
             },
         };
-        self.group(opacity, props.soft_mask.is_some(), props.blend_mode).paint(source)
+        let group = self.group(opacity, props.soft_mask.as_ref(), props.blend_mode);
+        self.paint_within(&group, source, decode)
+    }
+
+    fn paint_within(&mut self, group: &Group<'a>, source: Option<Source>, decode: bool) -> Paint {
+        let masked = |source, mask| match decode {
+            true => Some(Source::Masked(Rc::new((source, self.mask(mask)?)))),
+            false => Some(Source::Deferred),
+        };
+        let source = source.filter(|_| !group.unknown).and_then(|source| group.masks.iter().try_fold(source, masked));
+        Paint { source: source.unwrap_or(Source::Unknown), opacity: group.opacity, multiplies: group.multiplies }
+    }
+
+    fn mask(&mut self, mask: &SoftMask<'a>) -> Option<Rc<Mask>> {
+        if let Some(known) = self.masks.get(&mask.cache_key()) {
+            return known.clone();
+        }
+        let recorded = Mask::new(mask, || self.record_nested(|recorder| mask.interpret(recorder))).map(Rc::new);
+        self.masks.entry(mask.cache_key()).or_insert(recorded).clone()
+    }
+
+    fn tiles(&mut self, pattern: &TilingPattern<'a>) -> Option<Rc<Tiles>> {
+        if let Some(known) = self.tiles.get(&pattern.cache_key()) {
+            return known.clone();
+        }
+        let record = || self.record_nested(|recorder| _ = pattern.interpret(recorder, pattern.matrix));
+        let recorded = Tiles::new(pattern, record).map(Rc::new);
+        self.tiles.entry(pattern.cache_key()).or_insert(recorded).clone()
+    }
+
+    /// The drawing of a mask or a tile, unless it has text, which is not among a drawing's patches.
+    fn record_nested(&mut self, draw: impl FnOnce(&mut Recorder<'_, 'a>)) -> Option<Drawing> {
+        let mut nested =
+            Recorder::new(Drawing::default(), self.page, self.fonts, self.meanings, self.images, self.probe, None);
+        draw(&mut nested);
+        (!nested.has_text).then_some(nested.drawing)
+    }
+
+    fn brush_for(&mut self, props: &DrawProps<'a>) -> Brush<'_> {
+        let paint = self.paint(props, self.is_asked_for());
+        self.brush(paint)
     }
 
     fn brush(&mut self, paint: Paint) -> Brush<'_> {
@@ -90,12 +157,12 @@ impl<'r, 'a> Recorder<'r, 'a> {
     }
 
     /// A glyph that is turned or mirrored is not read, but one alone may be a sign: a `V` on its side is a `<`.
-    fn add_turned(&mut self, run: &GlyphRun<'_, '_>, props: &DrawProps<'_>) {
+    fn add_turned(&mut self, run: &GlyphRun<'_, '_>, props: &DrawProps<'a>) {
         if let [glyph] = run.glyphs()
             && let PdfGlyph::Outline(outline) = &**glyph
         {
             let ink = (props.transform * glyph.transform()).transform_rect_bbox(self.fonts.ink(outline));
-            self.brush(self.paint(props)).add_figure(ink, Form::Free, 0);
+            self.brush_for(props).add_figure(ink, Form::Free, 0);
         }
     }
 
@@ -105,16 +172,10 @@ impl<'r, 'a> Recorder<'r, 'a> {
     }
 }
 
-impl Group {
-    fn paint(self, source: Source) -> Paint {
-        let source = if self.unknown { Source::Unknown } else { source };
-        Paint { source, opacity: self.opacity, multiplies: self.multiplies }
-    }
-}
-
 impl<'a> Device<'a> for Recorder<'_, 'a> {
     fn draw_glyph_run(&mut self, run: &GlyphRun<'_, 'a>, props: DrawProps<'a>, mode: &DrawMode) {
         let Some(first) = run.glyphs().first() else { return };
+        self.has_text = true;
         let placed = props.transform * first.transform();
         let [a, b, _, d, ..] = placed.as_coeffs();
         let (direction, drawn) = (quarter_turns(Vec2::new(a, b)), !matches!(mode, DrawMode::Invisible));
@@ -152,11 +213,12 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
                 hidden: (!drawn).then_some(Concealment::NotDrawn),
             });
         }
+        let paint = self.paint(&props, true);
         self.drawing.runs.push(Run {
             glyphs: start..self.drawing.glyphs.len(),
             font,
             bold: false,
-            paint: self.paint(&props),
+            paint,
             clip: self.clip,
             patches_under: self.drawing.patches.len(),
         });
@@ -164,17 +226,17 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
 
     fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
         if let DrawMode::Fill(rule) | DrawMode::FillAndStroke(rule, _) = mode {
-            self.brush(self.paint(&props)).fill(props.transform * path, *rule);
+            self.brush_for(&props).fill(props.transform * path, *rule);
         }
         if let DrawMode::Stroke(stroke) | DrawMode::FillAndStroke(_, stroke) = mode {
             let width = f64::from(stroke.line_width) * props.transform.determinant().abs().sqrt();
-            self.brush(self.paint(&props)).stroke(&(props.transform * path), width, stroke.line_cap != Cap::Butt);
+            self.brush_for(&props).stroke(&(props.transform * path), width, stroke.line_cap != Cap::Butt);
         }
     }
 
     fn draw_rect(&mut self, rect: &Rect, props: DrawProps<'a>, mode: &DrawMode) {
         if matches!(mode, DrawMode::Fill(_)) && keeps_axes(props.transform) {
-            self.brush(self.paint(&props)).fill_rect(props.transform.transform_rect_bbox(*rect));
+            self.brush_for(&props).fill_rect(props.transform.transform_rect_bbox(*rect));
         } else {
             self.draw_path(&rect.to_path(0.1), props, mode);
         }
@@ -189,7 +251,7 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
             Area::of_path(to_page * unit.to_path(0.1), FillRule::NonZero)
         };
         let is_icon = u64::from(image.width()) * u64::from(image.height()) <= ICON_PIXELS_MAX;
-        let is_asked_for = self.decode.contains(&self.drawing.patches.len());
+        let is_asked_for = self.is_asked_for();
         // A large one either meets text or may hold some, so waiting would only mean recording the page again.
         let is_due = !self.images.is_exact
             && (is_icon || has_room_for_table(area.bounds, self.page) || self.images.was_decoded(&image));
@@ -203,7 +265,9 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
             None if is_asked_for => Source::Unknown,
             None => Source::Image(None),
         };
-        self.brush(self.group(1.0, props.soft_mask.is_some(), props.blend_mode).paint(source)).place_image(area);
+        let group = self.group(1.0, props.soft_mask.as_ref(), props.blend_mode);
+        let paint = self.paint_within(&group, Some(source), is_asked_for);
+        self.brush(paint).place_image(area);
     }
 
     fn push_clip_path(&mut self, clip: &ClipPath) {
@@ -226,7 +290,7 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
         _: bool,
         _: bool,
     ) {
-        self.groups.push(self.group(opacity, mask.is_some(), blend));
+        self.groups.push(self.group(opacity, mask.as_ref(), blend));
     }
 
     fn pop_transparency_group(&mut self) {

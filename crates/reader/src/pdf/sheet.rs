@@ -150,7 +150,7 @@ impl<'a> Sheet<'a> {
             &resources.meanings,
             &mut resources.images,
             probe,
-            decode,
+            Some(decode),
         );
         let mut draw = |render_content| {
             let settings = InterpreterSettings { render_content, ..self.settings() };

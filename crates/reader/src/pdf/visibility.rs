@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use hayro::kurbo::{Point, Rect};
 
+use super::colour::Rgb;
 use super::drawing::{Drawing, Figure, Glyph, Paint, Source};
 use super::grid::Grid;
-use super::pixels::Rgb;
 use crate::Concealment;
 
 /// In points. The smallest print on real reports is about 4.
@@ -23,7 +23,7 @@ const PROBES: [f64; 3] = [0.2, 0.5, 0.8];
 /// What the drawing alone leaves open.
 #[derive(Default)]
 pub(super) struct Open {
-    /// Patches whose images meet text and are not decoded.
+    /// Patches that meet text, and whose images, masks or tiles are not decoded.
     pub images: BTreeSet<usize>,
     /// Glyphs that only rendering can judge.
     pub glyphs: Vec<usize>,
@@ -172,7 +172,7 @@ impl Scene<'_> {
             for &index in patches {
                 let patch = &self.drawing.patches[index];
                 if patch.area.holds(point) && self.drawing.within(patch.clip, point) {
-                    if matches!(patch.paint.source, Source::Image(None)) {
+                    if matches!(patch.paint.source, Source::Image(None) | Source::Deferred) {
                         images.insert(index);
                     }
                     let top = patch.paint.at(point);

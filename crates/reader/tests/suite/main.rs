@@ -6,6 +6,7 @@ mod fonts;
 mod fuzz;
 mod hidden;
 mod isolation;
+mod pictures;
 mod scans;
 mod signs;
 mod text;
