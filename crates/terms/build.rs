@@ -47,6 +47,7 @@ fn records(path: &Path) -> Result<Vec<String>> {
 /// Reads `meaning = spelling, spelling`.
 fn dictionary(path: &str) -> Result<Words> {
     let mut words = Words::new();
+    let mut clashes = Vec::new();
     for record in records(Path::new(path))? {
         let (meaning, spellings) = record.split_once(" =").ok_or(format!("{path}: no ` =` in `{record}`"))?;
         let own = Some(meaning).filter(|meaning| !meaning.contains('@'));
@@ -57,11 +58,11 @@ fn dictionary(path: &str) -> Result<Words> {
             .filter(|entry| !entry.is_empty())
         {
             if let Some(other) = words.insert(spelling.clone(), meaning.to_owned()).filter(|other| other != meaning) {
-                return Err(format!("{path}: `{spelling}` means both `{other}` and `{meaning}`").into());
+                clashes.push(format!("`{spelling}` means both `{other}` and `{meaning}`"));
             }
         }
     }
-    Ok(words)
+    if clashes.is_empty() { Ok(words) } else { Err(format!("{path}: {}", clashes.join("; ")).into()) }
 }
 
 fn tests(words: &Words) -> Result<String> {
@@ -116,14 +117,17 @@ fn tests(words: &Words) -> Result<String> {
         writeln!(
             source,
             "Entry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
-             usual: &[{usual}], other_units: &{other_units:?}, molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {} }},",
+             usual: &[{usual}], other_units: &{other_units:?}, molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {}, needs_specimen: {} }},",
             limits.transpose()?,
             constant("mass ")?,
             constant("valence ")?,
             constant("per ")?,
             facts.contains(&"implied"),
+            facts.contains(&"stated"),
         )?;
-        for synonym in synonyms.split([';', '\n']).chain([*name]).flat_map(spellings) {
+        let endings: String = listed("with ").flat_map(str::split_whitespace).map(|word| format!("[{word}]")).collect();
+        let synonyms = synonyms.split([';', '\n']).chain([*name]).filter(|synonym| !synonym.is_empty());
+        for synonym in synonyms.flat_map(|synonym| spellings(&format!("{synonym}{endings}"))) {
             let folded = fold::fold(&synonym);
             let mut words = phrase::translate(&phrase::tokens(&folded), |word| words.get(word).map(String::as_str));
             let expected = ["@relative", "@absolute", "@blood", "@plasma", specimen];

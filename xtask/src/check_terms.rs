@@ -1,10 +1,13 @@
 //! Checks the built-in test table against published LOINC extracts.
 
 use std::collections::{BTreeSet, HashMap};
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use chartgate_terms::{Base, Conversion, Dimension, Name, Specimen, Test, Unit, by_loinc};
+use flate2::read::GzDecoder;
 
 /// Sources round their molar masses and factors, some to two digits.
 const MASS_TOLERANCE: f64 = 0.005;
@@ -20,11 +23,19 @@ const WRONG_IN_SOURCE: [&str; 7] = ["0.385", "0.362", "27.5862069", "0.0113", "1
 pub struct Args {
     /// A folder with loinc-top2000.tsv, ciel-tests.tsv, molar-masses.tsv and loinc-conversions.tsv
     folder: PathBuf,
+    /// A folder with loinc.tsv.gz and loinc-cellmark-spec.tsv.gz [default: `loinc` beside the first]
+    #[arg(long)]
+    loinc: Option<PathBuf>,
 }
 
-pub fn run(Args { folder }: Args) -> Result<()> {
-    let mut names: HashMap<String, String> = pairs(&folder.join("ciel-tests.tsv"), ["loinc", "loinc_name"])?;
-    names.extend(pairs(&folder.join("loinc-top2000.tsv"), ["LOINC_NUM", "LONG_COMMON_NAME"])?);
+pub fn run(Args { folder, loinc }: Args) -> Result<()> {
+    let loinc = loinc.unwrap_or_else(|| folder.join("../loinc"));
+    // The extracts are of different releases, so a code may have more than one published name.
+    let mut names = BTreeSet::from_iter(rows(&folder.join("ciel-tests.tsv"), ["loinc", "loinc_name"])?);
+    for path in [folder.join("loinc-top2000.tsv"), loinc.join("loinc.tsv.gz"), loinc.join("loinc-cellmark-spec.tsv.gz")]
+    {
+        names.extend(rows(&path, ["LOINC_NUM", "LONG_COMMON_NAME"])?);
+    }
     let masses = pairs(&folder.join("molar-masses.tsv"), ["name", "g_per_mol"])?;
 
     let mut faults = BTreeSet::new();
@@ -43,7 +54,7 @@ pub fn run(Args { folder }: Args) -> Result<()> {
         weighed.extend(mass.map(|_| test.key()));
         let named = Name::parse(loinc.name);
         let checks = [
-            (names.get(loinc.code).is_some_and(|name| name == loinc.name), "name"),
+            (names.contains(&[loinc.code, loinc.name].map(str::to_owned)), "name"),
             (test.dimension().is_some_and(|dimension| has_property(loinc.name, dimension)), "property"),
             (has_specimen(loinc.name, test.specimen()), "specimen"),
             (!named.is_known() || named.keys().any(|key| key == test.key()), "component"),
@@ -98,10 +109,11 @@ fn has_property(name: &str, dimension: Dimension) -> bool {
         "entitic mass" => (top, per) == (Mass, One),
         "entitic volume" => (top, per) == (Volume, One),
         "partial pressure" => top == Pressure,
-        "presence" => dimension == Dimension::NONE,
+        "mass/mass" => (top, per) == (Mass, Mass),
+        "presence" | "type" => dimension == Dimension::NONE,
         "titer" => top == Other("titer"),
         "volume fraction" | "mass fraction" | "molar fraction" => top == Fraction,
-        "ratio" | "# ratio" | "mass ratio" | "molar ratio" => {
+        "ratio" | "# ratio" | "mass ratio" | "molar ratio" | "enzymatic activity ratio" => {
             matches!((top, per), (One | Fraction, One) | (Mass, Mass))
         }
         "" => per != Volume || name.contains("Base excess") || name.contains("Anion gap"),
@@ -120,8 +132,10 @@ fn pairs(path: &Path, columns: [&str; 2]) -> Result<HashMap<String, String>> {
 }
 
 fn rows<const N: usize>(path: &Path, columns: [&str; N]) -> Result<Vec<[String; N]>> {
-    let table = csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_path(path);
-    let mut table = table.with_context(|| format!("cannot read {}", path.display()))?;
+    let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let is_packed = path.extension().is_some_and(|extension| extension == "gz");
+    let file: Box<dyn Read> = if is_packed { Box::new(GzDecoder::new(file)) } else { Box::new(file) };
+    let mut table = csv::ReaderBuilder::new().delimiter(b'\t').quoting(false).from_reader(file);
     let records = table.deserialize::<HashMap<String, String>>().map(|record| {
         let mut record = record?;
         ensure!(

@@ -1,7 +1,10 @@
 //! A laboratory's mark on a result.
 
 use crate::tables::FLAGS;
-use crate::{fold, phrase};
+use crate::{fold, is_forgotten, phrase};
+
+const UP: [char; 10] = ['↑', '▲', '△', '▴', '⬆', '⇑', '⇧', '↗', '⇈', '⏫'];
+const DOWN: [char; 10] = ['↓', '▼', '▽', '▾', '⬇', '⇓', '⇩', '↘', '⇊', '⏬'];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Flag {
@@ -17,26 +20,58 @@ pub enum Flag {
 impl Flag {
     /// Reads a whole cell, such as `H`, `(hoch)`, `--` or `L**`. A lone `-` is low: the caller rules out a dash.
     pub fn parse(text: &str) -> Option<Self> {
-        let folded = fold(text);
-        // What follows a comma is a trend, as in `high, rising`.
-        let bare = folded.split(", ").next()?.trim_matches(['(', ')', '[', ']', ' ']);
-        let word = bare.trim_matches(['*', '!', ' ']);
-        let flag = match word {
-            "" if bare.is_empty() => return None,
+        let folded = fold(text).replace(['\u{fe0e}', '\u{fe0f}'], "");
+        // What follows a comma may be a trend, as in `high, rising`.
+        Self::read(&folded).or_else(|| Self::read(folded.split_once(", ")?.0))
+    }
+
+    fn read(folded: &str) -> Option<Self> {
+        let bare = folded.trim_matches(['(', ')', '[', ']', ' ']);
+        let marked = bare.trim_matches(['*', '!', ' ']);
+        if bare.is_empty() || is_forgotten(marked) {
+            return None;
+        }
+        let flag = match marked {
             "" => Self::Abnormal,
-            "+" | "↑" | "▲" | "⬆" | "⇑" | "↗" => Self::High,
-            "-" | "↓" | "▼" | "⬇" | "⇓" | "↘" => Self::Low,
-            "++" | "+++" | "↑↑" | "▲▲" => Self::CriticalHigh,
-            "--" | "↓↓" | "▼▼" => Self::CriticalLow,
-            _ if word.contains(['/', '+']) => return None,
-            _ => Self::named(FLAGS.get(&phrase::entry(word))?)?,
+            "+" => Self::High,
+            "-" => Self::Low,
+            "++" | "+++" | "+ +" => Self::CriticalHigh,
+            "--" => Self::CriticalLow,
+            _ if marked.contains(['/', '+', '?']) => return None,
+            _ => Self::worded(marked)?,
         };
-        let urgent = bare.contains("**") || bare.contains('!');
-        Some(match flag {
-            Self::High if urgent => Self::CriticalHigh,
-            Self::Low if urgent => Self::CriticalLow,
-            _ => flag,
-        })
+        Some(if bare.contains("**") || bare.contains('!') { flag.critical() } else { flag })
+    }
+
+    /// A word, arrows, or both if they agree: `H`, `↓↓`, `high ↑`.
+    fn worded(text: &str) -> Option<Self> {
+        let pointed = match (text.matches(UP).count(), text.matches(DOWN).count()) {
+            (0, 0) => None,
+            (1, 0) => Some(Self::High),
+            (0, 1) => Some(Self::Low),
+            (_, 0) => Some(Self::CriticalHigh),
+            (0, _) => Some(Self::CriticalLow),
+            _ => return None,
+        };
+        let pointed = pointed.map(|flag| if text.contains(['⇈', '⇊', '⏫', '⏬']) { flag.critical() } else { flag });
+        if text.chars().all(|sign| sign == ' ' || UP.contains(&sign) || DOWN.contains(&sign)) {
+            return pointed;
+        }
+        let named = Self::named(FLAGS.get(&phrase::entry(text))?)?;
+        match pointed {
+            None if named.is_low() && text.contains("--") => Some(Self::CriticalLow),
+            None => Some(named),
+            Some(pointed) if named == Self::Abnormal || named == pointed => Some(pointed),
+            Some(pointed) => (named.critical() == pointed.critical()).then_some(named.critical()),
+        }
+    }
+
+    fn critical(self) -> Self {
+        match self {
+            Self::High => Self::CriticalHigh,
+            Self::Low => Self::CriticalLow,
+            other => other,
+        }
     }
 
     /// The code in HL7's ObservationInterpretation.

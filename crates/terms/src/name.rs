@@ -43,7 +43,10 @@ impl Name {
         }
         let folded = fold(text);
         Self::read(&folded, None)
-            .or_else(|| specimen_letter(&folded).and_then(|(rest, specimen)| Self::read(rest, Some(specimen))))
+            .or_else(|| {
+                let (rest, specimen) = specimen_letter(&folded)?;
+                Self::read(rest, Some(specimen)).filter(|name| !name.keys().any(|key| letter_is_kind(specimen, key)))
+            })
             .unwrap_or_default()
     }
 
@@ -119,17 +122,20 @@ impl Name {
             (true, true) => return None,
             (relative, absolute) => (relative || absolute).then_some(relative),
         };
+        let is_concentration = words.contains(&phrase::CONCENTRATION);
         words.retain(|word| !word.starts_with('@'));
         // What is left of `serum/plasma`.
         while words.pop_if(|word| *word == "/").is_some() {}
-        let tests = (words.len() <= WORDS_MAX).then(|| tests_named(&words))?;
+        let mut tests = (words.len() <= WORDS_MAX).then(|| tests_named(&words))?;
+        // An unlisted wording of MCHC must not be read as MCH.
+        tests.retain(|&test| !(is_concentration && TESTS.get(usize::from(test)).is_some_and(Entry::is_mass)));
         tests.iter().any(|&test| test != phrase::NEEDS_UNIT).then_some(Self { tests, specimen, relative })
     }
 }
 
-/// The test that a row's name, unit and specimen mean, if there is exactly one.
+/// The test that a row's name, unit and specimen mean, if there is exactly one and every word is understood.
 pub fn identify(name: &str, unit: Option<&str>, specimen: Option<&str>) -> Option<Test> {
-    let specimen = specimen.map_or(Some(None), |text| Specimen::parse(text).map(Some))?;
+    let specimen = specimen.map_or(Some(None), |text| Specimen::parse_whole(text).map(Some))?;
     if is_forgetting() {
         return Name::parse(name).identify(unit, specimen);
     }
@@ -238,11 +244,19 @@ fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
     })
 }
 
+/// Whether the initial also names a kind of this test: B lymphocytes, β-hCG, pancreatic amylase.
+fn letter_is_kind(initial: Specimen, key: &str) -> bool {
+    matches!(
+        (initial, key),
+        (Specimen::Blood, "lymphocytes" | "lymphocytes-percent" | "hcg") | (Specimen::Plasma, "amylase")
+    )
+}
+
 /// How well a test's specimen suits the one given: lower is better.
 fn rank(entry: &Entry, given: Option<Specimen>) -> Option<u8> {
     match (entry.specimen(), given) {
         (own, given) if own == given => Some(0),
-        (Some(Specimen::Blood), None) => Some(0),
+        (Some(Specimen::Blood), None) if !entry.needs_specimen => Some(0),
         (Some(Specimen::Blood) | None, Some(given)) if given.is_blood() => Some(1),
         (_, None) if entry.specimen_implied => Some(2),
         _ => None,

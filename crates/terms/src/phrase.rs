@@ -10,6 +10,7 @@ pub const NEEDS_UNIT: u16 = u16::MAX;
 pub const IGNORED: &str = "@ignore";
 pub const METHOD: &str = "@method";
 pub const ASIDE: &str = "@aside";
+pub const CONCENTRATION: &str = "@concentration";
 
 /// Joins the two sides of a ratio.
 const OVER: &str = "/";
@@ -49,7 +50,7 @@ pub fn joined(tokens: &[&str]) -> String {
 /// The [`meanings`] that bear on which test is named.
 pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
     let mut words = meanings(tokens, meaning);
-    words.retain(|word| !matches!(*word, IGNORED | METHOD | ASIDE));
+    words.retain(|word| !matches!(*word, IGNORED | METHOD | ASIDE | CONCENTRATION));
     words
 }
 

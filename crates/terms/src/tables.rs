@@ -28,6 +28,8 @@ pub struct Entry {
     pub per_molar_mass: Option<f64>,
     /// It is not a blood test, and its name or unit is enough to tell.
     pub specimen_implied: bool,
+    /// It is a blood test, but its name alone is as often another specimen's: `pH`.
+    pub needs_specimen: bool,
 }
 
 /// Between what figures laboratories put each end of a test's reference range.

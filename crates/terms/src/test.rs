@@ -113,6 +113,10 @@ impl Entry {
         Specimen::marked(self.specimen)
     }
 
+    pub(crate) fn is_mass(&self) -> bool {
+        self.measure(Dimension(Base::Mass, Base::One, Base::One)).is_some()
+    }
+
     /// Equivalents are the same property as moles.
     fn measure(&self, mut dimension: Dimension) -> Option<&'static Measure> {
         if dimension.0 == Base::Equivalents && self.valence.is_some() {
@@ -134,6 +138,10 @@ impl Entry {
             ("mchc", "%") => "g/dL",
             (_, "g/l") if printed.starts_with('g') => "G/L",
             (_, "cumm") => "/cumm",
+            (_, "hpf" | "p.c." | "/c" | "/field") => "/hpf",
+            (_, "lpf") => "/lpf",
+            (_, "seg" | "seg." | "sg" | "sn") => "s",
+            (_, "indice" | "índice" | "ai" | "isr") => "index",
             ("erythrocytes", _) => &lower.replace("mil/", "mill/"),
             _ => &lower.replace("mil/", "thou/"),
         };

@@ -3,8 +3,11 @@
 use crate::tables::Usual;
 use crate::{Conversion, Dimension, Test, Unit, is_forgotten};
 
-/// Allows for the rounding of a bound that was converted for print.
-const SLACK: f64 = 0.02;
+/// No survey of laboratories is complete, so each span reaches further by this share of its width.
+const SLACK: f64 = 0.1;
+/// As shares of the figure itself: enough for the rounding of a converted bound, and too little to reach another scale.
+const SLACK_MIN: f64 = 0.01;
+const SLACK_MAX: f64 = 0.15;
 
 impl Test {
     /// Whether some laboratory could print this range for the test in its usual specimen, for any sex, age or method.
@@ -48,7 +51,8 @@ impl Test {
 impl Usual {
     fn holds(&self, low: Option<f64>, high: Option<f64>) -> bool {
         let within = |bound: f64, (least, most): (f64, f64)| {
-            (least - least.abs() * SLACK..=most + most.abs() * SLACK).contains(&bound)
+            let slack = |end: f64| ((most - least) * SLACK).max(end.abs() * SLACK_MIN).min(end.abs() * SLACK_MAX);
+            (least - slack(least)..=most + slack(most)).contains(&bound)
         };
         low.is_none_or(|low| within(low, self.low))
             && high.is_none_or(|high| within(high, self.high))

@@ -100,12 +100,12 @@ fn explain(
     false
 }
 
-/// A known word joined to filler: `Nieren|funktion`, `Gerinnung|s|status`.
+/// Two known words joined: `Nieren|funktion`, `Gerinnung|s|status`.
 fn compound(word: &str, known: &impl Fn(&[&str], &str) -> Option<Sense>) -> Option<Sense> {
     let part = |part: &str| (part.chars().count() >= PART_LETTERS_MIN).then(|| known(&[part], part))?;
     word.char_indices().find_map(|(at, _)| {
         let (first, last) = word.split_at(at);
-        let last = part(last).filter(|last| !last.topic)?;
+        let last = part(last)?;
         ["", "s", "n", "en", "e"].iter().find_map(|link| part(first.strip_suffix(link)?))?.and(last)
     })
 }

@@ -25,10 +25,10 @@ pub fn atom(word: &str) -> Option<Atom> {
 pub fn multiplier(word: &str) -> Option<i32> {
     Some(match word {
         "k" | "th" | "thou" | "thous" | "thsd" | "thousand" | "thousands" | "tsd" | "taus" | "tausend" | "tys"
-        | "mii" | "mila" | "mille" | "miles" | "duizend" | "ribu" => 3,
+        | "mii" | "mila" | "mille" | "miles" | "duizend" | "ribu" | "migliaia" | "milhares" | "bin" => 3,
         "lakh" | "lakhs" | "lac" | "lacs" => 5,
         "m" | "mill" | "million" | "millions" | "millionen" | "mio" | "mln" | "milj" | "miljoen" | "milioni"
-        | "milioane" | "millones" | "milhoes" | "juta" => 6,
+        | "milioane" | "millones" | "milhoes" | "juta" | "milyon" | "milione" | "millon" => 6,
         "giga" | "gpt" | "mrd" | "mld" | "bil" | "bill" | "billion" => 9,
         "tera" | "tpt" | "tril" | "trillion" => 12,
         _ => return None,
@@ -60,6 +60,18 @@ pub fn is_counted(word: &str) -> bool {
             | "beats"
             | "breaths"
             | "#"
+            | "rbcs"
+            | "leuc"
+            | "leuk"
+            | "hem"
+            | "erys"
+            | "leukos"
+            | "leucocitos"
+            | "eritrocitos"
+            | "hematies"
+            | "hemacias"
+            | "elementi"
+            | "elementos"
     )
 }
 
@@ -113,7 +125,9 @@ fn takes(ucum: &str) -> &'static str {
 
 fn metric(word: &str) -> Option<(&'static str, Base, f64)> {
     Some(match word {
-        "g" | "gm" | "gms" | "gr" | "gram" | "grams" => ("g", Mass, 1.0),
+        "g" | "gm" | "gms" | "gr" | "gram" | "grams" | "grs" | "gramos" | "gramas" | "grammi" | "gramm" | "grammes" => {
+            ("g", Mass, 1.0)
+        }
         "l" | "lt" | "ltr" | "liter" | "litre" | "liters" | "litres" => ("L", Volume, 1.0),
         "mol" | "mole" | "moles" | "moli" => ("mol", Moles, 1.0),
         "eq" | "val" => ("eq", Equivalents, 1.0),
@@ -123,7 +137,7 @@ fn metric(word: &str) -> Option<(&'static str, Base, f64)> {
         "kat" => ("kat", Activity, 6e7),
         "m" => ("m", Length, 1.0),
         "s" | "sec" | "secs" | "sek" | "seg" | "second" | "seconds" | "sekunden" | "secondes" | "seconden"
-        | "segundos" | "secondi" | "secunde" | "sekund" => ("s", Time, 1.0),
+        | "segundos" | "secondi" | "secunde" | "sekund" | "detik" | "saniye" | "giay" => ("s", Time, 1.0),
         _ => return None,
     })
 }
@@ -134,6 +148,7 @@ fn whole(word: &str) -> Option<(&'static str, Base, f64)> {
         "‰" | "promille" => ("[ppth]", Fraction, 1e-3),
         "fraction" => ("1", Fraction, 1.0),
         "ratio" => ("{ratio}", One, 1.0),
+        "mom" => ("{MoM}", Other("MoM"), 1.0),
         "index" => ("{index}", One, 1.0),
         "inr" => ("{INR}", One, 1.0),
         "logiuml" => ("{Log_IU/mL}", Other("log IU/mL"), 1.0),
@@ -148,7 +163,7 @@ fn whole(word: &str) -> Option<(&'static str, Base, f64)> {
             ("min", Time, 60.0)
         }
         "h" | "hr" | "hrs" | "hour" | "hours" | "std" | "stunde" | "heure" | "heures" | "uur" | "hora" | "horas"
-        | "ora" | "ore" | "godz" | "saat" | "jam" | "hod" => ("h", Time, 3600.0),
+        | "ora" | "ore" | "godz" | "saat" | "jam" | "hod" | "hs" | "stunden" => ("h", Time, 3600.0),
         "d" | "day" | "die" | "tag" | "jour" | "j" | "dag" | "dia" | "zi" | "dobe" | "doba" => ("d", Time, 86400.0),
         "mmhg" | "torr" => ("mm[Hg]", Pressure, 133.322),
         "kpa" => ("kPa", Pressure, 1e3),
@@ -156,15 +171,22 @@ fn whole(word: &str) -> Option<(&'static str, Base, f64)> {
         "inch" | "inches" | "[in_i]" => ("[in_i]", Length, 0.0254),
         "°c" | "degc" => ("Cel", Other("Cel"), 1.0),
         "°f" | "degf" => ("[degF]", Other("[degF]"), 1.0),
-        "hpf" | "gf" | "campo" | "champ" | "wpw" => ("[HPF]", Other("[HPF]"), 1.0),
-        "lpf" => ("[LPF]", Other("[LPF]"), 1.0),
-        "copies" | "kopien" | "copias" | "copie" | "copii" | "kopii" => ("{copies}", Other("copies"), 1.0),
+        "hpf" | "gf" | "campo" | "champ" | "wpw" | "gesichtsfeld" | "gezichtsveld" | "lpb" => {
+            ("[HPF]", Other("[HPF]"), 1.0)
+        }
+        "lpf" | "lpk" => ("[LPF]", Other("[LPF]"), 1.0),
+        "copies" | "kopien" | "copias" | "copie" | "copii" | "kopii" | "cop" | "cps" | "kopieen" => {
+            ("{copies}", Other("copies"), 1.0)
+        }
         "cfu" | "kbe" | "ufc" | "kve" => ("[CFU]", Other("[CFU]"), 1.0),
         "au" | "ua" | "ru" | "arbu" => ("[arb'U]", Other("[arb'U]"), 1.0),
         "bau" => ("{BAU}", Other("BAU"), 1.0),
         "eu" => ("[EU]", Other("[EU]"), 1.0),
         "gpl" => ("[GPL'U]", Other("[GPL'U]"), 1.0),
         "mpl" => ("[MPL'U]", Other("[MPL'U]"), 1.0),
+        // A small L is often printed for the capital I.
+        "mlu" => ("m[IU]", Activity, 1e-3),
+        "ulu" => ("u[IU]", Activity, 1e-6),
         "kua" => ("k[IU]", Activity, 1e3),
         _ => return None,
     })

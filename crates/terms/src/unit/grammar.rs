@@ -31,7 +31,9 @@ pub fn parse(printed: &str) -> Option<Unit> {
         Dimension(Base::One, Base::Fraction, Base::One) => unit.dimension = Dimension::FRACTION,
         _ => {}
     }
-    (is_in_use(unit.dimension) && (per[0].is_some() || stands_alone(printed, top))).then_some(unit)
+    // Without a slash, `cmH2O` is no length and `MCr` no unit.
+    let is_bare_unit = || unit.basis.is_none() && stands_alone(printed, top);
+    (is_in_use(unit.dimension) && (per[0].is_some() || is_bare_unit())).then_some(unit)
 }
 
 /// Folds the text, and writes raised digits with a caret and `per` as a slash.
@@ -51,7 +53,8 @@ fn plain(printed: &str) -> String {
         }
     }
     let folded = fold(&marked).replace(" per ", "/");
-    folded.strip_prefix("per ").map(|rest| format!("/{rest}")).unwrap_or(folded)
+    let divisor = ["per ", "por ", "par ", "pro "].iter().find_map(|word| folded.strip_prefix(word));
+    divisor.map(|rest| format!("/{rest}")).unwrap_or(folded)
 }
 
 /// `ммоль/л` as `mmol/l`.
@@ -76,13 +79,13 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "g/l" if printed.starts_with('G') => "10^9/l",
         "t/l" => "10^12/l",
         "g%" | "gm%" | "gms%" | "gr%" => "g/dl",
-        "mg%" => "mg/dl",
+        "mg%" | "mgs%" | "mgs/dl" => "mg/dl",
         "ug%" | "mcg%" => "ug/dl",
         "mm" if printed == "mM" => "mmol/l",
         "um" if printed.ends_with('M') => "umol/l",
         "nm" if printed == "nM" => "nmol/l",
         "cel" if printed == "Cel" => "°c",
-        "u3" | "u^3" | "cumicron" | "cumicrons" => "um3",
+        "u3" | "u^3" | "cumicron" | "cumicrons" | "micras3" | "micron3" => "um3",
         "logiu/ml" | "logui/ml" | "log10iu/ml" | "log10ui/ml" | "logie/ml" => "logiuml",
         "logcopies/ml" | "log10copies/ml" | "logcopias/ml" | "logcps/ml" => "logcopiesml",
         "gplu/ml" | "gpl-u/ml" => "gpl/ml",
@@ -91,13 +94,21 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "vol-%" | "rel-%" | "wt%" | "%bywt" => "%",
         "pg/ery" | "pg/cell" => "pg",
         "bpm" => "/min",
-        "s/co" => "index",
+        "s/co" | "s/coratio" | "cutoffindex" => "index",
+        "xmm3" => "/mm3",
+        "xcampo" | "p/campo" => "/hpf",
+        "u/l37°c" | "u/l37c" | "ui/l37°c" | "iu/l37°c" => "u/l",
+        "mmol/molifcc" => "mmol/mol",
+        "jm/l" => "iu/l",
+        "jm/ml" => "iu/ml",
         "in_i" => "inch",
         "lb_av" => "lb",
         "ppth" | "o/oo" | "0/00" => "‰",
-        "%hb" | "%totalhb" | "%oftotalhgb" | "%oftotalhb" | "%dnorm" | "%dernorm" | "%v/v" | "%cv" => "%",
+        "%hb" | "%totalhb" | "%oftotalhgb" | "%oftotalhb" | "%dnorm" | "%dernorm" | "%v/v" | "%cv" | "%ngsp"
+        | "%dcct" | "%oftotal" => "%",
         "mm/1sthr" | "mm/1sthour" | "mm1sthr" | "mm1sthour" | "mmin1sthr" | "mmin1sthour" | "mmat1hr" | "mm1h"
-        | "mmnw" | "mm/u" | "mm/1ahora" | "mm/1ereheure" | "mm/1ereh" => "mm/h",
+        | "mmnw" | "mm/u" | "mm/1ahora" | "mm/1ereheure" | "mm/1ereh" | "mm/firsthour" | "mmin1hr" | "mmat1hour"
+        | "mm/1ora" | "mm/1aora" | "mm/1°hora" => "mm/h",
         "ml/min173m2" | "ml/minx173m2" | "ml/min/173_m2" | "ml/min/173m2kof" | "ml/min/173m^2" | "ml/min/173m*2" => {
             "ml/min/1.73m2"
         }
@@ -112,7 +123,7 @@ fn numerator(unit: &mut Unit, text: &str, divided: bool) -> Option<Base> {
     let (first, second) = text.split_once(' ').unwrap_or((text, ""));
     match multiplier(first.trim_end_matches('.')) {
         Some(word) if divided && power == 0 && (second.is_empty() || is_counted(second)) => power = word,
-        _ if text.is_empty() || is_counted(text) => divided.then_some(())?,
+        _ if text.is_empty() || is_counted(text.trim_end_matches('.')) => divided.then_some(())?,
         _ => amount = Some(spaced_atom(text)?),
     }
     if power != 0 {
@@ -187,10 +198,15 @@ fn spaced_atom(text: &str) -> Option<Atom> {
 }
 
 fn take_basis<'a>(unit: &mut Unit, text: &'a str) -> &'a str {
-    let Some((rest, last)) = text.trim_end_matches('.').rsplit_once([' ', '-']) else { return text };
+    let bare = text.trim_end_matches('.');
+    let joined = || {
+        let split = |last| Some((bare.strip_suffix(last).filter(|rest| atom(rest).is_some())?, last));
+        ["cr", "crea", "creat", "hb", "feu", "ddu", "h2o"].into_iter().find_map(split)
+    };
+    let Some((rest, last)) = bare.rsplit_once([' ', '-']).or_else(joined) else { return text };
     let Some(found) = basis(last) else { return text };
     unit.basis = Some(found);
-    rest
+    [" de", " di", " of"].iter().find_map(|word| rest.strip_suffix(word)).unwrap_or(rest)
 }
 
 fn annotate(unit: &mut Unit) {
@@ -278,8 +294,17 @@ fn stands_alone(printed: &str, plain: &str) -> bool {
             | "dobe"
             | "mu"
             | "nl"
+            | "hs"
+            | "stunden"
+            | "cop"
+            | "cps"
+            | "gesichtsfeld"
+            | "gezichtsveld"
             | "pl"
     );
-    !is_word && !matches!(printed, "S" | "G" | "Mg" | "MG" | "S." | "s." | "g.") && !printed.starts_with(['(', '['])
+    !is_word
+        && (word != "mom" || printed == "MoM")
+        && !matches!(printed, "S" | "G" | "Mg" | "MG" | "S." | "s." | "g.")
+        && !printed.starts_with(['(', '['])
         || matches!(printed, "[in_i]" | "[lb_av]" | "[degF]" | "[ppth]" | "(%)" | "[%]")
 }

@@ -1,14 +1,14 @@
 use chartgate_terms::{Specimen, heading};
 
 /// The specimen (`-` for none stated, `?` for not understood), then headings.
-const HEADINGS: &str = "\
+pub const HEADINGS: &str = "\
 -|Haematology|CLINICAL CHEMISTRY|Department of Biochemistry|Lipid profile|Liver function tests (LFT)|Kidney|Iron metabolism|Diabetes
 -|Differential count|Red cell indices|Physical examination|Microscopic Examination:|Absolute counts|Thyroid panel (continued)
 -|1. Haematology|2) Lipids|IV. Serology|b) Electrolytes|2.1 Hormones|3.Coagulation|Urea & electrolytes|Vitamin B12 and folate|ELISA
 -|HbA1c (HPLC)|CA 19-9|ALT|Hb electrophoresis|Iron studies|Platelets|Lipid Panel w/ Reflex
 -|Perfil lipídico|Pruebas de función hepática|Bioquímica|Serie roja|Leucograma|Função renal|Bilan hépatique|Formule leucocytaire
 -|Klinische Chemie|Leberwerte|Schilddrüsendiagnostik|Eisenstoffwechsel|Gerinnungsstatus|Chimica clinica|Funzionalità tiroidea
--|Nierfunctie|IJzerstatus|Algemene chemie|Próby wątrobowe|Biochimie|Klinisk kemi|Karaciğer fonksiyon testleri|Fungsi ginjal
+-|Hepatitisserologie|Leber, Galle, Pankreas|Nierfunctie|IJzerstatus|Algemene chemie|Próby wątrobowe|Biochimie|Klinisk kemi|Karaciğer fonksiyon testleri|Fungsi ginjal
 -|Xét nghiệm sinh hóa|Гормоны щитовидной железы|Βιοχημικές εξετάσεις|肝功能检查|Klinikai kémia|Kliininen kemia|Væsketal|Koagulace
 blood|CBC|Complete Blood Count (CBC) with differential|Hemograma completo|Kleines Blutbild|Esame emocromocitometrico|Общий анализ крови
 blood|Tam kan sayımı|Darah lengkap|血常规|Γενική αίματος|Krevní obraz|Morfologia krwi|Teljes vérkép|Numération formule sanguine
@@ -20,7 +20,7 @@ pleural fluid|Pleural fluid chemistry
 ?||Report|Test results|Routine panel|1.|and|Zorbic panel|Lipid zorb|Serum and urine|24 hours|Glucose, 24 hours|Ana|Werte alt|PT
 ?|Previous results|Haematology (previous)|Control|Quality control|Lipid goals|Target HbA1c|Partner|Donor serology|Reference ranges
 ?|Interpretation|Example report|Haematology 12/03/2024|Lipids 2023|12.03. Haematology|12.03 Lipids|Lipids, March|Testosterone, male|Female
-?|Vorwerte|Zielwerte|Kontrollwerte|Normalwerte|Blutspender|Resultados anteriores|Valori di riferimento|Pregnancy|Post dialysis|Fasting
+?|Vorwerte|Zielwerte|Kontrollwerte|Normalwerte|Blutspender|Spenderblut|Partneruntersuchung|Resultados anteriores|Valori di riferimento|Pregnancy|Post dialysis|Fasting
 ?|Diabetes?|HIV +|Glucose > 126|Glucose 95|No diabetes|Diabetes risk|Drain output|Mother's blood|上次血常规|Clinical history|Lipids → liver";
 
 #[test]

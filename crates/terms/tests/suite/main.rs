@@ -1,4 +1,5 @@
 mod catalogue;
+mod forgetting;
 mod headings;
 mod names;
 mod numbers;

@@ -1,7 +1,7 @@
 use chartgate_terms::{Name, Number, Test, by_loinc, identify, unit_fits};
 
 /// A series key (`-` for none), a unit, then names.
-const NAMES: &str = "\
+pub const NAMES: &str = "\
 leukocytes|10^9/L|WBC|White blood cells|Total WBC count|Leukozyten|Globules blancs|Witte bloedcellen|Leucocitos|Globuli bianchi|Leukocyty (WBC)|Leukocytes [#/volume] in Blood by Automated count
 lymphocytes|/µL|Lymphocytes|Lymphs (Absolute)|Limfocite #
 lymphocytes-percent|%|Lymphocytes|Lymphozyten rel.|LYM%
@@ -15,7 +15,8 @@ hdl|mmol/L|HDL Cholesterol|H.D.L. Cholestérol|Colesterol HDL|HDL-C
 non-hdl|mg/dL|Non-HDL Cholesterol|Colesterol no HDL
 cholesterol-hdl-ratio||Cholesterol/HDL|Total Chol/HDL ratio|Cholesterol HDL ratio
 ldl-hdl-ratio||LDL/HDL
--||HDL/LDL|PCR|TP|pH|Neutrophils|Color
+hdl-ldl-ratio||HDL/LDL
+-||VLDL/HDL|PCR|TP|pH|Neutrophils|Color
 t4-free|pmol/L|Free T4 (FT4)|Freies T4|Thyroxine libre|T4, free|fT4
 t4|nmol/L|T4|Thyroxine (T4), total
 calcium|mmol/L|Calcium|CA|Wapń całkowity
@@ -34,8 +35,22 @@ hemoglobin|g/dL|Hb|Hämoglobin|Hemoglobin (HB/Hgb)
 mch|pg|Mean Cell Hemoglobin (MCH)|TCMH
 hba1c|%|HbA1c|Hb A1c (NGSP)|Hémoglobine glyquée (HbA1c)
 vitamin-d|ng/mL|Vitamin D, 25 Hydroxy|25-OH-Vitamin D
+mchc|g/dL|Concentrazione emoglobinica corpuscolare media|CHCM|MCHC (calculated)
+-||Corpuscular mean hemoglobin concentration|Protein electrophoresis|Metanephrines|Hepatitis B
+-|10^9/L|Leukocytes (zorbic)|Platelets, donor
+creatinine|µmol/L|Kreatinine|Créatinine (méthode enzymatique)|Креатинин|肌酐|Creatinina (Jaffé cinético compensado)
+glucose-fasting|mg/dL|Glucosa basal|Glicemia a digiuno|Nuchtere bloedsuiker|Glicose em jejum (hexoquinase)
+urea|mg/dL|Urea (Urease GLDH)|Urea, urease UV
+tsh|mIU/L|TSH basal|Hormona tiroestimulante (TSH)|Ormone tireotropo|TSH 3a generación (quimioluminiscencia)
+platelets|10^9/L|Trombo's|Recuento plaquetario|Piastrine (impedenza)|Тромбоциты
+hbe-antigen||HBeAg|HBe Ag|Hepatitis B e antigen
+hbs-antibody|IU/L|Anti-HBs|Anticuerpos de superficie hepatitis B
+beta-1-globulin-percent|%|Beta 1|Beta-1-globuline|Fracción beta 1
+urine-oxalate-crystals||Cristales de oxalato de calcio en orina
+ph-blood||pH, blood
 rubella-igg|IU/mL|Röteln IgG-Antikörper
--|IU/mL|Rubella IgM|Birch (t3)";
+rubella-igm|IU/mL|Rubella IgM
+-|IU/mL|Rubella IgA|Birch (t3)";
 
 #[test]
 fn names_mean_their_test_and_no_other() {

@@ -6,30 +6,30 @@ fn unit(text: &str) -> Unit {
 
 /// Each line is one unit: its UCUM code, then other spellings. No two lines are the same unit.
 const SPELLINGS: &str = "\
-10*9/L|10^9/L|10⁹/L|x 10⁹/L|×10^9/l|109/L|x10E3/uL|10^3/mm3|10³/µl|x 1.000/µL|1000/uL|/nl|G/L|G/l|giga/L|Gpt/l|K/uL|K/mcL|tys/µl|tys./µl|mii/µL|thou/cu.mm|10^3 cells/uL
+10*9/L|10^9/L|10⁹/L|x 10⁹/L|×10^9/l|109/L|x10E3/uL|10^3/mm3|10³/µl|x 1.000/µL|1000/uL|/nl|G/L|G/l|giga/L|Gpt/l|K/uL|K/mcL|tys/µl|tys./µl|mii/µL|thou/cu.mm|10^3 cells/uL|migliaia/µL
 10*12/L|T/l|/pl|M/uL|mill/cumm|million/uL|milj./µL|Mio/µl|mln/µl|x10E6/uL|10^6/mm³|x 1.000.000/µL
 10*5/mm3|lakhs/cumm|Lakh/cmm
-/uL|/µL|cells/cumm|/mm3|/mmc|per µL|Zellen/µl|10^6/L
+/uL|/µL|cells/cumm|/mm3|/mmc|per µL|Zellen/µl|cél./mm³|por mm3|x mm3|10^6/L
 g/L|g/l|gm/L|mg/mL
 g/dL|G/DL|gm/dl|g%|g/100 mL|grams per deciliter
-mg/dL|MG/DL|mg%|mg / dl
+mg/dL|MG/DL|mg%|mg / dl|mgs/dl
 ug/L|µg/l|μg/L|mcg/L|ng/mL
-U/L|UI/L|IU/L|U.I./l|IE/l|E/l|mIU/mL|units/L
-m[IU]/L|µIU/mL|uU/ml|mUI/l|mU/L
+U/L|UI/L|IU/L|U.I./l|IE/l|E/l|mIU/mL|units/L|U/l 37°C|mlU/mL|j.m./l
+m[IU]/L|µIU/mL|uU/ml|mUI/l|mU/L|ulU/mL
 mmol/L|mMol/l|mM
 meq/L|mEq/L|mval/l
-mm/h|mm/1h|mm/hr|mm/1.Std.|mm/1st hr
+mm/h|mm/1h|mm/hr|mm/1.Std.|mm/1st hr|mm/first hour
 mL/min/{1.73_m2}|mL/min/1.73m2|ml/min/1,73 m²|mL/min/1.73|mL/min per 1.73 m2
 mL/min|ml/mn
 %|Vol%|Vol.%|/100 WBC
 L/L|l/l
 fL|fl|µm³|um3
-mg/g{creat}|mg/g creat|mg/g Krea.|mg/g Creatinine|mg/g
-mg/(24.h)|mg/24h|mg/24 hrs|mg/d|mg/die
+mg/g{creat}|mg/g creat|mg/g Krea.|mg/g Creatinine|mg/g|mg/gCr|mg/g de creatinina
+mg/(24.h)|mg/24h|mg/24 hrs|mg/d|mg/die|mg/24hs
 mm[Hg]|mmHg|mm Hg
 s|sec|Sek.|seconds
-/[HPF]|/HPF|cells/hpf
-mosm/kg|mOsm/kg|mOsmol/kg H2O";
+/[HPF]|/HPF|cells/hpf|por campo|leuc/campo|pro GF
+mosm/kg|mOsm/kg|mOsmol/kg H2O|mOsm/kgH2O";
 
 #[test]
 fn spellings_of_one_unit_agree_and_others_do_not() {
@@ -46,7 +46,7 @@ fn spellings_of_one_unit_agree_and_others_do_not() {
 
 #[test]
 fn words_flags_and_numbers_are_not_units() {
-    let others = "H|L|S|U|N|m|Mg|Na|Cl|K|pm|am|du|die|de|in|Test|Unit|H/L|N/A|m/f|w/o|and/or|10|100|1000|109|10 mg|1/2|3/4/2024|/|x|5 g/L";
+    let others = "H|L|S|U|N|m|Mg|Na|Cl|K|pm|am|du|die|de|in|Test|Unit|H/L|N/A|m/f|w/o|and/or|10|100|1000|109|10 mg|1/2|3/4/2024|/|x|5 g/L|cmH2O|Mom|MCr|cop";
     assert_eq!(others.split('|').filter(|text| Unit::parse(text).is_some()).collect::<Vec<_>>(), [""; 0]);
 }
 
@@ -58,6 +58,8 @@ fn the_test_settles_a_unit_whose_case_is_lost() {
     assert_eq!(ucum("Plaquettes", "g/l"), "10*9/L");
     assert_eq!(ucum("Plaquetas", "mil/mm3"), "10*3/mm3");
     assert_eq!(ucum("MCHC", "%"), "g/dL");
+    assert_eq!(ucum("Urine leukocytes", "HPF"), "/[HPF]");
+    assert_eq!(ucum("TTPA", "seg."), "s");
     assert_eq!(ucum("RBC", "mil/uL"), "10*6/uL");
 }
 

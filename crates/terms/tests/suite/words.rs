@@ -10,13 +10,13 @@ fn folds_case_accents_width_and_spacing() {
 #[test]
 fn reads_flags() {
     for (flag, spellings) in [
-        (Some(Flag::High), "H|High|+|↑|(hoch)|Élevé|H*|crescut|Haut, croissant"),
+        (Some(Flag::High), "H|High|+|↑|H ↑|*↑|yüksek|偏高|(hoch)|Élevé|H*|crescut|Haut, croissant"),
         (Some(Flag::Low), "L|-|↓|laag|bajo|niski"),
-        (Some(Flag::CriticalHigh), "HH|++|H!|critical high"),
-        (Some(Flag::CriticalLow), "LL|--|L**"),
+        (Some(Flag::CriticalHigh), "HH|++|H!|critical high|↑↑|↑ ↑|↑↑↑|⇈|H↑↑|HH ↑|High, critical|⬆\u{fe0f}⬆\u{fe0f}"),
+        (Some(Flag::CriticalLow), "LL|--|L**|−−|↓↓↓|L ↓↓|L--|(LL)|muy baja"),
         (Some(Flag::Abnormal), "*|**|!|A|abnormal"),
         (Some(Flag::Normal), "N|Normal|w normie"),
-        (None, "|()|H/L|/L|Hb|5|---|not high"),
+        (None, "|()|H/L|/L|Hb|5|---|not high|H↓|↑↓|N ↑|H?|→"),
     ] {
         spellings.split('|').for_each(|text| assert_eq!(Flag::parse(text), flag, "{text}"));
     }
