@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use chartgate_core::{Claim, Effect, Finding, OpenConflict};
+use chartgate_core::{Claim, Effect, Finding, OpenConflict, Support};
+use chartgate_terms::Flag;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
@@ -82,6 +83,12 @@ pub fn write_findings(out: &mut impl Write, findings: &[Finding]) -> io::Result<
     findings.iter().try_for_each(|finding| writeln!(out, "    {}: {}", finding.code, printable(&finding.message)))
 }
 
+/// The fields of some claims that were not checked, each once.
+pub fn write_ignored(out: &mut impl Write, fields: impl IntoIterator<Item = String>) -> io::Result<()> {
+    let fields = Vec::from_iter(BTreeSet::from_iter(fields));
+    if fields.is_empty() { Ok(()) } else { writeln!(out, "    Not checked: {}.", printable(&fields.join(", "))) }
+}
+
 /// What to do about each kind of finding that held something, once.
 pub fn write_remedies<'a>(out: &mut impl Write, findings: impl IntoIterator<Item = &'a Finding>) -> io::Result<()> {
     let held: BTreeSet<&str> =
@@ -92,6 +99,13 @@ pub fn write_remedies<'a>(out: &mut impl Write, findings: impl IntoIterator<Item
     chartgate_core::codes::catalogue()
         .filter(|code| held.contains(code.name))
         .try_for_each(|code| writeln!(out, "    {}: {}", code.name, code.remedy))
+}
+
+/// A result that is recorded as printed is named with its heading.
+pub fn labelled(claim: &Claim, as_printed: bool, section: Option<&str>) -> Claim {
+    let analyte =
+        if as_printed { chartgate_core::label_as_printed(&claim.analyte, section) } else { claim.analyte.clone() };
+    Claim { analyte, ..claim.clone() }
 }
 
 pub fn verdict(admitted: bool) -> &'static str {
@@ -108,8 +122,21 @@ pub fn range(claim: &Claim) -> String {
         (Some(low), Some(high)) => format!("{low} to {high}"),
         (Some(low), None) => format!("from {low}"),
         (None, Some(high)) => format!("up to {high}"),
-        (None, None) => String::new(),
+        (None, None) => claim.ref_text.clone().unwrap_or_default(),
     }
+}
+
+/// The printed flag or, in brackets, what the reference shows of a result that is not normal.
+pub fn flag(claim: &Claim) -> String {
+    let shown = || claim.interpretation().filter(|flag| *flag != Flag::Normal).map(|flag| format!("({})", flag.code()));
+    claim.flag.clone().or_else(shown).unwrap_or_default()
+}
+
+/// A fact's date as it was written, with the time that its page prints.
+pub fn date(support: &Support) -> Option<String> {
+    let (content, time) = (&support.write.content, support.collected_time());
+    let apart = time.filter(|_| content.when().is_some_and(|when| when.time.is_none()));
+    content.date().map(|date| apart.map_or_else(|| date.to_owned(), |time| format!("{date} {time}")))
 }
 
 pub fn conflict(open: &OpenConflict) -> Finding {

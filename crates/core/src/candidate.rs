@@ -5,7 +5,8 @@ use chartgate_evidence::{Claim, Finding, prose};
 use jiff::Timestamp;
 
 use crate::{
-    Basis, Caller, Content, Evidence, Mapping, Meaning, Permission, Policy, RowKey, Status, Support, Write, codes,
+    Basis, Caller, Content, Decision, Evidence, Mapping, Meaning, Permission, Policy, RowKey, Status, Support, Write,
+    codes,
 };
 
 /// Everything that a decision depends on besides the write and the patient's state.
@@ -27,6 +28,8 @@ pub struct Candidate {
     pub(crate) sent: Option<Box<Write>>,
     pub(crate) standing: Standing,
     pub(crate) row: Option<usize>,
+    /// Its only fault is a date that its page gives for something else.
+    pub(crate) misdated: bool,
 }
 
 /// Where values that a reviewer approves came from.
@@ -166,7 +169,7 @@ impl Candidate {
 
     /// A support that this store has already admitted, to be compared with a record again.
     pub fn carried(support: Support) -> Self {
-        Self { support, findings: Vec::new(), sent: None, standing: Standing::Authority, row: None }
+        Self { support, findings: Vec::new(), sent: None, standing: Standing::Authority, row: None, misdated: false }
     }
 
     /// What would be stored.
@@ -184,6 +187,20 @@ impl Candidate {
         self.standing == Standing::Authority
     }
 
+    /// The same claim without its date, if the date is its only fault and is one that the page prints.
+    pub fn without_date(&self) -> Option<Write> {
+        let write = &self.support.write;
+        let claim = write.content.lab().filter(|_| self.misdated && write.replaces.is_none())?;
+        Some(Write { id: None, content: Content::Lab(Claim { collected: None, ..claim.clone() }), ..write.clone() })
+    }
+
+    /// Tells the sender that the claim [`without_date`](Self::without_date) was admitted.
+    pub fn note_row(&mut self, recorded: &Decision) {
+        let Some(fact) = recorded.fact else { return };
+        self.findings.push(codes::ROW_RECORDED.says(format!("its row is fact {fact}, without the claim's date")));
+        self.findings.extend(recorded.findings.iter().filter(|finding| finding.is(&codes::UNDATED)).cloned());
+    }
+
     fn new(write: Write, basis: Basis, source: &str, standing: Standing, context: Context<'_>) -> Self {
         let support = Support {
             entry: 0,
@@ -197,7 +214,7 @@ impl Candidate {
             by_model: false,
             overridden: None,
         };
-        Self { support, findings: Vec::new(), sent: None, standing, row: None }
+        Self { support, findings: Vec::new(), sent: None, standing, row: None, misdated: false }
     }
 
     fn interpreted(mut self, context: Context<'_>) -> Self {
@@ -216,8 +233,9 @@ impl Candidate {
             }
             return;
         };
-        let outcome = evidence.checker().check(claim);
+        let outcome = evidence.checker().check_about(claim, self.support.write.subject.as_deref());
         self.findings.extend(outcome.findings);
+        self.misdated = outcome.misdated;
         if let Some(row) = outcome.row {
             let vouched = !evidence.checker().vouch(row).iter().any(Finding::blocks);
             self.standing = if vouched { Standing::Read } else { Standing::Pointed };
@@ -225,7 +243,7 @@ impl Candidate {
             self.take_row(evidence, row);
         } else {
             self.row = outcome.nearest;
-            let about = outcome.nearest.filter(|row| self.is_about(evidence, *row, context));
+            let about = outcome.nearest.filter(|row| self.misdated || self.is_about(evidence, *row, context));
             self.support.page = Some(Box::new(evidence.cite(about)));
         }
     }
@@ -235,8 +253,9 @@ impl Candidate {
         self.support.page = Some(Box::new(evidence.cite(own_row)));
         let Some(claim) = self.support.write.content.lab() else { return Vec::new() };
         let outcome = evidence.checker().check(claim);
-        let as_read =
-            own_row.into_iter().chain(outcome.nearest).find(|row| evidence.claim(*row).as_ref() == Some(claim));
+        // A row that was held before references were kept has none.
+        let is_same = |read: Claim| *claim == Claim { ref_text: claim.ref_text.as_ref().and(read.ref_text), ..read };
+        let as_read = own_row.into_iter().chain(outcome.nearest).find(|row| evidence.claim(*row).is_some_and(is_same));
         if let Some(row) = as_read.or(outcome.row) {
             self.take_row(evidence, row);
             return Vec::new();

@@ -57,8 +57,8 @@ chartgate_evidence::codes! {
         "The document was recalled.",
         "File it again for the right patient, or have a reviewer accept it.";
     IDENTITY_MISMATCH = "identity-mismatch", Hold,
-        "The name, birth date or age is not the patient's.",
-        "If it is the same person, confirm the name; if not, file it for the right patient.";
+        "The name, birth date, age or sex is not the patient's.",
+        "If it is the same person, confirm the name, birth date or sex; if not, file it for the right patient.";
     IDENTITY_SEVERAL = "identity-several", Hold,
         "The document, or the batch that it came in, names several people.",
         "Confirm which name is the patient's, and file the others' reports separately.";
@@ -80,6 +80,9 @@ chartgate_evidence::codes! {
     PREMISE_RETIRED = "premise-retired", Hold,
         "A fact that the write was derived from is no longer current.",
         "Work it out again from current facts.";
+    ROW_RECORDED = "row-recorded", Note,
+        "The claim is held for its date alone, and its row is recorded as the page has it.",
+        "Nothing, or settle the document's date if the row has none.";
     UNDATED = "undated", Note,
         "The result has no collection date, so it is in no trend.",
         "Settle the document's date.";

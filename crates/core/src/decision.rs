@@ -1,5 +1,6 @@
 //! The gate's answer to one write.
 
+use chartgate_evidence::claim::Answer;
 use chartgate_evidence::{Effect, Finding};
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +14,7 @@ pub enum Verdict {
     Reject,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Decision {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
@@ -25,6 +26,9 @@ pub struct Decision {
     pub fact: Option<FactId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub purposes: Option<Vec<Purpose>>,
+    /// For a claim about a document. It follows from the document, so the ledger does not keep it.
+    #[serde(flatten, skip_deserializing)]
+    pub answer: Option<Box<Answer>>,
     /// The record already had this, so no fact was made. Not serialised: a retry's answer equals the first.
     #[serde(skip)]
     pub repeated: bool,
@@ -33,7 +37,16 @@ pub struct Decision {
 impl Decision {
     /// The hold of the review item in `entry`.
     pub fn held(entry: u64, findings: Vec<Finding>) -> Self {
-        Self { id: None, verdict: Verdict::Hold, findings, entry, fact: None, purposes: None, repeated: false }
+        Self {
+            id: None,
+            verdict: Verdict::Hold,
+            findings,
+            entry,
+            fact: None,
+            purposes: None,
+            answer: None,
+            repeated: false,
+        }
     }
 }
 

@@ -105,6 +105,9 @@ pub struct CitedRow {
     /// Its test or specimen is not proved, so it has no code and is not for care.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub as_printed: bool,
+    /// The id of the open question that holds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub question: Option<String>,
     /// The reply by which it counts as a result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<crate::GivenReply>,
@@ -217,15 +220,10 @@ impl Support {
         self.row().is_some_and(|row| row.as_printed)
     }
 
-    /// The printed name. A result that is recorded as printed has its heading too, so that nobody takes it for the
-    /// usual test of that name: `Glucose (under "Drain output")`.
+    /// The printed name, with the heading of a result that is recorded as printed.
     pub fn label(&self) -> String {
-        let name = self.write.content.name();
-        match self.row().filter(|row| row.as_printed).map(|row| &row.section) {
-            Some(Some(section)) => format!("{name} (under \"{section}\")"),
-            Some(None) => format!("{name} (as printed)"),
-            None => name.to_owned(),
-        }
+        let (name, row) = (self.write.content.name(), self.row().filter(|row| row.as_printed));
+        row.map_or_else(|| name.to_owned(), |row| crate::label_as_printed(name, row.section.as_deref()))
     }
 
     /// It comes from a later report's history column.
@@ -258,6 +256,11 @@ impl Support {
         let mut when = self.write.content.when()?;
         when.time = when.time.or(self.row().and_then(|row| row.time));
         Some(when)
+    }
+
+    /// The time of day at which a result was collected, on its source's clock: `08:15`.
+    pub fn collected_time(&self) -> Option<String> {
+        self.write.content.lab().and(self.when()?.time).map(chartgate_evidence::claim::clock)
     }
 
     pub fn is_zoned_result(&self) -> bool {

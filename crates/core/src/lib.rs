@@ -30,6 +30,7 @@ mod view;
 pub mod when;
 mod write;
 
+pub use as_printed::label_as_printed;
 pub use binding::bind;
 pub use caller::{Caller, Minter, Permission, Role};
 pub use candidate::{Candidate, Context, Proposal};
@@ -41,7 +42,7 @@ pub use decision::{Decision, Verdict};
 pub use document::{Document, DocumentId, Evidence, Reading, is_as_printed};
 pub use fact::{Basis, Citation, CitedRow, DateSource, Fact, FactId, Purpose, RowKey, State, Support};
 pub use meaning::{MappedField, Mapping, Meaning};
-pub use patient::Patient;
+pub use patient::{Age, Patient};
 pub use policy::{Policy, PolicyError};
 pub use question::{AnsweredRow, Asked, AskedRow, GivenReply, describe_reply, question_id};
 pub use revision::Revision;

@@ -1,11 +1,15 @@
 //! A person, and the comparison of a printed identity with theirs.
 
-use chartgate_evidence::identity::{IdentityMatch, compare, same_name};
+use chartgate_evidence::identity::{IdentityMatch, compare, same_name, years};
 use chartgate_evidence::{Finding, Person, Sex};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::codes;
+
+const YEAR_SECONDS: f64 = 365.25 * 86_400.0;
+/// One age may be rounded down, and the other to the nearest year.
+const AGE_ERROR_YEARS: f64 = 1.5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -17,8 +21,17 @@ pub struct Patient {
     /// The birth date, or both its readings while the day/month order is unsettled.
     pub born: Vec<Date>,
     pub sex: Option<Sex>,
+    /// The first age that a report gave, which stands in for a birth date that none has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub age: Option<Age>,
     /// False while only a credential or a held write names them.
     pub established: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Age {
+    pub years: u8,
+    pub on: Date,
 }
 
 impl Patient {
@@ -30,11 +43,11 @@ impl Patient {
         !self.names.is_empty() || !self.born.is_empty()
     }
 
-    /// Why something that names `people`, and is dated `on`, cannot be taken as this patient's.
+    /// Why a report that names `people`, and is dated `on`, cannot be taken as this patient's.
     ///
     /// Messages repeat what is printed and never the patient's own details, which the sender may not read.
     pub fn doubt(&self, people: &[Person], on: Option<Date>) -> Option<Finding> {
-        let differences: Vec<_> = people.iter().filter_map(|person| self.difference(person, on)).collect();
+        let differences: Vec<_> = people.iter().filter_map(|person| self.report_difference(person, on)).collect();
         match (people, differences.into_iter().next()) {
             ([], _) => self.has_identity().then(unreadable),
             ([_], difference) => difference,
@@ -49,10 +62,13 @@ impl Patient {
 
     /// Why none of a source's names for someone, each with its birth date, is this patient's.
     pub fn mismatch(&self, names: &[Person]) -> Option<Finding> {
-        let doubts = names.iter().map(|person| self.doubt(std::slice::from_ref(person), None));
-        let mismatches: Option<Vec<_>> =
-            doubts.map(|doubt| doubt.filter(|doubt| doubt.is(&codes::IDENTITY_MISMATCH))).collect();
+        let mismatches: Option<Vec<_>> = names.iter().map(|person| self.contradiction(person, None)).collect();
         mismatches?.into_iter().next()
+    }
+
+    /// How a source's description differs. Its identifier names the patient, so only a name or a birth date can.
+    pub fn contradiction(&self, person: &Person, on: Option<Date>) -> Option<Finding> {
+        self.difference(person, on).filter(|finding| finding.is(&codes::IDENTITY_MISMATCH))
     }
 
     /// Fills in what is not yet known from someone who is taken to be this patient.
@@ -68,6 +84,13 @@ impl Patient {
         self.sex = self.sex.or(person.sex);
     }
 
+    /// As [`learn`](Self::learn), from a report that is dated `on`.
+    pub fn learn_from_report(&mut self, person: &Person, on: Option<Date>) {
+        self.learn(person);
+        let printed = person.age_years.zip(on).map(|(years, on)| Age { years, on });
+        self.age = self.age.or(printed).filter(|_| self.born.is_empty());
+    }
+
     /// True only if [`learn`](Self::learn) would change nothing.
     pub fn knows(&self, person: &Person) -> bool {
         let has_birth = person.born.is_empty() || self.born.len() == 1;
@@ -76,10 +99,10 @@ impl Patient {
 
     /// Learns the people whom one report of a batch names, and says whether they differ from the earlier ones.
     pub fn meets_another(&mut self, people: &[Person], on: Option<Date>) -> bool {
-        people.iter().filter(|person| person.name.is_some()).any(|person| {
-            let differs = self.doubt(std::slice::from_ref(person), on).is_some();
-            self.learn(person);
-            differs
+        people.iter().any(|person| {
+            let doubt = self.report_difference(person, on);
+            self.learn_from_report(person, on);
+            doubt.is_some_and(|doubt| person.name.is_some() || doubt.is(&codes::IDENTITY_MISMATCH))
         })
     }
 
@@ -87,6 +110,24 @@ impl Patient {
         if !self.names.iter().any(|known| same_name(known, name)) {
             self.names.push(name.to_owned());
         }
+    }
+
+    /// A sex and an age can tell two people apart, but never show that they are one.
+    fn report_difference(&self, person: &Person, on: Option<Date>) -> Option<Finding> {
+        let difference = self.difference(person, on);
+        if difference.as_ref().is_some_and(|finding| finding.is(&codes::IDENTITY_MISMATCH)) {
+            return difference;
+        }
+        let name = person.name.as_deref().unwrap_or("someone");
+        let differs = |what: String| Some(codes::IDENTITY_MISMATCH.says(format!("it is for {name}, {what}")));
+        if let Some(sex) = person.sex.filter(|sex| self.sex.is_some_and(|own| own != *sex)) {
+            return differs(format!("{}, which is not this patient's recorded sex", sex.as_str()));
+        }
+        if self.born.is_empty() && self.age.is_some_and(|age| !age.fits(person, on)) {
+            return differs("whose age does not fit this patient's other reports".into());
+        }
+        let is_anonymous = person.name.is_none() && person.born.is_empty();
+        difference.or_else(|| (is_anonymous && self.has_identity()).then(unreadable))
     }
 
     fn difference(&self, person: &Person, on: Option<Date>) -> Option<Finding> {
@@ -111,6 +152,19 @@ impl Patient {
                 differs(format!("it is for {name}, aged {}, which does not fit this patient", person.age_years?))
             }
         }
+    }
+}
+
+impl Age {
+    /// Laboratories round ages, and work them out on the day of collection or of printing.
+    fn fits(self, person: &Person, on: Option<Date>) -> bool {
+        if !person.born.is_empty() {
+            return person.born.iter().any(|born| years(*born, self.on).abs_diff(self.years.into()) <= 1);
+        }
+        person.age_years.zip(on).is_none_or(|(age, on)| {
+            let passed = on.duration_since(self.on).as_secs_f64() / YEAR_SECONDS;
+            (f64::from(age) - f64::from(self.years) - passed).abs() <= AGE_ERROR_YEARS
+        })
     }
 }
 

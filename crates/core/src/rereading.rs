@@ -27,7 +27,14 @@ impl Candidate {
         }
         (next.write.replaces, next.page, next.at) = (None, Some(Box::new(page)), context.now);
         next.meaning = context.interpret(&next);
-        Some(Self { support: next, findings: Vec::new(), sent: None, standing: Standing::Reread, row: Some(row) })
+        Some(Self {
+            support: next,
+            findings: Vec::new(),
+            sent: None,
+            standing: Standing::Reread,
+            row: Some(row),
+            misdated: false,
+        })
     }
 }
 

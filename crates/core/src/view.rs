@@ -1,5 +1,6 @@
 //! A fact as a read returns it: with its open conflicts, and the purposes that they leave.
 
+use chartgate_terms::Flag;
 use serde::Serialize;
 
 use crate::{Basis, Content, DateSource, DocumentId, Fact, FactId, Purpose, State, Status};
@@ -37,6 +38,13 @@ struct Line<'a> {
     content: &'a Content,
     #[serde(skip_serializing_if = "Option::is_none")]
     loinc: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    collected_time: Option<String>,
+    /// Absent where neither a flag nor the reference tells.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    abnormal: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interpretation: Option<&'static str>,
     status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     episode: Option<&'a str>,
@@ -74,12 +82,16 @@ impl Serialize for FactView {
         let (fact, support) = (&self.fact, self.fact.primary());
         let write = &support.write;
         let uncoded = write.content.lab().is_some_and(|claim| claim.loinc.is_none());
+        let interpretation = write.content.lab().and_then(|claim| claim.interpretation());
         Line {
             fact: fact.id(),
             patient: &write.patient,
             id: write.id.as_deref(),
             content: &write.content,
             loinc: support.meaning.loinc.as_deref().filter(|_| uncoded),
+            collected_time: support.collected_time(),
+            abnormal: interpretation.map(|flag| flag != Flag::Normal),
+            interpretation: interpretation.map(Flag::code),
             status: write.status(),
             episode: write.episode.as_deref(),
             origin: write.origin.as_deref(),

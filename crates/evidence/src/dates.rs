@@ -7,31 +7,65 @@ use jiff::civil::{Date, Time};
 use crate::DateOrder;
 use crate::lexicon::{Meaning, Sense};
 
+/// The two that end in the year come first.
+pub(crate) const ORDERS: [DateOrder; 3] = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
+
 /// A date with every reading that its spelling allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PrintedDate {
     day_first: Option<Date>,
     month_first: Option<Date>,
+    /// Only for three parts of two digits.
+    year_first: Option<Date>,
+    /// What stands between its parts, if it is all digits and has no year of four digits in front.
+    pub(crate) mark: Option<char>,
     /// The year has two digits, and was taken to lie from 1970 to 2069.
     pub short_year: bool,
-    /// It is all digits with dots between them, which only day-first countries print.
+    /// It is all digits with dots between them, which no month-first country prints.
     pub dotted: bool,
     pub time: Option<Time>,
 }
 
 impl PrintedDate {
-    /// One date, or two where `order` is unknown and matters.
+    /// One date, or several where `order` is unknown and matters.
+    ///
+    /// With no order, only a date with dashes may start with its year: `24/03/14` takes evidence to be read so.
     pub fn readings(&self, order: Option<DateOrder>) -> Vec<Date> {
-        self.settled(order).map_or_else(|| self.day_first.into_iter().chain(self.month_first).collect(), |d| vec![d])
+        self.readings_in(order.as_slice())
     }
 
     pub fn settled(&self, order: Option<DateOrder>) -> Option<Date> {
-        match (self.day_first, self.month_first, order) {
-            (Some(only), None, _) | (None, Some(only), _) => Some(only),
-            (day_first, _, Some(DateOrder::DayFirst)) => day_first,
-            (_, month_first, Some(DateOrder::MonthFirst)) => month_first,
-            (day_first, month_first, None) => day_first.filter(|_| day_first == month_first),
+        self.settled_in(order.as_slice())
+    }
+
+    /// Its readings in any of `orders`. A date that fits none of them is written in another way.
+    pub(crate) fn readings_in(&self, orders: &[DateOrder]) -> Vec<Date> {
+        let distinct = |orders: &[DateOrder]| {
+            let mut readings = Vec::new();
+            for date in orders.iter().filter_map(|order| self.read_as(*order)) {
+                readings.extend((!readings.contains(&date)).then_some(date));
+            }
+            readings
+        };
+        let usual = if self.mark == Some('-') { &ORDERS[..] } else { &ORDERS[..2] };
+        Some(distinct(orders)).filter(|readings| !readings.is_empty()).unwrap_or_else(|| distinct(usual))
+    }
+
+    pub(crate) fn settled_in(&self, orders: &[DateOrder]) -> Option<Date> {
+        if let [only] = self.readings_in(orders)[..] { Some(only) } else { None }
+    }
+
+    pub(crate) fn read_as(&self, order: DateOrder) -> Option<Date> {
+        match order {
+            DateOrder::DayFirst => self.day_first,
+            DateOrder::MonthFirst => self.month_first,
+            DateOrder::YearFirst => self.year_first,
         }
+    }
+
+    /// Whether either end of it could be the year, as in `24-03-14`.
+    pub fn has_open_year(&self) -> bool {
+        self.year_first.is_some() && self.day_first.or(self.month_first).is_some()
     }
 
     pub(crate) fn at(self, time: Option<Time>) -> Self {
@@ -40,6 +74,15 @@ impl PrintedDate {
 
     /// The order that this date proves, as `25/03/2024` does.
     pub fn proves(&self) -> Option<DateOrder> {
+        match (self.day_first, self.month_first, self.year_first) {
+            (None, None, _) => Some(DateOrder::YearFirst),
+            (_, _, Some(_)) if self.mark == Some('-') => None,
+            _ => self.proves_if_year_last(),
+        }
+    }
+
+    /// Whether the day or the month comes first, if the year does not.
+    pub fn proves_if_year_last(&self) -> Option<DateOrder> {
         match (self.day_first, self.month_first) {
             (Some(_), None) => Some(DateOrder::DayFirst),
             (None, Some(_)) => Some(DateOrder::MonthFirst),
@@ -130,7 +173,8 @@ fn date(year: i16, month: i16, day: i16) -> Option<Date> {
 
 fn certain(date: Date, year: &Part<'_>) -> PrintedDate {
     let short_year = year.text.len() == 2;
-    PrintedDate { day_first: Some(date), month_first: Some(date), short_year, dotted: false, time: None }
+    let (day_first, month_first) = (Some(date), Some(date));
+    PrintedDate { day_first, month_first, year_first: None, mark: None, short_year, dotted: false, time: None }
 }
 
 fn numeric(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
@@ -151,8 +195,14 @@ fn numeric(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
     }
     let (first, second, year) = (a.number(1..3)?, b.number(1..3)?, c.year()?);
     let (day_first, month_first) = (date(year, second, first), date(year, first, second));
-    let printed = PrintedDate { day_first, month_first, dotted: mark == ".", ..certain(day_first.or(month_first)?, c) };
-    Some((3, printed))
+    let is_short = [a, b, c].iter().all(|part| part.text.len() == 2);
+    let year_first = is_short.then(|| date(a.year()?, second, c.number(2..3)?)).flatten();
+    let mark = mark.chars().find(|mark| matches!(mark, '.' | '/')).unwrap_or('-');
+    let any = day_first.or(month_first).or(year_first.filter(|_| mark == '-'))?;
+    Some((
+        3,
+        PrintedDate { day_first, month_first, year_first, mark: Some(mark), dotted: mark == '.', ..certain(any, c) },
+    ))
 }
 
 /// `4 janvier 2023`, `12 de março de 2024`, `17-Jan-23`, `March 9th, 2022`, `2024-Mar-09`.
@@ -224,6 +274,9 @@ mod tests {
         for (text, expected) in [
             ("Collected:25/03/2024 2:10:49PM", "2024-03-25 14:10:00"),
             ("03/04/24", "2024-04-03|2024-03-04"),
+            ("24-03-14", "2014-03-24|2024-03-14"),
+            ("80-05-17", "1980-05-17"),
+            ("24/03/14", "2014-03-24"),
             ("2024-03-09T08:15", "2024-03-09 08:15:00"),
             ("du 1er février 2023 à 07h35", "2023-02-01 07:35:00"),
             ("12 de março de 2024", "2024-03-12"),

@@ -1,6 +1,7 @@
 //! Words to result rows, and claims against those rows.
 
 pub mod claim;
+mod date_order;
 mod dates;
 mod finding;
 pub mod identity;

@@ -1,6 +1,6 @@
 //! Words that say how a test was made, and not which test it is.
 
-use chartgate_terms::{fold, is_test_name};
+use chartgate_terms::{changes_test, fold, is_test_name};
 
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
@@ -19,6 +19,17 @@ pub(crate) fn is_method(name: &str) -> bool {
 
 pub(crate) fn mentions_method(text: &str) -> bool {
     mentioned(text, &[Sense::Method]).is_some() || lexicon::words(text).any(is_technique)
+}
+
+/// `Creatinine` of `Creatinine (enzymatic method)` or `Creatinine - Jaffe`, if every word after it is about the method.
+pub(crate) fn without_method(name: &str) -> Option<&str> {
+    name.match_indices([' ', '(', '[', ',']).find_map(|(at, _)| {
+        let words = lexicon::words(&name[at..]).filter(|word| !Meaning::of(word).is(Sense::MethodColumn));
+        let method = words.collect::<Vec<_>>().join(" ");
+        let short = name[..at].trim_end_matches([' ', ',', '-', ':']);
+        (is_all_method(&method) && !changes_test(&method) && !is_test_name(&method) && is_test_name(short))
+            .then_some(short)
+    })
 }
 
 /// Numbers and linking words may follow the first method, as in `Jaffe with IDMS`.

@@ -180,6 +180,8 @@ pub struct Answers {
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
+    /// Year, month, day, as in `24-03-14`.
+    YearFirst,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

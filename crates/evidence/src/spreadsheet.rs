@@ -1,5 +1,6 @@
 //! What a spreadsheet's cell means, in the same languages as a report's.
 
+pub use crate::date_order::ends_in_year;
 pub use crate::dates::PrintedDate;
 use crate::dates::find_dates;
 use crate::layout::Role;

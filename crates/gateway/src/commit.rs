@@ -74,6 +74,7 @@ impl Work<'_> {
             entry: self.txn.next_id()?,
             fact: Some(fact.id()),
             purposes: Some(purposes),
+            answer: None,
         };
         event.decision = Some(decision.clone());
         self.put_change(scope, &event, &change, &marks)?;
@@ -120,6 +121,7 @@ impl Work<'_> {
             entry,
             fact: None,
             purposes: None,
+            answer: None,
             repeated,
         };
         if let Some(waiting) = Item::within(self.txn, Span::of(same))?.pop() {

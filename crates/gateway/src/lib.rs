@@ -9,6 +9,7 @@ mod audit;
 mod browsing;
 mod cache;
 mod chart;
+mod claims;
 mod commit;
 mod credentials;
 mod custody;

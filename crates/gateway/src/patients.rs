@@ -43,6 +43,7 @@ pub struct IdentityChange {
     pub confirm: Vec<String>,
     pub forget: Vec<String>,
     pub born: Option<Date>,
+    pub sex: Option<chartgate_core::Sex>,
 }
 
 impl Record for Profile {
@@ -105,15 +106,14 @@ impl Gateway {
         self.write(caller, |work| {
             let scope = work.scope_for(&caller.qualify(patient), caller, true)?;
             let event = work.event("register", caller);
-            let doubt = work.profile(scope)?.record.patient.doubt(std::slice::from_ref(person), None);
-            match doubt.filter(|doubt| doubt.is(&chartgate_core::codes::IDENTITY_MISMATCH)) {
+            match work.profile(scope)?.record.patient.contradiction(person, None) {
                 Some(doubt) => Err(Error::Stale(format!("that identifier is another person's: {}", doubt.message))),
                 None => work.establish(scope, Some(person), &event),
             }
         })
     }
 
-    /// Confirms or forgets names, or sets the birth date, then checks again everything that identity held.
+    /// Confirms or forgets names, or sets the birth date or sex, then checks again everything that identity held.
     pub fn change_identity(&self, caller: &Caller, patient: &str, change: &IdentityChange) -> Result<Revisited> {
         require(caller, Permission::Review)?;
         change.confirm.iter().try_for_each(|name| check_label("a name", name))?;
@@ -125,6 +125,7 @@ impl Gateway {
                 profile.patient.names.retain(|name| !change.forget.iter().any(|forgotten| same_name(name, forgotten)));
                 change.confirm.iter().for_each(|name| profile.patient.confirm_name(name));
                 profile.patient.born = change.born.map_or(std::mem::take(&mut profile.patient.born), |born| vec![born]);
+                profile.patient.sex = change.sex.or(profile.patient.sex);
                 profile.named_by = None;
             })?;
             work.revisit_identity(scope, caller)

@@ -282,8 +282,13 @@ impl Work<'_> {
                 // A name that came only from a misfiled report goes with it.
                 self.change_profile(scope, event, |profile| {
                     if profile.named_by.take_if(|named_by| *named_by == document.id).is_some() {
-                        profile.patient =
-                            Patient { names: Vec::new(), born: Vec::new(), sex: None, ..profile.patient.clone() };
+                        profile.patient = Patient {
+                            names: Vec::new(),
+                            born: Vec::new(),
+                            sex: None,
+                            age: None,
+                            ..profile.patient.clone()
+                        };
                     }
                 })?;
                 ids.push(document.id);

@@ -108,6 +108,7 @@ impl Work<'_> {
             entry: rejected.entry,
             fact: None,
             purposes: None,
+            answer: None,
             repeated: first.is_some(),
         };
         if first.is_none() {

@@ -63,10 +63,14 @@ impl Work<'_> {
 
         let patient = caller.qualify(&write.patient);
         let scope = self.scope_for(&patient, caller, caller.may(Permission::FileEvidence) && stopped.is_none())?;
+        let evidence = if stopped.is_none() { self.cited(scope, write)? } else { None };
+        let answer = evidence.and_then(|evidence| crate::claims::answer(write, &evidence));
         let mut marks = Vec::new();
         if let Some(retry) = self.retry_key(scope, caller, write)? {
             match self.first_decision(retry)? {
-                Some((first, decision)) if first == digest => return Ok(Decision { repeated: true, ..decision }),
+                Some((first, decision)) if first == digest => {
+                    return Ok(Decision { repeated: true, answer, ..decision });
+                }
                 Some(_) => {
                     let finding = codes::ID_REUSED.says("this id was used before, with other content").on("id");
                     return self.reject(caller, Some(write), Event { write: Some(digest), ..event }, vec![finding]);
@@ -90,7 +94,7 @@ impl Work<'_> {
                     false,
                 )
             }
-            None => self.judge_sent(commit, sent),
+            None => self.judge_sent(commit, sent).map(|decision| Decision { answer, ..decision }),
         }
     }
 
@@ -100,7 +104,10 @@ impl Work<'_> {
         if let Some(evidence) = &evidence {
             commit.event = commit.event.on(evidence.document());
         }
-        let candidate = Candidate::sent(write, commit.sender, evidence.as_deref(), self.settings.context(self.now));
+        let mut candidate = Candidate::sent(write, commit.sender, evidence.as_deref(), self.settings.context(self.now));
+        if let Some(evidence) = &evidence {
+            self.record_row_of(&mut candidate, &commit, evidence)?;
+        }
         self.judge(commit, candidate, evidence.as_deref())
     }
 

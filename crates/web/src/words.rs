@@ -82,6 +82,11 @@ pub fn range(low: &Option<String>, high: &Option<String>) -> String {
     }
 }
 
+/// A result's reference as printed, where its limits do not say it all.
+pub fn reference(low: &Option<String>, high: &Option<String>, claim: Option<&Claim>) -> String {
+    claim.and_then(|claim| claim.ref_text.clone()).unwrap_or_else(|| range(low, high))
+}
+
 pub fn kind(kind: Kind) -> String {
     if kind == Kind::Lab { "Result".into() } else { label(kind.as_str()) }
 }

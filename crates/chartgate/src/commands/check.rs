@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use chartgate_evidence::Finding;
-use chartgate_evidence::claim::{Checker, Outcome, Submitted, parse_claims};
+use chartgate_evidence::claim::{Answer, Checker, Outcome, Submitted, parse_claims};
 use serde::Serialize;
 
 use crate::output::{self, Table};
@@ -26,6 +26,8 @@ struct Line<'a> {
     id: &'a str,
     verdict: &'static str,
     findings: &'a [Finding],
+    #[serde(flatten)]
+    answer: Answer,
 }
 
 impl Check {
@@ -38,18 +40,18 @@ impl Check {
             outcomes.iter().filter(|outcome| outcome.admitted()).filter_map(|outcome| outcome.row).collect();
         let held = claims.len() - admitted.len();
         let omitted = checker.omitted(admitted);
+        let answers = claims.iter().zip(&outcomes).map(|(claim, outcome)| checker.answer(outcome, &claim.ignored));
 
         if json {
-            for (Submitted { id, .. }, outcome) in claims.iter().zip(&outcomes) {
-                output::write_json_line(
-                    out,
-                    &Line { id, verdict: output::verdict(outcome.admitted()), findings: &outcome.findings },
-                )?;
+            for ((Submitted { id, .. }, outcome), answer) in claims.iter().zip(&outcomes).zip(answers) {
+                let (verdict, findings) = (output::verdict(outcome.admitted()), &outcome.findings);
+                output::write_json_line(out, &Line { id, verdict, findings, answer })?;
             }
             output::write_findings(&mut stderr(), &omitted)?;
         } else {
             table(&claims, &outcomes).write(out)?;
             writeln!(out, "\n{} admitted, {held} held.", claims.len() - held)?;
+            output::write_ignored(out, answers.flat_map(|answer| answer.ignored))?;
             output::write_findings(out, &omitted)?;
             output::write_remedies(out, outcomes.iter().flat_map(|outcome| &outcome.findings))?;
         }
@@ -59,7 +61,7 @@ impl Check {
 
 fn table(claims: &[Submitted], outcomes: &[Outcome]) -> Table {
     let mut table = Table::new(&["Verdict", "Claim", "Test", "Result", "Unit"]);
-    for (Submitted { id, claim }, outcome) in claims.iter().zip(outcomes) {
+    for (Submitted { id, claim, .. }, outcome) in claims.iter().zip(outcomes) {
         let verdict = output::verdict(outcome.admitted());
         match claim {
             Ok(claim) => {

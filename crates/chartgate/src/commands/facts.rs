@@ -42,7 +42,7 @@ impl Facts {
         }
         if !globals.json {
             facts.sort_by_cached_key(|view| {
-                (view.fact.write().kind(), view.fact.content().when().map(|when| std::cmp::Reverse(when.earliest())))
+                (view.fact.write().kind(), view.fact.primary().when().map(|when| std::cmp::Reverse(when.earliest())))
             });
             table(&facts).write(out)?;
             writeln!(out, "\n{} for {}.", output::count(facts.len(), "fact"), self.purpose.as_str())?;
@@ -65,9 +65,9 @@ pub fn table(facts: &[FactView]) -> Table {
     let mut table = Table::new(&["Fact", "Date", "Kind", "Name", "Value", "Range", "Flag", "Status", "From"]);
     for view in facts {
         let (support, content) = (view.fact.primary(), view.fact.content());
-        let date = match (content.date(), support.page.as_ref().and_then(|page| page.dated_by)) {
+        let date = match (output::date(support), support.page.as_ref().and_then(|page| page.dated_by)) {
             (Some(date), Some(source)) => format!("{date} ({})", output::word(&source)),
-            (date, _) => date.unwrap_or("no date").to_owned(),
+            (date, _) => date.unwrap_or_else(|| "no date".into()),
         };
         let from = match support.document() {
             Some(document) if support.is_unconfirmed_scan() => format!("{document} (OCR)"),
@@ -79,10 +79,10 @@ pub fn table(facts: &[FactView]) -> Table {
             &view.fact.id().to_string(),
             &date,
             content.kind().as_str(),
-            content.name(),
+            &support.label(),
             &content.detail(),
             &content.lab().map(output::range).unwrap_or_default(),
-            content.lab().and_then(|claim| claim.flag.as_deref()).unwrap_or_default(),
+            &content.lab().map(output::flag).unwrap_or_default(),
             support.write.status().as_str(),
             &from,
         ];

@@ -3,10 +3,11 @@
 use std::io::Write;
 
 use anyhow::Result;
+use chartgate_core::Sex;
 use chartgate_gateway::{IdentityChange, PatientSummary};
 use jiff::civil::Date;
 
-use super::document::print_revisited;
+use super::revisited::print_revisited;
 use crate::output::{self, Table};
 use crate::store::Globals;
 
@@ -14,7 +15,7 @@ use crate::store::Globals;
 pub enum Patient {
     /// List the patients, with their confirmed names
     List,
-    /// Confirm that a name or birth date is a patient's, and check again the documents that it held
+    /// Confirm that a name, birth date or sex is a patient's, and check again the documents that it held
     #[command(group(clap::ArgGroup::new("change").required(true).multiple(true)))]
     Confirm {
         #[arg(long, value_name = "ID")]
@@ -24,6 +25,9 @@ pub enum Patient {
         name: Vec<String>,
         #[arg(long, group = "change", value_name = "YYYY-MM-DD")]
         born: Option<Date>,
+        /// female or male
+        #[arg(long, group = "change", value_parser = |text: &str| Sex::parse(text).ok_or("it is female or male"))]
+        sex: Option<Sex>,
         /// A name that was confirmed by mistake
         #[arg(long, group = "change", value_name = "NAME")]
         forget: Vec<String>,
@@ -45,8 +49,8 @@ impl Patient {
                 )?;
                 Ok(true)
             }
-            Self::Confirm { patient, name, born, forget } => {
-                let change = IdentityChange { confirm: name.clone(), forget: forget.clone(), born: *born };
+            Self::Confirm { patient, name, born, sex, forget } => {
+                let change = IdentityChange { confirm: name.clone(), forget: forget.clone(), born: *born, sex: *sex };
                 print_revisited(&gateway.change_identity(&caller, patient, &change)?, globals.json, out)
             }
         }

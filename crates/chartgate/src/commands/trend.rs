@@ -55,15 +55,15 @@ fn print(trend: &chartgate_gateway::Trend, out: &mut impl Write) -> Result<()> {
             Claim { value, ref_low: point.ref_low.clone(), ref_high: point.ref_high.clone(), ..printed.clone() };
         let bar = "▪".repeat(number(&point.value).map_or(0, |value| (value / greatest * BAR_WIDTH).ceil() as usize));
         let shown = if point.value.is_some() { output::value(&converted) } else { String::new() };
-        let flag = printed.flag.as_deref().unwrap_or_default();
+        let flag = output::flag(printed);
         let conflicts: Vec<_> = point.printed.conflicts.iter().map(output::conflict).collect();
         table.push(
             &[
-                content.date().unwrap_or_default(),
+                &output::date(point.printed.fact.primary()).unwrap_or_default(),
                 &shown,
                 &bar,
                 &output::range(&converted),
-                flag,
+                &flag,
                 &content.to_string(),
                 &id,
             ],

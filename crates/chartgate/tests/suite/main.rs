@@ -5,5 +5,8 @@
 mod custody;
 mod import;
 mod ingest;
+mod questions;
+mod results;
 mod terminal;
+mod upgrade;
 mod workspace;

@@ -56,6 +56,9 @@ pub struct Write {
     /// The source's own resource, kept uninterpreted, and only when the source is authoritative.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original: Option<Box<RawValue>>,
+    /// The members of a claim's JSON that are not checked. They are named in its answer, and not kept.
+    #[serde(skip)]
+    pub ignored: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -150,6 +153,7 @@ impl Write {
             extractor: None,
             exported_by: None,
             original: None,
+            ignored: Vec::new(),
         }
     }
 

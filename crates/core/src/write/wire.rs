@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use chartgate_evidence::claim::scalar;
+use chartgate_evidence::claim::{Submitted, scalar};
 use chartgate_evidence::{Claim, Comparator, Person};
 use chartgate_terms::Number;
 use serde::Deserialize;
@@ -15,6 +15,8 @@ use crate::When;
 pub const TEXT_BYTES_MAX: usize = 64 * 1024;
 const IDENTIFIER_BYTES_MAX: usize = 512;
 const DERIVED_FROM_MAX: usize = 256;
+/// The fields that say how to handle a write, and nothing about its result.
+const HANDLING: [&str; 6] = ["patient", "document", "replaces", "extractor", "origin", "derived_from"];
 
 /// Why something is not a write. It names fields and never repeats their values, so it is safe to log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,7 +40,7 @@ macro_rules! wire {
 }
 
 wire!(patient id kind status episode origin document replaces record accession exported_by
-    analyte value comparator unit ref_low ref_high flag collected loinc specimen page quote
+    analyte value comparator unit ref_low ref_high ref_text flag collected loinc specimen page quote
     drug start end dose route condition onset procedure performed substance reaction);
 
 impl Write {
@@ -53,9 +55,26 @@ impl Write {
             Malformed(format!("{problem} at column {}; a write is one JSON object", error.column()))
         })?;
         wire.patient = wire.patient.or(patient.map(str::to_owned));
-        let write = Self::try_from(wire)?;
+        let is_claim = wire.document.is_some() && wire.kind.as_deref().and_then(Kind::parse) == Some(Kind::Lab);
+        let write = match is_claim.then(|| Submitted::from_object(json)).flatten() {
+            Some(submitted) => Self::from_claim(wire, submitted)?,
+            None => Self::try_from(wire)?,
+        };
         write.validate()?;
         Ok(write)
+    }
+
+    /// A result that cites a document is a claim, whose fields may have other usual names.
+    fn from_claim(wire: Wire, Submitted { claim, subject, mut ignored, .. }: Submitted) -> Result<Self, Malformed> {
+        // Its message may repeat the sender's keys.
+        let fault =
+            |field: &str| Malformed(format!("`{field}` is missing or malformed, or has two values under two names"));
+        let mut claim = claim.map_err(|finding| fault(finding.field.as_deref().unwrap_or("claim")))?;
+        respell(&mut claim)?;
+        ignored.retain(|key| !HANDLING.contains(&key.as_str()));
+        let write =
+            Self::try_from(Wire { analyte: Some(claim.analyte.clone()), value: Some(claim.value.clone()), ..wire })?;
+        Ok(Self { content: Content::Lab(claim), subject: subject.map(Box::new), ignored, ..write })
     }
 
     /// A copy with some fields set from text, as a reviewer types them. An empty value removes its field.
@@ -108,7 +127,7 @@ impl Write {
         within(TEXT_BYTES_MAX, &[("the name", Some(self.content.name())), ("quote", self.content.quote())])?;
         match &self.content {
             Content::Lab(claim) => {
-                within(TEXT_BYTES_MAX, &[("value", Some(&claim.value))])?;
+                within(TEXT_BYTES_MAX, &[("value", Some(&claim.value)), ("ref_text", claim.ref_text.as_deref())])?;
                 within(
                     IDENTIFIER_BYTES_MAX,
                     &[
@@ -163,6 +182,7 @@ impl TryFrom<Wire> for Write {
                     unit: wire.unit,
                     ref_low: wire.ref_low,
                     ref_high: wire.ref_high,
+                    ref_text: wire.ref_text,
                     flag: wire.flag,
                     collected: wire.collected,
                     loinc: wire.loinc,
@@ -216,6 +236,7 @@ impl TryFrom<Wire> for Write {
             extractor: wire.extractor,
             exported_by: wire.exported_by,
             original: wire.original,
+            ignored: Vec::new(),
         })
     }
 }

@@ -4,15 +4,17 @@ use std::sync::OnceLock;
 
 use chartgate_terms::{Number, fold};
 use foldhash::{HashMap, HashSet};
+use jiff::civil::{Date, Time};
 
-use super::codes::{LINE_OMITTED, ROW_OMITTED, ROWS_ALIKE, VALUE_HIDDEN};
+use super::codes::{CODE_DROPPED, DATE_DIFFERS, LINE_OMITTED, ROW_OMITTED, ROWS_ALIKE, TIME_DROPPED, VALUE_HIDDEN};
 use super::compare::{Comparison, Difference};
 use super::meaning::Meaning;
-use super::names::Names;
+use super::names::{Names, both_names};
 use super::quote::{Place, Text};
-use super::stated::{Amount, Stated};
-use super::{Claim, explain};
-use crate::{Finding, Report, UnreadLine};
+use super::stated::{Amount, Collected, Stated};
+use super::{Answer, Claim, ProvedRow, explain, subject};
+use crate::dates::find_dates;
+use crate::{Finding, Person, Report, UnreadLine};
 
 /// How many rows on other pages are tried, only to tell the reviewer which is nearest.
 const ELSEWHERE_MAX: usize = 32;
@@ -23,6 +25,8 @@ pub struct Checker {
     report: Report,
     index: OnceLock<Index>,
     text: OnceLock<Text>,
+    /// Every reading of every date on the pages, without its time and with it.
+    dates: OnceLock<HashSet<(Date, Option<Time>)>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,6 +36,14 @@ pub struct Outcome {
     /// That row, or else the one to show a reviewer.
     pub nearest: Option<usize>,
     pub findings: Vec<Finding>,
+    /// The one row that the claim points at, if nothing stands against that row itself.
+    pub proved: Option<usize>,
+    /// The claim would be admitted but for its date, which the page gives for something other than the collection.
+    pub misdated: bool,
+    /// The stated fields that the page does not bear out.
+    pub unproved: Vec<&'static str>,
+    /// The stated fields that the page neither bears out nor contradicts, and that are dropped.
+    pub unchecked: Vec<&'static str>,
 }
 
 #[derive(Debug)]
@@ -52,7 +64,7 @@ impl Outcome {
 
 impl Checker {
     pub fn new(report: Report) -> Self {
-        Self { report, index: OnceLock::new(), text: OnceLock::new() }
+        Self { report, index: OnceLock::new(), text: OnceLock::new(), dates: OnceLock::new() }
     }
 
     pub fn report(&self) -> &Report {
@@ -61,34 +73,52 @@ impl Checker {
 
     /// The findings include the row's own, and those of the report's that block.
     pub fn check(&self, claim: &Claim) -> Outcome {
+        self.check_about(claim, None)
+    }
+
+    /// As [`Self::check`], for a claim that says whose result it is.
+    pub fn check_about(&self, claim: &Claim, subject: Option<&Person>) -> Outcome {
         let stated = Stated::new(claim);
         let quote = stated.quote.as_ref().map(|quote| self.text().locate(quote, claim.page));
         let compared = self.compare_named(&stated, quote.as_ref());
-        let nearest = compared.iter().min_by_key(|(row, comparison)| {
-            (comparison.distance(), comparison.converted, self.report.rows[*row].earlier)
-        });
-
-        let mut outcome = match nearest {
+        let mut outcome = match compared.iter().min_by_key(|(row, comparison)| self.rank(*row, *comparison)) {
             None => self.absent(&stated),
-            Some(&(at, comparison)) => {
-                let (row, meaning) = (&self.report.rows[at], &self.index().meanings[at]);
-                let mut findings = explain::differences(&stated, row, meaning, comparison, quote.as_ref());
-                findings.extend(comparison.has(Difference::Value).then(|| self.hidden(&stated)).flatten());
-                let rival = comparison.agrees().then(|| self.rival(at, comparison, &compared)).flatten();
-                let agreed = comparison.agrees() && rival.is_none();
-                findings.extend(rival.into_iter().chain(row.findings.iter().cloned()));
-                Outcome { row: agreed.then_some(at), nearest: Some(at), findings }
-            }
+            Some(&(at, comparison)) => self.against_row(&stated, at, comparison, &compared, quote.as_ref()),
         };
         outcome.findings.extend(self.blocking());
+        // No row is proved, so no field is.
+        if outcome.unproved.is_empty() && !outcome.admitted() {
+            outcome.unproved = stated.fields().collect();
+        }
+        match subject.map(|subject| subject::check(subject, &self.report)) {
+            None => {}
+            Some(Ok(unchecked)) => outcome.unchecked.extend(unchecked),
+            Some(Err(finding)) => {
+                (outcome.proved, outcome.misdated) = (None, false);
+                outcome.findings.push(finding);
+                outcome.unproved.push("subject");
+            }
+        }
         outcome
     }
 
-    /// As [`Self::check`]; a malformed claim is held.
+    /// As [`Self::check_about`]; a malformed claim is held.
     pub fn judge(&self, submitted: &super::Submitted) -> Outcome {
         match &submitted.claim {
-            Ok(claim) => self.check(claim),
+            Ok(claim) => self.check_about(claim, submitted.subject.as_ref()),
             Err(finding) => Outcome { findings: vec![finding.clone()], ..Outcome::default() },
+        }
+    }
+
+    /// `ignored` is the claim's members that are not fields.
+    pub fn answer(&self, outcome: &Outcome, ignored: &[String]) -> Answer {
+        if let ([], Some(finding)) = (outcome.unproved.as_slice(), outcome.findings.iter().find(|it| it.blocks())) {
+            return Answer::malformed(finding, ignored);
+        }
+        Answer {
+            proved: outcome.proved.and_then(|at| self.report.rows.get(at)).map(ProvedRow::of),
+            unproved: outcome.unproved.iter().map(|&field| field.into()).collect(),
+            ignored: ignored.iter().cloned().chain(outcome.unchecked.iter().map(|&field| field.into())).collect(),
         }
     }
 
@@ -112,6 +142,73 @@ impl Checker {
         left.chain(unread).collect()
     }
 
+    /// The nearest row has the lowest.
+    fn rank(&self, row: usize, comparison: Comparison) -> impl Ord + use<> {
+        (comparison.distance(), comparison.converted, self.report.rows[row].earlier)
+    }
+
+    fn against_row(
+        &self,
+        stated: &Stated,
+        at: usize,
+        comparison: Comparison,
+        compared: &[(usize, Comparison)],
+        quote: Option<&Place>,
+    ) -> Outcome {
+        let (row, meanings) = (&self.report.rows[at], &self.index().meanings);
+        let mut findings = explain::differences(stated, row, &meanings[at], comparison, quote);
+        let mut unproved: Vec<_> = comparison.fields().collect();
+        let dropped = [(CODE_DROPPED, "loinc"), (TIME_DROPPED, "collected_time")].into_iter();
+        let unchecked =
+            dropped.filter(|(code, _)| findings.iter().any(|it| it.is(code))).map(|(_, field)| field).collect();
+        findings.extend(comparison.has(Difference::Value).then(|| self.hidden(stated)).flatten());
+        let rival = comparison.agrees().then(|| self.rival(at, comparison, compared)).flatten();
+        let agreed = comparison.agrees() && rival.is_none();
+        findings.extend(rival.into_iter().chain(row.findings.iter().cloned()));
+
+        let is_as_near = |&(other, theirs): &(usize, Comparison)| {
+            meanings[other].original != meanings[at].original && self.rank(other, theirs) == self.rank(at, comparison)
+        };
+        let is_sound = !row.findings.iter().chain(&self.report.findings).any(Finding::blocks);
+        let is_only = agreed || !compared.iter().any(is_as_near);
+        let misdated =
+            is_sound && is_only && comparison.has_only(Difference::Date) && !row.earlier && self.prints_date(stated);
+        if let Some(finding) = findings.iter_mut().find(|finding| misdated && finding.is(&DATE_DIFFERS)) {
+            finding.message.push_str(" The claim's date is on the page, but is not proved to be this row's.");
+        }
+        let is_vouched = agreed || misdated || !row.unconfirmed.iter().any(Finding::blocks);
+        if !is_sound {
+            unproved.clear();
+        }
+        let proved = (is_sound && is_only && is_vouched).then_some(at);
+        Outcome { row: agreed.then_some(at), nearest: Some(at), findings, proved, misdated, unproved, unchecked }
+    }
+
+    fn prints_date(&self, stated: &Stated) -> bool {
+        let Some(Collected::On(date, time)) = stated.collected else { return false };
+        let dates = self.dates.get_or_init(|| {
+            let printed = self.report.pages.iter().flat_map(|page| &page.lines).flat_map(|line| find_dates(&line.text));
+            let readings = printed.flat_map(|(_, it)| it.readings(None).into_iter().map(move |date| (date, it.time)));
+            readings.flat_map(|(date, time)| [(date, None), (date, time)]).collect()
+        });
+        dates.contains(&(date, time.and_then(|time| time.with().second(0).subsec_nanosecond(0).build().ok())))
+    }
+
+    /// The rows that each of a claim's two names leads to on its own.
+    fn named_twice(&self, stated: &Stated) -> Vec<usize> {
+        let Index { meanings, names, .. } = self.index();
+        let Some(both) = both_names(&stated.claim.analyte) else { return Vec::new() };
+        let [mut rows, others] = both.map(|name| {
+            let claim = Claim { analyte: name.into(), ..stated.claim.clone() };
+            let mut rows = names.by_meaning(&Stated::new(&claim), meanings, |rows| self.on_page(rows, claim.page));
+            rows.extend(self.on_page(names.printed(name), claim.page));
+            rows.sort_unstable();
+            rows
+        });
+        rows.retain(|row| others.binary_search(row).is_ok());
+        rows
+    }
+
     /// Compares the rows that have the claim's name, widening the search only while none agrees.
     fn compare_named(&self, stated: &Stated, quote: Option<&Place>) -> Vec<(usize, Comparison)> {
         let Index { meanings, names, .. } = self.index();
@@ -128,6 +225,9 @@ impl Checker {
         let mut compared: Vec<_> = self.on_page(printed, page).iter().map(compare).collect();
         if !compared.iter().any(|(_, comparison)| comparison.agrees() && !comparison.converted) {
             compared.extend(names.by_meaning(stated, meanings, |rows| self.on_page(rows, page)).iter().map(compare));
+        }
+        if compared.is_empty() {
+            compared.extend(self.named_twice(stated).iter().map(compare));
         }
         if compared.is_empty() && page.is_some() {
             compared
@@ -196,7 +296,7 @@ impl Checker {
         let by_value = &self.index().by_value;
         let nearest = stated.value.numbers().find_map(|value| by_value.get(&(stated.claim.page, value))).copied();
         let absent = explain::absent(stated, nearest.map(|at| &self.report.rows[at]));
-        Outcome { row: None, nearest, findings: [absent].into_iter().chain(self.hidden(stated)).collect() }
+        Outcome { nearest, findings: [absent].into_iter().chain(self.hidden(stated)).collect(), ..Outcome::default() }
     }
 
     fn hidden(&self, stated: &Stated) -> Option<Finding> {

@@ -9,6 +9,9 @@ use crate::Row;
 /// `None` if the claim has no code, or it cannot be checked.
 pub fn agrees(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<bool> {
     let code = stated.loinc?;
+    if row.as_printed {
+        return Some(false);
+    }
     // A model that converts the value codes either the printed property or its own.
     let units: Vec<&Unit> = meaning.unit.iter().chain(stated.parsed_unit()).collect();
     match by_loinc(code) {

@@ -2,7 +2,7 @@
 
 crate::codes! {
     CLAIM_MALFORMED = "claim-malformed", Hold,
-        "The claim is not a JSON object with an analyte and a value.",
+        "The claim is not a JSON object with an analyte and a value, or it gives one field two values.",
         "Correct the claim and send it again.";
     TEST_ABSENT = "test-absent", Hold,
         "No row of the report has this test.",
@@ -37,6 +37,12 @@ crate::codes! {
     CODE_CONTRADICTS = "code-contradicts", Hold,
         "The LOINC code is for another test, specimen or property.",
         "Correct the code, or leave it out.";
+    CODE_UNPROVED = "code-unproved", Hold,
+        "The report does not prove which test the row is, or in which specimen, so it bears out no LOINC code.",
+        "Leave the code out.";
+    SUBJECT_DIFFERS = "subject-differs", Hold,
+        "The report does not show that it is about the claim's subject.",
+        "Check that it is this person's report, and use the name as it is printed.";
     CODE_DROPPED = "code-dropped", Note,
         "The LOINC code could not be checked, and is not kept.",
         "Nothing, or load the LOINC release so that more codes can be checked.";

@@ -1,11 +1,14 @@
 //! One claim against one row, field by field.
 
-use chartgate_terms::{Conversion, Dimension, Flag, Number, Specimen, fold, word_result};
+use chartgate_terms::{Conversion, Dimension, Flag, Number, Specimen, Unit, fold, word_result};
 
+use super::interpretation::{against_range, against_words, flag_implies};
 use super::meaning::Meaning;
 use super::stated::{Amount, Collected, Stated};
 use super::{amount, code};
-use crate::{Comparator, Row};
+use crate::Row;
+
+const RANGE_FIELDS: [&str; 3] = ["ref_low", "ref_high", "ref_text"];
 
 /// A way in which a claim can differ from a row that has its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +30,8 @@ pub struct Comparison {
     differences: u16,
     /// The claim is in another unit.
     pub converted: bool,
+    /// Which of [`RANGE_FIELDS`] differ.
+    range_faults: [bool; 3],
 }
 
 impl Comparison {
@@ -46,7 +51,8 @@ impl Comparison {
         comparison.require(Difference::Value, value);
         comparison.require(Difference::Comparator, stated.comparator == row.comparator && !stated.two_comparators);
         comparison.require(Difference::Unit, units.is_some() && !relabelled);
-        comparison.require(Difference::Range, range_agrees(stated, row, meaning, conversion));
+        comparison.range_faults = range_faults(stated, row, meaning, conversion);
+        comparison.require(Difference::Range, !comparison.range_faults.contains(&true));
         comparison.require(Difference::Flag, stated.flag.is_none_or(|flag| flag_agrees(flag, row, meaning)));
         comparison.require(Difference::Date, date_agrees(stated.collected, row));
         comparison
@@ -65,6 +71,33 @@ impl Comparison {
 
     pub fn agrees(self) -> bool {
         self.differences == 0
+    }
+
+    pub fn has_only(self, difference: Difference) -> bool {
+        self.differences == 1 << difference as u16
+    }
+
+    /// The fields that differ.
+    pub fn fields(self) -> impl Iterator<Item = &'static str> {
+        use Difference::*;
+        let named = [
+            (Value, "value"),
+            (Comparator, "comparator"),
+            (Unit, "unit"),
+            (Flag, "flag"),
+            (Date, "collected"),
+            (Code, "loinc"),
+            (Specimen, "specimen"),
+            (Page, "page"),
+            (Quote, "quote"),
+        ];
+        let differing = named.into_iter().filter(move |(difference, _)| self.has(*difference));
+        differing.map(|(_, field)| field).chain(self.range_fields())
+    }
+
+    /// The fields behind a [`Difference::Range`].
+    pub fn range_fields(self) -> impl Iterator<Item = &'static str> {
+        RANGE_FIELDS.into_iter().zip(self.range_faults).filter(|(_, differs)| *differs).map(|(field, _)| field)
     }
 
     /// How far the claim is from the row. A row that has the value is nearer than one that has all but the value.
@@ -107,7 +140,8 @@ fn value_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Optio
     }
 }
 
-fn range_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> bool {
+/// Against whichever of the row's ranges comes nearest.
+fn range_faults(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> [bool; 3] {
     let limit_agrees = |claimed: &Option<Amount>, printed: Option<Number>| match (claimed, printed) {
         (None, _) => true,
         (Some(claimed), Some(printed)) => amount::agrees(claimed, printed, conversion, &row.text),
@@ -116,7 +150,27 @@ fn range_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Optio
                 && row.ref_text.as_ref().is_some_and(|text| same_result(claimed.text, text))
         }
     };
-    meaning.ranges.iter().any(|&(low, high)| limit_agrees(&stated.ref_low, low) && limit_agrees(&stated.ref_high, high))
+    let text_agrees = |low: Option<Number>, high: Option<Number>| {
+        let Some((text, limits)) = &stated.ref_text else { return true };
+        let is_copied = row.ref_text.as_ref().is_some_and(|printed| same_result(text, printed));
+        let Some(limits) = limits else { return is_copied };
+        // A range is in the claim's unit, unless it names the row's.
+        let is_in = |unit: Option<&Unit>| limits.unit.as_ref().zip(unit).is_some_and(|(own, unit)| own.same_as(unit));
+        let conversion = match limits.unit {
+            Some(_) if is_in(meaning.unit.as_ref()) => None,
+            Some(_) if !is_in(stated.parsed_unit()) => return is_copied,
+            _ => conversion,
+        };
+        let agrees = |claimed: Option<Amount>, printed: Option<Number>| match claimed.zip(printed) {
+            Some((claimed, printed)) => amount::agrees(&claimed, printed, conversion, &row.text),
+            None => claimed.is_none() && printed.is_none(),
+        };
+        (is_copied && conversion.is_none()) || (agrees(limits.low, low) && agrees(limits.high, high))
+    };
+    let faults = meaning.ranges.iter().map(|&(low, high)| {
+        [!limit_agrees(&stated.ref_low, low), !limit_agrees(&stated.ref_high, high), !text_agrees(low, high)]
+    });
+    faults.min_by_key(|faults| faults.iter().filter(|differs| **differs).count()).unwrap_or_default()
 }
 
 /// A claim may say less than the printed flag, and may say what the range shows where no flag says otherwise.
@@ -137,35 +191,14 @@ fn flag_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
         (None | Some(Flag::Abnormal), position) => position,
         (printed, _) => printed,
     };
-    shown.is_some_and(|shown| match claimed {
-        Flag::High => shown.is_high(),
-        Flag::Low => shown.is_low(),
-        Flag::Abnormal => shown != Flag::Normal,
-        _ => shown == claimed,
-    })
+    shown.is_some_and(|shown| flag_implies(shown, claimed))
 }
 
 /// Where the value stands against the row's own range or its normal band, if that is certain.
 fn position(row: &Row, meaning: &Meaning) -> Option<Flag> {
-    let Some(value) = meaning.value else {
-        return same_result(&row.value, row.ref_text.as_ref()?).then_some(Flag::Normal);
-    };
+    let Some(value) = meaning.value else { return against_words(&row.value, row.ref_text.as_ref()?) };
     let own = meaning.ranges.first().filter(|range| **range != (None, None));
-    let &(low, high) = own.or_else(|| meaning.ranges.get(1 + row.normal_band?))?;
-    let (under, over) = (low.is_some_and(|low| value < low), high.is_some_and(|high| value > high));
-    match row.comparator {
-        None if under => Some(Flag::Low),
-        None if over => Some(Flag::High),
-        None => Some(Flag::Normal),
-        Some(Comparator::Below) if low == Some(value) => Some(Flag::Low),
-        Some(Comparator::Above) if high == Some(value) => Some(Flag::High),
-        Some(Comparator::Below | Comparator::AtMost) if under => Some(Flag::Low),
-        Some(Comparator::Above | Comparator::AtLeast) if over => Some(Flag::High),
-        Some(Comparator::Below | Comparator::AtMost) => {
-            (!over && low.is_none_or(|low| low == Number::default())).then_some(Flag::Normal)
-        }
-        Some(Comparator::Above | Comparator::AtLeast) => (!under && high.is_none()).then_some(Flag::Normal),
-    }
+    against_range(row.comparator, value, *own.or_else(|| meaning.ranges.get(1 + row.normal_band?))?)
 }
 
 fn date_agrees(claimed: Option<Collected>, row: &Row) -> bool {
@@ -180,11 +213,16 @@ fn date_agrees(claimed: Option<Collected>, row: &Row) -> bool {
     }
 }
 
-/// A report that names no specimen means the test's usual one.
+/// A report that names no specimen means the test's usual one, unless the row is recorded as printed.
 fn specimen_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
-    let Some(claimed) = Specimen::parse(claimed) else {
-        return row.specimen.as_ref().is_some_and(|printed| same_words(claimed, printed));
-    };
+    let is_printed = |printed: &Option<String>| printed.as_ref().is_some_and(|printed| same_words(claimed, printed));
+    if row.as_printed && is_printed(&row.section) {
+        return true;
+    }
+    let Some(claimed) = Specimen::parse(claimed) else { return is_printed(&row.specimen) };
+    if row.as_printed {
+        return meaning.specimen == Some(claimed);
+    }
     let usual = || meaning.tests.first().and_then(|test| test.specimen()).unwrap_or(Specimen::Blood);
     let printed = meaning.specimen.unwrap_or_else(usual);
     let is_special = matches!(claimed, Specimen::ArterialBlood | Specimen::CapillaryBlood | Specimen::CordBlood);

@@ -19,7 +19,8 @@ pub fn differences(
     use Difference::*;
     let all = [Page, Value, Comparator, Unit, Range, Flag, Date, Specimen, Code, Quote];
     let found = all.into_iter().filter(|&difference| comparison.has(difference));
-    let mut findings: Vec<Finding> = found.map(|difference| explain(difference, stated, row, meaning, quote)).collect();
+    let mut findings: Vec<Finding> =
+        found.map(|difference| explain(difference, comparison, stated, row, meaning, quote)).collect();
     if let Some(code) = stated.loinc.filter(|_| code::agrees(stated, row, meaning).is_none()) {
         findings.push(CODE_DROPPED.says(format!("{code} could not be checked against {}.", row.analyte)).on("loinc"));
     }
@@ -46,7 +47,14 @@ pub fn result(row: &Row) -> String {
     [comparator, &row.value, space, row.unit.as_deref().unwrap_or("")].concat()
 }
 
-fn explain(difference: Difference, stated: &Stated, row: &Row, meaning: &Meaning, quote: Option<&Place>) -> Finding {
+fn explain(
+    difference: Difference,
+    comparison: Comparison,
+    stated: &Stated,
+    row: &Row,
+    meaning: &Meaning,
+    quote: Option<&Place>,
+) -> Finding {
     let has = |what: &str| format!("Page {} has {what} for {}.", row.page, row.analyte);
     match difference {
         Difference::Page => PAGE_DIFFERS.says(format!("{} is on page {}.", row.analyte, row.page)).on("page"),
@@ -55,10 +63,7 @@ fn explain(difference: Difference, stated: &Stated, row: &Row, meaning: &Meaning
         Difference::Unit if row.unit.is_none() => UNIT_DIFFERS.says(has("no unit")).on("unit"),
         Difference::Unit => UNIT_DIFFERS.says(has(&result(row))).on("unit"),
         Difference::Range => {
-            let low = meaning.ranges.first().and_then(|range| range.0);
-            let low_differs = stated.ref_low.is_some_and(|claimed| claimed.numbers().all(|number| Some(number) != low));
-            let field = if low_differs || stated.ref_high.is_none() { "ref_low" } else { "ref_high" };
-            RANGE_DIFFERS.says(has(&range(row))).on(field)
+            RANGE_DIFFERS.says(has(&range(row))).on(comparison.range_fields().next().unwrap_or("ref_low"))
         }
         Difference::Flag => {
             let flag = row.flag.as_ref().map_or("no flag".to_owned(), |flag| format!("the flag {flag}"));
@@ -68,6 +73,11 @@ fn explain(difference: Difference, stated: &Stated, row: &Row, meaning: &Meaning
         Difference::Specimen => {
             let specimen = meaning.specimen.map(|specimen| format!("the specimen {}", specimen.as_str()));
             SPECIMEN_DIFFERS.says(has(specimen.as_deref().unwrap_or("no specimen"))).on("specimen")
+        }
+        Difference::Code if row.as_printed => {
+            let message =
+                format!("Page {} does not prove which test {} is, or in which specimen.", row.page, row.analyte);
+            CODE_UNPROVED.says(message).on("loinc")
         }
         Difference::Code => {
             let code = stated.loinc.unwrap_or_default();

@@ -2,17 +2,20 @@
 
 use chartgate_terms::{Flag, Name, Number, Specimen, Test, Unit, fold, neutral_name};
 
+use super::range::Limits;
 use crate::Row;
 use crate::lexicon::words;
+use crate::methods::without_method;
 
 #[derive(Debug)]
 pub struct Meaning {
     pub value: Option<Number>,
     pub unit: Option<Unit>,
-    /// The row's own range, then its bands.
+    /// The row's own range, then its bands; or, if the reader left the range out, what its text plainly says.
     pub ranges: Vec<(Option<Number>, Option<Number>)>,
     pub flag: Option<Flag>,
-    /// One test; several if the row has no unit to tell them apart; none if it is not in the vocabulary.
+    /// One test; several if the row has no unit to tell them apart; none if it is not in the vocabulary,
+    /// or is recorded as printed.
     pub tests: Vec<Test>,
     /// The printed unit, if it had a part in finding `tests`.
     pub test_unit: Option<String>,
@@ -27,7 +30,7 @@ pub struct Meaning {
 
 impl Meaning {
     pub fn new(index: usize, row: &Row) -> Self {
-        let name = known_name(row);
+        let name = if row.as_printed { Name::default() } else { known_name(row) };
         let given = row.specimen.as_deref().and_then(Specimen::parse);
         let mut test_unit = row.unit.as_deref();
         let mut tests = name.candidates(test_unit, given);
@@ -37,10 +40,20 @@ impl Meaning {
         let read_unit = |unit| tests.first().map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit));
         let limit = |text: &Option<String>| Number::parse(text.as_deref()?);
         let bands = row.bands.iter().map(|(low, high)| (limit(low), limit(high)));
+        let unit = row.unit.as_deref().and_then(read_unit);
+        let mut ranges: Vec<_> = [(limit(&row.ref_low), limit(&row.ref_high))].into_iter().chain(bands).collect();
+        if ranges == [(None, None)] && row.normal_band.is_none() {
+            let fits = |limits: &Limits| {
+                limits.unit.as_ref().is_none_or(|own| unit.as_ref().is_some_and(|unit| unit.same_as(own)))
+            };
+            ranges.extend(
+                row.ref_text.as_deref().and_then(Limits::parse).filter(fits).and_then(|limits| limits.certain()),
+            );
+        }
         Self {
             value: Number::parse(&row.value),
-            unit: row.unit.as_deref().and_then(read_unit),
-            ranges: [(limit(&row.ref_low), limit(&row.ref_high))].into_iter().chain(bands).collect(),
+            unit,
+            ranges,
             flag: row.flag.as_deref().and_then(Flag::parse),
             test_unit: test_unit.map(str::to_owned),
             specimen: name.specimen().or(given),
@@ -64,11 +77,13 @@ impl Meaning {
     }
 }
 
-/// The row's name, or else the name under its heading (`Bilirubin`, `direct`), or else a translation beside it.
+/// The row's name, or else the name under its heading (`Bilirubin`, `direct`), or else a translation beside it,
+/// or else the name without its method.
 fn known_name(row: &Row) -> Name {
     let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
     // A laboratory's short code is too loose to name a test: `CA` may stand beside corrected calcium.
     let translations = row.other_names.iter().filter(|name| name.len() > 5 && name.contains(char::is_lowercase));
-    let mut names = [row.analyte.clone()].into_iter().chain(headed).chain(translations.cloned());
+    let short = std::iter::once_with(|| without_method(&row.analyte).map(str::to_owned)).flatten();
+    let mut names = [row.analyte.clone()].into_iter().chain(headed).chain(translations.cloned()).chain(short);
     names.find_map(|name| Some(Name::parse(&name)).filter(Name::is_known)).unwrap_or_default()
 }

@@ -1,19 +1,27 @@
 //! A claim about a report, and its comparison with the report's rows.
 
+mod aliases;
 mod amount;
+mod answer;
 mod checker;
 mod code;
 pub mod codes;
 mod compare;
 mod explain;
+mod fields;
+mod interpretation;
 mod meaning;
 mod names;
 mod parse;
 mod quote;
+mod range;
 mod stated;
+mod subject;
 
+use chartgate_terms::Number;
 use serde::{Deserialize, Serialize};
 
+pub use answer::{Answer, ProvedRow};
 pub use checker::{Checker, Outcome};
 pub use parse::{ClaimsError, Submitted, parse_claims, scalar};
 
@@ -33,6 +41,9 @@ pub struct Claim {
     pub ref_low: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ref_high: Option<String>,
+    /// The reference as one text, such as `Non Reactive`. A row has it only where the limits do not say it all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ref_text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flag: Option<String>,
     /// An ISO date or date-time.
@@ -51,6 +62,7 @@ pub struct Claim {
 impl Claim {
     /// What the page says. The code is left to the vocabulary, and the time of day stays on the row.
     pub fn from_row(row: &Row) -> Self {
+        let has_limits = (row.ref_low.is_some() || row.ref_high.is_some()) && Number::parse(&row.value).is_some();
         Self {
             analyte: row.analyte.clone(),
             value: row.value.clone(),
@@ -58,6 +70,7 @@ impl Claim {
             unit: row.unit.clone(),
             ref_low: row.ref_low.clone(),
             ref_high: row.ref_high.clone(),
+            ref_text: row.ref_text.clone().filter(|_| !has_limits),
             flag: row.flag.clone(),
             collected: row.collected.map(|date| date.to_string()),
             loinc: None,
@@ -66,4 +79,9 @@ impl Claim {
             quote: None,
         }
     }
+}
+
+/// A time of collection as it is shown: `08:15`.
+pub fn clock(time: jiff::civil::Time) -> String {
+    time.strftime("%H:%M").to_string()
 }

@@ -31,6 +31,10 @@ impl Names {
             for printed in own.into_iter().chain(start).chain([row.analyte.as_str()]) {
                 names.printed.entry(exact(printed)).or_default().push(index);
             }
+            if row.as_printed {
+                names.add_as_printed(index, row);
+                continue;
+            }
             let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
             let whole = [&row.analyte].into_iter().chain(&row.other_names).cloned().chain(headed);
             for name in whole.chain(short_forms(&row.analyte, row.unit.as_deref())) {
@@ -48,6 +52,20 @@ impl Names {
         }
         names.reworded.remove("");
         names
+    }
+
+    /// Such a row answers only to words of the page: a translation or a synonym would say which test it is.
+    fn add_as_printed(&mut self, index: usize, row: &Row) {
+        let name = &row.analyte;
+        let headed = row.section.iter().flat_map(|section| {
+            [format!("{section} {name}"), format!("{name} ({section})"), format!("{name}, {section}")]
+        });
+        for printed in row.other_names.iter().cloned().chain(headed) {
+            let listed = self.printed.entry(exact(&printed)).or_default();
+            if listed.last() != Some(&index) {
+                listed.push(index);
+            }
+        }
     }
 
     /// The rows that have exactly this name, case, accents and spacing aside.
@@ -104,6 +122,13 @@ impl Names {
         found.dedup();
         found
     }
+}
+
+/// The two names in `Glucose (Glicemia)` or `Glucose / Glicemia`.
+pub fn both_names(name: &str) -> Option<[&str; 2]> {
+    let bracketed = name.trim_end().strip_suffix([')', ']']).and_then(|rest| rest.split_once(['(', '[']));
+    let (one, other) = bracketed.or_else(|| [" / ", " - ", " | "].iter().find_map(|mark| name.split_once(mark)))?;
+    Some([one.trim(), other.trim()]).filter(|names| !names.contains(&""))
 }
 
 fn exact(name: &str) -> String {

@@ -1,17 +1,20 @@
 //! Files of claims, as models write them.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{self, Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{self, Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::aliases::{Field, Within};
+use super::fields::{Fields, Members};
 use super::{Claim, codes::CLAIM_MALFORMED};
-use crate::{Comparator, Finding};
+use crate::{Finding, Person};
 
 /// A broken object is read again from its next brace. This bounds that work, in passes over the file.
 const PASSES_MAX: usize = 8;
 const WRAPPERS_MAX: usize = 4;
+/// Every claim gets a copy of what its wrappers say.
+const WRAPPER_BYTES_MAX: usize = 4096;
 
 /// One claim of a file, or why it could not be read.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +22,27 @@ pub struct Submitted {
     /// Its `id`, or else its place in the file, from 1.
     pub id: String,
     pub claim: Result<Claim, Finding>,
+    /// Whose result it says that this is.
+    pub subject: Option<Person>,
+    /// Its members that are no field of a claim, under the sender's own names.
+    pub ignored: Vec<String>,
+}
+
+impl Submitted {
+    /// Reads one JSON object, which is never taken for a list of claims.
+    pub fn from_object(json: &[u8]) -> Option<Self> {
+        Some(Fields::of(&serde_json::from_slice(json).ok()?, Within::Claim, &Fields::default()).submitted(1))
+    }
+
+    fn new(id: String, claim: Result<Claim, Finding>) -> Self {
+        Self { id, claim, subject: None, ignored: Vec::new() }
+    }
+}
+
+impl From<Claim> for Submitted {
+    fn from(claim: Claim) -> Self {
+        Self::new(String::new(), Ok(claim))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -27,6 +51,8 @@ pub enum ClaimsError {
     NotJson,
     #[error("too many of its objects are never closed; check that the file is complete")]
     Unclosed,
+    #[error("the object around its claims has too many other members; send the claims alone")]
+    Crowded,
 }
 
 /// Reads JSON Lines, an array, or an object around an array, with or without a code fence.
@@ -37,7 +63,7 @@ pub fn parse_claims(bytes: &[u8]) -> Result<Vec<Submitted>, ClaimsError> {
         return Err(ClaimsError::NotJson);
     }
     let mut claims = Vec::new();
-    collect(&text, WRAPPERS_MAX, &mut claims)?;
+    collect(&text, WRAPPERS_MAX, &Fields::default(), &mut claims)?;
     Ok(claims)
 }
 
@@ -47,7 +73,7 @@ pub fn scalar<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Strin
     scalar_text(raw).ok_or_else(|| de::Error::custom("expected a string, a number or null"))
 }
 
-fn scalar_text(raw: Box<RawValue>) -> Option<Option<String>> {
+pub(super) fn scalar_text(raw: Box<RawValue>) -> Option<Option<String>> {
     let mut text = String::from(Box::<str>::from(raw));
     match text.as_bytes().first()? {
         b'n' => return Some(None),
@@ -75,7 +101,7 @@ fn unfenced(text: &str) -> Cow<'_, str> {
 }
 
 /// Takes each object in turn, so that a broken one costs no other, even inside an array.
-fn collect(text: &str, wrappers: usize, claims: &mut Vec<Submitted>) -> Result<(), ClaimsError> {
+fn collect(text: &str, wrappers: usize, outer: &Fields, claims: &mut Vec<Submitted>) -> Result<(), ClaimsError> {
     let mut budget = text.len().saturating_mul(PASSES_MAX);
     let mut rest = text;
     loop {
@@ -88,15 +114,19 @@ fn collect(text: &str, wrappers: usize, claims: &mut Vec<Submitted>) -> Result<(
             continue;
         }
         let place = claims.len() + 1;
-        let mut objects = serde_json::Deserializer::from_str(rest).into_iter::<Fields>();
+        let mut objects = serde_json::Deserializer::from_str(rest).into_iter::<Members>();
         let problem = match objects.next() {
-            Some(Ok(fields)) => {
-                match fields.wrapped().filter(|_| wrappers > 0) {
-                    Some(inner) => collect(inner, wrappers - 1, claims)?,
-                    None => claims.push(Submitted {
-                        id: fields.text("id").ok().flatten().unwrap_or_else(|| place.to_string()),
-                        claim: fields.claim(),
-                    }),
+            Some(Ok(mut members)) => {
+                match wrapped(&members).filter(|_| wrappers > 0) {
+                    Some(at) => {
+                        let (_, inner) = members.0.remove(at);
+                        let around = Fields::of(&members, Within::Wrapper, outer);
+                        if around.bytes() > WRAPPER_BYTES_MAX {
+                            return Err(ClaimsError::Crowded);
+                        }
+                        collect(inner.get(), wrappers - 1, &around, claims)?;
+                    }
+                    None => claims.push(Fields::of(&members, Within::Claim, outer).submitted(place)),
                 }
                 rest = &rest[objects.byte_offset()..];
                 continue;
@@ -115,7 +145,7 @@ fn collect(text: &str, wrappers: usize, claims: &mut Vec<Submitted>) -> Result<(
         if !broken.trim_end().ends_with('[') {
             let start: String = broken.trim_end().chars().take(60).collect();
             let finding = CLAIM_MALFORMED.says(format!("This is not a whole JSON object: {start}"));
-            claims.push(Submitted { id: broken_id(broken).unwrap_or_else(|| place.to_string()), claim: Err(finding) });
+            claims.push(Submitted::new(broken_id(broken).unwrap_or_else(|| place.to_string()), Err(finding)));
         }
         rest = after;
     }
@@ -126,82 +156,16 @@ fn broken_id(broken: &str) -> Option<String> {
     scalar(&mut serde_json::Deserializer::from_str(after)).ok()?
 }
 
-/// An object's members, unparsed.
-struct Fields<'a>(Vec<(String, &'a RawValue)>);
-
-impl<'a> Fields<'a> {
-    /// The array of `{"claims": [...]}`; under another name, if it is the object's only array of objects.
-    fn wrapped(&self) -> Option<&'a str> {
-        if self.named("analyte").next().is_some() {
-            return None;
-        }
-        let holds_objects = |json: &&str| json.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
-        let mut arrays = self.0.iter().map(|(_, raw)| raw.get()).filter(holds_objects);
-        self.named("claims").next().map(RawValue::get).or_else(|| arrays.next().filter(|_| arrays.next().is_none()))
-    }
-
-    fn claim(&self) -> Result<Claim, Finding> {
-        let required = |name| self.text(name)?.ok_or_else(|| malformed(name, "is missing"));
-        let comparator = match self.text("comparator")?.as_deref().and_then(super::stated::said).map(Comparator::split)
-        {
-            None | Some((None, "=" | "==")) => None,
-            Some((Some(comparator), "")) => Some(comparator),
-            Some(_) => return Err(malformed("comparator", "is not <, <=, > or >=")),
-        };
-        let page = self.text("page")?.map(|page| page.trim_end_matches(".0").parse());
-        Ok(Claim {
-            analyte: required("analyte")?,
-            value: required("value")?,
-            comparator,
-            unit: self.text("unit")?,
-            ref_low: self.text("ref_low")?,
-            ref_high: self.text("ref_high")?,
-            flag: self.text("flag")?,
-            collected: self.text("collected")?,
-            loinc: self.text("loinc")?,
-            specimen: self.text("specimen")?,
-            page: page.transpose().map_err(|_| malformed("page", "is not a whole number"))?,
-            quote: self.text("quote")?,
-        })
-    }
-
-    fn text(&self, name: &'static str) -> Result<Option<String>, Finding> {
-        let mut given = self.named(name);
-        match (given.next(), given.next()) {
-            (None, _) => Ok(None),
-            (Some(raw), None) => {
-                scalar_text(RawValue::to_owned(raw)).ok_or_else(|| malformed(name, "is not a string or a number"))
-            }
-            _ => Err(malformed(name, "is given twice")),
-        }
-    }
-
-    fn named(&self, name: &'static str) -> impl Iterator<Item = &'a RawValue> {
-        self.0.iter().filter(move |(key, _)| key.trim().eq_ignore_ascii_case(name)).map(|&(_, raw)| raw)
-    }
-}
-
-fn malformed(field: &'static str, problem: &str) -> Finding {
-    CLAIM_MALFORMED.says(format!("`{field}` {problem}.")).on(field)
-}
-
-impl<'de> Deserialize<'de> for Fields<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Fields(Vec::with_capacity(12)))
-    }
-}
-
-impl<'de> Visitor<'de> for Fields<'de> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
-    }
+/// The member that holds the claims of `{"claims": [...]}`; under another name, the object's only array of objects.
+fn wrapped(members: &Members<'_>) -> Option<usize> {
+    let holds_objects = |json: &str| json.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
+    let has = |field| {
+        let mut scalars = members.0.iter().filter(|(_, raw)| !raw.get().starts_with(['[', '{']));
+        scalars.any(|(key, _)| Field::named(key, None, Within::Claim) == Some(field))
+    };
+    let named = |name| members.0.iter().position(|(key, _)| key.trim().eq_ignore_ascii_case(name));
+    let mut arrays = (0..members.0.len()).filter(|&at| holds_objects(members.0[at].1.get()));
+    let found = named("claims").or_else(|| arrays.next().filter(|_| arrays.next().is_none()));
+    // A panel has a `name` too, but no value.
+    found.filter(|_| named("analyte").is_none() && !(has(Field::Analyte) && has(Field::Value)))
 }

@@ -8,8 +8,10 @@ use jiff::fmt::temporal::Pieces;
 
 use super::Claim;
 use super::quote::Quote;
+use super::range::Limits;
 use crate::Comparator;
 use crate::dates::find_dates;
+use crate::methods::without_method;
 
 pub struct Stated<'a> {
     pub claim: &'a Claim,
@@ -20,6 +22,8 @@ pub struct Stated<'a> {
     pub unit: Option<&'a str>,
     pub ref_low: Option<Amount<'a>>,
     pub ref_high: Option<Amount<'a>>,
+    /// With its limits, if it is a plain range.
+    pub ref_text: Option<(&'a str, Option<Limits<'a>>)>,
     pub flag: Option<&'a str>,
     pub collected: Option<Collected<'a>>,
     pub loinc: Option<&'a str>,
@@ -57,6 +61,7 @@ impl<'a> Stated<'a> {
             unit,
             ref_low: limit(&claim.ref_low),
             ref_high: limit(&claim.ref_high),
+            ref_text: field(&claim.ref_text).map(|text| (text, Limits::parse(text))),
             flag: field(&claim.flag),
             collected: field(&claim.collected).map(Collected::new),
             loinc: field(&claim.loinc),
@@ -70,7 +75,30 @@ impl<'a> Stated<'a> {
     /// The analyte in the vocabulary. A LOINC code may stand for the name.
     pub fn name(&self) -> &Name {
         let analyte = self.claim.analyte.trim();
-        self.name.get_or_init(|| Name::parse(by_loinc(analyte).map_or(analyte, |test| test.name())))
+        self.name.get_or_init(|| {
+            let whole = Name::parse(by_loinc(analyte).map_or(analyte, |test| test.name()));
+            if whole.is_known() { whole } else { without_method(analyte).map(Name::parse).unwrap_or_default() }
+        })
+    }
+
+    /// The names of the fields that it states.
+    pub fn fields(&self) -> impl Iterator<Item = &'static str> {
+        let fields = [
+            ("analyte", true),
+            ("value", true),
+            ("comparator", self.claim.comparator.is_some()),
+            ("unit", self.claim.unit.as_deref().and_then(said).is_some()),
+            ("ref_low", self.ref_low.is_some()),
+            ("ref_high", self.ref_high.is_some()),
+            ("ref_text", self.ref_text.is_some()),
+            ("flag", self.flag.is_some()),
+            ("collected", self.collected.is_some()),
+            ("loinc", self.loinc.is_some()),
+            ("specimen", self.specimen.is_some()),
+            ("page", self.claim.page.is_some()),
+            ("quote", self.quote.is_some()),
+        ];
+        fields.into_iter().filter(|(_, stated)| *stated).map(|(name, _)| name)
     }
 
     pub fn parsed_unit(&self) -> Option<&Unit> {
@@ -101,7 +129,7 @@ impl<'a> Amount<'a> {
 
 impl<'a> Collected<'a> {
     /// The date and time as written: a report's clock has no zone to convert to. Midnight pads a date.
-    fn new(text: &'a str) -> Self {
+    pub fn new(text: &'a str) -> Self {
         let iso = Pieces::parse(text).ok().map(|pieces| (pieces.date(), pieces.time()));
         let as_printed = || match find_dates(text).as_slice() {
             [(bytes, date)] if bytes.len() == text.len() && !date.short_year => Some((date.settled(None)?, date.time)),

@@ -101,7 +101,7 @@ fn spell_out_umlauts(name: &str) -> String {
 }
 
 /// Completed years.
-pub(super) fn years(born: Date, on: Date) -> i16 {
+pub fn years(born: Date, on: Date) -> i16 {
     on.year() - born.year() - i16::from((on.month(), on.day()) < (born.month(), born.day()))
 }
 

@@ -9,7 +9,7 @@ mod words;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-pub use self::compare::{IdentityMatch, compare, same_name};
+pub use self::compare::{IdentityMatch, compare, same_name, years};
 use self::compare::{abridges, parts};
 use self::fields::Fields;
 use self::page::{Evidence, Mention};
@@ -39,6 +39,20 @@ pub enum Sex {
     Male,
 }
 
+impl Sex {
+    /// Reads `F`, `male`, `weiblich` and the like.
+    pub fn parse(text: &str) -> Option<Self> {
+        values::sex(text)
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Female => "female",
+            Self::Male => "male",
+        }
+    }
+}
+
 impl Identity {
     /// The sex of the one patient named, unless they are a child `on` that day.
     pub(crate) fn adult_sex(&self, on: Option<Date>) -> Option<Sex> {
@@ -58,8 +72,10 @@ const PEOPLE_MAX: usize = 50;
 /// Finds the patients that the pages' lines name. `on` is the report's date, which settles a birth year of two digits.
 pub(crate) fn read(pages: &[Vec<Line>], order: Option<DateOrder>, on: Option<Date>) -> Identity {
     let mut people: Vec<Mention> = Vec::new();
+    let mut nameless: Vec<Person> = Vec::new();
     for lines in pages {
-        for mention in page::mentions(&Fields::of(lines), Calendar { order, on }) {
+        let (fields, calendar) = (Fields::of(lines), Calendar { order, on });
+        for mention in page::mentions(&fields, calendar) {
             // A signature or a salutation on a later page names no second patient.
             let in_passing = mention.person.born.is_empty()
                 && (mention.evidence == Evidence::Title
@@ -74,8 +90,35 @@ pub(crate) fn read(pages: &[Vec<Line>], order: Option<DateOrder>, on: Option<Dat
                 people.push(mention);
             }
         }
+        if people.is_empty() {
+            page::sexes_and_ages(&fields, calendar).for_each(|details| add_nameless(&mut nameless, details));
+        }
+    }
+    if people.is_empty() {
+        return Identity { people: nameless };
     }
     Identity { people: people.into_iter().map(|mention| mention.person).collect() }
+}
+
+/// Whether `text` ends in a label of the birth date.
+pub(crate) fn labels_birth(text: &str) -> bool {
+    let tokens = words::tokens(text);
+    (0..tokens.len()).any(|at| {
+        words::leading(&tokens[at..], &[words::Sense::Born]).is_some_and(|(length, _)| at + length == tokens.len())
+    })
+}
+
+/// Without a name or a birth date, only the sex and age can tell two people apart.
+fn add_nameless(people: &mut Vec<Person>, details: Person) {
+    let is_same = |known: &&mut Person| {
+        known.sex.zip(details.sex).is_none_or(|(one, other)| one == other)
+            && known.age_years.zip(details.age_years).is_none_or(|(one, other)| one.abs_diff(other) < GENERATION)
+    };
+    if let Some(known) = people.iter_mut().find(is_same) {
+        known.fill(details);
+    } else if people.len() < PEOPLE_MAX {
+        people.push(details);
+    }
 }
 
 /// A running header may shorten the name. Two headers of one kind, with birth dates, that differ so are twins'.

@@ -54,6 +54,17 @@ pub(super) fn mentions(fields: &Fields, calendar: Calendar) -> Vec<Mention> {
     found
 }
 
+/// The sexes and ages in the header of a page that names no one. A table of ranges has no colons.
+pub(super) fn sexes_and_ages(fields: &Fields, calendar: Calendar) -> impl Iterator<Item = Person> {
+    let head = fields.all.iter().enumerate().take_while(|(_, field)| field.line < 3 * HEADER_LINES);
+    let labelled =
+        head.filter(|(at, field)| field.colon && is_detail(field) && section(fields, *at) != Some(Sense::Party));
+    labelled.filter_map(move |(at, field)| {
+        let details = values::details(&fields.all[fields.values(at).next()?].text, field.label, calendar);
+        (details.sex.is_some() || details.age_years.is_some()).then_some(details)
+    })
+}
+
 impl Mention {
     fn new(name: Option<&Name>, evidence: Evidence, line: usize, calendar: Calendar) -> Self {
         let person =

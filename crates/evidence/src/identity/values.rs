@@ -121,7 +121,7 @@ fn age(text: &str, tokens: &[Token], labelled: bool) -> Option<u8> {
     u8::try_from(years).ok().filter(|_| years <= AGE_MAX)
 }
 
-fn sex(word: &str) -> Option<Sex> {
+pub(super) fn sex(word: &str) -> Option<Sex> {
     match leading(&tokens(word), &[Sense::Female, Sense::Male])?.1 {
         Sense::Female => Some(Sex::Female),
         _ => Some(Sex::Male),
@@ -130,7 +130,8 @@ fn sex(word: &str) -> Option<Sex> {
 
 /// A year of two digits is in the latest century that the report's date and the printed age allow.
 fn birth_readings(printed: &PrintedDate, age: Option<u8>, calendar: Calendar) -> Vec<Date> {
-    let order = if printed.dotted { Some(DateOrder::DayFirst) } else { calendar.order };
+    let is_day_first = printed.dotted && calendar.order != Some(DateOrder::YearFirst);
+    let order = if is_day_first { Some(DateOrder::DayFirst) } else { calendar.order };
     let mut readings = printed.readings(order);
     if printed.short_year {
         let centuries =

@@ -1,4 +1,4 @@
-//! Which dates a document prints, what each is the date of, and whether days or months come first.
+//! Which dates a document prints, what each is the date of, and in which order their parts come.
 
 use jiff::civil::Date;
 
@@ -6,13 +6,17 @@ use super::draft::Draft;
 use super::geometry::overlap;
 use super::recalls::heads_other_sample;
 use super::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
+use crate::date_order::Dates;
 use crate::dates::PrintedDate;
+use crate::identity::labels_birth;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::{DateOrder, ReportDates};
 
 #[derive(Default)]
 pub(super) struct Calendar<'a> {
+    /// The order, if only one is possible.
     pub order: Option<DateOrder>,
+    pub orders: Vec<DateOrder>,
     /// In reading order.
     collected: Vec<Stamp<'a>>,
     /// Dates of other samples that may head results, in reading order.
@@ -38,12 +42,15 @@ pub(super) type Place = (u32, f32);
 impl<'a> Calendar<'a> {
     pub fn of(pages: &[(u32, Vec<Vec<Token<'a>>>)], answer: Option<DateOrder>, drafts: &[Draft<'a>]) -> Self {
         let mut calendar = Self::default();
-        let mut dates = Vec::new();
+        let mut dates = Dates::default();
         for (page, lines) in pages {
             for (row, line) in lines.iter().enumerate() {
                 for (at, token) in line.iter().enumerate() {
                     let Some(date) = token.date() else { continue };
-                    dates.push(date);
+                    dates.all.push(date);
+                    if at > 0 && labels_birth(text_of(&line[at.saturating_sub(4)..at])) {
+                        dates.born.push(date);
+                    }
                     let stamp = Stamp { token: *token, date, place: (*page, token.baseline()) };
                     if heads_other_sample(lines, row, at) {
                         calendar.recalled.push(stamp);
@@ -65,9 +72,13 @@ impl<'a> Calendar<'a> {
                 }
             }
         }
-        calendar.order = answer.or_else(|| order(&dates, pages));
+        dates.collected = calendar.collected.first().map(|stamp| stamp.date);
+        dates.later.extend(calendar.received.into_iter().chain(calendar.printed));
+        let words = pages.iter().flat_map(|(_, lines)| lines).flatten().map(Token::text);
+        calendar.orders = answer.map_or_else(|| dates.orders(words), |order| vec![order]);
+        calendar.order = calendar.orders.first().copied().filter(|_| calendar.orders.len() == 1);
         let titles = drafts.iter().filter_map(|draft| draft.date.map(|(date, _)| date).or(draft.reading.column_date()));
-        calendar.latest_title = titles.filter_map(|title| title.date()?.settled(calendar.order)).max();
+        calendar.latest_title = titles.filter_map(|title| calendar.settled(&title.date()?)).max();
         let first_row = drafts.first().map(place_of);
         calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
         // A letterhead may name the last sample too, and again on every page.
@@ -77,12 +88,19 @@ impl<'a> Calendar<'a> {
         calendar
     }
 
+    pub fn readings(&self, date: &PrintedDate) -> Vec<Date> {
+        date.readings_in(&self.orders)
+    }
+
+    pub fn settled(&self, date: &PrintedDate) -> Option<Date> {
+        date.settled_in(&self.orders)
+    }
+
     /// An earlier sample's date that stands between a result at this place and its collection date.
     pub fn recalled_at(&self, place: Place) -> Option<Token<'a>> {
         let recalled = self.recalled[..self.recalled.partition_point(|stamp| stamp.place <= place)].last()?;
         let stands_between = |own: Stamp<'_>| {
-            let is_earlier =
-                recalled.date.readings(self.order).iter().min() < own.date.readings(self.order).iter().max();
+            let is_earlier = self.readings(&recalled.date).iter().min() < self.readings(&own.date).iter().max();
             is_earlier && !(recalled.place..=place).contains(&own.place)
         };
         self.collected_at(place).is_some_and(stands_between).then_some(recalled.token)
@@ -95,7 +113,7 @@ impl<'a> Calendar<'a> {
             [self.collected.last(), self.collected.get(after), self.collected.get(after.wrapping_sub(1))]
                 .into_iter()
                 .flatten()
-                .all(|other| other.date.readings(self.order) == first.date.readings(self.order))
+                .all(|other| self.readings(&other.date) == self.readings(&first.date))
         });
         let own = if self.trailing {
             self.collected.get(after).filter(|stamp| stamp.place.0 <= place.0 + 1)
@@ -107,10 +125,7 @@ impl<'a> Calendar<'a> {
 
     /// Whether this is the day on which the report was printed or the sample received.
     pub fn is_other_date(&self, date: &PrintedDate) -> bool {
-        [self.printed, self.received]
-            .into_iter()
-            .flatten()
-            .any(|other| other.readings(self.order) == date.readings(self.order))
+        [self.printed, self.received].into_iter().flatten().any(|other| self.readings(&other) == self.readings(date))
     }
 
     /// About when the report was made.
@@ -120,7 +135,7 @@ impl<'a> Calendar<'a> {
     }
 
     pub fn dates(&self, latest_row: Option<Date>) -> ReportDates {
-        let settled = |date: Option<PrintedDate>| date?.settled(self.order);
+        let settled = |date: Option<PrintedDate>| self.settled(&date?);
         ReportDates {
             collected: latest_row.or(settled(self.collected.first().map(|stamp| stamp.date))),
             received: settled(self.received),
@@ -192,33 +207,4 @@ fn label_above(date: &Token<'_>, above: &[Vec<Token<'_>>]) -> Option<Sense> {
     let meaning = mentioned(&title, &LABELS)
         .filter(|_| lexicon::words(&title).count() <= 10 && mentioned(&title, &[Sense::PreviousColumn]).is_none())?;
     LABELS.into_iter().find(|sense| meaning.is(*sense)).map(|sense| narrowed(sense, &title))
-}
-
-/// From a day above twelve, from dots, from the same date spelled out, or from a language other than English.
-fn order(dates: &[PrintedDate], pages: &[(u32, Vec<Vec<Token<'_>>>)]) -> Option<DateOrder> {
-    let mut proofs = dates.iter().filter_map(PrintedDate::proves);
-    if let Some(first) = proofs.next() {
-        return proofs.all(|other| other == first).then_some(first);
-    }
-    let open = dates.iter().filter(|date| date.settled(None).is_none());
-    if open.clone().next().is_some() && (open.clone().all(|date| date.dotted) || is_foreign(pages)) {
-        return Some(DateOrder::DayFirst);
-    }
-    let certain: foldhash::HashSet<Date> = dates.iter().filter_map(|date| date.settled(None)).collect();
-    let echoed = |order| open.clone().any(|date| date.settled(Some(order)).is_some_and(|date| certain.contains(&date)));
-    match (echoed(DateOrder::DayFirst), echoed(DateOrder::MonthFirst)) {
-        (true, false) => Some(DateOrder::DayFirst),
-        (false, true) => Some(DateOrder::MonthFirst),
-        _ => None,
-    }
-}
-
-/// Every language here but English puts the day first.
-fn is_foreign(pages: &[(u32, Vec<Vec<Token<'_>>>)]) -> bool {
-    let words = pages.iter().flat_map(|(_, lines)| lines).flatten().flat_map(|token| lexicon::words(token.text()));
-    let (mut english, mut other) = (0, 0);
-    for is_english in words.filter(|word| word.len() > 3).filter_map(|word| Meaning::of(word).is_english()) {
-        *(if is_english { &mut english } else { &mut other }) += 1;
-    }
-    other >= 3 && other > 2 * english
 }

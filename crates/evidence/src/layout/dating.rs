@@ -15,7 +15,7 @@ pub(super) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
     let labelled = calendar.collected_at((draft.page, reading.value.baseline())).map(|stamp| (stamp.token, stamp.date));
     let with_date = |token: Token<'a>| Some((token, token.date()?));
     let titled = reading.column.as_ref().and_then(|column| column.date).and_then(with_date);
-    let day = |date: &PrintedDate| date.readings(calendar.order);
+    let day = |date: &PrintedDate| calendar.readings(date);
     let has_own_date = reading.previous || draft.date.is_some() || titled.is_some();
     if let Some(recalled) = calendar.recalled_at((draft.page, reading.value.baseline())).filter(|_| !has_own_date) {
         let message = format!("the row may be from the sample of {}, which a line above it names", recalled.text());
@@ -27,10 +27,10 @@ pub(super) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
             reading.date.and_then(with_date).or(titled)?
         }
         (_, Some(titled)) if draft.series.len() > 1 => {
-            match is_earlier(&titled.1, &draft.series, calendar.order) {
+            match is_earlier(&titled.1, &draft.series, &calendar.orders) {
                 Some(earlier) => row.earlier = earlier,
                 None => row.findings.push(COLUMN_UNCLEAR.says(format!(
-                    "whether {} is the latest column depends on whether days or months come first",
+                    "whether {} is the latest column depends on the order of day, month and year",
                     titled.0.text()
                 ))),
             }
@@ -44,33 +44,33 @@ pub(super) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
             (own, labelled) => own.or(labelled)?,
         },
     };
-    (row.collected, row.collected_time) = match date.settled(calendar.order) {
+    (row.collected, row.collected_time) = match calendar.settled(&date) {
         Some(day) => (Some(day), date.time),
         None => {
-            row.findings.push(unsettled(token.text(), &date));
-            (row.possible_dates, row.possible_time) = (date.readings(None), date.time);
+            row.findings.push(unsettled(token.text(), &day(&date)));
+            (row.possible_dates, row.possible_time) = (day(&date), date.time);
             (None, None)
         }
     };
     Some(token)
 }
 
-fn unsettled(printed: &str, date: &PrintedDate) -> Finding {
-    let readings: Vec<String> = date.readings(None).iter().map(Date::to_string).collect();
+fn unsettled(printed: &str, readings: &[Date]) -> Finding {
+    let readings: Vec<String> = readings.iter().map(Date::to_string).collect();
     DATE_ORDER_UNSETTLED.says(format!("the page has {printed}, which is {}", readings.join(" or "))).on("collected")
 }
 
-/// Whether another column is later. With no known order, both must agree or only one keep them in sequence.
-fn is_earlier(date: &PrintedDate, series: &[Token<'_>], order: Option<DateOrder>) -> Option<bool> {
+/// Whether another column is later. The possible orders must agree, or else those that keep the columns in sequence.
+fn is_earlier(date: &PrintedDate, series: &[Token<'_>], orders: &[DateOrder]) -> Option<bool> {
     let under = |order: DateOrder| {
         let moment = |date: &PrintedDate| -> (Option<Date>, Option<Time>) { (date.settled(Some(order)), date.time) };
         let moments: Vec<_> = series.iter().filter_map(Token::date).map(|date| moment(&date)).collect();
         (moments.iter().any(|other| *other > moment(date)), moments.is_sorted() || moments.iter().rev().is_sorted())
     };
-    match (order, under(DateOrder::DayFirst), under(DateOrder::MonthFirst)) {
-        (Some(order), ..) => Some(under(order).0),
-        (None, (one, _), (other, _)) if one == other => Some(one),
-        (None, (earlier, true), (_, false)) | (None, (_, false), (earlier, true)) => Some(earlier),
-        _ => None,
-    }
+    let answers: Vec<(bool, bool)> = orders.iter().map(|order| under(*order)).collect();
+    let agreed = |sorted_only: bool| {
+        let mut earlier = answers.iter().filter(|(_, sorted)| *sorted || !sorted_only).map(|(earlier, _)| *earlier);
+        earlier.next().filter(|first| earlier.all(|other| other == *first))
+    };
+    agreed(false).or_else(|| agreed(true))
 }

@@ -12,6 +12,9 @@ use crate::Notes;
 /// The URL of the extension that carries each open conflict.
 pub(super) const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
 
+/// The text of an interpretation that no flag gave, so that it does not come back as one.
+pub(super) const FROM_REFERENCE: &str = "By comparison with the reference range";
+
 /// The only category that is ever given to a resource here.
 pub(super) const LABORATORY: &str = "laboratory";
 
@@ -72,7 +75,10 @@ impl Exporter<'_> {
         let (write, status) = (fact.write(), status(fact));
         let mut written = Written::default();
         written.add("episode", write.episode.as_deref());
-        let date = written.time("date", write.content.date());
+        // A page's time of day is kept beside its date.
+        let moment = fact.primary().when().and_then(|when| Some(when.date.to_datetime(when.time?).to_string()));
+        let is_day = write.content.when().is_some_and(|when| when.time.is_none() && when.day().is_some());
+        let date = written.time("date", moment.as_deref().filter(|_| is_day).or(write.content.date()));
         let name = concept(write.content.name());
         let resource = Object::resource(kind, &fact.id().to_string())
             .with("meta", self.meta(fact.primary().by_model))
@@ -170,9 +176,11 @@ fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut Writt
     let loinc = claim.loinc.as_ref().or(fact.meaning().loinc.as_ref());
     let code = Object::default()
         .list("coding", loinc.map(|code| json!({ "system": LOINC, "code": code })))
-        .with("text", &concept(&claim.analyte)["text"]);
+        .with("text", &concept(&fact.primary().label())["text"]);
+    let as_printed = fact.primary().is_as_printed();
+    written.add("as_printed", as_printed.then_some(claim.analyte.as_str()));
     let unit = claim.unit.as_deref();
-    let test = chartgate_terms::identify(&claim.analyte, unit, claim.specimen.as_deref());
+    let test = chartgate_terms::identify(&claim.analyte, unit, claim.specimen.as_deref()).filter(|_| !as_printed);
     let known = unit.and_then(|unit| test.map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit)));
     let quantity = |number: &str| {
         let number = RawValue::from_string(Number::parse(number)?.to_string()).ok()?;
@@ -195,14 +203,23 @@ fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut Writt
             None => written.add(field, limit.as_deref()),
         }
     }
+    let range = range.with("text", claim.ref_text.as_ref().map(|text| concept(text)["text"].take()));
+    written.add("ref_text", claim.ref_text.as_deref());
     let flag = claim.flag.as_deref().and_then(Flag::parse).map(Flag::code);
+    let interpretation = claim.interpretation().map(|found| {
+        let mut concept = coded("v3-ObservationInterpretation", found.code());
+        if flag.is_none() {
+            concept["text"] = FROM_REFERENCE.into();
+        }
+        concept
+    });
     written.add("flag", claim.flag.as_deref().filter(|printed| Some(*printed) != flag));
     written.add("specimen", claim.specimen.as_deref());
     let documents = fact.primary().document().map(|id| json!({ "reference": format!("DocumentReference/{id}") }));
     resource
-        .list("category", test.map(|_| coded("observation-category", LABORATORY)))
+        .list("category", (test.is_some() || as_printed).then(|| coded("observation-category", LABORATORY)))
         .with("code", code)
-        .list("interpretation", flag.map(|flag| coded("v3-ObservationInterpretation", flag)))
+        .list("interpretation", interpretation)
         .list("referenceRange", range.filled())
         .with("specimen", claim.specimen.as_ref().map(|specimen| json!({ "display": concept(specimen)["text"] })))
         .list("derivedFrom", documents)

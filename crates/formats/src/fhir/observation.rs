@@ -4,6 +4,7 @@ use chartgate_core::{Claim, Comparator, Content, Kind, Status};
 use foldhash::HashMap;
 
 use super::clinical::{Reading, Statement, no_code, status};
+use super::export::FROM_REFERENCE;
 use super::model::{Quantity, Range, Reference, Resource, text};
 use super::parse;
 use crate::Item;
@@ -64,23 +65,30 @@ fn claim(element: &Resource, observation: &Resource, is_withdrawn: bool) -> Resu
         None if is_withdrawn => result_of(NO_VALUE),
         None => return Err(Item::skip("it has no value")),
     };
-    let (ref_low, ref_high) = limits(&element.reference_range, element.value_quantity.as_ref());
+    let ref_text = element.written("ref_text");
+    // An export gives its limits as numbers, so the text beside them has no others.
+    let has_numbers = |range: &Range| range.low.number().or(range.high.number()).is_some();
+    let is_text = ref_text.is_some() && !element.reference_range.iter().any(has_numbers);
+    let (ref_low, ref_high) =
+        if is_text { (None, None) } else { limits(&element.reference_range, element.value_quantity.as_ref()) };
     let specimen = observation.specimen.as_ref().and_then(|json| text(&parse::<Reference>(json.get()).ok()?.display));
-    let flag = element.interpretation.iter().find_map(|flag| {
+    let flags = || element.interpretation.iter().filter(|flag| flag.text.as_deref() != Some(FROM_REFERENCE));
+    let flag = flags().find_map(|flag| {
         flag.code_in(|system| system.ends_with("ObservationInterpretation") || system.ends_with("0078"))
     });
-    let worded_flag = || element.interpretation.iter().find_map(|flag| flag.name().filter(|name| is_flag(name)));
+    let worded_flag = || flags().find_map(|flag| flag.name().filter(|name| is_flag(name)));
     Ok(Claim {
         analyte: element.code.name().ok_or_else(no_code)?,
         unit: result.unit.clone().or_else(|| element.written("unit")),
         ref_low: ref_low.or_else(|| element.written("ref_low")),
         ref_high: ref_high.or_else(|| element.written("ref_high")),
+        ref_text,
         flag: element.written("flag").or(flag.map(str::to_owned)).or_else(worded_flag),
         collected: observation.time("date", observation.effective()),
         loinc: element.code.loinc().map(str::to_owned),
         // A display is as often a label or a number as a kind of specimen.
-        specimen: element
-            .written("specimen")
+        specimen: (element.written("as_printed").map(|_| crate::item::UNPROVED_SPECIMEN.to_owned()))
+            .or(element.written("specimen"))
             .or(specimen.filter(|name| chartgate_terms::Specimen::parse(name).is_some())),
         ..result
     })

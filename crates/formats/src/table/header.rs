@@ -39,6 +39,10 @@ pub(super) enum Role {
     Loinc,
     Status,
     Note,
+    /// A reference in words.
+    RefText,
+    /// An export works it out from the other columns.
+    Derived,
     /// A field of a write, which the title names exactly.
     Field,
     /// The title is a date, or a test, that the values under it have.
@@ -92,7 +96,8 @@ const FIELDS: [&str; 16] = [
 impl Header {
     pub fn parse(cells: &[Cell]) -> Option<Self> {
         let has_kinds = cells.iter().any(|cell| cell.text == "kind");
-        let mut columns: Vec<Column> = cells.iter().map(|cell| Column::parse(cell, has_kinds)).collect();
+        let is_export = cells.iter().any(|cell| cell.text == "exported_by");
+        let mut columns: Vec<Column> = cells.iter().map(|cell| Column::parse(cell, has_kinds, is_export)).collect();
         let has = |columns: &[Column], role| columns.iter().any(|column| column.role == Some(role));
         let (test, value) = (Role::Report(Heading::Test), Role::Report(Heading::Value));
         let is_dated = [Heading::Collected, Heading::Date].iter().any(|date| has(&columns, Role::Report(*date)));
@@ -155,12 +160,19 @@ impl Header {
 }
 
 impl Column {
-    fn parse(cell: &Cell, has_kinds: bool) -> Self {
+    fn parse(cell: &Cell, has_kinds: bool, is_export: bool) -> Self {
         let (text, unit) = name_and_unit(&cell.text);
         let key: String = chartgate_terms::fold(text).chars().filter(|c| c.is_alphanumeric()).collect();
         let listed = TITLES.iter().find(|(_, titles)| titles.contains(&key.as_str())).map(|(role, _)| *role);
         let is_field = FIELDS.contains(&text) && (has_kinds || text != "procedure");
-        let role = match (is_field.then_some(Role::Field).or(listed), spreadsheet::heading(text)) {
+        let exported = match text {
+            "collected_time" if is_export => Some(Role::Time),
+            "ref_text" if is_export => Some(Role::RefText),
+            "abnormal" | "interpretation" | "section" if is_export => Some(Role::Derived),
+            "as_printed" if is_export => Some(Role::Field),
+            _ => is_field.then_some(Role::Field),
+        };
+        let role = match (exported.or(listed), spreadsheet::heading(text)) {
             (Some(role), _) => Some(role),
             _ if notation::is_date(cell) => Some(Role::Dated),
             (_, None | Some(Heading::Other)) if is_test_name(text) => Some(Role::Tested),

@@ -9,10 +9,14 @@ use super::rows::{Cell, Stored};
 use crate::Item;
 use crate::item::plain_number;
 
+const OPEN_YEARS_MAX: usize = 256;
+
 /// What a table's own cells prove about it.
 #[derive(Default)]
 pub(super) struct Proofs {
     orders: Vec<DateOrder>,
+    /// The first few that are like `24-03-14`.
+    open_years: Vec<spreadsheet::PrintedDate>,
     marks: Vec<DecimalMark>,
 }
 
@@ -24,8 +28,12 @@ pub(super) struct Notation {
 
 impl Proofs {
     pub fn see_date(&mut self, cell: &Cell) {
-        let proved = iso(&cell.text).map_or_else(|| spreadsheet::date(&cell.text)?.proves(), |_| None);
-        self.orders.extend(proved.filter(|order| !self.orders.contains(order)));
+        let Some(date) = iso(&cell.text).map_or_else(|| spreadsheet::date(&cell.text), |_| None) else { return };
+        self.orders.extend(date.proves().filter(|order| !self.orders.contains(order)));
+        let is_new = |open: &[spreadsheet::PrintedDate]| open.iter().all(|it| it.readings(None) != date.readings(None));
+        if date.has_open_year() && self.open_years.len() < OPEN_YEARS_MAX && is_new(&self.open_years) {
+            self.open_years.push(date);
+        }
     }
 
     pub fn see_numbers(&mut self, cell: &Cell) {
@@ -45,7 +53,13 @@ impl Proofs {
         fn only<T: Copy>(proved: &[T]) -> Option<T> {
             proved.first().copied().filter(|_| proved.len() == 1)
         }
-        let date_order = answers.date_order.or(only(&self.orders));
+        let mut orders = self.orders.clone();
+        if spreadsheet::ends_in_year(&self.open_years) {
+            for order in self.open_years.iter().filter_map(|date| date.proves_if_year_last()) {
+                orders.extend((!orders.contains(&order)).then_some(order));
+            }
+        }
+        let date_order = answers.date_order.or(only(&orders));
         let decimal_mark = answers.decimal_mark.or(only(&self.marks));
         Notation { answers: Answers { date_order, decimal_mark }, by_commas: by_commas && self.marks.is_empty() }
     }
@@ -125,7 +139,7 @@ impl Notation {
                 let order = self.answers.date_order.or(printed.dotted.then_some(DateOrder::DayFirst));
                 let day = printed.settled(order).ok_or_else(|| {
                     Item::Error(format!(
-                        "{text} has two readings; say which with --date-order day-first or --date-order month-first"
+                        "{text} has several readings; say which with --date-order day-first, month-first or year-first"
                     ))
                 })?;
                 printed.time.map_or_else(|| day.to_string(), |time| day.to_datetime(time).to_string())

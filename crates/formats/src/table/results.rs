@@ -107,13 +107,17 @@ impl<'a> Table<'a> {
             unit: result.unit.or_else(|| text(Heading::Unit)).or(named_unit).or_else(|| column.unit.clone()),
             ref_low: limit(Heading::Low).or(low),
             ref_high: limit(Heading::High).or(high),
+            ref_text: self.header.cell(Role::RefText, row).map(|cell| cell.text.clone()),
             // A row's one flag cannot be that of several values.
             flag: result
                 .flag
                 .or(text(Heading::Flag).or(status_flag).filter(|_| matches!(column.role, Some(Role::Report(_))))),
             collected: date.map(|date| self.notation.date(date, self.header.cell(Role::Time, row))).transpose()?,
             loinc: self.header.cell(Role::Loinc, row).map(|code| code.text.clone()).filter(|code| is_loinc_code(code)),
-            specimen: self.specimen(row),
+            specimen: self
+                .field("as_printed", row)
+                .map(|_| crate::item::UNPROVED_SPECIMEN.to_owned())
+                .or(self.specimen(row)),
             value: result.value,
             ..Claim::default()
         };

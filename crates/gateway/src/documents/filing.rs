@@ -1,8 +1,8 @@
 //! Filing a document, and deciding its rows or the claims about it.
 
 use chartgate_core::{
-    Asked, Caller, Candidate, Claim, Content, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission,
-    Person, Reading, Write, codes, question_id, sha256_hex,
+    Asked, Caller, Candidate, Claim, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission, Person,
+    Reading, codes, question_id, sha256_hex,
 };
 use chartgate_evidence::{Answers, Report, UnreadLine};
 use chartgate_store::Scope;
@@ -15,7 +15,6 @@ use crate::commit::Commit;
 use crate::review::Proposer;
 use crate::storage::{Event, Record, Space};
 use crate::work::Work;
-use crate::writes::own_error;
 use crate::{Error, Gateway, Result};
 
 const NAME_CHARS_MAX: usize = 255;
@@ -117,23 +116,8 @@ impl Gateway {
         claims: &[Claim],
         extractor: Option<&Extractor>,
     ) -> Result<Checked> {
-        self.write(caller, |work| {
-            let scope = work.locate(caller, patient)?;
-            let evidence = work.evidence(scope, document)?.ok_or(Error::NotFound("document"))?;
-            let extractor = Box::new(
-                extractor.cloned().unwrap_or_else(|| Extractor { name: "unnamed".into(), ..Extractor::default() }),
-            );
-            let mut decide = |claim: &Claim| {
-                let write = Write::new(patient, Content::Lab(claim.clone()));
-                own_error(work.submit(
-                    caller,
-                    &Write { document: Some(document.to_string()), extractor: Some(extractor.clone()), ..write },
-                ))
-            };
-            let decisions = claims.iter().map(&mut decide).collect::<Result<_>>()?;
-            let claimed = claims.iter().filter_map(|claim| evidence.checker().check(claim).row);
-            Ok(Checked { decisions, omitted: evidence.checker().omitted(claimed) })
-        })
+        let claims: Vec<_> = claims.iter().cloned().map(Into::into).collect();
+        self.decide_claims(caller, patient, document, &claims, extractor)
     }
 }
 
@@ -280,8 +264,11 @@ impl Work<'_> {
         self.change_profile(scope, &cause.then("patient"), |profile| {
             profile.patient.established = true;
             if let Some(person) = person {
-                profile.patient.learn(person);
-                profile.named_by = profile.named_by.or(unnamed.then_some(document.id));
+                profile.patient.learn_from_report(person, document.reading.date());
+                // The first name or birth date counts for more than the sex and age before it.
+                if unnamed && (profile.named_by.is_none() || profile.patient.has_identity()) {
+                    profile.named_by = Some(document.id);
+                }
             }
         })?;
         let name = person.filter(|_| unnamed).and_then(|person| person.name.as_ref());

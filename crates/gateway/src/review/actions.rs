@@ -295,8 +295,16 @@ impl Work<'_> {
         id: Option<String>,
         findings: Vec<Finding>,
     ) -> Result<Decision> {
-        let decision =
-            Decision { id, verdict, findings, entry: self.txn.next_id()?, fact: None, purposes: None, repeated: false };
+        let decision = Decision {
+            id,
+            verdict,
+            findings,
+            entry: self.txn.next_id()?,
+            fact: None,
+            purposes: None,
+            answer: None,
+            repeated: false,
+        };
         self.log(scope, &Event { decision: Some(decision.clone()), ..event }, &[])?;
         Ok(decision)
     }

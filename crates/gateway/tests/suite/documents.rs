@@ -31,6 +31,20 @@ fn a_true_claim_is_stored_as_the_page_has_it_and_the_other_rows_are_reported() {
 }
 
 #[test]
+fn a_write_that_cites_a_document_is_read_and_answered_as_a_claim() {
+    let clinic = Clinic::new();
+    let document = clinic.file_as(&clinic.operator, "ana", &report(COLLECTED, &[SODIUM]), false).document;
+    let said = with(claim(document, "Sodium", "139"), json!({"id": "c1", "units": "mg/dL", "verified": true}));
+    for _retry in 0..2 {
+        let answer = json!(clinic.send(&clinic.agent("ana"), said.clone()));
+        assert_eq!([&answer["verdict"], &answer["proved"]["unit"]], ["hold", "mmol/L"]);
+        assert_eq!([&answer["unproved"], &answer["ignored"]], [&json!(["unit"]), &json!(["verified"])]);
+    }
+    let stranger = json!(clinic.send(&clinic.agent("mia"), said));
+    assert!(stranger["verdict"] == "reject" && stranger.get("proved").is_none());
+}
+
+#[test]
 fn a_claim_cannot_choose_what_it_supersedes_or_its_status() {
     let clinic = Clinic::new();
     let fact = clinic.admit(sodium("131"));

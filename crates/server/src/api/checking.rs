@@ -5,7 +5,7 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Query, Request, St
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
 use chartgate_core::{CLAIMS_SCHEMA, Finding, Verdict};
-use chartgate_evidence::claim::{Checker, parse_claims};
+use chartgate_evidence::claim::{Answer, Checker, parse_claims};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText};
 use chartgate_gateway::Upload;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,8 @@ struct Judged {
     id: String,
     verdict: Verdict,
     findings: Vec<Finding>,
+    #[serde(flatten)]
+    answer: Answer,
 }
 
 async fn check(
@@ -78,7 +80,8 @@ async fn check(
             let outcome = checker.judge(&one);
             rows.extend(outcome.row.filter(|_| outcome.admitted()));
             let verdict = if outcome.admitted() { Verdict::Admit } else { Verdict::Hold };
-            judged.push(Judged { id: one.id, verdict, findings: outcome.findings });
+            let answer = checker.answer(&outcome, &one.ignored);
+            judged.push(Judged { id: one.id, verdict, findings: outcome.findings, answer });
         }
         Ok::<_, Problem>(Checked { claims: judged, omitted: checker.omitted(rows) })
     });

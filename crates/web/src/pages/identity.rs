@@ -1,7 +1,7 @@
 //! Who a patient is: what each report's name and birth date are compared with.
 
 use axum::response::Response;
-use chartgate_core::Verdict;
+use chartgate_core::{Sex, Verdict};
 use chartgate_gateway::IdentityChange;
 use chartgate_server::Result;
 use maud::html;
@@ -19,7 +19,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let content = html! {
         (questions::outcome(visit)?)
         p.muted.lead {
-            "A report is admitted only if the name and date of birth on it agree with these. "
+            "A report is admitted only if the name, date of birth and sex on it agree with these. "
             "After a change, every report that they held is checked again."
         }
         div.columns {
@@ -52,6 +52,25 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 }
             }
             section {
+                h2 { "Sex" }
+                div.card {
+                    (visit.form(here(), "inline padded", html! {
+                        label {
+                            "As reports give it"
+                            select name="sex" required {
+                                @if patient.sex.is_none() { option value="" { "Not known" } }
+                                @for sex in [Sex::Female, Sex::Male] {
+                                    option value=(sex.as_str()) selected[patient.sex == Some(sex)] {
+                                        (crate::words::label(sex.as_str()))
+                                    }
+                                }
+                            }
+                        }
+                        button { "Save" }
+                    }))
+                }
+            }
+            section {
                 h2 { "Identifiers" }
                 ul.card.rows { @for identifier in &patient.identifiers { li { code { (identifier) } } } }
             }
@@ -66,6 +85,7 @@ pub fn change(visit: &Visit<'_>) -> Result<Response> {
         confirm: fields.each("confirm")?,
         forget: fields.each("forget")?,
         born: fields.parsed("born")?,
+        sex: fields.choice("sex", [("female", Sex::Female), ("male", Sex::Male)])?,
     };
     let revisited = visit.gateway.change_identity(&visit.caller, patient, &change)?;
     redirect(Link::of("/identity", patient).with("settled", revisited.count(Verdict::Admit)))

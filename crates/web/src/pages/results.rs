@@ -56,12 +56,16 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 /// Each series of a kind, by name.
 pub fn latest(visit: &Visit<'_>, patient: &str, kind: Kind, depth: usize) -> Result<Vec<Series>> {
     let mut all = visit.gateway.series(&visit.caller, patient, kind, Purpose::Display, depth)?;
-    all.sort_by_cached_key(|series| fold(result::name(&series.latest[0])));
+    all.sort_by_cached_key(|series| fold(&result::name(&series.latest[0])));
     Ok(all)
 }
 
 pub fn range(view: &FactView) -> String {
-    view.fact.content().lab().map(|claim| words::range(&claim.ref_low, &claim.ref_high)).unwrap_or_default()
+    view.fact
+        .content()
+        .lab()
+        .map(|claim| words::reference(&claim.ref_low, &claim.ref_high, Some(claim)))
+        .unwrap_or_default()
 }
 
 fn section(title: &str, patient: &str, all: &[&Series]) -> Markup {

@@ -52,7 +52,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                         td.muted.tight { (result::date(view)) }
                         td.muted.tight {
                             @if let Some(before) = series.latest.get(1) {
-                                (result::linked_amount(before)) ", " (words::date_of(before.fact.content()))
+                                (result::linked_amount(before)) ", " (result::moment(before))
                             }
                         }
                     }

@@ -105,7 +105,7 @@ fn row(point: &Point, unit: Option<&str>) -> Markup {
                 }
                 " " (result::marks(view))
             }
-            td.muted.tight { (words::range(&point.ref_low, &point.ref_high)) }
+            td.muted.tight { (words::reference(&point.ref_low, &point.ref_high, view.fact.content().lab())) }
             td.muted.tight { (view.fact.content()) }
             td.tight { a.muted href=(Link::why(view.fact.id())) { (laboratory.unwrap_or(&support.source)) } }
         }

@@ -36,6 +36,7 @@ pub fn fields(content: &Content) -> Vec<Field> {
             ("unit", "Unit", claim.unit),
             ("ref_low", "Range from", claim.ref_low),
             ("ref_high", "Range to", claim.ref_high),
+            ("ref_text", "Reference in words", claim.ref_text),
             ("flag", "Flag", claim.flag),
             ("collected", "Collected", claim.collected),
             ("specimen", "Specimen", claim.specimen),

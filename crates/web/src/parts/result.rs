@@ -1,6 +1,6 @@
 //! A fact's value, and the marks that go with it.
 
-use chartgate_core::{Claim, Comparator, Content, DateSource, FactView, Status};
+use chartgate_core::{Claim, Content, DateSource, FactView, Status};
 use chartgate_terms::{Flag, Number};
 use maud::{Markup, html};
 
@@ -12,27 +12,20 @@ pub fn number(text: &str) -> Option<f64> {
     Number::parse(text).map(Number::to_f64).filter(|number| number.is_finite())
 }
 
-/// The printed flag or, failing one, where the value lies against its printed range. Nothing, if that is unremarkable.
+/// The printed flag or, failing one, where the value lies against its reference. Nothing, if that is normal or unknown.
 pub fn standing(claim: &Claim) -> Option<(Tone, &'static str)> {
-    match claim.flag.as_deref().and_then(Flag::parse) {
-        Some(Flag::CriticalHigh) => return Some((Tone::Bad, "Critically high")),
-        Some(Flag::CriticalLow) => return Some((Tone::Bad, "Critically low")),
-        Some(Flag::High) => return Some((Tone::Caution, "High")),
-        Some(Flag::Low) => return Some((Tone::Caution, "Low")),
-        Some(Flag::Abnormal) => return Some((Tone::Caution, "Flagged")),
-        Some(Flag::Normal) => return None,
-        None => {}
-    }
-    let (value, limit) = (number(&claim.value)?, |limit: &Option<String>| limit.as_deref().and_then(number));
-    let could_be_lower = matches!(claim.comparator, Some(Comparator::Below | Comparator::AtMost));
-    let could_be_higher = claim.comparator.is_some() && !could_be_lower;
-    if !could_be_lower && limit(&claim.ref_high).is_some_and(|high| value > high) {
-        Some((Tone::Caution, "Above range"))
-    } else if !could_be_higher && limit(&claim.ref_low).is_some_and(|low| value < low) {
-        Some((Tone::Caution, "Below range"))
-    } else {
-        None
-    }
+    let is_flagged = claim.flag.as_deref().and_then(Flag::parse).is_some();
+    Some(match (claim.interpretation()?, is_flagged) {
+        (Flag::Normal, _) => return None,
+        (Flag::CriticalHigh, _) => (Tone::Bad, "Critically high"),
+        (Flag::CriticalLow, _) => (Tone::Bad, "Critically low"),
+        (Flag::High, true) => (Tone::Caution, "High"),
+        (Flag::Low, true) => (Tone::Caution, "Low"),
+        (Flag::Abnormal, true) => (Tone::Caution, "Flagged"),
+        (Flag::High, false) => (Tone::Caution, "Above range"),
+        (Flag::Low, false) => (Tone::Caution, "Below range"),
+        (Flag::Abnormal, false) => (Tone::Caution, "Abnormal"),
+    })
 }
 
 pub fn amount(content: &Content) -> Markup {
@@ -70,14 +63,28 @@ pub fn marks(view: &FactView) -> Markup {
     html! {
         span.chips {
             @if let Some((tone, text)) = view.fact.content().lab().and_then(standing) { (chip(tone, text)) }
+            @if view.fact.content().lab().is_some_and(is_uncompared) { (chip(Tone::Plain, "Not compared")) }
             @if let Some(conflict) = view.conflicts.first() {
                 a.chip.bad href=(Link::item(conflict.entry)) { "Open conflict" }
             }
             @if support.is_unconfirmed_scan() { a.chip.plain href=(Link::why(view.fact.id())) { "Unconfirmed scan" } }
+            @if support.is_as_printed() { a.chip.plain href=(Link::why(view.fact.id())) { "As printed" } }
             @if support.overridden.is_some() { a.chip.plain href=(Link::why(view.fact.id())) { "Override" } }
             @if status != Status::usual(view.fact.write().kind()) { (chip(Tone::Plain, words::label(status.as_str()))) }
         }
     }
+}
+
+/// It has a reference or a flag, so that no mark would look like a normal result, but neither is understood.
+fn is_uncompared(claim: &Claim) -> bool {
+    let given = [&claim.ref_low, &claim.ref_high, &claim.ref_text, &claim.flag];
+    given.iter().any(|field| field.is_some()) && claim.interpretation().is_none()
+}
+
+/// The date, and the time of a collection.
+pub fn moment(view: &FactView) -> String {
+    let date = words::date_of(view.fact.content());
+    view.fact.primary().collected_time().map_or(date.clone(), |time| format!("{date}, {time}"))
 }
 
 /// With its origin, where that is not a printed collection date.
@@ -87,10 +94,10 @@ pub fn date(view: &FactView) -> Markup {
         DateSource::Received => "date of receipt",
         DateSource::Printed => "date of printing",
     });
-    html! { (words::date_of(view.fact.content())) @if let Some(origin) = origin { small { (origin) } } }
+    html! { (moment(view)) @if let Some(origin) = origin { small { (origin) } } }
 }
 
 /// The vocabulary's name for a test, or the printed one.
-pub fn name(view: &FactView) -> &str {
-    view.fact.meaning().test.as_deref().unwrap_or(view.fact.content().name())
+pub fn name(view: &FactView) -> String {
+    view.fact.meaning().test.clone().unwrap_or_else(|| view.fact.primary().label())
 }

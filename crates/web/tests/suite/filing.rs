@@ -50,10 +50,10 @@ fn one_answer_dates_all_of_a_laboratorys_reports() {
     let document = id(upload(&browser, &report("Ana Example", "03/04/2025"), "").shows("2 without a date"));
     upload(&browser, &report("Ana Example", "05/06/2025"), "");
     browser.get("/results?patient=p1").shows("Settle the date");
-    browser.get(&format!("/document{document}")).shows("Day or month first?");
+    browser.get(&format!("/document{document}")).shows("Day, month or year first?");
     browser
         .submit(&format!("/document/settle{document}"), &[("order", "day"), ("laboratory", "1")])
-        .lacks("Day or month first?");
+        .lacks("Day, month or year first?");
     browser.get("/trend?patient=p1&test=sodium").shows("3 Apr 2025").shows("5 Jun 2025");
 }
 
