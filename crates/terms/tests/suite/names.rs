@@ -48,6 +48,8 @@ hbs-antibody|IU/L|Anti-HBs|Anticuerpos de superficie hepatitis B
 beta-1-globulin-percent|%|Beta 1|Beta-1-globuline|Fracción beta 1
 urine-oxalate-crystals||Cristales de oxalato de calcio en orina
 ph-blood||pH, blood
+urine-hcg||Prueba de embarazo en orina
+-|%|Ist
 rubella-igg|IU/mL|Röteln IgG-Antikörper
 rubella-igm|IU/mL|Rubella IgM
 -|IU/mL|Rubella IgA|Birch (t3)";
