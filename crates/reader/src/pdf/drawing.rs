@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hayro::hayro_interpret::FillRule;
-use hayro::kurbo::{Affine, BezPath, ParamCurveNearest, PathEl, PathSeg, Point, Rect, Shape};
+use hayro::kurbo::{Affine, BezPath, ParamCurve, ParamCurveNearest, PathEl, PathSeg, Point, Rect, Shape};
 
 use super::colour::Rgb;
 use super::gradient::Gradient;
@@ -194,8 +194,8 @@ impl Area {
     pub fn holds(&self, point: Point) -> bool {
         self.bounds.contains(point)
             && self.outline.as_ref().is_none_or(|outline| match outline {
-                Outline::Filled(path, FillRule::NonZero) => path.winding(point) != 0,
-                Outline::Filled(path, FillRule::EvenOdd) => path.winding(point) % 2 != 0,
+                Outline::Filled(path, FillRule::NonZero) => winding(path, point) != 0,
+                Outline::Filled(path, FillRule::EvenOdd) => winding(path, point) % 2 != 0,
                 Outline::Stroked(segments, half) => segments.iter().any(|segment| {
                     control_box(segment).inflate(*half, *half).contains(point)
                         && segment.nearest(point, 0.1).distance_sq <= half * half
@@ -225,6 +225,15 @@ impl Source {
             Self::Image(None) | Self::Deferred | Self::Unknown => None,
         }
     }
+}
+
+/// Only segments level with the point can count, and finding a curve's extremes is slow.
+fn winding(path: &BezPath, point: Point) -> i32 {
+    let level = path.segments().filter(|segment| {
+        let bounds = control_box(segment);
+        bounds.y0 <= point.y && point.y <= bounds.y1
+    });
+    level.map(|segment| [PathEl::MoveTo(segment.start()), segment.as_path_el()].winding(point)).sum()
 }
 
 fn control_box(segment: &PathSeg) -> Rect {

@@ -100,8 +100,11 @@ impl Fonts {
                 let is_substitute = program.is_substitute;
                 let unstretched = |width: f32| width / program.stretches.get(&(id, width.to_bits())).unwrap_or(&1.0);
                 let advance = glyph.advance_width().map(unstretched);
+                let found =
+                    if id == 0 && corrected.is_none() { program.find_missing(glyph, &mut mapped) } else { None };
                 let outline = program.outline(glyph, mapped.as_ref());
                 let ink = match mapped {
+                    _ if found.is_some() => found,
                     // Subsets often lack the space, and have a box for whatever they lack.
                     Some(BfString::Char(letter)) if letter.is_whitespace() => outline.ink.filter(|_| id != 0),
                     // A viewer finds such a letter in a font of its own where the substitute here has none.
@@ -180,6 +183,26 @@ impl Fonts {
 }
 
 impl Program {
+    /// The ink that viewers may show for a code that the interpreter has no glyph for. They fall back on a symbol
+    /// character map, and on an encoding of their own choice for a code that has none.
+    fn find_missing(&self, glyph: &OutlineGlyph, mapped: &mut Option<BfString>) -> Option<Rect> {
+        let code = u8::try_from(glyph.char_code()).ok().filter(|code| *code > b' ' && !matches!(code, 0x7f | 0xa0))?;
+        let ink = self.names.as_ref().and_then(|names| names.symbol_ink(code));
+        let is_standard = |letter: char| {
+            let encodings = [encoding_rs::WINDOWS_1252, encoding_rs::MACINTOSH];
+            encodings.iter().any(|encoding| encoding.decode_without_bom_handling(&[code]).0.starts_with(letter))
+        };
+        match mapped {
+            Some(BfString::Char(letter)) if ink.is_none() || is_standard(*letter) => ink,
+            Some(BfString::String(_)) if ink.is_none() => None,
+            None if ink.is_none() && glyph.advance_width().is_none_or(|width| width <= 0.0) => None,
+            _ => {
+                *mapped = Some(BfString::Char(char::REPLACEMENT_CHARACTER));
+                ink.or(Some(USUAL_INK))
+            }
+        }
+    }
+
     fn meaning(&self, glyph: u32, mapped: char) -> char {
         let letter = self.family.correct(mapped);
         let names = self.names.as_ref().filter(|_| is_private(letter) && self.family != Family::Pictures && glyph != 0);

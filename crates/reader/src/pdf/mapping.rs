@@ -7,6 +7,9 @@ use foldhash::HashMap;
 use hayro::hayro_interpret::font::FontData;
 use hayro::hayro_interpret::hayro_cmap::{BfString, CMap};
 use hayro::hayro_syntax::object::{Array, Dict, Name, Object, Stream};
+use hayro::kurbo::Rect;
+use skrifa::charmap::Charmap;
+use skrifa::instance::{LocationRef, Size};
 use skrifa::raw::TableProvider;
 use skrifa::raw::ps::agl::name_to_char;
 use skrifa::raw::types::Version16Dot16;
@@ -83,6 +86,15 @@ impl OwnNames {
         }
         let name = font.glyph_names().get(GlyphId::new(glyph)).filter(|name| !name.is_synthesized())?;
         name_to_char(name.as_str())
+    }
+
+    /// In thousandths of an em, the ink of the glyph that a symbol character map has for `code`.
+    pub fn symbol_ink(&self, code: u8) -> Option<Rect> {
+        let font = FontRef::new((*self.data).as_ref()).ok()?;
+        let glyph = Some(font.charmap()).filter(Charmap::is_symbol)?.map(code)?;
+        let ink = font.glyph_metrics(Size::new(1000.0), LocationRef::default()).bounds(glyph)?;
+        Some(Rect::new(ink.x_min.into(), ink.y_min.into(), ink.x_max.into(), ink.y_max.into()))
+            .filter(|ink| ink.area() > 0.0)
     }
 
     /// The one ordinary character that the font also has for the glyph that is mapped to `private`.

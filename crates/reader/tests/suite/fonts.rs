@@ -141,6 +141,22 @@ fn a_symbolic_font_is_read_only_if_its_glyphs_fit_their_codes() {
 }
 
 #[test]
+fn a_glyph_that_only_some_viewers_find_is_not_dropped() {
+    let page = |encoding: &str, program: Vec<u8>| {
+        let widths = "500 ".repeat(256);
+        let font = format!(
+            "/Subtype/TrueType/BaseFont/T{encoding}/FirstChar 0/LastChar 255/Widths[{widths}]\
+             /FontDescriptor<</Flags 32/FontFile2 10 0 R>>"
+        );
+        shown(&font, r"5\265g").object(program).read()
+    };
+    let symbol_map = program(&[(0xf035, 1), (0xf0b5, 2), (0xf067, 3)], 0, &[]);
+    assert_eq!(doubts(&page("/Encoding/WinAnsiEncoding", symbol_map)), [("5µg", None)]);
+    let unicode_map = program(&[(0x35, 1), (0xb5, 2), (0x67, 3)], 1, &[]);
+    assert_eq!(doubts(&page("", unicode_map)), [("5\u{fffd}g", Some(Doubt::Unmapped))]);
+}
+
+#[test]
 fn a_private_use_character_is_resolved_only_by_what_its_font_says() {
     let map = [("2D", "F02D"), ("35", "0035"), ("6D", "F06D"), ("A3", "F0A3")];
     let one_byte = |font: &str| {
@@ -172,7 +188,7 @@ fn true_type(own: &str, map: Option<&[(&str, &str)]>, glyphs: &str) -> Page {
 }
 
 /// A TrueType font whose glyphs 1 to 3 are triangles and 4 is blank. `characters` pairs codes with glyphs, in
-/// Windows' `encoding`: 0 for symbols and 10 for Unicode.
+/// Windows' `encoding`: 0 for symbols, and 1 or 10 for Unicode.
 fn program(characters: &[(u16, u16)], encoding: u16, names: &[&str]) -> Vec<u8> {
     let words = |values: &[u16]| values.iter().flat_map(|value| value.to_be_bytes()).collect::<Vec<u8>>();
     let triangle = [words(&[1, 0, 0, 400, 700, 2, 0]), vec![1, 1, 1], words(&[0, 400, 0, 0, 0, 700]), vec![0]].concat();

@@ -46,6 +46,8 @@ fn text_that_cannot_be_seen_is_hidden_with_its_cause() {
         (String::new(), format!("{BOX} f"), Covered),
         (String::new(), "1 G 14 w 95 203 m 135 203 l S".into(), Covered),
         (String::new(), "1 g 90 190 m 200 195 l 90 250 l f".into(), Covered),
+        (String::new(), "1 g 90 190 m 90 240 170 240 170 190 c f".into(), Covered),
+        (String::new(), "1 G 16 w 97 200 m 105 205 115 205 125 200 c S".into(), Covered),
         (String::new(), format!("{PLACE} /White Do"), Covered),
         (String::new(), format!("{BOX} W n /Light sh"), Covered),
         ("0 0 10 10 re W n".into(), String::new(), Covered),
@@ -78,6 +80,7 @@ fn text_that_can_be_seen_is_kept() {
         (String::new(), format!("/Half gs 1 0 0 rg {BOX} f")),
         (String::new(), format!("{PLACE} /Clear Do")),
         (String::new(), format!("{BOX} S")),
+        (String::new(), "1 G 3 w 90 150 m 90 260 170 260 170 150 c S".into()),
         (String::new(), format!("93 190 50 30 re {BOX} f*")),
     ];
     for (before, after) in cases {
