@@ -65,9 +65,12 @@ enum Command {
     Merge(commands::merge::Merge),
     /// Undo a merge
     Unmerge(commands::merge::Unmerge),
-    /// List documents, and settle their dates, number format or identity
+    /// List documents, answer their questions, and settle their dates, number format or identity
     #[command(subcommand)]
     Document(commands::document::Document),
+    /// List, change and forget the replies that are remembered for laboratories
+    #[command(subcommand)]
+    Replies(commands::replies::Replies),
     /// Map a source's own test names, codes and units
     #[command(subcommand)]
     Map(commands::map::Map),
@@ -159,6 +162,7 @@ fn run(Arguments { command, globals }: Arguments) -> anyhow::Result<bool> {
         Command::Review(review) => review.run(globals, out),
         Command::Patient(patient) => patient.run(globals, out),
         Command::Document(document) => document.run(globals, out),
+        Command::Replies(replies) => replies.run(globals, out),
         Command::Map(map) => map.run(globals, out),
         Command::Vocabulary(vocabulary) => vocabulary.run(globals),
         Command::Serve(serve) => serve.run(globals, out),

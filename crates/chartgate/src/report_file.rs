@@ -5,13 +5,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use chartgate_evidence::{Answers, DateOrder, DecimalMark, Report};
+use chartgate_evidence::{Answers, DateOrder, DecimalMark, Replies, Report};
 use chartgate_gateway::Upload;
 use chartgate_reader::{FILE_BYTES_MAX, Options};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::output::printable;
+use crate::commands::questions::ReplyOption;
+use crate::output::{printable, word};
 
 /// What is looked for in a folder.
 const EXTENSIONS: [&str; 8] = ["pdf", "txt", "text", "md", "markdown", "png", "jpg", "jpeg"];
@@ -28,9 +29,13 @@ pub struct ReportOptions {
 
 #[derive(clap::Args)]
 pub struct FormatAnswers {
-    /// How to read a date such as 03/04/2024, if the report does not settle it
-    #[arg(long, value_name = "ORDER", value_parser = PossibleValuesParser::new(["day-first", "month-first"])
-        .map(|order| if order == "day-first" { DateOrder::DayFirst } else { DateOrder::MonthFirst }))]
+    /// How to read a date such as 03/04/2024 or 24-03-14, if the report does not settle it
+    #[arg(long, value_name = "ORDER", value_parser = PossibleValuesParser::new(["day-first", "month-first", "year-first"])
+        .map(|order| match order.as_str() {
+            "day-first" => DateOrder::DayFirst,
+            "month-first" => DateOrder::MonthFirst,
+            _ => DateOrder::YearFirst,
+        }))]
     pub date_order: Option<DateOrder>,
     /// How to read a number such as 1.250, if the report does not settle it
     #[arg(long, value_name = "MARK", value_parser = PossibleValuesParser::new(["dot", "comma"])
@@ -41,9 +46,14 @@ pub struct FormatAnswers {
 impl ReportOptions {
     /// For a command that reads one report, before it has started a thread or printed anything.
     pub fn read(&self, path: &Path) -> Result<Report> {
+        self.read_with(path, &[])
+    }
+
+    /// As [`Self::read`], under replies to its questions.
+    pub fn read_with(&self, path: &Path, replies: &[ReplyOption]) -> Result<Report> {
         let Upload { bytes, password, answers, .. } = self.upload(path)?;
         let options = Options { password };
-        let lay_out = |document| chartgate_evidence::read(&document, &answers);
+        let lay_out = |document| lay_out(&document, &answers, replies);
         #[cfg(unix)]
         #[expect(unsafe_code, reason = "it saves a third of the time of reading a short report")]
         // SAFETY: see above.
@@ -53,6 +63,13 @@ impl ReportOptions {
         report.with_context(|| cannot_read(path))
     }
 
+    /// The options that a printed command must repeat. The password is never printed.
+    pub fn repeated(&self) -> String {
+        let order = self.answers.date_order.map(|order| format!(" --date-order {}", word(&order)));
+        let mark = self.answers.decimal_mark.map(|mark| format!(" --decimal-mark {}", word(&mark)));
+        order.into_iter().chain(mark).collect()
+    }
+
     pub fn upload(&self, path: &Path) -> Result<Upload> {
         Ok(Upload {
             bytes: bytes(path)?,
@@ -60,6 +77,21 @@ impl ReportOptions {
             password: self.password.clone(),
             answers: Answers { date_order: self.answers.date_order, decimal_mark: self.answers.decimal_mark },
         })
+    }
+}
+
+/// Replies name questions by id, so the report must ask first. A reply can uncover another question.
+fn lay_out(document: &chartgate_reader::Document, answers: &Answers, given: &[ReplyOption]) -> Report {
+    let mut replies = Replies::new();
+    loop {
+        let (report, before) = (chartgate_evidence::read_with_replies(document, answers, &replies), replies.len());
+        for question in &report.questions {
+            let last = given.iter().rfind(|option| option.question == chartgate_core::question_id(question));
+            replies.extend(last.map(|option| (question.key(), option.reply.clone())));
+        }
+        if replies.len() == before {
+            return report;
+        }
     }
 }
 

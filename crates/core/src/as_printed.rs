@@ -1,8 +1,13 @@
-//! How a reviewer says which test a row is, where the page does not prove it.
+//! Results whose test or specimen the page does not prove, and how a reviewer says which they are.
 
 use chartgate_terms::{Specimen, by_loinc};
 
 use crate::{Candidate, Content, Evidence};
+
+/// A name that nobody takes for the usual test: `Glucose (under "Drain output")`.
+pub fn label_as_printed(name: &str, section: Option<&str>) -> String {
+    section.map_or_else(|| format!("{name} (as printed)"), |section| format!("{name} (under \"{section}\")"))
+}
 
 /// What a reviewer stated that the page cannot bear out or deny.
 pub(crate) struct TestNamed {

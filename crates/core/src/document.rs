@@ -254,6 +254,7 @@ impl Evidence {
                 earlier: row.earlier,
                 scanned: row.scanned,
                 as_printed: is_as_printed(self.report(), row),
+                question: row.question.and_then(|at| self.report().questions.get(at)).map(question_id),
                 reply: self.document.reply_at(row.page, &row.boxes.value).cloned(),
             }),
         }

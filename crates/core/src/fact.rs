@@ -271,7 +271,7 @@ impl Support {
         self.write.extractor.as_deref()
     }
 
-    /// Whether it stands or falls with a source: one that sent it, filed its document, or said that its row is a result.
+    /// Whether it stands or falls with a source: one that sent it, filed its document, or answered for its row.
     pub fn rests_on(&self, source: &str) -> bool {
         let named = |name: Option<&String>| name.is_some_and(|name| name == source);
         self.source == source

@@ -1,5 +1,7 @@
 //! A report's questions about its blocks and columns, with the replies that people have given.
 
+use std::collections::{HashMap, HashSet};
+
 use chartgate_evidence::{About, Question, Reply, Report};
 use chartgate_reader::Rect;
 use jiff::Timestamp;
@@ -58,7 +60,7 @@ pub struct AskedRow {
     pub bounds: Rect,
 }
 
-/// A short name for a question that has none of the report's words, so that it is safe in a command, an address or a log.
+/// A question's short name. It has none of the report's words, so it is safe in a command, an address or a log.
 pub fn question_id(question: &Question) -> String {
     let mut digest = crate::sha256_hex(question.key().as_bytes());
     digest.truncate(10);
@@ -78,17 +80,15 @@ impl Asked {
     /// Each question once, however many pages repeat its words.
     pub fn all(report: &Report, document: Option<&Document>) -> Vec<Self> {
         let ids: Vec<String> = report.questions.iter().map(question_id).collect();
-        let mut all: Vec<Self> = Vec::new();
-        for (question, id) in report.questions.iter().zip(&ids) {
-            let can_be_remembered = !question.one_off && report.laboratory.is_some();
-            if let Some(first) = all.iter_mut().find(|first| first.id == *id) {
-                first.can_be_remembered &= can_be_remembered;
-                continue;
-            }
-            let held = report.rows.iter().filter(|row| row.question.and_then(|at| ids.get(at)) == Some(id));
-            let answered = document.iter().flat_map(|document| &document.reading.answered);
-            let mut rows: Vec<_> = held.map(AskedRow::of).collect();
-            rows.extend(answered.filter(|row| row.question == *id).map(|answered| answered.row.clone()));
+        let mut rows = HashMap::<&String, Vec<AskedRow>>::new();
+        let held = report.rows.iter().filter_map(|row| Some((ids.get(row.question?)?, AskedRow::of(row))));
+        let answered = document.iter().flat_map(|document| &document.reading.answered);
+        for (id, row) in held.chain(answered.map(|answered| (&answered.question, answered.row.clone()))) {
+            rows.entry(id).or_default().push(row);
+        }
+        let (mut all, mut seen) = (Vec::new(), HashSet::new());
+        for (question, id) in report.questions.iter().zip(&ids).filter(|(_, id)| seen.insert(*id)) {
+            let mut rows = rows.remove(id).unwrap_or_default();
             // A second unit or an earlier result is on the same line.
             rows.dedup_by(|a, b| (a.page, &a.text) == (b.page, &b.text));
             all.push(Self {
@@ -99,7 +99,7 @@ impl Asked {
                 page: question.page,
                 bounds: question.bounds,
                 rows,
-                can_be_remembered,
+                can_be_remembered: !question.one_off && report.laboratory.is_some(),
                 open: question.reply.is_none(),
                 answer: document.and_then(|document| document.replies.get(id)).cloned(),
             });

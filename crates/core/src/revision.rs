@@ -30,7 +30,7 @@ impl Fact {
         }
     }
 
-    /// As [`Self::without`], for the supports on a row that no longer proves it. That leaves the row free to prove it again.
+    /// As [`Self::without`], for the supports on a row that no longer proves it. The row may prove it again.
     pub fn without_row(&self, on_row: &Support, reason: &str) -> Option<Revision> {
         let Revision(mut next) = self.without(|support| support.shares_row(on_row), reason)?;
         if let State::Withdrawn { unproved, .. } = &mut next.state {

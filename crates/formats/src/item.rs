@@ -7,6 +7,9 @@ use chartgate_core::{Claim, Comparator, Digested, Person, Status, TEXT_BYTES_MAX
 use chartgate_terms::Number;
 use serde_json::value::RawValue;
 
+/// The specimen of an exported result that was recorded as printed, so that it gets no code in another store either.
+pub(crate) const UNPROVED_SPECIMEN: &str = "not proved";
+
 #[derive(Clone, Debug)]
 pub enum Item {
     Write(Box<Digested>),

@@ -317,7 +317,7 @@ impl Work<'_> {
         Ok([hold].into_iter().chain(self.offer_replaced(scope, fact, &|_| false, cause)?).collect())
     }
 
-    /// Puts what a withdrawn fact had superseded before a reviewer, passing over versions whose supports have all `fallen`.
+    /// Puts what a withdrawn fact had superseded before a reviewer, passing over versions that have wholly `fallen`.
     pub fn offer_replaced(
         &mut self,
         scope: Scope,

@@ -93,6 +93,7 @@ function tally(section) {
   const sum = (name) => lines.reduce((total, line) => total + Number(line.dataset[name] ?? 0), 0);
   const done = lines.length - waiting;
   const totals = ["admitted", "held", "missed"].map((name) => `${sum(name)} ${name}`);
+  if (sum("questions") > 0) totals.push(`${sum("questions")} open ${sum("questions") === 1 ? "question" : "questions"}`);
   if (sum("failed")) totals.push(`${sum("failed")} not filed`);
   section.querySelector("h2").textContent = waiting ? `Reading ${done + 1} of ${lines.length}…` : totals.join(", ");
   Object.assign(section.querySelector("progress"), { max: lines.length, value: done, hidden: !waiting });

@@ -18,7 +18,7 @@ use axum::{Extension, Router, middleware};
 use chartgate_server::App;
 
 use pages::{actions, audit, document, documents, export, fact, history, identity, notes, patients, questions};
-use pages::{reminders, results, review, summary, trend, upload};
+use pages::{reminders, replies, results, review, summary, trend, upload};
 pub use session::sign_in_link;
 pub use site::{InvalidOrigin, Origin, Site};
 use visit::{Weight, action, page, route};
@@ -42,6 +42,8 @@ pub fn router(site: Site) -> Router<App> {
         .route("/document/page", route(Weight::SlowPage, document::image))
         .route("/document/original", route(Weight::SlowPage, export::original))
         .route("/document/settle", route(Weight::SlowAction, questions::settle))
+        .route("/document/reply", route(Weight::SlowAction, replies::reply))
+        .route("/replies", route(Weight::SlowPage, replies::show).merge(route(Weight::SlowAction, replies::change)))
         .route("/document/recall", action(document::recall))
         .route("/fact", page(fact::show).merge(action(fact::correct)))
         .route("/fact/confirm", action(fact::confirm))

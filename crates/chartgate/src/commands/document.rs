@@ -4,9 +4,11 @@ use std::io::{Write, stderr};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use chartgate_core::{Content, DocumentId, Verdict};
-use chartgate_gateway::{Revisited, Settlement, SuppliedDate};
+use chartgate_core::{DocumentId, describe_reply};
+use chartgate_gateway::{QuestionReply, Settlement, SuppliedDate};
 
+use super::questions::{Answering, ReplyArguments};
+use super::revisited::print_revisited;
 use crate::output::{self, Table};
 use crate::report_file::FormatAnswers;
 use crate::store::Globals;
@@ -34,6 +36,19 @@ pub enum Document {
         #[arg(long)]
         whole_laboratory: bool,
     },
+    /// List a document's questions about its blocks and columns, with any replies
+    Questions { document: DocumentId },
+    /// Give or change the reply to such a question. It is remembered for the laboratory's other reports
+    Reply {
+        document: DocumentId,
+        /// The question's id, as `ingest` and `document questions` print it
+        question: String,
+        #[command(flatten)]
+        reply: ReplyArguments,
+        /// Do not remember it, and leave any remembered reply as it is
+        #[arg(long)]
+        this_report_only: bool,
+    },
     /// Say that you have compared a scan with the results that were read from it
     Confirm { document: DocumentId },
     /// Write out the file as it was filed
@@ -45,7 +60,7 @@ pub struct Recheck {
     /// Only this patient's documents
     #[arg(long, value_name = "ID")]
     patient: Option<String>,
-    /// Admit what is now proved, and queue what no longer is
+    /// Record what is now proved, and withdraw and queue what no longer is
     #[arg(long)]
     apply: bool,
 }
@@ -68,6 +83,27 @@ impl Document {
                     whole_laboratory: *whole_laboratory,
                 };
                 return print_revisited(&gateway.settle(&caller, *document, &settlement)?, globals.json, out);
+            }
+            Self::Questions { document } => {
+                let questions = gateway.questions(&caller, *document)?;
+                if globals.json {
+                    questions.iter().try_for_each(|asked| output::write_json_line(out, asked))?;
+                } else {
+                    let open = questions.iter().filter(|asked| asked.open).count();
+                    writeln!(out, "{document} has {}, {open} open.", output::count(questions.len(), "question"))?;
+                    questions.iter().try_for_each(|asked| Answering::Stored(*document).write(asked, out))?;
+                }
+            }
+            Self::Reply { document, question, reply, this_report_only } => {
+                let reply =
+                    QuestionReply { question: question.clone(), reply: reply.reply()?, remember: !this_report_only };
+                let replied = gateway.reply(&caller, *document, &reply)?;
+                let words = output::printable(&describe_reply(&replied.answer.reply));
+                match replied.answer.remembered {
+                    Some(id) => eprintln!("Saved \"{words}\", and remembered for this laboratory as reply {id}."),
+                    None => eprintln!("Saved \"{words}\", for this report only."),
+                }
+                return print_revisited(&replied.revisited, globals.json, out);
             }
             Self::Confirm { document } => {
                 let facts = gateway.document(&caller, *document)?.facts;
@@ -106,48 +142,13 @@ impl Recheck {
             writeln!(stderr(), "chartgate: {document}: {error}")?;
         }
         ensure!(failures.is_empty(), "{} could not be read", output::count(failures.len(), "document"));
-        Ok(admitted)
+        Ok(admitted && revisited.count(chartgate_core::Verdict::Reject) == 0)
     }
-}
-
-/// True if nothing was newly held.
-pub fn print_revisited(revisited: &Revisited, json: bool, out: &mut impl Write) -> Result<bool> {
-    let (admitted, held) = (revisited.count(Verdict::Admit), revisited.count(Verdict::Hold));
-    if json {
-        revisited.differences.iter().try_for_each(|difference| output::write_json_line(out, difference))?;
-        return Ok(held == 0);
-    }
-    let mut table = Table::new(&["Verdict", "Patient", "Document", "Now", "Was"]);
-    let dated = |content: &Content| format!("{content}, {}", content.date().unwrap_or("no date"));
-    for difference in &revisited.differences {
-        let was = difference.was.as_ref().map_or(String::new(), |(_, content)| dated(content));
-        let blocking: Vec<_> =
-            difference.decision.findings.iter().filter(|finding| finding.blocks()).cloned().collect();
-        table.push(
-            &[
-                difference.decision.verdict.as_str(),
-                &difference.patient,
-                &difference.document.to_string(),
-                &dated(&difference.now),
-                &was,
-            ],
-            &blocking,
-        );
-    }
-    if !table.is_empty() {
-        table.write(out)?;
-        writeln!(out)?;
-    }
-    writeln!(
-        out,
-        "Checked {} again: {admitted} admitted, {held} held.",
-        output::count(revisited.documents, "document")
-    )?;
-    Ok(held == 0)
 }
 
 fn table(documents: &[chartgate_core::Document]) -> Table {
-    let mut table = Table::new(&["Document", "Collected", "Laboratory", "Rows", "File", "Filed by"]);
+    let mut table =
+        Table::new(&["Document", "Collected", "Laboratory", "Rows", "Unread", "Questions", "File", "Filed by"]);
     for document in documents {
         let reading = &document.reading;
         let date = reading.dates.collected.or(document.supplied_date.map(|(date, _)| date));
@@ -156,6 +157,8 @@ fn table(documents: &[chartgate_core::Document]) -> Table {
             &date.map_or("no date".into(), |date| date.to_string()),
             reading.laboratory.as_deref().unwrap_or_default(),
             &reading.rows.to_string(),
+            &reading.unread.to_string(),
+            &reading.open_questions.to_string(),
             document.name.as_deref().unwrap_or_default(),
             &document.filed_by.source,
         ];

@@ -176,6 +176,10 @@ fn advise(items: &[Item], out: &mut impl Write) -> Result<()> {
     let mut commands = BTreeSet::new();
     for (item, document) in items.iter().filter_map(|item| Some((item, item.held()?.document?))) {
         let has = |code| item.findings.iter().any(|finding| finding.is(&code));
+        if let Some(question) = item.held().and_then(|held| held.row.as_ref()?.question.as_ref()) {
+            commands
+                .insert(format!("chartgate document reply {document} {question} results|not-results [--specimen S]"));
+        }
         if has(codes::IDENTITY_MISMATCH) || has(codes::IDENTITY_SEVERAL) {
             commands.insert(format!(
                 "chartgate patient confirm --patient {} --name \"NAME\"   if that name is theirs",
@@ -185,7 +189,8 @@ fn advise(items: &[Item], out: &mut impl Write) -> Result<()> {
         } else if has(codes::IDENTITY_UNREADABLE) || has(codes::DOCUMENT_UNACCEPTED) {
             commands.insert(format!("chartgate document settle {document} --accept   if it is genuine and theirs"));
         } else if has(codes::EARLIER_UNDATED) {
-            commands.insert(format!("chartgate document settle {document} --date-order day-first|month-first"));
+            commands
+                .insert(format!("chartgate document settle {document} --date-order day-first|month-first|year-first"));
         } else if item.findings.iter().any(|finding| finding.code == "number-ambiguous") {
             commands.insert(format!("chartgate document settle {document} --decimal-mark dot|comma"));
         }

@@ -115,12 +115,16 @@ fn explain(Reason { support, document, policy, verifier }: &Reason) -> Vec<(&'st
         let name = document.name.as_deref().unwrap_or("unnamed");
         format!("{} ({name}), filed by {}, SHA-256 {}", document.id, document.filed_by.source, document.digest)
     });
+    let reply = support.row().and_then(|row| row.reply.as_ref());
     let lines = [
         ("Basis", Some(basis)),
         ("Proposer", support.proposed_by.clone()),
         ("Override", support.overridden.clone()),
         ("Document", file),
         ("Row", support.row().map(|row| format!("page {}: {}", row.page, row.text))),
+        ("Heading", support.row().and_then(|row| row.section.clone())),
+        ("Test", support.is_as_printed().then(|| "not proved, so the result is recorded as printed".into())),
+        ("Reply", reply.map(|given| format!("{}, by {}", chartgate_core::describe_reply(&given.reply), given.by))),
         ("Reader", support.page.as_ref().map(|page| page.reader.clone())),
         ("Extractor", support.extractor().map(|extractor| extractor.name.clone())),
         ("Verifier", verifier.clone()),

@@ -32,7 +32,8 @@ impl Work<'_> {
         let patient = self.profile(scope)?.record.patient.id().to_owned();
         let open = Asked::all(evidence.report(), Some(evidence.document())).into_iter().filter(|asked| asked.open);
         let questions = open.map(|question| OpenQuestion { document: id, question }).collect();
-        let revisited = Revisited { documents: 1, questions, ..Revisited::default() };
+        let unread = if evidence.document().extracted { evidence.report().unread.len() } else { 0 };
+        let revisited = Revisited { documents: 1, unread, questions, ..Revisited::default() };
         let mut pass = Revisit { work: self, scope, evidence, patient, actor, revisited };
         pass.run()?;
         Ok(pass.revisited)

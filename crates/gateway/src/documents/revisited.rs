@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 pub struct Revisited {
     pub documents: usize,
     pub differences: Vec<Difference>,
+    /// Lines that look like results and give no row.
+    pub unread: usize,
     /// Those that are still open.
     pub questions: Vec<OpenQuestion>,
     /// Approvals that stand, although their rows no longer read that way.
@@ -64,6 +66,7 @@ impl Revisited {
 
     pub(super) fn absorb(&mut self, other: Self) {
         self.documents += other.documents;
+        self.unread += other.unread;
         self.differences.extend(other.differences);
         self.questions.extend(other.questions);
         self.kept.extend(other.kept);

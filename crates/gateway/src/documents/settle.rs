@@ -157,9 +157,9 @@ impl Work<'_> {
         if document.identity_doubt.is_some() {
             document.identity_doubt = self.identity_doubt(old.scope, document, false)?;
         } else if (reads_differently || document.reading.reader != before.reader) && !self.was_ever_doubted(old)? {
-            // A report that names nobody was accepted while the patient had no name, and that stands.
+            // A report that names nobody was taken while the patient had no name, and nothing says that was wrong.
             let doubt = self.identity_doubt(old.scope, document, false)?;
-            document.identity_doubt = doubt.filter(|doubt| reads_differently || !doubt.is(&codes::IDENTITY_UNREADABLE));
+            document.identity_doubt = doubt.filter(|doubt| !doubt.is(&codes::IDENTITY_UNREADABLE));
         }
         Ok(())
     }

@@ -1,8 +1,9 @@
 //! Moving documents. One that comes back has its old number again.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use chartgate_core::DocumentId;
+use chartgate_core::{Basis, DocumentId, Fact};
+use chartgate_store::Scope;
 
 use super::Removal;
 use crate::documents::Filing;
@@ -37,12 +38,30 @@ impl Work<'_> {
                 Ok::<_, Error>(rows)
             };
             let retired = &rows(removal.from, old)? - &rows(removal.to, new)?;
+            let retired = &retired - &self.rows_awaiting_proof(removal.from, *old)?;
             marks.extend(retired.into_iter().map(|row| Space::RejectedRows.tag(removal.to, new.0, row)));
         }
         if !marks.is_empty() {
             self.log(removal.to, &removal.cause.then("carry"), &marks)?;
         }
         Ok(())
+    }
+
+    /// Rows whose fact fell only with a reply or a reading, so that they return with it. One that a reviewer had
+    /// decided is not among them: it would return without the reviewer's values.
+    fn rows_awaiting_proof(&mut self, scope: Scope, document: DocumentId) -> Result<BTreeSet<u64>> {
+        let mut latest = BTreeMap::<u64, Fact>::new();
+        for (tag, entry) in Space::Rows.group(scope, document.0).first(self.txn, usize::MAX)? {
+            let fact = Fact::at(self.txn, entry)?.map(|found| found.record);
+            if let Some(fact) = fact.filter(|fact| latest.get(&tag.item).is_none_or(|other| other.id() < fact.id())) {
+                latest.insert(tag.item, fact);
+            }
+        }
+        for (tag, _) in Space::RejectedRows.group(scope, document.0).first(self.txn, usize::MAX)? {
+            latest.remove(&tag.item);
+        }
+        latest.retain(|_, fact| fact.is_unproved() && fact.supports().iter().all(|it| it.basis != Basis::Review));
+        Ok(latest.into_keys().collect())
     }
 
     fn carry_document(&mut self, removal: &Removal<'_>, old: &Stored<Filing>) -> Result<DocumentId> {

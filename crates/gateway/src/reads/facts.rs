@@ -62,6 +62,8 @@ impl Withheld {
             "it was read by OCR and is not confirmed"
         } else if meaning.bad_dates {
             "its dates cannot be right"
+        } else if fact.primary().is_as_printed() {
+            "its test or specimen is not proved, so it is recorded as printed"
         } else if !meaning.recognised {
             "its name, value or unit is not recognised"
         } else if fact.content().date().is_none() {
@@ -69,7 +71,7 @@ impl Withheld {
         } else {
             "it is preliminary"
         };
-        Self { fact: fact.id(), kind: fact.write().kind(), name: fact.content().name().to_owned(), reason }
+        Self { fact: fact.id(), kind: fact.write().kind(), name: fact.primary().label(), reason }
     }
 }
 

@@ -84,7 +84,7 @@ impl Trend {
     /// `facts` are one series, newest first.
     pub fn of(series: String, facts: Vec<FactView>, unit: Option<&str>) -> Option<Self> {
         let newest = facts.first()?.fact.primary();
-        let name = newest.meaning.test.clone().unwrap_or_else(|| newest.write.content.name().to_owned());
+        let name = newest.meaning.test.clone().unwrap_or_else(|| newest.label());
         let printed_unit =
             |view: &FactView| view.fact.meaning().measure(view.fact.content().lab()?).1.map(str::to_owned);
         let unit = unit.map(str::to_owned).or_else(|| facts.iter().find_map(printed_unit));

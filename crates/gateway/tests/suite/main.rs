@@ -11,6 +11,7 @@ mod importing;
 mod memory;
 mod merging;
 mod noninterference;
+mod questions;
 mod recall;
 mod reissues;
 mod review;

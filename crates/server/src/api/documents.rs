@@ -5,7 +5,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_DISPOSITION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
-use chartgate_core::{Document, DocumentId, FactView, Permission};
+use chartgate_core::{Asked, Document, DocumentId, FactView, Permission, is_as_printed, question_id};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
 use chartgate_gateway::{Error, Filed, FilingOptions, Item, Revisited, Settlement, Upload};
 use serde::{Deserialize, Serialize};
@@ -85,8 +85,10 @@ struct DocumentRows {
     patient: String,
     #[serde(flatten)]
     document: Document,
-    rows: Vec<Row>,
+    /// A row's `question` is that question's id.
+    rows: Vec<Value>,
     unread: Vec<UnreadLine>,
+    questions: Vec<Asked>,
     facts: Vec<FactView>,
     items: Vec<Item>,
 }
@@ -163,12 +165,20 @@ async fn rows(
     Path(id): Path<DocumentId>,
 ) -> Result<Json<DocumentRows>> {
     let view = app.call(move |gateway| gateway.document(&caller, id)).await?;
-    let (rows, unread) = (view.report.rows, view.report.unread);
+    let questions = Asked::all(&view.report, Some(&view.document));
+    let shown = |row: &Row| {
+        let mut fields = json!(row);
+        fields["question"] = json!(row.question.and_then(|at| view.report.questions.get(at)).map(question_id));
+        fields["as_printed"] = is_as_printed(&view.report, row).into();
+        fields
+    };
+    let (rows, unread) = (view.report.rows.iter().map(shown).collect(), view.report.unread);
     Ok(Json(DocumentRows {
         patient: view.patient,
         document: view.document,
         rows,
         unread,
+        questions,
         facts: view.facts,
         items: view.items,
     }))

@@ -12,6 +12,7 @@ mod merges;
 mod openapi;
 mod operation;
 mod patients;
+mod questions;
 mod reminders;
 mod reviews;
 mod route;
@@ -38,6 +39,7 @@ fn routes() -> impl Iterator<Item = (&'static str, Route)> {
         ("writes", writes::routes()),
         ("writes", hl7::routes()),
         ("documents", documents::routes()),
+        ("documents", questions::routes()),
         ("documents", checking::routes()),
         ("agents", agents::routes()),
         ("facts", facts::routes()),

@@ -38,7 +38,7 @@ pub(super) async fn description(_: Bearer) -> Result<Json<Value>> {
 
 fn operation(heading: &str, route: &Route) -> Value {
     let in_path = route.path.split('/').filter_map(|part| part.strip_prefix('{')?.strip_suffix('}')).map(|name| {
-        let shape = if matches!(name, "patient" | "document") { "string" } else { "integer" };
+        let shape = if matches!(name, "patient" | "document" | "question") { "string" } else { "integer" };
         json!({ "name": name, "in": "path", "required": true, "schema": schema(shape) })
     });
     let others = route.parameters.iter().map(|parameter| {

@@ -9,5 +9,6 @@ mod hl7;
 mod limits;
 mod operation;
 mod postgres;
+mod questions;
 mod record;
 mod writes;

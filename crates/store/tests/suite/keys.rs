@@ -27,9 +27,9 @@ fn a_missing_or_wrong_key_is_named_and_never_replaced() {
 #[test]
 fn a_newer_format_is_refused() {
     let (scratch, _store) = fresh();
-    let row = vec![Cell::Bytes(b"format".to_vec()), Cell::Bytes(2u64.to_be_bytes().to_vec())];
+    let row = vec![Cell::Bytes(b"format".to_vec()), Cell::Bytes(3u64.to_be_bytes().to_vec())];
     assert!(Raw::open(&scratch.config).fill("meta", &[row]));
-    assert_eq!(scratch.open().err(), Some(StoreError::NewerFormat { found: 2, supported: 1 }));
+    assert_eq!(scratch.open().err(), Some(StoreError::NewerFormat { found: 3, supported: 2 }));
 }
 
 #[test]
@@ -86,6 +86,9 @@ fn a_store_of_format_1_opens() {
     std::fs::write(scratch.config.key_file.as_ref().unwrap(), "01".repeat(32)).unwrap();
     let (store, today) = (scratch.open().unwrap(), Scratch::sqlite().unwrap());
     assert_sound(&store);
+    let database = rusqlite::Connection::open(scratch.config.data_dir.join("chartgate.db")).unwrap();
+    let format = database.query_row("SELECT value FROM meta WHERE name = CAST('format' AS BLOB)", [], |row| row.get(0));
+    assert_eq!(format.map(u64::from_be_bytes).unwrap(), 2, "so that a program of format 1 refuses it");
     populate(&today.open().unwrap());
     let visible = |(entries, pairs): (Vec<Entry>, _)| {
         (entries.into_iter().filter(|entry| entry.action == 1).collect::<Vec<_>>(), pairs)

@@ -4,13 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, VARY};
 use axum::response::{IntoResponse, Response};
-use chartgate_core::{Claim, Content, DocumentId, FactView, Kind, RowKey, State, Write};
+use chartgate_core::{Asked, Claim, Content, DocumentId, FactView, Kind, RowKey, State, Write};
 use chartgate_evidence::Row;
 use chartgate_gateway::{Action, DocumentView, Error, Recall, Review};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
-use super::{documents, questions};
+use super::{documents, questions, replies};
 use crate::link::Link;
 use crate::parts::sheet::{Sheet, outline};
 use crate::parts::{Tone, chip, editor, notice, result, shell};
@@ -79,6 +79,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         }
         (questions::outcome(visit)?)
         (questions::ask(visit, &view, &glance.patient, Link::to("/document/settle")))
+        @for asked in Asked::all(&view.report, Some(document)) {
+            (replies::question(visit, &view, &asked, &Link::to("/document/reply").with("page", number)))
+        }
         @for finding in view.report.findings.iter().filter(|finding|
             finding.is(&chartgate_evidence::layout::codes::PAGE_DAMAGED)) {
             (notice(Tone::Caution, html! { (words::sentence(&finding.message)) }))
@@ -173,7 +176,7 @@ fn lines(view: &DocumentView, page: u32) -> Vec<Line<'_>> {
     );
     let rows = &view.report.rows;
     let lines = rows.iter().filter(|row| row.page == page).map(|row| {
-        let key = RowKey::of(row.repeats.and_then(|index| rows.get(index)).unwrap_or(row));
+        let key = view.document.reading.key_of(row.repeats.and_then(|index| rows.get(index)).unwrap_or(row));
         Line { row, key: key.0, fate: fates.get(&key).copied().unwrap_or(Fate::Unrecorded) }
     });
     lines.collect()
@@ -197,6 +200,9 @@ impl Line<'_> {
                 div {
                     a.cover href=(Link::row(document, self.row.page, self.key)) data-swap { (printed.name()) }
                     @if self.row.earlier { small { (words::date_of(&printed)) } }
+                    @if matches!(self.fate, Fate::Admitted(view) if view.fact.primary().is_as_printed()) {
+                        small { "As printed, with no test code" }
+                    }
                     @match self.fate {
                         Fate::Admitted(view) if view.fact.primary().overridden.is_some() => {
                             small {
@@ -221,6 +227,9 @@ impl Line<'_> {
                                     }
                                 }
                             }
+                        }
+                        Fate::Held(_) | Fate::Unrecorded if self.row.question.is_some() => {
+                            small { "Waits for the question" }
                         }
                         Fate::Held(entry) => small { a href=(Link::item(entry)) { "Held: review it" } },
                         Fate::Retired(view) => small {

@@ -61,7 +61,10 @@ pub fn particulars(document: &Document) -> String {
     let reading = &document.reading;
     let date = reading.dates.collected.or(document.supplied_date.map(|(date, _)| date)).map(words::day);
     let sizes = [words::count(reading.pages, "page"), words::count(reading.rows, "result")];
-    date.into_iter().chain(reading.laboratory.clone()).chain(sizes).collect::<Vec<_>>().join(" · ")
+    let unexplained = [(reading.unread, "unread line"), (reading.open_questions, "open question")];
+    let unexplained =
+        unexplained.into_iter().filter(|(number, _)| *number > 0).map(|(it, noun)| words::count(it, noun));
+    date.into_iter().chain(reading.laboratory.clone()).chain(sizes).chain(unexplained).collect::<Vec<_>>().join(" · ")
 }
 
 fn line(document: &Document) -> Markup {
@@ -77,6 +80,9 @@ fn line(document: &Document) -> Markup {
                 @if document.supplied_date.is_none() &&
                     reading.findings.iter().any(|finding| finding.is(&DATE_ORDER_UNSETTLED)) {
                     (chip(Tone::Caution, "Date unclear"))
+                }
+                @if reading.open_questions > 0 {
+                    (chip(Tone::Caution, words::count(reading.open_questions, "question")))
                 }
                 @if reading.unread > 0 {
                     (chip(Tone::Plain, format!("{} unread", words::count(reading.unread, "line"))))

@@ -1,7 +1,7 @@
 //! Why a fact is in the record, and what a reviewer can still do about it.
 
 use axum::response::Response;
-use chartgate_core::{Basis, FactView, Kind, State, Status, Write};
+use chartgate_core::{Basis, FactView, Kind, State, Status, Write, describe_reply};
 use chartgate_gateway::{Reason, Why};
 use chartgate_server::Result;
 use maud::{Markup, html};
@@ -29,7 +29,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             div {
                 h2 { (result::name(view)) " " (result::amount(fact.content())) " " (result::marks(view)) }
                 p.muted {
-                    (words::kind(fact.write().kind())) " · " (words::date_of(fact.content())) " · Fact " (fact.id())
+                    (words::kind(fact.write().kind())) " · " (result::moment(view)) " · Fact " (fact.id())
                 }
             }
             @if is_result && fact.is_current() {
@@ -93,6 +93,10 @@ fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {
                     button.primary { "Yes, confirm it" }
                 }))
             }
+            State::Current if view.fact.primary().is_as_printed() => (notice(Tone::Plain, html! {
+                "The page does not prove which test this is, so it has no code and is not used for care. "
+                "If you know its specimen or LOINC code, correct it below."
+            })),
             State::Current => {}
         }
         @for conflict in &view.conflicts {
@@ -126,12 +130,19 @@ fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup
             @if let Some(crop) = crop { (crop) }
             dl {
                 dt { "Says" } dd { (support.write.content) }
+                @if let Some(reference) = support.write.content.lab().and_then(|claim| claim.ref_text.as_ref()) {
+                    dt { "Reference" } dd { (reference) }
+                }
                 @if let Some(document) = &reason.document {
                     dt { "Document" }
                     dd {
                         a href=(Link::cell(support).unwrap_or(Link::document(document.id))) { (words::title(document)) }
                         ", filed by " (document.filed_by.source)
                     }
+                }
+                @if let Some(given) = support.row().and_then(|row| row.reply.as_ref()) {
+                    dt { "Reply" }
+                    dd { (describe_reply(&given.reply)) ", by " (given.by) " on " (words::moment(given.at)) }
                 }
                 @if let Some(why) = &support.overridden { dt { "Override" } dd { (why) } }
                 @if let Some(proposer) = &support.proposed_by { dt { "Proposed by" } dd { (proposer) } }

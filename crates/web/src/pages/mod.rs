@@ -12,6 +12,7 @@ pub mod notes;
 pub mod patients;
 pub mod questions;
 pub mod reminders;
+pub mod replies;
 pub mod results;
 pub mod review;
 pub mod summary;

@@ -1,12 +1,12 @@
 //! What a document leaves open. One answer settles all its rows.
 
 use axum::response::Response;
-use chartgate_core::{Finding, Patient, Verdict};
+use chartgate_core::{DocumentId, Finding, Patient, Verdict};
 use chartgate_evidence::identity::same_name;
 use chartgate_evidence::layout::codes::{DATE_ORDER_UNSETTLED, NUMBER_AMBIGUOUS};
 use chartgate_evidence::{DateOrder, DecimalMark};
-use chartgate_gateway::{DocumentView, IdentityChange, Settlement};
-use chartgate_server::Result;
+use chartgate_gateway::{DocumentView, IdentityChange, Revisited, Settlement};
+use chartgate_server::{Problem, Result};
 use maud::{Markup, html};
 
 use crate::link::Link;
@@ -58,9 +58,10 @@ pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Li
             }))
         }
         @if let Some(finding) = date_order {
-            (question("Day or month first?", html! { (detail(finding)) (laboratory) }, html! {
+            (question("Day, month or year first?", html! { (detail(finding)) (laboratory) }, html! {
                 button name="order" value="day" { "Day first: 31/12" }
                 button name="order" value="month" { "Month first: 12/31" }
+                button name="order" value="year" { "Year first: 24-12-31" }
             }))
         } @else if is_undated {
             (question("When was the sample collected?", html! {
@@ -82,11 +83,7 @@ pub fn ask(visit: &Visit<'_>, view: &DocumentView, patient: &Patient, action: Li
 pub fn settle(visit: &Visit<'_>) -> Result<Response> {
     let (gateway, caller, fields) = (visit.gateway, &visit.caller, &visit.fields);
     let id = fields.one("id")?;
-    let back = if fields.has("review") {
-        Link::to("/review").each("patient", fields.get("patient"))
-    } else {
-        Link::document(id)
-    };
+    let back = back(visit, id);
     let revisited = if fields.has("misfiled") {
         let rejected = super::document::turn_down(visit, id)?;
         return redirect(if rejected.len() <= UNDO_MAX { back.each("decided", rejected) } else { back });
@@ -99,7 +96,10 @@ pub fn settle(visit: &Visit<'_>) -> Result<Response> {
         )?
     } else {
         let settlement = Settlement {
-            date_order: fields.choice("order", [("day", DateOrder::DayFirst), ("month", DateOrder::MonthFirst)])?,
+            date_order: fields.choice(
+                "order",
+                [("day", DateOrder::DayFirst), ("month", DateOrder::MonthFirst), ("year", DateOrder::YearFirst)],
+            )?,
             decimal_mark: fields.choice("mark", [("dot", DecimalMark::Dot), ("comma", DecimalMark::Comma)])?,
             date: fields.parsed(if fields.has("use") { "use" } else { "date" })?,
             accept: fields.has("accept"),
@@ -107,20 +107,51 @@ pub fn settle(visit: &Visit<'_>) -> Result<Response> {
         };
         gateway.settle(caller, id, &settlement)?
     };
-    redirect(back.with("settled", revisited.count(Verdict::Admit)))
+    redirect(with_outcome(back, &revisited))
+}
+
+/// The page that asked.
+pub fn back(visit: &Visit<'_>, id: DocumentId) -> Link {
+    if visit.fields.has("review") {
+        Link::to("/review").each("patient", visit.fields.get("patient"))
+    } else {
+        Link::document(id).each("page", visit.fields.get("page"))
+    }
+}
+
+/// For [`outcome`].
+pub fn with_outcome(link: Link, revisited: &Revisited) -> Link {
+    let counts = [
+        ("withdrawn", revisited.withdrawn()),
+        ("held", revisited.count(Verdict::Hold)),
+        ("others", revisited.documents.saturating_sub(1)),
+        ("unreadable", revisited.unreadable.len()),
+    ];
+    let link = link.with("settled", revisited.count(Verdict::Admit));
+    counts.into_iter().fold(link, |link, (name, count)| link.each(name, (count > 0).then_some(count)))
 }
 
 /// What the last answer did.
 pub fn outcome(visit: &Visit<'_>) -> Result<Markup> {
-    Ok(html! {
-        @match visit.fields.parsed("settled")? {
-            None => {}
-            Some(0) => (notice(Tone::Good, html! { "Saved. It admitted no further result." })),
-            Some(admitted) => (notice(Tone::Good, html! {
-                "Saved. " (words::count(admitted, "result")) " admitted or brought up to date."
-            })),
-        }
-    })
+    let count = |name, noun| Ok::<_, Problem>(visit.fields.parsed(name)?.map(|number| words::count(number, noun)));
+    let Some(admitted) = visit.fields.parsed("settled")? else { return Ok(html! {}) };
+    let (withdrawn, held) = (count("withdrawn", "result")?, count("held", "row")?);
+    let (others, unreadable) = (count("others", "other report")?, count("unreadable", "report")?);
+    let tone = if withdrawn.is_some() || held.is_some() || unreadable.is_some() { Tone::Caution } else { Tone::Good };
+    Ok(notice(
+        tone,
+        html! {
+            "Saved. "
+            @match admitted {
+                0 => "It admitted no further result.",
+                _ => { (words::count(admitted, "result")) " admitted or brought up to date." }
+            }
+            @if let Some(withdrawn) = withdrawn { " " (withdrawn) " withdrawn." }
+            @if let Some(held) = held { " " (held) " held." }
+            @if let Some(others) = others { " It also reached " (others) "." }
+            @if let Some(unreadable) = unreadable { " " (unreadable) " could not be read; save it again." }
+        },
+    ))
 }
 
 /// Nothing for a file that names several people, where confirming one name would be a guess.

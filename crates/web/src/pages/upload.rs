@@ -1,12 +1,13 @@
 //! Uploads. The script sends one file at a time, and shows the line that comes back.
 
 use axum::response::{Html, IntoResponse, Response};
-use chartgate_core::{Patient, Verdict};
+use chartgate_core::{Patient, Verdict, describe_reply};
 use chartgate_gateway::{Error, Filed, FilingOptions, Prepared, Upload};
 use chartgate_reader::ReadError;
 use chartgate_server::{Json, Result};
 use maud::{Markup, html};
 
+use super::replies;
 use crate::link::Link;
 use crate::parts::{Tone, chip};
 use crate::visit::{Visit, malformed};
@@ -55,17 +56,30 @@ fn filed(name: &str, filed: &Filed) -> Markup {
     let (admitted, held) = (with(Verdict::Admit).count() - known, with(Verdict::Hold).count());
     let (undated, missed) =
         (with(Verdict::Admit).filter(|row| row.row.collected.is_none()).count(), filed.unread.len());
+    let questions = filed.questions.iter().filter(|asked| asked.open).count();
     html! {
-        li data-admitted=(admitted) data-held=(held) data-missed=(missed) {
+        li data-admitted=(admitted) data-held=(held) data-missed=(missed) data-questions=(questions) {
             div {
                 a.cover href=(Link::document(filed.document)) { (name) }
                 @if filed.repeated { small { "This file was already here." } }
-                @if filed.decisions.is_empty() {
+                @for asked in &filed.questions {
+                    small {
+                        @match &asked.answer {
+                            None => (asked.text),
+                            Some(given) => {
+                                (replies::subject(asked.about, &asked.words)) ": " (describe_reply(&given.reply))
+                                ", as " (given.by) " said"
+                            }
+                        }
+                    }
+                }
+                @if filed.decisions.is_empty() && filed.questions.is_empty() {
                     small { "No result was found in it. Open it to add results by hand." }
                 }
                 @for finding in &filed.findings { small { (words::sentence(&finding.message)) } }
             }
             span.chips {
+                @if questions > 0 { (chip(Tone::Caution, words::count(questions, "question"))) }
                 @for (number, tone, what) in [
                     (admitted, Tone::Good, "admitted"),
                     (known, Tone::Plain, "already known"),

@@ -4,6 +4,7 @@ mod binding;
 mod escaping;
 mod filing;
 mod guards;
+mod questions;
 mod record;
 mod review;
 mod sessions;

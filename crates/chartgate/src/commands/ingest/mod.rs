@@ -8,14 +8,15 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result, ensure};
 use chartgate_agents::{Extracted, Extraction, Model};
-use chartgate_core::{Caller, Claim, Decision, Extractor, Finding, Patient};
+use chartgate_core::{Caller, Decision, Extractor, Finding, Patient};
 use chartgate_evidence::UnreadLine;
+use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
 use chartgate_evidence::claim::{Submitted, parse_claims};
 use chartgate_gateway::{FilingOptions, Gateway, Prepared};
 use chartgate_server::Sought;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use self::account::{Ingested, Tally};
+use self::account::{Ingested, Source, Tally};
 use super::models::ModelChoice;
 use crate::output;
 use crate::report_file::{ReportOptions, bytes, cannot_read, reports_in};
@@ -109,14 +110,17 @@ impl Ingest {
             "the model did not finish {}; every file is preserved, and the same command goes on from there",
             output::count(tally.unfinished, "packet")
         );
-        Ok(tally.refused == 0 && !tally.findings.iter().any(Finding::blocks))
+        // Claims are judged alone, but the reader answers for the whole report.
+        let is_whole = !options.extract || tally.unexplained.is_nothing();
+        Ok(is_whole && tally.refused == 0 && !tally.findings.iter().any(Finding::blocks))
     }
 
     fn prepare(&self, gateway: &Gateway, path: &Path) -> Result<Prepared> {
         let prepared = gateway.prepare(self.options.upload(path)?).with_context(|| cannot_read(path))?;
         let report = prepared.report();
+        let is_empty = report.rows.is_empty() && report.unread.is_empty() && report.questions.is_empty();
         ensure!(
-            self.preserve_only || self.letter || !(report.rows.is_empty() && report.unread.is_empty()),
+            self.preserve_only || self.letter || !is_empty,
             "no results were found in {}, so it was not stored; check that it is a laboratory report, or keep it with --preserve-only",
             path.display()
         );
@@ -147,25 +151,22 @@ impl Ingest {
         let filed = gateway.file(caller, &self.patient, prepared, options)?;
         let Some(submitted) = claims else {
             let omitted = filed.unread.iter().filter(|_| options.extract).map(UnreadLine::finding).collect();
-            return Ok(Ingested { filed, claims: Vec::new(), omitted, extracted: Extracted::default() });
+            let source = if options.extract { Source::Reader } else { Source::Nothing };
+            return Ok(Ingested { filed, claims: Vec::new(), omitted, extracted: Extracted::default(), source });
         };
-        let well_formed: Vec<Claim> = submitted.iter().filter_map(|one| one.claim.clone().ok()).collect();
         let extractor = self.extractor.clone().map(|name| Extractor { name, ..Extractor::default() });
-        let checked = gateway.claim(caller, &self.patient, filed.document, &well_formed, extractor.as_ref())?;
-        let mut decisions = checked.decisions.into_iter();
-        let mut answer = |one: &Submitted| {
-            one.claim.as_ref().map_err(Clone::clone)?;
-            let malformed = |message: String| chartgate_evidence::claim::codes::CLAIM_MALFORMED.says(message);
-            let decision = decisions.next().ok_or_else(|| malformed("it was not decided".into()))?;
-            decision
-                .map(|decision| Decision { id: Some(one.id.clone()), ..decision })
-                .map_err(|error| malformed(error.to_string()))
+        let checked = gateway.decide_claims(caller, &self.patient, filed.document, submitted, extractor.as_ref())?;
+        let answer = |(one, decision): (&Submitted, chartgate_gateway::Result<Decision>)| {
+            let malformed = |error: chartgate_gateway::Error| CLAIM_MALFORMED.says(error.to_string());
+            let decision = one.claim.as_ref().map_err(Clone::clone).and(decision.map_err(malformed));
+            (one.clone(), decision.map(|decision| Decision { id: Some(one.id.clone()), ..decision }))
         };
         Ok(Ingested {
             filed,
-            claims: submitted.iter().map(|one| (one.clone(), answer(one))).collect(),
+            claims: submitted.iter().zip(checked.decisions).map(answer).collect(),
             omitted: checked.omitted,
             extracted: Extracted::default(),
+            source: Source::Claims,
         })
     }
 
@@ -186,6 +187,7 @@ impl Ingest {
             sought: if self.letter { Sought::Statements } else { Sought::Results },
         };
         let mut extracted = extraction.run(model)?;
-        Ok(Ingested { omitted: std::mem::take(&mut extracted.omitted), extracted, ..ingested })
+        let source = if self.letter { Source::Nothing } else { Source::Claims };
+        Ok(Ingested { omitted: std::mem::take(&mut extracted.omitted), extracted, source, ..ingested })
     }
 }

@@ -25,7 +25,8 @@ const FILTERS: [Filter; 7] = [
     ("held", "Held", |event| verdict(event) == Some(Verdict::Hold)),
     ("rejected", "Rejected", |event| verdict(event) == Some(Verdict::Reject)),
     ("reviews", "By reviewers", |event| {
-        ["approve", "reject", "correct", "enter", "confirm", "undo"].contains(&&*event.action)
+        ["approve", "reject", "correct", "enter", "confirm", "undo", "reply", "remember", "forget"]
+            .contains(&&*event.action)
     }),
     ("reads", "Reads", |event| event.action == "read"),
     ("everything", "Everything", |_| true),

@@ -1,16 +1,16 @@
 //! One item: the claim beside its source, and the keys that decide it.
 
-use chartgate_core::{Claim, Content, FactView, Finding, Kind, Write};
+use chartgate_core::{Asked, Claim, Content, FactView, Finding, Kind, Write};
 use chartgate_evidence::prose::Place;
 use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemState, ItemView, Priority, Proposer, Subject};
 use chartgate_server::Result;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::queue::{Queue, cause, document_of, title, urgency};
+use super::queue::{Queue, cause, document_of, question_of, title, urgency};
 use super::{verb, within};
 use crate::link::Link;
-use crate::pages::questions;
+use crate::pages::{questions, replies};
 use crate::parts::sheet::{Sheet, cell};
 use crate::parts::{Tone, editor, key, notice, prose, result};
 use crate::visit::Visit;
@@ -29,15 +29,17 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
     // What holds the whole document is explained with its question.
     let asked =
         document.iter().filter(|_| item.is_open()).flat_map(|view| view.document.obstacles()).collect::<Vec<_>>();
+    let block =
+        document.as_ref().filter(|_| item.is_open()).and_then(|view| Some(view).zip(open_question(&item, view)));
+    let is_only_asked = block.is_some() && question_of(&item).is_some();
+    let name = item.held().filter(|_| !is_only_asked).map(|held| held.write.content.name().to_owned());
+    let name = name.unwrap_or_else(|| title(&item));
     let is_explained = |finding: &&Finding| (finding.blocks() || item.held().is_none()) && !asked.contains(finding);
     Ok(html! {
         article.item {
             header.heading.minor {
                 div {
-                    h2 {
-                        (item.held().map_or_else(|| title(&item), |held| held.write.content.name().to_owned())) " "
-                        (urgency(&item))
-                    }
+                    h2 { (name) " " (urgency(&item)) }
                     p.muted {
                         a href=(Link::of("/results", patient.id())) { (words::name(&patient)) }
                         @if let Some(view) = &document {
@@ -54,17 +56,22 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
             @if let Some(view) = document.as_ref().filter(|_| item.is_open()) {
                 (questions::ask(visit, view, &patient, within(visit, "/document/settle").with("review", 1)))
             }
+            @if let Some((view, asked)) = &block {
+                (replies::question(visit, view, asked, &within(visit, "/document/reply").with("review", 1)))
+            }
             @if let Some(undermined) = undermined {
                 (notice(Tone::Bad, html! { (words::sentence(&undermined.to_string())) }))
             }
-            div.card {
-                div.reasons { @for finding in item.findings.iter().filter(is_explained) { (reason(finding)) } }
-                div.evidence {
-                    @if let Some(source) = source { (source) }
-                    @if let Some(held) = item.held() { (comparison(&item, held)) }
-                    @if !facts.is_empty() { div.sides { @for view in &facts { (side(view)) } } }
+            @if !is_only_asked {
+                div.card {
+                    div.reasons { @for finding in item.findings.iter().filter(is_explained) { (reason(finding)) } }
+                    div.evidence {
+                        @if let Some(source) = source { (source) }
+                        @if let Some(held) = item.held() { (comparison(&item, held)) }
+                        @if !facts.is_empty() { div.sides { @for view in &facts { (side(view)) } } }
+                    }
+                    @if item.is_open() { (controls(visit, queue, &item, &facts)) }
                 }
-                @if item.is_open() { (controls(visit, queue, &item, &facts)) }
             }
         }
     })
@@ -76,6 +83,12 @@ pub fn crop(item: &Item, view: &DocumentView, context: f32) -> Option<Markup> {
     let marked = cell(&row.boxes, cause(item).and_then(|finding| finding.field.as_deref()));
     let link = Link::row(id, row.page, row.key.0);
     Some(Sheet::of(id, &view.report, row.page)?.crop(row.boxes.row, Some(marked), context, &link))
+}
+
+/// The question that holds an item's row.
+fn open_question(item: &Item, view: &DocumentView) -> Option<Asked> {
+    let id = item.held()?.row.as_ref()?.question.as_ref()?;
+    Asked::all(&view.report, Some(&view.document)).into_iter().find(|asked| asked.open && asked.id == *id)
 }
 
 /// What the page says, where taking that would differ from approving.

@@ -47,6 +47,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 }))
             }
         }
+        @if visit.caller.patient.is_none() { p.muted.footnote { a href="/replies" { "Remembered replies" } } }
         (last_decision(visit)?)
     };
     shell::page(visit, Section::Review, "Review", content)

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use chartgate_core::{DocumentId, Finding, codes};
-use chartgate_gateway::{Item, Priority};
+use chartgate_gateway::{Item, Priority, Proposer};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
 use super::within;
 use crate::link::Link;
+use crate::pages::replies;
 use crate::parts::{Tone, chip, key};
 use crate::visit::Visit;
 use crate::words;
@@ -30,7 +31,15 @@ pub fn cause(item: &Item) -> Option<&Finding> {
     item.findings.iter().find(|finding| finding.blocks()).or(item.findings.first())
 }
 
+/// The id of the question that holds a row which the reader put forward.
+pub fn question_of(item: &Item) -> Option<&str> {
+    item.held().filter(|held| held.proposer == Proposer::Reader)?.row.as_ref()?.question.as_deref()
+}
+
 pub fn title(item: &Item) -> String {
+    if question_of(item).is_some() {
+        return "Question".into();
+    }
     let Some(finding) = cause(item) else { return "Held".into() };
     if finding.is(&codes::IDENTITY_SEVERAL) { "Several people".into() } else { words::label(&finding.code) }
 }
@@ -58,6 +67,10 @@ impl Queue {
         }
         let mut groups: Vec<Vec<Item>> = Vec::new();
         for item in page.items {
+            // One item stands for all the rows of a question.
+            if groups.iter().flatten().any(|other| share_a_question(other, &item)) {
+                continue;
+            }
             match groups.iter_mut().find(|group| belong_together(&group[0], &item)) {
                 Some(group) => group.push(item),
                 None => groups.push(vec![item]),
@@ -133,6 +146,7 @@ impl Queue {
                             a href=(self.link(item.entry)) data-swap
                                 aria-current=[(item.entry == current).then_some("true")] {
                                 @match item.held() {
+                                    Some(_) if question_of(item).is_some() => span { (subject(visit, item)?) },
                                     Some(held) => {
                                         span { (held.write.content.name()) }
                                         span.muted { (held.write.content.detail()) }
@@ -159,9 +173,21 @@ impl Queue {
     }
 }
 
-/// A conflict stands alone, since each has its own two sides.
+/// What an item's question is about.
+fn subject(visit: &Visit<'_>, item: &Item) -> Result<String> {
+    let all = document_of(item).map(|id| visit.gateway.questions(&visit.caller, id)).transpose()?.unwrap_or_default();
+    let asked = all.iter().find(|asked| Some(asked.id.as_str()) == question_of(item));
+    Ok(asked.map(|asked| replies::subject(asked.about, &asked.words)).unwrap_or_default())
+}
+
+fn share_a_question(a: &Item, b: &Item) -> bool {
+    question_of(a).is_some() && (document_of(a), question_of(a)) == (document_of(b), question_of(b))
+}
+
+/// A conflict stands alone, since each has its own two sides, and so does a question.
 fn belong_together(a: &Item, b: &Item) -> bool {
     let code = |item| cause(item).map(|finding| &finding.code);
     a.priority != Priority::Conflict
+        && question_of(a).or(question_of(b)).is_none()
         && (a.priority, &a.patient, document_of(a), code(a)) == (b.priority, &b.patient, document_of(b), code(b))
 }
