@@ -1,7 +1,9 @@
 //! Reading a document into rows, under the answers and replies that it has.
 
-use chartgate_core::{AnsweredRow, AskedRow, Document, GivenReply, Reading, question_id};
-use chartgate_evidence::{Answers, Replies, Reply, Report};
+use std::borrow::Cow;
+
+use chartgate_core::{Document, GivenReply, Reading, question_id, read_under};
+use chartgate_evidence::{Answers, Replies, Report};
 use chartgate_reader::{Format, Options};
 use chartgate_store::Scope;
 
@@ -29,32 +31,6 @@ impl Gateway {
     }
 }
 
-impl Parsed {
-    fn with(&self, replies: &Replies) -> Report {
-        let read = |pages| chartgate_evidence::read_with_replies(pages, &self.answers, replies);
-        self.pages.as_ref().map_or_else(|| self.report.clone(), read)
-    }
-
-    /// The rows that each reply covers: those that its question would hold, were nothing else in their way.
-    fn answered_rows(&self, report: &Report, replies: &Replies) -> Vec<AnsweredRow> {
-        let mut answered = Vec::new();
-        for key in replies.keys() {
-            let others = report.questions.iter().map(|question| question.key()).chain(replies.keys().cloned());
-            let others = others.filter(|other| other != key).map(|other| (other, Reply::Results { specimen: None }));
-            let open = self.with(&others.collect());
-            for row in &open.rows {
-                let question = row.question.and_then(|at| open.questions.get(at)).filter(|it| it.key() == *key);
-                answered.extend(question.map(|question| AnsweredRow {
-                    question: question_id(question),
-                    row: AskedRow::of(row),
-                    value: row.boxes.value,
-                }));
-            }
-        }
-        answered
-    }
-}
-
 impl Work<'_> {
     /// Makes this the filing's reading, under its own replies and its laboratory's. `earlier` is the one that it had.
     pub(super) fn take_reading(
@@ -65,18 +41,21 @@ impl Work<'_> {
         earlier: Option<&Report>,
     ) -> Result<()> {
         let document = &mut filing.document;
-        let (mut report, mut replies) = (None, Replies::new());
+        let (mut report, mut answered, mut replies) = (Cow::Borrowed(&parsed.report), Vec::new(), Replies::new());
         self.update_copied_replies(document)?;
         // A reply can uncover another question.
-        while self.add_replies(document, report.as_ref().unwrap_or(&parsed.report), &mut replies)? {
-            report = Some(parsed.with(&replies));
+        while let Some(pages) = &parsed.pages
+            && self.add_replies(document, &report, &mut replies)?
+        {
+            let (read, covered) = read_under(pages, &parsed.answers, &replies);
+            (report, answered) = (Cow::Owned(read), covered);
         }
-        let report = report.as_ref().unwrap_or(&parsed.report);
+        let report = &*report;
         let asked: Vec<_> = report.questions.iter().map(question_id).collect();
         document.replies.retain(|id, given| !given.inherited || asked.contains(id));
 
         let mut reading = Reading::of(report, chartgate_evidence::VERSION);
-        reading.answered = parsed.answered_rows(report, &replies);
+        reading.answered = answered;
         if let Some(earlier) = earlier {
             reading.keep_keys(report, &document.reading, earlier);
         }

@@ -44,6 +44,30 @@ async function drop(page, texts) {
   return page.getByText(/admitted, /).textContent();
 }
 
+test("answer a question about a block, and find the reply remembered", async (context) => {
+  const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
+  const store = ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
+  const { page, faults, open } = await start(context, "serve", ...store);
+  context.after(() => rm(folder, { recursive: true }));
+  const block = "\nVorpal series\nGlucose       31        mg/dL\nCreatinine    9.1       mg/dL\n";
+
+  await addPatient(page, "ana");
+  const asking = report("Ana Example", "2025-03-17", "4.4") + block;
+  assert.equal(await drop(page, [asking]), "3 admitted, 2 held, 0 missed, 1 open question");
+  await page.getByRole("link", { name: "Review what is held" }).click();
+  await page.getByLabel("Specimen").fill("urine");
+  await inspect(page);
+  await page.getByRole("button", { name: "Yes, results" }).click();
+  await page.getByText("2 results admitted").waitFor();
+
+  await open("/documents?patient=ana");
+  assert.equal(await drop(page, [asking.replace("03-17", "09-22")]), "5 admitted, 0 held, 0 missed");
+  await open("/replies");
+  await page.getByText("2 reports").waitFor();
+  await inspect(page);
+  assert.deepEqual(faults, []);
+});
+
 test("sign in, upload, correct by keyboard, see the trend, export", async (context) => {
   const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
   const store = ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
