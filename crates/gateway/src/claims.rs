@@ -35,8 +35,7 @@ impl Gateway {
             let evidence = work.evidence(scope, document)?.ok_or(Error::NotFound("document"))?;
             let decide = |one| own_error(write_of(one).and_then(|write| work.submit(caller, &write)));
             let decisions = claims.iter().map(decide).collect::<Result<_>>()?;
-            let outcomes = claims.iter().map(|one| evidence.checker().judge(one));
-            let covered = outcomes.filter(|it| it.admitted() || it.misdated).filter_map(|it| it.proved);
+            let covered = claims.iter().filter_map(|one| evidence.checker().judge(one).recorded_row());
             Ok(Checked { decisions, omitted: evidence.checker().omitted(covered) })
         })
     }

@@ -92,7 +92,7 @@ impl Extraction<'_> {
         if self.sought == Sought::Results {
             let checker = Checker::new(self.report.clone());
             let claims = extracted.proposals.iter().filter_map(|proposal| proposal.content.as_ref()?.lab());
-            extracted.omitted = checker.omitted(claims.filter_map(|claim| checker.check(claim).row));
+            extracted.omitted = checker.omitted(claims.filter_map(|claim| checker.check(claim).recorded_row()));
         }
         Ok(extracted)
     }

@@ -57,6 +57,11 @@ struct Index {
 }
 
 impl Outcome {
+    /// The row that a store would record for the claim.
+    pub fn recorded_row(&self) -> Option<usize> {
+        self.proved.filter(|_| self.admitted() || self.misdated)
+    }
+
     pub fn admitted(&self) -> bool {
         self.row.is_some() && !self.findings.iter().any(Finding::blocks)
     }
