@@ -96,6 +96,7 @@ senses! {
     Restated = "restated",
     Generic = "generic",
     Goals = "goals",
+    OtherSubject = "other-subject",
     Subsection = "subsection",
     StatusColumn = "column-status",
     Title = "title",

@@ -4,8 +4,8 @@ pub use crate::date_order::ends_in_year;
 pub use crate::dates::PrintedDate;
 use crate::dates::find_dates;
 use crate::layout::Role;
-use crate::layout::numerals::Numeral;
 use crate::lexicon::{Meaning, Sense};
+use crate::tokens::numerals::Numeral;
 
 /// What a column holds, going by its heading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

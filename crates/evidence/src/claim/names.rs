@@ -1,6 +1,6 @@
 //! Which rows a claimed name can be about.
 
-use chartgate_terms::{Specimen, Unit, changes_test, fold, is_test_name, neutral_name, unit_fits};
+use chartgate_terms::{Specimen, Unit, by_loinc, changes_test, fold, identify, is_test_name, neutral_name, unit_fits};
 use foldhash::HashMap;
 
 use super::meaning::Meaning;
@@ -15,6 +15,8 @@ pub struct Names {
     printed: HashMap<String, Vec<usize>>,
     reworded: HashMap<String, Vec<usize>>,
     by_test: HashMap<&'static str, Vec<usize>>,
+    /// The rows that are recorded as printed, by the test that their names suggest.
+    suggested: HashMap<&'static str, Vec<usize>>,
     /// The scanned rows that name no known test, and their names in the same order.
     unknown_scanned: (Vec<usize>, Vec<String>),
 }
@@ -54,9 +56,12 @@ impl Names {
         names
     }
 
-    /// Such a row answers only to words of the page: a translation or a synonym would say which test it is.
+    /// Such a row answers to the page's words and their translation, and to no name that adds a specimen.
     fn add_as_printed(&mut self, index: usize, row: &Row) {
         let name = &row.analyte;
+        if let Some(test) = identify(name, row.unit.as_deref(), None) {
+            self.suggested.entry(test.key()).or_default().push(index);
+        }
         let headed = row.section.iter().flat_map(|section| {
             [format!("{section} {name}"), format!("{name} ({section})"), format!("{name}, {section}")]
         });
@@ -96,6 +101,11 @@ impl Names {
 
         let synonyms = name.keys().filter_map(|key| self.by_test.get(key)).flat_map(|rows| within(rows));
         let mut found: Vec<usize> = synonyms.copied().filter(|&row| is_same_test(&meanings[row])).collect();
+        let translated = name
+            .keys()
+            .filter(|_| name.specimen().is_none() && by_loinc(analyte).is_none())
+            .filter_map(|key| self.suggested.get(key));
+        found.extend(translated.flat_map(|rows| within(rows)));
         // Between two known tests the vocabulary has decided; wording counts where it is silent.
         let short = short_forms(analyte, stated.unit).into_iter().filter(|_| !name.is_known());
         for spelling in short.chain([analyte.clone()]) {

@@ -108,6 +108,13 @@ pub(crate) fn labels_birth(text: &str) -> bool {
     })
 }
 
+/// Whether the text starts with a label of a letterhead's field, such as the patient's name or the doctor's.
+pub(crate) fn starts_with_label(text: &str) -> bool {
+    use words::Sense::{Age, Born, Client, Doctor, Field, Given, Name, Party, Patient, Sex, Surname};
+    let senses = [Patient, Name, Client, Surname, Given, Born, Age, Sex, Party, Field, Doctor];
+    words::leading(&words::tokens(text), &senses).is_some()
+}
+
 /// Without a name or a birth date, only the sex and age can tell two people apart.
 fn add_nameless(people: &mut Vec<Person>, details: Person) {
     let is_same = |known: &&mut Person| {

@@ -1,52 +1,67 @@
 //! Results drawn as gauges and cards, where a number stands alone near its name.
 
 use chartgate_reader::Rect;
-use chartgate_terms::{Name, is_test_name};
+use chartgate_terms::is_test_name;
 use foldhash::HashSet;
 
-use super::draft::{Draft, Naming};
+use super::entries::{Block, Entry, Tie};
 use super::fields::{Fields, Table};
-use super::geometry::{middle, overlap};
-use super::tokens::{Kind, Token, spanning, text_of, wide_cells};
-use super::verdict::{Verdict, judge};
-use super::wrapping::SMALLER;
+use crate::geometry::{middle, overlap};
 use crate::lexicon::{Sense, mentioned};
+use crate::names::{NameKind, kind_of_printed};
+use crate::tokens::{Kind, SMALLER, Token, spanning, text_of, wide_cells};
 
-/// Pairs lone numbers with names, if one arrangement gives every name near a number exactly one.
-pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32) -> Vec<Draft<'a>> {
+/// Gives a page's blocks its cards, in place of other entries for their numbers. `proved` has the values of rows.
+pub(crate) fn add<'t, 'a>(
+    lines: &'t [Vec<Token<'a>>],
+    blocks: &mut Vec<Block<'t, 'a>>,
+    proved: &HashSet<(usize, usize)>,
+) {
+    let entries = blocks.iter().flat_map(|block| &block.entries).filter_map(|entry| Some((entry, entry.reading()?)));
+    let rows: Vec<_> = entries.filter(|(_, reading)| proved.contains(&reading.value.id())).collect();
     // Beside a table, a lone number is a cell that the table has already refused.
-    if drafts
-        .iter()
-        .any(|draft| draft.reading.column.is_some() || draft.naming.lines[0].is_beside(&draft.reading.value))
-    {
-        return Vec::new();
+    if rows.iter().any(|(entry, own)| own.column.is_some() || entry.name_lines[0][0].is_beside(&own.value)) {
+        return;
     }
-    let used = drafts.iter().flat_map(|draft| draft.naming.lines.iter().chain([&draft.reading.value]));
-    let used: HashSet<_> = used.map(|token| std::ptr::from_ref(token.strip)).collect();
-    let spare = lines.iter().filter(|line| !used.contains(&std::ptr::from_ref(line[0].strip)));
-    let cells: Vec<&[Token<'a>]> = spare.flat_map(|line| wide_cells(line)).collect();
+    let used = rows.iter().flat_map(|(entry, reading)| [entry.name_lines[0][0], reading.value]);
+    let used: HashSet<usize> = used.map(|token| token.id().0).collect();
+    let spare = lines.iter().filter(|line| !used.contains(&line[0].id().0));
+    for mut card in read(&spare.flat_map(|line| wide_cells(line)).collect::<Vec<_>>()) {
+        let holds = |line: &&[Token<'a>]| line.iter().any(|token| token.is(&card.own[0]));
+        if !blocks.iter().any(|block| block.lines.iter().any(holds)) {
+            blocks.push(Block { header: None, carried: false, lines: vec![card.own], entries: Vec::new() });
+        }
+        let mut places = blocks.iter_mut().filter_map(|block| Some((block.lines.iter().position(holds)?, block)));
+        let Some((at, block)) = places.next() else { continue };
+        (card.line, card.top) = (at, at);
+        block.entries.retain(|entry| entry.tie == Tie::Card || entry.line != at);
+        block.entries.insert(block.entries.partition_point(|entry| entry.line <= at), card);
+    }
+}
 
+/// Pairs lone numbers with names, if one arrangement gives more numbers a name of their own than any other does.
+fn read<'t, 'a>(cells: &[&'t [Token<'a>]]) -> Vec<Entry<'t, 'a>> {
     let alone =
         |cell: &&&[Token<'a>]| cell[0].is_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag());
-    let (mut values, bounds): (Vec<&[Token<'a>]>, Vec<_>) =
+    let (mut values, bounds): (Vec<&'t [Token<'a>]>, Vec<_>) =
         cells.iter().filter(alone).partition(|cell| cell[0].is_plain_number());
     let units: Vec<Token<'a>> =
         cells.iter().filter(|cell| cell.len() == 1 && cell[0].is_unit()).map(|cell| cell[0]).collect();
     if values.is_empty() || values.len() > CARDS_MAX || cells.len() > 40 * CARDS_MAX {
         return Vec::new();
     }
-    let results: Vec<_> = bounds.into_iter().filter(|bound| is_set_as_result(bound, &values, &cells)).collect();
+    let results: Vec<_> = bounds.into_iter().filter(|bound| is_set_as_result(bound, &values, cells)).collect();
     values.extend(results);
     values.sort_by(|a, b| a[0].baseline().total_cmp(&b[0].baseline()));
     let captions: Vec<Token<'a>> =
         cells.iter().filter(|cell| disowns(cell)).map(|cell| spanning(cell, Kind::Word)).collect();
     values.retain(|cell| !captions.iter().any(|caption| is_under(&spanning(cell, Kind::Word), caption)));
     let unit_under = |token: &Token<'a>| units.iter().find(|unit| is_under(unit, token)).copied();
-    let names: Vec<(Token<'a>, Name)> = (cells.iter().filter(|cell| cell[0].is_word() && cell.len() <= 8))
-        .map(|cell| (spanning(cell, Kind::Word), Name::parse(text_of(cell))))
-        .filter(|(token, name)| match judge(token.text(), name) {
-            Verdict::Test => true,
-            verdict => verdict == Verdict::Unknown && unit_under(token).is_some(),
+    let names: Vec<(Token<'a>, &'t [Token<'a>])> = (cells.iter().filter(|cell| cell[0].is_word() && cell.len() <= 8))
+        .map(|cell| (spanning(cell, Kind::Word), *cell))
+        .filter(|(token, name)| match kind_of_printed(name) {
+            NameKind::Test => true,
+            verdict => verdict == NameKind::Unknown && unit_under(token).is_some(),
         })
         .collect();
     let arrangements = [Side::Left, Side::Right, Side::Above].map(|side| pairs(&values, &names, side, &unit_under));
@@ -56,21 +71,17 @@ pub(super) fn read<'a>(lines: &[Vec<Token<'a>>], drafts: &[Draft<'a>], page: u32
     if best.any(|other| other != pairs) {
         return Vec::new();
     }
-    let draft = |&(value, name): &(usize, usize)| {
-        let (cell, (token, parsed)) = (values[value], &names[name]);
+    let card = |&(value, name): &(usize, usize)| {
+        let (cell, (token, name)) = (values[value], &names[name]);
         let mut fields = Fields::of(cell, Table::default());
         fields.finish(None);
-        let mut reading = fields.readings.pop()?;
+        let reading = fields.readings.first_mut()?;
         reading.unit = reading.unit.or_else(|| unit_under(&cell[0])).or_else(|| unit_under(token));
-        let fits = reading.unit.is_some_and(|unit| parsed.fits(unit.text()) != Some(false));
-        Some(Draft {
-            text: format!("{} {}", token.text(), text_of(cell)),
-            bounds: token.bounds.union(&cell[0].bounds),
-            vouched: fits,
-            ..Draft::of(page, Naming::new(token.text(), parsed.clone(), vec![*token]), reading)
-        })
+        let mut entry = Entry::new(0, cell, name, fields, Tie::Card);
+        entry.read_name();
+        Some(entry)
     };
-    pairs.iter().filter_map(draft).collect()
+    pairs.iter().filter_map(card).collect()
 }
 
 /// More lone numbers than this on a page are a table or a chart.
@@ -105,7 +116,7 @@ enum Side {
 /// Each number with its nearest name on that side. A name that two numbers choose goes to neither.
 fn pairs<'a>(
     values: &[&[Token<'a>]],
-    names: &[(Token<'a>, Name)],
+    names: &[(Token<'a>, &[Token<'a>])],
     side: Side,
     unit_under: &impl Fn(&Token<'a>) -> Option<Token<'a>>,
 ) -> Vec<(usize, usize)> {

@@ -31,9 +31,12 @@ crate::codes! {
     VALUE_IMPLAUSIBLE = "value-implausible", Hold,
         "The value makes no sense with its test, unit or range.",
         "Look at the row and approve it, or check a claim about it.";
+    FLAG_CONTRADICTS = "flag-contradicts", Hold,
+        "The value is on one side of its range, and its flag says the other.",
+        "Look at the row, and enter the result by hand.";
     DATE_ORDER_UNSETTLED = "date-order-unsettled", Note,
         "A date such as 03/04/2024 has two readings, and nothing in the report shows which.",
-        "Say whether the report puts the day or the month first; until then its results are left out of trends.";
+        "Say whether the report puts the day, the month or the year first; until then its results are left out of trends.";
     PAGE_DAMAGED = "page-damaged", Note,
         "Part of a page could not be read, so results may be missing.",
         "Compare the page with the results, or get a fresh copy of the report.";

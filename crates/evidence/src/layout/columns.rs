@@ -3,10 +3,10 @@
 
 use chartgate_reader::Rect;
 
-use super::geometry::{Stacks, middle, overlap};
 use super::header::{Column, Header, Role};
-use super::tokens::{Kind, Token, bounds_of, cells, text_of};
+use crate::geometry::{Stacks, middle, overlap};
 use crate::lines::Rules;
+use crate::tokens::{Kind, Token, bounds_of, leading_numbers, text_of};
 
 pub(crate) struct Columns<'t, 'a> {
     header: &'t Header<'a>,
@@ -167,14 +167,6 @@ impl<'t, 'a> Columns<'t, 'a> {
 
 /// More stacks than this are no table.
 const STACKS_MAX: usize = 200;
-
-/// The first number of each cell, where only signs stand before it.
-pub(super) fn leading_numbers<'t, 'a>(fields: &'t [Token<'a>]) -> impl Iterator<Item = &'t Token<'a>> {
-    cells(fields).filter_map(|cell| {
-        let is_sign = |token: &&Token<'_>| token.is_flag() || token.kind == Kind::Mark;
-        cell.iter().find(|token| !is_sign(token)).filter(|token| token.is_number())
-    })
-}
 
 /// `- 0.5` is an upper limit as often as a low result.
 fn follows_dash(number: &Token<'_>) -> bool {

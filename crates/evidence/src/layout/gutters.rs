@@ -2,13 +2,13 @@
 
 use chartgate_terms::{Name, is_test_name};
 
-use super::geometry::{Stack, Stacks, left_edge, middle};
 use super::header::Header;
-use super::names;
-use super::tokens::{Token, bounds_of, cells, phrase, text_of, wide_cells};
-use super::wrapping::without_unit;
+use crate::geometry::{Stack, Stacks, left_edge, middle};
+use crate::layout::parts;
 use crate::lexicon::{Meaning, Sense};
 use crate::methods::mentions_method;
+use crate::names::without_unit;
+use crate::tokens::{Token, bounds_of, cells, phrase, text_of, wide_cells};
 
 /// The white strip between two tables.
 pub(super) struct Gutter {
@@ -111,7 +111,7 @@ fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
     let mut starts = Vec::new();
     for (at, cell) in cells.iter().enumerate() {
         let value_follows = cell.iter().chain(cells[at + 1..].iter().take(2).copied().flatten()).any(is_value);
-        let name = || without_unit(text_of(&cell[..names::end_in(cell, &[])]));
+        let name = || without_unit(text_of(&cell[..parts::end_in(cell, &[])]));
         let named = || cell[0].is_word() && (is_test_name(name()) || starts_full_row(&cells[at..]));
         // One letter is a test's symbol only where a unit follows.
         let is_initial = text_of(cell).len() == 1 && !cells[at + 1..].iter().copied().flatten().any(Token::is_unit);

@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::header::Role;
-use super::tokens::{Kind, Token, text_of};
 use crate::lexicon::Sense;
+use crate::tokens::{Kind, Token, text_of};
 
 /// The lines of the history whose dates are on line `at`. One of its labels must call the numbers earlier results.
 pub(super) fn history(lines: &[Vec<Token<'_>>], at: usize) -> Option<Range<usize>> {

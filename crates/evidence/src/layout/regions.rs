@@ -4,17 +4,15 @@ use chartgate_terms::Name;
 
 use super::gutters::{gutter_between, gutters};
 use super::header::{Header, Role};
-use super::names::{self, Parts};
-use super::tokens::{Token, text_of};
+use crate::layout::parts::{self, Parts};
 use crate::lexicon::Sense;
+use crate::tokens::{Token, text_of};
 
 /// The lines under one header, or before any; of tables side by side, one table's part of them.
 pub(super) struct Region<'t, 'a> {
     pub header: Option<Header<'a>>,
     /// The header is on an earlier page, so the region may start with a letterhead.
     pub carried: bool,
-    /// A header follows on this page.
-    pub before_header: bool,
     pub lines: Vec<&'t [Token<'a>]>,
 }
 
@@ -26,12 +24,11 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
         match Header::find(lines, at, from) {
             // A table of bands in a comment does not end the table that the comment is in.
             Some((taken, header)) if !heads_bands(&header, &lines[taken.end..]) => {
-                let above = panes(&lines[from..taken.start], current.as_ref(), carried, title);
-                regions.extend(above.into_iter().map(|region| Region { before_header: true, ..region }));
+                regions.extend(panes(&lines[from..taken.start], current.as_ref(), carried, title));
                 // The history of one test has its name above its header.
                 let dated = matches!(header.columns[0].role, Role::Date | Role::Collected) && !header.has(Role::Name);
                 title = lines[from..taken.start].iter().rev().take(3).find(|line| {
-                    dated && line[0].is_word() && Name::parse(text_of(&line[..names::end_in(line, &[])])).is_known()
+                    dated && line[0].is_word() && Name::parse(text_of(&line[..parts::end_in(line, &[])])).is_known()
                 });
                 (from, at, carried, *current) = (taken.end, taken.end, false, Some(header));
             }
@@ -74,9 +71,8 @@ fn panes<'t, 'a>(
     } else {
         gutters(lines)
     };
-    let mut regions: Vec<Region<'t, 'a>> = (0..=gutters.len())
-        .map(|at| Region { header: headers.get(at).cloned(), carried, before_header: false, lines: Vec::new() })
-        .collect();
+    let mut regions: Vec<Region<'t, 'a>> =
+        (0..=gutters.len()).map(|at| Region { header: headers.get(at).cloned(), carried, lines: Vec::new() }).collect();
     for line in title.into_iter().chain(lines) {
         let mut rest = line.as_slice();
         for (at, region) in regions.iter_mut().enumerate() {

@@ -1,16 +1,16 @@
 //! Whether a line of words continues the name above or below it.
 
-use chartgate_terms::{Specimen, changes_test, is_test_name};
+use chartgate_terms::{Specimen, changes_test, heading, is_test_name};
 
-use super::geometry::middle;
-use super::tokens::{Kind, Token, bounds_of, cells, has_limits, text_of};
+use crate::geometry::middle;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::methods::mentions_method;
+use crate::names::{is_latin, join, split_unit, without_unit};
+use crate::tokens::{Kind, Token, bounds_of, cells, has_limits, text_of};
+use crate::tokens::{SMALLER, is_unclosed};
 
 /// Lines of one cell are no farther apart than this, in font sizes.
 pub(super) const LINE_GAP_MAX: f32 = 1.7;
-/// A method is printed smaller than this part of its test's size.
-pub(super) const SMALLER: f32 = 0.95;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Wrap {
@@ -77,6 +77,7 @@ impl Pair<'_, '_> {
         let joined_known = || is_test_name(without_unit(&join(first, second)));
         let remark = text.contains(": ")
             || text.ends_with(':')
+            || self.line.iter().any(|token| token.date().is_some())
             || mentioned(text, &[Sense::Prose]).is_some()
             || leading(lexicon::words(text), &[Sense::Notes, Sense::MethodColumn, Sense::SpecimenColumn]).is_some();
         let method = mentions_method(text);
@@ -85,6 +86,7 @@ impl Pair<'_, '_> {
             () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
             () if heads && b.left - a.left > 0.6 * em && !self.close => Wrap::No,
             () if is_specimen(text) && !broken => Wrap::No,
+            () if heads && heading(text).is_some() && is_test_name(self.name) && !joined_known() => Wrap::No,
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em
@@ -140,29 +142,6 @@ impl Pair<'_, '_> {
     }
 }
 
-/// One name from two lines. `Erythrozyten-` and `Verteilungsbreite` need no space.
-pub(super) fn join(first: &str, second: &str) -> String {
-    let tight = (first.ends_with(['-', '/']) && !first[..first.len() - 1].ends_with(' ')) || first.ends_with('(');
-    format!("{first}{}{second}", if tight { "" } else { " " })
-}
-
-/// `Hémoglobine (g/dL)` and `Glucose, mg/dL` as a name and a unit.
-pub(super) fn split_unit(name: &str) -> Option<(&str, &str)> {
-    let (rest, unit) = match name.strip_suffix([')', ']']) {
-        Some(open) => open.rsplit_once(['(', '['])?,
-        None => name.rsplit_once([',', ' ']).filter(|(_, unit)| unit.contains('/'))?,
-    };
-    let is_unit = chartgate_terms::Unit::parse(unit).is_some()
-        && !is_test_name(unit)
-        && !matches!(unit.trim(), "s" | "g" | "S" | "G")
-        || (unit == "s" && rest.ends_with(' '));
-    Some((rest.trim_end_matches([' ', ',']), unit.trim())).filter(|(rest, _)| is_unit && !rest.is_empty())
-}
-
-pub(super) fn without_unit(name: &str) -> &str {
-    split_unit(name).map_or(name, |(name, _)| name)
-}
-
 /// A line of only when the sample was taken: `120 min`, `a los 120 min`, `after 1 mg dexamethasone`.
 pub(super) fn is_condition(line: &[Token<'_>]) -> bool {
     if line.len() > 6 || cells(line).count() > 1 || has_limits(line) || line[0].kind == Kind::Mark {
@@ -181,17 +160,13 @@ fn is_foreign_to(name: &str, line: &str) -> bool {
     is_test_name(name) && line.starts_with(char::is_uppercase) && !line.contains('(') && !changes_test(line)
 }
 
-pub(super) fn is_unclosed(text: &str) -> bool {
-    text.matches('(').count() > text.matches(')').count()
-}
-
 fn is_unit_in_brackets(text: &str) -> bool {
     split_unit(&format!("x {text}")).is_some_and(|(rest, _)| rest == "x")
 }
 
 /// A line of only `Urine` heads the rows below it.
 pub(super) fn is_specimen(text: &str) -> bool {
-    text.starts_with(char::is_uppercase) && lexicon::words(text).count() == 1 && Specimen::parse(text).is_some()
+    text.starts_with(char::is_uppercase) && Specimen::parse_whole(text).is_some()
 }
 
 /// `Ab, IgG` needs a name before it.
@@ -201,9 +176,4 @@ fn is_qualifier(text: &str) -> bool {
 
 fn is_heading(text: &str) -> bool {
     (text.chars().filter(|c| c.is_alphabetic()).count() > 5 && !text.contains(char::is_lowercase)) || is_specimen(text)
-}
-
-/// Greek letters count too, as in `γ-GT`.
-pub(super) fn is_latin(text: &str) -> bool {
-    !text.chars().any(|c| c.is_alphabetic() && c > '\u{3ff}')
 }

@@ -100,15 +100,19 @@ fn only_a_printed_date_that_is_the_only_fault_leaves_the_row_to_be_recorded() {
 }
 
 #[test]
-fn a_row_as_printed_answers_only_to_the_words_of_its_page() {
+fn a_row_as_printed_answers_to_no_name_that_adds_a_specimen_or_a_code() {
     let mut report = report();
     (report.rows[1].as_printed, report.rows[1].section) = (true, Some("Zorb output".into()));
     let admitted = |more: &Value| ask(&report, &glucose(more))["admitted"] == true;
-    for more in [json!({}), json!({"analyte": "Glucose (Zorb output)"}), json!({"specimen": "zorb output"})] {
+    for more in [
+        json!({}),
+        json!({"analyte": "Glicemia"}),
+        json!({"analyte": "Glucose (Zorb output)"}),
+        json!({"specimen": "zorb output"}),
+    ] {
         assert!(admitted(&more), "{more}");
     }
     for more in [
-        json!({"analyte": "Glicemia"}),
         json!({"analyte": "Serum glucose"}),
         json!({"analyte": "Glucose (serum)"}),
         json!({"analyte": "2345-7"}),

@@ -1,17 +1,18 @@
-//! Each case in `tests/layouts` is a title, a synthetic report, and every row that it must give.
+//! Each case in `tests/layouts` is a title, a synthetic report, and every row, question and unread line that it must give.
 
 use std::fmt::Write;
 
 use chartgate_evidence::{Answers, Report, Row, read};
 use chartgate_reader::{Options, read_in_process};
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 7] = [
     include_str!("../layouts/tables.txt"),
     include_str!("../layouts/series.txt"),
     include_str!("../layouts/lists.txt"),
     include_str!("../layouts/cards.txt"),
     include_str!("../layouts/spellings.txt"),
     include_str!("../layouts/traps.txt"),
+    include_str!("../layouts/proofs.txt"),
 ];
 
 /// Title, report and expected rows.
@@ -31,7 +32,10 @@ pub fn read_text(text: &str, answers: &Answers) -> Report {
 fn every_layout_gives_exactly_its_rows() {
     let mut failures = String::new();
     for (title, report, expected) in cases() {
-        let found: Vec<String> = read_text(report, &Answers::default()).rows.iter().map(spelled).collect();
+        let report = read_text(report, &Answers::default());
+        let questions = report.questions.iter().map(|question| format!("? {}", question.key()));
+        let unread = report.unread.iter().map(|line| format!("unread: {}", line.text));
+        let found: Vec<String> = report.rows.iter().map(spelled).chain(questions).chain(unread).collect();
         if found != expected {
             let marked = |rows: &[&str], others: &[&str], mark| -> String {
                 rows.iter().filter(|row| !others.contains(row)).map(|row| format!("{mark} {row}\n")).collect()
@@ -48,14 +52,14 @@ fn every_layout_gives_exactly_its_rows() {
 #[test]
 fn a_lone_bar_joins_a_title_and_its_date() {
     let text = "TEST NAME        RESULTS @ 03/18/24      09/14/23     RANGE
-Estradiol        0.8                     2.5          1.3-3.3 pg/mL
+Estradiol        80                      25           13-330 pg/mL
 Testosterone               31            45           16-55 pg/mL";
     // In a text file a bar is a rule, and in a PDF a word.
     let mut document = read_in_process(text.as_bytes(), &Options::default()).expect("text is readable");
     document.pages[0].words.iter_mut().filter(|word| word.text == "@").for_each(|word| word.text = "|".into());
     let rows = read(&document, &Answers::default()).rows;
     let current: Vec<String> = rows.iter().filter(|row| !row.earlier).map(spelled).collect();
-    assert_eq!(current, ["Estradiol = 0.8 pg/mL [1.3..3.3] 2024-03-18", "Testosterone = 31 pg/mL [16..55] 2024-03-18"]);
+    assert_eq!(current, ["Estradiol = 80 pg/mL [13..330] 2024-03-18", "Testosterone = 31 pg/mL [16..55] 2024-03-18"]);
 }
 
 #[test]
@@ -84,9 +88,11 @@ fn spelled(row: &Row) -> String {
         row.flag.as_ref().map(|flag| format!("flag {flag}")),
         row.collected.map(|date| date.to_string()),
         row.specimen.clone(),
+        row.as_printed.then(|| "as printed".to_owned()),
         row.earlier.then(|| "earlier".to_owned()),
         row.repeats.map(|_| "repeat".to_owned()),
     ];
-    let findings = row.findings.iter().chain(&row.unconfirmed).map(|finding| format!("!{}", finding.code));
+    let findings = row.findings.iter().chain(&row.unconfirmed).filter(|finding| finding.code != "test-unproved");
+    let findings = findings.map(|finding| format!("!{}", finding.code));
     parts.into_iter().flatten().chain(findings).collect::<Vec<_>>().join(" ")
 }

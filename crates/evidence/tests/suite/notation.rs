@@ -1,6 +1,6 @@
 //! Seeded fuzzing of printed numbers, ranges and dates. `CHARTGATE_FUZZ_ROUNDS` makes it longer.
 
-use chartgate_evidence::{Answers, Row};
+use chartgate_evidence::{Answers, Finding, Row};
 use fastrand::Rng;
 use jiff::civil::date;
 
@@ -36,7 +36,7 @@ fn a_number_and_its_range_are_read_as_printed_or_held() {
             3 => format!("{from} to {to}"),
             _ => format!("[{from}-{to}]"),
         };
-        for row in rows("2024-03-15", &value, &range).iter().filter(|row| row.findings.is_empty()) {
+        for row in rows("2024-03-15", &value, &range).iter().filter(|row| !row.findings.iter().any(Finding::blocks)) {
             assert_eq!(row.value, spelled(numbers[0], places, "", "."), "seed {seed}: {value} {range}");
             // A range whose own notation is unsettled is left out.
             if row.ref_low.is_none() && row.ref_high.is_none() {

@@ -1,11 +1,12 @@
 //! A value that wrapped in its cell. Read alone, `Detected` under `Not` and `2000` under `>` are false.
 
 use super::sheet::Sheet;
+use crate::geometry::overlap;
 use crate::layout::fields::Fields;
-use crate::layout::geometry::overlap;
-use crate::layout::scan;
-use crate::layout::tokens::{Kind, Phrase, Token, spanning, wide_cells};
-use crate::layout::wrapping::{LINE_GAP_MAX, join};
+use crate::layout::wrapping::LINE_GAP_MAX;
+use crate::names::join;
+use crate::tokens::scan;
+use crate::tokens::{Kind, Phrase, Token, spanning, wide_cells};
 
 impl<'a> Sheet<'_, '_, 'a> {
     /// A line's fields, with whole values. Of two lines, the first with a name, or else the last, keeps the value.

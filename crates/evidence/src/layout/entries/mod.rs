@@ -5,22 +5,38 @@ mod naming;
 mod reaching;
 mod sheet;
 
-use chartgate_terms::unit_fits;
+use chartgate_terms::{Name, unit_fits};
 
 use self::sheet::Sheet;
-use super::fields::{Fields, Table};
-use super::names::Parts;
-use super::tokens::Token;
-use super::wrapping::join;
+use super::fields::{Fields, Reading, Table};
+use super::header::Header;
+use super::parts::Parts;
 use crate::lexicon::{Meaning, Sense};
 use crate::lines::Rules;
+use crate::names::join;
+use crate::names::{NameKind, kind_of, without_unit};
+use crate::tokens::Token;
+use crate::tokens::text_of;
 
+/// Lines that were read together, and the entries proposed for them.
+pub(crate) struct Block<'t, 'a> {
+    pub header: Option<Header<'a>>,
+    /// The header is on an earlier page.
+    pub carried: bool,
+    pub lines: Vec<&'t [Token<'a>]>,
+    /// In the order of their lines.
+    pub entries: Vec<Entry<'t, 'a>>,
+}
+
+/// A proposal: one name with everything that is printed for it. Only the verifier makes a row of it.
 pub(crate) struct Entry<'t, 'a> {
     /// The place of its value's line among the region's lines.
     pub line: usize,
     /// The tokens of that line.
     pub own: &'t [Token<'a>],
     pub name: String,
+    pub parsed: Name,
+    pub kind: NameKind,
     pub other_names: Vec<String>,
     /// A shorter name that it may have instead.
     pub short_name: Option<String>,
@@ -49,9 +65,13 @@ pub(crate) enum Tie {
     Under,
     /// A further unit or date of the entry before.
     Follows,
+    /// The value stands alone near the name, as all the page's values do.
+    Card,
+    /// The name is the title of the value's column.
+    Sideways,
 }
 
-/// A region's entries, and which of its lines they took.
+/// A region's entries.
 ///
 /// Each pass takes lines that later ones then cannot, so the surest evidence goes first.
 pub(crate) fn entries<'t, 'a>(
@@ -59,7 +79,7 @@ pub(crate) fn entries<'t, 'a>(
     parts: &[Parts<'t, 'a>],
     table: Table<'_, 'a>,
     rules: &Rules,
-) -> (Vec<Entry<'t, 'a>>, Vec<bool>) {
+) -> Vec<Entry<'t, 'a>> {
     let (mut sheet, valued) = Sheet::new(lines, parts, table, rules);
     let mut entries: Vec<Entry<'t, 'a>> = Vec::new();
     for (at, fields) in valued {
@@ -84,10 +104,53 @@ pub(crate) fn entries<'t, 'a>(
             entry.inherit_name(before);
         }
     }
-    (entries, sheet.taken)
+    entries
 }
 
-impl Entry<'_, '_> {
+impl<'t, 'a> Entry<'t, 'a> {
+    /// An entry for line `at`, whose tokens are `own`.
+    pub fn new(at: usize, own: &'t [Token<'a>], name: &'t [Token<'a>], fields: Fields<'a>, tie: Tie) -> Self {
+        Self {
+            line: at,
+            own,
+            name: text_of(name).to_owned(),
+            parsed: Name::default(),
+            kind: NameKind::Unknown,
+            other_names: Vec::new(),
+            short_name: None,
+            name_unclear: false,
+            name_lines: vec![name],
+            lead: &[],
+            fields,
+            tie,
+            top: at,
+            bottom: at,
+            continues: None,
+        }
+    }
+
+    /// Looks the name up, once it is whole.
+    pub fn read_name(&mut self) {
+        self.parsed = Name::parse(without_unit(&self.name));
+        self.kind = kind_of(without_unit(&self.name), &self.parsed);
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.kind == NameKind::Test
+    }
+
+    /// Its current value, or else its first earlier one.
+    pub fn reading(&self) -> Option<&Reading<'a>> {
+        self.fields.current().or(self.fields.readings.first())
+    }
+
+    /// Whether it prints its range before its value; nothing if it has no range on that line.
+    pub fn range_first(&self) -> Option<bool> {
+        let reading = self.fields.current()?;
+        let band = reading.bands.first().filter(|band| band.first.is_beside(&reading.value))?;
+        Some(band.first.start < reading.value.start)
+    }
+
     /// A second unit has the name above it, and `Absolute` under `Lymphocytes` completes it.
     fn inherit_name(&mut self, before: &mut Self) {
         if let Some(rest) = self.continues.and_then(|length| self.name.get(length..)) {

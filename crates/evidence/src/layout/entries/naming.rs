@@ -4,15 +4,18 @@ use chartgate_terms::{Number, Unit, convert, identify, is_test_name};
 
 use super::sheet::{HALF_LINE, Sheet};
 use super::{Entry, Tie};
+use crate::geometry::middle;
 use crate::layout::fields::{Fields, Table, same_unit};
-use crate::layout::geometry::middle;
 use crate::layout::header::Role;
-use crate::layout::names::Parts;
-use crate::layout::tokens::{Token, bounds_of, text_of, wide_cells};
-use crate::layout::verdict::{Verdict, judge_printed, starts_with_test};
-use crate::layout::wrapping::{SMALLER, is_latin, is_unclosed, join};
+use crate::layout::parts::Parts;
 use crate::lexicon::{self, Sense, leading};
 use crate::methods::{is_method, mentions_method};
+use crate::names::is_latin;
+use crate::names::join;
+use crate::names::{NameKind, kind_of_printed, starts_with_test};
+use crate::tokens::SMALLER;
+use crate::tokens::is_unclosed;
+use crate::tokens::{Token, bounds_of, text_of, wide_cells};
 
 /// How many lines of method, material and range may stand between a heading and its result.
 pub(super) const BLOCK_LINES_MAX: usize = 8;
@@ -21,21 +24,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     /// The entry for a line with a value; nothing if no name can be found for it.
     pub fn entry(&mut self, at: usize, fields: Fields<'a>, before: Option<&Entry<'t, 'a>>) -> Option<Entry<'t, 'a>> {
         let Parts { lead, name, .. } = self.parts[at];
-        let mut entry = Entry {
-            line: at,
-            own: self.lines[at],
-            name: text_of(name).to_owned(),
-            other_names: Vec::new(),
-            short_name: None,
-            name_unclear: false,
-            name_lines: vec![name],
-            lead,
-            fields,
-            tie: Tie::Beside,
-            top: at,
-            bottom: at,
-            continues: None,
-        };
+        let mut entry = Entry { lead, ..Entry::new(at, self.lines[at], name, fields, Tie::Beside) };
         if matches!(name, [_, unit, _] if unit.is_unit() && unit.bracketed) {
             entry.fields.add_line(name, Table::default(), false);
         }
@@ -174,7 +163,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let placed = is_card || in_line || dated || reading.column.is_some() || (reading.unit.is_some() && lines == 1);
         // A line of several names heads a table of its own.
         let alone = !wide_cells(self.parts[line].fields).any(starts_with_test);
-        let plain = alone && entry.fields.strays.is_empty() && (verdict == Verdict::Test || lines <= 2);
+        let plain = alone && entry.fields.strays.is_empty() && (verdict == NameKind::Test || lines <= 2);
         let in_one_row = reading.column.is_some()
             && lines == 1
             && self.gap(at, line) < 1.5 * em
@@ -190,24 +179,24 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let below = at + 1 + usize::from(has_unit_line);
         self.is_loose_name(below)
             && self.gap(below, below - 1) < 0.75 * self.gap(at, at - 1)
-            && judge_printed(self.parts[below].name) == Verdict::Test
+            && kind_of_printed(self.parts[below].name) == NameKind::Test
     }
 
     /// The nearest free name above. With `prefer_known`, a known test's outranks an unknown line just under it.
-    fn name_above(&self, at: usize, prefer_known: bool) -> Option<(usize, Verdict)> {
+    fn name_above(&self, at: usize, prefer_known: bool) -> Option<(usize, NameKind)> {
         let block = (at.saturating_sub(BLOCK_LINES_MAX)..at).rev();
         let block = block.take_while(|&line| self.is_loose(line) || self.is_label(line));
         let mut names = block.filter(|&line| self.is_loose_name(line)).filter_map(|line| {
             let text = text_of(self.parts[line].name);
-            match judge_printed(self.parts[line].name) {
-                Verdict::Unknown if text.starts_with('(') || mentions_method(text) => None,
-                verdict => matches!(verdict, Verdict::Test | Verdict::Unknown).then_some((line, verdict)),
+            match kind_of_printed(self.parts[line].name) {
+                NameKind::Unknown if text.starts_with('(') || mentions_method(text) => None,
+                verdict => matches!(verdict, NameKind::Test | NameKind::Unknown).then_some((line, verdict)),
             }
         });
         let (line, verdict) = names.next()?;
         let is_wrapped = |above: usize| above + 1 == line && self.lines[above][0].looks_like(&self.lines[line][0]);
-        let outranks = |&(above, theirs): &(usize, Verdict)| theirs == Verdict::Test && !is_wrapped(above);
-        let known = (prefer_known && verdict == Verdict::Unknown).then(|| names.next().filter(outranks));
+        let outranks = |&(above, theirs): &(usize, NameKind)| theirs == NameKind::Test && !is_wrapped(above);
+        let known = (prefer_known && verdict == NameKind::Unknown).then(|| names.next().filter(outranks));
         known.flatten().or(Some((line, verdict)))
     }
 

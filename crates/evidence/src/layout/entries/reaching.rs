@@ -7,12 +7,17 @@ use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
 use super::{Entry, Tie};
 use crate::layout::fields::same_unit;
 use crate::layout::header::Role;
-use crate::layout::names::{Parts, field_label};
-use crate::layout::outline::{heads_earlier, labelled_specimen};
-use crate::layout::tokens::{Token, bounds_of, has_limits, text_of, wide_cells};
-use crate::layout::verdict::{Verdict, judge_printed};
-use crate::layout::wrapping::{LINE_GAP_MAX, Pair, SMALLER, Wrap, is_specimen, is_unclosed, join, without_unit};
+use crate::layout::header::field_label;
+use crate::layout::labels::{heads_earlier, labelled_specimen};
+use crate::layout::parts::Parts;
+use crate::layout::wrapping::{LINE_GAP_MAX, Pair, Wrap, is_specimen};
 use crate::lexicon::{Meaning, Sense, mentioned};
+use crate::names::join;
+use crate::names::without_unit;
+use crate::names::{NameKind, kind_of_printed};
+use crate::tokens::SMALLER;
+use crate::tokens::is_unclosed;
+use crate::tokens::{Token, bounds_of, has_limits, text_of, wide_cells};
 
 impl<'t, 'a> Sheet<'_, 't, 'a> {
     /// Joins the fewest lines above and below a name that make it a known one, if possible one that fits the unit.
@@ -141,7 +146,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let unit = self.lines[line].iter().find(|token| token.is_unit());
         let leads_next = (line + 1..self.lines.len())
             .take(2)
-            .any(|next| self.gap(next, line) < gap && judge_printed(self.parts[next].name) == Verdict::Test);
+            .any(|next| self.gap(next, line) < gap && kind_of_printed(self.parts[next].name) == NameKind::Test);
         self.table.columns.is_none()
             && gap < 3.2 * self.em(entry.line)
             && !leads_next
@@ -175,7 +180,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
 
     /// `Desirable  <200`.
     fn is_band(&self, line: usize) -> bool {
-        has_limits(self.parts[line].fields) && judge_printed(self.parts[line].name) == Verdict::Band
+        has_limits(self.parts[line].fields) && kind_of_printed(self.parts[line].name) == NameKind::Band
     }
 
     /// One more range, with any words before it, in a list under `Reference values:`.

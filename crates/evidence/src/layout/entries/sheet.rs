@@ -1,15 +1,16 @@
 //! A region's lines while they are gathered: which have a value, which are taken, and how they are spaced.
 
 use super::{Entry, Tie};
+use crate::geometry::overlap;
 use crate::layout::fields::{Fields, Table};
-use crate::layout::geometry::overlap;
-use crate::layout::header::Role;
-use crate::layout::names::{Parts, field_label};
-use crate::layout::ranges;
-use crate::layout::tokens::{Kind, Token, bounds_of, wide_cells};
-use crate::layout::verdict::{Verdict, judge_printed};
-use crate::layout::wrapping::SMALLER;
+use crate::layout::header::field_label;
+use crate::layout::header::{Header, Role};
+use crate::layout::parts::Parts;
 use crate::lines::Rules;
+use crate::names::{NameKind, kind_of_printed};
+use crate::tokens::SMALLER;
+use crate::tokens::ranges;
+use crate::tokens::{Kind, Token, bounds_of, wide_cells};
 
 /// Cells that are centred on each other have baselines less than this apart, in font sizes.
 pub(super) const HALF_LINE: f32 = 0.92;
@@ -66,7 +67,7 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
 
     /// `Method: HPLC` and `Collected: 12/03/2024 08:15` may have numbers, and are still no results.
     pub fn is_label(&self, at: usize) -> bool {
-        !self.is_nameless(at) && judge_printed(self.parts[at].name) == Verdict::Label
+        !self.is_nameless(at) && kind_of_printed(self.parts[at].name) == NameKind::Label
     }
 
     /// The label that starts a nameless line, or that ends the line above it.
@@ -135,6 +136,11 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
             above.fields.is_empty() && above.name.first().is_some_and(in_line)
         };
         let wrapped = self.is_nameless(at) && first.is_number() && self.parts[..at].last().is_some_and(is_over);
+        if self.table.header.is_some_and(Header::has_values_first) && !self.is_nameless(at) {
+            let mut all = Fields::of(self.parts[at].lead, self.table);
+            all.add_line(fields, self.table, true);
+            return all;
+        }
         Fields::of(fields, if wrapped || self.label(at) == Some(Role::Value) { Table::default() } else { self.table })
     }
 
@@ -143,7 +149,7 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
         let Some(first) = fields.readings.first() else { return fields.missing };
         let (label, in_columns) = (self.label(at), self.table.columns.is_some());
         let named = !self.is_nameless(at) || label == Some(Role::Value);
-        let is_band = || judge_printed(self.parts[at].name) == Verdict::Band;
+        let is_band = || kind_of_printed(self.parts[at].name) == NameKind::Band;
         match first.value.kind {
             _ if label == Some(Role::Range) && (!in_columns || first.value.is_bound()) => false,
             _ if self.is_gauge_mark(at) || self.ends_unit(at) => false,
@@ -168,11 +174,11 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
         let figure = |line: usize| {
             let above = self.parts[..line].last().filter(|above| above.fields.is_empty() && self.is_nameless(line))?;
             let pair = self.lines[line].windows(2).find(|pair| pair[0].is_number() && pair[1].is_unit())?;
-            (judge_printed(above.name) == Verdict::Test).then_some(pair[0])
+            (kind_of_printed(above.name) == NameKind::Test).then_some(pair[0])
         };
         let Some(own) = figure(at) else { return false };
         let rest = self.parts[at + 1..].iter().take(WRAPPED_LINES_MAX);
-        let mut rest = rest.take_while(|parts| judge_printed(parts.name) != Verdict::Test);
+        let mut rest = rest.take_while(|parts| kind_of_printed(parts.name) != NameKind::Test);
         let (start, near) = (&self.lines[at][0], at.saturating_sub(CARD_LINES_MAX)..self.lines.len());
         let is_alike = |line: usize| {
             figure(line).is_some_and(|other| other.is_plain_number() && other.looks_like(&own))

@@ -1,13 +1,13 @@
 //! A cell's part in its row: by its column where that decides, and otherwise token by token.
 
-use chartgate_terms::{Specimen, Unit};
+use chartgate_terms::Unit;
 
 use super::{Fields, Spot, looks_like_unit, same_unit, whole};
-use crate::layout::geometry::overlap;
+use crate::geometry::overlap;
+use crate::layout::header::field_label;
 use crate::layout::header::{Column, Role};
-use crate::layout::names::field_label;
-use crate::layout::tokens::{Kind, Token, spanning, text_of, word_count};
 use crate::lexicon::{Meaning, Sense};
+use crate::tokens::{Kind, Token, spanning, text_of, word_count};
 
 impl<'a> Fields<'a> {
     pub(super) fn add_cell(&mut self, spot: Spot<'_, 'a>) {
@@ -48,7 +48,7 @@ impl<'a> Fields<'a> {
                 self.flags.push(spanning(cell, first.kind));
             }
             Some(Role::Collected) => self.date = date.map(|date| (*date, true)).or(self.date),
-            Some(Role::Specimen) if !numeric => self.specimen = Specimen::parse(text_of(cell)),
+            Some(Role::Specimen) if !numeric => self.specimen = Some(text_of(cell)).filter(|_| first.is_word()),
             Some(Role::OtherDate) => {}
             Some(Role::Code) => self.asides.extend(first.is_word().then(|| spanning(cell, Kind::Word))),
             Some(Role::Other) => {
@@ -131,6 +131,7 @@ impl<'a> Fields<'a> {
                 _ if token.is_dash() && self.range.last().is_some_and(Token::is_plain_number) => {
                     self.range.push(*token)
                 }
+                _ if self.is_grade(spot) => self.add_reading(Token { kind: Kind::Graded, ..*token }, spot),
                 _ if self.is_worded_value(spot) => used = self.add_worded_value(spot),
                 Kind::Mark if matches!(token.text(), "<" | ">") && !self.readings.is_empty() => self.add_flag(spot),
                 _ if token.is_flag() && !labels_range(tokens) => self.add_flag(spot),
@@ -214,7 +215,10 @@ impl<'a> Fields<'a> {
             }
             // A dash under a date fills an empty cell.
             None if spot.role == Some(Role::Previous) || (token.is_dash() && spot.is_dated() && !filled) => {}
-            None => self.flags.push(*token),
+            None => {
+                let begun = self.flags.pop_if(|flag| flag.touches(token) && flag.text() == token.text());
+                self.flags.push(begun.map_or(*token, |flag| spanning(&[flag, *token], flag.kind)));
+            }
         }
     }
 }

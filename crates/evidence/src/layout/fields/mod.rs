@@ -5,14 +5,14 @@ mod sharing;
 mod values;
 mod words;
 
-use chartgate_terms::{Specimen, Unit};
+use chartgate_terms::Unit;
 
 use super::columns::Columns;
 use super::header::{Column, Header, Role};
-use super::names::field_label;
-use super::ranges::Band;
-use super::tokens::{Kind, Token, wide_cells};
-use super::wrapping::join;
+use crate::layout::header::field_label;
+use crate::names::join;
+use crate::tokens::ranges::{self, Band};
+use crate::tokens::{Kind, Token, wide_cells};
 
 /// One value on a row.
 #[derive(Clone)]
@@ -41,7 +41,8 @@ pub(crate) struct Fields<'a> {
     pub limits: [Option<Token<'a>>; 2],
     /// The row's date, and whether its column calls it the collection date.
     pub date: Option<(Token<'a>, bool)>,
-    pub specimen: Option<Specimen>,
+    /// The words for its specimen, understood or not.
+    pub specimen: Option<&'a str>,
     /// Cells of words between the name and the value.
     pub asides: Vec<Token<'a>>,
     /// Numbers that nothing explains, and that could be the result.
@@ -141,6 +142,12 @@ impl<'a> Reading<'a> {
 
     pub fn column_date(&self) -> Option<Token<'a>> {
         self.column.as_ref()?.date
+    }
+
+    /// Under every reading of its digits, it lies outside its own range.
+    pub fn is_out_of_range(&self) -> bool {
+        let Some((value, band)) = self.value.numeral().zip(ranges::own(&self.bands)) else { return false };
+        band.low.is_some_and(|low| !low.can_precede(value)) || band.high.is_some_and(|high| !value.can_precede(high))
     }
 
     /// Its unit is printed straight after it.

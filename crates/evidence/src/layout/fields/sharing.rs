@@ -2,10 +2,10 @@
 
 use super::{Fields, Reading, same_unit};
 use crate::DecimalMark;
-use crate::layout::geometry::overlap;
+use crate::geometry::overlap;
 use crate::layout::header::{Header, Role};
-use crate::layout::ranges::{self, Band, Label};
-use crate::layout::tokens::{Kind, Token};
+use crate::tokens::ranges::{self, Band, Label};
+use crate::tokens::{Kind, Token};
 
 impl<'a> Fields<'a> {
     pub fn finish(&mut self, header: Option<&Header<'a>>) {

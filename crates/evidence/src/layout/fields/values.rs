@@ -2,8 +2,8 @@
 
 use super::{Fields, Reading, Spot, same_unit};
 use crate::layout::header::Role;
-use crate::layout::names::is_duration;
-use crate::layout::tokens::{Kind, Token};
+use crate::tokens::is_duration;
+use crate::tokens::{Kind, Token};
 
 impl<'a> Fields<'a> {
     pub(super) fn add_number(&mut self, spot: Spot<'_, 'a>) {

@@ -3,10 +3,10 @@
 use chartgate_terms::{is_multiplier, is_test_name};
 
 use super::{Fields, Spot};
-use crate::layout::columns::leading_numbers;
-use crate::layout::header::Role;
-use crate::layout::names::field_label;
-use crate::layout::tokens::{Kind, Token, has_limits, spanning, word_count};
+use crate::layout::header::field_label;
+use crate::layout::header::{Column, Role};
+use crate::tokens::leading_numbers;
+use crate::tokens::{Kind, Token, has_limits, spanning, word_count};
 
 impl<'a> Fields<'a> {
     /// Whether `Negative` or `1:80` is a result, and not its range or flag.
@@ -17,6 +17,25 @@ impl<'a> Fields<'a> {
         let has_room = self.readings.is_empty() || spot.is_dated() || spot.role == Some(Role::Previous);
         let placed = has_room && spot.may_hold_results() && !spot.after_value;
         spot.token().is_word_result() && !spot.token().bracketed && placed && !number_follows
+    }
+
+    /// Whether `++` or `A` is a result: it has a cell to itself, in a column or a row that has no number.
+    pub(super) fn is_grade(&self, spot: Spot<'_, 'a>) -> bool {
+        let token = spot.token();
+        let is_own =
+            |number: &Token<'a>| !spot.is_dated() || number.bounds.left - token.bounds.right < 2.5 * token.em();
+        let has_number = spot.following().find(|next| next.is_plain_number()).is_some_and(is_own);
+        let place = |column: Option<&Column<'a>>| column.map(|column| column.bounds);
+        let is_filled = self.readings.iter().any(|reading| place(reading.column.as_ref()) == place(spot.column));
+        let is_under = spot.column.is_some_and(|column| column.is_over(&token.bounds));
+        let has_room = self.readings.is_empty() || (spot.is_dated() && is_under && !is_filled);
+        let is_group = token.text() == "A" && is_under && spot.following().next().is_none();
+        (token.is_pluses() || is_group)
+            && token.opens
+            && spot.own_line
+            && spot.may_hold_results()
+            && has_room
+            && !has_number
     }
 
     /// Returns how many tokens it takes: in a column of results, all the words that follow.

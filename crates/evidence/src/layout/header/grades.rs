@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Column, Header, Role};
-use crate::layout::columns::leading_numbers;
-use crate::layout::tokens::{Token, wide_cells};
 use crate::lexicon::{self, Meaning, Sense, leading};
+use crate::tokens::leading_numbers;
+use crate::tokens::{Token, wide_cells};
 
 impl<'a> Header<'a> {
     /// The header with its grades as columns of results, if rows have one plain number among them.

@@ -1,7 +1,6 @@
 //! A table's header, and what it says that each column holds.
 
 mod grades;
-mod legends;
 mod roles;
 mod stacking;
 mod titles;
@@ -12,13 +11,12 @@ use std::ops::Range;
 use chartgate_reader::Rect;
 use chartgate_terms::is_test_name;
 
-pub(super) use self::legends::legend;
-pub(crate) use self::roles::Role;
+pub(crate) use self::roles::{Role, field_label};
 use self::stacking::{continues, date_from_above, stacked};
-use self::titles::titles;
-use super::geometry::overlap;
-use super::tokens::{Token, bounds_of, cells, wide_cells, word_count};
+pub(crate) use self::titles::titles;
+use crate::geometry::overlap;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::tokens::{Token, bounds_of, cells, wide_cells, word_count};
 
 const TITLE_LINES_MAX: usize = 5;
 const BODY_LINES_SEARCHED: usize = 12;
@@ -37,6 +35,8 @@ pub(crate) struct Column<'a> {
     pub bounds: Rect,
     /// Without its date and its unit.
     pub title: String,
+    /// The cell that it was read from, or the lowest of several.
+    pub words: Option<Token<'a>>,
     pub date: Option<Token<'a>>,
     pub unit: Option<Token<'a>>,
     /// A time, or one line of a date that wrapped.
@@ -78,6 +78,12 @@ impl<'a> Header<'a> {
 
     pub fn has(&self, role: Role) -> bool {
         self.columns.iter().any(|column| column.role == role)
+    }
+
+    /// Whether its results stand to the left of the names.
+    pub fn has_values_first(&self) -> bool {
+        let place = |role| self.columns.iter().position(|column| column.role == role);
+        !self.unspaced && place(Role::Value).zip(place(Role::Name)).is_some_and(|(value, name)| value < name)
     }
 
     /// One header for each table that stands beside another.
@@ -123,7 +129,7 @@ impl<'a> Header<'a> {
 impl Column<'_> {
     /// A column of results that has no title.
     pub fn of_values(bounds: Rect) -> Self {
-        Self { role: Role::Value, bounds, title: String::new(), date: None, unit: None, fragment: None }
+        Self { role: Role::Value, bounds, title: String::new(), words: None, date: None, unit: None, fragment: None }
     }
 
     pub fn is_over(&self, bounds: &Rect) -> bool {

@@ -3,8 +3,9 @@
 use chartgate_terms::is_test_name;
 
 use super::Column;
-use crate::layout::numerals::is_ordinal;
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::tokens::numerals::is_ordinal;
+use crate::tokens::{Kind, Token, phrase, text_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -59,11 +60,11 @@ impl Role {
     }
 
     /// Only a table of results has such a column.
-    pub(super) fn is_weighty(self) -> bool {
+    pub fn is_weighty(self) -> bool {
         self.holds_results() || matches!(self, Self::Range | Self::Split | Self::Unit)
     }
 
-    pub(super) fn senses() -> [Sense; ROLES.len()] {
+    pub fn senses() -> [Sense; ROLES.len()] {
         ROLES.map(|(sense, _)| sense)
     }
 
@@ -73,7 +74,7 @@ impl Role {
     }
 
     /// The role of any title: as a whole, or else by its weightiest phrase.
-    pub(super) fn of_title(title: &str, dated: bool) -> Self {
+    pub fn of_title(title: &str, dated: bool) -> Self {
         let words: Vec<&str> = lexicon::words(title).collect();
         match Self::of_phrase(title) {
             Self::Unknown | Self::Date | Self::Collected | Self::Specimen | Self::Low if dated && words.len() <= 1 => {
@@ -179,4 +180,22 @@ fn weightiest(roles: &[Role], words: usize, dated: bool) -> Role {
         [Role::Name | Role::Collected, ..] if has(Role::Value) => Role::Value,
         _ => roles[0],
     }
+}
+
+/// The label that starts a line, such as `Result:` or `Normal range`, and the tokens that it takes.
+pub(crate) fn field_label(line: &[Token<'_>]) -> Option<(usize, Role)> {
+    let senses = [Sense::PreviousColumn, Sense::RangeColumn, Sense::ValueColumn, Sense::UnitColumn, Sense::FlagColumn];
+    let skipped = line.iter().take_while(|token| token.kind == Kind::Mark).count();
+    let (length, meaning) = phrase(&line[skipped..], &senses)?;
+    let length = skipped
+        + length
+        + line[skipped + length..].iter().take_while(|token| matches!(token.text(), ":" | "=")).count();
+    let roles = [Role::Previous, Role::Range, Role::Value, Role::Unit, Role::Flag];
+    let role = roles[senses.iter().position(|sense| meaning.is(*sense))?];
+    let ends = line.get(length).is_none_or(|next| {
+        next.opens
+            || role == Role::Range
+            || !(next.is_word() || next.is_number() && next.text().starts_with(char::is_alphabetic))
+    });
+    (ends && !is_test_name(text_of(&line[..length]))).then_some((length, role))
 }

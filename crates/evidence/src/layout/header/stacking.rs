@@ -3,8 +3,8 @@
 use super::titles::{column, is_serial, titles};
 use super::{Column, Role};
 use crate::dates::{find_dates, time_of_day};
-use crate::layout::tokens::{Kind, Token, cells, wide_cells};
 use crate::lexicon::{self, Meaning};
+use crate::tokens::{Kind, Token, cells, wide_cells};
 
 /// Whether `line` is another line of the header that `beside` is in. `seed` is the line that it was found by.
 pub(super) fn continues(line: &[Token<'_>], beside: &[Token<'_>], seed: &[Column<'_>]) -> bool {

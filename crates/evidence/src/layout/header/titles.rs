@@ -1,14 +1,14 @@
 //! One line's cells as titles.
 
+use super::roles::field_label;
 use super::{Column, Role};
-use crate::layout::names::field_label;
-use crate::layout::tokens::{Kind, Token, bounds_of, cells, phrase, spanning, text_of, wide_cells};
 use crate::lexicon::{self, Meaning, Sense};
+use crate::tokens::{Kind, Token, bounds_of, cells, phrase, spanning, text_of, wide_cells};
 
 const COLUMNS_MAX: usize = 64;
 
 /// The titles on a line that holds no results, each with the role that its own words give.
-pub(super) fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
+pub(crate) fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
     if cells(line).enumerate().any(|(at, cell)| is_result(cell, at)) {
         return None;
     }
@@ -54,7 +54,8 @@ pub(super) fn column<'a>(cell: &[Token<'a>]) -> Column<'a> {
     };
     let title = cell.iter().filter(is_worded).map(Token::text).collect::<Vec<_>>().join(" ");
     let fragment = (cell[0].kind == Kind::Time || is_date_part(cell)).then(|| spanning(cell, cell[0].kind));
-    Column { role: Role::of_title(&title, date.is_some()), bounds: bounds_of(cell), title, date, unit, fragment }
+    let (bounds, words) = (bounds_of(cell), Some(spanning(cell, Kind::Word)));
+    Column { role: Role::of_title(&title, date.is_some()), bounds, title, words, date, unit, fragment }
 }
 
 /// The `(s)` of `Result(s)` is not seconds.

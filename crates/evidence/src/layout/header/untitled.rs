@@ -3,9 +3,9 @@
 use chartgate_reader::Rect;
 
 use super::{Column, Header, Role};
-use crate::layout::columns::leading_numbers;
-use crate::layout::geometry::{Stacks, overlap};
-use crate::layout::tokens::{Token, wide_cells, word_count};
+use crate::geometry::{Stacks, overlap};
+use crate::tokens::leading_numbers;
+use crate::tokens::{Token, wide_cells, word_count};
 
 impl<'a> Header<'a> {
     /// Many headers leave the results untitled, or title them in an unknown word. `rows` show where they are.
@@ -36,6 +36,27 @@ impl<'a> Header<'a> {
         let bounds = before.reduce(|all, bounds| all.union(&bounds)).or(empty)?;
         header.columns.insert(at, Column::of_values(Rect { top: title.top, bottom: title.bottom, ..bounds }));
         Some(header)
+    }
+
+    /// Two untitled columns after the last title, with rising numbers on every row, are the limits.
+    pub fn with_limit_columns(mut self, rows: &[&[Token<'a>]]) -> Self {
+        let last = self.columns[self.columns.len() - 1].clone();
+        let beyond = |row: &&[Token<'a>]| {
+            let mut numbers = leading_numbers(row).filter(|token| token.bounds.left > last.bounds.right + token.em());
+            Some([*numbers.next()?, *numbers.next()?]).filter(|_| numbers.next().is_none())
+        };
+        let pairs: Vec<[Token<'a>; 2]> = rows.iter().filter_map(beyond).collect();
+        let rises = |[low, high]: &[Token<'a>; 2]| {
+            low.numeral().zip(high.numeral()).is_some_and(|(low, high)| low.can_precede(high))
+        };
+        if last.role == Role::Unit && !self.has(Role::Range) && pairs.len() > 1 && pairs.iter().all(rises) {
+            let column = |at: usize, role| Column {
+                role,
+                ..Column::of_values(Rect { top: last.bounds.top, bottom: last.bounds.bottom, ..pairs[0][at].bounds })
+            };
+            self.columns.extend([column(0, Role::Low), column(1, Role::High)]);
+        }
+        self
     }
 
     /// A cumulative sheet may title only its dates. Limits that stand well apart from them are ranges, not results.

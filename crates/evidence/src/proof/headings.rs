@@ -1,0 +1,203 @@
+//! What a line that is no row says about the rows below it.
+
+use chartgate_reader::Rect;
+use chartgate_terms::{Name, Specimen, heading};
+
+use super::role;
+use crate::dates::find_dates;
+use crate::geometry::overlap;
+use crate::identity::starts_with_label;
+use crate::layout::{Entry, Role, Tie, field_label};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::methods::is_method;
+use crate::tokens::{Kind, SMALLER, Token, bounds_of, cells, has_limits, text_of, wide_cells};
+
+pub(super) struct Heading<'a> {
+    pub words: &'a str,
+    pub page: u32,
+    pub bounds: Rect,
+    pub says: Says,
+}
+
+impl Heading<'_> {
+    /// It has a date, or may name a person.
+    pub fn is_personal(&self) -> bool {
+        !find_dates(self.words).is_empty()
+            || may_name_person(self.words)
+            || (self.says == Says::Other && self.words.contains(':'))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Says {
+    /// A department, a panel, a test or a specimen, in words that are all known.
+    Topic(Option<Specimen>),
+    /// The words after a label such as `Specimen:`.
+    Specimen,
+    /// A few words, not all known.
+    Unknown,
+    /// The title of a column, in a line of titles of which none is known, or of which only this one is not.
+    Title { among_known: bool },
+    /// A date, or what may be another person or a control.
+    Other,
+    /// A sentence that leads in to the rows.
+    Sentence,
+    /// Text that may be about the row above, or may lead in to those below.
+    Remark(Remark),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Remark {
+    /// It is set as part of the row above.
+    pub leans_up: bool,
+    /// It is known to start a comment or a list of bands, or even of goals.
+    pub notes: bool,
+    pub goals: bool,
+}
+
+/// A line that is part of no row.
+#[derive(Clone, Copy)]
+pub(super) struct Text<'t, 'a> {
+    pub page: u32,
+    pub tokens: &'t [Token<'a>],
+    /// From the lines before and after it on the page.
+    pub above: f32,
+    pub below: f32,
+}
+
+/// Size in half points, then capitals and weight. A heading ends what one of no higher rank began.
+pub(super) type Rank = (u32, bool, bool);
+
+pub(super) fn rank(tokens: &[Token<'_>]) -> Rank {
+    let text = text_of(tokens);
+    let capitals = !text.contains(char::is_lowercase) && text.chars().filter(|c| c.is_uppercase()).count() > 3;
+    ((tokens[0].em() * 2.0).round() as u32, capitals, tokens[0].is_bold())
+}
+
+impl<'t, 'a> Text<'t, 'a> {
+    pub fn of(page: u32, tokens: &'t [Token<'a>], lines: &[Vec<Token<'a>>]) -> Self {
+        let (y, slack) = (tokens[0].baseline(), 0.6 * tokens[0].em());
+        let at = |y: f32| lines.partition_point(|line| line[0].baseline() < y);
+        let above = lines[..at(y - slack)].last().map_or(f32::MAX, |line| y - line[0].baseline());
+        let below = lines.get(at(y + slack)).map_or(f32::MAX, |line| line[0].baseline() - y);
+        Self { page, tokens, above, below }
+    }
+
+    pub fn first_cell(&self) -> &'t [Token<'a>] {
+        wide_cells(self.tokens).next().unwrap_or(self.tokens)
+    }
+
+    pub fn words(&self) -> &'a str {
+        text_of(self.first_cell()).trim_matches([':', ' ', '*', '#', '-', '='])
+    }
+
+    /// What its words say; nothing for fields and details, which head nothing. `row` is the next one.
+    pub fn says(&self, row: &Entry<'_, '_>) -> Option<(&'a str, Says)> {
+        let (words, rest) = (self.words(), &self.tokens[self.first_cell().len()..]);
+        let is_figure = |token: &Token<'_>| token.is_number() || token.is_range() || token.is_missing();
+        let label = cells(self.tokens).next().map(text_of).filter(|label| label.ends_with(':'));
+        let is_field = label.is_some_and(|label| Meaning::of(label).is_known() || starts_with_label(label))
+            || field_label(self.tokens).is_some();
+        let value = row.reading().map(|reading| reading.value).filter(|_| row.tie == Tie::Beside);
+        if let Some(title) = value.and_then(|value| self.title_over(&value, row.name_lines[0][0].bounds.right)) {
+            return title;
+        }
+        let says = match heading(words) {
+            _ if !self.first_cell().iter().any(|token| token.is_word() || token.is_word_result()) => return None,
+            _ if rest.first().is_some_and(|next| next.text() == ":") => return None,
+            Some(topic) if !rest.iter().any(is_figure) && !is_method(words) => Says::Topic(topic.specimen),
+            Some(_) => return None,
+            None if mentioned(words, &[Sense::OtherSubject]).is_some() && rest.is_empty() => Says::Other,
+            None if self.starts_notes().is_some() => Says::Remark(self.starts_notes()?),
+            None if is_field || is_method(words) || rest.iter().any(is_figure) => return None,
+            None if wide_cells(rest).count() > 1 && (label.is_some() || !is_dated(rest)) => return None,
+            None if is_sentence(words) => Says::Sentence,
+            None if may_name_person(words) => Says::Other,
+            None => Says::Unknown,
+        };
+        Some((words, says))
+    }
+
+    /// A date on it that no label explains as this sample's, or as the day of its receipt or report.
+    pub fn other_date(&self) -> Option<&'t Token<'a>> {
+        let text = text_of(self.tokens);
+        let explained = mentioned(text, &[Sense::Collected, Sense::Received, Sense::Printed]).is_some()
+            || (wide_cells(self.tokens).count() > 1 && mentioned(text, &[Sense::OtherDate]).is_some());
+        let recalls = || mentioned(text, &[Sense::PreviousColumn, Sense::OtherSample]).is_some();
+        self.tokens.iter().find(|token| token.date().is_some()).filter(|_| !explained || recalls())
+    }
+
+    /// If it is a line of titles, the one over `value`, unless that is understood.
+    fn title_over(&self, value: &Token<'_>, margin: f32) -> Option<Option<(&'a str, Says)>> {
+        let is_title = |cell: &[Token<'_>]| {
+            cell.len() <= 6
+                && cell
+                    .iter()
+                    .all(|token| !token.is_number() && !token.is_range() && !matches!(token.kind, Kind::Date(_)))
+                && !text_of(cell).contains(':')
+        };
+        let is_over = |cell: &&[Token<'a>]| overlap(&bounds_of(cell), &value.bounds) > -value.em();
+        let is_worded =
+            |title: &&[Token<'a>]| (title[0].is_word() || title[0].is_flag()) && title.len() < self.tokens.len();
+        let title =
+            wide_cells(self.tokens).filter(|cell| cell[0].bounds.left > margin).find(is_over).filter(is_worded)?;
+        let is_next = self.below * 4.5 > value.baseline() - self.tokens[0].baseline();
+        let known = wide_cells(self.tokens).filter(|cell| Role::of_phrase(text_of(cell)) != Role::Unknown).count();
+        let is_row = Name::parse(self.words()).is_known() && wide_cells(self.tokens).count() == 2;
+        (is_next && !is_row && wide_cells(self.tokens).all(is_title)).then(|| {
+            let (words, among_known) = (text_of(title), known > 0);
+            let is_result = role::is_understood(words) && Role::of_title(words, false) == Role::Value;
+            (!is_result && heading(words).is_none()).then_some((words, Says::Title { among_known }))
+        })
+    }
+
+    /// `Comment:`, `Treatment goals`, or a band with its limits.
+    pub fn starts_notes(&self) -> Option<Remark> {
+        let words = self.words();
+        let goals =
+            lexicon::words(words).count() <= 8 && !words.contains(':') && mentioned(words, &[Sense::Goals]).is_some();
+        let band = || has_limits(self.tokens) && !Name::parse(words).is_known();
+        let notes = goals || leading(lexicon::words(words), &[Sense::Notes]).is_some() || band();
+        notes.then_some(Remark { leans_up: false, notes, goals })
+    }
+
+    /// It is nearer to the line above than to the one below, or is smaller or indented and no farther from it.
+    pub fn leans_up(&self, row: &Token<'_>) -> bool {
+        let own = &self.tokens[0];
+        let indented = own.bounds.left > row.bounds.left + 0.8 * own.em() && rank(self.first_cell()) <= rank(&[*row]);
+        let set_off = own.em() < SMALLER * row.em() || indented;
+        self.above < if set_off { 1.3 } else { 0.85 } * self.below
+    }
+
+    /// More space stands above it than below, or it ends as an introduction does.
+    pub fn leads_in(&self) -> bool {
+        self.above > 1.3 * self.below || text_of(self.tokens).ends_with(':')
+    }
+}
+
+pub(super) fn is_dated(tokens: &[Token<'_>]) -> bool {
+    tokens.iter().any(|token| token.date().is_some())
+}
+
+fn is_known_word(word: &str) -> bool {
+    word.chars().count() <= 2 || Meaning::of(word).is_known() || heading(word).is_some()
+}
+
+/// It has a sentence's own words or its full stop, or more unknown words than the name of a panel has.
+fn is_sentence(text: &str) -> bool {
+    let words: Vec<&str> = lexicon::words(text).filter(|word| word.starts_with(char::is_alphabetic)).collect();
+    let has_prose = || text.ends_with('.') || words.iter().any(|word| Meaning::of(word).is(Sense::Prose));
+    words.len() > 10
+        || (words.len() > 3 && (has_prose() || words.iter().filter(|word| !is_known_word(word)).count() > 3))
+}
+
+/// Two unknown words in a row that are as short, and capitalised, as people's names are.
+fn may_name_person(text: &str) -> bool {
+    let labelled = text.contains(':');
+    let is_name = |word: &&str| {
+        let cased = word.starts_with(char::is_uppercase) && (labelled || word.contains(char::is_lowercase));
+        cased && word.chars().all(char::is_alphabetic) && word.chars().count() <= 8 && !is_known_word(word)
+    };
+    let words: Vec<&str> = lexicon::words(text.rsplit(':').next().unwrap_or(text)).collect();
+    words.windows(2).any(|pair| pair.iter().all(is_name)) && !words.iter().any(|word| heading(word).is_some())
+}

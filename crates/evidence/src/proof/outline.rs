@@ -1,0 +1,287 @@
+//! Which headings each row stands under. Type and spacing decide this, so a heading need not be understood to count.
+
+use chartgate_terms::{Specimen, heading};
+use foldhash::HashSet;
+use jiff::civil::Date;
+
+use super::headings::{Heading, Rank, Remark, Says, Text, is_dated, rank};
+use super::timing::Timings;
+use crate::layout::{Column, Entry, Header, Role, Tie, heads_earlier, labelled_specimen};
+use crate::lexicon::{Meaning, Sense, mentioned};
+use crate::rows::Scope;
+use crate::tokens::{Token, bounds_of, text_of, wide_cells};
+
+#[derive(Default)]
+pub(super) struct Outline<'t, 'a> {
+    pub headings: Vec<Heading<'a>>,
+    pub timing: Timings<'a>,
+    /// From the outermost.
+    open: Vec<Open>,
+    /// What has come since the last row.
+    passed: Vec<Passed<'t, 'a>>,
+    /// Under a heading such as `Previous results`, with the date that it gives, and whether rows have followed.
+    earlier: Option<(Option<Token<'a>>, bool)>,
+    in_notes: bool,
+    /// The page of the last proved row.
+    last_page: Option<u32>,
+    /// The lines and dates above the first result, which later pages may repeat.
+    letterhead: HashSet<&'a str>,
+    own_dates: HashSet<Date>,
+    /// Each line so far, with its height on its page.
+    seen: HashSet<(&'a str, i32)>,
+}
+
+struct Open {
+    heading: usize,
+    rank: Rank,
+    /// A proved row stands under it.
+    used: bool,
+}
+
+enum Passed<'t, 'a> {
+    Text(Text<'t, 'a>),
+    /// A table's header, with its first title if that may name a section.
+    Header(u32, Option<Token<'a>>),
+}
+
+const HIGHEST: Rank = (u32::MAX, true, true);
+
+impl<'t, 'a> Outline<'t, 'a> {
+    pub fn pass_header(&mut self, page: u32, header: &Header<'a>) {
+        let first: &Column<'a> = &header.columns[0];
+        self.in_notes = false;
+        self.passed.push(Passed::Header(page, first.words.filter(|_| first.role == Role::Unknown)));
+    }
+
+    pub fn pass_text(&mut self, text: Text<'t, 'a>) {
+        self.in_notes = text.starts_notes().is_some() || (self.in_notes && heading(text.words()).is_none());
+        self.passed.push(Passed::Text(text));
+    }
+
+    /// Under a comment's heading, where numbers are quoted.
+    pub fn is_in_notes(&self) -> bool {
+        self.in_notes
+    }
+
+    /// Settles the lines above a row, now that its type and place are known.
+    pub fn pass_row(&mut self, page: u32, entry: &Entry<'_, 'a>, proved: bool) -> Scope<'a> {
+        let passed = std::mem::take(&mut self.passed);
+        let said: Vec<_> = passed.iter().map(|line| line.text().and_then(|text| self.says(text, entry))).collect();
+        let restamped = passed.iter().filter_map(Passed::text).any(is_stamp);
+        // A plain line heads the row only if no other loose text, or field of the letterhead, comes between.
+        let parts = |at: usize| match said[at] {
+            Some((_, says)) => !matches!(says, Says::Topic(_) | Says::Title { .. } | Says::Unknown),
+            None => self.last_page.is_none() && passed[at].text().is_some(),
+        };
+        let attached_from = (0..passed.len()).rfind(|at| parts(*at)).unwrap_or(0);
+        for (at, line) in passed.iter().enumerate() {
+            match line {
+                Passed::Header(page, title) => self.start_table(*page, *title),
+                Passed::Text(text) => {
+                    let is_field = said[at].is_some_and(|(_, says)| says == Says::Other) && text.words().contains(':');
+                    let said = said[at].filter(|_| !(restamped && is_field && text.other_date().is_some()));
+                    let follows_heading = at > 0 && said.is_some() && self.open.last().is_some_and(|open| !open.used);
+                    self.take(text, said, entry, text.page == page, at >= attached_from, follows_heading);
+                }
+            }
+        }
+        if entry.tie == Tie::Labelled {
+            let name = entry.name_lines[0];
+            self.push(page, name, text_of(name), Says::Topic(Specimen::parse(text_of(name))), true);
+            self.reopen_specimen(&passed);
+        }
+        if proved {
+            self.open.iter_mut().for_each(|open| open.used = true);
+            self.earlier = self.earlier.map(|(date, _)| (date, true));
+            (self.last_page, self.in_notes) = (Some(page), false);
+        }
+        let headings: Vec<usize> = self.open.iter().map(|open| open.heading).collect();
+        let is_section = |heading: &&Heading<'a>| {
+            matches!(heading.says, Says::Topic(_) | Says::Unknown | Says::Other | Says::Sentence)
+        };
+        let section = headings.iter().map(|at| &self.headings[*at]).rfind(is_section).map(|heading| heading.words);
+        Scope { headings, section, earlier: self.earlier.map(|(date, _)| date) }
+    }
+
+    fn says(&self, text: &Text<'t, 'a>, row: &Entry<'_, 'a>) -> Option<(&'a str, Says)> {
+        let is_new = |date: &&Token<'a>| {
+            let days = date.date().map(|date| date.readings(None)).unwrap_or_default();
+            let is_later = days.iter().min() > self.own_dates.iter().max() && !self.own_dates.is_empty();
+            let is_planned = is_later && mentioned(text_of(text.tokens), &[Sense::OtherDate]).is_some();
+            self.last_page.is_some() && !is_planned && !days.iter().any(|day| self.own_dates.contains(day))
+        };
+        match text.other_date().filter(is_new) {
+            Some(_) if !heads_earlier(text.tokens) && text.starts_notes().is_none() => {
+                Some((text_of(text.tokens), Says::Other))
+            }
+            _ => text.says(row),
+        }
+    }
+
+    /// Takes in one line. It is `attached` if nothing but titles and other headings stands between it and the row.
+    fn take(
+        &mut self,
+        text: &Text<'t, 'a>,
+        said: Option<(&'a str, Says)>,
+        row: &Entry<'_, 'a>,
+        on_page: bool,
+        attached: bool,
+        follows_heading: bool,
+    ) {
+        let (started, name) = (self.last_page.is_some(), row.name_lines[0]);
+        // Each page may repeat the letterhead, or lines of its own at one height.
+        let key = (text.words(), text.tokens[0].baseline().round() as i32);
+        let repeats = self.letterhead.contains(key.0) | !self.seen.insert(key);
+        let is_running = started && repeats && self.last_page != Some(text.page);
+        if !started || is_stamp(text) {
+            self.own_dates.extend(text.tokens.iter().filter_map(Token::date).flat_map(|date| date.readings(None)));
+            self.letterhead.extend(wide_cells(text.tokens).map(text_of).chain([key.0]).filter(|_| !started));
+        }
+        let leans_up = started && text.leans_up(&name[0]);
+        if started && heads_earlier(text.tokens) && !leans_up && !is_running {
+            self.earlier = Some((text.tokens.iter().find(|token| token.date().is_some()).copied(), false));
+            return;
+        }
+        if self.timing.take(text.tokens) {
+            return;
+        }
+        if let Some(specimen) = labelled_specimen(text.tokens) {
+            return self.state_specimen(text, specimen);
+        }
+        let Some((words, says)) = said else { return };
+        let stands_out = rank(text.first_cell()) > rank(name) && !words.ends_with('.');
+        let remark = Says::Remark(Remark { leans_up, ..Remark::default() });
+        let says = match says {
+            Says::Topic(None) if leans_up && !stands_out => return,
+            Says::Topic(_) => says,
+            _ if !on_page || is_running => return,
+            Says::Title { .. } if attached && text.above >= 0.85 * text.below => says,
+            Says::Title { .. } => return,
+            // Above the first result, a line is the letterhead's unless it is known not to be, or heads the table.
+            Says::Other if !started && is_disowned(words) && !is_letterhead(words) && (attached || stands_out) => says,
+            Says::Remark(Remark { goals: true, .. }) if !started && attached => says,
+            Says::Unknown | Says::Other if !started && attached && !is_letterhead(words) => Says::Unknown,
+            Says::Unknown if !started && stands_out && Specimen::parse(words).is_some() && !is_letterhead(words) => {
+                says
+            }
+            _ if !started => return,
+            Says::Remark(known) => Says::Remark(Remark { leans_up, ..known }),
+            Says::Sentence if follows_heading && !text_of(text.tokens).ends_with(':') => remark,
+            Says::Sentence if attached && !leans_up && (stands_out || text.leads_in() && !words.ends_with('.')) => says,
+            Says::Sentence => remark,
+            Says::Other if stands_out && attached => says,
+            Says::Unknown if stands_out && !(leans_up && text.above < 0.7 * text.below) => says,
+            _ if attached && !leans_up && !self.continues_remark(text) => says,
+            _ => remark,
+        };
+        let stacked = follows_heading && text.above < 1.6 * text.below.min(3.0 * text.tokens[0].em());
+        self.push(text.page, text.first_cell(), words, says, !stacked);
+    }
+
+    /// Whether a line is the end of the paragraph above it.
+    fn continues_remark(&self, text: &Text<'t, 'a>) -> bool {
+        let in_remark = self.open.last().is_some_and(|open| !open.used && self.is_remark(open));
+        in_remark && text.above < 1.1 * text.below && !text_of(text.tokens).ends_with(':')
+    }
+
+    fn is_remark(&self, open: &Open) -> bool {
+        matches!(self.headings[open.heading].says, Says::Remark(_))
+    }
+
+    /// Opens a heading. It ends those of no higher rank that have had their rows, and with `replaces` the others too.
+    fn push(&mut self, page: u32, tokens: &[Token<'a>], words: &'a str, mut says: Says, replaces: bool) {
+        let is_remark = self.open.last().is_some_and(|open| self.is_remark(open));
+        let before =
+            self.open.pop_if(|_| is_remark).filter(|open| !open.used).map(|open| self.headings[open.heading].says);
+        let rank = rank(tokens);
+        match (&mut says, before) {
+            (Says::Remark(own), Some(Says::Remark(before))) => {
+                (own.notes, own.goals) = (own.notes || before.notes, own.goals || before.goals);
+            }
+            (Says::Remark(_) | Says::Title { .. }, _) => {}
+            _ => {
+                let is_part = Meaning::of(words).is(Sense::Subsection);
+                let ends = |open: &Open| match self.headings[open.heading].says {
+                    Says::Title { .. } => false,
+                    Says::Specimen | Says::Topic(Some(_)) if is_part => false,
+                    Says::Specimen | Says::Other => open.used && open.rank <= rank,
+                    _ => (open.used || replaces) && open.rank <= rank,
+                };
+                let kept: Vec<bool> = self.open.iter().map(|open| !ends(open)).collect();
+                let mut kept = kept.into_iter();
+                self.open.retain(|_| kept.next().unwrap_or(true));
+                self.earlier = self.earlier.filter(|(_, used)| !used);
+                self.timing.pass_heading();
+            }
+        }
+        if matches!(says, Says::Title { .. }) {
+            self.close(|says, _| matches!(says, Says::Title { .. }));
+        }
+        self.open.drain(..self.open.len().saturating_sub(DEPTH_MAX));
+        self.open.push(Open { heading: self.headings.len(), rank, used: false });
+        self.headings.push(Heading { words, page, bounds: bounds_of(tokens), says });
+    }
+
+    /// A stated specimen lasts as long as the heading that it follows. In the letterhead it lasts throughout.
+    fn state_specimen(&mut self, text: &Text<'t, 'a>, words: &'a str) {
+        self.close(|says, _| matches!(says, Says::Specimen | Says::Remark(_)));
+        let parent = self.open.last().filter(|open| !open.used).map(|open| open.rank);
+        let rank = parent.unwrap_or(if self.last_page == Some(text.page) { Rank::default() } else { HIGHEST });
+        self.open.push(Open { heading: self.headings.len(), rank, used: false });
+        self.headings.push(Heading { words, page: text.page, bounds: bounds_of(text.tokens), says: Says::Specimen });
+    }
+
+    /// A specimen that is stated between a test's name and its labelled result is that test's alone.
+    fn reopen_specimen(&mut self, passed: &[Passed<'t, 'a>]) {
+        let mut stated =
+            passed.iter().filter_map(Passed::text).filter_map(|text| Some((text, labelled_specimen(text.tokens)?)));
+        if let Some((text, words)) = stated.next_back() {
+            self.state_specimen(text, words);
+        }
+    }
+
+    /// A header ends a comment and earlier titles. On the same page, it ends what a plain line began.
+    fn start_table(&mut self, page: u32, title: Option<Token<'a>>) {
+        let restarts = self.last_page == Some(page);
+        self.close(|says, used| match says {
+            Says::Remark(_) | Says::Title { .. } => true,
+            Says::Other | Says::Sentence => used && restarts,
+            _ => false,
+        });
+        self.earlier = self.earlier.filter(|(_, used)| !used);
+        if let Some(title) = title.filter(|title| title.text().contains(char::is_alphabetic)) {
+            let words = title.text();
+            let other = is_disowned(words).then_some(Says::Other);
+            let says = heading(words).map(|topic| Says::Topic(topic.specimen)).or(other).unwrap_or(Says::Unknown);
+            self.push(page, &[title], words, says, false);
+        }
+    }
+
+    fn close(&mut self, ends: impl Fn(Says, bool) -> bool) {
+        self.open.retain(|open| !ends(self.headings[open.heading].says, open.used));
+    }
+}
+
+/// More open headings than this are a list of them.
+const DEPTH_MAX: usize = 12;
+
+impl<'t, 'a> Passed<'t, 'a> {
+    fn text(&self) -> Option<&Text<'t, 'a>> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
+
+/// It gives a sample's collection date.
+fn is_stamp(text: &Text<'_, '_>) -> bool {
+    is_dated(text.tokens)
+        && text.other_date().is_none()
+        && mentioned(text_of(text.tokens), &[Sense::Collected]).is_some()
+}
+
+fn is_letterhead(words: &str) -> bool {
+    words.contains([':', '@']) || mentioned(words, &[Sense::Laboratory]).is_some()
+}
+
+fn is_disowned(words: &str) -> bool {
+    mentioned(words, &[Sense::OtherSubject]).is_some()
+}

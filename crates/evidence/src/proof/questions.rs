@@ -1,0 +1,91 @@
+//! One question for each heading or title that is not proved, and the rows that follow from its reply.
+
+use chartgate_reader::Rect;
+use chartgate_terms::Specimen;
+use foldhash::HashMap;
+
+use super::headings::{Heading, Says};
+use crate::layout::codes::{BLOCK_UNPROVED, COLUMN_UNPROVED, VALUE_AMBIGUOUS};
+use crate::rows::Draft;
+use crate::{About, Question, Replies, Reply, Row};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Doubt {
+    /// The index of a heading that is neither understood nor harmless.
+    Heading(usize),
+    /// A comment quotes the figure, or sets it as a goal.
+    Quoted,
+    /// Neither the row nor its heading is proved, so there is nothing to ask about.
+    Unread,
+    /// The report gives the test twice, and nothing says how the two differ.
+    Repeated,
+}
+
+pub(super) struct Questions<'r> {
+    pub asked: Vec<Question>,
+    places: HashMap<String, usize>,
+    replies: &'r Replies,
+}
+
+impl<'r> Questions<'r> {
+    pub fn new(replies: &'r Replies) -> Self {
+        Self { asked: Vec::new(), places: HashMap::default(), replies }
+    }
+
+    /// The specimen that a person has given for a heading or a title over the row.
+    pub fn specimen(&self, draft: &Draft<'_>, headings: &[Heading<'_>]) -> Option<Specimen> {
+        let own = draft.headings.iter().rev().map(|at| about_heading(&headings[*at]));
+        let mut over = own.chain(about_title(draft)).take_while(|_| !self.replies.is_empty());
+        over.find_map(|question| match self.replies.get(&question.key())? {
+            Reply::Results { specimen } => Specimen::parse(specimen.as_deref()?),
+            Reply::NotResults => None,
+        })
+    }
+
+    /// Holds a row until its questions are answered. Returns false if it is no result.
+    pub fn settle(&mut self, row: &mut Row, draft: &Draft<'_>, doubt: Option<Doubt>, headings: &[Heading<'_>]) -> bool {
+        let block = match doubt {
+            Some(Doubt::Quoted | Doubt::Unread) => return false,
+            Some(Doubt::Heading(at)) => Some(about_heading(&headings[at])),
+            Some(Doubt::Repeated) => {
+                row.findings
+                    .push(VALUE_AMBIGUOUS.says(format!("the report gives {} another value above", row.analyte)));
+                None
+            }
+            None => None,
+        };
+        about_title(draft).into_iter().chain(block).all(|question| self.ask(row, question))
+    }
+
+    fn ask(&mut self, row: &mut Row, question: Question) -> bool {
+        let key = question.key();
+        let reply = self.replies.get(&key).cloned();
+        let at = *self.places.entry(key).or_insert(self.asked.len());
+        if reply.is_none() && row.question.is_none() {
+            let code = if question.about == About::Block { BLOCK_UNPROVED } else { COLUMN_UNPROVED };
+            row.findings.push(
+                code.says(format!(
+                    "nothing shows that the rows under \"{}\" are this patient's results",
+                    question.words
+                )),
+            );
+            row.question = Some(at);
+        }
+        let is_result = reply != Some(Reply::NotResults);
+        self.asked.extend((at == self.asked.len()).then_some(Question { reply, ..question }));
+        is_result
+    }
+}
+
+fn about_heading(heading: &Heading<'_>) -> Question {
+    let about = if matches!(heading.says, Says::Title { .. }) { About::Column } else { About::Block };
+    Question { one_off: heading.is_personal(), ..question(about, heading.words, heading.page, heading.bounds) }
+}
+
+fn about_title(draft: &Draft<'_>) -> Option<Question> {
+    draft.unproved_title.as_ref().map(|title| question(About::Column, &title.title, draft.page, title.bounds))
+}
+
+fn question(about: About, words: &str, page: u32, bounds: Rect) -> Question {
+    Question { about, words: words.replace('\t', " "), page, bounds, one_off: false, reply: None }
+}

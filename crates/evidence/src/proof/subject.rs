@@ -1,0 +1,180 @@
+//! Subject and time: each heading over a row is understood, or is evidently harmless.
+//!
+//! A heading is harmless when it has no date, person or sentence, its tests are not given elsewhere in the report,
+//! and their printed ranges are the usual ones.
+
+use chartgate_terms::fold;
+use foldhash::HashMap;
+
+use super::headings::{Heading, Remark, Says};
+use super::questions::Doubt;
+use super::role::is_round;
+use crate::Row;
+use crate::dates::find_dates;
+use crate::lexicon::{Sense, mentioned};
+use crate::rows::Draft;
+
+/// For each row, the outermost heading that it is not proved under. `usual` says which rows have their usual range.
+pub(super) fn doubts(
+    headings: &[Heading<'_>],
+    drafts: &[Draft<'_>],
+    rows: &mut [Row],
+    usual: &[Option<bool>],
+) -> Vec<Option<Doubt>> {
+    let mut blocks = vec![Vec::new(); headings.len()];
+    for (at, draft) in drafts.iter().enumerate() {
+        draft.headings.iter().for_each(|heading| blocks[*heading].push(at));
+    }
+    let report = Report::of(headings, drafts, rows, usual);
+    let mut doubts = vec![None; rows.len()];
+    let mut uncoded = Vec::new();
+    for (heading, block) in blocks.iter().enumerate().filter(|(_, block)| !block.is_empty()) {
+        let says = headings[heading].says;
+        let is_harmless = report.is_harmless(block, heading, says);
+        let has_usual = block.iter().any(|at| usual[*at] == Some(true));
+        let has_proved = block.iter().any(|at| {
+            drafts[*at].unconfirmed.is_empty() || report.is_described(*at) && drafts[*at].reading.value.is_number()
+        });
+        for &at in block {
+            let doubt = match says {
+                Says::Topic(_) | Says::Specimen => None,
+                Says::Remark(remark) => report.under_remark(at, heading, remark, is_harmless),
+                Says::Other if dates_row(&headings[heading], &rows[at]) => None,
+                _ if is_harmless && usual[at] != Some(false) && !report.is_given_elsewhere(at, heading) => None,
+                _ => Some(Doubt::Heading(heading)),
+            };
+            doubts[at] = doubts[at].or(doubt.map(|doubt| {
+                if has_proved || !matches!(doubt, Doubt::Heading(_)) { doubt } else { unasked(&drafts[at]) }
+            }));
+            // Nothing shows the specimen of these rows, or that the report's own is theirs.
+            uncoded.extend(
+                (says == Says::Unknown && !has_usual && !rows[at].analyte.starts_with(headings[heading].words))
+                    .then_some(at),
+            );
+        }
+    }
+    let repeated: Vec<usize> = (0..rows.len()).filter(|at| doubts[*at].is_none() && report.may_be_goal(*at)).collect();
+    repeated.into_iter().for_each(|at| doubts[at] = Some(Doubt::Repeated));
+    uncoded.into_iter().for_each(|at| super::test::leave_uncoded(&mut rows[at], &drafts[at]));
+    doubts
+}
+
+/// A line that is not proved to be a row is listed as unread only if it names a test.
+fn unasked(draft: &Draft<'_>) -> Doubt {
+    if draft.naming.parsed.is_known() { Doubt::Unread } else { Doubt::Quoted }
+}
+
+/// The heading's only objection is a date, and the row was given that date.
+fn dates_row(heading: &Heading<'_>, row: &Row) -> bool {
+    let mut days = find_dates(heading.words).into_iter().flat_map(|(_, date)| date.readings(None));
+    days.any(|day| row.collected == Some(day)) && mentioned(heading.words, &[Sense::OtherSubject]).is_none()
+}
+
+struct Report<'r, 'a> {
+    drafts: &'r [Draft<'a>],
+    rows: &'r [Row],
+    usual: &'r [Option<bool>],
+    /// For each row, the rows that give its test, specimen and time another value. Disowned rows are left out.
+    rivals: Vec<Vec<usize>>,
+    has_ranges: bool,
+}
+
+/// A test that is given more often than this is a series, and the first few show as much.
+const RIVALS_MAX: usize = 8;
+
+impl<'r, 'a> Report<'r, 'a> {
+    fn of(headings: &[Heading<'_>], drafts: &'r [Draft<'a>], rows: &'r [Row], usual: &'r [Option<bool>]) -> Self {
+        let key = |at: usize| {
+            let (row, draft) = (&rows[at], &drafts[at]);
+            let test = draft.test(row).map_or_else(|| fold(&row.analyte), |test| test.key().to_owned());
+            let specimen = draft.specimen(row).filter(|specimen| !specimen.is_blood());
+            (
+                test,
+                row.unit.as_deref().map(fold),
+                specimen,
+                row.collected,
+                row.collected_time,
+                row.possible_dates.clone(),
+            )
+        };
+        let is_disowned = |heading: &usize| matches!(headings[*heading].says, Says::Other | Says::Sentence);
+        let keys: Vec<_> = (0..rows.len()).map(key).collect();
+        let mut given: HashMap<_, Vec<usize>> = HashMap::default();
+        for at in (0..rows.len())
+            .filter(|at| rows[*at].unconfirmed.is_empty() && !drafts[*at].headings.iter().any(is_disowned))
+        {
+            let same = given.entry(&keys[at]).or_default();
+            same.extend((same.len() < RIVALS_MAX).then_some(at));
+        }
+        // A name that is not known may mean something else under each heading, as it does for each isolate.
+        let is_unknown = |at: usize| drafts[at].headings.iter().any(|heading| headings[*heading].says == Says::Unknown);
+        let differs = |a: usize, b: usize| {
+            let is_local = !drafts[a].reading.value.is_number() || (is_unknown(a) && is_unknown(b));
+            (&rows[a].value, rows[a].comparator) != (&rows[b].value, rows[b].comparator)
+                && (drafts[a].naming.parsed.is_known() || !is_local)
+        };
+        let rivals = |at: usize| {
+            given.get(&keys[at]).into_iter().flatten().copied().filter(|other| differs(at, *other)).collect()
+        };
+        let has_ranges = drafts.iter().any(|draft| !draft.reading.bands.is_empty());
+        Self { drafts, rows, usual, rivals: (0..rows.len()).map(rivals).collect(), has_ranges }
+    }
+
+    fn is_harmless(&self, block: &[usize], heading: usize, says: Says) -> bool {
+        let count = |is: &dyn Fn(usize) -> bool| block.iter().filter(|at| is(**at)).count();
+        let (usual, unusual) = (count(&|at| self.usual[at] == Some(true)), count(&|at| self.usual[at] == Some(false)));
+        let is_new = count(&|at| self.is_given_elsewhere(at, heading)) * 4 <= block.len() && unusual * 2 <= usual;
+        let described = count(&|at| self.is_described(at));
+        match says {
+            // Goals and doses are round figures.
+            Says::Unknown => is_new && described + count(&|at| self.is_exact(at)) > 0,
+            Says::Title { among_known: false } => is_new && (usual >= block.len().min(2) || described == block.len()),
+            Says::Remark(_) => described > 0 || !self.has_ranges,
+            _ => false,
+        }
+    }
+
+    /// After a comment, the table goes on with rows that only results could be.
+    fn under_remark(&self, at: usize, heading: usize, remark: Remark, resumes: bool) -> Option<Doubt> {
+        let (draft, described) = (&self.drafts[at], self.is_described(at));
+        let quoted = self.rivals[at].iter().any(|other| *other < at);
+        let is_proved = self.rows[at].unconfirmed.is_empty();
+        let is_placed = draft.is_in_table && (resumes || remark.leans_up || !remark.goals);
+        match () {
+            () if remark.notes && !described && quoted => Some(Doubt::Quoted),
+            () if remark.notes && !described && !is_proved && !is_placed => {
+                Some(if remark.goals { Doubt::Quoted } else { unasked(draft) })
+            }
+            () if quoted && (!remark.leans_up || !described) => Some(Doubt::Heading(heading)),
+            () if described || self.is_exact(at) => None,
+            () if remark.goals && !remark.leans_up && !(resumes && self.has_ranges) => Some(Doubt::Quoted),
+            () if resumes || remark.leans_up => None,
+            () if remark.notes && !is_proved => None,
+            () if remark.notes => Some(Doubt::Unread),
+            () => Some(Doubt::Heading(heading)),
+        }
+    }
+
+    /// It has a range, a flag or words for a value, which goals and scores do not.
+    fn is_described(&self, at: usize) -> bool {
+        let reading = &self.drafts[at].reading;
+        !reading.bands.is_empty() || self.rows[at].flag.is_some() || !reading.value.is_number()
+    }
+
+    fn is_exact(&self, at: usize) -> bool {
+        let value = &self.drafts[at].reading.value;
+        value.is_number() && !is_round(value)
+    }
+
+    fn is_given_elsewhere(&self, at: usize, heading: usize) -> bool {
+        self.rivals[at].iter().any(|other| !self.drafts[*other].headings.contains(&heading))
+    }
+
+    /// A test that the report has given with a range, again without one and with another value.
+    fn may_be_goal(&self, at: usize) -> bool {
+        let is_first = |other: &usize| {
+            *other < at && self.is_described(*other) && self.rows[*other].analyte == self.rows[at].analyte
+        };
+        !self.is_described(at) && self.rivals[at].iter().any(is_first)
+    }
+}

@@ -1,0 +1,156 @@
+//! Whole: every mark in and beside the value and its range is explained.
+
+use chartgate_reader::{Page, Rect};
+
+use super::role::Kept;
+use crate::geometry::overlap;
+use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_AMBIGUOUS};
+use crate::layout::{Block, Entry, looks_like_unit};
+use crate::rows::Draft;
+use crate::tokens::numerals::Numeral;
+use crate::tokens::ranges::{self, Band};
+use crate::tokens::{Token, bounds_of, wide_cells};
+use crate::{Finding, Row};
+
+/// What a page shows that is not text: small drawings, and glyphs with no meaning.
+pub(super) struct Signs(Vec<Rect>);
+
+impl Signs {
+    /// Nothing where most of a block's values have one, since it is then a bullet or a gauge.
+    pub fn of(page: &Page, kept: &Kept<'_, '_, '_>) -> Self {
+        let is_private = |c| matches!(c, '\u{e000}'..='\u{f8ff}');
+        let glyphs = page.words.iter().filter(|word| word.text.starts_with(is_private));
+        let glyphs =
+            glyphs.map(|word| Rect { right: word.bounds.right.min(word.bounds.left + word.size), ..word.bounds });
+        let mut signs = Self(glyphs.chain(page.marks.iter().copied()).collect());
+        signs.0.sort_by(|a, b| a.top.total_cmp(&b.top));
+        let marked =
+            kept.iter().filter_map(|(entry, _)| entry.reading()).filter(|own| signs.precede(&own.value)).count();
+        if marked >= 3 && marked * 2 > kept.len() { Self(Vec::new()) } else { signs }
+    }
+
+    /// One stands where a minus sign or a comparator would.
+    fn precede(&self, value: &Token<'_>) -> bool {
+        let (own, em) = (value.bounds, value.em());
+        let from = self.0.partition_point(|sign| sign.top < own.top - em);
+        self.0[from..].iter().take_while(|sign| sign.top < own.bottom).any(|sign| {
+            (own.top..own.bottom).contains(&sign.top.midpoint(sign.bottom))
+                && sign.left <= own.left + 0.1 * em
+                && overlap(sign, &own) > -0.4 * em
+        })
+    }
+
+    /// Why the value may be only a part of what the page says.
+    pub fn unexplained(&self, draft: &Draft<'_>, entry: &Entry<'_, '_>, block: &Block<'_, '_>) -> Option<Finding> {
+        let (reading, value) = (&draft.reading, &draft.reading.value);
+        let text = value.text();
+        // An arrow beside a value that is out of a range of positive numbers is its flag.
+        let is_signed = reading.bands.iter().flat_map(|band| band.low).any(Numeral::is_negative);
+        let message = if value.is_number() && self.precede(value) && (is_signed || !reading.is_out_of_range()) {
+            format!("a mark before {text} could not be read, and may be a sign")
+        } else if value.is_plain_number() && value.numeral().is_some_and(Numeral::is_power) && !is_large(draft) {
+            format!("the raised digit of {text} may be a power or a footnote")
+        } else if let Some(words) = words_beside(draft, entry).or_else(|| words_around(draft, entry, block)) {
+            format!("\"{}\" may be part of the result {text}", words.text())
+        } else {
+            return doubtful_text(draft);
+        };
+        Some(VALUE_AMBIGUOUS.says(message).on("value"))
+    }
+}
+
+/// Its unit counts things in a volume, so a power of ten is an ordinary size for it.
+fn is_large(draft: &Draft<'_>) -> bool {
+    !draft
+        .naming
+        .parsed
+        .identify(draft.unit(), None)
+        .is_some_and(|test| test.limits().is_some_and(|(_, most)| most < 1e5))
+        && draft.reading.bands.iter().flat_map(|band| band.limits()).all(|limit| limit.sizes().any(|size| size >= 1e3))
+        && draft.unit().is_some_and(|unit| unit.contains('/'))
+}
+
+/// A word that touches the value in its cell, and is not its name, label, flag or unit: `approx 5`, `Positive weak`.
+fn words_beside<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a>> {
+    let (reading, value) = (&draft.reading, &draft.reading.value);
+    let cell = wide_cells(entry.own).find(|cell| cell.iter().any(|token| token.is(value)))?;
+    let at = cell.iter().position(|token| token.is(value))?;
+    let is_within = |token: &Token<'_>, part: &Token<'_>| token.is_beside(part) && part.at().contains(&token.start);
+    let parts = draft.naming.lines.iter().chain([value]).chain(&reading.flag).chain(&reading.unit).chain(&draft.range);
+    let is_spare = |token: &&Token<'a>| token.is_word() && !parts.clone().any(|part| is_within(token, part));
+    let before = cell[..at].last().filter(|_| !value.opens && reading.column.is_some());
+    let after = cell.get(at + 1).filter(|_| !value.is_number());
+    before.into_iter().chain(after).find(is_spare).copied()
+}
+
+/// Words over or under a worded value, in its column and in no row of their own: `Not` over `detected`.
+fn words_around<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>, block: &Block<'_, 'a>) -> Option<Token<'a>> {
+    let value = &draft.reading.value;
+    let is_half = |at: usize| {
+        let line = *block.lines.get(at)?;
+        let cell = wide_cells(line).find(|cell| overlap(&cell[0].bounds, &value.bounds) > 0.0)?;
+        let is_close = (value.baseline() - cell[0].baseline()).abs() < 1.4 * value.em() && cell[0].looks_like(value);
+        let lower = if at < entry.line { value } else { &cell[0] };
+        let is_one_row = line.len() == cell.len() || draft.naming.lines.iter().any(|name| name.is_beside(&cell[0]));
+        let runs_on = lower.text().starts_with(char::is_lowercase) || (at < entry.line && cell[0].is_word());
+        let is_name = draft.naming.lines.iter().any(|name| overlap(&name.bounds, &bounds_of(cell)) > 0.0);
+        let is_worded = cell.len() <= 2 && cell.iter().all(|token| token.is_word() || token.is_word_result());
+        (is_close && is_one_row && runs_on && is_worded && !is_name).then_some(cell[0])
+    };
+    let is_worded = (value.is_word() || value.is_word_result()) && draft.reading.half.is_none();
+    [entry.line.wrapping_sub(1), entry.line + 1].into_iter().filter(|_| is_worded).find_map(is_half)
+}
+
+/// A word of the row whose text may not be what the page shows.
+fn doubtful_text(draft: &Draft<'_>) -> Option<Finding> {
+    let reading = &draft.reading;
+    let own = [Some(reading.value), reading.half, reading.unit, reading.flag];
+    let range = draft.own_range();
+    draft.naming.lines.iter().chain(own.iter().flatten()).chain(&range).find_map(|token| {
+        let (word, doubt) = token.strip.doubt(&token.at())?;
+        Some(TEXT_DOUBTFUL.says(format!("the row has \"{word}\", but {doubt}")))
+    })
+}
+
+/// Leaves out a range with a stray figure against it, as in `6 .0 - 8.0`, and notes a unit that has no place.
+pub(super) fn check_range(row: &mut Row, draft: &Draft<'_>) {
+    if let Some(spare) = draft.spare_unit.filter(|spare| row.unit.is_none() && looks_like_unit(spare)) {
+        let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);
+        row.unconfirmed.extend(draft.reading.value.is_number().then(|| UNIT_UNEXPECTED.says(message).on("unit")));
+    }
+    let bands = [ranges::bands(&draft.range), draft.reading.bands.clone()].concat();
+    let is_stray = |token: &Token<'_>| {
+        let is_figure = token.text().chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '-'));
+        let in_band =
+            |band: &Band<'_>| token.is_beside(&band.first) && (band.first.start..band.last.end).contains(&token.start);
+        let is_slip = |from: &Token<'_>, to: &Token<'_>| {
+            let between = from.strip.text.get(from.end..to.start).filter(|_| from.is_beside(to));
+            between.is_some_and(|between| {
+                between.len() <= 3 && between.chars().all(|c| matches!(c, ' ' | '.' | ',' | '-'))
+            })
+        };
+        let touches = |band: &Band<'_>| is_slip(token, &band.first) || is_slip(&band.last, token);
+        is_figure
+            && token.text().contains(|c: char| c.is_ascii_digit())
+            && !bands.iter().any(in_band)
+            && (bands.is_empty() || bands.iter().any(touches))
+    };
+    if draft.range.iter().any(is_stray) {
+        (row.ref_low, row.ref_high, row.normal_band) = (None, None, None);
+        row.ref_text = Some(crate::rows::row::spelled(&draft.range));
+        row.bands = row.ref_text.as_deref().and_then(mended).into_iter().collect();
+    }
+}
+
+/// What a range with one slip of the keyboard was meant to be. It can bear out a claim, and is never recorded.
+fn mended(printed: &str) -> Option<(Option<String>, Option<String>)> {
+    let tight: String = printed.chars().filter(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '-')).collect();
+    let limit = |text: &str| {
+        let text = text.trim_end_matches(['.', ',']).replace('-', ".");
+        Numeral::scan(&text, false).filter(|numeral| numeral.0 == text)?.settled(None)
+    };
+    let mut readings = tight.match_indices('-').filter_map(|(at, _)| limit(&tight[..at]).zip(limit(&tight[at + 1..])));
+    let is_rising = |(low, high): &(String, String)| low.parse::<f64>().ok() < high.parse().ok();
+    let (low, high) = readings.find(is_rising)?;
+    (!readings.any(|other| is_rising(&other))).then_some((Some(low), Some(high)))
+}

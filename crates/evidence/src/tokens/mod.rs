@@ -1,0 +1,67 @@
+//! A line's text as typed tokens: dates, ranges, numbers, units, flags and words.
+
+mod callouts;
+pub mod numerals;
+pub mod ranges;
+pub mod scan;
+mod strip;
+mod token;
+
+use std::ops::Range;
+
+use self::strip::BREAK;
+pub(crate) use self::strip::{Strip, is_unclosed};
+pub(crate) use self::token::*;
+use crate::dates::{PrintedDate, find_dates, time_of_day};
+
+/// A longer line is no row, and the work on a row grows faster than its length.
+const LINE_BYTES_MAX: usize = 1000;
+
+pub(crate) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
+    let text = if strip.text.len() > LINE_BYTES_MAX { "" } else { strip.text.as_str() };
+    let mut dates = dates(text).peekable();
+    let mut tokens: Vec<Token<'a>> = Vec::new();
+    let (mut start, mut opens, mut depth, mut numbered) = (0, true, 0_u32, false);
+    while let Some(first) = text[start..].chars().next() {
+        if first.is_whitespace() {
+            (opens, depth) = if first == BREAK { (true, 0) } else { (opens, depth) };
+            start += first.len_utf8();
+            continue;
+        }
+        while dates.next_if(|(at, _)| at.start < start).is_some() {}
+        let limit = dates.peek().map_or(text.len(), |(at, _)| at.start);
+        let (length, kind) = match dates.peek() {
+            Some((at, date)) if at.start == start => (at.len(), Kind::Date(*date)),
+            _ => scan::next(&text[start..limit], opens, numbered),
+        };
+        let end = start + length;
+        // `1.01)` may be 1.0 with a footnote.
+        let unopened = text[end..].starts_with(')') && !text[..start].contains(['(', '[']);
+        let kind = if unopened && matches!(kind, Kind::Number(..) | Kind::Range(..)) { Kind::Word } else { kind };
+        let closes = kind == Kind::Mark && matches!(first, ')' | ']');
+        let bracketed = depth > 0;
+        tokens.push(Token { kind, strip, start, end, bounds: strip.bounds(&(start..end)), opens, bracketed });
+        depth = (depth + u32::from(kind == Kind::Mark && matches!(first, '(' | '['))).saturating_sub(closes.into());
+        numbered |= matches!(kind, Kind::Number(..));
+        // `A : G ratio` is one name, and `Glucose: 95` is two cells.
+        let colon = kind == Kind::Mark && matches!(first, ':' | '=') && depth == 0;
+        let value_follows = text[end..].trim_start().starts_with(|c: char| !c.is_alphabetic());
+        opens = colon && (opens || value_follows || !text[..start].ends_with(' ') || start > 4);
+        start = end;
+    }
+    tokens
+}
+
+/// The dates in each cell, with their places in the line. A date's time may be the next cell.
+fn dates(text: &str) -> impl Iterator<Item = (Range<usize>, PrintedDate)> {
+    let mut next = 0;
+    text.split(BREAK).flat_map(move |cell| {
+        let start = next;
+        next += cell.len() + 1;
+        let beside = text.get(next..).and_then(|rest| rest.split(BREAK).next()).filter(|beside| beside.len() <= 11);
+        find_dates(cell).into_iter().map(move |(at, date)| {
+            let time = date.time.or_else(|| time_of_day(beside.filter(|_| at.end == cell.len())?));
+            (start + at.start..start + at.end, date.at(time))
+        })
+    })
+}

@@ -1,0 +1,241 @@
+//! A token, and runs of them.
+
+use std::ops::Range;
+
+use chartgate_reader::{Rect, Word};
+
+use super::numerals::Numeral;
+use super::strip::{BREAK, Strip};
+use crate::Comparator;
+use crate::dates::PrintedDate;
+use crate::lexicon::{Meaning, Sense, leading};
+
+/// A method is printed smaller than this part of its test's size.
+pub(crate) const SMALLER: f32 = 0.95;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Token<'a> {
+    pub kind: Kind<'a>,
+    pub strip: &'a Strip<'a>,
+    pub start: usize,
+    pub end: usize,
+    pub bounds: Rect,
+    /// It is the first of its cell, or follows a colon.
+    pub opens: bool,
+    pub bracketed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Kind<'a> {
+    Word,
+    Number(Option<Comparator>, Numeral<'a>),
+    Range(Numeral<'a>, Numeral<'a>),
+    Unit,
+    /// A flag of signs or initials, such as `+`, `L**` or `↑`.
+    Sign,
+    /// Words that can stand for a result or beside one.
+    Phrase(Phrase),
+    /// A titre, a grade or a pair: `1:80`, `2+`, `120/80`.
+    Graded,
+    Date(PrintedDate),
+    Time,
+    /// Brackets and other punctuation.
+    Mark,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Phrase {
+    pub result: bool,
+    pub flag: bool,
+    /// It says that there is no result, as `Pending` does.
+    pub missing: bool,
+}
+
+impl<'a> Token<'a> {
+    pub fn text(&self) -> &'a str {
+        &self.strip.text[self.at()]
+    }
+
+    pub fn at(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    fn word(&self) -> Option<&'a Word> {
+        self.strip.words(&self.at()).next()
+    }
+
+    /// The font size.
+    pub fn em(&self) -> f32 {
+        self.word().map_or(10.0, |word| word.size).max(1.0)
+    }
+
+    pub fn baseline(&self) -> f32 {
+        self.strip.line.baseline
+    }
+
+    /// White space or a leader stands before it, and not only a colon.
+    pub fn follows_gap(&self) -> bool {
+        self.start == 0 || self.strip.text[..self.start].ends_with(BREAK)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        matches!(self.kind, Kind::Phrase(Phrase { missing: true, .. }))
+    }
+
+    pub fn is_dash(&self) -> bool {
+        self.text().chars().all(|c| matches!(c, '-' | '–' | '—'))
+    }
+
+    /// `+` or `+++`: a flag beside a number, and otherwise a grade.
+    pub fn is_pluses(&self) -> bool {
+        self.kind == Kind::Sign && self.text().bytes().all(|byte| byte == b'+')
+    }
+
+    pub fn is_word(&self) -> bool {
+        self.kind == Kind::Word
+    }
+
+    /// A word that only sentences have.
+    pub fn is_prose(&self) -> bool {
+        self.is_word() && self.text().len() > 1 && self.means(Sense::Prose)
+    }
+
+    pub fn is_number(&self) -> bool {
+        matches!(self.kind, Kind::Number(..))
+    }
+
+    /// A number with no comparator.
+    pub fn is_plain_number(&self) -> bool {
+        matches!(self.kind, Kind::Number(None, _))
+    }
+
+    pub fn is_range(&self) -> bool {
+        matches!(self.kind, Kind::Range(..))
+    }
+
+    pub fn is_unit(&self) -> bool {
+        self.kind == Kind::Unit
+    }
+
+    pub fn is_word_result(&self) -> bool {
+        matches!(self.kind, Kind::Graded | Kind::Phrase(Phrase { result: true, .. }))
+    }
+
+    pub fn is_flag(&self) -> bool {
+        matches!(self.kind, Kind::Sign | Kind::Phrase(Phrase { flag: true, .. }))
+    }
+
+    pub fn date(&self) -> Option<PrintedDate> {
+        if let Kind::Date(date) = self.kind { Some(date) } else { None }
+    }
+
+    /// A number with a comparator.
+    pub fn is_bound(&self) -> bool {
+        matches!(self.kind, Kind::Number(Some(_), _))
+    }
+
+    /// It can be a reference range.
+    pub fn is_limit(&self) -> bool {
+        self.is_range() || self.is_bound()
+    }
+
+    pub fn is_whole_number(&self) -> bool {
+        matches!(self.kind, Kind::Number(None, numeral) if numeral.is_whole())
+    }
+
+    pub fn numeral(&self) -> Option<Numeral<'a>> {
+        if let Kind::Number(_, numeral) = self.kind { Some(numeral) } else { None }
+    }
+
+    pub fn means(&self, sense: Sense) -> bool {
+        Meaning::of(self.text()).is(sense)
+    }
+
+    /// They start at one place of one line.
+    pub fn is(&self, other: &Token<'_>) -> bool {
+        self.start == other.start && self.is_beside(other)
+    }
+
+    /// The same for tokens that start at one place.
+    pub fn id(&self) -> (usize, usize) {
+        (std::ptr::from_ref(self.strip).addr(), self.start)
+    }
+
+    /// They are on one line.
+    pub fn is_beside(&self, other: &Token<'_>) -> bool {
+        std::ptr::eq(self.strip.line, other.strip.line)
+    }
+
+    /// `next` follows it after one space at most.
+    pub fn touches(&self, next: &Token<'_>) -> bool {
+        self.is_beside(next) && (self.end..self.end + 2).contains(&next.start)
+    }
+
+    pub fn is_bold(&self) -> bool {
+        self.word().is_some_and(|word| word.bold)
+    }
+
+    /// They have one size and weight.
+    pub fn looks_like(&self, other: &Token<'_>) -> bool {
+        (self.em() - other.em()).abs() < 0.05 * self.em() && self.is_bold() == other.is_bold()
+    }
+}
+
+/// The text from the first token to the last, which share a line.
+pub(crate) fn text_of<'a>(tokens: &[Token<'a>]) -> &'a str {
+    match (tokens.first(), tokens.last()) {
+        (Some(first), Some(last)) => &first.strip.text[first.start..last.end],
+        _ => "",
+    }
+}
+
+/// One token from the first of some to the last.
+pub(crate) fn spanning<'a>(tokens: &[Token<'a>], kind: Kind<'a>) -> Token<'a> {
+    Token { kind, end: tokens[tokens.len() - 1].end, bounds: bounds_of(tokens), ..tokens[0] }
+}
+
+/// The page's own words for some tokens, footnote marks and leaders included.
+pub(crate) fn printed(tokens: &[Token<'_>]) -> String {
+    let bounds = bounds_of(tokens);
+    tokens.first().map(|first| first.strip.printed(bounds.left, bounds.right)).unwrap_or_default()
+}
+
+pub(crate) fn word_count(tokens: &[Token<'_>]) -> usize {
+    tokens.iter().filter(|token| token.is_word()).count()
+}
+
+pub(crate) fn has_limits(tokens: &[Token<'_>]) -> bool {
+    tokens.iter().any(Token::is_limit)
+}
+
+pub(crate) fn bounds_of(tokens: &[Token<'_>]) -> Rect {
+    tokens.iter().map(|token| token.bounds).reduce(|all, bounds| all.union(&bounds)).unwrap_or_default()
+}
+
+pub(crate) fn cells<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> + Clone {
+    tokens.chunk_by(|_, next| !next.opens)
+}
+
+/// Cells that a colon does not divide.
+pub(crate) fn wide_cells<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> + Clone {
+    tokens.chunk_by(|_, next| !next.follows_gap())
+}
+
+/// The longest phrase with one of `senses` at the start of a cell, and how many tokens it takes.
+pub(crate) fn phrase(tokens: &[Token<'_>], senses: &[Sense]) -> Option<(usize, Meaning)> {
+    let own = tokens.iter().enumerate().take_while(|(at, token)| *at == 0 || !token.opens);
+    leading(own.map(|(_, token)| token.text()), senses)
+}
+
+/// The first number of each cell, where only signs stand before it.
+pub(crate) fn leading_numbers<'t, 'a>(fields: &'t [Token<'a>]) -> impl Iterator<Item = &'t Token<'a>> {
+    cells(fields).filter_map(|cell| {
+        let is_sign = |token: &&Token<'_>| token.is_flag() || token.kind == Kind::Mark;
+        cell.iter().find(|token| !is_sign(token)).filter(|token| token.is_number())
+    })
+}
+
+/// `min`, `hours`: a name may have one, as `2 hours` under a tolerance test does, but no result.
+pub(crate) fn is_duration(token: &Token<'_>) -> bool {
+    Meaning::of(token.text()).is_any(&[Sense::Hours, Sense::Period])
+}
