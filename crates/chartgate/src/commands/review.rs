@@ -37,6 +37,15 @@ pub enum Review {
         #[arg(long)]
         reason: Option<String>,
     },
+    /// Replace a fact with one that has other fields, such as the specimen of a result that is recorded as printed
+    Amend {
+        fact: u64,
+        /// Such as specimen=urine; an empty value removes the field
+        #[arg(required = true, value_name = "FIELD=VALUE")]
+        changes: Vec<String>,
+        #[arg(long)]
+        reason: String,
+    },
     /// Take a decision back, and queue the item again
     Undo { item: u64 },
 }
@@ -97,6 +106,21 @@ impl Review {
                     output::write_remedies(out, &view.item.findings)?;
                 }
             }
+            Self::Amend { fact, changes, reason } => {
+                let old = gateway.why(&caller, *fact)?.fact.fact;
+                let same = chartgate_core::Write {
+                    replaces: Some(*fact),
+                    episode: old.write().episode.clone(),
+                    document: old.primary().document().map(String::from),
+                    ..chartgate_core::Write::new(&old.write().patient, old.content().clone())
+                };
+                let decision = gateway.enter(&caller, &same.with_fields(&pairs(changes)?)?, Some(reason))?;
+                if globals.json {
+                    output::write_json_line(out, &decision)?;
+                } else {
+                    writeln!(out, "Fact {fact} is replaced by fact {}.", decision.fact.unwrap_or(*fact))?;
+                }
+            }
             Self::Undo { item } => {
                 gateway.undo(&caller, *item)?;
                 eprintln!("Item {item} is waiting again.");
@@ -109,11 +133,11 @@ impl Review {
 fn corrected(gateway: &Gateway, caller: &Caller, item: u64, changes: &[String]) -> Result<Action> {
     let view = gateway.item(caller, item)?;
     let held = view.item.held().context("only a held write is corrected; approve or reject this item")?;
-    let pairs = changes
-        .iter()
-        .map(|change| change.split_once('=').context("a change looks like value=139"))
-        .collect::<Result<Vec<_>>>()?;
-    Ok(Action::Correct(Box::new(held.write.with_fields(&pairs)?)))
+    Ok(Action::Correct(Box::new(held.write.with_fields(&pairs(changes)?)?)))
+}
+
+fn pairs(changes: &[String]) -> Result<Vec<(&str, &str)>> {
+    changes.iter().map(|change| change.split_once('=').context("a change looks like value=139")).collect()
 }
 
 /// True unless the checks still hold one of them.

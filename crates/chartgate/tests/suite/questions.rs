@@ -90,6 +90,23 @@ fn a_result_as_printed_keeps_its_heading_and_gets_no_code_anywhere() {
 }
 
 #[test]
+fn a_specimen_from_a_reply_or_a_correction_gives_a_result_its_code() {
+    let terminal = Terminal::new();
+    terminal.save("r.txt", report("Ana Example", "Vorpal series"));
+    let asked = terminal.expect(1, "ingest r.txt --patient ana").out;
+    let creatinine = || terminal.json(0, "facts --patient ana").into_iter().find(|it| it["value"] == "9.1").unwrap();
+    terminal.expect(0, &format!("{} --specimen serum", command(&asked, " results")));
+    assert_eq!(creatinine()["loinc"], "2160-0");
+    terminal.expect(0, command(&asked, " results"));
+    assert!(creatinine()["as_printed"] == true && creatinine()["loinc"].is_null());
+    assert!(terminal.expect(0, "facts --patient ana --purpose care").err.contains("recorded as printed"));
+
+    terminal.expect(0, &format!("review amend {} specimen=urine --reason asked_the_ward", creatinine()["fact"]));
+    terminal.expect(0, "recheck --apply");
+    assert!(creatinine()["loinc"] == "2161-8" && creatinine()["as_printed"].is_null());
+}
+
+#[test]
 fn a_heading_is_never_part_of_a_command() {
     let terminal = Terminal::new();
     terminal.save("r.txt", report("Ana Example", "Vorpal $(touch x) series"));
@@ -103,7 +120,7 @@ fn a_heading_is_never_part_of_a_command() {
 #[test]
 fn an_unread_line_is_counted_with_the_results_and_fails_the_command() {
     let terminal = Terminal::new();
-    let unread = "Ferritin      see 12 or 45 ug/L below   ??\n";
+    let unread = "Potassium  4x3      mmol/L   3.5 - 5.1\n";
     terminal.save("r.txt", crate::terminal::report("Ana Example", "2024-03-15", "139") + unread);
     assert!(terminal.expect(1, "read r.txt").out.contains("1 admitted, 0 held, with 1 unread line."));
     let ingested = terminal.expect(1, "ingest r.txt --patient ana").out;

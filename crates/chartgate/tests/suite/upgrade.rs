@@ -55,7 +55,7 @@ fn what_the_first_reader_got_wrong_leaves_the_record() {
     assert!(!has("header", &|fact| fact["analyte"] == "Run"));
     assert!(!has("minus", &|fact| fact["value"] == "7.4"));
     assert!(has("serology", &|fact| fact["ref_text"] == "Non Reactive"));
-    assert!(has("serology", &|fact| fact["analyte"] == "Blood Group"));
+    assert!(has("serology", &|fact| fact["analyte"] == "ABO Grouping"));
     terminal.expect(0, "verify");
 }
 

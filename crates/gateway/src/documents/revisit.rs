@@ -136,7 +136,10 @@ impl Revisit<'_, '_> {
                 return Ok(());
             }
             let changed = changed_fields(support, candidate.support());
-            if let Some(difference) = self.admit(candidate)? {
+            // A row that has begun or ceased to repeat another has another key, and must not replace that key's fact.
+            if candidate.support().shares_row(support)
+                && let Some(difference) = self.admit(candidate)?
+            {
                 let was = Some((fact.id(), support.write.content.clone()));
                 self.revisited.differences.push(Difference { was, changed, ..difference });
                 return self.work.close_conflicts_of(self.scope, fact.id(), &self.event());
@@ -148,7 +151,8 @@ impl Revisit<'_, '_> {
     /// True if the row proves the fact again, which then returns under a new number, with whoever vouched for it.
     fn restore(&mut self, fact: &Fact, support: &Support, cited: &CitedRow) -> Result<bool> {
         let row = self.evidence.find_cited(cited).filter(|_| self.evidence.document().obstacles().is_empty());
-        let Some(candidate) = row.and_then(|row| self.candidate(support, row)) else { return Ok(false) };
+        let candidate = row.and_then(|row| self.candidate(support, row));
+        let Some(candidate) = candidate.filter(|it| it.support().shares_row(support)) else { return Ok(false) };
         let Some(difference) = self.admit(candidate)? else { return Ok(false) };
         self.revisited.differences.push(difference);
         self.work.close_offers_after(self.scope, fact, &self.event()).map(|()| true)

@@ -274,3 +274,18 @@ fn what_a_withdrawn_amendment_had_replaced_is_offered_until_it_returns() {
     clinic.reply_as(&clinic.reviewer, &amended, of("urine"), false).unwrap();
     assert_eq!((clinic.block("ana").len(), clinic.queue("ana").len()), (2, 0));
 }
+
+#[test]
+fn reports_that_are_filed_while_a_reply_changes_end_under_the_last_one() {
+    let clinic = Clinic::new();
+    let id = clinic.reply(&clinic.file(&vorpal()), of("urine")).answer.remembered.unwrap();
+    let (other, patients) = (clinic.second_gateway(), Vec::from_iter((0..12).map(|number| format!("p{number}"))));
+    std::thread::scope(|threads| {
+        threads.spawn(|| patients.iter().for_each(|it| drop(clinic.file_as(&clinic.operator, it, &vorpal(), true))));
+        for reply in [Reply::NotResults, of("saliva"), of("stool")] {
+            other.change_remembered_reply(&clinic.operator, id, Some(&reply)).unwrap();
+        }
+    });
+    patients.iter().for_each(|patient| assert_eq!(clinic.block(patient), ["31 stool", "9.1 stool"]));
+    clinic.assert_verifies();
+}

@@ -108,7 +108,7 @@ pub fn subject(about: About, words: &str) -> String {
 fn remembered(visit: &Visit<'_>, one: &RememberedReply) -> Markup {
     let content = html! {
         div {
-            h3 {
+            h2 {
                 @match one.laboratory.as_ref().zip(one.words.as_ref()) {
                     Some((laboratory, words)) => { (laboratory) " · " (subject(one.about, words)) }
                     None => "No stored report uses this reply",
