@@ -5,6 +5,7 @@ use std::io::{Write, stderr};
 use anyhow::Result;
 use chartgate_core::{FactView, Purpose};
 use chartgate_gateway::FactQuery;
+use chartgate_terms::Specimen;
 
 use crate::output::{self, Table};
 use crate::store::Globals;
@@ -74,12 +75,14 @@ pub fn table(facts: &[FactView]) -> Table {
             Some(document) if support.basis == chartgate_core::Basis::Document => document.to_string(),
             _ => format!("{} ({})", support.source, output::word(&support.basis)),
         };
+        let is_blood = |specimen: &&str| Specimen::parse(specimen).is_some_and(Specimen::is_blood);
+        let specimen = content.lab().and_then(|claim| claim.specimen.as_deref()).filter(|it| !is_blood(it));
         let conflicts: Vec<_> = view.conflicts.iter().map(output::conflict).collect();
         let cells: [&str; _] = [
             &view.fact.id().to_string(),
             &date,
             content.kind().as_str(),
-            &support.label(),
+            &specimen.map_or_else(|| support.label(), |specimen| format!("{}, {specimen}", support.label())),
             &content.detail(),
             &content.lab().map(output::range).unwrap_or_default(),
             &content.lab().map(output::flag).unwrap_or_default(),

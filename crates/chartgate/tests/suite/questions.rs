@@ -17,7 +17,7 @@ fn report(name: &str, heading: &str) -> String {
 /// The printed command that ends with this, without the program's name.
 fn command<'a>(printed: &'a str, end: &str) -> &'a str {
     let mut commands = printed.lines().filter_map(|line| line.trim().strip_prefix("chartgate "));
-    commands.find(|command| command.ends_with(end)).unwrap_or_else(|| panic!("no command in {printed}"))
+    commands.find(|command| command.ends_with(end)).expect(printed)
 }
 
 #[test]
