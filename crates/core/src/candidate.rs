@@ -301,14 +301,6 @@ impl<'a> Context<'a> {
     pub fn formulary(&self) -> &'a Formulary {
         self.release.unwrap_or_else(|| Formulary::built_in())
     }
-
-    pub(crate) fn interpret(&self, support: &Support) -> Meaning {
-        if let Some((claim, row)) = support.write.content.lab().zip(support.row().filter(|row| row.as_printed)) {
-            return Meaning::as_printed(claim, row.section.as_deref());
-        }
-        let mappings: Vec<_> = self.mappings.iter().filter(|mapping| support.comes_from(&mapping.source)).collect();
-        Meaning::of(&support.write.content, *self, &mappings)
-    }
 }
 
 impl Support {

@@ -8,6 +8,8 @@ pub struct Chart {
     pub cited: Vec<Fact>,
     /// The current fact with the same source and `record`.
     pub same_record: Option<Fact>,
+    /// Why a reviewer must say which fact the write replaces, if any.
+    pub version_doubt: Option<crate::Finding>,
     /// The latest fact that was admitted from the same row of the document.
     pub same_row: Option<Fact>,
     /// A reviewer rejected that row.

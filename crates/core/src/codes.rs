@@ -104,6 +104,21 @@ chartgate_evidence::codes! {
     MAY_CORRECT_DATE = "may-correct-date", Hold,
         "The result may be another issue of one that has another collection date, and nothing proves that it is.",
         "Approve it to replace that fact. If it is another draw, correct its status to `final`, and both stay.";
+    UNCLEAR_CORRECTION = "unclear-correction", Hold,
+        "The result differs from one of its order, and does not both identify that one and say that it corrects it.",
+        "Approve it to replace the fact that is named. If several are, set `replaces` to the right one first.";
+    NOT_UNDERSTOOD = "not-understood", Hold,
+        "The source stated something that could change the meaning, and it is unknown or contradicts the rest.",
+        "Look at what was sent. Approve it if the values are right as they stand, or correct them.";
+    AS_PRINTED = "as-printed", Note,
+        "The result's specimen, panel or subject is not understood, so it has no code and is not for care.",
+        "Have the source send a LOINC code, a specimen or the reference range, or correct the fact's specimen.";
+    FIELD_IGNORED = "field-ignored", Note,
+        "The write has members that are no field of its kind, and they were not recorded.",
+        "Use the documented field names, or leave them out.";
+    RECORD_MOVED = "record-moved", Note,
+        "An earlier version of the resource was another patient's. It is withdrawn there, or queued to be.",
+        "Nothing, or decide the withdrawal in that patient's queue.";
     CLAIM_CANNOT_SUPERSEDE = "claim-cannot-supersede", Hold,
         "An untrusted write would replace a fact.",
         "A reviewer decides.";

@@ -217,13 +217,18 @@ impl Support {
     }
 
     pub fn is_as_printed(&self) -> bool {
-        self.row().is_some_and(|row| row.as_printed)
+        self.row().map_or(self.meaning.as_printed, |row| row.as_printed)
+    }
+
+    /// The heading, order or panel that a result stands under.
+    pub fn section(&self) -> Option<&str> {
+        self.row().map_or(self.write.panel.as_deref(), |row| row.section.as_deref())
     }
 
     /// The printed name, with the heading of a result that is recorded as printed.
     pub fn label(&self) -> String {
-        let (name, row) = (self.write.content.name(), self.row().filter(|row| row.as_printed));
-        row.map_or_else(|| name.to_owned(), |row| crate::label_as_printed(name, row.section.as_deref()))
+        let name = self.write.content.name();
+        if self.is_as_printed() { crate::label_as_printed(name, self.section()) } else { name.to_owned() }
     }
 
     /// It comes from a later report's history column.

@@ -184,6 +184,7 @@ impl Support {
         let records = self.write.record.as_ref().zip(other.write.record.as_ref());
         let rows = self.row().zip(other.row()).filter(|_| self.document() == other.document());
         (self.source == other.source && records.is_some_and(|(a, b)| a != b))
+            || self.is_other_result(other)
             || rows.is_some_and(|(a, b)| {
                 // `IgG Negative` under two headings is two results; one number printed twice is one.
                 let in_words = self.write.content.lab().is_some_and(|claim| Number::parse(&claim.value).is_none());

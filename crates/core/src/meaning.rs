@@ -38,6 +38,9 @@ pub struct Meaning {
     pub recognised: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bad_dates: bool,
+    /// A result from no report that is recorded as printed. For a report's, its row says so.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub as_printed: bool,
 }
 
 /// A reviewer's reading of one source's test name, code or unit.

@@ -1,11 +1,14 @@
 //! A person, and the comparison of a printed identity with theirs.
 
+use std::collections::BTreeMap;
+
 use chartgate_evidence::identity::{IdentityMatch, compare, same_name, years};
 use chartgate_evidence::{Finding, Person, Sex};
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 use crate::codes;
+use crate::identifiers::IdentifierType;
 
 const YEAR_SECONDS: f64 = 365.25 * 86_400.0;
 /// One age may be rounded down, and the other to the nearest year.
@@ -16,6 +19,12 @@ const AGE_ERROR_YEARS: f64 = 1.5;
 pub struct Patient {
     /// The first is the one that they were created under.
     pub identifiers: Vec<String>,
+    /// The type of each identifier whose source stated one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub identifier_types: BTreeMap<String, IdentifierType>,
+    /// Their place in a multiple birth.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub birth_order: Option<u8>,
     /// Every confirmed name.
     pub names: Vec<String>,
     /// The birth date, or both its readings while the day/month order is unsettled.

@@ -98,7 +98,7 @@ impl Serialize for FactView {
             document: support.document(),
             replaces: fact.replaces(),
             test: support.meaning.test.as_deref(),
-            section: support.row().and_then(|row| row.section.as_deref()),
+            section: support.section(),
             as_printed: support.is_as_printed(),
             ingredients: &support.meaning.ingredients,
             dated_by: support.page.as_ref().and_then(|page| page.dated_by),

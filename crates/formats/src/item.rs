@@ -1,20 +1,23 @@
 //! What reading a file gives. Everything in a file becomes exactly one of these.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use chartgate_core::identifiers::IdentifierType;
 use chartgate_core::{Claim, Comparator, Digested, Person, Status, TEXT_BYTES_MAX, Write};
 use chartgate_terms::Number;
 use serde_json::value::RawValue;
 
-/// The specimen of an exported result that was recorded as printed, so that it gets no code in another store either.
-pub(crate) const UNPROVED_SPECIMEN: &str = "not proved";
+/// Why a message or a resource that is marked as test or training data is skipped.
+pub const TEST_DATA: &str = "it is marked as test or training data; to record such data, set feeds.test_data in the policy";
 
 #[derive(Clone, Debug)]
 pub enum Item {
     Write(Box<Digested>),
     /// Says that something did not happen or was sent in error. It matters only if its `record` is known.
     Negation(Box<Digested>),
+    Update(Box<Update>),
     Patient(Patient),
     Document(Box<Document>),
     /// Understood, and not a clinical fact; the text says why.
@@ -23,12 +26,32 @@ pub enum Item {
     Error(String),
 }
 
+/// Changes the status of results that were sent before, without their values.
+#[derive(Clone, Debug)]
+pub struct Update {
+    /// Names the result, or the order.
+    pub write: Digested,
+    pub kind: UpdateKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpdateKind {
+    Finalise,
+    /// The result could not be obtained.
+    Void,
+    CancelOrder,
+}
+
 /// A person as a source describes them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Patient {
     /// What their writes call them, as `VALUE` or `AUTHORITY|VALUE`.
     pub identifier: String,
     pub other_identifiers: Vec<String>,
+    /// The type of each identifier that has one.
+    pub types: BTreeMap<String, IdentifierType>,
+    /// Their place in a multiple birth.
+    pub birth_order: Option<u8>,
     /// Each name with the birth date and sex, the usual name first.
     pub names: Vec<Person>,
     /// A model asserted it, so it may not be taken on trust.
@@ -108,12 +131,21 @@ impl Item {
                 original + write.content.name().len() + write.content.lab().map_or(0, |claim| claim.value.len())
             }
             Self::Document(document) => document.bytes.len(),
-            Self::Patient(_) | Self::Skip(_) | Self::Error(_) => 0,
+            Self::Update(_) | Self::Patient(_) | Self::Skip(_) | Self::Error(_) => 0,
         }
     }
 
     pub fn as_write(&self) -> Option<&Write> {
         if let Self::Write(write) | Self::Negation(write) = self { Some(write) } else { None }
+    }
+}
+
+impl Update {
+    pub(crate) fn item(write: Write, kind: UpdateKind) -> Item {
+        match Item::write(write) {
+            Item::Write(write) => Item::Update(Box::new(Self { write: *write, kind })),
+            item => item,
+        }
     }
 }
 
@@ -171,8 +203,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// 128 bits.
-const IDENTIFIERS_MAX: usize = 64;
+pub(crate) const IDENTIFIERS_MAX: usize = 64;
 
 /// The value of a withdrawn result that was sent without one.
 pub(crate) const NO_VALUE: &str = "withdrawn";
@@ -200,6 +231,11 @@ pub(crate) fn plain_number(text: &str) -> Option<String> {
 pub(crate) fn is_loinc_code(code: &str) -> bool {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     code.split_once('-').is_some_and(|(number, check)| is_digits(number) && is_digits(check) && check.len() == 1)
+}
+
+/// The specimen of the test or panel that a LOINC code stands for, as a heading.
+pub(crate) fn panel_of_code(code: &str) -> Option<String> {
+    Some(chartgate_terms::by_loinc(code)?.specimen()?.as_str().to_owned())
 }
 
 /// What is kept of a message or a row as a write's `original`.

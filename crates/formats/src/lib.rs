@@ -9,6 +9,7 @@ mod item;
 mod json;
 mod range;
 mod read;
+mod specimen;
 mod table;
 mod version;
 
@@ -16,7 +17,7 @@ pub use chartgate_evidence::{Answers, DateOrder, DecimalMark};
 pub use encoding_rs::Encoding;
 pub use input::{Input, PIECE_BYTES_MAX};
 use item::Notes;
-pub use item::{Document, Found, Item, Patient, Place};
+pub use item::{Document, Found, Item, Patient, Place, TEST_DATA, Update, UpdateKind};
 pub use read::{Options, read};
 pub use table::write_csv;
 pub use version::Version;

@@ -16,6 +16,12 @@ use crate::{Found, Item, Place, hl7, table};
 pub struct Options {
     /// Stands in where an item names no patient.
     pub patient: Option<String>,
+    /// That patient's confirmed names, by which a table's rows are told from other people's.
+    pub names: Vec<String>,
+    /// Columns of tables that a person has said to mean nothing for the results.
+    pub ignored_columns: Vec<String>,
+    /// Takes what is marked as test or training data as any other.
+    pub test_data: bool,
     /// For text that is not UTF-8 and has no byte-order mark.
     pub encoding: Option<&'static Encoding>,
     /// For tables that do not settle their own date order or decimal mark.

@@ -1,6 +1,9 @@
 //! Which of two versions of a record is the later, since files and messages do not always come in order.
 
+use std::sync::LazyLock;
+
 use chartgate_core::{When, Write};
+use memchr::memmem::Finder;
 use serde::Deserialize;
 
 /// What a write's `original` says of its own age.
@@ -21,9 +24,14 @@ struct Meta {
 
 impl Version {
     pub fn of(write: &Write) -> Option<Self> {
-        let json = write.original.as_ref()?.get();
-        let may_say = ["\"lastUpdated\"", "\"versionId\"", "\"reported\""].iter().any(|key| json.contains(key));
-        serde_json::from_str(Some(json).filter(|_| may_say)?).ok()
+        serde_json::from_str(write.original.as_ref().filter(|_| Self::may_be_in(write))?.get()).ok()
+    }
+
+    /// A quick look, which parses nothing.
+    pub fn may_be_in(write: &Write) -> bool {
+        static KEYS: LazyLock<[Finder<'static>; 3]> =
+            LazyLock::new(|| ["\"lastUpdated\"", "\"versionId\"", "\"reported\""].map(Finder::new));
+        write.original.as_ref().is_some_and(|json| KEYS.iter().any(|key| key.find(json.get().as_bytes()).is_some()))
     }
 
     /// False unless both say enough to be sure.

@@ -1,6 +1,6 @@
 //! Loads the part of a patient's record that one decision needs, in a bounded number of steps.
 
-use chartgate_core::{Candidate, Chart, Context, Exposure, Fact, Kind, Support, When};
+use chartgate_core::{Candidate, Chart, Context, Exposure, Fact, Kind, RecordName, Support, When, Write};
 use chartgate_store::{EntryId, Tag, View};
 
 use crate::Result;
@@ -10,6 +10,8 @@ use crate::storage::{Index, Record, Slot, Space, Span};
 const DAY_ROWS_MAX: usize = 32;
 /// One fact is enough to show a duplicate or a conflict; the rest allow for near misses.
 const FACTS_MAX: usize = 8;
+/// More than the draws of any tolerance test.
+const FORMER_PLACES_MAX: usize = 16;
 const ORDER_ROWS_PER_SCAN: usize = 256;
 
 pub(crate) fn load(
@@ -23,11 +25,8 @@ pub(crate) fn load(
     for id in support.write.replaces.iter().chain(&support.write.derived_from) {
         chart.cited.extend(Fact::get_in(index.view, scope, *id)?.map(|found| found.record));
     }
-    if candidate.has_authority()
-        && let Some(tag) = index.source_record(support)?
-    {
-        let entry = index.view.tagged(tag)?.pop();
-        chart.same_record = facts(index.view, entry)?.pop();
+    if candidate.has_authority() {
+        load_version(index, support.proposed_by.as_ref().unwrap_or(&support.source), &support.write, &mut chart)?;
     }
     if let Some((document, row)) = support.document().zip(support.row()) {
         let entries = index.view.tagged(Space::Rows.tag(scope, document.0, row.key.0))?;
@@ -37,6 +36,40 @@ pub(crate) fn load(
     chart.neighbours = neighbours(index, support, any_zoned)?;
     chart.counterparts = counterparts(index, candidate, context)?;
     Ok(chart)
+}
+
+/// Finds the current fact that `source` has given under the write's `record`.
+pub(crate) fn load_version(index: &mut Index<'_>, source: &str, write: &Write, chart: &mut Chart) -> Result<()> {
+    let Some(record) = &write.record else { return Ok(()) };
+    let own = index.record_key(source, record)?;
+    let mut entries = index.view.tagged(own)?;
+    let Some(name) = RecordName::of(write).filter(|_| write.result_id.is_some()) else {
+        chart.same_record = facts(index.view, entries.pop())?.pop();
+        return Ok(());
+    };
+    let tag = index.order_result(source, name)?;
+    let mut listed = index.view.tagged(tag)?;
+    if listed.len() > DAY_ROWS_MAX {
+        // A monitor's order goes on for days. Only its latest results are compared, and those of the same minute.
+        let recent = listed.split_off(listed.len() - FACTS_MAX);
+        let mut minute = Vec::new();
+        for fact in facts(index.view, recent.last().copied())? {
+            let slot = index.slot_at(fact.primary(), write.content.when())?;
+            minute.extend(Slot::minute_of(slot).last(index.view, DAY_ROWS_MAX)?.into_iter().map(|(_, entry)| entry));
+        }
+        listed.retain(|entry| minute.contains(entry));
+        listed.extend(recent);
+    }
+    // Format 1 knew a result only by its place in its message, which a correction does not keep.
+    for count in (1..=FORMER_PLACES_MAX).filter(|_| write.is_correction()) {
+        let tag = index.record_key(source, &RecordName { count, ..name }.to_string())?;
+        entries.extend(index.view.tagged(tag)?);
+    }
+    entries.extend(listed);
+    entries.sort_unstable();
+    entries.dedup();
+    chart.find_version(write, facts(index.view, entries)?);
+    Ok(())
 }
 
 /// The facts that could be the same thing, or a version or a rival of it.

@@ -24,6 +24,9 @@ pub(crate) struct Profile {
     /// They have had a result whose time has an offset. Until then, no write need look for one.
     #[serde(default)]
     pub zoned: bool,
+    /// They were made in format 2 or later, so none of their writes is known under format 1's names.
+    #[serde(default)]
+    pub after_format_1: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -190,7 +193,7 @@ impl Work<'_> {
         check_label("a patient's identifier", identifier)?;
         let scope = self.txn.create_scope()?;
         let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
-        self.insert(scope, &self.event("patient", caller), &Profile { patient, ..Profile::default() }, &[])?;
+        self.insert(scope, &self.event("patient", caller), &Profile { patient, after_format_1: true, ..Profile::default() }, &[])?;
         self.learned.scopes.insert(identifier.to_owned(), scope);
         Ok(scope)
     }

@@ -47,10 +47,11 @@ pub(crate) fn own_error<T>(outcome: Result<T>) -> Result<Result<T>> {
 impl Work<'_> {
     /// Decides one write from a confirmed caller.
     pub fn submit(&mut self, caller: &Caller, write: &Write) -> Result<Decision> {
-        self.submit_digested(caller, Digested::new(write.clone()))
+        self.submit_digested(caller, Digested::new(write.clone()), Vec::new())
     }
 
-    pub fn submit_digested(&mut self, caller: &Caller, digested: Digested) -> Result<Decision> {
+    /// `marks` go on the entry of its decision.
+    pub fn submit_digested(&mut self, caller: &Caller, digested: Digested, mut marks: Vec<Tag>) -> Result<Decision> {
         let (mut sent, digest) = digested.into_parts();
         let write = &sent;
         write.validate()?;
@@ -65,7 +66,6 @@ impl Work<'_> {
         let scope = self.scope_for(&patient, caller, caller.may(Permission::FileEvidence) && stopped.is_none())?;
         let evidence = if stopped.is_none() { self.cited(scope, write)? } else { None };
         let answer = evidence.and_then(|evidence| crate::claims::answer(write, &evidence));
-        let mut marks = Vec::new();
         if let Some(retry) = self.retry_key(scope, caller, write)? {
             match self.first_decision(retry)? {
                 Some((first, decision)) if first == digest => {
@@ -116,7 +116,7 @@ impl Work<'_> {
         write.document.as_ref().and_then(|id| id.parse().ok()).map_or(Ok(None), |id| self.evidence(scope, id))
     }
 
-    fn retry_key(&mut self, scope: Scope, caller: &Caller, write: &Write) -> Result<Option<Tag>> {
+    pub fn retry_key(&mut self, scope: Scope, caller: &Caller, write: &Write) -> Result<Option<Tag>> {
         let Some(id) = &write.id else { return Ok(None) };
         let document = write.document.as_deref().unwrap_or_default();
         // With the role and binding, so that a lesser credential under the same name can neither use up an id nor read its answer.
@@ -126,7 +126,7 @@ impl Work<'_> {
     }
 
     /// The digest of the write that was decided under a tag, and its decision.
-    fn first_decision(&mut self, tag: Tag) -> Result<Option<(String, Decision)>> {
+    pub fn first_decision(&mut self, tag: Tag) -> Result<Option<(String, Decision)>> {
         let Some(entry) = self.txn.tagged(tag)?.pop() else { return Ok(None) };
         let event = self.txn.entry(entry)?.as_ref().map(event_of).transpose()?.flatten();
         Ok(event.and_then(|event| event.write.zip(event.decision)))

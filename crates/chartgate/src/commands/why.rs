@@ -122,7 +122,7 @@ fn explain(Reason { support, document, policy, verifier }: &Reason) -> Vec<(&'st
         ("Override", support.overridden.clone()),
         ("Document", file),
         ("Row", support.row().map(|row| format!("page {}: {}", row.page, row.text))),
-        ("Heading", support.row().and_then(|row| row.section.clone())),
+        ("Heading", support.section().map(str::to_owned)),
         ("Test", support.is_as_printed().then(|| "not proved, so the result is recorded as printed".into())),
         ("Reply", reply.map(|given| format!("{}, by {}", chartgate_core::describe_reply(&given.reply), given.by))),
         ("Reader", support.page.as_ref().map(|page| page.reader.clone())),

@@ -9,6 +9,7 @@ mod order;
 mod plausibility;
 mod row;
 mod specimen;
+mod statement;
 mod support;
 mod transition;
 
@@ -20,8 +21,9 @@ use crate::{Conflict, Fact};
 
 pub(crate) type Check = fn(&Case<'_>, Placement<'_>, &mut Found);
 
-pub(crate) const ALL: [Check; 9] = [
+pub(crate) const ALL: [Check; 10] = [
     support::check,
+    statement::check,
     identity::check,
     lineage::check,
     row::check,

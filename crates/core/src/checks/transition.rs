@@ -11,6 +11,12 @@ use crate::{Basis, Fact, Kind, State, Status, codes};
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
     let retracts = support.write.status() == Status::EnteredInError;
+    if let Some(doubt) = case.chart.version_doubt.as_ref().filter(|_| support.basis != Basis::Review)
+        && support.write.replaces.is_none()
+        && !matches!(placement, Placement::Repeats(_))
+    {
+        return found.findings.push(doubt.clone());
+    }
     match placement {
         Placement::Follows(earlier) => follow(case, earlier, found),
         Placement::MayFollow(earlier) => {

@@ -26,6 +26,7 @@ pub struct Policy {
     purposes: Purposes,
     pub conflicts: Conflicts,
     pub review: Review,
+    pub feeds: Feeds,
     pub tokens: Tokens,
     pub retention: Retention,
     pub provider: Option<Provider>,
@@ -70,6 +71,12 @@ pub struct Conflicts {
 pub struct Review {
     pub second_person: bool,
     pub queue_share: u32,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Feeds {
+    pub test_data: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

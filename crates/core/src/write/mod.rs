@@ -2,6 +2,7 @@
 
 mod digest;
 mod status;
+mod unknown;
 mod wire;
 
 use chartgate_evidence::{Claim, Person};
@@ -12,7 +13,7 @@ pub use digest::Digested;
 pub use status::Status;
 pub use wire::{Malformed, TEXT_BYTES_MAX};
 
-use crate::{FactId, Interval, When};
+use crate::{FactId, Interval, ResultId, When};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "wire::Wire")]
@@ -56,7 +57,18 @@ pub struct Write {
     /// The source's own resource, kept uninterpreted, and only when the source is authoritative.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original: Option<Box<RawValue>>,
-    /// The members of a claim's JSON that are not checked. They are named in its answer, and not kept.
+    /// The order or heading that a result stands under; see [`Write::place_under`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub panel: Option<String>,
+    /// Its source does not say that it is the patient's usual test of that name.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub as_printed: bool,
+    /// What its source stated that could change its meaning, and was not understood. It holds the write.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unclear: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result_id: Option<Box<ResultId>>,
+    /// The members of its JSON that were not used. They are named in its answer, and not kept.
     #[serde(skip)]
     pub ignored: Vec<String>,
 }
@@ -153,6 +165,10 @@ impl Write {
             extractor: None,
             exported_by: None,
             original: None,
+            panel: None,
+            as_printed: false,
+            unclear: Vec::new(),
+            result_id: None,
             ignored: Vec::new(),
         }
     }

@@ -18,6 +18,10 @@ const DERIVED_FROM_MAX: usize = 256;
 /// The fields that say how to handle a write, and nothing about its result.
 const HANDLING: [&str; 6] = ["patient", "document", "replaces", "extractor", "origin", "derived_from"];
 
+/// The fields that are not text.
+const NESTED: &[&str] = &["derived_from", "subject", "extractor", "original", "as_printed", "unclear", "result_id"];
+const UNCLEAR_MAX: usize = 64;
+
 /// Why something is not a write. It names fields and never repeats their values, so it is safe to log.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -35,11 +39,14 @@ macro_rules! wire {
             subject: Option<Box<Person>>,
             extractor: Option<Box<Extractor>>,
             original: Option<Box<RawValue>>,
+            as_printed: Option<bool>,
+            unclear: Option<Vec<String>>,
+            result_id: Option<Box<crate::ResultId>>,
         }
     };
 }
 
-wire!(patient id kind status episode origin document replaces record accession exported_by
+wire!(patient id kind status episode origin document replaces record accession exported_by panel
     analyte value comparator unit ref_low ref_high ref_text flag collected loinc specimen page quote
     drug start end dose route condition onset procedure performed substance reaction);
 
@@ -58,7 +65,14 @@ impl Write {
         let is_claim = wire.document.is_some() && wire.kind.as_deref().and_then(Kind::parse) == Some(Kind::Lab);
         let write = match is_claim.then(|| Submitted::from_object(json)).flatten() {
             Some(submitted) => Self::from_claim(wire, submitted)?,
-            None => Self::try_from(wire)?,
+            None => {
+                let mut write = Self::try_from(wire)?;
+                write.account_for_members(json, |name| FIELDS.contains(&name) || NESTED.contains(&name));
+                if let Some(panel) = write.panel.take_if(|_| !write.as_printed && write.result_id.is_none()) {
+                    write.place_under(&panel);
+                }
+                write
+            }
         };
         write.validate()?;
         Ok(write)
@@ -153,6 +167,11 @@ impl Write {
         if self.status.is_some_and(|status| Status::of(self.kind()).all(|known| known != status)) {
             return Err(unknown_status(self.kind()));
         }
+        within(TEXT_BYTES_MAX, &[("panel", self.panel.as_deref())])?;
+        within(IDENTIFIER_BYTES_MAX, &[("result_id", self.result_id.as_ref().map(|id| id.parent.as_str()))])?;
+        if self.unclear.len() > UNCLEAR_MAX || self.unclear.iter().map(String::len).sum::<usize>() > TEXT_BYTES_MAX {
+            return Err(Malformed("too much of it is not understood".into()));
+        }
         if self.derived_from.len() > DERIVED_FROM_MAX {
             return Err(Malformed(format!("`derived_from` names more than {DERIVED_FROM_MAX} facts")));
         }
@@ -236,6 +255,10 @@ impl TryFrom<Wire> for Write {
             extractor: wire.extractor,
             exported_by: wire.exported_by,
             original: wire.original,
+            panel: wire.panel,
+            as_printed: wire.as_printed.unwrap_or_default(),
+            unclear: wire.unclear.unwrap_or_default(),
+            result_id: wire.result_id,
             ignored: Vec::new(),
         })
     }

@@ -87,7 +87,7 @@ fn claim(element: &Resource, observation: &Resource, is_withdrawn: bool) -> Resu
         collected: observation.time("date", observation.effective()),
         loinc: element.code.loinc().map(str::to_owned),
         // A display is as often a label or a number as a kind of specimen.
-        specimen: (element.written("as_printed").map(|_| crate::item::UNPROVED_SPECIMEN.to_owned()))
+        specimen: (element.written("as_printed").map(|_| "not proved".to_owned()))
             .or(element.written("specimen"))
             .or(specimen.filter(|name| chartgate_terms::Specimen::parse(name).is_some())),
         ..result

@@ -1,4 +1,4 @@
-//! Acknowledgements, in original mode.
+//! Acknowledgements: of acceptance where MSH-15 asks for one, and otherwise of the application.
 
 use jiff::Timestamp;
 
@@ -26,11 +26,18 @@ pub fn acknowledge(message: &[u8], acceptance: Acceptance, note: &str, now: Time
     let Some(marks) = Marks::of(header) else { return String::new() };
     let (msh, field, component) = (marks.segment(header), marks.field.to_string(), marks.component);
     let sent = |number| msh.field(number).raw;
-    let code = match acceptance {
-        Acceptance::Accepted => "AA",
-        Acceptance::Error => "AE",
-        Acceptance::Rejected => "AR",
+    // Table 0155: always, on success, or on error. Either kind is sent only after the commit.
+    let is_commit = match sent(15) {
+        "AL" => true,
+        "SU" => acceptance == Acceptance::Accepted,
+        "ER" => acceptance != Acceptance::Accepted,
+        _ => false,
     };
+    let code = match acceptance {
+        Acceptance::Accepted => ["AA", "CA"],
+        Acceptance::Error => ["AE", "CE"],
+        Acceptance::Rejected => ["AR", "CR"],
+    }[usize::from(is_commit)];
     let escaped = |character: char| match marks.escapes().iter().find(|(mark, _)| *mark == character) {
         Some((_, letter)) => format!("{0}{letter}{0}", marks.escape),
         None if character.is_control() || !character.is_ascii() => " ".to_owned(),

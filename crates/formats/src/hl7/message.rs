@@ -43,11 +43,21 @@ impl Message {
         if !is_decoded {
             marks.encoding = character_set(Segment { line: 0, text: &header, marks }.field(18).first().raw)?;
         }
-        let decoded = lines.iter().map(|(line, bytes)| {
+        let decoded = lines.iter().map(|(line, bytes)| -> Result<_, String> {
             let text = marks.encoding.decode_without_bom_handling_and_without_replacement(bytes);
             Ok((*line, text.ok_or_else(|| format!("{NOT_UTF8}, or in MSH-18"))?.into_owned()))
         });
-        Ok(Self { segments: decoded.collect::<Result<_, String>>()?, marks })
+        let mut segments: Vec<(u64, String)> = Vec::with_capacity(lines.len());
+        for segment in decoded {
+            let (line, text) = segment?;
+            // An ADD goes on where the segment before it broke off.
+            match text.strip_prefix("ADD").and_then(|rest| rest.strip_prefix(marks.field)).zip(segments.last_mut()) {
+                Some((rest, (_, before))) => before.push_str(rest),
+                None if text == "ADD" => return Err("a segment goes on in another message, which is not supported".into()),
+                None => segments.push((line, text)),
+            }
+        }
+        Ok(Self { segments, marks })
     }
 
     pub fn segments(&self) -> impl Iterator<Item = Segment<'_>> {
@@ -107,6 +117,11 @@ impl<'a> Segment<'a> {
     pub fn field(self, number: usize) -> Field<'a> {
         let at = number - usize::from(self.name() == "MSH");
         Field { raw: self.text.split(self.marks.field).nth(at).unwrap_or_default(), marks: self.marks }
+    }
+
+    /// Each field with its number, for any segment but MSH.
+    pub fn fields(self) -> impl Iterator<Item = (usize, Field<'a>)> {
+        self.text.split(self.marks.field).map(move |raw| Field { raw, marks: self.marks }).enumerate()
     }
 }
 

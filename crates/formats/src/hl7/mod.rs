@@ -1,21 +1,22 @@
 //! HL7 v2 result messages (ORU^R01) to items, and their acknowledgements.
 
 mod ack;
+mod fields;
 mod message;
 mod order;
+mod patient;
+mod sample;
 mod value;
 
 use std::io::{self, BufRead};
 
-use chartgate_core::{Person, Sex, When};
-
 pub use ack::{Acceptance, acknowledge};
 
-use self::message::{Field, Message, Segment};
-use self::order::Order;
+use self::message::{Message, Segment};
+use self::order::{Envelope, Order};
 use crate::input::{Lines, PIECE_BYTES_MAX, too_large};
 use crate::read::Emit;
-use crate::{Found, Item, Options, Patient, Place};
+use crate::{Found, Item, Options, Place, TEST_DATA};
 
 /// Why a message of another type is skipped.
 pub const NOT_A_RESULT: &str = "the message is not an ORU^R01";
@@ -85,6 +86,11 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
     if kind.at(1).as_deref() != Some("ORU") || kind.at(2).is_some_and(|event| event != "R01") {
         return vec![(header.line, Item::skip(NOT_A_RESULT))];
     }
+    match fields::is_production(header) {
+        Ok(false) if !options.test_data => return vec![(header.line, Item::skip(TEST_DATA))],
+        Err(item) if !options.test_data => return vec![(header.line, item)],
+        _ => {}
+    }
     // A line break inside a field would otherwise cut a result short, or hide the PID of the results after it.
     let is_name =
         |name: &str| name.len() == 3 && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
@@ -98,70 +104,28 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
     if results.len().saturating_mul(shared_bytes) > WORK_MAX {
         return vec![(header.line, Item::error("the message has too many results and orders together; split it"))];
     }
-    let stand_in = |names| Patient::new(options.patient.clone(), names);
-    let (mut items, mut patient, mut order) = (Vec::new(), stand_in(Vec::new()), Order::default());
-    for segment in message.segments() {
-        if segment.name() == "PID" || order.ends_before(segment) {
-            items.extend(std::mem::take(&mut order).items(header, patient.as_ref()));
+    let sender = header.field(4).at(1).or(header.field(4).at(2)).unwrap_or_default();
+    let zone = value::zone(header.field(7));
+    let (mut items, mut patient, mut order) = (Vec::new(), patient::stand_in(None, options), Order::default());
+    // A segment that is not understood, outside any order, holds all the results after it.
+    let mut unclear = Vec::new();
+    for segment in message.segments().map(Some).chain([None]) {
+        if segment.is_none_or(|segment| segment.name() == "PID" || order.ends_before(segment)) {
+            let envelope = Envelope { sender: sender.clone(), zone: zone.clone(), patient: patient.as_ref(), unclear: &unclear };
+            items.extend(std::mem::take(&mut order).items(&envelope));
         }
+        let Some(segment) = segment else { break };
         if segment.name() == "PID" {
-            patient = Patient::new(identifiers(segment), names(segment)).or_else(|| stand_in(names(segment)));
+            patient = patient::read(segment).or_else(|| patient::stand_in(Some(segment), options));
             items.extend(patient.clone().map(|patient| (segment.line, Item::Patient(patient))));
+        } else if let Some(why) = fields::unclear_segment(segment.name()).filter(|_| !order.has_begun()) {
+            unclear = vec![why];
         } else {
             order.add(segment);
         }
     }
-    items.extend(order.items(header, patient.as_ref()));
-    if results.is_empty() {
+    if items.iter().all(|(_, item)| matches!(item, Item::Patient(_))) {
         items.push((header.line, Item::skip("the message has no OBX segment")));
     }
     items
-}
-
-/// The identifiers of PID-3, or of PID-2 in old messages: a medical record number first.
-fn identifiers(pid: Segment<'_>) -> Vec<String> {
-    let field = if pid.field(3).text().is_some() { pid.field(3) } else { pid.field(2) };
-    let mut listed: Vec<Field<'_>> = field.repeats().filter(|identifier| identifier.at(1).is_some()).collect();
-    listed.sort_by_key(|identifier| !matches!(identifier.at(5).as_deref(), Some("MR" | "MRN")));
-    let qualified = listed.iter().enumerate().filter_map(|(rank, identifier)| {
-        let value = identifier.at(1)?;
-        match authority(identifier.component(4)) {
-            Some(authority) => Some(format!("{authority}|{value}")),
-            None if rank == 0 => Some(value),
-            // With no authority, a second number says nothing about another patient who has it too.
-            None => Some(format!("PID/{}|{value}", listed[0].at(1)?)),
-        }
-    });
-    qualified.collect()
-}
-
-/// The universal id where there is one, an OID spelled as FHIR does, and otherwise the local name.
-fn authority(designator: Field<'_>) -> Option<String> {
-    let is_oid = |id: &str| id.contains('.') && id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    let [local, universal] = [1, 2].map(|number| designator.subcomponent(number).text());
-    match (local, universal) {
-        (_, Some(oid)) if is_oid(&oid) => Some(format!("urn:oid:{oid}")),
-        (Some(local), Some(other)) if !other.contains(':') => Some(format!("{local}&{other}")),
-        (local, universal) => universal.or(local),
-    }
-}
-
-fn names(pid: Segment<'_>) -> Vec<Person> {
-    let born = value::time(pid.field(7)).ok().flatten().and_then(|born| When::parse(&born)?.day());
-    let sex = match pid.field(8).at(1).as_deref() {
-        Some("F") => Some(Sex::Female),
-        Some("M") => Some(Sex::Male),
-        _ => None,
-    };
-    let person = |name: Field<'_>| {
-        let parts: Vec<_> =
-            [name.at(2), name.at(3), name.component(1).subcomponent(1).text()].into_iter().flatten().collect();
-        Person {
-            name: crate::item::filled(&parts.join(" ")),
-            born: born.into_iter().collect(),
-            sex,
-            ..Person::default()
-        }
-    };
-    pid.field(5).repeats().map(person).collect()
 }

@@ -1,12 +1,15 @@
 //! The results of one order: an OBR with its OBX, NTE and SPM segments.
 
-use chartgate_core::{Claim, Content, Status, Write};
+use chartgate_core::{Claim, Content, ResultId, Status, Write};
+use chartgate_terms::Specimen;
 use foldhash::HashMap;
 
+use super::fields::{self, Action};
 use super::message::{Field, Segment};
+use super::sample::Sample;
 use super::value;
 use crate::item::{NO_VALUE, is_loinc_code, plain_number, result_of};
-use crate::{Document, Item, Notes, Patient};
+use crate::{Document, Item, Notes, Patient, Update, UpdateKind};
 
 #[derive(Default)]
 pub(super) struct Order<'a> {
@@ -15,6 +18,9 @@ pub(super) struct Order<'a> {
     specimens: Vec<Segment<'a>>,
     notes: Vec<String>,
     observations: Vec<Observation<'a>>,
+    /// What holds all its results.
+    unclear: Vec<String>,
+    follows_next_of_kin: bool,
 }
 
 /// One OBX, or several that are the lines of one text.
@@ -23,6 +29,16 @@ struct Observation<'a> {
     /// What the lines of one text have in common.
     heading: [&'a str; 4],
     notes: Vec<String>,
+    follows_specimen: bool,
+}
+
+/// What is the same for all the results of a message's patient.
+pub(super) struct Envelope<'a> {
+    pub sender: String,
+    /// That of MSH-7, which is the default for every time in the message.
+    pub zone: Option<String>,
+    pub patient: Option<&'a Patient>,
+    pub unclear: &'a [String],
 }
 
 impl<'a> Order<'a> {
@@ -31,11 +47,17 @@ impl<'a> Order<'a> {
             || (segment.name() == "OBR" && (self.request.is_some() || !self.observations.is_empty()))
     }
 
+    pub fn has_begun(&self) -> bool {
+        self.request.is_some() || self.common.is_some()
+    }
+
     pub fn add(&mut self, segment: Segment<'a>) {
         match (segment.name(), self.observations.last_mut()) {
             ("ORC", _) => self.common = Some(segment),
             ("OBR", _) => self.request = Some(segment),
             ("SPM", _) => self.specimens.push(segment),
+            ("NK1", _) => self.follows_next_of_kin = true,
+            ("PV1", _) => self.follows_next_of_kin = false,
             ("NTE", Some(last)) => last.notes.extend(value::lines(segment.field(3))),
             ("NTE", None) => self.notes.extend(value::lines(segment.field(3))),
             ("OBX", Some(last)) if matches!(last.heading[0], "TX" | "FT") && last.heading == heading(segment) => {
@@ -45,84 +67,194 @@ impl<'a> Order<'a> {
                 segments: vec![segment],
                 heading: heading(segment),
                 notes: Vec::new(),
+                follows_specimen: !self.specimens.is_empty(),
             }),
+            (name, _) if self.unclear.is_empty() => self.unclear.extend(fields::unclear_segment(name)),
             _ => {}
         }
     }
 
-    /// One item for each OBX, with its line.
-    pub fn items(self, header: Segment<'_>, patient: Option<&Patient>) -> Vec<(u64, Item)> {
-        let mut items = Vec::new();
-        let mut seen = HashMap::<String, usize>::default();
-        for observation in &self.observations {
-            let obx = observation.segments[0];
-            let test = [obx.field(3).at(1).or(obx.field(3).at(2)), obx.field(4).text()].map(Option::unwrap_or_default);
-            let count = *seen.entry(test.join("|")).and_modify(|count| *count += 1).or_insert(1);
-            let item = patient.ok_or_else(Item::no_patient).and_then(|patient| {
-                let mut write = self.write(observation, patient)?;
-                let order = self.number().or(write.content.date().map(str::to_owned));
-                let [sender, service] =
-                    [header.field(4).at(1).or(header.field(4).at(2)), self.of_request(4).and_then(|code| code.at(1))]
-                        .map(Option::unwrap_or_default);
-                write.record = order.map(|order| format!("{sender}|{order}|{service}|{}|{count}", test.join("|")));
-                // Several results of one test on a specimen, such as two organisms, are no conflict.
-                write.accession = self.number().filter(|_| count == 1 && matches!(test[1].as_str(), "" | "1"));
-                Ok(Item::version(write, false))
-            });
-            items.push((obx.line, item.unwrap_or_else(|item| item)));
+    /// One item for each OBX, and one for a cancellation, with its line.
+    pub fn items(mut self, envelope: &Envelope<'_>) -> Vec<(u64, Item)> {
+        let status = self.status();
+        let sample = Sample::of(&self.specimens, self.request);
+        let test_of = |obx: Segment<'_>| {
+            [obx.field(3).at(1).or(obx.field(3).at(2)), obx.field(4).text()].map(Option::unwrap_or_default).join("|")
+        };
+        let tests: Vec<_> = self.observations.iter().map(|it| (test_of(it.segments[0]), it.heading[3])).collect();
+        let mut totals = HashMap::<_, usize>::default();
+        tests.iter().for_each(|alike| *totals.entry(alike).or_default() += 1);
+        let (mut items, mut counts, mut places) = (Vec::new(), HashMap::default(), HashMap::default());
+        for (observation, alike) in self.observations.iter().zip(&tests) {
+            let count = *counts.entry(&alike.0).and_modify(|count| *count += 1).or_insert(1);
+            let place = *places.entry(alike).and_modify(|place| *place += 1).or_insert(1);
+            let name = Name { test: &alike.0, count, among: Some((place, totals[alike])).filter(|(_, all)| *all > 1) };
+            let item = self.item(observation, name, status, &sample, envelope);
+            items.push((observation.segments[0].line, item.unwrap_or_else(|item| item)));
             let joined = || Item::skip("it is joined to the text of the OBX before it");
             items.extend(observation.segments[1..].iter().map(|more| (more.line, joined())));
+        }
+        if let Some(segment) = self.request.or(self.common).filter(|_| status == Some(Action::Void)) {
+            items.push((segment.line, self.cancellation(&sample, envelope).unwrap_or_else(|item| item)));
         }
         items
     }
 
-    fn write(&self, observation: &Observation<'_>, patient: &Patient) -> Result<Write, Item> {
-        let obx = observation.segments[0];
-        let status = status(obx.field(11).at(1).or_else(|| self.of_request(25)?.at(1)).as_deref())?;
-        let is_withdrawn = status == Some(Status::EnteredInError);
-        if obx.field(2).raw == "ED" && !is_withdrawn {
-            return Err(document(obx, patient));
+    /// From OBR-25 and the ORC.
+    fn status(&mut self) -> Option<Action> {
+        let is_cancelled = self.common.map_or(Ok(false), fields::is_cancelled);
+        self.unclear.extend(is_cancelled.clone().err());
+        if self.follows_next_of_kin && !self.has_begun() {
+            self.unclear.push("it follows an NK1 and no order, so it may be about the next of kin".into());
         }
-        let result = match value::read(&observation.segments) {
-            Ok(Some(result)) => result,
-            _ if is_withdrawn => result_of(NO_VALUE),
-            Ok(None) => return Err(Item::skip("it has no value")),
-            Err(item) => return Err(item),
+        let code = self.of_request(25).and_then(fields::code);
+        let status = code.as_deref().and_then(fields::order_status);
+        let unknown = code.filter(|_| status.is_none());
+        self.unclear.extend(unknown.map(|code| fields::unknown("the result status in OBR-25", &code)));
+        if is_cancelled == Ok(true) { Some(Action::Void) } else { status }
+    }
+
+    fn item(
+        &self,
+        observation: &Observation<'_>,
+        name: Name<'_>,
+        of_order: Option<Action>,
+        sample: &Sample,
+        envelope: &Envelope<'_>,
+    ) -> Result<Item, Item> {
+        let (obx, patient) = (observation.segments[0], envelope.patient.ok_or_else(Item::no_patient)?);
+        if sample.is_control {
+            return Err(Item::skip("the specimen is a control or a calibrator, and not the patient's"));
+        }
+        let own = fields::code(obx.field(11)).map(|code| fields::result_status(&code)).transpose()?;
+        let action = own.or(of_order).unwrap_or(Action::Record(None));
+        let is_withdrawn = action == Action::Record(Some(Status::EnteredInError));
+        let result = match action {
+            Action::Wait => return Err(Item::skip("the result is pending")),
+            Action::Void => None,
+            _ if is_withdrawn => value::read(&observation.segments).ok().flatten(),
+            _ if obx.field(2).raw == "ED" => return Err(document(obx, patient)),
+            _ => value::read(&observation.segments)?,
         };
-        let specimen = <[_; 1]>::try_from(self.specimens.as_slice()).ok().map(|[only]| only);
-        let times =
-            [Some(obx.field(14)), self.of_request(7), specimen.map(|spm| spm.field(17).component(1).subcomponent(1))];
-        let collected = times.into_iter().flatten().find_map(|time| value::time(time).transpose()).transpose()?;
-        let (ref_low, ref_high) = crate::range::limits(&obx.field(7).text().unwrap_or_default(), plain_number);
+        let (status, update) = match (action, &result) {
+            (Action::Record(status), Some(_)) => (status, None),
+            (Action::Finalise, _) => (Some(Status::Final), result.is_none().then_some(UpdateKind::Finalise)),
+            _ if is_withdrawn => (Some(Status::EnteredInError), None),
+            // `""` is HL7's null, which deletes the value.
+            (Action::Record(Some(Status::Amended)), _) if obx.field(5).raw == "\"\"" => (Some(Status::EnteredInError), None),
+            (Action::Record(status), _) if status != Some(Status::Amended) && obx.field(5).raw != "\"\"" => {
+                return Err(Item::skip("it has no value"));
+            }
+            _ => (Some(Status::EnteredInError), Some(UpdateKind::Void)),
+        };
+        let (claim, former) = self.claim(obx, result.unwrap_or_else(|| result_of(NO_VALUE)), envelope)?;
+        let reported = self.of_request(22).filter(|_| status == Some(Status::Amended));
+        let notes = Notes {
+            reported: reported.and_then(|time| value::time(time).ok()?),
+            notes: [self.notes.as_slice(), &observation.notes].concat(),
+        };
+        let unclear = [envelope.unclear, &self.unclear, &value::unclear_unit(obx.field(6), &claim.analyte)].concat();
+        let mut write =
+            Write { status, original: notes.to_original()?, unclear, ..self.write(claim, &former, name, envelope)? };
+        if status != Some(Status::EnteredInError) {
+            write.unclear.extend(fields::unclear_in_result(obx));
+            write.unclear.extend((of_order == Some(Action::Void)).then(|| "its order is cancelled".into()));
+        }
+        self.describe(&mut write, observation, sample);
+        if let Some(id) = &mut write.result_id {
+            id.corrects = status == Some(Status::Final) && of_order == Some(Action::Record(Some(Status::Amended)));
+            id.former = (write.content.lab() != Some(&former)).then(|| Box::new(former));
+        }
+        Ok(match update {
+            Some(kind) => Update::item(write, kind),
+            None => Item::version(write, false),
+        })
+    }
+
+    /// Says what the result was measured in or on.
+    fn describe(&self, write: &mut Write, observation: &Observation<'_>, sample: &Sample) {
+        // An OBX after an SPM is about the specimen. Some senders put the SPM first, and then laboratory tests follow.
+        let is_test = |claim: &Claim| {
+            let named = || chartgate_terms::identify(&claim.analyte, claim.unit.as_deref(), None);
+            claim.loinc.as_deref().map_or_else(named, chartgate_terms::by_loinc).is_some_and(|it| it.specimen().is_some())
+        };
+        let is_first = self.observations.first().is_some_and(|first| first.follows_specimen);
+        let is_result = is_first && self.specimens.len() == 1 && write.content.lab().is_some_and(is_test);
+        if observation.follows_specimen && !is_result {
+            return write.set_apart("About the specimen");
+        }
+        sample.apply(write, self.of_request(4));
+        if let Some(organism) = self.of_request(26).and_then(|parent| parent.at(3)) {
+            write.add_panel(&organism);
+        }
+    }
+
+    /// The result, and the same as format 1 read it.
+    fn claim(&self, obx: Segment<'_>, result: Claim, envelope: &Envelope<'_>) -> Result<(Claim, Claim), Item> {
+        let reference = obx.field(7).text();
+        let (ref_low, ref_high) = crate::range::limits(reference.as_deref().unwrap_or_default(), plain_number);
         let test = obx.field(3);
         let analyte = value::name(test).or_else(|| value::name(self.of_request(4)?));
         let is_loinc = |at: &usize| matches!(test.at(at + 2).as_deref(), Some("LN" | "LOINC"));
-        let claim = Claim {
+        let former = Claim {
             analyte: analyte.ok_or_else(|| Item::error("neither OBX-3 nor OBR-4 names the test"))?,
             unit: obx.field(6).at(1).or(obx.field(6).at(2)),
             ref_low,
             ref_high,
             flag: obx.field(8).at(1),
-            collected,
+            collected: self.collected(Some(obx))?,
             loinc: [1, 4].into_iter().filter(is_loinc).find_map(|at| test.at(at).filter(|code| is_loinc_code(code))),
-            specimen: specimen
-                .and_then(|spm| value::name(spm.field(4)))
-                .filter(|name| chartgate_terms::Specimen::parse(name).is_some()),
+            specimen: self.specimen().and_then(|spm| value::name(spm.field(4))).filter(|it| Specimen::parse(it).is_some()),
             ..result
         };
-        let notes = Notes {
-            reported: self
-                .of_request(22)
-                .and_then(|time| value::time(time).ok()?)
-                .filter(|_| status == Some(Status::Amended)),
-            notes: [self.notes.as_slice(), &observation.notes].concat(),
+        let claim = Claim {
+            unit: value::unit(obx.field(6)),
+            ref_text: reference.filter(|_| former.ref_low.is_none() && former.ref_high.is_none()),
+            collected: former.collected.clone().map(|time| value::zoned(time, envelope.zone.as_deref())),
+            specimen: None,
+            ..former.clone()
         };
+        Ok((claim, former))
+    }
+
+    fn write(&self, claim: Claim, former: &Claim, name: Name<'_>, envelope: &Envelope<'_>) -> Result<Write, Item> {
+        let patient = envelope.patient.ok_or_else(Item::no_patient)?;
+        let (Name { test, count, among }, number) = (name, self.number());
+        let service = self.of_request(4).and_then(|code| code.at(1)).unwrap_or_default();
+        let order = number.as_ref().or(former.collected.as_ref());
+        let record = order.map(|order| format!("{}|{order}|{service}|{test}|{count}", envelope.sender));
+        let parent = self.of_request(26).filter(|parent| parent.raw.contains(|c: char| c.is_alphanumeric())).map(|parent| {
+            let parts = [parent.component(1).subcomponent(1).text(), parent.at(2).or(parent.at(3))];
+            parts.map(Option::unwrap_or_default).join("|")
+        });
+        let id = ResultId { parent: parent.unwrap_or_default(), among, ..ResultId::default() };
         Ok(Write {
-            status,
+            result_id: record.is_some().then(|| Box::new(id)),
+            record,
+            // Several results of one test on a specimen, such as two organisms, are no conflict.
+            accession: number.filter(|_| count == 1 && (test.ends_with('|') || test.ends_with("|1"))),
             subject: patient.names.first().cloned().map(Box::new),
-            original: notes.to_original()?,
             ..Write::new(&patient.identifier, Content::Lab(claim))
         })
+    }
+
+    fn cancellation(&self, sample: &Sample, envelope: &Envelope<'_>) -> Result<Item, Item> {
+        let former = Claim { analyte: "order".into(), collected: self.collected(None)?, ..result_of(NO_VALUE) };
+        let collected = former.collected.clone().map(|time| value::zoned(time, envelope.zone.as_deref()));
+        let name = Name { test: "|", count: 1, among: None };
+        let mut write = self.write(Claim { collected, ..former.clone() }, &former, name, envelope)?;
+        sample.apply(&mut write, None);
+        Ok(Update::item(write, UpdateKind::CancelOrder))
+    }
+
+    fn collected(&self, obx: Option<Segment<'_>>) -> Result<Option<String>, Item> {
+        let of_specimen = self.specimen().map(|spm| spm.field(17).component(1).subcomponent(1));
+        let times = [obx.map(|obx| obx.field(14)), self.of_request(7), of_specimen];
+        times.into_iter().flatten().find_map(|time| value::time(time).transpose()).transpose()
+    }
+
+    fn specimen(&self) -> Option<Segment<'a>> {
+        self.specimens.first().copied().filter(|_| self.specimens.len() == 1)
     }
 
     /// The laboratory's number for the order, or else the orderer's.
@@ -137,23 +269,18 @@ impl<'a> Order<'a> {
     }
 }
 
+/// What tells a result from the others of its order.
+#[derive(Clone, Copy)]
+struct Name<'a> {
+    /// `TEST|SUB-ID`.
+    test: &'a str,
+    count: usize,
+    among: Option<(usize, usize)>,
+}
+
 /// Type, test, status and time.
 fn heading(obx: Segment<'_>) -> [&str; 4] {
     [2, 3, 11, 14].map(|number| obx.field(number).raw)
-}
-
-/// From HL7's tables 0085 and 0123.
-fn status(code: Option<&str>) -> Result<Option<Status>, Item> {
-    match code.map(str::to_ascii_uppercase).as_deref() {
-        None => Ok(None),
-        Some("F" | "U" | "V") => Ok(Some(Status::Final)),
-        Some("P" | "R" | "S") => Ok(Some(Status::Preliminary)),
-        Some("C" | "A" | "B") => Ok(Some(Status::Amended)),
-        Some("D" | "W") => Ok(Some(Status::EnteredInError)),
-        Some("I" | "O") => Err(Item::skip("the result is pending")),
-        Some("N" | "X") => Err(Item::skip("the result was not sought or could not be obtained")),
-        Some(_) => Err(Item::error("the result status in OBX-11 is not one of HL7's")),
-    }
 }
 
 fn document(obx: Segment<'_>, patient: &Patient) -> Item {

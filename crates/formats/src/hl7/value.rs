@@ -1,6 +1,7 @@
 //! HL7 v2's data types: the value of an OBX, a coded name, a time.
 
-use chartgate_core::{Claim, When};
+use chartgate_core::{Claim, When, units_differ};
+use chartgate_terms::Unit;
 
 use super::message::{Field, Segment};
 use crate::Item;
@@ -15,7 +16,8 @@ pub(super) fn read(segments: &[Segment<'_>]) -> Result<Option<Claim>, Item> {
         "RP" => return Err(Item::skip("it points to a file elsewhere, which is not fetched")),
         "NA" | "MA" | "CD" => return Err(Item::skip("a waveform is not a single result")),
         "CE" | "CWE" | "CNE" | "CF" => listed(&name),
-        "SN" => listed(&structured),
+        "SN" if field.repeats().all(is_structured) => listed(&structured),
+        "SN" => return Err(Item::error("the structured number is not COMPARATOR^NUMBER^SEPARATOR^NUMBER")),
         "DT" | "TS" | "DTM" => time(field)?.unwrap_or_default(),
         "TX" | "FT" => {
             let lines: Vec<_> = segments.iter().map(|obx| lines(obx.field(5)).unwrap_or_default()).collect();
@@ -56,6 +58,48 @@ pub(super) fn time(field: Field<'_>) -> Result<Option<String>, Item> {
     });
     let valid = iso.filter(|iso| When::parse(iso).is_some());
     valid.map(Some).ok_or_else(|| Item::error("a date is not in HL7's form, YYYYMMDD[HHMM[SS]][+ZZZZ]"))
+}
+
+/// The zone at the end of a time, in ISO spelling.
+pub(super) fn zone(field: Field<'_>) -> Option<String> {
+    time(field).ok()??.get(CLOCK_BYTES..).and_then(filled)
+}
+
+/// An ISO time with `zone`, if it has a time of day and no zone of its own.
+pub(super) fn zoned(time: String, zone: Option<&str>) -> String {
+    if time.len() == CLOCK_BYTES { time + zone.unwrap_or_default() } else { time }
+}
+
+const CLOCK_BYTES: usize = "2024-03-14T08:30:00".len();
+
+/// OBX-6 is a coded element, whose code may be a unit or a number in some vocabulary.
+pub(super) fn unit(field: Field<'_>) -> Option<String> {
+    let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let (Some(code), Some(text)) = (field.at(1), field.at(2)) else { return field.at(1).or(field.at(2)) };
+    // Senders forget to escape the sign in `10^9/L` and `kg/m^2`.
+    let is_power = code.ends_with("10") || (code.ends_with('m') && text.starts_with(['2', '3']) && !text.contains('*'));
+    if is_power && text.starts_with(|sign: char| sign.is_ascii_digit() || sign == '-') {
+        return Some(format!("{code}^{text}"));
+    }
+    let is_unit = |text: &String| !is_number(text) && Unit::parse(text).is_some();
+    let known = [Some(code.clone()), Some(text.clone()), field.at(4), field.at(5)].into_iter().flatten().find(is_unit);
+    known.or(Some(if is_number(&code) { text } else { code }))
+}
+
+pub(super) fn unclear_unit(field: Field<'_>, analyte: &str) -> Vec<String> {
+    let differing = field.at(2).and_then(|text| {
+        let code = field.at(1).filter(|code| Some(code) == unit(field).as_ref())?;
+        units_differ(analyte, &code, &text).then(|| format!("its unit is given as both {code:.40} and {text:.40}"))
+    });
+    differing.into_iter().collect()
+}
+
+/// Without its separator, two numbers would run together.
+fn is_structured(value: Field<'_>) -> bool {
+    let has_digit = |at| value.at(at).is_some_and(|part| part.contains(|sign: char| sign.is_ascii_digit()));
+    let runs_on = value.at(2).is_some() && (has_digit(1) || has_digit(3));
+    let is_parted = value.at(3).is_some() || value.at(2).is_none();
+    !runs_on && (is_parted || value.at(4).is_none()) && value.at(5).is_none()
 }
 
 /// Comparator, number, separator and second number: `<^0.5`, `^1^:^128`, `^2^+`.

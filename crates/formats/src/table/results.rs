@@ -116,7 +116,7 @@ impl<'a> Table<'a> {
             loinc: self.header.cell(Role::Loinc, row).map(|code| code.text.clone()).filter(|code| is_loinc_code(code)),
             specimen: self
                 .field("as_printed", row)
-                .map(|_| crate::item::UNPROVED_SPECIMEN.to_owned())
+                .map(|_| "not proved".to_owned())
                 .or(self.specimen(row)),
             value: result.value,
             ..Claim::default()

@@ -53,6 +53,7 @@ fn shown(found: &[Found]) -> Vec<String> {
     let lines = found.iter().map(|found| match &found.item {
         Item::Write(write) => line(write),
         Item::Negation(write) => format!("not {}", line(write)),
+        Item::Update(update) => format!("{:?} {}", update.kind, update.write.content.name()),
         Item::Patient(patient) => format!("patient {}", patient.identifiers().collect::<Vec<_>>().join(" ")),
         Item::Document(document) => format!("document of {}: {}", document.patient, document.bytes.escape_ascii()),
         Item::Skip(reason) => format!("skip: {reason}"),

@@ -9,7 +9,7 @@ pub const CLEAN: &str =
 const EXPECTED: [&str; 2] = ["p1: Glucose 97.5 mg/dL [70..99] 2024-03-14", "p1: Platelets 185000 /uL 2024-04-02"];
 
 fn table_with(file: impl AsRef<[u8]>, answers: Answers) -> Vec<String> {
-    shown(&read_with(&[file.as_ref()], &Options { patient: Some("p1".into()), answers, encoding: None }))
+    shown(&read_with(&[file.as_ref()], &Options { patient: Some("p1".into()), answers, ..Options::default() }))
 }
 
 fn table(file: impl AsRef<[u8]>) -> Vec<String> {

@@ -1,10 +1,11 @@
 //! A patient as a source describes them, matched with the store's by identifier and checked by name and birth date.
 
+use chartgate_core::identifiers::typed_name;
 use chartgate_core::{Decision, Finding, Permission, codes};
 use chartgate_formats::Patient;
 use chartgate_store::{Scope, Tag, View};
 
-use super::{Import, Imported, Skipped};
+use super::{Import, Imported, Skipped, matching};
 use crate::patients::{check_label, profile, scope_of};
 use crate::review::{HeldIdentity, Item, ItemState, Subject};
 use crate::storage::{Event, Index, Space};
@@ -38,6 +39,12 @@ pub(crate) fn scope_by_value(view: &mut View, value: &str) -> Result<Option<Scop
 impl Work<'_> {
     /// Any system may have a patient `1`. One who cannot be compared with the store's is recorded apart from them.
     pub(super) fn enrol_from_file(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
+        if let Some(retyped) = self.retyped(import, described)? {
+            let answer = self.enrol(import, &retyped)?;
+            let name = import.name(&retyped.identifier).to_owned();
+            import.renamed_in_batch.insert(described.identifier.clone(), name);
+            return Ok(answer);
+        }
         let Some(apart) = self.kept_apart(import, described)? else { return self.enrol(import, described) };
         let mut answer = self.enrol(import, &apart)?;
         let (bare, name) = (&described.identifier, import.name(&apart.identifier).to_owned());
@@ -47,6 +54,21 @@ impl Work<'_> {
         }
         import.renamed_in_batch.insert(bare.clone(), name);
         Ok(answer)
+    }
+
+    /// Them under `AUTHORITY/TYPE|VALUE`, if someone else has their first identifier as a number of another type.
+    fn retyped(&mut self, import: &Import, described: &Patient) -> Result<Option<Patient>> {
+        let caller = &import.caller;
+        let may_look = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
+        let Some(kind) = described.types.get(&described.identifier).filter(|_| may_look) else { return Ok(None) };
+        let qualified = caller.qualify(&described.identifier);
+        let Some(scope) = self.known_scope(&qualified)? else { return Ok(None) };
+        if !matching::is_other_type(&self.profile(scope)?.record.patient, &qualified, kind, described) {
+            return Ok(None);
+        }
+        let mut retyped = Patient { identifier: typed_name(&described.identifier, kind), ..described.clone() };
+        retyped.types.insert(retyped.identifier.clone(), kind.clone());
+        Ok(Some(retyped))
     }
 
     fn kept_apart(&mut self, import: &Import, described: &Patient) -> Result<Option<Patient>> {
@@ -90,10 +112,20 @@ impl Work<'_> {
         identifiers.truncate(if caller.patient.is_some() { 1 } else { usize::MAX });
         let mut known = Vec::new();
         let mut unknown = Vec::new();
-        for identifier in identifiers.iter().map(|identifier| caller.qualify(identifier).into_owned()) {
+        // Identifiers that someone else has too, and that do not make them one person.
+        let mut shared = Vec::new();
+        for (rank, stated) in identifiers.iter().enumerate() {
+            let identifier = caller.qualify(stated).into_owned();
             check_label("a patient's identifier", &identifier)?;
             match self.scope_or_absence(&identifier)? {
-                Some(scope) => known.push((identifier, scope)),
+                Some(scope)
+                    if rank == 0
+                        || *stated == described.identifier
+                        || matching::joins(described, stated, &self.profile(scope)?.record.patient, &caller) =>
+                {
+                    known.push((identifier, scope))
+                }
+                Some(scope) => shared.push((identifier, scope)),
                 None => unknown.push(identifier),
             }
         }
@@ -131,13 +163,20 @@ impl Work<'_> {
         self.change_profile(scope, &event, |profile| {
             profile.patient.established = true;
             profile.patient.identifiers.extend(free);
+            profile.patient.birth_order = profile.patient.birth_order.or(described.birth_order);
+            for (identifier, kind) in &described.types {
+                let identifier = caller.qualify(identifier).into_owned();
+                if profile.patient.identifiers.contains(&identifier) {
+                    profile.patient.identifier_types.entry(identifier).or_insert_with(|| kind.clone());
+                }
+            }
             for person in &described.names {
                 profile.patient.learn(person);
                 person.name.iter().for_each(|name| profile.patient.confirm_name(name));
             }
         })?;
         let mut findings = Vec::new();
-        for (identifier, other) in known.iter().filter(|(_, other)| *other != scope) {
+        for (identifier, other) in known.iter().chain(&shared).filter(|(_, other)| *other != scope) {
             let owner = profile(self.txn, *other)?.record.patient;
             findings.push(
                 codes::IDENTIFIER_SHARED.says(format!("{identifier} is an identifier of the patient {}", owner.id())),

@@ -1,11 +1,14 @@
 //! Records what a file or a message holds. Its writes take the same path as any other.
 
 mod enrolment;
+mod matching;
+mod moves;
+mod updates;
 
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict,
+    Caller, Candidate, Chart, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict,
     Write, codes, sha256_hex,
 };
 use chartgate_evidence::Answers;
@@ -15,6 +18,7 @@ use serde::Serialize;
 
 pub(crate) use enrolment::{scope_by_value, value_tag};
 
+use self::moves::Move;
 use crate::access::{require, require_patient};
 use crate::documents::Filing;
 use crate::patients::scope_of;
@@ -22,6 +26,8 @@ use crate::storage::{Index, Record, Space};
 use crate::work::Work;
 use crate::writes::own_error;
 use crate::{Error, FilingOptions, Gateway, Prepared, Result, Upload};
+
+const REPEATED: &str = "it repeats a result that was received before";
 
 /// One import, which may take many batches.
 #[derive(Clone)]
@@ -86,6 +92,12 @@ impl Import {
         Self { only: Some(Only { patient, is_described }), ..self }
     }
 
+    /// Takes what the files say of `cited` as the one patient's.
+    pub fn citing(mut self, cited: String) -> Self {
+        self.renamed.extend(self.only.as_ref().map(|only| (cited, only.patient.clone())));
+        self
+    }
+
     fn name<'a>(&'a self, patient: &'a str) -> &'a str {
         self.renamed_in_batch.get(patient).or_else(|| self.renamed.get(patient)).map_or(patient, String::as_str)
     }
@@ -148,6 +160,7 @@ impl Gateway {
         let answers: Result<_> = self.transact(&patients, |work| {
             import.renamed_in_batch.clear();
             work.confirm(&import.caller)?;
+            moves::prefetch(work.txn, &import.caller, batch)?;
             let mut answer = |(at, found): (usize, &Found)| {
                 let outcome = match (&found.item, attachments.get(&at)) {
                     (Item::Document(document), Some(Ok(prepared))) => work.attach(import, document, prepared),
@@ -192,6 +205,7 @@ impl Work<'_> {
     fn import(&mut self, import: &mut Import, found: &Found) -> Result<Imported> {
         let write = match &found.item {
             Item::Write(write) | Item::Negation(write) => write,
+            Item::Update(update) => return self.update_results(import, update, found.name.as_deref()),
             Item::Patient(patient) => return self.enrol_from_file(import, patient),
             Item::Skip(reason) => return Ok(Imported::skipped(reason)),
             Item::Error(problem) => return Ok(Imported::failed(problem)),
@@ -201,18 +215,28 @@ impl Work<'_> {
         let write = if patient == write.patient { Digested::clone(write) } else { write.readdressed(patient) };
         let sender = import.sender(patient);
         let may_look = sender.has_authority() && sender.reaches(patient);
+        let moved = match may_look.then(|| self.follow_move(&import.caller, &write)).transpose()? {
+            Some(Move::Stale) => return Ok(Imported::skipped("a later version of it is another patient's")),
+            Some(Move::From(finding)) => Some(finding),
+            Some(Move::None) | None => None,
+        };
         if matches!(found.item, Item::Negation(_)) && may_look && !self.has_fact_to_negate(&sender, &write)? {
             return Ok(Imported::skipped(
                 "it says that something was not done, not taken or sent in error, and the record does not have it",
             ));
         }
+        if may_look && self.was_received_in_format_1(&sender, &write)? {
+            return Ok(Imported::skipped(REPEATED));
+        }
         if may_look && self.has_later_version(&sender, &write)? {
             return Ok(Imported::skipped("the record has a later version of it"));
         }
         let first_new_entry = if found.in_message { self.txn.next_id()? } else { 0 };
-        let decision = self.submit_digested(&sender, write)?;
+        let marks = moves::mark(self.txn, &import.caller, &write)?.into_iter().collect();
+        let mut decision = self.submit_digested(&sender, write, marks)?;
+        decision.findings.extend(moved);
         Ok(match decision.verdict == Verdict::Admit && decision.entry < first_new_entry {
-            true => Imported::skipped("it repeats a result that was received before"),
+            true => Imported::skipped(REPEATED),
             false => Imported::decided(patient, decision),
         })
     }
@@ -228,19 +252,31 @@ impl Work<'_> {
 
     /// The current fact that the sender's `record` names.
     fn same_record(&mut self, sender: &Caller, write: &Write) -> Result<Option<Fact>> {
-        let (Some(record), Some(scope)) = (&write.record, self.known_scope(&sender.qualify(&write.patient))?) else {
-            return Ok(None);
-        };
-        let tag = self.index(scope).record_key(&sender.source, record)?;
-        let entry = self.txn.tagged(tag)?.pop();
-        Ok(Fact::at_each(self.txn, entry)?.pop().map(|found| found.record))
+        let Some(scope) = self.known_scope(&sender.qualify(&write.patient))? else { return Ok(None) };
+        let mut chart = Chart::default();
+        crate::chart::load_version(&mut self.index(scope), &sender.source, write, &mut chart)?;
+        Ok(chart.same_record.filter(|_| chart.version_doubt.is_none()))
+    }
+
+    /// Whether a message's result was decided before the store's upgrade, when its write had fewer fields.
+    fn was_received_in_format_1(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
+        let Some(id) = &write.result_id else { return Ok(false) };
+        let Some(scope) = self.known_scope(&sender.qualify(&write.patient))? else { return Ok(false) };
+        if self.profile(scope)?.record.after_format_1 {
+            return Ok(false);
+        }
+        let content = id.former.as_ref().map_or_else(|| write.content.clone(), |claim| Content::Lab(*claim.clone()));
+        let (panel, result_id, unclear) = Default::default();
+        let former = Write { id: None, content, panel, as_printed: false, unclear, result_id, ..write.clone() };
+        let Some(retry) = self.retry_key(scope, sender, &Digested::new(former).named())? else { return Ok(false) };
+        Ok(self.first_decision(retry)?.is_some())
     }
 
     fn has_later_version(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
         let Some(version) = Version::of(write) else { return Ok(false) };
         let Some(fact) = self.same_record(sender, write)? else { return Ok(false) };
         let versions =
-            fact.supports().iter().map(|support| &support.write).filter(|other| other.record == write.record);
+            fact.supports().iter().map(|support| &support.write).filter(|other| other.record == write.record || other.result_id.is_some());
         Ok(versions.filter_map(Version::of).any(|other| version.is_before(&other)))
     }
 

@@ -1,6 +1,6 @@
 //! Where facts are indexed, so that a decision finds the few that matter without reading the rest.
 
-use chartgate_core::{Content, Exposure, Fact, Interval, Kind, State, Status, Support, When, when};
+use chartgate_core::{Content, Exposure, Fact, Interval, Kind, RecordName, State, Status, Support, When, when};
 use chartgate_store::{EntryId, Tag};
 use chartgate_terms::{Number, fold, word_result};
 
@@ -124,7 +124,16 @@ impl Index<'_> {
 
     pub fn source_record(&mut self, support: &Support) -> Result<Option<Tag>> {
         let source = support.proposed_by.as_ref().unwrap_or(&support.source);
-        support.write.record.as_ref().map(|record| self.record_key(source, record)).transpose()
+        match RecordName::of(&support.write).filter(|_| support.write.result_id.is_some()) {
+            Some(name) => self.order_result(source, name).map(Some),
+            None => support.write.record.as_ref().map(|record| self.record_key(source, record)).transpose(),
+        }
+    }
+
+    /// The tag of all an order's results of one test. Its group is the order's.
+    pub fn order_result(&mut self, source: &str, name: RecordName<'_>) -> Result<Tag> {
+        let order = self.key(Space::OrderResults, &[source.as_bytes(), name.order.as_bytes()])?;
+        Ok(Tag { item: self.hash(name.test)?[1] ^ order.item, ..order })
     }
 
     /// A drug's item is its end, then its start, so that a scan skips the orders that ended too early.

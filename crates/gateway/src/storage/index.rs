@@ -84,6 +84,10 @@ pub(crate) enum Space {
     IdentifierValues = 100,
     HeldPatients = 101,
     Merges = 102,
+    /// The results of messages, by their order and then their test.
+    OrderResults = 103,
+    /// Store-wide: the entries that decided a source's FHIR resource, by its type and id.
+    ResourceIds = 104,
     SignInCodes = 120,
     Sessions = 121,
     /// Held writes by source and age, with what became of each.

@@ -8,7 +8,7 @@ use axum::http::HeaderMap;
 use axum::response::Response;
 use chartgate_core::{Caller, Verdict};
 use chartgate_formats::hl7::{self, Acceptance};
-use chartgate_formats::{Found, Item, Options};
+use chartgate_formats::{Found, Item, Options, TEST_DATA};
 use chartgate_gateway::{Error, Import, Imported};
 use jiff::Timestamp;
 
@@ -45,8 +45,10 @@ pub(crate) async fn receive(
             )));
         }
         let mut acknowledgements = String::new();
+        let test_data = gateway.policy()?.feeds.test_data;
+        let options = Options { patient: caller.patient.clone(), test_data, ..Options::default() };
         for message in messages {
-            let found = hl7::read_message(message, &Options { patient: caller.patient.clone(), ..Options::default() });
+            let found = hl7::read_message(message, &options);
             let answers = gateway.import(&mut Import::new(Caller::clone(&caller)), &found)?;
             metrics.committed(answers.iter().filter_map(Imported::decision));
             let (acceptance, note) = judge(&found, &answers);
@@ -60,7 +62,7 @@ pub(crate) async fn receive(
 fn judge(found: &[Found], answers: &[Imported]) -> (Acceptance, String) {
     match found {
         [] => return (Acceptance::Rejected, "there is no message".into()),
-        [Found { item: Item::Skip(reason), .. }] if reason == hl7::NOT_A_RESULT => {
+        [Found { item: Item::Skip(reason), .. }] if [hl7::NOT_A_RESULT, TEST_DATA].contains(&reason.as_str()) => {
             return (Acceptance::Rejected, reason.clone());
         }
         [Found { item: Item::Error(problem), .. }] => return (Acceptance::Rejected, problem.clone()),

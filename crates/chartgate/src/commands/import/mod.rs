@@ -2,6 +2,7 @@
 
 mod account;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -43,6 +44,12 @@ pub struct Import {
     /// The encoding of text that is not UTF-8, such as windows-1252
     #[arg(long, value_name = "LABEL", value_parser = encoding)]
     encoding: Option<&'static Encoding>,
+    /// A column of a table that says nothing about its results; may be repeated
+    #[arg(long, value_name = "TITLE")]
+    ignore_column: Vec<String>,
+    /// Also record what is marked as test or training data
+    #[arg(long)]
+    test_data: bool,
     #[command(flatten)]
     answers: FormatAnswers,
 }
@@ -54,10 +61,17 @@ impl Import {
         let inputs: Vec<Input> =
             files.iter().map(|path| open(path).with_context(|| cannot_read(path))).collect::<Result<_>>()?;
         let answers = Answers { date_order: self.answers.date_order, decimal_mark: self.answers.decimal_mark };
-        let options = Options { patient: self.patient.clone(), encoding: self.encoding, answers };
         globals.install_loinc()?;
         let gateway = globals.open()?;
-        let mut import = self.begin(&gateway, &globals.operator(), &inputs, &options)?;
+        let mut options = Options {
+            patient: self.patient.clone(),
+            names: Vec::new(),
+            ignored_columns: self.ignore_column.clone(),
+            test_data: self.test_data || gateway.policy()?.feeds.test_data,
+            encoding: self.encoding,
+            answers,
+        };
+        let mut import = self.begin(&gateway, &globals.operator(), &inputs, &mut options)?;
         let style = ProgressStyle::with_template("{bar:30} {percent}%, {msg}, {eta} left")?;
         let progress = ProgressBar::new(inputs.iter().map(Input::size).sum()).with_style(style);
         let mut account = Account::new(&files, globals.json);
@@ -84,17 +98,23 @@ impl Import {
         gateway: &Gateway,
         operator: &Caller,
         inputs: &[Input],
-        options: &Options,
+        options: &mut Options,
     ) -> Result<chartgate_gateway::Import> {
         let (usual, role) = if self.untrusted { ("model", Role::Untrusted) } else { ("import", Role::Authoritative) };
         let caller =
             Caller { namespace: self.namespace.clone(), ..Caller::new(self.source.as_deref().unwrap_or(usual), role) };
         let Some(named) = &self.patient else { return Ok(chartgate_gateway::Import::new(caller)) };
         let qualified = caller.qualify(named).into_owned();
-        let known =
-            gateway.patient(operator, &qualified)?.filter(|known| !known.details.identifiers.contains(&qualified));
+        let known = gateway.patient(operator, &qualified)?;
+        options.names = known.as_ref().map(|known| known.details.names.clone()).unwrap_or_default();
+        let known = known.filter(|known| !known.details.identifiers.contains(&qualified));
         let patient = known.map_or_else(|| named.clone(), |known| known.id);
-        Ok(chartgate_gateway::Import::new(caller).only(patient, named, describe_one_person(inputs, options)))
+        let (is_alone, cited) = people_in(inputs, options);
+        // A phone's export cites `Patient/1` and holds no Patient. If the store has that patient, it may mean them.
+        let owner = cited.as_ref().map(|cited| gateway.patient(operator, &caller.qualify(cited)));
+        let cited = cited.filter(|_| matches!(owner, Some(Ok(None))));
+        let import = chartgate_gateway::Import::new(caller).only(patient, named, is_alone);
+        Ok(cited.into_iter().fold(import, chartgate_gateway::Import::citing))
     }
 }
 
@@ -107,15 +127,23 @@ fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
         .ok_or("no such encoding; try windows-1252, iso-8859-2 or shift_jis")
 }
 
-fn describe_one_person(inputs: &[Input], options: &Options) -> bool {
-    let (mut first, mut is_alone) = (None, true);
+/// Whether the files describe at most one person. If they describe no one, also the one patient whom all their FHIR
+/// resources cite.
+fn people_in(inputs: &[Input], options: &Options) -> (bool, Option<String>) {
+    let (mut first, mut is_alone, mut cited) = (None, true, BTreeSet::new());
     chartgate_formats::read(inputs, options, |found| {
-        if let Item::Patient(patient) = found.item {
+        if let Item::Patient(patient) = &found.item {
             is_alone = *first.get_or_insert_with(|| patient.identifier.clone()) == patient.identifier;
+        }
+        let is_resource = |json: &str| matches!(chartgate_formats::fhir::resource_type(json), Ok(Some(_)));
+        if let Some(write) = found.item.as_write().filter(|write| cited.len() < 2 && !cited.contains(&write.patient))
+            && write.original.as_ref().is_some_and(|json| is_resource(json.get()))
+        {
+            cited.insert(write.patient.clone());
         }
         if is_alone { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
-    is_alone
+    (is_alone, cited.pop_first().filter(|_| cited.is_empty() && first.is_none()))
 }
 
 /// It also frees the `spent` batches, since deciding is the slower of the two jobs.

@@ -1,0 +1,80 @@
+//! Typed identifiers: which of them can show that two descriptions are of one person, and which that they are not.
+
+use serde::{Deserialize, Serialize};
+
+/// Types in HL7's table 0203 that number one person. The NHS's two are usual in British feeds.
+const PERSONAL: &str = "MR MRT PI PT PN PE PNT NI NH HC JHN SS DL PPN DP CZ PRC MI MA MC RR RRI SR LR BCT BR TAX EI DR \
+    PCN IND TN MCN ANON RI NHS NHSNMBR";
+/// Those that number an account, a visit, an order, a policy or an organisation, which several people may have.
+const SHARED: &str = "AN ANC AND ANT VN MB SN GI GN GL BA BC CC CY EN FI XX NE NII NIIP WC WCN ACSN PLAC FILL SID";
+/// The same, for the system of an identifier that has no type.
+const SHARED_WORDS: [&str; 9] =
+    ["account", "policy", "insur", "subscriber", "guarantor", "household", "visit", "encounter", "accession"];
+const PLACEHOLDER_WORDS: [&str; 10] =
+    ["unknown", "unk", "none", "null", "nil", "na", "pending", "tbd", "notavailable", "notprovided"];
+
+/// A code of HL7's table 0203, in capitals.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct IdentifierType(String);
+
+/// What it shows that two descriptions have one identifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Link {
+    /// They are one person, unless something says otherwise.
+    Joins,
+    /// Its type is not understood, so it joins only those whose names and birth dates agree.
+    WithDetails,
+    Never,
+}
+
+impl IdentifierType {
+    /// Nothing for a code that says no type.
+    pub fn parse(code: &str) -> Option<Self> {
+        match code.trim().to_ascii_uppercase().as_str() {
+            "" | "U" => None,
+            "MRN" => Some(Self("MR".into())),
+            code => Some(Self(code.chars().take(32).collect())),
+        }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Link {
+    /// For `AUTHORITY|VALUE`, as one of a person's further identifiers.
+    pub fn of(identifier: &str, kind: Option<&IdentifierType>) -> Self {
+        let (authority, value) = identifier.rsplit_once('|').unwrap_or(("", identifier));
+        let is_in = |list: &str, kind: &IdentifierType| list.split(' ').any(|known| known == kind.0);
+        let digits: Vec<u8> = value.bytes().filter(u8::is_ascii_alphanumeric).collect();
+        let is_made_up = digits.len() >= 6 && digits.iter().all(|digit| *digit == digits[0])
+            || matches!(&digits[..], b"123456789" | b"1234567890" | b"987654321");
+        match kind {
+            _ if is_made_up || is_placeholder(value) => Self::Never,
+            Some(kind) if is_in(SHARED, kind) => Self::Never,
+            // `NN` and a country is a national number.
+            Some(kind) if is_in(PERSONAL, kind) || kind.0.len() == 5 && kind.0.starts_with("NN") => Self::Joins,
+            Some(_) => Self::WithDetails,
+            None if SHARED_WORDS.iter().any(|word| authority.to_ascii_lowercase().contains(word)) => Self::WithDetails,
+            None => Self::Joins,
+        }
+    }
+}
+
+/// Whether a value stands for a number that is not known, and so names no one.
+pub fn is_placeholder(value: &str) -> bool {
+    let signs = || value.chars().filter(|sign| sign.is_alphanumeric()).map(|sign| sign.to_ascii_lowercase());
+    let is_run = |of: char, least: usize| signs().all(|sign| sign == of) && signs().count() >= least;
+    signs().next().is_none()
+        || is_run('0', 3)
+        || is_run('9', 7)
+        || is_run('x', 3)
+        || PLACEHOLDER_WORDS.iter().any(|word| signs().eq(word.chars()))
+}
+
+/// `AUTHORITY/TYPE|VALUE`, for a number whose authority gives out the same values as another type.
+pub fn typed_name(identifier: &str, kind: &IdentifierType) -> String {
+    let (authority, value) = identifier.rsplit_once('|').unwrap_or(("", identifier));
+    format!("{authority}/{}|{value}", kind.0)
+}

@@ -1,0 +1,224 @@
+//! Which earlier result a message's result is a version of.
+//!
+//! A result is identified by its order, service, test, sub-id, parent, specimen and collection time. Only an explicit
+//! correction replaces a final result, and only the one that it identifies.
+
+use chartgate_evidence::{Claim, Finding};
+use chartgate_terms::{Specimen, fold};
+use serde::{Deserialize, Serialize};
+
+use crate::{Chart, Fact, Status, Support, When, Write, codes};
+
+/// What identifies a result besides its specimen, its time and its `record`, which is then a [`RecordName`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ResultId {
+    /// The result that it was measured on, as a susceptibility is on an organism.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub parent: String,
+    /// Its place, from 1, among those results of its message that nothing else tells apart, and their number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub among: Option<(usize, usize)>,
+    /// Its order is marked as corrected, though its own status is final.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub corrects: bool,
+    /// The result as format 1 read it, if that differs. It shows that a message was received before an upgrade.
+    #[serde(skip)]
+    pub former: Option<Box<Claim>>,
+}
+
+/// `ORDER|SERVICE|TEST|SUB-ID|COUNT`, as results have been named since format 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RecordName<'a> {
+    /// With its sender.
+    pub order: &'a str,
+    pub service: &'a str,
+    pub test: &'a str,
+    pub sub_id: &'a str,
+    /// Of the results with this test and sub-id in the message. A later message may leave some out, so it says little.
+    pub count: usize,
+}
+
+/// How one part of two identities compares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    Differs,
+    /// One of them leaves it out, or is less exact.
+    Open,
+    Same,
+}
+
+impl<'a> RecordName<'a> {
+    pub fn of(write: &'a Write) -> Option<Self> {
+        let mut parts = write.record.as_ref()?.rsplitn(5, '|');
+        let count = parts.next()?.parse().ok()?;
+        Some(Self { count, sub_id: parts.next()?, test: parts.next()?, service: parts.next()?, order: parts.next()? })
+    }
+}
+
+impl std::fmt::Display for RecordName<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}|{}|{}|{}|{}", self.order, self.service, self.test, self.sub_id, self.count)
+    }
+}
+
+impl Chart {
+    /// Picks the earlier version of `write` among the current facts that have its source, order and test.
+    pub fn find_version(&mut self, write: &Write, facts: Vec<Fact>) {
+        let family: Vec<(&Fact, &Write)> = facts.iter().filter_map(|fact| Some((fact, named_in(fact, write)?))).collect();
+        let (version, doubt) = version(write, &family);
+        (self.same_record, self.version_doubt) = (version.cloned(), doubt);
+    }
+}
+
+impl Write {
+    /// Whether it says that an earlier result was wrong.
+    pub fn is_correction(&self) -> bool {
+        matches!(self.status(), Status::Amended | Status::EnteredInError)
+            || self.result_id.as_ref().is_some_and(|id| id.corrects)
+    }
+
+    /// Whether nothing says that they were collected at different times, or from different specimens.
+    pub fn may_share_specimen(&self, other: &Self) -> bool {
+        time_fit(self, other).min(specimen_fit(self, other)) != Fit::Differs
+    }
+
+    /// Whether both state a sub-id or a parent, and these differ, as for two organisms of one culture.
+    pub fn is_other_part(&self, other: &Self) -> bool {
+        self.result_id.is_some() && part_fit(self, other) == Fit::Differs
+    }
+}
+
+impl Support {
+    /// Whether one source gave both, as two different results.
+    pub(crate) fn is_other_result(&self, other: &Self) -> bool {
+        let sender = |support: &'_ Self| support.proposed_by.clone().unwrap_or_else(|| support.source.clone());
+        self.write.result_id.is_some()
+            && other.write.record.is_some()
+            && (self.write.record != other.write.record || fit(&self.write, &other.write) == Fit::Differs)
+            && sender(self) == sender(other)
+    }
+}
+
+/// The fact's write that has this one's order and test.
+fn named_in<'a>(fact: &'a Fact, write: &Write) -> Option<&'a Write> {
+    let ours = RecordName::of(write)?;
+    let is_named = |other: &&Write| RecordName::of(other).is_some_and(|it| (it.order, it.test) == (ours.order, ours.test));
+    fact.supports().iter().rev().map(|support| &support.write).find(is_named)
+}
+
+/// The fact that it follows, or would if a reviewer agrees, and why it needs one.
+fn version<'a>(ours: &Write, family: &[(&'a Fact, &Write)]) -> (Option<&'a Fact>, Option<Finding>) {
+    let doubt = |facts: &[(&'a Fact, &Write)], why: &str| {
+        let shown: Vec<_> = facts.iter().map(|(fact, _)| format!("fact {}, {}", fact.id(), fact.content())).collect();
+        let finding = codes::UNCLEAR_CORRECTION.says(format!("{why}: {}", shown.join("; ")));
+        (facts.first().filter(|_| facts.len() == 1).map(|(fact, _)| *fact), Some(finding))
+    };
+    let best = family.iter().map(|(_, theirs)| fit(ours, theirs)).max().filter(|best| *best != Fit::Differs);
+    let fitting: Vec<_> = family.iter().filter(|(_, theirs)| Some(fit(ours, theirs)) == best).copied().collect();
+    if fitting.is_empty() {
+        let near: Vec<_> = family.iter().filter(|(_, theirs)| !ours.is_other_part(theirs)).copied().collect();
+        let only_time_changed = |theirs: &Write| {
+            ours.status() == Status::Amended && same_value(ours, theirs) && specimen_fit(ours, theirs) == Fit::Same
+        };
+        return match near[..] {
+            _ if near.is_empty() || !ours.is_correction() => (None, None),
+            [(fact, theirs)] if only_time_changed(theirs) => (Some(fact), None),
+            _ => doubt(&near, "it corrects a result, and its time, specimen or service is not that of"),
+        };
+    }
+    let among = |write: &Write| write.result_id.as_ref().map(|id| id.among.unwrap_or((1, 1)));
+    let (place, total) = among(ours).unwrap_or((1, 1));
+    let listed = fitting.iter().filter_map(|(_, theirs)| among(theirs)).map(|(_, total)| total).max();
+    let only = |is_it: &dyn Fn(&Write) -> bool| {
+        let mut found = fitting.iter().filter(|(_, theirs)| is_it(theirs));
+        found.next().filter(|_| found.next().is_none()).copied()
+    };
+    let (fact, theirs) = if total < listed.unwrap_or(1).max(fitting.len()) {
+        // Some are left out, so places say nothing.
+        match only(&|theirs| same_value(ours, theirs)) {
+            Some(equal) => equal,
+            None => return doubt(&fitting, "nothing says which of its order's results it is"),
+        }
+    } else {
+        let in_place = |theirs: &Write| among(theirs).map_or(ours.record == theirs.record, |(at, _)| at == place);
+        match only(&|theirs| total == 1 || in_place(theirs)) {
+            Some(found) => found,
+            None => return (None, None),
+        }
+    };
+    let is_settled = fact.write().status() != Status::Preliminary && ours.status() == Status::Final;
+    let loses_specimen = specimen(ours).is_none()
+        && ours.status() != Status::EnteredInError
+        && specimen(theirs).is_some_and(|stated| !Specimen::parse(stated).is_some_and(Specimen::is_blood))
+        && ours.content.lab().is_some_and(|claim| claim.loinc.is_none());
+    if is_settled && !ours.is_correction() && !same_value(ours, theirs) {
+        doubt(&[(fact, theirs)], "it is not marked as a correction, and differs from the final result")
+    } else if loses_specimen {
+        doubt(&[(fact, theirs)], "it does not state the specimen of")
+    } else {
+        (Some(fact), None)
+    }
+}
+
+fn fit(ours: &Write, theirs: &Write) -> Fit {
+    let service = |write| RecordName::of(write).map(|name| name.service);
+    match (service(ours) == service(theirs), part_fit(ours, theirs)) {
+        (true, Fit::Same) => time_fit(ours, theirs).min(specimen_fit(ours, theirs)),
+        _ => Fit::Differs,
+    }
+}
+
+fn part_fit(ours: &Write, theirs: &Write) -> Fit {
+    let stated = |one: &str, other: &str| match one == other {
+        true => Fit::Same,
+        false if one.is_empty() || other.is_empty() => Fit::Open,
+        false => Fit::Differs,
+    };
+    let sub_ids = match [ours, theirs].map(|write| RecordName::of(write).map_or("", |name| name.sub_id)) {
+        ["" | "1", "" | "1"] => Fit::Same,
+        [one, other] => stated(one, other),
+    };
+    // Format 1 kept no parent.
+    let parents = ours.result_id.as_ref().zip(theirs.result_id.as_ref());
+    sub_ids.min(parents.map_or(Fit::Same, |(one, other)| stated(&one.parent, &other.parent)))
+}
+
+fn time_fit(ours: &Write, theirs: &Write) -> Fit {
+    let clock = |when: When| (when.date, when.time);
+    match (ours.content.when(), theirs.content.when()) {
+        (None, None) => Fit::Same,
+        // One of them may lack its zone.
+        (Some(one), Some(other)) if clock(one) == clock(other) => Fit::Same,
+        (Some(one), Some(other)) if one.time.is_some() && other.time.is_some() => {
+            if one.earliest() == other.earliest() { Fit::Same } else { Fit::Differs }
+        }
+        (Some(one), Some(other)) if one.date != other.date => Fit::Differs,
+        _ => Fit::Open,
+    }
+}
+
+fn specimen_fit(ours: &Write, theirs: &Write) -> Fit {
+    let agree = |one: &str, other: &str| match Specimen::parse_whole(one).zip(Specimen::parse_whole(other)) {
+        Some((one, other)) => one.agrees_with(other),
+        None => fold(one) == fold(other),
+    };
+    match (specimen(ours), specimen(theirs)) {
+        (one, other) if one == other => Fit::Same,
+        (Some(one), Some(other)) if !agree(one, other) => Fit::Differs,
+        _ => Fit::Open,
+    }
+}
+
+fn specimen(write: &Write) -> Option<&str> {
+    write.content.lab()?.specimen.as_deref()
+}
+
+fn same_value(ours: &Write, theirs: &Write) -> bool {
+    let number = |claim: &Claim| chartgate_terms::Number::parse(&claim.value);
+    ours.content.lab().zip(theirs.content.lab()).is_some_and(|(one, other)| {
+        one.comparator == other.comparator
+            && (one.value == other.value || number(one).is_some() && number(one) == number(other))
+            && one.unit.as_ref().zip(other.unit.as_ref()).is_none_or(|(one, other)| one == other)
+    })
+}

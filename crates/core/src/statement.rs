@@ -1,0 +1,111 @@
+//! What a statement is. Every door hands over its names, code, unit, specimen and panel, and gets the same answer.
+//!
+//! A specimen or a panel that is not understood never leaves blood standing in for it. Unless a code or the printed
+//! range proves the test another way, the result is recorded as printed.
+
+use chartgate_evidence::Claim;
+use chartgate_terms::{Conversion, Name, Specimen, Test, Unit, heading, identify};
+
+use crate::{Content, Context, MappedField, Mapping, Meaning, Support, Write};
+
+/// Longer than any panel's name. A cell of a table may hold anything.
+const PANEL_CHARS_MAX: usize = 120;
+
+impl Context<'_> {
+    pub(crate) fn interpret(&self, support: &Support) -> Meaning {
+        let write = &support.write;
+        let mappings: Vec<_> = self.mappings.iter().filter(|mapping| support.comes_from(&mapping.source)).collect();
+        let Some(claim) = write.content.lab() else { return Meaning::of(&write.content, *self, &mappings) };
+        let meaning = Meaning::of(&write.content, *self, &mappings);
+        // The verifier has judged a row against its whole page.
+        let is_proved = match support.row() {
+            Some(row) => !row.as_printed,
+            None if write.as_printed => claim.loinc.is_some(),
+            None => is_proved(claim, write.panel.as_deref(), &meaning, &mappings),
+        };
+        match is_proved {
+            true => meaning,
+            false => Meaning { as_printed: support.row().is_none(), ..Meaning::as_printed(claim, support.section()) },
+        }
+    }
+}
+
+impl Write {
+    /// Notes an order, panel or heading that a result stands under. Call it once for each.
+    ///
+    /// One that is understood gives at most its specimen. Any other is kept, if nothing else says what the result is.
+    pub fn place_under(&mut self, panel: &str) {
+        let Content::Lab(claim) = &mut self.content else { return };
+        if claim.loinc.is_some() || claim.specimen.is_some() {
+            return;
+        }
+        match heading(panel).map(|heading| heading.specimen) {
+            Some(None | Some(Specimen::Blood | Specimen::Serum | Specimen::Plasma)) => {}
+            _ if Name::parse(&claim.analyte).specimen().is_some() => {}
+            // A clearance is ordered on urine, and has a result in serum too.
+            Some(Some(specimen)) if specimen.is_blood() || !is_usual_only_in_blood(claim, specimen) => {
+                claim.specimen = Some(specimen.as_str().to_owned());
+            }
+            _ => self.add_panel(panel),
+        }
+    }
+
+    /// Records a result as printed and without its code, since it is about something else than the patient's usual test.
+    pub fn set_apart(&mut self, about: &str) {
+        if let Content::Lab(claim) = &mut self.content {
+            (claim.loinc, self.as_printed) = (None, true);
+            self.add_panel(about);
+        }
+    }
+
+    /// Shows the result under `panel`, whatever that says.
+    pub fn add_panel(&mut self, panel: &str) {
+        let earlier = self.panel.take().map(|earlier| earlier + "; ").unwrap_or_default();
+        self.panel = Some(earlier.chars().chain(panel.chars().take(PANEL_CHARS_MAX)).take(3 * PANEL_CHARS_MAX).collect());
+    }
+}
+
+/// Whether a unit's code and its text, as FHIR and HL7 give both, are known to be different units.
+pub fn units_differ(analyte: &str, one: &str, other: &str) -> bool {
+    use chartgate_terms::Base::{Fraction, Mass, Moles};
+    if one == other || Unit::parse(one).zip(Unit::parse(other)).is_none_or(|(one, other)| one.same_as(&other)) {
+        return false;
+    }
+    let test = identify(analyte, Some(one), None).or_else(|| identify(analyte, Some(other), None));
+    let read = |unit| test.map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit));
+    read(one).zip(read(other)).is_some_and(|(one, other)| match Conversion::between(&one, &other, test.as_ref()) {
+        Some(conversion) => (conversion.apply(1.0) - 1.0).abs() > 1e-6,
+        None => {
+            let tops = [one.dimension().0, other.dimension().0];
+            tops[0] != tops[1] && tops.iter().all(|top| matches!(top, Mass | Moles | Fraction))
+        }
+    })
+}
+
+fn is_proved(claim: &Claim, panel: Option<&str>, meaning: &Meaning, mappings: &[&Mapping]) -> bool {
+    if claim.loinc.is_some() || mappings.iter().any(|mapping| mapping.covers(MappedField::Name, Some(&claim.analyte))) {
+        return true;
+    }
+    if let Some(specimen) = &claim.specimen {
+        return meaning.test.is_some() || Specimen::parse_whole(specimen).is_some();
+    }
+    let Some(panel) = panel.filter(|_| Name::parse(&claim.analyte).specimen().is_none()) else { return true };
+    let understood = heading(panel);
+    let named = understood.map_or_else(|| Specimen::parse(panel), |heading| heading.specimen);
+    let (test, unit) = meaning.measure(claim);
+    named.is_none_or(Specimen::is_blood)
+        && (understood.is_some() || test.is_none_or(|test| has_usual_range(claim, &test, unit)))
+}
+
+fn has_usual_range(claim: &Claim, test: &Test, unit: Option<&str>) -> bool {
+    let [low, high] = [&claim.ref_low, &claim.ref_high].map(|limit| limit.as_deref()?.parse().ok());
+    test.range_is_usual(low, high, unit) == Some(true)
+}
+
+fn is_usual_only_in_blood(claim: &Claim, other: Specimen) -> bool {
+    let unit = claim.unit.as_deref();
+    let is_usual = |specimen: Specimen| {
+        identify(&claim.analyte, unit, Some(specimen.as_str())).is_some_and(|test| has_usual_range(claim, &test, unit))
+    };
+    is_usual(Specimen::Serum) && !is_usual(other)
+}

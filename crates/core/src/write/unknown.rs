@@ -1,0 +1,107 @@
+//! The members of a write's JSON that are no field of its kind. They are used under another name, or reported.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use chartgate_evidence::claim::Submitted;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::{Content, Kind, Write};
+
+/// The fields that only some kinds have.
+const OWN_FIELDS: [(Kind, &str); 5] = [
+    (Kind::Lab, "analyte value comparator unit ref_low ref_high ref_text flag collected loinc specimen page panel"),
+    (Kind::Medication, "drug start end dose route frequency"),
+    (Kind::Diagnosis, "condition onset"),
+    (Kind::Treatment, "procedure performed"),
+    (Kind::Allergy, "substance reaction"),
+];
+/// A model's opinion of itself, and what a read adds to a fact.
+const HARMLESS: &str = "confidence verified fact basis source supports purposes conflicts entry test ingredients \
+    interpretation collected_time section dated_by scanned";
+/// Words that, in the name of a member that is `true`, may reverse the write.
+const REVERSING: &str = "not no never negated negation denied denies absent refuted ruled excluded deleted void voided \
+    invalid cancelled canceled stopped discontinued error family hypothetical";
+
+impl Write {
+    /// `is_field` says whether any kind of write has a field of that name.
+    pub(super) fn account_for_members(&mut self, json: &[u8], is_field: impl Fn(&str) -> bool) {
+        let kind = self.kind();
+        let has = |list: &str, name: &str| list.split(' ').any(|known| known == name);
+        let is_used = |name: &str| {
+            is_field(name) && OWN_FIELDS.iter().find(|(_, fields)| has(fields, name)).is_none_or(|own| own.0 == kind)
+        };
+        let members = serde_json::Deserializer::from_slice(json).deserialize_map(Unused(&is_used));
+        let mut members = members.unwrap_or_default();
+        members.retain(|(name, value)| !has(HARMLESS, name) && !matches!(value.get(), "null" | "\"\""));
+        for (name, _) in members.iter().filter(|(_, value)| value.get() == "true") {
+            if words(name).split('_').any(|word| has(REVERSING, word)) {
+                self.unclear.push(format!("`{name:.40}` is no field of a write, and may reverse its meaning"));
+            }
+        }
+        members.retain(|(name, value)| !self.take_as_other_field(name, value));
+        self.ignored = members.into_iter().map(|(name, _)| name.into_owned()).collect();
+    }
+
+    /// Fills a field of a result that is empty from a member such as `units`, as for a claim.
+    fn take_as_other_field(&mut self, name: &str, value: &RawValue) -> bool {
+        let Content::Lab(claim) = &mut self.content else { return false };
+        let alone = format!(r#"{{"analyte":"-","value":"0",{}:{value}}}"#, serde_json::Value::from(name));
+        let Some(Submitted { claim: Ok(stated), .. }) = Submitted::from_object(alone.as_bytes()) else { return false };
+        // A bare `date` or `timestamp` may be the day of sending.
+        let is_collection = ["collect", "sampl", "draw", "specimen"].iter().any(|word| words(name).contains(word));
+        let mut is_taken = claim.comparator.is_none() && stated.comparator.is_some();
+        claim.comparator = claim.comparator.or(stated.comparator);
+        for (field, value) in [
+            (&mut claim.unit, stated.unit),
+            (&mut claim.specimen, stated.specimen),
+            (&mut claim.loinc, stated.loinc),
+            (&mut claim.flag, stated.flag),
+            (&mut claim.ref_low, stated.ref_low),
+            (&mut claim.ref_high, stated.ref_high),
+            (&mut claim.ref_text, stated.ref_text),
+            (&mut claim.collected, stated.collected.filter(|date| is_collection && crate::When::parse(date).is_some())),
+        ] {
+            is_taken |= value.is_some() && (field.is_none() || *field == value);
+            *field = field.take().or(value);
+        }
+        is_taken
+    }
+}
+
+/// `notTaken` and `not-taken` as `not_taken`.
+fn words(name: &str) -> String {
+    let mut words = String::new();
+    for letter in name.chars() {
+        words.extend((letter.is_uppercase() && name.contains(char::is_lowercase)).then_some('_'));
+        words.push(if letter.is_alphanumeric() { letter.to_ascii_lowercase() } else { '_' });
+    }
+    words
+}
+
+/// Collects the members whose names the function refuses.
+struct Unused<'a>(&'a dyn Fn(&str) -> bool);
+
+#[derive(serde::Deserialize)]
+struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'de> Visitor<'de> for Unused<'_> {
+    type Value = Vec<(Cow<'de, str>, &'de RawValue)>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        /// Each is tried as another field, and no real write has more.
+        const UNUSED_MAX: usize = 256;
+        let mut unused = Vec::new();
+        while let Some((Key(name), value)) = members.next_entry()? {
+            if !(self.0)(&name) && unused.len() < UNUSED_MAX {
+                unused.push((name, value));
+            }
+        }
+        Ok(unused)
+    }
+}

@@ -1,0 +1,111 @@
+//! What an order's SPM segments, OBR-15 and OBR-4 say that its results were measured in.
+
+use chartgate_core::Write;
+use chartgate_terms::{Specimen, heading};
+
+use super::fields;
+use super::message::{Field, Segment};
+use crate::specimen::Stated;
+
+#[derive(Default)]
+pub(super) struct Sample {
+    /// More than one if the order has specimens that differ.
+    kinds: Vec<Stated>,
+    /// A control or a calibrator.
+    pub is_control: bool,
+    unclear: Vec<String>,
+    panel: std::cell::OnceCell<Option<String>>,
+}
+
+impl Sample {
+    pub fn of(specimens: &[Segment<'_>], request: Option<Segment<'_>>) -> Self {
+        let mut sample = Self::default();
+        let source = request.map(|obr| obr.field(15)).filter(|source| !source.raw.is_empty());
+        let roles = specimens.iter().flat_map(|spm| spm.field(11).repeats()).chain(source.map(|it| it.component(7)));
+        let (mut patients, mut controls) = (false, false);
+        for role in roles {
+            match fields::is_patients(role) {
+                Ok(is_patients) => *if is_patients { &mut patients } else { &mut controls } = true,
+                Err(why) => sample.note(why),
+            }
+        }
+        sample.is_control = controls && (specimens.len() <= 1 || !patients);
+        if controls && !sample.is_control {
+            sample.note("one of the order's specimens is a control".into());
+        }
+        if specimens.iter().any(|spm| spm.field(21).text().is_some()) {
+            sample.note("SPM-21 says that the specimen was rejected".into());
+        }
+        let source = source.map(source_parts).unwrap_or_default();
+        let mut described: Vec<_> = specimens.iter().map(|spm| coded_parts(|at| spm.field(4).at(at))).collect();
+        match described.as_mut_slice() {
+            [] => described.push(source),
+            [(texts, codes)] if texts.is_empty() && codes.is_empty() => (*texts, *codes) = source,
+            // OBR-15 is the older field. It counts beside an SPM only to contradict it.
+            [(texts, codes)] => {
+                let both = Stated::of(&[&texts[..], &source.0].concat(), &[&codes[..], &source.1].concat());
+                if both == Some(Stated::Contradiction) {
+                    sample.note("SPM-4 and OBR-15 name different specimens".into());
+                }
+            }
+            _ => {}
+        }
+        for kind in described.iter().filter_map(|(texts, codes)| Stated::of(texts, codes)) {
+            if sample.kinds.first().is_none_or(|first| !agree(first, &kind)) {
+                sample.kinds.push(kind);
+            }
+        }
+        sample
+    }
+
+    /// `service` is OBR-4.
+    pub fn apply(&self, write: &mut Write, service: Option<Field<'_>>) {
+        write.unclear.extend_from_slice(&self.unclear);
+        let is_coded = write.content.lab().is_some_and(|claim| claim.loinc.is_some());
+        match self.kinds.as_slice() {
+            [only] => only.apply(write),
+            _ if is_coded => {}
+            [] => self.panel.get_or_init(|| panel(service?)).iter().for_each(|panel| write.place_under(panel)),
+            _ => write.place_under("one of several specimens"),
+        }
+    }
+
+    fn note(&mut self, why: String) {
+        if self.unclear.len() < 4 && !self.unclear.contains(&why) {
+            self.unclear.push(why);
+        }
+    }
+}
+
+fn agree(one: &Stated, other: &Stated) -> bool {
+    let known = |stated: &Stated| if let Stated::Words(words) = stated { Specimen::parse_whole(words) } else { None };
+    one == other || known(one).zip(known(other)).is_some_and(|(one, other)| one.agrees_with(other))
+}
+
+/// The texts and the codes of a coded element.
+fn coded_parts(part: impl Fn(usize) -> Option<String>) -> (Vec<String>, Vec<String>) {
+    ([2, 5, 9].into_iter().filter_map(&part).collect(), [1, 4].into_iter().filter_map(&part).collect())
+}
+
+/// OBR-15's first component is a coded element, which many senders spread over the components instead.
+fn source_parts(source: Field<'_>) -> (Vec<String>, Vec<String>) {
+    let (mut texts, codes) = coded_parts(|at| source.component(1).subcomponent(at).text());
+    let is_spread = source.at(3).is_none_or(|system| system.starts_with("HL7") || system.len() <= 3);
+    if texts.is_empty() {
+        // Otherwise the second is an additive, and the third free text.
+        texts.extend(source.at(2).filter(|text| is_spread && Specimen::parse(text).is_some()));
+        texts.extend(source.at(3).filter(|text| !is_spread && codes.is_empty() && Specimen::parse(text).is_some()));
+    }
+    (texts, codes)
+}
+
+/// Of the order's names, the one that says most.
+fn panel(service: Field<'_>) -> Option<String> {
+    let (texts, codes) = coded_parts(|at| service.at(at));
+    let mut names: Vec<String> = codes.iter().filter_map(|code| crate::item::panel_of_code(code)).collect();
+    names.extend(if texts.is_empty() { codes } else { texts });
+    let rank = |name: &String| {
+        (!Specimen::parse(name).is_some_and(|specimen| !specimen.is_blood()), heading(name).is_none())
+    };
+    names.into_iter().min_by_key(rank)
+}

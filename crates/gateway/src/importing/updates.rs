@@ -1,0 +1,90 @@
+//! Messages that finalise, void or cancel results without sending them again.
+
+use chartgate_core::{Caller, Chart, Fact, RecordName, Status, Verdict, Write};
+use chartgate_formats::{Update, UpdateKind};
+use chartgate_store::Scope;
+
+use super::{Import, Imported, REPEATED};
+use crate::Result;
+use crate::storage::{Record, Space};
+use crate::work::Work;
+
+const NOTHING: &str = "it has no value, and the record has no earlier result for it to change";
+
+impl Work<'_> {
+    /// Makes an ordinary write for each result that the update is about. The answer is one that needs attention, if any does.
+    pub(super) fn update_results(&mut self, import: &Import, update: &Update, message: Option<&str>) -> Result<Imported> {
+        let patient = self.addressee(import, &update.write.patient)?;
+        let sender = import.sender(patient);
+        if !sender.has_authority() || !sender.reaches(patient) {
+            return Ok(Imported::skipped("only a trusted source of this patient's changes a result's status"));
+        }
+        let Some(scope) = self.known_scope(&sender.qualify(patient))? else { return Ok(Imported::skipped(NOTHING)) };
+        // Sent again, it must not touch a result that came after it.
+        let parts = ["update", &sender.source, message.unwrap_or_default(), update.write.id.as_deref().unwrap_or_default()];
+        let mark = self.index(scope).key(Space::Retries, &parts.map(str::as_bytes))?;
+        if !self.txn.tagged(mark)?.is_empty() {
+            return Ok(Imported::skipped(REPEATED));
+        }
+        let (facts, doubt) = self.results_named(scope, &sender, update)?;
+        let mut decisions = Vec::new();
+        for fact in facts {
+            let is_final = fact.write().status() != Status::Preliminary;
+            let status = if update.kind == UpdateKind::Finalise { Status::Final } else { Status::EnteredInError };
+            if is_final && status == Status::Final {
+                continue;
+            }
+            let mut unclear = update.write.unclear.clone();
+            unclear.extend(doubt.clone());
+            unclear.extend(is_final.then(|| "the result is final, and the message says that there is none".into()));
+            let own = fact.supports().iter().rev().find(|support| support.comes_from(&sender.source));
+            let earlier = own.map_or(fact.write(), |support| &support.write).clone();
+            let (patient, subject) = (patient.to_owned(), update.write.subject.clone());
+            let write =
+                Write { id: None, patient, subject, status: Some(status), replaces: Some(fact.id()), unclear, ..earlier };
+            decisions.push(self.submit(&sender, &write)?);
+        }
+        self.log(scope, &self.event("update", &sender), &[mark])?;
+        let answer = decisions.into_iter().max_by_key(|decision| decision.verdict != Verdict::Admit);
+        Ok(answer.map_or_else(|| Imported::skipped(NOTHING), |decision| Imported::decided(patient, decision)))
+    }
+
+    /// The facts that an update is about, and why it may not be.
+    fn results_named(&mut self, scope: Scope, sender: &Caller, update: &Update) -> Result<(Vec<Fact>, Option<String>)> {
+        let write: &Write = &update.write;
+        let Some(name) = RecordName::of(write) else { return Ok(Default::default()) };
+        if update.kind != UpdateKind::CancelOrder {
+            let mut chart = Chart::default();
+            // Without a value it could only be taken for a correction.
+            let sought = Write { status: Some(Status::EnteredInError), ..write.clone() };
+            crate::chart::load_version(&mut self.index(scope), &sender.source, &sought, &mut chart)?;
+            let doubt = chart.version_doubt.map(|finding| finding.message);
+            if chart.same_record.is_some() || doubt.is_none() {
+                return Ok((chart.same_record.into_iter().collect(), doubt));
+            }
+        }
+        let group = self.index(scope).order_result(&sender.source, name)?.group;
+        let mut entries = Space::OrderResults.group(scope, group).entries(self.txn)?;
+        if entries.is_empty() && !self.profile(scope)?.record.after_format_1 {
+            entries = Space::SourceRecords.all(scope).entries(self.txn)?;
+        }
+        entries.sort_unstable();
+        entries.dedup();
+        let is_named = |theirs: &Write| {
+            RecordName::of(theirs).is_some_and(|it| {
+                it.order == name.order
+                    && (name.service.is_empty() || it.service == name.service)
+                    && (name.test.is_empty() || it.test == name.test)
+            }) && !write.is_other_part(theirs)
+        };
+        let mut facts: Vec<Fact> = Fact::at_each(self.txn, entries)?.into_iter().map(|found| found.record).collect();
+        facts.retain(|fact| fact.supports().iter().any(|it| it.comes_from(&sender.source) && is_named(&it.write)));
+        let (sure, others): (Vec<_>, Vec<_>) = facts.into_iter().partition(|fact| write.may_share_specimen(fact.write()));
+        let doubt = Some("the message does not say which of its order's results it is about".to_owned());
+        Ok(match (update.kind, sure.is_empty()) {
+            (UpdateKind::CancelOrder, false) => (sure, None),
+            (_, false) => (sure, doubt),
+            (_, true) => (others, doubt),
+        })
+    }
+}
