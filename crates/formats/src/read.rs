@@ -1,4 +1,4 @@
-//! Reads a set of files twice: first for the patients and medications that others refer to, then for the rest.
+//! Reads a set of files twice: first for the patients, medications and specimens that others refer to, then for the rest.
 
 use std::io;
 use std::ops::ControlFlow;
@@ -33,7 +33,7 @@ pub(crate) type Emit<'a> = dyn FnMut(Place, Option<String>, Item) -> io::Result<
 
 /// Hands every item of `inputs` to `each`, a patient always before their writes.
 pub fn read(inputs: &[Input], options: &Options, mut each: impl FnMut(Found) -> ControlFlow<()>) {
-    let mut directory = Directory::default();
+    let mut directory = Directory::new(options.test_data);
     let mut stopped = false;
     for surveying in [true, false] {
         for (index, input) in inputs.iter().enumerate() {
@@ -115,7 +115,11 @@ impl Pass<'_, '_> {
                 let (name, item) = self.directory.learn(json, setting);
                 (self.emit)(place.clone(), name, item)
             }
-            _ if self.surveying => Ok(()),
+            Some(kind) if self.surveying => {
+                self.directory.learn_sample(json, kind, setting);
+                Ok(())
+            }
+            None if self.surveying => Ok(()),
             Some("Patient" | "Medication") => Ok(()),
             Some(_) => {
                 let items = self.directory.read(json, setting);

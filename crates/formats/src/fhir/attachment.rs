@@ -2,7 +2,7 @@
 
 use super::clinical::{self, Context};
 use super::model::{Attachment, Resource, text};
-use super::{Setting, parse, resource_type};
+use super::{Setting, elements, resource_type};
 use crate::{Document, Item};
 
 pub(super) fn read(resource: &Resource, context: &Context<'_>) -> Vec<Item> {
@@ -37,7 +37,10 @@ fn document(attachment: &Attachment, context: &Context<'_>) -> Item {
 }
 
 fn result(json: &str, report: &Resource, context: &Context<'_>) -> Result<Vec<Item>, Item> {
-    let mut observation: Resource = parse(json).map_err(Item::Error)?;
+    let mut observation = elements::parse(json, "Observation").map_err(Item::Error)?;
+    if observation.meta.is_test_data() && !context.directory.takes_test_data {
+        return Err(Item::skip(crate::TEST_DATA));
+    }
     if observation.effective().is_none() {
         observation.effective_date_time = report.effective().cloned();
     }
@@ -46,7 +49,8 @@ fn result(json: &str, report: &Resource, context: &Context<'_>) -> Result<Vec<It
         true => context.subject.clone(),
         false => context.directory.subject(&observation, &Setting { patient: None, ..*context.setting })?,
     };
-    let context = Context { subject, by_model: context.by_model || observation.meta.is_by_model(), ..*context };
+    let by_model = context.by_model || observation.meta.is_by_model();
+    let context = Context { subject, by_model, report: Some(report), ..*context };
     let record = context.record(report).zip(text(&observation.id)).map(|(report, id)| format!("{report}#{id}"));
     Ok(clinical::read(&observation, json, record, &context))
 }

@@ -5,7 +5,8 @@ use serde_json::value::RawValue;
 
 use super::directory::{Directory, Setting, Subject, base, parts};
 use super::model::{Resource, text};
-use super::{observation, parse};
+use super::sample::{self, Group};
+use super::{elements, observation, parse};
 use crate::Item;
 use crate::item::filled;
 
@@ -38,6 +39,9 @@ pub(super) struct Context<'a> {
     pub setting: &'a Setting<'a>,
     pub subject: Subject,
     pub by_model: bool,
+    /// The DiagnosticReport that contains the resource.
+    pub report: Option<&'a Resource>,
+    pub group: Option<&'a Group>,
 }
 
 /// What a resource, or one of its components, says.
@@ -48,11 +52,20 @@ pub(super) struct Statement {
     pub denies: bool,
     /// Tells a component from the rest of its resource.
     pub part: Option<String>,
+    pub unclear: Vec<String>,
 }
 
 pub(super) type Reading = Result<Statement, Item>;
 
 impl Context<'_> {
+    /// The reports and panels that list an Observation.
+    pub fn groups_of(&self, observation: &Resource) -> Vec<&Group> {
+        match self.group {
+            Some(report) => vec![report],
+            None => self.directory.groups_of(observation.id.as_deref(), self.setting),
+        }
+    }
+
     /// The name that every version of the resource has.
     pub fn record(&self, resource: &Resource) -> Option<String> {
         let kind = &resource.resource_type;
@@ -89,13 +102,15 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
     };
     let original = RawValue::from_string(crate::json::one_line(json).into_owned()).ok();
     let exported_by = resource.meta.exported_by();
+    let unclear = elements::unclear(resource, json);
     let write = |statement: Statement| {
         let record = record.as_ref().map(|record| match &statement.part {
             Some(part) => format!("{record}#{part}"),
             None => record.clone(),
         });
         let encounter = resource.encounter.reference.as_deref().filter(|reference| !reference.starts_with('#'));
-        let write = Write {
+        let mut write = Write {
+            unclear: [&unclear[..], &statement.unclear].concat(),
             status: statement.status,
             record,
             episode: resource.written("episode").or_else(|| encounter.map(last_name)),
@@ -105,6 +120,9 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
             original: original.clone(),
             ..Write::new(&context.subject.identifier, statement.content)
         };
+        if write.kind() == Kind::Lab {
+            sample::describe(&mut write, resource, context);
+        }
         // What a store exported is a fact there, even if it is that something did not happen.
         Item::version(write, statement.denies && exported_by.is_none())
     };
@@ -118,7 +136,7 @@ pub(super) fn status(kind: Kind, code: Option<&str>) -> Result<Option<Status>, I
 }
 
 fn statement(content: Content, status: Option<Status>, denies: bool) -> Reading {
-    Ok(Statement { content, status, denies, part: None })
+    Ok(Statement { content, status, denies, part: None, unclear: Vec::new() })
 }
 
 fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
@@ -126,7 +144,8 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
     if matches!(code, Some("draft" | "intended")) || matches!(resource.intent.as_deref(), Some("proposal" | "option")) {
         return Err(Item::skip("the medication is only proposed or intended"));
     }
-    let denies = resource.do_not_perform || code == Some("not-taken");
+    let denies = 
+        resource.do_not_perform || resource.not_done || code == Some("not-taken") || resource.taken.as_deref() == Some("n");
     let status = match denies && code != Some("entered-in-error") {
         true => Some(Status::Cancelled),
         false => status(Kind::Medication, code)?,
@@ -161,12 +180,22 @@ fn condition(resource: &Resource) -> Reading {
         onset: resource.time("date", resource.onset_date_time.as_ref().or(resource.onset_period.start.as_ref())),
         quote: None,
     };
-    statement(Content::Diagnosis(diagnosis), clinical_status(resource)?, false)
+    // An abated condition is not active, whether or not a status says so. It may have come back since.
+    let has_abated = resource.abatement_date_time.as_ref().is_some_and(|json| json.get() != "false");
+    let stated = resource.clinical_status.status();
+    let is_unsaid = stated.as_deref().is_none_or(|code| code == "unknown");
+    let status = match clinical_status(resource)? {
+        None | Some(Status::Provisional) if has_abated && is_unsaid => Some(Status::Inactive),
+        status => status,
+    };
+    let unclear = (has_abated && stated.as_deref() == Some("active")).then(|| "it is both active and abated".into());
+    Ok(Statement { unclear: unclear.into_iter().collect(), ..statement(Content::Diagnosis(diagnosis), status, false)? })
 }
 
 fn procedure(resource: &Resource) -> Reading {
     let status = match resource.status.as_deref() {
         Some("preparation") => return Err(Item::skip("the procedure has not begun")),
+        code if resource.not_done && code != Some("entered-in-error") => Some(Status::Cancelled),
         Some("on-hold") => Some(Status::Active),
         code => status(Kind::Treatment, code)?,
     };

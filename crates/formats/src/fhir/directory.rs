@@ -1,15 +1,18 @@
-//! Resolves references to patients and medications, whichever file or entry defines them.
+//! Resolves references to patients, medications and specimens, whichever file or entry defines them.
 
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use chartgate_core::Person;
 use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
 use super::model::{self, Header, Reference, Resource, text};
-use super::{CLINICAL_TYPES, attachment, clinical, parse, patient, resource_type};
-use crate::{Item, Patient};
+use super::sample::{self, Group};
+use super::{CLINICAL_TYPES, attachment, clinical, elements, parse, patient, resource_type};
+use crate::specimen::Stated;
+use crate::{Item, Patient, TEST_DATA};
 
 /// An item, with the name of the resource that gave it.
 pub type Named = (Option<String>, Item);
@@ -21,6 +24,10 @@ pub struct Directory {
     /// The server that a bundle's first entry is on. Its ids are used bare; other servers' are qualified.
     homes: HashMap<Scope, String>,
     by_model: HashSet<Scope>,
+    test_data: HashSet<Scope>,
+    /// The reports and panels that list each Observation, under the bundle's scope or else `Scope::Everywhere`.
+    groups: HashMap<(Scope, String), Vec<Arc<Group>>>,
+    pub(super) takes_test_data: bool,
 }
 
 /// Where a reference is looked up first. Two bundles may use one name for two people.
@@ -47,6 +54,8 @@ pub struct Setting<'a> {
 enum Target {
     Patient(Subject),
     Drug(String),
+    Specimen(Stated),
+    TestPatient,
     Ambiguous,
 }
 
@@ -58,6 +67,52 @@ pub(super) struct Subject {
 }
 
 impl Directory {
+    /// With `test_data`, it reads what is labelled as test data like any other.
+    pub fn new(test_data: bool) -> Self {
+        Self { takes_test_data: test_data, ..Self::default() }
+    }
+
+    /// Remembers what a Specimen, a DiagnosticReport or a panel says of the Observations that it is tied to.
+    pub fn learn_sample(&mut self, json: &str, kind: &str, setting: &Setting<'_>) {
+        static MEMBERS: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"hasMember\""));
+        if kind == "Specimen" {
+            let name = parse::<Header>(json).ok().and_then(|header| header.id).map(|id| format!("Specimen/{id}"));
+            let keys = setting.full_url.map(str::to_owned).into_iter().chain(name).collect();
+            self.define(setting, keys, sample::type_of(json).map_or(Target::Ambiguous, Target::Specimen));
+        } else if (kind == "DiagnosticReport" || (kind == "Observation" && MEMBERS.find(json.as_bytes()).is_some()))
+            && let Ok(listed) = parse::<model::Group>(json)
+        {
+            let group = Arc::new(Group::of(&listed));
+            for reference in listed.result.iter().filter_map(|member| member.reference.as_deref()) {
+                let key = parts(reference).map_or(reference, |(.., id)| id).to_owned();
+                let groups = self.groups.entry((group_scope(setting.scope), key)).or_default();
+                if groups.len() < GROUPS_MAX && !groups.contains(&group) {
+                    groups.push(Arc::clone(&group));
+                }
+            }
+        }
+    }
+
+    pub(super) fn groups_of(&self, id: Option<&str>, setting: &Setting<'_>) -> Vec<&Group> {
+        let under = |scope| {
+            let keys = id.into_iter().chain(setting.full_url);
+            keys.filter_map(move |key| self.groups.get(&(scope, key.to_owned()))).flatten().map(Arc::as_ref)
+        };
+        let own: Vec<_> = under(group_scope(setting.scope)).collect();
+        if own.is_empty() { under(Scope::Everywhere).collect() } else { own }
+    }
+
+    pub(super) fn specimen(&self, reference: &str, setting: &Setting<'_>) -> Option<Stated> {
+        match self.find(&self.locate(reference, setting).0, setting.scope)? {
+            Target::Specimen(stated) => Some(stated.clone()),
+            _ => None,
+        }
+    }
+
+    fn refuses(&self, meta: &model::Meta, setting: &Setting<'_>) -> bool {
+        !self.takes_test_data && (meta.is_test_data() || self.test_data.contains(&setting.scope))
+    }
+
     /// Reads a Patient or a Medication, and remembers it for the resources that refer to it.
     pub fn learn(&mut self, json: &str, setting: &Setting<'_>) -> Named {
         let header = match parse::<Header>(json) {
@@ -68,7 +123,12 @@ impl Directory {
         let away = base(setting.full_url).filter(|base| self.is_away(base, setting.scope));
         let mut keys: Vec<String> = setting.full_url.map(str::to_owned).into_iter().collect();
         keys.extend(name.clone().filter(|_| away.is_none()));
-        let item = if header.resource_type == "Patient" {
+        let item = if header.resource_type == "Patient" && self.refuses(&header.meta, setting) {
+            let patient = parse(json).and_then(|resource| patient::read(&resource, setting, away));
+            keys.extend(patient.iter().flat_map(Patient::identifiers).map(identifier_key));
+            self.define(setting, keys, Target::TestPatient);
+            Ok(Item::skip(TEST_DATA))
+        } else if header.resource_type == "Patient" {
             parse(json).and_then(|resource| patient::read(&resource, setting, away)).map(|patient| {
                 let patient = self.kept_apart(&patient).unwrap_or(patient);
                 keys.extend(patient.identifiers().map(identifier_key));
@@ -93,11 +153,11 @@ impl Directory {
         self.define(&Setting::default(), vec![reference.to_owned()], target);
     }
 
-    /// Notes whether the bundle itself, and so all that it holds, is labelled as a model's.
+    /// Notes whether the bundle itself, and so all that it holds, is labelled as a model's or as test data.
     pub fn learn_labels(&mut self, bundle: &str, scope: Scope) {
-        if parse::<Header>(bundle).is_ok_and(|header| header.meta.is_by_model()) {
-            self.by_model.insert(scope);
-        }
+        let meta = parse::<Header>(bundle).unwrap_or_default().meta;
+        self.by_model.extend(meta.is_by_model().then_some(scope));
+        self.test_data.extend(meta.is_test_data().then_some(scope));
     }
 
     /// Call it for each entry of a bundle, in order.
@@ -112,7 +172,7 @@ impl Directory {
         let items = resource_type(json).and_then(|kind| {
             let kind = kind.ok_or("it has no resourceType")?;
             if CLINICAL_TYPES.contains(&&*kind) || matches!(&*kind, "DiagnosticReport" | "DocumentReference") {
-                return Ok(self.interpret(&parse(json)?, json, setting));
+                return Ok(self.interpret(&elements::parse(json, &kind)?, json, setting));
             }
             let name = parse::<Header>(json)?.id.map(|id| format!("{kind}/{id}"));
             if !is_type_name(&kind) {
@@ -137,12 +197,17 @@ impl Directory {
 
     fn interpret(&self, resource: &Resource, json: &str, setting: &Setting<'_>) -> Vec<Named> {
         let name = resource.id.as_ref().map(|id| format!("{}/{id}", resource.resource_type));
+        if self.refuses(&resource.meta, setting) {
+            return vec![(name, Item::skip(TEST_DATA))];
+        }
         let subject = match self.subject(resource, setting) {
             Ok(subject) => subject,
             Err(item) => return vec![(name, item)],
         };
         let by_model = resource.meta.is_by_model() || self.by_model.contains(&setting.scope);
-        let context = clinical::Context { directory: self, setting, subject, by_model };
+        let lists_its_own = resource.resource_type == "DiagnosticReport" && !resource.contained.is_empty();
+        let group = lists_its_own.then(|| parse(json).ok()).flatten().map(|report| Group::of(&report));
+        let context = clinical::Context { directory: self, setting, subject, by_model, report: None, group: group.as_ref() };
         let items = if CLINICAL_TYPES.contains(&resource.resource_type.as_str()) {
             clinical::read(resource, json, context.record(resource), &context)
         } else {
@@ -225,6 +290,8 @@ impl Directory {
         match self.find(key, setting.scope) {
             Some(Target::Patient(subject)) => Ok(subject.clone()),
             Some(Target::Drug(_)) => Err(Item::skip("its subject is not a patient")),
+            Some(Target::Specimen(_)) => Err(Item::skip("its subject is not a patient")),
+            Some(Target::TestPatient) => Err(Item::skip(TEST_DATA)),
             Some(Target::Ambiguous) => {
                 Err(Item::error("its subject fits two different Patient resources; import their files separately"))
             }
@@ -289,6 +356,13 @@ pub(super) fn base(full_url: Option<&str>) -> Option<&str> {
     parts(full_url?)?.0
 }
 
+const GROUPS_MAX: usize = 8;
+
+/// A bulk export has its reports and its Observations in different files.
+fn group_scope(scope: Scope) -> Scope {
+    if let Scope::File(_) = scope { Scope::Everywhere } else { scope }
+}
+
 fn is_type_name(name: &str) -> bool {
     matches!(name.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', rest @ ..] if rest.len() < 64 && rest.iter().all(u8::is_ascii_alphabetic))
 }
@@ -297,7 +371,7 @@ fn identifier_key(identifier: &str) -> String {
     format!("?{identifier}")
 }
 
-fn contained<'a>(resource: &'a Resource, id: &str, kind: &str) -> Option<&'a str> {
+pub(super) fn contained<'a>(resource: &'a Resource, id: &str, kind: &str) -> Option<&'a str> {
     let is_it = |header: Header| header.resource_type == kind && header.id.as_deref() == Some(id);
     resource.contained.iter().map(|json| RawValue::get(json)).find(|json| parse(json).is_ok_and(is_it))
 }

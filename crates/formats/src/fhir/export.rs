@@ -56,16 +56,23 @@ impl Exporter<'_> {
             let drug = concept(fact.content().name());
             resource = resource.without("medicationReference").with("medicationCodeableConcept", drug);
         }
+        // Its Specimen resource is not kept, so the reference says what that was.
+        if let Some((specimen, kind)) = resource.get::<Object>("specimen").zip(fact.content().lab().and_then(|it| it.specimen.as_ref())) {
+            resource = resource.with("specimen", specimen.with("display", kind));
+        }
         let resource = self.kept(super::unstamped(resource, None));
         let extensions = resource.get::<Vec<Object>>("extension").unwrap_or_default();
         let resource = resource
             .with("id", fact.id().to_string())
             .list("extension", extensions.into_iter().chain(views.iter().flat_map(|view| conflicts(view))));
-        let items = Directory::default().read(&resource.to_string(), &Setting::default());
+        let items = Directory::new(true).read(&resource.to_string(), &Setting::default());
         let said: Vec<&Write> = items.iter().filter_map(|(_, item)| item.as_write()).collect();
         let is_said = |view: &&FactView| {
             let write = view.fact.write();
-            said.iter().any(|said| said.content == write.content && said.status() == status(&view.fact))
+            said.iter().any(|said| {
+                let keeps_panel = !view.fact.primary().is_as_printed() || said.panel == write.panel;
+                said.content == write.content && said.status() == status(&view.fact) && keeps_panel
+            })
         };
         (said.len() == views.len() && views.iter().all(is_said)).then_some(resource)
     }
@@ -179,6 +186,7 @@ fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut Writt
         .with("text", &concept(&fact.primary().label())["text"]);
     let as_printed = fact.primary().is_as_printed();
     written.add("as_printed", as_printed.then_some(claim.analyte.as_str()));
+    written.add("panel", fact.primary().section().filter(|_| as_printed));
     let unit = claim.unit.as_deref();
     let test = chartgate_terms::identify(&claim.analyte, unit, claim.specimen.as_deref()).filter(|_| !as_printed);
     let known = unit.and_then(|unit| test.map_or_else(|| Unit::parse(unit), |test| test.read_unit(unit)));

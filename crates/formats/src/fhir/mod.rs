@@ -7,6 +7,7 @@ mod attachment;
 mod bundle;
 mod clinical;
 mod directory;
+mod elements;
 mod export;
 mod keys;
 mod model;
@@ -15,6 +16,7 @@ mod observation;
 mod patient;
 mod provenance;
 mod references;
+mod sample;
 mod search;
 mod stamps;
 

@@ -9,11 +9,11 @@ use crate::item::{filled, plain_number};
 
 /// Declares structs whose every element is optional, as FHIR's JSON names them.
 macro_rules! elements {
-    ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty,)* })*) => {$(
+    ($($(#[$doc:meta])* $name:ident { $($(#[$note:meta])* $field:ident: $type:ty,)* })*) => {$(
         $(#[$doc])*
         #[derive(Default, Deserialize)]
         #[serde(default, rename_all = "camelCase")]
-        pub(super) struct $name { $(pub $field: $type,)* }
+        pub(super) struct $name { $($(#[$note])* pub $field: $type,)* }
     )*};
 }
 
@@ -32,6 +32,9 @@ elements! {
         contained: Vec<Box<RawValue>>,
         extension: Vec<Extension>,
         modifier_extension: Vec<IgnoredAny>,
+        /// The names of its elements that its type does not have.
+        #[serde(skip)]
+        unknown: Vec<String>,
         status: Text,
         clinical_status: Concept,
         verification_status: Concept,
@@ -55,6 +58,7 @@ elements! {
         value_date_time: Text,
         value_period: Option<Period>,
         value_sampled_data: Option<IgnoredAny>,
+        data_absent_reason: Option<IgnoredAny>,
         interpretation: Vec<Concept>,
         reference_range: Vec<Range>,
         component: Vec<Resource>,
@@ -63,6 +67,13 @@ elements! {
 
         intent: Text,
         do_not_perform: bool,
+        taken: Text,
+        #[serde(alias = "wasNotTaken", alias = "notPerformed", alias = "notGiven", alias = "wasNotGiven")]
+        not_done: bool,
+        is_subpotent: bool,
+        #[serde(alias = "abatementAge", alias = "abatementPeriod", alias = "abatementRange", alias = "abatementString")]
+        #[serde(alias = "abatementBoolean", alias = "abatementQuantity")]
+        abatement_date_time: Option<Box<RawValue>>,
         medication_codeable_concept: Concept,
         medication_reference: Option<Reference>,
         authored_on: Text,
@@ -89,6 +100,15 @@ elements! {
         name: Vec<HumanName>,
         gender: Text,
         birth_date: Text,
+        multiple_birth_integer: Option<i64>,
+    }
+
+    Specimen { r#type: Concept, }
+    Group {
+        code: Concept,
+        specimen: Option<Box<RawValue>>,
+        #[serde(alias = "hasMember")]
+        result: Vec<Reference>,
     }
 
     Medication { id: Text, code: Concept, ingredient: Vec<Ingredient>, }
@@ -96,7 +116,7 @@ elements! {
     HumanName { r#use: Text, text: Text, family: Text, given: Vec<Text>, }
     Meta { security: Vec<Coding>, tag: Vec<Coding>, }
     Extension { url: String, value_string: Text, }
-    Identifier { r#use: Text, system: Text, value: Text, assigner: Option<Box<Reference>>, }
+    Identifier { r#use: Text, r#type: Concept, system: Text, value: Text, assigner: Option<Box<Reference>>, }
     Reference { reference: Text, r#type: Text, identifier: Option<Identifier>, display: Text, }
     Concept { text: Text, coding: Vec<Coding>, }
     Coding { system: Text, code: Text, display: Text, }

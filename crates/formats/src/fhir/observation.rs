@@ -1,6 +1,6 @@
 //! An Observation's value and components, each as one result.
 
-use chartgate_core::{Claim, Comparator, Content, Kind, Status};
+use chartgate_core::{Claim, Comparator, Content, Kind, Status, units_differ};
 use foldhash::HashMap;
 
 use super::clinical::{Reading, Statement, no_code, status};
@@ -32,14 +32,17 @@ pub(super) fn read(resource: &Resource) -> Vec<Reading> {
         Err(item) => return vec![Err(item)],
     };
     let is_a_person = |focus: &Reference| {
-        focus.reference.as_ref().is_some_and(|focus| focus.contains("Patient/") || focus.contains("RelatedPerson/"))
+        let subject = resource.subject.as_ref().and_then(|subject| subject.reference.as_ref());
+        let other = focus.reference.as_ref().filter(|focus| Some(*focus) != subject);
+        other.is_some_and(|focus| focus.contains("Patient/") || focus.contains("RelatedPerson/"))
     };
     if resource.focus.iter().any(is_a_person) {
         return vec![Err(Item::skip("its focus is another person"))];
     }
     let statement = |element: &Resource, part| {
         let claim = claim(element, resource, status == Some(Status::EnteredInError))?;
-        Ok(Statement { content: Content::Lab(claim), status, denies: false, part })
+        let unclear = unclear(element, &claim, status);
+        Ok(Statement { content: Content::Lab(claim), status, denies: false, part, unclear })
     };
     let mut readings = Vec::new();
     if resource.component.is_empty() || !matches!(value(resource), Ok(None)) {
@@ -53,6 +56,16 @@ pub(super) fn read(resource: &Resource) -> Vec<Reading> {
         readings.push(statement(component, Some(if *count == 1 { key } else { format!("{key}#{count}") })));
     }
     readings
+}
+
+/// Where an Observation or a component contradicts itself.
+fn unclear(element: &Resource, claim: &Claim, status: Option<Status>) -> Vec<String> {
+    let units = element.value_quantity.as_ref().and_then(|quantity| {
+        let (unit, code) = (quantity.unit.as_ref()?, quantity.code.as_ref()?);
+        units_differ(&claim.analyte, unit, code).then(|| format!("its unit is given as both {unit:.40} and {code:.40}"))
+    });
+    let absent = element.data_absent_reason.map(|_| "it has a value, and a reason for having none".into());
+    units.into_iter().chain(absent).filter(|_| status != Some(Status::EnteredInError)).collect()
 }
 
 fn claim(element: &Resource, observation: &Resource, is_withdrawn: bool) -> Result<Claim, Item> {
@@ -71,14 +84,15 @@ fn claim(element: &Resource, observation: &Resource, is_withdrawn: bool) -> Resu
     let is_text = ref_text.is_some() && !element.reference_range.iter().any(has_numbers);
     let (ref_low, ref_high) =
         if is_text { (None, None) } else { limits(&element.reference_range, element.value_quantity.as_ref()) };
-    let specimen = observation.specimen.as_ref().and_then(|json| text(&parse::<Reference>(json.get()).ok()?.display));
+    let is_worded = ref_low.is_none() && ref_high.is_none();
+    let ref_text = ref_text.or_else(|| text(&normal_range(&element.reference_range).filter(|_| is_worded)?.text));
     let flags = || element.interpretation.iter().filter(|flag| flag.text.as_deref() != Some(FROM_REFERENCE));
     let flag = flags().find_map(|flag| {
         flag.code_in(|system| system.ends_with("ObservationInterpretation") || system.ends_with("0078"))
     });
     let worded_flag = || flags().find_map(|flag| flag.name().filter(|name| is_flag(name)));
     Ok(Claim {
-        analyte: element.code.name().ok_or_else(no_code)?,
+        analyte: element.written("as_printed").or_else(|| element.code.name()).ok_or_else(no_code)?,
         unit: result.unit.clone().or_else(|| element.written("unit")),
         ref_low: ref_low.or_else(|| element.written("ref_low")),
         ref_high: ref_high.or_else(|| element.written("ref_high")),
@@ -86,10 +100,7 @@ fn claim(element: &Resource, observation: &Resource, is_withdrawn: bool) -> Resu
         flag: element.written("flag").or(flag.map(str::to_owned)).or_else(worded_flag),
         collected: observation.time("date", observation.effective()),
         loinc: element.code.loinc().map(str::to_owned),
-        // A display is as often a label or a number as a kind of specimen.
-        specimen: (element.written("as_printed").map(|_| "not proved".to_owned()))
-            .or(element.written("specimen"))
-            .or(specimen.filter(|name| chartgate_terms::Specimen::parse(name).is_some())),
+        specimen: element.written("specimen"),
         ..result
     })
 }
@@ -142,13 +153,18 @@ fn comparator(quantity: &Quantity) -> Result<Option<Comparator>, Item> {
     }
 }
 
-/// The one normal range, if it is in the value's unit. Among several, the patient's is not guessed.
-fn limits(ranges: &[Range], value: Option<&Quantity>) -> (Option<String>, Option<String>) {
+/// Among several, the patient's is not guessed.
+fn normal_range(ranges: &[Range]) -> Option<&Range> {
     let is_normal = |range: &&Range| {
         range.r#type.code_in(|system| system.ends_with("referencerange-meaning")).is_none_or(|code| code == "normal")
     };
     let mut normal = ranges.iter().filter(is_normal);
-    let (Some(range), None) = (normal.next(), normal.next()) else { return (None, None) };
+    normal.next().filter(|_| normal.next().is_none())
+}
+
+/// The one normal range, if it is in the value's unit.
+fn limits(ranges: &[Range], value: Option<&Quantity>) -> (Option<String>, Option<String>) {
+    let Some(range) = normal_range(ranges) else { return (None, None) };
     let is_comparable = |limit: &Quantity| {
         value.is_none_or(|value| {
             let shown = limit.unit.as_ref().or(limit.code.as_ref());

@@ -1,5 +1,6 @@
 //! Patient resources, and identifiers as `AUTHORITY|VALUE`, in both directions.
 
+use chartgate_core::identifiers::{IdentifierType, is_placeholder};
 use chartgate_core::{Person, Sex, When};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
@@ -55,7 +56,8 @@ pub(super) fn read(resource: &model::Patient, setting: &Setting<'_>, away: Optio
     let owner = id.as_ref().or(unnamed.as_ref());
     let mut identifiers: Vec<String> = id.clone().filter(|_| away.is_none()).into_iter().collect();
     identifiers.extend(id.as_ref().zip(base(full_url)).map(|(id, server)| format!("{server}|{id}")));
-    let current = || resource.identifier.iter().filter(|identifier| identifier.r#use.as_deref() != Some("old"));
+    let is_real = |identifier: &&Identifier| is_ours || !identifier.value.as_deref().is_some_and(is_placeholder);
+    let current = || resource.identifier.iter().filter(|it| it.r#use.as_deref() != Some("old")).filter(is_real);
     identifiers.extend(current().filter(|identifier| authority(identifier).is_some()).filter_map(qualified));
     identifiers.extend(unnamed.clone().filter(|_| id.is_none()));
     // With no authority, a value says nothing about another resource that has it too.
@@ -68,7 +70,16 @@ pub(super) fn read(resource: &model::Patient, setting: &Setting<'_>, away: Optio
         identifiers.extend(setting.patient.map(str::to_owned));
     }
     let patient = Patient::new(identifiers, names(resource)).ok_or("the Patient has no id and no identifier")?;
-    Ok(Patient { by_model: resource.meta.is_by_model(), ..patient })
+    let typed = current().filter_map(|identifier| {
+        let code = identifier.r#type.code_in(|system| system.ends_with("0203") || system.ends_with("identifier-type"));
+        Some((qualified(identifier)?, IdentifierType::parse(code?)?))
+    });
+    Ok(Patient {
+        types: typed.filter(|(name, _)| patient.identifiers().any(|own| own == name)).collect(),
+        birth_order: resource.multiple_birth_integer.and_then(|order| order.try_into().ok()),
+        by_model: resource.meta.is_by_model(),
+        ..patient
+    })
 }
 
 pub(super) fn names(resource: &model::Patient) -> Vec<Person> {

@@ -127,7 +127,7 @@ impl Step<'_, '_> {
     /// Each write in a resource, or why a part of it gives none.
     fn items(&mut self, body: &Object) -> Outcome<Vec<Result<Write, String>>> {
         let caller = self.access.caller.clone();
-        let mut directory = Directory::default();
+        let mut directory = Directory::new(self.work.settings.policy.feeds.test_data);
         let subject = body.get::<Object>("subject").or_else(|| body.get("patient"));
         let target = subject.as_ref().and_then(|subject| subject.get::<String>("reference"));
         let target = target.as_deref().map(|target| target.split_once("/_history/").map_or(target, |(start, _)| start));
