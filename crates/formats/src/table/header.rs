@@ -3,8 +3,8 @@
 use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Unit, is_test_name};
 
-use super::notation;
-use super::rows::Cell;
+use super::{notation, other_columns};
+use super::rows::{Cell, Stored};
 
 pub(super) struct Header {
     pub columns: Vec<Column>,
@@ -39,9 +39,14 @@ pub(super) enum Role {
     Loinc,
     Status,
     Note,
+    Panel,
+    /// It says whose result this is, by a name or a number that is not the store's.
+    Person,
+    /// It says who, where or how.
+    Harmless,
     /// A reference in words.
     RefText,
-    /// An export works it out from the other columns.
+    /// An export works it out from the other columns, or a person has said to ignore it.
     Derived,
     /// A field of a write, which the title names exactly.
     Field,
@@ -122,6 +127,21 @@ impl Header {
         Some(Self { columns, shape, roles })
     }
 
+    /// Leaves out the columns with these titles.
+    pub fn without(mut self, titles: &[String]) -> Self {
+        for (at, column) in self.columns.iter_mut().enumerate() {
+            if titles.iter().any(|title| title.eq_ignore_ascii_case(&column.title.text)) {
+                column.role = Some(Role::Derived);
+                self.roles.retain(|(_, place)| *place != at);
+            }
+        }
+        self
+    }
+
+    pub fn has(&self, role: Role) -> bool {
+        self.roles.iter().any(|(known, _)| *known == role)
+    }
+
     pub fn understood(&self) -> usize {
         self.roles.len()
     }
@@ -136,12 +156,25 @@ impl Header {
         self.cells(role, row).next().map(|(_, cell)| cell)
     }
 
+    /// Whether a result's whole number is followed by digits where none belong: in a note, or in any
+    /// cell of a row that is longer than the header.
+    pub fn may_be_split(&self, row: &[Cell]) -> bool {
+        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_long = row.len() > self.columns.len();
+        self.columns.iter().zip(row.windows(2)).enumerate().any(|(at, (column, pair))| {
+            matches!(column.role, Some(Role::Report(Heading::Value) | Role::Tested | Role::Dated))
+                && pair.iter().all(|cell| cell.stored == Stored::Text)
+                && is_digits(pair[0].text.trim_start_matches(['<', '>', '=', '-', ' ']))
+                && is_digits(&pair[1].text)
+                && (is_long || self.columns.get(at + 1).is_some_and(|next| next.role == Some(Role::Note)))
+        })
+    }
+
     /// Whether it cannot be a row of results, as a date beside a test's name can.
     pub fn is_plain(&self) -> bool {
-        let has = |role| self.roles.iter().any(|(known, _)| *known == role);
         let is_titled =
             |column: &Column| column.role == Some(Role::Report(Heading::Test)) && !column.title.text.is_empty();
-        !(has(Role::Dated) && has(Role::Tested))
+        !(self.has(Role::Dated) && self.has(Role::Tested))
             && (self.shape == Shape::TestsAcross || self.columns.iter().any(is_titled))
     }
 
@@ -162,26 +195,46 @@ impl Header {
 impl Column {
     fn parse(cell: &Cell, has_kinds: bool, is_export: bool) -> Self {
         let (text, unit) = name_and_unit(&cell.text);
-        let key: String = chartgate_terms::fold(text).chars().filter(|c| c.is_alphanumeric()).collect();
-        let listed = TITLES.iter().find(|(_, titles)| titles.contains(&key.as_str())).map(|(role, _)| *role);
+        let listed = listed_role(text);
         let is_field = FIELDS.contains(&text) && (has_kinds || text != "procedure");
         let exported = match text {
             "collected_time" if is_export => Some(Role::Time),
             "ref_text" if is_export => Some(Role::RefText),
-            "abnormal" | "interpretation" | "section" if is_export => Some(Role::Derived),
-            "as_printed" if is_export => Some(Role::Field),
+            "abnormal" | "interpretation" if is_export => Some(Role::Derived),
+            "as_printed" | "section" if is_export => Some(Role::Field),
             _ => is_field.then_some(Role::Field),
         };
+        let other = other_columns::role(text).filter(|_| !text.ends_with([')', ']']));
         let role = match (exported.or(listed), spreadsheet::heading(text)) {
             (Some(role), _) => Some(role),
             _ if notation::is_date(cell) => Some(Role::Dated),
             (_, None | Some(Heading::Other)) if is_test_name(text) => Some(Role::Tested),
+            (_, None | Some(Heading::Other)) if is_export => Some(Role::Derived),
+            (_, None | Some(Heading::Other)) if unit.is_none() && other.is_some() => other,
             (_, Some(heading)) => Some(Role::Report(heading)),
             (_, None) if unit.is_some() => Some(Role::Tested),
             _ => bracketed(text).and_then(|(title, _)| spreadsheet::heading(title)).map(Role::Report),
         };
-        Self { title: Cell { text: text.to_owned(), stored: cell.stored }, unit: unit.map(str::to_owned), role }
+        Self { title: Cell { text: text.to_owned(), ..*cell }, unit: unit.map(str::to_owned), role }
     }
+}
+
+/// What a label outside the header, such as `Patient:`, says that the words after it are.
+pub(super) fn role_of_label(label: &str) -> Option<Role> {
+    let is_specimen = || spreadsheet::heading(label) == Some(Heading::Specimen);
+    match listed_role(label) {
+        Some(role @ (Role::Patient | Role::PatientName | Role::Name | Role::Born)) => Some(role),
+        _ if label.len() > LABEL_BYTES_MAX || label.split(' ').count() > 3 => None,
+        _ if is_specimen() && chartgate_terms::Specimen::parse(label).is_none() => Some(Role::Report(Heading::Specimen)),
+        _ => other_columns::role(label),
+    }
+}
+
+const LABEL_BYTES_MAX: usize = 40;
+
+fn listed_role(title: &str) -> Option<Role> {
+    let key: String = chartgate_terms::fold(title).chars().filter(|c| c.is_alphanumeric()).collect();
+    TITLES.iter().find(|(_, titles)| titles.contains(&key.as_str())).map(|(role, _)| *role)
 }
 
 /// The parts of `Glucose (mg/dL)`.

@@ -1,10 +1,16 @@
 //! Tables of results as people save them, and facts as CSV.
 
+mod captions;
 mod export;
 mod header;
+mod markup;
 mod notation;
+mod number_format;
+mod other_columns;
+mod people;
 mod results;
 mod rows;
+mod workbook;
 
 use std::io;
 
@@ -12,10 +18,12 @@ use chartgate_evidence::spreadsheet::Heading;
 
 pub use export::write_csv;
 
+use self::captions::{Captions, Position};
 use self::header::{Header, Role};
 use self::notation::Proofs;
-use self::results::Table;
-use self::rows::{HEADER_ROWS_MAX, Row};
+use self::people::People;
+use self::results::{Around, Table};
+use self::rows::{Cell, HEADER_ROWS_MAX, Row};
 use crate::input::{Input, NOT_UTF8, Opened};
 use crate::read::Emit;
 use crate::{Item, Options, Place};
@@ -25,14 +33,19 @@ const NO_HEADER: &str = "it is not FHIR, HL7 or JSON Lines, and no header row wa
 
 /// Reads the table twice: the whole of it settles how each date and number is read.
 pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
-    let proofs = survey(input.open(options.encoding, false)?);
+    let mut people = People::new(options);
+    let (proofs, padded) = survey(input.open(options.encoding, false)?, &mut people);
+    let mut captions = Captions::default();
     let (mut sheet, mut has_table) = (Sheet::default(), false);
     let (mut unread, mut has_rows) = (Vec::new(), false);
     let mut table = None;
     rows::each(opened, &mut |row| {
         if sheet.ends_before(&row) {
             unread.extend(std::mem::take(&mut sheet).without_header());
-            table = None;
+            (table, captions) = Default::default();
+        }
+        if let Some(name) = sheet.name_before(&row) {
+            captions.read(&[name], Position::SheetName, &mut people);
         }
         let header = sheet.header(&row);
         has_rows |= header.is_none() && table.is_some();
@@ -40,14 +53,21 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
             (Some(header), _) => {
                 let notation = proofs.notation(options.answers, row.by_commas);
                 has_table = true;
-                table = Some(Table::new(header, notation, options.patient.as_deref()));
+                captions.start_table();
+                table = Some(Table::new(header.without(&options.ignored_columns), notation, options.patient.as_deref(), &padded));
                 if row.is_garbled { Err(io::Error::new(io::ErrorKind::InvalidData, NOT_UTF8)) } else { Ok(()) }
             }
             (None, Some(_)) if row.is_garbled => emit(row.place, None, Item::error(NOT_UTF8)),
             (None, Some(table)) => {
-                table.items(&row.cells).into_iter().try_for_each(|item| emit(row.place.clone(), None, item))
+                let items = table.items(&row.cells, &mut Around { captions: &mut captions, people: &mut people });
+                items.into_iter().try_for_each(|item| emit(row.place.clone(), None, item))
             }
-            (None, None) => Ok(()),
+            (None, None) => {
+                if sheet.rows <= HEADER_ROWS_MAX {
+                    captions.read(&row.cells, Position::AboveHeader, &mut people);
+                }
+                Ok(())
+            }
         }
     })?;
     if !has_table {
@@ -57,20 +77,38 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
         return emit(Place::File, None, Item::skip("the table has a header and no rows"));
     }
     unread.extend(sheet.without_header());
-    unread.into_iter().try_for_each(|place| emit(place, None, Item::skip("the sheet has no table of results")))
+    unread.into_iter().try_for_each(|place| emit(place, None, Item::skip("the sheet is hidden, or has no table of results")))
 }
 
-fn survey(opened: Opened) -> Proofs {
+/// Also gives the lengths of rows that are longer than their header only by a separator at their end.
+fn survey(opened: Opened, people: &mut People<'_>) -> (Proofs, Vec<usize>) {
+    let (mut padded, mut dotted, mut is_ragged) = (Vec::new(), None, false);
     let (mut proofs, mut sheet, mut header) = (Proofs::default(), Sheet::default(), None);
     let mut look = |row: Row| {
         if sheet.ends_before(&row) {
             (sheet, header) = Default::default();
         }
+        if let Some(name) = sheet.name_before(&row) {
+            Captions::survey(&[name], people);
+        }
+        let is_alone = || row.cells.iter().filter(|cell| !cell.text.is_empty()).count() == 1;
         if let Some(found) = sheet.header(&row) {
             found.cells(Role::Dated, &row.cells).for_each(|(_, cell)| proofs.see_date(cell));
             header = Some(found);
+        } else if header.as_ref().map_or(sheet.rows <= HEADER_ROWS_MAX, |_| is_alone() || captions::is_labelled(&row.cells)) {
+            Captions::survey(&row.cells, people);
         } else if let Some(header) = &header {
-            for (column, cell) in header.columns.iter().zip(&row.cells) {
+            let has_dot = || row.cells.iter().any(|cell| cell.text.contains('.') && notation::is_numeric(&cell.text));
+            let length = row.cells.len();
+            is_ragged |= length <= header.columns.len();
+            if length > header.columns.len() && !padded.contains(&length) {
+                padded.extend((!header.may_be_split(&row.cells)).then_some(length));
+                dotted = dotted.or(has_dot().then_some(length));
+            }
+            for (column, cell) in header.columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.text.is_empty()) {
+                if let Some(is_person) = other_columns::may_hold_people(column) {
+                    people.see(&column.title.text, &cell.text, is_person);
+                }
                 match column.role {
                     Some(Role::Born | Role::Report(Heading::Collected | Heading::Date)) => proofs.see_date(cell),
                     Some(Role::Dated | Role::Tested) => proofs.see_numbers(cell),
@@ -85,7 +123,8 @@ fn survey(opened: Opened) -> Proofs {
     };
     // The second reading meets the same fault, and reports it.
     rows::each(opened, &mut look).ok();
-    proofs
+    padded.extend(dotted.filter(|_| !is_ragged));
+    (proofs, padded)
 }
 
 /// The search for one sheet's header.
@@ -100,6 +139,12 @@ struct Sheet {
 impl Sheet {
     fn ends_before(&self, row: &Row) -> bool {
         matches!((&self.start, &row.place), (Some(Place::Row { sheet, .. }), Place::Row { sheet: next, .. }) if sheet != next)
+    }
+
+    /// The sheet's name, if this is its first row.
+    fn name_before(&self, row: &Row) -> Option<Cell> {
+        let Place::Row { sheet, .. } = &row.place else { return None };
+        self.start.is_none().then(|| Cell::text(sheet))
     }
 
     /// The header, if this row is one. A later table under its own header may follow the first.

@@ -24,6 +24,8 @@ pub(super) struct Proofs {
 pub(super) struct Notation {
     pub answers: Answers,
     pub by_commas: bool,
+    /// Commas separate its cells.
+    pub has_commas: bool,
 }
 
 impl Proofs {
@@ -61,7 +63,7 @@ impl Proofs {
         }
         let date_order = answers.date_order.or(only(&orders));
         let decimal_mark = answers.decimal_mark.or(only(&self.marks));
-        Notation { answers: Answers { date_order, decimal_mark }, by_commas: by_commas && self.marks.is_empty() }
+        Notation { answers: Answers { date_order, decimal_mark }, by_commas: by_commas && self.marks.is_empty(), has_commas: by_commas }
     }
 }
 
@@ -90,6 +92,11 @@ impl Notation {
             Stored::Date => {
                 return Err(Item::error("the spreadsheet has turned the result into a date; enter it as text"));
             }
+            // Whatever the table's notation, this number's decimal mark is a dot.
+            Stored::Formatted => {
+                let answers = Answers { decimal_mark: Some(DecimalMark::Dot), ..self.answers };
+                return Self { answers, ..self }.result(&Cell::text(text));
+            }
             Stored::Text => {}
         }
         let is_failure = matches!(text.to_ascii_lowercase().trim_start_matches('-'), "nan" | "inf" | "infinity");
@@ -101,7 +108,7 @@ impl Notation {
         }
         let (comparator, rest) = Comparator::split(text);
         let (number, tail) = rest.split_at(rest.find(|c: char| !is_numeral(c)).unwrap_or(rest.len()));
-        if let Some(value) = self.number(rest)? {
+        if let Some(value) = self.number(rest)?.or_else(|| power_of_ten(rest)) {
             return Ok(Claim { comparator, value, ..Claim::default() });
         }
         // `2+` is a grade, and `3.4-` an accountant's negative number.
@@ -125,6 +132,7 @@ impl Notation {
         match cell.stored {
             Stored::Text => self.number(Comparator::split(&cell.text).1).ok()?,
             Stored::Date => None,
+            Stored::Formatted => plain_number(Comparator::split(&cell.text).1.split(' ').next()?),
             Stored::Number | Stored::Percentage => Some(cell.text.clone()),
         }
     }
@@ -166,6 +174,11 @@ pub(super) fn is_date(cell: &Cell) -> bool {
 
 pub(super) fn is_numeric(text: &str) -> bool {
     readings(text).iter().any(Option::is_some)
+}
+
+/// `10^5`, written out.
+fn power_of_ten(text: &str) -> Option<String> {
+    plain_number(&format!("1e{}", text.strip_prefix("10^")?))
 }
 
 fn iso(text: &str) -> Option<String> {

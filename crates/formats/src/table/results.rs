@@ -2,38 +2,64 @@
 
 use chartgate_core::{Claim, Comparator, Content, Kind, Person, Status, Write};
 use chartgate_evidence::spreadsheet::{self, Heading};
-use chartgate_terms::{Flag, Specimen, is_test_name};
+use chartgate_terms::{Flag, Specimen, heading, is_test_name};
 
+use super::captions::{self, Captions, Position};
 use super::header::{Column, Header, Role, Shape, name_and_unit};
 use super::notation::{self, Notation};
-use super::rows::{Cell, Stored};
+use super::other_columns;
+use super::people::People;
+use super::rows::{Cell, Mark, Stored};
 use crate::item::{filled, is_loinc_code};
 use crate::{Item, Notes};
+
+const HIDDEN: &str = "it is hidden in the workbook; show it to import it";
 
 pub(super) struct Table<'a> {
     header: Header,
     notation: Notation,
     patient: Option<&'a str>,
-    /// The specimen that the last section's title named.
-    section: Option<Specimen>,
+    /// The last row's patient, names and birth date, which a row that leaves them blank shares.
+    above: Identity,
+    /// An earlier row is of something else than blood, so a blank specimen or panel may be too.
+    has_other_specimen: bool,
+    /// Rows of this length end in a separator too many, and in nothing worse.
+    padded: &'a [usize],
+}
+
+/// What a row stands under, and what the whole table shows.
+pub(super) struct Around<'r, 'p> {
+    pub captions: &'r mut Captions,
+    pub people: &'r mut People<'p>,
+}
+
+#[derive(Default)]
+struct Identity {
+    patient: Option<String>,
+    names: Vec<String>,
+    born: Option<Cell>,
 }
 
 impl<'a> Table<'a> {
-    pub fn new(header: Header, notation: Notation, patient: Option<&'a str>) -> Self {
-        Self { header, notation, patient, section: None }
+    pub fn new(header: Header, notation: Notation, patient: Option<&'a str>, padded: &'a [usize]) -> Self {
+        Self { header, notation, patient, above: Identity::default(), has_other_specimen: false, padded }
     }
 
     /// At least one item.
-    pub fn items(&mut self, row: &[Cell]) -> Vec<Item> {
+    pub fn items(&mut self, row: &[Cell], around: &mut Around<'_, '_>) -> Vec<Item> {
         if self.header.take_units(row) {
             return vec![Item::skip("the row gives the columns' units")];
         }
         let mut texts = row.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty());
         let (first, is_alone) = (texts.next().unwrap_or_default(), texts.next().is_none());
-        if is_alone && !is_test_name(first) {
-            self.section = Specimen::parse(first);
+        self.follow(row);
+        if captions::is_labelled(row) || (is_alone && !is_test_name(first)) {
+            if self.header.cell(Role::Patient, row).or(self.header.cell(Role::PatientName, row)).is_none() || first.contains(':') {
+                around.captions.read(row, Position::BetweenRows, around.people);
+            }
             return vec![Item::skip("the row is a title or a note")];
         }
+        around.captions.is_used = true;
         if ["total", "totals", "grand total", "sum", "average"].iter().any(|word| first.eq_ignore_ascii_case(word)) {
             return vec![Item::skip("the row is a total")];
         }
@@ -43,8 +69,22 @@ impl<'a> Table<'a> {
         if is_shifted || (overflows && row.iter().all(|cell| cell.stored == Stored::Text)) {
             return vec![Item::error("the row has more cells than the header; put a value that has a comma in quotes")];
         }
+        if self.notation.has_commas && self.header.may_be_split(row) && !self.padded.contains(&row.len()) {
+            return vec![Item::error("a decimal comma may have split a value in two; put a value that has a comma in quotes")];
+        }
+        let is_part = |column: &Column| {
+            !matches!(column.role, None | Some(Role::Tested | Role::Dated | Role::Note | Role::Harmless | Role::Derived))
+                && !matches!(column.role, Some(Role::Report(Heading::Other | Heading::Range | Heading::Flag)))
+        };
+        let marks = || self.header.columns.iter().zip(row).filter(|(_, cell)| !cell.text.is_empty());
+        if marks().any(|(column, cell)| cell.mark == Some(Mark::Struck) && is_part(column)) {
+            return vec![Item::skip("the row is struck through")];
+        }
+        if marks().all(|(_, cell)| matches!(cell.mark, Some(Mark::Hidden | Mark::Merged))) {
+            return vec![Item::skip(HIDDEN)];
+        }
         if self.field("kind", row).is_some_and(|kind| Kind::parse(&kind) != Some(Kind::Lab)) {
-            return vec![self.other_kind(row).unwrap_or_else(|item| item)];
+            return vec![self.other_kind(row, around).unwrap_or_else(|item| item)];
         }
         let values: Vec<_> = match self.header.shape {
             Shape::OneResultPerRow => self.header.cells(Role::Report(Heading::Value), row).take(1).collect(),
@@ -55,10 +95,12 @@ impl<'a> Table<'a> {
             Shape::TestsAcross => self.header.cells(Role::Tested, row).collect(),
         };
         let mut items: Vec<Item> =
-            values.into_iter().map(|value| self.result(value, row).unwrap_or_else(|item| item)).collect();
+            values.into_iter().map(|value| self.result(value, row, around).unwrap_or_else(|item| item)).collect();
         if self.header.shape != Shape::OneResultPerRow {
             let unknown =
-                self.header.columns.iter().zip(row).filter(|(column, cell)| column.role.is_none() && is_number(cell));
+                self.header.columns.iter().zip(row).filter(|(column, cell)| {
+ column.role.is_none() && (is_number(cell) || chartgate_terms::word_result(&cell.text).is_some())
+});
             items.extend(unknown.map(|(column, _)| {
                 Item::Skip(format!(
                     "the column \"{}\" is no date and no known test; a test needs its unit in brackets",
@@ -72,13 +114,42 @@ impl<'a> Table<'a> {
         items
     }
 
-    fn result(&self, (column, cell): (&Column, &Cell), row: &[Cell]) -> Result<Item, Item> {
+    /// Notes whose row it is, and of what.
+    fn follow(&mut self, row: &[Cell]) {
+        let text = |role| self.header.cells(role, row).map(|(_, cell)| cell.text.clone());
+        let own = Identity {
+            patient: text(Role::Patient).next(),
+            names: text(Role::PatientName).collect(),
+            born: self.header.cell(Role::Born, row).cloned(),
+        };
+        if own.patient.is_some() || !own.names.is_empty() {
+            self.above = own;
+        } else {
+            // With no patient named for the import, a row must name its own.
+            self.above.patient.take_if(|_| self.patient.is_none());
+            self.above.born = own.born.or(self.above.born.take());
+        }
+        if let Some(stated) = self.cell(Heading::Specimen, row).or(self.header.cell(Role::Panel, row)) {
+            let named = heading(&stated.text).map(|heading| heading.specimen);
+            self.has_other_specimen = stated.text.contains(char::is_alphabetic)
+                && named.is_none_or(|specimen| specimen.is_some_and(|specimen| !specimen.is_blood()));
+        }
+    }
+
+    fn result(&self, (column, cell): (&Column, &Cell), row: &[Cell], around: &mut Around<'_, '_>) -> Result<Item, Item> {
+        match cell.mark.or(column.title.mark.filter(|mark| *mark == Mark::Struck)) {
+            Some(Mark::Struck) => return Err(Item::skip("the result is struck through")),
+            Some(Mark::Hidden) => return Err(Item::skip(HIDDEN)),
+            Some(Mark::Merged) => return Err(Item::skip("its result is merged with that of the row above")),
+            Some(Mark::Masked) => return Err(Item::error("its number format shows another number than the cell holds")),
+            None => {}
+        }
         let text = |heading| self.cell(heading, row).map(|cell| cell.text.clone());
         // In a grid a dash marks a gap; in a list it may be a negative result.
         if cell.text == "-" && self.header.shape != Shape::OneResultPerRow {
             return Err(Item::skip("it has no result"));
         }
-        let (status, status_flag) = self.status(row)?;
+        let (status, status_flag, unclear) = self.status(row)?;
         let result = self.notation.result(cell)?;
         let (analyte, named_unit) = match column.role {
             Some(Role::Tested) => (column.title.text.clone(), None),
@@ -100,51 +171,58 @@ impl<'a> Table<'a> {
         let range = self.cell(Heading::Range, row).filter(|range| range.stored == Stored::Text);
         let (low, high) =
             crate::range::limits(range.map_or("", |range| &range.text), |limit| self.notation.number(limit).ok()?);
+        let is_worded = low.is_none() && high.is_none() && range.is_some_and(|it| it.text.contains(char::is_alphanumeric));
         let limit = |heading| self.notation.limit(self.cell(heading, row)?);
         let claim = Claim {
             analyte,
             comparator: result.comparator.or(stated.transpose()?.flatten()),
             unit: result.unit.or_else(|| text(Heading::Unit)).or(named_unit).or_else(|| column.unit.clone()),
+            ref_text: (self.header.cell(Role::RefText, row).or(range.filter(|_| is_worded))).map(|cell| cell.text.clone()),
             ref_low: limit(Heading::Low).or(low),
             ref_high: limit(Heading::High).or(high),
-            ref_text: self.header.cell(Role::RefText, row).map(|cell| cell.text.clone()),
             // A row's one flag cannot be that of several values.
             flag: result
                 .flag
                 .or(text(Heading::Flag).or(status_flag).filter(|_| matches!(column.role, Some(Role::Report(_))))),
             collected: date.map(|date| self.notation.date(date, self.header.cell(Role::Time, row))).transpose()?,
             loinc: self.header.cell(Role::Loinc, row).map(|code| code.text.clone()).filter(|code| is_loinc_code(code)),
-            specimen: self
-                .field("as_printed", row)
-                .map(|_| "not proved".to_owned())
-                .or(self.specimen(row)),
+            specimen: self.specimen(row),
             value: result.value,
             ..Claim::default()
         };
-        self.finish(Write { status, ..Write::new("", Content::Lab(claim)) }, row)
+        let as_printed = self.field("as_printed", row).is_some();
+        let panel = self.field("section", row).filter(|_| as_printed);
+        self.finish(Write { status, unclear, as_printed, panel, ..Write::new("", Content::Lab(claim)) }, row, around)
     }
 
     /// A column titled `source` or `sample` as often holds a laboratory or a number as a kind of specimen.
     fn specimen(&self, row: &[Cell]) -> Option<String> {
         let stated = self.header.cells(Role::Report(Heading::Specimen), row).find(|(column, cell)| {
-            column.title.text.eq_ignore_ascii_case("specimen") || Specimen::parse(&cell.text).is_some()
+            let title = column.title.text.to_lowercase();
+            let is_kind = !["source", "sample", "probe"].contains(&title.as_str()) && !cell.text.contains(|c: char| c.is_ascii_digit());
+            title == "specimen" || is_kind || Specimen::parse(&cell.text).is_some()
         });
-        stated.map(|(_, cell)| cell.text.as_str()).or(self.section.map(Specimen::as_str)).map(str::to_owned)
+        stated.map(|(_, cell)| cell.text.clone())
     }
 
-    /// A status column holds a result's status in some tables, and its flag in others.
-    fn status(&self, row: &[Cell]) -> Result<(Option<Status>, Option<String>), Item> {
-        let Some(Cell { text, .. }) = self.header.cell(Role::Status, row) else { return Ok((None, None)) };
-        let is_void =
-            ["deleted", "invalid", "void", "error", "withdrawn"].iter().any(|word| text.eq_ignore_ascii_case(word));
-        if is_void || spreadsheet::is_no_result(text) {
+    /// A status column holds a result's status in some tables, and its flag in others. Any other word holds the row.
+    fn status(&self, row: &[Cell]) -> Result<(Option<Status>, Option<String>, Vec<String>), Item> {
+        let Some(Cell { text, .. }) = self.header.cell(Role::Status, row) else { return Ok(Default::default()) };
+        let is_any = |words: &str| words.split(' ').any(|word| text.eq_ignore_ascii_case(word));
+        if is_any("deleted invalid void error withdrawn") || spreadsheet::is_no_result(text) {
             return Err(Item::skip("its status says that it is pending or void"));
         }
-        Ok((Status::parse(Kind::Lab, text), Flag::parse(text).map(|_| text.clone())))
+        let status = Status::parse(Kind::Lab, text).or(is_any("p prelim partial").then_some(Status::Preliminary));
+        let flag = Flag::parse(text).map(|_| text.clone());
+        let is_known = status.is_some()
+            || flag.is_some()
+            || is_any("f complete completed done resulted verified validated released reported reviewed ok optimal borderline");
+        let unclear = (!is_known).then(|| format!("its status, \"{text:.40}\", is not understood"));
+        Ok((status, flag, unclear.into_iter().collect()))
     }
 
     /// A row whose columns are named as a write's fields, as an export's are.
-    fn other_kind(&self, row: &[Cell]) -> Result<Item, Item> {
+    fn other_kind(&self, row: &[Cell], around: &mut Around<'_, '_>) -> Result<Item, Item> {
         let cells = self.header.cells(Role::Field, row).chain(self.header.cells(Role::Status, row));
         let fields: serde_json::Map<_, _> =
             cells.map(|(column, cell)| (column.title.text.to_lowercase(), cell.text.as_str().into())).collect();
@@ -152,26 +230,37 @@ impl<'a> Table<'a> {
         self.finish(
             Write::from_json_for(json.as_bytes(), Some("unnamed")).map_err(|why| Item::error(why.to_string()))?,
             row,
+            around,
         )
     }
 
-    fn finish(&self, write: Write, row: &[Cell]) -> Result<Item, Item> {
-        let mut names: Vec<&str> =
-            self.header.cells(Role::PatientName, row).map(|(_, cell)| cell.text.as_str()).collect();
+    fn finish(&self, mut write: Write, row: &[Cell], around: &mut Around<'_, '_>) -> Result<Item, Item> {
+        let mut names: Vec<&str> = self.above.names.iter().map(String::as_str).collect();
         let is_name = |text: &str| text.contains(' ') && !text.contains(|c: char| c.is_ascii_digit() || c == '|');
-        let patient = match (self.header.cell(Role::Patient, row).map(|cell| cell.text.as_str()), self.patient) {
+        let is_identified = self.above.patient.is_some() || !names.is_empty();
+        let captions = Some(&*around.captions).filter(|_| !is_identified);
+        let patient = match (self.above.patient.as_deref(), self.patient) {
             (Some(name), Some(patient)) if name != patient && is_name(name) && names.is_empty() => {
                 names.push(name);
                 patient
             }
-            (stated, given) => stated.or(given).ok_or_else(Item::no_patient)?,
-        };
-        let born = self.header.cell(Role::Born, row).map(|cell| self.notation.born(cell)).unwrap_or_default();
-        let subject =
-            filled(&names.join(" ")).map(|name| Box::new(Person { name: Some(name), born, ..Person::default() }));
+            (Some(stated), _) if is_rounded(stated) => {
+                return Err(Item::error("a spreadsheet has rounded the patient's number; format its column as text"));
+            }
+            (stated, given) => stated.or(given).or(captions.and_then(|it| it.identifier.as_deref())).ok_or_else(Item::no_patient)?,
+        }
+        .to_owned();
+        names.extend(captions.and_then(|captions| captions.name.as_deref()));
+        let born = self.above.born.as_ref().or(captions.and_then(|captions| captions.born.as_ref()));
+        let born = born.map(|cell| self.notation.born(cell)).unwrap_or_default();
+        let name = filled(&names.join(" "));
+        let subject = (name.is_some() || !born.is_empty()).then(|| Box::new(Person { name, born, ..Person::default() }));
+        let stranger = captions.and_then(|captions| captions.stranger.as_ref()).filter(|_| self.patient.is_some());
+        write.unclear.extend(stranger.map(|text| format!("it stands under \"{text:.60}\", which may be another person")));
+        self.place(&mut write, row, is_identified, around);
         let notes = self.header.cells(Role::Note, row).map(|(_, cell)| cell.text.clone()).collect();
         let write = Write {
-            patient: patient.to_owned(),
+            patient,
             subject,
             episode: self.field("episode", row),
             accession: self.field("accession", row),
@@ -184,6 +273,27 @@ impl<'a> Table<'a> {
         Ok(Item::write(write))
     }
 
+    /// Puts a write under its panel, its row's other cells and its captions, the nearest first.
+    fn place(&self, write: &mut Write, row: &[Cell], is_identified: bool, around: &mut Around<'_, '_>) {
+        let mut panels: Vec<String> = self.header.cells(Role::Panel, row).map(|(_, cell)| cell.text.clone()).collect();
+        if self.has_other_specimen && panels.is_empty() && self.cell(Heading::Specimen, row).is_none() {
+            panels.push("a blank below another specimen".into());
+        }
+        for cell in self.header.columns.iter().zip(row).filter(|(_, cell)| !cell.text.is_empty()) {
+            panels.extend(other_columns::judge(cell, write, is_identified, around.people));
+        }
+        if self.field("exported_by", row).is_some() {
+            return;
+        }
+        let Captions { specimen, section, sheet, .. } = &*around.captions;
+        for panel in panels.iter().chain(specimen).chain(section).chain(sheet) {
+            write.place_under(panel);
+            if heading(panel).is_some_and(|heading| heading.specimen.is_some()) {
+                break;
+            }
+        }
+    }
+
     fn cell<'r>(&'r self, heading: Heading, row: &'r [Cell]) -> Option<&'r Cell> {
         self.header.cell(Role::Report(heading), row)
     }
@@ -194,4 +304,11 @@ impl<'a> Table<'a> {
             .find(|(column, _)| column.title.text == name)
             .map(|(_, cell)| cell.text.clone())
     }
+}
+
+/// `1.23457E+11`, or more digits than a spreadsheet keeps and zeros for the rest.
+fn is_rounded(number: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
+    let has_exponent = number.to_ascii_uppercase().split_once("E+").is_some_and(|(a, b)| is_digits(a) && is_digits(b));
+    has_exponent || (is_digits(number) && number.len() > 16 && number[15..].bytes().all(|byte| byte == b'0'))
 }

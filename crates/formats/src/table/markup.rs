@@ -1,0 +1,204 @@
+//! What a workbook shows and its cells' values do not: hidden rows and columns, merged cells, and raised or struck text.
+
+use std::io::{BufReader, Cursor};
+
+use foldhash::{HashMap, HashSet};
+use quick_xml::XmlVersion;
+use quick_xml::events::{BytesStart, Event};
+
+use super::rows::{COLUMNS_MAX, Cell, Mark};
+
+/// A workbook that has none of these words has no such markup.
+pub(super) const SIGNS: [&str; 5] = ["hidden=\"1", "hidden=\"t", "mergeCell", "superscript", "strike"];
+/// Each row is compared with the merged cells that are open, and no table has more side by side.
+const OPEN_MERGES_MAX: usize = 256;
+
+type Archive<'a> = zip::ZipArchive<Cursor<&'a [u8]>>;
+/// A row and a column, from 0.
+type Position = (u32, usize);
+
+/// That of one sheet.
+#[derive(Default)]
+pub(super) struct Markup {
+    hidden_rows: HashSet<u32>,
+    hidden_columns: Vec<std::ops::RangeInclusive<usize>>,
+    /// The last row of each merged cell that starts here.
+    merges: HashMap<Position, u32>,
+    texts: HashMap<Position, Cell>,
+    /// The merged cells that reach the current row: column, last row and content.
+    open: Vec<(usize, u32, Cell)>,
+}
+
+impl Markup {
+    /// Call it for each row in order.
+    pub fn apply(&mut self, row: u32, cells: &mut Vec<Cell>) {
+        self.open.retain(|(_, last, _)| *last >= row);
+        let is_hidden = self.hidden_rows.contains(&row);
+        let inherited = if cells.is_empty() { 0 } else { self.open.len() };
+        for (column, cell) in cells.iter_mut().enumerate().filter(|(_, cell)| !cell.text.is_empty()) {
+            if let Some(text) = self.texts.remove(&(row, column)) {
+                *cell = text;
+            }
+            if let Some(last) = self.merges.get(&(row, column)).filter(|_| self.open.len() < OPEN_MERGES_MAX) {
+                self.open.push((column, *last, Cell { mark: cell.mark.or(Some(Mark::Merged)), ..cell.clone() }));
+            }
+            if is_hidden || self.hidden_columns.iter().any(|hidden| hidden.contains(&column)) {
+                cell.mark = Some(Mark::Hidden);
+            }
+        }
+        for (column, _, cell) in &self.open[..inherited] {
+            cells.resize(cells.len().max(column + 1), Cell::default());
+            cells[*column] = cell.clone();
+        }
+    }
+}
+
+/// By the sheets' names. Nothing if the workbook is damaged.
+pub(super) fn read(bytes: &[u8]) -> Option<HashMap<String, Markup>> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
+    let (mut targets, mut sheets) = (HashMap::default(), Vec::new());
+    scan(&mut archive, "xl/_rels/workbook.xml.rels", |event| {
+        targets.extend(opening(event).and_then(|tag| attribute(tag, "Id").zip(attribute(tag, "Target"))));
+    })?;
+    scan(&mut archive, "xl/workbook.xml", |event| {
+        let sheet = opening(event).filter(|tag| name(tag) == "sheet");
+        sheets.extend(sheet.and_then(|tag| attribute(tag, "name").zip(attribute(tag, "id"))));
+    })?;
+    let (mut shared, mut text, mut count) = (HashMap::default(), RichText::default(), 0);
+    // A workbook need not have shared strings.
+    scan(&mut archive, "xl/sharedStrings.xml", |event| match event {
+        Event::End(tag) if tag.local_name().into_inner() == "si" => {
+            shared.extend(std::mem::take(&mut text).cell().map(|cell| (count, cell)));
+            count += 1;
+        }
+        Event::Empty(tag) if name(tag) == "si" => count += 1,
+        event => text.see(event),
+    });
+    let mut markups = HashMap::default();
+    for (sheet, id) in sheets {
+        let target = targets.get(&id)?;
+        let path = target.strip_prefix('/').map_or_else(|| format!("xl/{target}"), str::to_owned);
+        markups.insert(sheet, of_sheet(&mut archive, &path, &shared)?);
+    }
+    Some(markups)
+}
+
+fn of_sheet(archive: &mut Archive<'_>, path: &str, shared: &HashMap<usize, Cell>) -> Option<Markup> {
+    let (mut markup, mut text) = (Markup::default(), RichText::default());
+    // Rows and cells that state no place follow the one before.
+    let (mut next, mut at, mut is_shared): (Position, Position, _) = Default::default();
+    scan(archive, path, |event| {
+        let number = |tag, key| attribute(tag, key)?.parse::<u32>().ok()?.checked_sub(1);
+        let is_hidden = |tag| matches!(attribute(tag, "hidden").as_deref(), Some("1" | "true"));
+        match (opening(event).map(|tag| (name(tag), tag)), event) {
+            (Some(("row", tag)), _) => {
+                at = (number(tag, "r").unwrap_or(next.0), 0);
+                next = (at.0.saturating_add(1), 0);
+                markup.hidden_rows.extend(is_hidden(tag).then_some(at.0));
+            }
+            (Some(("c", tag)), _) => {
+                at = attribute(tag, "r").and_then(|place| position(&place)).unwrap_or((at.0, next.1));
+                next.1 = at.1 + 1;
+                is_shared = attribute(tag, "t").as_deref() == Some("s");
+            }
+            (Some(("col", tag)), _) if is_hidden(tag) && markup.hidden_columns.len() < COLUMNS_MAX => {
+                let ends = number(tag, "min").zip(number(tag, "max"));
+                markup.hidden_columns.extend(ends.map(|(first, last)| first as usize..=last as usize));
+            }
+            (Some(("mergeCell", tag)), _) => {
+                let range = attribute(tag, "ref").unwrap_or_default();
+                let ends = range.split_once(':').and_then(|(first, last)| position(first).zip(position(last)));
+                markup.merges.extend(ends.filter(|(first, last)| last.0 > first.0).map(|(first, last)| (first, last.0)));
+            }
+            (_, Event::Text(index)) if is_shared => {
+                markup.texts.extend(index.trim().parse().ok().and_then(|index: usize| Some((at, shared.get(&index)?.clone()))));
+            }
+            (_, Event::End(tag)) if tag.local_name().into_inner() == "c" => {
+                markup.texts.extend(std::mem::take(&mut text).cell().map(|cell| (at, cell)));
+                is_shared = false;
+            }
+            (_, event) => text.see(event),
+        }
+    })?;
+    Some(markup)
+}
+
+/// A string whose runs may be raised or struck through.
+#[derive(Default)]
+struct RichText {
+    shown: String,
+    struck: String,
+    is_rich: bool,
+    in_text: bool,
+    in_phonetics: bool,
+    is_raised: bool,
+    is_struck: bool,
+}
+
+impl RichText {
+    fn see(&mut self, event: &Event<'_>) {
+        let text = match (opening(event).map(|tag| (name(tag), tag)), event) {
+            (Some((element, tag)), _) => {
+                match element {
+                    "r" => (self.is_raised, self.is_struck) = (false, false),
+                    "vertAlign" => self.is_raised = attribute(tag, "val").as_deref() == Some("superscript"),
+                    "strike" => self.is_struck = !matches!(attribute(tag, "val").as_deref(), Some("0" | "false")),
+                    "rPh" => self.in_phonetics = true,
+                    _ => {}
+                }
+                self.is_rich |= self.is_raised || self.is_struck;
+                self.in_text = element == "t" && matches!(event, Event::Start(_)) && !self.in_phonetics;
+                (self.in_text && self.is_raised).then(|| "^".to_owned())
+            }
+            (_, Event::Text(text)) if self.in_text => Some(text.xml10_content().into_owned()),
+            (_, Event::GeneralRef(name)) if self.in_text => {
+                quick_xml::escape::unescape(&format!("&{};", &**name)).ok().map(String::from)
+            }
+            _ => {
+                self.in_text = false;
+                None
+            }
+        };
+        *if self.is_struck { &mut self.struck } else { &mut self.shown } += text.as_deref().unwrap_or_default();
+    }
+
+    /// Nothing if its plain text is what it shows.
+    fn cell(self) -> Option<Cell> {
+        self.is_rich.then(|| match self.shown.trim().is_empty() {
+            true => Cell { mark: Some(Mark::Struck), ..Cell::text(&self.struck) },
+            false => Cell::text(&self.shown),
+        })
+    }
+}
+
+fn scan(archive: &mut Archive<'_>, path: &str, mut see: impl FnMut(&Event<'_>)) -> Option<()> {
+    let mut reader = quick_xml::Reader::from_reader(BufReader::new(archive.by_name(path).ok()?));
+    let mut buffer = Vec::new();
+    loop {
+        match reader.read_event_into(&mut buffer).ok()? {
+            Event::Eof => return Some(()),
+            event => see(&event),
+        }
+        buffer.clear();
+    }
+}
+
+fn opening<'a, 'i>(event: &'a Event<'i>) -> Option<&'a BytesStart<'i>> {
+    if let Event::Start(tag) | Event::Empty(tag) = event { Some(tag) } else { None }
+}
+
+fn name<'a>(tag: &'a BytesStart<'_>) -> &'a str {
+    tag.local_name().into_inner()
+}
+
+fn attribute(tag: &BytesStart<'_>, key: &str) -> Option<String> {
+    let found = tag.attributes().flatten().find(|attribute| attribute.key.local_name().into_inner() == key)?;
+    found.normalized_value(XmlVersion::Implicit1_0).ok().map(String::from)
+}
+
+/// Of `B7`.
+fn position(place: &str) -> Option<Position> {
+    let (letters, row) = place.split_at(place.find(|sign: char| !sign.is_ascii_uppercase()).filter(|at| *at <= 3)?);
+    let column = letters.bytes().fold(0, |column, letter| column * 26 + usize::from(letter - b'A') + 1);
+    Some((row.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?))
+}

@@ -1,0 +1,127 @@
+//! Whether words in a table, under no title that says so, name someone else than the patient.
+
+use chartgate_evidence::identity::same_name;
+use chartgate_evidence::spreadsheet;
+use chartgate_terms::{Flag, fold, heading};
+use foldhash::HashMap;
+
+use crate::Options;
+
+/// Words of titles, which are no one's name.
+const EVERYDAY: &str = "my me self mine our your the a an and of for from to by in on at with all new old first last latest \
+    lab labs result results report reports test tests data table sheet page list export exported download history \
+    summary overview record records log tracker tracking values readings annual yearly monthly weekly daily routine \
+    check checkup up follow visit personal medical health patient final current archive work bloodwork year \
+    january february march april june july august september october november december";
+/// Words that make a name a company's, a place's or a clinician's.
+const INSTITUTIONS: &str = "laboratory laboratories labor laboratorio laboratoire diagnostics pathology clinic clinical \
+    hospital centre center practice surgery institute university healthcare group trust inc ltd llc gmbh corp dr md prof";
+
+/// What the whole table shows of the texts in each column, or in its titles under the empty name.
+pub(super) struct People<'a> {
+    options: &'a Options,
+    columns: HashMap<String, Seen>,
+    /// What each text has been found to be. Columns repeat a few texts.
+    texts: HashMap<String, Kind>,
+}
+
+#[derive(Default)]
+struct Seen {
+    has_patient: bool,
+    first: Option<String>,
+    has_several: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Patient,
+    /// Two capitalised words together that mean nothing else.
+    FullName,
+    /// No word of it is known.
+    Unknown,
+    Other,
+}
+
+impl<'a> People<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, columns: HashMap::default(), texts: HashMap::default() }
+    }
+
+    /// With `is_person`, the column's title says that it holds people, so any text in it is someone.
+    pub fn see(&mut self, column: &str, text: &str, is_person: bool) {
+        let kind = self.kind(text);
+        if is_person || matches!(kind, Kind::Patient | Kind::FullName) {
+            let seen = self.columns.entry(column.to_owned()).or_default();
+            seen.has_patient |= kind == Kind::Patient;
+            seen.has_several |= *seen.first.get_or_insert_with(|| text.to_owned()) != text;
+        }
+    }
+
+    pub fn is_other(&mut self, column: &str, text: &str, is_person: bool) -> bool {
+        let kind = self.kind(text);
+        let Some(seen) = self.columns.get(column) else { return false };
+        let is_named = !self.options.names.is_empty();
+        match kind {
+            Kind::Patient => false,
+            Kind::FullName => is_named || seen.has_several,
+            Kind::Unknown => seen.has_patient || (is_person && (is_named || seen.has_several)),
+            Kind::Other => is_person && seen.has_several && !matches!(&*fold(text), "me" | "self"),
+        }
+    }
+
+    pub fn kind(&mut self, text: &str) -> Kind {
+        const TEXTS_MAX: usize = 4096;
+        if let Some(kind) = self.texts.get(text) {
+            return *kind;
+        }
+        let kind = if self.is_patient(text) { Kind::Patient } else { kind_of(text) };
+        if self.texts.len() < TEXTS_MAX && text.len() <= NAME_BYTES_MAX {
+            self.texts.insert(text.to_owned(), kind);
+        }
+        kind
+    }
+
+    fn is_patient(&self, text: &str) -> bool {
+        let folded = fold(text);
+        let own: Vec<&str> = words(&folded).filter(|word| !is_listed(EVERYDAY, word)).collect();
+        let is_name = |name: &String| {
+            let folded = fold(name);
+            let whole = words(&folded).all(|word| own.contains(&word));
+            same_name(name, text) || whole || (own.len() == 1 && words(&folded).next() == own.first().copied())
+        };
+        let is_id = |id: &String| {
+            id == text || ((self.options.names.is_empty() || own.len() == 1) && own.contains(&&*fold(id)))
+        };
+        text.len() <= NAME_BYTES_MAX && (self.options.names.iter().any(is_name) || self.options.patient.iter().any(is_id))
+    }
+}
+
+const NAME_BYTES_MAX: usize = 200;
+
+fn kind_of(text: &str) -> Kind {
+    let is_institution = || words(&fold(text)).any(|word| is_listed(INSTITUTIONS, word));
+    if text.len() > NAME_BYTES_MAX || !text.contains(char::is_alphabetic) || is_institution() || heading(text).is_some() {
+        return Kind::Other;
+    }
+    let is_known = |word: &str| {
+        word.contains(|sign: char| sign.is_ascii_digit())
+            || is_listed(EVERYDAY, &fold(word))
+            // Shorter ones are names too: Ana, Ben, Max, Eve.
+            || (word.chars().count() > 3
+                && (heading(word).is_some() || spreadsheet::heading(word).is_some() || Flag::parse(word).is_some()))
+    };
+    let parts: Vec<(bool, bool)> = words(text).map(|word| (is_known(word), !word.starts_with(char::is_lowercase))).collect();
+    match parts.windows(2).any(|pair| pair == [(false, true); 2]) {
+        true => Kind::FullName,
+        false if parts.iter().all(|(is_known, _)| !is_known) => Kind::Unknown,
+        false => Kind::Other,
+    }
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|sign: char| !sign.is_alphanumeric() && sign != '\'').filter(|word| !word.is_empty())
+}
+
+pub(super) fn is_listed(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
