@@ -201,7 +201,7 @@ impl Candidate {
         self.findings.extend(recorded.findings.iter().filter(|finding| finding.is(&codes::UNDATED)).cloned());
     }
 
-    fn new(write: Write, basis: Basis, source: &str, standing: Standing, context: Context<'_>) -> Self {
+    pub(crate) fn new(write: Write, basis: Basis, source: &str, standing: Standing, context: Context<'_>) -> Self {
         let support = Support {
             entry: 0,
             at: context.now,
@@ -217,7 +217,7 @@ impl Candidate {
         Self { support, findings: Vec::new(), sent: None, standing, row: None, misdated: false }
     }
 
-    fn interpreted(mut self, context: Context<'_>) -> Self {
+    pub(crate) fn interpreted(mut self, context: Context<'_>) -> Self {
         self.support.meaning = context.interpret(&self.support);
         self
     }
@@ -264,6 +264,11 @@ impl Candidate {
         let as_printed = evidence.row_as_printed(claim);
         let row = own_row.or(outcome.nearest.filter(|row| self.is_about(evidence, *row, context))).or(as_printed);
         self.support.page = Some(Box::new(evidence.cite(row)));
+        // A fact, and a row that the reader proposed, have every field already: one that is missing was cleared.
+        let is_claim = own_row.is_none() && self.support.write.replaces.is_none();
+        if let Some(printed) = row.filter(|_| is_claim).and_then(|row| evidence.claim(row)) {
+            self.fill_from_row(printed);
+        }
         outcome.findings.into_iter().filter(Finding::blocks).collect()
     }
 

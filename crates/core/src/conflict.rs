@@ -31,6 +31,16 @@ impl Conflict {
         Self { finding, parties, during: Interval::ALWAYS, against }
     }
 
+    /// Whether both are about one pair, at whatever time.
+    pub fn is_same_pair(&self, other: &Self) -> bool {
+        self.parties == other.parties && self.finding.code == other.finding.code
+    }
+
+    /// The side that a fact is on.
+    pub fn party_of(&self, fact: &Fact) -> Option<Party> {
+        fact.parties().into_iter().find(|party| self.parties.contains(party))
+    }
+
     pub fn touches(&self, fact: &Fact) -> bool {
         let in_time = fact.write().kind() != Kind::Medication
             || fact.write().taken().is_none_or(|taken| taken.overlap(self.during).is_some());

@@ -85,6 +85,11 @@ impl Admitted {
         matches!(self.effects.change, Change::None(_)) && self.effects.superseded.is_empty()
     }
 
+    /// It is a new fact, and takes no other's place.
+    pub fn only_adds(&self) -> bool {
+        matches!(&self.effects.change, Change::Add(fact) if fact.replaces().is_none())
+    }
+
     pub fn into_effects(self) -> Effects {
         self.effects
     }
@@ -104,8 +109,12 @@ pub(crate) fn decide_by(
     entry: u64,
 ) -> Outcome {
     candidate.support.entry = entry;
-    let case = Case { candidate: &candidate, patient, chart, context };
     let placement = place(&candidate, chart);
+    if let Some(order) = placement.replaced().filter(|order| candidate.support.ends(order.primary())) {
+        candidate.sent.get_or_insert_with(|| Box::new(candidate.support.write.clone()));
+        candidate.support.continue_from(order.primary());
+    }
+    let case = Case { candidate: &candidate, patient, chart, context };
     let mut found = Found::default();
     for check in checks {
         check(&case, placement, &mut found);

@@ -86,7 +86,7 @@ pub fn is_as_printed(report: &Report, row: &Row) -> bool {
 }
 
 /// Whether two boxes on one page outline the same value. Neighbouring lines' boxes may touch, so that is not enough.
-fn is_same_value(a: &Rect, b: &Rect) -> bool {
+pub(crate) fn is_same_value(a: &Rect, b: &Rect) -> bool {
     let (across, down) = a.overlap(b);
     across > a.width().min(b.width()) / 2.0 && down > a.height().min(b.height()) / 2.0
 }
@@ -100,6 +100,11 @@ impl Document {
             Reply::Results { specimen } => u8::from(specimen.is_some()),
             Reply::NotResults => 2,
         })
+    }
+
+    /// The printed collection date, or the one that a person gave in its place.
+    pub fn collected(&self) -> Option<Date> {
+        self.reading.dates.collected.or(self.supplied_date.map(|(date, _)| date))
     }
 
     /// Why nothing in it can be admitted for now.
@@ -256,6 +261,8 @@ impl Evidence {
                 as_printed: is_as_printed(self.report(), row),
                 question: row.question.and_then(|at| self.report().questions.get(at)).map(question_id),
                 reply: self.document.reply_at(row.page, &row.boxes.value).cloned(),
+                by_hand: false,
+                follows_date: false,
             }),
         }
     }

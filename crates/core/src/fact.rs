@@ -111,6 +111,12 @@ pub struct CitedRow {
     /// The reply by which it counts as a result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<crate::GivenReply>,
+    /// The reader has no row here: a reviewer pointed at the place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_hand: bool,
+    /// Such a result has its document's date, and changes with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub follows_date: bool,
 }
 
 /// A value's place on its page, which stays the same when the document is read again.

@@ -6,15 +6,18 @@
 pub mod action;
 mod as_printed;
 mod binding;
+mod by_hand;
 mod caller;
 mod candidate;
 mod chart;
 mod checks;
 pub mod codes;
 mod conflict;
+mod correction;
 mod decide;
 mod decision;
 mod document;
+mod drug_meaning;
 mod fact;
 pub mod identifiers;
 mod likeness;
@@ -30,22 +33,25 @@ mod rereading;
 mod result_id;
 mod revision;
 mod statement;
+mod stop;
 mod view;
 pub mod when;
 mod write;
 
 pub use as_printed::label_as_printed;
 pub use binding::bind;
+pub use by_hand::PagePlace;
 pub use caller::{Caller, Minter, Permission, Role};
 pub use candidate::{Candidate, Context, Proposal};
 pub use chart::{Chart, Exposure};
+pub use chartgate_drugs::{Coding, Part};
 pub use chartgate_evidence::{Claim, Code, Comparator, Effect, Finding, Person, Sex};
 pub use conflict::{Conflict, Party};
 pub use decide::{Admitted, Change, Effects, Outcome, Refused, conflicts_of, decide};
 pub use decision::{Decision, Verdict};
 pub use document::{Document, DocumentId, Evidence, Reading, is_as_printed};
 pub use fact::{Basis, Citation, CitedRow, DateSource, Fact, FactId, Purpose, RowKey, State, Support};
-pub use meaning::{MappedField, Mapping, Meaning};
+pub use meaning::{MappedField, Mapping, Meaning, test_of};
 pub use patient::{Age, Patient};
 pub use policy::{Policy, PolicyError};
 pub use question::{AnsweredRow, Asked, AskedRow, GivenReply, describe_reply, question_id};
@@ -57,7 +63,7 @@ pub use view::{FactView, OpenConflict};
 pub use when::{Interval, When};
 pub use write::{
     Allergy, Content, Diagnosis, Digested, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment,
-    Write,
+    Write, duration_seconds,
 };
 
 /// A JSON Schema for a file of claims, fit to constrain a model's output.

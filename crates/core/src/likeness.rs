@@ -3,7 +3,7 @@
 use chartgate_terms::{Conversion, Number, Specimen, Unit, fold, word_result};
 use jiff::civil::Date;
 
-use crate::{Content, Kind, Medication, Status, Support, When};
+use crate::{Content, Medication, Status, Support, When};
 
 /// `1 mg/dL` could be anything from 0.5 to 1.5, which must not make it equal to all of those.
 const CONVERTED_DIFFERENCE_MAX: f64 = 0.05;
@@ -72,7 +72,7 @@ impl Support {
         })
     }
 
-    fn same_report(&self, other: &Self) -> bool {
+    pub(crate) fn same_report(&self, other: &Self) -> bool {
         let pages = self.page.as_ref().zip(other.page.as_ref());
         self.same_accession(other) || pages.is_some_and(|(a, b)| a.fingerprint == b.fingerprint)
     }
@@ -136,26 +136,6 @@ impl Support {
                 || matches!(ours, Content::Allergy(_)))
     }
 
-    /// Whether it says that a drug was stopped, without naming the order.
-    pub fn stops_an_order(&self) -> bool {
-        let write = &self.write;
-        (write.kind(), write.status()) == (Kind::Medication, Status::Stopped)
-            && write.record.is_none()
-            && write.replaces.is_none()
-    }
-
-    /// Whether this stop could be that order's: the same ingredients, and no start, end or dose that says otherwise.
-    pub(crate) fn could_stop(&self, order: &Self) -> bool {
-        let (ours, theirs) = (&self.write.content, &order.write.content);
-        let running = matches!(theirs, Content::Medication(Medication { end: None, .. }))
-            && matches!(order.write.status(), Status::Active | Status::OnHold);
-        running
-            && self.meaning.series == order.meaning.series
-            && ours.when().is_none_or(|start| Some(start) == theirs.when())
-            && self.write.taken().zip(order.write.taken()).is_none_or(|(stop, order)| stop.to >= order.from)
-            && (ours.detail().is_empty() || fold(&ours.detail()) == fold(&theirs.detail()))
-    }
-
     /// Whether one issuer gave both, so that any difference between them is a change and not another way of writing.
     pub(crate) fn same_issuer(&self, other: &Self) -> bool {
         if self.page.is_some() { other.page.is_some() } else { other.page.is_none() && self.source == other.source }
@@ -173,10 +153,18 @@ impl Support {
             (Content::Medication(ours), Content::Medication(theirs)) if ours.end != theirs.end => false,
             (ours, theirs) => {
                 self.same_subject(other)
-                    && self.write.status() == other.write.status()
+                    && (self.write.status() == other.write.status() || self.ends_alike(other))
                     && fold(&ours.detail()) == fold(&theirs.detail())
             }
         }
+    }
+
+    /// An order with an end and no status is exported as completed once that end has passed.
+    fn ends_alike(&self, other: &Self) -> bool {
+        let statuses = [self.write.status, other.write.status];
+        matches!(&self.write.content, Content::Medication(Medication { end: Some(_), .. }))
+            && self.write.exported_by.is_some()
+            && statuses == [Some(Status::Completed), None]
     }
 
     /// Whether their source lists them as two things: two of its records, or two rows of one page.

@@ -6,12 +6,20 @@ use crate::candidate::Standing;
 use crate::{Basis, Candidate, Content, Context, Evidence, GivenReply, Meaning, Support};
 
 impl Candidate {
-    /// A reviewer's values stand whatever the reader makes of their row. They follow only its date, unless the
-    /// reviewer chose another, and the specimen that a reply gives or takes back.
+    /// A reviewer's values stand whatever the reader makes of their row. They follow only what people say of
+    /// the document: its date unless the reviewer chose another, its decimal mark, and the specimen of a reply.
     pub fn reviewed_again(support: &Support, evidence: &Evidence, row: usize, context: Context<'_>) -> Option<Self> {
         let (printed, cited, mut page) = (evidence.claim(row)?, support.row()?, evidence.cite(Some(row)));
         let mut next = support.clone();
         let (Content::Lab(claim), Some(fresh)) = (&mut next.write.content, &mut page.row) else { return None };
+        // An approval took the reader's word for what the marks in a number mean, and a person has now said.
+        if support.overridden.is_none()
+            && evidence.document().answers.decimal_mark.is_some()
+            && digits(&claim.value) == digits(&printed.value)
+        {
+            claim.value.clone_from(&printed.value);
+            (claim.ref_low, claim.ref_high) = (printed.ref_low.clone(), printed.ref_high.clone());
+        }
         let is_as_read = support.overridden.is_none() && claim.value == printed.value;
         if printed.collected.is_some() && (claim.collected.is_none() || is_as_read) {
             claim.collected = printed.collected;
@@ -60,4 +68,9 @@ fn reply(given: &Option<GivenReply>) -> Option<&Reply> {
 
 fn specimen(reply: Option<&Reply>) -> Option<&str> {
     if let Some(Reply::Results { specimen }) = reply { specimen.as_deref() } else { None }
+}
+
+/// What is left of a number whichever mark is the decimal one.
+fn digits(value: &str) -> String {
+    value.replace(['.', ','], "").trim_start_matches('0').to_owned()
 }

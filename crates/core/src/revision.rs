@@ -60,6 +60,23 @@ impl Fact {
         undone.then(|| self.in_state(State::Current))
     }
 
+    /// Takes it out of the record on a reviewer's word.
+    pub fn withdrawn_by(&self, reviewer: &str, reason: &str) -> Revision {
+        self.in_state(State::Withdrawn { reason: reason.to_owned(), by: Some(reviewer.to_owned()), unproved: false })
+    }
+
+    /// Undoes a withdrawal, with the supports that still stand. Nothing, if none does.
+    pub fn restored(&self, stands: impl Fn(&Support) -> bool) -> Option<Revision> {
+        let supports: Vec<_> = self.supports.iter().filter(|support| stands(support)).cloned().collect();
+        (self.is_taken_back() && !supports.is_empty())
+            .then(|| Revision(Self { supports, state: State::Current, ..self.clone() }))
+    }
+
+    /// A reviewer or a source said that it is wrong, which is more than its losing its support.
+    pub fn is_taken_back(&self) -> bool {
+        matches!(self.state, State::Withdrawn { by: Some(_), .. })
+    }
+
     /// Forgets that a recalled source took it back, so that it is put before a reviewer only once.
     pub fn retraction_recalled(&self, source: &str) -> Option<Revision> {
         let State::Withdrawn { reason, by: Some(by), .. } = &self.state else { return None };

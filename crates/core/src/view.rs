@@ -10,6 +10,8 @@ pub struct FactView {
     pub fact: Fact,
     pub purposes: Vec<Purpose>,
     pub conflicts: Vec<OpenConflict>,
+    /// It is a course whose last day has passed, whatever its status says.
+    pub ended: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -24,7 +26,23 @@ impl FactView {
     pub fn new(fact: Fact, conflicts: Vec<OpenConflict>) -> Self {
         let mut purposes = fact.purposes();
         purposes.retain(|purpose| *purpose != Purpose::Care || conflicts.is_empty());
-        Self { fact, purposes, conflicts }
+        Self { fact, purposes, conflicts, ended: false }
+    }
+
+    pub fn as_of(self, now: jiff::Timestamp) -> Self {
+        let ended = self.fact.write().taken().is_some_and(|taken| taken.to < now.as_second());
+        Self { ended, ..self }
+    }
+
+    /// The stated status. A course that states none is active only until its end.
+    pub fn status(&self) -> Status {
+        let write = self.fact.write();
+        if self.ended && write.status.is_none() { Status::Completed } else { write.status() }
+    }
+
+    /// Whether a medication, problem or allergy applies now, or may.
+    pub fn is_active(&self) -> bool {
+        !self.ended && matches!(self.status(), Status::Active | Status::OnHold | Status::Provisional)
     }
 }
 
@@ -60,8 +78,12 @@ struct Line<'a> {
     section: Option<&'a str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     as_printed: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    code_disputed: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     ingredients: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unchecked: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dated_by: Option<DateSource>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -92,7 +114,7 @@ impl Serialize for FactView {
             collected_time: support.collected_time(),
             abnormal: interpretation.map(|flag| flag != Flag::Normal),
             interpretation: interpretation.map(Flag::code),
-            status: write.status(),
+            status: self.status(),
             episode: write.episode.as_deref(),
             origin: write.origin.as_deref(),
             document: support.document(),
@@ -100,7 +122,9 @@ impl Serialize for FactView {
             test: support.meaning.test.as_deref(),
             section: support.section(),
             as_printed: support.is_as_printed(),
+            code_disputed: support.meaning.disputed,
             ingredients: &support.meaning.ingredients,
+            unchecked: support.unchecked().map(|finding| finding.message),
             dated_by: support.page.as_ref().and_then(|page| page.dated_by),
             scanned: support.is_unconfirmed_scan(),
             state: (!fact.is_current()).then(|| fact.state()),

@@ -97,6 +97,10 @@ impl Interval {
         (shared.from <= shared.to).then_some(shared)
     }
 
+    pub fn contains(self, other: Self) -> bool {
+        self.from <= other.from && other.to <= self.to
+    }
+
     pub fn hull(self, other: Self) -> Self {
         Self { from: self.from.min(other.from), to: self.to.max(other.to) }
     }

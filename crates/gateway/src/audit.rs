@@ -9,7 +9,8 @@ use crate::access::{fetch, locate, require, require_purpose, sees_everyone};
 use crate::documents::Filing;
 use crate::patients::profile;
 use crate::reads::view_of;
-use crate::storage::{Event, Index, Record, Space, Span, event_of};
+use crate::review::Item;
+use crate::storage::{Event, Index, Record, Space, Span, Stored, event_of};
 use crate::{Error, Gateway, Result};
 
 #[derive(Clone, Debug, Serialize)]
@@ -22,6 +23,9 @@ pub struct Why {
     pub replaced: Vec<FactView>,
     /// What has replaced it, oldest first.
     pub replaced_by: Vec<FactView>,
+    /// Its conflicts that a reviewer has decided.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub decided: Vec<Item>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -50,7 +54,20 @@ impl Gateway {
         let (scope, why) = self.read(caller, |view, policy| {
             require_purpose(caller, policy, Purpose::Display)?;
             let stored = fetch::<Fact>(view, caller, id, "fact")?;
-            Ok((stored.scope, explain(&mut Index::new(view, stored.scope), stored.record)?))
+            let mut why = explain(&mut Index::new(view, stored.scope), stored.record)?;
+            if caller.patient.is_some() {
+                let documents = why.supports.iter().filter_map(|reason| reason.document.as_ref());
+                if !why.fact.fact.is_current() && documents.clone().any(|document| document.recalled) {
+                    return Err(Error::NotFound("fact"));
+                }
+                for versions in [&mut why.replaced, &mut why.replaced_by] {
+                    for version in std::mem::take(versions) {
+                        let is_hidden = Filing::is_hidden(view, caller, version.fact.primary().document())?;
+                        versions.extend((!is_hidden).then_some(version));
+                    }
+                }
+            }
+            Ok((stored.scope, why))
         })?;
         self.write(caller, |work| {
             let event = Event { purpose: Some(Purpose::Display), facts: vec![id], ..work.event("read", caller) };
@@ -85,11 +102,15 @@ impl Gateway {
             };
             let mut log = entries.iter().map(|entry| logged(view, entry)).collect::<Result<Vec<_>>>()?;
             // Messages and reasons can quote results.
-            for event in log
-                .iter_mut()
-                .filter_map(|line| line.event.as_mut())
-                .filter(|_| !policy.grants(caller.role, Purpose::Display))
-            {
+            for event in log.iter_mut().filter_map(|line| line.event.as_mut()) {
+                let names_someone = caller.patient.is_some() && event.action == "identity";
+                if policy.grants(caller.role, Purpose::Display)
+                    && !names_someone
+                    && !Filing::is_hidden(view, caller, event.document)?
+                {
+                    continue;
+                }
+                event.subject = None;
                 event.reason = None;
                 event
                     .decision
@@ -123,7 +144,8 @@ fn explain(index: &mut Index<'_>, fact: Fact) -> Result<Why> {
     let replaced = follow(index, &fact, Fact::replaces)?;
     let replaced_by =
         follow(index, &fact, |fact| if let State::Superseded { by } = fact.state() { Some(*by) } else { None })?;
-    Ok(Why { fact: view_of(index, fact)?, supports, events, replaced, replaced_by })
+    let decided = index.decided_conflicts(&fact)?.into_iter().map(Stored::shown).collect();
+    Ok(Why { fact: view_of(index, fact)?, supports, events, replaced, replaced_by, decided })
 }
 
 fn follow(index: &mut Index<'_>, from: &Fact, link: fn(&Fact) -> Option<FactId>) -> Result<Vec<FactView>> {

@@ -9,7 +9,7 @@ use chartgate_terms::fold;
 use crate::access::{locate, require, require_purpose, sees, sees_everyone, sees_scope};
 use crate::documents::Filing;
 use crate::patients::{Profile, profile};
-use crate::review::Item;
+use crate::review::{Item, count_waiting, sees_item};
 use crate::storage::{Event, Record, Space};
 use crate::{Error, Gateway, Result};
 
@@ -23,6 +23,8 @@ pub struct Glance {
     pub patient: Patient,
     /// At most [`WAITING_COUNTED_MAX`].
     pub waiting: usize,
+    /// Of the patient's details, for a change to name.
+    pub version: EntryId,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -37,7 +39,8 @@ impl Gateway {
         require(caller, Permission::Review)?;
         self.read(caller, |view, _| {
             let scope = locate(view, caller, patient)?.ok_or(Error::NotFound("patient"))?;
-            Ok(Glance { patient: profile(view, scope)?.record.patient, waiting: waiting(view, scope)? })
+            let found = profile(view, scope)?;
+            Ok(Glance { patient: found.record.patient, version: found.entry, waiting: waiting(view, caller, scope)? })
         })
     }
 
@@ -47,7 +50,7 @@ impl Gateway {
             return self.glance(caller, caller.patient.as_deref().unwrap_or_default()).map(|glance| glance.waiting);
         }
         require(caller, Permission::Review)?;
-        self.read(caller, |view, _| waiting(view, Scope::SYSTEM))
+        self.read(caller, |view, _| waiting(view, caller, Scope::SYSTEM))
     }
 
     /// Patients whose names and identifiers have every word of `search`, newest first. Names are encrypted, so a
@@ -74,8 +77,12 @@ impl Gateway {
                     } else if roster.patients.len() == limit {
                         return Ok(Roster { next: Some(found.scope.0), ..roster });
                     }
-                    let waiting = waiting(view, found.scope)?;
-                    roster.patients.extend((patient.established || waiting > 0).then_some(Glance { patient, waiting }));
+                    let waiting = waiting(view, caller, found.scope)?;
+                    roster.patients.extend((patient.established || waiting > 0).then_some(Glance {
+                        patient,
+                        waiting,
+                        version: entry,
+                    }));
                 }
             }
         })
@@ -97,12 +104,14 @@ impl Gateway {
             require_purpose(caller, policy, Purpose::Display)?;
             for &id in ids {
                 if let Some(fact) = Fact::at(view, id)? {
-                    if sees_scope(view, caller, fact.scope)? {
+                    if sees_scope(view, caller, fact.scope)?
+                        && !Filing::is_hidden(view, caller, fact.record.primary().document())?
+                    {
                         contents.insert(id, fact.record.content().clone());
                         reads.entry(fact.scope).or_default().push(fact.id);
                     }
                 } else if let Some(item) = Item::at(view, id)?
-                    && sees_scope(view, caller, item.scope)?
+                    && sees_item(view, caller, &item)?
                 {
                     contents.extend(item.record.held().map(|held| (id, held.write.content.clone())));
                 }
@@ -121,6 +130,6 @@ impl Gateway {
     }
 }
 
-fn waiting(view: &mut View, scope: Scope) -> Result<usize> {
-    Ok(Space::Queue.all(scope).first(view, WAITING_COUNTED_MAX)?.len())
+fn waiting(view: &mut View, caller: &Caller, scope: Scope) -> Result<usize> {
+    Ok(count_waiting(view, caller, scope, WAITING_COUNTED_MAX)? as usize)
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use chartgate_core::{
-    Admitted, Caller, Candidate, Change, Decision, Effects, Evidence, Finding, Outcome, Permission, Purpose, Verdict,
-    codes, decide,
+    Admitted, Caller, Candidate, Change, Decision, Effects, Evidence, Finding, Outcome, Party, Permission, Purpose,
+    Revision, Verdict, codes, decide,
 };
 use chartgate_store::{Scope, Tag};
 
@@ -55,15 +55,24 @@ impl Work<'_> {
     /// The only way in which a fact enters the record.
     pub fn admit(&mut self, commit: Commit<'_>, admitted: Admitted, id: Option<String>) -> Result<Decision> {
         let Commit { scope, mut event, marks, .. } = commit;
-        let Effects { findings, change, superseded, conflicts } = admitted.into_effects();
+        let Effects { findings, change, superseded, mut conflicts } = admitted.into_effects();
         let fact = change.fact();
         let mut purposes = fact.purposes();
         let is_new = matches!(change, Change::Add(_));
-        // A new result can be party only to a conflict that it opens itself.
-        let may_be_party = !is_new || fact.parties().len() > 1;
-        if self.any_would_be_open(scope, &conflicts)?
-            || (may_be_party && !Conflicts::touching(&mut self.index(scope), fact)?.is_empty())
-        {
+        // A conflict names the write's entry, which is not the fact's number if it only adds a support.
+        let own = Party::Fact(self.txn.next_id()?);
+        for party in conflicts.iter_mut().flat_map(|conflict| &mut conflict.parties).filter(|party| **party == own) {
+            *party = Party::Fact(fact.id());
+        }
+        let (earlier, mut open) = (superseded.first().map(Revision::fact), Vec::new());
+        for conflict in conflicts {
+            if !self.is_accepted(scope, &conflict, fact, earlier)? {
+                open.push(conflict);
+            }
+        }
+        // A new result, or a new version of anything, can be party only to a conflict that it opens itself.
+        let may_be_party = !is_new || (fact.parties().len() > 1 && earlier.is_none());
+        if !open.is_empty() || (may_be_party && !Conflicts::touching(&mut self.index(scope), fact)?.is_empty()) {
             purposes.retain(|purpose| *purpose != Purpose::Care);
         }
         let decision = Decision {
@@ -78,11 +87,14 @@ impl Work<'_> {
         };
         event.decision = Some(decision.clone());
         self.put_change(scope, &event, &change, &marks)?;
+        for conflict in open {
+            self.open_conflict(scope, conflict, fact, &event)?;
+        }
         for revision in &superseded {
             self.revise(scope, &Event { about: Some(fact.id()), ..event.then("supersede") }, revision, &[])?;
         }
-        for conflict in conflicts {
-            self.open_conflict(scope, conflict, fact, &event)?;
+        if !fact.is_current() {
+            self.withdraw_derived(scope, fact.id(), &event)?;
         }
         let support = fact.supports().iter().find(|support| support.entry == decision.entry).unwrap_or(fact.primary());
         self.establish(

@@ -17,6 +17,7 @@ mod documents;
 mod envelopes;
 mod erase;
 mod error;
+mod identity;
 mod importing;
 mod merging;
 mod outbox;
@@ -33,6 +34,7 @@ mod restoring;
 mod review;
 mod sessions;
 mod settings;
+mod upgrade;
 mod storage;
 mod work;
 mod writes;
@@ -58,10 +60,11 @@ pub use documents::{
 };
 pub use envelopes::Envelope;
 pub use error::{Error, Result};
+pub use identity::IdentityChange;
 pub use importing::{Import, Imported, Skipped};
 pub use merging::{Moved, Stayed};
 pub use outbox::{Consignment, Delivery, LEASE, OutboxStatus, Parcel, Parked, Waiting};
-pub use patients::{IdentityChange, PatientSummary};
+pub use patients::PatientSummary;
 pub use providers::Vouched;
 pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
 pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
@@ -89,7 +92,7 @@ pub struct Gateway {
 impl Gateway {
     /// Opens a store, making it and its key if there is none. `reader` is where documents are parsed.
     pub fn open(config: &Config, reader: Reader) -> Result<Self> {
-        Ok(Self::over(Store::open(config)?, reader))
+        Self::over(Store::open(config)?, reader).with_series_joined()
     }
 
     /// Whether the database takes one writer at a time, whichever patients they write to.

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use chartgate_core::{Caller, DocumentId, Patient, Permission, Person};
 use chartgate_store::{EntryId, Scope, StoreError, Tag, View};
-use jiff::civil::Date;
+
 use serde::{Deserialize, Serialize};
 
 use crate::access::{locate, require, require_patient, sees};
 use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Stored};
 use crate::work::Work;
-use crate::{Error, Gateway, Result, Revisited};
+use crate::{Error, Gateway, Result};
 
 const LABEL_BYTES_MAX: usize = 1024;
 /// Patients to a transaction in a job over the whole store, so that writers never wait long.
@@ -19,8 +19,11 @@ const PATIENTS_PER_TRANSACTION: usize = 64;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
     pub patient: Patient,
-    /// The document that their identity was taken from, until a person confirms it.
+    /// Format 1's mark that all their details came from this document. `from_documents` takes its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub named_by: Option<DocumentId>,
+    #[serde(default)]
+    pub from_documents: crate::identity::FromDocuments,
     /// They have had a result whose time has an offset. Until then, no write need look for one.
     #[serde(default)]
     pub zoned: bool,
@@ -37,16 +40,6 @@ pub struct PatientSummary {
     pub details: Patient,
     /// Items waiting for review.
     pub waiting: u64,
-}
-
-/// What a person says about who a patient is.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct IdentityChange {
-    pub confirm: Vec<String>,
-    pub forget: Vec<String>,
-    pub born: Option<Date>,
-    pub sex: Option<chartgate_core::Sex>,
 }
 
 impl Record for Profile {
@@ -78,7 +71,7 @@ impl Gateway {
                 else {
                     continue;
                 };
-                let patient = summary(view, profile)?;
+                let patient = summary(view, caller, profile)?;
                 if !patient.details.established && patient.waiting == 0 {
                     continue;
                 } else if skipped < skip {
@@ -98,7 +91,7 @@ impl Gateway {
         self.read(caller, |view, _| {
             let Some(scope) = locate(view, caller, patient)? else { return Ok(None) };
             let profile = profile(view, scope)?;
-            summary(view, profile).map(Some)
+            summary(view, caller, profile).map(Some)
         })
     }
 
@@ -106,6 +99,7 @@ impl Gateway {
     pub fn register(&self, caller: &Caller, patient: &str, person: &Person) -> Result<()> {
         require(caller, Permission::FileEvidence)?;
         require_patient(caller, patient)?;
+        person.born.iter().try_for_each(|born| crate::identity::check_birth(*born))?;
         self.write(caller, |work| {
             let scope = work.scope_for(&caller.qualify(patient), caller, true)?;
             let event = work.event("register", caller);
@@ -113,25 +107,6 @@ impl Gateway {
                 Some(doubt) => Err(Error::Stale(format!("that identifier is another person's: {}", doubt.message))),
                 None => work.establish(scope, Some(person), &event),
             }
-        })
-    }
-
-    /// Confirms or forgets names, or sets the birth date or sex, then checks again everything that identity held.
-    pub fn change_identity(&self, caller: &Caller, patient: &str, change: &IdentityChange) -> Result<Revisited> {
-        require(caller, Permission::Review)?;
-        change.confirm.iter().try_for_each(|name| check_label("a name", name))?;
-        self.write(caller, |work| {
-            let scope = work.locate(caller, patient)?;
-            let event = work.event("identity", caller);
-            work.change_profile(scope, &event, |profile| {
-                let same_name = chartgate_evidence::identity::same_name;
-                profile.patient.names.retain(|name| !change.forget.iter().any(|forgotten| same_name(name, forgotten)));
-                change.confirm.iter().for_each(|name| profile.patient.confirm_name(name));
-                profile.patient.born = change.born.map_or(std::mem::take(&mut profile.patient.born), |born| vec![born]);
-                profile.patient.sex = change.sex.or(profile.patient.sex);
-                profile.named_by = None;
-            })?;
-            work.revisit_identity(scope, caller)
         })
     }
 
@@ -179,9 +154,13 @@ pub(crate) fn profile(view: &mut View, scope: Scope) -> Result<Stored<Profile>> 
     Profile::at_each(view, latest)?.pop().ok_or(Error::Store(StoreError::Erased(scope)))
 }
 
-fn summary(view: &mut View, profile: Stored<Profile>) -> Result<PatientSummary> {
+fn summary(view: &mut View, caller: &Caller, profile: Stored<Profile>) -> Result<PatientSummary> {
     let details = profile.record.patient;
-    Ok(PatientSummary { id: details.id().to_owned(), details, waiting: Space::Queue.all(profile.scope).count(view)? })
+    Ok(PatientSummary {
+        id: details.id().to_owned(),
+        details,
+        waiting: crate::review::count_waiting(view, caller, profile.scope, usize::MAX)?,
+    })
 }
 
 impl Work<'_> {
@@ -193,7 +172,12 @@ impl Work<'_> {
         check_label("a patient's identifier", identifier)?;
         let scope = self.txn.create_scope()?;
         let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
-        self.insert(scope, &self.event("patient", caller), &Profile { patient, after_format_1: true, ..Profile::default() }, &[])?;
+        self.insert(
+            scope,
+            &self.event("patient", caller),
+            &Profile { patient, after_format_1: true, ..Profile::default() },
+            &[],
+        )?;
         self.learned.scopes.insert(identifier.to_owned(), scope);
         Ok(scope)
     }
@@ -237,9 +221,10 @@ impl Work<'_> {
 
     pub fn change_profile(&mut self, scope: Scope, event: &Event, change: impl FnOnce(&mut Profile)) -> Result<()> {
         let old = self.profile(scope)?;
-        let mut new = old.record.clone();
+        let before = old.record.clone().upgraded();
+        let mut new = before.clone();
         change(&mut new);
-        if new != old.record {
+        if new != before {
             self.update(&old, event, &new)?;
         }
         Ok(())
@@ -247,13 +232,17 @@ impl Work<'_> {
 
     /// Notes that a trusted source knows the patient, and takes what it says of them that is not yet known.
     pub fn establish(&mut self, scope: Scope, person: Option<&Person>, event: &Event) -> Result<()> {
-        let patient = &self.profile(scope)?.record.patient;
-        if patient.established && person.is_none_or(|person| patient.knows(person)) {
+        let profile = self.profile(scope)?;
+        let (patient, is_vouched) = (&profile.record.patient, !profile.record.rests_on_documents());
+        if patient.established && person.is_none_or(|person| is_vouched && patient.knows(person)) {
             return Ok(());
         }
         self.change_profile(scope, &event.then("patient"), |profile| {
             profile.patient.established = true;
-            person.into_iter().for_each(|person| profile.patient.learn(person));
+            if let Some(person) = person {
+                profile.patient.learn(person);
+                profile.vouch_for(person);
+            }
         })
     }
 }

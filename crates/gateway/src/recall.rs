@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chartgate_core::{
-    Basis, Caller, Content, Decision, DocumentId, Fact, FactId, Finding, Patient, Permission, Role, State, Support,
+    Basis, Caller, Content, Decision, DocumentId, Fact, FactId, Finding, GivenReply, Permission, Role, State, Support,
     Write, codes,
 };
 use chartgate_store::{EntryId, Scope, Tag, View};
@@ -80,6 +80,15 @@ impl Record for Ordered {
 impl Open for Ordered {}
 
 impl Ordered {
+    pub fn has_covered(&self, support: &Support) -> bool {
+        support.at <= self.at && self.recall.covers(support)
+    }
+
+    pub fn has_covered_reply(&self, given: &GivenReply) -> bool {
+        matches!(&self.recall, Recall::Source { name, since }
+            if *name == given.by && given.at <= self.at && since.is_none_or(|since| given.at >= since))
+    }
+
     /// Oldest first.
     pub fn all(view: &mut View) -> Result<Vec<Self>> {
         Ok(Self::within(view, Space::Recalls.all(Scope::SYSTEM))?.into_iter().map(|found| found.record).collect())
@@ -163,9 +172,23 @@ impl Gateway {
             }
             // A merge can carry facts from ahead of the sweep to behind it.
             if !commit || self.store.read(all_merges)? == merges {
-                return Ok(all);
+                break;
             }
         }
+        if commit && matches!(recall, Recall::Source { .. }) {
+            self.drop_replies(&sweeper, ordered)?;
+        }
+        Ok(all)
+    }
+
+    /// Reads again the documents that a recalled reviewer answered, so that they ask again.
+    fn drop_replies(&self, caller: &Caller, ordered: &Ordered) -> Result<()> {
+        let answered = self.for_each_patient(caller, true, |work, scope| {
+            let mut filings = Filing::within(work.txn, Space::Documents.all(scope))?;
+            filings.retain(|filing| filing.record.document.replies.values().any(|it| ordered.has_covered_reply(it)));
+            Ok(Vec::from_iter(filings.iter().map(|filing| filing.id)))
+        })?;
+        self.read_all_again(caller, &answered.concat(), true).map(drop)
     }
 }
 
@@ -246,6 +269,9 @@ impl Work<'_> {
                 }
             }
         }
+        if !recalled.documents.is_empty() {
+            self.rebuild_identity(scope, caller, &event)?;
+        }
         Ok(recalled)
     }
 
@@ -278,19 +304,7 @@ impl Work<'_> {
             if covered && !document.recalled {
                 let mut filing = old.record.clone();
                 filing.document.recalled = true;
-                self.update(&old, &event.clone().on(document), &filing)?;
-                // A name that came only from a misfiled report goes with it.
-                self.change_profile(scope, event, |profile| {
-                    if profile.named_by.take_if(|named_by| *named_by == document.id).is_some() {
-                        profile.patient = Patient {
-                            names: Vec::new(),
-                            born: Vec::new(),
-                            sex: None,
-                            age: None,
-                            ..profile.patient.clone()
-                        };
-                    }
-                })?;
+                self.update(&old, &event.clone().on(document).choosing("recall-document"), &filing)?;
                 ids.push(document.id);
             }
         }

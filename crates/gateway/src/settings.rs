@@ -154,7 +154,7 @@ impl Gateway {
                     if let Some(revision) = fact.and_then(|fact| fact.record.reinterpreted(settings.context(work.now)))
                     {
                         work.revise(scope, &event, &revision, &[])?;
-                        work.open_conflicts_of(scope, revision.fact(), &event)?;
+
                         changed += 1;
                     }
                 }

@@ -81,6 +81,7 @@ impl Document {
                     date: *date,
                     accept: *accept,
                     whole_laboratory: *whole_laboratory,
+                    version: None,
                 };
                 return print_revisited(&gateway.settle(&caller, *document, &settlement)?, globals.json, out);
             }
@@ -95,8 +96,12 @@ impl Document {
                 }
             }
             Self::Reply { document, question, reply, this_report_only } => {
-                let reply =
-                    QuestionReply { question: question.clone(), reply: reply.reply()?, remember: !this_report_only };
+                let reply = QuestionReply {
+                    question: question.clone(),
+                    reply: reply.reply()?,
+                    remember: !this_report_only,
+                    version: None,
+                };
                 let replied = gateway.reply(&caller, *document, &reply)?;
                 let words = output::printable(&describe_reply(&replied.answer.reply));
                 match replied.answer.remembered {

@@ -50,7 +50,13 @@ impl Patient {
                 Ok(true)
             }
             Self::Confirm { patient, name, born, sex, forget } => {
-                let change = IdentityChange { confirm: name.clone(), forget: forget.clone(), born: *born, sex: *sex };
+                let change = IdentityChange {
+                    confirm: name.clone(),
+                    forget: forget.clone(),
+                    born: *born,
+                    sex: *sex,
+                    version: None,
+                };
                 print_revisited(&gateway.change_identity(&caller, patient, &change)?, globals.json, out)
             }
         }

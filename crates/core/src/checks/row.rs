@@ -4,7 +4,7 @@ use super::Found;
 use crate::candidate::Standing;
 use crate::chart::Case;
 use crate::placement::Placement;
-use crate::{Fact, State, Support, codes};
+use crate::{Fact, Finding, State, Support, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
@@ -28,9 +28,23 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
         }
     };
     found.findings.extend(retired.map(|message| codes::ROW_RETIRED.says(message)));
+    if case.chart.same_row.is_none() && matches!(placement, Placement::New) {
+        found.findings.extend(taken_back(case));
+    }
     if support.is_earlier() && support.write.content.date().is_none() && !matches!(placement, Placement::Repeats(_)) {
         found.findings.push(
             codes::EARLIER_UNDATED.says("it is an earlier result, and its own date is not settled").on("collected"),
         );
     }
+}
+
+/// Another copy of a report does not bring back a result that was withdrawn. From another report it may be a second
+/// draw, so a reviewer is asked.
+fn taken_back(case: &Case<'_>) -> Option<Finding> {
+    let support = case.support();
+    let is_it = |fact: &&Fact| fact.is_taken_back() && support.same_statement(fact.primary());
+    let fact = case.chart.neighbours.iter().find(is_it)?;
+    let is_copy = fact.supports().iter().any(|other| support.same_report(other));
+    let code = if is_copy { codes::ROW_RETIRED } else { codes::ILLEGAL_TRANSITION };
+    Some(code.says(format!("this result is fact {}, which was withdrawn", fact.id())))
 }

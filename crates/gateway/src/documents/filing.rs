@@ -1,8 +1,8 @@
 //! Filing a document, and deciding its rows or the claims about it.
 
 use chartgate_core::{
-    Asked, Caller, Candidate, Claim, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission, Person,
-    Reading, codes, question_id, sha256_hex,
+    Asked, Caller, Candidate, Claim, Decision, Document, DocumentId, Evidence, Extractor, Finding, Permission, Reading,
+    codes, question_id, sha256_hex,
 };
 use chartgate_evidence::{Answers, Report, UnreadLine};
 use chartgate_store::Scope;
@@ -78,6 +78,13 @@ pub struct Checked {
     pub decisions: Vec<Result<Decision>>,
     /// The rows that no claim was about.
     pub omitted: Vec<Finding>,
+}
+
+impl RowDecision {
+    /// A person has already corrected, withdrawn or rejected this row, so it waits for nobody.
+    pub fn is_settled(&self) -> bool {
+        self.decision.findings.iter().any(|finding| finding.is(&codes::ROW_RETIRED))
+    }
 }
 
 impl Default for FilingOptions {
@@ -199,7 +206,7 @@ impl Work<'_> {
             repeated: old.is_some(),
             findings,
             decisions,
-            unread: evidence.report().unread.clone(),
+            unread: super::viewing::still_unread(self.txn, scope, filing.document.id, evidence.report())?,
             questions,
         })
     }
@@ -234,46 +241,13 @@ impl Work<'_> {
         Commit { scope, event, marks: Vec::new(), sender: &evidence.document().filed_by, proposer: Proposer::Reader }
     }
 
-    pub(super) fn identity_doubt(
-        &mut self,
-        scope: Scope,
-        document: &Document,
-        may_adopt: bool,
-    ) -> Result<Option<Finding>> {
+    pub fn identity_doubt(&mut self, scope: Scope, document: &Document, may_adopt: bool) -> Result<Option<Finding>> {
         let profile = self.profile(scope)?;
         let (patient, people) = (&profile.record.patient, &document.reading.identity.people);
         Ok(patient.doubt(people, document.reading.date()).or_else(|| {
             let name = people.first()?.name.as_deref().filter(|_| !may_adopt && patient.names.is_empty())?;
             Some(codes::IDENTITY_SEVERAL.says(format!("it names {name}, and the other files name someone else")))
         }))
-    }
-
-    /// Takes what the patient's identity lacks from a document that is accepted as theirs.
-    pub(super) fn learn_identity(
-        &mut self,
-        scope: Scope,
-        document: &Document,
-        cause: &Event,
-    ) -> Result<Option<Finding>> {
-        if document.accepted_by.is_none() {
-            return Ok(None);
-        }
-        let person: Option<&Person> =
-            document.reading.identity.people.first().filter(|_| document.obstacles().is_empty());
-        let unnamed = !self.profile(scope)?.record.patient.has_identity();
-        self.change_profile(scope, &cause.then("patient"), |profile| {
-            profile.patient.established = true;
-            if let Some(person) = person {
-                profile.patient.learn_from_report(person, document.reading.date());
-                // The first name or birth date counts for more than the sex and age before it.
-                if unnamed && (profile.named_by.is_none() || profile.patient.has_identity()) {
-                    profile.named_by = Some(document.id);
-                }
-            }
-        })?;
-        let name = person.filter(|_| unnamed).and_then(|person| person.name.as_ref());
-        Ok(name
-            .map(|name| codes::IDENTITY_ADOPTED.says(format!("the patient had no name, and is now known as {name}"))))
     }
 
     /// It has no reading yet.
@@ -314,6 +288,7 @@ impl Work<'_> {
             moved_to: None,
             moved_from: None,
             open_questions: Vec::new(),
+            vouched: false,
         })
     }
 }

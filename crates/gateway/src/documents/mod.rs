@@ -47,6 +47,9 @@ pub(crate) struct Filing {
     /// The digests of its open questions that a reply for the whole laboratory would answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub open_questions: Vec<[u64; 2]>,
+    /// A reviewer said that it is the patient's, whatever name it shows.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub vouched: bool,
 }
 
 impl Record for Filing {
@@ -61,6 +64,7 @@ impl Record for Filing {
             index.key(Space::DocumentDigests, &[self.document.digest.as_bytes()])?,
         ];
         tags.extend(self.open_questions.iter().map(|digest| remembered::tag(Space::OpenQuestions, *digest)));
+        tags.extend(self.document.recalled.then(|| Space::RecalledDocuments.tag(index.scope, 0, id)));
         let copies = self.document.replies.values();
         tags.extend(copies.filter_map(|copy| Some(remembered::use_tag(copy.remembered?, copy.at))));
         Ok(tags)
@@ -81,7 +85,16 @@ impl Filing {
     /// A document by any number that it has had, if the caller reaches the patient who has it now.
     pub fn fetch(view: &mut View, caller: &Caller, id: DocumentId) -> Result<Stored<Self>> {
         let number = Self::number(view, id)?;
+        if Self::is_hidden(view, caller, Some(DocumentId(number)))? {
+            return Err(Error::NotFound("document"));
+        }
         fetch(view, caller, number, "document")
+    }
+
+    /// A recalled document may be a stranger's, so a credential that is bound to the patient sees nothing of it.
+    pub fn is_hidden(view: &mut View, caller: &Caller, id: Option<DocumentId>) -> Result<bool> {
+        let filing = id.filter(|_| caller.patient.is_some()).map(|id| Self::get(view, id.0)).transpose()?.flatten();
+        Ok(filing.is_some_and(|filing| filing.record.document.recalled))
     }
 }
 

@@ -21,6 +21,8 @@ pub struct QuestionReply {
     pub reply: Reply,
     /// Also for the laboratory's other reports, where the question and the reviewer's reach allow it.
     pub remember: bool,
+    /// Of the document that the reviewer saw. If it has changed since, nothing happens.
+    pub version: Option<u64>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -58,12 +60,13 @@ impl Work<'_> {
         caller: &Caller,
         seen: &Stored<Filing>,
         parsed: &Parsed,
-        QuestionReply { question: id, reply, remember }: &QuestionReply,
+        QuestionReply { question: id, reply, remember, version }: &QuestionReply,
     ) -> Result<Replied> {
         if *remember {
             self.txn.lock(&[Scope::SYSTEM])?;
         }
         let old = self.latest_filing(caller, seen)?;
+        crate::review::require_version(self.txn, "document", old.entry, *version)?;
         let (document, report) = (&old.record.document, old.report(self.txn)?);
         let question = report.questions.iter().find(|question| question_id(question) == *id);
         let question = question.ok_or(Error::NotFound("question"))?;
@@ -88,7 +91,7 @@ impl Work<'_> {
         filing.document.replies.insert(id.clone(), answer.clone());
         self.read_again(&old, &mut filing, parsed)?;
         let reason = Some(format!("question {id}: {}", describe_reply(reply)));
-        self.update_filing(&old, &filing, Event { reason, ..self.event("reply", caller) })?;
+        self.update_filing(&old, &filing, Event { reason, ..self.event("reply", caller) }.regarding(question.text()))?;
         Ok(Replied { answer, revisited: self.revisit(old.scope, filing.document.id, caller)? })
     }
 }

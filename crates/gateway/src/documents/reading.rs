@@ -9,6 +9,7 @@ use chartgate_store::Scope;
 
 use super::Filing;
 use super::remembered::{Remembered, question_digest};
+use crate::recall::Ordered;
 use crate::storage::Record;
 use crate::work::Work;
 use crate::{Gateway, Result};
@@ -73,7 +74,10 @@ impl Work<'_> {
     }
 
     /// A copy of a remembered reply changes with it. Once that is forgotten, it stays only where it was first given.
+    /// A recalled reviewer's replies go.
     fn update_copied_replies(&mut self, document: &mut Document) -> Result<()> {
+        let recalls = if document.replies.is_empty() { Vec::new() } else { Ordered::all(self.txn)? };
+        document.replies.retain(|_, given| !recalls.iter().any(|recall| recall.has_covered_reply(given)));
         for (id, given) in std::mem::take(&mut document.replies) {
             let original = given.remembered.map(|id| Remembered::get(self.txn, id)).transpose()?.flatten();
             let latest = match original.and_then(|original| original.copy()) {

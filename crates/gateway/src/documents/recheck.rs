@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use chartgate_core::{Caller, DocumentId, Permission};
-use chartgate_store::{EntryId, StoreError};
+use chartgate_store::{EntryId, Scope, StoreError};
 
 use super::{Filing, Revisited, Settlement};
 use crate::access::{locate, require};
+use crate::review::Item;
 use crate::storage::{Record, Space};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
@@ -30,10 +31,17 @@ impl Gateway {
                 .for_each_patient(caller, true, |work, scope| Space::Documents.all(scope).first(work.txn, usize::MAX))?
                 .concat(),
         };
+        match patient.filter(|_| apply) {
+            Some(patient) => {
+                self.write(caller, |work| work.locate(caller, patient).and_then(|it| work.tidy(it, caller)))?
+            }
+            None if apply => drop(self.for_each_patient(caller, true, |work, scope| work.tidy(scope, caller))?),
+            None => {}
+        }
         self.read_all_again(caller, &Vec::from_iter(entries.iter().map(|(tag, _)| tag.item)), apply)
     }
 
-    pub(super) fn read_all_again(
+    pub(crate) fn read_all_again(
         &self,
         caller: &Caller,
         documents: &[EntryId],
@@ -70,5 +78,14 @@ impl Gateway {
             }
         }
         Ok((revisited, failures))
+    }
+}
+
+impl Work<'_> {
+    /// A store of format 1 can hold conflicts that have lost a side.
+    fn tidy(&mut self, scope: Scope, caller: &Caller) -> Result<()> {
+        let event = self.event("recheck", caller);
+        let open = Item::within(self.txn, Space::Queue.all(scope))?;
+        open.iter().try_for_each(|item| self.refresh_conflict(item, &event))
     }
 }

@@ -10,6 +10,7 @@ use chartgate_evidence::Reply;
 use chartgate_store::Scope;
 
 use super::revisited::{Difference, KeptApproval, OpenQuestion, Revisited, changed_fields};
+use super::viewing::still_unread;
 use crate::commit::Commit;
 use crate::review::{Item, ItemState, Proposer};
 use crate::storage::{Event, Record, Space, Span, Stored};
@@ -27,12 +28,13 @@ struct Revisit<'a, 'w> {
 }
 
 impl Work<'_> {
-    pub(super) fn revisit(&mut self, scope: Scope, id: DocumentId, actor: &Caller) -> Result<Revisited> {
+    pub fn revisit(&mut self, scope: Scope, id: DocumentId, actor: &Caller) -> Result<Revisited> {
         let evidence = &*self.evidence(scope, id)?.ok_or(Error::NotFound("document"))?;
         let patient = self.profile(scope)?.record.patient.id().to_owned();
         let open = Asked::all(evidence.report(), Some(evidence.document())).into_iter().filter(|asked| asked.open);
         let questions = open.map(|question| OpenQuestion { document: id, question }).collect();
-        let unread = if evidence.document().extracted { evidence.report().unread.len() } else { 0 };
+        let unread = still_unread(self.txn, scope, id, evidence.report())?.len();
+        let unread = if evidence.document().extracted { unread } else { 0 };
         let revisited = Revisited { documents: 1, unread, questions, ..Revisited::default() };
         let mut pass = Revisit { work: self, scope, evidence, patient, actor, revisited };
         pass.run()?;
@@ -40,7 +42,7 @@ impl Work<'_> {
     }
 
     /// Decides a waiting write afresh, and closes its item unless the answer is the same.
-    pub(super) fn judge_again(
+    pub fn judge_again(
         &mut self,
         item: &Stored<Item>,
         evidence: Option<&Evidence>,
@@ -122,6 +124,13 @@ impl Revisit<'_, '_> {
     }
 
     fn reread(&mut self, fact: &Fact, support: &Support, cited: &CitedRow) -> Result<()> {
+        if cited.by_hand {
+            let redated = Candidate::redated(support, self.evidence, self.work.settings.context(self.work.now));
+            let difference = redated.map(|candidate| self.admit(candidate)).transpose()?.flatten();
+            let (was, changed) = (Some((fact.id(), support.write.content.clone())), vec!["collected".to_owned()]);
+            self.revisited.differences.extend(difference.map(|difference| Difference { was, changed, ..difference }));
+            return Ok(());
+        }
         let row = self.evidence.find_cited(cited);
         let candidate = row.and_then(|row| self.candidate(support, row));
         // A reviewer's decision falls only with the reply that made its row a result.
@@ -142,7 +151,7 @@ impl Revisit<'_, '_> {
             {
                 let was = Some((fact.id(), support.write.content.clone()));
                 self.revisited.differences.push(Difference { was, changed, ..difference });
-                return self.work.close_conflicts_of(self.scope, fact.id(), &self.event());
+                return Ok(());
             }
         }
         if stands { Ok(()) } else { self.withdraw(fact, support, cited) }

@@ -64,7 +64,7 @@ impl Revisited {
         self.differences.iter().filter(|difference| difference.withdrawn).count()
     }
 
-    pub(super) fn absorb(&mut self, other: Self) {
+    pub(crate) fn absorb(&mut self, other: Self) {
         self.documents += other.documents;
         self.unread += other.unread;
         self.differences.extend(other.differences);

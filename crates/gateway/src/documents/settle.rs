@@ -1,15 +1,15 @@
 //! Settling what a whole document leaves open: its number and date formats, its date, and whose it is.
 
-use chartgate_core::{Caller, DateSource, Document, DocumentId, Permission, codes};
+use chartgate_core::{Caller, DateSource, Document, DocumentId, Patient, Permission, codes};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark};
-use chartgate_store::Scope;
+use chartgate_store::{EntryId, Scope};
 use jiff::civil::Date;
 use serde::Deserialize;
 
 use super::reading::Parsed;
 use super::{Filing, Revisited};
 use crate::access::require;
-use crate::review::{Item, ItemState, Subject};
+use crate::review::{Item, ItemState, Subject, require_version};
 use crate::storage::{Event, Record, Space, Stored};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
@@ -27,6 +27,8 @@ pub struct Settlement {
     /// Also gives the date order and the decimal mark to this patient's other reports from the same laboratory that
     /// have no answer yet.
     pub whole_laboratory: bool,
+    /// Of the document that the reviewer saw. If it has changed since, nothing happens.
+    pub version: Option<EntryId>,
 }
 
 /// `received`, `printed` or an ISO date.
@@ -110,22 +112,27 @@ impl Work<'_> {
         settlement: &Settlement,
     ) -> Result<Revisited> {
         let old = self.latest_filing(caller, seen)?;
+        require_version(self.txn, "document", old.entry, settlement.version)?;
         let (scope, mut filing) = (old.scope, old.record.clone());
         if let Some(parsed) = parsed {
             self.read_again(&old, &mut filing, parsed)?;
         }
         let document = &mut filing.document;
         if let Some(date) = settlement.date {
-            document.supplied_date = Some(supplied(document, date)?);
+            let (day, source) = supplied(document, date)?;
+            check_collection(day, document, &self.profile(scope)?.record.patient)?;
+            document.supplied_date = Some((day, source));
         }
         if settlement.accept {
             self.check_independence(caller, &document.filed_by, document.accepted_by.is_none())?;
             (document.accepted_by, document.identity_doubt, document.recalled) =
                 (Some(caller.source.clone()), None, false);
+            filing.vouched |= self.identity_doubt(scope, document, true)?.is_some();
         }
-        let event = self.event("settle", caller).on(document);
+        let event = settlement.event(self.event("settle", caller).on(document), document);
         self.update_filing(&old, &filing, event.clone())?;
-        if settlement.accept && !self.profile(scope)?.record.patient.has_identity() {
+        // One that differs from the patient gives them none of its details.
+        if settlement.accept && (!filing.vouched || !self.profile(scope)?.record.patient.has_identity()) {
             self.learn_identity(scope, &filing.document, &event)?;
         }
         self.revisit(scope, filing.document.id, caller)
@@ -141,7 +148,7 @@ impl Work<'_> {
     }
 
     /// Writes nothing if nothing has changed.
-    pub(super) fn update_filing(&mut self, old: &Stored<Filing>, filing: &Filing, event: Event) -> Result<()> {
+    pub fn update_filing(&mut self, old: &Stored<Filing>, filing: &Filing, event: Event) -> Result<()> {
         if serde_json::to_vec(filing).ok() != serde_json::to_vec(&old.record).ok() {
             self.update(old, &event.on(&filing.document), filing)?;
         }
@@ -176,7 +183,7 @@ impl Work<'_> {
         let mut revisited = Revisited::default();
         for old in Filing::within(self.txn, Space::Documents.all(scope))? {
             let mut filing = old.record.clone();
-            if filing.document.identity_doubt.is_none() {
+            if filing.document.identity_doubt.is_none() || filing.document.recalled {
                 continue;
             }
             filing.document.identity_doubt = self.identity_doubt(scope, &filing.document, false)?;
@@ -201,6 +208,41 @@ impl Work<'_> {
         }
         Ok(revisited)
     }
+}
+
+impl Settlement {
+    /// Names the answers in the ledger. With none, the document is only being read again.
+    fn event(&self, event: Event, document: &Document) -> Event {
+        let order = self.date_order.map(|order| match order {
+            DateOrder::DayFirst => "the day comes first",
+            DateOrder::MonthFirst => "the month comes first",
+            DateOrder::YearFirst => "the year comes first",
+        });
+        let mark = self.decimal_mark.map(|mark| match mark {
+            DecimalMark::Dot => "the decimal mark is the dot",
+            DecimalMark::Comma => "the decimal mark is the comma",
+        });
+        let date = self.date.and(document.supplied_date).map(|(day, _)| format!("collected on {day}"));
+        let answers = Vec::from_iter(order.into_iter().chain(mark).chain(date.as_deref())).join("; ");
+        match (self.accept, answers.is_empty()) {
+            (true, true) => event.choosing("accept-document"),
+            (false, true) => event.then("recheck"),
+            (_, false) => event.choosing("answer").regarding(answers),
+        }
+    }
+}
+
+fn check_collection(day: Date, document: &Document, patient: &Patient) -> Result<()> {
+    let fault = if day > crate::identity::latest_today() {
+        "is in the future"
+    } else if patient.born.iter().min().map_or(day.year() < 1900, |born| day < *born) {
+        "is before the patient was born"
+    } else if document.reading.dates.printed.is_some_and(|printed| day > printed) {
+        "is after the report was printed"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Invalid(format!("{day} {fault}, so it cannot be the collection date")))
 }
 
 fn supplied(document: &Document, date: SuppliedDate) -> Result<(Date, DateSource)> {

@@ -1,14 +1,14 @@
 //! Showing documents. Every look at one is logged.
 
-use chartgate_core::{Caller, Document, DocumentId, Fact, FactView, Permission, Purpose};
-use chartgate_evidence::{PageText, Report};
-use chartgate_store::View;
+use chartgate_core::{Caller, Document, DocumentId, Fact, FactView, Permission, Purpose, RowKey, Support};
+use chartgate_evidence::{PageText, Report, UnreadLine};
+use chartgate_store::{EntryId, Scope, View};
 
 use super::Filing;
 use crate::access::{locate, require_purpose};
 use crate::reads::view_of;
 use crate::review::Item;
-use crate::storage::{Event, Index, Record, Space, Stored};
+use crate::storage::{Event, Index, Record, Space, Span, Stored};
 use crate::{Error, Gateway, Result};
 
 /// A document with what became of its rows.
@@ -21,6 +21,8 @@ pub struct DocumentView {
     pub facts: Vec<FactView>,
     /// Open ones, for a reviewer only.
     pub items: Vec<Item>,
+    /// For an answer to name.
+    pub version: EntryId,
 }
 
 impl Gateway {
@@ -31,10 +33,18 @@ impl Gateway {
             require_purpose(caller, policy, if sees_all { Purpose::Display } else { Purpose::Context })?;
             let Some(scope) = locate(view, caller, patient)? else { return Ok(Vec::new()) };
             let rows = Space::Documents.all(scope).last(view, if sees_all { limit } else { usize::MAX })?;
-            let documents = Filing::at_each(view, rows.into_iter().map(|(_, entry)| entry))?
-                .into_iter()
-                .map(|found| found.record.document);
-            Ok(documents.filter(|document| sees_all || document.obstacles().is_empty()).take(limit).collect())
+            let mut documents = Vec::new();
+            for filing in Filing::at_each(view, rows.into_iter().map(|(_, entry)| entry))? {
+                let mut document = filing.record.document.clone();
+                if document.reading.unread > 0 && !by_hand(scope, document.id).first(view, 1)?.is_empty() {
+                    let report = filing.report(view)?;
+                    document.reading.unread = still_unread(view, scope, document.id, &report)?.len();
+                }
+                let is_hidden = document.recalled && caller.patient.is_some();
+                documents.extend((!is_hidden && (sees_all || document.obstacles().is_empty())).then_some(document));
+            }
+            documents.truncate(limit);
+            Ok(documents)
         })
     }
 
@@ -47,12 +57,16 @@ impl Gateway {
                 facts.push(view_of(&mut Index::new(view, filing.scope), fact.record)?);
             }
             let open = Item::within(view, Space::OpenRows.group(filing.scope, filing.id))?;
+            let (mut document, mut report) = (filing.record.document.clone(), filing.report(view)?);
+            report.unread = still_unread(view, filing.scope, document.id, &report)?;
+            document.reading.unread = report.unread.len();
             Ok(DocumentView {
                 patient: crate::patients::profile(view, filing.scope)?.record.patient.id().to_owned(),
-                document: filing.record.document.clone(),
-                report: filing.report(view)?,
+                document,
+                report,
+                version: filing.entry,
                 facts,
-                items: open.into_iter().map(|item| item.record).filter(|_| caller.may(Permission::Review)).collect(),
+                items: open.into_iter().map(Stored::shown).filter(|_| caller.may(Permission::Review)).collect(),
             })
         })
     }
@@ -106,4 +120,20 @@ impl Gateway {
         })?;
         Ok(seen)
     }
+}
+
+/// The lines that gave no row, less those from which a reviewer has entered a result.
+pub(super) fn still_unread(view: &mut View, scope: Scope, id: DocumentId, report: &Report) -> Result<Vec<UnreadLine>> {
+    let mut unread = report.unread.clone();
+    if !unread.is_empty() {
+        for fact in Fact::within(view, by_hand(scope, id))?.iter().filter(|fact| fact.record.is_current()) {
+            let own = fact.record.supports().iter().filter(|support| support.document() == Some(id));
+            own.filter_map(Support::place_by_hand).for_each(|place| unread.retain(|line| !place.covers(line)));
+        }
+    }
+    Ok(unread)
+}
+
+fn by_hand(scope: Scope, id: DocumentId) -> Span {
+    Span::between(Space::Rows.tag(scope, id.0, RowKey::BY_HAND), Space::Rows.tag(scope, id.0, u64::MAX))
 }

@@ -1,6 +1,6 @@
 //! Taking back what a row had put in the record or in the queue.
 
-use chartgate_core::{Decision, Fact, FactId, Finding, Party, State, Support, Verdict};
+use chartgate_core::{Decision, Fact, FactId, Finding, State, Support, Verdict, codes};
 use chartgate_store::{EntryId, Scope};
 
 use crate::recall::restore_finding;
@@ -23,7 +23,7 @@ impl Work<'_> {
         let revision = fact.without_row(on_row, reason).ok_or(Error::NotFound("fact"))?;
         let entry = self.revise(scope, &event(fact.id()), &revision, &[])?;
         if !revision.fact().is_current() {
-            self.close_conflicts_of(scope, fact.id(), cause)?;
+            self.withdraw_derived(scope, fact.id(), cause)?;
             // The row's own earlier readings are no better than this one.
             self.offer_replaced(scope, fact, &|support| support.shares_row(on_row), cause)?;
             return Ok((entry, true));
@@ -39,14 +39,18 @@ impl Work<'_> {
         Ok((entry, false))
     }
 
-    /// A conflict needs both its sides.
-    pub(super) fn close_conflicts_of(&mut self, scope: Scope, fact: FactId, cause: &Event) -> Result<()> {
-        if Fact::get(self.txn, fact)?.is_some_and(|latest| latest.record.is_current()) {
-            return Ok(());
-        }
-        let party = self.index(scope).party(&Party::Fact(fact))?;
-        for item in Item::within(self.txn, Span::of(party))? {
-            self.update(&item, &cause.then("settle"), &Item { state: ItemState::Moot, ..item.record.clone() })?;
+    /// What was worked out from a fact leaves the record with it, and waits for a reviewer.
+    pub fn withdraw_derived(&mut self, scope: Scope, premise: FactId, cause: &Event) -> Result<()> {
+        let mut fallen = vec![premise];
+        while let Some(premise) = fallen.pop() {
+            let finding =
+                codes::PREMISE_RETIRED.says(format!("it was derived from fact {premise}, which was withdrawn"));
+            let rests_on_it = |support: &Support| support.write.derived_from.contains(&premise);
+            for derived in Fact::within(self.txn, Space::Premises.group(scope, premise))? {
+                if !self.withdraw(scope, &derived.record, &rests_on_it, vec![finding.clone()], cause)?.is_empty() {
+                    fallen.push(derived.id);
+                }
+            }
         }
         Ok(())
     }

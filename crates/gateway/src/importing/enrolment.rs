@@ -172,6 +172,7 @@ impl Work<'_> {
             }
             for person in &described.names {
                 profile.patient.learn(person);
+                profile.vouch_for(person);
                 person.name.iter().for_each(|name| profile.patient.confirm_name(name));
             }
         })?;

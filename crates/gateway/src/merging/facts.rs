@@ -6,7 +6,7 @@ use chartgate_store::Scope;
 use super::{Removal, Stayed};
 use crate::Result;
 use crate::commit::Commit;
-use crate::review::{Item, ItemState, Proposer, Subject};
+use crate::review::Proposer;
 use crate::storage::{Event, FETCHED_TOGETHER, Record, Space, Span, expect_records};
 use crate::work::Work;
 
@@ -44,17 +44,6 @@ impl Work<'_> {
                 if self.is_to_go(removal, &fact)? {
                     stayed.extend(self.carry_fact(removal, &fact)?.map(|findings| Stayed { fact: id, findings }));
                 }
-            }
-        }
-        for item in Item::within(self.txn, Space::Queue.all(from))? {
-            if let Subject::Conflict(opened) = &item.record.subject
-                && [Some(opened.fact), opened.conflict.against]
-                    .iter()
-                    .flatten()
-                    .any(|id| removal.facts.contains_key(id))
-            {
-                let settled = Item { state: ItemState::Moot, ..item.record.clone() };
-                self.update(&item, &removal.cause.then("settle"), &settled)?;
             }
         }
         Ok(stayed)

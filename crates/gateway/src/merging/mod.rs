@@ -99,6 +99,7 @@ impl Gateway {
                 ));
             }
             let event = Event { reason: Some(reason.to_owned()), ..work.event("merge", caller) };
+            let theirs = work.profile(from)?.record.clone().upgraded().from_documents;
             let merge = Merge {
                 absorbed: from,
                 absorbed_patient: absorbed.clone(),
@@ -108,6 +109,7 @@ impl Gateway {
             work.insert(to, &event, &merge, &[])?;
             work.change_profile(from, &event.then("patient"), |profile| profile.patient = Patient::default())?;
             work.change_profile(to, &event.then("patient"), |profile| {
+                profile.from_documents.absorb(&theirs, &kept);
                 let patient = &mut profile.patient;
                 patient.identifiers.extend_from_slice(&absorbed.identifiers);
                 absorbed.names.iter().for_each(|name| patient.confirm_name(name));

@@ -18,12 +18,12 @@ impl Conflicts {
 
     pub fn view(&self, index: &mut Index<'_>, fact: Fact) -> Result<FactView> {
         let open = if self.any { Self::touching(index, &fact)? } else { Vec::new() };
-        Ok(FactView::new(fact, open))
+        Ok(FactView::new(fact, open).as_of(jiff::Timestamp::now()))
     }
 
     pub fn touching(index: &mut Index<'_>, fact: &Fact) -> Result<Vec<OpenConflict>> {
         let mut open = Vec::new();
-        for party in fact.parties() {
+        for party in fact.parties().into_iter().filter(|_| fact.is_current()) {
             let span = Span::of(index.party(&party)?);
             for item in Item::within(index.view, span)? {
                 if let Subject::Conflict(opened) = item.record.subject
@@ -46,5 +46,5 @@ impl Conflicts {
 
 pub(crate) fn view_of(index: &mut Index<'_>, fact: Fact) -> Result<FactView> {
     let open = Conflicts::touching(index, &fact)?;
-    Ok(FactView::new(fact, open))
+    Ok(FactView::new(fact, open).as_of(jiff::Timestamp::now()))
 }

@@ -1,18 +1,15 @@
 //! What a reviewer decides. A held write never changes, so an approval covers exactly the values that were shown.
 
-use std::sync::Arc;
-
 use chartgate_core::{
-    Caller, Candidate, Content, Decision, Evidence, Fact, FactId, Finding, Outcome, Permission, Role, Verdict, Write,
-    codes,
+    Caller, Content, Decision, Effect, Fact, FactId, Finding, PagePlace, Permission, Role, Verdict, Write, codes,
 };
-use chartgate_store::{EntryId, Scope};
+use chartgate_store::{EntryId, Scope, View};
 
-use super::{HeldWrite, Item, ItemState, OpenedConflict, Proposer, Subject};
-use crate::access::{require, require_patient};
-use crate::commit::Commit;
+use super::entering::Vouching;
+use super::{HeldWrite, Item, ItemState, OpenedConflict, Proposer, Subject, sees_item};
+use crate::access::require;
 use crate::reads::Conflicts;
-use crate::storage::{Event, Record, Stored};
+use crate::storage::{Event, Record, Stored, event_of};
 use crate::work::Work;
 use crate::writes::own_error;
 use crate::{Error, Gateway, Result};
@@ -31,8 +28,10 @@ pub struct Review {
 pub enum Action {
     /// Admits a held write as it is, accepts a conflict and keeps both sides, or confirms a held name.
     Approve,
-    /// Turns a held write down, or closes a conflict by withdrawing the fact that opened it.
+    /// Turns a held write down, or withdraws the fact that opened a conflict.
     Reject,
+    /// Withdraws this fact, on either side of a conflict. If others still conflict, they get a new item.
+    Withdraw(FactId),
     /// Admits what the nearest row of the cited document says.
     TakePage,
     /// Checks these values in its place. Where the page does not bear them out, a reason makes them an override.
@@ -42,116 +41,82 @@ pub enum Action {
 impl Gateway {
     /// Decides one item. A `hold` verdict means that the checks still refuse it, and that nothing has changed.
     pub fn review(&self, caller: &Caller, review: &Review) -> Result<Decision> {
-        self.write(caller, |work| work.review(caller, review))
+        self.write(caller, |work| work.review(caller, review, None))
     }
 
     /// Decides several in one transaction; each has its own outcome.
     pub fn review_all(&self, caller: &Caller, reviews: &[Review]) -> Result<Vec<Result<Decision>>> {
-        self.write(caller, |work| reviews.iter().map(|review| own_error(work.review(caller, review))).collect())
+        self.write(caller, |work| reviews.iter().map(|review| own_error(work.review(caller, review, None))).collect())
     }
 
-    /// Takes back the decision on an item and puts it in the queue again. Both stay in the ledger.
-    pub fn undo(&self, caller: &Caller, entry: EntryId) -> Result<()> {
-        require(caller, Permission::Review)?;
+    /// As [`Self::review_all`], each with the version of its item that the reviewer saw. If that has changed, nothing
+    /// happens to it, and the error says who changed it.
+    pub fn review_as_seen(
+        &self,
+        caller: &Caller,
+        reviews: &[(Review, Option<EntryId>)],
+    ) -> Result<Vec<Result<Decision>>> {
         self.write(caller, |work| {
-            let item = work.fetch::<Item>(caller, entry, "review item")?;
-            let ItemState::Decided { verdict, entry: decided, fact, .. } = item.record.state else {
-                return Err(Error::Stale("no reviewer's decision stands on this item".into()));
-            };
-            let event = Event { about: Some(entry), ..work.event("undo", caller) };
-            let fact =
-                fact.map(|id| Fact::get_in(work.txn, item.scope, id)).transpose()?.flatten().map(|found| found.record);
-            match (&item.record.subject, fact) {
-                (Subject::Write(_), Some(fact)) if fact.is_current() => {
-                    work.take_back(item.scope, &fact, decided, &event)?
-                }
-                (Subject::Write(_), Some(_)) => {
-                    return Err(Error::Stale("its fact has changed since, so the decision stands".into()));
-                }
-                (Subject::Conflict(_), _) if verdict == Verdict::Reject => {
-                    return Err(Error::Stale("its fact was withdrawn; enter it again if it is true".into()));
-                }
-                (Subject::Identity(_), _) if verdict == Verdict::Admit => {
-                    return Err(Error::Stale("its name was confirmed; forget that in the patient's details".into()));
-                }
-                _ => {}
-            }
-            work.update(&item, &event, &Item { state: ItemState::Open, ..item.record.clone() }).map(drop)
-        })
-    }
-
-    /// Records values on a reviewer's own word, such as a row that the reader missed. One that cites a document and
-    /// that the page does not bear out needs a reason, and is recorded as an override.
-    pub fn enter(&self, caller: &Caller, write: &Write, reason: Option<&str>) -> Result<Decision> {
-        require(caller, Permission::Review)?;
-        require_patient(caller, &write.patient)?;
-        write.validate()?;
-        self.write(caller, |work| {
-            let write = Write { patient: caller.qualify(&write.patient).into_owned(), ..write.clone() };
-            let scope = work.scope_for(&write.patient, caller, true)?;
-            let event = Event { reason: stated(reason)?.map(str::to_owned), ..work.event("enter", caller) };
-            work.vouch(scope, caller, write, None, event)?.map_err(|findings| Error::Invalid(messages(&findings)))
-        })
-    }
-
-    /// A reviewer has compared a fact with its scan, which lifts it from `display` to every purpose that it meets.
-    pub fn confirm(&self, caller: &Caller, fact: FactId) -> Result<Decision> {
-        require(caller, Permission::Review)?;
-        self.write(caller, |work| {
-            let stored = work.fetch::<Fact>(caller, fact, "fact")?;
-            if !stored.record.is_current() || !stored.record.primary().is_unconfirmed_scan() {
-                return Err(Error::Stale("the fact is not waiting to be confirmed".into()));
-            }
-            let event = Event {
-                about: Some(fact),
-                reason: Some("compared with the scan".into()),
-                ..work.event("confirm", caller)
-            };
-            let write = Write { id: None, ..stored.record.write().clone() };
-            work.vouch(stored.scope, caller, write, None, event)?
-                .map_err(|findings| Error::Invalid(messages(&findings)))
+            reviews.iter().map(|(review, seen)| own_error(work.review(caller, review, *seen))).collect()
         })
     }
 }
 
 impl Work<'_> {
-    fn review(&mut self, reviewer: &Caller, review: &Review) -> Result<Decision> {
+    fn review(&mut self, reviewer: &Caller, review: &Review, seen: Option<EntryId>) -> Result<Decision> {
         require(reviewer, Permission::Review)?;
         let item = self.item_to_review(reviewer, review.entry)?;
-        if !matches!(item.record.state, ItemState::Open | ItemState::Moot) {
-            return Err(Error::Stale(format!("item {} has already been decided", item.id)));
+        require_version(self.txn, "item", item.entry, seen)?;
+        match &item.record.state {
+            ItemState::Open => {}
+            ItemState::Moot if item.record.conflict().is_none() => {}
+            ItemState::Decided { by, .. } => {
+                return Err(Error::Stale(format!("item {} has already been decided, by {by}", item.id)));
+            }
+            _ => return Err(Error::Stale(format!("item {} no longer needs a decision", item.id))),
         }
         let name = match review.action {
             Action::Approve => "approve",
-            Action::Reject => "reject",
+            Action::Reject | Action::Withdraw(_) => "reject",
             Action::TakePage | Action::Correct(_) => "correct",
         };
         let reason = stated(review.reason.as_deref())?.map(str::to_owned);
-        let event = Event { about: Some(item.id), reason, ..self.event(name, reviewer) };
+        let document = item.record.held().and_then(|held| held.document);
+        let event = Event { about: Some(item.id), reason, document, ..self.event(name, reviewer) };
         let decision = match &item.record.subject {
             Subject::Write(held) => self.review_write(&item, held, reviewer, &review.action, event.clone())?,
             Subject::Identity(held) => self.review_identity(&item, held, reviewer, &review.action, event.clone())?,
-            Subject::Conflict(opened) => self.close_conflict(item.scope, opened, &review.action, event.clone())?,
+            Subject::Conflict(opened) => return self.review_conflict(&item, opened, &review.action, event),
         };
         if decision.verdict != Verdict::Hold {
-            let fact = decision.fact.map(|id| Fact::get(self.txn, id)).transpose()?.flatten();
-            let mut supports = fact.iter().flat_map(|fact| fact.record.supports());
-            let state = ItemState::Decided {
-                overridden: supports.any(|support| support.entry == decision.entry && support.overridden.is_some()),
-                verdict: decision.verdict,
-                corrected: name == "correct",
-                by: reviewer.source.clone(),
-                at: self.now,
-                reason: event.reason.clone(),
-                entry: decision.entry,
-                fact: decision.fact,
-            };
-            self.update(&item, &event.then("settle"), &Item { state, ..item.record.clone() })?;
+            self.mark_decided(&item, &decision, decision.fact, &event)?;
         }
         if decision.verdict == Verdict::Admit && matches!(item.record.subject, Subject::Identity(_)) {
             self.revisit_identity(item.scope, reviewer)?;
         }
         Ok(decision)
+    }
+
+    fn mark_decided(
+        &mut self,
+        item: &Stored<Item>,
+        decision: &Decision,
+        fact: Option<FactId>,
+        event: &Event,
+    ) -> Result<()> {
+        let admitted = decision.fact.map(|id| Fact::get(self.txn, id)).transpose()?.flatten();
+        let mut supports = admitted.iter().flat_map(|fact| fact.record.supports());
+        let state = ItemState::Decided {
+            overridden: supports.any(|support| support.entry == decision.entry && support.overridden.is_some()),
+            verdict: decision.verdict,
+            corrected: event.action == "correct",
+            by: event.actor.clone(),
+            at: self.now,
+            reason: event.reason.clone(),
+            entry: decision.entry,
+            fact,
+        };
+        self.update(item, &event.then("settle"), &Item { state, ..item.record.clone() }).map(drop)
     }
 
     /// The entry of a write that was admitted with a conflict stands for that conflict.
@@ -163,7 +128,8 @@ impl Work<'_> {
             Err(Error::NotFound(_)) => entry,
             Err(error) => return Err(error),
         };
-        self.fetch(reviewer, entry, "review item")
+        let item = self.fetch(reviewer, entry, "review item")?;
+        sees_item(self.txn, reviewer, &item)?.then_some(item).ok_or(Error::NotFound("review item"))
     }
 
     fn review_write(
@@ -182,6 +148,7 @@ impl Work<'_> {
                     .says(event.reason.clone().unwrap_or_else(|| "no reason was given".into()));
                 return self.log_verdict(item.scope, event, Verdict::Reject, sent.id.clone(), vec![finding]);
             }
+            Action::Withdraw(_) => return Err(Error::invalid("only a side of a conflict is withdrawn here")),
             Action::Approve => sent.clone(),
             Action::TakePage => {
                 let claim = held
@@ -196,11 +163,17 @@ impl Work<'_> {
                     return Err(Error::invalid("a correction cannot move a write to another patient"));
                 }
                 let (content, status, replaces) = (write.content.clone(), write.status, write.replaces);
-                Write { content, status, replaces, episode: write.episode.clone(), original: None, ..sent.clone() }
+                let mut write =
+                    Write { content, status, replaces, episode: write.episode.clone(), original: None, ..sent.clone() };
+                sent.content.lab().into_iter().for_each(|earlier| write.drop_outdated_flag(earlier));
+                write
             }
         };
         let still_held = |findings| Decision { id: sent.id.clone(), ..Decision::held(item.id, findings) };
-        match self.vouch(item.scope, reviewer, write, Some(held), event)? {
+        let place =
+            held.row.as_ref().filter(|row| row.by_hand).map(|row| PagePlace { page: row.page, bounds: row.boxes.row });
+        let vouching = Vouching { held: Some(held), place, is_typed: matches!(action, Action::Correct(_)) };
+        match self.vouch(item.scope, reviewer, write, vouching, event)? {
             Err(findings)
                 if matches!(action, Action::Approve)
                     && findings.iter().any(|finding| finding.is(&codes::NEEDS_REASON)) =>
@@ -223,68 +196,48 @@ impl Work<'_> {
         }
     }
 
-    /// Admits values on a reviewer's word, or gives the findings that still stand and changes nothing.
-    fn vouch(
+    fn review_conflict(
         &mut self,
-        scope: Scope,
-        reviewer: &Caller,
-        write: Write,
-        held: Option<&HeldWrite>,
-        mut event: Event,
-    ) -> Result<Result<Decision, Vec<Finding>>> {
-        let evidence: Option<Arc<Evidence>> = self.cited(scope, &write)?;
-        event.write = Some(write.digest());
-        match &evidence {
-            Some(evidence) => event = event.on(evidence.document()),
-            None if write.document.is_some() => return Err(Error::NotFound("document")),
-            None => {}
-        }
-        let id = write.id.clone();
-        let origin = held.map(|held| chartgate_core::Proposal {
-            sender: &held.sender,
-            by_reader: held.proposer == Proposer::Reader,
-            row: held.row.as_ref().filter(|_| held.proposer != Proposer::Sender).map(|row| row.key),
-        });
-        let candidate = Candidate::approved(
-            write,
-            reviewer,
-            origin,
-            event.reason.as_deref(),
-            evidence.as_deref(),
-            self.settings.context(self.now),
-        );
-        match self.decide(scope, candidate)? {
-            Outcome::Admit(admitted) => {
-                let commit = Commit { scope, event, marks: Vec::new(), sender: reviewer, proposer: Proposer::Sender };
-                self.admit(commit, admitted, id).map(Ok)
-            }
-            Outcome::Refuse(refused) => Ok(Err(refused.findings)),
-        }
-    }
-
-    fn close_conflict(
-        &mut self,
-        scope: Scope,
+        item: &Stored<Item>,
         opened: &OpenedConflict,
         action: &Action,
         event: Event,
     ) -> Result<Decision> {
-        let verdict = match action {
-            Action::Approve => Verdict::Admit,
-            Action::Reject => {
-                let reason =
-                    event.reason.as_deref().ok_or_else(|| Error::invalid("withdrawing a fact needs a reason"))?;
-                let fact = Fact::get_in(self.txn, scope, opened.fact)?.filter(|fact| fact.record.is_current());
-                if let Some(revision) = fact.and_then(|fact| fact.record.without(|_| true, reason)) {
-                    self.revise(scope, &event.then("withdraw"), &revision, &[])?;
-                }
-                Verdict::Reject
+        let (scope, event) = (item.scope, event.regarding(item.record.describe()));
+        let id = match action {
+            Action::Approve => {
+                let event = event.choosing(if opened.conflict.against.is_some() { "keep-both" } else { "keep" });
+                let decision = self.log_verdict(scope, event.clone(), Verdict::Admit, None, Vec::new())?;
+                return self.mark_decided(item, &decision, None, &event).map(|()| decision);
             }
+            Action::Reject => opened.fact,
+            Action::Withdraw(fact) => *fact,
             Action::TakePage | Action::Correct(_) => {
                 return Err(Error::invalid("a conflict is approved or rejected, not corrected"));
             }
         };
-        self.log_verdict(scope, event, verdict, None, Vec::new())
+        let reason = event.reason.clone().ok_or_else(|| Error::invalid("withdrawing a fact needs a reason"))?;
+        let fact = Fact::get_in(self.txn, scope, id)?.filter(|fact| opened.conflict.touches(&fact.record));
+        let fact = fact.ok_or_else(|| Error::Invalid(format!("fact {id} is on neither side of this conflict")))?;
+        if !fact.record.is_current() {
+            return Err(changed_since(self.txn, "fact", fact.entry));
+        }
+        let subject = format!("{} ({})", fact.record.content(), item.record.describe());
+        let event = event.choosing("withdraw-fact").regarding(subject);
+        let mut decision = self.log_verdict(scope, event.clone(), Verdict::Reject, None, Vec::new())?;
+        self.mark_decided(item, &decision, Some(id), &event)?;
+        let withdrawal = Event { about: Some(id), ..event.then("withdraw") };
+        self.revise(scope, &withdrawal, &fact.record.withdrawn_by(&event.actor, &reason), &[])?;
+        self.withdraw_derived(scope, id, &event)?;
+        if let Some(left) = self.remaining(scope, opened)?
+            && let Some(other) = self.current_fact(scope, left.fact)?
+        {
+            let finding = left.conflict.finding.clone();
+            let next = self.open_conflict(scope, left.conflict, &other, &event)?;
+            let message = format!("other entries still conflict, as item {next}: {}", finding.message);
+            decision.findings.push(Finding { message, effect: Effect::Note, ..finding });
+        }
+        Ok(decision)
     }
 
     pub(super) fn log_verdict(
@@ -308,19 +261,24 @@ impl Work<'_> {
         self.log(scope, &Event { decision: Some(decision.clone()), ..event }, &[])?;
         Ok(decision)
     }
+}
 
-    /// Removes the support that one entry gave a fact, and brings back what the fact had superseded if it falls.
-    fn take_back(&mut self, scope: Scope, fact: &Fact, entry: EntryId, event: &Event) -> Result<()> {
-        let Some(revision) = fact.without(|support| support.entry == entry, "a reviewer undid its approval") else {
-            return Ok(());
-        };
-        self.revise(scope, event, &revision, &[])?;
-        let earlier = fact.replaces().map(|id| Fact::get_in(self.txn, scope, id)).transpose()?.flatten();
-        if let Some(reinstated) = earlier.and_then(|earlier| earlier.record.reinstated_after(revision.fact())) {
-            self.revise(scope, event, &reinstated, &[])?;
-        }
-        Ok(())
-    }
+/// Fails, and says who changed it, unless the reviewer saw the latest version or named none.
+pub(crate) fn require_version(view: &mut View, what: &str, latest: EntryId, seen: Option<EntryId>) -> Result<()> {
+    if seen.is_none_or(|seen| seen == latest) { Ok(()) } else { Err(changed_since(view, what, latest)) }
+}
+
+pub(super) fn changed_since(view: &mut View, what: &str, version: EntryId) -> Error {
+    let event = view.entry(version).map_err(Error::from).and_then(|entry| entry.as_ref().map(event_of).transpose());
+    event.map_or_else(
+        |error| error,
+        |event| {
+            let who = event.flatten().map_or_else(|| "someone".to_owned(), |event| event.actor);
+            Error::Stale(format!(
+                "this {what} was changed by {who} after you saw it, so nothing was done; look at it again"
+            ))
+        },
+    )
 }
 
 pub(crate) fn stated(reason: Option<&str>) -> Result<Option<&str>> {
@@ -330,7 +288,7 @@ pub(crate) fn stated(reason: Option<&str>) -> Result<Option<&str>> {
     Ok(reason.map(str::trim).filter(|reason| !reason.is_empty()))
 }
 
-fn messages(findings: &[Finding]) -> String {
+pub(super) fn messages(findings: &[Finding]) -> String {
     findings
         .iter()
         .filter(|finding| finding.blocks())

@@ -1,9 +1,12 @@
 //! A reviewer's answer to whether a source's description is of the patient whose identifier it has.
 
-use chartgate_core::{Caller, Decision, Verdict};
+use chartgate_core::{Basis, Caller, Decision, Support, Verdict};
+use chartgate_evidence::identity::same_name;
+use chartgate_store::{EntryId, Scope};
 
 use super::{Action, HeldIdentity, Item};
-use crate::storage::{Event, Stored};
+use crate::patients::Profile;
+use crate::storage::{Event, Record, Space, Span, Stored};
 use crate::work::Work;
 use crate::{Error, Result};
 
@@ -27,14 +30,52 @@ impl Work<'_> {
                     return Ok(Decision::held(item.id, vec![finding]));
                 }
                 self.change_profile(item.scope, &event.then("identity"), |profile| {
-                    (profile.patient, profile.named_by) = (patient, None);
+                    profile.patient = patient;
+                    held.names.iter().for_each(|person| profile.vouch_for(person));
                 })?;
                 Verdict::Admit
             }
-            Action::TakePage | Action::Correct(_) => {
+            Action::TakePage | Action::Correct(_) | Action::Withdraw(_) => {
                 return Err(Error::invalid("an identity is approved or rejected, not corrected"));
             }
         };
-        self.log_verdict(item.scope, event, verdict, None, Vec::new())
+        let event = event.choosing(if verdict == Verdict::Admit { "same-person" } else { "someone-else" });
+        self.log_verdict(item.scope, event.regarding(item.record.describe()), verdict, None, Vec::new())
+    }
+
+    /// Forgets the names that the decision in `entry` confirmed. What has come under them since waits for a reviewer.
+    pub(super) fn unconfirm(
+        &mut self,
+        scope: Scope,
+        held: &HeldIdentity,
+        entry: EntryId,
+        caller: &Caller,
+        cause: &Event,
+    ) -> Result<()> {
+        // The decision follows the version of the profile that it made.
+        let profile = self.profile(scope)?.id;
+        let versions = Space::Versions.tag(scope, profile, 0);
+        let before =
+            Span::of(versions).before((versions, entry)).last(self.txn, 2)?.get(1).map_or(profile, |row| row.1);
+        let known = Profile::at(self.txn, before)?.map(|found| found.record.patient.names).unwrap_or_default();
+        let names = held.names.iter().filter_map(|person| person.name.clone());
+        let names: Vec<_> = names.filter(|name| !known.iter().any(|known| same_name(known, name))).collect();
+        self.change_profile(scope, &cause.then("identity"), |profile| profile.forget_names(&names))?;
+        self.hold_reports_naming(scope, &names, caller)?;
+
+        let (patient, admitted) = (self.profile(scope)?.record.patient.clone(), Space::Log.tag(scope, 1, 0));
+        let mismatch = |support: &Support| patient.contradiction(support.write.subject.as_deref()?, None);
+        for id in Span::of(admitted).after((admitted, entry)).entries(self.txn)? {
+            let Some(fact) = self.current_fact(scope, id)? else { continue };
+            let findings = Vec::from_iter(fact.supports().iter().find_map(mismatch));
+            self.withdraw(
+                scope,
+                &fact,
+                &|support| support.basis == Basis::Source && mismatch(support).is_some(),
+                findings,
+                cause,
+            )?;
+        }
+        Ok(())
     }
 }

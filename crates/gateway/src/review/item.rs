@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::storage::{Index, Open, Record, RecordKind, Space};
+use crate::storage::{Index, Open, Record, RecordKind, Space, Stored};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
@@ -19,6 +19,12 @@ pub struct Item {
     pub findings: Vec<Finding>,
     pub subject: Subject,
     pub state: ItemState,
+    /// The entry of this version, for a decision to name. It is filled in for readers, and is not stored.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub version: Option<EntryId>,
+    /// In the queue, one item stands for all the rows that a question holds. This is how many.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub rows: Option<u64>,
 }
 
 /// The order of the queue; within each, the oldest comes first.
@@ -70,9 +76,9 @@ pub enum Proposer {
     Record,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct OpenedConflict {
-    /// The fact whose admission opened it.
+    /// A current fact on the side that opened it.
     pub fact: FactId,
     pub conflict: Conflict,
 }
@@ -81,7 +87,7 @@ pub struct OpenedConflict {
 #[serde(rename_all = "lowercase")]
 pub enum ItemState {
     Open,
-    /// Its row is settled, so it is in no queue, though a reviewer may still decide it.
+    /// Its row is settled or its conflict has ended, so it is in no queue. A reviewer may still decide a held write.
     Moot,
     /// It was checked again, and this entry has the new decision.
     Rechecked {
@@ -96,6 +102,7 @@ pub enum ItemState {
         at: Timestamp,
         reason: Option<String>,
         entry: EntryId,
+        /// The fact that it admitted or, for a conflict, withdrew.
         fact: Option<FactId>,
     },
 }
@@ -110,7 +117,7 @@ impl Item {
         state: ItemState,
     ) -> Self {
         let is_critical = |claim: &Claim| {
-            matches!(claim.flag.as_deref().and_then(Flag::parse), Some(Flag::CriticalHigh | Flag::CriticalLow))
+            matches!(claim.flag.as_deref().and_then(Flag::parse), Some(Flag::CriticalHigh | Flag::CriticalLow | Flag::Critical))
         };
         let conflicts = [codes::DRUG_CONFLICT, codes::ALLERGY_CONFLICT, codes::RESULT_CONFLICT];
         let priority = match &subject {
@@ -122,15 +129,52 @@ impl Item {
             }
             _ => Priority::Conflict,
         };
-        Self { entry, patient, at, priority, findings, subject, state }
+        Self { entry, patient, at, priority, findings, subject, state, version: None, rows: None }
     }
 
     pub fn is_open(&self) -> bool {
         matches!(self.state, ItemState::Open)
     }
 
+    pub fn conflict(&self) -> Option<&OpenedConflict> {
+        if let Subject::Conflict(opened) = &self.subject { Some(opened) } else { None }
+    }
+
+    /// The id of the question that holds a row which the reader put forward.
+    pub fn question(&self) -> Option<&str> {
+        self.held().filter(|held| held.proposer == Proposer::Reader)?.row.as_ref()?.question.as_deref()
+    }
+
+    /// Shared by the waiting rows of one question. Critical ones have their own, so that they still come first.
+    pub(crate) fn question_tag(&self, index: &mut Index<'_>) -> Result<Option<Tag>> {
+        let Some((question, document)) = self.question().zip(self.held().and_then(|held| held.document)) else {
+            return Ok(None);
+        };
+        let key = index.key(Space::QuestionRows, &[question.as_bytes(), &[self.priority as u8]])?;
+        Ok(Some(Tag { group: document.0, ..key }))
+    }
+
+    /// What it is about, in a line.
+    pub fn describe(&self) -> String {
+        let message = || self.findings.first().map(|finding| finding.message.clone()).unwrap_or_default();
+        self.held().map_or_else(message, |held| held.write.content.to_string())
+    }
+
     pub fn held(&self) -> Option<&HeldWrite> {
         if let Subject::Write(held) = &self.subject { Some(held) } else { None }
+    }
+}
+
+impl Stored<Item> {
+    pub(crate) fn shown(self) -> Item {
+        Item { version: Some(self.entry), ..self.record }
+    }
+}
+
+impl OpenedConflict {
+    /// One fact from each side, or the one that cannot be right.
+    pub fn pair(&self) -> impl Iterator<Item = FactId> + use<> {
+        [self.fact].into_iter().chain(self.conflict.against)
     }
 }
 
@@ -165,6 +209,9 @@ impl Record for Item {
         let mut tags = Vec::new();
         if self.is_open() {
             tags.extend([scope, Scope::SYSTEM].map(|scope| Space::Queue.tag(scope, self.priority as u64, id)));
+            tags.extend(
+                self.question_tag(index)?.into_iter().flat_map(|tag| [tag, Tag { scope: Scope::SYSTEM, ..tag }]),
+            );
         }
         match &self.subject {
             Subject::Write(held) => {
@@ -188,8 +235,12 @@ impl Record for Item {
             Subject::Identity(_) => {}
             Subject::Conflict(opened) => {
                 tags.push(index.conflict(&opened.conflict)?);
-                for party in opened.conflict.parties.iter().filter(|_| self.is_open()) {
-                    tags.push(index.party(party)?);
+                for party in &opened.conflict.parties {
+                    match self.state {
+                        ItemState::Open => tags.push(index.party(party)?),
+                        ItemState::Decided { .. } => tags.push(index.decided_party(party)?),
+                        ItemState::Moot | ItemState::Rechecked { .. } => {}
+                    }
                 }
             }
         }

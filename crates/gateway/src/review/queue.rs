@@ -1,17 +1,23 @@
 //! Reading the review queue.
 
-use chartgate_core::{Caller, Fact, FactView, Permission};
+use std::collections::BTreeSet;
+
+use chartgate_core::{Caller, Fact, FactId, FactView, Permission};
 use chartgate_evidence::prose::{self, Place};
 use chartgate_store::{EntryId, Scope, View};
 use serde::Serialize;
 
-use super::{HeldWrite, Item, Subject};
+use super::{HeldWrite, Item, OpenedConflict, Subject};
 use crate::access::{fetch, locate, require, sees_everyone, sees_scope};
 use crate::agents::{self, Undermined};
 use crate::documents::Filing;
 use crate::reads::view_of;
-use crate::storage::{Index, Record, Space};
+use crate::storage::{Index, Record, Space, Span, Stored};
 use crate::{Error, Gateway, Result};
+
+const FACTS_PER_SIDE_MAX: usize = 12;
+/// Bounds the work of a count that has a limit. Past it, a question's further rows are counted singly.
+const ROWS_PER_QUESTION: usize = 16;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct QueuePage {
@@ -56,13 +62,15 @@ impl Gateway {
                 let rows = span.first(view, limit.saturating_add(1))?;
                 for (tag, entry) in &rows {
                     let Some(item) = Item::at(view, *entry)? else { continue };
-                    if !sees_scope(view, caller, item.scope)? {
+                    let question = item.record.question_tag(&mut Index::new(view, item.scope))?.map(Span::of);
+                    let first = question.map(|rows| rows.first(view, 1)).transpose()?.and_then(|mut rows| rows.pop());
+                    if first.is_some_and(|(_, first)| first != *entry) || !sees_item(view, caller, &item)? {
                         continue;
                     } else if page.items.len() == limit {
                         page.next = Some(format!("{}-{}", tag.group, tag.item));
                         return Ok(page);
                     }
-                    page.items.push(item.record);
+                    page.items.push(Item { rows: question.map(|rows| rows.count(view)).transpose()?, ..item.shown() });
                 }
                 match rows.last() {
                     Some(last) if rows.len() > limit => span = span.after(*last),
@@ -79,7 +87,17 @@ impl Gateway {
             return Ok(self.queue(caller, None, None, usize::MAX)?.items.len() as u64);
         }
         self.read(caller, |view, _| {
-            queue_scope(view, caller, patient)?.map_or(Ok(0), |scope| Space::Queue.all(scope).count(view))
+            queue_scope(view, caller, patient)?.map_or(Ok(0), |scope| count_waiting(view, caller, scope, usize::MAX))
+        })
+    }
+
+    /// A patient's latest conflicts on which a decision stands, newest first.
+    pub fn decided_conflicts(&self, caller: &Caller, patient: &str, limit: usize) -> Result<Vec<Item>> {
+        require(caller, Permission::Review)?;
+        self.read(caller, |view, _| {
+            let Some(scope) = locate(view, caller, patient)? else { return Ok(Vec::new()) };
+            let entries = BTreeSet::from_iter(Space::DecidedConflicts.all(scope).entries(view)?);
+            Ok(Item::at_each(view, entries.into_iter().rev().take(limit))?.into_iter().map(Stored::shown).collect())
         })
     }
 
@@ -87,10 +105,16 @@ impl Gateway {
         require(caller, Permission::Review)?;
         self.read(caller, |view, _| {
             let stored = fetch::<Item>(view, caller, entry, "review item")?;
+            if !sees_item(view, caller, &stored)? {
+                return Err(Error::NotFound("review item"));
+            }
             let ids = match &stored.record.subject {
                 Subject::Write(held) => held.against.clone(),
                 Subject::Identity(_) => Vec::new(),
-                Subject::Conflict(opened) => [opened.fact].into_iter().chain(opened.conflict.against).collect(),
+                Subject::Conflict(opened) if stored.record.is_open() => {
+                    sides(&mut Index::new(view, stored.scope), opened)?
+                }
+                Subject::Conflict(opened) => opened.pair().collect(),
             };
             let mut facts = Vec::new();
             for id in ids {
@@ -103,9 +127,45 @@ impl Gateway {
                 quoted = quoted_place(view, stored.scope, held)?;
                 undermined = agents::undermined(view, stored.scope, &held.sender, stored.id)?;
             }
-            Ok(ItemView { item: stored.record, facts, quoted, undermined })
+            Ok(ItemView { item: stored.shown(), facts, quoted, undermined })
         })
     }
+}
+
+/// How many items a queue lists for this caller, up to `limit`. It reads only the index.
+pub(crate) fn count_waiting(view: &mut View, caller: &Caller, scope: Scope, limit: usize) -> Result<u64> {
+    let rows = Space::QuestionRows.all(scope).first(view, limit.saturating_mul(ROWS_PER_QUESTION))?;
+    let repeats = rows.chunk_by(|a, b| a.0 == b.0).flat_map(|question| question.iter().skip(1));
+    let mut unlisted = BTreeSet::from_iter(repeats.map(|(_, entry)| *entry));
+    if caller.patient.is_some() {
+        for (recalled, _) in Space::RecalledDocuments.all(scope).first(view, usize::MAX)? {
+            unlisted.extend(Space::OpenRows.group(scope, recalled.item).entries(view)?);
+        }
+    }
+    let all = match limit {
+        usize::MAX => Space::Queue.all(scope).count(view)?,
+        _ => Space::Queue.all(scope).first(view, limit.saturating_add(unlisted.len()))?.len() as u64,
+    };
+    Ok(all.saturating_sub(unlisted.len() as u64))
+}
+
+pub(crate) fn sees_item(view: &mut View, caller: &Caller, item: &Stored<Item>) -> Result<bool> {
+    let document = item.record.held().and_then(|held| held.document);
+    Ok(sees_scope(view, caller, item.scope)? && !Filing::is_hidden(view, caller, document)?)
+}
+
+/// The pair that the item names, then the other current orders and allergies of its time.
+fn sides(index: &mut Index<'_>, opened: &OpenedConflict) -> Result<Vec<FactId>> {
+    let mut ids: Vec<_> = opened.pair().collect();
+    for party in &opened.conflict.parties {
+        let members = index.members(party, opened.conflict.during)?.into_iter().take(FACTS_PER_SIDE_MAX);
+        for member in Fact::at_each(index.view, members)? {
+            if opened.conflict.touches(&member.record) && !ids.contains(&member.id) {
+                ids.push(member.id);
+            }
+        }
+    }
+    Ok(ids)
 }
 
 fn quoted_place(view: &mut View, scope: Scope, held: &HeldWrite) -> Result<Option<Place>> {

@@ -40,6 +40,12 @@ pub struct Event {
     /// The facts that a read returned.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<FactId>,
+    /// Which decision it was, where the action does not say: `keep-both`, `withdraw`, `override` or `answer`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub choice: Option<Cow<'static, str>>,
+    /// What a person's decision was about, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
 }
 
 impl Event {
@@ -60,6 +66,8 @@ impl Event {
             about: None,
             reason: None,
             purpose: None,
+            choice: None,
+            subject: None,
             facts: Vec::new(),
         }
     }
@@ -75,6 +83,22 @@ impl Event {
 
     /// A further entry that this one causes.
     pub(crate) fn then(&self, action: &'static str) -> Self {
-        Self { action: action.into(), decision: None, write: None, facts: Vec::new(), ..self.clone() }
+        Self {
+            action: action.into(),
+            decision: None,
+            write: None,
+            facts: Vec::new(),
+            choice: None,
+            subject: None,
+            ..self.clone()
+        }
+    }
+
+    pub(crate) fn choosing(self, choice: &'static str) -> Self {
+        Self { choice: Some(choice.into()), ..self }
+    }
+
+    pub(crate) fn regarding(self, subject: impl ToString) -> Self {
+        Self { subject: Some(subject.to_string()), ..self }
     }
 }

@@ -47,12 +47,15 @@ impl Record for Fact {
                 }
                 for support in self.supports() {
                     tags.extend(index.source_record(support)?);
+                    tags.extend(
+                        support.write.derived_from.iter().map(|premise| Space::Premises.tag(index.scope, *premise, 0)),
+                    );
                 }
                 for exposure in self.primary().exposures() {
                     tags.push(index.exposure(&exposure)?);
                 }
             }
-            State::Superseded { .. } if self.write().kind() == Kind::Lab => {
+            State::Superseded { .. } | State::Withdrawn { by: Some(_), .. } if self.write().kind() == Kind::Lab => {
                 tags.push(Tag { space: Space::SupersededLabs as u8, ..index.slot(self.primary())? });
             }
             State::Superseded { .. } | State::Withdrawn { .. } => {}

@@ -37,6 +37,7 @@ pub(crate) enum Space {
     OpenQuestions = 23,
     /// Documents by the remembered reply that they follow, and its version.
     ReplyUses = 24,
+    RecalledDocuments = 25,
     /// Open review items by priority and age, in the patient's scope and store-wide.
     Queue = 30,
     OpenRows = 31,
@@ -45,6 +46,12 @@ pub(crate) enum Space {
     QueueShares = 34,
     Conflicts = 35,
     ConflictParties = 36,
+    /// Conflicts on which a reviewer's decision stands, by party.
+    DecidedConflicts = 37,
+    /// Current facts by the facts that they were derived from.
+    Premises = 38,
+    /// Waiting rows by their document and the question that holds them, in the patient's scope and store-wide.
+    QuestionRows = 39,
     Patients = 40,
     Identifiers = 41,
     Credentials = 42,

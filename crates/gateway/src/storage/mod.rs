@@ -4,6 +4,7 @@
 //! first version, and the index always points at its latest.
 
 mod event;
+mod event_names;
 mod facts;
 mod index;
 mod records;

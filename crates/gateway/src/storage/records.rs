@@ -169,9 +169,11 @@ impl Work<'_> {
         }
     }
 
+    /// Every change to a fact passes here, so its conflicts cannot be left behind.
     pub fn revise(&mut self, scope: Scope, event: &Event, revision: &Revision, marks: &[Tag]) -> Result<EntryId> {
         let old = Fact::get_in(self.txn, scope, revision.fact().id())?.ok_or(Error::NotFound("fact"))?;
-        self.put(scope, event, revision.fact(), Some(&old), marks)
+        let entry = self.put(scope, event, revision.fact(), Some(&old), marks)?;
+        self.update_conflicts(scope, &old.record, revision.fact(), event).map(|()| entry)
     }
 
     fn put<R: Record>(

@@ -95,6 +95,29 @@ impl Clinic {
         self.gateway.review(&self.reviewer, &Review { entry, action, reason: reason.map(str::to_owned) })
     }
 
+    /// Corrects some of a fact's fields, as its page in the workspace does.
+    pub fn amend(&self, fact: u64, changes: &[(&str, &str)]) -> chartgate_gateway::Result<u64> {
+        let old = self.gateway.why(&self.operator, fact)?.fact.fact;
+        let document = old.primary().document().map(String::from);
+        let same = Write { replaces: Some(fact), document, ..Write::new(&old.write().patient, old.content().clone()) };
+        Ok(self.gateway.enter(&self.reviewer, &same.with_fields(changes)?, Some("checked"))?.fact.unwrap())
+    }
+
+    pub fn withdraw(&self, fact: u64) {
+        self.amend(fact, &[("status", "entered-in-error"), ("document", "")]).unwrap();
+    }
+
+    pub fn recall_document(&self, document: DocumentId) {
+        self.gateway.recall(&self.operator, &chartgate_gateway::Recall::Document(document), true).unwrap();
+    }
+
+    /// What Audit lists as reviewers' decisions, oldest first.
+    pub fn decisions(&self) -> Vec<String> {
+        let events =
+            self.gateway.audit(&self.operator, None, None, 1000).unwrap().into_iter().filter_map(|line| line.event);
+        events.rev().filter(|event| event.is_reviewers_decision()).map(|event| event.title().to_owned()).collect()
+    }
+
     pub fn set_policy(&self, text: &str) {
         self.gateway.load_policy(&self.operator, text).unwrap();
     }

@@ -26,7 +26,7 @@ fn of(specimen: &str) -> Reply {
 
 impl Clinic {
     fn reply_as(&self, caller: &Caller, filed: &Filed, reply: Reply, remember: bool) -> Result<Replied, Error> {
-        let reply = QuestionReply { question: filed.questions[0].id.clone(), reply, remember };
+        let reply = QuestionReply { question: filed.questions[0].id.clone(), reply, remember, version: None };
         self.gateway.reply(caller, filed.document, &reply)
     }
 
@@ -187,7 +187,7 @@ fn a_laboratorys_reports_follow_one_reply_whoever_the_patient_is() {
 
     assert_eq!(change(None).questions.len(), 2);
     assert_eq!(blocks(), ["9.1 saliva", "", "9.1 stool", ""]);
-    assert!(clinic.is_open(waiting.document) && clinic.queue("ben").len() == 2);
+    assert!(clinic.is_open(waiting.document) && clinic.queue("ben").len() == 1);
     assert!(clinic.gateway.remembered_replies(&clinic.reviewer).unwrap().is_empty());
     clinic.assert_verifies();
 }
@@ -288,4 +288,35 @@ fn reports_that_are_filed_while_a_reply_changes_end_under_the_last_one() {
     });
     patients.iter().for_each(|patient| assert_eq!(clinic.block(patient), ["31 stool", "9.1 stool"]));
     clinic.assert_verifies();
+}
+
+#[test]
+fn a_question_waits_once_however_many_rows_it_holds() {
+    let clinic = Clinic::new();
+    clinic.file(&vorpal());
+    let (gateway, queue) = (&clinic.gateway, clinic.queue("ana"));
+    assert_eq!(Vec::from_iter(queue.iter().map(|item| item.rows)), [Some(2)]);
+    assert_eq!(
+        (gateway.waiting(&clinic.reviewer).unwrap(), gateway.queue_length(&clinic.reviewer, Some("ana")).unwrap()),
+        (1, 1)
+    );
+}
+
+#[test]
+fn what_was_derived_from_a_row_leaves_with_it() {
+    let clinic = Clinic::new();
+    let filed = clinic.file(&vorpal());
+    let premise = clinic.reply(&filed, of("urine")).revisited.differences[0].decision.fact;
+    clinic.admit(json!({"kind": "diagnosis", "condition": "Glycosuria", "derived_from": [premise]}));
+    clinic.reply(&filed, Reply::NotResults);
+    assert_eq!(clinic.shown(), BLOOD);
+}
+
+#[test]
+fn a_recalled_reviewers_own_reply_is_asked_again() {
+    let clinic = Clinic::new();
+    let filed = clinic.file(&vorpal());
+    clinic.reply_as(&clinic.reviewer, &filed, Reply::NotResults, false).unwrap();
+    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    assert!(clinic.is_open(filed.document) && clinic.queue("ana").len() == 1);
 }

@@ -68,7 +68,7 @@ fn a_correction_is_checked_again_and_going_against_the_page_takes_a_reason() {
     clinic.review(second, Action::TakePage, None).unwrap();
     let overrides: Vec<_> =
         clinic.views("ana", Purpose::Display).iter().map(|view| view.fact.primary().overridden.clone()).collect();
-    assert_eq!(clinic.shown(), ["Sodium 138", "Potassium 4.3 mmol/L"]);
+    assert_eq!(clinic.shown(), ["Sodium 138 mmol/L", "Potassium 4.3 mmol/L"]);
     assert_eq!(overrides, [Some("the laboratory phoned".into()), None]);
     assert_eq!(clinic.send(&agent, claim(document, "Sodium", "139")).verdict, Hold, "the row was overridden");
 }

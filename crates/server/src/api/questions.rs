@@ -33,6 +33,7 @@ struct Replying {
     reply: Choice,
     specimen: Option<String>,
     remember: Option<bool>,
+    version: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -62,7 +63,12 @@ async fn reply(
     Path((id, question)): Path<(DocumentId, String)>,
     Json(body): Json<Replying>,
 ) -> Result<Json<Replied>> {
-    let reply = QuestionReply { question, remember: body.remember.unwrap_or(true), reply: body.reply()? };
+    let reply = QuestionReply {
+        question,
+        version: body.version,
+        remember: body.remember.unwrap_or(true),
+        reply: body.reply()?,
+    };
     app.call_slow(move |gateway| gateway.reply(&caller, id, &reply)).await.map(Json)
 }
 
@@ -76,8 +82,8 @@ async fn change(
     Path(id): Path<u64>,
     Json(body): Json<Replying>,
 ) -> Result<Json<Revisited>> {
-    if body.remember.is_some() {
-        return Err(Problem::invalid("`remember` is for a document's question; DELETE forgets a reply"));
+    if body.remember.is_some() || body.version.is_some() {
+        return Err(Problem::invalid("`remember` and `version` are for a document's question; DELETE forgets a reply"));
     }
     let reply = body.reply()?;
     app.call_slow(move |gateway| gateway.change_remembered_reply(&caller, id, Some(&reply))).await.map(Json)

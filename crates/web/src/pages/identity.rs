@@ -85,6 +85,7 @@ pub fn change(visit: &Visit<'_>) -> Result<Response> {
         confirm: fields.each("confirm")?,
         forget: fields.each("forget")?,
         born: fields.parsed("born")?,
+        version: fields.parsed("version")?,
         sex: fields.choice("sex", [("female", Sex::Female), ("male", Sex::Male)])?,
     };
     let revisited = visit.gateway.change_identity(&visit.caller, patient, &change)?;

@@ -104,6 +104,7 @@ pub fn settle(visit: &Visit<'_>) -> Result<Response> {
             date: fields.parsed(if fields.has("use") { "use" } else { "date" })?,
             accept: fields.has("accept"),
             whole_laboratory: fields.has("laboratory"),
+            version: fields.parsed("version")?,
         };
         gateway.settle(caller, id, &settlement)?
     };

@@ -65,7 +65,12 @@ pub fn question(visit: &Visit<'_>, view: &DocumentView, asked: &Asked, action: &
 pub fn reply(visit: &Visit<'_>) -> Result<Response> {
     let (id, fields) = (visit.fields.one("id")?, &visit.fields);
     let question = fields.required("question")?.to_owned();
-    let reply = QuestionReply { question, reply: chosen(visit)?, remember: fields.has("remember") };
+    let reply = QuestionReply {
+        question,
+        reply: chosen(visit)?,
+        remember: fields.has("remember"),
+        version: fields.parsed("version")?,
+    };
     let replied = visit.gateway.reply(&visit.caller, id, &reply)?;
     redirect(questions::with_outcome(questions::back(visit, id), &replied.revisited))
 }

@@ -1,0 +1,235 @@
+//! Who a patient is. A name, birth date or sex that only documents gave lasts as long as one of them does.
+
+use chartgate_core::{Caller, Document, Finding, Patient, Permission, Person, Sex, codes};
+use chartgate_evidence::identity::same_name;
+use chartgate_store::{EntryId, Scope};
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use crate::access::require;
+use crate::documents::Filing;
+use crate::patients::{Profile, check_label};
+use crate::review::require_version;
+use crate::storage::{Event, Record, Space, Stored};
+use crate::work::Work;
+use crate::{Error, Gateway, Result, Revisited};
+
+const BIRTH_YEAR_MIN: i16 = 1850;
+
+/// What a person says about who a patient is.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct IdentityChange {
+    pub confirm: Vec<String>,
+    pub forget: Vec<String>,
+    pub born: Option<Date>,
+    pub sex: Option<Sex>,
+    /// Of the details that the reviewer saw. If they have changed since, nothing happens.
+    pub version: Option<EntryId>,
+}
+
+/// The details that no source and no person has vouched for apart from a document.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FromDocuments {
+    names: Vec<String>,
+    born: bool,
+    sex: bool,
+}
+
+impl Gateway {
+    /// Confirms or forgets names, or sets the birth date or sex, then checks again everything that depends on them.
+    pub fn change_identity(&self, caller: &Caller, patient: &str, change: &IdentityChange) -> Result<Revisited> {
+        require(caller, Permission::Review)?;
+        change.confirm.iter().try_for_each(|name| check_label("a name", name))?;
+        change.born.map(check_birth).transpose()?;
+        self.write(caller, |work| {
+            let scope = work.locate(caller, patient)?;
+            let latest = work.profile(scope)?.entry;
+            require_version(work.txn, "patient's identity", latest, change.version)?;
+            let filings = work.filings(scope)?;
+            let held =
+                filings.iter().map(|it| &it.record.document).filter(|it| it.identity_doubt.is_some() && !it.recalled);
+            let event = work.event("identity", caller).choosing("change-identity").regarding(change.describe());
+            work.change_profile(scope, &event, |profile| {
+                profile.forget_names(&change.forget);
+                for name in &change.confirm {
+                    // A name that is confirmed for a held report's sake goes if the report does.
+                    if !has_name(&profile.patient.names, name) && held.clone().any(|report| prints(report, name)) {
+                        profile.from_documents.names.push(name.clone());
+                    } else {
+                        profile.from_documents.names.retain(|other| !same_name(other, name));
+                    }
+                    profile.patient.confirm_name(name);
+                }
+                if let Some(born) = change.born {
+                    (profile.patient.born, profile.from_documents.born) = (vec![born], false);
+                }
+                if let Some(sex) = change.sex {
+                    (profile.patient.sex, profile.from_documents.sex) = (Some(sex), false);
+                }
+            })?;
+            let mut revisited = work.hold_reports_naming(scope, &change.forget, caller)?;
+            revisited.absorb(work.revisit_identity(scope, caller)?);
+            Ok(revisited)
+        })
+    }
+}
+
+impl Work<'_> {
+    /// Takes what the patient's identity lacks from a document that is accepted as theirs.
+    pub fn learn_identity(&mut self, scope: Scope, document: &Document, cause: &Event) -> Result<Option<Finding>> {
+        if document.accepted_by.is_none() {
+            return Ok(None);
+        }
+        let person = document.reading.identity.people.first().filter(|_| document.obstacles().is_empty());
+        let unnamed = !self.profile(scope)?.record.patient.has_identity();
+        self.change_profile(scope, &cause.then("patient"), |profile| {
+            profile.patient.established = true;
+            person.into_iter().for_each(|person| profile.learn_from(person, document));
+        })?;
+        let name = person.filter(|_| unnamed).and_then(|person| person.name.as_ref());
+        Ok(name
+            .map(|name| codes::IDENTITY_ADOPTED.says(format!("the patient had no name, and is now known as {name}"))))
+    }
+
+    /// After documents have stopped being the patient's: takes back what rested only on them, and checks again the
+    /// reports that were held for differing from it.
+    pub fn rebuild_identity(&mut self, scope: Scope, caller: &Caller, cause: &Event) -> Result<()> {
+        let before = self.profile(scope)?.record.patient.clone();
+        self.relearn_identity(scope, cause)?;
+        let after = &self.profile(scope)?.record.patient;
+        // With no identity left nothing differs, which is no reason to take a held report for the patient's.
+        if *after != before && after.has_identity() {
+            self.revisit_identity(scope, caller)?;
+        }
+        Ok(())
+    }
+
+    /// Holds again the reports that were the patient's only by one of these names, which are now forgotten.
+    pub fn hold_reports_naming(&mut self, scope: Scope, names: &[String], caller: &Caller) -> Result<Revisited> {
+        let (event, mut held) = (self.event("identity", caller), Vec::new());
+        for old in if names.is_empty() { Vec::new() } else { self.filings(scope)? } {
+            let mut filing = old.record.clone();
+            let document = &mut filing.document;
+            if !filing.vouched && document.obstacles().is_empty() && names.iter().any(|name| prints(document, name)) {
+                document.identity_doubt = self.identity_doubt(scope, document, false)?;
+                held.extend(document.identity_doubt.is_some().then_some(document.id));
+                self.update_filing(&old, &filing, event.clone())?;
+            }
+        }
+        let mut revisited = Revisited::default();
+        if !held.is_empty() {
+            self.relearn_identity(scope, &event)?;
+        }
+        for id in held {
+            revisited.absorb(self.revisit(scope, id, caller)?);
+        }
+        Ok(revisited)
+    }
+
+    fn relearn_identity(&mut self, scope: Scope, cause: &Event) -> Result<()> {
+        let mut filings = self.filings(scope)?;
+        filings.retain(|filing| filing.record.document.obstacles().is_empty());
+        // One that was accepted whatever name it shows says least about who the patient is.
+        filings.sort_by_key(|filing| filing.record.vouched);
+        let documents = || filings.iter().map(|filing| &filing.record.document);
+        self.change_profile(scope, &cause.then("patient"), |profile| {
+            let mut unsupported = profile.from_documents.names.clone();
+            unsupported.retain(|name| !documents().any(|document| prints(document, name)));
+            profile.forget_names(&unsupported);
+            if std::mem::take(&mut profile.from_documents.born) {
+                profile.patient.born.clear();
+            }
+            if std::mem::take(&mut profile.from_documents.sex) {
+                profile.patient.sex = None;
+            }
+            profile.patient.age = None;
+            for document in documents() {
+                let people = &document.reading.identity.people;
+                if let Some(person) = people.first()
+                    && profile.patient.doubt(people, document.reading.date()).is_none()
+                {
+                    profile.learn_from(person, document);
+                }
+            }
+        })
+    }
+
+    fn filings(&mut self, scope: Scope) -> Result<Vec<Stored<Filing>>> {
+        Filing::within(self.txn, Space::Documents.all(scope))
+    }
+}
+
+impl Profile {
+    pub fn upgraded(mut self) -> Self {
+        if self.named_by.take().is_some() {
+            self.from_documents = FromDocuments { names: self.patient.names.clone(), born: true, sex: true };
+        }
+        self
+    }
+
+    pub fn rests_on_documents(&self) -> bool {
+        self.named_by.is_some() || self.from_documents != FromDocuments::default()
+    }
+
+    /// A source or a person says the same, so those details no longer depend on a document.
+    pub fn vouch_for(&mut self, person: &Person) {
+        let own = &mut self.from_documents;
+        own.names.retain(|name| person.name.as_ref().is_none_or(|theirs| !same_name(name, theirs)));
+        own.born &= !person.born.iter().any(|day| self.patient.born.contains(day));
+        own.sex &= person.sex.is_none() || person.sex != self.patient.sex;
+    }
+
+    pub fn forget_names(&mut self, names: &[String]) {
+        self.patient.names.retain(|name| !has_name(names, name));
+        self.from_documents.names.retain(|name| !has_name(names, name));
+    }
+
+    fn learn_from(&mut self, person: &Person, document: &Document) {
+        let before = self.patient.clone();
+        self.patient.learn_from_report(person, document.reading.date());
+        let own = &mut self.from_documents;
+        own.names.extend(self.patient.names.iter().filter(|name| !before.names.contains(name)).cloned());
+        own.born |= before.born.is_empty() && !self.patient.born.is_empty();
+        own.sex |= before.sex != self.patient.sex;
+    }
+}
+
+impl FromDocuments {
+    /// For a merge, in which the `keeper` takes only the details that it lacks.
+    pub fn absorb(&mut self, other: &Self, keeper: &Patient) {
+        self.names.extend(other.names.iter().filter(|name| !has_name(&keeper.names, name)).cloned());
+        self.born |= other.born && keeper.born.is_empty();
+        self.sex |= other.sex && keeper.sex.is_none();
+    }
+}
+
+impl IdentityChange {
+    fn describe(&self) -> String {
+        let names = |verb, names: &[String]| Vec::from_iter(names.iter().map(|name| format!("{verb} the name {name}")));
+        let (born, sex) = (self.born.map(|born| format!("born {born}")), self.sex.map(|sex| sex.as_str().to_owned()));
+        let all = names("confirmed", &self.confirm).into_iter().chain(names("forgot", &self.forget));
+        Vec::from_iter(all.chain(born).chain(sex)).join("; ")
+    }
+}
+
+/// The latest day that it is anywhere.
+pub(crate) fn latest_today() -> Date {
+    jiff::tz::Offset::constant(14).to_datetime(jiff::Timestamp::now()).date()
+}
+
+pub(crate) fn check_birth(born: Date) -> Result<()> {
+    let is_possible = born.year() >= BIRTH_YEAR_MIN && born <= latest_today();
+    is_possible
+        .then_some(())
+        .ok_or_else(|| Error::Invalid(format!("a birth date is between {BIRTH_YEAR_MIN} and today")))
+}
+
+fn has_name(names: &[String], name: &str) -> bool {
+    names.iter().any(|known| same_name(known, name))
+}
+
+fn prints(document: &Document, name: &str) -> bool {
+    document.reading.identity.people.iter().filter_map(|person| person.name.as_ref()).any(|own| same_name(own, name))
+}
