@@ -1,5 +1,6 @@
 //! The part of one patient's record that a decision needs. Its size does not grow with their history.
 
+use crate::drug_meaning::UNCHECKED_ALLERGY;
 use crate::{Candidate, Content, Context, Fact, FactId, Interval, Patient, Status, Support};
 
 #[derive(Clone, Debug, Default)]
@@ -70,17 +71,29 @@ impl Candidate {
     /// The keys whose facts could conflict with it.
     pub fn probes(&self, context: Context<'_>) -> Vec<Exposure> {
         let meaning = &self.support.meaning;
-        let allergens = meaning.allergens.iter().filter(|_| context.policy.conflicts.allergies).cloned();
+        let allergens = meaning.substance_keys().filter(|_| context.policy.conflicts.allergies).cloned();
         if let Some(taken) = self.support.write.taken() {
             let partners = context.policy.partners(&meaning.ingredients, context.formulary());
             let drugs = partners.into_iter().map(|found| Exposure::Drug(found.partner, taken));
-            drugs.chain(allergens.map(Exposure::Allergen)).collect()
+            let unchecked = self.support.is_running() && context.policy.conflicts.allergies;
+            let unchecked = unchecked.then(|| UNCHECKED_ALLERGY.to_owned());
+            drugs.chain(allergens.chain(unchecked).map(Exposure::Allergen)).collect()
         } else if self.support.is_live_allergy() {
-            let denials = meaning.contrary_allergens().map(|key| Exposure::Allergen(key.to_owned()));
+            let denials = meaning.contrary_allergens().map(Exposure::Allergen);
             allergens.map(|key| Exposure::Drug(key, context.onwards())).chain(denials).collect()
         } else {
             Vec::new()
         }
+    }
+
+    /// The keys of the orders that it could duplicate. The latest few under each are enough.
+    pub fn duplicate_probes(&self, context: Context<'_>) -> Vec<Exposure> {
+        let support = &self.support;
+        let Some(taken) = support.write.taken().filter(|_| support.is_running() && !support.meaning.local) else {
+            return Vec::new();
+        };
+        let keys = support.meaning.ingredients.iter().flat_map(|name| context.formulary().therapy_keys(name));
+        keys.map(|key| Exposure::Drug(key.to_owned(), taken)).collect()
     }
 }
 

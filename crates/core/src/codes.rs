@@ -110,6 +110,9 @@ chartgate_evidence::codes! {
     NOT_UNDERSTOOD = "not-understood", Hold,
         "The source stated something that could change the meaning, and it is unknown or contradicts the rest.",
         "Look at what was sent. Approve it if the values are right as they stand, or correct them.";
+    CODE_DISPUTED = "code-disputed", Note,
+        "The result's name, specimen or unit is not that of its LOINC code, so it joins no test and is not for care.",
+        "Have the source correct one of them, or say which is right with `chartgate map add`.";
     AS_PRINTED = "as-printed", Note,
         "The result's specimen, panel or subject is not understood, so it has no code and is not for care.",
         "Have the source send a LOINC code, a specimen or the reference range, or correct the fact's specimen.";
@@ -128,6 +131,15 @@ chartgate_evidence::codes! {
     DRUG_UNCHECKED = "drug-unchecked", Note,
         "The drug was not recognised in full, so it was not checked against other drugs and allergies.",
         "Check it yourself, or load the RxNorm release.";
+    ALLERGY_UNCHECKED = "allergy-unchecked", Note,
+        "An allergy was not recognised in full, so drugs are not checked against all of it.",
+        "Check them yourself, and correct the allergy's wording or code.";
+    DUPLICATE_THERAPY = "duplicate-therapy", Note,
+        "Another running order has the same active substance, or is of a class that is taken one at a time.",
+        "If one replaces the other, stop the earlier one.";
+    STOP_UNCLEAR = "stop-unclear", Hold,
+        "A stop fits several running orders, or differs from the one of its drug in amount, route or start.",
+        "Stop the order that is meant, with `replaces`. From an authoritative source it is admitted with an open conflict.";
     DRUG_CONFLICT = "drug-conflict", Hold,
         "The drug interacts with one that is taken at the same time.",
         "A reviewer looks at both. From an authoritative source it is admitted with an open conflict.";

@@ -1,16 +1,10 @@
 //! What a write is about, in the vocabulary's terms. The write itself keeps the source's words.
 
-use chartgate_drugs::{Denial, Formulary, denies_allergies};
 use chartgate_evidence::Claim;
-use chartgate_terms::{Number, Specimen, Test, Unit, by_loinc, fold, identify, word_result};
+use chartgate_terms::{Number, Resolved, Specimen, Stated, Test, Unit, by_key, by_loinc, fold, identify, word_result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Context, Medication, When};
-
-const ANY_ALLERGY: &str = "*any";
-const DRUG_ALLERGY: &str = "*drug";
-const NO_ALLERGY: &str = "*none";
-const NO_DRUG_ALLERGY: &str = "*no-drug";
+use crate::{Content, Context};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,7 +27,7 @@ pub struct Meaning {
     /// A drop, cream or flush, to which interaction rules do not apply.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub local: bool,
-    /// A known test in a convertible unit, or a drug known in full.
+    /// A known test in a convertible unit, or a drug or an allergy known in full.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub recognised: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -41,6 +35,9 @@ pub struct Meaning {
     /// A result from no report that is recorded as printed. For a report's, its row says so.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub as_printed: bool,
+    /// A result's name, specimen or unit is not that of its code, so neither says what it is.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disputed: bool,
 }
 
 /// A reviewer's reading of one source's test name, code or unit.
@@ -68,7 +65,7 @@ impl Meaning {
         match content {
             Content::Lab(claim) => Self::of_result(claim, mappings),
             Content::Medication(order) => Self::of_order(order, context.formulary()),
-            Content::Allergy(allergy) => Self::of_allergy(&allergy.substance, context.formulary()),
+            Content::Allergy(allergy) => Self::of_allergy(allergy, context.formulary()),
             Content::Diagnosis(_) | Content::Treatment(_) => Self { series: fold(content.name()), ..Self::default() },
         }
     }
@@ -83,18 +80,10 @@ impl Meaning {
     /// The vocabulary's entry for a result, and the unit to read its value in.
     pub fn measure<'a>(&'a self, claim: &'a Claim) -> (Option<Test>, Option<&'a str>) {
         let test = self.test.as_ref().and_then(|_| {
-            self.loinc.as_deref().and_then(by_loinc).or_else(|| Test::all().find(|test| test.key() == self.series))
+            let key = self.series.split('|').next()?;
+            self.loinc.as_deref().and_then(by_loinc).filter(|test| test.key() == key).or_else(|| by_key(key))
         });
         (test, self.unit.as_deref().or(claim.unit.as_deref()))
-    }
-
-    /// The allergy keys that contradict this allergy or denial.
-    pub(crate) fn contrary_allergens(&self) -> impl Iterator<Item = &'static str> {
-        [(ANY_ALLERGY, NO_ALLERGY), (DRUG_ALLERGY, NO_DRUG_ALLERGY)]
-            .into_iter()
-            .flat_map(|(allergy, denial)| [(allergy, denial), (denial, allergy)])
-            .filter(|(ours, _)| self.allergens.iter().any(|key| key == ours))
-            .map(|(_, theirs)| theirs)
     }
 
     fn of_result(claim: &Claim, mappings: &[&Mapping]) -> Self {
@@ -104,68 +93,62 @@ impl Meaning {
         };
         let mapped_unit = mapped(MappedField::Unit, claim.unit.as_deref());
         let unit = mapped_unit.or(claim.unit.as_deref());
-        let named = |name: &str| identify(name, unit, claim.specimen.as_deref());
         let mapped_test =
             mapped(MappedField::Code, claim.loinc.as_deref()).or(mapped(MappedField::Name, Some(&claim.analyte)));
-        let test = match (mapped_test, claim.loinc.as_deref()) {
-            (Some(target), _) => by_loinc(target).or_else(|| named(target)),
-            // A code outside the table may be a variant that the name does not show, so the name does not stand in.
-            (None, Some(code)) => by_loinc(code),
-            (None, None) => named(&claim.analyte),
+        let resolved = match mapped_test {
+            Some(target) => Ok(by_loinc(target).or_else(|| identify(target, unit, claim.specimen.as_deref()))),
+            None => resolve(claim, unit),
         };
-        let convertible = |test: &Test| match (Number::parse(&claim.value), test.unit(), unit) {
-            (None, usual, _) => usual.is_none() || word_result(&claim.value).is_some(),
-            (_, None, None) => true,
-            (Some(number), Some(usual), Some(unit)) => (test.read_unit(unit).zip(test.read_unit(usual)))
-                .is_some_and(|(from, to)| chartgate_terms::convert(number, &from, &to, Some(test)).is_some()),
-            _ => false,
+        let test = resolved.ok().flatten();
+        let convertible = |test: &Test| match Number::parse(&claim.value) {
+            None => test.unit().is_none() || !test.is_listed() || word_result(&claim.value).is_some(),
+            Some(_) => test.converts(unit),
         };
         Self {
-            series: test.map_or_else(|| unknown_series(claim, unit), |test| test.key().to_owned()),
+            series: match resolved {
+                Ok(Some(test)) => known_series(claim, &test),
+                Ok(None) => unknown_series(claim, unit),
+                Err(_) => format!("{}?{}", fold(&claim.analyte), unknown_series(claim, unit)),
+            },
             test: test.map(|test| test.name().to_owned()),
             loinc: test.and_then(|test| test.loinc()).map(|loinc| loinc.code.to_owned()),
             unit: mapped_unit.map(str::to_owned),
             recognised: test.as_ref().is_some_and(convertible),
+            disputed: resolved.is_err(),
             ..Self::default()
         }
     }
+}
 
-    fn of_order(order: &Medication, formulary: &Formulary) -> Self {
-        let resolution = formulary.resolve(&order.drug);
-        let ingredients: Vec<String> = resolution.ingredients.iter().map(|found| found.name().to_owned()).collect();
-        let mut allergens: Vec<String> = ingredients.iter().flat_map(|name| formulary.allergen_keys(name)).collect();
-        let series = if resolution.complete { ingredients.join(" + ") } else { fold(&order.drug) };
-        allergens.extend(ingredients.is_empty().then(|| series.clone()));
-        allergens.sort_unstable();
-        allergens.dedup();
-        let moment = |text: &Option<String>| text.as_deref().and_then(When::parse);
-        Self {
-            series,
-            ingredients,
-            allergens,
-            local: !resolution.systemic,
-            recognised: resolution.complete,
-            bad_dates: moment(&order.start)
-                .zip(moment(&order.end))
-                .is_some_and(|(start, end)| end.latest() < start.earliest()),
-            ..Self::default()
-        }
-    }
+/// The test that a result would be recorded as, if no mapping applied.
+pub fn test_of(claim: &Claim) -> Option<Test> {
+    resolve(claim, claim.unit.as_deref()).ok()?
+}
 
-    fn of_allergy(substance: &str, formulary: &Formulary) -> Self {
-        let series = fold(substance);
-        let allergens = match denies_allergies(substance) {
-            Some(Denial::All) => vec![NO_ALLERGY.into()],
-            Some(Denial::Drugs) => vec![NO_DRUG_ALLERGY.into()],
-            None => {
-                let mut keys = formulary.allergens(substance);
-                // An unknown substance still meets an order that has the same name.
-                keys.push(if keys.is_empty() { series.clone() } else { DRUG_ALLERGY.into() });
-                keys.push(ANY_ALLERGY.into());
-                keys
-            }
-        };
-        Self { series, allergens, ..Self::default() }
+/// The test that all of a result's fields fit, with its value in `unit`.
+pub(crate) fn resolve(claim: &Claim, unit: Option<&str>) -> Resolved {
+    chartgate_terms::resolve(&Stated {
+        name: &claim.analyte,
+        loinc: claim.loinc.as_deref(),
+        value: &claim.value,
+        unit,
+        specimen: claim.specimen.as_deref(),
+        range: [claim.ref_low.as_deref(), claim.ref_high.as_deref()],
+    })
+}
+
+/// A code for any specimen, or for any fluid, trends apart in each one that is stated.
+fn known_series(claim: &Claim, test: &Test) -> String {
+    let is_open = !test.is_listed() && test.specimen().is_none_or(|specimen| specimen == Specimen::BodyFluid);
+    let stated = claim.specimen.as_deref().filter(|_| is_open).map(|text| match Specimen::parse_whole(text) {
+        Some(specimen) if specimen.is_blood() => Specimen::Blood.as_str().to_owned(),
+        // One swab's site is not another's, nor is bile any other unnamed fluid.
+        Some(Specimen::Swab | Specimen::Tissue | Specimen::BodyFluid) | None => fold(text),
+        Some(specimen) => specimen.as_str().to_owned(),
+    });
+    match stated.filter(|stated| !matches!(stated.as_str(), "body fluid" | "fluid" | "blood")) {
+        Some(specimen) => format!("{}|{specimen}", test.key()),
+        None => test.key().to_owned(),
     }
 }
 

@@ -3,6 +3,7 @@
 use crate::candidate::Standing;
 use crate::likeness::SameDraw;
 use crate::reissue::redated;
+use crate::stop::Stopped;
 use crate::{Basis, Candidate, Chart, Content, Fact, Kind, Status, Support};
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +75,12 @@ pub(crate) fn current_neighbours<'a>(candidate: &Candidate, chart: &'a Chart) ->
 
 fn is_same_version(ours: &Support, theirs: &Support) -> bool {
     let original = |support: &'_ Support| support.write.original.as_ref().map(|json| json.get().to_owned());
-    ours.write.content == theirs.write.content
+    // Format 1 kept no codings. They make a new version only if they change what it meets.
+    let adds_only_codes = || {
+        theirs.write.content == ours.write.content.uncoded()
+            && ours.meaning.substance_keys().all(|key| theirs.meaning.allergens.contains(key))
+    };
+    (ours.write.content == theirs.write.content || adds_only_codes())
         && ours.write.status() == theirs.write.status()
         && original(ours) == original(theirs)
 }
@@ -137,7 +143,13 @@ fn place_other<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> 
         _ => true,
     };
     let earlier = neighbours.iter().find(|fact| support.same_subject(fact.primary()) && follows(fact.primary()));
-    let mut stoppable = neighbours.iter().filter(|fact| support.stops_an_order() && support.could_stop(fact.primary()));
-    let only_running = stoppable.next().filter(|_| stoppable.next().is_none());
-    earlier.or(only_running).map_or(Placement::New, |fact| Placement::Follows(fact))
+    if earlier.is_none() && support.stops_an_order() {
+        if let Some(equal) = neighbours.iter().find(|fact| support.has_stopped(fact.primary())) {
+            return Placement::Repeats(equal);
+        }
+        if let Stopped::One(order) = support.stopped(neighbours.iter().copied()) {
+            return Placement::Follows(order);
+        }
+    }
+    earlier.map_or(Placement::New, |fact| Placement::Follows(fact))
 }

@@ -15,7 +15,7 @@ impl Context<'_> {
     pub(crate) fn interpret(&self, support: &Support) -> Meaning {
         let write = &support.write;
         let mappings: Vec<_> = self.mappings.iter().filter(|mapping| support.comes_from(&mapping.source)).collect();
-        let Some(claim) = write.content.lab() else { return Meaning::of(&write.content, *self, &mappings) };
+        let Some(claim) = write.content.lab() else { return self.interpret_words_and_codes(support) };
         let meaning = Meaning::of(&write.content, *self, &mappings);
         // The verifier has judged a row against its whole page.
         let is_proved = match support.row() {

@@ -1,23 +1,31 @@
 //! The questions that the gate asks about a drug.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::{
-    lexicon::{Lexicon, Meaning},
+    lexicon::{DILUENTS, Lexicon},
     rxnorm::Release,
     tables,
 };
+
+/// Before another ingredient's name, these make an isomer, a prodrug or a metabolite of it.
+const SAME_SUBSTANCE_PREFIXES: [&str; 10] = ["ar", "cis", "des", "dex", "dextro", "es", "fos", "lev", "levo", "val"];
 
 /// Drug names, allergy classes and interaction rules.
 #[derive(Clone, Debug, Default)]
 pub struct Formulary {
     pub(crate) lexicon: Lexicon,
     pub(crate) ingredients: HashMap<&'static str, Ingredient>,
+    pub(crate) rxcuis: HashMap<u32, &'static str>,
+    relatives: HashMap<Arc<str>, Vec<Arc<str>>>,
     pub(crate) interactions: HashMap<&'static str, Vec<Interaction>>,
     pub(crate) rules: Vec<&'static str>,
     pub(crate) classes: HashMap<&'static str, Vec<Membership>>,
+    /// Classes of which two members at once are duplicate therapy.
+    pub(crate) one_at_a_time: Vec<&'static str>,
     /// Ingredients that are put on the skin in order to reach the whole body.
     pub(crate) absorbed: Vec<&'static str>,
     /// Ingredients that lines are flushed or locked with.
@@ -25,17 +33,6 @@ pub struct Formulary {
     /// Ingredients that stand for any salt or kind of themselves.
     pub(crate) general: Vec<&'static str>,
     pub(crate) release: Release,
-}
-
-/// What the text of an order names.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Resolution {
-    /// Sorted and distinct.
-    pub ingredients: Vec<Ingredient>,
-    /// False when some word was not recognised, or no ingredient was. Such an order is unchecked, never safe.
-    pub complete: bool,
-    /// False for eye drops, creams, flushes and the like.
-    pub systemic: bool,
 }
 
 /// An active ingredient, without its salt. Cheap to clone, and ordered by name.
@@ -69,31 +66,6 @@ impl Formulary {
         &BUILT_IN
     }
 
-    /// Finds the ingredients in the text of an order. Only exact spellings count: nothing is guessed.
-    pub fn resolve(&self, text: &str) -> Resolution {
-        let (mut drugs, mut diluents) = (Vec::new(), Vec::new());
-        let (mut unknown, mut local, mut whole_body, mut flush) = (false, false, false, false);
-        self.lexicon.scan(text, |meaning| match meaning {
-            Meaning::Drug(found) => drugs.extend_from_slice(found),
-            Meaning::Diluent(found) => diluents.extend_from_slice(found),
-            Meaning::Class(_) | Meaning::Unknown => unknown = true,
-            Meaning::Local => local = true,
-            Meaning::Systemic => whole_body = true,
-            Meaning::Flush => flush = true,
-            Meaning::Without | Meaning::Filler => {}
-        });
-        let only_flushes = flush && drugs.iter().all(|drug| self.flushes.contains(&drug.name()));
-        let stays_local = local && !whole_body && !drugs.iter().any(|drug| self.absorbed.contains(&drug.name()));
-        // Beside an unknown word, a diluent is probably carrying a drug that was not recognised.
-        let mut ingredients = if drugs.is_empty() && !unknown { diluents } else { drugs };
-        ingredients.sort_unstable();
-        ingredients.dedup();
-        self.drop_implied(&mut ingredients);
-        let complete = !unknown && !ingredients.is_empty();
-        // Only a text that is understood in full can excuse a drug from the interaction rules.
-        Resolution { ingredients, complete, systemic: !(complete && (only_flushes || stays_local)) }
-    }
-
     /// The ingredients that conflict with this one. Each of them lists this one too.
     pub fn interactions(&self, ingredient: &str) -> &[Interaction] {
         self.interactions.get(ingredient).map_or(&[], Vec::as_slice)
@@ -104,30 +76,22 @@ impl Formulary {
         &self.rules
     }
 
-    /// The keys of a recorded allergy, sorted and distinct; none for foods and unknown substances.
-    ///
-    /// A drug conflicts with the allergy exactly when one of these is among its [`Self::allergen_keys`].
-    pub fn allergens(&self, substance: &str) -> Vec<String> {
-        let mut keys = Vec::new();
-        self.lexicon.scan(substance, |meaning| match meaning {
-            Meaning::Drug(drugs) => {
-                for drug in drugs {
-                    let related = self.memberships(drug.name()).filter(|membership| membership.cross_reacts);
-                    keys.extend(related.map(|membership| membership.class).chain([drug.name()]).map(String::from));
-                }
-            }
-            Meaning::Class(class) => keys.push(String::from(*class)),
-            _ => {}
-        });
-        keys.sort_unstable();
-        keys.dedup();
-        keys
-    }
-
-    /// An ingredient's own name, then its allergy classes.
+    /// An ingredient's own name, then those of the same active substance, then its classes.
     pub fn allergen_keys(&self, ingredient: &str) -> Vec<String> {
         let classes = self.memberships(ingredient).map(|membership| membership.class);
-        [ingredient].into_iter().chain(classes).map(String::from).collect()
+        [ingredient].into_iter().chain(self.same_substance(ingredient)).chain(classes).map(String::from).collect()
+    }
+
+    /// The other ingredients with the same active substance: its prodrugs, isomers and active metabolites.
+    pub fn same_substance(&self, ingredient: &str) -> impl Iterator<Item = &str> {
+        self.relatives.get(ingredient).into_iter().flatten().map(|name| &**name)
+    }
+
+    /// Those of its [`Self::allergen_keys`] that make another order a duplicate of it. A fluid has none.
+    pub fn therapy_keys<'a>(&'a self, ingredient: &'a str) -> impl Iterator<Item = &'a str> {
+        let classes = self.memberships(ingredient).map(|membership| membership.class);
+        let own = [ingredient].into_iter().chain(self.same_substance(ingredient));
+        own.filter(|name| !DILUENTS.contains(name)).chain(classes.filter(|class| self.one_at_a_time.contains(class)))
     }
 
     /// The ingredients of the built-in table, in no particular order.
@@ -135,21 +99,26 @@ impl Formulary {
         self.ingredients.values()
     }
 
-    /// Drops water from a solution, and a general name from beside a specific one, which sorts straight after it.
-    fn drop_implied(&self, sorted: &mut Vec<Ingredient>) {
-        if sorted.len() > 1 {
-            sorted.retain(|one| one.name() != "water");
-            sorted.dedup_by(|next, kept| {
-                let is_implied = next.name().starts_with(kept.name()) && self.general.contains(&kept.name());
-                if is_implied {
-                    std::mem::swap(next, kept);
-                }
-                is_implied
-            });
+    /// Joins each of `names` to the ingredient whose name it has after a prefix, as in `escitalopram`.
+    pub(crate) fn relate_by_prefix(&mut self, names: &HashSet<&str>) {
+        let mut pairs = Vec::new();
+        for name in names {
+            let stems = SAME_SUBSTANCE_PREFIXES.iter().filter_map(|prefix| name.strip_prefix(prefix));
+            pairs.extend(stems.filter(|stem| names.contains(stem)).map(|stem| [*name, stem]));
+        }
+        pairs.iter().for_each(|pair| self.relate(pair));
+    }
+
+    /// Makes one group of these ingredients and of the relatives that they have.
+    pub(crate) fn relate(&mut self, names: &[&str]) {
+        let known = names.iter().flat_map(|name| self.same_substance(name));
+        let group: BTreeSet<Arc<str>> = names.iter().copied().chain(known).map(Arc::from).collect();
+        for name in &group {
+            self.relatives.insert(name.clone(), group.iter().filter(|other| *other != name).cloned().collect());
         }
     }
 
-    fn memberships(&self, ingredient: &str) -> impl Iterator<Item = &Membership> {
+    pub(crate) fn memberships(&self, ingredient: &str) -> impl Iterator<Item = &Membership> {
         self.classes.get(ingredient).into_iter().flatten()
     }
 }

@@ -2,10 +2,14 @@
 
 use foldhash::HashMap;
 
-use crate::{Ingredient, words::Words};
+use crate::{
+    Ingredient,
+    suffix::{Name, Suffix, SuffixWords},
+    words::Words,
+};
 
 /// Fluids that other drugs are given in.
-const DILUENTS: [&str; 4] = ["sodium chloride", "glucose", "water", "lactated ringer's"];
+pub(crate) const DILUENTS: [&str; 4] = ["sodium chloride", "glucose", "water", "lactated ringer's"];
 
 /// Shorter last words are too often the suffix of another product, as in `Claritin-D`.
 const CUT_WORD_LETTERS_MIN: usize = 3;
@@ -34,6 +38,18 @@ pub(crate) enum Meaning {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Lexicon {
     phrases: HashMap<Box<str>, Entry>,
+    /// What a name means with a number from 1 to 4 after it.
+    pub numbered: HashMap<&'static str, Meaning>,
+    pub suffixes: SuffixWords,
+}
+
+/// One step of a scan. A drug's includes its salt and its number.
+pub(crate) struct Phrase<'a> {
+    pub meaning: &'a Meaning,
+    /// The first word after it.
+    pub next: usize,
+    /// What follows the drug's name may make it another product.
+    pub is_doubtful: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -84,27 +100,40 @@ impl Lexicon {
     /// What the text says, phrase by phrase, without its numbers, its salts and the drugs that it excludes.
     pub fn scan(&self, text: &str, mut visit: impl FnMut(&Meaning)) {
         let words = Words::new(text);
-        let mut index = 0;
-        let mut previous = &Meaning::Filler;
+        let (mut index, mut excludes) = (0, false);
         while let Some(word) = words.get(index) {
-            let Some((entry, last)) = self.longest_phrase(&words, index) else {
-                previous = if word.is_number || self.is_cut_filler(&words, index) {
-                    &Meaning::Filler
-                } else {
-                    &Meaning::Unknown
-                };
-                visit(previous);
-                index += 1;
-                continue;
-            };
-            index = last + 1;
-            let meaning = entry.meaning.as_ref().unwrap_or(&Meaning::Unknown);
-            match (previous, meaning) {
-                (Meaning::Drug(_), _) if entry.is_salt && !word.follows_punctuation => continue,
-                (Meaning::Without, Meaning::Drug(_)) if !word.follows_punctuation => {}
-                _ => visit(meaning),
+            let phrase = self.read(&words, index);
+            if !(excludes && matches!(phrase.meaning, Meaning::Drug(_)) && !word.follows_punctuation()) {
+                visit(phrase.meaning);
             }
-            previous = meaning;
+            if phrase.is_doubtful {
+                visit(&Meaning::Unknown);
+            }
+            (index, excludes) = (phrase.next, *phrase.meaning == Meaning::Without);
+        }
+    }
+
+    /// The longest phrase that starts at a word.
+    pub fn read(&self, words: &Words, index: usize) -> Phrase<'_> {
+        let Some((entry, last)) = self.longest_phrase(words, index) else {
+            let is_idle = words.get(index).is_some_and(|word| word.is_number) || self.is_cut_filler(words, index);
+            let meaning = if is_idle { &Meaning::Filler } else { &Meaning::Unknown };
+            return Phrase { meaning, next: index + 1, is_doubtful: false };
+        };
+        let meaning = entry.meaning.as_ref().unwrap_or(&Meaning::Unknown);
+        let mut phrase = Phrase { meaning, next: last + 1, is_doubtful: false };
+        let (Meaning::Drug(ingredients), Some(text)) = (meaning, words.phrase(index, last)) else { return phrase };
+        while words.get(phrase.next).is_some_and(|word| !word.follows_punctuation())
+            && let Some((_, salt_end)) = self.longest_phrase(words, phrase.next).filter(|(entry, _)| entry.is_salt)
+        {
+            phrase.next = salt_end + 1;
+        }
+        let numbered = self.numbered.get(text);
+        let is_brand = ingredients.iter().all(|one| one.name() != text);
+        let name = Name { is_brand, has_numbered: numbered.is_some(), ingredients: ingredients.len() };
+        match (self.suffixes.read(name, words, phrase.next), numbered) {
+            (Suffix::Numbered(length), Some(meaning)) => Phrase { meaning, next: phrase.next + length, ..phrase },
+            (suffix, _) => Phrase { is_doubtful: suffix != Suffix::None, ..phrase },
         }
     }
 

@@ -27,7 +27,7 @@ pub enum RxNormError {
 /// What is kept of a release. It holds nothing of the built-in table, so a saved copy gains that table's updates.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Release {
-    ingredients: BTreeMap<u32, String>,
+    pub ingredients: BTreeMap<u32, String>,
     /// Brands and salts, with the RxCUIs of their ingredients.
     other_names: Vec<(String, Vec<u32>)>,
 }
@@ -68,6 +68,8 @@ impl Formulary {
         }
 
         let mut formulary = built_in.clone();
+        let ingredients = concepts.values().flat_map(|(_, found)| found).chain(built_in.ingredients());
+        formulary.relate_by_prefix(&ingredients.map(Ingredient::name).collect());
         let other_names = other_names.iter().filter_map(|(name, found)| Some((name, found.clone()?)));
         for (name, ingredients) in concepts.into_values().chain(other_names) {
             // A bare number is a quantity, even where it is also a brand.
@@ -75,7 +77,8 @@ impl Formulary {
                 formulary.lexicon.define(name, Meaning::of(ingredients.into()));
             }
         }
-        Self { release, ..formulary }
+        formulary.release = release;
+        formulary
     }
 }
 

@@ -13,8 +13,16 @@ pub(crate) struct Word {
     start: usize,
     end: usize,
     pub is_number: bool,
-    /// Whether anything but white space stood between this word and the one before.
-    pub follows_punctuation: bool,
+    /// A per cent sign follows it.
+    pub is_percent: bool,
+    /// The punctuation or line end between this word and the one before. Any other outranks a comma.
+    pub mark: Option<char>,
+}
+
+impl Word {
+    pub fn follows_punctuation(self) -> bool {
+        self.mark.is_some_and(|mark| mark != '\n')
+    }
 }
 
 impl Words {
@@ -36,6 +44,10 @@ impl Words {
         self.words.len()
     }
 
+    pub fn text(&self, index: usize) -> Option<&str> {
+        self.phrase(index, index)
+    }
+
     /// The words from `first` to `last`, both included.
     pub fn phrase(&self, first: usize, last: usize) -> Option<&str> {
         self.text.get(self.words.get(first)?.start..self.words.get(last)?.end)
@@ -47,11 +59,16 @@ impl Words {
 
     fn cut(&mut self, chars: impl Iterator<Item = char>) {
         let mut chars = chars.peekable();
-        let mut follows_punctuation = false;
+        let mut mark = None;
         while let Some(first) = chars.next() {
             // `#` is a word, because `Tylenol #3` holds codeine and `Tylenol 3 times a day` does not.
             if !first.is_alphanumeric() && first != '#' {
-                follows_punctuation |= !first.is_whitespace();
+                if let Some(last) = self.words.last_mut().filter(|_| first == '%') {
+                    last.is_percent = true;
+                }
+                if (first == '\n' || !first.is_whitespace()) && matches!(mark, None | Some(',' | '\n')) {
+                    mark = Some(first);
+                }
                 continue;
             }
             if !self.text.is_empty() {
@@ -60,11 +77,11 @@ impl Words {
             let start = self.text.len();
             let is_number = first.is_numeric();
             self.text.push(first);
-            let mut ends_in_punctuation = false;
+            let mut ends_in = None;
             if is_number {
                 while let Some(next) = chars.next_if(|&c| c.is_numeric() || c == '.' || c == ',') {
-                    ends_in_punctuation = !next.is_numeric() && !chars.peek().is_some_and(|c| c.is_numeric());
-                    if ends_in_punctuation {
+                    if !next.is_numeric() && !chars.peek().is_some_and(|c| c.is_numeric()) {
+                        ends_in = Some(next);
                         break;
                     }
                     self.text.push(next);
@@ -76,8 +93,8 @@ impl Words {
                     }
                 }
             }
-            self.words.push(Word { start, end: self.text.len(), is_number, follows_punctuation });
-            follows_punctuation = ends_in_punctuation;
+            self.words.push(Word { start, end: self.text.len(), is_number, is_percent: false, mark });
+            mark = ends_in;
         }
     }
 }

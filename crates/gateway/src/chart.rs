@@ -12,6 +12,8 @@ const DAY_ROWS_MAX: usize = 32;
 const FACTS_MAX: usize = 8;
 /// More than the draws of any tolerance test.
 const FORMER_PLACES_MAX: usize = 16;
+/// One order shows a duplicate; the other may be the one that the write replaces.
+const DUPLICATES_MAX: usize = 2;
 const ORDER_ROWS_PER_SCAN: usize = 256;
 
 pub(crate) fn load(
@@ -82,7 +84,9 @@ fn neighbours(index: &mut Index<'_>, support: &Support, any_zoned: bool) -> Resu
             elsewhere.push(Slot::minute_of(index.utc_slot(support, space)?));
         }
     }
-    if support.stops_an_order() {
+    if let Some(probe) = support.stop_probe() {
+        let tag = index.exposure(&probe)?;
+        entries.extend(overlapping_orders(index.view, tag)?);
         elsewhere.push(index.series(Kind::Medication, &support.meaning.series)?);
     }
     if support.may_be_reissue() || (support.row().is_some() && support.write.kind() == Kind::Lab) {
@@ -109,6 +113,10 @@ fn counterparts(index: &mut Index<'_>, candidate: &Candidate, context: Context<'
             }
             Exposure::Drug(..) => entries.extend(overlapping_orders(index.view, tag)?),
         }
+    }
+    for probe in candidate.duplicate_probes(context) {
+        let tag = index.exposure(&probe)?;
+        entries.extend(latest_overlapping_orders(index.view, tag)?);
     }
     entries.sort_unstable();
     entries.dedup();
@@ -179,6 +187,17 @@ fn other_issues(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>
     found.dedup();
     let (equal, others): (Vec<_>, Vec<_>) = found.into_iter().partition(|(differs, ..)| !differs);
     Ok([equal, others].into_iter().flat_map(|rows| rows.into_iter().take(FACTS_MAX / 2)).map(|row| row.2).collect())
+}
+
+/// The few of [`overlapping_orders`] that end last. Every running order asks for these, so they must cost little.
+fn latest_overlapping_orders(view: &mut View, probe: Tag) -> Result<Vec<EntryId>> {
+    let (start, end) = (|tag: Tag| tag.item % (1 << 32), probe.item >> 32);
+    let span = Span::between(Tag { item: start(probe) << 32, ..probe }, Tag { item: u64::MAX, ..probe });
+    let rows = span.last(view, DUPLICATES_MAX)?;
+    if rows.len() < DUPLICATES_MAX || rows.iter().all(|(tag, _)| start(*tag) <= end) {
+        return Ok(rows.into_iter().filter(|(tag, _)| start(*tag) <= end).map(|(_, entry)| entry).collect());
+    }
+    Ok(overlapping_orders(view, probe)?.into_iter().rev().take(DUPLICATES_MAX).collect())
 }
 
 /// Orders under the probe's key that end after it starts and start before it ends.

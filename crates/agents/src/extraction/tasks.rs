@@ -112,10 +112,10 @@ impl Statement {
                 Content::Medication(Medication { drug: name, quote: Some(quote), ..Medication::default() })
             }
             Self::Allergy { name, quote } => {
-                Content::Allergy(Allergy { substance: name, quote: Some(quote), reaction: None })
+                Content::Allergy(Allergy { substance: name, quote: Some(quote), ..Allergy::default() })
             }
             Self::Diagnosis { name, quote } => {
-                Content::Diagnosis(Diagnosis { condition: name, quote: Some(quote), onset: None })
+                Content::Diagnosis(Diagnosis { condition: name, quote: Some(quote), ..Diagnosis::default() })
             }
         }
     }

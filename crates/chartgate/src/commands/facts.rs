@@ -77,7 +77,7 @@ pub fn table(facts: &[FactView]) -> Table {
         };
         let is_blood = |specimen: &&str| Specimen::parse(specimen).is_some_and(Specimen::is_blood);
         let specimen = content.lab().and_then(|claim| claim.specimen.as_deref()).filter(|it| !is_blood(it));
-        let conflicts: Vec<_> = view.conflicts.iter().map(output::conflict).collect();
+        let conflicts: Vec<_> = view.conflicts.iter().map(output::conflict).chain(support.unchecked()).collect();
         let cells: [&str; _] = [
             &view.fact.id().to_string(),
             &date,

@@ -7,14 +7,15 @@ use crate::{Conflict, Fact, Interval, Party, Support, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
+    found.findings.extend(support.is_live_allergy().then(|| support.unchecked()).flatten());
     for fact in counterparts(case, placement) {
         let other = fact.primary();
+        if support.is_running() && other.is_live_allergy() && other.unchecked().is_some() {
+            let message = format!("it was not checked in full against the allergy \"{}\"", other.write.content.name());
+            found.findings.push(codes::ALLERGY_UNCHECKED.says(message).on("drug"));
+        }
         if other.is_live_allergy() && support.is_live_allergy() {
-            if support
-                .meaning
-                .contrary_allergens()
-                .any(|key| other.meaning.allergens.iter().any(|theirs| theirs == key))
-            {
+            if support.meaning.contrary_allergens().any(|key| other.meaning.allergens.contains(&key)) {
                 let message = format!(
                     "\"{}\" contradicts the recorded \"{}\"",
                     support.write.content.name(),
@@ -38,13 +39,14 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
 
 fn meeting(case: &Case<'_>, order: &Support, allergy: &Support, within: Interval, other: &Fact) -> Option<Conflict> {
     let during = order.write.taken()?.overlap(within).filter(|_| case.context.policy.conflicts.allergies)?;
-    let key = order.meaning.allergens.iter().find(|key| allergy.meaning.allergens.contains(key))?;
+    let key = allergy.meaning.substance_keys().find(|key| order.meaning.allergens.contains(key))?;
     let formulary = case.context.formulary();
     let culprit = order
         .meaning
         .ingredients
         .iter()
         .find(|name| formulary.allergen_keys(name).contains(key))
+        .or(order.meaning.ingredients.first())
         .unwrap_or(&order.meaning.series);
     let message = format!("{culprit} meets the allergy to {} (through {key})", allergy.write.content.name());
     let parties = [Party::Drug(culprit.clone()), Party::Allergy(allergy.meaning.series.clone())];

@@ -3,17 +3,11 @@
 use super::{Found, counterparts};
 use crate::chart::Case;
 use crate::placement::Placement;
-use crate::{Conflict, Kind, Party, codes};
+use crate::{Conflict, Party, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let (write, meaning) = (&case.support().write, &case.support().meaning);
-    if write.kind() == Kind::Medication && !meaning.recognised {
-        let message = match meaning.ingredients.as_slice() {
-            [] => "the drug was not recognised, so it was not checked".to_owned(),
-            known => format!("only {} was recognised; the rest was not checked", known.join(", ")),
-        };
-        found.findings.push(codes::DRUG_UNCHECKED.says(message).on("drug"));
-    }
+    found.findings.extend(case.support().order().and_then(|_| case.support().unchecked()));
     let Some(taken) = write.taken().filter(|_| !meaning.local && !case.chart.counterparts.is_empty()) else { return };
     for pair in case.context.policy.partners(&meaning.ingredients, case.context.formulary()) {
         let orders = counterparts(case, placement)

@@ -1,6 +1,7 @@
 //! The checks against the record. Each is a pure function; all run, and their order changes nothing.
 
 mod allergy;
+mod duplicate;
 mod identity;
 mod interaction;
 mod lineage;
@@ -10,6 +11,7 @@ mod plausibility;
 mod row;
 mod specimen;
 mod statement;
+mod stop;
 mod support;
 mod transition;
 
@@ -21,7 +23,7 @@ use crate::{Conflict, Fact};
 
 pub(crate) type Check = fn(&Case<'_>, Placement<'_>, &mut Found);
 
-pub(crate) const ALL: [Check; 10] = [
+pub(crate) const ALL: [Check; 12] = [
     support::check,
     statement::check,
     identity::check,
@@ -32,6 +34,8 @@ pub(crate) const ALL: [Check; 10] = [
     plausibility::check,
     interaction::check,
     allergy::check,
+    duplicate::check,
+    stop::check,
 ];
 
 #[derive(Default)]

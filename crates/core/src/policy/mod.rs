@@ -184,7 +184,7 @@ impl Policy {
             };
             for interaction in formulary.interactions(ingredient) {
                 if self.conflicts.rules_off.iter().all(|off| off.as_ref() != interaction.rule) {
-                    add(interaction.partner, format!("{}: {}", interaction.rule, interaction.description));
+                    add(interaction.partner, interaction.description.to_owned());
                 }
             }
             for [first, second] in &self.conflicts.ingredient_pairs {

@@ -1,5 +1,6 @@
 //! A proposal to change a patient's record. Every format and every door produces one.
 
+mod course;
 mod digest;
 mod status;
 mod unknown;
@@ -9,11 +10,12 @@ use chartgate_evidence::{Claim, Person};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use course::duration_seconds;
 pub use digest::Digested;
 pub use status::Status;
 pub use wire::{Malformed, TEXT_BYTES_MAX};
 
-use crate::{FactId, Interval, ResultId, When};
+use crate::{Coding, FactId, Interval, Part, ResultId, When};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "wire::Wire")]
@@ -105,6 +107,17 @@ pub struct Medication {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub frequency: Option<String>,
+    /// How long it is taken for. A plain length, such as `7 days`, ends an order that has no `end`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration: Option<String>,
+    /// The source's other names and codes for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub codings: Vec<Coding>,
+    /// Its ingredients, where the source lists them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
@@ -113,6 +126,9 @@ pub struct Diagnosis {
     pub condition: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub onset: Option<String>,
+    /// The source's other names and codes for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub codings: Vec<Coding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
@@ -122,6 +138,9 @@ pub struct Treatment {
     pub procedure: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub performed: Option<String>,
+    /// The source's other names and codes for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub codings: Vec<Coding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
@@ -131,6 +150,12 @@ pub struct Allergy {
     pub substance: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reaction: Option<String>,
+    /// The source's other names and codes for it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub codings: Vec<Coding>,
+    /// The substances of its reactions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<Part>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
@@ -187,6 +212,8 @@ impl Write {
         let Content::Medication(order) = &self.content else { return None };
         let from = self.content.when().map_or(i64::MIN, |start| start.earliest());
         let end = order.end.as_deref().and_then(When::parse).map(|end| end.latest());
+        let length = order.duration.as_deref().filter(|_| order.end.is_none() && self.status() != Status::Stopped);
+        let end = end.or_else(|| Some(self.content.when()?.latest() + duration_seconds(length?)?));
         match (self.status(), end) {
             (Status::Cancelled | Status::EnteredInError, _) => None,
             (_, Some(to)) if to >= from => Some(Interval { from, to }),
@@ -259,7 +286,7 @@ impl Content {
                 let value = format!("{}{}", claim.comparator.map_or("", |sign| sign.as_str()), claim.value);
                 spaced(&[&Some(value), &claim.unit])
             }
-            Self::Medication(order) => spaced(&[&order.dose, &order.route]),
+            Self::Medication(order) => order.directions(),
             Self::Allergy(allergy) => spaced(&[&allergy.reaction]),
             Self::Diagnosis(_) | Self::Treatment(_) => String::new(),
         }

@@ -12,14 +12,14 @@ use super::{Content, Kind, Write};
 /// The fields that only some kinds have.
 const OWN_FIELDS: [(Kind, &str); 5] = [
     (Kind::Lab, "analyte value comparator unit ref_low ref_high ref_text flag collected loinc specimen page panel"),
-    (Kind::Medication, "drug start end dose route frequency"),
+    (Kind::Medication, "drug start end dose route frequency duration"),
     (Kind::Diagnosis, "condition onset"),
     (Kind::Treatment, "procedure performed"),
     (Kind::Allergy, "substance reaction"),
 ];
 /// A model's opinion of itself, and what a read adds to a fact.
 const HARMLESS: &str = "confidence verified fact basis source supports purposes conflicts entry test ingredients \
-    interpretation collected_time section dated_by scanned";
+    interpretation collected_time section dated_by scanned unchecked";
 /// Words that, in the name of a member that is `true`, may reverse the write.
 const REVERSING: &str = "not no never negated negation denied denies absent refuted ruled excluded deleted void voided \
     invalid cancelled canceled stopped discontinued error family hypothetical";

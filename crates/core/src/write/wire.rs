@@ -15,11 +15,12 @@ use crate::When;
 pub const TEXT_BYTES_MAX: usize = 64 * 1024;
 const IDENTIFIER_BYTES_MAX: usize = 512;
 const DERIVED_FROM_MAX: usize = 256;
+const NAMES: [&str; 4] = ["drug", "condition", "procedure", "substance"];
 /// The fields that say how to handle a write, and nothing about its result.
 const HANDLING: [&str; 6] = ["patient", "document", "replaces", "extractor", "origin", "derived_from"];
 
 /// The fields that are not text.
-const NESTED: &[&str] = &["derived_from", "subject", "extractor", "original", "as_printed", "unclear", "result_id"];
+const NESTED: &[&str] = &["derived_from", "subject", "extractor", "original", "codings", "parts", "as_printed", "unclear", "result_id"];
 const UNCLEAR_MAX: usize = 64;
 
 /// Why something is not a write. It names fields and never repeats their values, so it is safe to log.
@@ -36,6 +37,8 @@ macro_rules! wire {
         pub(super) struct Wire {
             $(#[serde(default, deserialize_with = "scalar")] $field: Option<String>,)*
             derived_from: Option<Vec<u64>>,
+            codings: Option<Vec<crate::Coding>>,
+            parts: Option<Vec<crate::Part>>,
             subject: Option<Box<Person>>,
             extractor: Option<Box<Extractor>>,
             original: Option<Box<RawValue>>,
@@ -48,7 +51,7 @@ macro_rules! wire {
 
 wire!(patient id kind status episode origin document replaces record accession exported_by panel
     analyte value comparator unit ref_low ref_high ref_text flag collected loinc specimen page quote
-    drug start end dose route condition onset procedure performed substance reaction);
+    drug start end dose route frequency duration condition onset procedure performed substance reaction);
 
 impl Write {
     pub fn from_json(json: &[u8]) -> Result<Self, Malformed> {
@@ -99,6 +102,10 @@ impl Write {
         for (name, value) in changes {
             if !FIELDS.contains(name) {
                 return Err(Malformed(format!("a field is one of {}", FIELDS.join(", "))));
+            }
+            // The codes were those of the old name.
+            if NAMES.contains(name) && *value != self.content.name().trim() {
+                fields.retain(|field, _| field != "codings" && field != "parts");
             }
             // A value carries its own comparator, or none.
             if *name == "value" && changes.iter().all(|(other, _)| *other != "comparator") {
@@ -157,6 +164,8 @@ impl Write {
             }
             Content::Medication(order) => {
                 within(TEXT_BYTES_MAX, &[("dose", order.dose.as_deref()), ("route", order.route.as_deref())])?;
+                let timing = [("frequency", order.frequency.as_deref()), ("duration", order.duration.as_deref())];
+                within(TEXT_BYTES_MAX, &timing)?;
                 iso("start", &order.start)?;
                 iso("end", &order.end)?;
             }
@@ -164,6 +173,7 @@ impl Write {
             Content::Treatment(treatment) => iso("performed", &treatment.performed)?,
             Content::Allergy(allergy) => within(TEXT_BYTES_MAX, &[("reaction", allergy.reaction.as_deref())])?,
         }
+        self.content.validate_codings()?;
         if self.status.is_some_and(|status| Status::of(self.kind()).all(|known| known != status)) {
             return Err(unknown_status(self.kind()));
         }
@@ -192,6 +202,7 @@ impl TryFrom<Wire> for Write {
             text.ok_or_else(|| Malformed(format!("a write of kind {} needs `{name}`", kind.as_str())))
         };
         let quote = wire.quote;
+        let (codings, parts) = (wire.codings.unwrap_or_default(), wire.parts.unwrap_or_default());
         let content = match kind {
             Kind::Lab => {
                 let mut claim = Claim {
@@ -218,21 +229,29 @@ impl TryFrom<Wire> for Write {
                 end: wire.end,
                 dose: wire.dose,
                 route: wire.route,
+                frequency: wire.frequency,
+                duration: wire.duration,
+                codings,
+                parts,
                 quote,
             }),
             Kind::Diagnosis => Content::Diagnosis(Diagnosis {
                 condition: required("condition", wire.condition)?,
                 onset: wire.onset,
+                codings,
                 quote,
             }),
             Kind::Treatment => Content::Treatment(Treatment {
                 procedure: required("procedure", wire.procedure)?,
                 performed: wire.performed,
+                codings,
                 quote,
             }),
             Kind::Allergy => Content::Allergy(Allergy {
                 substance: required("substance", wire.substance)?,
                 reaction: wire.reaction,
+                codings,
+                parts,
                 quote,
             }),
         };

@@ -1,14 +1,14 @@
 //! Clinical resources to writes. A status that is not understood is an error, never the usual one.
 
-use chartgate_core::{Allergy, Content, Diagnosis, Kind, Medication, Status, Treatment, Write};
+use chartgate_core::{Content, Diagnosis, Kind, Medication, Status, Treatment, Write};
 use serde_json::value::RawValue;
 
 use super::directory::{Directory, Setting, Subject, base, parts};
+use super::drugs::{self, Drug};
 use super::model::{Resource, text};
 use super::sample::{self, Group};
-use super::{elements, observation, parse};
+use super::{dosage, elements, observation, parse};
 use crate::Item;
-use crate::item::filled;
 
 /// The resources that give writes.
 pub const CLINICAL_TYPES: [&str; 7] = [
@@ -23,8 +23,6 @@ pub const CLINICAL_TYPES: [&str; 7] = [
 
 /// The most that the writes of one resource may keep of it, all together.
 const ORIGINAL_BYTES_MAX: usize = 16 << 20;
-/// SNOMED CT's codes for having no known allergy, and no known drug allergy.
-const DENIALS: [(&str, &str); 2] = [("716186003", "No known allergy"), ("409137002", "No known drug allergy")];
 
 /// The id of the first DocumentReference that a resource is `derivedFrom`.
 pub fn cited_document(json: &str) -> Option<String> {
@@ -73,7 +71,7 @@ impl Context<'_> {
             let identifier = resource.identifier.iter().find_map(super::patient::qualified)?;
             // One order number may be on every result, draw or drug of the order, and none may supersede another.
             let concepts = [&resource.code, &resource.medication_codeable_concept, &resource.vaccine_code];
-            let drug = || self.directory.drug(resource, resource.medication_reference.as_ref()?, self.setting);
+            let drug = || self.directory.drug(resource, resource.medication_reference.as_ref()?, self.setting)?.name;
             let what = concepts.iter().find_map(|concept| concept.key().or_else(|| concept.name())).or_else(drug);
             let drawn = resource.effective().filter(|_| kind == "Observation").map_or("", String::as_str);
             return Some(format!("{kind}?{identifier}#{}#{drawn}", what.unwrap_or_default()));
@@ -151,7 +149,9 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
         false => status(Kind::Medication, code)?,
     };
     let referred = || context.directory.drug(resource, resource.medication_reference.as_ref()?, context.setting);
-    let drug = resource.medication_codeable_concept.name().or_else(referred).ok_or_else(|| {
+    let own = Some(Drug::of_concept(&resource.medication_codeable_concept)).filter(|drug| drug.name.is_some());
+    let Drug { name, codings, parts, .. } = own.or_else(referred).unwrap_or_default();
+    let drug = name.ok_or_else(|| {
         Item::error("it names no drug; if it refers to a Medication, import that resource together with it")
     })?;
     let dosages = || resource.dosage_instruction.iter().chain(&resource.dosage);
@@ -160,14 +160,16 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
     // One open-ended instruction leaves the whole order open.
     let last =
         bounds().map(|period| period.end.as_ref()).collect::<Option<Vec<_>>>().and_then(|ends| ends.into_iter().max());
-    let doses = dosages().filter_map(|dosage| {
-        text(&dosage.text).or_else(|| dosage.dose_and_rate.iter().find_map(|dose| dose.dose_quantity.phrase()))
-    });
+    let all: Vec<_> = dosages().collect();
     let order = Medication {
         drug,
         start: resource.time("date", start.or(resource.authored_on.as_ref())),
         end: resource.time("end", resource.effective_period.end.as_ref().or(last)),
-        dose: filled(&doses.collect::<Vec<_>>().join("; ")),
+        dose: dosage::dose(&all),
+        frequency: dosage::frequency(&all),
+        duration: resource.written("duration").or_else(|| dosage::duration(&all)),
+        codings,
+        parts,
         route: dosages().find_map(|dosage| dosage.route.name()),
         quote: None,
     };
@@ -175,8 +177,10 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
 }
 
 fn condition(resource: &Resource) -> Reading {
+    let condition = resource.code.name().ok_or_else(no_code)?;
     let diagnosis = Diagnosis {
-        condition: resource.code.name().ok_or_else(no_code)?,
+        codings: drugs::codings(&resource.code, Some(&condition)),
+        condition,
         onset: resource.time("date", resource.onset_date_time.as_ref().or(resource.onset_period.start.as_ref())),
         quote: None,
     };
@@ -200,8 +204,10 @@ fn procedure(resource: &Resource) -> Reading {
         code => status(Kind::Treatment, code)?,
     };
     let times = [&resource.performed_date_time, &resource.performed_period.start, &resource.occurrence_date_time];
+    let procedure = resource.code.name().or_else(|| resource.vaccine_code.name()).ok_or_else(no_code)?;
     let treatment = Treatment {
-        procedure: resource.code.name().or_else(|| resource.vaccine_code.name()).ok_or_else(no_code)?,
+        codings: drugs::codings(&resource.code, Some(&procedure)),
+        procedure,
         performed: resource.time("date", times.into_iter().flatten().next()),
         quote: None,
     };
@@ -209,15 +215,7 @@ fn procedure(resource: &Resource) -> Reading {
 }
 
 fn allergy(resource: &Resource) -> Reading {
-    let code = resource.code.code_in(|system| system == "http://snomed.info/sct");
-    let denial = DENIALS.iter().find(|(denial, _)| Some(*denial) == code).map(|(_, words)| (*words).to_owned());
-    let reacted_to = || resource.reaction.iter().find_map(|reaction| reaction.substance.name());
-    let signs = resource.reaction.iter().flat_map(|reaction| &reaction.manifestation).filter_map(|sign| sign.name());
-    let allergy = Allergy {
-        substance: denial.or_else(|| resource.code.name()).or_else(reacted_to).ok_or_else(no_code)?,
-        reaction: filled(&signs.collect::<Vec<_>>().join("; ")),
-        quote: None,
-    };
+    let allergy = drugs::allergy(resource).ok_or_else(no_code)?;
     statement(Content::Allergy(allergy), clinical_status(resource)?, false)
 }
 

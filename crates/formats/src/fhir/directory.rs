@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 use serde_json::value::RawValue;
 
+use super::drugs::Drug;
 use super::model::{self, Header, Reference, Resource, text};
 use super::sample::{self, Group};
 use super::{CLINICAL_TYPES, attachment, clinical, elements, parse, patient, resource_type};
@@ -53,7 +54,7 @@ pub struct Setting<'a> {
 #[derive(PartialEq)]
 enum Target {
     Patient(Subject),
-    Drug(String),
+    Drug(Drug),
     Specimen(Stated),
     TestPatient,
     Ambiguous,
@@ -138,9 +139,7 @@ impl Directory {
             })
         } else {
             parse(json).map(|medication| {
-                if let Some(drug) = drug_name(&medication) {
-                    self.define(setting, keys, Target::Drug(drug));
-                }
+                self.define(setting, keys, Target::Drug(Drug::of_medication(&medication)));
                 Item::skip("a Medication only names the drug of the orders that refer to it")
             })
         };
@@ -250,23 +249,33 @@ impl Directory {
             return if kind.ends_with("Patient") { by_identifier(identifier?) } else { Err(not_a_patient()) };
         }
         let (key, target) = self.locate(&reference, setting);
-        match target {
+        let found = match target {
             Some((_, kind, _)) if kind != "Patient" => Err(not_a_patient()),
             Some((Some(away), _, id)) => self.patient(&key, setting, Some(format!("{away}|{id}"))),
             Some((None, _, id)) => self.patient(&key, setting, Some(id.to_owned())),
             None => self.patient(&key, setting, key.strip_prefix("urn:uuid:").map(str::to_owned)),
-        }
+        }?;
+        // The import may take a patient whom no file describes for its own, so any name must be compared.
+        let is_name = |name: &String| name.contains(' ') && !name.contains(|sign: char| sign.is_ascii_digit());
+        let is_open = found.person.is_none() && setting.patient.is_some_and(|named| named != found.identifier);
+        let name = is_open.then(|| text(&subject.display).filter(is_name)).flatten();
+        Ok(Subject { person: name.map(|name| Person { name: Some(name), ..Person::default() }).or(found.person), ..found })
     }
 
-    pub(super) fn drug(&self, resource: &Resource, reference: &Reference, setting: &Setting<'_>) -> Option<String> {
-        let resolved = text(&reference.reference).and_then(|reference| match reference.strip_prefix('#') {
-            Some(id) => drug_name(&parse(contained(resource, id, "Medication")?).ok()?),
-            None => match self.find(&self.locate(&reference, setting).0, setting.scope)? {
+    pub(super) fn drug(&self, resource: &Resource, reference: &Reference, setting: &Setting<'_>) -> Option<Drug> {
+        let find = |reference: &str| match reference.strip_prefix('#') {
+            Some(id) => {
+                let json = contained(resource, id, "Medication").or_else(|| contained(resource, id, "Substance"))?;
+                Some(Drug::of_medication(&parse(json).ok()?))
+            }
+            None => match self.find(&self.locate(reference, setting).0, setting.scope)? {
                 Target::Drug(drug) => Some(drug.clone()),
                 _ => None,
             },
-        });
-        resolved.or_else(|| text(&reference.display))
+        };
+        let mut drug = text(&reference.reference).and_then(|to| find(&to)).unwrap_or_default().linked(&find);
+        drug.name = drug.name.or_else(|| text(&reference.display));
+        Some(drug).filter(|drug| drug.name.is_some())
     }
 
     /// The key to look a reference up by, and its other server, type and id.
@@ -374,12 +383,4 @@ fn identifier_key(identifier: &str) -> String {
 pub(super) fn contained<'a>(resource: &'a Resource, id: &str, kind: &str) -> Option<&'a str> {
     let is_it = |header: Header| header.resource_type == kind && header.id.as_deref() == Some(id);
     resource.contained.iter().map(|json| RawValue::get(json)).find(|json| parse(json).is_ok_and(is_it))
-}
-
-fn drug_name(medication: &model::Medication) -> Option<String> {
-    medication.code.name().or_else(|| {
-        let active = medication.ingredient.iter().filter(|ingredient| ingredient.is_active != Some(false));
-        let names = active.map(|part| part.item_codeable_concept.name().or_else(|| text(&part.item_reference.display)));
-        crate::item::filled(&names.collect::<Option<Vec<_>>>()?.join(" / "))
-    })
 }

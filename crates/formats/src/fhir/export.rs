@@ -5,12 +5,16 @@ use chartgate_terms::{Flag, Number, Unit};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::drugs::{coded_name, reactions, with_drug};
 use super::{CLINICAL_TYPES, Directory, EXPORTED_BY, LOINC, Object, Setting, TERMINOLOGY, UCUM, WRITTEN};
 use super::{patient_id, resource_type};
 use crate::Notes;
 
 /// The URL of the extension that carries each open conflict.
 pub(super) const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
+
+/// The URL of the extension that says why an order or an allergy was not checked in full.
+pub(super) const UNCHECKED: &str = "urn:chartgate:unchecked";
 
 /// The text of an interpretation that no flag gave, so that it does not come back as one.
 pub(super) const FROM_REFERENCE: &str = "By comparison with the reference range";
@@ -53,8 +57,7 @@ impl Exporter<'_> {
         resource.get("resourceType").filter(|kind| CLINICAL_TYPES.contains(kind))?;
         let medication = resource.get::<Object>("medicationReference");
         if medication.is_some_and(|drug| !drug.get::<&str>("reference").is_some_and(|id| id.starts_with('#'))) {
-            let drug = concept(fact.content().name());
-            resource = resource.without("medicationReference").with("medicationCodeableConcept", drug);
+            resource = with_drug(resource, fact.content());
         }
         // Its Specimen resource is not kept, so the reference says what that was.
         if let Some((specimen, kind)) = resource.get::<Object>("specimen").zip(fact.content().lab().and_then(|it| it.specimen.as_ref())) {
@@ -71,7 +74,7 @@ impl Exporter<'_> {
             let write = view.fact.write();
             said.iter().any(|said| {
                 let keeps_panel = !view.fact.primary().is_as_printed() || said.panel == write.panel;
-                said.content == write.content && said.status() == status(&view.fact) && keeps_panel
+                says_the_same(&said.content, &view.fact) && said.status() == status(&view.fact) && keeps_panel
             })
         };
         (said.len() == views.len() && views.iter().all(is_said)).then_some(resource)
@@ -86,7 +89,7 @@ impl Exporter<'_> {
         let moment = fact.primary().when().and_then(|when| Some(when.date.to_datetime(when.time?).to_string()));
         let is_day = write.content.when().is_some_and(|when| when.time.is_none() && when.day().is_some());
         let date = written.time("date", moment.as_deref().filter(|_| is_day).or(write.content.date()));
-        let name = concept(write.content.name());
+        let name = coded_name(&write.content);
         let resource = Object::resource(kind, &fact.id().to_string())
             .with("meta", self.meta(fact.primary().by_model))
             .with(subject_element(kind), self.subject());
@@ -97,7 +100,8 @@ impl Exporter<'_> {
             Content::Medication(order) => {
                 let period =
                     Object::default().with("start", date).with("end", written.time("end", order.end.as_deref()));
-                medication(resource, kind, order, status, period).with("medicationCodeableConcept", name)
+                written.add("duration", order.duration.as_deref());
+                with_drug(medication(resource, kind, order, status, period), &write.content)
             }
             Content::Diagnosis(_) => clinical_status(resource, status, ["condition-clinical", "condition-ver-status"])
                 .with("code", name)
@@ -117,7 +121,7 @@ impl Exporter<'_> {
             Content::Allergy(allergy) => {
                 clinical_status(resource, status, ["allergyintolerance-clinical", "allergyintolerance-verification"])
                     .with("code", name)
-                    .list("reaction", allergy.reaction.iter().map(|sign| json!({ "manifestation": [concept(sign)] })))
+                    .list("reaction", reactions(allergy))
             }
         };
         let notes = original(fact).and_then(|json| serde_json::from_str::<Notes>(json).ok()).unwrap_or_default().notes;
@@ -166,13 +170,25 @@ pub(super) fn subject_element(kind: &str) -> &'static str {
 }
 
 /// FHIR's strings have no control characters, and its schema allows no white space but spaces, tabs and line ends.
-fn concept(text: &str) -> Value {
+pub(super) fn concept(text: &str) -> Value {
     let is_forbidden = |c: char| (c.is_control() || c.is_whitespace()) && !matches!(c, ' ' | '\t' | '\r' | '\n');
     json!({ "text": text.replace(is_forbidden, " ") })
 }
 
 fn conflicts(view: &FactView) -> impl Iterator<Item = Object> {
-    view.conflicts.iter().map(|conflict| extension(OPEN_CONFLICT, &format!("{}: {}", conflict.code, conflict.message)))
+    let unchecked = view.fact.primary().unchecked().map(|finding| extension(UNCHECKED, &finding.message));
+    let open = view.conflicts.iter().map(|conflict| format!("{}: {}", conflict.code, conflict.message));
+    open.map(|text| extension(OPEN_CONFLICT, &text)).chain(unchecked)
+}
+
+/// Whether a resource still says what its fact does. Format 1 took no codings, frequency or duration from it.
+fn says_the_same(said: &Content, fact: &Fact) -> bool {
+    match (said.uncoded(), fact.content().uncoded()) {
+        (Content::Medication(said), Content::Medication(kept)) if fact.primary().basis == chartgate_core::Basis::Source => {
+            kept == said || kept == Medication { frequency: None, duration: None, ..said }
+        }
+        (said, kept) => said == kept,
+    }
 }
 
 fn extension(url: &str, value: &str) -> Object {
@@ -237,11 +253,16 @@ fn medication(resource: Object, kind: &str, order: &Medication, status: Status, 
     let dosage = Object::default()
         .with("text", order.dose.as_ref().map(|dose| concept(dose)["text"].take()))
         .with("route", order.route.as_deref().map(concept));
+    let timing = Object::default().with("code", order.frequency.as_deref().map(concept));
     if kind == "MedicationRequest" {
-        let timing = Object::default().with("repeat", Object::default().with("boundsPeriod", period));
+        let timing = timing.with("repeat", Object::default().with("boundsPeriod", period));
         let dosage = dosage.with("timing", timing).filled();
         return resource.with("status", status).with("intent", "order").list("dosageInstruction", dosage);
     }
+    let days = order.duration.as_deref().and_then(chartgate_core::duration_seconds).map(|seconds| {
+        json!({ "boundsDuration": { "value": seconds as f64 / 86_400.0, "unit": "days", "system": UCUM, "code": "d" } })
+    });
+    let dosage = dosage.with("timing", timing.with("repeat", days));
     let status = if status == Status::Cancelled { "not-taken" } else { status.as_str() };
     resource.with("status", status).with("effectivePeriod", period).list("dosage", dosage.filled())
 }

@@ -7,6 +7,8 @@ mod attachment;
 mod bundle;
 mod clinical;
 mod directory;
+mod dosage;
+mod drugs;
 mod elements;
 mod export;
 mod keys;

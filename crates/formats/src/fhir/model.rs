@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::dosage::Dosage;
 use super::{EXPORTED_BY, LOINC, WRITTEN};
 use crate::item::{filled, plain_number};
 
@@ -111,8 +112,6 @@ elements! {
         result: Vec<Reference>,
     }
 
-    Medication { id: Text, code: Concept, ingredient: Vec<Ingredient>, }
-    Ingredient { item_codeable_concept: Concept, item_reference: Reference, is_active: Option<bool>, }
     HumanName { r#use: Text, text: Text, family: Text, given: Vec<Text>, }
     Meta { security: Vec<Coding>, tag: Vec<Coding>, }
     Extension { url: String, value_string: Text, }
@@ -124,10 +123,6 @@ elements! {
     Range { low: Quantity, high: Quantity, r#type: Concept, text: Text, }
     Ratio { numerator: Quantity, denominator: Quantity, }
     Period { start: Text, end: Text, }
-    Dosage { text: Text, route: Concept, timing: Timing, dose_and_rate: Vec<Dose>, }
-    Dose { dose_quantity: Quantity, }
-    Timing { repeat: Repeat, }
-    Repeat { bounds_period: Period, }
     Reaction { substance: Concept, manifestation: Vec<Concept>, }
     DocumentContent { attachment: Attachment, }
     Attachment { data: Text, title: Text, }

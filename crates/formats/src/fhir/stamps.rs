@@ -1,6 +1,6 @@
 //! What a server or an export writes on a resource, as against what its source said.
 
-use super::export::{OPEN_CONFLICT, model_label, subject_element};
+use super::export::{OPEN_CONFLICT, UNCHECKED, model_label, subject_element};
 use super::model::Meta;
 use super::{EXPORTED_BY, Exporter, Object};
 
@@ -25,7 +25,7 @@ pub fn unstamped(resource: Object, store: Option<&str>) -> Object {
     let mut tags = meta.get::<Vec<Object>>("tag").unwrap_or_default();
     tags.retain(|tag| store.is_none() || (tag.get("system"), tag.get("code")) != (Some(EXPORTED_BY), store));
     let mut extensions = resource.get::<Vec<Object>>("extension").unwrap_or_default();
-    extensions.retain(|extension| extension.get::<&str>("url") != Some(OPEN_CONFLICT));
+    extensions.retain(|extension| !matches!(extension.get("url"), Some(OPEN_CONFLICT | UNCHECKED)));
     resource.without("id").with("meta", meta.list("tag", tags)).list("extension", extensions)
 }
 

@@ -13,7 +13,7 @@ pub(super) const FORMULA_STARTS: [char; 10] = ['=', '+', '-', '@', '\t', '\r', '
 const COLUMNS: &str = "fact patient kind analyte comparator value unit ref_low ref_high flag collected loinc specimen \
     drug dose route start end condition onset procedure performed substance reaction status episode \
     basis source document purposes conflicts origin exported_by collected_time ref_text abnormal interpretation \
-    section as_printed";
+    section as_printed frequency duration ingredients unchecked";
 
 /// One row for each fact. `store` is the id of the store that they are from.
 pub fn write_csv(out: impl Write, store: &str, patient: &str, facts: &[FactView]) -> io::Result<()> {

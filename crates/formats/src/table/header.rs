@@ -79,11 +79,13 @@ const TITLES: &[(Role, &[&str])] = &[
 ];
 
 /// The fields of a write that have no heading in a report.
-const FIELDS: [&str; 16] = [
+const FIELDS: [&str; 18] = [
     "kind",
     "drug",
     "dose",
     "route",
+    "frequency",
+    "duration",
     "start",
     "end",
     "condition",

@@ -47,6 +47,8 @@ pub fn fields(content: &Content) -> Vec<Field> {
             ("drug", "Drug", name),
             ("dose", "Dose", order.dose),
             ("route", "Route", order.route),
+            ("frequency", "Frequency", order.frequency),
+            ("duration", "Duration", order.duration),
             ("start", "Start", order.start),
             ("end", "End", order.end),
         ],

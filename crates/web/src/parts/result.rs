@@ -19,6 +19,7 @@ pub fn standing(claim: &Claim) -> Option<(Tone, &'static str)> {
         (Flag::Normal, _) => return None,
         (Flag::CriticalHigh, _) => (Tone::Bad, "Critically high"),
         (Flag::CriticalLow, _) => (Tone::Bad, "Critically low"),
+        (Flag::Critical, _) => (Tone::Bad, "Critical"),
         (Flag::High, true) => (Tone::Caution, "High"),
         (Flag::Low, true) => (Tone::Caution, "Low"),
         (Flag::Abnormal, true) => (Tone::Caution, "Flagged"),
@@ -69,6 +70,7 @@ pub fn marks(view: &FactView) -> Markup {
             }
             @if support.is_unconfirmed_scan() { a.chip.plain href=(Link::why(view.fact.id())) { "Unconfirmed scan" } }
             @if support.is_as_printed() { a.chip.plain href=(Link::why(view.fact.id())) { "As printed" } }
+            @if let Some(why) = support.unchecked() { span.chip.caution title=(words::sentence(&why.message)) { "Not checked" } }
             @if support.overridden.is_some() { a.chip.plain href=(Link::why(view.fact.id())) { "Override" } }
             @if status != Status::usual(view.fact.write().kind()) { (chip(Tone::Plain, words::label(status.as_str()))) }
         }

@@ -1,0 +1,24 @@
+//! A stop that cannot be tied to one order must not leave the orders that it may mean looking certain.
+
+use super::Found;
+use crate::chart::Case;
+use crate::placement::Placement;
+use crate::stop::Stopped;
+use crate::{Conflict, Party, codes};
+
+pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+    let support = case.support();
+    if !matches!(placement, Placement::New) || !support.stops_an_order() {
+        return;
+    }
+    let orders = match support.stopped(case.chart.neighbours.iter().filter(|fact| fact.is_current())) {
+        Stopped::One(order) => vec![order],
+        Stopped::Unclear(orders) => orders,
+    };
+    for order in orders {
+        let (stop, id) = (&support.write.content, order.id());
+        let message = format!("{stop} was stopped, and that may mean fact {id}, {}, which still runs", order.content());
+        let parties = [Party::Fact(id), Party::Fact(support.entry)];
+        found.conflicts.push(Conflict::new(codes::STOP_UNCLEAR.says(message).on("drug"), parties, Some(id)));
+    }
+}

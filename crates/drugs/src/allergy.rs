@@ -1,0 +1,115 @@
+//! What an entry in an allergy list says, from its name, its codings and the substances of its reactions.
+
+use crate::{Coding, Formulary, Ingredient, Part, allergy_text::Said};
+
+/// A kind of allergen that can be denied as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Category {
+    All,
+    Drugs,
+    Foods,
+    Environment,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AllergyReading {
+    /// The ingredients that the patient is allergic to.
+    pub ingredients: Vec<Ingredient>,
+    /// Sorted. A drug conflicts with the allergy exactly when one of these is among its
+    /// [`Formulary::allergen_keys`]. Foods and the like have keys that no drug has.
+    pub keys: Vec<String>,
+    /// The kinds of allergen that it affirms.
+    pub categories: Vec<Category>,
+    /// What it denies, as `NKDA` does. Empty if it also names an allergen.
+    pub denied_categories: Vec<Category>,
+    /// The keys of the substances that it says are no allergens. Empty if it also names an allergen.
+    pub denied_keys: Vec<String>,
+    /// False when it may name an allergen that was not recognised.
+    pub complete: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Substance {
+    Ingredient(Ingredient),
+    Class(&'static str),
+    /// Something that is no drug.
+    Other(&'static str, Category),
+}
+
+impl AllergyReading {
+    /// Whether it says only that there is no allergy, or none to something.
+    pub fn is_denial(&self) -> bool {
+        !(self.denied_categories.is_empty() && self.denied_keys.is_empty())
+    }
+}
+
+impl Formulary {
+    /// Where the words and a code disagree on whether there is an allergy, there is one.
+    pub fn read_allergy(&self, name: &str, codings: &[Coding], parts: &[Part]) -> AllergyReading {
+        let mut said = match Coding::in_name(name) {
+            Some(own) => self.said_by(None, &[&[own], codings].concat()),
+            None => self.said_by(Some(name), codings),
+        };
+        for part in parts {
+            let part = self.said_by(None, &part.codings);
+            said.unknown |= !part.is_complete();
+            said.absorb(part);
+        }
+        let mut reading = AllergyReading { complete: said.is_complete(), ..AllergyReading::default() };
+        for substance in &said.allergens {
+            let category = if let Substance::Other(_, category) = substance { *category } else { Category::Drugs };
+            reading.categories.push(category);
+            reading.keys.extend(self.keys_of(substance, true));
+            if let Substance::Ingredient(ingredient) = substance {
+                reading.ingredients.push(ingredient.clone());
+            }
+        }
+        if said.allergens.is_empty() {
+            reading.denied_keys = said.denied.iter().flat_map(|substance| self.keys_of(substance, false)).collect();
+            reading.denied_categories = said.denied_categories;
+        }
+        if !reading.is_denial() {
+            reading.categories.extend(said.categories);
+        }
+        tidy(&mut reading.ingredients);
+        [&mut reading.keys, &mut reading.denied_keys].into_iter().for_each(tidy);
+        [&mut reading.categories, &mut reading.denied_categories].into_iter().for_each(tidy);
+        reading
+    }
+
+    /// One allergen under several names. A name that gives no substance is explained by one that does.
+    fn said_by(&self, name: Option<&str>, codings: &[Coding]) -> Said {
+        let mut all = name.map(|name| self.said(name)).unwrap_or_default();
+        let others: Vec<_> = self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.said(text)).collect();
+        if name.is_none() {
+            all.unknown = !others.iter().any(Said::is_complete);
+        } else if all.allergens.is_empty() && others.iter().any(|one| one.is_complete() && !one.allergens.is_empty()) {
+            all.unknown = false;
+        }
+        others.into_iter().for_each(|other| all.absorb(other));
+        all
+    }
+
+    /// With `cross`, also those of everything that cross-reacts with it. `Penicillin` always stands for its class.
+    fn keys_of(&self, substance: &Substance, cross: bool) -> Vec<String> {
+        let name = match substance {
+            Substance::Class(name) | Substance::Other(name, _) => return vec![(*name).to_owned()],
+            Substance::Ingredient(ingredient) => ingredient.name(),
+        };
+        let is_general = self.general.contains(&name);
+        let classes = self.memberships(name).filter(|membership| membership.cross_reacts && (cross || is_general));
+        let kinds = self.ingredients.keys().copied().filter(|other| {
+            other.strip_prefix(name).is_some_and(|rest| rest.starts_with(' '))
+        });
+        let mut keys = vec![name];
+        keys.extend(self.same_substance(name));
+        keys.extend(classes.map(|membership| membership.class));
+        keys.extend(is_general.then_some(kinds).into_iter().flatten());
+        keys.into_iter().map(String::from).collect()
+    }
+}
+
+fn tidy<T: Ord>(list: &mut Vec<T>) {
+    list.sort_unstable();
+    list.dedup();
+}
