@@ -14,6 +14,8 @@ pub enum Flag {
     CriticalLow,
     /// Outside the range, with no direction.
     Abnormal,
+    /// Far outside it, with no direction.
+    Critical,
     Normal,
 }
 
@@ -82,6 +84,7 @@ impl Flag {
             Self::CriticalHigh => "HH",
             Self::CriticalLow => "LL",
             Self::Abnormal => "A",
+            Self::Critical => "AA",
             Self::Normal => "N",
         }
     }
@@ -96,6 +99,6 @@ impl Flag {
 
     fn named(code: &str) -> Option<Self> {
         let all = [Self::High, Self::Low, Self::CriticalHigh, Self::CriticalLow, Self::Abnormal, Self::Normal];
-        all.into_iter().find(|flag| flag.code() == code)
+        all.into_iter().chain([Self::Critical]).find(|flag| flag.code() == code)
     }
 }

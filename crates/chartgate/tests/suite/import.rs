@@ -59,3 +59,23 @@ fn a_namespace_keeps_two_systems_apart_until_they_are_merged() {
     assert_eq!(terminal.values(), ["139"]);
     terminal.expect(0, "verify");
 }
+
+#[test]
+fn resources_that_cite_one_unknown_patient_are_the_named_ones() {
+    let terminal = Terminal::new();
+    let cite = |id: &str| {
+        let subject = format!(r#""subject":{{"reference":"Patient/{id}"}}"#);
+        format!(r#"{{"resourceType":"Observation",{subject},"code":{{"text":"Sodium"}},"valueInteger":139}}"#) + "\n"
+    };
+    terminal.save("two.ndjson", cite("1") + &cite("2"));
+    assert_eq!(field(&terminal.json(1, "import two.ndjson --patient ana"), "verdict"), ["reject", "reject"]);
+    terminal.save("one.ndjson", cite("1"));
+    terminal.expect(0, "import one.ndjson --patient ana");
+    assert_eq!(terminal.values(), ["139"]);
+    terminal.save("ben.ndjson", cite("ben"));
+    assert_eq!(field(&terminal.json(1, "import ben.ndjson --patient ana"), "verdict"), ["reject"]);
+    for (name, status) in [("Ana Vale", 0), ("Ben Holt", 1)] {
+        terminal.save("named.ndjson", cite(&format!(r#"1","display":"{name}"#)));
+        terminal.expect(status, "import named.ndjson --patient ana");
+    }
+}

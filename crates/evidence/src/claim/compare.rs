@@ -187,8 +187,8 @@ fn flag_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
     };
     let shown = match (meaning.flag, position(row, meaning)) {
         (None, Some(Flag::Normal)) if row.flag.is_some() => None,
-        (Some(Flag::Abnormal), None | Some(Flag::Normal)) => meaning.flag,
-        (None | Some(Flag::Abnormal), position) => position,
+        (Some(Flag::Abnormal | Flag::Critical), None | Some(Flag::Normal)) => meaning.flag,
+        (None | Some(Flag::Abnormal | Flag::Critical), position) => position,
         (printed, _) => printed,
     };
     shown.is_some_and(|shown| flag_implies(shown, claimed))

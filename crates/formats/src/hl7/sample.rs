@@ -44,7 +44,7 @@ impl Sample {
             // OBR-15 is the older field. It counts beside an SPM only to contradict it.
             [(texts, codes)] => {
                 let both = Stated::of(&[&texts[..], &source.0].concat(), &[&codes[..], &source.1].concat());
-                if both == Some(Stated::Contradiction) {
+                if both == Some(Stated::Contradiction) && Stated::of(texts, codes) != both {
                     sample.note("SPM-4 and OBR-15 name different specimens".into());
                 }
             }

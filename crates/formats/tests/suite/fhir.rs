@@ -113,7 +113,7 @@ fn a_negation_never_becomes_its_opposite() {
         ),
     ] {
         let base = json!({"resourceType": kind, "subject": {"reference": "Patient/p1"}, "code": {"text": "X"},
-            "medicationCodeableConcept": {"text": "X"}});
+            "medicationCodeableConcept": {"text": "X"}, "vaccineCode": {"text": "X"}});
         assert_eq!(shown(&read(merged(base, more).to_string())), [expected]);
     }
 }

@@ -39,6 +39,11 @@ fn values() {
         (r"FT|T||one\.br\\H\two\N\~three", "T one\ntwo\nthree"),
         ("TX|T||one\rOBX|2|TX|T||two", "T one\ntwo"),
         ("DT|T||20240301", "T 2024-03-01"),
+        ("ST|T||Non-\rADD|Reactive", "T Non-Reactive"),
+        ("NM|T||6|10^9/L", "T 6 10^9/L"),
+        ("NM|T||24|kg/m^2", "T 24 kg/m^2"),
+        ("NM|T||6|10*3/uL^10^3/uL", "T 6 10*3/uL"),
+        ("NM|T||6|258813002^mmol/L^SCT", "T 6 mmol/L"),
     ] {
         assert_eq!(writes(&read(message(&format!("OBX|1|{obx}"))))[0].content.to_string(), expected);
     }
@@ -90,4 +95,27 @@ fn an_acknowledgement_answers_its_sender() {
     let ack = acknowledge(message("").as_bytes(), Acceptance::Error, "a|b\r", jiff::Timestamp::UNIX_EPOCH);
     assert_eq!(ack, "MSH|^~\\&|GATE|CLINIC|LIS|LAB|19700101000000+0000||ACK^R01^ACK|0|P|2.5.1\rMSA|AE|m1|a\\F\\b \r");
     assert!(acknowledge(b"noise", Acceptance::Rejected, "", jiff::Timestamp::UNIX_EPOCH).ends_with("MSA|AR||\r"));
+}
+
+#[test]
+fn enhanced_mode_is_answered_with_a_commit_acknowledgement() {
+    for (asked, acceptance, expected) in [
+        ("AL", Acceptance::Accepted, "CA"),
+        ("AL", Acceptance::Rejected, "CR"),
+        ("ER", Acceptance::Error, "CE"),
+        ("NE", Acceptance::Accepted, "AA"),
+    ] {
+        let sent = message("").replace("2.5.1", &format!("2.5.1|||{asked}"));
+        assert!(acknowledge(sent.as_bytes(), acceptance, "", jiff::Timestamp::UNIX_EPOCH).contains(&format!("MSA|{expected}|")));
+    }
+}
+
+#[test]
+fn the_headers_zone_a_worded_reference_and_a_critical_flag_are_kept() {
+    let sent = message("OBX|1|ST|HIV||Reactive||Non-reactive|AA|||F|||202403142330").replace("090000|", "090000-0500|");
+    let found = read(sent);
+    let claim = writes(&found)[0].content.lab().unwrap();
+    assert_eq!(claim.collected.as_deref(), Some("2024-03-14T23:30:00-05:00"));
+    assert_eq!(claim.ref_text.as_deref(), Some("Non-reactive"));
+    assert_eq!(claim.interpretation().map(|flag| flag.code()), Some("AA"));
 }

@@ -120,3 +120,61 @@ pub fn workbook(mut change: impl FnMut(&[u8]) -> Vec<u8>) -> Vec<u8> {
 fn a_workbook_is_read_as_it_is_shown() {
     assert_eq!(table(workbook(<[u8]>::to_vec)), ["p1: TSH 1.255 2024-03-14", "p1: HbA1c 5.4 % 2024-03-14"]);
 }
+
+/// The sample workbook with other rows, and `format` as style 2. Style 3 is struck through.
+fn sheet(rows: &[&str], format: &str, after: &str) -> Vec<String> {
+    let cell = |cell: &str| match (cell.split_once(':'), cell.starts_with("<r>")) {
+        _ if cell.is_empty() => "<c/>".to_owned(),
+        (Some((style, number)), _) => format!(r#"<c s="{style}"><v>{number}</v></c>"#),
+        (_, true) => format!(r#"<c t="inlineStr"><is>{cell}</is></c>"#),
+        _ => format!(r#"<c t="inlineStr"><is><t>{cell}</t></is></c>"#),
+    };
+    let row = |row: &&str| {
+        let hidden = u8::from(row.starts_with('~'));
+        format!(r#"<row hidden="{hidden}">{}</row>"#, row.trim_start_matches('~').split(',').map(cell).collect::<String>())
+    };
+    let format = format.replace('<', "&lt;").replace('"', "&quot;");
+    table(workbook(|xml| match xml {
+        _ if xml.starts_with(b"<worksheet") => {
+            format!("<worksheet><sheetData>{}</sheetData>{after}</worksheet>", rows.iter().map(row).collect::<String>()).into()
+        }
+        _ if xml.starts_with(b"<styleSheet") => format!(
+            r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="{format}"/></numFmts>
+            <fonts><font><b/></font><font><strike/></font></fonts>
+            <cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="0" fontId="1"/></cellXfs></styleSheet>"#
+        )
+        .into(),
+        _ => xml.to_vec(),
+    }))
+}
+
+#[test]
+fn a_number_format_is_part_of_the_value() {
+    for (format, number, expected) in [
+        (r#""<"0.0"#, "0.5", "p1: CRP <0.5"),
+        (r"\<\ General", "0.5", "p1: CRP <0.5"),
+        (r#"[<1]"<1";0.0"#, "0.5", "p1: CRP <1"),
+        (r#"[<1]"<1";0.0"#, "2.5", "p1: CRP 2.5"),
+        (r#"0.000" mg/L""#, "1.125", "p1: CRP 1.125 mg/L"),
+        ("#,##0.00_);[Red](#,##0.00)", "-2.5", "p1: CRP -2.5"),
+        ("0.00E+00", "2500", "p1: CRP 2500"),
+        ("0.0,", "2500", "error"),
+        (";;;", "2.5", "skip"),
+    ] {
+        let found = sheet(&["Test,Result", &format!("CRP,2:{number}")], format, "");
+        assert!(found[0] == expected || (!expected.contains(':') && found[0].starts_with(expected)), "{format}: {found:?}");
+    }
+    assert_eq!(sheet(&["MRN,Test,Result", "2:123,CRP,0:5"], "000000", ""), ["000123: CRP 5"]);
+}
+
+#[test]
+fn raised_struck_hidden_and_merged_cells() {
+    let raised = r#"Colonies,<r><t>&gt;10</t></r><r><rPr><vertAlign val="superscript"/></rPr><t>5</t></r>"#;
+    let corrected = "CRP,<r><rPr><strike/></rPr><t>50</t></r><r><t> 5</t></r>";
+    let found = sheet(&["Test,Result", raised, corrected, "CRP,3:50", "~CRP,0:50"], "0", "");
+    assert_eq!(found[..2], ["p1: Colonies >100000", "p1: CRP 5"]);
+    assert!(found[2].contains("struck") && found[3].contains("hidden"), "{found:?}");
+    let merged = r#"<mergeCells><mergeCell ref="A2:A3"/></mergeCells>"#;
+    let found = sheet(&["Date,Test,Result", "1:45365,CRP,0:5", ",ESR,0:9", ",TSH,0:2"], "0", merged);
+    assert_eq!(found, ["p1: CRP 5 2024-03-14", "p1: ESR 9 2024-03-14", "p1: TSH 2"]);
+}

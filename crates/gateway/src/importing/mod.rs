@@ -8,7 +8,7 @@ mod updates;
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Chart, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict,
+    Caller, Candidate, Chart, Claim, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict,
     Write, codes, sha256_hex,
 };
 use chartgate_evidence::Answers;
@@ -265,11 +265,17 @@ impl Work<'_> {
         if self.profile(scope)?.record.after_format_1 {
             return Ok(false);
         }
-        let content = id.former.as_ref().map_or_else(|| write.content.clone(), |claim| Content::Lab(*claim.clone()));
-        let (panel, result_id, unclear) = Default::default();
-        let former = Write { id: None, content, panel, as_printed: false, unclear, result_id, ..write.clone() };
-        let Some(retry) = self.retry_key(scope, sender, &Digested::new(former).named())? else { return Ok(false) };
-        Ok(self.first_decision(retry)?.is_some())
+        let Some(claim) = id.former.as_deref().or(write.content.lab()) else { return Ok(false) };
+        // It kept a specimen only if it knew the word, and it knew fewer.
+        for claim in [claim.clone(), Claim { specimen: None, ..claim.clone() }] {
+            let (content, (panel, result_id, unclear)) = (Content::Lab(claim), Default::default());
+            let former = Write { id: None, content, panel, as_printed: false, unclear, result_id, ..write.clone() };
+            let Some(retry) = self.retry_key(scope, sender, &Digested::new(former).named())? else { continue };
+            if self.first_decision(retry)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn has_later_version(&mut self, sender: &Caller, write: &Write) -> Result<bool> {

@@ -17,6 +17,7 @@ mod importing;
 mod memory;
 mod merging;
 mod messages;
+mod misfiling;
 mod noninterference;
 mod questions;
 mod recall;

@@ -110,7 +110,8 @@ impl Import {
         let known = known.filter(|known| !known.details.identifiers.contains(&qualified));
         let patient = known.map_or_else(|| named.clone(), |known| known.id);
         let (is_alone, cited) = people_in(inputs, options);
-        // A phone's export cites `Patient/1` and holds no Patient. If the store has that patient, it may mean them.
+        // A phone's export cites `Patient/1` and holds no Patient. An id that is a word, or a patient's here, means someone.
+        let cited = cited.filter(|cited| cited.contains(|sign: char| sign.is_ascii_digit()));
         let owner = cited.as_ref().map(|cited| gateway.patient(operator, &caller.qualify(cited)));
         let cited = cited.filter(|_| matches!(owner, Some(Ok(None))));
         let import = chartgate_gateway::Import::new(caller).only(patient, named, is_alone);

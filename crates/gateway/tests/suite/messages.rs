@@ -1,0 +1,164 @@
+//! HL7 results: which patient, which specimen, and which earlier result.
+
+use chartgate_core::{Caller, Purpose, Role, Status};
+use chartgate_formats::Options;
+use chartgate_gateway::Action;
+
+use crate::clinic::Clinic;
+use crate::feed::{glucose, message, message_about, outline, segment};
+
+fn draw(value: &str, status: &str, hour: &str) -> String {
+    glucose(value, status, &format!("14=20240314{hour}00"))
+}
+
+#[test]
+fn a_correction_changes_only_the_draw_that_it_identifies() {
+    let clinic = Clinic::new();
+    let send = |results: &[String]| outline(&clinic.import(&message("", results)));
+    assert_eq!(send(&[draw("90", "F", "08"), draw("180", "F", "09")]), "admit admit");
+    assert_eq!(send(&[draw("150", "F", "10")]), "admit");
+    assert_eq!(send(&[draw("170", "C", "09")]), "admit:supersedes");
+    assert_eq!(send(&[draw("150", "W", "10")]), "admit:retracts");
+    assert_eq!(send(&[draw("120", "C", "11")]), "hold:unclear-correction");
+    assert_eq!(clinic.results("ana"), ["170 glucose", "90 glucose"]);
+    clinic.assert_verifies();
+}
+
+#[test]
+fn a_second_final_value_waits_for_a_reviewer_unless_its_order_is_corrected() {
+    let clinic = Clinic::new();
+    clinic.import(&message("", &[glucose("90", "F", "")]));
+    let held = clinic.import(&message("", &[glucose("95", "F", "")]));
+    assert_eq!((outline(&held), clinic.results("ana")), ("hold:unclear-correction".into(), vec!["90 glucose".into()]));
+    clinic.review(held[0].decision().unwrap().entry, Action::Approve, None).unwrap();
+    assert_eq!(clinic.results("ana"), ["95 glucose"]);
+    clinic.import(&message("25=C", &[glucose("99", "F", "")]));
+    assert_eq!(clinic.results("ana"), ["99 glucose"]);
+}
+
+#[test]
+fn results_that_differ_in_parent_or_specimen_are_two_even_with_one_value() {
+    let clinic = Clinic::new();
+    for organism in ["1^Proteus", "2^Serratia"] {
+        let mic = segment("OBX", "2=NM; 3=185-9^Ciprofloxacin^LN; 5=2; 6=ug/mL; 11=F");
+        assert_eq!(outline(&clinic.import(&message(&format!("26=630-4^{organism}"), &[mic]))), "admit");
+    }
+    let views = clinic.views("ana", Purpose::Display);
+    let mut organisms: Vec<_> = views.iter().filter_map(|view| view.fact.primary().section()).collect();
+    organisms.sort_unstable();
+    assert_eq!(organisms, ["Proteus", "Serratia"]);
+
+    let clinic = Clinic::new();
+    for (value, specimen) in [("90", "SER"), ("30", "UR")] {
+        clinic.import(&message("", &[glucose(value, "F", ""), segment("SPM", &format!("4={specimen}"))]));
+    }
+    assert_eq!(outline(&clinic.import(&message("", &[glucose("35", "C", "")]))), "hold:unclear-correction");
+    assert_eq!(clinic.results("ana"), ["30 urine-glucose", "90 glucose"]);
+}
+
+#[test]
+fn a_correction_of_one_of_two_like_results_must_say_which() {
+    let clinic = Clinic::new();
+    let found = |name: &str, status: &str| segment("OBX", &format!("2=CWE; 3=ORG^Organism; 5=^{name}; 11={status}"));
+    clinic.import(&message("", &[found("Proteus", "F"), found("Serratia", "F")]));
+    assert_eq!(outline(&clinic.import(&message("", &[found("Hafnia", "C")]))), "hold:unclear-correction");
+    assert_eq!(outline(&clinic.import(&message("", &[found("Serratia", "W")]))), "admit:retracts");
+    assert_eq!(clinic.shown(), ["Organism Proteus"]);
+}
+
+#[test]
+fn a_status_without_a_value_changes_the_earlier_result_once() {
+    let cancelled = message("", &[]).replace("OBR|", &(segment("ORC", "1=OC") + "OBR|"));
+    for void in [message("", &[glucose("", "X", "")]), message("25=X", &[]), cancelled] {
+        let clinic = Clinic::new();
+        clinic.import(&message("", &[glucose("90", "P", "")]));
+        assert_eq!(outline(&clinic.import(&void)), "admit:retracts");
+        clinic.import(&message("", &[glucose("95", "F", "")]));
+        assert_eq!(outline(&clinic.import(&void)), "skip");
+        assert!(outline(&clinic.import(&void.replace("|m|", "|n|"))).starts_with("hold:not-understood"));
+        assert_eq!(clinic.results("ana"), ["95 glucose"]);
+        clinic.assert_verifies();
+    }
+    let clinic = Clinic::new();
+    clinic.import(&message("25=A", &[glucose("90", "", "")]));
+    assert_eq!(outline(&clinic.import(&message("4=LIPID; 25=X", &[]))), "skip");
+    clinic.import(&message("", &[glucose("", "U", "")]));
+    assert_eq!(clinic.views("ana", Purpose::Care)[0].fact.write().status(), Status::Final);
+    assert_eq!(outline(&clinic.import(&message("", &[glucose("\"\"", "C", "")]))), "admit:retracts");
+}
+
+#[test]
+fn the_specimen_is_taken_from_wherever_it_is_stated_and_never_assumed() {
+    for (order, obx, after, expected) in [
+        ("15=UR&Urine&HL70070", "", "", "40 urine-glucose"),
+        ("15=UR", "", "", "40 urine-glucose"),
+        ("", "", "4=122575003^^SCT", "40 urine-glucose"),
+        ("4=UA^Urinalysis", "", "", "40 urine-glucose"),
+        ("", "", "4=SER^Serum", "40 glucose"),
+        ("", "", "4=VITF", "40 Glucose (as printed)"),
+        ("4=Q^Quorl set", "", "", "40 Glucose (under \"Quorl set\")"),
+        ("4=Q^Quorl set", "7=70-99", "", "40 glucose"),
+        ("4=Q^Quorl set", "3=2345-7^Glucose^LN", "", "40 glucose"),
+        ("4=UA^Urinalysis", "7=70-99", "", "40 Glucose (under \"Urinalysis\")"),
+    ] {
+        let clinic = Clinic::new();
+        let spm = if after.is_empty() { String::new() } else { segment("SPM", after) };
+        clinic.import(&message(order, &[glucose("40", "F", obx), spm]));
+        assert_eq!(clinic.results("ana"), [expected], "{order} {obx} {after}");
+    }
+}
+
+#[test]
+fn what_could_change_the_meaning_keeps_a_result_out() {
+    let clinic = Clinic::new();
+    let plain = || glucose("90", "F", "");
+    for (order, rest, expected) in [
+        ("", vec![glucose("90", "F", "22=GOL")], "hold:not-understood"),
+        ("", vec![glucose("90", "F", "6=mg/dL^mmol/L")], "hold:not-understood"),
+        ("", vec![glucose("90", "F", "3=2345-7^Glucose^LN"), segment("SPM", "4=UR")], "hold:not-understood"),
+        ("", vec![plain(), segment("SPM", "4=SER; 11=L")], "hold:not-understood"),
+        ("", vec![plain(), segment("SPM", "4=SER; 21=RH")], "hold:not-understood"),
+        ("", vec![plain(), segment("SPM", "4=SER^Urine")], "hold:not-understood"),
+        ("", vec![plain(), segment("DSC", "1=2")], "hold:not-understood"),
+        ("25=Q", vec![plain()], "hold:not-understood"),
+        ("", vec![plain(), segment("SPM", "4=SER; 11=C")], "skip"),
+        ("", vec![glucose("^10^^5", "F", "2=SN")], "error"),
+    ] {
+        assert_eq!(outline(&clinic.import(&message(order, &rest))), expected, "{order} {rest:?}");
+    }
+    let training = message("", &[plain()]).replace("|P|2.5.1", "|D|2.5.1");
+    assert_eq!(outline(&clinic.import(&training)), "skip");
+    assert!(clinic.shown().is_empty());
+    let options = Options { test_data: true, ..Options::default() };
+    assert_eq!(outline(&clinic.import_as(Caller::new("feed", Role::Authoritative), &training, &options)), "admit");
+}
+
+#[test]
+fn an_observation_after_a_specimen_is_about_the_specimen() {
+    let clinic = Clinic::new();
+    let temperature = segment("OBX", "2=NM; 3=8310-5^Temperature^LN; 5=4; 6=Cel; 11=F");
+    clinic.import(&message("", &[segment("SPM", "4=SER"), glucose("90", "F", ""), temperature]));
+    assert_eq!(clinic.results("ana"), ["4 Temperature (under \"About the specimen\")", "90 glucose"]);
+}
+
+#[test]
+fn only_a_personal_number_joins_and_only_where_no_other_number_differs() {
+    for (first, second, patients) in [
+        ("1^^^H^MR~77^^^NHS^NH", "2^^^G^MR~77^^^NHS^NH", 1),
+        ("1^^^H^MR~77^^^NHS^NH", "2^^^H^MR~1^^^H^MR", 1),
+        ("1^^^H^MR~77^^^NHS^NH", "2^^^H^MR~77^^^NHS^NH", 2),
+        ("1^^^H^MR~77^^^INS^MB", "2^^^G^MR~77^^^INS^MB", 2),
+        ("1^^^H^MR~77^^^X^ZQ", "2^^^G^MR~77^^^X^ZQ", 2),
+        ("1^^^H^MR~111111111^^^SSA^SS", "2^^^G^MR~111111111^^^SSA^SS", 2),
+        ("000000^^^H^MR~5^^^G^PI", "000000^^^H^MR~6^^^G^PI", 2),
+        ("1^^^H^MR~2^^^H^VN", "2^^^H^MR", 2),
+        ("1^^^H^MR", "1^^^H^AN", 2),
+    ] {
+        let clinic = Clinic::new();
+        for (identifiers, order) in [(first, "3=A1"), (second, "3=A2; 7=20240301"), (second, "3=A3; 7=20240302")] {
+            let sent = message_about(&format!("3={identifiers}"), order, &[glucose("90", "F", "")]);
+            assert_eq!(outline(&clinic.import(&sent)), "admit", "{first} {second}");
+        }
+        assert_eq!(clinic.gateway.patients(&clinic.operator, 0, 9).unwrap().len(), patients, "{first} {second}");
+    }
+}
