@@ -5,13 +5,17 @@ mod fold;
 #[allow(dead_code, reason = "units refer to it")]
 #[path = "src/forget.rs"]
 mod forget;
+#[path = "build/loinc.rs"]
+mod loinc;
 #[path = "src/phrase.rs"]
 mod phrase;
 #[allow(dead_code, reason = "only dimensions are needed here")]
 #[path = "src/unit/mod.rs"]
 mod unit;
+#[path = "src/loinc/wording.rs"]
+mod wording;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -28,8 +32,20 @@ fn main() -> Result<()> {
         let entries = dictionary(&format!("data/{}.txt", name.to_lowercase()))?;
         source += &lookup(name, "&str", entries.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
     }
-    source += &tests(&words)?;
-    Ok(fs::write(PathBuf::from(env::var("OUT_DIR")?).join("tables.rs"), source)?)
+    let printed = dictionary("data/printed.txt")?;
+    source += &lookup("PRINTED", "&str", printed.iter().map(|(word, meaning)| (word, format!("{meaning:?}"))));
+    let release = loinc::unpack("data/loinc/terms.tsv.gz")?;
+    let Tests { source: tests, codes, names } = tests(&words, &release)?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    loinc::pack(&release, &loinc::Listed { codes: &codes, words: &words, printed: &printed, names: &names }, &out)?;
+    Ok(fs::write(out.join("tables.rs"), source + &tests)?)
+}
+
+struct Tests {
+    source: String,
+    codes: BTreeMap<String, usize>,
+    /// In English.
+    names: Vec<String>,
 }
 
 /// A file's lines without comments; an indented line continues the one before it.
@@ -65,15 +81,17 @@ fn dictionary(path: &str) -> Result<Words> {
     if clashes.is_empty() { Ok(words) } else { Err(format!("{path}: {}", clashes.join("; ")).into()) }
 }
 
-fn tests(words: &Words) -> Result<String> {
-    let listed = fs::read_to_string("data/loinc.tsv")?;
-    let loinc_names: BTreeMap<&str, &str> = listed.lines().filter_map(|line| line.split_once('\t')).collect();
+fn tests(words: &Words, release: &str) -> Result<Tests> {
+    let retired = fs::read_to_string("data/loinc/retired.tsv")?;
+    let retired = retired.lines().filter_map(|line| line.split_once('\t'));
+    let loinc_names: HashMap<&str, &str> = loinc::names(release).chain(retired).collect();
     let paths = fs::read_dir("data/tests")?.map(|entry| Ok(entry?.path())).collect::<Result<BTreeSet<_>>>()?;
     let records = paths.iter().map(|path| records(path)).collect::<Result<Vec<_>>>()?.concat();
 
     let mut source = String::from("pub static TESTS: &[Entry] = &[\n");
     let mut names: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
-    let mut codes = BTreeMap::new();
+    let (mut codes, mut english) = (BTreeMap::new(), Vec::new());
+    let is_key = |key: &str| records.iter().any(|record| record.split(' ').next() == Some(key));
     for (index, record) in records.iter().enumerate() {
         let (head, synonyms) = record.split_once('\n').unwrap_or((record, ""));
         let [key, name, specimen, measures, limits, facts @ ..] =
@@ -93,9 +111,9 @@ fn tests(words: &Words) -> Result<String> {
                 "Measure {{ unit: {unit:?}, dimension: {dimension:?}, gives_code: {gives_code}, codes: &["
             )?;
             for code in parts {
-                let name = loinc_names.get(code).ok_or(format!("{key}: {code} is not in loinc.tsv"))?;
+                let name = loinc_names.get(code).ok_or(format!("{key}: {code} is not in data/loinc"))?;
                 write!(measure_source, "Loinc {{ code: {code:?}, name: {name:?} }},")?;
-                if codes.insert(code.to_owned(), index.to_string()).is_some() {
+                if codes.insert(code.to_owned(), index).is_some() {
                     return Err(format!("{code} is given to two tests").into());
                 }
             }
@@ -112,12 +130,18 @@ fn tests(words: &Words) -> Result<String> {
         if let Some(unit) = other_units.iter().find(|unit| unit::Unit::parse(unit).is_none()) {
             return Err(format!("{key}: `{unit}`?").into());
         }
+        let [kind_of, near] = ["of ", "near "].map(|fact| Vec::from_iter(listed(fact).flat_map(str::split_whitespace)));
+        if let Some(other) = kind_of.iter().chain(&near).find(|other| !is_key(other)) {
+            return Err(format!("{key}: there is no test `{other}`").into());
+        }
+        english.push((*name).to_owned());
         let constant =
             |name: &str| facts.iter().find_map(|fact| fact.strip_prefix(name)).map(str::parse::<f64>).transpose();
         writeln!(
             source,
             "Entry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
-             usual: &[{usual}], other_units: &{other_units:?}, molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {}, needs_specimen: {} }},",
+             usual: &[{usual}], other_units: &{other_units:?}, molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {}, needs_specimen: {}, \
+             kind_of: &{kind_of:?}, near: &{near:?}, is_listed: true }},",
             limits.transpose()?,
             constant("mass ")?,
             constant("valence ")?,
@@ -144,7 +168,8 @@ fn tests(words: &Words) -> Result<String> {
     source += "];\n";
     source +=
         &lookup("NAMES", "&[u16]", names.iter().map(|(name, tests)| (name, format!("&{:?}", Vec::from_iter(tests)))));
-    Ok(source + &lookup("CODES", "u16", codes.iter().map(|(code, test)| (code, test.clone()))))
+    source += &lookup("CODES", "u16", codes.iter().map(|(code, test)| (code, test.to_string())));
+    Ok(Tests { source, codes, names: english })
 }
 
 /// Reads `20..110 to 50..200`, which is in the test's usual unit unless another follows.

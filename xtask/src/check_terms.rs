@@ -16,8 +16,22 @@ const FACTOR_TOLERANCE: f64 = 0.03;
 /// Laboratories weigh these as phosphorus or as the acid; the source weighs the ion.
 const WEIGHED_OTHERWISE: [&str; 3] = ["Phosphate", "Lactate", "Valproate"];
 
+/// LOINC's name for the mean platelet volume is `Platelet`, and it has no word for a pregnancy test.
+const NAMED_OTHERWISE: [&str; 2] = ["32623-1", "2112-1"];
+
 /// Factors that the source has upside down, for other units, or (the first) for another compound.
-const WRONG_IN_SOURCE: [&str; 7] = ["0.385", "0.362", "27.5862069", "0.0113", "12.87166946", "64.94", "0.02585984"];
+const WRONG_IN_SOURCE: [&str; 10] = [
+    "0.385",
+    "0.362",
+    "27.5862069",
+    "0.0113",
+    "12.87166946",
+    "64.94",
+    "0.02585984",
+    "133.4757074",
+    "0.777",
+    "3.46740638",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,7 +71,10 @@ pub fn run(Args { folder, loinc }: Args) -> Result<()> {
             (names.contains(&[loinc.code, loinc.name].map(str::to_owned)), "name"),
             (test.dimension().is_some_and(|dimension| has_property(loinc.name, dimension)), "property"),
             (has_specimen(loinc.name, test.specimen()), "specimen"),
-            (!named.is_known() || named.keys().any(|key| key == test.key()), "component"),
+            (
+                !named.is_known() || NAMED_OTHERWISE.contains(&loinc.code) || named.keys().any(|key| key == test.key()),
+                "component",
+            ),
             (mass.is_none_or(|(ours, theirs)| (ours / theirs - 1.0).abs() < MASS_TOLERANCE), "molar mass"),
         ];
         let failed = checks.into_iter().filter(|check| !check.0);
@@ -98,7 +115,7 @@ fn has_property(name: &str, dimension: Dimension) -> bool {
     let property = name.split_once('[').and_then(|(_, rest)| rest.split_once(']')).map_or("", |(property, _)| property);
     match property.to_lowercase().as_str() {
         "mass/volume" | "entitic mass/volume" => (top, per) == (Mass, Volume),
-        "moles/volume" => (top, per) == (Moles, Volume) || (top, per) == (Moles, Mass),
+        "moles/volume" | "entitic moles/volume" => (top, per) == (Moles, Volume) || (top, per) == (Moles, Mass),
         "#/volume" => matches!((top, per), (One | Other(_), Volume)),
         "#/area" => matches!((top, per), (One, Other(_))),
         "units/volume" => matches!((top, per), (Activity | Other(_), Volume)),
@@ -107,14 +124,15 @@ fn has_property(name: &str, dimension: Dimension) -> bool {
         "mass/time" => (top, per) == (Mass, Time),
         "moles/time" => (top, per) == (Moles, Time),
         "entitic mass" => (top, per) == (Mass, One),
-        "entitic volume" => (top, per) == (Volume, One),
+        "sedimentation rate" => (top, per) == (Length, Time),
+        "entitic volume" | "entitic mean volume" => (top, per) == (Volume, One),
         "partial pressure" => top == Pressure,
         "mass/mass" => (top, per) == (Mass, Mass),
         "presence" | "type" => dimension == Dimension::NONE,
         "titer" => top == Other("titer"),
-        "volume fraction" | "mass fraction" | "molar fraction" => top == Fraction,
+        "distwidth" | "volume fraction" | "mass fraction" | "molar fraction" => top == Fraction,
         "ratio" | "# ratio" | "mass ratio" | "molar ratio" | "enzymatic activity ratio" => {
-            matches!((top, per), (One | Fraction, One) | (Mass, Mass))
+            matches!((top, per), (One | Fraction, One) | (Mass, Mass | Moles | Area))
         }
         "" => per != Volume || name.contains("Base excess") || name.contains("Anion gap"),
         _ => name.starts_with("Glomerular filtration rate") && (top, per) == (Volume, Time),
@@ -131,7 +149,7 @@ fn pairs(path: &Path, columns: [&str; 2]) -> Result<HashMap<String, String>> {
     Ok(rows(path, columns)?.into_iter().map(<(_, _)>::from).collect())
 }
 
-fn rows<const N: usize>(path: &Path, columns: [&str; N]) -> Result<Vec<[String; N]>> {
+pub fn rows<const N: usize>(path: &Path, columns: [&str; N]) -> Result<Vec<[String; N]>> {
     let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
     let is_packed = path.extension().is_some_and(|extension| extension == "gz");
     let file: Box<dyn Read> = if is_packed { Box::new(GzDecoder::new(file)) } else { Box::new(file) };

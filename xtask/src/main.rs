@@ -15,6 +15,7 @@ mod findings;
 mod imports;
 mod layouts;
 mod limits;
+mod local_names;
 mod poisoning;
 mod policies;
 mod process;
@@ -54,6 +55,8 @@ enum Task {
     Poisoning(poisoning::Args),
     /// Check the built-in test table against published LOINC extracts
     CheckTerms(check_terms::Args),
+    /// Score the vocabulary on a laboratory's own test names and the LOINC codes that it gave them
+    LocalNames(local_names::Args),
     /// Measure the built-in drug table on the eICU demo
     Drugs(drugs::Args),
     /// Write the README's example report and claims
@@ -92,6 +95,7 @@ fn main() -> anyhow::Result<()> {
         Task::Poisoning(args) => poisoning::run(args),
         Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),
+        Task::LocalNames(args) => local_names::run(args),
         Task::Drugs(args) => drugs::run(args),
         Task::Examples(args) => examples::run(args),
         Task::Imports(args) => imports::run(args),

@@ -1,6 +1,6 @@
 //! What the reader asks of a scanned row before it vouches for it alone.
 
-use chartgate_terms::{Number, identify};
+use chartgate_terms::{Number, identify_listed};
 
 use crate::Row;
 use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_IMPLAUSIBLE};
@@ -11,7 +11,8 @@ pub fn vet(row: &mut Row) {
     if !row.scanned || !row.unconfirmed.is_empty() {
         return;
     }
-    let finding = match (identify(&row.analyte, row.unit.as_deref(), row.specimen.as_deref()), row.unit.as_deref()) {
+    let test = identify_listed(&row.analyte, row.unit.as_deref(), row.specimen.as_deref());
+    let finding = match (test, row.unit.as_deref()) {
         (None, _) => TEXT_DOUBTFUL.says(format!("\"{}\" comes from a scan, and is not a known test", row.analyte)),
         (Some(test), Some(unit)) if !test.read_unit(unit).is_some_and(|unit| test.is_in(&unit)) => {
             UNIT_UNEXPECTED.says(format!("\"{unit}\" comes from a scan, and is not a known unit of {}", test.name()))

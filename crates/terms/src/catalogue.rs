@@ -1,4 +1,4 @@
-//! The official LOINC release, for checking codes that the built-in table lacks.
+//! A LOINC release that the user has loaded, for checking claims against codes that are not built in.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -6,7 +6,8 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Base, Dimension, Specimen, Unit};
+use crate::loinc::axes;
+use crate::{Specimen, Unit};
 
 static INSTALLED: OnceLock<Catalogue> = OnceLock::new();
 
@@ -83,55 +84,11 @@ impl Catalogue {
 
 impl Term {
     pub fn specimen(&self) -> Option<Specimen> {
-        Some(match self.system.as_str() {
-            "Ser" | "Plas" | "Ser/Plas" | "Ser/Plas/Bld" | "Bld" | "PPP" => Specimen::Blood,
-            "BldA" => Specimen::ArterialBlood,
-            "BldV" => Specimen::VenousBlood,
-            "BldC" => Specimen::CapillaryBlood,
-            "BldCo" => Specimen::CordBlood,
-            "Urine" | "Urine sed" => Specimen::Urine,
-            "CSF" => Specimen::CerebrospinalFluid,
-            "Stool" => Specimen::Stool,
-            "Saliva" => Specimen::Saliva,
-            "Semen" => Specimen::Semen,
-            "Bone mar" => Specimen::BoneMarrow,
-            "Body fld" => Specimen::BodyFluid,
-            "Plr fld" => Specimen::PleuralFluid,
-            "Periton fld" => Specimen::PeritonealFluid,
-            "Pericard fld" => Specimen::PericardialFluid,
-            "Synv fld" => Specimen::SynovialFluid,
-            "Amnio fld" => Specimen::AmnioticFluid,
-            "Dial fld" | "Dial fld prt" => Specimen::Dialysate,
-            "BAL" => Specimen::Lavage,
-            "Gast fld" => Specimen::GastricFluid,
-            "Sweat" => Specimen::Sweat,
-            "Sputum" => Specimen::Sputum,
-            "Milk" => Specimen::Milk,
-            "Tiss" => Specimen::Tissue,
-            "Hair" => Specimen::Hair,
-            "Nail" => Specimen::Nail,
-            "Calculus" => Specimen::Stone,
-            "Exhl gas" => Specimen::Breath,
-            _ => return None,
-        })
+        axes::specimen(&self.system)
     }
 
     /// Whether its property is given in this unit. `None` for a property that implies no unit.
     pub fn fits(&self, unit: &Unit) -> Option<bool> {
-        use Base::*;
-        let Dimension(top, per, _) = unit.dimension();
-        Some(match self.property.as_str() {
-            "MCnc" => (top, per) == (Mass, Volume),
-            "SCnc" => matches!((top, per), (Moles | Equivalents, Volume)),
-            "CCnc" => (top, per) == (Activity, Volume),
-            "ACnc" => matches!((top, per), (Activity | Other(_), Volume) | (One, One)),
-            "NCnc" => matches!((top, per), (One | Other(_), Volume)),
-            "MRat" => (top, per) == (Mass, Time),
-            "SRat" => matches!((top, per), (Moles | Equivalents, Time)),
-            "NFr" | "VFr" => top == Fraction,
-            "Time" => (top, per) == (Time, One),
-            "PPres" | "Pres" => top == Pressure,
-            _ => return None,
-        })
+        axes::units(&self.property).iter().map(|own| axes::dimension(own) == Some(unit.dimension())).max()
     }
 }

@@ -25,6 +25,14 @@ pub fn is_forgotten(key: &str) -> bool {
     })
 }
 
+/// Runs with nothing forgotten, for what is worked out once and kept.
+pub fn remembering<T>(work: impl FnOnce() -> T) -> T {
+    let forgetting = FORGETTING.take();
+    let done = work();
+    FORGETTING.set(forgetting);
+    done
+}
+
 /// A cache must be neither read nor filled meanwhile.
 pub fn is_forgetting() -> bool {
     FORGETTING.get().is_some()

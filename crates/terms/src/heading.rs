@@ -1,5 +1,9 @@
 //! Headings that say only what kind of results follow.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use crate::forget::is_forgetting;
 use crate::tables::{HEADINGS, WORDS};
 use crate::whole::{self, Sense};
 use crate::{Name, Specimen, fold, phrase};
@@ -14,6 +18,25 @@ pub struct Heading {
 /// `Some` only if every word names a department, panel, theme, specimen, test or method, or is filler beside one.
 /// A heading with two specimens that differ is not understood.
 pub fn heading(text: &str) -> Option<Heading> {
+    const KEPT_MAX: usize = 512;
+    // A feed or a table repeats a few panels on every row.
+    thread_local!(static READ: RefCell<HashMap<String, Option<Heading>>> = RefCell::default());
+    if is_forgetting() || text.len() > KEPT_MAX {
+        return read_heading(text);
+    }
+    READ.with_borrow(|all| all.get(text).copied()).unwrap_or_else(|| {
+        let found = read_heading(text);
+        READ.with_borrow_mut(|all| {
+            if all.len() >= KEPT_MAX {
+                all.clear();
+            }
+            all.insert(text.to_owned(), found);
+        });
+        found
+    })
+}
+
+fn read_heading(text: &str) -> Option<Heading> {
     let folded = fold(text);
     let read = |folded| whole::read(folded, |run, entry| sense(run, entry, text));
     let sense = read(&folded).or_else(|| read(without_list_number(&folded)?))?;

@@ -1,9 +1,5 @@
 //! A printed name, and the tests that it can mean.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
-use crate::forget::is_forgetting;
 use crate::tables::{Entry, NAMES, TESTS, WORDS};
 use crate::{Dimension, Specimen, Test, Unit, fold, phrase};
 
@@ -14,19 +10,6 @@ const BYTES_MAX: usize = 200;
 /// The specimens that a name need not state.
 const BLOOD: [&str; 3] = ["@blood", "@serum", "@plasma"];
 
-const IDENTIFIED_MAX: usize = 1024;
-
-thread_local! {
-    /// A source sends the same few hundred names over and over.
-    static IDENTIFIED: RefCell<HashMap<String, Identified>> = RefCell::default();
-}
-
-struct Identified {
-    unit: Option<String>,
-    specimen: Option<Specimen>,
-    test: Test,
-}
-
 /// A name read once, to be tried with several units and specimens.
 #[derive(Clone, Debug, Default)]
 pub struct Name {
@@ -34,6 +17,8 @@ pub struct Name {
     specimen: Option<Specimen>,
     /// The name says `%` (true) or `absolute` (false).
     relative: Option<bool>,
+    /// One word of three letters at most.
+    short: bool,
 }
 
 impl Name {
@@ -82,7 +67,9 @@ impl Name {
             return Vec::new();
         }
         let ranked = self.entries().filter_map(|entry| Some((rank(entry, specimen)?, Test::measured(entry, unit)?)));
-        let ranked: Vec<(u8, Test)> = ranked.collect();
+        let suits =
+            |(_, test): &(u8, Test)| !self.is_abbreviation() || unit.is_none_or(|unit| test.is_customary_in(unit));
+        let ranked: Vec<(u8, Test)> = ranked.filter(suits).collect();
         let best = ranked.iter().map(|&(rank, _)| rank).min();
         let mut tests: Vec<Test> =
             ranked.into_iter().filter(|&(rank, _)| Some(rank) == best).map(|(_, test)| test).collect();
@@ -99,6 +86,12 @@ impl Name {
             .then(|| self.entries().any(|entry| Test::measured(entry, Some(unit)).is_some()))
     }
 
+    /// Whether it abbreviates a known test, but in a unit that shows it to stand for another here: `FER` in ng/mL.
+    pub fn is_false_friend(&self, unit: &str) -> bool {
+        let mut measured = self.entries().filter_map(|entry| Test::measured(entry, Some(unit))).peekable();
+        self.is_abbreviation() && measured.peek().is_some() && !measured.any(|test| test.is_customary_in(unit))
+    }
+
     fn entries(&self) -> impl Iterator<Item = &'static Entry> + Clone {
         let is_relative = |entry: &Entry| entry.measures.iter().any(|measure| measure.dimension == Dimension::FRACTION);
         let entries = self.tests.iter().filter_map(|&index| TESTS.get(usize::from(index)));
@@ -110,8 +103,19 @@ impl Name {
         self.tests.contains(&phrase::NEEDS_UNIT)
     }
 
+    /// Whether it is short enough to stand for other tests than those that the table knows.
+    pub(crate) fn is_abbreviation(&self) -> bool {
+        self.short || self.needs_unit()
+    }
+
     fn read(folded: &str, specimen: Option<Specimen>) -> Option<Self> {
-        Self::of_words(phrase::meanings(&phrase::tokens(folded), |word| WORDS.get(word)), specimen)
+        let tokens = phrase::tokens(folded);
+        let name = Self::of_words(phrase::meanings(&tokens, |word| WORDS.get(word)), specimen)?;
+        // Latex is a method, except where an allergy is meant.
+        if tokens.contains(&"latex") && name.keys().any(|key| matches!(key, "ige" | "igg")) {
+            return None;
+        }
+        Some(Self { short: is_abbreviation(&tokens, |word| WORDS.get(word)), ..name })
     }
 
     pub(crate) fn of_words(mut words: Vec<&str>, mut specimen: Option<Specimen>) -> Option<Self> {
@@ -129,27 +133,8 @@ impl Name {
         let mut tests = (words.len() <= WORDS_MAX).then(|| tests_named(&words))?;
         // An unlisted wording of MCHC must not be read as MCH.
         tests.retain(|&test| !(is_concentration && TESTS.get(usize::from(test)).is_some_and(Entry::is_mass)));
-        tests.iter().any(|&test| test != phrase::NEEDS_UNIT).then_some(Self { tests, specimen, relative })
+        tests.iter().any(|&test| test != phrase::NEEDS_UNIT).then_some(Self { tests, specimen, relative, short: false })
     }
-}
-
-/// The test that a row's name, unit and specimen mean, if there is exactly one and every word is understood.
-pub fn identify(name: &str, unit: Option<&str>, specimen: Option<&str>) -> Option<Test> {
-    let specimen = specimen.map_or(Some(None), |text| Specimen::parse_whole(text).map(Some))?;
-    if is_forgetting() {
-        return Name::parse(name).identify(unit, specimen);
-    }
-    let is_same = |known: &&Identified| known.unit.as_deref() == unit && known.specimen == specimen;
-    IDENTIFIED.with_borrow(|all| all.get(name).filter(is_same).map(|known| known.test)).or_else(|| {
-        let test = Name::parse(name).identify(unit, specimen)?;
-        IDENTIFIED.with_borrow_mut(|all| {
-            if all.len() >= IDENTIFIED_MAX {
-                all.clear();
-            }
-            all.insert(name.to_owned(), Identified { unit: unit.map(str::to_owned), specimen, test });
-        });
-        Some(test)
-    })
 }
 
 pub fn is_test_name(name: &str) -> bool {
@@ -211,6 +196,12 @@ pub fn changes_test(text: &str) -> bool {
     words.split(' ').any(|word| CHANGING.contains(&word) || is_other_sample(word) || is_amount(word))
 }
 
+/// Whether all that names the test is one word of three letters at most.
+pub(crate) fn is_abbreviation(tokens: &[&str], meaning: impl Fn(&str) -> Option<&'static str>) -> bool {
+    let mut telling = tokens.iter().filter(|token| meaning(token).is_none_or(|word| !word.starts_with('@')));
+    telling.next().is_some_and(|word| word.len() <= 3 && word.is_ascii()) && telling.next().is_none()
+}
+
 /// Looks the words up whole, or as several names of one test in a row: `Packed cell volume (PCV)`, `GOT/AST`.
 fn tests_named(words: &[&str]) -> Vec<u16> {
     let listed = |words: &[&str]| NAMES.get(&phrase::key(words)).unwrap_or_default();
@@ -229,7 +220,7 @@ fn tests_named(words: &[&str]) -> Vec<u16> {
 }
 
 /// Takes the specimen's initial off `S-Sodium`, `S. Creatinine` or `Calcium (U)`.
-fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
+pub(crate) fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
     let specimen = |letters: &str| match letters {
         "s" | "sr" | "se" => Some(Specimen::Serum),
         "p" => Some(Specimen::Plasma),
@@ -245,7 +236,7 @@ fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
 }
 
 /// Whether the initial also names a kind of this test: B lymphocytes, β-hCG, pancreatic amylase.
-fn letter_is_kind(initial: Specimen, key: &str) -> bool {
+pub(crate) fn letter_is_kind(initial: Specimen, key: &str) -> bool {
     matches!(
         (initial, key),
         (Specimen::Blood, "lymphocytes" | "lymphocytes-percent" | "hcg") | (Specimen::Plasma, "amylase")

@@ -8,6 +8,12 @@ pub fn word_result(text: &str) -> Option<&'static str> {
     listed(&fold(text)).filter(|meaning| !meaning.starts_with('@'))
 }
 
+/// Whether the result says that something was or was not found.
+pub(crate) fn says_presence(text: &str) -> bool {
+    !text.starts_with(|letter: char| letter.is_ascii_digit())
+        && word_result(text).is_some_and(|word| matches!(Kind::of(word), Kind::Absent | Kind::Present | Kind::Doubtful))
+}
+
 /// Whether a worded or graded result is one that its printed reference allows. `None` where that is not certain.
 pub fn word_is_normal(value: &str, reference: &str) -> Option<bool> {
     let value = worded(&fold(value))?;

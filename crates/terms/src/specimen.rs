@@ -111,6 +111,10 @@ impl Specimen {
         self.narrowed(other).is_some()
     }
 
+    pub(crate) fn mark(self) -> &'static str {
+        ALL[self as usize].1
+    }
+
     pub(crate) fn marked(word: &str) -> Option<Self> {
         word.starts_with('@').then(|| ALL.iter().find(|known| known.1 == word).map(|known| known.0))?
     }

@@ -30,6 +30,32 @@ pub struct Entry {
     pub specimen_implied: bool,
     /// It is a blood test, but its name alone is as often another specimen's: `pH`.
     pub needs_specimen: bool,
+    /// The tests whose codes are true of it too, if less exact: fasting glucose is a glucose.
+    pub kind_of: &'static [&'static str],
+    /// The tests that laboratories call by its name, or code it as.
+    pub near: &'static [&'static str],
+    /// It is in the table, and was not made from a LOINC term.
+    pub is_listed: bool,
+}
+
+impl Entry {
+    pub const UNLISTED: Self = Self {
+        key: "",
+        name: "",
+        specimen: "",
+        measures: &[],
+        limits: None,
+        usual: &[],
+        other_units: &[],
+        molar_mass: None,
+        valence: None,
+        per_molar_mass: None,
+        specimen_implied: false,
+        needs_specimen: false,
+        kind_of: &[],
+        near: &[],
+        is_listed: false,
+    };
 }
 
 /// Between what figures laboratories put each end of a test's reference range.

@@ -1,5 +1,6 @@
-//! A test in the table.
+//! A test, from the table or from a LOINC term.
 
+use crate::loinc::{self, Packed};
 use crate::tables::{CODES, Entry, Loinc, Measure, TESTS};
 use crate::{Base, Conversion, Dimension, Number, Specimen, Unit};
 
@@ -74,12 +75,47 @@ impl Test {
         self.entry.read_unit(printed)
     }
 
+    /// Whether it is in the table, and not known only from LOINC.
+    pub fn is_listed(&self) -> bool {
+        self.entry.is_listed
+    }
+
+    /// Whether a value in this unit can be compared with the test's others.
+    pub fn converts(&self, unit: Option<&str>) -> bool {
+        let mut measures = self.entry.measures.iter();
+        let Some(unit) = unit else {
+            return self.unit().is_none() || (!self.is_listed() && measures.any(|measure| measure.unit.is_none()));
+        };
+        let Some(unit) = self.read_unit(unit) else { return false };
+        let usual = self.unit().and_then(|usual| self.read_unit(usual));
+        match usual {
+            // LOINC has no usual unit, only examples.
+            _ if !self.is_listed() => self.entry.measure(unit.dimension()).is_some(),
+            None => unit.dimension() == Dimension::NONE,
+            Some(usual) => Conversion::between(&unit, &usual, Some(self)).is_some(),
+        }
+    }
+
     /// Every test in the table, once for each of its codes, or once if it has none.
     pub fn all() -> impl Iterator<Item = Self> {
         TESTS.iter().flat_map(|entry| {
             let uncoded = Self::coded(entry).next().is_none();
             Self::coded(entry).chain(uncoded.then_some(Self { entry, measure: entry.measures.first(), loinc: None }))
         })
+    }
+
+    pub(crate) fn new(entry: &'static Entry, measure: Option<&'static Measure>) -> Self {
+        Self { entry, measure, loinc: None }
+    }
+
+    pub(crate) fn with_code(self, loinc: Option<Loinc>) -> Self {
+        Self { loinc, ..self }
+    }
+
+    /// The test that has this code in the table.
+    pub(crate) fn listed(code: &str) -> Option<Self> {
+        let entry = TESTS.get(usize::from(CODES.get(code)?))?;
+        Self::coded(entry).find(|test| test.loinc.is_some_and(|loinc| loinc.code == code))
     }
 
     /// The test, if it can be given in this unit.
@@ -102,10 +138,15 @@ impl Test {
     }
 }
 
-/// The test that a code in the built-in table stands for.
+/// The test that a code stands for. `None` for a panel's code, and for one that is not built in.
 pub fn by_loinc(code: &str) -> Option<Test> {
-    let entry = TESTS.get(usize::from(CODES.get(code)?))?;
-    Test::coded(entry).find(|test| test.loinc.is_some_and(|loinc| loinc.code == code))
+    Test::listed(code).or_else(|| Packed::of(code)?.test())
+}
+
+/// The test that has this series key, with no code and no property.
+pub fn by_key(key: &str) -> Option<Test> {
+    let listed = || TESTS.iter().find(|entry| entry.key == key).map(|entry| Test::new(entry, None));
+    loinc::by_key(key).or_else(listed)
 }
 
 impl Entry {
@@ -117,8 +158,24 @@ impl Entry {
         self.measure(Dimension(Base::Mass, Base::One, Base::One)).is_some()
     }
 
+    /// Whether a healthy person may have none, so that `Negative` is a result.
+    pub(crate) fn can_be_absent(&self) -> bool {
+        let is_amount = |measure: &Measure| !matches!(measure.dimension.0, Base::Time | Base::Pressure | Base::Length);
+        self.usual.iter().all(|usual| usual.low.0 == 0.0) && self.measures.iter().all(is_amount)
+    }
+
+    pub(crate) fn is_kind_of(&self, other: &Self) -> bool {
+        self.kind_of.contains(&other.key)
+    }
+
+    /// Whether a result of either may come under the other's name.
+    pub(crate) fn is_near(&self, other: &Self) -> bool {
+        let one_way = |one: &Self, other: &Self| one.is_kind_of(other) || one.near.contains(&other.key);
+        one_way(self, other) || one_way(other, self)
+    }
+
     /// Equivalents are the same property as moles.
-    fn measure(&self, mut dimension: Dimension) -> Option<&'static Measure> {
+    pub(crate) fn measure(&self, mut dimension: Dimension) -> Option<&'static Measure> {
         if dimension.0 == Base::Equivalents && self.valence.is_some() {
             dimension.0 = Base::Moles;
         }
@@ -141,10 +198,9 @@ impl Entry {
             (_, "hpf" | "p.c." | "/c" | "/field") => "/hpf",
             (_, "lpf") => "/lpf",
             (_, "seg" | "seg." | "sg" | "sn") => "s",
-            (_, "indice" | "índice" | "ai" | "isr") => "index",
             ("erythrocytes", _) => &lower.replace("mil/", "mill/"),
             _ => &lower.replace("mil/", "thou/"),
         };
-        Unit::parse(reading).filter(fits).or(unit)
+        Unit::parse(reading).or_else(|| Unit::parse_stated(printed)).filter(fits).or(unit)
     }
 }

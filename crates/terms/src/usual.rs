@@ -9,6 +9,9 @@ const SLACK: f64 = 0.1;
 const SLACK_MIN: f64 = 0.01;
 const SLACK_MAX: f64 = 0.15;
 
+/// Where the highest upper limit of a range lies, in a unit that someone would choose.
+const READABLE: std::ops::RangeInclusive<f64> = 0.02..=1000.0;
+
 impl Test {
     /// Whether some laboratory could print this range for the test in its usual specimen, for any sex, age or method.
     /// Without a unit, the test's customary ones are tried. `None` without data, a bound, or a unit that converts.
@@ -32,6 +35,22 @@ impl Test {
         }
         let measured = self.entry.measures.iter().map(|measure| measure.unit);
         measured.chain(self.entry.other_units.iter().copied().map(Some)).map(fits_in).max().flatten()
+    }
+
+    /// Whether laboratories print the test in this unit, or in one that gives it figures of a readable size.
+    /// Triglycerides in ng/mL would run to millions, so `Tg` in that unit is another test.
+    pub(crate) fn is_customary_in(&self, printed: &str) -> bool {
+        let Some(unit) = self.read_unit(printed) else { return false };
+        let measured = self.entry.measures.iter().filter_map(|measure| measure.unit);
+        let mut listed = measured.chain(self.entry.other_units.iter().copied());
+        if listed.any(|own| own == printed || self.read_unit(own).is_some_and(|own| own.same_as(&unit))) {
+            return true;
+        }
+        let mut limits = self.entry.usual.iter().filter(|usual| usual.high.1 > 0.0).filter_map(|usual| {
+            let conversion = crate::forget::remembering(|| self.conversion_to(usual, Some(printed)))?;
+            Some(conversion.reversed().apply(usual.high.1))
+        });
+        limits.next().is_none_or(|limit| READABLE.contains(&limit))
     }
 
     fn conversion_to(&self, usual: &Usual, printed: Option<&str>) -> Option<Conversion> {

@@ -1,6 +1,7 @@
 //! A claimed LOINC code against a row.
 
 use chartgate_terms::{Catalogue, Name, Specimen, Term, Test, Unit, by_loinc, neutral_name};
+use chartgate_terms::{Stated as Printed, resolve};
 
 use super::meaning::Meaning;
 use super::stated::Stated;
@@ -14,9 +15,26 @@ pub fn agrees(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<bool> {
     }
     // A model that converts the value codes either the printed property or its own.
     let units: Vec<&Unit> = meaning.unit.iter().chain(stated.parsed_unit()).collect();
-    match by_loinc(code) {
-        Some(test) => listed_agrees(&test, &units, meaning),
-        None => released_agrees(Catalogue::installed()?.get(code)?, &units, row, meaning),
+    let Some(coded) = by_loinc(code) else {
+        return released_agrees(Catalogue::installed()?.get(code)?, &units, row, meaning);
+    };
+    let printed = Printed {
+        name: &row.analyte,
+        loinc: None,
+        value: &row.value,
+        unit: row.unit.as_deref(),
+        specimen: row.specimen.as_deref(),
+        range: [row.ref_low.as_deref(), row.ref_high.as_deref()],
+    };
+    let is_in_table = |own: &Test| meaning.tests.iter().any(|test| test.key() == own.key());
+    // The table may lack the row's test, or this name for it.
+    match resolve(&printed).ok().flatten().filter(|own| !is_in_table(own)) {
+        Some(own) if own.key() == coded.key() => {
+            (units.is_empty() || units.iter().any(|unit| coded.is_in(unit))).then_some(true)
+        }
+        Some(own) if own.is_listed() && coded.is_listed() => Some(false),
+        _ if coded.is_listed() => listed_agrees(&coded, &units, meaning),
+        _ => resolve(&Printed { loinc: Some(code), ..printed }).is_err().then_some(false),
     }
 }
 

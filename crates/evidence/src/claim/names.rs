@@ -1,6 +1,7 @@
 //! Which rows a claimed name can be about.
 
-use chartgate_terms::{Specimen, Unit, by_loinc, changes_test, fold, identify, is_test_name, neutral_name, unit_fits};
+use chartgate_terms::{Name, Specimen, Unit, by_loinc, changes_test, fold, identify};
+use chartgate_terms::{is_test_name, neutral_name, unit_fits};
 use foldhash::HashMap;
 
 use super::meaning::Meaning;
@@ -39,7 +40,11 @@ impl Names {
             }
             let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
             let whole = [&row.analyte].into_iter().chain(&row.other_names).cloned().chain(headed);
-            for name in whole.chain(short_forms(&row.analyte, row.unit.as_deref())) {
+            let misleads = |name: &String| {
+                meaning.tests.is_empty()
+                    && row.unit.as_ref().is_some_and(|unit| Name::parse(name).is_false_friend(unit))
+            };
+            for name in whole.chain(short_forms(&row.analyte, row.unit.as_deref())).filter(|name| !misleads(name)) {
                 let listed = names.reworded.entry(neutral_name(&name)).or_default();
                 if listed.last() != Some(&index) {
                     listed.push(index);

@@ -95,12 +95,14 @@ fn rows_without_a_claim_are_reported() {
 #[test]
 fn the_loinc_release_checks_codes_outside_the_table() {
     let release = "LOINC_NUM,COMPONENT,PROPERTY,SYSTEM,LONG_COMMON_NAME\n\
-        20636-7,Alanine,SCnc,Ser/Plas,Alanine [Moles/volume] in Serum or Plasma\n\
-        20637-5,Arginine,SCnc,Ser/Plas,Arginine [Moles/volume] in Serum or Plasma\n\
-        1746-7,Albumin,MCnc,CSF,Albumin [Mass/volume] in Cerebral spinal fluid\n";
+        900001-1,Alanine,SCnc,Ser/Plas,Alanine [Moles/volume] in Serum or Plasma\n\
+        900002-9,Arginine,SCnc,Ser/Plas,Arginine [Moles/volume] in Serum or Plasma\n\
+        900003-7,Albumin,MCnc,CSF,Albumin [Mass/volume] in Cerebral spinal fluid\n";
     assert!(Catalogue::from_loinc_csv(release.as_bytes()).unwrap().install());
     let checker = Checker::new(report(TWO_ROWS));
-    for (code, wanted) in [("20636-7", &[][..]), ("20637-5", &["code-dropped"]), ("1746-7", &["code-contradicts"])] {
+    let loaded = [("900001-1", &[][..]), ("900002-9", &["code-dropped"]), ("900003-7", &["code-contradicts"])];
+    let built_in = [("20636-7", &[][..]), ("20637-5", &["code-contradicts"]), ("1746-7", &["code-contradicts"])];
+    for (code, wanted) in loaded.into_iter().chain(built_in) {
         let outcome = checker.check(&claim(&format!(r#"{{"analyte": "Alanine", "value": 350, "loinc": "{code}"}}"#)));
         assert_eq!(found(&outcome.findings), wanted, "{code}");
     }

@@ -78,8 +78,8 @@ pub fn is_counted(word: &str) -> bool {
 /// A word that says what the amount is of, and its UCUM annotation.
 pub fn basis(word: &str) -> Option<&'static str> {
     Some(match word {
-        "cr" | "crea" | "creat" | "creatinine" | "creatinin" | "creatinina" | "kr" | "krea" | "kreat" | "kreatinin"
-        | "kreatyniny" => "creat",
+        "cr" | "crt" | "cre" | "crea" | "creat" | "creatinine" | "creatinin" | "creatinina" | "kr" | "krea"
+        | "kreat" | "kreatinin" | "kreatyniny" => "creat",
         "hb" | "hgb" => "Hb",
         "feu" => "FEU",
         "ddu" => "DDU",
@@ -175,15 +175,15 @@ fn whole(word: &str) -> Option<(&'static str, Base, f64)> {
             ("[HPF]", Other("[HPF]"), 1.0)
         }
         "lpf" | "lpk" => ("[LPF]", Other("[LPF]"), 1.0),
-        "copies" | "kopien" | "copias" | "copie" | "copii" | "kopii" | "cop" | "cps" | "kopieen" => {
+        "copies" | "kopien" | "copias" | "copie" | "copii" | "kopii" | "cop" | "cps" | "cpy" | "kopieen" => {
             ("{copies}", Other("copies"), 1.0)
         }
         "cfu" | "kbe" | "ufc" | "kve" => ("[CFU]", Other("[CFU]"), 1.0),
-        "au" | "ua" | "ru" | "arbu" => ("[arb'U]", Other("[arb'U]"), 1.0),
+        "au" | "ua" | "ru" | "arbu" | "arb'u" => ("[arb'U]", Other("[arb'U]"), 1.0),
         "bau" => ("{BAU}", Other("BAU"), 1.0),
         "eu" => ("[EU]", Other("[EU]"), 1.0),
-        "gpl" => ("[GPL'U]", Other("[GPL'U]"), 1.0),
-        "mpl" => ("[MPL'U]", Other("[MPL'U]"), 1.0),
+        "gpl" | "gpl'u" => ("[GPL'U]", Other("[GPL'U]"), 1.0),
+        "mpl" | "mpl'u" => ("[MPL'U]", Other("[MPL'U]"), 1.0),
         // A small L is often printed for the capital I.
         "mlu" => ("m[IU]", Activity, 1e-3),
         "ulu" => ("u[IU]", Activity, 1e-6),

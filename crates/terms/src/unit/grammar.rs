@@ -86,8 +86,10 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "nm" if printed == "nM" => "nmol/l",
         "cel" if printed == "Cel" => "°c",
         "u3" | "u^3" | "cumicron" | "cumicrons" | "micras3" | "micron3" => "um3",
-        "logiu/ml" | "logui/ml" | "log10iu/ml" | "log10ui/ml" | "logie/ml" => "logiuml",
-        "logcopies/ml" | "log10copies/ml" | "logcopias/ml" | "logcps/ml" => "logcopiesml",
+        "logiu/ml" | "logui/ml" | "log10iu/ml" | "log10ui/ml" | "logie/ml" | "log_iu/ml" => "logiuml",
+        "logcopies/ml" | "log10copies/ml" | "logcopias/ml" | "logcps/ml" | "logcpy/ml" | "log_copies/ml" => {
+            "logcopiesml"
+        }
         "gplu/ml" | "gpl-u/ml" => "gpl/ml",
         "mplu/ml" | "mpl-u/ml" => "mpl/ml",
         "odratio" | "indexvalue" => "index",
@@ -109,9 +111,9 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "mm/1sthr" | "mm/1sthour" | "mm1sthr" | "mm1sthour" | "mmin1sthr" | "mmin1sthour" | "mmat1hr" | "mm1h"
         | "mmnw" | "mm/u" | "mm/1ahora" | "mm/1ereheure" | "mm/1ereh" | "mm/firsthour" | "mmin1hr" | "mmat1hour"
         | "mm/1ora" | "mm/1aora" | "mm/1°hora" => "mm/h",
-        "ml/min173m2" | "ml/minx173m2" | "ml/min/173_m2" | "ml/min/173m2kof" | "ml/min/173m^2" | "ml/min/173m*2" => {
-            "ml/min/1.73m2"
-        }
+        "%sat" | "%saturation" | "%activity" | "%act" | "%normal" | "%ofnormal" => "%",
+        "ml/min/173bsa" | "ml/min/bsa" | "ml/min/173sqm" | "ml/min173m2" | "ml/minx173m2" | "ml/min/173_m2"
+        | "ml/min/173m2kof" | "ml/min/173m^2" | "ml/min/173m*2" => "ml/min/1.73m2",
         _ => return None,
     })
 }
@@ -201,7 +203,7 @@ fn take_basis<'a>(unit: &mut Unit, text: &'a str) -> &'a str {
     let bare = text.trim_end_matches('.');
     let joined = || {
         let split = |last| Some((bare.strip_suffix(last).filter(|rest| atom(rest).is_some())?, last));
-        ["cr", "crea", "creat", "hb", "feu", "ddu", "h2o"].into_iter().find_map(split)
+        ["cr", "crt", "crea", "creat", "hb", "feu", "ddu", "h2o"].into_iter().find_map(split)
     };
     let Some((rest, last)) = bare.rsplit_once([' ', '-']).or_else(joined) else { return text };
     let Some(found) = basis(last) else { return text };
@@ -298,6 +300,7 @@ fn stands_alone(printed: &str, plain: &str) -> bool {
             | "stunden"
             | "cop"
             | "cps"
+            | "cpy"
             | "gesichtsfeld"
             | "gezichtsveld"
             | "pl"

@@ -77,6 +77,25 @@ impl Unit {
         })
     }
 
+    /// As [`Self::parse`], for a text that is known to be a unit. Elsewhere `IV` and `Units` are words.
+    pub fn parse_stated(printed: &str) -> Option<Self> {
+        Self::parse(printed).or_else(|| {
+            let is_annotation = printed.starts_with('{') && printed.find('}') == Some(printed.len() - 1);
+            Self::parse(match printed.to_lowercase().trim_matches(['[', ']', '{', '}']) {
+                "titer" | "dils" => "titer",
+                "in_us" | "in" => "inch",
+                "gpl" | "gpl u" | "gpl units" | "gpl-u" | "gpl'u" => "GPL/mL",
+                "mpl" | "mpl u" | "mpl units" | "mpl-u" | "mpl'u" => "MPL/mL",
+                // A signal over the assay's cut-off, or its own units, which convert to nothing.
+                "indice" | "índice" | "ai" | "isr" | "iv" | "ev" | "index val" | "index_val" | "u" | "units" | "au"
+                | "arb'u" => "index",
+                // In UCUM, words in braces are no unit at all.
+                word if is_annotation || word == "ph" => "index",
+                _ => return None,
+            })
+        })
+    }
+
     pub fn ucum(&self) -> &str {
         &self.ucum
     }
@@ -93,6 +112,11 @@ impl Unit {
     /// Whether both are spellings of one unit, as `/nl` and `10^9/L` are.
     pub fn same_as(&self, other: &Self) -> bool {
         self.dimension == other.dimension && (self.scale / other.scale - 1.0).abs() < 1e-9 && self.shares_basis(other)
+    }
+
+    /// What the amount is of, or per: `FEU`, `creat`.
+    pub fn basis(&self) -> Option<&'static str> {
+        self.basis
     }
 
     /// False for `FEU` against `DDU`, and for per gram of creatinine against per gram of haemoglobin.

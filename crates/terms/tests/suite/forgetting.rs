@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chartgate_terms::{Flag, Name, Specimen, Test, Unit, by_loinc, forget, heading, identify, is_forgotten};
-use chartgate_terms::{word_is_normal, word_result};
+use chartgate_terms::{Stated, resolve, word_is_normal, word_result};
 
 const WORDS: &str = include_str!("../../data/words.txt");
 const SPECIMENS: &str = include_str!("../../data/specimens.txt");
@@ -86,6 +86,31 @@ fn a_name_never_becomes_another_test() {
                     changed.extend(after.filter(|_| after != before).map(|after| (text.as_str(), after)));
                 }
             }
+        }
+    });
+    assert_eq!(changed, BTreeSet::new());
+}
+
+#[test]
+fn a_result_never_moves_to_another_series_or_code() {
+    let printed = crate::printed::PRINTED.lines().chain(crate::names::NAMES.lines()).flat_map(|line| {
+        let mut cells = line.split('|').skip(1);
+        let unit = cells.next().filter(|unit| !unit.is_empty());
+        cells.map(move |name| Stated { name, unit, ..Stated::default() })
+    });
+    let listed = Test::all().map(|test| Stated { name: test.name(), unit: test.unit(), ..Stated::default() });
+    let coded = crate::codes::CODED.lines().map(|line| crate::codes::stated(line).0);
+    let answer = |stated: &Stated<'_>| resolve(stated).ok().flatten().map(|test| (test.key(), test.loinc()));
+    let known: Vec<_> = printed.chain(listed).chain(coded).map(|stated| (stated, answer(&stated))).collect();
+    let mut changed = BTreeSet::new();
+    trials(40, || {
+        for (stated, whole) in &known {
+            // A code whose name is not understood is taken at its word.
+            let own = stated.loinc.and_then(by_loinc).map(|test| test.key());
+            let is_less = |(key, code): &(&str, Option<_>)| {
+                own == Some(key) || whole.is_some_and(|whole| whole.0 == *key && (code.is_none() || *code == whole.1))
+            };
+            changed.extend(answer(stated).filter(|less| !is_less(less)).map(|less| (stated.name, less.0)));
         }
     });
     assert_eq!(changed, BTreeSet::new());

@@ -1,8 +1,10 @@
 mod catalogue;
+mod codes;
 mod forgetting;
 mod headings;
 mod names;
 mod numbers;
+mod printed;
 mod ranges;
 mod units;
 mod words;

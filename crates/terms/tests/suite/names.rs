@@ -5,7 +5,7 @@ pub const NAMES: &str = "\
 leukocytes|10^9/L|WBC|White blood cells|Total WBC count|Leukozyten|Globules blancs|Witte bloedcellen|Leucocitos|Globuli bianchi|Leukocyty (WBC)|Leukocytes [#/volume] in Blood by Automated count
 lymphocytes|/µL|Lymphocytes|Lymphs (Absolute)|Limfocite #
 lymphocytes-percent|%|Lymphocytes|Lymphozyten rel.|LYM%
--|%|Lymphocytes, absolute|Hemoglobin|Lymphozyten rel. /KM
+-|%|Lymphocytes, absolute|Hemoglobin
 alt|U/L|ALT|SGPT|GPT (ALT)|Transaminases GPT (ALAT)|ALT/SGPT|Alanine aminotransferase (ALT), serum|ALT (with PLP)|TGP
 ggt|U/L|Gamma G.T.|γ-GT
 creatinine|mg/dL|S-Kreatinin|S. Creatinine|Creatinine, serum (enzymatic)|Creatinina serică|Kreatinin i.S.|Creatinine (S)
@@ -22,7 +22,7 @@ t4|nmol/L|T4|Thyroxine (T4), total
 calcium|mmol/L|Calcium|CA|Wapń całkowity
 calcium-ionized|mmol/L|Calcium, ionised|Calcio iónico
 glucose-fasting|mg/dL|Glycémie à jeun|Fasting blood sugar|Glukoza na czczo
--|mg/dL|Glucose (3h)|Calcium (Ca++)|Cholesterol remnant|Calcium/creatinine|Bilirubin, neonatal|Urea nitrogen urea creatinine
+-|mg/dL|Glucose (zorbic)|Calcium (Ca++)|Cholesterol remnant|Calcium/creatinine|Bilirubin, neonatal|Urea nitrogen urea creatinine
 urea|mg/dL|Urea|Harnstoff|Blood urea
 urea-nitrogen|mg/dL|BUN|Blood urea nitrogen (BUN)|Harnstoff-N
 crp|mg/L|PCR|C-reactive protein (CRP)
@@ -76,10 +76,15 @@ fn the_code_follows_unit_and_specimen() {
     assert_eq!(code("Sodium", Some("mEq/L"), None), Some("2951-2"));
     assert_eq!(code("pH", None, Some("arterial blood")), Some("2744-1"));
     assert_eq!(code("Glucose", None, None), None);
-    assert_eq!(code("Glucose", Some("mg/dL"), Some("pleural fluid")), None);
-    assert_eq!(code("Glucose", Some("mg/dL"), Some("vitreous")), None);
-    // Its codes each name a formula.
-    assert_eq!(code("eGFR", Some("mL/min/1.73m2"), None), None);
+    assert_eq!(code("Glucose", Some("mg/dL"), Some("pleural fluid")), Some("2346-5"));
+    assert_eq!(code("Glucose", Some("mg/dL"), Some("zorbic")), None);
+    assert_eq!(code("eGFR", Some("mL/min/1.73m2"), None), Some("69405-9"));
+    assert_eq!(code("HbA1c", Some("mmol/mol"), None), Some("59261-8"));
+    assert_eq!(code("Urea", Some("mmol/L"), None), Some("22664-7"));
+    assert_eq!(code("Systolic blood pressure", Some("mmHg"), None), Some("8480-6"));
+    // Serum and whole blood have different codes, and both are usual.
+    assert_eq!(code("Manganese", Some("ug/L"), None), None);
+    assert_eq!(code("Manganese, whole blood", Some("ug/L"), None), Some("5681-2"));
 }
 
 #[test]

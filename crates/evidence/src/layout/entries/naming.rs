@@ -1,6 +1,6 @@
 //! Which name a value has: the one on its line, one half a line away, the row's above, or a heading's.
 
-use chartgate_terms::{Number, Unit, convert, identify, is_test_name};
+use chartgate_terms::{Number, Unit, convert, identify_listed, is_test_name};
 
 use super::sheet::{HALF_LINE, Sheet};
 use super::{Entry, Tie};
@@ -216,7 +216,7 @@ fn converts(from: &Entry<'_, '_>, to: &Entry<'_, '_>) -> Option<bool> {
         Some((Number::parse(&value)?, Unit::parse(entry.fields.unit()?.text())?))
     };
     let ((value, unit), (other, other_unit)) = (measure(from)?, measure(to)?);
-    let test = identify(&from.name, from.fields.unit().map(|unit| unit.text()), None);
+    let test = identify_listed(&from.name, from.fields.unit().map(|unit| unit.text()), None);
     Some((convert(value, &unit, &other_unit, test.as_ref())?.to_f64() / other.to_f64() - 1.0).abs() < 0.02)
 }
 

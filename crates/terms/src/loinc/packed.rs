@@ -1,0 +1,157 @@
+//! LOINC's terms as the build script packed them. They are read in place, so only the pages in use are ever loaded.
+
+use super::wording;
+use crate::is_forgotten;
+use crate::tables::{Entry, TESTS};
+
+macro_rules! built {
+    ($include:ident, $name:literal) => {
+        $include!(concat!(env!("OUT_DIR"), "/loinc-", $name))
+    };
+}
+
+/// Code (two cells), start of the name, kind, subject and rank. Terms of one subject are together.
+static TERMS: Table<6> = Table(built!(include_bytes, "terms.bin"));
+/// The terms in the order of their codes.
+static CODES: Table<1> = Table(built!(include_bytes, "codes.bin"));
+/// First term, kindred test, and whether the name is plain.
+static SUBJECTS: Table<3> = Table(built!(include_bytes, "subjects.bin"));
+/// The rest of the name, the axes and the example units.
+static KINDS: Table<7> = Table(built!(include_bytes, "kinds.bin"));
+/// A name's hash (four cells) and a subject, in order.
+static NAMES: Table<5> = Table(built!(include_bytes, "names.bin"));
+static STRINGS: Strings = Strings(Table(built!(include_bytes, "strings.bin")), built!(include_str, "strings.txt"));
+/// The words of all names, in order.
+static WORDS: Strings = Strings(Table(built!(include_bytes, "words.bin")), built!(include_str, "words.txt"));
+
+/// One term, with its axes unaltered.
+#[derive(Clone, Copy)]
+pub struct Packed {
+    number: u32,
+    /// The long common name up to its property, and the rest.
+    pub head: &'static str,
+    tail: &'static str,
+    pub subject: Subject,
+    /// `-` for a panel.
+    pub property: &'static str,
+    pub time: &'static str,
+    pub system: &'static str,
+    pub scale: &'static str,
+    pub method: &'static str,
+    units: &'static str,
+    /// How commonly it is reported: 1 to 4, or 5 if it is not ranked.
+    pub tier: u16,
+}
+
+/// An analyte: the terms that differ only in property, time, specimen, scale and method.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Subject(u16);
+
+impl Packed {
+    pub fn of(code: &str) -> Option<Self> {
+        let number = wording::number(code).filter(|_| !is_forgotten(code))?;
+        let term = |at| usize::from(CODES.row(at)[0]);
+        let at = partition_point(CODES.len(), |at| joined(&TERMS.row(term(at))[..2]) < u64::from(number));
+        (at < CODES.len()).then(|| Self::at(term(at))).filter(|term| term.number == number)
+    }
+
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    pub fn code(&self) -> String {
+        format!("{}-{}", self.number / 10, self.number % 10)
+    }
+
+    /// The long common name.
+    pub fn name(&self) -> String {
+        [self.head, self.tail].concat()
+    }
+
+    pub fn analyte(&self) -> String {
+        wording::analyte(self.head, self.tail)
+    }
+
+    pub fn example_units(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.units.split(';').map(str::trim).filter(|unit| !unit.is_empty())
+    }
+
+    fn at(at: usize) -> Self {
+        let [high, low, head, kind, subject, tier] = TERMS.row(at);
+        let [tail, property, time, system, scale, method, units] =
+            KINDS.row(kind.into()).map(|text| STRINGS.get(text.into()));
+        let (number, head, subject) = (joined(&[high, low]) as u32, STRINGS.get(head.into()), Subject(subject));
+        Self { number, head, tail, subject, property, time, system, scale, method, units, tier }
+    }
+}
+
+impl Subject {
+    /// Those that have a name with these words.
+    pub fn named(words: &[&str]) -> impl Iterator<Item = Self> + use<> {
+        let key = wording::key(words);
+        let (hash, is_known) = (wording::hash(&key), !is_forgotten(&key));
+        let first = partition_point(NAMES.len(), |at| joined(&NAMES.row(at)[..4]) < hash);
+        let rows = (first..NAMES.len()).map(|at| NAMES.row(at));
+        rows.take_while(move |row| is_known && joined(&row[..4]) == hash).map(|row| Self(row[4]))
+    }
+
+    /// In the order of their codes.
+    pub fn terms(self) -> impl Iterator<Item = Packed> {
+        let first = usize::from(SUBJECTS.row(self.0.into())[0]);
+        (first..TERMS.len()).take_while(move |&at| TERMS.row(at)[4] == self.0).map(Packed::at)
+    }
+
+    /// The listed test for the same substance in serum, whatever this one's timing or challenge.
+    pub fn kin(self) -> Option<&'static Entry> {
+        TESTS.get(usize::from(SUBJECTS.row(self.0.into())[1]))
+    }
+
+    /// Whether none of its name's words is mistaken for filler, a method or a specimen.
+    pub fn is_plain(self) -> bool {
+        SUBJECTS.row(self.0.into())[2] == 1
+    }
+}
+
+/// The words of LOINC's and the table's English names that start so, in order.
+pub fn words_starting(start: &str) -> impl Iterator<Item = &'static str> {
+    let count = WORDS.0.len() - 1;
+    let first = partition_point(count, |at| WORDS.get(at) < start);
+    (first..count).map(|at| WORDS.get(at)).take_while(move |word| word.starts_with(start))
+}
+
+/// Rows of `N` big-endian 16-bit cells.
+struct Table<const N: usize>(&'static [u8]);
+
+impl<const N: usize> Table<N> {
+    fn len(&self) -> usize {
+        self.0.len() / (2 * N)
+    }
+
+    fn row(&self, at: usize) -> [u16; N] {
+        let bytes = &self.0[2 * N * at..];
+        std::array::from_fn(|cell| u16::from_be_bytes([bytes[2 * cell], bytes[2 * cell + 1]]))
+    }
+}
+
+/// Where each string starts, and all of them end to end.
+struct Strings(Table<2>, &'static str);
+
+impl Strings {
+    fn get(&self, at: usize) -> &'static str {
+        let [start, end] = [at, at + 1].map(|at| joined(&self.0.row(at)) as usize);
+        &self.1[start..end]
+    }
+}
+
+fn joined(cells: &[u16]) -> u64 {
+    cells.iter().fold(0, |number, &cell| number << 16 | u64::from(cell))
+}
+
+fn partition_point(mut end: usize, is_before: impl Fn(usize) -> bool) -> usize {
+    let mut start = 0;
+    while start < end {
+        let middle = start.midpoint(end);
+        if is_before(middle) { start = middle + 1 } else { end = middle }
+    }
+    start
+}

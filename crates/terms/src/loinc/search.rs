@@ -1,0 +1,127 @@
+//! From a name's words, a unit and a specimen to the one term that they describe.
+
+use super::{Packed, Subject};
+use crate::{Base, Dimension, Specimen, Test, Unit};
+
+/// A unit further than this from all of LOINC's examples suggests another test of a like name.
+const SCALE_MAX: f64 = 1001.0;
+const ABBREVIATION_SCALE_MAX: f64 = 101.0;
+
+/// What is known of a result besides its name.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub unit: Option<&'a str>,
+    pub specimen: Option<Specimen>,
+    /// The name says `whole blood`, where `blood` alone may mean serum.
+    pub whole_blood: bool,
+    /// The result is a word such as `Negative`.
+    pub worded: bool,
+    pub abbreviated: bool,
+}
+
+/// The tests that have this name and fit the rest. Each has a code only if nothing in the code is a guess.
+pub fn search(words: &[&str], query: Query<'_>) -> Vec<Test> {
+    let unit = match query.unit.map(Unit::parse_stated) {
+        Some(None) => return Vec::new(),
+        unit => unit.flatten(),
+    };
+    let is_ratio = words.iter().any(|word| matches!(*word, "/" | "ratio"));
+    // In arbitrary units, `IgG` alone has lost the name of what it is against.
+    let is_class = matches!(words, [word] | [word, "antibody"] | ["antibody", word] if word.starts_with("ig"));
+    let fits = |term: &Packed| match &unit {
+        _ if term.is_panel() || !matches!(term.time, "Pt" | "24H") || term.method == "RAST class" => false,
+        // LOINC calls the width of the red cells' distribution just `Erythrocyte`.
+        _ if matches!(term.property, "DistWidth" | "EntMeanVol") => false,
+        _ if is_class && !matches!(term.property, "MCnc" | "MRat") => false,
+        None if query.worded => term.is_presence(),
+        None => is_ratio && term.is_amount() && term.units().iter().any(|unit| unit.1 == Dimension::NONE),
+        Some(unit) if unit.dimension() == Dimension::NONE && !is_ratio && term.property.ends_with("Rto") => false,
+        Some(unit) => term.is_given_in(unit, query.abbreviated),
+    };
+    let terms: Vec<Packed> = Subject::named(words).flat_map(Subject::terms).filter(fits).collect();
+    let mut terms = in_specimen(terms, query.specimen, unit.as_ref());
+    // Where LOINC has the plain term, a special method or a day's collection would have been stated.
+    prefer(&mut terms, |term| term.variant().is_empty());
+    prefer(&mut terms, |term| term.time == "Pt");
+    prefer(&mut terms, |term| term.method.is_empty() || term.is_amount());
+    prefer(&mut terms, |term| term.is_amount() && !term.property.ends_with(".DF"));
+    // A differential count is of leukocytes, though LOINC also has fractions of all cells.
+    prefer(&mut terms, |term| term.head.ends_with("/Leukocytes"));
+
+    let mut series: Vec<(Test, Vec<Packed>)> = Vec::new();
+    for (test, term) in terms.into_iter().filter_map(|term| Some((term.test()?, term))) {
+        match series.iter_mut().find(|(known, _)| known.key() == test.key()) {
+            Some((_, members)) => members.push(term),
+            None => series.push((test, vec![term])),
+        }
+    }
+    let coded = series.into_iter().map(|(test, members)| {
+        let code = surest(members, query, test.is_listed()).and_then(|term| term.test()?.loinc());
+        Test::measured(test.entry, query.unit).unwrap_or(Test::new(test.entry, None)).with_code(code)
+    });
+    coded.collect()
+}
+
+impl Packed {
+    fn is_given_in(&self, unit: &Unit, abbreviated: bool) -> bool {
+        let most = if abbreviated { ABBREVIATION_SCALE_MAX } else { SCALE_MAX };
+        let examples = self.example_units().filter_map(Unit::parse).filter(|own| own.dimension() == unit.dimension());
+        let near = examples.map(|own| (1.0 / most..most).contains(&(own.scale() / unit.scale()))).max();
+        let is_per_creatinine = self.property.ends_with("Rto") || self.property == "Ratio";
+        matches!(self.scale, "Qn" | "SemiQn" | "OrdQn")
+            && self.units().iter().any(|own| own.1 == unit.dimension() && (own.1 != Dimension::NONE || self.is_amount()))
+            && (unit.basis() != Some("creat") || is_per_creatinine)
+            // Cells in a fluid run from none to millions.
+            && (near.unwrap_or(!abbreviated) || self.property == "NCnc")
+    }
+}
+
+fn in_specimen(mut terms: Vec<Packed>, stated: Option<Specimen>, unit: Option<&Unit>) -> Vec<Packed> {
+    let best = |specimen| terms.iter().filter(|term| term.specimen() == Some(specimen)).map(|term| term.tier).min();
+    let is_excreted = |unit: &Unit| {
+        matches!(unit.dimension(), Dimension(Base::Mass | Base::Moles | Base::Equivalents, Base::Time, Base::One))
+            || unit.basis() == Some("creat")
+    };
+    let standing = |term: &Packed| {
+        let is_example = |unit: &Unit| term.example_units().filter_map(Unit::parse).any(|own| own.same_as(unit));
+        (term.tier, !unit.is_some_and(is_example))
+    };
+    // With no specimen stated, it must be the one that the test is clearly most often made on.
+    let is_usual = |specimen| {
+        let rivals = terms.iter().filter(|term| term.specimen().is_some_and(|other| !other.agrees_with(specimen)));
+        let ours = terms.iter().filter(|term| term.specimen() == Some(specimen)).map(standing).min();
+        ours.is_some_and(|ours| rivals.map(standing).all(|rival| ours < rival))
+    };
+    let wanted = match stated {
+        Some(stated) if best(stated).is_some() => Some(stated),
+        Some(stated) => stated.is_blood().then_some(Specimen::Blood),
+        None if unit.is_some_and(is_excreted) => is_usual(Specimen::Urine).then_some(Specimen::Urine),
+        None => is_usual(Specimen::Blood).then_some(Specimen::Blood),
+    };
+    terms.retain(|term| wanted.is_some() && term.specimen() == wanted);
+    terms
+}
+
+/// The term of a series that claims no method, nor one of serum and whole blood where either is likely.
+fn surest(mut terms: Vec<Packed>, query: Query<'_>, is_listed: bool) -> Option<Packed> {
+    // The table withholds a code from tests, such as the trace metals, that are measured in both.
+    let lead = if is_listed { 2 } else { 1 };
+    let is_whole = |term: &Packed| term.system == "Bld";
+    let best = |whole| terms.iter().filter(|term| is_whole(term) == whole).map(|term| term.tier).min();
+    let whole = match (query.specimen, best(true), best(false)) {
+        (Some(Specimen::Serum | Specimen::Plasma), ..) => false,
+        _ if query.whole_blood => true,
+        (_, Some(whole), Some(other)) if whole.abs_diff(other) < lead && whole.max(other) < 5 => return None,
+        (_, Some(whole), other) => other.is_none_or(|other| whole < other),
+        (_, None, _) => false,
+    };
+    terms.retain(|term| is_whole(term) == whole || term.system.ends_with("/Bld"));
+    terms.retain(|term| matches!(term.method, "" | "Coag"));
+    terms.into_iter().min_by_key(|term| (!term.method.is_empty(), term.tier))
+}
+
+fn prefer(terms: &mut Vec<Packed>, is_better: impl Fn(&Packed) -> bool) {
+    if terms.iter().any(&is_better) {
+        terms.retain(is_better);
+    }
+}

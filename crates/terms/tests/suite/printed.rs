@@ -1,0 +1,92 @@
+use chartgate_terms::{Stated, identify, is_test_name, resolve};
+
+/// A series key, a LOINC code or `-` for no test; a unit; then names.
+pub const PRINTED: &str = "\
+sodium|mmol/L|Serum sodium level|Sodium substance concentration in serum|Sodium Lvl|Sodium, S|Sodium, Ser/Pla
+urine-sodium|mmol/L|Sodium, Random, U|Sodium, Urn (mmol/L)|Sodium, 24 hour urine
+hba1c|mmol/mol|Haemoglobin A1c level - IFCC standardised
+egfr|mL/min/1.73m2|eGFR using creatinine (CKD-EPI) per 1.73 square metres|GFR calculated abbreviated MDRD|eGFR If NonAfricn Am
+egfr-black|mL/min/1.73m2|eGFR If Africn Am|eGFR African American
+tsh|mIU/L|TSH w/reflex to FT4|TSH with reflex free T4|TSH Rfx on Abnormal to Free T4
+-|ng/dL|TSH w/reflex to FT4
+testosterone|ng/dL|Testosterone, Total, LC/MS/MS, Adult Female
+testosterone-bioavailable|ng/dL|Testosterone, Bioavail
+phenobarbital|ug/mL|Phenobarb
+ast|U/L|Aspartate Aminotrans|Aspartate Aminotransferase (AST), S
+glucose-average|mg/dL|Estimatd Average Glucose
+calcium|mg/dL|Calcium for PTH
+-|mg/dL|Creatin|Cholesterol for donor|Calcium (zorbic)|Glucose, maternal|Bilirubin, neonatal
+6948-4|ug/mL|Lamotrigine|Lamictal level|Lamotrigine (Lamictal), S|Lamotrigin
+-|ug/mL|Lamotrigone|Lamo|Lamotrigine metabolite|Lamotrigine, zorbic fluid
+-|U/L|Lamotrigine
+20636-7|umol/L|Alanine, plasma
+4090-7|mg/L|Vancomycin, Peak
+2344-0|mg/dL|Glucose, Body Fluid|Glucose Fld
+11031-2|%|Lymphocytes, fluid
+-|%|RBC|Lymphocytes absolute, fluid
+6206-7|kU/L|Peanut IgE|Allergen, Food, Peanut|F013-IgE Peanut|Peanut (f13) IgE
+6158-0|kU/L|Latex IgE|Allergen, Latex
+-|kU/L|f13 IgE|Zorbic IgE|Peanut
+-|U/mL|IgG|CT IgG
+hcv-rna|IU/mL|HCV Quant by NAAT (IU/mL)
+-|ng/mL|Morphine|FER|Fe|P|Cr
+thyroglobulin|ng/mL|Tg
+triglycerides|mg/dL|TG
+granulocytes|10^3/uL|GR#
+erythrocytes|10^6/uL|GR
+iron|ug/dL|Fer|Fe
+-|pmol/L|T4|T3
+-|mg/L|ALB|Hb
+aptt|s|TCA
+48066-5|ng/mL DDU|D-dimer|D-dimer DDU
+48065-7|ng/mL FEU|D-dimer
+-|ng/mL FEU|D-dimer DDU";
+
+#[test]
+fn printed_names_mean_their_test_and_no_other() {
+    let mut wrong = Vec::new();
+    for line in PRINTED.lines() {
+        let [wanted, unit, names @ ..] = &line.split('|').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        for name in names {
+            let test = identify(name, Some(unit), None);
+            let found = test.map_or(["-"; 2], |test| [test.key(), test.loinc().map_or("", |loinc| loinc.code)]);
+            wrong.extend((!found.contains(wanted)).then_some((*name, found)));
+        }
+    }
+    assert_eq!(wrong, []);
+}
+
+#[test]
+fn the_reader_does_not_take_them_for_evidence_of_a_result() {
+    assert!(!["Lamotrigine", "Sodium Lvl", "Peanut IgE", "Phenobarb"].into_iter().any(is_test_name));
+}
+
+#[test]
+fn an_abbreviation_or_a_loose_name_must_fit_its_range() {
+    let key = |name, low, high| {
+        let stated = Stated { name, unit: Some("mg/dL"), range: [Some(low), Some(high)], ..Stated::default() };
+        resolve(&stated).unwrap().map(|test| test.key())
+    };
+    assert_eq!([key("Ca", "8.5", "10.2"), key("Glucose Lvl", "70", "99")], [Some("calcium"), Some("glucose")]);
+    assert_eq!([key("Ca", "4.5", "5.3"), key("Glucose Lvl", "0", "15")], [None, None]);
+}
+
+#[test]
+fn a_negative_result_is_not_of_a_test_that_everybody_has() {
+    let key = |name, specimen| {
+        resolve(&Stated { name, specimen, value: "Negative", ..Stated::default() }).unwrap().map(|test| test.key())
+    };
+    assert_eq!(["TCA screen", "PTT", "K", "Glucose"].map(|name| key(name, None)), [None; 4]);
+    assert_eq!([key("CRP", None), key("Glucose", Some("urine"))], [Some("crp"), Some("urine-glucose")]);
+    assert!(key("Oxycodone", Some("urine")).is_some_and(|key| key.starts_with("loinc-")));
+}
+
+#[test]
+fn odd_text_is_survived() {
+    let pieces =
+        ["(", ")", ",", "/", " for ", "é", "s-", "ige", "f1", "mg/dL", "testos", " ", "with reflex", "血", "[", "u"];
+    for (seed, name) in crate::jumbles(&pieces, 3000) {
+        let test = identify(&name, Some("mg/dL"), None);
+        assert!(test.is_none_or(|test| test.key() == "ige" || name.contains("testos")), "{seed}: {name}");
+    }
+}
