@@ -1,17 +1,17 @@
 //! Backups are SQLite databases, whatever the store runs on; with a passphrase, inside an [`archive`].
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::cache::lock;
-use crate::crypto::Secret;
-use crate::db::{self, Access, SQLITE_FILE, Value};
+use crate::db::{self, Access, Database, Sqlite, Value};
 use crate::error::Result;
+use crate::files::{Draft, folder_of, remove_leftovers};
 use crate::master::{self, ERASED, Master};
 use crate::store::key_path;
-use crate::{Config, Scope, Store, StoreError, Txn, View, archive, files};
+use crate::{Config, Scope, Store, StoreError, View, archive};
 
 const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
 
@@ -19,43 +19,51 @@ impl Store {
     /// Writes a snapshot to a new file while the store stays in use. With a passphrase the file holds the key and
     /// needs nothing else; without, restoring it needs the key file.
     pub fn backup(&self, path: &Path, passphrase: Option<&str>) -> Result<()> {
+        let taken = || StoreError::Invalid(format!("{} already exists; name a new file", path.display()));
         if path.exists() {
-            return Err(StoreError::Invalid(format!("{} already exists; name a new file", path.display())));
+            return Err(taken());
         }
         passphrase.map(archive::check_passphrase).transpose()?;
-        self.checkpoint()?;
-        let folder = files::workspace(files::folder_of(path))?;
+        // It needs a write, and a store that takes none is the one that most needs a backup. Entries are copied with
+        // or without their places in the tree.
+        let _ = self.checkpoint();
+        remove_leftovers(folder_of(path));
+        let (copy, mut database) = Sqlite::working_copy(folder_of(path), |_| Ok(()))?;
         let master = self.read(|view| {
-            let mut target = db::connect(&Config::new(folder.path()))?.begin(Access::Write)?;
+            let mut target = Arc::new(copy).begin(Access::Write)?;
             target.create_tables()?;
             let master = self.0.master(&mut *view.session)?.0;
-            view.copy_to(&mut *target, &master, 0).map(|()| master)
+            view.copy_to(&mut *target, &master, 0)?;
+            target.commit().map(|()| master)
         })?;
-        // Closing the last connection has folded SQLite's log into this one file.
-        let copy = folder.path().join(SQLITE_FILE);
-        let mut file = files::draft(path)?;
-        let mut database = File::open(&copy).map_err(StoreError::file(&copy))?;
+        let mut draft = Draft::beside(path)?;
+        database.rewind().map_err(StoreError::file(path))?;
         match passphrase {
-            Some(passphrase) => archive::seal(passphrase, &master.secret, &mut database, file.as_file_mut(), path)?,
-            None => drop(std::io::copy(&mut database, file.as_file_mut()).map_err(StoreError::file(path))?),
+            Some(passphrase) => archive::seal(passphrase, &master.secret, &mut database, &mut draft.file, path)?,
+            None => drop(std::io::copy(&mut database, &mut draft.file).map_err(StoreError::file(path))?),
         }
-        files::publish(file, path)
+        draft.publish_new(path)?.then_some(()).ok_or_else(taken)
     }
 
     /// Verifies a backup and puts it where `config` says, in one transaction.
     ///
-    /// If the same store is already there, its erasures are repeated on the backup first. `carry` is given that store,
-    /// if any, and a private copy of the backup, to repeat whatever else must not be undone, such as revocations.
+    /// `carry` is given the store that is there, if any, and a private copy of the backup, to repeat what must not be
+    /// undone, such as revocations. The erasures that it has not repeated are repeated after it.
     pub fn restore<E: From<StoreError>>(
         config: &Config,
         path: &Path,
         passphrase: Option<&str>,
         carry: impl FnOnce(Option<&mut View>, Self) -> Result<(), E>,
     ) -> Result<Self, E> {
-        let folder =
-            files::workspace(&if config.database.is_some() { std::env::temp_dir() } else { config.data_dir.clone() })?;
-        let backup = unpack(config, path, passphrase, folder.path())?;
+        let folder = if config.database.is_some() { std::env::temp_dir() } else { config.data_dir.clone() };
+        let backup = unpack(config, path, passphrase, &folder).map_err(|error| match error {
+            StoreError::Damaged(_) => {
+                StoreError::Invalid(format!("the backup {} is damaged or incomplete; use another", path.display()))
+            }
+            other => other,
+        })?;
         backup.verify(None)?.require_sound("the backup")?;
+        remove_leftovers(folder_of(backup.key_path()));
 
         let secret = lock(&backup.0.master).secret;
         let mut target = db::connect(config)?.begin(Access::Write).map_err(cannot_carry)?;
@@ -64,6 +72,7 @@ impl Store {
             carry(None, Self(Arc::clone(&backup.0)))?;
             let master = Master::adopt(backup.key_path(), secret)?;
             backup.read(|view| view.copy_to(&mut *target, &master, 0))?;
+            target.commit()?;
             return Ok(Self::open(config)?);
         }
         if target.meta("id").map_err(cannot_carry)? != backup.0.id {
@@ -78,11 +87,37 @@ impl Store {
 
         let store = Self::open(config).map_err(cannot_carry)?;
         let mut replaced = View::begin_alone(&store.0).map_err(cannot_carry)?;
-        backup.write(|txn| carry_erasures(&mut replaced, txn).map_err(cannot_carry))?;
+        // Numbers that were in use are never given to other patients, so an erasure cannot later hit the wrong one.
+        backup.write(|txn| {
+            while txn.lane(Scope::SYSTEM)?.head.scopes < replaced.system.scopes {
+                txn.create_scope()?;
+            }
+            Ok::<_, StoreError>(())
+        })?;
         carry(Some(&mut replaced), Self(Arc::clone(&backup.0)))?;
+        let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
+        backup.write(|txn| txn.erased_since(&mut replaced)?.into_iter().try_for_each(|scope| txn.erase(scope, now)))?;
         let (master, revision) = (store.0.master(&mut *replaced.session)?.0, replaced.system.revision + 1);
         backup.read(|view| view.copy_to(&mut *replaced.session, &master, revision))?;
+        replaced.session.commit()?;
         Ok(store)
+    }
+}
+
+impl View {
+    /// The scopes that are live in this backup, and erased in a later state of the same store.
+    pub fn erased_since(&mut self, later: &mut Self) -> Result<Vec<Scope>> {
+        let (sql, mut erased) = ("SELECT scope FROM scopes WHERE wrapped = $1", Vec::new());
+        let scopes = later.session.rows(sql, &[Value::Bytes(&ERASED)], |row| row.number(0).map(Scope));
+        for scope in scopes.map_err(cannot_carry)? {
+            // A copy that was restored elsewhere and used there may have given the number to someone else.
+            let sql = "SELECT leaf FROM entries WHERE scope = $1 ORDER BY id LIMIT 1";
+            let first_leaf = |view: &mut Self| view.session.bytes(sql, &[Value::Number(scope.0)]);
+            if !self.is_erased(scope)? && first_leaf(self)?.zip(first_leaf(later)?).is_none_or(|(a, b)| a == b) {
+                erased.push(scope);
+            }
+        }
+        Ok(erased)
     }
 }
 
@@ -98,18 +133,17 @@ pub fn needs_passphrase(path: &Path) -> Result<bool> {
 
 /// Opens a private copy of the backup in `folder`.
 fn unpack(config: &Config, path: &Path, passphrase: Option<&str>, folder: &Path) -> Result<Store> {
-    let (is_sealed, copy) = (needs_passphrase(path)?, folder.join(SQLITE_FILE));
+    let (is_sealed, mut inside) = (needs_passphrase(path)?, None);
     let mut source = File::open(path).map_err(StoreError::file(path))?;
-    let mut database = File::create(&copy).map_err(StoreError::file(&copy))?;
-    let inside: Option<Secret> = match (is_sealed, passphrase) {
-        (true, Some(passphrase)) => Some(archive::open(passphrase, &mut source, &mut database, path)?),
-        (true, None) => return Err(StoreError::Invalid(format!("{} needs its passphrase", path.display()))),
-        (false, _) => std::io::copy(&mut source, &mut database).map(|_| None).map_err(StoreError::file(path))?,
-    };
-    drop(database);
-    let database = db::connect(&Config::new(folder))?;
-    if database.clone().begin(Access::Read)?.meta("id").is_err() {
-        return Err(not_a_backup(path));
+    let (database, _) = Sqlite::working_copy(folder, |copy| match (is_sealed, passphrase) {
+        (true, Some(passphrase)) => archive::open(passphrase, &mut source, copy, path).map(|key| inside = Some(key)),
+        (true, None) => Err(StoreError::Invalid(format!("{} needs its passphrase", path.display()))),
+        (false, _) => std::io::copy(&mut source, copy).map(drop).map_err(StoreError::file(path)),
+    })?;
+    let database = Arc::new(database);
+    match database.clone().begin(Access::Read)?.meta("id") {
+        Err(StoreError::Database(_)) => return Err(not_a_backup(path)),
+        found => drop(found?),
     }
     Store::attach(database, false, |id| {
         let key_path = key_path(config, id)?;
@@ -119,27 +153,6 @@ fn unpack(config: &Config, path: &Path, passphrase: Option<&str>, folder: &Path)
         };
         Ok((key_path, keys))
     })
-}
-
-fn carry_erasures(replaced: &mut View, backup: &mut Txn) -> Result<()> {
-    // Numbers that were in use are never given to other patients, so an erasure cannot later hit the wrong one.
-    while backup.lane(Scope::SYSTEM)?.head.scopes < replaced.system.scopes {
-        backup.create_scope()?;
-    }
-    let sql = "SELECT scope FROM scopes WHERE wrapped = $1";
-    let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
-    for scope in replaced.session.rows(sql, &[Value::Bytes(&ERASED)], |row| row.number(0).map(Scope))? {
-        if backup.is_erased(scope)? {
-            continue;
-        }
-        // A copy that was restored elsewhere and used there may have given the number to someone else.
-        let (sql, number) = ("SELECT leaf FROM entries WHERE scope = $1 ORDER BY id LIMIT 1", [Value::Number(scope.0)]);
-        let first = backup.session.bytes(sql, &number)?;
-        if first.is_none() || replaced.session.bytes(sql, &number)?.is_none_or(|leaf| Some(leaf) == first) {
-            backup.erase(scope, now)?;
-        }
-    }
-    Ok(())
 }
 
 fn cannot_carry(error: StoreError) -> StoreError {

@@ -3,44 +3,20 @@
 use std::collections::BTreeMap;
 
 use crate::crypto::random;
-use crate::db::{Access, EntryRow, Session, Value};
+use crate::db::{EntryRow, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
 use crate::index::Importer;
 use crate::lookup::each_pair;
 use crate::master::Master;
 use crate::tree::unplaced;
-use crate::{Config, FORMAT, Scope, Store, StoreError, View};
+use crate::{FORMAT, Scope, StoreError, View};
 
-const TABLES: [&str; 10] =
+pub(crate) const TABLES: [&str; 10] =
     ["meta", "heads", "scopes", "entries", "blobs", "runs", "chunks", "unplaced", "spans", "nodes"];
 
-impl Store {
-    /// Moves the store to an empty PostgreSQL schema, with the same key, entries and ledger. Writers wait meanwhile.
-    /// Afterwards the old database refuses all use, since two copies would sign diverging ledgers.
-    pub fn move_to(&self, database_url: &str) -> Result<()> {
-        let key_file = Some(self.key_path().to_owned());
-        let config = Config { database: Some(database_url.to_owned()), key_file, ..Config::default() };
-        let mut target = crate::db::connect(&config)?.begin(Access::Write)?;
-        if !target.create_tables()? {
-            return Err(StoreError::Invalid("that database already holds a store; name an empty one".into()));
-        }
-        target.exclude_writers()?;
-        let _turn = self.0.database.turn();
-        let mut source = View::begin_alone(&self.0)?;
-        self.verify(None)?.require_sound("the store")?;
-        let master = self.0.master(&mut *source.session)?.0;
-        source.copy_to(&mut *target, &master, 0)?;
-        Self::open(&config)?.verify(None)?.require_sound("the copy")?;
-        // Without its head, no transaction starts, also in processes that have the store open.
-        source.session.set_meta("moved", &source.system.seal(&self.0.root, Scope::SYSTEM))?;
-        source.session.execute("DELETE FROM heads WHERE lane = 0", &[])?;
-        source.session.commit()
-    }
-}
-
 impl View {
-    /// Replaces all that `target` holds and commits it, with keys wrapped by `master` and heads from `revision` on.
+    /// Replaces all that `target` holds, with keys wrapped by `master` and heads from `revision` on. The caller commits.
     pub(crate) fn copy_to(&mut self, target: &mut dyn Session, master: &Master, revision: u64) -> Result<()> {
         let Self { shared, session: source, system, .. } = self;
         let last = source.number("SELECT coalesce(max(id), 0) FROM entries")?;
@@ -52,6 +28,9 @@ impl View {
         target.set_meta("id", &shared.id)?;
         target.set_meta("root", &master.wrap(&shared.id, &root)?)?;
         target.set_meta("checkpoint", &source.meta("checkpoint")?)?;
+        if let Some(mark) = source.optional_meta(crate::format::UNSETTLED)? {
+            target.set_meta(crate::format::UNSETTLED, &mark)?;
+        }
 
         let (mut heads, edition) = (BTreeMap::new(), u64::from_be_bytes(random()?));
         source.query("SELECT * FROM scopes ORDER BY scope", &[], &mut |row| {
@@ -97,6 +76,7 @@ impl View {
         importer.finish()?;
 
         heads.entry(Scope::SYSTEM).or_default().scopes = system.scopes;
-        target.commit_heads(&shared.root, heads)
+        let sealed = Vec::from_iter(heads.iter().map(|(lane, head)| (lane.0, head.seal(&shared.root, *lane))));
+        target.insert("heads", sealed.iter().map(|(lane, head)| [Value::Number(*lane), Value::Bytes(head)]))
     }
 }

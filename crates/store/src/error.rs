@@ -19,7 +19,12 @@ pub enum StoreError {
     NotAKey(PathBuf),
     #[error("the store has format {found} and this program reads up to format {supported}; upgrade chartgate")]
     NewerFormat { found: u64, supported: u64 },
-    #[error("this store was moved to PostgreSQL; name that database, and delete this copy")]
+    #[error("there is no store in {0}; check --data or --database")]
+    NoStore(String),
+    /// Waiting does not help, unlike with [`Self::Unavailable`].
+    #[error("the database refused the connection ({0}); check the URL's user, password, name and certificates")]
+    Refused(String),
+    #[error("this store was moved to PostgreSQL; name that database with --database")]
     Moved,
     /// Nothing was stored, and the same request may succeed later.
     #[error("the database is unavailable ({0}); try again shortly")]
@@ -60,6 +65,9 @@ impl StoreError {
     pub(crate) fn file(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |error| match error.kind() {
             std::io::ErrorKind::StorageFull => Self::DiskFull,
+            std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem => {
+                Self::File { path: path.to_owned(), cause: format!("{error}; check its owner and permissions") }
+            }
             _ => Self::File { path: path.to_owned(), cause: error.to_string() },
         }
     }

@@ -14,6 +14,7 @@ impl Txn {
         if scope == Scope::SYSTEM {
             return Err(StoreError::Invalid("the system scope cannot be erased".into()));
         }
+        self.require_admitted(scope)?;
         self.lock(&[Scope::SYSTEM, scope])?;
         self.scrub = true;
         if self.is_erased(scope)? {
@@ -76,7 +77,7 @@ impl Txn {
         self.record(action::REDACT, at_micros, &record)
     }
 
-    fn drop_content(&mut self, ids: &[EntryId], mut gone: Vec<Pair>) -> Result<()> {
+    pub(crate) fn drop_content(&mut self, ids: &[EntryId], mut gone: Vec<Pair>) -> Result<()> {
         gone.sort_unstable();
         self.prefetched.clear();
         self.change(Scope::SYSTEM)?.epoch = u64::from_be_bytes(random()?);

@@ -6,7 +6,7 @@ use crate::crypto::Key;
 use crate::db::{Access, Database, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
-use crate::{Scope, StoreError};
+use crate::{Scope, Store, StoreError};
 
 /// The version of the tables and encodings that this program writes.
 pub const FORMAT: u64 = 1 + MIGRATIONS.len() as u64;
@@ -18,8 +18,25 @@ type Migration = fn(&mut dyn Session) -> Result<()>;
 
 /// No table changes, and entries of format 1 are read as they are. But an older program would pass over the new
 /// fields in entries, and take a result that is recorded as printed for a coded one, so it must be shut out.
-fn to_format_2(_: &mut dyn Session) -> Result<()> {
-    Ok(())
+fn to_format_2(session: &mut dyn Session) -> Result<()> {
+    session.set_meta(UNSETTLED, &[1])
+}
+
+/// A row of the `meta` table, there from a migration until the store's user has done its own part.
+pub(crate) const UNSETTLED: &str = "unsettled";
+
+impl Store {
+    /// Whether, when it was opened, it had been migrated and [`settle`](Self::settle) had not been called since.
+    pub fn is_unsettled(&self) -> bool {
+        self.0.is_unsettled
+    }
+
+    pub fn settle(&self) -> Result<()> {
+        let _turn = self.0.database.turn();
+        let mut session = self.0.database.clone().begin(Access::Write)?;
+        session.remove_meta(UNSETTLED)?;
+        session.commit()
+    }
 }
 
 /// The store's format, unless it is above `supported`.

@@ -23,7 +23,8 @@ impl View {
 
     /// Within a write, it locks the scope, unless that is the system's.
     pub fn scan(&mut self, scan: Scan) -> Result<Vec<(Tag, EntryId)>> {
-        if scan.from > scan.to || scan.limit == 0 {
+        self.session.keep_alive()?;
+        if scan.from > scan.to || scan.limit == 0 || !self.admits(scan.from.0.scope)? {
             return Ok(Vec::new());
         }
         let own = Vec::from_iter(self.changes.range(scan.from..=scan.to).map(|(pair, added)| (*pair, *added)));

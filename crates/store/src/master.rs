@@ -115,7 +115,7 @@ fn read_file(path: &Path) -> Result<Vec<Secret>> {
 /// Replaces the file in one step, readable by its owner alone, and returns once that is durable.
 pub(crate) fn write_file(path: &Path, keys: &[Secret]) -> Result<()> {
     let text: String = keys.iter().map(|key| hex::encode(key) + "\n").collect();
-    let mut file = crate::files::draft(path)?;
-    file.write_all(text.as_bytes()).map_err(StoreError::file(path))?;
-    crate::files::publish(file, path)
+    let mut draft = crate::files::Draft::beside(path)?;
+    draft.file.write_all(text.as_bytes()).map_err(StoreError::file(path))?;
+    draft.replace(path)
 }

@@ -70,6 +70,7 @@ pub mod action {
     pub const REDACT: u8 = 241;
     /// Binds blobs that no later entry of their transaction did.
     pub const BLOBS: u8 = 242;
+    pub const REWRITE: u8 = 243;
 }
 
 pub(crate) type Pair = (Tag, EntryId);
@@ -78,6 +79,11 @@ impl Config {
     /// A SQLite store in `data_dir`, with its key in the default place.
     pub fn new(data_dir: impl Into<PathBuf>) -> Self {
         Self { data_dir: data_dir.into(), ..Self::default() }
+    }
+
+    /// Where the store is, for messages. The URL may hold a password, so it is left out.
+    pub fn place(&self) -> String {
+        if self.database.is_some() { "the database".into() } else { self.data_dir.display().to_string() }
     }
 }
 

@@ -2,21 +2,25 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use chartgate_ledger::merkle::Frontier;
 use chartgate_ledger::{Checkpoint, Signer};
 
 use crate::cache::{Keys, lock};
 use crate::crypto::{Key, Secret, random};
-use crate::db::{self, Access, Database, Session, Value};
+use crate::db::{self, Access, Database, Session, Sqlite, Value};
 use crate::error::Result;
 use crate::guess::Guesses;
 use crate::head::{Head, Heads};
+use crate::health::Health;
 use crate::index::Indexes;
 use crate::master::{self, Master};
-use crate::{Config, FORMAT, Scope, StoreError, Txn, View, format, tree};
+use crate::{Config, FORMAT, Scope, StoreError, Txn, View, format, moving, tree};
 
 const ATTEMPTS_MAX: usize = 6;
+/// How long a write may be silent after its first and its later timeouts. It was slow, not frozen.
+pub(crate) const SILENCES: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
 
 /// A handle on a store. Clones share its connections and caches.
 #[derive(Clone)]
@@ -33,6 +37,8 @@ pub(crate) struct Shared {
     pub keys: Mutex<Arc<Keys>>,
     pub indexes: Mutex<Indexes>,
     pub guesses: Mutex<Guesses>,
+    pub health: Health,
+    pub is_unsettled: bool,
     is_serial: bool,
     created: bool,
 }
@@ -40,13 +46,32 @@ pub(crate) struct Shared {
 impl Store {
     /// Opens the store, creating it and its key if there is none yet.
     pub fn open(config: &Config) -> Result<Self> {
-        let database = db::connect(config)?;
-        let exists = database.clone().begin(Access::Read)?.has_tables()?;
-        let created = !exists && create(&mut *database.clone().begin(Access::Write)?, config)?;
-        Self::attach(database, created, |id| {
-            let path = key_path(config, id)?;
-            master::read_all(&path).map(|keys| (path, keys))
-        })
+        let (database, created) = match db::connect_existing(config) {
+            Err(StoreError::NoStore(_)) => {
+                let database = db::connect(config)?;
+                let created = create(&mut *database.clone().begin(Access::Write)?, config)?;
+                (database, created)
+            }
+            existing => (existing?, false),
+        };
+        Self::attach_with_key_file(database, created, config)
+    }
+
+    /// Opens a store that is there already.
+    pub fn open_existing(config: &Config) -> Result<Self> {
+        Self::attach_with_key_file(db::connect_existing(config)?, false, config)
+    }
+
+    /// As [`open_existing`](Self::open_existing), for one thread that only reads. It works on a full disk and in a
+    /// read-only folder too.
+    pub fn open_to_read(config: &Config) -> Result<Self> {
+        let database = db::connect_existing(config).or_else(|error| match error {
+            StoreError::DiskFull | StoreError::File { .. } if config.database.is_none() => {
+                Sqlite::open_read_only(&config.data_dir).map(|database| Arc::new(database) as _).ok_or(error)
+            }
+            _ => Err(error),
+        })?;
+        Self::attach_with_key_file(database, false, config)
     }
 
     /// Whether writers of different scopes take turns too.
@@ -85,21 +110,39 @@ impl Store {
         mut wanted: Vec<Scope>,
         mut work: impl FnMut(&mut Txn) -> Result<T, E>,
     ) -> Result<T, E> {
-        let (_turn, mut attempts) = (self.0.database.turn(), 1);
+        let _under_way = self.0.health.begin_write();
+        let (_turn, mut attempts, mut silence) = (self.0.database.turn(), 1, None);
         loop {
             wanted.sort_unstable();
             wanted.dedup();
             // Taking the locks that the last attempt needed, first and in order, wins the race that it lost.
-            let mut txn = Txn::begin(&self.0, &wanted)?;
-            let outcome = work(&mut txn);
-            match outcome.and_then(|value| Ok(txn.commit().map(|()| value)?)) {
+            let mut txn = Txn::begin(&self.0, &wanted).inspect_err(|error| self.0.health.note(Err(error)))?;
+            let allowed = silence.map_or(Ok(()), |silence| txn.session.allow_silence(silence));
+            let outcome = allowed.map_err(E::from).and_then(|()| work(&mut txn)).and_then(|value| {
+                let committed = txn.commit();
+                if !txn.lost_race() {
+                    self.0.health.note(committed.as_ref().copied());
+                }
+                Ok(committed.map(|()| value)?)
+            });
+            match outcome {
                 Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => lock(&self.0.guesses).doubt(),
                 outcome => return outcome,
             }
-            // An attempt that learned of another lock was not in vain.
+            if txn.session.timed_out() {
+                silence = Some(SILENCES[usize::from(silence.is_some())]);
+            }
+            // Retries that found a new lock to take do not count towards the limit.
             attempts += usize::from(txn.wanted.iter().all(|lane| wanted.binary_search(lane).is_ok()));
             wanted = std::mem::take(&mut txn.wanted);
         }
+    }
+
+    fn attach_with_key_file(database: Arc<dyn Database>, created: bool, config: &Config) -> Result<Self> {
+        Self::attach(database, created, |id| {
+            let path = key_path(config, id)?;
+            master::read_all(&path).map(|keys| (path, keys))
+        })
     }
 
     /// `keys` gives the key file's path and the master keys to try, for the store's id.
@@ -110,13 +153,21 @@ impl Store {
     ) -> Result<Self> {
         let mut session = database.clone().begin(Access::Read)?;
         let found = format::stored(&mut *session, FORMAT)?;
-        check_not_moved(&mut *session)?;
+        let unfinished_move = session.optional_meta(moving::DESTINATION)?;
+        if unfinished_move.is_none() {
+            check_not_moved(&mut *session)?;
+        }
         let id = session.meta("id")?;
         let (key_path, keys) = keys(&id)?;
         let (master, root) = Master::find(&key_path, keys, &id, &session.meta("root")?)?;
         let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
         let is_serial = session.is_serial();
+        let is_unsettled = found < FORMAT || session.optional_meta(format::UNSETTLED)?.is_some();
         drop(session);
+        if let Some(destination) = unfinished_move {
+            moving::settle(&database, &root, &id, &destination)?;
+            check_not_moved(&mut *database.clone().begin(Access::Read)?)?;
+        }
         if found < FORMAT {
             format::migrate(&database, &root, format::MIGRATIONS)?;
         }
@@ -131,6 +182,8 @@ impl Store {
             keys,
             indexes,
             guesses,
+            health: Health::default(),
+            is_unsettled,
             is_serial,
             created,
         })))
@@ -176,8 +229,7 @@ pub(crate) fn key_path(config: &Config, id: &[u8]) -> Result<PathBuf> {
 }
 
 fn check_not_moved(session: &mut dyn Session) -> Result<()> {
-    let moved = session.bytes("SELECT value FROM meta WHERE name = $1", &[Value::Bytes(b"moved")])?;
-    moved.map_or(Ok(()), |_| Err(StoreError::Moved))
+    session.optional_meta(moving::LAST_HEAD)?.map_or(Ok(()), |_| Err(StoreError::Moved))
 }
 
 fn create(session: &mut dyn Session, config: &Config) -> Result<bool> {

@@ -1,8 +1,26 @@
-//! Throwaway stores for tests.
+//! Throwaway stores and sudden deaths, for tests.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use tempfile::TempDir;
 
 use crate::{Config, Store, StoreError};
+
+/// The exit status of a process that [`die_at_step`] ended.
+pub const DIED: i32 = 77;
+
+static STEPS_LEFT: AtomicU64 = AtomicU64::new(0);
+
+/// Ends this process, running no destructor, when stores have made so many more changes to files and databases.
+pub fn die_at_step(count: u64) {
+    STEPS_LEFT.store(count, Relaxed);
+}
+
+pub(crate) fn step() {
+    if STEPS_LEFT.load(Relaxed) > 0 && STEPS_LEFT.fetch_sub(1, Relaxed) == 1 {
+        std::process::exit(DIED);
+    }
+}
 
 /// The place for a new store and its key, removed on drop. It is on the PostgreSQL server that
 /// `CHARTGATE_TEST_DATABASE` names, or else on SQLite.

@@ -14,7 +14,7 @@ use crate::{EntryId, Store, StoreError, View};
 /// Subtrees of fewer than 32 leaves are hashed again when needed.
 pub(crate) const STORED_LEVEL_MIN: u32 = 5;
 /// Entries placed in one transaction, which on SQLite keeps writers waiting.
-const PLACED_MAX: u64 = 16_384;
+const PLACED_MAX: u64 = 4096;
 
 /// Consecutive ids at consecutive places.
 pub(crate) struct Span {
@@ -53,12 +53,14 @@ impl Store {
         self.read(|view| view.receipt(id))
     }
 
-    /// The content that the entry's leaf commits to, unless it was erased or redacted.
+    /// The content that the entry's leaf commits to, unless it was erased, redacted or rewritten.
     pub fn opening(&self, id: EntryId) -> Result<Option<Opening>> {
         self.read(|view| {
             let Some(row) = view.row(id)? else { return Ok(None) };
             let Some(body) = view.decrypt(&row)?.body else { return Ok(None) };
-            Ok(Some(Opening { salt: view.key(row.scope)?.salt(id), ops: row.ops, body }))
+            let salt = view.key(row.scope)?.salt(id);
+            let is_original = row.leaf.ends_with(&chartgate_ledger::commitment(&salt, &row.ops, &body));
+            Ok(is_original.then_some(Opening { salt, ops: row.ops, body }))
         })
     }
 
@@ -89,6 +91,8 @@ impl View {
     /// and is shown to nobody before, so no crash or second sequencer can lead to two that disagree.
     fn place_entries(&mut self) -> Result<u64> {
         let name = [Value::Bytes(b"checkpoint")];
+        // Only other sequencers wait for this one, and it is not run again if it times out.
+        self.session.allow_silence(crate::store::SILENCES[0])?;
         self.session.execute("UPDATE meta SET value = value WHERE name = $1", &name)?;
         let before = self.checkpoint()?.1;
         let mut frontier = Frontier::load(before.size, &mut |node| self.node(node))?;

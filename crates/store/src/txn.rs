@@ -23,7 +23,8 @@ const ROWS_KEPT_MAX: usize = 256;
 /// A write transaction. As a [`View`], it sees its own writes.
 pub struct Txn {
     view: View,
-    nonces: Nonces,
+    pub(crate) nonces: Nonces,
+    written_bytes: u64,
     /// Once known under the system lane's lock, which a rotation needs too.
     master: Option<Arc<Master>>,
     /// The id that `next_id` has promised.
@@ -78,11 +79,18 @@ impl Txn {
         if entry.action >= action::RESERVED {
             return Err(StoreError::Invalid(format!("action {} is reserved for the store", entry.action)));
         }
+        self.require_admitted(entry.scope)?;
         self.append_any(entry)
+    }
+
+    /// The size of the entries and blobs that this transaction has added so far.
+    pub fn written_bytes(&self) -> u64 {
+        self.written_bytes
     }
 
     /// Stores the bytes once in this scope, and returns their SHA-256 digest. The scope's next entry names the blob.
     pub fn put_blob(&mut self, scope: Scope, bytes: &[u8]) -> Result<[u8; 32]> {
+        self.require_admitted(scope)?;
         self.lane(scope)?;
         let (key, digest) = (self.key(scope)?, sha256(&[bytes]));
         let name = key.hash(Domain::BlobName, &[&digest]);
@@ -91,6 +99,7 @@ impl Txn {
         if self.session.bytes(sql, &[number, stored_name])?.is_none() {
             let sealed = key.seal(&mut self.nonces, &name, bytes)?;
             self.session.insert("blobs", [[number, stored_name, Value::Bytes(&sealed)]])?;
+            self.written_bytes += sealed.len() as u64;
             self.unbound.push((scope, name));
         }
         Ok(digest)
@@ -99,7 +108,7 @@ impl Txn {
     pub(crate) fn begin(shared: &Arc<Shared>, scopes: &[Scope]) -> Result<Self> {
         let (view, nonces) = (View::begin(shared, Access::Write, scopes)?, Nonces::new()?);
         let (master, promised, spans, unbound, scrub) = Default::default();
-        Ok(Self { view, nonces, master, promised, spans, unbound, scrub })
+        Ok(Self { view, nonces, written_bytes: 0, master, promised, spans, unbound, scrub })
     }
 
     pub(crate) fn lost_race(&self) -> bool {
@@ -145,6 +154,7 @@ impl Txn {
         let leaf =
             Leaf { id, scope: scope.0, at_micros, action, commitment: commitment(&key.salt(id), &ops, body) }.encode();
         let body = key.seal(&mut self.nonces, &leaf, body)?;
+        self.written_bytes += (leaf.len() + ops.len() + body.len()) as u64;
         self.rows.push(EntryRow { id, scope, leaf, ops, body });
         let head = self.change(scope)?;
         (head.entries, head.last) = (head.entries + 1, id);

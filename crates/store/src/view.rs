@@ -15,7 +15,7 @@ use crate::index::{ChunkCache, Index, loose};
 use crate::master::{ERASED, changed_key};
 use crate::model::Pair;
 use crate::store::Shared;
-use crate::{Entry, EntryId, Scope, StoreError};
+use crate::{Entry, EntryId, Fence, Scope, StoreError};
 
 const PREFETCHED_MAX: usize = 16_384;
 
@@ -45,6 +45,9 @@ pub struct View {
     pub(crate) chunks: ChunkCache,
     pub(crate) loose: loose::Fetched,
     pub(crate) prefetched: HashMap<EntryId, EntryRow>,
+    pub(crate) fence: Option<Fence>,
+    /// The fence's answers so far.
+    pub(crate) admitted: HashMap<Scope, bool>,
     /// The last of `keys` to be used: one decision asks for it many times.
     recent_key: Option<(Scope, Arc<Key>)>,
     recent_digests: RecentDigests,
@@ -102,7 +105,7 @@ impl View {
     }
 
     pub fn entry(&mut self, id: EntryId) -> Result<Option<Entry>> {
-        self.row(id)?.map(|row| self.decrypt(&row)).transpose()
+        self.row(id)?.map_or(Ok(None), |row| self.decrypt_if_admitted(&row))
     }
 
     /// Entries of every scope with ids above `after`; in reverse, below it, with 0 standing for the log's end.
@@ -114,12 +117,13 @@ impl View {
             ("SELECT * FROM entries WHERE id > $1 ORDER BY id LIMIT $2", after)
         };
         let rows = self.session.rows(sql, &[Value::Number(after), Value::Number(limit as u64)], EntryRow::read)?;
-        rows.iter().map(|row| self.decrypt(row)).collect()
+        rows.iter().filter_map(|row| self.decrypt_if_admitted(row).transpose()).collect()
     }
 
     /// The blob with this SHA-256 digest, unless it was never stored in the scope or the scope is erased.
     pub fn blob(&mut self, scope: Scope, digest: &[u8; 32]) -> Result<Option<Vec<u8>>> {
-        let Some(key) = self.live_key(scope)? else { return Ok(None) };
+        let is_admitted = self.admits(scope)?;
+        let Some(key) = self.live_key(scope)?.filter(|_| is_admitted) else { return Ok(None) };
         let name = key.hash(Domain::BlobName, &[digest]);
         let sql = "SELECT body FROM blobs WHERE scope = $1 AND name = $2";
         let sealed = self.session.bytes(sql, &[Value::Number(scope.0), Value::Bytes(&name)])?;
@@ -165,6 +169,11 @@ impl View {
         Self::on(shared, session, Access::Write, &[])
     }
 
+    /// Reads a copy of this store in a transaction that has not committed it yet.
+    pub(crate) fn of_copy(shared: &Arc<Shared>, session: Box<dyn Session>) -> Result<Self> {
+        Self::on(shared, session, Access::Read, &[]).map(Self::without_cached_keys)
+    }
+
     /// Keys that the handle has cached would hide changes to the stored ones.
     pub(crate) fn without_cached_keys(self) -> Self {
         Self { keys: Arc::default(), ..self }
@@ -189,6 +198,8 @@ impl View {
             chunks: ChunkCache::default(),
             loose: loose::Fetched::default(),
             prefetched: HashMap::default(),
+            fence: None,
+            admitted: HashMap::default(),
             recent_key: None,
             recent_digests: RecentDigests::default(),
         };
@@ -286,6 +297,12 @@ impl View {
         self.session.insert("entries", self.rows.iter().map(EntryRow::values))?;
         self.rows.clear();
         Ok(())
+    }
+
+    fn decrypt_if_admitted(&mut self, row: &EntryRow) -> Result<Option<Entry>> {
+        self.session.keep_alive()?;
+        let entry = self.decrypt(row)?;
+        Ok(self.admits(entry.scope)?.then_some(entry))
     }
 
     pub(crate) fn decrypt(&mut self, row: &EntryRow) -> Result<Entry> {

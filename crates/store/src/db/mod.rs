@@ -5,12 +5,15 @@ mod sqlite;
 
 use std::ops::Range;
 use std::sync::{Arc, MutexGuard};
+use std::time::Duration;
 
 use chartgate_ledger::Leaf;
 
+pub(crate) use self::sqlite::Sqlite;
 use crate::crypto::Key;
 use crate::error::Result;
 use crate::head::Head;
+use crate::testing::step;
 use crate::{Config, EntryId, Scope, StoreError};
 
 pub(crate) const SQLITE_FILE: &str = "chartgate.db";
@@ -22,6 +25,10 @@ pub(crate) trait Database: Send + Sync {
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>>;
     /// Wipes overwritten keys from the database's files.
     fn scrub(&self) -> Result<()>;
+    /// The room left on its disk, if that can be seen from here.
+    fn free_bytes(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// One transaction. Dropping it rolls it back. Changes may wait for the next query, which then gets their errors.
@@ -63,6 +70,18 @@ pub(crate) trait Session: Send {
     fn exclude_writers(&mut self) -> Result<()>;
     /// Whether the transaction failed only because of another one.
     fn lost_race(&self) -> bool;
+    /// Shows a server that this process is still at work, so that it keeps its locks.
+    fn keep_alive(&mut self) -> Result<()> {
+        Ok(())
+    }
+    /// Whether the server ended the transaction because this process had been silent for too long.
+    fn timed_out(&self) -> bool {
+        false
+    }
+    /// Lets this transaction be silent for longer than usual.
+    fn allow_silence(&mut self, _: Duration) -> Result<()> {
+        Ok(())
+    }
     /// An unused id above `after`, which is the last one of every lane held.
     fn next_id(&mut self, after: EntryId) -> Result<EntryId>;
 }
@@ -111,6 +130,17 @@ pub(crate) fn connect(config: &Config) -> Result<Arc<dyn Database>> {
     }
 }
 
+/// Makes no file, folder or table.
+pub(crate) fn connect_existing(config: &Config) -> Result<Arc<dyn Database>> {
+    let missing = || StoreError::NoStore(config.place());
+    if config.database.is_none() && !Sqlite::exists(&config.data_dir)? {
+        return Err(missing());
+    }
+    let database = connect(config)?;
+    let exists = database.clone().begin(Access::Read)?.has_tables()?;
+    exists.then_some(database).ok_or_else(missing)
+}
+
 /// Drops the PostgreSQL schema of a test's store.
 pub(crate) fn destroy(url: &str) -> Result<()> {
     postgres::Postgres::open(url)?.destroy()
@@ -150,7 +180,11 @@ impl dyn Session + '_ {
         rows: impl IntoIterator<Item = [Value<'v>; N]>,
     ) -> Result<()> {
         let rows = Vec::from_iter(rows);
-        if rows.is_empty() { Ok(()) } else { self.insert_many(table, N, rows.as_flattened()) }
+        if rows.is_empty() {
+            return Ok(());
+        }
+        step();
+        self.insert_many(table, N, rows.as_flattened())
     }
 
     pub fn query_for_each<const N: usize>(
@@ -190,8 +224,16 @@ impl dyn Session + '_ {
     }
 
     pub fn meta(&mut self, name: &str) -> Result<Vec<u8>> {
-        let value = self.bytes("SELECT value FROM meta WHERE name = $1", &[Value::Bytes(name.as_bytes())])?;
-        value.ok_or_else(|| StoreError::Damaged(format!("the `{name}` row of its meta table is missing")))
+        let missing = || StoreError::Damaged(format!("the `{name}` row of its meta table is missing"));
+        self.optional_meta(name)?.ok_or_else(missing)
+    }
+
+    pub fn optional_meta(&mut self, name: &str) -> Result<Option<Vec<u8>>> {
+        self.bytes("SELECT value FROM meta WHERE name = $1", &[Value::Bytes(name.as_bytes())])
+    }
+
+    pub fn remove_meta(&mut self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM meta WHERE name = $1", &[Value::Bytes(name.as_bytes())])
     }
 
     pub fn set_meta(&mut self, name: &str, value: &[u8]) -> Result<()> {

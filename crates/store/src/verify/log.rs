@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use chartgate_ledger::merkle::Frontier;
-use chartgate_ledger::{Checkpoint, Hash, Leaf, commitment, leaf_hash};
+use chartgate_ledger::{Checkpoint, Hash, Leaf, leaf_hash};
 
 use super::{Audit, Item};
 use crate::db::{EntryRow, Value};
 use crate::encoding::{Fields, Op};
 use crate::error::Result;
 use crate::forget::leaf_witness;
+use crate::rewrite::{EMPTY, digest};
 use crate::tree::{join, node_id, spans, unplaced};
 use crate::{EntryId, Scope, StoreError, action};
 
@@ -123,11 +124,14 @@ impl Audit<'_> {
             return Ok(());
         }
         let key = self.view.key(scope)?;
-        let body = key.open(&row.leaf, &row.body);
-        let body =
-            body.filter(|body| commitment(&key.salt(id), &row.ops, body) == leaf.commitment).ok_or_else(changed)?;
+        let sealed = Some(&row.body).filter(|sealed| !sealed.is_empty());
+        let body = sealed.map(|sealed| key.open(&row.leaf, sealed).ok_or_else(changed)).transpose()?;
+        let held = digest(&key, id, &row.ops, body.as_deref());
+        self.count_change(row.leaf, held, -1);
+        let Some(body) = body.filter(|_| held == leaf.commitment) else { return Ok(()) };
         match leaf.action {
             action::ERASE => self.erasure(&body).ok_or_else(changed),
+            action::REWRITE => self.rewrite(&body).ok_or_else(changed),
             action::REDACT => {
                 for leaf in body.as_chunks().0 {
                     if Leaf::decode(leaf).is_some_and(|leaf| !self.erased.contains_key(&Scope(leaf.scope))) {
@@ -137,6 +141,24 @@ impl Audit<'_> {
                 Ok(())
             }
             _ => Ok(()),
+        }
+    }
+
+    fn rewrite(&mut self, body: &[u8]) -> Option<()> {
+        let mut fields = Fields(body);
+        while let Some(leaf) = fields.array() {
+            self.count_change(leaf, fields.array()?, -1);
+            self.count_change(leaf, fields.array()?, 1);
+        }
+        Some(())
+    }
+
+    /// Counts a row that holds something else than its leaf commits to.
+    fn count_change(&mut self, leaf: [u8; Leaf::BYTES], held: Hash, times: i64) {
+        if held == EMPTY {
+            self.tally.count(Item::Redacted(leaf), times);
+        } else if !leaf.ends_with(&held) {
+            self.tally.count(Item::Rewritten(leaf, held), times);
         }
     }
 

@@ -40,6 +40,8 @@ enum Item {
     Blob(Scope, [u8; 32]),
     /// The leaf of an entry without a body, in a scope that is not erased.
     Redacted([u8; Leaf::BYTES]),
+    /// The leaf of an entry that holds something else now, and the digest of that.
+    Rewritten([u8; Leaf::BYTES], [u8; 32]),
 }
 
 type Stage<'a, A> = dyn Fn(&mut A) -> Result<()> + 'a;
@@ -64,17 +66,22 @@ impl Store {
     pub fn verify(&self, earlier: Option<&str>) -> Result<Verification> {
         let earlier = earlier.map(|note| self.0.signer.verifier().checkpoint(note)).transpose();
         let earlier = earlier.map_err(|error| StoreError::Invalid(error.to_string()))?;
-        let mut view = match View::begin(&self.0, Access::Read, &[]) {
-            Ok(view) => view.without_cached_keys(),
+        match View::begin(&self.0, Access::Read, &[]) {
+            Ok(view) => view.without_cached_keys().verify(earlier),
             Err(StoreError::Damaged(problem)) => {
-                return Ok(Verification { problems: vec![problem], problem_count: 1, ..Verification::default() });
+                Ok(Verification { problems: vec![problem], problem_count: 1, ..Verification::default() })
             }
-            Err(error) => return Err(error),
-        };
+            Err(error) => Err(error),
+        }
+    }
+}
+
+impl View {
+    pub(crate) fn verify(&mut self, earlier: Option<Checkpoint>) -> Result<Verification> {
         let mut tally = Tally::new();
-        let mut report = Audit::run(&mut view, &mut tally, earlier)?;
+        let mut report = Audit::run(self, &mut tally, earlier)?;
         if let Some(mut tally) = tally.second_pass() {
-            Audit::run(&mut view, &mut tally, earlier)?;
+            Audit::run(self, &mut tally, earlier)?;
             tally.differences().for_each(|(item, times)| report.problem(item.describe(times > 0)));
         }
         Ok(report)
@@ -128,7 +135,7 @@ impl<'a> Audit<'a> {
     fn meta(&mut self) -> Result<()> {
         let View { shared, session, .. } = self.view;
         for name in session.rows("SELECT name FROM meta", &[], |row| Ok(row.bytes(0)?.to_vec()))? {
-            if !matches!(name.as_slice(), b"format" | b"id" | b"root" | b"checkpoint") {
+            if !matches!(name.as_slice(), b"format" | b"id" | b"root" | b"checkpoint" | b"unsettled") {
                 self.report.problem(format!("the row `{}` was added to the meta table", name.escape_ascii()));
             }
         }
@@ -217,6 +224,7 @@ impl Item {
                 format!("an index row for entry {id} (scope {}, space {}) was {what}", tag.scope.0, tag.space)
             }
             Self::Blob(scope, name) => format!("{} was {what}", blob_name(*scope, name)),
+            Self::Rewritten(leaf, _) => format!("entry {} was changed", Leaf::decode(leaf).map_or(0, |leaf| leaf.id)),
             Self::Redacted(leaf) => {
                 let id = Leaf::decode(leaf).map_or(0, |leaf| leaf.id);
                 let what = if is_missing { "is not as its redaction left it" } else { "has lost its content" };

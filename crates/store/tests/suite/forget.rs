@@ -73,3 +73,52 @@ fn only_unrevised_entries_can_be_redacted() {
     write(&store, |txn| txn.erase(scope, 0));
     assert_sound(&store);
 }
+
+#[test]
+fn a_rewrite_takes_content_out_of_a_live_scope_which_still_verifies() {
+    let (scratch, store) = fresh();
+    let (ana, first) = patient(&store, "synthetic ana");
+    let revise = |item, earlier: (Tag, EntryId), blob: &[u8]| {
+        write(&store, |txn| {
+            let (digest, add) = (txn.put_blob(ana, blob)?, [tag(ana, item), tag(Scope::SYSTEM, 50 + item)]);
+            Ok((txn.append(Append { remove: &[earlier], ..entry(ana, b"ben", &add) })?, digest))
+        })
+    };
+    let (second, gone) = revise(2, (tag(ana, 1), first), b"of ben alone");
+    let (third, shared) = revise(3, (tag(ana, 2), second), b"of both");
+    let (fourth, _) = revise(4, (tag(ana, 3), third), b"of ana");
+    let (dropped, replaced) = ([second, third].into(), [(fourth, b"ana".to_vec())].into());
+    let rewrite = chartgate_store::Rewrite { dropped, replaced, kept_blobs: [shared].into() };
+    for _ in 0..2 {
+        write(&store, |txn| txn.rewrite(ana, &rewrite, 0));
+    }
+    for handle in [&store, &scratch.open().unwrap()] {
+        assert_eq!([second, third, fourth].map(|id| body(handle, id)), [None, None, Some(b"ana".to_vec())]);
+        let pairs = [(tag(Scope::SYSTEM, ana.0), first), (tag(Scope::SYSTEM, 54), fourth), (tag(ana, 4), fourth)];
+        assert_eq!(contents(handle).1, pairs);
+        assert_eq!([gone, shared].map(|digest| read(handle, |view| view.blob(ana, &digest)).is_some()), [false, true]);
+        assert!(handle.opening(fourth).unwrap().is_none() && handle.receipt(fourth).unwrap().is_some());
+        assert_sound(handle);
+    }
+    let mut raw = Raw::open(&scratch.config);
+    let rows = raw.rows("SELECT * FROM entries");
+    assert!(raw.execute(&format!("UPDATE entries SET body = substr(body, 1, 0) WHERE id = {fourth}")));
+    assert!(!store.verify(None).unwrap().is_sound() && raw.fill("entries", &rows));
+    write(&store, |txn| txn.erase(ana, 0));
+    assert_sound(&store);
+}
+
+#[test]
+fn a_confined_transaction_sees_and_changes_nothing_outside_its_fence() {
+    let (_scratch, store) = fresh();
+    let ((ana, inside), (ben, outside)) = (patient(&store, "synthetic ana"), patient(&store, "synthetic ben"));
+    write(&store, |txn| {
+        let digest = txn.put_blob(ben, b"synthetic ben")?;
+        txn.confine(Some(std::sync::Arc::new(move |_: &mut View, scope| Ok(scope == ana))));
+        assert_eq!(Vec::from_iter(txn.entries(0, 10, false)?.iter().map(|entry| entry.id)), [inside]);
+        assert_eq!((txn.entry(outside)?, txn.tagged(tag(ben, 1))?, txn.blob(ben, &digest)?), (None, vec![], None));
+        assert!(txn.append(entry(ben, b"", &[])).is_err() && txn.put_blob(ben, b"x").is_err());
+        assert!(txn.erase(ben, 0).is_err());
+        txn.append(entry(ana, b"", &[]))
+    });
+}

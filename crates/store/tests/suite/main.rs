@@ -4,7 +4,9 @@
 mod backup;
 mod forget;
 mod keys;
+mod kills;
 mod log;
+mod opening;
 mod postgres;
 mod power;
 mod proofs;

@@ -194,3 +194,35 @@ fn a_write_that_guessed_its_heads_runs_again_if_they_changed_and_leaves_nothing_
     store.checkpoint().unwrap();
     assert_sound(&store);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_writer_that_stops_loses_its_locks_and_its_write_lands_once_when_it_goes_on() {
+    let (scratch, store) = fresh();
+    let (ana, other) = (patient(&store, "synthetic ana").0, scratch.open().unwrap());
+    let mut attempts = 0;
+    write(&store, |txn| {
+        txn.create_scope()?;
+        txn.append(entry(ana, b"stopped", &[tag(ana, 7)]))?;
+        attempts += 1;
+        // These return only once the server has taken this transaction's locks away.
+        if attempts == 1 {
+            patient(&other, "synthetic ben");
+            write(&other, |txn| txn.append(entry(ana, b"meanwhile", &[tag(ana, 7)])));
+        }
+        Ok(())
+    });
+    let bodies = read(&store, |view| view.tagged(tag(ana, 7))).into_iter().map(|id| body(&store, id).unwrap());
+    assert_eq!(Vec::from_iter(bodies), [&b"meanwhile"[..], b"stopped"]);
+    assert_sound(&store);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_refused_sign_in_is_not_called_temporary() {
+    let scratch = Scratch::new().unwrap();
+    for parameter in ["user=nobody_here", "dbname=nothing_here", "sslmode=require"] {
+        let error = Store::open(&with_parameter(&scratch.config, parameter)).err().unwrap();
+        assert!(matches!(error, StoreError::Refused(_)), "{parameter}: {error}");
+    }
+}

@@ -16,12 +16,14 @@ use crate::db::EachRow;
 use crate::error::Result;
 
 /// Every query follows an index, so no plan needs statistics, and none made while a table was small can go bad.
-/// Each statement of a write must see what was committed before a lock was won. A gateway that freezes loses its locks.
+/// Each statement of a write must see what was committed before a lock was won.
 const SETTINGS: &str = "
     SET enable_seqscan = off; SET enable_bitmapscan = off; SET jit = off; SET plan_cache_mode = force_generic_plan;
     SET default_transaction_isolation = 'read committed';
-    SET lock_timeout = '30s'; SET idle_in_transaction_session_timeout = '60s';
+    SET lock_timeout = '30s';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
+/// The server ends a write that is silent for this long, so a frozen gateway keeps others waiting for under a second.
+pub(super) const SILENCE_MAX: Duration = Duration::from_millis(600);
 const FAREWELL_PATIENCE: Duration = Duration::from_secs(1);
 const ROWS_AT_ONCE_MAX: usize = 256;
 
@@ -30,6 +32,7 @@ pub(super) struct Connection {
     client: Client,
     prepared: HashMap<String, tokio_postgres::Statement>,
     socket: Socket,
+    /// When the last request that was answered was sent. The server has not been idle for longer.
     pub last_answer: Instant,
 }
 
@@ -46,10 +49,11 @@ impl Connection {
     pub fn open(target: &Target) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| StoreError::Unavailable(error.to_string()))?;
-        let (client, socket) = runtime.block_on(target.config.connect(target.tls.clone()))?;
+        let (client, socket) = runtime.block_on(target.config.connect(target.tls.clone())).map_err(super::driver::not_connected)?;
         let socket = Socket { task: runtime.spawn(socket), runtime };
         let connection = Self { client, prepared: HashMap::default(), socket, last_answer: Instant::now() };
-        connection.script(&format!("SET search_path = \"{}\"; {SETTINGS}", target.schema))?;
+        let silence = format!("SET idle_in_transaction_session_timeout = {}", SILENCE_MAX.as_millis());
+        connection.script(&format!("SET search_path = \"{}\"; {silence}; {SETTINGS}", target.schema))?;
         Ok(connection)
     }
 
@@ -65,7 +69,7 @@ impl Connection {
                 prepared.insert(sql.clone(), runtime.block_on(client.prepare(sql)).map_err(|error| (error, 0))?);
             }
         }
-        let mut requests = Vec::with_capacity(statements.len());
+        let (sent, mut requests) = (Instant::now(), Vec::with_capacity(statements.len()));
         for Statement { sql, parameters } in statements {
             let parameters = parameters.iter().map(|parameter| &**parameter as &dyn ToSql);
             let mut request = Box::pin(client.query_raw(&prepared[sql], parameters));
@@ -87,7 +91,7 @@ impl Connection {
                 }
             }
         }
-        *last_answer = Instant::now();
+        *last_answer = sent;
         Ok(Ok(()))
     }
 }

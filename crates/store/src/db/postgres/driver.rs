@@ -26,6 +26,20 @@ impl From<tokio_postgres::Error> for StoreError {
     }
 }
 
+/// Tells a password, name or certificate that is wrong from a server that is away.
+pub(super) fn not_connected(error: tokio_postgres::Error) -> StoreError {
+    let io = std::error::Error::source(&error).and_then(|source| source.downcast_ref::<std::io::Error>());
+    let is_refusal = match error.code() {
+        Some(code) => ["28", "3D", "42"].iter().any(|class| code.code().starts_with(class)),
+        // The driver has no other way to tell its kinds of error apart.
+        None => {
+            ["invalid configuration", "authentication error"].iter().any(|kind| error.to_string().starts_with(kind))
+                || io.and_then(|io| io.get_ref()).is_some_and(|inner| inner.is::<rustls::Error>())
+        }
+    };
+    if is_refusal { StoreError::Refused(cause(&error)) } else { error.into() }
+}
+
 /// Leaves out the server's details, which can quote a row.
 pub(super) fn cause(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), std::error::Error::source(error)) {

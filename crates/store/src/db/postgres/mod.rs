@@ -8,6 +8,7 @@ mod driver;
 mod pending;
 mod pool;
 mod swap;
+mod turn;
 mod url;
 
 use std::ops::Range;
@@ -16,13 +17,15 @@ use std::time::{Duration, Instant};
 
 use tokio_postgres::error::SqlState;
 
-use self::connection::{Connection, Failure};
+use self::connection::{Connection, Failure, SILENCE_MAX};
 use self::pending::{Pending, Statement};
 use self::pool::Pool;
+use self::turn::Turn;
 use self::url::Target;
 use super::{Access, Database, EachRow, SealedHeads, Session, Value, signed};
 use crate::cache::lock;
 use crate::error::Result;
+use crate::testing::step;
 use crate::{EntryId, Scope, StoreError};
 
 /// Ids are drawn from the sequence in blocks of this size.
@@ -33,12 +36,19 @@ const BLOCK_LIFE: Duration = Duration::from_millis(200);
 /// A write in one round trip cannot be sent again, so it needs a connection that has just been known to work.
 const FRESH: Duration = Duration::from_millis(250);
 
+/// A write that has been silent for this long sends a sign of life.
+const KEEP_ALIVE: Duration = Duration::from_millis(150);
+/// As the server's `lock_timeout`.
+const TURN_PATIENCE: Duration = Duration::from_secs(30);
+
 const TABLES: &str = include_str!("tables.sql");
 const NO_IDLE_LIMIT: &str = "SET LOCAL idle_in_transaction_session_timeout = 0";
 
 pub(super) struct Postgres {
     pool: Pool,
     spare: Mutex<Vec<Block>>,
+    /// For the system's lane. If several of a frozen gateway's writes queued for it, each would hold it in turn.
+    system_turn: Turn,
 }
 
 struct Block {
@@ -58,6 +68,8 @@ struct Transaction {
     /// The first error. The server refuses everything after it, and answers COMMIT by rolling back.
     failure: Option<StoreError>,
     lost_race: bool,
+    timed_out: bool,
+    has_system_turn: bool,
     highest_lock: Option<Scope>,
     block: Option<Block>,
     has_entries: bool,
@@ -65,7 +77,7 @@ struct Transaction {
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self> {
-        Ok(Self { pool: Pool::new(Target::parse(url)?), spare: Mutex::default() })
+        Ok(Self { pool: Pool::new(Target::parse(url)?), spare: Mutex::default(), system_turn: Turn::default() })
     }
 
     /// Removes the store's schema and everything in it.
@@ -101,6 +113,8 @@ impl Database for Postgres {
             is_open,
             failure,
             lost_race,
+            timed_out: false,
+            has_system_turn: false,
             highest_lock,
             block,
             has_entries,
@@ -173,6 +187,8 @@ impl Transaction {
         mut work: impl FnMut(&mut Connection) -> Result<T, Failure>,
     ) -> Result<Result<T, Failure>> {
         self.failure.clone().map_or(Ok(()), Err)?;
+        // Otherwise a commit on a transaction that has timed out would have an unknown outcome.
+        self.keep_alive()?;
         let is_first = !self.is_open && self.assumed.is_none();
         self.is_open |= is_first;
         match self.connection.as_mut().map(&mut work) {
@@ -187,13 +203,17 @@ impl Transaction {
 
     /// Runs statements whose last one commits.
     fn finish(&mut self, statements: &[Statement]) -> Result<()> {
+        step();
         let outcome = self.attempt(|connection| connection.run(statements, &mut |_| Ok(())))?;
+        step();
         self.assumed = None;
         if let Err((error, answered)) = outcome {
-            let is_overtaken = error.code() == Some(&SqlState::T_R_SERIALIZATION_FAILURE);
+            let rolled_back = [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT];
+            let is_overtaken = error.code().is_some_and(|code| rolled_back.contains(code));
             let was_refused = (answered + 1 < statements.len() && error.as_db_error().is_some()) || is_overtaken;
             return Err(match self.fail(error) {
                 StoreError::Unavailable(cause) | StoreError::Database(cause) if !was_refused => {
+                    (self.lost_race, self.timed_out) = (false, false);
                     StoreError::Unconfirmed(cause)
                 }
                 certain => certain,
@@ -206,8 +226,26 @@ impl Transaction {
     }
 
     fn fail(&mut self, error: tokio_postgres::Error) -> StoreError {
-        self.lost_race = matches!(error.code().map(|code| code.code()), Some("40001" | "40P01" | "55P03"));
+        let code = error.code().map(|code| code.code());
+        let was_silent = self.connection.as_ref().is_some_and(|it| it.last_answer.elapsed() >= SILENCE_MAX);
+        // The server's last words can be lost with the connection.
+        self.timed_out = code == Some("25P03") || (code.is_none() && was_silent);
+        self.lost_race = self.timed_out || matches!(code, Some("40001" | "40P01" | "55P03"));
         self.failure.insert(error.into()).clone()
+    }
+
+    /// A transaction that holds other locks must not wait, for the same reason as at the server.
+    fn take_system_turn(&mut self) -> Result<()> {
+        let (started, may_wait) = (Instant::now(), self.highest_lock.is_none());
+        while !self.database.system_turn.take(if may_wait { KEEP_ALIVE } else { Duration::ZERO }) {
+            if !may_wait || started.elapsed() > TURN_PATIENCE {
+                self.lost_race = true;
+                return Err(self.failure.insert(StoreError::overtaken()).clone());
+            }
+            self.keep_alive()?;
+        }
+        self.has_system_turn = true;
+        Ok(())
     }
 }
 
@@ -251,7 +289,7 @@ impl Session for Transaction {
 
     fn create_tables(&mut self) -> Result<bool> {
         let schema = self.database.pool.target.schema.clone();
-        self.script(&format!("SELECT pg_advisory_xact_lock(hashtext('chartgate {schema}'))"))?;
+        self.script(&format!("{NO_IDLE_LIMIT}; SELECT pg_advisory_xact_lock(hashtext('chartgate {schema}'))"))?;
         if self.has_tables()? {
             return Ok(false);
         }
@@ -278,6 +316,9 @@ impl Session for Transaction {
 
     fn heads(&mut self, lanes: &[Scope]) -> Result<SealedHeads> {
         self.check_assumed()?;
+        if self.access == Access::Write && !self.has_system_turn && lanes.contains(&Scope::SYSTEM) {
+            self.take_system_turn()?;
+        }
         let locking = match self.access {
             Access::Read => "",
             // Waiting out of order could deadlock. Failing instead runs the write again, with its locks in order.
@@ -320,7 +361,24 @@ impl Session for Transaction {
         self.lost_race || self.assumed.is_some()
     }
 
+    fn keep_alive(&mut self) -> Result<()> {
+        let is_timed = self.is_open && self.access == Access::Write && self.failure.is_none();
+        let due = self.connection.as_mut().filter(|it| is_timed && it.last_answer.elapsed() >= KEEP_ALIVE);
+        let Some(connection) = due else { return Ok(()) };
+        let sent = Instant::now();
+        connection.script("SELECT").map(|()| connection.last_answer = sent).map_err(|error| self.fail(error))
+    }
+
+    fn timed_out(&self) -> bool {
+        self.timed_out
+    }
+
+    fn allow_silence(&mut self, silence: Duration) -> Result<()> {
+        self.script(&format!("SET LOCAL idle_in_transaction_session_timeout = {}", silence.as_millis()))
+    }
+
     fn next_id(&mut self, after: EntryId) -> Result<EntryId> {
+        self.keep_alive()?;
         let own = self.block.take().filter(|block| !block.ids.is_empty() && block.ids.start > after);
         let block = match own.or_else(|| self.database.take_spare(after)) {
             Some(block) => block,
@@ -343,5 +401,8 @@ impl Drop for Transaction {
             false => self.failure.is_some() && !self.lost_race,
         });
         self.database.pool.give_back(connection);
+        if self.has_system_turn {
+            self.database.system_turn.give_back();
+        }
     }
 }

@@ -1,11 +1,11 @@
-//! A database URL, with the parameters that the driver does not know: `schema`, `sslrootcert` and libpq's `sslmode`s.
+//! A database URL, with the parameters that the driver does not know: `schema`, and libpq's for TLS.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore};
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -30,11 +30,14 @@ impl Target {
         }
         let (base, query) = url.split_once('?').unwrap_or((url, ""));
         let (mut schema, mut mode, mut roots, mut others) = ("chartgate", None, None, Vec::new());
+        let (mut certificate, mut key) = (None, None);
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
             match parameter.split_once('=') {
                 Some(("schema", value)) => schema = value,
                 Some(("sslmode", value)) => mode = Some(value),
                 Some(("sslrootcert", value)) => roots = Some(value).filter(|path| *path != "system"),
+                Some(("sslcert", value)) => certificate = Some(value),
+                Some(("sslkey", value)) => key = Some(value),
                 _ => others.push(parameter),
             }
         }
@@ -43,11 +46,14 @@ impl Target {
         }
         let config = format!("{base}?{}", others.join("&")).parse::<tokio_postgres::Config>();
         let mut config = config.map_err(|error| invalid(&super::driver::cause(&error)))?;
+        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
+            config.password(password);
+        }
         let encrypted = match mode {
             Some("disable") => false,
             Some("require" | "verify-ca" | "verify-full") => true,
             // Falling back to plain text would let anyone on the path choose it.
-            None | Some("prefer" | "allow") => roots.is_some() || !is_local(&config),
+            None | Some("prefer" | "allow") => roots.or(certificate).is_some() || !is_local(&config),
             Some(_) => return Err(invalid("`sslmode` takes verify-full or disable")),
         };
         config.ssl_mode(if encrypted { SslMode::Require } else { SslMode::Disable });
@@ -58,8 +64,18 @@ impl Target {
         let roots = if encrypted { trusted(roots)? } else { RootCertStore::empty() };
         let tls = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
         let tls = tls.with_safe_default_protocol_versions().map_err(|error| invalid(&error.to_string()))?;
-        let tls = MakeRustlsConnect::new(tls.with_root_certificates(roots).with_no_client_auth());
-        Ok(Self { config, tls, schema: schema.to_owned() })
+        let tls = tls.with_root_certificates(roots);
+        let tls = match (certificate, key) {
+            (None, None) => tls.with_no_client_auth(),
+            (None, Some(_)) => return Err(invalid("`sslkey` needs `sslcert`")),
+            (Some(certificate), key) => {
+                let (chain, path) = (certificates("sslcert", certificate)?, decoded(key.unwrap_or(certificate)));
+                let key = PrivateKeyDer::from_pem_file(&path);
+                let key = key.map_err(|error| invalid(&format!("`sslkey` must name a key, and {path}: {error}")))?;
+                tls.with_client_auth_cert(chain, key).map_err(|error| invalid(&format!("`sslcert`: {error}")))?
+            }
+        };
+        Ok(Self { config, tls: MakeRustlsConnect::new(tls), schema: schema.to_owned() })
     }
 }
 
@@ -70,19 +86,25 @@ fn is_local(config: &tokio_postgres::Config) -> bool {
 
 /// The authorities in a PEM file, or else the operating system's.
 fn trusted(path: Option<&str>) -> Result<RootCertStore> {
-    let certificates = match path {
+    let found = match path {
         None => rustls_native_certs::load_native_certs().certs,
-        Some(path) => {
-            let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
-            let certificates = CertificateDer::pem_file_iter(&*path).and_then(Iterator::collect);
-            certificates.map_err(|error| invalid(&format!("`sslrootcert` names {path}: {error}")))?
-        }
+        Some(path) => certificates("sslrootcert", path)?,
     };
     let mut roots = RootCertStore::empty();
-    match roots.add_parsable_certificates(certificates) {
+    match roots.add_parsable_certificates(found) {
         (0, _) => Err(invalid("no trusted certificate was found; name a PEM file with `sslrootcert`")),
         _ => Ok(roots),
     }
+}
+
+fn certificates(parameter: &str, path: &str) -> Result<Vec<CertificateDer<'static>>> {
+    let path = decoded(path);
+    let found = CertificateDer::pem_file_iter(&path).and_then(Iterator::collect);
+    found.map_err(|error| invalid(&format!("`{parameter}` names {path}: {error}")))
+}
+
+fn decoded(value: &str) -> String {
+    percent_encoding::percent_decode_str(value).decode_utf8_lossy().into_owned()
 }
 
 /// Never quotes the URL, which may hold a password.
@@ -110,6 +132,8 @@ mod tests {
             ("postgres://u:hunter2@localhost/x?schema=a;b", "schema"),
             ("postgres://u:hunter2@localhost/x?colour=red", "colour"),
             ("postgres://u:hunter2@localhost/x?sslrootcert=no%20such.pem", "no such.pem"),
+            ("postgres://u:hunter2@localhost/x?sslmode=disable&sslcert=mine.pem", "`sslcert` names mine.pem"),
+            ("postgres://u:hunter2@localhost/x?sslkey=mine.key", "needs `sslcert`"),
         ] {
             let message = Target::parse(url).err().unwrap().to_string();
             assert!(message.contains(cause) && !message.contains("hunter2"), "{message}");

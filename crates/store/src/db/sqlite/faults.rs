@@ -35,7 +35,13 @@ fn fail_then_retry(fault: impl Fn(&Connection), repair: &str) -> (StoreError, bo
     store.write(|_| Ok::<_, StoreError>(())).unwrap();
     fault(&database.idle(Access::Write)[0]);
     let error = add_once().unwrap_err();
+    if error == StoreError::DiskFull {
+        assert_eq!(store.check_health(), Err(StoreError::DiskFull));
+        let backup = scratch.folder().join("backup");
+        assert!(store.backup(&backup, None).is_ok() && backup.exists());
+    }
     database.idle(Access::Write)[0].execute_batch(repair).unwrap();
+    assert_eq!(store.check_health(), Ok(()));
     let landed = add_once().unwrap();
     let report = store.verify(None).unwrap();
     assert_eq!((report.entries, report.scopes, report.problems), (1, 1, vec![]));
@@ -43,7 +49,7 @@ fn fail_then_retry(fault: impl Fn(&Connection), repair: &str) -> (StoreError, bo
 }
 
 #[test]
-fn a_full_disk_stores_nothing() {
+fn a_full_disk_stores_nothing_and_fails_the_health_check_but_no_backup() {
     let fill = |connection: &Connection| connection.execute_batch("PRAGMA max_page_count = 1").unwrap();
     assert_eq!(fail_then_retry(fill, "PRAGMA max_page_count = 100000"), (StoreError::DiskFull, false));
 }

@@ -4,8 +4,9 @@
 mod faults;
 
 mod folding;
+mod open;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -13,19 +14,14 @@ use rusqlite::types::Assign;
 use rusqlite::{Connection, ErrorCode, Statement, ToSql, params_from_iter};
 
 use self::folding::Folding;
-use super::{Access, Database, EachRow, Row, SQLITE_FILE, SealedHeads, Session, Value, on_conflict, signed};
+use super::{Access, Database, EachRow, Row, SealedHeads, Session, Value, on_conflict, signed};
 use crate::cache::lock;
 use crate::error::Result;
+use crate::files::{self, folder_of};
+use crate::testing::step;
 use crate::{EntryId, Scope, StoreError};
 
 const PATIENCE: Duration = Duration::from_secs(30);
-/// Half the system calls of the default size, for few more bytes in each commit.
-const SETTINGS_BEFORE_WAL: &str = "PRAGMA page_size = 8192";
-const SETTINGS: &str = "
-    PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-    PRAGMA wal_autocheckpoint = 6000; PRAGMA journal_size_limit = 67108864";
-/// 16 MB, so that a large group's pages stay in memory until its commit.
-const WRITER_SETTINGS: &str = "PRAGMA cache_size = -16000";
 const TABLES: &str = "
     CREATE TABLE meta (name BLOB PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
     CREATE TABLE heads (lane INTEGER PRIMARY KEY, head BLOB NOT NULL) STRICT;
@@ -40,14 +36,18 @@ const TABLES: &str = "
     CREATE TABLE spans (place INTEGER PRIMARY KEY, start INTEGER NOT NULL UNIQUE, length INTEGER NOT NULL) STRICT;
     CREATE TABLE nodes (id INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;";
 
-pub(super) struct Sqlite {
+pub(crate) struct Sqlite {
     path: PathBuf,
+    /// It has one connection, and can open no other.
+    is_private: bool,
     turn: Mutex<()>,
     /// Before the connections, so that it ends first and the last of them to close tidies the files.
     folding: Mutex<Folding>,
     /// Kept apart, because a connection loses its page cache whenever another one commits.
     writers: Mutex<Vec<Connection>>,
     readers: Mutex<Vec<Connection>>,
+    /// A working copy's name, where an open file cannot be without one. It goes after the connections.
+    _name: Option<tempfile::TempPath>,
 }
 
 struct Transaction {
@@ -58,35 +58,8 @@ struct Transaction {
 }
 
 impl Sqlite {
-    pub fn open(folder: &Path) -> Result<Self> {
-        crate::files::create_private_folder(folder)?;
-        let path = folder.join(SQLITE_FILE);
-        let (turn, writers, readers, folding) = Default::default();
-        Ok(Self { path, turn, writers, readers, folding })
-    }
-
     fn idle(&self, access: Access) -> MutexGuard<'_, Vec<Connection>> {
-        lock(if access == Access::Write { &self.writers } else { &self.readers })
-    }
-
-    fn connect(&self, access: Access) -> Result<Connection> {
-        let connection = Connection::open(&self.path)?;
-        connection.busy_timeout(PATIENCE)?;
-        connection.set_prepared_statement_cache_capacity(64);
-        connection.execute_batch(SETTINGS_BEFORE_WAL)?;
-        // Switching a new file to WAL does not wait for other processes by itself.
-        let started = Instant::now();
-        while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > PATIENCE {
-                return Err(error.into());
-            }
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        connection.execute_batch(SETTINGS)?;
-        if access == Access::Write {
-            connection.execute_batch(WRITER_SETTINGS)?;
-        }
-        Ok(connection)
+        lock(if access == Access::Write || self.is_private { &self.writers } else { &self.readers })
     }
 }
 
@@ -102,7 +75,15 @@ impl Database for Sqlite {
         Ok(Box::new(Transaction { database: self, access, connection: Some(connection), inserted_bytes: 0 }))
     }
 
+    fn free_bytes(&self) -> Option<u64> {
+        files::free_bytes(folder_of(&self.path))
+    }
+
     fn scrub(&self) -> Result<()> {
+        if self.is_private {
+            return Ok(());
+        }
+        files::remove_leftovers(folder_of(&self.path));
         let (connection, started) = (self.connect(Access::Read)?, Instant::now());
         // It waits for readers by itself, but not for another checkpoint.
         while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
@@ -153,10 +134,12 @@ impl Session for Transaction {
 
     fn commit(&mut self) -> Result<()> {
         let is_due = lock(&self.database.folding).expect(self.inserted_bytes);
+        step();
         self.execute("COMMIT", &[]).map_err(|error| match error {
             StoreError::Database(cause) => StoreError::Unconfirmed(cause),
             certain => certain,
         })?;
+        step();
         #[cfg(test)]
         faults::after_commit()?;
         // If this cannot start, a later commit does the work.
