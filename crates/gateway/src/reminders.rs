@@ -30,12 +30,12 @@ impl Gateway {
     /// The reminders on a given day. The first `held_max` items in the patient's queue are compared with them.
     pub fn reminders(&self, caller: &Caller, patient: &str, today: Date, held_max: usize) -> Result<Reminders> {
         let found = self.logged_read(caller, patient, Purpose::Care, |index| {
-            let mut record: Vec<_> = relevant_facts(index)?.iter().map(mention).collect();
+            let mut record = mentions(index)?;
             let waiting = Space::Queue.all(index.scope).first(index.view, held_max.saturating_add(1))?;
             let settings = self.settings(index.view)?;
             let context = settings.context(Timestamp::now());
             for item in Item::at_each(index.view, waiting.iter().take(held_max).map(|(_, entry)| *entry))? {
-                record.extend(item.record.held().and_then(|held| Mention::of_held(item.id, &held.write, context)));
+                record.extend(item.record.held().into_iter().flat_map(|held| Mention::of_held(item.id, &held.write, context)));
             }
             let patient = profile(index.view, index.scope)?.record.patient;
             let reminders = reminders::remind(&patient, &record, today);
@@ -50,34 +50,34 @@ impl Gateway {
     }
 }
 
-fn relevant_facts(index: &mut Index<'_>) -> Result<Vec<FactView>> {
+/// Every series is looked at once, and only those that a rule asks about are read further back.
+fn mentions(index: &mut Index<'_>) -> Result<Vec<Mention>> {
     let conflicts = Conflicts::of(index)?;
-    let mut facts = Vec::new();
-    for test in reminders::tests() {
-        let span = index.series(Kind::Lab, test)?;
-        let mut newest = latest(index, &conflicts, span, 1)?;
-        if !newest.iter().all(is_usable) {
-            newest = latest(index, &conflicts, span, DEPTH_MAX)?;
+    let mut found = Vec::new();
+    for results in series(index, Kind::Lab, Purpose::Display, 1)? {
+        let mut newest: Vec<_> = results.latest.iter().flat_map(mention).collect();
+        if newest.is_empty() {
+            continue;
+        }
+        let span = index.series(Kind::Lab, &results.key)?;
+        if !newest.iter().all(|mention| mention.is_usable() && mention.date.is_some()) {
+            newest = latest(index, &conflicts, span, DEPTH_MAX)?.iter().flat_map(mention).collect();
         }
         // Undated results sort before all others, and one of them could be the newest.
         let oldest = span.first(index.view, 1)?.into_iter().map(|(_, entry)| entry);
         for stored in chartgate_core::Fact::at_each(index.view, oldest)? {
-            if stored.record.content().date().is_none() && newest.iter().all(|view| view.fact.id() != stored.id) {
-                newest.push(conflicts.view(index, stored.record)?);
+            if stored.record.content().date().is_none() && newest.iter().all(|mention| mention.entry != stored.id) {
+                newest.extend(mention(&conflicts.view(index, stored.record)?));
             }
         }
-        facts.extend(newest);
+        found.extend(newest);
     }
     for kind in [Kind::Diagnosis, Kind::Treatment] {
-        facts.extend(series(index, kind, Purpose::Display, 4)?.into_iter().flat_map(|series| series.latest));
+        found.extend(series(index, kind, Purpose::Display, 4)?.iter().flat_map(|series| &series.latest).flat_map(mention));
     }
-    Ok(facts)
+    Ok(found)
 }
 
-fn is_usable(view: &FactView) -> bool {
-    view.purposes.contains(&Purpose::Care)
-}
-
-fn mention(view: &FactView) -> Mention {
-    Mention::of_fact(&view.fact, (!is_usable(view)).then(|| Withheld::of(view).reason))
+fn mention(view: &FactView) -> Vec<Mention> {
+    Mention::of_fact(view, (!view.purposes.contains(&Purpose::Care)).then(|| Withheld::of(view).reason))
 }

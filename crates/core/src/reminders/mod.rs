@@ -1,16 +1,18 @@
 //! Preventive-care reminders: rules kept as data, applied to the facts that are admitted for `care`.
 
+mod mention;
 mod rules;
+mod subjects;
 #[cfg(test)]
 mod tests;
-
-use std::collections::BTreeSet;
+mod wording;
 
 use jiff::Span;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use crate::{Context, Fact, Kind, Meaning, Patient, Status, Write};
+use crate::{Kind, Patient, Status};
+pub use mention::Mention;
 use rules::{RULES, Rule, Way};
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,64 +43,11 @@ pub enum Standing {
     UpToDate,
 }
 
-/// A fact or a held write, as far as a rule looks at it.
-#[derive(Clone, Debug, Serialize)]
-pub struct Mention {
-    /// The fact, or the review item if it is `held`.
-    pub entry: u64,
-    pub held: bool,
-    pub kind: Kind,
-    pub name: String,
-    pub date: Option<Date>,
-    /// Why no rule may use it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub withheld: Option<&'static str>,
-    #[serde(skip)]
-    series: String,
-    #[serde(skip)]
-    status: Status,
-}
-
-/// The series of every test that a rule looks for.
-pub fn tests() -> BTreeSet<&'static str> {
-    RULES.rule.iter().flat_map(|rule| &rule.met_by).flat_map(|way| &way.tests).map(String::as_str).collect()
-}
-
 /// The rules that apply to a patient. One that depends on age needs a birth date.
 pub fn remind(patient: &Patient, record: &[Mention], today: Date) -> Vec<Reminder> {
     let mut reminders: Vec<_> = RULES.rule.iter().filter_map(|rule| apply(rule, patient, record, today)).collect();
     reminders.sort_by_key(|reminder| (reminder.state, reminder.due));
     reminders
-}
-
-impl Mention {
-    pub fn of_fact(fact: &Fact, withheld: Option<&'static str>) -> Self {
-        Self { withheld, ..Self::new(fact.id(), fact.write(), fact.meaning()) }
-    }
-
-    /// Nothing for the kinds that no rule looks at.
-    pub fn of_held(entry: u64, write: &Write, context: Context<'_>) -> Option<Self> {
-        let meaning = (!matches!(write.kind(), Kind::Medication | Kind::Allergy))
-            .then(|| Meaning::of(&write.content, context, &[]))?;
-        Some(Self { held: true, withheld: Some("it waits for review"), ..Self::new(entry, write, &meaning) })
-    }
-
-    fn new(entry: u64, write: &Write, meaning: &Meaning) -> Self {
-        Self {
-            entry,
-            held: false,
-            kind: write.kind(),
-            name: meaning.test.clone().unwrap_or_else(|| write.content.name().to_owned()),
-            date: write.content.when().map(|when| when.date),
-            withheld: None,
-            series: meaning.series.clone(),
-            status: write.status(),
-        }
-    }
-
-    fn is_usable(&self) -> bool {
-        self.withheld.is_none()
-    }
 }
 
 fn apply(rule: &'static Rule, patient: &Patient, record: &[Mention], today: Date) -> Option<Reminder> {
@@ -155,7 +104,6 @@ fn apply(rule: &'static Rule, patient: &Patient, record: &[Mention], today: Date
 }
 
 /// What the record says about one condition.
-#[derive(Default)]
 struct Diagnosed<'a> {
     certain: Option<&'a Mention>,
     /// Unusable statements that say the opposite of the usable ones.
@@ -164,11 +112,9 @@ struct Diagnosed<'a> {
 
 impl<'a> Diagnosed<'a> {
     fn with(condition: &Option<String>, record: &'a [Mention]) -> Self {
-        let Some(condition) = condition.as_ref().and_then(|name| RULES.conditions.get(name)) else {
-            return Self::default();
-        };
+        let is_it = |mention: &&Mention| mention.kind == Kind::Diagnosis && condition.as_deref() == Some(mention.subject);
         let (usable, mut doubtful): (Vec<_>, Vec<_>) =
-            record.iter().filter(|mention| condition.is(mention)).partition(|mention| mention.is_usable());
+            record.iter().filter(is_it).partition(|mention| mention.is_usable());
         let certain = usable.into_iter().find(|mention| mention.status == Status::Active);
         doubtful.retain(|mention| (mention.status == Status::Active) != certain.is_some());
         Self { certain, doubtful }
