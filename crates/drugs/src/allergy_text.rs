@@ -64,7 +64,9 @@ impl Formulary {
         let roles: Vec<_> = clauses.iter().flat_map(Clause::telling).collect();
         let is_asked = text.contains('?');
         let mut said = Said { unknown: roles.contains(&Role::Unknown), ..Said::default() };
-        if let Some(categories) = denied_categories(&roles).filter(|_| !is_asked) {
+        // In `Drug allergy, no reaction` the allergy stands.
+        let is_split = roles.contains(&Role::Reaction) && clauses.len() > 1 && roles.first() != Some(&Role::No);
+        if let Some(categories) = denied_categories(&roles).filter(|_| !is_asked && !is_split) {
             return Said { denied_categories: categories, ..said };
         }
         // Only this form may span clauses: `Penicillin allergy: none`.

@@ -131,7 +131,7 @@ impl Lexicon {
         let numbered = self.numbered.get(text);
         let is_brand = ingredients.iter().all(|one| one.name() != text);
         let name = Name { is_brand, has_numbered: numbered.is_some(), ingredients: ingredients.len() };
-        match (self.suffixes.read(name, words, phrase.next), numbered) {
+        match (self.suffixes.read(name, words, phrase.next, |word| self.numbered.contains_key(word)), numbered) {
             (Suffix::Numbered(length), Some(meaning)) => Phrase { meaning, next: phrase.next + length, ..phrase },
             (suffix, _) => Phrase { is_doubtful: suffix != Suffix::None, ..phrase },
         }

@@ -34,8 +34,8 @@ pub(crate) struct SuffixWords {
 }
 
 impl SuffixWords {
-    /// Reads the words from `at`, which is just past the name.
-    pub fn read(&self, name: Name, words: &Words, at: usize) -> Suffix {
+    /// Reads the words from `at`, which is just past the name. A number further on may be a later name's.
+    pub fn read(&self, name: Name, words: &Words, at: usize, takes_number: impl Fn(&str) -> bool) -> Suffix {
         let Some(first) = words.text(at) else { return Suffix::None };
         let is_signed = |at| words.text(at).is_some_and(|sign| NUMBER_SIGNS.contains(&sign)) && is_digit(words, at + 1);
         if is_signed(at) {
@@ -46,8 +46,9 @@ impl SuffixWords {
             true => self.bare_number(name, words, at),
             false => Suffix::None,
         };
+        let is_stray = |later| is_signed(later) && !words.text(later - 1).is_some_and(&takes_number);
         let is_doubtful = (name.is_brand && self.variants.contains(&first))
-            || (name.has_numbered && (at..words.len()).any(is_signed))
+            || (name.has_numbered && (at + 1..words.len()).any(is_stray))
             || (name.is_brand && name.ingredients == 1 && has_two_strengths(words, at));
         if suffix == Suffix::None && is_doubtful { Suffix::Doubtful } else { suffix }
     }

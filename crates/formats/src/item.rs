@@ -235,7 +235,7 @@ pub(crate) fn is_loinc_code(code: &str) -> bool {
 
 /// The specimen of the test or panel that a LOINC code stands for, as a heading.
 pub(crate) fn panel_of_code(code: &str) -> Option<String> {
-    Some(chartgate_terms::by_loinc(code)?.specimen()?.as_str().to_owned())
+    Some(chartgate_terms::specimen_of_code(code)?.as_str().to_owned())
 }
 
 /// What is kept of a message or a row as a write's `original`.

@@ -36,6 +36,34 @@ fn combinations_give_every_ingredient() {
 }
 
 #[test]
+fn a_number_after_a_brand_is_a_known_product_a_quantity_or_unchecked() {
+    assert_resolved(&[
+        ("Tylenol 3", "acetaminophen + codeine"),
+        ("TYLENOL No. 4 tablet", "acetaminophen + codeine"),
+        ("Tylenol-3 1 tab q6h prn", "acetaminophen + codeine"),
+        ("APAP #2", "acetaminophen + codeine"),
+        ("Acetaminophen-Codeine #3", "acetaminophen + codeine"),
+        ("Fiorinal 3", "aspirin + butalbital + caffeine + codeine"),
+        ("Zantac 360", "famotidine"),
+        ("Tylenol 1 g", "acetaminophen"),
+        ("Tylenol 1-2 tablets", "acetaminophen"),
+        ("Tylenol 2 tablets", "acetaminophen"),
+        ("Tylenol 500 mg #30", "acetaminophen"),
+        ("Voltaren 1% gel", "diclofenac"),
+        ("Lasix 40", "furosemide"),
+        ("warfarin 2", "warfarin"),
+        ("Tylenol 3 tablets", "acetaminophen?"),
+        ("Tylenol tablet #3", "acetaminophen?"),
+        ("Tylenol #5", "acetaminophen?"),
+        ("Tylenol 300/30", "acetaminophen?"),
+        ("Bufferin 3", "aspirin?"),
+        ("aspirin #3", "aspirin?"),
+        ("Diovan 160/12.5 mg", "valsartan?"),
+        ("Panadol Night", "acetaminophen?"),
+    ]);
+}
+
+#[test]
 fn salts_and_diluents_are_not_the_drug() {
     assert_resolved(&[
         ("losartan potassium", "losartan"),

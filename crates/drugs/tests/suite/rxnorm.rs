@@ -18,6 +18,7 @@ const CONCEPTS: &[(u32, &str, &str, &str, &str)] = &[
     (900007, "RXNORM", "BN", "Twin Name", "N"),
     (900008, "RXNORM", "IN", "withdrawnol", "O"),
     (900009, "RXNORM", "BN", "Halfknown", "N"),
+    (900011, "RXNORM", "IN", "dexexamplomab", "N"),
     (900010, "MTHSPL", "IN", "foreignol", "N"),
 ];
 const RELATIONS: &[(u32, &str, u32)] = &[
@@ -66,7 +67,9 @@ fn a_release_adds_names_and_survives_saving() {
             assert_eq!(resolved(&formulary, text), expected, "{text}");
         }
         assert_eq!(formulary.resolve("examplomab").ingredients[0].rxcui(), Some(900001));
-        assert_eq!(formulary.rxnorm_ingredient_count(), 3);
+        assert_eq!(formulary.rxnorm_ingredient_count(), 4);
+        assert!(formulary.same_substance("dexexamplomab").eq(["examplomab"]));
+        assert_eq!(crate::shown(&formulary.resolve_coded("Infusion", &[crate::rxnorm("900001")], &[])), "examplomab");
         assert_eq!(formulary.interactions("digoxin").len(), 1);
     }
 }

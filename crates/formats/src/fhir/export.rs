@@ -60,7 +60,9 @@ impl Exporter<'_> {
             resource = with_drug(resource, fact.content());
         }
         // Its Specimen resource is not kept, so the reference says what that was.
-        if let Some((specimen, kind)) = resource.get::<Object>("specimen").zip(fact.content().lab().and_then(|it| it.specimen.as_ref())) {
+        if let Some((specimen, kind)) =
+            resource.get::<Object>("specimen").zip(fact.content().lab().and_then(|it| it.specimen.as_ref()))
+        {
             resource = resource.with("specimen", specimen.with("display", kind));
         }
         let resource = self.kept(super::unstamped(resource, None));
@@ -74,7 +76,7 @@ impl Exporter<'_> {
             let write = view.fact.write();
             said.iter().any(|said| {
                 let keeps_panel = !view.fact.primary().is_as_printed() || said.panel == write.panel;
-                says_the_same(&said.content, &view.fact) && said.status() == status(&view.fact) && keeps_panel
+                says_the_same(&said.content, &view.fact) && said.status() == status(view) && keeps_panel
             })
         };
         (said.len() == views.len() && views.iter().all(is_said)).then_some(resource)
@@ -82,7 +84,7 @@ impl Exporter<'_> {
 
     fn built(&self, view: &FactView) -> Object {
         let (fact, kind) = (&view.fact, type_of(&view.fact));
-        let (write, status) = (fact.write(), status(fact));
+        let (write, status) = (fact.write(), status(view));
         let mut written = Written::default();
         written.add("episode", write.episode.as_deref());
         // A page's time of day is kept beside its date.
@@ -158,10 +160,10 @@ pub(super) fn coded(system: &str, code: &str) -> Value {
     json!({ "coding": [{ "system": format!("{TERMINOLOGY}{system}"), "code": code }] })
 }
 
-fn status(fact: &Fact) -> Status {
-    match fact.state() {
+fn status(view: &FactView) -> Status {
+    match view.fact.state() {
         chartgate_core::State::Withdrawn { .. } => Status::EnteredInError,
-        _ => fact.write().status(),
+        _ => view.status(),
     }
 }
 
@@ -184,7 +186,9 @@ fn conflicts(view: &FactView) -> impl Iterator<Item = Object> {
 /// Whether a resource still says what its fact does. Format 1 took no codings, frequency or duration from it.
 fn says_the_same(said: &Content, fact: &Fact) -> bool {
     match (said.uncoded(), fact.content().uncoded()) {
-        (Content::Medication(said), Content::Medication(kept)) if fact.primary().basis == chartgate_core::Basis::Source => {
+        (Content::Medication(said), Content::Medication(kept))
+            if fact.primary().basis == chartgate_core::Basis::Source =>
+        {
             kept == said || kept == Medication { frequency: None, duration: None, ..said }
         }
         (said, kept) => said == kept,

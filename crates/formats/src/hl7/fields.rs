@@ -99,7 +99,7 @@ pub(super) fn is_patients(role: Field<'_>) -> Result<bool, String> {
 pub(super) fn unclear_in_result(obx: Segment<'_>) -> Vec<String> {
     const TYPES: &str = "NM SN ST TX FT CE CWE CNE CF DT TS DTM TM DR ID IS NR MO CP CQ CX EI AD XAD PN XPN XCN XON TN XTN";
     let mut unclear = Vec::new();
-    for (number, field) in obx.fields().filter(|(_, field)| !field.raw.is_empty()) {
+    for (number, field) in obx.fields().filter(|(number, field)| matches!(number, 2 | 9 | 22..) && !field.raw.is_empty()) {
         let outside = |what, known: &str| {
             code(field).filter(|code| known.split(' ').all(|it| it != code)).map(|code| unknown(what, &code))
         };

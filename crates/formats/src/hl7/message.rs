@@ -115,7 +115,7 @@ impl<'a> Segment<'a> {
 
     /// Numbered as the standard does, in which MSH-1 is the delimiter itself.
     pub fn field(self, number: usize) -> Field<'a> {
-        let at = number - usize::from(self.name() == "MSH");
+        let at = number - usize::from(self.text.starts_with("MSH"));
         Field { raw: self.text.split(self.marks.field).nth(at).unwrap_or_default(), marks: self.marks }
     }
 

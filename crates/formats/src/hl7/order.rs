@@ -1,7 +1,6 @@
 //! The results of one order: an OBR with its OBX, NTE and SPM segments.
 
 use chartgate_core::{Claim, Content, ResultId, Status, Write};
-use chartgate_terms::Specimen;
 use foldhash::HashMap;
 
 use super::fields::{self, Action};
@@ -21,6 +20,11 @@ pub(super) struct Order<'a> {
     /// What holds all its results.
     unclear: Vec<String>,
     follows_next_of_kin: bool,
+    /// The laboratory's number for the order, or else the orderer's. These three are read once the order is whole.
+    number: Option<String>,
+    service: String,
+    /// The code and sub-id of the result that this order's were measured on, and its name.
+    parent: (String, Option<String>),
 }
 
 /// One OBX, or several that are the lines of one text.
@@ -76,6 +80,7 @@ impl<'a> Order<'a> {
 
     /// One item for each OBX, and one for a cancellation, with its line.
     pub fn items(mut self, envelope: &Envelope<'_>) -> Vec<(u64, Item)> {
+        self.identify();
         let status = self.status();
         let sample = Sample::of(&self.specimens, self.request);
         let test_of = |obx: Segment<'_>| {
@@ -98,6 +103,16 @@ impl<'a> Order<'a> {
             items.push((segment.line, self.cancellation(&sample, envelope).unwrap_or_else(|item| item)));
         }
         items
+    }
+
+    fn identify(&mut self) {
+        let in_either = |field| [self.request, self.common].into_iter().find_map(|segment| segment?.field(field).at(1));
+        self.number = [3, 2].into_iter().find_map(in_either);
+        self.service = self.of_request(4).and_then(|code| code.at(1)).unwrap_or_default();
+        if let Some(parent) = self.of_request(26).filter(|parent| parent.raw.contains(char::is_alphanumeric)) {
+            let parts = [parent.component(1).subcomponent(1).text(), parent.at(2).or(parent.at(3))];
+            self.parent = (parts.map(Option::unwrap_or_default).join("|"), parent.at(3));
+        }
     }
 
     /// From OBR-25 and the ORC.
@@ -184,8 +199,8 @@ impl<'a> Order<'a> {
             return write.set_apart("About the specimen");
         }
         sample.apply(write, self.of_request(4));
-        if let Some(organism) = self.of_request(26).and_then(|parent| parent.at(3)) {
-            write.add_panel(&organism);
+        if let Some(organism) = &self.parent.1 {
+            write.add_panel(organism);
         }
     }
 
@@ -204,7 +219,7 @@ impl<'a> Order<'a> {
             flag: obx.field(8).at(1),
             collected: self.collected(Some(obx))?,
             loinc: [1, 4].into_iter().filter(is_loinc).find_map(|at| test.at(at).filter(|code| is_loinc_code(code))),
-            specimen: self.specimen().and_then(|spm| value::name(spm.field(4))).filter(|it| Specimen::parse(it).is_some()),
+            specimen: self.specimen().and_then(|spm| value::name(spm.field(4))),
             ..result
         };
         let claim = Claim {
@@ -219,20 +234,15 @@ impl<'a> Order<'a> {
 
     fn write(&self, claim: Claim, former: &Claim, name: Name<'_>, envelope: &Envelope<'_>) -> Result<Write, Item> {
         let patient = envelope.patient.ok_or_else(Item::no_patient)?;
-        let (Name { test, count, among }, number) = (name, self.number());
-        let service = self.of_request(4).and_then(|code| code.at(1)).unwrap_or_default();
-        let order = number.as_ref().or(former.collected.as_ref());
-        let record = order.map(|order| format!("{}|{order}|{service}|{test}|{count}", envelope.sender));
-        let parent = self.of_request(26).filter(|parent| parent.raw.contains(|c: char| c.is_alphanumeric())).map(|parent| {
-            let parts = [parent.component(1).subcomponent(1).text(), parent.at(2).or(parent.at(3))];
-            parts.map(Option::unwrap_or_default).join("|")
-        });
-        let id = ResultId { parent: parent.unwrap_or_default(), among, ..ResultId::default() };
+        let Name { test, count, among } = name;
+        let order = self.number.as_ref().or(former.collected.as_ref());
+        let record = order.map(|order| format!("{}|{order}|{}|{test}|{count}", envelope.sender, self.service));
+        let id = ResultId { parent: self.parent.0.clone(), among, ..ResultId::default() };
         Ok(Write {
             result_id: record.is_some().then(|| Box::new(id)),
             record,
             // Several results of one test on a specimen, such as two organisms, are no conflict.
-            accession: number.filter(|_| count == 1 && (test.ends_with('|') || test.ends_with("|1"))),
+            accession: self.number.clone().filter(|_| count == 1 && (test.ends_with('|') || test.ends_with("|1"))),
             subject: patient.names.first().cloned().map(Box::new),
             ..Write::new(&patient.identifier, Content::Lab(claim))
         })
@@ -255,13 +265,6 @@ impl<'a> Order<'a> {
 
     fn specimen(&self) -> Option<Segment<'a>> {
         self.specimens.first().copied().filter(|_| self.specimens.len() == 1)
-    }
-
-    /// The laboratory's number for the order, or else the orderer's.
-    fn number(&self) -> Option<String> {
-        [3, 2]
-            .into_iter()
-            .find_map(|field| [self.request, self.common].into_iter().find_map(|segment| segment?.field(field).at(1)))
     }
 
     fn of_request(&self, field: usize) -> Option<Field<'a>> {

@@ -206,13 +206,13 @@ impl Column {
             "as_printed" | "section" if is_export => Some(Role::Field),
             _ => is_field.then_some(Role::Field),
         };
-        let other = other_columns::role(text).filter(|_| !text.ends_with([')', ']']));
+        let other = || other_columns::role(text).filter(|_| !text.ends_with([')', ']']));
         let role = match (exported.or(listed), spreadsheet::heading(text)) {
             (Some(role), _) => Some(role),
             _ if notation::is_date(cell) => Some(Role::Dated),
             (_, None | Some(Heading::Other)) if is_test_name(text) => Some(Role::Tested),
             (_, None | Some(Heading::Other)) if is_export => Some(Role::Derived),
-            (_, None | Some(Heading::Other)) if unit.is_none() && other.is_some() => other,
+            (_, None | Some(Heading::Other)) if unit.is_none() && other().is_some() => other(),
             (_, Some(heading)) => Some(Role::Report(heading)),
             (_, None) if unit.is_some() => Some(Role::Tested),
             _ => bracketed(text).and_then(|(title, _)| spreadsheet::heading(title)).map(Role::Report),

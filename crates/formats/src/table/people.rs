@@ -123,5 +123,9 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn is_listed(list: &str, word: &str) -> bool {
-    list.split_whitespace().any(|known| known == word)
+    let is_edge = |sign: Option<&u8>| sign.is_none_or(u8::is_ascii_whitespace);
+    let (bytes, length) = (list.as_bytes(), word.len());
+    !word.is_empty()
+        && !word.contains(' ')
+        && list.match_indices(word).any(|(at, _)| is_edge(bytes[..at].last()) && is_edge(bytes.get(at + length)))
 }

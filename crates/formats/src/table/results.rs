@@ -1,5 +1,7 @@
 //! The rows under a header, as writes.
 
+use std::cell::RefCell;
+
 use chartgate_core::{Claim, Comparator, Content, Kind, Person, Status, Write};
 use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Flag, Specimen, heading, is_test_name};
@@ -25,6 +27,8 @@ pub(super) struct Table<'a> {
     has_other_specimen: bool,
     /// Rows of this length end in a separator too many, and in nothing worse.
     padded: &'a [usize],
+    /// The last text in each column that was found to be harmless. Such columns repeat themselves.
+    harmless: RefCell<Vec<String>>,
 }
 
 /// What a row stands under, and what the whole table shows.
@@ -42,7 +46,8 @@ struct Identity {
 
 impl<'a> Table<'a> {
     pub fn new(header: Header, notation: Notation, patient: Option<&'a str>, padded: &'a [usize]) -> Self {
-        Self { header, notation, patient, above: Identity::default(), has_other_specimen: false, padded }
+        let harmless = RefCell::new(vec![String::new(); header.columns.len()]);
+        Self { harmless, header, notation, patient, above: Identity::default(), has_other_specimen: false, padded }
     }
 
     /// At least one item.
@@ -279,8 +284,16 @@ impl<'a> Table<'a> {
         if self.has_other_specimen && panels.is_empty() && self.cell(Heading::Specimen, row).is_none() {
             panels.push("a blank below another specimen".into());
         }
-        for cell in self.header.columns.iter().zip(row).filter(|(_, cell)| !cell.text.is_empty()) {
-            panels.extend(other_columns::judge(cell, write, is_identified, around.people));
+        let mut harmless = self.harmless.borrow_mut();
+        for ((column, cell), harmless) in self.header.columns.iter().zip(row).zip(harmless.iter_mut()) {
+            if cell.text.is_empty() || cell.text == *harmless {
+                continue;
+            }
+            let before = panels.len();
+            panels.extend(other_columns::judge((column, cell), write, is_identified, around.people));
+            if before == panels.len() && write.unclear.is_empty() {
+                harmless.clone_from(&cell.text);
+            }
         }
         if self.field("exported_by", row).is_some() {
             return;

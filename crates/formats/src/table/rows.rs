@@ -55,7 +55,9 @@ pub(super) const COLUMNS_MAX: usize = 16_384;
 pub(super) fn each(opened: Opened, each: &mut dyn FnMut(Row) -> io::Result<()>) -> io::Result<()> {
     let mut filled = |row: Row| if row.cells.iter().all(|cell| cell.text.is_empty()) { Ok(()) } else { each(row) };
     match opened.format {
-        Format::Workbook => super::workbook::each(whole(opened.reader, PIECE_BYTES_MAX, "save it as CSV")?, &mut filled),
+        Format::Workbook => {
+            super::workbook::each(whole(opened.reader, PIECE_BYTES_MAX, "save it as CSV")?, &mut filled)
+        }
         _ => delimited(opened.reader, &mut filled),
     }
 }
@@ -66,7 +68,8 @@ impl Cell {
         // An apostrophe keeps a spreadsheet from taking text for a formula.
         let text =
             text.strip_prefix('\'').filter(|rest| rest.starts_with(super::export::FORMULA_STARTS)).unwrap_or(text);
-        Self { text: if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }, ..Self::default() }
+        let text = if text.contains('\'') { super::export::unguarded(text) } else { text.to_owned() };
+        Self { text: if text.is_ascii() { text } else { text.nfc().collect() }, ..Self::default() }
     }
 }
 

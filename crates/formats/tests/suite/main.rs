@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod damage;
+mod drugs;
 mod fhir;
 mod hl7;
 mod json;

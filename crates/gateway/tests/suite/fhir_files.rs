@@ -68,6 +68,21 @@ fn an_element_or_label_that_may_change_the_meaning_is_used_or_holds() {
 }
 
 #[test]
+fn a_unit_that_its_code_or_a_living_person_cannot_have_is_not_for_care() {
+    for (code, value, unit, expected) in [
+        ("15074-8", 6.1, "mg/dL", "admit:unit-against-code"),
+        ("2345-7", 6.1, "mmol/L", "admit:unit-against-code"),
+        ("59408-5", 0.97, "%", "admit:impossible-value"),
+    ] {
+        let clinic = Clinic::new();
+        let coding = json!({"coding": [{"system": "http://loinc.org", "code": code}]});
+        let file = glucose(json!({"code": coding, "valueQuantity": {"value": value, "unit": unit}}));
+        assert_eq!(outline(&clinic.import(&file)), expected);
+        assert!(clinic.facts(Purpose::Care).is_empty());
+    }
+}
+
+#[test]
 fn a_result_that_moves_leaves_its_first_patient() {
     let version = |patient: &str, more: Value| glucose(with(json!({"subject": {"reference": format!("Patient/{patient}")}}), more));
     let [first, second] = [("ana", "1"), ("ben", "2")].map(|(who, it)| version(who, json!({"meta": {"versionId": it}})));

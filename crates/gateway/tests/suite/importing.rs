@@ -282,6 +282,7 @@ fn an_export_gives_the_same_facts_in_a_new_store_and_a_models_after_review() {
         json!({"kind": "lab", "analyte": "=1+1", "value": "-trace", "unit": "/HPF", "status": "preliminary"}),
         json!({"kind": "lab", "analyte": "Base excess", "value": "-3.4", "collected": "2024-03", "origin": "model"}),
         json!({"kind": "medication", "drug": "Warfarin", "dose": "5 mg", "route": "oral", "start": "2024-01-02", "end": "2024-02-03T10:00:00Z", "status": "stopped"}),
+        json!({"kind": "medication", "drug": "Zorbanex", "dose": "15 mg", "frequency": "once a week", "duration": "6 weeks"}),
         json!({"kind": "diagnosis", "condition": "Asthma", "onset": "2001", "status": "refuted", "episode": "stay 1"}),
         json!({"kind": "treatment", "procedure": "Appendectomy", "status": "cancelled"}),
         json!({"kind": "allergy", "substance": "Latex", "reaction": "Hives", "status": "provisional"}),
@@ -327,4 +328,20 @@ fn what_is_not_interpreted_survives_from_a_source_and_not_from_a_model() {
         assert_eq!((count("\"Observation\""), count("left arm"), count("\"Provenance\"")), (observations, sites, 2));
         assert_eq!(count("AIAST") > 0, sites == 0);
     }
+}
+
+#[test]
+fn a_fhir_export_keeps_the_codes_and_ingredients_that_its_conflicts_rest_on() {
+    let clinic = Clinic::new();
+    let coded = json!([{"system": "http://www.nlm.nih.gov/research/umls/rxnorm", "code": "723"}]);
+    let writes = [
+        json!({"patient": "ana", "kind": "allergy", "substance": "Drug allergy", "parts": [{"codings": coded}]}),
+        json!({"patient": "ana", "kind": "medication", "drug": "D5W", "parts": [{"codings": coded}]}),
+        json!({"patient": "ana", "kind": "medication", "drug": "Syrup", "codings": coded}),
+    ];
+    clinic.run(feed(), &lines(&writes));
+    let copy = Clinic::new();
+    copy.run(feed(), &clinic.exports("ana")[0]);
+    let views = copy.gateway.all_facts(&Caller::operator(), "ana", Purpose::Display).unwrap().facts;
+    assert_eq!(views.iter().map(|view| view.conflicts.len()).collect::<Vec<_>>(), [1, 1, 1]);
 }
