@@ -116,6 +116,9 @@ chartgate_evidence::codes! {
     AS_PRINTED = "as-printed", Note,
         "The result's specimen, panel or subject is not understood, so it has no code and is not for care.",
         "Have the source send a LOINC code, a specimen or the reference range, or correct the fact's specimen.";
+    UNIT_AGAINST_CODE = "unit-against-code", Note,
+        "The result's LOINC code is for another property than its unit shows, such as moles for mg/dL.",
+        "Have the source correct the code or the unit, or map its code to the right one.";
     FIELD_IGNORED = "field-ignored", Note,
         "The write has members that are no field of its kind, and they were not recorded.",
         "Use the documented field names, or leave them out.";

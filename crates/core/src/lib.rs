@@ -18,6 +18,7 @@ mod decide;
 mod decision;
 mod document;
 mod drug_meaning;
+mod erasure;
 mod fact;
 pub mod identifiers;
 mod likeness;

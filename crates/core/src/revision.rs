@@ -9,7 +9,7 @@ const SUPPORTS_MAX: usize = 64;
 
 /// A fact's next version. Only this crate can make one.
 #[must_use]
-pub struct Revision(Fact);
+pub struct Revision(pub(crate) Fact);
 
 impl Revision {
     pub fn fact(&self) -> &Fact {

@@ -24,7 +24,7 @@ impl Context<'_> {
             None => is_proved(claim, write.panel.as_deref(), &meaning, &mappings),
         };
         match is_proved {
-            true => meaning,
+            true => Meaning { recognised: meaning.recognised && !is_other_property(claim, &meaning), ..meaning },
             false => Meaning { as_printed: support.row().is_none(), ..Meaning::as_printed(claim, support.section()) },
         }
     }
@@ -82,9 +82,26 @@ pub fn units_differ(analyte: &str, one: &str, other: &str) -> bool {
     })
 }
 
+/// Whether its code says moles and its unit mass, or the like, so that one of the two is wrong.
+pub(crate) fn is_other_property(claim: &Claim, meaning: &Meaning) -> bool {
+    use chartgate_terms::Base::{Mass, Moles};
+    if claim.loinc.is_none() || claim.loinc != meaning.loinc {
+        return false;
+    }
+    let (Some(test), Some(unit)) = meaning.measure(claim) else { return false };
+    let tops = test.dimension().zip(test.read_unit(unit)).map(|(coded, unit)| (coded.0, unit.dimension().0));
+    matches!(tops, Some((Mass, Moles) | (Moles, Mass)))
+}
+
 fn is_proved(claim: &Claim, panel: Option<&str>, meaning: &Meaning, mappings: &[&Mapping]) -> bool {
-    if claim.loinc.is_some() || mappings.iter().any(|mapping| mapping.covers(MappedField::Name, Some(&claim.analyte))) {
+    if claim.loinc.is_some() {
         return true;
+    }
+    // A reviewer has said what the source means by the name, which a stated specimen can still contradict.
+    if mappings.iter().any(|mapping| mapping.covers(MappedField::Name, Some(&claim.analyte))) {
+        let stated = claim.specimen.as_deref().and_then(Specimen::parse);
+        let mapped = meaning.measure(claim).0.and_then(|test| test.specimen());
+        return stated.zip(mapped).is_none_or(|(stated, mapped)| stated.is_blood() == mapped.is_blood());
     }
     if let Some(specimen) = &claim.specimen {
         return meaning.test.is_some() || Specimen::parse_whole(specimen).is_some();

@@ -34,8 +34,8 @@ mod restoring;
 mod review;
 mod sessions;
 mod settings;
-mod upgrade;
 mod storage;
+mod upgrade;
 mod work;
 mod writes;
 
@@ -55,8 +55,8 @@ pub use browsing::{Glance, Roster, WAITING_COUNTED_MAX};
 pub use chartgate_store::{Config, StoreError, Verification, needs_passphrase};
 pub use credentials::{CredentialInfo, Grant, Issued, TOKEN_PREFIX, random_secret};
 pub use documents::{
-    Checked, Difference, DocumentView, Filed, FilingOptions, KeptApproval, OpenQuestion, Prepared, QuestionReply,
-    RememberedReply, Replied, Revisited, RowDecision, Settlement, SuppliedDate, Upload,
+    Checked, Difference, DocumentView, Filed, FilingOptions, KeptApproval, MovedDocument, OpenQuestion, Prepared,
+    QuestionReply, RememberedReply, Replied, Revisited, RowDecision, Settlement, SuppliedDate, Upload,
 };
 pub use envelopes::Envelope;
 pub use error::{Error, Result};

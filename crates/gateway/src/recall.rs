@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use chartgate_core::{
-    Basis, Caller, Content, Decision, DocumentId, Fact, FactId, Finding, GivenReply, Permission, Role, State, Support,
-    Write, codes,
+    Basis, Caller, Content, Decision, Document, DocumentId, Fact, FactId, Finding, GivenReply, Permission, Role, State,
+    Support, Write, codes,
 };
 use chartgate_store::{EntryId, Scope, Tag, View};
 use jiff::Timestamp;
@@ -15,7 +15,7 @@ use crate::commit::Commit;
 use crate::documents::Filing;
 use crate::merging::all_merges;
 use crate::prefetch::prefetch;
-use crate::review::{HeldWrite, Proposer};
+use crate::review::{HeldWrite, Item, Proposer};
 use crate::storage::{Event, FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space, Span};
 use crate::work::Work;
 use crate::{Gateway, Result};
@@ -84,6 +84,10 @@ impl Ordered {
         support.at <= self.at && self.recall.covers(support)
     }
 
+    pub fn has_covered_document(&self, document: &Document) -> bool {
+        document.filed_at <= self.at && self.recall.covers_document(document)
+    }
+
     pub fn has_covered_reply(&self, given: &GivenReply) -> bool {
         matches!(&self.recall, Recall::Source { name, since }
             if *name == given.by && given.at <= self.at && since.is_none_or(|since| given.at >= since))
@@ -108,7 +112,17 @@ impl Recall {
         }
     }
 
-    fn describe(&self) -> String {
+    fn covers_document(&self, document: &Document) -> bool {
+        match self {
+            Self::Source { name, since } => {
+                document.filed_by.source == *name && since.is_none_or(|since| document.filed_at >= since)
+            }
+            Self::Document(id) => document.id == *id,
+            Self::Extractor(_) => false,
+        }
+    }
+
+    pub(crate) fn describe(&self) -> String {
         match self {
             Self::Source { name, .. } => format!("the source {name} was recalled"),
             Self::Document(id) => format!("{id} was recalled"),
@@ -201,7 +215,7 @@ impl Work<'_> {
         Ok(())
     }
 
-    fn recall(&mut self, scope: Scope, caller: &Caller, recall: &Recall) -> Result<Recalled> {
+    pub fn recall(&mut self, scope: Scope, caller: &Caller, recall: &Recall) -> Result<Recalled> {
         let reason = recall.describe();
         let event = Event { reason: Some(reason.clone()), ..self.event("recall", caller) };
         let mut recalled = Recalled { documents: self.recall_documents(scope, recall, &event)?, ..Recalled::default() };
@@ -294,18 +308,21 @@ impl Work<'_> {
         let mut ids = Vec::new();
         for old in Filing::within(self.txn, Space::Documents.all(scope))? {
             let document = &old.record.document;
-            let covered = match recall {
-                Recall::Source { name, since } => {
-                    document.filed_by.source == *name && since.is_none_or(|since| document.filed_at >= since)
-                }
-                Recall::Document(id) => document.id == *id,
-                Recall::Extractor(_) => false,
-            };
-            if covered && !document.recalled {
+            if recall.covers_document(document) && !document.recalled {
                 let mut filing = old.record.clone();
                 filing.document.recalled = true;
                 self.update(&old, &event.clone().on(document).choosing("recall-document"), &filing)?;
                 ids.push(document.id);
+                // Its rows wait for nobody now. If it is accepted again, they are decided afresh.
+                for item in Item::within(self.txn, Space::OpenRows.group(scope, document.id.0))? {
+                    if item.record.held().is_some_and(|held| held.proposer == Proposer::Reader) {
+                        self.close_item(
+                            &item,
+                            codes::DOCUMENT_RECALLED.says(recall.describe()),
+                            &event.then("recheck").on(document),
+                        )?;
+                    }
+                }
             }
         }
         Ok(ids)

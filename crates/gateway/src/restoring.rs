@@ -23,6 +23,9 @@ impl Gateway {
         for ordered in Ordered::all(replaced)?.iter().filter(|ordered| !known.contains(ordered)) {
             self.carry_out(&operator, ordered, true)?;
         }
+        for document in self.store.read(|restored| documents_erased_since(restored, replaced))? {
+            self.erase_document(&operator, document, None)?;
+        }
         for document in self.store.read(|restored| documents_recalled_since(restored, replaced))? {
             self.recall(&operator, &Recall::Document(document), true)?;
         }
@@ -45,4 +48,17 @@ fn documents_recalled_since(restored: &mut View, replaced: &mut View) -> Result<
         }
     }
     Ok(recalled)
+}
+
+fn documents_erased_since(restored: &mut View, replaced: &mut View) -> Result<Vec<DocumentId>> {
+    let mut erased = Vec::new();
+    for (patient, _) in Space::Patients.all(Scope::SYSTEM).first(restored, usize::MAX)? {
+        for (document, _) in Space::Documents.all(Scope(patient.item)).first(restored, usize::MAX)? {
+            // After an earlier restore, the same number may have gone to another entry.
+            let both = restored.entry(document.item)?.zip(replaced.entry(document.item)?);
+            let is_erased = both.is_some_and(|(then, now)| now.body.is_none() && now.at_micros == then.at_micros);
+            erased.extend(is_erased.then_some(DocumentId(document.item)));
+        }
+    }
+    Ok(erased)
 }

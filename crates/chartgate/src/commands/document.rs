@@ -51,6 +51,12 @@ pub enum Document {
     },
     /// Say that you have compared a scan with the results that were read from it
     Confirm { document: DocumentId },
+    /// Give a misfiled document to the right patient, and erase it from the first
+    Move {
+        document: DocumentId,
+        #[arg(long, value_name = "ID")]
+        patient: String,
+    },
     /// Write out the file as it was filed
     Save { document: DocumentId, file: PathBuf },
 }
@@ -123,6 +129,12 @@ impl Document {
                 } else {
                     writeln!(out, "Confirmed {}.", output::count(decisions.len(), "result"))?;
                 }
+            }
+            Self::Move { document, patient } => {
+                let moved = gateway.move_document(&caller, *document, patient, None)?;
+                eprintln!("{document} is erased, and is now {} of {}.", moved.document, output::quoted(&moved.patient));
+                output::write_findings(&mut stderr(), &moved.findings)?;
+                return print_revisited(&moved.revisited, globals.json, out);
             }
             Self::Save { document, file } => {
                 let (_, bytes) = gateway.original(&caller, *document)?;

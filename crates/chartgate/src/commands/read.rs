@@ -70,7 +70,7 @@ impl Read {
         ensure!(!is_empty, "no results were found in {}; check that it is a laboratory report", self.report.display());
 
         let line = |(at, row): (usize, &chartgate_evidence::Row)| {
-            let test = chartgate_terms::identify(&row.analyte, row.unit.as_deref(), row.specimen.as_deref());
+            let test = chartgate_core::test_of(&Claim::from_row(row));
             let as_printed = is_as_printed(report, row);
             let loinc = test.filter(|_| !as_printed).and_then(|test| test.loinc());
             let question = row.question.and_then(|at| report.questions.get(at)).map(question_id);

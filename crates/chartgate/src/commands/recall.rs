@@ -31,9 +31,13 @@ pub struct Recall {
 }
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("what").required(true)))]
 pub struct Erase {
-    #[arg(long, value_name = "ID")]
-    patient: String,
+    #[arg(long, group = "what", value_name = "ID")]
+    patient: Option<String>,
+    /// One document, and what rests only on it
+    #[arg(long, group = "what")]
+    document: Option<DocumentId>,
     /// Do it, without asking
     #[arg(long)]
     yes: bool,
@@ -62,18 +66,35 @@ impl Recall {
 
 impl Erase {
     pub fn run(&self, globals: &Globals) -> Result<bool> {
+        match self.document {
+            Some(document) => self.erase_document(globals, document),
+            None => self.erase_patient(globals, self.patient.as_deref().unwrap_or_default()),
+        }
+    }
+
+    fn erase_document(&self, globals: &Globals, id: DocumentId) -> Result<bool> {
+        let (gateway, caller) = (globals.open()?, globals.operator());
+        let view = gateway.document(&caller, id)?;
+        let question = format!(
+            "Erase {id} of {}, with what rests only on it? It cannot be undone.",
+            output::quoted(&view.patient)
+        );
+        ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
+        gateway.erase_document(&caller, id, Some(view.version))?;
+        eprintln!("{id} is erased. Backups and exports made before now still hold it.");
+        Ok(true)
+    }
+
+    fn erase_patient(&self, globals: &Globals, id: &str) -> Result<bool> {
         let gateway = globals.open()?;
-        let known = gateway
-            .patient(&globals.operator(), &self.patient)?
-            .map(|known| known.details.identifiers)
-            .unwrap_or_default();
-        let others: Vec<_> =
-            known.iter().filter(|other| **other != self.patient).map(|other| output::quoted(other)).collect();
+        let known =
+            gateway.patient(&globals.operator(), id)?.map(|known| known.details.identifiers).unwrap_or_default();
+        let others: Vec<_> = known.iter().filter(|other| *other != id).map(|other| output::quoted(other)).collect();
         let also = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(", ")) };
-        let patient = output::quoted(&self.patient) + &also;
+        let patient = output::quoted(id) + &also;
         let question = format!("Erase {patient}, with every document and fact? It cannot be undone.");
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
-        gateway.erase(&globals.operator(), &self.patient)?;
+        gateway.erase(&globals.operator(), id)?;
         eprintln!("{patient} is erased. Backups and exports made before now still hold their data.");
         if let Some(upstream) = gateway.outbox(&globals.operator())?.upstream {
             eprintln!("What was forwarded to {} is still there; erase them there too.", output::printable(&upstream));

@@ -23,8 +23,15 @@ pub enum Review {
     Show { item: u64 },
     /// Admit held writes exactly as they are, accept conflicts and keep both sides, or confirm held names
     Approve(Items),
-    /// Turn held writes down, or close conflicts by withdrawing the fact that opened each
+    /// Turn held writes down, or withdraw the fact that opened each conflict
     Reject(Items),
+    /// Withdraw one fact from either side of a conflict
+    Withdraw {
+        item: u64,
+        fact: u64,
+        #[arg(long)]
+        reason: String,
+    },
     /// Admit what the page says in place of what was claimed
     TakePage(Items),
     /// Change a held write's fields and check it again
@@ -48,6 +55,8 @@ pub enum Review {
     },
     /// Take a decision back, and queue the item again
     Undo { item: u64 },
+    /// Take back the entry, correction or withdrawal that last changed a fact
+    UndoFact { fact: u64 },
 }
 
 #[derive(clap::Args)]
@@ -73,6 +82,9 @@ impl Review {
             Self::Approve(Items { items, reason }) => return decide(items, Action::Approve, reason),
             Self::Reject(Items { items, reason }) => return decide(items, Action::Reject, reason),
             Self::TakePage(Items { items, reason }) => return decide(items, Action::TakePage, reason),
+            Self::Withdraw { item, fact, reason } => {
+                return decide(&[*item], Action::Withdraw(*fact), &Some(reason.clone()));
+            }
             Self::Correct { item, changes, reason } => {
                 return decide(&[*item], corrected(&gateway, &caller, *item, changes)?, reason);
             }
@@ -112,6 +124,8 @@ impl Review {
                     replaces: Some(*fact),
                     episode: old.write().episode.clone(),
                     document: old.primary().document().map(String::from),
+                    panel: old.write().panel.clone(),
+                    as_printed: old.write().as_printed,
                     ..chartgate_core::Write::new(&old.write().patient, old.content().clone())
                 };
                 let decision = gateway.enter(&caller, &same.with_fields(&pairs(changes)?)?, Some(reason))?;
@@ -123,7 +137,11 @@ impl Review {
             }
             Self::Undo { item } => {
                 gateway.undo(&caller, *item)?;
-                eprintln!("Item {item} is waiting again.");
+                eprintln!("The decision on item {item} is undone.");
+            }
+            Self::UndoFact { fact } => {
+                gateway.undo_fact(&caller, *fact, None)?;
+                eprintln!("The last change to fact {fact} is undone.");
             }
         }
         Ok(true)
@@ -182,10 +200,18 @@ fn table(items: &[Item]) -> Table {
         let (what, date, from) = match &item.subject {
             Subject::Write(held) => {
                 let from = held.document.map_or_else(|| held.sender.source.clone(), |document| document.to_string());
-                (held.write.content.to_string(), held.write.content.date().unwrap_or_default(), from)
+                let what = item.rows.map_or_else(
+                    || held.write.content.to_string(),
+                    |rows| format!("(a question, holding {})", output::count(rows as usize, "row")),
+                );
+                (what, held.write.content.date().unwrap_or_default(), from)
             }
             Subject::Identity(held) => ("(another identity)".to_owned(), "", held.sender.source.clone()),
-            Subject::Conflict(opened) => ("(open conflict)".to_owned(), "", format!("fact {}", opened.fact)),
+            Subject::Conflict(opened) => (
+                "(open conflict)".to_owned(),
+                "",
+                Vec::from_iter(opened.pair().map(|id| format!("fact {id}"))).join(", "),
+            ),
         };
         table.push(
             &[&item.entry.to_string(), &item.patient, &output::word(&item.priority), &what, date, &from],
@@ -210,6 +236,7 @@ fn advise(items: &[Item], out: &mut impl Write) -> Result<()> {
                 output::quoted(&item.patient)
             ));
             commands.insert(format!("chartgate recall --document {document} --yes   if it is someone else's"));
+            commands.insert(format!("chartgate document move {document} --patient ID   if you know whose"));
         } else if has(codes::IDENTITY_UNREADABLE) || has(codes::DOCUMENT_UNACCEPTED) {
             commands.insert(format!("chartgate document settle {document} --accept   if it is genuine and theirs"));
         } else if has(codes::EARLIER_UNDATED) {

@@ -74,5 +74,13 @@ fn print(trend: &chartgate_gateway::Trend, out: &mut impl Write) -> Result<()> {
     if trend.left_out > 0 {
         writeln!(out, "\nLeft out for want of a date or a confirmation: {}.", output::count(trend.left_out, "result"))?;
     }
+    let unconverted = trend.unconverted().count();
+    if unconverted > 0 {
+        writeln!(
+            out,
+            "\nShown only as printed, in a unit that does not convert: {}.",
+            output::count(unconverted, "result")
+        )?;
+    }
     Ok(writeln!(out)?)
 }

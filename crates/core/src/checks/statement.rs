@@ -1,6 +1,6 @@
 //! What a source stated, and the gate did not understand or use, is never passed over in silence.
 
-use chartgate_terms::{Specimen, Test};
+use chartgate_terms::{Disagreement, by_loinc};
 
 use super::Found;
 use crate::chart::Case;
@@ -23,11 +23,18 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     let stands = write.status() != Status::EnteredInError;
     if support.basis != Basis::Review {
         found.findings.extend(write.unclear.iter().map(|what| codes::NOT_UNDERSTOOD.says(what.clone())));
-        if let Some((stated, coded)) = other_specimen(support).filter(|_| stands) {
-            let message = format!("its specimen is {}, and its code is for {}", stated.as_str(), coded.as_str());
-            found.findings.push(codes::NOT_UNDERSTOOD.says(message).on("specimen"));
+        // Its code would be exported with it, and pass a urine result off as one in blood.
+        if support.basis == Basis::Source && stands && is_of_other_specimen(support) {
+            found.findings.push(codes::NOT_UNDERSTOOD.says("its specimen is not that of its code").on("specimen"));
         }
     }
+    if let Some(claim) = write.content.lab().filter(|_| stands && !support.meaning.recognised)
+        && crate::statement::is_other_property(claim, &support.meaning)
+    {
+        let message = "its code is for the same test in another kind of unit, so it is not for care";
+        found.findings.push(codes::UNIT_AGAINST_CODE.says(message).on("unit"));
+    }
+    found.findings.extend(dispute(support).filter(|_| stands).map(|text| codes::CODE_DISPUTED.says(text).on("loinc")));
     if support.meaning.as_printed && stands {
         let message = match (write.panel.as_ref(), write.content.lab().and_then(|claim| claim.specimen.as_ref())) {
             (Some(panel), _) => format!("it stands under \"{panel}\", so it may not be the usual test of its name"),
@@ -38,13 +45,20 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     }
 }
 
-/// The stated specimen and the test's own, if one sample cannot be both.
-fn other_specimen(support: &Support) -> Option<(Specimen, Specimen)> {
-    let claim = support.write.content.lab().filter(|_| support.basis == Basis::Source)?;
-    let stated = Specimen::parse(claim.specimen.as_deref()?)?;
-    let coded = support.meaning.measure(claim).0.as_ref().and_then(Test::specimen)?;
-    // Laboratories report a cord blood under the codes for blood, and a swab's site in many ways.
-    let is_blood = |specimen: Specimen| specimen.is_blood() || specimen == Specimen::CordBlood;
-    (is_blood(stated) != is_blood(coded) || [stated, coded].contains(&Specimen::Urine) && stated != coded)
-        .then_some((stated, coded))
+fn is_of_other_specimen(support: &Support) -> bool {
+    support.write.content.lab().filter(|claim| support.meaning.disputed && claim.specimen.is_some()).is_some_and(|claim| {
+        matches!(crate::meaning::resolve(claim, claim.unit.as_deref()), Err(Disagreement::Specimen(_)))
+    })
+}
+
+/// What the result says against its own code.
+fn dispute(support: &Support) -> Option<String> {
+    let claim = support.write.content.lab().filter(|_| support.meaning.disputed)?;
+    let coded = by_loinc(claim.loinc.as_deref()?)?.loinc()?;
+    let against = match crate::meaning::resolve(claim, support.meaning.measure(claim).1).err()? {
+        Disagreement::Name(test) => format!("its name means {}", test.name()),
+        Disagreement::Specimen(specimen) => format!("it is said to be in {}", specimen.as_str()),
+        Disagreement::Unit => "its unit is on another scale".to_owned(),
+    };
+    Some(format!("{} is \"{}\", but {against}", coded.code, coded.name))
 }

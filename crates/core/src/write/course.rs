@@ -31,8 +31,15 @@ impl Medication {
     /// `5 mg oral once a day for 7 days`.
     pub(super) fn directions(&self) -> String {
         let lasting = |duration: &String| format!("for {}", duration.strip_prefix("for ").unwrap_or(duration));
-        let duration = self.duration.as_ref().map(lasting);
-        let parts = [&self.dose, &self.route, &self.frequency, &duration];
+        let has_steps = self.frequency.as_ref().is_some_and(|frequency| frequency.contains("; "));
+        let duration = self.duration.as_ref().map(|it| if has_steps { format!("({it} in all)") } else { lasting(it) });
+        // The steps of a taper have their own amounts.
+        let is_in_steps = |dose: &String| {
+            let steps = || self.frequency.iter().flat_map(|frequency| frequency.split("; "));
+            has_steps && dose.split("; ").all(|dose| steps().any(|step| step.starts_with(dose)))
+        };
+        let dose = self.dose.clone().filter(|dose| !is_in_steps(dose));
+        let parts = [&dose, &self.route, &self.frequency, &duration];
         parts.into_iter().flatten().map(String::as_str).collect::<Vec<_>>().join(" ")
     }
 }

@@ -1,7 +1,9 @@
 //! The members of a write's JSON that are no field of its kind. They are used under another name, or reported.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::LazyLock;
 
 use chartgate_evidence::claim::Submitted;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -29,9 +31,10 @@ impl Write {
     pub(super) fn account_for_members(&mut self, json: &[u8], is_field: impl Fn(&str) -> bool) {
         let kind = self.kind();
         let has = |list: &str, name: &str| list.split(' ').any(|known| known == name);
-        let is_used = |name: &str| {
-            is_field(name) && OWN_FIELDS.iter().find(|(_, fields)| has(fields, name)).is_none_or(|own| own.0 == kind)
-        };
+        static OWNERS: LazyLock<BTreeMap<&str, Kind>> = LazyLock::new(|| {
+            OWN_FIELDS.iter().flat_map(|(kind, fields)| fields.split(' ').map(|field| (field, *kind))).collect()
+        });
+        let is_used = |name: &str| OWNERS.get(name).map_or_else(|| is_field(name), |owner| *owner == kind);
         let members = serde_json::Deserializer::from_slice(json).deserialize_map(Unused(&is_used));
         let mut members = members.unwrap_or_default();
         members.retain(|(name, value)| !has(HARMLESS, name) && !matches!(value.get(), "null" | "\"\""));

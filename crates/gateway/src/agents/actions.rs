@@ -229,6 +229,7 @@ impl RequestedAction {
         };
         let reason = Some(self.request.action.clone());
         Event { about: Some(self.entry), facts: self.request.cites.clone(), reason, ..work.event(name, caller) }
+            .regarding(&self.request.action)
     }
 
     /// The same source under a later token, or the application that minted it.

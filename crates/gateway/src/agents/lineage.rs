@@ -140,6 +140,8 @@ impl Tracer {
                 State::Superseded { .. } => Standing::Superseded,
                 State::Withdrawn { .. } => Standing::Withdrawn,
             }),
+            // It was a document, and is erased.
+            None if view.entry(id)?.is_some_and(|entry| entry.body.is_none()) => Some(Standing::Recalled),
             None => Filing::get_in(view, self.scope, id)?
                 .map(|filing| if filing.record.document.recalled { Standing::Recalled } else { Standing::Document }),
         };

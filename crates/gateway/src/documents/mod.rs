@@ -1,6 +1,8 @@
 //! Preserved documents: filing them, checking claims against them, settling them and showing them.
 
+mod erasing;
 mod filing;
+mod moving;
 mod questions;
 mod reading;
 mod recheck;
@@ -19,6 +21,7 @@ use chartgate_store::{EntryId, Scope, Tag, View};
 use serde::{Deserialize, Serialize};
 
 pub use filing::{Checked, Filed, FilingOptions, Prepared, RowDecision, Upload};
+pub use moving::MovedDocument;
 pub use questions::{QuestionReply, Replied};
 pub use remembered::RememberedReply;
 pub use revisited::{Difference, KeptApproval, OpenQuestion, Revisited};

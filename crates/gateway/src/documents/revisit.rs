@@ -95,7 +95,7 @@ impl Revisit<'_, '_> {
         for item in Item::within(self.work.txn, Space::OpenRows.group(scope, document.id.0))? {
             taken.extend(self.follow_item(&item)?);
         }
-        for row in 0..self.evidence.report().rows.len() {
+        for row in (0..self.evidence.report().rows.len()).filter(|_| !document.recalled) {
             let key = self.evidence.key(row).filter(|key| document.extracted || once_recorded.contains(&key.0));
             if key.is_some_and(|key| taken.insert(key.0)) {
                 self.judge_new(row)?;

@@ -70,7 +70,7 @@ impl Work<'_> {
     }
 
     /// Takes an item whose row is gone out of the queue. That is no rejection of the row, which may come back.
-    pub(super) fn close_item(&mut self, item: &Stored<Item>, why: Finding, cause: &Event) -> Result<Option<Decision>> {
+    pub fn close_item(&mut self, item: &Stored<Item>, why: Finding, cause: &Event) -> Result<Option<Decision>> {
         let Some(latest) = Item::get(self.txn, item.id)?.filter(|latest| latest.record.is_open()) else {
             return Ok(None);
         };

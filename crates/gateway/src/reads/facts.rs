@@ -1,6 +1,6 @@
 //! Lists of current facts: in the order of admission, or by series.
 
-use chartgate_core::{Caller, Fact, FactId, FactView, Kind, Purpose};
+use chartgate_core::{Caller, Fact, FactId, FactView, Interval, Kind, Party, Purpose};
 use chartgate_store::{EntryId, Tag};
 use serde::Serialize;
 
@@ -21,7 +21,7 @@ pub struct FactQuery {
 pub struct FactsPage {
     pub facts: Vec<FactView>,
     pub next: Option<String>,
-    /// For a `care` read, the facts of this page that it leaves out.
+    /// For a `care` or an `export` read, the facts of this page that it leaves out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<Withheld>,
     /// False when there is no such patient, which callers outside are not told.
@@ -56,10 +56,10 @@ impl FactQuery {
 impl Withheld {
     pub(crate) fn of(view: &FactView) -> Self {
         let (fact, meaning) = (&view.fact, view.fact.meaning());
-        let reason = if !view.conflicts.is_empty() {
-            "it has an open conflict"
-        } else if fact.primary().is_unconfirmed_scan() {
+        let reason = if fact.primary().is_unconfirmed_scan() {
             "it was read by OCR and is not confirmed"
+        } else if !view.conflicts.is_empty() {
+            "it has an open conflict"
         } else if meaning.bad_dates {
             "its dates cannot be right"
         } else if fact.primary().is_as_printed() {
@@ -108,7 +108,8 @@ impl Gateway {
         Ok(found)
     }
 
-    /// Each series of a kind with up to `depth` of its latest facts. The cost grows with the series, not the history.
+    /// Each series of a kind with up to `depth` of its latest facts, and every order that is still running. The cost
+    /// grows with the series, not the history.
     pub fn series(
         &self,
         caller: &Caller,
@@ -118,7 +119,11 @@ impl Gateway {
         depth: usize,
     ) -> Result<Vec<Series>> {
         let series = self.logged_read(caller, patient, purpose, |index| {
-            let series = series(index, kind, purpose, depth)?;
+            let mut series = series(index, kind, purpose, depth)?;
+            for cut_short in series.iter_mut().filter(|series| series.latest.len() >= depth && kind == Kind::Medication)
+            {
+                add_running(index, cut_short, purpose)?;
+            }
             let ids = series.iter().flat_map(|series| &series.latest).map(|view| view.fact.id()).collect();
             Ok((series, ids))
         })?;
@@ -149,7 +154,7 @@ fn page(index: &mut Index<'_>, query: &FactQuery, mut after: EntryId) -> Result<
                 let view = conflicts.view(index, fact)?;
                 if view.purposes.contains(&query.purpose) {
                     page.facts.push(view);
-                } else if query.purpose == Purpose::Care {
+                } else if matches!(query.purpose, Purpose::Care | Purpose::Export) {
                     page.withheld.push(Withheld::of(&view));
                 }
             }
@@ -170,6 +175,20 @@ pub(crate) fn series(index: &mut Index<'_>, kind: Kind, purpose: Purpose, depth:
         rest.from = (Tag { group, item: 0, ..tag }, 0);
     }
     Ok(found)
+}
+
+/// An order that began long ago, or on no known day, may be behind any number of finished ones.
+fn add_running(index: &mut Index<'_>, series: &mut Series, purpose: Purpose) -> Result<()> {
+    let key = series.latest.first().and_then(|view| view.fact.meaning().ingredients.first()).unwrap_or(&series.key);
+    let onwards = Interval { from: jiff::Timestamp::now().as_second(), to: i64::MAX };
+    let running = index.members(&Party::Drug(key.clone()), onwards)?;
+    for order in Fact::at_each(index.view, running)? {
+        if order.record.meaning().series == series.key && series.latest.iter().all(|view| view.fact.id() != order.id) {
+            let view = super::view_of(index, order.record)?;
+            series.latest.extend(view.purposes.contains(&purpose).then_some(view));
+        }
+    }
+    Ok(())
 }
 
 /// Up to `depth` current facts of one series, newest first, for any purpose.

@@ -70,7 +70,7 @@ fn series_named(index: &mut Index<'_>, test: &str) -> Result<Vec<String>> {
     let named = |view: &FactView| {
         let meaning = view.fact.meaning();
         meaning.series == test
-            || known.contains(&meaning.series.as_str())
+            || meaning.series.split('|').next().is_some_and(|key| meaning.test.is_some() && known.contains(&key))
             || [Some(view.fact.content().name()), meaning.test.as_deref()]
                 .into_iter()
                 .flatten()
@@ -81,6 +81,13 @@ fn series_named(index: &mut Index<'_>, test: &str) -> Result<Vec<String>> {
 }
 
 impl Trend {
+    /// The results that are numbers, and that cannot be given in the trend's unit.
+    pub fn unconverted(&self) -> impl Iterator<Item = &Point> {
+        let is_number =
+            |point: &Point| point.printed.fact.content().lab().is_some_and(|it| Number::parse(&it.value).is_some());
+        self.points.iter().filter(move |point| point.value.is_none() && is_number(point))
+    }
+
     /// `facts` are one series, newest first.
     pub fn of(series: String, facts: Vec<FactView>, unit: Option<&str>) -> Option<Self> {
         let newest = facts.first()?.fact.primary();

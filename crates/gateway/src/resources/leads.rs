@@ -135,7 +135,7 @@ fn results(index: &mut Index<'_>, search: &Search) -> Result<Vec<Lead>> {
 fn is_series_of(fact: &Fact, code: &str) -> bool {
     let meaning = fact.meaning();
     meaning.loinc.as_deref() == Some(code)
-        || chartgate_terms::by_loinc(code).is_some_and(|test| test.key() == meaning.series)
+        || chartgate_terms::by_loinc(code).is_some_and(|test| meaning.series.split('|').next() == Some(test.key()))
         || meaning.series.split('|').next() == Some(code)
 }
 

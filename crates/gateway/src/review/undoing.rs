@@ -40,7 +40,9 @@ impl Gateway {
             if !last.is_some_and(|last| last.can_be_undone_on_fact()) {
                 return Err(Error::Stale("the last change to this fact was not a reviewer's own entry".into()));
             }
-            let event = Event { about: Some(id), ..work.event("undo", caller) }.regarding(stored.record.content());
+            let event = Event { about: Some(id), ..work.event("undo", caller) }
+                .choosing("undo-fact")
+                .regarding(stored.record.content());
             work.log(stored.scope, &event, &[])?;
             match stored.record.is_current() {
                 true => work.take_back(stored.scope, &stored.record, stored.entry, &event),

@@ -24,6 +24,7 @@ const DECISIONS: &[(&str, &str)] = &[
     ("enter", "Entered"),
     ("confirm", "Scan confirmed"),
     ("undo", "Undone"),
+    ("undo-fact", "Undone"),
     ("reply", "Answered"),
     ("remember", "Reply remembered"),
     ("forget", "Forgotten"),

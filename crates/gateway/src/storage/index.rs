@@ -38,6 +38,8 @@ pub(crate) enum Space {
     /// Documents by the remembered reply that they follow, and its version.
     ReplyUses = 24,
     RecalledDocuments = 25,
+    /// The entries that held erased documents. A file that another document shared may still hang on one.
+    ErasedFilings = 26,
     /// Open review items by priority and age, in the patient's scope and store-wide.
     Queue = 30,
     OpenRows = 31,

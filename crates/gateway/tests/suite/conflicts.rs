@@ -238,5 +238,5 @@ fn a_stop_finds_the_one_running_order_of_its_ingredient_and_never_guesses_betwee
     assert_decided(&stop("digoxin"), Admit, "supersedes");
     clinic.admit(drug("metformin"));
     clinic.admit(with(drug("metformin"), json!({"start": "2024-04-01"})));
-    assert!(stop("metformin").findings.is_empty());
+    assert_decided(&stop("metformin"), Admit, "stop-unclear");
 }

@@ -9,6 +9,7 @@ mod corrections;
 mod credentials;
 mod deciding_conflicts;
 mod documents;
+mod drugs;
 mod feed;
 mod fhir_files;
 mod forgetting;

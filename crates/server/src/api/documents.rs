@@ -7,10 +7,11 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use chartgate_core::{Asked, Document, DocumentId, FactView, Permission, is_as_printed, question_id};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
-use chartgate_gateway::{Error, Filed, FilingOptions, Item, Revisited, Settlement, Upload};
+use chartgate_gateway::{Error, Filed, FilingOptions, Item, MovedDocument, Revisited, Settlement, Upload};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::reviews::{Seen, VERSION};
 use super::{Limit, Route};
 use crate::body::typed;
 use crate::{App, Bearer, Job, Json, Problem, Result, Sought, limits, media_type};
@@ -44,6 +45,15 @@ pub(super) fn routes() -> Vec<Route> {
         Route::post("/v1/documents/{document}/settle", settle, "Answer for a whole document, and check it again")
             .takes("Settlement")
             .gives("Revisited"),
+        Route::post(
+            "/v1/documents/{document}/move",
+            move_to,
+            "Move a misfiled document, and erase it from this record",
+        )
+        .takes("DocumentMove")
+        .gives("MovedDocument"),
+        Route::delete("/v1/documents/{document}", erase, "Erase a document, and what rests only on it")
+            .query("version", "integer?", VERSION),
     ]
 }
 
@@ -91,6 +101,14 @@ struct DocumentRows {
     questions: Vec<Asked>,
     facts: Vec<FactView>,
     items: Vec<Item>,
+    version: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct DocumentMove {
+    patient: String,
+    version: Option<u64>,
 }
 
 async fn upload(
@@ -181,6 +199,7 @@ async fn rows(
         questions,
         facts: view.facts,
         items: view.items,
+        version: view.version,
     }))
 }
 
@@ -215,4 +234,23 @@ async fn settle(
     Json(settlement): Json<Settlement>,
 ) -> Result<Json<Revisited>> {
     app.call_slow(move |gateway| gateway.settle(&caller, id, &settlement)).await.map(Json)
+}
+
+async fn move_to(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(id): Path<DocumentId>,
+    Json(to): Json<DocumentMove>,
+) -> Result<Json<MovedDocument>> {
+    app.call_slow(move |gateway| gateway.move_document(&caller, id, &to.patient, to.version)).await.map(Json)
+}
+
+async fn erase(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(id): Path<DocumentId>,
+    Query(seen): Query<Seen>,
+) -> Result<StatusCode> {
+    app.call_slow(move |gateway| gateway.erase_document(&caller, id, seen.version)).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

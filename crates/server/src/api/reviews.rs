@@ -2,7 +2,7 @@
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use chartgate_core::{Decision, FactId, MappedField, Mapping};
+use chartgate_core::{Decision, FactId, MappedField, Mapping, PagePlace};
 use chartgate_gateway::{Action, Error, ItemView, QueuePage, Review};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,6 +12,8 @@ use super::bulk::LineError;
 use super::writes::parse;
 use super::{Limit, Route};
 use crate::{App, Bearer, Json, Problem, Result, limits};
+
+pub(super) const VERSION: &str = "The version that the reviewer saw. If there is a later one, nothing happens";
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
@@ -24,7 +26,10 @@ pub(super) fn routes() -> Vec<Route> {
             .gives("Reviewed"),
         Route::get("/v1/reviews/{entry}", item, "One item, with the facts on each side of it").gives("ItemWithFacts"),
         Route::post("/v1/reviews/{entry}", decide, "Decide one item").takes("Review").gives("Decision"),
-        Route::post("/v1/reviews/{entry}/undo", undo, "Take a decision back, and queue its item again"),
+        Route::post("/v1/reviews/{entry}/undo", undo, "Take a decision back, and queue its item again")
+            .query("version", "integer?", VERSION),
+        Route::post("/v1/facts/{fact}/undo", undo_fact, "Take back a reviewer's entry, correction or withdrawal")
+            .query("version", "integer?", "The entry of its latest event, as the reviewer saw it"),
         Route::post("/v1/facts", enter, "Record values on a reviewer's own word").takes("Entering").gives("Decision"),
         Route::post("/v1/facts/{fact}/confirm", confirm, "Confirm a fact that was read from a scan").gives("Decision"),
         Route::get("/v1/mappings", mappings, "The mappings of sources' names, codes and units").gives("Mappings"),
@@ -52,6 +57,14 @@ struct Asked {
     action: Verb,
     reason: Option<String>,
     write: Option<Box<RawValue>>,
+    fact: Option<FactId>,
+    version: Option<u64>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Seen {
+    pub version: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +85,7 @@ struct Many {
 struct Entering {
     write: Box<RawValue>,
     reason: Option<String>,
+    place: Option<PagePlace>,
 }
 
 #[derive(Deserialize)]
@@ -83,7 +97,10 @@ struct Unmapping {
 }
 
 impl Asked {
-    fn review(self, in_path: Option<u64>) -> Result<Review> {
+    fn review(self, in_path: Option<u64>) -> Result<(Review, Option<u64>)> {
+        if self.fact.is_some() && !matches!(self.action, Verb::Reject) {
+            return Err(Problem::invalid("`fact` goes only with `reject`"));
+        }
         let entry = match (in_path, self.entry) {
             (Some(path), Some(body)) if path != body => {
                 return Err(Problem::invalid("`entry` differs from the path's"));
@@ -92,12 +109,12 @@ impl Asked {
         };
         let action = match (self.action, self.write) {
             (Verb::Approve, None) => Action::Approve,
-            (Verb::Reject, None) => Action::Reject,
+            (Verb::Reject, None) => self.fact.map_or(Action::Reject, Action::Withdraw),
             (Verb::TakePage, None) => Action::TakePage,
             (Verb::Correct, Some(write)) => Action::Correct(Box::new(parse(write.get().as_bytes())?)),
             _ => return Err(Problem::invalid("`correct` needs a `write`, and no other action takes one")),
         };
-        Ok(Review { entry, action, reason: self.reason })
+        Ok((Review { entry, action, reason: self.reason }, self.version))
     }
 }
 
@@ -120,7 +137,11 @@ async fn decide(
     Json(asked): Json<Asked>,
 ) -> Result<Json<Decision>> {
     let review = asked.review(Some(entry))?;
-    app.call(move |gateway| gateway.review(&caller, &review)).await.map(Json)
+    app.call(move |gateway| {
+        gateway.review_as_seen(&caller, &[review])?.pop().unwrap_or(Err(Error::NotFound("review item")))
+    })
+    .await
+    .map(Json)
 }
 
 async fn decide_many(State(app): State<App>, Bearer(caller): Bearer, Json(many): Json<Many>) -> Result<Json<Value>> {
@@ -129,7 +150,7 @@ async fn decide_many(State(app): State<App>, Bearer(caller): Bearer, Json(many):
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
     let reviews = many.reviews.into_iter().map(|asked| asked.review(None)).collect::<Result<Vec<_>>>()?;
-    let outcomes = app.call(move |gateway| gateway.review_all(&caller, &reviews)).await?;
+    let outcomes = app.call(move |gateway| gateway.review_as_seen(&caller, &reviews)).await?;
     if let [Err(Error::Forbidden(why)), ..] = outcomes.as_slice()
         && outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Forbidden(_))))
     {
@@ -142,8 +163,23 @@ async fn decide_many(State(app): State<App>, Bearer(caller): Bearer, Json(many):
     Ok(Json(json!({ "decisions": Vec::from_iter(decisions) })))
 }
 
-async fn undo(State(app): State<App>, Bearer(caller): Bearer, Path(entry): Path<u64>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.undo(&caller, entry)).await?;
+async fn undo(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(entry): Path<u64>,
+    Query(seen): Query<Seen>,
+) -> Result<StatusCode> {
+    app.call(move |gateway| gateway.undo_as_seen(&caller, entry, seen.version)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+async fn undo_fact(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Path(fact): Path<FactId>,
+    Query(seen): Query<Seen>,
+) -> Result<StatusCode> {
+    app.call(move |gateway| gateway.undo_fact(&caller, fact, seen.version)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -153,7 +189,9 @@ async fn enter(
     Json(entering): Json<Entering>,
 ) -> Result<Json<Decision>> {
     let write = parse(entering.write.get().as_bytes())?;
-    app.call(move |gateway| gateway.enter(&caller, &write, entering.reason.as_deref())).await.map(Json)
+    app.call(move |gateway| gateway.enter_at(&caller, &write, entering.place, entering.reason.as_deref()))
+        .await
+        .map(Json)
 }
 
 async fn confirm(State(app): State<App>, Bearer(caller): Bearer, Path(fact): Path<FactId>) -> Result<Json<Decision>> {

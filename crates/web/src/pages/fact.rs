@@ -57,6 +57,8 @@ pub fn correct(visit: &Visit<'_>) -> Result<Response> {
     let same = Write {
         replaces: Some(fact.id()),
         episode: fact.write().episode.clone(),
+        panel: fact.write().panel.clone(),
+        as_printed: fact.write().as_printed,
         ..Write::new(patient.id(), fact.content().clone())
     };
     let write = if visit.fields.has("withdraw") {

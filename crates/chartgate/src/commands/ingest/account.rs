@@ -35,6 +35,7 @@ pub enum Source {
 pub struct Tally {
     admitted: usize,
     known: usize,
+    settled: usize,
     pub refused: usize,
     pub failed: usize,
     pub unfinished: usize,
@@ -81,7 +82,9 @@ enum Decided<'a> {
 impl Tally {
     pub fn summarise(&self, patient: &str, out: &mut impl Write) -> Result<()> {
         let known = if self.known > 0 { format!(", {} already recorded", self.known) } else { String::new() };
-        writeln!(out, "{} admitted{known}, {} held{}.", self.admitted, self.refused, self.unexplained)?;
+        let settled =
+            if self.settled > 0 { format!(", {} corrected or withdrawn before", self.settled) } else { String::new() };
+        writeln!(out, "{} admitted{known}{settled}, {} held{}.", self.admitted, self.refused, self.unexplained)?;
         output::write_remedies(out, self.findings.iter().filter(|finding| !is_asked(finding)))?;
         let patient = output::quoted(patient);
         if self.refused > 0 {
@@ -157,13 +160,17 @@ impl Ingested {
                 Decided::Recorded(decision) => (decision.verdict, decision.findings.as_slice(), decision.repeated),
                 Decided::Unrecorded { verdict, findings, .. } => (verdict, findings, false),
             };
+            // A person has decided this row already, so it waits for nobody.
+            let is_settled =
+                self.source == Source::Reader && findings.iter().any(|it| it.is(&chartgate_core::codes::ROW_RETIRED));
             *match verdict {
+                _ if is_settled => &mut tally.settled,
                 Verdict::Admit if repeated => &mut tally.known,
                 Verdict::Admit => &mut tally.admitted,
                 Verdict::Hold | Verdict::Reject => &mut tally.refused,
             } += 1;
             (admitted, rows) = (admitted + usize::from(verdict == Verdict::Admit), rows + 1);
-            tally.findings.extend(findings.iter().filter(|finding| finding.blocks()).cloned());
+            tally.findings.extend(findings.iter().filter(|finding| finding.blocks() && !is_settled).cloned());
             // What holds for the whole document, or for nearly every row, is said once.
             let quiet =
                 [chartgate_core::codes::DUPLICATE, chartgate_core::codes::UNDATED, chartgate_core::codes::SCANNED];
@@ -177,6 +184,7 @@ impl Ingested {
                 output::write_json_line(out, &line)?;
             } else if every_row || !own.is_empty() {
                 let verdict = if repeated && verdict == Verdict::Admit { "known" } else { verdict.as_str() };
+                let verdict = if is_settled { "settled" } else { verdict };
                 match line.statement {
                     Some(stated) => table.push(&[verdict, "", stated.name(), stated.kind().as_str()], &own),
                     None => {

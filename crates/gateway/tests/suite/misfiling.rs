@@ -1,0 +1,108 @@
+//! A misfiled document is moved or erased, and nothing of it is left under the first patient.
+
+use chartgate_core::{DocumentId, Purpose, Role};
+use chartgate_gateway::{Error, Grant, IdentityChange};
+use serde_json::json;
+
+use crate::clinic::*;
+use crate::identity::{hers, his};
+
+impl Clinic {
+    /// The stranger's report is admitted under Ana, and a feed's result conflicts with it.
+    fn misfile(&self) -> (DocumentId, u64) {
+        let filed = self.file(&his(15).replace("2024-03-15", "2024-03-15 08:00"));
+        self.file(&hers(16));
+        let potassium = json!({"analyte": "Potassium", "value": "5.9", "collected": "2024-03-15T08:00"});
+        assert_decided(
+            &self.send(&self.feed, with(sodium("0"), potassium)),
+            chartgate_core::Verdict::Admit,
+            "result-conflict",
+        );
+        (filed.document, filed.decisions[0].decision.fact.unwrap())
+    }
+
+    /// Every decrypted entry of the patient whose entry this is.
+    fn stored_text(&self, entry: u64) -> String {
+        let entries = self.scratch.open().unwrap().read(|view| view.entries(0, 100_000, false)).unwrap();
+        let scope = entries.iter().find(|found| found.id == entry).unwrap().scope;
+        let bodies = entries.into_iter().filter(|found| found.scope == scope).filter_map(|found| found.body);
+        String::from_utf8_lossy(&bodies.collect::<Vec<_>>().concat()).into_owned()
+    }
+
+    #[track_caller]
+    fn assert_no_trace(&self, document: DocumentId) {
+        let stored = self.stored_text(document.0);
+        for trace in ["Bruno", "1951-02-17", "4.3 mmol", "\"4.3\""] {
+            assert!(stored.contains("Potassium") && !stored.contains(trace), "{trace} in {stored}");
+        }
+        assert!(matches!(self.gateway.original(&self.operator, document), Err(Error::NotFound(_))));
+        self.assert_verifies();
+    }
+}
+
+#[test]
+fn erasing_leaves_the_rest_of_the_record() {
+    let clinic = Clinic::new();
+    let (document, fact) = clinic.misfile();
+    let confirm = IdentityChange { confirm: vec!["Ana Example".into()], ..IdentityChange::default() };
+    clinic.gateway.change_identity(&clinic.reviewer, "ana", &confirm).unwrap();
+    clinic.gateway.erase_document(&clinic.reviewer, document, None).unwrap();
+    clinic.assert_no_trace(document);
+    assert_eq!(clinic.facts(Purpose::Care), ["Potassium 5.9 mmol/L", "Sodium 139 mmol/L"]);
+    assert_eq!(clinic.gateway.why(&clinic.operator, fact).unwrap().fact.fact.content().name(), "Erased");
+    assert!(clinic.queue("ana").is_empty() && clinic.gateway.erase_document(&clinic.reviewer, document, None).is_err());
+}
+
+#[test]
+fn a_fact_with_another_support_stays_and_so_does_a_copys_text() {
+    let clinic = Clinic::new();
+    let [first, copy] = ["", "\n"].map(|end| clinic.file(&(hers(15) + end)).document);
+    clinic.gateway.erase_document(&clinic.operator, first, None).unwrap();
+    assert_eq!(clinic.views("ana", Purpose::Care)[0].fact.primary().document(), Some(copy));
+    assert_eq!(clinic.gateway.document(&clinic.operator, copy).unwrap().report.rows.len(), 1);
+    clinic.gateway.erase_document(&clinic.operator, copy, None).unwrap();
+    assert!(!clinic.stored_text(first.0).contains("Sodium"));
+    assert_eq!(clinic.gateway.verify(&clinic.operator, None).unwrap().blobs, 0);
+    clinic.assert_verifies();
+}
+
+#[test]
+fn moving_files_it_for_the_right_patient_with_what_reviewers_decided() {
+    let clinic = Clinic::new();
+    let (document, fact) = clinic.misfile();
+    clinic.amend(fact, &[("value", "4.4")]).unwrap();
+    clinic.recall_document(document);
+    let moved = clinic.gateway.move_document(&clinic.reviewer, document, "bruno", None).unwrap();
+    clinic.assert_no_trace(document);
+    assert_eq!(clinic.details("bruno").names, ["Bruno Stranger"]);
+    let [offer] = &clinic.queue("bruno")[..] else { panic!("{moved:?}") };
+    assert!(offer.describe() == "Potassium 4.4 mmol/L" && clinic.views("bruno", Purpose::Display).is_empty());
+}
+
+#[test]
+fn a_move_to_another_wrong_patient_admits_nothing_and_can_be_moved_on() {
+    let clinic = Clinic::new();
+    let (gateway, document) = (&clinic.gateway, clinic.file_as(&clinic.operator, "mia", &his(15), true).document);
+    clinic.file(&hers(16));
+    let bound = sign_in(gateway, &Grant::new("mia", Role::Reviewer).bound_to("mia"));
+    assert!(matches!(gateway.erase_document(&bound, document, None), Err(Error::Forbidden(_))));
+    assert!(matches!(gateway.move_document(&clinic.reviewer, document, "ana", Some(1)), Err(Error::Stale(_))));
+    let moved = gateway.move_document(&clinic.reviewer, document, "ana", None).unwrap();
+    assert_eq!((&*moved.findings[0].code, clinic.shown().len()), ("identity-mismatch", 1));
+    gateway.move_document(&clinic.reviewer, moved.document, "bruno", None).unwrap();
+    assert_eq!((clinic.views("bruno", Purpose::Care).len(), clinic.queue("ana").len()), (1, 0));
+}
+
+#[test]
+fn an_erasure_reaches_the_copy_that_a_merge_left_and_outlives_a_restore() {
+    let clinic = Clinic::new();
+    clinic.admit(drug("metformin"));
+    let document = clinic.file_as(&clinic.operator, "twin", &hers(15), true).document;
+    let backup = clinic.back_up("before");
+    clinic.gateway.merge(&clinic.reviewer, "twin", "ana", "one person").unwrap();
+    clinic.gateway.erase_document(&clinic.operator, document, None).unwrap();
+    assert!(clinic.shown() == ["metformin"] && !clinic.stored_text(document.0).contains("Sodium"));
+    clinic.restore(&backup);
+    assert!(!clinic.stored_text(document.0).contains("Sodium"));
+    clinic.assert_verifies();
+}
