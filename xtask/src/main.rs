@@ -12,6 +12,7 @@ mod eicu;
 mod examples;
 mod faults;
 mod findings;
+mod forgetting;
 mod imports;
 mod layouts;
 mod limits;
@@ -49,6 +50,8 @@ enum Task {
     Failover(faults::Failover),
     /// Write the reference of findings
     Findings(findings::Args),
+    /// Read labelled reports with words forgotten or made up, and fail on any wrong fact
+    Forget(forgetting::Args),
     /// Check Merkle vectors, and have another implementation verify our proofs
     Proofs(proofs::Args),
     /// Let a real model with a retriever propose writes from clean and poisoned material
@@ -92,6 +95,7 @@ fn main() -> anyhow::Result<()> {
         Task::Crash(args) => faults::crash(args),
         Task::Failover(args) => faults::failover(args),
         Task::Findings(args) => findings::run(args),
+        Task::Forget(args) => forgetting::run(args),
         Task::Poisoning(args) => poisoning::run(args),
         Task::Proofs(args) => proofs::run(args),
         Task::CheckTerms(args) => check_terms::run(args),

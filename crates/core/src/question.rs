@@ -99,7 +99,7 @@ impl Asked {
                 page: question.page,
                 bounds: question.bounds,
                 rows,
-                can_be_remembered: !question.one_off && report.laboratory.is_some(),
+                can_be_remembered: !question.one_off && report.issuer().is_some(),
                 open: question.reply.is_none(),
                 answer: document.and_then(|document| document.replies.get(id)).cloned(),
             });

@@ -1,40 +1,15 @@
 //! Reading a report under replies to its questions.
 
-use std::collections::HashSet;
-
-use chartgate_evidence::layout::codes::TEST_UNPROVED;
-use chartgate_evidence::{Answers, Replies, Reply, Report, Row, read_with_replies};
+use chartgate_evidence::{Answers, Replies, Reply, Report, read_with_replies};
 use chartgate_reader::Document;
-use chartgate_terms::Specimen;
 
-use crate::{AnsweredRow, AskedRow, RowKey, question_id};
+use crate::{AnsweredRow, AskedRow, question_id};
 
 /// The report, and the rows that each reply covers.
 pub fn read_under(pages: &Document, answers: &Answers, replies: &Replies) -> (Report, Vec<AnsweredRow>) {
-    let (mut report, mut answered) = (read_with_replies(pages, answers, replies), Vec::new());
-    for (key, reply) in replies {
-        let covered = covered_rows(pages, answers, key, &report);
-        if let Reply::Results { specimen: Some(specimen) } = reply {
-            let keys = HashSet::<_>::from_iter(covered.iter().map(|it| RowKey::at(it.row.page, it.value)));
-            let rows = report.rows.iter_mut().filter(|row| keys.contains(&RowKey::of(row)));
-            rows.for_each(|row| take_specimen(row, specimen));
-        }
-        answered.extend(covered);
-    }
+    let report = read_with_replies(pages, answers, replies);
+    let answered = replies.keys().flat_map(|key| covered_rows(pages, answers, key, &report)).collect();
     (report, answered)
-}
-
-/// A person's word settles a specimen that the page left open. One that is not understood stays as they wrote it, and
-/// its row is recorded as printed: blood must not stand in for it.
-fn take_specimen(row: &mut Row, specimen: &str) {
-    match Specimen::parse_whole(specimen) {
-        None => (row.specimen, row.as_printed) = (Some(specimen.to_owned()), true),
-        Some(known) if row.specimen.is_none() => {
-            (row.specimen, row.as_printed) = (Some(known.as_str().to_owned()), false);
-            row.findings.retain(|finding| !finding.is(&TEST_UNPROVED));
-        }
-        Some(_) => {}
-    }
 }
 
 /// The rows that a question would hold, were nothing else in their way.

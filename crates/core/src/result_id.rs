@@ -65,7 +65,8 @@ impl std::fmt::Display for RecordName<'_> {
 impl Chart {
     /// Picks the earlier version of `write` among the current facts that have its source, order and test.
     pub fn find_version(&mut self, write: &Write, facts: Vec<Fact>) {
-        let family: Vec<(&Fact, &Write)> = facts.iter().filter_map(|fact| Some((fact, named_in(fact, write)?))).collect();
+        let family: Vec<(&Fact, &Write)> =
+            facts.iter().filter_map(|fact| Some((fact, named_in(fact, write)?))).collect();
         let (version, doubt) = version(write, &family);
         (self.same_record, self.version_doubt) = (version.cloned(), doubt);
     }
@@ -103,7 +104,8 @@ impl Support {
 /// The fact's write that has this one's order and test.
 fn named_in<'a>(fact: &'a Fact, write: &Write) -> Option<&'a Write> {
     let ours = RecordName::of(write)?;
-    let is_named = |other: &&Write| RecordName::of(other).is_some_and(|it| (it.order, it.test) == (ours.order, ours.test));
+    let is_named =
+        |other: &&Write| RecordName::of(other).is_some_and(|it| (it.order, it.test) == (ours.order, ours.test));
     fact.supports().iter().rev().map(|support| &support.write).find(is_named)
 }
 

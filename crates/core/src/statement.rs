@@ -61,7 +61,8 @@ impl Write {
     /// Shows the result under `panel`, whatever that says.
     pub fn add_panel(&mut self, panel: &str) {
         let earlier = self.panel.take().map(|earlier| earlier + "; ").unwrap_or_default();
-        self.panel = Some(earlier.chars().chain(panel.chars().take(PANEL_CHARS_MAX)).take(3 * PANEL_CHARS_MAX).collect());
+        self.panel =
+            Some(earlier.chars().chain(panel.chars().take(PANEL_CHARS_MAX)).take(3 * PANEL_CHARS_MAX).collect());
     }
 }
 

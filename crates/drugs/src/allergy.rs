@@ -80,7 +80,8 @@ impl Formulary {
     /// One allergen under several names. A name that gives no substance is explained by one that does.
     fn said_by(&self, name: Option<&str>, codings: &[Coding]) -> Said {
         let mut all = name.map(|name| self.said(name)).unwrap_or_default();
-        let others: Vec<_> = self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.said(text)).collect();
+        let others: Vec<_> =
+            self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.said(text)).collect();
         if name.is_none() {
             all.unknown = !others.iter().any(Said::is_complete);
         } else if all.allergens.is_empty() && others.iter().any(|one| one.is_complete() && !one.allergens.is_empty()) {
@@ -98,9 +99,11 @@ impl Formulary {
         };
         let is_general = self.general.contains(&name);
         let classes = self.memberships(name).filter(|membership| membership.cross_reacts && (cross || is_general));
-        let kinds = self.ingredients.keys().copied().filter(|other| {
-            other.strip_prefix(name).is_some_and(|rest| rest.starts_with(' '))
-        });
+        let kinds = self
+            .ingredients
+            .keys()
+            .copied()
+            .filter(|other| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(' ')));
         let mut keys = vec![name];
         keys.extend(self.same_substance(name));
         keys.extend(classes.map(|membership| membership.class));

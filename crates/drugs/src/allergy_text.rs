@@ -130,7 +130,9 @@ impl Formulary {
             ROLES.get_key_value(words.phrase(at, last)?).map(|(phrase, role)| (*phrase, *role, last + 1))
         });
         let substances = match drug.meaning {
-            Meaning::Drug(found) | Meaning::Diluent(found) => found.iter().cloned().map(Substance::Ingredient).collect(),
+            Meaning::Drug(found) | Meaning::Diluent(found) => {
+                found.iter().cloned().map(Substance::Ingredient).collect()
+            }
             Meaning::Class(class) => vec![Substance::Class(class)],
             _ => Vec::new(),
         };
@@ -138,7 +140,9 @@ impl Formulary {
             Some((phrase, Role::NoDrug(category), next)) => {
                 (Role::Substance, vec![Substance::Other(phrase.trim_end_matches('s'), category)], next)
             }
-            Some((_, Role::Kind, next)) if clause.roles.last() != Some(&Role::Substance) => (Role::Unknown, vec![], next),
+            Some((_, Role::Kind, next)) if clause.roles.last() != Some(&Role::Substance) => {
+                (Role::Unknown, vec![], next)
+            }
             Some((_, role, next)) => (role, Vec::new(), next),
             None if drug.is_doubtful || *drug.meaning == Meaning::Unknown => (Role::Unknown, substances, drug.next),
             None if substances.is_empty() => (Role::Detail, substances, drug.next),
@@ -170,7 +174,9 @@ impl Clause {
         let mut roles = self.roles.clone();
         roles.retain(|role| !matches!(role, Role::Neutral | Role::And | Role::Kind));
         // `Sulfa drugs` is one substance.
-        roles.dedup_by(|next, kept| *kept == Role::Substance && matches!(next, Role::Substance | Role::Category(Category::Drugs)));
+        roles.dedup_by(|next, kept| {
+            *kept == Role::Substance && matches!(next, Role::Substance | Role::Category(Category::Drugs))
+        });
         roles
     }
 

@@ -64,7 +64,8 @@ impl Coding {
 /// The words for a code in `data/codes.txt`, such as "No known allergy".
 pub fn code_words(coding: &Coding) -> Option<&'static str> {
     let (vocabulary, code) = ["snomed", "rxnorm"].into_iter().find_map(|name| Some((name, coding.code_in(name)?)))?;
-    let is_it = |[system, codes, _]: &[&'static str; 3]| *system == vocabulary && tables::list(codes).any(|c| c == code);
+    let is_it =
+        |[system, codes, _]: &[&'static str; 3]| *system == vocabulary && tables::list(codes).any(|c| c == code);
     // Most codes are not there, and this is much quicker than reading the rows.
     CODES.contains(code).then(|| tables::rows(CODES).find(is_it))?.map(|[.., words]| words)
 }

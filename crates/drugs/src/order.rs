@@ -48,7 +48,8 @@ impl Formulary {
     /// One thing under several names. It is understood if one name is, and that one has every drug of the others.
     fn find_named(&self, name: Option<&str>, codings: &[Coding]) -> Found {
         let mut all = name.map(|name| self.find(name)).unwrap_or_default();
-        let others: Vec<_> = self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.find(text)).collect();
+        let others: Vec<_> =
+            self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.find(text)).collect();
         if others.is_empty() {
             return all;
         }

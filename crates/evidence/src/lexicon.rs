@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use chartgate_terms::is_forgotten;
 use foldhash::{HashMap, HashMapExt};
 use unicode_normalization::char::decompose_compatible;
 
@@ -92,6 +93,7 @@ senses! {
     Label = "label",
     Prose = "prose",
     Link = "link",
+    And = "and",
     Method = "method",
     Restated = "restated",
     Generic = "generic",
@@ -195,7 +197,9 @@ impl Key {
     }
 
     fn meaning(self) -> Meaning {
-        PHRASES.get(&self).copied().unwrap_or_default()
+        let name = self.0.to_le_bytes().map(|byte| byte & 0x7f);
+        let is_known = |_: &Meaning| !std::str::from_utf8(&name).is_ok_and(is_forgotten);
+        PHRASES.get(&self).copied().filter(is_known).unwrap_or_default()
     }
 }
 

@@ -93,13 +93,18 @@ pub(crate) fn join(first: &str, second: &str) -> String {
 pub(crate) fn split_unit(name: &str) -> Option<(&str, &str)> {
     let (rest, unit) = match name.strip_suffix([')', ']']) {
         Some(open) => open.rsplit_once(['(', '['])?,
-        None => name.rsplit_once([',', ' ']).filter(|(_, unit)| unit.contains('/'))?,
+        None => name.rsplit_once([',', ' ']).filter(|(rest, unit)| unit.contains('/') || is_last_unit(rest, unit))?,
     };
     let is_unit = chartgate_terms::Unit::parse(unit).is_some()
         && !is_test_name(unit)
         && !matches!(unit.trim(), "s" | "g" | "S" | "G")
         || (unit == "s" && rest.ends_with(' '));
     Some((rest.trim_end_matches([' ', ',']), unit.trim())).filter(|(rest, _)| is_unit && !rest.is_empty())
+}
+
+/// `Mean cell haemoglobin pg`, where a long name has run into the column of units.
+fn is_last_unit(name: &str, unit: &str) -> bool {
+    unit.len() == 2 && unit.starts_with(char::is_lowercase) && chartgate_terms::unit_fits(name, unit) == Some(true)
 }
 
 pub(crate) fn without_unit(name: &str) -> &str {

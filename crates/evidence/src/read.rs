@@ -2,7 +2,7 @@
 
 use chartgate_reader::{Document, Page};
 
-use crate::layout::{self, codes};
+use crate::layout::{self, Header, codes};
 use crate::lines::{Line, lines};
 use crate::proof::{self, Sheet};
 use crate::tokens::{Strip, Token, tokens};
@@ -25,8 +25,9 @@ pub fn read_with_replies(document: &Document, answers: &Answers, replies: &Repli
     let sheets: Vec<Sheet<'_, '_>> = (document.pages.iter().zip(&bodies))
         .map(|(page, lines)| {
             let mut blocks = layout::blocks(page, lines, &mut header);
-            let proved = proof::proved_values(&blocks);
+            let (proved, kept) = proof::values(&blocks);
             layout::add_cards(lines, &mut blocks, &proved);
+            blocks.iter_mut().for_each(|block| layout::add_loose(block, &kept));
             Sheet { page, lines, blocks }
         })
         .collect();
@@ -45,6 +46,7 @@ pub fn read_with_replies(document: &Document, answers: &Answers, replies: &Repli
         identity,
         dates: calendar.dates(rows.iter().filter(|row| !row.earlier).filter_map(|row| row.collected).max()),
         laboratory: letterhead::laboratory(first_page),
+        form: sheets.iter().flat_map(|sheet| &sheet.blocks).find_map(|block| block.header.as_ref()).map(Header::form),
         accession: letterhead::accession(first_page),
         status: letterhead::status(first_page).or_else(|| letterhead::status(lines.last()?)),
         findings: findings(document, &rows),

@@ -20,6 +20,9 @@ pub struct Report {
     pub dates: ReportDates,
     /// The issuing laboratory's name, where the letterhead shows one.
     pub laboratory: Option<String>,
+    /// The titles of its first table and their places, which stand for a laboratory that prints no name.
+    #[serde(default)]
+    pub form: Option<String>,
     /// The order, accession or sample number, which an amended report shares with its original.
     pub accession: Option<String>,
     pub status: Option<ReportStatus>,
@@ -189,4 +192,11 @@ pub enum DateOrder {
 pub enum DecimalMark {
     Dot,
     Comma,
+}
+
+impl Report {
+    /// What is the same in every report from one laboratory.
+    pub fn issuer(&self) -> Option<&str> {
+        self.laboratory.as_deref().or(self.form.as_deref())
+    }
 }

@@ -10,7 +10,8 @@ use chartgate_terms::Number;
 use serde_json::value::RawValue;
 
 /// Why a message or a resource that is marked as test or training data is skipped.
-pub const TEST_DATA: &str = "it is marked as test or training data; to record such data, set feeds.test_data in the policy";
+pub const TEST_DATA: &str =
+    "it is marked as test or training data; to record such data, set feeds.test_data in the policy";
 
 #[derive(Clone, Debug)]
 pub enum Item {

@@ -35,7 +35,9 @@ impl Gateway {
             let settings = self.settings(index.view)?;
             let context = settings.context(Timestamp::now());
             for item in Item::at_each(index.view, waiting.iter().take(held_max).map(|(_, entry)| *entry))? {
-                record.extend(item.record.held().into_iter().flat_map(|held| Mention::of_held(item.id, &held.write, context)));
+                record.extend(
+                    item.record.held().into_iter().flat_map(|held| Mention::of_held(item.id, &held.write, context)),
+                );
             }
             let patient = profile(index.view, index.scope)?.record.patient;
             let reminders = reminders::remind(&patient, &record, today);
@@ -73,7 +75,9 @@ fn mentions(index: &mut Index<'_>) -> Result<Vec<Mention>> {
         found.extend(newest);
     }
     for kind in [Kind::Diagnosis, Kind::Treatment] {
-        found.extend(series(index, kind, Purpose::Display, 4)?.iter().flat_map(|series| &series.latest).flat_map(mention));
+        found.extend(
+            series(index, kind, Purpose::Display, 4)?.iter().flat_map(|series| &series.latest).flat_map(mention),
+        );
     }
     Ok(found)
 }

@@ -36,7 +36,15 @@ impl Why {
             return Ok(true);
         }
         writeln!(out, "{}", printable(&headline(&why.fact)))?;
-        output::write_findings(out, &why.fact.conflicts.iter().map(output::conflict).chain(why.fact.fact.primary().unchecked()).collect::<Vec<_>>())?;
+        output::write_findings(
+            out,
+            &why.fact
+                .conflicts
+                .iter()
+                .map(output::conflict)
+                .chain(why.fact.fact.primary().unchecked())
+                .collect::<Vec<_>>(),
+        )?;
         for reason in &why.supports {
             writeln!(out)?;
             for (label, text) in explain(reason) {

@@ -18,7 +18,10 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     let same_source = case.chart.neighbours.iter().filter(|fact| fact.is_current() && support.page.is_none());
     let rival = current_neighbours(case.candidate, case.chart).chain(same_source).find(|fact| {
         let other = fact.primary();
-        support.same_draw(other) >= least(other) && support.comparable(other) && !support.same_value(other) && !support.write.is_other_part(&other.write)
+        support.same_draw(other) >= least(other)
+            && support.comparable(other)
+            && !support.same_value(other)
+            && !support.write.is_other_part(&other.write)
     });
     if let Some(rival) = rival {
         let message = format!(

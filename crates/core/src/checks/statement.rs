@@ -46,9 +46,9 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
 }
 
 fn is_of_other_specimen(support: &Support) -> bool {
-    support.write.content.lab().filter(|claim| support.meaning.disputed && claim.specimen.is_some()).is_some_and(|claim| {
-        matches!(crate::meaning::resolve(claim, claim.unit.as_deref()), Err(Disagreement::Specimen(_)))
-    })
+    support.write.content.lab().filter(|claim| support.meaning.disputed && claim.specimen.is_some()).is_some_and(
+        |claim| matches!(crate::meaning::resolve(claim, claim.unit.as_deref()), Err(Disagreement::Specimen(_))),
+    )
 }
 
 /// What the result says against its own code.

@@ -56,7 +56,13 @@ impl Mention {
         self.withheld.is_none()
     }
 
-    fn all(entry: u64, write: &Write, meaning: &Meaning, withheld: Option<&'static str>, source: &Source<'_>) -> Vec<Self> {
+    fn all(
+        entry: u64,
+        write: &Write,
+        meaning: &Meaning,
+        withheld: Option<&'static str>,
+        source: &Source<'_>,
+    ) -> Vec<Self> {
         let (content, name) = (&write.content, meaning.test.as_deref().unwrap_or(write.content.name()));
         let mention = |subject: &'static String, found: Match, withheld: Option<&'static str>| {
             let doubt = (found == Match::Unsure).then_some("its name or its code is not understood in full");
@@ -82,7 +88,11 @@ impl Mention {
             }
             Content::Treatment(_) if write.status() == Status::Completed => {
                 let named = SUBJECTS.named(name, &codings);
-                SUBJECTS.tests.iter().filter_map(|(key, it)| mention(key, SUBJECTS.is_test(it, &named), withheld)).collect()
+                SUBJECTS
+                    .tests
+                    .iter()
+                    .filter_map(|(key, it)| mention(key, SUBJECTS.is_test(it, &named), withheld))
+                    .collect()
             }
             Content::Lab(claim) => {
                 let code = meaning.loinc.clone().or_else(|| claim.loinc.clone().filter(|_| meaning.test.is_none()));

@@ -112,7 +112,8 @@ struct Diagnosed<'a> {
 
 impl<'a> Diagnosed<'a> {
     fn with(condition: &Option<String>, record: &'a [Mention]) -> Self {
-        let is_it = |mention: &&Mention| mention.kind == Kind::Diagnosis && condition.as_deref() == Some(mention.subject);
+        let is_it =
+            |mention: &&Mention| mention.kind == Kind::Diagnosis && condition.as_deref() == Some(mention.subject);
         let (usable, mut doubtful): (Vec<_>, Vec<_>) =
             record.iter().filter(is_it).partition(|mention| mention.is_usable());
         let certain = usable.into_iter().find(|mention| mention.status == Status::Active);

@@ -120,7 +120,8 @@ impl Subjects {
         }
         let wording = &self.wording;
         let ends_head = |at: &usize| wording.complications.starting(&words[*at..]).is_some();
-        let end = (0..words.len()).filter(ends_head).find(|at| subject.is_named_in(&words[..*at])).unwrap_or(words.len());
+        let end =
+            (0..words.len()).filter(ends_head).find(|at| subject.is_named_in(&words[..*at])).unwrap_or(words.len());
         let cause = (0..end).rev().find_map(|at| {
             let start = at + wording.causes.starting(&words[at..end])?;
             subject.is_named_in(&words[start..end]).then_some((at, start))
@@ -167,9 +168,12 @@ impl Subject {
     fn has_code(&self, named: &Named<'_>) -> bool {
         let undotted = |code: &str| code.replace('.', "").to_ascii_uppercase();
         named.codings.iter().any(|coding| {
-            let is = |system, codes: &[String]| coding.code_in(system).is_some_and(|it| codes.iter().any(|code| code == it));
+            let is =
+                |system, codes: &[String]| coding.code_in(system).is_some_and(|it| codes.iter().any(|code| code == it));
             let is_under = |system, codes: &[String]| {
-                coding.code_in(system).is_some_and(|it| codes.iter().any(|code| undotted(it).starts_with(&undotted(code))))
+                coding
+                    .code_in(system)
+                    .is_some_and(|it| codes.iter().any(|code| undotted(it).starts_with(&undotted(code))))
             };
             is("loinc", &self.loinc)
                 || is("snomed", &self.snomed)
@@ -210,7 +214,8 @@ mod tests {
         let wording = &SUBJECTS.wording;
         let subjects = SUBJECTS.conditions.values().chain(SUBJECTS.tests.values());
         let lists = subjects.flat_map(|subject| subject.names.0.iter().chain([&subject.words, &subject.except]));
-        for phrase in lists.chain([&wording.disclaimers, &wording.of_diagnoses, &wording.of_tests]).flat_map(|it| &it.0) {
+        for phrase in lists.chain([&wording.disclaimers, &wording.of_diagnoses, &wording.of_tests]).flat_map(|it| &it.0)
+        {
             assert_eq!(phrase.normalised(&SUBJECTS.synonyms), *phrase);
         }
     }

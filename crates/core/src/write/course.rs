@@ -22,7 +22,8 @@ pub fn duration_seconds(text: &str) -> Option<i64> {
     let text = text.strip_prefix("for ").unwrap_or(&text);
     let (numbers, unit) = text.split_at(text.rfind(|c: char| c.is_ascii_digit())? + 1);
     let (_, size) = UNITS.iter().find(|(names, _)| names.contains(&unit.trim().trim_end_matches('s')))?;
-    let numbers = numbers.split(" to ").flat_map(|part| part.split('-')).map(|number| number.trim().parse::<f64>().ok());
+    let numbers =
+        numbers.split(" to ").flat_map(|part| part.split('-')).map(|number| number.trim().parse::<f64>().ok());
     let most = numbers.collect::<Option<Vec<_>>>()?.into_iter().fold(0.0, f64::max);
     (most > 0.0 && most < 1e6).then_some((most * size) as i64)
 }
@@ -82,7 +83,9 @@ impl Content {
         let all = || self.codings().iter().chain(self.parts().iter().flat_map(|part| &part.codings));
         let bytes: usize = all().flat_map(|it| [&it.system, &it.code, &it.display]).flatten().map(String::len).sum();
         if all().count() + self.parts().len() > CODINGS_MAX || bytes > TEXT_BYTES_MAX {
-            return Err(Malformed(format!("`codings` and `parts` exceed {CODINGS_MAX} items or {TEXT_BYTES_MAX} bytes")));
+            return Err(Malformed(format!(
+                "`codings` and `parts` exceed {CODINGS_MAX} items or {TEXT_BYTES_MAX} bytes"
+            )));
         }
         Ok(())
     }

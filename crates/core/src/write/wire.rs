@@ -20,7 +20,8 @@ const NAMES: [&str; 4] = ["drug", "condition", "procedure", "substance"];
 const HANDLING: [&str; 6] = ["patient", "document", "replaces", "extractor", "origin", "derived_from"];
 
 /// The fields that are not text.
-const NESTED: &[&str] = &["derived_from", "subject", "extractor", "original", "codings", "parts", "as_printed", "unclear", "result_id"];
+const NESTED: &[&str] =
+    &["derived_from", "subject", "extractor", "original", "codings", "parts", "as_printed", "unclear", "result_id"];
 const UNCLEAR_MAX: usize = 64;
 
 /// Why something is not a write. It names fields and never repeats their values, so it is safe to log.

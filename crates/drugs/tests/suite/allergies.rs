@@ -124,7 +124,9 @@ fn only_a_clause_that_is_understood_word_for_word_excuses_a_drug() {
 
 #[test]
 fn an_invented_word_anywhere_never_hides_an_allergen_and_is_reported() {
-    for text in ["Penicillin (hives); tolerates cefazolin", "No known sulfa allergy. Allergic to penicillin", "NKDA but PCN"] {
+    for text in
+        ["Penicillin (hives); tolerates cefazolin", "No known sulfa allergy. Allergic to penicillin", "NKDA but PCN"]
+    {
         let words: Vec<_> = text.split(' ').collect();
         for at in 0..=words.len() {
             let changed = [&words[..at], &["zorbly"], &words[at..]].concat().join(" ");

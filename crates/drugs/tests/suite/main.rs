@@ -19,7 +19,11 @@ fn shown(found: &Resolution) -> String {
 }
 
 fn rxnorm(code: &str) -> Coding {
-    Coding { system: Some("http://www.nlm.nih.gov/research/umls/rxnorm".into()), code: Some(code.into()), display: None }
+    Coding {
+        system: Some("http://www.nlm.nih.gov/research/umls/rxnorm".into()),
+        code: Some(code.into()),
+        display: None,
+    }
 }
 
 fn snomed(code: &str) -> Coding {

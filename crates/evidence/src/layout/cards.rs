@@ -9,14 +9,10 @@ use super::fields::{Fields, Table};
 use crate::geometry::{middle, overlap};
 use crate::lexicon::{Sense, mentioned};
 use crate::names::{NameKind, kind_of_printed};
-use crate::tokens::{Kind, SMALLER, Token, spanning, text_of, wide_cells};
+use crate::tokens::{Kind, SMALLER, Token, TokenId, spanning, text_of, wide_cells};
 
 /// Gives a page's blocks its cards, in place of other entries for their numbers. `proved` has the values of rows.
-pub(crate) fn add<'t, 'a>(
-    lines: &'t [Vec<Token<'a>>],
-    blocks: &mut Vec<Block<'t, 'a>>,
-    proved: &HashSet<(usize, usize)>,
-) {
+pub(crate) fn add<'t, 'a>(lines: &'t [Vec<Token<'a>>], blocks: &mut Vec<Block<'t, 'a>>, proved: &HashSet<TokenId>) {
     let entries = blocks.iter().flat_map(|block| &block.entries).filter_map(|entry| Some((entry, entry.reading()?)));
     let rows: Vec<_> = entries.filter(|(_, reading)| proved.contains(&reading.value.id())).collect();
     // Beside a table, a lone number is a cell that the table has already refused.
@@ -29,7 +25,13 @@ pub(crate) fn add<'t, 'a>(
     for mut card in read(&spare.flat_map(|line| wide_cells(line)).collect::<Vec<_>>()) {
         let holds = |line: &&[Token<'a>]| line.iter().any(|token| token.is(&card.own[0]));
         if !blocks.iter().any(|block| block.lines.iter().any(holds)) {
-            blocks.push(Block { header: None, carried: false, lines: vec![card.own], entries: Vec::new() });
+            blocks.push(Block {
+                header: None,
+                carried: false,
+                before_header: false,
+                lines: vec![card.own],
+                entries: Vec::new(),
+            });
         }
         let mut places = blocks.iter_mut().filter_map(|block| Some((block.lines.iter().position(holds)?, block)));
         let Some((at, block)) = places.next() else { continue };

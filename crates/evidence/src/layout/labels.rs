@@ -24,7 +24,10 @@ pub(crate) fn labelled_specimen<'a>(line: &[Token<'a>]) -> Option<&'a str> {
     let labelled = cells.windows(2).filter(|pair| Meaning::of(text_of(pair[0])).is(Sense::SpecimenColumn));
     let is_words = |text: &&str| {
         let first = text.split(' ').next().unwrap_or_default();
-        first.chars().all(|c| !c.is_ascii_digit()) && first.chars().count() > 2 && !text.ends_with(':')
+        first.chars().all(|c| !c.is_ascii_digit())
+            && first.chars().count() > 2
+            && !text.ends_with(':')
+            && !Meaning::of(text).is_known()
     };
     labelled.map(|pair| text_of(pair[1])).find(|text| Specimen::parse(text).is_some() || is_words(text))
 }

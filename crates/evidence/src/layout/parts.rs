@@ -11,7 +11,7 @@ use crate::names::{NAME_WORDS_MAX, NameKind, kind_of, kind_of_printed};
 use crate::names::{is_code, is_coded};
 use crate::tokens::is_duration;
 use crate::tokens::leading_numbers;
-use crate::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of, word_count};
+use crate::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of, wide_cells, word_count};
 
 /// A line of a table, divided.
 #[derive(Clone, Copy)]
@@ -34,6 +34,23 @@ impl<'t, 'a> Parts<'t, 'a> {
             cells(&rest[end..]).next().filter(|next| next[0].opens && joins(&rest[..end], next, header))
         {
             end += end_in(next, &rest[end + next.len()..]);
+        }
+        // `Glucose after min: 60  150` has its value under the title.
+        let whole = wide_cells(rest).next().map_or(end, <[_]>::len);
+        let mut results = header
+            .filter(|header| !header.unspaced)
+            .into_iter()
+            .flat_map(|header| &header.columns)
+            .filter(|column| column.role == Role::Value);
+        let is_result = |next: &Token<'a>| {
+            next.is_plain_number()
+                && results.next().is_some_and(|column| {
+                    [next, &rest[whole - 1]].map(|number| overlap(&column.bounds, &number.bounds) > -1.5 * number.em())
+                        == [true, false]
+                })
+        };
+        if whole == end + 1 && rest[end].is_whole_number() && rest.get(whole).is_some_and(is_result) {
+            end = whole;
         }
         Self { lead, name: &rest[..end], fields: &rest[end..] }
     }

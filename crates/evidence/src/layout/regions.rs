@@ -13,6 +13,8 @@ pub(super) struct Region<'t, 'a> {
     pub header: Option<Header<'a>>,
     /// The header is on an earlier page, so the region may start with a letterhead.
     pub carried: bool,
+    /// A header follows on this page.
+    pub before_header: bool,
     pub lines: Vec<&'t [Token<'a>]>,
 }
 
@@ -24,7 +26,8 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
         match Header::find(lines, at, from) {
             // A table of bands in a comment does not end the table that the comment is in.
             Some((taken, header)) if !heads_bands(&header, &lines[taken.end..]) => {
-                regions.extend(panes(&lines[from..taken.start], current.as_ref(), carried, title));
+                let above = panes(&lines[from..taken.start], current.as_ref(), carried, title);
+                regions.extend(above.into_iter().map(|region| Region { before_header: true, ..region }));
                 // The history of one test has its name above its header.
                 let dated = matches!(header.columns[0].role, Role::Date | Role::Collected) && !header.has(Role::Name);
                 title = lines[from..taken.start].iter().rev().take(3).find(|line| {
@@ -71,8 +74,9 @@ fn panes<'t, 'a>(
     } else {
         gutters(lines)
     };
-    let mut regions: Vec<Region<'t, 'a>> =
-        (0..=gutters.len()).map(|at| Region { header: headers.get(at).cloned(), carried, lines: Vec::new() }).collect();
+    let mut regions: Vec<Region<'t, 'a>> = (0..=gutters.len())
+        .map(|at| Region { header: headers.get(at).cloned(), carried, before_header: false, lines: Vec::new() })
+        .collect();
     for line in title.into_iter().chain(lines) {
         let mut rest = line.as_slice();
         for (at, region) in regions.iter_mut().enumerate() {

@@ -64,7 +64,10 @@ pub(super) fn read<'t, 'a>(
         }
     }
     let own = lines[first..end].iter().map(Vec::as_slice).collect();
-    Some((top..end + usize::from(foot.is_some()), Block { header: None, carried: false, lines: own, entries }))
+    Some((
+        top..end + usize::from(foot.is_some()),
+        Block { header: None, carried: false, before_header: false, lines: own, entries },
+    ))
 }
 
 fn is_dated(line: &[Token<'_>]) -> bool {

@@ -9,11 +9,11 @@ use super::header::{Column, Header, Role};
 use super::name_column;
 use super::regions::Region;
 use crate::geometry::{Stacks, left_edge};
-use crate::lexicon;
+use crate::lexicon::{self, Sense};
 use crate::lines::Rules;
 use crate::methods::mentions_method;
 use crate::names::{is_latin, join, split_unit, without_code};
-use crate::tokens::{Kind, Token, wide_cells, word_count};
+use crate::tokens::{Kind, Token, text_of, wide_cells, word_count};
 
 /// Proposes an entry for every line of a region that has a value and a name, results or not.
 pub(super) fn read<'t, 'a>(region: Region<'t, 'a>, rules: &Rules) -> Block<'t, 'a> {
@@ -29,13 +29,16 @@ pub(super) fn read<'t, 'a>(region: Region<'t, 'a>, rules: &Rules) -> Block<'t, '
     let mut entries = entries(&lines, &parts, table, rules);
     adopt_units(&mut entries);
     entries.iter_mut().for_each(|entry| finish(entry, table));
-    if table.columns.is_none() {
-        if ranges_lead(&entries) {
-            entries.iter_mut().for_each(|entry| entry.fields.put_range_first());
-        }
-        spread_doubt(&mut entries);
+    if table.columns.is_none() && ranges_lead(&entries) {
+        entries.iter_mut().for_each(|entry| entry.fields.put_range_first());
     }
-    Block { header: header.or(region.header), carried: region.carried, lines, entries }
+    Block {
+        header: header.or(region.header),
+        carried: region.carried,
+        before_header: region.before_header,
+        lines,
+        entries,
+    }
 }
 
 /// Cleans the name and settles the fields, by order where there are no columns to go by.
@@ -44,6 +47,7 @@ fn finish<'a>(entry: &mut Entry<'_, 'a>, table: Table<'_, 'a>) {
     if !table.header.is_some_and(Header::has_values_first) {
         entry.fields.add_line(entry.lead, table, false);
     }
+    take_range_from_name(entry);
     let codes = entry.fields.asides.iter().map(Token::text).filter(|code| code.len() <= 12 || !is_latin(code));
     entry.other_names.extend(codes.map(str::to_owned));
     let bare = without_mark(without_code(&entry.name));
@@ -61,6 +65,20 @@ fn finish<'a>(entry: &mut Entry<'_, 'a>, table: Table<'_, 'a>) {
     }
     entry.fields.finish(table.header);
     entry.read_name();
+}
+
+/// `MCV (N: 80 - 100)`.
+fn take_range_from_name(entry: &mut Entry<'_, '_>) {
+    let [name] = entry.name_lines[..] else { return };
+    let Some(open) = name.iter().rposition(|token| token.text() == "(").filter(|open| *open > 0) else { return };
+    let inside = || name[open..].iter().filter(|token| token.kind != Kind::Mark);
+    let is_range = inside().any(Token::is_range)
+        && inside()
+            .all(|token| token.is_range() || token.is_unit() || token.text() == "N" || token.means(Sense::RangeColumn));
+    if is_range && entry.fields.range.is_empty() && (inside().count() > 1 || is_test_name(text_of(&name[..open]))) {
+        entry.fields.range.extend(inside().filter(|token| token.is_range() || token.is_unit()));
+        entry.other_names.push(std::mem::replace(&mut entry.name, text_of(&name[..open]).to_owned()));
+    }
 }
 
 /// Leaves out a column of prose to the right of the table.
@@ -148,16 +166,4 @@ fn ranges_lead(entries: &[Entry<'_, '_>]) -> bool {
     let is_plain = |reading: &Reading<'_>| reading.value.is_plain_number();
     let plain = entries.iter().filter(|one| one.fields.current().is_some_and(is_plain));
     plain.filter_map(Entry::range_first).map(|first| if first { 1 } else { -1 }).sum::<i32>() > 0
-}
-
-/// Where rows have two columns of numbers that nothing tells apart, a row with only one number is no clearer.
-fn spread_doubt(entries: &mut [Entry<'_, '_>]) {
-    let rows = entries.iter().filter(|one| one.is_known() && one.tie == Tie::Beside);
-    let doubtful = rows.map(|one| &one.fields).filter(|fields| fields.strays.first().is_some_and(Token::follows_gap));
-    let numbers = doubtful.flat_map(|fields| fields.strays.iter().chain(fields.readings.first().map(|one| &one.value)));
-    let contested = Stacks::of(numbers.map(|token| token.bounds));
-    let others = entries.iter_mut().map(|one| &mut one.fields).filter(|fields| fields.strays.is_empty());
-    for reading in others.flat_map(|fields| &mut fields.readings) {
-        reading.contested = contested.count_at(&reading.value.bounds) > 1;
-    }
 }

@@ -47,6 +47,8 @@ fn size(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
         draft.test(row).filter(|_| !row.as_printed).and_then(|test| test.is_possible(number, row.unit.as_deref()));
     let implausible = match possible {
         Some(possible) => !possible && distance.is_none_or(|distance| distance > 1.0),
+        // `-35` is also how some laboratories print an upper limit.
+        None if distance.is_none() && row.earlier => number.to_f64() < 0.0,
         None => distance.is_some_and(|distance| distance > 3.0) && number.to_f64() != 0.0,
     };
     implausible.then(|| VALUE_IMPLAUSIBLE.says(format!("the page has {} {}", row.analyte, shown(row))).on("value"))

@@ -18,7 +18,16 @@ pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec
         let own = entry.own.first();
         owned.extend(names.chain(own).chain(readings).chain(&entry.fields.range).map(Token::id));
     }
-    block.lines.iter().map(|line| line.iter().any(|token| owned.contains(&token.id()))).collect()
+    // A value with no name is not explained by lending its range to the row above.
+    let values = kept
+        .iter()
+        .flat_map(|(entry, _)| entry.fields.readings.iter().map(|own| &own.value).chain(&entry.fields.range));
+    let values: foldhash::HashSet<_> = values
+        .chain(kept.iter().flat_map(|(entry, _)| entry.name_lines.iter().map(|line| &line[0])))
+        .map(Token::id)
+        .collect();
+    let is_spare = |line: &[Token<'_>]| matches!(line, [number, unit, ..] if number.is_plain_number() && unit.is_unit() && !values.contains(&number.id()));
+    block.lines.iter().map(|line| line.iter().any(|token| owned.contains(&token.id())) && !is_spare(line)).collect()
 }
 
 /// A line that was joined to a test's name, and made it one that is not known, may be a heading instead.
@@ -55,14 +64,25 @@ pub(super) fn is_unexplained(block: &Block<'_, '_>, at: usize, in_notes: bool) -
         NameKind::Test if in_notes => is_spaced && in_results && has_number,
         NameKind::Test => {
             let has_bound = fields.first().is_some_and(Token::is_bound) && in_results;
+            let is_garbled = fields.first().is_some_and(|first| first.text().starts_with(['#', '?', '\u{fffd}']))
+                && fields.iter().any(Token::is_unit);
             let awaits_value = fields.is_empty() && matches!(label_below, Some(Role::Range | Role::Value));
-            fields.iter().any(Token::is_plain_number) || has_words || has_bound || in_results || awaits_value
+            fields.iter().any(Token::is_plain_number)
+                || has_words
+                || has_bound
+                || is_garbled
+                || in_results
+                || awaits_value
         }
         _ if in_notes || field_label(line).is_some() => false,
         // The name may stand after the value, or on another line.
         _ if has_number && wide_cells(line).any(|cell| cell[0].is_word() && is_test_name(text_of(cell))) => true,
         _ if name.is_empty() => line.len() < 8 && line.windows(2).any(is_measured),
-        NameKind::Unknown => is_spaced && (line.windows(2).any(is_measured) || has_words && block.header.is_some()),
+        NameKind::Unknown => {
+            is_spaced
+                && (line.windows(2).any(is_measured)
+                    || (has_words || in_results && line.iter().any(Token::is_unit)) && block.header.is_some())
+        }
         _ => in_results && line.windows(2).any(is_measured) && line.iter().any(Token::is_range),
     }
 }

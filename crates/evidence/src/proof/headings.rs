@@ -19,15 +19,6 @@ pub(super) struct Heading<'a> {
     pub says: Says,
 }
 
-impl Heading<'_> {
-    /// It has a date, or may name a person.
-    pub fn is_personal(&self) -> bool {
-        !find_dates(self.words).is_empty()
-            || may_name_person(self.words)
-            || (self.says == Says::Other && self.words.contains(':'))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Says {
     /// A department, a panel, a test or a specimen, in words that are all known.
@@ -99,7 +90,7 @@ impl<'t, 'a> Text<'t, 'a> {
         let is_field = label.is_some_and(|label| Meaning::of(label).is_known() || starts_with_label(label))
             || field_label(self.tokens).is_some();
         let value = row.reading().map(|reading| reading.value).filter(|_| row.tie == Tie::Beside);
-        if let Some(title) = value.and_then(|value| self.title_over(&value, row.name_lines[0][0].bounds.right)) {
+        if let Some(title) = value.and_then(|value| self.title_over(&value, row)) {
             return title;
         }
         let says = match heading(words) {
@@ -107,6 +98,12 @@ impl<'t, 'a> Text<'t, 'a> {
             _ if rest.first().is_some_and(|next| next.text() == ":") => return None,
             Some(topic) if !rest.iter().any(is_figure) && !is_method(words) => Says::Topic(topic.specimen),
             Some(_) => return None,
+            // The rest of a value or of a note that wrapped in its column.
+            None if value.is_some_and(|value| self.tokens[0].bounds.left > value.bounds.left - value.em())
+                && rank(self.first_cell()) <= rank(row.name_lines[0]) =>
+            {
+                return None;
+            }
             None if mentioned(words, &[Sense::OtherSubject]).is_some() && rest.is_empty() => Says::Other,
             None if self.starts_notes().is_some() => Says::Remark(self.starts_notes()?),
             None if is_field || is_method(words) || rest.iter().any(is_figure) => return None,
@@ -128,7 +125,7 @@ impl<'t, 'a> Text<'t, 'a> {
     }
 
     /// If it is a line of titles, the one over `value`, unless that is understood.
-    fn title_over(&self, value: &Token<'_>, margin: f32) -> Option<Option<(&'a str, Says)>> {
+    fn title_over(&self, value: &Token<'_>, row: &Entry<'_, '_>) -> Option<Option<(&'a str, Says)>> {
         let is_title = |cell: &[Token<'_>]| {
             cell.len() <= 6
                 && cell
@@ -139,14 +136,18 @@ impl<'t, 'a> Text<'t, 'a> {
         let is_over = |cell: &&[Token<'a>]| overlap(&bounds_of(cell), &value.bounds) > -value.em();
         let is_worded =
             |title: &&[Token<'a>]| (title[0].is_word() || title[0].is_flag()) && title.len() < self.tokens.len();
-        let title =
-            wide_cells(self.tokens).filter(|cell| cell[0].bounds.left > margin).find(is_over).filter(is_worded)?;
+        let title = wide_cells(self.tokens)
+            .filter(|cell| cell[0].bounds.left > row.name_lines[0][0].bounds.right)
+            .find(is_over)
+            .filter(is_worded)?;
         let is_next = self.below * 4.5 > value.baseline() - self.tokens[0].baseline();
         let known = wide_cells(self.tokens).filter(|cell| Role::of_phrase(text_of(cell)) != Role::Unknown).count();
         let is_row = Name::parse(self.words()).is_known() && wide_cells(self.tokens).count() == 2;
         (is_next && !is_row && wide_cells(self.tokens).all(is_title)).then(|| {
             let (words, among_known) = (text_of(title), known > 0);
-            let is_result = role::is_understood(words) && Role::of_title(words, false) == Role::Value;
+            let is_result = role::is_understood(words)
+                && Role::of_title(words, false) == Role::Value
+                && row.reading().is_some_and(|own| own.column_date().is_none());
             (!is_result && heading(words).is_none()).then_some((words, Says::Title { among_known }))
         })
     }
@@ -179,6 +180,11 @@ pub(super) fn is_dated(tokens: &[Token<'_>]) -> bool {
     tokens.iter().any(|token| token.date().is_some())
 }
 
+/// It has a date, or may name a person.
+pub(super) fn is_personal(words: &str) -> bool {
+    !find_dates(words).is_empty() || may_name_person(words)
+}
+
 fn is_known_word(word: &str) -> bool {
     word.chars().count() <= 2 || Meaning::of(word).is_known() || heading(word).is_some()
 }
@@ -199,5 +205,6 @@ fn may_name_person(text: &str) -> bool {
         cased && word.chars().all(char::is_alphabetic) && word.chars().count() <= 8 && !is_known_word(word)
     };
     let words: Vec<&str> = lexicon::words(text.rsplit(':').next().unwrap_or(text)).collect();
-    words.windows(2).any(|pair| pair.iter().all(is_name)) && !words.iter().any(|word| heading(word).is_some())
+    words.windows(2).any(|pair| pair.iter().all(is_name))
+        && (labelled || !words.iter().any(|word| word.len() > 2 && is_known_word(word)))
 }

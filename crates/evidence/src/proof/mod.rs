@@ -36,9 +36,9 @@ use self::place::Grid;
 use self::questions::{Doubt, Questions};
 use self::role::Standing;
 use crate::layout::codes::LAYOUT_UNCLEAR;
-use crate::layout::{Block, Entry, Tie};
+use crate::layout::{Block, Entry, Reading, Tie};
 use crate::rows::{self, Calendar, Draft};
-use crate::tokens::Token;
+use crate::tokens::{Token, TokenId};
 use crate::{DecimalMark, Question, Replies, Row, Sex, UnreadLine};
 
 /// A page, and all that was proposed for it.
@@ -61,17 +61,24 @@ pub(crate) struct Verified {
     pub unread: Vec<UnreadLine>,
 }
 
-/// The values that stand as results do. A page that has none in tables may be read in another way.
-pub(crate) fn proved_values(blocks: &[Block<'_, '_>]) -> HashSet<(usize, usize)> {
-    let kept = blocks.iter().flat_map(|block| role::standings(block, &Grid::of(block, &Grid::default()), false));
-    let proved = kept.filter(|(_, standing)| *standing == Standing::Proved);
-    proved.filter_map(|(entry, _)| Some(entry.reading()?.value.id())).collect()
+/// The values that are proved to stand as results do, and those that may. The rest of a page can be read again.
+pub(crate) fn values(blocks: &[Block<'_, '_>]) -> (HashSet<TokenId>, HashSet<TokenId>) {
+    let (mut proved, mut kept, mut grid) = (HashSet::default(), HashSet::default(), Grid::default());
+    for block in blocks {
+        grid = Grid::of(block, &grid);
+        for (entry, standing) in role::standings(block, &grid, false) {
+            let values = || entry.fields.readings.iter().map(|reading| reading.value.id());
+            proved.extend(values().filter(|_| standing == Standing::Proved));
+            kept.extend(values());
+        }
+    }
+    (proved, kept)
 }
 
 /// Proves each entry's role, binding and wholeness, and notes the headings that it stands under.
 pub(crate) fn draft<'a>(sheets: &[Sheet<'_, 'a>]) -> Drafted<'a> {
     let (mut drafts, mut unread) = (Vec::new(), Vec::new());
-    let (mut outline, mut grid) = (Outline::default(), Grid::default());
+    let (mut outline, mut grid, mut has_series) = (Outline::default(), Grid::default(), false);
     let has_titles = sheets.iter().flat_map(|sheet| &sheet.blocks).any(role::has_titled_results);
     for Sheet { page, lines, blocks } in sheets {
         let unpaired = stacks::unpaired(lines, blocks);
@@ -80,10 +87,11 @@ pub(crate) fn draft<'a>(sheets: &[Sheet<'_, 'a>]) -> Drafted<'a> {
             let mut kept = role::standings(block, &grid, has_titles);
             kept.retain(|(entry, _)| !stacks::is_among(entry, &unpaired));
             let (owned, titles) = (coverage::owned_lines(block, &kept), role::unproved_titles(block, &kept));
-            let signs = whole::Signs::of(page, &kept);
+            let (signs, contested) = (whole::Signs::of(page, &kept), binding::contested(block, &kept));
             if let Some(header) = block.header.as_ref().filter(|_| !block.carried) {
                 outline.pass_header(page.number, header);
             }
+            has_series = binding::is_series(&kept) || (has_series && block.carried);
             let mut kept = kept.into_iter().peekable();
             for (at, line) in block.lines.iter().enumerate() {
                 if !owned[at] {
@@ -96,10 +104,12 @@ pub(crate) fn draft<'a>(sheets: &[Sheet<'_, 'a>]) -> Drafted<'a> {
                     let scope = outline.pass_row(page.number, entry, standing == Standing::Proved);
                     let mut own = rows::drafts(entry, page, block.header.as_ref(), &scope);
                     for draft in &mut own {
-                        draft.findings = binding::doubts(draft, entry);
+                        binding::check_date(draft, entry, block);
+                        draft.findings = binding::doubts(draft, entry, block, &contested);
                         draft.findings.extend(signs.unexplained(draft, entry, block));
                         draft.unconfirmed.extend(unconfirmed(draft, entry, standing));
-                        draft.is_in_table = grid.place(entry, &draft.reading).is_in_table();
+                        draft.findings.extend(binding::unproved_date(draft, &grid.values, has_series));
+                        draft.is_in_table = grid.place(entry, &draft.reading).is_in_table() || entry.tie == Tie::Loose;
                         draft.unproved_title = role::title_over(entry, &draft.reading, &titles);
                     }
                     outline.timing.apply(&mut own, entry, block);
@@ -114,7 +124,20 @@ pub(crate) fn draft<'a>(sheets: &[Sheet<'_, 'a>]) -> Drafted<'a> {
 /// A claim that agrees with the row supplies the pairing that the page alone does not prove.
 fn unconfirmed(draft: &Draft<'_>, entry: &Entry<'_, '_>, standing: Standing) -> Option<crate::Finding> {
     let is_named = !entry.name_unclear || draft.naming.parsed.is_known() || entry.tie == Tie::Follows;
-    (standing != Standing::Proved || !is_named).then(|| {
+    // Past the row's range, a second figure with none of its own may be anything.
+    let is_after = |first: &Reading<'_>| {
+        first.bands.first().is_some_and(|band| {
+            band.last.is_beside(&draft.reading.value)
+                && band.last.start < draft.reading.value.start
+                && first.value.start < band.first.start
+        })
+    };
+    let is_stray = draft.reading.column.is_none()
+        && !draft.reading.previous
+        && draft.reading.bands.is_empty()
+        && entry.reading().is_some_and(is_after)
+        && !draft.naming.parsed.is_known();
+    (standing != Standing::Proved || !is_named || is_stray).then(|| {
         LAYOUT_UNCLEAR.says(format!("\"{}\" stands outside the report's tables, or may be a remark in one", draft.text))
     })
 }
@@ -132,12 +155,15 @@ impl<'a> Drafted<'a> {
         drafts.iter_mut().for_each(|draft| rows::sexes::narrow(draft, sex));
         let mut rows = rows::row::rows(&drafts, calendar, answer);
         let mut questions = Questions::new(replies);
-        let mut usual = Vec::with_capacity(rows.len());
+        let (mut usual, mut replied) = (Vec::new(), Vec::new());
         for (row, draft) in rows.iter_mut().zip(&drafts) {
             whole::check_range(row, draft);
-            usual.push(test::prove(row, draft, &headings, questions.specimen(draft, &headings)));
+            let specimen = questions.specimen(draft, &headings);
+            usual.push(test::prove(row, draft, &headings, specimen));
+            replied.push(specimen.is_some());
         }
-        let doubts = subject::doubts(&headings, &drafts, &mut rows, &usual);
+        test::check_lapses(&mut rows, &drafts, &headings, &usual);
+        let doubts = subject::doubts(&headings, &drafts, &mut rows, &usual, &replied);
         let dropped = rows.iter().zip(&doubts).filter(|(_, doubt)| **doubt == Some(Doubt::Unread));
         unread.extend(dropped.map(|(row, _)| UnreadLine {
             page: row.page,

@@ -7,7 +7,7 @@ use jiff::civil::Date;
 use super::headings::{Heading, Rank, Remark, Says, Text, is_dated, rank};
 use super::timing::Timings;
 use crate::layout::{Column, Entry, Header, Role, Tie, heads_earlier, labelled_specimen};
-use crate::lexicon::{Meaning, Sense, mentioned};
+use crate::lexicon::{self, Meaning, Sense, mentioned};
 use crate::rows::Scope;
 use crate::tokens::{Token, bounds_of, text_of, wide_cells};
 
@@ -50,7 +50,8 @@ impl<'t, 'a> Outline<'t, 'a> {
     pub fn pass_header(&mut self, page: u32, header: &Header<'a>) {
         let first: &Column<'a> = &header.columns[0];
         self.in_notes = false;
-        self.passed.push(Passed::Header(page, first.words.filter(|_| first.role == Role::Unknown)));
+        self.passed
+            .push(Passed::Header(page, first.words.filter(|_| first.role == Role::Unknown && first.unit.is_none())));
     }
 
     pub fn pass_text(&mut self, text: Text<'t, 'a>) {
@@ -154,13 +155,24 @@ impl<'t, 'a> Outline<'t, 'a> {
         let says = match says {
             Says::Topic(None) if leans_up && !stands_out => return,
             Says::Topic(_) => says,
+            Says::Title { .. }
+                if on_page
+                    && attached
+                    && row.reading().is_some_and(|own| own.column_date().is_some())
+                    && !text.words().contains(char::is_numeric)
+                    && text.below < 3.0 * text.tokens[0].em() =>
+            {
+                says
+            }
             _ if !on_page || is_running => return,
             Says::Title { .. } if attached && text.above >= 0.85 * text.below => says,
             Says::Title { .. } => return,
             // Above the first result, a line is the letterhead's unless it is known not to be, or heads the table.
             Says::Other if !started && is_disowned(words) && !is_letterhead(words) && (attached || stands_out) => says,
             Says::Remark(Remark { goals: true, .. }) if !started && attached => says,
-            Says::Unknown | Says::Other if !started && attached && !is_letterhead(words) => Says::Unknown,
+            Says::Unknown | Says::Other if !started && attached && !is_letterhead(text_of(text.tokens)) => {
+                Says::Unknown
+            }
             Says::Unknown if !started && stands_out && Specimen::parse(words).is_some() && !is_letterhead(words) => {
                 says
             }
@@ -168,6 +180,11 @@ impl<'t, 'a> Outline<'t, 'a> {
             Says::Remark(known) => Says::Remark(Remark { leans_up, ..known }),
             Says::Sentence if follows_heading && !text_of(text.tokens).ends_with(':') => remark,
             Says::Sentence if attached && !leans_up && (stands_out || text.leads_in() && !words.ends_with('.')) => says,
+            Says::Sentence
+                if stands_out && !leans_up && !words.contains([',', ':']) && lexicon::words(words).count() < 8 =>
+            {
+                Says::Unknown
+            }
             Says::Sentence => remark,
             Says::Other if stands_out && attached => says,
             Says::Unknown if stands_out && !(leans_up && text.above < 0.7 * text.below) => says,
@@ -279,7 +296,9 @@ fn is_stamp(text: &Text<'_, '_>) -> bool {
 }
 
 fn is_letterhead(words: &str) -> bool {
-    words.contains([':', '@']) || mentioned(words, &[Sense::Laboratory]).is_some()
+    words.contains([':', '@'])
+        || lexicon::words(words).any(|word| word.len() > 3 && word.parse::<u32>().is_ok())
+        || mentioned(words, &[Sense::Laboratory]).is_some()
 }
 
 fn is_disowned(words: &str) -> bool {

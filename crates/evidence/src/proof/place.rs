@@ -29,13 +29,16 @@ impl Place {
 #[derive(Default)]
 pub(super) struct Grid {
     names: Stacks,
-    values: Stacks,
+    pub values: Stacks,
     ranges: Stacks,
     firm: usize,
     /// The lines of the first and the last of them.
     span: Option<(usize, usize)>,
     /// The header is on this page, so the table starts at once.
     headed: bool,
+    has_known: bool,
+    /// It stands at the top of a page, above a header.
+    pub at_top: bool,
     /// How many of them print a range after the value, and how many before.
     pub ranges_after: usize,
     pub ranges_before: usize,
@@ -63,6 +66,8 @@ impl Grid {
             firm: firm.len(),
             span: firm.first().map(|first| (first.line, last.map_or(0, |last| last.line))),
             headed: block.header.is_some() && !block.carried,
+            at_top: block.carried && block.before_header,
+            has_known: firm.iter().any(|entry| entry.is_known()),
             ranges_after: with_range(false),
             ranges_before: with_range(true),
         }
@@ -102,6 +107,11 @@ impl Grid {
         self.span.is_some_and(|(first, last)| (first.saturating_sub(before)..=last + after).contains(&entry.line))
     }
 
+    /// It has a known test or a range, as a table of scores does not.
+    pub fn has_tests(&self) -> bool {
+        self.has_known || self.has_ranges()
+    }
+
     pub fn has_ranges(&self) -> bool {
         self.ranges_after + self.ranges_before > 0
     }
@@ -127,7 +137,8 @@ fn is_firm(entry: &Entry<'_, '_>) -> bool {
     let (unit, ranged) = (reading.unit.is_some() || split_unit(&entry.name).is_some(), !reading.bands.is_empty());
     let count = [entry.is_known(), unit, ranged, titled].into_iter().filter(|sign| *sign).count();
     let measured = !is_period(entry, &reading.value) && (reading.value.is_plain_number() || (titled && unit));
-    matches!(entry.kind, NameKind::Test | NameKind::Unknown)
+    entry.tie != Tie::Loose
+        && matches!(entry.kind, NameKind::Test | NameKind::Unknown)
         && !entry.fields.prose
         && (ranged || measured)
         && count >= 2

@@ -1,10 +1,9 @@
 //! One question for each heading or title that is not proved, and the rows that follow from its reply.
 
 use chartgate_reader::Rect;
-use chartgate_terms::Specimen;
 use foldhash::HashMap;
 
-use super::headings::{Heading, Says};
+use super::headings::{Heading, Says, is_personal};
 use crate::layout::codes::{BLOCK_UNPROVED, COLUMN_UNPROVED, VALUE_AMBIGUOUS};
 use crate::rows::Draft;
 use crate::{About, Question, Replies, Reply, Row};
@@ -33,11 +32,11 @@ impl<'r> Questions<'r> {
     }
 
     /// The specimen that a person has given for a heading or a title over the row.
-    pub fn specimen(&self, draft: &Draft<'_>, headings: &[Heading<'_>]) -> Option<Specimen> {
+    pub fn specimen(&self, draft: &Draft<'_>, headings: &[Heading<'_>]) -> Option<&'r str> {
         let own = draft.headings.iter().rev().map(|at| about_heading(&headings[*at]));
         let mut over = own.chain(about_title(draft)).take_while(|_| !self.replies.is_empty());
         over.find_map(|question| match self.replies.get(&question.key())? {
-            Reply::Results { specimen } => Specimen::parse(specimen.as_deref()?),
+            Reply::Results { specimen } => specimen.as_deref(),
             Reply::NotResults => None,
         })
     }
@@ -79,7 +78,8 @@ impl<'r> Questions<'r> {
 
 fn about_heading(heading: &Heading<'_>) -> Question {
     let about = if matches!(heading.says, Says::Title { .. }) { About::Column } else { About::Block };
-    Question { one_off: heading.is_personal(), ..question(about, heading.words, heading.page, heading.bounds) }
+    let own = question(about, heading.words, heading.page, heading.bounds);
+    Question { one_off: own.one_off || (heading.says == Says::Other && heading.words.contains(':')), ..own }
 }
 
 fn about_title(draft: &Draft<'_>) -> Option<Question> {
@@ -87,5 +87,5 @@ fn about_title(draft: &Draft<'_>) -> Option<Question> {
 }
 
 fn question(about: About, words: &str, page: u32, bounds: Rect) -> Question {
-    Question { about, words: words.replace('\t', " "), page, bounds, one_off: false, reply: None }
+    Question { about, words: words.replace('\t', " "), page, bounds, one_off: is_personal(words), reply: None }
 }

@@ -10,7 +10,7 @@ use crate::layout::{Block, Column, Entry, Reading, Role, Tie, same_unit};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::methods::is_method;
 use crate::names::{NameKind, is_minutes, mentions_band, split_unit, starts_with_test};
-use crate::tokens::{Kind, SMALLER, Token, word_count};
+use crate::tokens::{Kind, SMALLER, Token, wide_cells, word_count};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Standing {
@@ -54,6 +54,9 @@ impl Case<'_, '_, '_> {
         if !self.is_named() || self.is_serial() || self.is_in_sentence() || self.is_among_limits() {
             return false;
         }
+        if self.entry.tie == Tie::Loose || (!known && !self.is_set_as_row()) {
+            return false;
+        }
         match value.kind {
             Kind::Number(..) if self.is_ranged() => {
                 self.is_in_table() || self.has_unit() && (known || self.grid.has_name_in_line(self.entry))
@@ -69,7 +72,7 @@ impl Case<'_, '_, '_> {
             // Words that no vocabulary has, for a test that has no unit, such as a blood group.
             Kind::Word => self.place == Place::Titled && self.is_short_text() && self.takes_words(),
             // `<10  Negative` is a band.
-            _ if !known && (self.entry.tie == Tie::Under || self.entry.range_first() == Some(true)) => false,
+            _ if self.entry.tie == Tie::Under && self.entry.own[0].is_limit() => false,
             _ => self.place == Place::Titled || (self.is_in_table() || self.is_listed() && known) && self.is_near(),
         }
     }
@@ -86,15 +89,33 @@ impl Case<'_, '_, '_> {
             // `Risk ratio`, `Sample volume`.
             _ if !self.is_named() => {
                 let recalls = mentioned(&entry.name, &[Sense::PreviousColumn, Sense::Goals]).is_some();
-                self.is_in_table() && value.is_plain_number() && self.grid.is_within(entry, 0, 0) && !recalls
+                let is_worded = self.place == Place::Titled
+                    && value.is_word_result()
+                    && entry.kind != NameKind::Band
+                    && self.is_near();
+                (is_worded || self.is_in_table() && value.is_plain_number() && self.grid.is_within(entry, 0, 0))
+                    && !recalls
             }
+            // More cells of words than a name, a value and a reference are titles.
+            Kind::Word if !known && wide_cells(entry.own).count() > 3 => false,
             Kind::Word => self.place == Place::Titled && self.is_short_text() && !self.has_unit() && self.is_near(),
             Kind::Range(..) => false,
             Kind::Number(Some(_), _) if !self.is_ranged() => {
                 let is_placed = self.is_in_table() || self.is_listed() && self.has_unit() && entry.lead.is_empty();
-                is_placed && (known || (self.has_unit() && !mentions_band(&entry.name) && !self.is_set_off()))
+                is_placed
+                    && (known
+                        || (self.has_unit()
+                            && !mentions_band(&entry.name)
+                            && (self.place == Place::Titled || !self.is_set_off())))
             }
-            _ if full => true,
+            _ if full || entry.tie == Tie::Loose => true,
+            _ if !known
+                && self.grid.at_top
+                && !self.grid.has_tests()
+                && !self.reading.unit.is_some_and(|unit| unit.is_unit() && Unit::parse(unit.text()).is_some()) =>
+            {
+                false
+            }
             _ if self.is_in_table() => {
                 let is_bare = !known && !self.has_unit() && !self.is_ranged() && value.is_whole_number();
                 self.grid.is_within(entry, 0, 0) || !(is_period(entry, value) || is_bare && !self.is_near())
@@ -112,9 +133,12 @@ impl Case<'_, '_, '_> {
             return self.is_in_table() && self.has_unit();
         }
         let full = self.is_in_table() && self.has_unit() && self.is_ranged() && self.reading.value.is_plain_number();
+        let has_reference = self.place == Place::Titled
+            && self.reading.value.is_word_result()
+            && entry.fields.range.iter().any(Token::is_word_result);
         let is_name = match entry.kind {
             NameKind::Test | NameKind::Unknown => true,
-            NameKind::Band | NameKind::Label => full,
+            NameKind::Band | NameKind::Label => full || has_reference,
             NameKind::Prose => full && starts_with_test(entry.name_lines[0]),
         };
         let disowned = || mentioned(&entry.name, &[Sense::PreviousColumn, Sense::OtherSubject]).is_some();
@@ -124,12 +148,59 @@ impl Case<'_, '_, '_> {
             && (entry.is_known() || !disowned())
     }
 
+    /// With a name that is not known, only the way that it is set tells a row from a band or a line of prose.
+    fn is_set_as_row(&self) -> bool {
+        let (entry, reading, value) = (self.entry, self.reading, &self.reading.value);
+        let is_sentence = !self.is_ranged() && (entry.name.ends_with('.') || lexicon::words(&entry.name).count() > 10);
+        let next = entry.own.iter().find(|next| next.start > value.start);
+        let is_labelled = entry.name_lines[0].last().is_some_and(|last| last.text() == ":");
+        let ends_cell = next.is_none_or(|next| next.opens || !(next.is_word() || is_period(entry, value)));
+        let is_beside =
+            entry.tie != Tie::Under && (entry.tie != Tie::Beside || entry.top == entry.line || self.has_unit());
+        let is_plain = match value.kind {
+            Kind::Number(Some(_), _) if self.is_ranged() && reading.bands[0].first.is_bound() => {
+                is_beside && (self.has_unit() || self.place == Place::Titled)
+            }
+            Kind::Number(Some(_), _) => {
+                is_beside && self.has_unit() && !is_labelled && !self.is_set_off() && is_spaced(entry, value)
+            }
+            // `-35` is also an upper limit, and a round figure a score, where nothing else shows a laboratory's table.
+            Kind::Number(None, numeral) => {
+                self.is_ranged()
+                    || !numeral.is_negative()
+                        && (self.grid.has_tests()
+                            || !is_round(value)
+                            || reading.unit.is_some_and(|unit| unit.text().contains('/')))
+            }
+            _ => {
+                is_beside
+                    && (entry.tie == Tie::Labelled
+                        || !self.is_set_off()
+                        || self.grid.has_name_in_line(entry)
+                        || !entry.fields.range.is_empty())
+            }
+        };
+        // With no titles, the line may not be two tables at all.
+        let left = entry.own[0].strip.text[..entry.own[0].start].split('\t');
+        let follows_row =
+            self.is_ranged() && left.into_iter().any(|cell| cell.contains('/') && cell.contains(char::is_alphabetic));
+        let is_cut = entry.own[0].follows_gap()
+            && entry.own[0].start > 0
+            && reading.column.is_none()
+            && entry.tie != Tie::Card
+            && !follows_row;
+        let is_letterhead = self.grid.at_top && !self.grid.has_tests() && value.is_number();
+        !is_sentence && !is_letterhead && !is_cut && (ends_cell || is_spaced(entry, value)) && is_plain
+    }
+
     /// A patient's or a sample's number has a leading zero or many digits, and no range.
     fn is_serial(&self) -> bool {
         let value = &self.reading.value;
+        let is_integer =
+            value.numeral().and_then(|numeral| numeral.settled(None)).is_some_and(|plain| !plain.contains('.'));
         let is_long = value.text().len() > 4 && !self.has_unit();
         let is_padded = value.text().len() > 2 && value.text().starts_with('0');
-        value.is_whole_number() && (is_long || is_padded) && !self.entry.is_known() && !self.is_ranged()
+        is_integer && !value.is_bound() && (is_long || is_padded) && !self.entry.is_known() && !self.is_ranged()
     }
 
     /// Words run on from the value, and no column or range of its own sets it apart from them.
@@ -150,7 +221,7 @@ impl Case<'_, '_, '_> {
     fn is_among_limits(&self) -> bool {
         let (value, titled) = (&self.reading.value, self.place == Place::Titled);
         let beside = self.reading.bands.iter().filter(|band| band.first.is_beside(value));
-        let scale = value.is_limit() && beside.count() > 1 && !(titled && self.has_unit());
+        let scale = value.is_limit() && beside.count() > 1 && !(titled && self.has_unit() && self.entry.is_known());
         let ranges_follow = self.grid.ranges_after >= self.grid.ranges_before.max(1);
         scale || ((!titled || value.is_bound()) && ranges_follow && self.entry.range_first() == Some(true))
     }
@@ -166,6 +237,7 @@ impl Case<'_, '_, '_> {
         let measured = match unit {
             Some(unit) if !unit.contains(['/', '%']) && Unit::parse(unit).is_none() => !value.is_whole_number(),
             Some(unit) => !is_period(entry, value) && !(is_amount(unit) && value.is_whole_number()),
+            None if self.place == Place::Titled && entry.fields.range.iter().any(Token::is_number) => return true,
             None => self.reading.flag.is_some() || (!value.is_whole_number() && value.is_plain_number()),
         };
         let above = self.above.and_then(Entry::reading);
@@ -213,7 +285,8 @@ impl Case<'_, '_, '_> {
     /// The patient's weight or pulse, under no title, beside results that have ranges.
     fn is_vital_sign(&self) -> bool {
         let test = self.entry.parsed.identify(self.reading.unit.map(|unit| unit.text()), None);
-        self.place != Place::Titled && self.grid.has_ranges() && test.is_some_and(|test| test.specimen().is_none())
+        let is_among_others = self.place != Place::Aligned || self.has_titles || self.grid.has_ranges();
+        self.place != Place::Titled && is_among_others && test.is_some_and(|test| test.specimen().is_none())
     }
 
     /// A value that wrapped to the line under its name, beside the table's rows.
@@ -288,7 +361,9 @@ fn names_substance(name: &str) -> bool {
 }
 
 pub(super) fn has_titled_results(block: &Block<'_, '_>) -> bool {
-    block.entries.iter().any(|entry| entry.is_known() && entry.reading().is_some_and(|own| own.column.is_some()))
+    let is_row =
+        |entry: &Entry<'_, '_>, own: &Reading<'_>| own.column.is_some() && (entry.is_known() || !own.bands.is_empty());
+    block.entries.iter().any(|entry| entry.reading().is_some_and(|own| is_row(entry, own)))
 }
 
 /// The block's columns of results whose titles do not show them to be the patient's.
@@ -299,12 +374,23 @@ pub(super) fn unproved_titles<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>
     let proves_itself = |column: &Column<'a>| {
         let figures =
             |entry: &Entry<'_, '_>| entry.own.iter().filter(|token| token.opens && token.is_plain_number()).count();
+        let readings = || kept.iter().filter_map(|(entry, _)| entry.reading());
         let stands_out = |reading: &Reading<'_>| reading.flag.is_some() || reading.is_out_of_range();
         mentioned(&column.title, &[Sense::ValueColumn, Sense::PartColumn, Sense::SplitValueColumn]).is_some()
             && kept.iter().filter(|(entry, _)| figures(entry) > 1).count() * 4 <= kept.len()
-            && kept.iter().filter_map(|(entry, _)| entry.reading()).any(stands_out)
+            && readings().filter(|own| own.value.is_plain_number()).count() * 2 > kept.len()
+            && readings().any(stands_out)
     };
-    let is_disowned = |column: &Column<'a>| mentioned(&column.title, &[Sense::OtherSubject]).is_some();
+    // `Normal values` titles results only beside other grades.
+    let senses = if columns.clone().count() > 1 {
+        &[Sense::OtherSubject][..]
+    } else {
+        &[Sense::OtherSubject, Sense::NormalBand, Sense::Goals]
+    };
+    let is_disowned = |column: &Column<'a>| {
+        mentioned(&column.title, senses).is_some() && !Meaning::of(&column.title).is_known()
+            || Meaning::of(&column.title).is(Sense::OtherSubject)
+    };
     let unproved =
         |column: &&Column<'a>| is_disowned(column) || !(is_understood(&column.title) || proves_itself(column));
     columns.filter(unproved).cloned().collect()

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use crate::geometry::overlap;
 use crate::layout::{Block, Entry};
 use crate::names::{NameKind, kind_of_printed};
-use crate::tokens::{Kind, Token, bounds_of, wide_cells};
+use crate::tokens::{Kind, Token, TokenId, bounds_of, wide_cells};
 
 /// How many lines of other cards may lie between two lines of one.
 const LINES_MAX: usize = 4;
@@ -13,14 +13,14 @@ const LINES_MAX: usize = 4;
 /// The values on a page whose name may belong to another number.
 ///
 /// A number left over above a name, or a name left over under a number, unsettles that pair, and so the next.
-pub(super) fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -> HashSet<Place> {
+pub(super) fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -> HashSet<TokenId> {
     let entries = || blocks.iter().flat_map(|block| &block.entries);
     let mut stacked: Vec<Card<'_, 'a>> = entries().filter_map(|entry| Card::of(entry, lines)).collect();
     stacked.sort_by_key(|card| card.value.line);
     let parts = |entry: &Entry<'_, 'a>| {
         [entry.name_lines[0][0].id()].into_iter().chain(entry.reading().map(|own| own.value.id()))
     };
-    let mut used: HashSet<Place> = entries().take_while(|_| !stacked.is_empty()).flat_map(parts).collect();
+    let mut used: HashSet<TokenId> = entries().take_while(|_| !stacked.is_empty()).flat_map(parts).collect();
     let mut unpaired = HashSet::default();
     for card in stacked.iter().chain(stacked.iter().rev()) {
         if used.contains(&card.number.id()) && (card.has_spare_number(&used) || card.has_spare_name(&used)) {
@@ -33,12 +33,9 @@ pub(super) fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -
     unpaired
 }
 
-pub(super) fn is_among(entry: &Entry<'_, '_>, unpaired: &HashSet<Place>) -> bool {
+pub(super) fn is_among(entry: &Entry<'_, '_>, unpaired: &HashSet<TokenId>) -> bool {
     entry.reading().is_some_and(|reading| unpaired.contains(&reading.value.id()))
 }
-
-/// A token's [`Token::id`].
-type Place = (usize, usize);
 
 /// A name over a number that no label or column ties to it.
 struct Card<'t, 'a> {
@@ -58,7 +55,7 @@ impl<'t, 'a> Card<'t, 'a> {
         (number.is_number() && !value.tokens[0].is_word()).then_some(Self { name, value, number })
     }
 
-    fn has_spare_number(&self, used: &HashSet<Place>) -> bool {
+    fn has_spare_number(&self, used: &HashSet<TokenId>) -> bool {
         let Some(edge) = self.name.next(false).filter(|above| self.is_as_near(above, &self.name)) else { return false };
         let run = || std::iter::successors(Some(edge), |cell| cell.next(false).filter(|_| cell.is_detail())).take(3);
         let has_unit = run().any(|cell| cell.tokens.iter().any(Token::is_unit));
@@ -66,7 +63,7 @@ impl<'t, 'a> Card<'t, 'a> {
         has_unit && run().any(|cell| is_like(&cell.tokens[0]) && !cell.is_in(used))
     }
 
-    fn has_spare_name(&self, used: &HashSet<Place>) -> bool {
+    fn has_spare_name(&self, used: &HashSet<TokenId>) -> bool {
         let details = std::iter::successors(Some(self.value), |cell| cell.next(true).filter(Cell::is_detail));
         let foot = details.take(3).last().unwrap_or(self.value);
         let Some(below) = foot.next(true).filter(|below| self.is_as_near(&foot, below)) else { return false };
@@ -115,7 +112,7 @@ impl<'t, 'a> Cell<'t, 'a> {
         self.tokens.iter().all(|token| token.is_unit() || token.is_flag() || token.kind == Kind::Mark)
     }
 
-    fn is_in(&self, used: &HashSet<Place>) -> bool {
+    fn is_in(&self, used: &HashSet<TokenId>) -> bool {
         self.tokens.iter().any(|token| used.contains(&token.id()))
     }
 }

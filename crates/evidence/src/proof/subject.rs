@@ -14,12 +14,16 @@ use crate::dates::find_dates;
 use crate::lexicon::{Sense, mentioned};
 use crate::rows::Draft;
 
+/// With this many usual ranges in its block, an unusual one casts doubt only on its own test.
+const USUAL_ROWS_MIN: usize = 4;
+
 /// For each row, the outermost heading that it is not proved under. `usual` says which rows have their usual range.
 pub(super) fn doubts(
     headings: &[Heading<'_>],
     drafts: &[Draft<'_>],
     rows: &mut [Row],
     usual: &[Option<bool>],
+    replied: &[bool],
 ) -> Vec<Option<Doubt>> {
     let mut blocks = vec![Vec::new(); headings.len()];
     for (at, draft) in drafts.iter().enumerate() {
@@ -31,7 +35,7 @@ pub(super) fn doubts(
     for (heading, block) in blocks.iter().enumerate().filter(|(_, block)| !block.is_empty()) {
         let says = headings[heading].says;
         let is_harmless = report.is_harmless(block, heading, says);
-        let has_usual = block.iter().any(|at| usual[*at] == Some(true));
+        let usual_rows = block.iter().filter(|at| usual[**at] == Some(true)).count();
         let has_proved = block.iter().any(|at| {
             drafts[*at].unconfirmed.is_empty() || report.is_described(*at) && drafts[*at].reading.value.is_number()
         });
@@ -39,8 +43,15 @@ pub(super) fn doubts(
             let doubt = match says {
                 Says::Topic(_) | Says::Specimen => None,
                 Says::Remark(remark) => report.under_remark(at, heading, remark, is_harmless),
+                // Other titles have come between the row and the date over its column.
+                Says::Title { .. } if drafts[at].reading.column_date().is_some() => Some(Doubt::Heading(heading)),
                 Says::Other if dates_row(&headings[heading], &rows[at]) => None,
-                _ if is_harmless && usual[at] != Some(false) && !report.is_given_elsewhere(at, heading) => None,
+                _ if is_harmless
+                    && (usual[at] != Some(false) || usual_rows >= USUAL_ROWS_MIN)
+                    && !report.is_given_elsewhere(at, heading) =>
+                {
+                    None
+                }
                 _ => Some(Doubt::Heading(heading)),
             };
             doubts[at] = doubts[at].or(doubt.map(|doubt| {
@@ -48,14 +59,17 @@ pub(super) fn doubts(
             }));
             // Nothing shows the specimen of these rows, or that the report's own is theirs.
             uncoded.extend(
-                (says == Says::Unknown && !has_usual && !rows[at].analyte.starts_with(headings[heading].words))
+                (says == Says::Unknown && usual_rows == 0 && !rows[at].analyte.starts_with(headings[heading].words))
                     .then_some(at),
             );
         }
     }
     let repeated: Vec<usize> = (0..rows.len()).filter(|at| doubts[*at].is_none() && report.may_be_goal(*at)).collect();
     repeated.into_iter().for_each(|at| doubts[at] = Some(Doubt::Repeated));
-    uncoded.into_iter().for_each(|at| super::test::leave_uncoded(&mut rows[at], &drafts[at]));
+    uncoded
+        .into_iter()
+        .filter(|at| !replied[*at])
+        .for_each(|at| super::test::leave_uncoded(&mut rows[at], &drafts[at]));
     doubts
 }
 
@@ -126,8 +140,13 @@ impl<'r, 'a> Report<'r, 'a> {
         let is_new = count(&|at| self.is_given_elsewhere(at, heading)) * 4 <= block.len() && unusual * 2 <= usual;
         let described = count(&|at| self.is_described(at));
         match says {
-            // Goals and doses are round figures.
-            Says::Unknown => is_new && described + count(&|at| self.is_exact(at)) > 0,
+            // Goals and doses are round figures, and are set for common tests.
+            Says::Unknown => {
+                is_new
+                    && (described + count(&|at| self.is_exact(at)) > 0
+                        || count(&|at| self.is_rare(at) || !self.rows[at].unconfirmed.is_empty()) == block.len()
+                            && count(&|at| self.is_rare(at)) > 0)
+            }
             Says::Title { among_known: false } => is_new && (usual >= block.len().min(2) || described == block.len()),
             Says::Remark(_) => described > 0 || !self.has_ranges,
             _ => false,
@@ -159,6 +178,14 @@ impl<'r, 'a> Report<'r, 'a> {
     fn is_described(&self, at: usize) -> bool {
         let reading = &self.drafts[at].reading;
         !reading.bands.is_empty() || self.rows[at].flag.is_some() || !reading.value.is_number()
+    }
+
+    /// A concentration, in a titled column, of a test that has no usual range.
+    fn is_rare(&self, at: usize) -> bool {
+        let (draft, row) = (&self.drafts[at], &self.rows[at]);
+        let has_range = draft.test(row).is_some_and(|test| test.range_is_usual(None, Some(1.0), None).is_some());
+        let is_concentration = row.unit.as_deref().is_some_and(|unit| unit.contains('/'));
+        is_concentration && draft.reading.column.is_some() && (!has_range || row.ref_text.is_some())
     }
 
     fn is_exact(&self, at: usize) -> bool {

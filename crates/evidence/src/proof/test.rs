@@ -1,11 +1,11 @@
 //! Test and specimen: the name, the unit and the printed range fit one test, and nothing points to another specimen.
 
-use chartgate_terms::{Specimen, Test};
+use chartgate_terms::{Specimen, Test, heading};
 
 use super::headings::{Heading, Says};
 use crate::Row;
 use crate::layout::codes::TEST_UNPROVED;
-use crate::lexicon::{self, Meaning};
+use crate::lexicon::{self, Meaning, Sense};
 use crate::rows::Draft;
 
 /// What the page says that a row was measured in.
@@ -15,17 +15,19 @@ enum Stated {
     Known(Specimen),
     /// Among words that are not all understood.
     Hint(Specimen),
+    /// As one of several topics, as in `Liver and bile`.
+    Among(Specimen),
     /// A label says that these words are the specimen, and they are not understood.
     Unknown,
 }
 
 /// Sets the row's specimen, or marks it as printed. Returns whether its range is the test's usual one.
-pub(super) fn prove(
-    row: &mut Row,
-    draft: &Draft<'_>,
-    headings: &[Heading<'_>],
-    replied: Option<Specimen>,
-) -> Option<bool> {
+pub(super) fn prove(row: &mut Row, draft: &Draft<'_>, headings: &[Heading<'_>], replied: Option<&str>) -> Option<bool> {
+    if let Some(words) = replied.filter(|words| Specimen::parse_whole(words).is_none()) {
+        (row.specimen, row.as_printed) = (Some(words.to_owned()), true);
+        return None;
+    }
+    let replied = replied.and_then(Specimen::parse_whole);
     let own = draft.naming.parsed.specimen().or(replied).map(Stated::Known).or(draft.stated_specimen.map(labelled));
     let stated = own.filter(|own| *own != Stated::Nothing).unwrap_or_else(|| inherited(draft, headings));
     let worded = !draft.reading.value.is_number() && !draft.reading.value.is_range();
@@ -34,20 +36,29 @@ pub(super) fn prove(
     let is_strip = |test: &Test| worded && named(Some(Specimen::Urine)).is_some_and(|other| other.key() != test.key());
     let test_in = |specimen: Option<Specimen>| named(specimen).filter(|test| specimen.is_some() || !is_strip(test));
     let usual_in = |specimen| is_usual(row, &test_in(specimen)?);
+    let suits_blood = |test: &Test| named(Some(Specimen::Urine)).is_none() || has_usual_size(row, test);
     let (specimen, proved) = match stated {
+        Stated::Known(specimen) if specimen.is_blood() && own.is_none() && usual_in(None).is_none() => {
+            (Some(specimen), test_in(None).is_none_or(|test| suits_blood(&test)))
+        }
         Stated::Known(specimen) => (Some(specimen), true),
+        Stated::Among(_) if usual_in(None) == Some(true) => (None, true),
         Stated::Hint(hint) if hint.is_blood() => (None, usual_in(None) == Some(true) || test_in(None).is_none()),
-        Stated::Hint(hint) => {
+        Stated::Hint(hint) | Stated::Among(hint) => {
             let fits = usual_in(Some(hint)) == Some(true) || (test_in(Some(hint)).is_some() && test_in(None).is_none());
             (fits.then_some(hint), fits)
         }
         Stated::Unknown => (None, false),
         Stated::Nothing if named(None).is_none() => (None, true),
-        Stated::Nothing => (None, usual_in(None) == Some(true) || (test_in(None).is_some() && !draft.has_aside)),
+        Stated::Nothing => (
+            None,
+            usual_in(None) == Some(true) || (test_in(None).is_some_and(|test| suits_blood(&test)) && !draft.has_aside),
+        ),
     };
     let usual = usual_in(specimen);
-    row.specimen = specimen.map(|specimen| specimen.as_str().to_owned());
-    if replied.is_none() && (!proved || usual == Some(false)) {
+    row.specimen =
+        specimen.filter(|specimen| proved || !specimen.is_blood()).map(|specimen| specimen.as_str().to_owned());
+    if replied.is_none() && (!proved || usual == Some(false) || draft.has_qualifier) {
         mark_as_printed(row, draft);
     }
     usual
@@ -55,7 +66,9 @@ pub(super) fn prove(
 
 /// For a row whose heading is not understood, where no usual range shows what its block was measured in.
 pub(super) fn leave_uncoded(row: &mut Row, draft: &Draft<'_>) {
-    let elsewhere = |specimen| draft.naming.parsed.identify(row.unit.as_deref(), Some(specimen)).is_some();
+    let elsewhere = |specimen| {
+        draft.naming.parsed.identify(row.unit.as_deref(), Some(specimen)).is_some_and(|test| test.specimen().is_some())
+    };
     let is_own = draft.naming.parsed.specimen().is_some() || draft.stated_specimen.is_some();
     let in_blood = elsewhere(Specimen::Serum) || !draft.naming.parsed.is_known();
     if !is_own && !row.as_printed && in_blood && draft.specimen(row).is_none_or(Specimen::is_blood) {
@@ -63,6 +76,29 @@ pub(super) fn leave_uncoded(row: &mut Row, draft: &Draft<'_>) {
         mark_as_printed(row, draft);
     }
 }
+
+/// After another specimen or an unknown heading, a test that urine has too is in blood only once something shows it.
+pub(super) fn check_lapses(rows: &mut [Row], drafts: &[Draft<'_>], headings: &[Heading<'_>], usual: &[Option<bool>]) {
+    let (mut passed, mut points_away) = (0, false);
+    for (at, (row, draft)) in rows.iter_mut().zip(drafts).enumerate() {
+        let innermost = draft.headings.last().map_or(passed, |last| passed.max(last + 1));
+        points_away |= headings[passed..innermost].iter().any(|heading| match heading.says {
+            Says::Topic(specimen) => specimen.is_some_and(|specimen| !specimen.is_blood()),
+            says => says == Says::Unknown,
+        });
+        passed = innermost;
+        let mut block =
+            (at..drafts.len()).take(BLOCK_ROWS_MAX).take_while(|next| drafts[*next].headings == draft.headings);
+        points_away &= row.specimen.is_some() || !block.any(|next| usual[next] == Some(true));
+        let in_urine = || draft.naming.parsed.identify(row.unit.as_deref(), Some(Specimen::Urine));
+        if points_away && row.specimen.is_none() && in_urine().is_some() {
+            leave_uncoded(row, draft);
+        }
+    }
+}
+
+/// How far ahead a usual range is looked for.
+const BLOCK_ROWS_MAX: usize = 30;
 
 fn mark_as_printed(row: &mut Row, draft: &Draft<'_>) {
     row.as_printed = true;
@@ -72,14 +108,29 @@ fn mark_as_printed(row: &mut Row, draft: &Draft<'_>) {
 
 /// Whether any of the row's printed ranges is one that laboratories print for this test.
 fn is_usual(row: &Row, test: &Test) -> Option<bool> {
+    row.unit.as_deref().map_or(Some(()), |unit| test.read_unit(unit).map(drop))?;
     let size = |limit: &Option<String>| limit.as_deref()?.parse().ok();
     let ranges = [(&row.ref_low, &row.ref_high)].into_iter().chain(row.bands.iter().map(|(low, high)| (low, high)));
     ranges.filter_map(|(low, high)| test.range_is_usual(size(low), size(high), row.unit.as_deref())).max()
 }
 
+/// Whether the value is within a hundredfold of an upper limit that laboratories print for this test.
+fn has_usual_size(row: &Row, test: &Test) -> bool {
+    let Ok(value) = row.value.parse::<f64>() else { return true };
+    let mut limits = (0..=96).map(|step| value * 1.1_f64.powi(if step % 2 == 0 { step / 2 } else { -step / 2 }));
+    value != 0.0 && limits.any(|limit| test.range_is_usual(None, Some(limit), row.unit.as_deref()) != Some(false))
+}
+
 /// From the innermost heading that says anything about it.
 fn inherited(draft: &Draft<'_>, headings: &[Heading<'_>]) -> Stated {
     let stated = draft.headings.iter().rev().map(|at| &headings[*at]).map(|heading| match heading.says {
+        Says::Topic(Some(specimen)) if !specimen.is_blood() && lists_topics(heading.words) => Stated::Among(specimen),
+        // A panel's own specimen says nothing of a test that is not known to be in it.
+        Says::Topic(Some(Specimen::Blood))
+            if !draft.naming.parsed.is_known() && Specimen::parse(heading.words).is_none() =>
+        {
+            Stated::Nothing
+        }
         Says::Topic(specimen) => specimen.map_or(Stated::Nothing, Stated::Known),
         Says::Specimen => labelled(heading.words),
         Says::Unknown | Says::Other | Says::Sentence => {
@@ -90,6 +141,7 @@ fn inherited(draft: &Draft<'_>, headings: &[Heading<'_>]) -> Stated {
     let mut stated = stated.filter(|stated| *stated != Stated::Nothing);
     match (stated.next(), stated.next()) {
         (Some(Stated::Hint(hint)), Some(Stated::Known(known))) if hint.agrees_with(known) => Stated::Known(known),
+        (Some(Stated::Known(Specimen::Blood)), Some(Stated::Unknown)) => Stated::Unknown,
         (first, _) => first.unwrap_or(Stated::Nothing),
     }
 }
@@ -99,8 +151,14 @@ fn labelled(words: &str) -> Stated {
     match (Specimen::parse_whole(words), Specimen::parse(words).or_else(any)) {
         (Some(specimen), _) => Stated::Known(specimen),
         (None, Some(hint)) => Stated::Hint(hint),
-        // The label's cell is empty, and these are the next label's words.
-        (None, None) if Meaning::of(words).is_known() => Stated::Nothing,
         (None, None) => Stated::Unknown,
     }
+}
+
+/// It joins topics, and one of them has no specimen.
+fn lists_topics(words: &str) -> bool {
+    let words: Vec<&str> = words.split_whitespace().collect();
+    let mut topics = words.split(|word| matches!(*word, "&" | "+" | "/") || Meaning::of(word).is(Sense::And));
+    topics.clone().count() > 1
+        && topics.any(|topic| heading(&topic.join(" ")).is_some_and(|topic| topic.specimen.is_none()))
 }

@@ -1,19 +1,24 @@
 //! Whole: every mark in and beside the value and its range is explained.
 
 use chartgate_reader::{Page, Rect};
+use chartgate_terms::Unit;
 
 use super::role::Kept;
 use crate::geometry::overlap;
 use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_AMBIGUOUS};
 use crate::layout::{Block, Entry, looks_like_unit};
+use crate::lexicon::{self, Meaning};
 use crate::rows::Draft;
 use crate::tokens::numerals::Numeral;
-use crate::tokens::ranges::{self, Band};
+use crate::tokens::ranges::{self, Band, Label};
 use crate::tokens::{Token, bounds_of, wide_cells};
 use crate::{Finding, Row};
 
 /// What a page shows that is not text: small drawings, and glyphs with no meaning.
 pub(super) struct Signs(Vec<Rect>);
+
+/// More than this around one value are the pieces of a watermark or a chart.
+const SIGNS_MAX: usize = 3;
 
 impl Signs {
     /// Nothing where most of a block's values have one, since it is then a bullet or a gauge.
@@ -33,11 +38,14 @@ impl Signs {
     fn precede(&self, value: &Token<'_>) -> bool {
         let (own, em) = (value.bounds, value.em());
         let from = self.0.partition_point(|sign| sign.top < own.top - em);
-        self.0[from..].iter().take_while(|sign| sign.top < own.bottom).any(|sign| {
+        let level = self.0[from..].iter().take_while(|sign| sign.top < own.bottom + em);
+        let near: Vec<&Rect> = level.filter(|sign| overlap(sign, &own) > -em).take(SIGNS_MAX + 1).collect();
+        let is_before = |sign: &&Rect| {
             (own.top..own.bottom).contains(&sign.top.midpoint(sign.bottom))
                 && sign.left <= own.left + 0.1 * em
                 && overlap(sign, &own) > -0.4 * em
-        })
+        };
+        near.len() <= SIGNS_MAX && near.iter().any(is_before)
     }
 
     /// Why the value may be only a part of what the page says.
@@ -79,8 +87,24 @@ fn words_beside<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a
     let parts = draft.naming.lines.iter().chain([value]).chain(&reading.flag).chain(&reading.unit).chain(&draft.range);
     let is_spare = |token: &&Token<'a>| token.is_word() && !parts.clone().any(|part| is_within(token, part));
     let before = cell[..at].last().filter(|_| !value.opens && reading.column.is_some());
-    let after = cell.get(at + 1).filter(|_| !value.is_number());
-    before.into_iter().chain(after).find(is_spare).copied()
+    // `32.5 bis 37.4`, and `log` before a unit.
+    let links = cell.get(at + 2).is_some_and(Token::is_plain_number) && reading.unit.is_none();
+    let after = cell.get(at + 1).filter(|_| !value.is_number() || links);
+    let scales = |word: &&Token<'a>| {
+        reading.unit.is_some_and(|unit| {
+            word.start > value.start
+                && word.touches(&unit)
+                && !unit.opens
+                && word.text().starts_with(char::is_lowercase)
+                && word.opens
+        })
+    };
+    before
+        .into_iter()
+        .chain(after)
+        .find(is_spare)
+        .or_else(|| entry.own.iter().find(scales).filter(|_| value.is_number()))
+        .copied()
 }
 
 /// Words over or under a worded value, in its column and in no row of their own: `Not` over `detected`.
@@ -116,13 +140,14 @@ fn doubtful_text(draft: &Draft<'_>) -> Option<Finding> {
 pub(super) fn check_range(row: &mut Row, draft: &Draft<'_>) {
     if let Some(spare) = draft.spare_unit.filter(|spare| row.unit.is_none() && looks_like_unit(spare)) {
         let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);
-        row.unconfirmed.extend(draft.reading.value.is_number().then(|| UNIT_UNEXPECTED.says(message).on("unit")));
+        row.unconfirmed.extend(
+            (draft.reading.value.is_number() || draft.reading.value.is_range())
+                .then(|| UNIT_UNEXPECTED.says(message).on("unit")),
+        );
     }
     let bands = [ranges::bands(&draft.range), draft.reading.bands.clone()].concat();
     let is_stray = |token: &Token<'_>| {
         let is_figure = token.text().chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',' | '-'));
-        let in_band =
-            |band: &Band<'_>| token.is_beside(&band.first) && (band.first.start..band.last.end).contains(&token.start);
         let is_slip = |from: &Token<'_>, to: &Token<'_>| {
             let between = from.strip.text.get(from.end..to.start).filter(|_| from.is_beside(to));
             between.is_some_and(|between| {
@@ -132,14 +157,48 @@ pub(super) fn check_range(row: &mut Row, draft: &Draft<'_>) {
         let touches = |band: &Band<'_>| is_slip(token, &band.first) || is_slip(&band.last, token);
         is_figure
             && token.text().contains(|c: char| c.is_ascii_digit())
-            && !bands.iter().any(in_band)
+            && !bands.iter().any(|band| band.has(token))
             && (bands.is_empty() || bands.iter().any(touches))
     };
     if draft.range.iter().any(is_stray) {
         (row.ref_low, row.ref_high, row.normal_band) = (None, None, None);
         row.ref_text = Some(crate::rows::row::spelled(&draft.range));
         row.bands = row.ref_text.as_deref().and_then(mended).into_iter().collect();
+    } else if draft.reading.bands.iter().any(has_figure_inside) {
+        (row.ref_low, row.ref_high, row.ref_text, row.bands) = (None, None, None, Vec::new());
+    } else if row.bands.is_empty() && ranges::own(&draft.reading.bands).is_some_and(|band| is_qualified(band, draft)) {
+        row.bands = vec![(row.ref_low.take(), row.ref_high.take())];
     }
+}
+
+/// Two numbers with a third between them are the limits of no range.
+fn has_figure_inside(band: &Band<'_>) -> bool {
+    let between =
+        band.first.strip.text.get(band.first.end..band.last.start).filter(|_| band.first.is_beside(&band.last));
+    between.is_some_and(|text| {
+        text.split_whitespace().any(|word| {
+            word.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',')) && word.contains(char::is_numeric)
+        })
+    })
+}
+
+/// An unknown word before a range may say that it is for other patients, or make it part of a sentence.
+fn is_qualified(band: &Band<'_>, draft: &Draft<'_>) -> bool {
+    let before = &band.first.strip.text[..band.first.start];
+    let label = before
+        .trim_end_matches([':', ' '])
+        .rsplit(|c: char| c == '\t' || c.is_ascii_digit())
+        .next()
+        .unwrap_or_default();
+    let is_own_cell = before.trim_end_matches([':', ' ']).len() == label.len()
+        || before[..before.trim_end_matches([':', ' ']).len() - label.len()].ends_with('\t');
+    let is_known = |word: &str| word.chars().count() < 3 || Meaning::of(word).is_known() || Unit::parse(word).is_some();
+    let is_label = Meaning::of(label).is_known() || Unit::parse(label).is_some();
+    // On a line of its own, a labelled range may be the first of several.
+    let is_listed = band.label == Label::Other
+        && !band.first.is_beside(&draft.reading.value)
+        && draft.range.iter().any(|token| token.text() == ":");
+    is_listed || (is_own_cell && !is_label && !lexicon::words(label).all(is_known))
 }
 
 /// What a range with one slip of the keyboard was meant to be. It can bear out a claim, and is never recorded.

@@ -18,6 +18,8 @@ pub(crate) struct Calendar<'a> {
     pub orders: Vec<DateOrder>,
     /// In reading order.
     collected: Vec<Stamp<'a>>,
+    /// Dates above a later page's results, under labels that are not known. Each may be another sample's.
+    unexplained: Vec<Stamp<'a>>,
     received: Option<PrintedDate>,
     printed: Option<PrintedDate>,
     /// The latest date that titles a column or a row of results.
@@ -49,7 +51,7 @@ impl<'a> Calendar<'a> {
                         dates.born.push(date);
                     }
                     let stamp = Stamp { token: *token, date, place: (*page, token.baseline()) };
-                    match label_before(&line[..at]).or_else(|| label_above(token, &lines[..row])) {
+                    match label_before(&line[..at]).or_else(|| label_above(&line[..=at], &lines[..row])) {
                         // Several dates after one label head the columns of a cumulative sheet.
                         Some(Sense::Collected)
                             if label_before(&line[..at]).is_some()
@@ -61,6 +63,7 @@ impl<'a> Calendar<'a> {
                         Some(Sense::OtherSample) if tests_recur(drafts, stamp.place) => calendar.collected.push(stamp),
                         Some(Sense::Received) => calendar.received = calendar.received.or(Some(date)),
                         Some(Sense::Printed) => calendar.printed = calendar.printed.or(Some(date)),
+                        None if at > 0 && line[at - 1].text() == ":" => calendar.unexplained.push(stamp),
                         _ => {}
                     }
                 }
@@ -75,6 +78,15 @@ impl<'a> Calendar<'a> {
         calendar.latest_title = titles.filter_map(|title| calendar.settled(&title.date()?)).max();
         let first_row = drafts.first().map(place_of);
         calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
+        let in_letterhead = |stamp: &&Stamp<'a>| Some(stamp.place) < first_row;
+        let known: Vec<&str> =
+            calendar.unexplained.iter().filter(in_letterhead).map(|stamp| stamp.token.text()).collect();
+        calendar.unexplained.retain(|stamp| {
+            let above = drafts[..drafts.partition_point(|draft| place_of(draft) <= stamp.place)]
+                .iter()
+                .rfind(|draft| draft.unconfirmed.is_empty());
+            above.is_some_and(|above| above.page < stamp.place.0) && !known.contains(&stamp.token.text())
+        });
         calendar
     }
 
@@ -100,7 +112,13 @@ impl<'a> Calendar<'a> {
         } else {
             self.collected[..after].last()
         };
-        own.or(only).copied()
+        let doubts = |own: &Stamp<'_>| {
+            let nearest = self.unexplained[..self.unexplained.partition_point(|stamp| stamp.place <= place)].last();
+            nearest.is_some_and(|other| {
+                other.place.0 > own.place.0 && self.readings(&other.date) != self.readings(&own.date)
+            })
+        };
+        own.or(only).copied().filter(|own| !doubts(own))
     }
 
     /// Whether this is the day on which the report was printed or the sample received.
@@ -171,10 +189,16 @@ fn place_of(draft: &Draft<'_>) -> Place {
 }
 
 /// The title over a date in a table of samples.
-fn label_above(date: &Token<'_>, above: &[Vec<Token<'_>>]) -> Option<Sense> {
+fn label_above(line: &[Token<'_>], above: &[Vec<Token<'_>>]) -> Option<Sense> {
+    let own = wide_cells(line).last()?;
+    let (date, before) = own.split_last()?;
+    let is_time = |token: &Token<'_>| token.kind == Kind::Time || token.text().len() <= 2;
+    let starts_cell =
+        before.len() <= 3 && before.iter().all(is_time) && before.first().is_none_or(|time| time.kind == Kind::Time);
+    let date = Token { bounds: bounds_of(own), ..*date };
     let mut y = date.baseline();
     let mut title = String::new();
-    for line in above.iter().rev().take(8).filter(|_| date.follows_gap()) {
+    for line in above.iter().rev().take(8).filter(|_| starts_cell) {
         let Some(cell) = wide_cells(line).find(|cell| overlap(&bounds_of(cell), &date.bounds) > 0.0) else { continue };
         if y - line[0].baseline() > if title.is_empty() { 3.6 } else { 1.6 } * date.em()
             || cell.iter().any(|token| token.date().is_some() || token.is_number())

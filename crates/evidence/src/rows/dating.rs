@@ -22,6 +22,11 @@ pub(crate) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
             reading.date.and_then(with_date).or(titled)?
         }
         (_, Some(titled)) if draft.series.len() > 1 => {
+            let columns = || draft.series.iter().filter_map(Token::date);
+            if let Some((later, _)) = labelled.filter(|own| columns().all(|column| day(&column) < day(&own.1))) {
+                let message = format!("the row may be of the sample of {}, and not of its column's date", later.text());
+                row.findings.push(COLUMN_UNCLEAR.says(message));
+            }
             match is_earlier(&titled.1, &draft.series, &calendar.orders) {
                 Some(earlier) => row.earlier = earlier,
                 None => row.findings.push(COLUMN_UNCLEAR.says(format!(

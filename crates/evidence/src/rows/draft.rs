@@ -28,6 +28,8 @@ pub(crate) struct Draft<'a> {
     pub stated_specimen: Option<&'a str>,
     /// Words between its name and its value are not understood, and may be a specimen.
     pub has_aside: bool,
+    /// They stand so close to the name that they may be part of it.
+    pub has_qualifier: bool,
     pub text: String,
     pub bounds: Rect,
     /// The rest of a unit that wrapped.
@@ -75,12 +77,23 @@ pub(crate) fn drafts<'a>(
     let spare_unit = entry.own.iter().find(|token| token.bounds.left >= name.right && looks_like_unit(token)).copied();
     let columns = header.into_iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Value);
     let series: Vec<Token<'a>> = columns.filter_map(|column| column.date).collect();
-    let readings = fields.readings.iter().cloned().map(|reading| match scope.earlier {
-        Some(date) => {
-            Reading { previous: true, date: reading.date.or(fields.date.map(|own| own.0)).or(date), ..reading }
-        }
-        None => reading,
-    });
+    let is_own = |reading: &&Reading<'a>| {
+        reading.date.is_none_or(|date| {
+            (date.baseline() - reading.value.baseline()).abs() < 0.9 * date.em() || reading.column.is_some()
+        })
+    };
+    // A word on another line is a band's label sooner than an earlier result's flag.
+    let flag = |reading: &Reading<'a>| reading.flag.filter(|flag| !reading.previous || flag.is_beside(&reading.value));
+    let readings =
+        fields.readings.iter().filter(is_own).map(|own| Reading { flag: flag(own), ..own.clone() }).map(|reading| {
+            match scope.earlier {
+                Some(date) => {
+                    Reading { previous: true, date: reading.date.or(fields.date.map(|own| own.0)).or(date), ..reading }
+                }
+                None => reading,
+            }
+        });
+    let asides = || fields.asides.iter().filter(|aside| is_latin(aside.text()) && !mentions_method(aside.text()));
     let draft = |reading: Reading<'a>| Draft {
         page: page.number,
         scanned: page.scanned,
@@ -91,7 +104,8 @@ pub(crate) fn drafts<'a>(
         headings: scope.headings.clone(),
         section: scope.section,
         stated_specimen: fields.specimen,
-        has_aside: fields.asides.iter().any(|aside| is_latin(aside.text()) && !mentions_method(aside.text())),
+        has_aside: asides().next().is_some(),
+        has_qualifier: asides().any(|aside| aside.bounds.left - name.right < 1.5 * aside.em()),
         text: text.clone(),
         bounds,
         unit_half: fields.unit_half,
@@ -175,6 +189,10 @@ impl<'a> Naming<'a> {
 /// A name without the method that follows it in smaller type.
 fn without_small_print(name: &[Token<'_>]) -> Option<String> {
     let (large, small) = name.split_at(name.iter().position(|token| token.em() < SMALLER * name[0].em())?);
+    let small = &small[..small
+        .iter()
+        .position(|token| token.text() == "(" && token.em() >= SMALLER * name[0].em())
+        .unwrap_or(small.len())];
     let is_aside = text_of(small).len() > 3 && small[0].start > large.last()?.end && !changes_test(text_of(small));
     is_aside.then(|| text_of(large).to_owned())
 }

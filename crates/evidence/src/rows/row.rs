@@ -149,6 +149,16 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
         row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
     }
     let Some(flag) = draft.reading.flag else { return };
+    // With no range to be above, `5+` is a grade.
+    if flag.is_pluses()
+        && flag.start == printed.end
+        && printed.text().len() == 1
+        && !draft.reading.bands.iter().any(|band| band.first.is_beside(printed))
+    {
+        row.value.push_str(flag.text());
+        (row.ref_low, row.ref_high) = (None, None);
+        return;
+    }
     let is_low = value.zip(low).is_some_and(|(value, low)| value <= low);
     // A lone `<` also marks a new result.
     let is_high = value.zip(size(&row.ref_high)).is_some_and(|(value, high)| value >= high);

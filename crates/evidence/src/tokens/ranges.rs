@@ -30,6 +30,11 @@ impl<'a> Band<'a> {
         self.low.into_iter().chain(self.high)
     }
 
+    /// Whether the token is one of those that spell it.
+    pub fn has(&self, token: &Token<'_>) -> bool {
+        token.is_beside(&self.first) && (self.first.start..self.last.end).contains(&token.start)
+    }
+
     /// How many powers of ten lie between `size` and the range.
     pub fn distance(&self, size: f64, mark: DecimalMark) -> f64 {
         let read = |limit: Option<Numeral<'_>>| limit?.settled(Some(mark))?.parse::<f64>().ok();
@@ -65,7 +70,9 @@ pub(crate) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
                 _ if label != Label::Other && label_of(token) != Label::None => label = label_of(token),
                 _ => {}
             }
-            if !same_line && label_of(token) == Label::None && token.kind != Kind::Mark && leads() && token.is_word() {
+            let is_label = token.is_word()
+                || (tokens.get(at + 1).is_some_and(|next| next.text() == ":") && !token.means(Sense::RangeColumn));
+            if !same_line && label_of(token) == Label::None && leads() && is_label {
                 label = Label::Other;
             }
             at += 1;
@@ -84,6 +91,12 @@ pub(crate) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
         bands.push(Band { low, high, unit: None, label, first: *token, last: tokens[at - 1] });
         label = Label::None;
     }
+    bands.dedup_by(|a, b| {
+        (a.low, a.high, a.label) == (b.low, b.high, b.label)
+            && a.label == Label::None
+            && a.unit.is_none()
+            && !a.first.is_beside(&b.first)
+    });
     if bands.is_empty() {
         bands.extend(bare_limits(tokens));
     }

@@ -125,6 +125,8 @@ impl<'a> Strip<'a> {
             Script::Raised if word.joined && (charge || (metres && matches!(text, "2" | "3"))) => Some(""),
             Script::Raised if word.joined && is_ordinal(&format!("{before}{text}")) => Some(""),
             Script::Raised if matches!(text, "H" | "L" | "↑" | "↓") => Some(" "),
+            // A unit in small type, set on the top line of its value.
+            Script::Raised if text.contains('/') && text.contains(char::is_alphabetic) => Some(" "),
             Script::Raised => None,
         }
     }
@@ -176,6 +178,7 @@ fn leader(word: &str) -> Option<Range<usize>> {
         let mark = word[start..].chars().next()?;
         from = word.len() - word[start..].trim_start_matches(mark).len();
         let shortest = match mark {
+            '.' if word[from..].starts_with(['%', ':']) => 2,
             '.' | '_' | '·' | '=' => 3,
             '-' => 4,
             _ => 1,

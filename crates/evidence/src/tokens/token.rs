@@ -13,6 +13,9 @@ use crate::lexicon::{Meaning, Sense, leading};
 /// A method is printed smaller than this part of its test's size.
 pub(crate) const SMALLER: f32 = 0.95;
 
+/// A token's line, and its start in it.
+pub(crate) type TokenId = (usize, usize);
+
 #[derive(Clone, Copy)]
 pub(crate) struct Token<'a> {
     pub kind: Kind<'a>,
@@ -157,7 +160,7 @@ impl<'a> Token<'a> {
     }
 
     /// The same for tokens that start at one place.
-    pub fn id(&self) -> (usize, usize) {
+    pub fn id(&self) -> TokenId {
         (std::ptr::from_ref(self.strip).addr(), self.start)
     }
 

@@ -142,8 +142,10 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
     if matches!(code, Some("draft" | "intended")) || matches!(resource.intent.as_deref(), Some("proposal" | "option")) {
         return Err(Item::skip("the medication is only proposed or intended"));
     }
-    let denies = 
-        resource.do_not_perform || resource.not_done || code == Some("not-taken") || resource.taken.as_deref() == Some("n");
+    let denies = resource.do_not_perform
+        || resource.not_done
+        || code == Some("not-taken")
+        || resource.taken.as_deref() == Some("n");
     let status = match denies && code != Some("entered-in-error") {
         true => Some(Status::Cancelled),
         false => status(Kind::Medication, code)?,

@@ -206,7 +206,8 @@ impl Directory {
         let by_model = resource.meta.is_by_model() || self.by_model.contains(&setting.scope);
         let lists_its_own = resource.resource_type == "DiagnosticReport" && !resource.contained.is_empty();
         let group = lists_its_own.then(|| parse(json).ok()).flatten().map(|report| Group::of(&report));
-        let context = clinical::Context { directory: self, setting, subject, by_model, report: None, group: group.as_ref() };
+        let context =
+            clinical::Context { directory: self, setting, subject, by_model, report: None, group: group.as_ref() };
         let items = if CLINICAL_TYPES.contains(&resource.resource_type.as_str()) {
             clinical::read(resource, json, context.record(resource), &context)
         } else {
@@ -259,7 +260,10 @@ impl Directory {
         let is_name = |name: &String| name.contains(' ') && !name.contains(|sign: char| sign.is_ascii_digit());
         let is_open = found.person.is_none() && setting.patient.is_some_and(|named| named != found.identifier);
         let name = is_open.then(|| text(&subject.display).filter(is_name)).flatten();
-        Ok(Subject { person: name.map(|name| Person { name: Some(name), ..Person::default() }).or(found.person), ..found })
+        Ok(Subject {
+            person: name.map(|name| Person { name: Some(name), ..Person::default() }).or(found.person),
+            ..found
+        })
     }
 
     pub(super) fn drug(&self, resource: &Resource, reference: &Reference, setting: &Setting<'_>) -> Option<Drug> {

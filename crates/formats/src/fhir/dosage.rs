@@ -138,7 +138,9 @@ impl Dosage {
             repeat.offset.map(|minutes| format!("(offset {minutes} min)")),
             joined(self.timing.event.iter().flatten().cloned(), ", ").map(|times| format!("on {times}")),
             span(repeat.count, repeat.count_max).map(|count| format!("({} in all)", time(&count, "dose"))),
-            reason.map(|reason| format!("as needed for {reason}")).or(self.as_needed_boolean.then(|| "as needed".into())),
+            reason
+                .map(|reason| format!("as needed for {reason}"))
+                .or(self.as_needed_boolean.then(|| "as needed".into())),
             per(&self.max_dose_per_period).map(|most| format!("(at most {most})")),
         ];
         joined(parts.into_iter().flatten(), " ")
@@ -165,7 +167,8 @@ impl Repeat {
     /// A length that is only a least one is worded so, and so ends nothing.
     fn length(&self) -> Option<String> {
         let (low, high) = (&self.bounds_range.low, &self.bounds_range.high);
-        match (self.bounds_duration.comparator.as_deref(), lasting(&self.bounds_duration), lasting(low), lasting(high)) {
+        match (self.bounds_duration.comparator.as_deref(), lasting(&self.bounds_duration), lasting(low), lasting(high))
+        {
             (Some(sign), Some(length), ..) => Some(format!("{sign}{length}")),
             (None, Some(length), ..) => Some(length),
             (_, None, Some(_), Some(most)) if time_unit(low) == time_unit(high) => {

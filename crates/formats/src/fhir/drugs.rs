@@ -101,7 +101,8 @@ impl Drug {
 }
 
 pub(super) fn allergy(resource: &Resource) -> Option<Allergy> {
-    let reacted_to: Vec<_> = resource.reaction.iter().map(|it| &it.substance).filter(|it| it.name().is_some()).collect();
+    let reacted_to: Vec<_> =
+        resource.reaction.iter().map(|it| &it.substance).filter(|it| it.name().is_some()).collect();
     let (concept, others) = match resource.code.name() {
         Some(_) => (&resource.code, &reacted_to[..]),
         None => reacted_to.split_first().map(|(first, rest)| (*first, rest))?,
@@ -148,7 +149,8 @@ pub(super) fn with_drug(resource: Object, content: &Content) -> Object {
         return resource.without("medicationReference").with("medicationCodeableConcept", coded_name(content));
     }
     let ingredients = content.parts().iter().map(|part| {
-        let item = if part.codings.is_empty() { json!({ "text": "unknown" }) } else { json!({ "coding": part.codings }) };
+        let item =
+            if part.codings.is_empty() { json!({ "text": "unknown" }) } else { json!({ "coding": part.codings }) };
         Object::default().with("itemCodeableConcept", item).with("isActive", part.inactive.then_some(false))
     });
     let drug = Object::resource("Medication", CONTAINED_ID).with("code", coded_name(content));
@@ -163,8 +165,8 @@ pub(super) fn reactions(allergy: &Allergy) -> Vec<Value> {
     let absent = json!({ "url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason", "valueCode": "unknown" });
     let signs = allergy.reaction.iter().map(|sign| json!({ "manifestation": [super::export::concept(sign)] }));
     let parts = allergy.parts.iter().filter(|part| !part.codings.is_empty());
-    let substances =
-        parts.map(|part| json!({ "substance": { "coding": part.codings }, "manifestation": [{ "extension": [absent] }] }));
+    let substances = parts
+        .map(|part| json!({ "substance": { "coding": part.codings }, "manifestation": [{ "extension": [absent] }] }));
     signs.chain(substances).collect()
 }
 

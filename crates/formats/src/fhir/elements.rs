@@ -9,9 +9,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashSet;
 use memchr::memmem::Finder;
+use serde::Deserialize;
 use serde::de::value::{MapAccessDeserializer, StrDeserializer};
 use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::model::{Meta, Resource};
@@ -83,7 +83,8 @@ const DOUBT_LABELS: [&str; 2] = ["UNRELIABLE", "UNCERTREL"];
 /// Parses a resource in one pass, and notes on it the elements that its type does not have.
 pub(super) fn parse(json: &str, kind: &str) -> Result<Resource, String> {
     static KNOWN: LazyLock<Vec<HashSet<&str>>> = LazyLock::new(|| {
-        let names = |(_, used, harmless)| [OF_ALL, used, harmless].into_iter().flat_map(str::split_whitespace).collect();
+        let names =
+            |(_, used, harmless)| [OF_ALL, used, harmless].into_iter().flat_map(str::split_whitespace).collect();
         ELEMENTS.into_iter().map(names).collect()
     });
     let Some(at) = ELEMENTS.iter().position(|(name, ..)| *name == kind) else { return super::parse(json) };
@@ -106,7 +107,9 @@ pub(super) fn unclear(resource: &Resource, json: &str) -> Vec<String> {
         let is_reason = label.system.as_deref().is_some_and(|system| system.ends_with("ActReason"));
         (DOUBT_LABELS.contains(&code) || (is_reason && !is_in(PURPOSES, code))).then_some(code)
     });
-    unclear.extend(doubtful.take(1).map(|code| format!("its security label {code:.40} may mean that it is not to be relied on")));
+    unclear.extend(
+        doubtful.take(1).map(|code| format!("its security label {code:.40} may mean that it is not to be relied on")),
+    );
     if resource.intent.as_deref().is_some_and(|intent| !is_in(INTENTS, intent)) {
         unclear.push("its intent is not one of FHIR R4's".into());
     }
@@ -123,7 +126,10 @@ const INTENTS: &str = "plan order original-order reflex-order filler-order insta
 
 impl Meta {
     pub fn is_test_data(&self) -> bool {
-        self.security.iter().chain(&self.tag).any(|label| label.code.as_deref().is_some_and(|it| TEST_LABELS.contains(&it)))
+        self.security
+            .iter()
+            .chain(&self.tag)
+            .any(|label| label.code.as_deref().is_some_and(|it| TEST_LABELS.contains(&it)))
     }
 }
 

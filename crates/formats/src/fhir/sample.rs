@@ -20,7 +20,8 @@ pub(super) struct Group {
 impl Group {
     pub fn of(group: &model::Group) -> Self {
         let listed = group.specimen.as_ref().map(|json| json.get()).unwrap_or("[]");
-        let specimens: Vec<Reference> = serde_json::from_str(listed).or_else(|_| parse(listed).map(|one| vec![one])).unwrap_or_default();
+        let specimens: Vec<Reference> =
+            serde_json::from_str(listed).or_else(|_| parse(listed).map(|one| vec![one])).unwrap_or_default();
         let of_code = group.code.loinc().and_then(crate::item::panel_of_code);
         Self {
             name: of_code.or_else(|| group.code.name()),
@@ -32,7 +33,8 @@ impl Group {
 /// The type of a Specimen resource.
 pub(super) fn type_of(json: &str) -> Option<Stated> {
     let kind: Concept = parse::<model::Specimen>(json).ok().filter(|_| !elements::has_inner_modifier(json))?.r#type;
-    let texts: Vec<_> = std::iter::once(&kind.text).chain(kind.coding.iter().map(|it| &it.display)).filter_map(text).collect();
+    let texts: Vec<_> =
+        std::iter::once(&kind.text).chain(kind.coding.iter().map(|it| &it.display)).filter_map(text).collect();
     Stated::of(&texts, &kind.coding.iter().filter_map(|coding| text(&coding.code)).collect::<Vec<_>>())
 }
 
@@ -47,8 +49,10 @@ pub(super) fn describe(write: &mut Write, observation: &Resource, context: &Cont
     let own = observation.specimen.as_ref().and_then(|json| parse::<Reference>(json.get()).ok());
     let groups = if is_coded { Vec::new() } else { context.groups_of(observation) };
     let listed = groups.iter().flat_map(|group| &group.specimens).cloned();
-    let specimens: Vec<_> = own.map_or_else(|| listed.take(SPECIMENS_MAX).collect(), |it| vec![(it.reference, it.display)]);
-    let mut kinds: Vec<_> = specimens.iter().map(|(target, display)| resolve(target, display, observation, context)).collect();
+    let specimens: Vec<_> =
+        own.map_or_else(|| listed.take(SPECIMENS_MAX).collect(), |it| vec![(it.reference, it.display)]);
+    let mut kinds: Vec<_> =
+        specimens.iter().map(|(target, display)| resolve(target, display, observation, context)).collect();
     kinds.dedup();
     match kinds.as_slice() {
         _ if is_stated => {}
@@ -58,7 +62,8 @@ pub(super) fn describe(write: &mut Write, observation: &Resource, context: &Cont
         _ => write.place_under("one of several specimens"),
     }
     let subject = observation.subject.as_ref().and_then(|subject| subject.reference.as_ref());
-    if let Some(focus) = observation.focus.iter().find(|focus| subject.is_none() || focus.reference.as_ref() != subject) {
+    if let Some(focus) = observation.focus.iter().find(|focus| subject.is_none() || focus.reference.as_ref() != subject)
+    {
         let about = text(&focus.display).or_else(|| text(&focus.reference));
         write.set_apart(&format!("About {}", about.as_deref().unwrap_or("something other than the patient")));
     }
@@ -66,7 +71,12 @@ pub(super) fn describe(write: &mut Write, observation: &Resource, context: &Cont
 
 const SPECIMENS_MAX: usize = 16;
 
-fn resolve(target: &Option<String>, display: &Option<String>, owner: &Resource, context: &Context<'_>) -> Option<Stated> {
+fn resolve(
+    target: &Option<String>,
+    display: &Option<String>,
+    owner: &Resource,
+    context: &Context<'_>,
+) -> Option<Stated> {
     let defined = text(target).and_then(|target| match target.strip_prefix('#') {
         Some(id) => type_of(contained(owner, id, "Specimen").or_else(|| contained(context.report?, id, "Specimen"))?),
         None => context.directory.specimen(&target, context.setting),

@@ -71,7 +71,10 @@ pub(super) fn order_status(code: &str) -> Option<Action> {
 pub(super) fn is_cancelled(orc: Segment<'_>) -> Result<bool, String> {
     let by_control = match code(orc.field(1)).as_deref() {
         Some("CA" | "CR" | "OC") => true,
-        None | Some("RE" | "NW" | "SC" | "OK" | "CH" | "PA" | "CN" | "XO" | "XX" | "XR" | "RO" | "PR" | "SN" | "NA") => false,
+        None
+        | Some("RE" | "NW" | "SC" | "OK" | "CH" | "PA" | "CN" | "XO" | "XX" | "XR" | "RO" | "PR" | "SN" | "NA") => {
+            false
+        }
         // To discontinue an order leaves the results that it has had.
         Some("DC" | "DR" | "OD") => false,
         Some(other) => return Err(unknown("the order control in ORC-1", other)),
@@ -97,9 +100,12 @@ pub(super) fn is_patients(role: Field<'_>) -> Result<bool, String> {
 
 /// What an OBX says that keeps its value from being taken as it stands.
 pub(super) fn unclear_in_result(obx: Segment<'_>) -> Vec<String> {
-    const TYPES: &str = "NM SN ST TX FT CE CWE CNE CF DT TS DTM TM DR ID IS NR MO CP CQ CX EI AD XAD PN XPN XCN XON TN XTN";
+    const TYPES: &str =
+        "NM SN ST TX FT CE CWE CNE CF DT TS DTM TM DR ID IS NR MO CP CQ CX EI AD XAD PN XPN XCN XON TN XTN";
     let mut unclear = Vec::new();
-    for (number, field) in obx.fields().filter(|(number, field)| matches!(number, 2 | 9 | 22..) && !field.raw.is_empty()) {
+    for (number, field) in
+        obx.fields().filter(|(number, field)| matches!(number, 2 | 9 | 22..) && !field.raw.is_empty())
+    {
         let outside = |what, known: &str| {
             code(field).filter(|code| known.split(' ').all(|it| it != code)).map(|code| unknown(what, &code))
         };

@@ -53,7 +53,9 @@ impl Message {
             // An ADD goes on where the segment before it broke off.
             match text.strip_prefix("ADD").and_then(|rest| rest.strip_prefix(marks.field)).zip(segments.last_mut()) {
                 Some((rest, (_, before))) => before.push_str(rest),
-                None if text == "ADD" => return Err("a segment goes on in another message, which is not supported".into()),
+                None if text == "ADD" => {
+                    return Err("a segment goes on in another message, which is not supported".into());
+                }
                 None => segments.push((line, text)),
             }
         }

@@ -111,7 +111,8 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
     let mut unclear = Vec::new();
     for segment in message.segments().map(Some).chain([None]) {
         if segment.is_none_or(|segment| segment.name() == "PID" || order.ends_before(segment)) {
-            let envelope = Envelope { sender: sender.clone(), zone: zone.clone(), patient: patient.as_ref(), unclear: &unclear };
+            let envelope =
+                Envelope { sender: sender.clone(), zone: zone.clone(), patient: patient.as_ref(), unclear: &unclear };
             items.extend(std::mem::take(&mut order).items(&envelope));
         }
         let Some(segment) = segment else { break };

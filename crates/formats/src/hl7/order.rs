@@ -156,7 +156,9 @@ impl<'a> Order<'a> {
             (Action::Finalise, _) => (Some(Status::Final), result.is_none().then_some(UpdateKind::Finalise)),
             _ if is_withdrawn => (Some(Status::EnteredInError), None),
             // `""` is HL7's null, which deletes the value.
-            (Action::Record(Some(Status::Amended)), _) if obx.field(5).raw == "\"\"" => (Some(Status::EnteredInError), None),
+            (Action::Record(Some(Status::Amended)), _) if obx.field(5).raw == "\"\"" => {
+                (Some(Status::EnteredInError), None)
+            }
             (Action::Record(status), _) if status != Some(Status::Amended) && obx.field(5).raw != "\"\"" => {
                 return Err(Item::skip("it has no value"));
             }
@@ -191,7 +193,11 @@ impl<'a> Order<'a> {
         // An OBX after an SPM is about the specimen. Some senders put the SPM first, and then laboratory tests follow.
         let is_test = |claim: &Claim| {
             let named = || chartgate_terms::identify(&claim.analyte, claim.unit.as_deref(), None);
-            claim.loinc.as_deref().map_or_else(named, chartgate_terms::by_loinc).is_some_and(|it| it.specimen().is_some())
+            claim
+                .loinc
+                .as_deref()
+                .map_or_else(named, chartgate_terms::by_loinc)
+                .is_some_and(|it| it.specimen().is_some())
         };
         let is_first = self.observations.first().is_some_and(|first| first.follows_specimen);
         let is_result = is_first && self.specimens.len() == 1 && write.content.lab().is_some_and(is_test);

@@ -56,9 +56,12 @@ impl Captions {
             let is_full_name = text.contains(' ') && !text.contains(|sign: char| sign.is_ascii_digit());
             match role {
                 Some(_) if is_person && is_full_name => self.name = Some(text),
-                Some(Role::PatientName | Role::Name) if people.kind(&text) != Kind::Patient => self.stranger = Some(text),
+                Some(Role::PatientName | Role::Name) if people.kind(&text) != Kind::Patient => {
+                    self.stranger = Some(text)
+                }
                 Some(role @ (Role::Patient | Role::Person)) => {
-                    self.stranger = people.is_other(IDENTIFIERS, &text, true).then(|| text.clone()).or(self.stranger.take());
+                    self.stranger =
+                        people.is_other(IDENTIFIERS, &text, true).then(|| text.clone()).or(self.stranger.take());
                     self.identifier = Some(text).filter(|_| role == Role::Patient);
                 }
                 Some(Role::Born) => self.born = Some(Cell::text(&text)),
@@ -124,7 +127,9 @@ fn parts(row: &[Cell]) -> Vec<(Option<Role>, String)> {
         let role = role_of_label(label);
         let value = if role.is_some() && value.is_empty() { texts.next_if(is_value) } else { Some(value) };
         match (role, value) {
-            (Some(Role::Patient | Role::PatientName | Role::Name), Some(word)) if word.chars().all(char::is_alphabetic) => {
+            (Some(Role::Patient | Role::PatientName | Role::Name), Some(word))
+                if word.chars().all(char::is_alphabetic) =>
+            {
                 // The comma of `Quill, Nora` has cut it in two.
                 let rest = texts.next_if(|next| is_value(next) && !next.contains(|sign: char| sign.is_ascii_digit()));
                 parts.push((role, rest.map_or_else(|| word.to_owned(), |rest| format!("{word}, {rest}"))));

@@ -3,8 +3,8 @@
 use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Unit, is_test_name};
 
-use super::{notation, other_columns};
 use super::rows::{Cell, Stored};
+use super::{notation, other_columns};
 
 pub(super) struct Header {
     pub columns: Vec<Column>,
@@ -227,7 +227,9 @@ pub(super) fn role_of_label(label: &str) -> Option<Role> {
     match listed_role(label) {
         Some(role @ (Role::Patient | Role::PatientName | Role::Name | Role::Born)) => Some(role),
         _ if label.len() > LABEL_BYTES_MAX || label.split(' ').count() > 3 => None,
-        _ if is_specimen() && chartgate_terms::Specimen::parse(label).is_none() => Some(Role::Report(Heading::Specimen)),
+        _ if is_specimen() && chartgate_terms::Specimen::parse(label).is_none() => {
+            Some(Role::Report(Heading::Specimen))
+        }
         _ => other_columns::role(label),
     }
 }

@@ -108,10 +108,14 @@ fn of_sheet(archive: &mut Archive<'_>, path: &str, shared: &HashMap<usize, Cell>
             (Some(("mergeCell", tag)), _) => {
                 let range = attribute(tag, "ref").unwrap_or_default();
                 let ends = range.split_once(':').and_then(|(first, last)| position(first).zip(position(last)));
-                markup.merges.extend(ends.filter(|(first, last)| last.0 > first.0).map(|(first, last)| (first, last.0)));
+                markup
+                    .merges
+                    .extend(ends.filter(|(first, last)| last.0 > first.0).map(|(first, last)| (first, last.0)));
             }
             (_, Event::Text(index)) if is_shared => {
-                markup.texts.extend(index.trim().parse().ok().and_then(|index: usize| Some((at, shared.get(&index)?.clone()))));
+                markup
+                    .texts
+                    .extend(index.trim().parse().ok().and_then(|index: usize| Some((at, shared.get(&index)?.clone()))));
             }
             (_, Event::End(tag)) if tag.local_name().into_inner() == "c" => {
                 markup.texts.extend(std::mem::take(&mut text).cell().map(|cell| (at, cell)));

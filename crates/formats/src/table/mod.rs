@@ -54,7 +54,12 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
                 let notation = proofs.notation(options.answers, row.by_commas);
                 has_table = true;
                 captions.start_table();
-                table = Some(Table::new(header.without(&options.ignored_columns), notation, options.patient.as_deref(), &padded));
+                table = Some(Table::new(
+                    header.without(&options.ignored_columns),
+                    notation,
+                    options.patient.as_deref(),
+                    &padded,
+                ));
                 if row.is_garbled { Err(io::Error::new(io::ErrorKind::InvalidData, NOT_UTF8)) } else { Ok(()) }
             }
             (None, Some(_)) if row.is_garbled => emit(row.place, None, Item::error(NOT_UTF8)),
@@ -77,7 +82,9 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
         return emit(Place::File, None, Item::skip("the table has a header and no rows"));
     }
     unread.extend(sheet.without_header());
-    unread.into_iter().try_for_each(|place| emit(place, None, Item::skip("the sheet is hidden, or has no table of results")))
+    unread
+        .into_iter()
+        .try_for_each(|place| emit(place, None, Item::skip("the sheet is hidden, or has no table of results")))
 }
 
 /// Also gives the lengths of rows that are longer than their header only by a separator at their end.
@@ -95,7 +102,10 @@ fn survey(opened: Opened, people: &mut People<'_>) -> (Proofs, Vec<usize>) {
         if let Some(found) = sheet.header(&row) {
             found.cells(Role::Dated, &row.cells).for_each(|(_, cell)| proofs.see_date(cell));
             header = Some(found);
-        } else if header.as_ref().map_or(sheet.rows <= HEADER_ROWS_MAX, |_| is_alone() || captions::is_labelled(&row.cells)) {
+        } else if header
+            .as_ref()
+            .map_or(sheet.rows <= HEADER_ROWS_MAX, |_| is_alone() || captions::is_labelled(&row.cells))
+        {
             Captions::survey(&row.cells, people);
         } else if let Some(header) = &header {
             let has_dot = || row.cells.iter().any(|cell| cell.text.contains('.') && notation::is_numeric(&cell.text));

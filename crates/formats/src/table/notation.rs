@@ -63,7 +63,11 @@ impl Proofs {
         }
         let date_order = answers.date_order.or(only(&orders));
         let decimal_mark = answers.decimal_mark.or(only(&self.marks));
-        Notation { answers: Answers { date_order, decimal_mark }, by_commas: by_commas && self.marks.is_empty(), has_commas: by_commas }
+        Notation {
+            answers: Answers { date_order, decimal_mark },
+            by_commas: by_commas && self.marks.is_empty(),
+            has_commas: by_commas,
+        }
     }
 }
 

@@ -22,7 +22,11 @@ pub(super) fn shown(cell: Cell, format: &str) -> Cell {
         return if before.is_empty() { Cell { mark: Some(Mark::Hidden), ..cell } } else { Cell::text(&before) };
     }
     if is_template && cell.text.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Cell::text(&format!("{}{}{after}", section.before.trim_start(), filled_in(&section.digits, &cell.text)));
+        return Cell::text(&format!(
+            "{}{}{after}",
+            section.before.trim_start(),
+            filled_in(&section.digits, &cell.text)
+        ));
     }
     if is_scaled || section.is_split {
         return Cell { mark: Some(Mark::Masked), ..cell };
@@ -88,11 +92,20 @@ fn section_for(value: f64, sections: &[Section]) -> Option<(usize, &Section)> {
     let holds = |condition: &str| {
         let limit = condition.trim_start_matches(['<', '>', '=']);
         let order = value.partial_cmp(&limit.trim().parse().ok()?)?;
-        let sign = if order.is_lt() { '<' } else if order.is_gt() { '>' } else { '=' };
+        let sign = if order.is_lt() {
+            '<'
+        } else if order.is_gt() {
+            '>'
+        } else {
+            '='
+        };
         Some(condition[..condition.len() - limit.len()].contains(sign))
     };
     if sections.iter().any(|section| section.condition.is_some()) {
-        return sections.iter().enumerate().find(|(_, it)| it.condition.as_deref().is_none_or(|it| holds(it) == Some(true)));
+        return sections
+            .iter()
+            .enumerate()
+            .find(|(_, it)| it.condition.as_deref().is_none_or(|it| holds(it) == Some(true)));
     }
     let at = if value < 0.0 { 1 } else { 2 * usize::from(value == 0.0) };
     // Accounting formats show a zero as a dash, and some hide it.

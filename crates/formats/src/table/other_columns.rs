@@ -27,7 +27,8 @@ const VOIDING: &str = "cancelled canceled deleted void voided invalid rejected w
 pub(super) fn role(title: &str) -> Option<Role> {
     let folded = fold(title);
     let has = |list| words(&folded).any(|word| is_listed(list, word));
-    let is_only = |list| words(&folded).all(|word| is_listed(list, word) || is_listed("name test lab description", word));
+    let is_only =
+        |list| words(&folded).all(|word| is_listed(list, word) || is_listed("name test lab description", word));
     if has(PERSON) {
         Some(Role::Person)
     } else if has(PANEL) && is_only(PANEL) {
@@ -61,7 +62,9 @@ pub(super) fn judge(
     };
     let mut hold = |why: &str| {
         if write.unclear.len() < 4 {
-            write.unclear.push(format!("\"{text:.60}\" in the column \"{title:.60}\" {why}; if not, use --ignore-column"));
+            write
+                .unclear
+                .push(format!("\"{text:.60}\" in the column \"{title:.60}\" {why}; if not, use --ignore-column"));
         }
         None
     };

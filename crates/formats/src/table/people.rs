@@ -92,7 +92,8 @@ impl<'a> People<'a> {
         let is_id = |id: &String| {
             id == text || ((self.options.names.is_empty() || own.len() == 1) && own.contains(&&*fold(id)))
         };
-        text.len() <= NAME_BYTES_MAX && (self.options.names.iter().any(is_name) || self.options.patient.iter().any(is_id))
+        text.len() <= NAME_BYTES_MAX
+            && (self.options.names.iter().any(is_name) || self.options.patient.iter().any(is_id))
     }
 }
 
@@ -100,7 +101,8 @@ const NAME_BYTES_MAX: usize = 200;
 
 fn kind_of(text: &str) -> Kind {
     let is_institution = || words(&fold(text)).any(|word| is_listed(INSTITUTIONS, word));
-    if text.len() > NAME_BYTES_MAX || !text.contains(char::is_alphabetic) || is_institution() || heading(text).is_some() {
+    if text.len() > NAME_BYTES_MAX || !text.contains(char::is_alphabetic) || is_institution() || heading(text).is_some()
+    {
         return Kind::Other;
     }
     let is_known = |word: &str| {
@@ -110,7 +112,8 @@ fn kind_of(text: &str) -> Kind {
             || (word.chars().count() > 3
                 && (heading(word).is_some() || spreadsheet::heading(word).is_some() || Flag::parse(word).is_some()))
     };
-    let parts: Vec<(bool, bool)> = words(text).map(|word| (is_known(word), !word.starts_with(char::is_lowercase))).collect();
+    let parts: Vec<(bool, bool)> =
+        words(text).map(|word| (is_known(word), !word.starts_with(char::is_lowercase))).collect();
     match parts.windows(2).any(|pair| pair == [(false, true); 2]) {
         true => Kind::FullName,
         false if parts.iter().all(|(is_known, _)| !is_known) => Kind::Unknown,

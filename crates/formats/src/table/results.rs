@@ -59,7 +59,9 @@ impl<'a> Table<'a> {
         let (first, is_alone) = (texts.next().unwrap_or_default(), texts.next().is_none());
         self.follow(row);
         if captions::is_labelled(row) || (is_alone && !is_test_name(first)) {
-            if self.header.cell(Role::Patient, row).or(self.header.cell(Role::PatientName, row)).is_none() || first.contains(':') {
+            if self.header.cell(Role::Patient, row).or(self.header.cell(Role::PatientName, row)).is_none()
+                || first.contains(':')
+            {
                 around.captions.read(row, Position::BetweenRows, around.people);
             }
             return vec![Item::skip("the row is a title or a note")];
@@ -75,11 +77,15 @@ impl<'a> Table<'a> {
             return vec![Item::error("the row has more cells than the header; put a value that has a comma in quotes")];
         }
         if self.notation.has_commas && self.header.may_be_split(row) && !self.padded.contains(&row.len()) {
-            return vec![Item::error("a decimal comma may have split a value in two; put a value that has a comma in quotes")];
+            return vec![Item::error(
+                "a decimal comma may have split a value in two; put a value that has a comma in quotes",
+            )];
         }
         let is_part = |column: &Column| {
-            !matches!(column.role, None | Some(Role::Tested | Role::Dated | Role::Note | Role::Harmless | Role::Derived))
-                && !matches!(column.role, Some(Role::Report(Heading::Other | Heading::Range | Heading::Flag)))
+            !matches!(
+                column.role,
+                None | Some(Role::Tested | Role::Dated | Role::Note | Role::Harmless | Role::Derived)
+            ) && !matches!(column.role, Some(Role::Report(Heading::Other | Heading::Range | Heading::Flag)))
         };
         let marks = || self.header.columns.iter().zip(row).filter(|(_, cell)| !cell.text.is_empty());
         if marks().any(|(column, cell)| cell.mark == Some(Mark::Struck) && is_part(column)) {
@@ -102,10 +108,9 @@ impl<'a> Table<'a> {
         let mut items: Vec<Item> =
             values.into_iter().map(|value| self.result(value, row, around).unwrap_or_else(|item| item)).collect();
         if self.header.shape != Shape::OneResultPerRow {
-            let unknown =
-                self.header.columns.iter().zip(row).filter(|(column, cell)| {
- column.role.is_none() && (is_number(cell) || chartgate_terms::word_result(&cell.text).is_some())
-});
+            let unknown = self.header.columns.iter().zip(row).filter(|(column, cell)| {
+                column.role.is_none() && (is_number(cell) || chartgate_terms::word_result(&cell.text).is_some())
+            });
             items.extend(unknown.map(|(column, _)| {
                 Item::Skip(format!(
                     "the column \"{}\" is no date and no known test; a test needs its unit in brackets",
@@ -141,12 +146,19 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn result(&self, (column, cell): (&Column, &Cell), row: &[Cell], around: &mut Around<'_, '_>) -> Result<Item, Item> {
+    fn result(
+        &self,
+        (column, cell): (&Column, &Cell),
+        row: &[Cell],
+        around: &mut Around<'_, '_>,
+    ) -> Result<Item, Item> {
         match cell.mark.or(column.title.mark.filter(|mark| *mark == Mark::Struck)) {
             Some(Mark::Struck) => return Err(Item::skip("the result is struck through")),
             Some(Mark::Hidden) => return Err(Item::skip(HIDDEN)),
             Some(Mark::Merged) => return Err(Item::skip("its result is merged with that of the row above")),
-            Some(Mark::Masked) => return Err(Item::error("its number format shows another number than the cell holds")),
+            Some(Mark::Masked) => {
+                return Err(Item::error("its number format shows another number than the cell holds"));
+            }
             None => {}
         }
         let text = |heading| self.cell(heading, row).map(|cell| cell.text.clone());
@@ -176,13 +188,15 @@ impl<'a> Table<'a> {
         let range = self.cell(Heading::Range, row).filter(|range| range.stored == Stored::Text);
         let (low, high) =
             crate::range::limits(range.map_or("", |range| &range.text), |limit| self.notation.number(limit).ok()?);
-        let is_worded = low.is_none() && high.is_none() && range.is_some_and(|it| it.text.contains(char::is_alphanumeric));
+        let is_worded =
+            low.is_none() && high.is_none() && range.is_some_and(|it| it.text.contains(char::is_alphanumeric));
         let limit = |heading| self.notation.limit(self.cell(heading, row)?);
         let claim = Claim {
             analyte,
             comparator: result.comparator.or(stated.transpose()?.flatten()),
             unit: result.unit.or_else(|| text(Heading::Unit)).or(named_unit).or_else(|| column.unit.clone()),
-            ref_text: (self.header.cell(Role::RefText, row).or(range.filter(|_| is_worded))).map(|cell| cell.text.clone()),
+            ref_text: (self.header.cell(Role::RefText, row).or(range.filter(|_| is_worded)))
+                .map(|cell| cell.text.clone()),
             ref_low: limit(Heading::Low).or(low),
             ref_high: limit(Heading::High).or(high),
             // A row's one flag cannot be that of several values.
@@ -204,7 +218,8 @@ impl<'a> Table<'a> {
     fn specimen(&self, row: &[Cell]) -> Option<String> {
         let stated = self.header.cells(Role::Report(Heading::Specimen), row).find(|(column, cell)| {
             let title = column.title.text.to_lowercase();
-            let is_kind = !["source", "sample", "probe"].contains(&title.as_str()) && !cell.text.contains(|c: char| c.is_ascii_digit());
+            let is_kind = !["source", "sample", "probe"].contains(&title.as_str())
+                && !cell.text.contains(|c: char| c.is_ascii_digit());
             title == "specimen" || is_kind || Specimen::parse(&cell.text).is_some()
         });
         stated.map(|(_, cell)| cell.text.clone())
@@ -221,7 +236,9 @@ impl<'a> Table<'a> {
         let flag = Flag::parse(text).map(|_| text.clone());
         let is_known = status.is_some()
             || flag.is_some()
-            || is_any("f complete completed done resulted verified validated released reported reviewed ok optimal borderline");
+            || is_any(
+                "f complete completed done resulted verified validated released reported reviewed ok optimal borderline",
+            );
         let unclear = (!is_known).then(|| format!("its status, \"{text:.40}\", is not understood"));
         Ok((status, flag, unclear.into_iter().collect()))
     }
@@ -252,16 +269,21 @@ impl<'a> Table<'a> {
             (Some(stated), _) if is_rounded(stated) => {
                 return Err(Item::error("a spreadsheet has rounded the patient's number; format its column as text"));
             }
-            (stated, given) => stated.or(given).or(captions.and_then(|it| it.identifier.as_deref())).ok_or_else(Item::no_patient)?,
+            (stated, given) => {
+                stated.or(given).or(captions.and_then(|it| it.identifier.as_deref())).ok_or_else(Item::no_patient)?
+            }
         }
         .to_owned();
         names.extend(captions.and_then(|captions| captions.name.as_deref()));
         let born = self.above.born.as_ref().or(captions.and_then(|captions| captions.born.as_ref()));
         let born = born.map(|cell| self.notation.born(cell)).unwrap_or_default();
         let name = filled(&names.join(" "));
-        let subject = (name.is_some() || !born.is_empty()).then(|| Box::new(Person { name, born, ..Person::default() }));
+        let subject =
+            (name.is_some() || !born.is_empty()).then(|| Box::new(Person { name, born, ..Person::default() }));
         let stranger = captions.and_then(|captions| captions.stranger.as_ref()).filter(|_| self.patient.is_some());
-        write.unclear.extend(stranger.map(|text| format!("it stands under \"{text:.60}\", which may be another person")));
+        write
+            .unclear
+            .extend(stranger.map(|text| format!("it stands under \"{text:.60}\", which may be another person")));
         self.place(&mut write, row, is_identified, around);
         let notes = self.header.cells(Role::Note, row).map(|(_, cell)| cell.text.clone()).collect();
         let write = Write {
@@ -321,7 +343,8 @@ impl<'a> Table<'a> {
 
 /// `1.23457E+11`, or more digits than a spreadsheet keeps and zeros for the rest.
 fn is_rounded(number: &str) -> bool {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
+    let is_digits =
+        |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || b".,".contains(&byte));
     let has_exponent = number.to_ascii_uppercase().split_once("E+").is_some_and(|(a, b)| is_digits(a) && is_digits(b));
     has_exponent || (is_digits(number) && number.len() > 16 && number[15..].bytes().all(|byte| byte == b'0'))
 }

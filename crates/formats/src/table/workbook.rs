@@ -13,10 +13,12 @@ use crate::input::{PIECE_BYTES_MAX, too_large};
 pub(super) fn each(bytes: Vec<u8>, each: &mut dyn FnMut(Row) -> io::Result<()>) -> io::Result<()> {
     let unreadable =
         || invalid("it is not a readable .xlsx workbook; unpack an archive, or save the table as CSV".into());
-    let mut markups = if check_unpacked_size(&bytes)? { markup::read(&bytes).ok_or_else(unreadable)? } else { Default::default() };
+    let mut markups =
+        if check_unpacked_size(&bytes)? { markup::read(&bytes).ok_or_else(unreadable)? } else { Default::default() };
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(|_| unreadable())?;
     let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    for (sheet, is_shown) in sheets.map(|it| (it.name.clone(), it.visible == SheetVisible::Visible)).collect::<Vec<_>>() {
+    for (sheet, is_shown) in sheets.map(|it| (it.name.clone(), it.visible == SheetVisible::Visible)).collect::<Vec<_>>()
+    {
         let mut markup: Markup = markups.remove(&sheet).unwrap_or_default();
         let mut reader = book.worksheet_cells_reader(&sheet).map_err(|_| unreadable())?;
         let mut finish = |row: u32, mut cells: Vec<Cell>, markup: &mut Markup| {
@@ -89,7 +91,8 @@ impl io::Write for RowMeter {
         if !self.has_markup {
             self.window.drain(..self.window.len().saturating_sub(16));
             self.window.extend_from_slice(xml);
-            self.has_markup = markup::SIGNS.iter().any(|sign| memchr::memmem::find(&self.window, sign.as_bytes()).is_some());
+            self.has_markup =
+                markup::SIGNS.iter().any(|sign| memchr::memmem::find(&self.window, sign.as_bytes()).is_some());
         }
         Ok(xml.len())
     }

@@ -76,7 +76,12 @@ fn a_medication_gives_every_ingredient_however_it_names_them() {
         (json!({"code": {"text": "D5W"}, "ingredient": [linked("coded")]}), "D5W", "amiodarone", true),
         (json!({"code": {"text": "Heparin"}, "ingredient": [linked("absent")]}), "Heparin", "heparin", false),
         (json!({"code": {"text": "Heparin"}, "ingredient": [linked("m"), linked("m")]}), "Heparin", "heparin", false),
-        (json!({"code": {"coding": [{"system": "urn:local", "code": "Ondansetron"}]}}), "Ondansetron", "ondansetron", true),
+        (
+            json!({"code": {"coding": [{"system": "urn:local", "code": "Ondansetron"}]}}),
+            "Ondansetron",
+            "ondansetron",
+            true,
+        ),
         (json!({"code": {"coding": [{"system": "urn:local", "code": "ASA"}]}}), "urn:local|ASA", "", false),
     ] {
         let mut drug = fields;

@@ -106,7 +106,10 @@ fn enhanced_mode_is_answered_with_a_commit_acknowledgement() {
         ("NE", Acceptance::Accepted, "AA"),
     ] {
         let sent = message("").replace("2.5.1", &format!("2.5.1|||{asked}"));
-        assert!(acknowledge(sent.as_bytes(), acceptance, "", jiff::Timestamp::UNIX_EPOCH).contains(&format!("MSA|{expected}|")));
+        assert!(
+            acknowledge(sent.as_bytes(), acceptance, "", jiff::Timestamp::UNIX_EPOCH)
+                .contains(&format!("MSA|{expected}|"))
+        );
     }
 }
 

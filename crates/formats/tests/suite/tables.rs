@@ -131,10 +131,14 @@ fn sheet(rows: &[&str], format: &str, after: &str) -> Vec<String> {
     };
     let row = |row: &&str| {
         let hidden = u8::from(row.starts_with('~'));
-        format!(r#"<row hidden="{hidden}">{}</row>"#, row.trim_start_matches('~').split(',').map(cell).collect::<String>())
+        format!(
+            r#"<row hidden="{hidden}">{}</row>"#,
+            row.trim_start_matches('~').split(',').map(cell).collect::<String>()
+        )
     };
     let format = format.replace('<', "&lt;").replace('"', "&quot;");
-    table(workbook(|xml| match xml {
+    table(workbook(|xml| {
+        match xml {
         _ if xml.starts_with(b"<worksheet") => {
             format!("<worksheet><sheetData>{}</sheetData>{after}</worksheet>", rows.iter().map(row).collect::<String>()).into()
         }
@@ -145,6 +149,7 @@ fn sheet(rows: &[&str], format: &str, after: &str) -> Vec<String> {
         )
         .into(),
         _ => xml.to_vec(),
+    }
     }))
 }
 
@@ -162,7 +167,10 @@ fn a_number_format_is_part_of_the_value() {
         (";;;", "2.5", "skip"),
     ] {
         let found = sheet(&["Test,Result", &format!("CRP,2:{number}")], format, "");
-        assert!(found[0] == expected || (!expected.contains(':') && found[0].starts_with(expected)), "{format}: {found:?}");
+        assert!(
+            found[0] == expected || (!expected.contains(':') && found[0].starts_with(expected)),
+            "{format}: {found:?}"
+        );
     }
     assert_eq!(sheet(&["MRN,Test,Result", "2:123,CRP,0:5"], "000000", ""), ["000123: CRP 5"]);
 }

@@ -75,7 +75,7 @@ pub(super) fn question_digest(
     report: &Report,
     question: &Question,
 ) -> Result<Option<QuestionDigest>> {
-    let Some(laboratory) = report.laboratory.as_deref().filter(|_| !question.one_off) else { return Ok(None) };
+    let Some(laboratory) = report.issuer().filter(|_| !question.one_off) else { return Ok(None) };
     let namespace = document.filed_by.namespace.as_deref().unwrap_or_default();
     let parts = ["question", namespace, &fold(laboratory), &question.key()];
     Ok(Some(view.digest(Scope::SYSTEM, &parts.map(str::as_bytes))?))

@@ -5,7 +5,12 @@ use chartgate_core::identifiers::{IdentifierType, Link};
 use chartgate_formats::Patient;
 
 /// Whether the owner of an identifier has it as another type, so that the two numbers are equal only by chance.
-pub(super) fn is_other_type(owner: &chartgate_core::Patient, qualified: &str, kind: &IdentifierType, described: &Patient) -> bool {
+pub(super) fn is_other_type(
+    owner: &chartgate_core::Patient,
+    qualified: &str,
+    kind: &IdentifierType,
+    described: &Patient,
+) -> bool {
     owner.identifier_types.get(qualified).is_some_and(|theirs| theirs != kind) && !details_agree(owner, described)
 }
 
@@ -32,8 +37,9 @@ fn has_other_number(described: &Patient, owner: &chartgate_core::Patient, caller
         let is_alike = |other: Option<&IdentifierType>| kind.zip(other).is_none_or(|(ours, theirs)| ours == theirs);
         let is_rival = |theirs: &String| authority(theirs) == issuer && is_alike(owner.identifier_types.get(theirs));
         // Someone whose records were merged has both numbers.
-        let is_shared =
-            |other: &str| authority(other) == authority(ours) && is_alike(described.types.get(other)) && is_owners(other);
+        let is_shared = |other: &str| {
+            authority(other) == authority(ours) && is_alike(described.types.get(other)) && is_owners(other)
+        };
         Link::of(ours, kind) != Link::Never
             && owner.identifiers.iter().any(is_rival)
             && !described.identifiers().any(is_shared)

@@ -8,8 +8,8 @@ mod updates;
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Chart, Claim, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role, Status, Verdict,
-    Write, codes, sha256_hex,
+    Caller, Candidate, Chart, Claim, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role,
+    Status, Verdict, Write, codes, sha256_hex,
 };
 use chartgate_evidence::Answers;
 use chartgate_formats::{Document, Found, Item, Version};
@@ -281,8 +281,11 @@ impl Work<'_> {
     fn has_later_version(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
         let Some(version) = Version::of(write) else { return Ok(false) };
         let Some(fact) = self.same_record(sender, write)? else { return Ok(false) };
-        let versions =
-            fact.supports().iter().map(|support| &support.write).filter(|other| other.record == write.record || other.result_id.is_some());
+        let versions = fact
+            .supports()
+            .iter()
+            .map(|support| &support.write)
+            .filter(|other| other.record == write.record || other.result_id.is_some());
         Ok(versions.filter_map(Version::of).any(|other| version.is_before(&other)))
     }
 

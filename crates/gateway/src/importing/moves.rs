@@ -88,7 +88,9 @@ impl Work<'_> {
             };
             self.submit(caller, &withdrawal)?;
             let done = if is_sure { "is withdrawn" } else { "is queued to be withdrawn" };
-            return Ok(Move::From(codes::RECORD_MOVED.says(format!("it was another patient's fact {}, which {done}", fact.id()))));
+            return Ok(Move::From(
+                codes::RECORD_MOVED.says(format!("it was another patient's fact {}, which {done}", fact.id())),
+            ));
         }
         Ok(Move::None)
     }

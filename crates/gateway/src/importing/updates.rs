@@ -13,7 +13,12 @@ const NOTHING: &str = "it has no value, and the record has no earlier result for
 
 impl Work<'_> {
     /// Makes an ordinary write for each result that the update is about. The answer is one that needs attention, if any does.
-    pub(super) fn update_results(&mut self, import: &Import, update: &Update, message: Option<&str>) -> Result<Imported> {
+    pub(super) fn update_results(
+        &mut self,
+        import: &Import,
+        update: &Update,
+        message: Option<&str>,
+    ) -> Result<Imported> {
         let patient = self.addressee(import, &update.write.patient)?;
         let sender = import.sender(patient);
         if !sender.has_authority() || !sender.reaches(patient) {
@@ -21,7 +26,8 @@ impl Work<'_> {
         }
         let Some(scope) = self.known_scope(&sender.qualify(patient))? else { return Ok(Imported::skipped(NOTHING)) };
         // Sent again, it must not touch a result that came after it.
-        let parts = ["update", &sender.source, message.unwrap_or_default(), update.write.id.as_deref().unwrap_or_default()];
+        let parts =
+            ["update", &sender.source, message.unwrap_or_default(), update.write.id.as_deref().unwrap_or_default()];
         let mark = self.index(scope).key(Space::Retries, &parts.map(str::as_bytes))?;
         if !self.txn.tagged(mark)?.is_empty() {
             return Ok(Imported::skipped(REPEATED));
@@ -40,8 +46,15 @@ impl Work<'_> {
             let own = fact.supports().iter().rev().find(|support| support.comes_from(&sender.source));
             let earlier = own.map_or(fact.write(), |support| &support.write).clone();
             let (patient, subject) = (patient.to_owned(), update.write.subject.clone());
-            let write =
-                Write { id: None, patient, subject, status: Some(status), replaces: Some(fact.id()), unclear, ..earlier };
+            let write = Write {
+                id: None,
+                patient,
+                subject,
+                status: Some(status),
+                replaces: Some(fact.id()),
+                unclear,
+                ..earlier
+            };
             decisions.push(self.submit(&sender, &write)?);
         }
         self.log(scope, &self.event("update", &sender), &[mark])?;
@@ -79,7 +92,8 @@ impl Work<'_> {
         };
         let mut facts: Vec<Fact> = Fact::at_each(self.txn, entries)?.into_iter().map(|found| found.record).collect();
         facts.retain(|fact| fact.supports().iter().any(|it| it.comes_from(&sender.source) && is_named(&it.write)));
-        let (sure, others): (Vec<_>, Vec<_>) = facts.into_iter().partition(|fact| write.may_share_specimen(fact.write()));
+        let (sure, others): (Vec<_>, Vec<_>) =
+            facts.into_iter().partition(|fact| write.may_share_specimen(fact.write()));
         let doubt = Some("the message does not say which of its order's results it is about".to_owned());
         Ok(match (update.kind, sure.is_empty()) {
             (UpdateKind::CancelOrder, false) => (sure, None),

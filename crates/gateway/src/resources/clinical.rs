@@ -155,7 +155,9 @@ impl Step<'_, '_> {
             }
             Item::Skip(why) => Ok(Err(why)),
             Item::Error(why) => Err(Cause::Malformed(why)),
-            Item::Patient(_) | Item::Document(_) | Item::Update(_) => Ok(Err("it is not a clinical resource".to_owned())),
+            Item::Patient(_) | Item::Document(_) | Item::Update(_) => {
+                Ok(Err("it is not a clinical resource".to_owned()))
+            }
         };
         directory.read(&json, &setting).into_iter().map(item).collect()
     }

@@ -127,12 +127,13 @@ impl Step<'_, '_> {
             None => random_secret()?.chars().filter(char::is_ascii_alphanumeric).take(24).collect(),
         };
         let json = unstamped(body.clone(), Some(self.store())).with("id", &own).to_string();
-        let mut described = match Directory::new(self.work.settings.policy.feeds.test_data).learn(&json, &Setting::default()).1 {
-            Item::Patient(described) => described,
-            Item::Error(why) => return Err(Cause::Malformed(why)),
-            Item::Skip(why) => return Err(Error::Invalid(why).into()),
-            _ => return Err(NO_SUCH.into()),
-        };
+        let mut described =
+            match Directory::new(self.work.settings.policy.feeds.test_data).learn(&json, &Setting::default()).1 {
+                Item::Patient(described) => described,
+                Item::Error(why) => return Err(Cause::Malformed(why)),
+                Item::Skip(why) => return Err(Error::Invalid(why).into()),
+                _ => return Err(NO_SUCH.into()),
+            };
         let is_assigned = |identifier: &String| !identifier.starts_with(&format!("Patient/{own}|"));
         if let Some(id) = id {
             let name = patient_named(self.work.txn, &self.access.caller, id)?;

@@ -117,7 +117,10 @@ impl Item {
         state: ItemState,
     ) -> Self {
         let is_critical = |claim: &Claim| {
-            matches!(claim.flag.as_deref().and_then(Flag::parse), Some(Flag::CriticalHigh | Flag::CriticalLow | Flag::Critical))
+            matches!(
+                claim.flag.as_deref().and_then(Flag::parse),
+                Some(Flag::CriticalHigh | Flag::CriticalLow | Flag::Critical)
+            )
         };
         let conflicts = [codes::DRUG_CONFLICT, codes::ALLERGY_CONFLICT, codes::RESULT_CONFLICT];
         let priority = match &subject {

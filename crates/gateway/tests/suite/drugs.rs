@@ -33,7 +33,8 @@ fn a_stop_in_other_words_ends_its_order_and_keeps_the_start_and_is_recorded_once
     // Later courses must not hide the one that still runs.
     for day in 10..20 {
         let day = format!("2024-04-{day}");
-        clinic.admit(json!({"kind": "medication", "drug": "warfarin", "start": day, "end": day, "status": "completed"}));
+        clinic
+            .admit(json!({"kind": "medication", "drug": "warfarin", "start": day, "end": day, "status": "completed"}));
     }
     let stop = stop("warfarin", json!({"dose": "5 mg daily", "route": "oral"}));
     assert_decided(&clinic.send(&clinic.feed, stop.clone()), Admit, "supersedes");
@@ -94,7 +95,8 @@ fn two_running_orders_of_one_substance_or_class_are_noted_and_two_anticoagulants
 
 #[test]
 fn a_course_ends_with_its_duration_only_if_that_is_understood() {
-    for (duration, expected) in [("7 days", &[][..]), ("8 weeks", &["drug-conflict"]), ("a while", &["drug-conflict"])] {
+    for (duration, expected) in [("7 days", &[][..]), ("8 weeks", &["drug-conflict"]), ("a while", &["drug-conflict"])]
+    {
         let clinic = Clinic::new();
         clinic.admit(with(drug("clarithromycin"), json!({"frequency": "twice a day", "duration": duration})));
         let later = clinic.send(&clinic.feed, with(drug("simvastatin"), json!({"start": "2024-04-01"})));
@@ -139,8 +141,10 @@ fn a_denial_contradicts_only_the_allergies_that_it_denies() {
 fn an_inactive_ingredient_meets_an_allergy_and_a_corrected_name_loses_the_old_codes() {
     let clinic = Clinic::new();
     clinic.admit(allergy("lidocaine"));
-    let order = with(drug("ceftriaxone"), json!({"parts": [{"codings": [{"display": "Lidocaine"}], "inactive": true}]}));
+    let order =
+        with(drug("ceftriaxone"), json!({"parts": [{"codings": [{"display": "Lidocaine"}], "inactive": true}]}));
     assert_decided(&clinic.send(&clinic.feed, order.clone()), Admit, "allergy-conflict");
-    let parts_after = |change| crate::clinic::write(order.clone()).with_fields(&[change]).unwrap().content.parts().len();
+    let parts_after =
+        |change| crate::clinic::write(order.clone()).with_fields(&[change]).unwrap().content.parts().len();
     assert_eq!([("dose", "1 g"), ("drug", "ceftriaxone"), ("drug", "cefazolin")].map(parts_after), [1, 1, 0]);
 }

@@ -12,7 +12,8 @@ fn resource(kind: &str, more: Value) -> String {
 
 fn glucose(more: Value) -> String {
     let value = json!({"value": 40, "unit": "mg/dL"});
-    let usual = json!({"code": {"text": "Glucose"}, "effectiveDateTime": "2024-03-14T08:00:00Z", "valueQuantity": value});
+    let usual =
+        json!({"code": {"text": "Glucose"}, "effectiveDateTime": "2024-03-14T08:00:00Z", "valueQuantity": value});
     resource("Observation", with(usual, more))
 }
 
@@ -84,8 +85,11 @@ fn a_unit_that_its_code_or_a_living_person_cannot_have_is_not_for_care() {
 
 #[test]
 fn a_result_that_moves_leaves_its_first_patient() {
-    let version = |patient: &str, more: Value| glucose(with(json!({"subject": {"reference": format!("Patient/{patient}")}}), more));
-    let [first, second] = [("ana", "1"), ("ben", "2")].map(|(who, it)| version(who, json!({"meta": {"versionId": it}})));
+    let version = |patient: &str, more: Value| {
+        glucose(with(json!({"subject": {"reference": format!("Patient/{patient}")}}), more))
+    };
+    let [first, second] =
+        [("ana", "1"), ("ben", "2")].map(|(who, it)| version(who, json!({"meta": {"versionId": it}})));
     let clinic = Clinic::new();
     clinic.import(&first);
     assert_eq!(outline(&clinic.import(&second)), "admit:record-moved");

@@ -18,7 +18,8 @@ const BLOOD: &[&str] = &["90 glucose"];
 
 fn messages() -> Vec<Case> {
     let blood = message("3=B1; 4=«CHEM»^«Chemistry»; 25=«F»", &[glucose("90", "«F»", "2=«NM»")]);
-    let other = |order: &str, more: &str, after: String| blood.clone() + &message(order, &[glucose("40", "F", more), after]);
+    let other =
+        |order: &str, more: &str, after: String| blood.clone() + &message(order, &[glucose("40", "F", more), after]);
     let spm = |fields| segment("«SPM»", fields);
     let twin = |record: &str, value| {
         let pid = format!("3={record}^^^H^«MR»~88^^^FUND^«MB»; 5=Vale^Baby; 7=20240301");
@@ -46,7 +47,9 @@ fn resources() -> Vec<Case> {
             "code":{{"text":"Glucose"}},"effectiveDateTime":"2024-03-14","valueQuantity":{{"value":{value},"unit":"mg/dL"}}}}"#
         )
     };
-    let other = |more: &str, beside: &str| format!("[{},{}{beside}]", observation(90, r#""status":"«final»""#), observation(40, more));
+    let other = |more: &str, beside: &str| {
+        format!("[{},{}{beside}]", observation(90, r#""status":"«final»""#), observation(40, more))
+    };
     let specimen = r#",{"resourceType":"«Specimen»","id":"s","«type»":{"coding":[{"code":"«122575003»"}]}}"#;
     let report = r#",{"resourceType":"DiagnosticReport","code":{"text":"«Urinalysis»"},"result":[{"reference":"Observation/40"}]}"#;
     let untaken = r#",{"resourceType":"MedicationStatement","subject":{"reference":"Patient/ana"},"«taken»":"«n»",
@@ -62,7 +65,9 @@ fn resources() -> Vec<Case> {
 
 fn tables() -> Vec<Case> {
     let table = |title: &str, own: &str, other: &str| {
-        format!("«{title}»,Test,Result,Unit,Date\n{own},Glucose,90,mg/dL,2024-03-14\n{other},Glucose,40,mg/dL,2024-03-14")
+        format!(
+            "«{title}»,Test,Result,Unit,Date\n{own},Glucose,90,mg/dL,2024-03-14\n{other},Glucose,40,mg/dL,2024-03-14"
+        )
     };
     let sections = "«Chemistry»\nTest,Result,Unit\nGlucose,90,mg/dL\n«Urinalysis»\nGlucose,40,mg/dL";
     vec![
@@ -95,8 +100,13 @@ fn nothing_becomes_wrong_when_words_are_unknown() {
         for seed in 0..=seeds {
             let mut rng = Rng::with_seed(seed * 1000 + number as u64);
             let parts = file.split(['«', '»']).enumerate();
-            let changed: String =
-                parts.map(|(at, part)| if at % 2 == 1 && seed > 0 && rng.bool() { invented(part, &mut rng) } else { part.into() }).collect();
+            let changed: String = parts
+                .map(
+                    |(at, part)| {
+                        if at % 2 == 1 && seed > 0 && rng.bool() { invented(part, &mut rng) } else { part.into() }
+                    },
+                )
+                .collect();
             let namespace = format!("{number}-{seed}");
             let caller = Caller { namespace: Some(namespace.clone()), ..Caller::new("feed", Role::Authoritative) };
             let is_table = !file.starts_with(['M', '[']);
@@ -110,7 +120,9 @@ fn nothing_becomes_wrong_when_words_are_unknown() {
                 false => truth.contains(&&*result(view)),
             };
             let false_ones = facts.iter().filter(|view| !is_true(view));
-            wrong.extend(false_ones.map(|view| format!("case {number}, seed {seed}: {} from {changed:?}", result(view))));
+            wrong.extend(
+                false_ones.map(|view| format!("case {number}, seed {seed}: {} from {changed:?}", result(view))),
+            );
             let whole = facts.iter().filter(|view| truth.contains(&&*result(view))).count() == truth.len();
             assert!(whole || seed > 0, "case {number} is not right as it stands");
             lessened += usize::from(!whole);

@@ -115,7 +115,11 @@ fn what_could_change_the_meaning_keeps_a_result_out() {
     for (order, rest, expected) in [
         ("", vec![glucose("90", "F", "22=GOL")], "hold:not-understood"),
         ("", vec![glucose("90", "F", "6=mg/dL^mmol/L")], "hold:not-understood"),
-        ("", vec![glucose("90", "F", "3=2345-7^Glucose^LN"), segment("SPM", "4=UR")], "hold:not-understood:code-disputed"),
+        (
+            "",
+            vec![glucose("90", "F", "3=2345-7^Glucose^LN"), segment("SPM", "4=UR")],
+            "hold:not-understood:code-disputed",
+        ),
         ("", vec![plain(), segment("SPM", "4=SER; 11=L")], "hold:not-understood"),
         ("", vec![plain(), segment("SPM", "4=SER; 21=RH")], "hold:not-understood"),
         ("", vec![plain(), segment("SPM", "4=SER^Urine")], "hold:not-understood"),

@@ -9,7 +9,7 @@ use hayro::hayro_interpret::{
 use hayro::kurbo::{Affine, BezPath, Line, ParamCurve, Rect, Shape as _};
 
 use super::drawing::{Drawing, OwnName};
-use super::mapping::{Encodings, OwnNames, Tally, contradiction};
+use super::mapping::{Encodings, OwnNames, Tally, by_standard_order, contradiction};
 use super::symbol::{Family, is_private};
 use crate::letters::is_invisible;
 
@@ -96,6 +96,9 @@ impl Fonts {
                 let (program, id) = (&mut self.programs[font.unwrap_or_default()], glyph.glyph_id().to_u32());
                 if let Some(BfString::Char(letter)) = &mut mapped {
                     *letter = program.meaning(id, *letter);
+                }
+                if mapped.is_none() {
+                    mapped = by_standard_order(glyph.char_code(), id).map(BfString::Char);
                 }
                 let is_substitute = program.is_substitute;
                 let unstretched = |width: f32| width / program.stretches.get(&(id, width.to_bits())).unwrap_or(&1.0);

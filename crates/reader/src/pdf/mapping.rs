@@ -49,6 +49,20 @@ pub(super) fn contradiction(mapped: char, own: &[char]) -> Option<char> {
     own.iter().copied().find(|own| !same && matters(*own) && matters(mapped))
 }
 
+/// The character of a font that names none, where two things agree on it: its code in the Windows encoding, and its
+/// glyph's place in TrueType's standard order, which is the Macintosh encoding without its control codes.
+pub(super) fn by_standard_order(code: u32, glyph: u32) -> Option<char> {
+    let code = [u8::try_from(code).ok()?];
+    let text = encoding_rs::WINDOWS_1252.decode_without_bom_handling(&code).0;
+    let (macintosh, _, unmappable) = encoding_rs::MACINTOSH.encode(&text);
+    let place = match *macintosh {
+        [ascii @ 0x20..=0x7e] => ascii - 29,
+        [high @ 0x80..=0xff] => high - 30,
+        _ => return None,
+    };
+    text.chars().next().filter(|_| !unmappable && u32::from(place) == glyph)
+}
+
 /// The character map and glyph names of a TrueType or OpenType font.
 pub(super) struct OwnNames {
     data: FontData,
@@ -167,4 +181,21 @@ pub(super) fn differences(font: &Dict<'_>) -> HashMap<u8, Option<char>> {
         }
     }
     named
+}
+
+#[cfg(test)]
+mod tests {
+    use super::by_standard_order;
+
+    #[test]
+    fn a_code_is_read_only_where_its_glyph_has_the_standard_place() {
+        let read =
+            [(0x37, 26), (0x41, 36), (0xb5, 151), (0xe0, 106)].map(|(code, glyph)| by_standard_order(code, glyph));
+        assert_eq!(read, ['7', 'A', 'µ', 'à'].map(Some));
+        assert!(
+            [(0x37, 0x37), (0x37, 27), (26, 26), (0x137, 26)]
+                .iter()
+                .all(|(code, glyph)| by_standard_order(*code, *glyph).is_none())
+        );
+    }
 }

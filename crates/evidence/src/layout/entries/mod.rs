@@ -23,6 +23,8 @@ pub(crate) struct Block<'t, 'a> {
     pub header: Option<Header<'a>>,
     /// The header is on an earlier page.
     pub carried: bool,
+    /// A header follows on its page.
+    pub before_header: bool,
     pub lines: Vec<&'t [Token<'a>]>,
     /// In the order of their lines.
     pub entries: Vec<Entry<'t, 'a>>,
@@ -69,6 +71,8 @@ pub(crate) enum Tie {
     Card,
     /// The name is the title of the value's column.
     Sideways,
+    /// They are on one line, and that is all.
+    Loose,
 }
 
 /// A region's entries.
@@ -147,7 +151,9 @@ impl<'t, 'a> Entry<'t, 'a> {
     /// Whether it prints its range before its value; nothing if it has no range on that line.
     pub fn range_first(&self) -> Option<bool> {
         let reading = self.fields.current()?;
-        let band = reading.bands.first().filter(|band| band.first.is_beside(&reading.value))?;
+        let band = reading.bands.first().filter(|band| {
+            band.first.is_beside(&reading.value) && !self.name_lines[0].iter().any(|word| word.is(&band.first))
+        })?;
         Some(band.first.start < reading.value.start)
     }
 

@@ -15,7 +15,7 @@ use crate::names::join;
 use crate::names::{NameKind, kind_of_printed, starts_with_test};
 use crate::tokens::SMALLER;
 use crate::tokens::is_unclosed;
-use crate::tokens::{Token, bounds_of, text_of, wide_cells};
+use crate::tokens::{Token, bounds_of, has_limits, text_of, wide_cells};
 
 /// How many lines of method, material and range may stand between a heading and its result.
 pub(super) const BLOCK_LINES_MAX: usize = 8;
@@ -132,6 +132,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             || before.tie != Tie::Beside
             || self.is_ruled(at - 1, at)
             || entry.fields.date.is_some()
+            || !entry.fields.asides.is_empty()
         {
             return false;
         }
@@ -140,7 +141,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             _ if is_unclosed(&before.name) => true,
             (true, true) => false,
             (true, false) => converts(before, entry) == Some(true),
-            (false, _) => converts(before, entry).unwrap_or_else(|| is_test_name(&whole) || longer()),
+            (false, _) => converts(before, entry).unwrap_or_else(|| {
+                (is_test_name(&whole) || longer())
+                    && !(entry.name.starts_with(char::is_uppercase) && has_limits(&entry.fields.range))
+            }),
         }
     }
 

@@ -29,7 +29,7 @@ pub(crate) struct Reading<'a> {
     pub bands: Vec<Band<'a>>,
     /// The title of another column that it could be in.
     pub rival: Option<String>,
-    /// Other rows have more numbers in this place than their header explains.
+    /// It is under none of several columns of results.
     pub contested: bool,
 }
 
@@ -47,8 +47,6 @@ pub(crate) struct Fields<'a> {
     pub asides: Vec<Token<'a>>,
     /// Numbers that nothing explains, and that could be the result.
     pub strays: Vec<Token<'a>>,
-    /// A number before the first value, in a column that should have none.
-    pub passed: Option<Token<'a>>,
     /// The row says that it has no result.
     pub missing: bool,
     /// A sentence runs on from the value.
@@ -187,6 +185,12 @@ impl<'t, 'a> Spot<'t, 'a> {
 
 /// A cell's text, with the `half` of it that is on another line.
 pub(crate) fn whole(token: &Token<'_>, half: Option<Token<'_>>) -> String {
+    // A word that was divided at the end of its line loses its hyphen.
+    let join =
+        |upper: &str, lower: &str| match upper.strip_suffix('-').filter(|start| start.ends_with(char::is_lowercase)) {
+            Some(start) if lower.starts_with(char::is_lowercase) => format!("{start}{lower}"),
+            _ => join(upper, lower),
+        };
     let text = match half {
         Some(half) if half.baseline() < token.baseline() => join(half.text(), token.text()),
         Some(half) => join(token.text(), half.text()),

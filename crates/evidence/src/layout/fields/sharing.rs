@@ -66,7 +66,8 @@ impl<'a> Fields<'a> {
         let [low, high] = self.strays[..] else { return };
         let after_unit = self.unit().is_some_and(|unit| unit.start < low.start);
         let rising = low.numeral().zip(high.numeral()).is_some_and(|(low, high)| low.can_precede(high));
-        if rising && (after_unit || header.is_some_and(|header| header.has(Role::Low))) {
+        let is_measured = |number: Token<'a>| self.units.iter().any(|unit| number.touches(unit));
+        if rising && !is_measured(low) && (after_unit || header.is_some_and(|header| header.has(Role::Low))) {
             self.limits = [Some(low), Some(high)];
             self.strays.clear();
         }

@@ -60,8 +60,6 @@ impl<'a> Fields<'a> {
             self.range.push(*token);
         } else if spot.may_hold_results() && (!token.bracketed || unit_after(spot).is_some()) {
             self.add_reading(*token, spot);
-        } else if spot.own_line && !token.bracketed && !matches!(spot.role, Some(Role::Date | Role::Specimen)) {
-            self.passed = Some(*token);
         }
     }
 

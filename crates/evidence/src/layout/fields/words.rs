@@ -5,6 +5,7 @@ use chartgate_terms::{is_multiplier, is_test_name};
 use super::{Fields, Spot};
 use crate::layout::header::field_label;
 use crate::layout::header::{Column, Role};
+use crate::lexicon::Sense;
 use crate::tokens::leading_numbers;
 use crate::tokens::{Kind, Token, has_limits, spanning, word_count};
 
@@ -19,7 +20,7 @@ impl<'a> Fields<'a> {
         spot.token().is_word_result() && !spot.token().bracketed && placed && !number_follows
     }
 
-    /// Whether `++` or `A` is a result: it has a cell to itself, in a column or a row that has no number.
+    /// Whether `++`, `A` or `Normal` is a result: it has a cell to itself, in a column or a row that has no number.
     pub(super) fn is_grade(&self, spot: Spot<'_, 'a>) -> bool {
         let token = spot.token();
         let is_own =
@@ -29,13 +30,21 @@ impl<'a> Fields<'a> {
         let is_filled = self.readings.iter().any(|reading| place(reading.column.as_ref()) == place(spot.column));
         let is_under = spot.column.is_some_and(|column| column.is_over(&token.bounds));
         let has_room = self.readings.is_empty() || (spot.is_dated() && is_under && !is_filled);
-        let is_group = token.text() == "A" && is_under && spot.following().next().is_none();
+        let is_result = |next: &Token<'a>| {
+            (next.is_word() || next.is_word_result())
+                && spot.column.is_some_and(|column| !is_under || column.is_over(&next.bounds))
+        };
+        let flags_words = spot.following().next().is_some_and(is_result);
+        let is_last = spot.following().all(|next| next.kind == Kind::Sign);
+        let is_group =
+            (token.text() == "A" || token.means(Sense::NormalBand)) && is_under && is_last && self.readings.is_empty();
         (token.is_pluses() || is_group)
             && token.opens
             && spot.own_line
             && spot.may_hold_results()
             && has_room
             && !has_number
+            && !flags_words
     }
 
     /// Returns how many tokens it takes: in a column of results, all the words that follow.

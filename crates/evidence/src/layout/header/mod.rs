@@ -80,6 +80,15 @@ impl<'a> Header<'a> {
         self.columns.iter().any(|column| column.role == role)
     }
 
+    /// Its titles and their places, without the dates and numbers that change from one report to the next.
+    pub fn form(&self) -> String {
+        let worded =
+            self.columns.iter().filter(|column| !matches!(column.role, Role::Unknown) && column.date.is_none());
+        let title =
+            |column: &Column<'a>| format!("{}@{:.0}", column.title.replace(char::is_numeric, ""), column.bounds.left);
+        worded.map(title).collect::<Vec<_>>().join("|")
+    }
+
     /// Whether its results stand to the left of the names.
     pub fn has_values_first(&self) -> bool {
         let place = |role| self.columns.iter().position(|column| column.role == role);
@@ -122,7 +131,9 @@ impl<'a> Header<'a> {
         let is_table = series || titled || described.contains(&true) || listed;
         // Cards that stand side by side each have the label.
         let labels = columns.iter().all(|column| column.role == Role::Range && column.title == first.title);
-        starts_well && is_table && !letterhead && !labels && columns.iter().any(is_exact)
+        let fields = first.role != Role::Name
+            && columns.iter().map(|column| column.title.matches(" :").count()).sum::<usize>() > 1;
+        starts_well && !fields && is_table && !letterhead && !labels && columns.iter().any(is_exact)
     }
 }
 

@@ -49,7 +49,8 @@ impl Connection {
     pub fn open(target: &Target) -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| StoreError::Unavailable(error.to_string()))?;
-        let (client, socket) = runtime.block_on(target.config.connect(target.tls.clone())).map_err(super::driver::not_connected)?;
+        let (client, socket) =
+            runtime.block_on(target.config.connect(target.tls.clone())).map_err(super::driver::not_connected)?;
         let socket = Socket { task: runtime.spawn(socket), runtime };
         let connection = Self { client, prepared: HashMap::default(), socket, last_answer: Instant::now() };
         let silence = format!("SET idle_in_transaction_session_timeout = {}", SILENCE_MAX.as_millis());
