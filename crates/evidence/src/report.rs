@@ -4,7 +4,7 @@ use chartgate_reader::{HiddenWord, Rect};
 use jiff::civil::{Date, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Identity, Question};
+use crate::{Comparator, Finding, Identity, Question};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
@@ -94,38 +94,6 @@ pub struct Boxes {
     pub flag: Option<Rect>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Comparator {
-    #[serde(rename = "<")]
-    Below,
-    #[serde(rename = "<=")]
-    AtMost,
-    #[serde(rename = ">")]
-    Above,
-    #[serde(rename = ">=")]
-    AtLeast,
-}
-
-impl Comparator {
-    /// Takes a leading comparator off `text`.
-    pub fn split(text: &str) -> (Option<Self>, &str) {
-        use Comparator::{Above, AtLeast, AtMost, Below};
-        [("<=", AtMost), ("≤", AtMost), (">=", AtLeast), ("≥", AtLeast), ("<", Below), (">", Above)]
-            .into_iter()
-            .find_map(|(sign, comparator)| Some((Some(comparator), text.strip_prefix(sign)?.trim_start())))
-            .unwrap_or((None, text))
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Below => "<",
-            Self::AtMost => "<=",
-            Self::Above => ">",
-            Self::AtLeast => ">=",
-        }
-    }
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct UnreadLine {
     pub page: u32,
@@ -169,29 +137,6 @@ pub enum ReportStatus {
     Preliminary,
     Final,
     Amended,
-}
-
-/// What a person has said about a document that does not settle it by itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Answers {
-    pub date_order: Option<DateOrder>,
-    pub decimal_mark: Option<DecimalMark>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum DateOrder {
-    DayFirst,
-    MonthFirst,
-    /// Year, month, day, as in `24-03-14`.
-    YearFirst,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum DecimalMark {
-    Dot,
-    Comma,
 }
 
 impl Report {

@@ -2,6 +2,7 @@
 //! listed as unread.
 
 use chartgate_terms::{heading, is_test_name};
+use foldhash::HashSet;
 
 use super::role::Kept;
 use crate::UnreadLine;
@@ -11,23 +12,21 @@ use crate::tokens::{Token, bounds_of, has_limits, printed, text_of, wide_cells, 
 
 /// For each line of a block, whether a row has its name, its value or its range.
 pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec<bool> {
-    let mut owned = foldhash::HashSet::default();
+    let (mut parts, mut values) = (HashSet::default(), HashSet::default());
     for (entry, _) in kept {
+        let (readings, range) = (&entry.fields.readings, &entry.fields.range);
         let names = entry.name_lines.iter().filter(|line| !may_head(entry, line)).map(|line| &line[0]);
-        let readings = entry.fields.readings.iter().flat_map(|reading| reading.unit.iter().chain(&reading.half));
-        let own = entry.own.first();
-        owned.extend(names.chain(own).chain(readings).chain(&entry.fields.range).map(Token::id));
+        let units = readings.iter().flat_map(|reading| reading.unit.iter().chain(&reading.half));
+        parts.extend(names.chain(entry.own.first()).chain(units).chain(range).map(Token::id));
+        let starts = entry.name_lines.iter().map(|line| &line[0]);
+        values.extend(readings.iter().map(|reading| &reading.value).chain(range).chain(starts).map(Token::id));
     }
     // A value with no name is not explained by lending its range to the row above.
-    let values = kept
-        .iter()
-        .flat_map(|(entry, _)| entry.fields.readings.iter().map(|own| &own.value).chain(&entry.fields.range));
-    let values: foldhash::HashSet<_> = values
-        .chain(kept.iter().flat_map(|(entry, _)| entry.name_lines.iter().map(|line| &line[0])))
-        .map(Token::id)
-        .collect();
-    let is_spare = |line: &[Token<'_>]| matches!(line, [number, unit, ..] if number.is_plain_number() && unit.is_unit() && !values.contains(&number.id()));
-    block.lines.iter().map(|line| line.iter().any(|token| owned.contains(&token.id())) && !is_spare(line)).collect()
+    let is_nameless = |line: &[Token<'_>]| match line {
+        [number, unit, ..] => number.is_plain_number() && unit.is_unit() && !values.contains(&number.id()),
+        _ => false,
+    };
+    block.lines.iter().map(|line| line.iter().any(|token| parts.contains(&token.id())) && !is_nameless(line)).collect()
 }
 
 /// A line that was joined to a test's name, and made it one that is not known, may be a heading instead.

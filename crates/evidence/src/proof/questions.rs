@@ -3,22 +3,10 @@
 use chartgate_reader::Rect;
 use foldhash::HashMap;
 
-use super::headings::{Heading, Says, is_personal};
+use super::subject::{Doubt, Heading, Says, is_personal};
 use crate::layout::codes::{BLOCK_UNPROVED, COLUMN_UNPROVED, VALUE_AMBIGUOUS};
 use crate::rows::Draft;
 use crate::{About, Question, Replies, Reply, Row};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Doubt {
-    /// The index of a heading that is neither understood nor harmless.
-    Heading(usize),
-    /// A comment quotes the figure, or sets it as a goal.
-    Quoted,
-    /// Neither the row nor its heading is proved, so there is nothing to ask about.
-    Unread,
-    /// The report gives the test twice, and nothing says how the two differ.
-    Repeated,
-}
 
 pub(super) struct Questions<'r> {
     pub asked: Vec<Question>,

@@ -2,7 +2,7 @@
 
 use chartgate_terms::{Specimen, Test, heading};
 
-use super::headings::{Heading, Says};
+use super::subject::{Heading, Says};
 use crate::Row;
 use crate::layout::codes::TEST_UNPROVED;
 use crate::lexicon::{self, Meaning, Sense};
@@ -38,17 +38,20 @@ pub(super) fn prove(row: &mut Row, draft: &Draft<'_>, headings: &[Heading<'_>], 
     let usual_in = |specimen| is_usual(row, &test_in(specimen)?);
     let suits_blood = |test: &Test| named(Some(Specimen::Urine)).is_none() || has_usual_size(row, test);
     let (specimen, proved) = match stated {
+        // A heading's blood may have lapsed, so a test that urine has too must be of a size that blood has.
         Stated::Known(specimen) if specimen.is_blood() && own.is_none() && usual_in(None).is_none() => {
             (Some(specimen), test_in(None).is_none_or(|test| suits_blood(&test)))
         }
         Stated::Known(specimen) => (Some(specimen), true),
         Stated::Among(_) if usual_in(None) == Some(true) => (None, true),
         Stated::Hint(hint) if hint.is_blood() => (None, usual_in(None) == Some(true) || test_in(None).is_none()),
+        // A hint is taken only where the range, or the test itself, bears it out.
         Stated::Hint(hint) | Stated::Among(hint) => {
             let fits = usual_in(Some(hint)) == Some(true) || (test_in(Some(hint)).is_some() && test_in(None).is_none());
             (fits.then_some(hint), fits)
         }
         Stated::Unknown => (None, false),
+        // A name that is not known gets no code, so there is nothing to prove.
         Stated::Nothing if named(None).is_none() => (None, true),
         Stated::Nothing => (
             None,
@@ -117,6 +120,7 @@ fn is_usual(row: &Row, test: &Test) -> Option<bool> {
 /// Whether the value is within a hundredfold of an upper limit that laboratories print for this test.
 fn has_usual_size(row: &Row, test: &Test) -> bool {
     let Ok(value) = row.value.parse::<f64>() else { return true };
+    // Steps of a tenth, outward from the value, so that an ordinary one ends the search at once.
     let mut limits = (0..=96).map(|step| value * 1.1_f64.powi(if step % 2 == 0 { step / 2 } else { -step / 2 }));
     value != 0.0 && limits.any(|limit| test.range_is_usual(None, Some(limit), row.unit.as_deref()) != Some(false))
 }

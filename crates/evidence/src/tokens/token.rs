@@ -146,6 +146,12 @@ impl<'a> Token<'a> {
         matches!(self.kind, Kind::Number(None, numeral) if numeral.is_whole())
     }
 
+    /// A whole number, or one of two significant digits: `126`, `6.5`, `2.20`.
+    pub fn is_round(&self) -> bool {
+        let significant = self.text().trim_matches(|c| !matches!(c, '1'..='9'));
+        self.is_whole_number() || significant.bytes().filter(u8::is_ascii_digit).count() <= 2
+    }
+
     pub fn numeral(&self) -> Option<Numeral<'a>> {
         if let Kind::Number(_, numeral) = self.kind { Some(numeral) } else { None }
     }

@@ -1,18 +1,36 @@
 //! Subject and time: each heading over a row is understood, or is evidently harmless.
 //!
 //! A heading is harmless when it has no date, person or sentence, its tests are not given elsewhere in the report,
-//! and their printed ranges are the usual ones.
+//! and their printed ranges are the usual ones. `outline` finds the headings, and `headings` what each one says.
+
+mod headings;
+mod outline;
+mod setting;
+mod timing;
 
 use chartgate_terms::fold;
 use foldhash::HashMap;
 
-use super::headings::{Heading, Remark, Says};
-use super::questions::Doubt;
-use super::role::is_round;
+use self::headings::Remark;
+pub(super) use self::headings::{Heading, Says, Text, is_personal};
+pub(super) use self::outline::Outline;
 use crate::Row;
 use crate::dates::find_dates;
 use crate::lexicon::{Sense, mentioned};
 use crate::rows::Draft;
+
+/// Why a row is not proved to be this patient's result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Doubt {
+    /// The index of a heading that is neither understood nor harmless.
+    Heading(usize),
+    /// A comment quotes the figure, or sets it as a goal.
+    Quoted,
+    /// Neither the row nor its heading is proved, so there is nothing to ask about.
+    Unread,
+    /// The report gives the test twice, and nothing says how the two differ.
+    Repeated,
+}
 
 /// With this many usual ranges in its block, an unusual one casts doubt only on its own test.
 const USUAL_ROWS_MIN: usize = 4;
@@ -36,40 +54,35 @@ pub(super) fn doubts(
         let says = headings[heading].says;
         let is_harmless = report.is_harmless(block, heading, says);
         let usual_rows = block.iter().filter(|at| usual[**at] == Some(true)).count();
-        let has_proved = block.iter().any(|at| {
-            drafts[*at].unconfirmed.is_empty() || report.is_described(*at) && drafts[*at].reading.value.is_number()
-        });
+        let is_worth_asking = block.iter().any(|at| report.looks_like_result(*at));
         for &at in block {
+            let has_usual_range = usual[at] != Some(false) || usual_rows >= USUAL_ROWS_MIN;
             let doubt = match says {
                 Says::Topic(_) | Says::Specimen => None,
                 Says::Remark(remark) => report.under_remark(at, heading, remark, is_harmless),
                 // Other titles have come between the row and the date over its column.
                 Says::Title { .. } if drafts[at].reading.column_date().is_some() => Some(Doubt::Heading(heading)),
                 Says::Other if dates_row(&headings[heading], &rows[at]) => None,
-                _ if is_harmless
-                    && (usual[at] != Some(false) || usual_rows >= USUAL_ROWS_MIN)
-                    && !report.is_given_elsewhere(at, heading) =>
-                {
-                    None
-                }
+                _ if is_harmless && has_usual_range && !report.is_given_elsewhere(at, heading) => None,
                 _ => Some(Doubt::Heading(heading)),
             };
-            doubts[at] = doubts[at].or(doubt.map(|doubt| {
-                if has_proved || !matches!(doubt, Doubt::Heading(_)) { doubt } else { unasked(&drafts[at]) }
-            }));
+            doubts[at] = doubts[at].or(match doubt {
+                Some(Doubt::Heading(_)) if !is_worth_asking => Some(unasked(&drafts[at])),
+                _ => doubt,
+            });
             // Nothing shows the specimen of these rows, or that the report's own is theirs.
-            uncoded.extend(
-                (says == Says::Unknown && usual_rows == 0 && !rows[at].analyte.starts_with(headings[heading].words))
-                    .then_some(at),
-            );
+            let is_in_name = rows[at].analyte.starts_with(headings[heading].words);
+            if says == Says::Unknown && usual_rows == 0 && !is_in_name && !replied[at] {
+                uncoded.push(at);
+            }
         }
     }
-    let repeated: Vec<usize> = (0..rows.len()).filter(|at| doubts[*at].is_none() && report.may_be_goal(*at)).collect();
-    repeated.into_iter().for_each(|at| doubts[at] = Some(Doubt::Repeated));
-    uncoded
-        .into_iter()
-        .filter(|at| !replied[*at])
-        .for_each(|at| super::test::leave_uncoded(&mut rows[at], &drafts[at]));
+    for (at, doubt) in doubts.iter_mut().enumerate() {
+        *doubt = doubt.or_else(|| report.may_be_goal(at).then_some(Doubt::Repeated));
+    }
+    for at in uncoded {
+        super::test::leave_uncoded(&mut rows[at], &drafts[at]);
+    }
     doubts
 }
 
@@ -134,6 +147,7 @@ impl<'r, 'a> Report<'r, 'a> {
         Self { drafts, rows, usual, rivals: (0..rows.len()).map(rivals).collect(), has_ranges }
     }
 
+    /// Whether the rows of a heading's `block` show that it does not change whose they are, or when.
     fn is_harmless(&self, block: &[usize], heading: usize, says: Says) -> bool {
         let count = |is: &dyn Fn(usize) -> bool| block.iter().filter(|at| is(**at)).count();
         let (usual, unusual) = (count(&|at| self.usual[at] == Some(true)), count(&|at| self.usual[at] == Some(false)));
@@ -142,10 +156,9 @@ impl<'r, 'a> Report<'r, 'a> {
         match says {
             // Goals and doses are round figures, and are set for common tests.
             Says::Unknown => {
-                is_new
-                    && (described + count(&|at| self.is_exact(at)) > 0
-                        || count(&|at| self.is_rare(at) || !self.rows[at].unconfirmed.is_empty()) == block.len()
-                            && count(&|at| self.is_rare(at)) > 0)
+                let rare = count(&|at| self.is_rare(at));
+                let rare_or_held = count(&|at| self.is_rare(at) || !self.rows[at].unconfirmed.is_empty());
+                is_new && (described + count(&|at| self.is_exact(at)) > 0 || (rare > 0 && rare_or_held == block.len()))
             }
             Says::Title { among_known: false } => is_new && (usual >= block.len().min(2) || described == block.len()),
             Says::Remark(_) => described > 0 || !self.has_ranges,
@@ -159,19 +172,27 @@ impl<'r, 'a> Report<'r, 'a> {
         let quoted = self.rivals[at].iter().any(|other| *other < at);
         let is_proved = self.rows[at].unconfirmed.is_empty();
         let is_placed = draft.is_in_table && (resumes || remark.leans_up || !remark.goals);
-        match () {
-            () if remark.notes && !described && quoted => Some(Doubt::Quoted),
-            () if remark.notes && !described && !is_proved && !is_placed => {
-                Some(if remark.goals { Doubt::Quoted } else { unasked(draft) })
-            }
-            () if quoted && (!remark.leans_up || !described) => Some(Doubt::Heading(heading)),
-            () if described || self.is_exact(at) => None,
-            () if remark.goals && !remark.leans_up && !(resumes && self.has_ranges) => Some(Doubt::Quoted),
-            () if resumes || remark.leans_up => None,
-            () if remark.notes && !is_proved => None,
-            () if remark.notes => Some(Doubt::Unread),
-            () => Some(Doubt::Heading(heading)),
+        if remark.notes && !described && (quoted || !(is_proved || is_placed)) {
+            return Some(if quoted || remark.goals { Doubt::Quoted } else { unasked(draft) });
         }
+        if quoted && !(remark.leans_up && described) {
+            return Some(Doubt::Heading(heading));
+        }
+        if described || self.is_exact(at) || remark.leans_up {
+            return None;
+        }
+        // What is left is a round figure with no range, which the remark may have introduced.
+        match remark {
+            Remark { goals: true, .. } if !(resumes && self.has_ranges) => Some(Doubt::Quoted),
+            _ if resumes => None,
+            Remark { notes: true, .. } => is_proved.then_some(Doubt::Unread),
+            _ => Some(Doubt::Heading(heading)),
+        }
+    }
+
+    /// It is proved to stand as a result does, or is a number with a range or a flag.
+    fn looks_like_result(&self, at: usize) -> bool {
+        self.drafts[at].unconfirmed.is_empty() || (self.is_described(at) && self.drafts[at].reading.value.is_number())
     }
 
     /// It has a range, a flag or words for a value, which goals and scores do not.
@@ -190,7 +211,7 @@ impl<'r, 'a> Report<'r, 'a> {
 
     fn is_exact(&self, at: usize) -> bool {
         let value = &self.drafts[at].reading.value;
-        value.is_number() && !is_round(value)
+        value.is_number() && !value.is_round()
     }
 
     fn is_given_elsewhere(&self, at: usize, heading: usize) -> bool {

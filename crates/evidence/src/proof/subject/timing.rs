@@ -12,7 +12,7 @@ const TOKENS_MAX: usize = 8;
 
 /// The heading such as `120 min` that is in force.
 #[derive(Default)]
-pub(super) struct Timings<'a>(Option<Timing<'a>>);
+pub struct Timings<'a>(Option<Timing<'a>>);
 
 impl<'a> Timings<'a> {
     /// Returns whether the line is such a heading.

@@ -13,7 +13,7 @@ const LINES_MAX: usize = 4;
 /// The values on a page whose name may belong to another number.
 ///
 /// A number left over above a name, or a name left over under a number, unsettles that pair, and so the next.
-pub(super) fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -> HashSet<TokenId> {
+pub fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -> HashSet<TokenId> {
     let entries = || blocks.iter().flat_map(|block| &block.entries);
     let mut stacked: Vec<Card<'_, 'a>> = entries().filter_map(|entry| Card::of(entry, lines)).collect();
     stacked.sort_by_key(|card| card.value.line);
@@ -33,7 +33,7 @@ pub(super) fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -
     unpaired
 }
 
-pub(super) fn is_among(entry: &Entry<'_, '_>, unpaired: &HashSet<TokenId>) -> bool {
+pub fn is_among(entry: &Entry<'_, '_>, unpaired: &HashSet<TokenId>) -> bool {
     entry.reading().is_some_and(|reading| unpaired.contains(&reading.value.id()))
 }
 

@@ -4,15 +4,16 @@ use chartgate_terms::{Specimen, heading};
 use foldhash::HashSet;
 use jiff::civil::Date;
 
-use super::headings::{Heading, Rank, Remark, Says, Text, is_dated, rank};
+use super::headings::{Heading, Rank, Says, Text, is_dated, rank};
+use super::setting::{Line, Position, is_disowned};
 use super::timing::Timings;
 use crate::layout::{Column, Entry, Header, Role, Tie, heads_earlier, labelled_specimen};
-use crate::lexicon::{self, Meaning, Sense, mentioned};
+use crate::lexicon::{Meaning, Sense, mentioned};
 use crate::rows::Scope;
 use crate::tokens::{Token, bounds_of, text_of, wide_cells};
 
 #[derive(Default)]
-pub(super) struct Outline<'t, 'a> {
+pub struct Outline<'t, 'a> {
     pub headings: Vec<Heading<'a>>,
     pub timing: Timings<'a>,
     /// From the outermost.
@@ -82,7 +83,9 @@ impl<'t, 'a> Outline<'t, 'a> {
                     let is_field = said[at].is_some_and(|(_, says)| says == Says::Other) && text.words().contains(':');
                     let said = said[at].filter(|_| !(restamped && is_field && text.other_date().is_some()));
                     let follows_heading = at > 0 && said.is_some() && self.open.last().is_some_and(|open| !open.used);
-                    self.take(text, said, entry, text.page == page, at >= attached_from, follows_heading);
+                    let position =
+                        Position { on_row_page: text.page == page, attached: at >= attached_from, follows_heading };
+                    self.take(text, said, entry, position);
                 }
             }
         }
@@ -104,6 +107,7 @@ impl<'t, 'a> Outline<'t, 'a> {
         Scope { headings, section, earlier: self.earlier.map(|(date, _)| date) }
     }
 
+    /// What a line says. A date that is new to the report may begin another sample's results.
     fn says(&self, text: &Text<'t, 'a>, row: &Entry<'_, 'a>) -> Option<(&'a str, Says)> {
         let is_new = |date: &&Token<'a>| {
             let days = date.date().map(|date| date.readings(None)).unwrap_or_default();
@@ -119,26 +123,11 @@ impl<'t, 'a> Outline<'t, 'a> {
         }
     }
 
-    /// Takes in one line. It is `attached` if nothing but titles and other headings stands between it and the row.
-    fn take(
-        &mut self,
-        text: &Text<'t, 'a>,
-        said: Option<(&'a str, Says)>,
-        row: &Entry<'_, 'a>,
-        on_page: bool,
-        attached: bool,
-        follows_heading: bool,
-    ) {
-        let (started, name) = (self.last_page.is_some(), row.name_lines[0]);
-        // Each page may repeat the letterhead, or lines of its own at one height.
-        let key = (text.words(), text.tokens[0].baseline().round() as i32);
-        let repeats = self.letterhead.contains(key.0) | !self.seen.insert(key);
-        let is_running = started && repeats && self.last_page != Some(text.page);
-        if !started || is_stamp(text) {
-            self.own_dates.extend(text.tokens.iter().filter_map(Token::date).flat_map(|date| date.readings(None)));
-            self.letterhead.extend(wide_cells(text.tokens).map(text_of).chain([key.0]).filter(|_| !started));
-        }
-        let leans_up = started && text.leans_up(&name[0]);
+    /// Takes in one line, and opens it as a heading if it is one.
+    fn take(&mut self, text: &Text<'t, 'a>, said: Option<(&'a str, Says)>, row: &Entry<'_, 'a>, position: Position) {
+        let started = self.last_page.is_some();
+        let is_running = self.note_line(text);
+        let leans_up = started && text.leans_up(&row.name_lines[0][0]);
         if started && heads_earlier(text.tokens) && !leans_up && !is_running {
             self.earlier = Some((text.tokens.iter().find(|token| token.date().is_some()).copied(), false));
             return;
@@ -150,49 +139,35 @@ impl<'t, 'a> Outline<'t, 'a> {
             return self.state_specimen(text, specimen);
         }
         let Some((words, says)) = said else { return };
-        let stands_out = rank(text.first_cell()) > rank(name) && !words.ends_with('.');
-        let remark = Says::Remark(Remark { leans_up, ..Remark::default() });
+        let stands_out = rank(text.first_cell()) > rank(row.name_lines[0]) && !words.ends_with('.');
+        let line = Line { text, words, position, leans_up, stands_out };
         let says = match says {
-            Says::Topic(None) if leans_up && !stands_out => return,
-            Says::Topic(_) => says,
-            Says::Title { .. }
-                if on_page
-                    && attached
-                    && row.reading().is_some_and(|own| own.column_date().is_some())
-                    && !text.words().contains(char::is_numeric)
-                    && text.below < 3.0 * text.tokens[0].em() =>
-            {
-                says
-            }
-            _ if !on_page || is_running => return,
-            Says::Title { .. } if attached && text.above >= 0.85 * text.below => says,
-            Says::Title { .. } => return,
-            // Above the first result, a line is the letterhead's unless it is known not to be, or heads the table.
-            Says::Other if !started && is_disowned(words) && !is_letterhead(words) && (attached || stands_out) => says,
-            Says::Remark(Remark { goals: true, .. }) if !started && attached => says,
-            Says::Unknown | Says::Other if !started && attached && !is_letterhead(text_of(text.tokens)) => {
-                Says::Unknown
-            }
-            Says::Unknown if !started && stands_out && Specimen::parse(words).is_some() && !is_letterhead(words) => {
-                says
-            }
-            _ if !started => return,
-            Says::Remark(known) => Says::Remark(Remark { leans_up, ..known }),
-            Says::Sentence if follows_heading && !text_of(text.tokens).ends_with(':') => remark,
-            Says::Sentence if attached && !leans_up && (stands_out || text.leads_in() && !words.ends_with('.')) => says,
-            Says::Sentence
-                if stands_out && !leans_up && !words.contains([',', ':']) && lexicon::words(words).count() < 8 =>
-            {
-                Says::Unknown
-            }
-            Says::Sentence => remark,
-            Says::Other if stands_out && attached => says,
-            Says::Unknown if stands_out && !(leans_up && text.above < 0.7 * text.below) => says,
-            _ if attached && !leans_up && !self.continues_remark(text) => says,
-            _ => remark,
+            Says::Topic(None) if leans_up && !stands_out => None,
+            Says::Topic(_) => Some(says),
+            Says::Title { .. } if line.is_between_date_and(row) => Some(says),
+            _ if !position.on_row_page || is_running => None,
+            Says::Title { .. } => (position.attached && text.above >= 0.85 * text.below).then_some(says),
+            _ if !started => line.above_first_row(says),
+            _ => Some(line.among_rows(says, self.continues_remark(text))),
         };
-        let stacked = follows_heading && text.above < 1.6 * text.below.min(3.0 * text.tokens[0].em());
-        self.push(text.page, text.first_cell(), words, says, !stacked);
+        if let Some(says) = says {
+            let stacked = position.follows_heading && text.above < 1.6 * text.below.min(3.0 * text.tokens[0].em());
+            self.push(text.page, text.first_cell(), words, says, !stacked);
+        }
+    }
+
+    /// Remembers a line and its dates. Returns whether it only repeats the letterhead, or a line at the same height.
+    fn note_line(&mut self, text: &Text<'t, 'a>) -> bool {
+        let (started, words) = (self.last_page.is_some(), text.words());
+        let is_new = self.seen.insert((words, text.tokens[0].baseline().round() as i32));
+        let repeats = !is_new || self.letterhead.contains(words);
+        if !started || is_stamp(text) {
+            self.own_dates.extend(text.tokens.iter().filter_map(Token::date).flat_map(|date| date.readings(None)));
+        }
+        if !started {
+            self.letterhead.extend(wide_cells(text.tokens).map(text_of).chain([words]));
+        }
+        started && repeats && self.last_page != Some(text.page)
     }
 
     /// Whether a line is the end of the paragraph above it.
@@ -224,9 +199,7 @@ impl<'t, 'a> Outline<'t, 'a> {
                     Says::Specimen | Says::Other => open.used && open.rank <= rank,
                     _ => (open.used || replaces) && open.rank <= rank,
                 };
-                let kept: Vec<bool> = self.open.iter().map(|open| !ends(open)).collect();
-                let mut kept = kept.into_iter();
-                self.open.retain(|_| kept.next().unwrap_or(true));
+                self.open.retain(|open| !ends(open));
                 self.earlier = self.earlier.filter(|(_, used)| !used);
                 self.timing.pass_heading();
             }
@@ -293,14 +266,4 @@ fn is_stamp(text: &Text<'_, '_>) -> bool {
     is_dated(text.tokens)
         && text.other_date().is_none()
         && mentioned(text_of(text.tokens), &[Sense::Collected]).is_some()
-}
-
-fn is_letterhead(words: &str) -> bool {
-    words.contains([':', '@'])
-        || lexicon::words(words).any(|word| word.len() > 3 && word.parse::<u32>().is_ok())
-        || mentioned(words, &[Sense::Laboratory]).is_some()
-}
-
-fn is_disowned(words: &str) -> bool {
-    mentioned(words, &[Sense::OtherSubject]).is_some()
 }

@@ -8,7 +8,7 @@ use crate::names::{NameKind, split_unit};
 use crate::tokens::{Token, bounds_of, is_duration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
+pub enum Place {
     /// Under a column's title, or after a label such as `Result:`.
     Titled,
     /// In the columns of other rows, with no title.
@@ -27,7 +27,7 @@ impl Place {
 
 /// Where a block's firm rows put their names, values and ranges.
 #[derive(Default)]
-pub(super) struct Grid {
+pub struct Grid {
     names: Stacks,
     pub values: Stacks,
     ranges: Stacks,

@@ -3,16 +3,16 @@
 use chartgate_reader::Rect;
 use chartgate_terms::{Name, Specimen, heading};
 
-use super::role;
 use crate::dates::find_dates;
 use crate::geometry::overlap;
 use crate::identity::starts_with_label;
 use crate::layout::{Entry, Role, Tie, field_label};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::methods::is_method;
+use crate::proof::role::titles;
 use crate::tokens::{Kind, SMALLER, Token, bounds_of, cells, has_limits, text_of, wide_cells};
 
-pub(super) struct Heading<'a> {
+pub struct Heading<'a> {
     pub words: &'a str,
     pub page: u32,
     pub bounds: Rect,
@@ -20,7 +20,7 @@ pub(super) struct Heading<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Says {
+pub enum Says {
     /// A department, a panel, a test or a specimen, in words that are all known.
     Topic(Option<Specimen>),
     /// The words after a label such as `Specimen:`.
@@ -38,7 +38,7 @@ pub(super) enum Says {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Remark {
+pub struct Remark {
     /// It is set as part of the row above.
     pub leans_up: bool,
     /// It is known to start a comment or a list of bands, or even of goals.
@@ -48,7 +48,7 @@ pub(super) struct Remark {
 
 /// A line that is part of no row.
 #[derive(Clone, Copy)]
-pub(super) struct Text<'t, 'a> {
+pub struct Text<'t, 'a> {
     pub page: u32,
     pub tokens: &'t [Token<'a>],
     /// From the lines before and after it on the page.
@@ -57,9 +57,9 @@ pub(super) struct Text<'t, 'a> {
 }
 
 /// Size in half points, then capitals and weight. A heading ends what one of no higher rank began.
-pub(super) type Rank = (u32, bool, bool);
+pub type Rank = (u32, bool, bool);
 
-pub(super) fn rank(tokens: &[Token<'_>]) -> Rank {
+pub fn rank(tokens: &[Token<'_>]) -> Rank {
     let text = text_of(tokens);
     let capitals = !text.contains(char::is_lowercase) && text.chars().filter(|c| c.is_uppercase()).count() > 3;
     ((tokens[0].em() * 2.0).round() as u32, capitals, tokens[0].is_bold())
@@ -145,7 +145,7 @@ impl<'t, 'a> Text<'t, 'a> {
         let is_row = Name::parse(self.words()).is_known() && wide_cells(self.tokens).count() == 2;
         (is_next && !is_row && wide_cells(self.tokens).all(is_title)).then(|| {
             let (words, among_known) = (text_of(title), known > 0);
-            let is_result = role::is_understood(words)
+            let is_result = titles::is_understood(words)
                 && Role::of_title(words, false) == Role::Value
                 && row.reading().is_some_and(|own| own.column_date().is_none());
             (!is_result && heading(words).is_none()).then_some((words, Says::Title { among_known }))
@@ -176,12 +176,12 @@ impl<'t, 'a> Text<'t, 'a> {
     }
 }
 
-pub(super) fn is_dated(tokens: &[Token<'_>]) -> bool {
+pub fn is_dated(tokens: &[Token<'_>]) -> bool {
     tokens.iter().any(|token| token.date().is_some())
 }
 
 /// It has a date, or may name a person.
-pub(super) fn is_personal(words: &str) -> bool {
+pub fn is_personal(words: &str) -> bool {
     !find_dates(words).is_empty() || may_name_person(words)
 }
 

@@ -1,0 +1,77 @@
+//! Whether a column's title shows that its values are the patient's results.
+
+use chartgate_terms::{Unit, heading};
+
+use super::Kept;
+use crate::layout::{Block, Column, Entry, Reading, Role, Tie};
+use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+
+pub fn has_titled_results(block: &Block<'_, '_>) -> bool {
+    let is_row =
+        |entry: &Entry<'_, '_>, own: &Reading<'_>| own.column.is_some() && (entry.is_known() || !own.bands.is_empty());
+    block.entries.iter().any(|entry| entry.reading().is_some_and(|own| is_row(entry, own)))
+}
+
+/// The block's columns of results whose titles do not show them to be the patient's.
+pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Column<'a>> {
+    let columns = block.header.iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Value);
+    // `Result obtained` has a word too many. If it is the only figure on each row and some are flagged or out of
+    // range, they are neither goals nor averages nor earlier results.
+    let proves_itself = |column: &Column<'a>| {
+        let figures =
+            |entry: &Entry<'_, '_>| entry.own.iter().filter(|token| token.opens && token.is_plain_number()).count();
+        let readings = || kept.iter().filter_map(|(entry, _)| entry.reading());
+        let stands_out = |reading: &Reading<'_>| reading.flag.is_some() || reading.is_out_of_range();
+        mentioned(&column.title, &[Sense::ValueColumn, Sense::PartColumn, Sense::SplitValueColumn]).is_some()
+            && kept.iter().filter(|(entry, _)| figures(entry) > 1).count() * 4 <= kept.len()
+            && readings().filter(|own| own.value.is_plain_number()).count() * 2 > kept.len()
+            && readings().any(stands_out)
+    };
+    // `Normal values` titles results only beside other grades.
+    let senses = if columns.clone().count() > 1 {
+        &[Sense::OtherSubject][..]
+    } else {
+        &[Sense::OtherSubject, Sense::NormalBand, Sense::Goals]
+    };
+    let is_disowned = |column: &Column<'a>| {
+        mentioned(&column.title, senses).is_some() && !Meaning::of(&column.title).is_known()
+            || Meaning::of(&column.title).is(Sense::OtherSubject)
+    };
+    let unproved =
+        |column: &&Column<'a>| is_disowned(column) || !(is_understood(&column.title) || proves_itself(column));
+    columns.filter(unproved).cloned().collect()
+}
+
+/// Which of the unproved `titles` a value stands under.
+pub fn over<'a>(entry: &Entry<'_, 'a>, reading: &Reading<'a>, titles: &[Column<'a>]) -> Option<Column<'a>> {
+    // With no columns to go by, the value may be under any title.
+    let is_over = |title: &&Column<'a>| {
+        reading.column.as_ref().map_or(entry.tie == Tie::Beside, |own| own.bounds == title.bounds)
+    };
+    titles.iter().find(is_over).cloned()
+}
+
+/// Every word of it is one that titles of results have.
+pub fn is_understood(title: &str) -> bool {
+    let others =
+        [Sense::Link, Sense::DateFiller, Sense::Band, Sense::NormalBand, Sense::Status, Sense::Month, Sense::Title];
+    let senses: Vec<Sense> = Role::senses().into_iter().chain(others).collect();
+    let words: Vec<&str> = lexicon::words(title).collect();
+    let mut rest = &words[..];
+    while let Some(word) = rest.first() {
+        // Initials, such as a time zone's, qualify a title and make none.
+        let is_initials = words.len() > 1 && word.len() <= 3 && !word.contains(char::is_lowercase);
+        let is_plain = || {
+            is_initials
+                || word.chars().nth(1).is_none()
+                || !word.contains(char::is_alphabetic)
+                || heading(word).is_some()
+        };
+        match leading(rest.iter().copied(), &senses) {
+            Some((length, _)) => rest = &rest[length..],
+            None if is_plain() || Unit::parse(word).is_some() || Meaning::of(word).is(Sense::Flag) => rest = &rest[1..],
+            None => return false,
+        }
+    }
+    true
+}

@@ -1,0 +1,97 @@
+//! With a name that is not known, only the way that a line is set tells a result from a band, a goal or prose.
+
+use chartgate_terms::{Base, Unit, is_test_name};
+
+use super::case::Case;
+use super::place::{is_period, is_spaced};
+use crate::layout::{Entry, Tie, same_unit};
+use crate::lexicon::{self, Sense, mentioned};
+use crate::names::{is_minutes, mentions_band, split_unit};
+use crate::tokens::{Kind, Token};
+
+impl Case<'_, '_, '_> {
+    pub fn is_set_as_row(&self) -> bool {
+        let (entry, value) = (self.entry, &self.reading.value);
+        let is_sentence = !self.is_ranged() && (entry.name.ends_with('.') || lexicon::words(&entry.name).count() > 10);
+        let next = entry.own.iter().find(|next| next.start > value.start);
+        let ends_cell = next.is_none_or(|next| next.opens || !(next.is_word() || is_period(entry, value)));
+        let is_letterhead = self.is_in_letterhead() && value.is_number();
+        let stands_apart = ends_cell || is_spaced(entry, value);
+        !is_sentence && !is_letterhead && !self.is_cut_from_line() && stands_apart && self.has_result_shape()
+    }
+
+    /// It was taken for a second table's row. With no titles, the line may not be two tables at all.
+    fn is_cut_from_line(&self) -> bool {
+        let start = &self.entry.own[0];
+        let is_unit = |cell: &str| cell.contains('/') && cell.contains(char::is_alphabetic);
+        let follows_row = self.is_ranged() && start.strip.text[..start.start].split('\t').any(is_unit);
+        let is_untitled = self.reading.column.is_none() && self.entry.tie != Tie::Card;
+        start.follows_gap() && start.start > 0 && is_untitled && !follows_row
+    }
+
+    /// Bounds and words are also what bands are made of, so they must stand beside their name as a row's value does.
+    fn has_result_shape(&self) -> bool {
+        let (entry, reading, value) = (self.entry, self.reading, &self.reading.value);
+        let is_wrapped = entry.tie == Tie::Beside && entry.top != entry.line;
+        let is_beside = entry.tie != Tie::Under && (!is_wrapped || self.has_unit());
+        match value.kind {
+            Kind::Number(Some(_), _) if self.is_ranged() && reading.bands[0].first.is_bound() => {
+                is_beside && (self.has_unit() || self.is_titled())
+            }
+            Kind::Number(Some(_), _) => {
+                let is_labelled = entry.name_lines[0].last().is_some_and(|last| last.text() == ":");
+                is_beside && self.has_unit() && !is_labelled && !self.is_set_off() && is_spaced(entry, value)
+            }
+            // `-35` is also an upper limit, and a round figure a score, where nothing else shows a laboratory's table.
+            Kind::Number(None, numeral) => {
+                let is_concentration = reading.unit.is_some_and(|unit| unit.text().contains('/'));
+                let is_laboratory = self.grid.has_tests() || !value.is_round() || is_concentration;
+                self.is_ranged() || (is_laboratory && !numeral.is_negative())
+            }
+            _ => {
+                let is_in_line = !self.is_set_off() || self.grid.has_name_in_line(entry);
+                is_beside && (entry.tie == Tie::Labelled || is_in_line || !entry.fields.range.is_empty())
+            }
+        }
+    }
+
+    /// With no range, a result is a concentration that is not a grade, a goal or a threshold of the row above.
+    pub fn is_measurement(&self) -> bool {
+        let (entry, value) = (self.entry, &self.reading.value);
+        let unit = self.reading.unit.map(|unit| unit.text()).or(split_unit(&entry.name).map(|(_, unit)| unit));
+        // Laboratories measure concentrations, and patients take amounts.
+        let is_amount = |unit: &str| {
+            !unit.contains(['/', '%']) && Unit::parse(unit).is_some_and(|unit| unit.dimension().0 == Base::Mass)
+        };
+        let is_measured = match unit {
+            Some(unit) if !unit.contains(['/', '%']) && Unit::parse(unit).is_none() => !value.is_whole_number(),
+            Some(unit) => !is_period(entry, value) && !(is_amount(unit) && value.is_whole_number()),
+            None if self.is_titled() && entry.fields.range.iter().any(Token::is_number) => return true,
+            None => self.reading.flag.is_some() || (!value.is_whole_number() && value.is_plain_number()),
+        };
+        let is_graded = mentions_band(&entry.name) || mentioned(&entry.name, &[Sense::Goals]).is_some();
+        let is_series = entry.fields.readings.len() > 1 && unit.is_some();
+        let is_own_test =
+            || is_series || is_minutes(&entry.name) || self.reading.flag.is_some() || names_substance(&entry.name);
+        is_measured && !is_graded && (!self.may_be_threshold() || is_own_test())
+    }
+
+    /// It has the unit of the row above, and is set under that row or is a round figure among ranges.
+    fn may_be_threshold(&self) -> bool {
+        let above = self.above.and_then(Entry::reading);
+        let shares_unit = above.is_some_and(|above| match (self.reading.unit, above.unit) {
+            (Some(own), Some(other)) => same_unit(&own, &other),
+            (own, other) => own.is_none() && (other.is_none() || self.is_set_off()),
+        });
+        let follows_range = self.above.is_some_and(Entry::is_known) && self.grid.has_ranges();
+        shares_unit && (self.is_set_off() || (follows_range && self.reading.value.is_round()))
+    }
+}
+
+/// One of its words is a test's name, or a code such as an allergen's `d1`.
+fn names_substance(name: &str) -> bool {
+    let is_code = |word: &str| word.starts_with(char::is_alphabetic) && word.ends_with(|c: char| c.is_ascii_digit());
+    // A code alone, such as `G2`, is as often a stage.
+    let described = lexicon::words(name).count() > 1;
+    lexicon::words(name).any(|word| (described && is_code(word)) || (word.len() > 2 && is_test_name(word)))
+}

@@ -1,0 +1,79 @@
+//! A range whose limits are in doubt is left out, and its row is kept.
+
+use chartgate_terms::Unit;
+
+use crate::Row;
+use crate::lexicon::{self, Meaning};
+use crate::rows::Draft;
+use crate::tokens::Token;
+use crate::tokens::numerals::Numeral;
+use crate::tokens::ranges::{self, Band, Label};
+
+pub fn check(row: &mut Row, draft: &Draft<'_>) {
+    if has_stray_figure(draft) {
+        (row.ref_low, row.ref_high, row.normal_band) = (None, None, None);
+        row.ref_text = Some(crate::rows::row::spelled(&draft.range));
+        row.bands = row.ref_text.as_deref().and_then(mended).into_iter().collect();
+    } else if draft.reading.bands.iter().any(has_figure_inside) {
+        (row.ref_low, row.ref_high, row.ref_text, row.bands) = (None, None, None, Vec::new());
+    } else if row.bands.is_empty() && ranges::own(&draft.reading.bands).is_some_and(|band| is_qualified(band, draft)) {
+        row.bands = vec![(row.ref_low.take(), row.ref_high.take())];
+    }
+}
+
+/// A figure that is no limit stands against one, as in `6 .0 - 8.0`, or stands where the range should.
+fn has_stray_figure(draft: &Draft<'_>) -> bool {
+    let bands = [ranges::bands(&draft.range), draft.reading.bands.clone()].concat();
+    let is_slip = |from: &Token<'_>, to: &Token<'_>| {
+        let between = from.strip.text.get(from.end..to.start).filter(|_| from.is_beside(to));
+        between.is_some_and(|between| between.len() <= 3 && between.chars().all(|c| matches!(c, ' ' | '.' | ',' | '-')))
+    };
+    draft.range.iter().any(|token| {
+        let text = token.text();
+        let is_figure = text.chars().all(is_figure_part) && text.contains(|c: char| c.is_ascii_digit());
+        let touches = |band: &Band<'_>| is_slip(token, &band.first) || is_slip(&band.last, token);
+        is_figure && !bands.iter().any(|band| band.has(token)) && (bands.is_empty() || bands.iter().any(touches))
+    })
+}
+
+fn is_figure_part(c: char) -> bool {
+    c.is_ascii_digit() || matches!(c, '.' | ',' | '-')
+}
+
+/// Two numbers with a third between them are the limits of no range.
+fn has_figure_inside(band: &Band<'_>) -> bool {
+    let between =
+        band.first.strip.text.get(band.first.end..band.last.start).filter(|_| band.first.is_beside(&band.last));
+    between.is_some_and(|text| {
+        text.split_whitespace().any(|word| {
+            word.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',')) && word.contains(char::is_numeric)
+        })
+    })
+}
+
+/// An unknown word before a range may say that it is for other patients, or make it part of a sentence.
+fn is_qualified(band: &Band<'_>, draft: &Draft<'_>) -> bool {
+    let before = band.first.strip.text[..band.first.start].trim_end_matches([':', ' ']);
+    let label = before.rsplit(|c: char| c == '\t' || c.is_ascii_digit()).next().unwrap_or_default();
+    let is_own_cell = before.len() == label.len() || before[..before.len() - label.len()].ends_with('\t');
+    let is_known = |word: &str| word.chars().count() < 3 || Meaning::of(word).is_known() || Unit::parse(word).is_some();
+    let is_label = Meaning::of(label).is_known() || Unit::parse(label).is_some();
+    // On a line of its own, a labelled range may be the first of several.
+    let is_listed = band.label == Label::Other
+        && !band.first.is_beside(&draft.reading.value)
+        && draft.range.iter().any(|token| token.text() == ":");
+    is_listed || (is_own_cell && !is_label && !lexicon::words(label).all(is_known))
+}
+
+/// What a range with one slip of the keyboard was meant to be. It can bear out a claim, and is never recorded.
+fn mended(printed: &str) -> Option<(Option<String>, Option<String>)> {
+    let tight: String = printed.chars().filter(|c| is_figure_part(*c)).collect();
+    let limit = |text: &str| {
+        let text = text.trim_end_matches(['.', ',']).replace('-', ".");
+        Numeral::scan(&text, false).filter(|numeral| numeral.0 == text)?.settled(None)
+    };
+    let mut readings = tight.match_indices('-').filter_map(|(at, _)| limit(&tight[..at]).zip(limit(&tight[at + 1..])));
+    let is_rising = |(low, high): &(String, String)| low.parse::<f64>().ok() < high.parse().ok();
+    let (low, high) = readings.find(is_rising)?;
+    (!readings.any(|other| is_rising(&other))).then_some((Some(low), Some(high)))
+}
