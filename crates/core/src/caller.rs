@@ -29,7 +29,7 @@ pub struct Caller {
     /// The one patient whom it may touch.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub patient: Option<String>,
-    /// The authority under which it names patients, if not the store's own.
+    /// Its tenant: the authority under which it names patients, and outside which it reaches nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub namespace: Option<String>,
     /// The stored credential behind it, which is checked again in every transaction.
@@ -57,7 +57,9 @@ pub enum Permission {
     Mint,
     /// See the ledger's entries and the reasons for facts.
     Audit,
-    /// Credentials, the policy, recall and erasure.
+    /// Credentials, recall and erasure, within its namespace if it has one.
+    Manage,
+    /// What concerns the whole store, such as the policy. No credential with a namespace has it.
     Administer,
 }
 
@@ -79,7 +81,8 @@ impl Caller {
             Permission::Review => matches!(self.role, Reviewer | Operator),
             Permission::Mint => matches!(self.role, Authoritative | Filer | Reviewer | Admin),
             Permission::Audit => matches!(self.role, Reviewer | Admin | Operator),
-            Permission::Administer => matches!(self.role, Admin | Operator) && self.patient.is_none(),
+            Permission::Manage => matches!(self.role, Admin | Operator) && self.patient.is_none(),
+            Permission::Administer => self.may(Permission::Manage) && self.namespace.is_none(),
         }
     }
 
@@ -96,6 +99,11 @@ impl Caller {
             }
             _ => patient.into(),
         }
+    }
+
+    /// Whether neither a namespace nor a patient confines it.
+    pub fn is_unconfined(&self) -> bool {
+        self.patient.is_none() && self.namespace.is_none() && !self.role.needs_patient()
     }
 
     /// Whether its binding covers a patient. It needs no state, so a refusal reveals none.

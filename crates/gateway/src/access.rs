@@ -15,10 +15,18 @@ pub(crate) fn require(caller: &Caller, permission: Permission) -> Result<()> {
         Permission::Review => "review",
         Permission::Mint => "mint tokens",
         Permission::Audit => "see the audit trail",
+        Permission::Manage => "manage credentials, recall or erase",
+        Permission::Administer if caller.namespace.is_some() => return require_whole_store(caller),
         Permission::Administer => "administer the store",
     };
     let refusal = || Error::Forbidden(format!("this {} credential may not {action}", caller.role.as_str()));
     caller.may(permission).then_some(()).ok_or_else(refusal)
+}
+
+/// For what shows or touches every tenant.
+pub(crate) fn require_whole_store(caller: &Caller) -> Result<()> {
+    let refusal = || Error::forbidden("this concerns the whole store, so it needs a credential with no namespace");
+    caller.namespace.is_none().then_some(()).ok_or_else(refusal)
 }
 
 pub(crate) fn require_purpose(caller: &Caller, policy: &Policy, purpose: Purpose) -> Result<()> {
@@ -53,11 +61,12 @@ pub(crate) fn sees(caller: &Caller, patient: &Patient) -> bool {
 }
 
 pub(crate) fn sees_everyone(caller: &Caller) -> bool {
-    caller.patient.is_none() && caller.namespace.is_none() && !caller.role.needs_patient()
+    caller.is_unconfined()
 }
 
 pub(crate) fn sees_scope(view: &mut View, caller: &Caller, scope: Scope) -> Result<bool> {
-    Ok(sees_everyone(caller) || (scope != Scope::SYSTEM && sees(caller, &profile(view, scope)?.record.patient)))
+    let is_tenants = |view: &mut View| Ok::<_, Error>(scope != Scope::SYSTEM && view.admits(scope)?);
+    Ok(sees_everyone(caller) || (is_tenants(view)? && sees(caller, &profile(view, scope)?.record.patient)))
 }
 
 /// A record by its id, if it belongs to a patient whom the caller reaches.

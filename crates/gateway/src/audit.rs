@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::access::{fetch, locate, require, require_purpose, sees_everyone};
 use crate::documents::Filing;
+use crate::hiding::Hidden;
 use crate::patients::profile;
 use crate::reads::view_of;
 use crate::review::Item;
@@ -60,6 +61,13 @@ impl Gateway {
                 if !why.fact.fact.is_current() && documents.clone().any(|document| document.recalled) {
                     return Err(Error::NotFound("fact"));
                 }
+                let hidden = Hidden::of(view, caller, stored.scope)?;
+                why.decided.retain(|item| !hidden.covers_item(item));
+                for event in why.events.iter_mut().filter_map(|line| line.event.as_mut()) {
+                    if hidden.covers_event(view, event)? {
+                        event.drop_words();
+                    }
+                }
                 for versions in [&mut why.replaced, &mut why.replaced_by] {
                     for version in std::mem::take(versions) {
                         let is_hidden = Filing::is_hidden(view, caller, version.fact.primary().document())?;
@@ -76,7 +84,7 @@ impl Gateway {
         Ok(why)
     }
 
-    /// Ledger entries below `before`, newest first: one patient's, or the whole store's.
+    /// Ledger entries below `before`, newest first: one patient's, a tenant's patients', or the whole store's.
     pub fn audit(
         &self,
         caller: &Caller,
@@ -98,29 +106,33 @@ impl Gateway {
                     ids.into_iter().take(limit).filter_map(|id| view.entry(id).transpose()).collect::<Result<_, _>>()?
                 }
                 None if sees_everyone(caller) => view.entries(before.unwrap_or(0), limit, true)?,
-                None => return Err(Error::forbidden("name a patient: this credential does not reach them all")),
+                None => patients_entries(view, before.unwrap_or(0), limit)?,
             };
             let mut log = entries.iter().map(|entry| logged(view, entry)).collect::<Result<Vec<_>>>()?;
-            // Messages and reasons can quote results.
+            let hidden =
+                entries.first().map(|entry| Hidden::of(view, caller, entry.scope)).transpose()?.unwrap_or_default();
             for event in log.iter_mut().filter_map(|line| line.event.as_mut()) {
                 let names_someone = caller.patient.is_some() && event.action == "identity";
-                if policy.grants(caller.role, Purpose::Display)
-                    && !names_someone
-                    && !Filing::is_hidden(view, caller, event.document)?
-                {
-                    continue;
+                if !policy.grants(caller.role, Purpose::Display) || names_someone || hidden.covers_event(view, event)? {
+                    event.drop_words();
                 }
-                event.subject = None;
-                event.reason = None;
-                event
-                    .decision
-                    .iter_mut()
-                    .flat_map(|decision| &mut decision.findings)
-                    .for_each(|finding| finding.message.clear());
             }
             Ok(log)
         })
     }
+}
+
+/// The store's own entries speak of every tenant, so they are left out.
+fn patients_entries(view: &mut View, mut before: EntryId, limit: usize) -> Result<Vec<Entry>> {
+    let mut found = Vec::new();
+    while found.len() < limit {
+        let page = view.entries(before, limit, true)?;
+        let Some(last) = page.last() else { break };
+        before = last.id;
+        found.extend(page.into_iter().filter(|entry| entry.scope != Scope::SYSTEM && entry.body.is_some()));
+    }
+    found.truncate(limit);
+    Ok(found)
 }
 
 fn explain(index: &mut Index<'_>, fact: Fact) -> Result<Why> {

@@ -11,7 +11,7 @@ use crate::documents::Filing;
 use crate::patients::{Profile, profile};
 use crate::review::{Item, count_waiting, sees_item};
 use crate::storage::{Event, Record, Space};
-use crate::{Error, Gateway, Result};
+use crate::{Error, Gateway, Result, tenant};
 
 /// Waiting items are counted up to this.
 pub const WAITING_COUNTED_MAX: usize = 300;
@@ -40,14 +40,20 @@ impl Gateway {
         self.read(caller, |view, _| {
             let scope = locate(view, caller, patient)?.ok_or(Error::NotFound("patient"))?;
             let found = profile(view, scope)?;
-            Ok(Glance { patient: found.record.patient, version: found.entry, waiting: waiting(view, caller, scope)? })
+            Ok(Glance {
+                patient: tenant::as_known_to(caller, found.record.patient),
+                version: found.entry,
+                waiting: waiting(view, caller, scope)?,
+            })
         })
     }
 
-    /// How many items wait in the whole store, up to [`WAITING_COUNTED_MAX`].
+    /// How many items wait for the caller, up to [`WAITING_COUNTED_MAX`].
     pub fn waiting(&self, caller: &Caller) -> Result<usize> {
-        if !sees_everyone(caller) {
-            return self.glance(caller, caller.patient.as_deref().unwrap_or_default()).map(|glance| glance.waiting);
+        if let Some(patient) = &caller.patient {
+            return self.glance(caller, patient).map(|glance| glance.waiting);
+        } else if !sees_everyone(caller) {
+            return Ok(self.queue(caller, None, None, WAITING_COUNTED_MAX)?.items.len());
         }
         require(caller, Permission::Review)?;
         self.read(caller, |view, _| waiting(view, caller, Scope::SYSTEM))
@@ -71,7 +77,7 @@ impl Gateway {
                 span = span.before(*last);
                 for (_, entry) in rows {
                     let Some(found) = Profile::at(view, entry)? else { continue };
-                    let patient = found.record.patient;
+                    let patient = tenant::as_known_to(caller, found.record.patient);
                     if !sees(caller, &patient) || !matches(&patient) {
                         continue;
                     } else if roster.patients.len() == limit {

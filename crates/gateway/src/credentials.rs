@@ -5,15 +5,15 @@ use std::sync::{Arc, PoisonError};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use chartgate_core::{Caller, Minter, Permission, Role};
-use chartgate_store::{EntryId, Scope, StoreError, Tag, Txn, View};
+use chartgate_store::{EntryId, Scope, StoreError, Tag, View};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::access::{require, require_patient};
 use crate::patients::check_label;
-use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
+use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span, Stored};
 use crate::work::Work;
-use crate::{Error, Gateway, Result};
+use crate::{Error, Gateway, Result, tenant};
 
 /// Every token that a store issues starts with it.
 pub const TOKEN_PREFIX: &str = "cg_";
@@ -61,6 +61,10 @@ impl Record for Credential {
     fn tags(&self, id: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
         Ok(vec![Space::Credentials.tag(Scope::SYSTEM, 0, id)])
     }
+
+    fn is_inside(&self, view: &View) -> bool {
+        tenant::is_inside(view, self.caller.namespace.as_deref())
+    }
 }
 
 impl Open for Credential {}
@@ -72,6 +76,14 @@ impl Grant {
 
     pub fn bound_to(self, patient: impl Into<String>) -> Self {
         Self { patient: Some(patient.into()), ..self }
+    }
+
+    /// One that names no namespace gets its issuer's.
+    pub(crate) fn issued_by(&self, issuer: &Caller, now: Timestamp) -> Result<Caller> {
+        if self.namespace != issuer.namespace && self.namespace.as_ref().is_some_and(|name| name.contains('|')) {
+            return Err(Error::invalid("a namespace has no `|`, which would put its patients inside another one"));
+        }
+        Ok(Caller { namespace: self.namespace.clone().or_else(|| issuer.namespace.clone()), ..self.caller(now)? })
     }
 
     pub(crate) fn caller(&self, now: Timestamp) -> Result<Caller> {
@@ -119,8 +131,8 @@ impl Gateway {
     }
 
     pub fn issue(&self, caller: &Caller, grant: &Grant) -> Result<Issued> {
-        require(caller, Permission::Administer)?;
-        self.write(caller, |work| work.issue_token(caller, grant.caller(work.now)?))
+        require(caller, Permission::Manage)?;
+        self.write(caller, |work| work.issue_token(caller, grant.issued_by(caller, work.now)?))
     }
 
     /// A short-lived untrusted token for one of an application's agents. It dies with the application's own.
@@ -151,17 +163,19 @@ impl Gateway {
 
     /// Trusts an Ed25519 public key to sign envelopes for a source. The credential's id is the envelopes' `kid`.
     pub fn add_signing_key(&self, caller: &Caller, grant: &Grant, public_key: [u8; 32]) -> Result<Caller> {
-        require(caller, Permission::Administer)?;
-        self.write(caller, |work| work.add_credential(caller, grant.caller(work.now)?, Some(public_key), &[]))
+        require(caller, Permission::Manage)?;
+        self.write(caller, |work| {
+            work.add_credential(caller, grant.issued_by(caller, work.now)?, Some(public_key), &[])
+        })
     }
 
     pub fn credentials(&self, caller: &Caller) -> Result<Vec<CredentialInfo>> {
-        require(caller, Permission::Administer)?;
+        require(caller, Permission::Manage)?;
         self.read(caller, |view, _| {
             let all = Credential::within(view, Space::Credentials.all(Scope::SYSTEM))?;
             let describe = |Credential { caller, issued, public_key }| {
                 Ok(CredentialInfo {
-                    live: is_live(view, &caller, Timestamp::now())?,
+                    live: is_live(view, &caller, self.now())?,
                     caller,
                     issued,
                     signs: public_key.is_some(),
@@ -180,28 +194,23 @@ impl Gateway {
                 })
             };
             match Credential::at(work.txn, credential)? {
-                Some(found) if caller.may(Permission::Administer) || owns(&found.record.caller) => {
+                Some(found) if caller.may(Permission::Manage) || owns(&found.record.caller) => {
                     work.revoke(caller, credential)
                 }
                 _ => Err(Error::NotFound("credential")),
             }
         })
     }
+
+    /// Revokes a source's live credentials, or those issued by a time, and says how many there were.
+    pub(crate) fn revoke_source(&self, caller: &Caller, source: &str, by: Option<Timestamp>) -> Result<usize> {
+        let mut live = self.read(caller, |view, _| live_credentials_of(view, source))?;
+        live.retain(|stored| by.is_none_or(|by| stored.record.issued <= by));
+        Ok(self.in_steps(caller, true, &live, |_, _| Ok(()), |work, stored| work.revoke(caller, stored.id))?.len())
+    }
 }
 
 impl Work<'_> {
-    /// Revokes every live credential of a source, and says how many there were.
-    pub fn revoke_source(&mut self, caller: &Caller, source: &str) -> Result<usize> {
-        let mut revoked = 0;
-        for stored in Credential::within(self.txn, Space::Credentials.all(Scope::SYSTEM))? {
-            if stored.record.caller.source == source && is_live(self.txn, &stored.record.caller, self.now)? {
-                self.revoke(caller, stored.id)?;
-                revoked += 1;
-            }
-        }
-        Ok(revoked)
-    }
-
     pub fn revoke(&mut self, caller: &Caller, credential: u64) -> Result<()> {
         self.txn.lock(&[Scope::SYSTEM])?;
         let event = Event { about: Some(credential), ..self.event("revoke", caller) };
@@ -222,6 +231,9 @@ impl Work<'_> {
         public_key: Option<[u8; 32]>,
         marks: &[Tag],
     ) -> Result<Caller> {
+        if !tenant::is_inside(self.txn, caller.namespace.as_deref()) {
+            return Err(Error::forbidden("a credential with a namespace issues none outside it"));
+        }
         let scope = match &caller.patient {
             Some(patient) => self.scope_for(&caller.qualify(patient), issuer, false)?,
             None => Scope::SYSTEM,
@@ -241,19 +253,18 @@ pub fn random_secret() -> Result<String> {
     Ok(URL_SAFE_NO_PAD.encode(bytes))
 }
 
-pub(crate) fn confirm(view: &mut View, caller: &Caller, now: Timestamp) -> Result<()> {
-    is_live(view, caller, now)?.then_some(()).ok_or(Error::Unauthenticated)
-}
-
-/// The credentials that a restored store must still refuse.
-pub(crate) fn revocations_missing(replaced: &mut View, restored: &mut Txn) -> Result<Vec<u64>> {
-    let mut missing = Vec::new();
-    for (tag, _) in Space::Revocations.all(Scope::SYSTEM).first(replaced, usize::MAX)? {
-        if restored.tagged(tag)?.is_empty() && Credential::at(restored, tag.item)?.is_some() {
-            missing.push(tag.item);
+pub(crate) fn live_credentials_of(view: &mut View, source: &str) -> Result<Vec<Stored<Credential>>> {
+    let mut live = Vec::new();
+    for stored in Credential::within(view, Space::Credentials.all(Scope::SYSTEM))? {
+        if stored.record.caller.source == source && is_live(view, &stored.record.caller, crate::clock::now(view))? {
+            live.push(stored);
         }
     }
-    Ok(missing)
+    Ok(live)
+}
+
+pub(crate) fn confirm(view: &mut View, caller: &Caller, now: Timestamp) -> Result<()> {
+    is_live(view, caller, now)?.then_some(()).ok_or(Error::Unauthenticated)
 }
 
 fn revocation(credential: u64) -> Tag {
@@ -267,7 +278,7 @@ fn is_live(view: &mut View, caller: &Caller, now: Timestamp) -> Result<bool> {
             return Ok(false);
         }
     }
-    Ok(caller.expires.is_none_or(|expires| now < expires))
+    Ok(!crate::clock::has_expired(view, caller.expires, now))
 }
 
 /// The cache holds hashes, so that how long a lookup takes says nothing of a token.

@@ -64,12 +64,14 @@ impl Gateway {
         // Signatures are checked before the transaction, which other writers wait for.
         let audience = self.store.id();
         let opened = self.read(relay, |view, policy| {
+            // A tenant's relay may carry what a key of the whole store has signed for the tenant's patients.
+            view.confine(None);
             envelopes.iter().map(|jws| own_error(open(view, policy, &audience, jws.trim()))).collect::<Result<Vec<_>>>()
         })?;
         self.write(relay, |work| {
             let deliver = |opened: &Result<Result<Opened, Finding>>| match opened {
                 Ok(Ok(opened)) => own_error(work.deliver(relay, opened)),
-                Ok(Err(finding)) => work.reject_envelope(relay, finding.clone()).map(Ok),
+                Ok(Err(finding)) => own_error(work.reject_envelope(relay, finding.clone())),
                 Err(malformed) => Ok(Err(Error::Invalid(malformed.to_string()))),
             };
             opened.iter().map(deliver).collect()
@@ -80,7 +82,7 @@ impl Gateway {
 impl Work<'_> {
     fn deliver(&mut self, relay: &Caller, Opened { signer, jti, write }: &Opened) -> Result<Decision> {
         let patient = signer.qualify(&write.patient);
-        if !signer.reaches(&write.patient) || !relay.reaches(&patient) {
+        if !signer.reaches(&write.patient) || !relay.reaches(&patient) || relay.qualify(&patient) != patient {
             return self.reject_envelope(
                 relay,
                 codes::WRONG_PATIENT.says("the envelope or its relay is bound to another patient"),
@@ -105,6 +107,7 @@ impl Work<'_> {
     }
 
     fn reject_envelope(&mut self, relay: &Caller, finding: Finding) -> Result<Decision> {
+        self.confirm(relay)?;
         self.reject(relay, None, self.event("relay", relay), vec![finding])
     }
 }

@@ -20,6 +20,12 @@ pub enum Error {
     /// Someone else got there first.
     #[error("{0}")]
     Stale(String),
+    #[error(
+        "this source has added as much to the store today as {limit} allows, so nothing was stored; \
+         it may go on in {} minutes, or once an admin allows more",
+        renewed_in.as_secs().div_ceil(60)
+    )]
+    OverAllowance { limit: String, renewed_in: std::time::Duration },
     #[error(transparent)]
     Policy(#[from] PolicyError),
     #[error(transparent)]

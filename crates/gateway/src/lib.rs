@@ -5,11 +5,13 @@
 
 mod access;
 mod agents;
+mod allowance;
 mod audit;
 mod browsing;
 mod cache;
 mod chart;
 mod claims;
+mod clock;
 mod commit;
 mod credentials;
 mod custody;
@@ -17,8 +19,10 @@ mod documents;
 mod envelopes;
 mod erase;
 mod error;
+mod hiding;
 mod identity;
 mod importing;
+mod joining;
 mod merging;
 mod outbox;
 mod patients;
@@ -34,7 +38,9 @@ mod restoring;
 mod review;
 mod sessions;
 mod settings;
+mod steps;
 mod storage;
+mod tenant;
 mod upgrade;
 mod work;
 mod writes;
@@ -63,11 +69,12 @@ pub use error::{Error, Result};
 pub use identity::IdentityChange;
 pub use importing::{Import, Imported, Skipped};
 pub use merging::{Moved, Stayed};
-pub use outbox::{Consignment, Delivery, LEASE, OutboxStatus, Parcel, Parked, Waiting};
+pub use outbox::{Consignment, Delivery, LEASE, OutboxStatus, Parcel, Parked, SentResource, Waiting};
 pub use patients::PatientSummary;
 pub use providers::Vouched;
-pub use reads::{FactQuery, FactsPage, Point, Series, Trend, Withheld};
-pub use recall::{Recall, RecallEffect, Recalled, RecalledFact};
+pub use reads::{ABRIDGED_RESULTS, SUMMARY_RESULTS_MAX, Summary, SummaryQuery, TestSummary};
+pub use reads::{FINISHED_ORDERS_MAX, FactQuery, FactsPage, Point, Series, Trend, Withheld, by_panel};
+pub use recall::{Recall, RecallCounts, RecallEffect, Recalled, RecalledFact};
 pub use rejected::Rejected;
 pub use reminders::{HELD_COMPARED_MAX, Reminders};
 pub use resources::{Access, Answer, Cause, Draft, Interaction, Page, Refusal, Resource, Scopes, Unadmitted};
@@ -87,12 +94,18 @@ pub struct Gateway {
     cache: Mutex<Arc<cache::Cache>>,
     settings: Mutex<Option<Arc<settings::Settings>>>,
     tokens: RwLock<HashMap<[u8; 32], Arc<Caller>>>,
+    usage: allowance::Usage,
 }
 
 impl Gateway {
     /// Opens a store, making it and its key if there is none. `reader` is where documents are parsed.
     pub fn open(config: &Config, reader: Reader) -> Result<Self> {
         Self::over(Store::open(config)?, reader).with_series_joined()
+    }
+
+    /// Opens a store that is there already, and makes none.
+    pub fn open_existing(config: &Config, reader: Reader) -> Result<Self> {
+        Self::over(Store::open_existing(config)?, reader).with_series_joined()
     }
 
     /// Whether the database takes one writer at a time, whichever patients they write to.
@@ -118,12 +131,13 @@ impl Gateway {
         &self.reader
     }
 
-    /// Fails while the database cannot be reached.
+    /// Fails while the database is away, its disk is full, or writes fail or are stuck.
     pub fn ready(&self) -> Result<()> {
-        self.store.read(|view| Ok(view.entries(0, 1, true).map(drop)?))
+        Ok(self.store.check_health()?)
     }
 
     fn over(store: Store, reader: Reader) -> Self {
-        Self { store, reader, cache: Mutex::default(), settings: Mutex::default(), tokens: RwLock::default() }
+        let (cache, settings, tokens, usage) = Default::default();
+        Self { store, reader, cache, settings, tokens, usage }
     }
 }

@@ -10,11 +10,9 @@ use serde::{Deserialize, Serialize};
 use crate::access::{locate, require, require_patient, sees};
 use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Stored};
 use crate::work::Work;
-use crate::{Error, Gateway, Result};
+use crate::{Error, Gateway, Result, tenant};
 
 const LABEL_BYTES_MAX: usize = 1024;
-/// Patients to a transaction in a job over the whole store, so that writers never wait long.
-const PATIENTS_PER_TRANSACTION: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
@@ -105,31 +103,11 @@ impl Gateway {
             let event = work.event("register", caller);
             match work.profile(scope)?.record.patient.contradiction(person, None) {
                 Some(doubt) => Err(Error::Stale(format!("that identifier is another person's: {}", doubt.message))),
-                None => work.establish(scope, Some(person), &event),
+                None => work
+                    .establish(scope, Some(person), &event)
+                    .and_then(|()| work.revisit_known_identity(scope, caller)),
             }
         })
-    }
-
-    /// Runs a job on every patient, each locked, a few to a transaction. With `commit` false it keeps nothing.
-    pub(crate) fn for_each_patient<T>(
-        &self,
-        caller: &Caller,
-        commit: bool,
-        mut job: impl FnMut(&mut Work<'_>, Scope) -> Result<T>,
-    ) -> Result<Vec<T>> {
-        let all = self.read(caller, |view, _| Space::Patients.all(Scope::SYSTEM).first(view, usize::MAX))?;
-        let scopes: Vec<_> = all.into_iter().map(|(tag, _)| Scope(tag.item)).collect();
-        let mut results = Vec::new();
-        for scopes in scopes.chunks(PATIENTS_PER_TRANSACTION) {
-            results.extend(self.write_if(commit, caller, |work| {
-                work.txn.lock(scopes)?;
-                let outcomes = scopes.iter().map(|scope| job(work, *scope));
-                outcomes
-                    .filter(|outcome| !matches!(outcome, Err(Error::Store(StoreError::Erased(_)))))
-                    .collect::<Result<Vec<_>>>()
-            })?);
-        }
-        Ok(results)
     }
 }
 
@@ -155,7 +133,7 @@ pub(crate) fn profile(view: &mut View, scope: Scope) -> Result<Stored<Profile>> 
 }
 
 fn summary(view: &mut View, caller: &Caller, profile: Stored<Profile>) -> Result<PatientSummary> {
-    let details = profile.record.patient;
+    let details = tenant::as_known_to(caller, profile.record.patient);
     Ok(PatientSummary {
         id: details.id().to_owned(),
         details,
@@ -166,7 +144,9 @@ fn summary(view: &mut View, caller: &Caller, profile: Stored<Profile>) -> Result
 impl Work<'_> {
     /// The locked scope of a qualified identifier, made if there is none.
     pub fn scope_for(&mut self, identifier: &str, caller: &Caller, established: bool) -> Result<Scope> {
-        if let Some(scope) = self.scope_or_absence(identifier)? {
+        if self.txn.fence_name().is_some_and(|namespace| !tenant::has_identifier(namespace, identifier)) {
+            return Err(Error::NotFound("patient"));
+        } else if let Some(scope) = self.scope_or_absence(identifier)? {
             return Ok(scope);
         }
         check_label("a patient's identifier", identifier)?;
@@ -212,6 +192,9 @@ impl Work<'_> {
 
     /// Locks the patient, and gives their profile as it stands.
     pub fn profile(&mut self, scope: Scope) -> Result<Arc<Stored<Profile>>> {
+        if !self.txn.admits(scope)? {
+            return Err(Error::NotFound("patient"));
+        }
         let stamp = self.txn.stamp(scope)?;
         if let Some(profile) = self.cache.profile(scope, stamp) {
             return Ok(profile);

@@ -4,7 +4,7 @@ use chartgate_core::{Caller, Permission, Purpose};
 use chartgate_ledger::{Consistency, Receipt};
 use chartgate_store::{EntryId, Verification};
 
-use crate::access::{require, sees_scope};
+use crate::access::{require, require_whole_store, sees_scope};
 use crate::storage::{Event, event_of};
 use crate::{Error, Gateway, Result};
 
@@ -16,6 +16,7 @@ impl Gateway {
 
     /// Gives every committed entry its place in the tree, and signs the root.
     pub fn checkpoint(&self) -> Result<String> {
+        self.record_time()?;
         Ok(self.store.checkpoint()?)
     }
 
@@ -53,7 +54,7 @@ impl Gateway {
 
     /// Recomputes the ledger and checks the whole store against it, and against an earlier checkpoint if given.
     pub fn verify(&self, caller: &Caller, earlier: Option<&str>) -> Result<Verification> {
-        require(caller, Permission::Audit)?;
+        require(caller, Permission::Audit).and(require_whole_store(caller))?;
         // The operator's check must not depend on reading a store that may be damaged.
         if caller.credential.is_some() {
             self.read(caller, |_, _| Ok(()))?;

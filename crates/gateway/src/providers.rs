@@ -43,43 +43,61 @@ impl Gateway {
             let caller = grant.caller(Timestamp::now())?;
             let described = serde_json::to_vec(&caller).unwrap_or_default();
             let mark = Index::new(view, Scope::SYSTEM).key(Space::ProviderCallers, &[&described])?;
-            let known = credential(view, mark, &caller.source)?;
+            let known = credential(view, mark, &caller)?;
             Ok((caller, mark, known))
         })?;
         let caller = match known {
             Some(known) => known,
             None => self.write(&caller, |work| {
                 work.txn.lock(&[Scope::SYSTEM])?;
-                let known = credential(work.txn, mark, &caller.source)?;
+                let known = credential(work.txn, mark, &caller)?;
                 known.map_or_else(|| work.add_credential(&caller, caller.clone(), None, &[mark]), Ok)
             })?,
         };
-        let caller = Caller { expires: Some(vouched.expires), ..caller };
-        self.store.read(|view| confirm(view, &caller, Timestamp::now()))?;
+        // The provider's times are by the system's clock, which the store's may be ahead of.
+        let (lifetime, now) = (vouched.expires.duration_since(Timestamp::now()), self.now());
+        let is_shifted = self.store.now().is_clock_behind;
+        let expires = now.checked_add(lifetime).ok().filter(|_| is_shifted).unwrap_or(vouched.expires);
+        let caller = Caller { expires: Some(expires), ..caller };
+        self.store.read(|view| confirm(view, &caller, now))?;
         Ok(Access { scopes: Scopes::parse(&vouched.scope, caller.patient.is_some()), caller: Arc::new(caller) })
     }
 }
 
-/// The mark on the entry that recalls what a source has sent since a time.
-pub(crate) fn recall_mark(view: &mut View, source: &str, since: Option<Timestamp>) -> Result<Tag> {
-    let group = Index::new(view, Scope::SYSTEM).hash(source)?[0];
-    Ok(Space::RecalledSources.tag(
-        Scope::SYSTEM,
-        group,
-        since.map_or(0, |since| since.as_second().max(0).unsigned_abs()),
-    ))
+/// The mark on the entry that recalls what a source has sent since a time, in one namespace or in the whole store.
+pub(crate) fn recall_mark(
+    view: &mut View,
+    namespace: Option<&str>,
+    source: &str,
+    since: Option<Timestamp>,
+) -> Result<Tag> {
+    let names = Vec::from_iter(namespace.into_iter().chain([source]).map(str::as_bytes));
+    let item = since.map_or(0, |since| since.as_second().max(0).unsigned_abs());
+    Ok(Tag { item, ..Index::new(view, Scope::SYSTEM).key(Space::RecalledSources, &names)? })
 }
 
-/// Whether a later recall covers what a source sent in this entry, at this time.
-pub(crate) fn is_recalled_since(view: &mut View, source: &str, entry: EntryId, at: Timestamp) -> Result<bool> {
-    let sent = recall_mark(view, source, Some(at))?;
-    let recalls = Space::RecalledSources.group(Scope::SYSTEM, sent.group).first(view, usize::MAX)?;
-    Ok(recalls.iter().any(|(mark, recall)| mark.item <= sent.item && entry < *recall))
+/// Whether a later recall, of the whole store or of one of these namespaces, covers what a source sent in this entry at
+/// this time.
+pub(crate) fn is_recalled_since(
+    view: &mut View,
+    namespaces: &[String],
+    source: &str,
+    entry: EntryId,
+    at: Timestamp,
+) -> Result<bool> {
+    for namespace in namespaces.iter().map(|namespace| Some(namespace.as_str())).chain([None]) {
+        let sent = recall_mark(view, namespace, source, Some(at))?;
+        let recalls = Space::RecalledSources.group(Scope::SYSTEM, sent.group).first(view, usize::MAX)?;
+        if recalls.iter().any(|(mark, recall)| mark.item <= sent.item && entry < *recall) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The provider goes on issuing tokens to a recalled source, so its name stays refused.
-fn credential(view: &mut View, mark: Tag, source: &str) -> Result<Option<Caller>> {
-    if is_recalled_since(view, source, 0, Timestamp::MAX)? {
+fn credential(view: &mut View, mark: Tag, caller: &Caller) -> Result<Option<Caller>> {
+    if is_recalled_since(view, caller.namespace.as_slice(), &caller.source, 0, Timestamp::MAX)? {
         return Err(Error::Unauthenticated);
     }
     let entry = view.tagged(mark)?.pop();

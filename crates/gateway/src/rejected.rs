@@ -1,81 +1,80 @@
 //! Rejected writes. They are kept under their sender, outside every patient's record, for as long as the policy says.
 
 use chartgate_core::{Caller, Decision, Finding, Permission, Verdict, Write};
-use chartgate_store::{EntryId, Scope, Tag};
+use chartgate_store::{EntryId, Scope, Tag, View};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use crate::access::require;
-use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span};
+use crate::storage::{Event, FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space, Span};
 use crate::work::Work;
-use crate::{Gateway, Result};
+use crate::{Gateway, Result, tenant};
 
-const EXPIRED_PER_TRANSACTION: usize = 10_000;
+const EXPIRED_PER_TRANSACTION: usize = 500;
+/// Of one source's rejected writes, with its agents', until they expire. Further ones are kept without their content.
+const CONTENT_BYTES_MAX: u64 = 4 << 20;
+/// A smaller write counts as this much, which bounds the rows that are added up.
+const CONTENT_BYTES_MIN: u64 = 4 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Rejected {
     pub entry: EntryId,
     pub at: Timestamp,
     pub sender: Caller,
-    /// Nothing for an envelope that did not verify.
+    /// Nothing for an envelope that did not verify, or once the sender has too many.
     pub write: Option<Write>,
     pub findings: Vec<Finding>,
+    /// Whom a write that is not kept was about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patient: Option<String>,
 }
 
 impl Record for Rejected {
     const KIND: RecordKind = RecordKind::Rejected;
 
     fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
-        let mut tags =
-            vec![Space::RejectedByTime.tag(Scope::SYSTEM, 0, self.at.as_second().unsigned_abs()), self.key(index)?];
-        for patient in self.write.iter().map(|write| &write.patient).chain(&self.sender.patient) {
+        let mut tags = vec![Space::RejectedByTime.tag(Scope::SYSTEM, 0, self.at.as_second().unsigned_abs())];
+        for patient in self.write.iter().map(|write| &write.patient).chain(&self.patient).chain(&self.sender.patient) {
             tags.push(index.key(Space::RejectedByPatient, &[self.sender.qualify(patient).as_bytes()])?);
         }
         Ok(tags)
+    }
+
+    fn is_inside(&self, view: &View) -> bool {
+        tenant::is_inside(view, self.sender.namespace.as_deref())
     }
 }
 
 impl Open for Rejected {}
 
-impl Rejected {
-    /// The same for a retry, which therefore adds nothing.
-    fn key(&self, index: &mut Index<'_>) -> Result<Tag> {
-        let what = serde_json::to_vec(&(&self.sender, &self.write, &self.findings)).unwrap_or_default();
-        index.key(Space::RejectedWrites, &[&what])
-    }
-}
-
 impl Gateway {
     /// The newest first.
     pub fn rejected(&self, caller: &Caller, limit: usize) -> Result<Vec<Rejected>> {
-        require(caller, Permission::Administer)?;
+        require(caller, Permission::Manage)?;
         self.read(caller, |view, _| {
-            let rows = Space::RejectedByTime.all(Scope::SYSTEM).last(view, limit)?;
-            Ok(Rejected::at_each(view, rows.into_iter().map(|(_, entry)| entry))?
-                .into_iter()
-                .map(|found| found.record)
-                .collect())
+            let (mut found, mut span) = (Vec::new(), Space::RejectedByTime.all(Scope::SYSTEM));
+            while found.len() < limit {
+                let rows = span.last(view, limit.max(FETCHED_TOGETHER))?;
+                let Some(last) = rows.last() else { break };
+                span = span.before(*last);
+                found.extend(Rejected::at_each(view, rows.iter().map(|(_, entry)| *entry))?);
+            }
+            Ok(found.into_iter().take(limit).map(|found| found.record).collect())
         })
     }
 
     /// Drops the content of rejected writes that are older than the policy keeps them, and says how many there were.
     pub fn expire_rejected(&self) -> Result<usize> {
         let operator = Caller::operator();
-        let mut expired = 0;
-        loop {
-            let due = self.read(&operator, |view, policy| {
-                let cutoff =
-                    Timestamp::now() - SignedDuration::from_hours(24 * i64::from(policy.retention.rejected_days));
-                let tag = |second: i64| Space::RejectedByTime.tag(Scope::SYSTEM, 0, second.max(0).unsigned_abs());
-                Span::between(tag(0), tag(cutoff.as_second())).first(view, EXPIRED_PER_TRANSACTION)
-            })?;
-            if due.is_empty() {
-                return Ok(expired);
-            }
-            let entries: Vec<_> = due.into_iter().map(|(_, entry)| entry).collect();
-            self.write(&operator, |work| Ok(work.txn.redact(&entries, work.now.as_microsecond())?))?;
-            expired += entries.len();
-        }
+        let due = self.read(&operator, |view, policy| {
+            let cutoff = Timestamp::now() - SignedDuration::from_hours(24 * i64::from(policy.retention.rejected_days));
+            let tag = |second: i64| Space::RejectedByTime.tag(Scope::SYSTEM, 0, second.max(0).unsigned_abs());
+            Span::between(tag(0), tag(cutoff.as_second())).entries(view)
+        })?;
+        let batches = Vec::from_iter(due.chunks(EXPIRED_PER_TRANSACTION));
+        let redact =
+            |work: &mut Work<'_>, entries: &&[EntryId]| Ok(work.txn.redact(entries, work.now.as_microsecond())?);
+        self.in_steps(&operator, true, &batches, |_, _| Ok(()), redact).map(|_| due.len())
     }
 }
 
@@ -93,8 +92,11 @@ impl Work<'_> {
             sender: sender.clone(),
             write: write.cloned(),
             findings: findings.clone(),
+            patient: None,
         };
-        let key = rejected.key(&mut self.index(Scope::SYSTEM))?;
+        // The same for a retry, which therefore adds nothing.
+        let content = serde_json::to_vec(&(sender, write, &findings)).unwrap_or_default();
+        let key = self.index(Scope::SYSTEM).key(Space::RejectedWrites, &[&content])?;
         if self.txn.tagged(key)?.is_empty() {
             self.txn.lock(&[Scope::SYSTEM])?;
         }
@@ -113,9 +115,22 @@ impl Work<'_> {
         };
         if first.is_none() {
             event.decision = Some(decision.clone());
-            self.insert(Scope::SYSTEM, &event, &rejected, &[])?;
+            let share = self.take_rejected_share(sender, content.len() as u64)?;
+            if share.is_none() {
+                rejected.patient = rejected.write.take().map(|write| write.patient);
+            }
+            self.insert(Scope::SYSTEM, &event, &rejected, &Vec::from_iter([key].into_iter().chain(share)))?;
         }
         Ok(decision)
+    }
+
+    /// The mark that counts so many bytes against the sender, if they have room for them.
+    fn take_rejected_share(&mut self, sender: &Caller, bytes: u64) -> Result<Option<Tag>> {
+        let names = [sender.namespace.as_deref().unwrap_or_default(), sender.sponsor()].map(str::as_bytes);
+        let mark =
+            Tag { item: bytes.max(CONTENT_BYTES_MIN), ..self.index(Scope::SYSTEM).key(Space::RejectedShares, &names)? };
+        let kept = Space::RejectedShares.group(Scope::SYSTEM, mark.group).first(self.txn, usize::MAX)?;
+        Ok((kept.iter().map(|(tag, _)| tag.item).sum::<u64>() + mark.item <= CONTENT_BYTES_MAX).then_some(mark))
     }
 
     /// Drops every rejected write that was aimed at, or sent under, one of these identifiers.

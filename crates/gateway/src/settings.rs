@@ -7,8 +7,8 @@ use chartgate_drugs::Formulary;
 use chartgate_store::{EntryId, Scope, Tag, View};
 use serde::{Deserialize, Serialize};
 
-use crate::access::{require, sees_everyone};
-use crate::storage::{Index, Open, Record, RecordKind, Space};
+use crate::access::{require, require_whole_store, sees_everyone};
+use crate::storage::{Event, FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
@@ -56,7 +56,7 @@ impl Gateway {
         self.write(caller, |work| {
             let policy = Policy::parse(text, || work.settings.context(work.now).formulary())?;
             work.begin_forwarding(caller, &policy)?;
-            work.set("policy", caller, &Setting::Policy(text.to_owned()))
+            work.set(work.event("policy", caller), &Setting::Policy(text.to_owned()))
         })?;
         self.policy()
     }
@@ -68,13 +68,13 @@ impl Gateway {
         self.write(caller, |work| {
             Policy::parse(work.settings.policy.text(), || release)?;
             let digest = work.txn.put_blob(Scope::SYSTEM, &bytes)?;
-            work.set("vocabulary", caller, &Setting::Drugs(digest))
+            work.set(work.event("vocabulary", caller), &Setting::Drugs(digest))
         })?;
         self.reinterpret(caller, &[Kind::Medication, Kind::Allergy])
     }
 
     pub fn mappings(&self, caller: &Caller) -> Result<Vec<Mapping>> {
-        require(caller, Permission::Audit)?;
+        require(caller, Permission::Audit).and(require_whole_store(caller))?;
         self.read(caller, |view, _| Ok(self.settings(view)?.mappings.clone()))
     }
 
@@ -139,36 +139,50 @@ impl Gateway {
                 return Err(Error::NotFound("mapping"));
             }
             mappings.extend(keep.then(|| mapping.clone()));
-            work.set(if keep { "map" } else { "unmap" }, caller, &Setting::Mappings(mappings))
+            let subject = format!(
+                "{} from {}{}",
+                mapping.from,
+                mapping.source,
+                if keep { format!(", as {}", mapping.to) } else { String::new() }
+            );
+            work.set(
+                work.event(if keep { "map" } else { "unmap" }, caller).regarding(subject),
+                &Setting::Mappings(mappings),
+            )
         })?;
         self.reinterpret(caller, &[Kind::Lab])
     }
 
     fn reinterpret(&self, caller: &Caller, kinds: &[Kind]) -> Result<usize> {
-        let changed = self.for_each_patient(caller, true, |work, scope| {
-            let (settings, event) = (Arc::clone(&work.settings), work.event("reinterpret", caller));
-            let mut changed = 0;
-            for kind in kinds {
-                for entry in Space::of(*kind).all(scope).entries(work.txn)? {
-                    let fact = Fact::at(work.txn, entry)?;
-                    if let Some(revision) = fact.and_then(|fact| fact.record.reinterpreted(settings.context(work.now)))
-                    {
-                        work.revise(scope, &event, &revision, &[])?;
-
-                        changed += 1;
-                    }
-                }
-            }
-            Ok(changed)
+        // Under each patient's lock, so that no write that was read in the old way is still on its way in.
+        let entries = self.for_each_patient(caller, true, |work, scope| {
+            let entries = kinds.iter().map(|kind| Space::of(*kind).all(scope).entries(work.txn));
+            Ok(entries.collect::<Result<Vec<_>>>()?.concat())
         })?;
-        Ok(changed.into_iter().sum())
+        let mut outdated = Vec::new();
+        for entries in entries.concat().chunks(FETCHED_TOGETHER) {
+            self.read(caller, |view, _| {
+                let (settings, now) = (self.settings(view)?, jiff::Timestamp::now());
+                let mut facts = Fact::at_each(view, entries.iter().copied())?;
+                facts.retain(|fact| fact.record.reinterpreted(settings.context(now)).is_some());
+                outdated.extend(facts.iter().map(|fact| (fact.scope, fact.id)));
+                Ok(())
+            })?;
+        }
+        let revise = |work: &mut Work<'_>, &(scope, id): &(Scope, EntryId)| {
+            work.txn.lock(&[scope])?;
+            let fact = Fact::get(work.txn, id)?;
+            let revision = fact.and_then(|fact| fact.record.reinterpreted(work.settings.context(work.now)));
+            revision.map(|revision| work.revise(scope, &work.event("reinterpret", caller), &revision, &[])).transpose()
+        };
+        Ok(self.in_steps(caller, true, &outdated, |_, _| Ok(()), revise)?.into_iter().flatten().count())
     }
 }
 
 impl Work<'_> {
-    fn set(&mut self, action: &'static str, caller: &Caller, setting: &Setting) -> Result<()> {
+    fn set(&mut self, event: Event, setting: &Setting) -> Result<()> {
         self.txn.lock(&[Scope::SYSTEM])?;
-        let event = self.event(action, caller);
+
         let tags = setting.tags(0, &mut self.index(Scope::SYSTEM))?;
         let old = tags.into_iter().map(|tag| self.txn.tagged(tag)).collect::<Result<Vec<_>, _>>()?.concat();
         match Setting::at_each(self.txn, old)?.pop() {

@@ -6,21 +6,24 @@ use chartgate_core::{Caller, Context, Policy};
 use chartgate_store::{Scope, Txn, View};
 use jiff::Timestamp;
 
+use crate::allowance::Meter;
 use crate::cache::{Cache, Known};
 use crate::settings::Settings;
 use crate::storage::{Event, Index};
-use crate::{Error, Gateway, Result};
+use crate::{Error, Gateway, Result, tenant};
 
 pub(crate) const NO_PATIENTS: &[&str] = &[];
 
 /// A write transaction. Everything that changes the store is a method on it.
 pub(crate) struct Work<'a> {
     pub txn: &'a mut Txn,
-    pub cache: &'a Cache,
+    meter: Meter<'a>,
+    pub cache: &'a Arc<Cache>,
     /// It joins the cache after the commit.
     pub learned: Known,
     pub settings: Arc<Settings>,
     pub now: Timestamp,
+    is_clock_behind: bool,
 }
 
 /// Carries a rehearsal's result out of its transaction, which rolls back.
@@ -60,7 +63,9 @@ impl Gateway {
     /// Runs `job` on a snapshot, for a caller whose credential still holds.
     pub(crate) fn read<T>(&self, caller: &Caller, job: impl FnOnce(&mut View, &Policy) -> Result<T>) -> Result<T> {
         self.store.read(|view| {
-            self.cache(view).confirm(view, caller, Timestamp::now())?;
+            let cache = self.cache(view);
+            tenant::confine(view, &cache, caller);
+            cache.confirm(view, caller, self.now())?;
             let settings = self.settings(view)?;
             job(view, &settings.policy)
         })
@@ -74,15 +79,21 @@ impl Gateway {
     ) -> Result<T, E> {
         // An unknown patient may need the system's lock, which comes before theirs.
         let lock_first = self.latest_cache().scopes_of(patients).into_iter().collect::<Option<_>>();
-        let (result, cache, learned) = self.store.write_to(lock_first.unwrap_or_default(), |txn| {
+        let (result, cache, learned, charges) = self.store.write_to(lock_first.unwrap_or_default(), |txn| {
             let cache = self.cache(txn);
             cache.lock_patients(txn, patients)?;
             let settings = self.settings(txn)?;
-            let mut work = Work { txn, cache: &cache, learned: Known::default(), settings, now: Timestamp::now() };
-            let (result, learned) = (job(&mut work)?, work.learned);
-            Ok::<_, E>((result, cache, learned))
+            let clock = txn.now();
+            let (now, is_clock_behind) = (crate::clock::timestamp(clock), clock.is_clock_behind);
+            let meter = Meter::new(&self.usage, &self.store);
+            let mut work =
+                Work { txn, meter, cache: &cache, learned: Known::default(), settings, now, is_clock_behind };
+            let result = job(&mut work)?;
+            let (learned, charges) = (work.learned, work.meter.finish(work.txn.written_bytes()));
+            Ok::<_, E>((result, cache, learned, charges))
         })?;
         cache.learn(learned);
+        self.usage.add(charges);
         Ok(result)
     }
 }
@@ -93,11 +104,14 @@ impl Work<'_> {
     }
 
     pub fn event(&self, action: &'static str, caller: &Caller) -> Event {
-        Event::new(action, caller, &self.settings.policy)
+        Event { clock_behind: self.is_clock_behind, ..Event::new(action, caller, &self.settings.policy) }
     }
 
+    /// From here on, the transaction is confined to this caller's tenant, and counts against their allowance.
     pub fn confirm(&mut self, caller: &Caller) -> Result<()> {
-        self.cache.confirm(self.txn, caller, self.now)
+        tenant::confine(self.txn, self.cache, caller);
+        self.cache.confirm(self.txn, caller, self.now)?;
+        self.meter.charge_to(caller, &self.settings.policy.allowance, self.txn.written_bytes())
     }
 }
 

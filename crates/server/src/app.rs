@@ -1,6 +1,6 @@
 //! What every handler and background task shares.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use chartgate_core::Decision;
@@ -36,6 +36,8 @@ pub(crate) struct Shared {
     pub metrics: Arc<Metrics>,
     pub options: Options,
     pub stop: CancellationToken,
+    /// Where browsers reach the pages, if they are served.
+    pub pages_origin: OnceLock<String>,
 }
 
 impl App {
@@ -52,6 +54,7 @@ impl App {
             bulk_requests: SharedLane::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
             body_budget: Arc::new(Semaphore::new(limits::BODY_BUDGET_BYTES)),
             stop: CancellationToken::new(),
+            pages_origin: OnceLock::new(),
             gateway,
             metrics,
             options,

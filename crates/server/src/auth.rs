@@ -39,6 +39,11 @@ impl FromRequestParts<App> for Bearer {
     }
 }
 
+/// The address at which the pages take a sign-in code.
+pub fn sign_in_link(origin: impl std::fmt::Display, code: &str) -> String {
+    format!("{origin}/sign-in?code={code}")
+}
+
 pub fn token(headers: &HeaderMap) -> Result<&str> {
     let credential = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     match credential {

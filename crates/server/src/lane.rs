@@ -50,9 +50,11 @@ impl SharedLane {
         Self { lane: Lane::new(places, wait, what), share: places / 2, shares: Mutex::default() }
     }
 
-    /// An application's minted tokens count as its own, or it could mint its way round the share.
+    /// An application's minted tokens count as its own, and a tenant's sources as one, or either could make its way
+    /// round the share.
     pub async fn enter(&self, caller: &Caller) -> Result<Place> {
-        let (share, places) = (self.share_of(caller.sponsor()), Arc::clone(&self.lane.places));
+        let owner = caller.namespace.as_ref().map_or_else(|| caller.sponsor().to_owned(), |name| format!("\n{name}"));
+        let (share, places) = (self.share_of(&owner), Arc::clone(&self.lane.places));
         // The share comes first, so that a source's surplus does not queue ahead of other sources.
         let turn = async {
             Some(Place { _of_source: share.acquire_owned().await.ok()?, _of_lane: places.acquire_owned().await.ok()? })

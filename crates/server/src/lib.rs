@@ -22,7 +22,7 @@ mod tls;
 mod writer;
 
 pub use app::{App, Options};
-pub use auth::{Bearer, IdentityProvider, token as bearer_token};
+pub use auth::{Bearer, IdentityProvider, sign_in_link, token as bearer_token};
 pub use body::{Buffered, Json, media_type};
 pub use extract::{Extract, Job, Sought};
 pub use log::{Log, LogLevel};

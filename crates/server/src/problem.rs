@@ -19,6 +19,7 @@ pub struct Problem {
     pub detail: Cow<'static, str>,
     /// For the log: a failure of the store or the machine, which carries no patient data.
     cause: Option<Cause>,
+    retry_after_seconds: u32,
 }
 
 /// Travels to the request's log line in the response's extensions.
@@ -27,7 +28,7 @@ pub(crate) struct Cause(pub String);
 
 impl Problem {
     pub fn new(status: StatusCode, detail: impl Into<Cow<'static, str>>) -> Self {
-        Self { status, detail: detail.into(), cause: None }
+        Self { status, detail: detail.into(), cause: None, retry_after_seconds: 1 }
     }
 
     /// 422: well formed, but not something that can be done.
@@ -49,11 +50,13 @@ impl Problem {
     pub fn dress(self, mut response: Response) -> Response {
         *response.status_mut() = self.status;
         let header = match self.status {
-            StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, "Bearer")),
-            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some((RETRY_AFTER, "1")),
+            StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => {
+                Some((RETRY_AFTER, self.retry_after_seconds.into()))
+            }
             _ => None,
         };
-        response.headers_mut().extend(header.map(|(name, value)| (name, HeaderValue::from_static(value))));
+        response.headers_mut().extend(header);
         if let Some(cause) = self.cause {
             response.extensions_mut().insert(cause);
         }
@@ -97,6 +100,10 @@ impl From<Error> for Problem {
             Error::Unreadable(ReadError::Process(_)) => return Self::internal(error),
             Error::Invalid(_) | Error::Policy(_) | Error::Unreadable(_) | Error::Store(StoreError::Invalid(_)) => {
                 StatusCode::UNPROCESSABLE_ENTITY
+            }
+            Error::OverAllowance { renewed_in, .. } => {
+                let retry_after_seconds = u32::try_from(renewed_in.as_secs() + 1).unwrap_or(u32::MAX);
+                return Self { retry_after_seconds, ..Self::new(StatusCode::TOO_MANY_REQUESTS, error.to_string()) };
             }
             Error::Store(failure) => return Self::from_store(failure),
         };

@@ -94,6 +94,12 @@ impl Server {
         Self { router: self.router.merge(router), ..self }
     }
 
+    /// Serves the pages too. Sign-in links start with `origin`.
+    pub fn with_pages(self, pages: Router<App>, origin: impl ToString) -> Self {
+        self.app.0.pages_origin.get_or_init(|| origin.to_string());
+        self.merge(pages)
+    }
+
     /// Runs a task beside the routes. It should end soon after [`App::stopping`], and shutdown waits for that.
     pub fn task(mut self, task: impl Future<Output = ()> + Send + 'static) -> Self {
         self.tasks.push(Box::pin(task));
@@ -106,6 +112,7 @@ impl Server {
         let mut running: JoinSet<()> = tasks.into_iter().collect();
         running.spawn(every(CHECKPOINT_EVERY, app.clone(), checkpoint));
         running.spawn(every(EXPIRE_EVERY, app.clone(), expire_rejected));
+        running.spawn(every(EXPIRE_EVERY, app.clone(), finish_recalls));
         app.log().info(&format!("listening on {address}"));
         let site = Arc::new(Site::new(app.clone(), router));
         app.0.stop.run_until_cancelled(accept(listener, tls, site, &mut running)).await;
@@ -170,6 +177,10 @@ async fn checkpoint(app: App) {
 
 async fn expire_rejected(app: App) {
     upkeep(&app, "expire rejected writes", Gateway::expire_rejected).await;
+}
+
+async fn finish_recalls(app: App) {
+    upkeep(&app, "finish a recall that was cut short", Gateway::finish_recalls).await;
 }
 
 /// Whether the job was done. It takes no place in a lane, so that load cannot starve it.

@@ -5,14 +5,30 @@ use std::sync::Arc;
 use crate::error::Result;
 use crate::{Scope, StoreError, View};
 
-/// Says whether a scope is inside. It is asked once for each, with a view that is not confined.
-pub type Fence = Arc<dyn Fn(&mut View, Scope) -> Result<bool> + Send + Sync>;
+#[derive(Clone)]
+pub struct Fence {
+    name: Arc<str>,
+    is_inside: Arc<ScopeTest>,
+}
+
+type ScopeTest = dyn Fn(&mut View, Scope) -> Result<bool> + Send + Sync;
+
+impl Fence {
+    /// `is_inside` is asked once for each scope, with a view that is not confined.
+    pub fn new(name: &str, is_inside: impl Fn(&mut View, Scope) -> Result<bool> + Send + Sync + 'static) -> Self {
+        Self { name: name.into(), is_inside: Arc::new(is_inside) }
+    }
+}
 
 impl View {
     /// From here on, scopes outside the fence have no entries, index rows or blobs, and take none.
     pub fn confine(&mut self, fence: Option<Fence>) {
         self.fence = fence;
         self.admitted.clear();
+    }
+
+    pub fn fence_name(&self) -> Option<&str> {
+        self.fence.as_ref().map(|fence| &*fence.name)
     }
 
     /// The system scope and those that this transaction has made are always inside.
@@ -23,7 +39,7 @@ impl View {
             return Ok(*known);
         }
         let fence = self.fence.take();
-        let answer = fence.as_ref().map_or(Ok(true), |fence| fence(self, scope));
+        let answer = fence.as_ref().map_or(Ok(true), |fence| (fence.is_inside)(self, scope));
         self.fence = fence;
         answer.inspect(|answer| _ = self.admitted.insert(scope, *answer))
     }

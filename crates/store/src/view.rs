@@ -109,15 +109,26 @@ impl View {
     }
 
     /// Entries of every scope with ids above `after`; in reverse, below it, with 0 standing for the log's end.
-    pub fn entries(&mut self, after: EntryId, limit: usize, reverse: bool) -> Result<Vec<Entry>> {
+    pub fn entries(&mut self, mut after: EntryId, limit: usize, reverse: bool) -> Result<Vec<Entry>> {
         self.spill()?;
-        let (sql, after) = if reverse {
-            ("SELECT * FROM entries WHERE id <= $1 ORDER BY id DESC LIMIT $2", after.wrapping_sub(1))
-        } else {
-            ("SELECT * FROM entries WHERE id > $1 ORDER BY id LIMIT $2", after)
-        };
-        let rows = self.session.rows(sql, &[Value::Number(after), Value::Number(limit as u64)], EntryRow::read)?;
-        rows.iter().filter_map(|row| self.decrypt_if_admitted(row).transpose()).collect()
+        let mut entries = Vec::new();
+        // A fence can leave a page short.
+        loop {
+            let (sql, from) = if reverse {
+                ("SELECT * FROM entries WHERE id <= $1 ORDER BY id DESC LIMIT $2", after.wrapping_sub(1))
+            } else {
+                ("SELECT * FROM entries WHERE id > $1 ORDER BY id LIMIT $2", after)
+            };
+            let rows = self.session.rows(sql, &[Value::Number(from), Value::Number(limit as u64)], EntryRow::read)?;
+            for row in &rows {
+                entries.extend(self.decrypt_if_admitted(row)?);
+                after = row.id;
+            }
+            if rows.len() < limit || entries.len() >= limit {
+                entries.truncate(limit);
+                return Ok(entries);
+            }
+        }
     }
 
     /// The blob with this SHA-256 digest, unless it was never stored in the scope or the scope is erased.

@@ -16,10 +16,10 @@ mod words;
 use axum::routing::get;
 use axum::{Extension, Router, middleware};
 use chartgate_server::App;
+pub use chartgate_server::sign_in_link;
 
 use pages::{actions, audit, document, documents, export, fact, history, identity, notes, patients, questions};
 use pages::{reminders, replies, results, review, summary, trend, upload};
-pub use session::sign_in_link;
 pub use site::{InvalidOrigin, Origin, Site};
 use visit::{Weight, action, page, route};
 

@@ -10,15 +10,11 @@ use chartgate_gateway::{Error, Gateway, SESSION_LIFETIME};
 use chartgate_server::{App, Problem, Result};
 use maud::html;
 
+use crate::Site;
 use crate::parts::shell;
 use crate::visit::{Fields, Visit};
-use crate::{Origin, Site};
 
 const FORM_BYTES_MAX: usize = 1024;
-
-pub fn sign_in_link(origin: &Origin, code: &str) -> String {
-    format!("{origin}/sign-in?code={code}")
-}
 
 /// Opening a link uses nothing up, since chat and mail programs open links to preview them. Its form does.
 pub(crate) async fn welcome(RawQuery(query): RawQuery) -> Response {

@@ -51,7 +51,9 @@ impl Outbox {
                         None => writeln!(out, "Forwarding is off; `chartgate policy show` has an example.")?,
                     }
                     let earlier = if status.catching_up { ", besides the facts from before it began" } else { "" };
-                    writeln!(out, "{} waiting{earlier}; {} parked.", status.waiting, status.parked)?;
+                    let erased =
+                        if status.deletions > 0 { format!("{} to delete; ", status.deletions) } else { String::new() };
+                    writeln!(out, "{} waiting{earlier}; {erased}{} parked.", status.waiting, status.parked)?;
                 }
                 Ok(status.parked == 0)
             }

@@ -3,8 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use chartgate_core::{DocumentId, When};
-use chartgate_gateway::{RecallEffect, Recalled};
+use chartgate_core::{Caller, DocumentId, When};
+use chartgate_gateway::{Gateway, RecallCounts, Recalled};
 use jiff::Timestamp;
 
 use crate::output::{self, Table};
@@ -25,6 +25,9 @@ pub struct Recall {
     /// A model, or a version of the reader, as `why` shows it
     #[arg(long, group = "what", value_name = "NAME")]
     extractor: Option<String>,
+    /// Only within this tenant
+    #[arg(long, value_name = "NAME")]
+    namespace: Option<String>,
     /// Do it, without showing a preview first
     #[arg(long)]
     yes: bool,
@@ -45,7 +48,7 @@ pub struct Erase {
 
 impl Recall {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        let (gateway, caller) = (globals.open()?, globals.operator());
+        let (gateway, caller) = (globals.open()?, Caller { namespace: self.namespace.clone(), ..globals.operator() });
         let recall = match (self.source.clone(), self.document) {
             (Some(name), _) => chartgate_gateway::Recall::Source { name, since: self.since },
             (_, Some(document)) => chartgate_gateway::Recall::Document(document),
@@ -82,7 +85,7 @@ impl Erase {
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
         gateway.erase_document(&caller, id, Some(view.version))?;
         eprintln!("{id} is erased. Backups and exports made before now still hold it.");
-        Ok(true)
+        tell_of_deletions(&gateway).map(|()| true)
     }
 
     fn erase_patient(&self, globals: &Globals, id: &str) -> Result<bool> {
@@ -96,11 +99,19 @@ impl Erase {
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
         gateway.erase(&globals.operator(), id)?;
         eprintln!("{patient} is erased. Backups and exports made before now still hold their data.");
-        if let Some(upstream) = gateway.outbox(&globals.operator())?.upstream {
-            eprintln!("What was forwarded to {} is still there; erase them there too.", output::printable(&upstream));
-        }
-        Ok(true)
+        tell_of_deletions(&gateway).map(|()| true)
     }
+}
+
+fn tell_of_deletions(gateway: &Gateway) -> Result<()> {
+    let status = gateway.outbox(&Caller::operator())?;
+    let resources = output::count(usize::try_from(status.deletions)?, "forwarded resource");
+    match status.upstream {
+        _ if status.deletions == 0 => {}
+        Some(url) => eprintln!("`chartgate serve` has {resources} to delete at {}.", output::printable(&url)),
+        None => eprintln!("Forwarding is off, so {resources} will be deleted only once it is on again."),
+    }
+    Ok(())
 }
 
 fn print(recalled: &Recalled, verb: &str, json: bool, out: &mut impl Write) -> Result<()> {
@@ -124,14 +135,15 @@ fn print(recalled: &Recalled, verb: &str, json: bool, out: &mut impl Write) -> R
         table.write(out)?;
         writeln!(out)?;
     }
-    let having = |effects: &[RecallEffect]| recalled.facts.iter().filter(|fact| effects.contains(&fact.effect)).count();
+    let RecallCounts { withdrawn, derived, stays, closed, .. } = recalled.counts;
+    let held = if closed > 0 { format!("{}, ", output::count(closed, "held write")) } else { String::new() };
     Ok(writeln!(
         out,
-        "{verb} {} into the review queue, with {} and {}. {} other support.",
-        output::count(having(&[RecallEffect::Withdrawn, RecallEffect::Derived]), "fact"),
+        "{verb} {} into the review queue, with {held}{} and {}. {} other support.",
+        output::count(withdrawn + derived, "fact"),
         output::count(recalled.documents.len(), "document"),
         output::count(recalled.credentials, "credential"),
-        match having(&[RecallEffect::Stays]) {
+        match stays {
             0 => "None has".to_owned(),
             staying => format!("{staying} stayed, having"),
         },

@@ -21,6 +21,9 @@ pub struct SignIn {
     /// Sign in as a reviewer who sees only this patient
     #[arg(long, value_name = "ID")]
     patient: Option<String>,
+    /// Sign in as a reviewer who sees only this tenant's patients
+    #[arg(long, value_name = "NAME")]
+    namespace: Option<String>,
     #[command(flatten)]
     pages: Pages,
 }
@@ -35,8 +38,9 @@ pub struct Pages {
 impl SignIn {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let gateway = globals.open()?;
-        let name = self.reviewer.as_deref().or(self.patient.as_ref().map(|_| "reviewer"));
-        let grant = name.map(|name| Grant { patient: self.patient.clone(), ..Grant::new(name, Role::Reviewer) });
+        let (patient, namespace) = (self.patient.clone(), self.namespace.clone());
+        let name = self.reviewer.as_deref().or((patient.is_some() || namespace.is_some()).then_some("reviewer"));
+        let grant = name.map(|name| Grant { patient, namespace, ..Grant::new(name, Role::Reviewer) });
         let code = gateway.sign_in_code(&globals.operator(), grant.as_ref(), SIGN_IN_LIFETIME)?;
         let last_served = || std::fs::read_to_string(address_file(globals)?).ok()?.parse().ok();
         let origin = match self.pages.public_url.clone().or_else(last_served) {
@@ -73,7 +77,7 @@ impl Pages {
         } else if !globals.json {
             eprintln!("`chartgate sign-in` gives a link to the pages.");
         }
-        Ok(server.merge(chartgate_web::router(Site { public: self.public_url.clone(), secure })))
+        Ok(server.with_pages(chartgate_web::router(Site { public: self.public_url.clone(), secure }), origin))
     }
 }
 

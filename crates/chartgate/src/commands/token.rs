@@ -39,7 +39,7 @@ pub struct Holder {
     /// Bind it to one patient, as curated and untrusted ones must be
     #[arg(long, value_name = "ID")]
     patient: Option<String>,
-    /// The authority whose patient identifiers it uses [default: the store's own]
+    /// Confine it to one tenant: the patients whose identifiers have this authority
     #[arg(long, value_name = "NAME")]
     namespace: Option<String>,
     /// How long it lasts, such as 15m, 12h or 90d [default: until it is revoked]
@@ -49,7 +49,12 @@ pub struct Holder {
 
 impl Token {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        let (gateway, caller) = (globals.open()?, globals.operator());
+        let gateway = if matches!(self, Self::Issue(_) | Self::AddKey { .. }) {
+            globals.open_or_create()
+        } else {
+            globals.open()
+        }?;
+        let caller = globals.operator();
         match self {
             Self::Issue(holder) => {
                 let issued = gateway.issue(&caller, &holder.grant())?;

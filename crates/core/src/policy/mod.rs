@@ -29,6 +29,7 @@ pub struct Policy {
     pub feeds: Feeds,
     pub tokens: Tokens,
     pub retention: Retention,
+    pub allowance: Allowance,
     pub provider: Option<Provider>,
     pub forwarding: Option<Forwarding>,
     actions: Vec<ActionRule>,
@@ -90,6 +91,14 @@ pub struct Tokens {
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
     pub rejected_days: u16,
+}
+
+/// What a credential may add to the store in a day.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Allowance {
+    pub agent_mib: u32,
+    pub source_mib: u32,
 }
 
 /// An ingredient that must not be taken with another.

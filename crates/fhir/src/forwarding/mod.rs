@@ -71,7 +71,9 @@ impl Forwarder {
         self.gateway.catch_up_outbox().map_err(|error| error.to_string())?;
         let gateway = Arc::clone(&self.gateway);
         let next = |after: Option<&Waiting>| gateway.next_waiting(after).map_err(|error| error.to_string());
-        let (mut settled, mut trouble, mut waiting) = (0, None, self.stuck.take());
+        let (mut settled, mut waiting) = (0, self.stuck.take());
+        // A deletion that fails holds up no fact.
+        let mut trouble = self.delete_erased(to, &mut settled).err().map(|fault| fault.to_string());
         if waiting.is_some() && next(waiting.as_ref())?.is_none() {
             waiting = None;
         }
@@ -80,16 +82,53 @@ impl Forwarder {
             let Some(waiting) = &waiting else { break };
             match self.turn(waiting, to, &mut settled) {
                 Ok(()) | Err(Fault::Store(Error::Store(StoreError::Erased(_)))) => {}
-                Err(Fault::Failed(status)) => trouble = Some(format!("the upstream server answered {status}")),
-                Err(Fault::Unreachable(why)) => {
+                Err(fault @ Fault::Failed(_)) => trouble = Some(fault.to_string()),
+                Err(fault @ Fault::Unreachable(_)) => {
                     self.stuck = Some(waiting.clone());
-                    return Err(format!("the upstream server: {why}"));
+                    return Err(fault.to_string());
                 }
                 Err(Fault::Store(error)) => return Err(error.to_string()),
-                Err(Fault::Refused(_) | Fault::OutOfTime) => {}
+                Err(Fault::Refused { .. } | Fault::OutOfTime) => {}
             }
         }
         trouble.map_or(Ok(settled), Err)
+    }
+
+    /// Deletes what has been erased here, for as long as one patient's turn may take.
+    fn delete_erased(&mut self, to: &Forwarding, settled: &mut usize) -> Result<(), Fault> {
+        let (store, deadline, mut after) = (self.gateway.id(), Instant::now() + LEASE / 2, 0);
+        let mut upstream = Upstream { to, store: &store, secret: &self.secret, token: &mut self.token, deadline };
+        let mut trouble = Ok(());
+        while let Some((id, resources)) = self.gateway.next_deletion(after).map_err(Fault::Store)? {
+            let (mut deleted, mut refusal, mut failure, mut outcome) = (Vec::new(), None, None, Ok(()));
+            for resource in &resources {
+                let answer =
+                    if self.stopping.load(Relaxed) { Err(Fault::OutOfTime) } else { upstream.delete(resource) };
+                match answer {
+                    Ok(()) => deleted.push(resource.number),
+                    Err(fault @ Fault::Refused { .. }) => refusal = Some(fault.to_string()),
+                    Err(fault @ Fault::Failed(_)) => failure = Some(fault),
+                    Err(fault) => {
+                        outcome = Err(fault);
+                        break;
+                    }
+                }
+            }
+            let failures = self.failures.remove(&id).unwrap_or_default() + 1;
+            if let Some(fault) = failure {
+                refusal = (failures >= FAILURES_MAX).then(|| fault.to_string());
+                self.failures.extend(refusal.is_none().then_some((id, failures)));
+                trouble = Err(fault);
+            }
+            let refusal = refusal.filter(|_| outcome.is_ok());
+            self.gateway.settle_deletion(id, &deleted, refusal.as_deref()).map_err(Fault::Store)?;
+            (*settled, after) = (*settled + deleted.len(), id);
+            match outcome {
+                Err(Fault::OutOfTime) => break,
+                outcome => outcome?,
+            }
+        }
+        trouble
     }
 
     fn turn(&mut self, waiting: &Waiting, to: &Forwarding, settled: &mut usize) -> Result<(), Fault> {
@@ -99,7 +138,7 @@ impl Forwarder {
         let mut upstream = Upstream { to, store: &store, secret: &self.secret, token: &mut self.token, deadline };
         // Before the lease, so that an outage adds nothing to the ledger.
         let patient = match upstream.patient(&waiting.identifiers) {
-            Err(Fault::Refused(why)) => Err(why),
+            Err(Fault::Refused { why, .. }) => Err(why),
             found => Ok(found?),
         };
         let Some(consignment) = self.gateway.claim_items(waiting, to).map_err(Fault::Store)? else { return Ok(()) };
@@ -107,7 +146,7 @@ impl Forwarder {
         for parcel in consignment.parcels.iter().take_while(|_| !self.stopping.load(Relaxed)) {
             let delivery = match upstream.deliver(parcel, patient.as_deref()) {
                 Ok(()) => Delivery::Done,
-                Err(Fault::Refused(why)) => Delivery::Refused(why),
+                Err(Fault::Refused { why, .. }) => Delivery::Refused(why),
                 Err(Fault::Failed(status)) => {
                     let failures = self.failures.entry(parcel.number).or_default();
                     *failures += 1;

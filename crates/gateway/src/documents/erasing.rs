@@ -9,14 +9,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use chartgate_core::{Caller, Document, DocumentId, Fact, FactId, Finding, Permission, Role};
 use chartgate_evidence::identity::same_name;
 use chartgate_store::{Entry, EntryId, Rewrite, Scope, View};
-use serde::{Deserialize, Serialize};
-use serde_json::value::{RawValue, to_raw_value};
 
 use super::Filing;
 use crate::access::require;
+use crate::hiding::quoted_facts;
 use crate::patients::Profile;
 use crate::review::{Item, Subject, require_version};
-use crate::storage::{Event, FETCHED_TOGETHER, Record, RecordKind, Space, Stored, event_of};
+use crate::storage::{Body, Event, FETCHED_TOGETHER, Record, RecordKind, Space, Stored, encode, event_of};
 use crate::work::Work;
 use crate::{Error, Gateway, Recall, Result};
 
@@ -35,22 +34,14 @@ struct Traces {
     strangers: Vec<String>,
 }
 
-/// An entry, with its parts left as they were written, so that a source's own resource keeps its digits.
-#[derive(Serialize, Deserialize)]
-struct Body {
-    event: Box<RawValue>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<EntryId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    record: Option<Box<RawValue>>,
-}
-
 impl Gateway {
     /// Erases a document, and what rests only on it. `seen` is the version that the reviewer saw.
     pub fn erase_document(&self, caller: &Caller, id: DocumentId, seen: Option<EntryId>) -> Result<()> {
         require_custody(caller)?;
         self.write(caller, |work| {
             let filing = work.filing_to_remove(caller, id, seen)?;
+            work.prepare_erasure(filing.scope)?;
+            work.note_erased_document(caller, &filing.record, None)?;
             work.erase_document(caller, &filing, "erase-document")
         })?;
         self.forget_cache();
@@ -59,7 +50,7 @@ impl Gateway {
 }
 
 pub(super) fn require_custody(caller: &Caller) -> Result<()> {
-    require(caller, if caller.role == Role::Admin { Permission::Administer } else { Permission::Review })?;
+    require(caller, if caller.role == Role::Admin { Permission::Manage } else { Permission::Review })?;
     let refusal = || Error::forbidden("a credential that is bound to one patient may not move or erase a document");
     caller.patient.is_none().then_some(()).ok_or_else(refusal)
 }
@@ -78,7 +69,7 @@ impl Work<'_> {
     }
 
     /// With the copies that merges have left in other records.
-    pub(super) fn erase_document(
+    pub(crate) fn erase_document(
         &mut self,
         caller: &Caller,
         filing: &Stored<Filing>,
@@ -98,6 +89,7 @@ impl Work<'_> {
         self.recall(scope, caller, &Recall::Document(document.id))?;
         let mut traces = Traces { records: [document.id.0].into(), ..Traces::default() };
         self.erase_facts(scope, document.id, &mut traces, &event)?;
+        let forwarded = self.forwarded(scope, traces.facts.keys().copied())?;
         self.erase_items(scope, document.id, &mut traces, &event)?;
         let profile = self.profile(scope)?;
         for person in &document.reading.identity.people {
@@ -118,7 +110,7 @@ impl Work<'_> {
             self.txn.prefetch_entries(ids)?;
             for &id in ids {
                 let Some(entry) = self.txn.entry(id)? else { continue };
-                let Some(mut body) = body_of(&entry)? else { continue };
+                let Some(mut body) = Body::of(&entry)? else { continue };
                 let record = body.id.unwrap_or(id);
                 let is_filing = entry.action == RecordKind::Document as u8;
                 if traces.records.contains(&record) {
@@ -136,9 +128,10 @@ impl Work<'_> {
                 }
             }
         }
-        self.log(scope, &event.choosing(choice), &marks)?;
+        self.log(scope, &event.choosing(choice).regarding(document.id), &marks)?;
         self.learned.evidence = None;
-        Ok(self.txn.rewrite(scope, &rewrite, self.now.as_microsecond())?)
+        self.txn.rewrite(scope, &rewrite, self.now.as_microsecond())?;
+        self.delete_forwarded_if_gone(scope, forwarded)
     }
 
     fn erase_facts(&mut self, scope: Scope, document: DocumentId, traces: &mut Traces, cause: &Event) -> Result<()> {
@@ -222,8 +215,8 @@ impl Traces {
         let mut is_changed = subject.take_if(|subject| self.is_quoted_in(subject)).is_some();
         is_changed |= findings.is_some_and(|findings| self.unquote(findings));
         if is_about_it {
-            (event.reason, event.subject, event.write, event.document_digest) = (None, None, None, None);
-            event.decision.iter_mut().flat_map(|decision| &mut decision.findings).for_each(|it| it.message.clear());
+            (event.write, event.document_digest) = (None, None);
+            event.drop_words();
         }
         if is_about_it || is_changed {
             body.event = encode(&event)?;
@@ -237,19 +230,7 @@ impl Traces {
         quoting.map(|finding| IN_PLACE_OF_A_QUOTE.clone_into(&mut finding.message)).count() > 0
     }
 
-    /// A message that quotes another fact names it as `fact 17`.
     fn is_quoted_in(&self, message: &str) -> bool {
-        let numbers =
-            message.split("fact ").skip(1).filter_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next());
-        numbers.filter_map(|number| number.parse().ok()).any(|id| self.blanked.contains(&id))
+        quoted_facts(message).any(|id| self.blanked.contains(&id))
     }
-}
-
-fn body_of(entry: &Entry) -> Result<Option<Body>> {
-    let body = entry.body.as_deref().map(serde_json::from_slice).transpose();
-    body.map_err(|_| Error::undecodable(format!("entry {}", entry.id)))
-}
-
-fn encode(value: &impl Serialize) -> Result<Box<RawValue>> {
-    to_raw_value(value).map_err(|_| Error::invalid("an entry could not be encoded"))
 }

@@ -2,19 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use chartgate_core::{Basis, Caller, DocumentId, Fact, Finding, Permission, State, Support, Write, codes};
+use chartgate_core::{Basis, Caller, DocumentId, Fact, Finding, Permission, Support, Write, codes};
 use chartgate_store::{EntryId, Scope};
 use serde::Serialize;
 
 use super::erasing::require_custody;
-use super::{Filing, Revisited};
+use super::returning::{fell_with, is_misfiling};
+use super::{Filing, Revisited, struck};
 use crate::access::{locate, require, require_patient};
 use crate::commit::Commit;
 use crate::recall::Ordered;
 use crate::review::{HeldWrite, Item, Proposer};
 use crate::storage::{Event, Record, Space, Stored};
 use crate::work::Work;
-use crate::{Error, Gateway, Recall, Result};
+use crate::{Error, Gateway, Result};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct MovedDocument {
@@ -50,6 +51,7 @@ impl Gateway {
                 return Err(Error::invalid("the document is already this patient's"));
             }
             let moved = work.file_copy(caller, &old, to)?;
+            work.note_erased_document(caller, &old.record, Some(&moved.patient))?;
             work.erase_document(caller, &old, "move-document").map(|()| moved)
         })?;
         self.forget_cache();
@@ -58,7 +60,7 @@ impl Gateway {
 }
 
 impl Work<'_> {
-    fn file_copy(&mut self, caller: &Caller, old: &Stored<Filing>, to: Scope) -> Result<MovedDocument> {
+    pub(crate) fn file_copy(&mut self, caller: &Caller, old: &Stored<Filing>, to: Scope) -> Result<MovedDocument> {
         let patient = self.profile(to)?.record.patient.id().to_owned();
         let known = self.index(to).find(Space::DocumentDigests, &[old.record.document.digest.as_bytes()])?;
         let document = match Filing::at_each(self.txn, known)?.pop() {
@@ -70,12 +72,14 @@ impl Work<'_> {
                 let mut filing = Filing { original, report, patient, moved_from, vouched, ..old.record.clone() };
                 let document = &mut filing.document;
                 // Being misfiled says nothing against it. Its filer's recall does.
-                document.recalled = Ordered::all(self.txn)?.iter().any(|recall| recall.has_covered_document(document));
+                document.recalled =
+                    Ordered::over(self.txn, old.scope)?.iter().any(|recall| recall.has_covered_document(document));
                 document.identity_doubt = self.identity_doubt(to, document, true)?;
                 document.id = DocumentId(self.txn.next_id()?);
                 let event = self.event("file", caller).on(document);
                 self.insert(to, &event, &filing, &[])?;
-                self.learn_identity(to, &filing.document, &event)?;
+                self.strike_copy(to, filing.document.id, &event)?;
+                self.learn_identity(to, &filing.document, caller, &event)?;
                 self.carry_decisions(old, (to, &filing), &event)?;
                 filing.document
             }
@@ -88,13 +92,12 @@ impl Work<'_> {
     /// again, a reviewer's own values among it, waits for a reviewer of the other record.
     fn carry_decisions(&mut self, old: &Stored<Filing>, (to, new): (Scope, &Filing), event: &Event) -> Result<()> {
         let (from, id) = (old.record.document.id, new.document.id);
-        let mut retired = Vec::new();
+        let mut marks = self.struck_rows((old.scope, from), (to, id))?;
         for (tag, entry) in Space::RejectedRows.group(old.scope, from.0).first(self.txn, usize::MAX)? {
-            let findings = Item::at(self.txn, entry)?.map(|item| item.record.findings).unwrap_or_default();
-            let is_misfiling = |it: &Finding| {
-                it.code.starts_with("identity-") || it.is(&codes::RECALLED) || it.is(&codes::DOCUMENT_RECALLED)
-            };
-            retired.extend((!findings.iter().any(is_misfiling)).then_some(tag.item));
+            // One that is only marked, since a merge, is judged afresh unless it is struck.
+            if Item::at(self.txn, entry)?.is_some_and(|item| !item.record.findings.iter().any(is_misfiling)) {
+                marks.push(Space::RejectedRows.tag(to, id.0, tag.item));
+            }
         }
         let (mut latest, mut offers) = (BTreeMap::<(u64, u64), (Fact, Support)>::new(), Vec::new());
         let mut facts = Fact::within(self.txn, Space::Rows.group(old.scope, from.0))?;
@@ -107,18 +110,15 @@ impl Work<'_> {
             }
         }
         for ((row, _), (fact, support)) in latest {
-            let stands = fact.is_current()
-                || matches!(fact.state(), State::Withdrawn { reason, .. } if *reason == Recall::Document(from).describe());
-            retired
-                .extend((row != 0 && (fact.is_taken_back() || stands && support.overridden.is_some())).then_some(row));
+            let stands = fact.is_current() || fell_with(&fact, from);
+            if row != 0 && stands && support.overridden.is_some() {
+                marks.extend(struck::marks(to, id, row));
+            }
             offers.extend(
                 (stands && (row == 0 || support.overridden.is_some() || !new.document.extracted)).then_some(support),
             );
         }
-        let marks = Vec::from_iter(retired.into_iter().map(|row| Space::RejectedRows.tag(to, id.0, row)));
-        if !marks.is_empty() {
-            self.log(to, &event.then("carry"), &marks)?;
-        }
+        self.mark_rows(to, marks, event)?;
         for support in offers {
             let (patient, document) = (new.patient.clone(), Some(id.to_string()));
             let write = Write {

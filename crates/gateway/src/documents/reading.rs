@@ -43,7 +43,7 @@ impl Work<'_> {
     ) -> Result<()> {
         let document = &mut filing.document;
         let (mut report, mut answered, mut replies) = (Cow::Borrowed(&parsed.report), Vec::new(), Replies::new());
-        self.update_copied_replies(document)?;
+        self.update_copied_replies(scope, document)?;
         // A reply can uncover another question.
         while let Some(pages) = &parsed.pages
             && self.add_replies(document, &report, &mut replies)?
@@ -75,8 +75,8 @@ impl Work<'_> {
 
     /// A copy of a remembered reply changes with it. Once that is forgotten, it stays only where it was first given.
     /// A recalled reviewer's replies go.
-    fn update_copied_replies(&mut self, document: &mut Document) -> Result<()> {
-        let recalls = if document.replies.is_empty() { Vec::new() } else { Ordered::all(self.txn)? };
+    fn update_copied_replies(&mut self, scope: Scope, document: &mut Document) -> Result<()> {
+        let recalls = if document.replies.is_empty() { Vec::new() } else { Ordered::over(self.txn, scope)? };
         document.replies.retain(|_, given| !recalls.iter().any(|recall| recall.has_covered_reply(given)));
         for (id, given) in std::mem::take(&mut document.replies) {
             let original = given.remembered.map(|id| Remembered::get(self.txn, id)).transpose()?.flatten();

@@ -21,7 +21,7 @@ impl Gateway {
     /// With `apply`, what is now proved is admitted, and what no longer is leaves the record and goes to the queue;
     /// without, nothing changes. A document that cannot be read gets its own error.
     pub fn recheck(&self, caller: &Caller, patient: Option<&str>, apply: bool) -> Result<(Revisited, Failures)> {
-        require(caller, if patient.is_some() { Permission::Review } else { Permission::Administer })?;
+        require(caller, if patient.is_some() { Permission::Review } else { Permission::Manage })?;
         let entries = match patient {
             Some(patient) => self.read(caller, |view, _| {
                 let scope = locate(view, caller, patient)?.ok_or(Error::NotFound("patient"))?;

@@ -192,7 +192,10 @@ impl Work<'_> {
     /// So that no further report follows a recalled reviewer. The recall itself withdraws what rests on their replies.
     pub fn forget_replies_of(&mut self, caller: &Caller, source: &str, since: Option<Timestamp>) -> Result<()> {
         for old in Remembered::within(self.txn, Space::RememberedReplies.all(Scope::SYSTEM))? {
-            if old.record.by == source && since.is_none_or(|since| old.record.at >= since) {
+            if may_remember(caller, old.record.namespace.as_deref())
+                && old.record.by == source
+                && since.is_none_or(|since| old.record.at >= since)
+            {
                 self.change_remembered(caller, &old, None)?;
             }
         }
@@ -202,7 +205,8 @@ impl Work<'_> {
     fn change_remembered(&mut self, caller: &Caller, old: &Stored<Remembered>, reply: Option<&Reply>) -> Result<()> {
         if old.record.reply.as_ref() != reply {
             let action = if reply.is_some() { "remember" } else { "forget" };
-            let event = Event { about: Some(old.id), reason: reply.map(describe_reply), ..self.event(action, caller) };
+            let event = Event { about: Some(old.id), reason: reply.map(describe_reply), ..self.event(action, caller) }
+                .regarding(format!("remembered reply {}", old.id));
             let new =
                 Remembered { reply: reply.cloned(), by: caller.source.clone(), at: self.now, ..old.record.clone() };
             self.update(old, &event, &new)?;

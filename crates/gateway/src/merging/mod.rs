@@ -4,6 +4,7 @@
 //! new number, and is then withdrawn from the first.
 
 mod documents;
+mod erasing;
 mod facts;
 
 use chartgate_core::{Caller, DocumentId, FactId, Finding, Patient, Permission};
@@ -12,9 +13,10 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::access::require;
+use crate::identity::FromDocuments;
 use crate::patients::check_label;
 use crate::review::{Item, Subject};
-use crate::storage::{Event, Index, Open, Record, RecordKind, Space};
+use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Stored};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
@@ -53,13 +55,22 @@ impl Removal<'_> {
     }
 }
 
+/// What a removal does if the person has held writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Held {
+    Refuse,
+    Leave,
+}
+
 /// Kept in the scope of the patient who remains.
 #[derive(Clone, Serialize, Deserialize)]
-struct Merge {
-    absorbed: Scope,
+pub(crate) struct Merge {
+    pub absorbed: Scope,
     /// Both patients as they were.
     absorbed_patient: Patient,
     keeper_patient: Patient,
+    #[serde(default)]
+    keeper_from_documents: FromDocuments,
     undone: bool,
 }
 
@@ -73,6 +84,12 @@ impl Record for Merge {
 }
 
 impl Open for Merge {}
+
+impl Merge {
+    pub fn has_absorbed(&self, identifier: &str) -> bool {
+        self.absorbed_patient.identifiers.iter().any(|theirs| theirs == identifier)
+    }
+}
 
 impl Gateway {
     /// Gives the facts, documents, reports, notes, identifiers and names of `duplicate` to `keeper`.
@@ -98,18 +115,23 @@ impl Gateway {
                     "their birth dates differ; if they are one person, correct the wrong one first",
                 ));
             }
-            let event = Event { reason: Some(reason.to_owned()), ..work.event("merge", caller) };
+            let event = Event { reason: Some(reason.to_owned()), ..work.event("merge", caller) }.regarding(format!(
+                "{} into {}",
+                absorbed.id(),
+                kept.id()
+            ));
             let theirs = work.profile(from)?.record.clone().upgraded().from_documents;
             let merge = Merge {
                 absorbed: from,
                 absorbed_patient: absorbed.clone(),
                 keeper_patient: kept.clone(),
+                keeper_from_documents: work.profile(to)?.record.clone().upgraded().from_documents,
                 undone: false,
             };
             work.insert(to, &event, &merge, &[])?;
             work.change_profile(from, &event.then("patient"), |profile| profile.patient = Patient::default())?;
             work.change_profile(to, &event.then("patient"), |profile| {
-                profile.from_documents.absorb(&theirs, &kept);
+                profile.from_documents.absorb(&theirs, &kept, &absorbed);
                 let patient = &mut profile.patient;
                 patient.identifiers.extend_from_slice(&absorbed.identifiers);
                 absorbed.names.iter().for_each(|name| patient.confirm_name(name));
@@ -117,7 +139,8 @@ impl Gateway {
                 (patient.sex, patient.established) =
                     (kept.sex.or(absorbed.sex), kept.established || absorbed.established);
             })?;
-            let moved = work.remove(from, to, &absorbed, caller, &event)?;
+            let moved = work.remove((from, to), &absorbed, caller, &event, Held::Refuse)?;
+            work.revisit_known_identity(to, caller)?;
             Ok(Moved { from: absorbed.id().to_owned(), to: kept.id().to_owned(), ..moved })
         })
     }
@@ -132,24 +155,7 @@ impl Gateway {
             let is_named = |identifier: &String| *identifier == named || identifier.rsplit('|').next() == Some(&named);
             let merges = Merge::within(work.txn, Space::Merges.all(from))?;
             let merge = merges.into_iter().find(|merge| merge.record.absorbed_patient.identifiers.iter().any(is_named));
-            let merge = merge.ok_or(Error::NotFound("merge of that patient"))?;
-            let Merge { absorbed: to, absorbed_patient: absorbed, keeper_patient: kept, .. } = &merge.record;
-            work.txn.lock(&[Scope::SYSTEM, *to])?;
-            let is_theirs = |patient: &str| absorbed.identifiers.iter().any(|identifier| identifier == patient);
-            let event = Event { reason: Some(reason.to_owned()), ..work.event("unmerge", caller) };
-            work.update(&merge, &event, &Merge { undone: true, ..merge.record.clone() })?;
-            work.change_profile(from, &event.then("patient"), |profile| {
-                let patient = &mut profile.patient;
-                patient.identifiers.retain(|identifier| !is_theirs(identifier));
-                patient.names.retain(|name| kept.names.contains(name) || !absorbed.names.contains(name));
-                if patient.born == absorbed.born {
-                    patient.born.clone_from(&kept.born);
-                }
-                patient.sex = if patient.sex == absorbed.sex { kept.sex } else { patient.sex };
-            })?;
-            work.change_profile(*to, &event.then("patient"), |profile| profile.patient = absorbed.clone())?;
-            let moved = work.remove(from, *to, absorbed, caller, &event)?;
-            Ok(Moved { from: kept.id().to_owned(), to: absorbed.id().to_owned(), ..moved })
+            work.undo_merge(&merge.ok_or(Error::NotFound("merge of that patient"))?, caller, reason)
         })
     }
 }
@@ -159,27 +165,79 @@ pub(crate) fn all_merges(view: &mut View) -> Result<Vec<EntryId>> {
     Space::Merges.all(Scope::SYSTEM).entries(view)
 }
 
+fn every_merge(view: &mut View) -> Result<Vec<Stored<Merge>>> {
+    Merge::within(view, Space::Merges.all(Scope::SYSTEM))
+}
+
+pub(crate) fn standing_merges(view: &mut View) -> Result<Vec<Stored<Merge>>> {
+    Ok(every_merge(view)?.into_iter().filter(|merge| !merge.record.undone).collect())
+}
+
 /// The patients who were merged into this one.
-fn absorbed_by(view: &mut View, keeper: Scope) -> Result<Vec<Scope>> {
+pub(crate) fn absorbed_by(view: &mut View, keeper: Scope) -> Result<Vec<Scope>> {
     Ok(Space::Merges.all(keeper).first(view, usize::MAX)?.into_iter().map(|(tag, _)| Scope(tag.item)).collect())
 }
 
 impl Work<'_> {
-    /// Erases the patients who were merged into this one: their history is still under their own keys.
-    pub fn erase_absorbed(&mut self, keeper: Scope) -> Result<()> {
-        for scope in absorbed_by(self.txn, keeper)? {
-            self.txn.erase(scope, self.now.as_microsecond())?;
+    pub fn undo_merge(&mut self, merge: &Stored<Merge>, caller: &Caller, reason: &str) -> Result<Moved> {
+        self.part(merge, caller, reason, Held::Refuse)
+    }
+
+    /// One of the two is erased next, so no held write can end up in the wrong record.
+    pub fn undo_merge_for_erasure(&mut self, merge: &Stored<Merge>, caller: &Caller) -> Result<()> {
+        self.part(merge, caller, "a restore", Held::Leave).map(drop)
+    }
+
+    fn part(&mut self, merge: &Stored<Merge>, caller: &Caller, reason: &str, held: Held) -> Result<Moved> {
+        let (from, Merge { absorbed: to, absorbed_patient: absorbed, keeper_patient: kept, .. }) =
+            (merge.scope, &merge.record);
+        self.txn.lock(&[Scope::SYSTEM, *to])?;
+        let event = Event { reason: Some(reason.to_owned()), ..self.event("unmerge", caller) }.regarding(format!(
+            "{} from {}",
+            absorbed.id(),
+            kept.id()
+        ));
+        self.update(merge, &event, &Merge { undone: true, ..merge.record.clone() })?;
+        self.change_profile(from, &event.then("patient"), |profile| {
+            let patient = &mut profile.patient;
+            patient.identifiers.retain(|identifier| !merge.record.has_absorbed(identifier));
+            patient.identifier_types.retain(|identifier, _| !merge.record.has_absorbed(identifier));
+            patient.names.retain(|name| kept.names.contains(name) || !absorbed.names.contains(name));
+            let (own, before) = (&mut profile.from_documents, &merge.record.keeper_from_documents);
+            own.names.extend(before.names.iter().cloned());
+            if patient.born == absorbed.born {
+                (patient.born, own.born) = (kept.born.clone(), before.born);
+            }
+            if patient.sex == absorbed.sex {
+                (patient.sex, own.sex) = (kept.sex, before.sex);
+            }
+        })?;
+        self.change_profile(*to, &event.then("patient"), |profile| profile.patient = absorbed.clone())?;
+        let moved = self.remove((from, *to), absorbed, caller, &event, held)?;
+        // Documents have come and gone since the merge.
+        for scope in [from, *to] {
+            self.rebuild_identity(scope, caller, &event)?;
         }
-        Ok(())
+        self.rebuild_identity(from, caller, &event)?;
+        Ok(Moved { from: kept.id().to_owned(), to: absorbed.id().to_owned(), ..moved })
     }
 
     /// Moves everything of one person's from a record to another.
-    fn remove(&mut self, from: Scope, to: Scope, person: &Patient, caller: &Caller, cause: &Event) -> Result<Moved> {
+    fn remove(
+        &mut self,
+        (from, to): (Scope, Scope),
+        person: &Patient,
+        caller: &Caller,
+        cause: &Event,
+        held: Held,
+    ) -> Result<Moved> {
         let (documents, facts) = Default::default();
         let mut removal = Removal { from, to, person, caller, cause, documents, facts };
         let notes = self.pack_notes(&removal)?;
         self.carry_documents(&mut removal)?;
-        self.require_nothing_held(&removal)?;
+        if held == Held::Refuse {
+            self.require_nothing_held(&removal)?;
+        }
         let stayed = self.carry_facts(&mut removal)?;
         self.carry_retired_rows(&removal)?;
         self.carry_kept(&removal)?;

@@ -3,6 +3,7 @@
 //! An item is only a tag on the entry that changed a fact, so it commits with the change and is erased with the
 //! patient. What is sent is the resource as it stands by then, so items need no order.
 
+mod deletions;
 mod parcels;
 
 use chartgate_core::policy::Forwarding;
@@ -11,11 +12,12 @@ use chartgate_store::{EntryId, Scope, Tag};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use deletions::SentResource;
 pub use parcels::{Consignment, Delivery, LEASE, Parcel, Waiting};
 
 use crate::access::require;
 use crate::patients::profile;
-use crate::storage::{Index, Open, Record, RecordKind, Space, Span};
+use crate::storage::{FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space, Span};
 use crate::work::Work;
 use crate::{Gateway, Result};
 
@@ -27,6 +29,8 @@ pub struct OutboxStatus {
     pub catching_up: bool,
     /// Changes to facts.
     pub waiting: u64,
+    /// Erased resources that are yet to be deleted there.
+    pub deletions: u64,
     pub parked: u64,
 }
 
@@ -75,7 +79,8 @@ impl Gateway {
                 upstream: policy.forwarding.as_ref().map(|forwarding| forwarding.url.as_str().to_owned()),
                 catching_up: !view.tagged(catch_up_mark())?.is_empty(),
                 waiting: Space::Outbox.all(Scope::SYSTEM).count(view)?,
-                parked: Space::Parked.all(Scope::SYSTEM).count(view)?,
+                deletions: deletions::count_waiting(view)?,
+                parked: Space::Parked.all(Scope::SYSTEM).count(view)? + deletions::parked(view)?.len() as u64,
             })
         })
     }
@@ -90,6 +95,8 @@ impl Gateway {
                 let (patient, fact) = (profile(view, stored.scope)?.record.patient.id().to_owned(), stored.record.fact);
                 parked.extend(stored.record.refusal.map(|(at, reason)| Parked { patient, fact, at, reason }));
             }
+            parked.extend(deletions::parked(view)?);
+            parked.truncate(limit);
             Ok(parked)
         })
     }
@@ -108,7 +115,7 @@ impl Gateway {
                 rows.iter().try_for_each(|(tag, _)| work.park(caller, scope, tag.item, None))
             })?;
         }
-        Ok(rows.len())
+        Ok(rows.len() + self.write(caller, |work| work.retry_deletions(caller, facts))?)
     }
 
     /// Puts every fact in the outbox, if the policy has named a new upstream server since that was last done.
@@ -118,16 +125,18 @@ impl Gateway {
         if marks.is_empty() {
             return Ok(());
         }
-        self.for_each_patient(&caller, true, |work, scope| {
+        let missing = self.for_each_patient(&caller, true, |work, scope| {
             let waiting = Space::Outbox.group(Scope::SYSTEM, scope.0).first(work.txn, usize::MAX)?;
             let facts = Span::of(Space::Log.tag(scope, 1, 0)).entries(work.txn)?;
             let mut items: Vec<_> = facts.into_iter().map(|fact| item(scope, fact)).collect();
             items.retain(|item| waiting.binary_search_by_key(item, |(tag, _)| *tag).is_err());
-            if !items.is_empty() {
-                work.log(scope, &work.event("enqueue", &caller), &items)?;
-            }
-            Ok(())
+            Ok(items)
         })?;
+        let batches = Vec::from_iter(missing.iter().flat_map(|items| items.chunks(FETCHED_TOGETHER)));
+        let enqueue = |work: &mut Work<'_>, items: &&[Tag]| {
+            work.log(Scope(items[0].group), &work.event("enqueue", &caller), items)
+        };
+        self.in_steps(&caller, true, &batches, |_, _| Ok(()), enqueue)?;
         self.write(&caller, |work| work.untag(Scope::SYSTEM, &work.event("enqueue", &caller), &marks))
     }
 }

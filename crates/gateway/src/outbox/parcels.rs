@@ -8,6 +8,7 @@ use chartgate_core::{FactId, Purpose};
 use chartgate_formats::fhir::{Exporter, Object, type_of};
 use chartgate_store::{EntryId, Scope, Tag};
 
+use super::deletions::forwarded_mark;
 use super::{forwarder, item};
 use crate::patients::profile;
 use crate::resources::{Line, Shown};
@@ -86,7 +87,9 @@ impl Gateway {
             let facts = parcels.iter().flat_map(|parcel| &parcel.provenances).map(|(fact, _)| *fact).collect();
             let event = Event { purpose: Some(Purpose::Export), facts, ..work.event("read", &caller) };
             let lease = Space::Leases.tag(scope, 0, now + LEASE.as_secs());
-            Ok(Some(Consignment { scope, lease: (lease, work.log(scope, &event, &[lease])?), items, parcels }))
+            let is_first = work.txn.tagged(forwarded_mark(scope))?.is_empty();
+            let marks = Vec::from_iter([lease].into_iter().chain(is_first.then(|| forwarded_mark(scope))));
+            Ok(Some(Consignment { scope, lease: (lease, work.log(scope, &event, &marks)?), items, parcels }))
         })
     }
 
@@ -109,6 +112,10 @@ impl Gateway {
     }
 }
 
+pub(super) fn upstream_key(line: &Line) -> String {
+    format!("{}-{}", line.root, line.versions[0].record.primary().at.as_microsecond())
+}
+
 /// Packs every resource that a change to a fact may have changed: its own, and those of its fellow components.
 fn pack(
     index: &mut Index<'_>,
@@ -128,7 +135,7 @@ fn pack(
         }
         let (latest, kind) = (line.latest(), type_of(&line.latest().record));
         let Shown { lead, body, members } = line.show(index, exporter, latest)?;
-        let key = format!("{number}-{}", line.versions[0].record.primary().at.as_microsecond());
+        let key = upstream_key(line);
         let parcel = if lead == number && members.iter().all(|(_, view)| view.purposes.contains(&Purpose::Export)) {
             let provenances = members.iter().map(|(_, view)| (view.fact.id(), exporter.provenance(&view.fact, kind)));
             Parcel { number, key, kind, body, provenances: provenances.collect() }

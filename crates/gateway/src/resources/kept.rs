@@ -127,14 +127,15 @@ impl Shelf<'_> {
         let entries = later.into_iter().map(|(_, entry)| entry).chain([kept.id]).take(limit);
         let (patient, caller) = (self.name(kept.scope)?, &self.access.caller);
         // A Patient lists identifiers that a bound credential may not know.
-        let is_unbound = caller.patient.is_none() && caller.namespace.is_none();
+        let is_unbound = caller.is_unconfined();
+        let namespaces = crate::tenant::namespaces_of(self.view, kept.scope)?;
         let mut versions = Vec::new();
         for stored in Kept::at_each(self.view, entries)? {
             let Kept { source, body, version, .. } = &stored.record;
             let may_see = self.sees_unchecked() && (kind != "Patient" || is_unbound || *source == caller.source);
             let exporter = Exporter { store: self.store, patient: &patient };
             let mut resource = self.resource(kind, &stored, *version, may_see.then(|| exporter.kept(body.clone())))?;
-            if crate::providers::is_recalled_since(self.view, source, stored.entry, resource.updated)? {
+            if crate::providers::is_recalled_since(self.view, &namespaces, source, stored.entry, resource.updated)? {
                 resource.body = None;
             }
             versions.push(resource);

@@ -40,7 +40,8 @@ impl Work<'_> {
     fn is_recalled(&mut self, kept: &Stored<Kept>) -> Result<bool> {
         let micros = self.txn.entry(kept.entry)?.map_or(0, |entry| entry.at_micros);
         let at = jiff::Timestamp::from_microsecond(micros).unwrap_or_default();
-        is_recalled_since(self.txn, &kept.record.source, kept.entry, at)
+        let namespaces = crate::tenant::namespaces_of(self.txn, kept.scope)?;
+        is_recalled_since(self.txn, &namespaces, &kept.record.source, kept.entry, at)
     }
 
     fn relinked(&mut self, removal: &Removal<'_>, kept: &HashMap<EntryId, EntryId>, body: Object) -> Result<Object> {

@@ -86,7 +86,7 @@ impl Work<'_> {
     }
 
     /// The item opens again for whatever is left of its conflict, and takes over from a later item for the same pair.
-    fn undo_conflict(
+    pub(super) fn undo_conflict(
         &mut self,
         item: &Stored<Item>,
         opened: &OpenedConflict,
@@ -112,7 +112,7 @@ impl Work<'_> {
     /// Removes the support that one entry gave a fact, and brings back what the fact had superseded if it falls.
     fn take_back(&mut self, scope: Scope, fact: &Fact, entry: EntryId, cause: &Event) -> Result<()> {
         let reason = "a reviewer undid the decision that admitted it";
-        let Some(revision) = fact.without(|support| support.entry == entry, reason) else { return Ok(()) };
+        let Some(revision) = fact.without_decision(entry, reason) else { return Ok(()) };
         let event = |action, id| Event { about: Some(id), reason: Some(reason.into()), ..cause.then(action) };
         self.revise(scope, &event("withdraw", fact.id()), &revision, &[])?;
         if revision.fact().is_current() {
@@ -147,7 +147,7 @@ impl Work<'_> {
     }
 
     fn still_stands(&mut self, scope: Scope, support: &Support) -> Result<bool> {
-        if Ordered::all(self.txn)?.iter().any(|ordered| ordered.has_covered(support)) {
+        if Ordered::over(self.txn, scope)?.iter().any(|ordered| ordered.has_covered(support)) {
             return Ok(false);
         }
         let Some(document) = support.document() else {

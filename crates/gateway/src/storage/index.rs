@@ -40,6 +40,10 @@ pub(crate) enum Space {
     RecalledDocuments = 25,
     /// The entries that held erased documents. A file that another document shared may still hang on one.
     ErasedFilings = 26,
+    /// Rows that a reviewer withdrew or corrected while their document was in another record.
+    StruckRows = 27,
+    /// Facts whose admission was undone, by document and row.
+    UndoneRows = 28,
     /// Open review items by priority and age, in the patient's scope and store-wide.
     Queue = 30,
     OpenRows = 31,
@@ -63,6 +67,8 @@ pub(crate) enum Space {
     RejectedByTime = 46,
     RejectedByPatient = 47,
     RejectedWrites = 48,
+    /// By source, with the bytes that each counts for.
+    RejectedShares = 49,
     /// What each credential has read, on the entry of its first read.
     Reads = 60,
     AdminReaders = 61,
@@ -90,6 +96,8 @@ pub(crate) enum Space {
     OutboxCatchUp = 91,
     Leases = 92,
     Parked = 93,
+    Forwarded = 94,
+    Deletions = 95,
     IdentifierValues = 100,
     HeldPatients = 101,
     Merges = 102,
@@ -102,6 +110,9 @@ pub(crate) enum Space {
     /// Held writes by source and age, with what became of each.
     Outcomes = 122,
     Recalls = 130,
+    /// Store-wide: what must outlive restores.
+    Lasting = 135,
+    UnfinishedRecalls = 139,
 }
 
 /// One scope's part of the index.

@@ -30,8 +30,10 @@ pub(crate) enum RecordKind {
     // 20 to 39 are for agents, 40 to 59 for FHIR and forwarding, 60 and up for imports and the rest.
     Resource = 40,
     Parking = 41,
+    Deletion = 42,
     Merge = 60,
     Recall = 70,
+    Lasting = 75,
 }
 
 pub(crate) trait Record: Serialize + DeserializeOwned {
@@ -40,6 +42,11 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
     /// Where this version is to be found. It must depend on nothing else, since it is recomputed to remove them.
     fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>>;
 
+    /// For a kind that lies outside every patient's record and is one tenant's: whether the view's fence lets it in.
+    fn is_inside(&self, _: &View) -> bool {
+        true
+    }
+
     /// The version that an entry holds, if it holds one of this kind.
     fn at(view: &mut View, entry: EntryId) -> Result<Option<Stored<Self>>> {
         let Some(Entry { scope, body: Some(body), .. }) =
@@ -47,9 +54,9 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
         else {
             return Ok(None);
         };
-        let Version { id, record } =
+        let Version::<Self> { id, record } =
             serde_json::from_slice(&body).map_err(|_| Error::undecodable(format!("entry {entry}")))?;
-        Ok(Some(Stored { id: id.unwrap_or(entry), entry, scope, record }))
+        Ok(record.is_inside(view).then_some(Stored { id: id.unwrap_or(entry), entry, scope, record }))
     }
 
     /// The latest version of the record with this id, in whichever scope it is.

@@ -53,8 +53,11 @@ struct RejectedWrites {
 }
 
 async fn policy(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    if !caller.may(Permission::Audit) {
-        return Err(Problem::new(StatusCode::FORBIDDEN, "only an admin or a reviewer may see the policy"));
+    if !caller.may(Permission::Audit) || caller.namespace.is_some() {
+        return Err(Problem::new(
+            StatusCode::FORBIDDEN,
+            "only an admin or a reviewer with no namespace may see the policy",
+        ));
     }
     Ok(describe(&*app.call(Gateway::policy).await?))
 }

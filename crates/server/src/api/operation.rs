@@ -14,7 +14,9 @@ use crate::{App, Bearer, Json, Problem, Result};
 
 pub(super) fn routes() -> Vec<Route> {
     vec![
-        Route::get("/healthz", ready, "200 while the store answers, and 503 while it does not").gives("Health").open(),
+        Route::get("/healthz", ready, "200 while the store takes writes, and 503 while it does not")
+            .gives("Health")
+            .open(),
         Route::get("/livez", live, "200 while the process answers").gives("Health").open(),
         Route::get("/metrics", metrics, "Prometheus metrics").gives_as("text/plain", "string"),
         Route::get("/v1/openapi.json", openapi::description, "This description").gives("object"),
@@ -34,10 +36,10 @@ async fn live() -> Json<Value> {
 }
 
 async fn metrics(State(app): State<App>, Bearer(caller): Bearer) -> Result<Response> {
-    if !caller.may(Permission::Audit) || caller.patient.is_some() {
+    if !caller.may(Permission::Audit) || !caller.is_unconfined() {
         return Err(Problem::new(
             StatusCode::FORBIDDEN,
-            "metrics need an admin or a reviewer who is bound to no patient",
+            "metrics need an admin or a reviewer with no namespace and no patient",
         ));
     }
     let text = Exposition { metrics: &app.0.metrics, log_lines_dropped: app.log().dropped() }.to_string();

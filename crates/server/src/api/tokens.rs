@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use chartgate_core::Role;
-use chartgate_gateway::{Grant, Issued};
+use chartgate_gateway::{Grant, Issued, SIGN_IN_LIFETIME};
 use jiff::SignedDuration;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -19,6 +19,9 @@ pub(super) fn routes() -> Vec<Route> {
             .takes("Minting")
             .creates("Issued"),
         Route::delete("/v1/tokens/{credential}", revoke, "Revoke a credential, and the tokens that it minted"),
+        Route::post("/v1/sign-in-links", sign_in_link, "A link that signs a reviewer in to the pages, once")
+            .takes("SignIn")
+            .creates("SignInLink"),
         Route::get("/v1/whoami", whoami, "The caller's own credential").gives("Caller"),
     ]
 }
@@ -42,6 +45,14 @@ struct Minting {
     seconds: Option<i64>,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SigningIn {
+    reviewer: String,
+    patient: Option<String>,
+    namespace: Option<String>,
+}
+
 async fn list(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
     Ok(Json(json!({ "credentials": app.call(move |gateway| gateway.credentials(&caller)).await? })))
 }
@@ -62,6 +73,17 @@ async fn mint(
 ) -> Result<(StatusCode, Json<Issued>)> {
     let lifetime = seconds.map(SignedDuration::from_secs);
     Ok((StatusCode::CREATED, Json(app.call(move |gateway| gateway.mint(&caller, &agent, &patient, lifetime)).await?)))
+}
+
+async fn sign_in_link(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Json(SigningIn { reviewer, patient, namespace }): Json<SigningIn>,
+) -> Result<(StatusCode, Json<Value>)> {
+    let grant = Grant { patient, namespace, ..Grant::new(reviewer, Role::Reviewer) };
+    let code = app.call(move |gateway| gateway.sign_in_code(&caller, Some(&grant), SIGN_IN_LIFETIME)).await?;
+    let link = crate::sign_in_link(app.0.pages_origin.get().map_or("", String::as_str), &code.token);
+    Ok((StatusCode::CREATED, Json(json!({ "link": link, "expires": code.caller.expires }))))
 }
 
 async fn revoke(State(app): State<App>, Bearer(caller): Bearer, Path(credential): Path<u64>) -> Result<StatusCode> {

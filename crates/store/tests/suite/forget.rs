@@ -114,7 +114,7 @@ fn a_confined_transaction_sees_and_changes_nothing_outside_its_fence() {
     let ((ana, inside), (ben, outside)) = (patient(&store, "synthetic ana"), patient(&store, "synthetic ben"));
     write(&store, |txn| {
         let digest = txn.put_blob(ben, b"synthetic ben")?;
-        txn.confine(Some(std::sync::Arc::new(move |_: &mut View, scope| Ok(scope == ana))));
+        txn.confine(Some(chartgate_store::Fence::new("ana", move |_: &mut View, scope| Ok(scope == ana))));
         assert_eq!(Vec::from_iter(txn.entries(0, 10, false)?.iter().map(|entry| entry.id)), [inside]);
         assert_eq!((txn.entry(outside)?, txn.tagged(tag(ben, 1))?, txn.blob(ben, &digest)?), (None, vec![], None));
         assert!(txn.append(entry(ben, b"", &[])).is_err() && txn.put_blob(ben, b"x").is_err());

@@ -106,7 +106,7 @@ fn ledger_with(visit: &Visit<'_>, outcome: Markup) -> Result<Response> {
 
 fn page(visit: &Visit<'_>, tab: &str, content: Markup) -> Result<Response> {
     // The other tabs are about the whole store.
-    let shown = if visit.caller.patient.is_some() { 1 } else { TABS.len() };
+    let shown = if visit.caller.is_unconfined() { TABS.len() } else { 1 };
     let content = html! {
         header.heading { h1 { "Audit" } }
         nav.tabs aria-label="Audit" {

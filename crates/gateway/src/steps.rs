@@ -1,0 +1,77 @@
+//! Long jobs, as many short transactions, so that other writers never wait long.
+
+use std::time::{Duration, Instant};
+
+use chartgate_core::Caller;
+use chartgate_store::{Scope, StoreError};
+
+use crate::storage::Space;
+use crate::work::Work;
+use crate::{Error, Gateway, Result};
+
+/// A transaction takes no further item after this long.
+const STEP: Duration = Duration::from_millis(20);
+pub(crate) const ITEMS_PER_STEP: usize = 128;
+/// Long enough for a writer in another process, which looks for its turn every millisecond.
+const PAUSE: Duration = Duration::from_millis(3);
+
+impl Gateway {
+    /// Runs `job` on each item in order, and passes over those of a patient who has been erased meanwhile. Each
+    /// transaction first gives `prepare` the items that it may get to.
+    pub(crate) fn in_steps<I, T>(
+        &self,
+        caller: &Caller,
+        commit: bool,
+        mut items: &[I],
+        mut prepare: impl FnMut(&mut Work<'_>, &[I]) -> Result<()>,
+        mut job: impl FnMut(&mut Work<'_>, &I) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let (mut results, mut last_pause) = (Vec::new(), Instant::now());
+        while !items.is_empty() {
+            let next = &items[..items.len().min(ITEMS_PER_STEP)];
+            let done = self.write_if(commit, caller, |work| {
+                prepare(work, next)?;
+                let (began, mut done) = (Instant::now(), Vec::new());
+                for item in next {
+                    done.push(match job(work, item) {
+                        Err(Error::Store(StoreError::Erased(_))) => None,
+                        outcome => Some(outcome?),
+                    });
+                    if began.elapsed() >= STEP {
+                        break;
+                    }
+                }
+                Ok(done)
+            })?;
+            items = &items[done.len()..];
+            results.extend(done.into_iter().flatten());
+            if !items.is_empty() && last_pause.elapsed() >= STEP {
+                std::thread::sleep(PAUSE);
+                last_pause = Instant::now();
+            }
+        }
+        Ok(results)
+    }
+
+    /// Runs a job on every patient of the caller's tenant, each locked. With `commit` false it keeps nothing.
+    pub(crate) fn for_each_patient<T>(
+        &self,
+        caller: &Caller,
+        commit: bool,
+        mut job: impl FnMut(&mut Work<'_>, Scope) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let lock = |work: &mut Work<'_>, scopes: &[Scope]| Ok(work.txn.lock(scopes)?);
+        self.in_steps(caller, commit, &self.patient_scopes(caller)?, lock, |work, scope| job(work, *scope))
+    }
+
+    /// Those of the caller's tenant, ascending.
+    pub(crate) fn patient_scopes(&self, caller: &Caller) -> Result<Vec<Scope>> {
+        self.read(caller, |view, _| {
+            let mut scopes = Vec::new();
+            for (tag, _) in Space::Patients.all(Scope::SYSTEM).first(view, usize::MAX)? {
+                scopes.extend(view.admits(Scope(tag.item))?.then_some(Scope(tag.item)));
+            }
+            Ok(scopes)
+        })
+    }
+}
