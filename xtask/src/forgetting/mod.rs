@@ -62,7 +62,8 @@ impl Tally {
             for row in trial::read_knowing_less(&document, seed).rows.iter().filter(|row| trial::is_admitted(row)) {
                 self.kept += 1;
                 self.wrong.extend(trial::fault(row, &full, is_labelled(row)).map(|field| {
-                    format!("{}: seed {seed}: WRONG ({field}): page {}: {}", report.path.display(), row.page, row.text)
+                    let (path, Row { page, analyte, value, text, .. }) = (report.path.display(), row);
+                    format!("{path}: seed {seed}: WRONG ({field}): page {page}: {analyte} = {value}, from: {text}")
                 }));
             }
         }

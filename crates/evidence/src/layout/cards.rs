@@ -66,7 +66,10 @@ fn read<'t, 'a>(cells: &[&'t [Token<'a>]]) -> Vec<Entry<'t, 'a>> {
             verdict => verdict == NameKind::Unknown && unit_under(token).is_some(),
         })
         .collect();
-    let arrangements = [Side::Left, Side::Right, Side::Above].map(|side| pairs(&values, &names, side, &unit_under));
+    let unknown = cells.iter().filter(|cell| cell[0].is_word() && kind_of_printed(cell) == NameKind::Unknown);
+    let unknown: Vec<Token<'a>> = unknown.map(|cell| spanning(cell, Kind::Word)).collect();
+    let arrangements =
+        [Side::Left, Side::Right, Side::Above].map(|side| pairs(&values, &names, &unknown, side, &unit_under));
     let most = arrangements.iter().map(Vec::len).max().unwrap_or(0);
     let mut best = arrangements.iter().filter(|pairs| pairs.len() == most);
     let (Some(pairs), true) = (best.next(), most >= 2) else { return Vec::new() };
@@ -119,6 +122,7 @@ enum Side {
 fn pairs<'a>(
     values: &[&[Token<'a>]],
     names: &[(Token<'a>, &[Token<'a>])],
+    unknown: &[Token<'a>],
     side: Side,
     unit_under: &impl Fn(&Token<'a>) -> Option<Token<'a>>,
 ) -> Vec<(usize, usize)> {
@@ -139,7 +143,9 @@ fn pairs<'a>(
             (over(chosen) && drop(other) < drop(chosen))
                 || (over(value) && !over(chosen) && drop(other) <= drop(chosen))
         };
-        (!names.iter().any(|(other, _)| is_rival(other))).then_some(at)
+        // Words in the type of names may be one that is not known.
+        let alike = unknown.iter().filter(|other| other.looks_like(chosen) && !other.is_beside(&cell[0]));
+        (!names.iter().map(|(other, _)| other).chain(alike).any(is_rival)).then_some(at)
     };
     let chosen: Vec<(usize, usize)> =
         values.iter().enumerate().filter_map(|(at, cell)| Some((at, nearest(cell)?))).collect();

@@ -8,7 +8,7 @@ use super::role::Kept;
 use crate::UnreadLine;
 use crate::layout::{Block, Entry, Parts, Role, field_label};
 use crate::names::{NameKind, kind_of_printed, mentions_band};
-use crate::tokens::{Token, bounds_of, has_limits, printed, text_of, wide_cells, word_count};
+use crate::tokens::{Token, bounds_of, has_limits, printed, ranges, text_of, wide_cells, word_count};
 
 /// For each line of a block, whether a row has its name, its value or its range.
 pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec<bool> {
@@ -19,7 +19,8 @@ pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec
         let units = readings.iter().flat_map(|reading| reading.unit.iter().chain(&reading.half));
         parts.extend(names.chain(entry.own.first()).chain(units).chain(range).map(Token::id));
         let starts = entry.name_lines.iter().map(|line| &line[0]);
-        values.extend(readings.iter().map(|reading| &reading.value).chain(range).chain(starts).map(Token::id));
+        values.extend(readings.iter().map(|reading| &reading.value).chain(starts).map(Token::id));
+        values.extend(ranges::bands(range).iter().flat_map(|band| [band.first.id(), band.last.id()]));
     }
     // A value with no name is not explained by lending its range to the row above.
     let is_nameless = |line: &[Token<'_>]| match line {

@@ -67,6 +67,10 @@ pub(super) fn prove(row: &mut Row, draft: &Draft<'_>, headings: &[Heading<'_>], 
     usual
 }
 
+pub(super) fn is_in_blood(row: &Row, draft: &Draft<'_>) -> bool {
+    draft.test(row).is_some_and(|test| test.specimen().is_some_and(Specimen::is_blood))
+}
+
 /// For a row whose heading is not understood, where no usual range shows what its block was measured in.
 pub(super) fn leave_uncoded(row: &mut Row, draft: &Draft<'_>) {
     let elsewhere = |specimen| {
@@ -82,6 +86,8 @@ pub(super) fn leave_uncoded(row: &mut Row, draft: &Draft<'_>) {
 
 /// After another specimen or an unknown heading, a test that urine has too is in blood only once something shows it.
 pub(super) fn check_lapses(rows: &mut [Row], drafts: &[Draft<'_>], headings: &[Heading<'_>], usual: &[Option<bool>]) {
+    let shows_blood: Vec<bool> =
+        (0..rows.len()).map(|at| usual[at] == Some(true) && is_in_blood(&rows[at], &drafts[at])).collect();
     let (mut passed, mut points_away) = (0, false);
     for (at, (row, draft)) in rows.iter_mut().zip(drafts).enumerate() {
         let innermost = draft.headings.last().map_or(passed, |last| passed.max(last + 1));
@@ -92,7 +98,7 @@ pub(super) fn check_lapses(rows: &mut [Row], drafts: &[Draft<'_>], headings: &[H
         passed = innermost;
         let mut block =
             (at..drafts.len()).take(BLOCK_ROWS_MAX).take_while(|next| drafts[*next].headings == draft.headings);
-        points_away &= row.specimen.is_some() || !block.any(|next| usual[next] == Some(true));
+        points_away &= row.specimen.is_some() || !block.any(|next| shows_blood[next]);
         let in_urine = || draft.naming.parsed.identify(row.unit.as_deref(), Some(Specimen::Urine));
         if points_away && row.specimen.is_none() && in_urine().is_some() {
             leave_uncoded(row, draft);
@@ -127,12 +133,22 @@ fn has_usual_size(row: &Row, test: &Test) -> bool {
 
 /// From the innermost heading that says anything about it.
 fn inherited(draft: &Draft<'_>, headings: &[Heading<'_>]) -> Stated {
+    let is_of_blood = || {
+        draft
+            .naming
+            .parsed
+            .identify(draft.unit(), None)
+            .is_some_and(|test| test.specimen().is_some_and(Specimen::is_blood))
+    };
     let stated = draft.headings.iter().rev().map(|at| &headings[*at]).map(|heading| match heading.says {
-        Says::Topic(Some(specimen)) if !specimen.is_blood() && lists_topics(heading.words) => Stated::Among(specimen),
+        Says::Topic(Some(specimen)) if !specimen.is_blood() && lists_topics(heading.words, is_and) => {
+            Stated::Among(specimen)
+        }
+        Says::Topic(Some(specimen)) if !specimen.is_blood() && lists_topics(heading.words, may_be_and) => {
+            Stated::Hint(specimen)
+        }
         // A panel's own specimen says nothing of a test that is not known to be in it.
-        Says::Topic(Some(Specimen::Blood))
-            if !draft.naming.parsed.is_known() && Specimen::parse(heading.words).is_none() =>
-        {
+        Says::Topic(Some(Specimen::Blood)) if Specimen::parse(heading.words).is_none() && !is_of_blood() => {
             Stated::Nothing
         }
         Says::Topic(specimen) => specimen.map_or(Stated::Nothing, Stated::Known),
@@ -159,10 +175,18 @@ fn labelled(words: &str) -> Stated {
     }
 }
 
+fn is_and(word: &str) -> bool {
+    matches!(word, "&" | "+" | "/") || Meaning::of(word).is(Sense::And)
+}
+
+fn may_be_and(word: &str) -> bool {
+    word.len() <= 4 && word.chars().all(char::is_alphabetic) && !Meaning::of(word).is_known() && heading(word).is_none()
+}
+
 /// It joins topics, and one of them has no specimen.
-fn lists_topics(words: &str) -> bool {
+fn lists_topics(words: &str, joins: fn(&str) -> bool) -> bool {
     let words: Vec<&str> = words.split_whitespace().collect();
-    let mut topics = words.split(|word| matches!(*word, "&" | "+" | "/") || Meaning::of(word).is(Sense::And));
+    let mut topics = words.split(|word| joins(word));
     topics.clone().count() > 1
         && topics.any(|topic| heading(&topic.join(" ")).is_some_and(|topic| topic.specimen.is_none()))
 }

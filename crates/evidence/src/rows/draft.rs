@@ -94,6 +94,11 @@ pub(crate) fn drafts<'a>(
             }
         });
     let asides = || fields.asides.iter().filter(|aside| is_latin(aside.text()) && !mentions_method(aside.text()));
+    // `IDL` just before `Cholesterol` is no code.
+    let is_prefix = |word: &Token<'_>| {
+        let is_close = name.left - word.bounds.right < 0.9 * word.em() && word.is_beside(&entry.name_lines[0][0]);
+        is_close && !word.is_flag() && word.text().chars().filter(|c| c.is_alphabetic()).count() > 1
+    };
     let draft = |reading: Reading<'a>| Draft {
         page: page.number,
         scanned: page.scanned,
@@ -105,7 +110,8 @@ pub(crate) fn drafts<'a>(
         section: scope.section,
         stated_specimen: fields.specimen,
         has_aside: asides().next().is_some(),
-        has_qualifier: asides().any(|aside| aside.bounds.left - name.right < 1.5 * aside.em()),
+        has_qualifier: entry.lead.last().is_some_and(is_prefix)
+            || asides().any(|aside| aside.bounds.left - name.right < 1.5 * aside.em()),
         text: text.clone(),
         bounds,
         unit_half: fields.unit_half,

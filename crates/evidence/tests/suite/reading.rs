@@ -65,6 +65,17 @@ fn the_letterhead_gives_laboratory_accession_and_status() {
 }
 
 #[test]
+fn a_footnote_or_a_copyright_line_is_not_the_laboratory() {
+    for foot in
+        ["* Performed by a Partner Laboratory", "© 2024 Example Laboratory Systems", "Copyright Example Laboratory"]
+    {
+        assert_eq!(read_text(&format!("{TABLE}\n{foot}\n"), &Answers::default()).laboratory, None, "{foot}");
+    }
+    let report = read_text(&format!("{TABLE}\nExample Laboratory\n"), &Answers::default());
+    assert_eq!(report.laboratory.as_deref(), Some("Example Laboratory"));
+}
+
+#[test]
 fn a_doubtful_word_holds_its_row_only_where_it_matters() {
     for (doubted, holds) in [("139", true), ("Sodium", true), ("mmol/L", true), ("135-145", true), ("Thanks", false)] {
         let mut document = document(&format!("{TABLE}\nThanks\n"));

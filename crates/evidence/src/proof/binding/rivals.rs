@@ -142,10 +142,9 @@ fn other_name<'e, 'a>(draft: &Draft<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e
                     && entry.name_lines[0].last().is_some_and(looks_like_unit))
     };
     // A line with a code of its own goes on with no other row.
-    let words = wide_cells(entry.own)
-        .take_while(|cell| cell[0].is_word() || cell[0].is_unit())
-        .filter(|cell| cell[0].is_word());
-    let code = words.clone().nth(1).filter(|_| entry.tie == Tie::Follows).map(|cell| &cell[0]);
+    let is_worded = |first: &&Token<'a>| first.is_word() || (first.is_unit() && !first.text().contains(['/', '%']));
+    let mut words = wide_cells(entry.own).map(|cell| &cell[0]).take_while(is_worded);
+    let code = words.nth(1).filter(|_| entry.tie == Tie::Follows);
     wide_cells(entry.own).find(is_other).map(|cell| &cell[0]).or(code)
 }
 

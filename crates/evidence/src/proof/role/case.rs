@@ -6,7 +6,7 @@ use super::place::{Grid, Place};
 use crate::layout::{Entry, Reading, Tie};
 use crate::lexicon::{self, Sense, leading};
 use crate::names::{split_unit, starts_with_test};
-use crate::tokens::SMALLER;
+use crate::tokens::{SMALLER, Token};
 
 pub(super) struct Case<'c, 't, 'a> {
     pub entry: &'c Entry<'t, 'a>,
@@ -111,7 +111,8 @@ impl Case<'_, '_, '_> {
     }
 
     pub fn takes_words(&self) -> bool {
-        !self.has_unit() && self.entry.parsed.identify(None, None).is_some_and(|test| test.unit().is_none())
+        let has_figures = self.has_unit() || self.entry.fields.range.iter().any(Token::is_number);
+        !has_figures && self.entry.parsed.identify(None, None).is_some_and(|test| test.unit().is_none())
     }
 
     /// The patient's weight or pulse, under no title, beside results that have ranges.

@@ -34,12 +34,18 @@ impl Case<'_, '_, '_> {
         let (entry, reading, value) = (self.entry, self.reading, &self.reading.value);
         let is_wrapped = entry.tie == Tie::Beside && entry.top != entry.line;
         let is_beside = entry.tie != Tie::Under && (!is_wrapped || self.has_unit());
+        let is_span = |word: &Token<'_>| {
+            !word.bracketed && (word.is_bound() || word.is_range() || (word.is_number() && !self.is_ranged()))
+        };
         match value.kind {
+            // `60-69 years  < 3.3`.
+            Kind::Number(Some(_), _) if entry.name_lines[0].iter().any(is_span) => false,
             Kind::Number(Some(_), _) if self.is_ranged() && reading.bands[0].first.is_bound() => {
                 is_beside && (self.has_unit() || self.is_titled())
             }
             Kind::Number(Some(_), _) => {
                 let is_labelled = entry.name_lines[0].last().is_some_and(|last| last.text() == ":");
+
                 is_beside && self.has_unit() && !is_labelled && !self.is_set_off() && is_spaced(entry, value)
             }
             // `-35` is also an upper limit, and a round figure a score, where nothing else shows a laboratory's table.

@@ -54,6 +54,8 @@ pub(super) fn doubts(
         let says = headings[heading].says;
         let is_harmless = report.is_harmless(block, heading, says);
         let usual_rows = block.iter().filter(|at| usual[**at] == Some(true)).count();
+        let shows_blood =
+            block.iter().any(|at| usual[*at] == Some(true) && super::test::is_in_blood(&rows[*at], &drafts[*at]));
         let is_worth_asking = block.iter().any(|at| report.looks_like_result(*at));
         for &at in block {
             let has_usual_range = usual[at] != Some(false) || usual_rows >= USUAL_ROWS_MIN;
@@ -72,7 +74,7 @@ pub(super) fn doubts(
             });
             // Nothing shows the specimen of these rows, or that the report's own is theirs.
             let is_in_name = rows[at].analyte.starts_with(headings[heading].words);
-            if says == Says::Unknown && usual_rows == 0 && !is_in_name && !replied[at] {
+            if says == Says::Unknown && !shows_blood && !is_in_name && !replied[at] {
                 uncoded.push(at);
             }
         }

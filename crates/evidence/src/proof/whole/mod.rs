@@ -8,6 +8,7 @@ use super::role::Kept;
 use crate::geometry::overlap;
 use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_AMBIGUOUS};
 use crate::layout::{Block, Entry};
+use crate::lexicon::Meaning;
 use crate::rows::Draft;
 use crate::tokens::numerals::Numeral;
 use crate::tokens::{Token, bounds_of, wide_cells};
@@ -89,6 +90,14 @@ fn words_beside<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a
     // `32.5 bis 37.4`, and `log` before a unit.
     let links = cell.get(at + 2).is_some_and(Token::is_plain_number) && reading.unit.is_none();
     let after = cell.get(at + 1).filter(|_| !value.is_number() || links);
+    // `Borderline high: 200-239` is a band, though only its first word is known.
+    let starts_band = |next: &&Token<'a>| {
+        !value.is_number()
+            && !reading.bands.is_empty()
+            && next.is_word()
+            && !next.opens
+            && !Meaning::of(next.text()).is_known()
+    };
     let scales = |word: &&Token<'a>| {
         reading.unit.is_some_and(|unit| {
             word.start > value.start
@@ -102,6 +111,7 @@ fn words_beside<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a
         .into_iter()
         .chain(after)
         .find(is_spare)
+        .or(after.filter(starts_band))
         .or_else(|| entry.own.iter().find(scales).filter(|_| value.is_number()))
         .copied()
 }

@@ -14,7 +14,7 @@ pub fn check(row: &mut Row, draft: &Draft<'_>) {
         (row.ref_low, row.ref_high, row.normal_band) = (None, None, None);
         row.ref_text = Some(crate::rows::row::spelled(&draft.range));
         row.bands = row.ref_text.as_deref().and_then(mended).into_iter().collect();
-    } else if draft.reading.bands.iter().any(has_figure_inside) {
+    } else if draft.reading.bands.iter().any(|band| has_figure_inside(band) || is_in_other_item(band, draft)) {
         (row.ref_low, row.ref_high, row.ref_text, row.bands) = (None, None, None, Vec::new());
     } else if row.bands.is_empty() && ranges::own(&draft.reading.bands).is_some_and(|band| is_qualified(band, draft)) {
         row.bands = vec![(row.ref_low.take(), row.ref_high.take())];
@@ -49,6 +49,11 @@ fn has_figure_inside(band: &Band<'_>) -> bool {
             word.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',')) && word.contains(char::is_numeric)
         })
     })
+}
+
+/// In results that run on from line to line, a semicolon ends each one.
+fn is_in_other_item(band: &Band<'_>, draft: &Draft<'_>) -> bool {
+    !band.first.is_beside(&draft.reading.value) && band.first.strip.text[..band.first.start].contains(';')
 }
 
 /// An unknown word before a range may say that it is for other patients, or make it part of a sentence.
