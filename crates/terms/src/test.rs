@@ -80,6 +80,11 @@ impl Test {
         self.entry.is_listed
     }
 
+    /// Whether a result of either may come under the other's name, as glucose and fasting glucose do.
+    pub fn is_near(&self, other: &Self) -> bool {
+        self.entry.is_near(other.entry)
+    }
+
     /// Whether a value in this unit can be compared with the test's others.
     pub fn converts(&self, unit: Option<&str>) -> bool {
         let mut measures = self.entry.measures.iter();

@@ -11,6 +11,9 @@ export function onKey(event) {
     const open = target.closest("details[open]") ?? document.querySelector(".menu[open]");
     open?.removeAttribute("open");
     (open?.querySelector("summary") ?? document.querySelector("main")).focus({ preventScroll: true });
+  } else if (event.key === "Enter" && reasonAskedFor(target)) {
+    event.preventDefault();
+    reasonAskedFor(target).focus();
   } else if (target.matches("input:not([type=checkbox]), select")) {
     // Enter, after a reason was asked for, tries the same verdict again.
     if (event.key === "Enter" && target.name === "reason" && target.form.refused) {
@@ -24,6 +27,12 @@ export function onKey(event) {
     // A key that is held down decides one item, not the whole queue.
     if (control && !isBusy() && !(event.repeat && control.matches("button, summary"))) press(control);
   }
+}
+
+/** The field, if a verdict was refused for want of a reason and the cursor has not moved since. */
+function reasonAskedFor(target) {
+  const form = [...document.forms].find((form) => form.wantsReason);
+  return form && (target === form.refused || target.matches("main, body")) ? form.elements.reason : null;
 }
 
 export function focusField(details) {

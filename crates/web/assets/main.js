@@ -1,5 +1,6 @@
 // Every listener is on the document, since pages are swapped in beneath it.
 
+import { startDrawing } from "./drawing.js";
 import { focusField, onKey } from "./keys.js";
 import { follow, isBusy, reveal, submit } from "./navigation.js";
 import { upload } from "./upload.js";
@@ -8,8 +9,11 @@ const on = (type, listener, options) => document.addEventListener(type, listener
 const uploadForm = () => document.querySelector("form.upload");
 
 on("keydown", onKey);
+on("pointerdown", startDrawing);
 
 on("click", (event) => {
+  // The second click of a double click would land on whatever the first one brought up.
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(event.target) || event.target.closest("a")) menu.open = false;
   }

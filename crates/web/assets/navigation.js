@@ -31,7 +31,11 @@ export async function submit(form, button) {
   form.append(message);
   message.scrollIntoView({ block: "nearest" });
   form.refused = button;
-  if (/reason/.test(problem)) form.elements.reason?.focus();
+  // Where letters choose verdicts, the next one must not be typed into the reason.
+  const wantsReason = /reason/.test(problem) && form.elements.reason;
+  form.wantsReason = wantsReason && form.querySelector("button[data-key]") !== null;
+  if (form.wantsReason) message.append(" Press Enter to type one.");
+  else if (wantsReason) form.elements.reason.focus();
 }
 
 /** Brings the current row, cell and crop into view. */
@@ -77,8 +81,9 @@ function show(page, address) {
   document.body.replaceChildren(...page.body.childNodes);
   history[stays ? "replaceState" : "pushState"](null, "", address);
   if (stays) document.querySelector(scrolled)?.scrollTo(0, offset);
-  if (!stays || !address.searchParams.has("row")) scrollTo(0, 0);
-  const focus = document.querySelector(".document [aria-current] a") ?? document.querySelector("main");
-  focus.focus({ preventScroll: true });
+  if (!stays || !["row", "box"].some((name) => address.searchParams.has(name))) scrollTo(0, 0);
+  const wanted = ["details[data-focus] .fields input", ".document [aria-current] a", "main"];
+  wanted.map((selector) => document.querySelector(selector)).find(Boolean).focus({ preventScroll: true });
   reveal();
+  if (address.searchParams.has("box")) document.querySelector(scrolled)?.scrollTo(0, 0);
 }

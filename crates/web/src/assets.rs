@@ -1,4 +1,4 @@
-//! The stylesheet, scripts and icon, which are part of the binary.
+//! The stylesheets, scripts and icon, which are part of the binary.
 
 use std::sync::LazyLock;
 
@@ -8,12 +8,15 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 6] = [
-    ("style.css", "text/css; charset=utf-8", include_str!("../assets/style.css")),
+const STYLE: &str = "text/css; charset=utf-8";
+const FILES: [(&str, &str, &str); 8] = [
+    ("style.css", STYLE, include_str!("../assets/style.css")),
+    ("summary.css", STYLE, include_str!("../assets/summary.css")),
     ("icon.svg", "image/svg+xml", include_str!("../assets/icon.svg")),
     ("main.js", SCRIPT, include_str!("../assets/main.js")),
     ("navigation.js", SCRIPT, include_str!("../assets/navigation.js")),
     ("keys.js", SCRIPT, include_str!("../assets/keys.js")),
+    ("drawing.js", SCRIPT, include_str!("../assets/drawing.js")),
     ("upload.js", SCRIPT, include_str!("../assets/upload.js")),
 ];
 
@@ -24,6 +27,11 @@ static VERSION: LazyLock<String> = LazyLock::new(|| {
 
 pub fn address(name: &str) -> String {
     format!("/assets/{}/{name}", *VERSION)
+}
+
+/// Each stylesheet's name and rules.
+pub fn styles() -> impl Iterator<Item = (&'static str, &'static str)> {
+    FILES.into_iter().filter(|(_, kind, _)| *kind == STYLE).map(|(name, _, rules)| (name, rules))
 }
 
 pub async fn serve(Path((_, name)): Path<(String, String)>) -> Response {

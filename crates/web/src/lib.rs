@@ -18,6 +18,8 @@ use axum::{Extension, Router, middleware};
 use chartgate_server::App;
 pub use chartgate_server::sign_in_link;
 
+use pages::document::{misfiled, missed};
+pub use pages::summary::summary_file;
 use pages::{actions, audit, document, documents, export, fact, history, identity, notes, patients, questions};
 use pages::{reminders, replies, results, review, summary, trend, upload};
 pub use site::{InvalidOrigin, Origin, Site};
@@ -29,24 +31,30 @@ pub fn router(site: Site) -> Router<App> {
         .route("/patients", action(patients::add))
         .route("/results", page(results::show))
         .route("/trend", page(trend::show))
+        .route("/trend/join", route(Weight::SlowAction, trend::names::join))
+        .route("/trend/part", route(Weight::SlowAction, trend::names::part))
         .route("/history", page(history::show).merge(action(history::add)))
         .route("/reminders", page(reminders::show))
         .route("/notes", page(notes::show).merge(action(notes::forget)))
         .route("/identity", page(identity::show).merge(action(identity::change)))
-        .route("/summary", page(summary::show))
+        .route("/summary", route(Weight::SlowPage, summary::show))
         .route("/export", route(Weight::SlowPage, export::facts))
         .route("/documents", page(documents::show))
         .route("/upload", route(Weight::Upload, upload::file))
         .route("/upload/survey", route(Weight::Upload, upload::survey))
-        .route("/document", page(document::show).merge(action(document::add_row)))
+        .route("/document", page(document::show).merge(action(missed::add)))
         .route("/document/page", route(Weight::SlowPage, document::image))
         .route("/document/original", route(Weight::SlowPage, export::original))
         .route("/document/settle", route(Weight::SlowAction, questions::settle))
         .route("/document/reply", route(Weight::SlowAction, replies::reply))
         .route("/replies", route(Weight::SlowPage, replies::show).merge(route(Weight::SlowAction, replies::change)))
-        .route("/document/recall", action(document::recall))
+        .route("/document/misfiled", route(Weight::SlowPage, misfiled::show))
+        .route("/document/recall", action(misfiled::recall))
+        .route("/document/move", route(Weight::SlowAction, misfiled::move_it))
+        .route("/document/erase", route(Weight::SlowAction, misfiled::erase))
         .route("/fact", page(fact::show).merge(action(fact::correct)))
         .route("/fact/confirm", action(fact::confirm))
+        .route("/fact/undo", action(fact::undo))
         .route("/review", page(review::show).merge(action(review::decide)))
         .route("/review/undo", action(review::undo))
         .route("/actions", page(actions::show).merge(action(actions::decide)))

@@ -20,6 +20,14 @@ impl Link {
         Self::to("/document").with("id", id)
     }
 
+    pub fn misfiled(id: DocumentId) -> Self {
+        Self::to("/document/misfiled").with("id", id)
+    }
+
+    pub fn trend(patient: &str, test: &str) -> Self {
+        Self::of("/trend", patient).with("test", test)
+    }
+
     pub fn picture(document: DocumentId, page: u32) -> Self {
         Self::to("/document/page").with("id", document).with("page", page)
     }

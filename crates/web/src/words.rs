@@ -6,6 +6,8 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
+pub const NAMES_LISTED_MAX: usize = 12;
+
 pub fn today() -> Date {
     ZonedDateTime::now().date()
 }
@@ -18,6 +20,36 @@ pub fn day(date: Date) -> String {
 /// An ISO date, as precisely as it was written.
 pub fn written_date(text: &str) -> String {
     When::parse(text).and_then(|when| when.day()).map_or_else(|| text.to_owned(), day)
+}
+
+pub fn month(date: Date) -> String {
+    date.strftime("%b %Y").to_string()
+}
+
+/// As [`written_date`], without the day.
+pub fn written_month(text: &str) -> String {
+    When::parse(text).and_then(|when| when.day()).map_or_else(|| text.to_owned(), month)
+}
+
+/// What follows the name of a medication, problem or allergy: its dose or reaction, and its dates.
+pub fn particulars(content: &Content) -> String {
+    let dates = match content {
+        Content::Medication(order) => match [&order.start, &order.end].map(|date| date.as_deref().map(written_date)) {
+            [Some(start), Some(end)] => format!("{start} to {end}"),
+            [Some(start), None] => format!("from {start}"),
+            [None, Some(end)] => format!("until {end}"),
+            [None, None] => "no dates".into(),
+        },
+        _ => content.date().map(written_date).unwrap_or_default(),
+    };
+    Vec::from_iter([content.detail(), dates].into_iter().filter(|text| !text.is_empty())).join(" · ")
+}
+
+/// The first few, and how many more there are.
+pub fn some_of<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names = Vec::from_iter(names);
+    let (shown, rest) = names.split_at(names.len().min(NAMES_LISTED_MAX));
+    if rest.is_empty() { shown.join(", ") } else { format!("{} and {} more", shown.join(", "), rest.len()) }
 }
 
 pub fn date_of(content: &Content) -> String {
@@ -91,6 +123,15 @@ pub fn kind(kind: Kind) -> String {
     if kind == Kind::Lab { "Result".into() } else { label(kind.as_str()) }
 }
 
+/// The title of a list of them.
+pub fn kinds(kind: Kind) -> String {
+    match kind {
+        Kind::Allergy => "Allergies".into(),
+        Kind::Diagnosis => "Diagnoses".into(),
+        _ => self::kind(kind) + "s",
+    }
+}
+
 /// `value-differs` as `Value differs`.
 pub fn label(code: &str) -> String {
     capitalised(&code.replace('-', " "))
@@ -106,7 +147,7 @@ pub fn explanation(finding: &Finding) -> Option<&'static Code> {
 }
 
 /// Only a first word of plain small letters is raised: `eGFR` stays as it is.
-fn capitalised(text: &str) -> String {
+pub fn capitalised(text: &str) -> String {
     let is_plain = text.split(' ').next().is_some_and(|word| !word.contains(char::is_uppercase));
     let mut text = text.to_owned();
     if let Some(first) = text.get_mut(..1).filter(|_| is_plain) {

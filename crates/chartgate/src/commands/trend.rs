@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use anyhow::{Result, ensure};
-use chartgate_core::Claim;
+use chartgate_core::{Claim, Kind, Purpose};
+use chartgate_gateway::Series;
 
 use crate::output::{self, Table};
 use crate::store::Globals;
@@ -16,15 +17,15 @@ pub struct Trend {
     test: String,
     #[arg(long, value_name = "ID")]
     patient: String,
-    /// Convert to this unit [default: the latest result's]
+    /// Convert to this unit [default: the latest that is understood]
     #[arg(long)]
     unit: Option<String>,
 }
 
 impl Trend {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        let trends =
-            globals.open()?.trends(&globals.operator(), &self.patient, &self.test, self.unit.as_deref(), usize::MAX)?;
+        let (gateway, caller) = (globals.open()?, globals.operator());
+        let trends = gateway.trends(&caller, &self.patient, &self.test, self.unit.as_deref(), usize::MAX)?;
         ensure!(
             !trends.is_empty(),
             "there is no result for that test; `chartgate facts --patient {}` lists what there is",
@@ -35,6 +36,17 @@ impl Trend {
                 output::write_json_line(out, trend)?;
             } else {
                 print(trend, out)?;
+            }
+        }
+        if !globals.json {
+            let all = gateway.series(&caller, &self.patient, Kind::Lab, Purpose::Display, 1)?;
+            let (shown, others): (Vec<_>, Vec<_>) =
+                all.iter().partition(|series| trends.iter().any(|trend| trend.series == series.key));
+            let similar = others.into_iter().filter(|other| shown.iter().any(|own| own.resembles(other)));
+            let names = Vec::from_iter(similar.map(Series::name)).join("; ");
+            if !names.is_empty() {
+                writeln!(out, "Under similar names, and not shown: {}.", output::printable(&names))?;
+                writeln!(out, "`chartgate map add` joins a name that is not recognised to its test.")?;
             }
         }
         Ok(true)
@@ -73,6 +85,7 @@ fn print(trend: &chartgate_gateway::Trend, out: &mut impl Write) -> Result<()> {
     table.write(out)?;
     if trend.left_out > 0 {
         writeln!(out, "\nLeft out for want of a date or a confirmation: {}.", output::count(trend.left_out, "result"))?;
+        trend.withheld.iter().try_for_each(|one| writeln!(out, "    {}", output::printable(&one.to_string())))?;
     }
     let unconverted = trend.unconverted().count();
     if unconverted > 0 {

@@ -8,8 +8,15 @@ use foldhash::{HashMap, HashSet};
 use super::export::original;
 use super::{Exporter, Object};
 
-/// Writes the Patient, each fact with its Provenance, and the documents that they cite, one entry a line.
-pub fn write_bundle(out: &mut impl Write, store: &str, patient: &Patient, facts: &[FactView]) -> io::Result<()> {
+/// Writes the Patient, each fact with its Provenance, and the documents that they cite, one entry a line. An
+/// OperationOutcome has the notes of what is `withheld`.
+pub fn write_bundle(
+    out: &mut impl Write,
+    store: &str,
+    patient: &Patient,
+    facts: &[FactView],
+    withheld: &[String],
+) -> io::Result<()> {
     let exporter = Exporter { store, patient: patient.id() };
     // References resolve against a server's address, and `.invalid` is reserved for names that are nobody's.
     let server = format!("https://chartgate.invalid/{store}");
@@ -36,6 +43,10 @@ pub fn write_bundle(out: &mut impl Write, store: &str, patient: &Patient, facts:
     let documents = facts.iter().flat_map(|view| view.fact.supports()).filter_map(Support::document);
     for document in documents.filter(|document| named.insert(*document)) {
         add(exporter.document(document))?;
+    }
+    if !withheld.is_empty() {
+        let issue = |note| serde_json::json!({"severity": "warning", "code": "suppressed", "details": {"text": note}});
+        add(Object::resource("OperationOutcome", "withheld").list("issue", withheld.iter().map(issue)))?;
     }
     out.write_all(b"\n]}\n")
 }

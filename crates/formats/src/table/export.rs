@@ -16,10 +16,21 @@ const SEPARATORS: [char; 5] = [',', ';', '\t', '|', '\n'];
 const COLUMNS: &str = "fact patient kind analyte comparator value unit ref_low ref_high flag collected loinc specimen \
     drug dose route start end condition onset procedure performed substance reaction status episode \
     basis source document purposes conflicts origin exported_by collected_time ref_text abnormal interpretation \
-    section as_printed frequency duration ingredients unchecked";
+    section as_printed frequency duration ingredients unchecked withheld";
 
-/// One row for each fact. `store` is the id of the store that they are from.
-pub fn write_csv(out: impl Write, store: &str, patient: &str, facts: &[FactView]) -> io::Result<()> {
+/// The `kind` of a row that only says what was left out.
+pub(super) const WITHHELD: &str = "withheld";
+
+/// One row for each fact, then one for each note of what is `withheld`. `store` is the id of the store that they are from.
+pub fn write_csv(
+    mut out: impl Write,
+    store: &str,
+    patient: &str,
+    facts: &[FactView],
+    withheld: &[String],
+) -> io::Result<()> {
+    // Without a byte order mark, Excel reads `µ` in the system's code page.
+    out.write_all("\u{feff}".as_bytes())?;
     let mut table = csv::Writer::from_writer(out);
     table.write_record(COLUMNS.split(' '))?;
     for view in facts {
@@ -29,6 +40,10 @@ pub fn write_csv(out: impl Write, store: &str, patient: &str, facts: &[FactView]
         fields["conflicts"] = view.conflicts.iter().map(|conflict| conflict.code.as_str()).collect();
         fields["origin"] = view.fact.primary().by_model.then_some("model").into();
         fields["exported_by"] = store.into();
+        table.write_record(COLUMNS.split(' ').map(|column| inert(text(&fields[column]))))?;
+    }
+    for note in withheld {
+        let fields = serde_json::json!({"patient": patient, "kind": WITHHELD, "exported_by": store, "withheld": note});
         table.write_record(COLUMNS.split(' ').map(|column| inert(text(&fields[column]))))?;
     }
     table.flush()
@@ -48,25 +63,28 @@ fn inert(text: String) -> String {
     // The table may be printed to a terminal, which control characters would command.
     let text = text.replace(|c: char| c.is_control() && !matches!(c, '\t' | '\n'), " ");
     // Opened with another separator than the comma, a cell can start after any of those, whatever the quotes.
-    let (mut safe, mut at_start) = (String::from(if is_formula { "'" } else { "" }), false);
+    let mut safe = String::from(if is_formula { "'" } else { "" });
     for (at, letter) in text.char_indices() {
-        if at_start && needs_guard(text.get(at..).unwrap_or_default()) {
-            safe.push('\'');
-        }
+        let (before, rest) = text.split_at(at);
+        safe.extend(needs_guard(before, rest).then_some('\''));
         safe.push(letter);
-        at_start = SEPARATORS.contains(&letter);
     }
     safe
 }
 
 /// Undoes the apostrophes that an export put after separators.
 pub(super) fn unguarded(text: &str) -> String {
-    let is_guard = |at: usize| {
-        text.get(..at).is_some_and(|before| before.ends_with(SEPARATORS)) && text.get(at + 1..).is_some_and(needs_guard)
-    };
+    let is_guard =
+        |at: usize| text.get(..at).zip(text.get(at + 1..)).is_some_and(|(before, rest)| needs_guard(before, rest));
     text.char_indices().filter(|(at, letter)| *letter != '\'' || !is_guard(*at)).map(|(_, letter)| letter).collect()
 }
 
-fn needs_guard(rest: &str) -> bool {
-    rest.trim_start_matches([' ', '"']).starts_with(FORMULA_STARTS)
+fn needs_guard(before: &str, rest: &str) -> bool {
+    // A space can be a separator too. A sign that stands alone between two, as in `70 - 99`, is no formula.
+    let starts_word = || {
+        let word = rest.split(' ').next().unwrap_or_default().trim_start_matches('"');
+        word.starts_with(FORMULA_STARTS) && word.chars().nth(1).is_some() && Number::parse(word).is_none()
+    };
+    (before.ends_with(SEPARATORS) && rest.trim_start_matches([' ', '"']).starts_with(FORMULA_STARTS))
+        || (before.ends_with(' ') && starts_word())
 }

@@ -94,6 +94,9 @@ impl<'a> Table<'a> {
         if marks().all(|(_, cell)| matches!(cell.mark, Some(Mark::Hidden | Mark::Merged))) {
             return vec![Item::skip(HIDDEN)];
         }
+        if self.field("kind", row).is_some_and(|kind| kind == super::export::WITHHELD) {
+            return vec![Item::skip("it stands for a fact that its export left out")];
+        }
         if self.field("kind", row).is_some_and(|kind| Kind::parse(&kind) != Some(Kind::Lab)) {
             return vec![self.other_kind(row, around).unwrap_or_else(|item| item)];
         }

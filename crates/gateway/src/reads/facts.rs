@@ -4,10 +4,13 @@ use chartgate_core::{Caller, Fact, FactId, FactView, Interval, Kind, Party, Purp
 use chartgate_store::{EntryId, Tag};
 use serde::Serialize;
 
-use super::Conflicts;
+use super::{Conflicts, Series};
 use crate::access::{fetch, require_purpose};
 use crate::storage::{Event, FETCHED_TOGETHER, Index, Record, Space, Span, expect_records};
 use crate::{Error, Gateway, Result};
+
+/// Of one drug, besides every order that is still running.
+pub const FINISHED_ORDERS_MAX: usize = 24;
 
 #[derive(Clone, Debug)]
 pub struct FactQuery {
@@ -37,19 +40,18 @@ pub struct Withheld {
     pub reason: &'static str,
 }
 
-/// One test, drug, condition, procedure or substance.
-#[derive(Clone, Debug)]
-pub struct Series {
-    pub key: String,
-    /// Its latest facts, newest first; undated ones come last. Never empty.
-    pub latest: Vec<FactView>,
-}
-
 impl FactQuery {
     pub const PAGE: usize = 1000;
 
     pub fn new(purpose: Purpose) -> Self {
         Self { purpose, kind: None, cursor: None, limit: Self::PAGE }
+    }
+}
+
+impl FactsPage {
+    /// A line for each fact that it leaves out.
+    pub fn notes(&self) -> Vec<String> {
+        self.withheld.iter().map(Withheld::to_string).collect()
     }
 }
 
@@ -72,6 +74,18 @@ impl Withheld {
             "it is preliminary"
         };
         Self { fact: fact.id(), kind: fact.write().kind(), name: fact.primary().label(), reason }
+    }
+
+    pub(super) fn from_trend(view: &FactView) -> Self {
+        let is_undated = view.fact.content().date().is_none() && !view.fact.primary().is_unconfirmed_scan();
+        let usual = Self::of(view);
+        Self { reason: if is_undated { "it has no date" } else { usual.reason }, ..usual }
+    }
+}
+
+impl std::fmt::Display for Withheld {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{} (fact {}) is left out: {}", self.name, self.fact, self.reason)
     }
 }
 
@@ -118,17 +132,43 @@ impl Gateway {
         purpose: Purpose,
         depth: usize,
     ) -> Result<Vec<Series>> {
+        self.logged_series(caller, patient, purpose, |index| with_running(index, kind, purpose, depth))
+    }
+
+    /// Each series of a kind other than results, by name, with every entry but a drug's oldest finished orders.
+    pub fn entries(&self, caller: &Caller, patient: &str, kind: Kind, purpose: Purpose) -> Result<Vec<Series>> {
+        self.logged_series(caller, patient, purpose, |index| entries(index, kind, purpose))
+    }
+
+    fn logged_series(
+        &self,
+        caller: &Caller,
+        patient: &str,
+        purpose: Purpose,
+        read: impl FnOnce(&mut Index<'_>) -> Result<Vec<Series>>,
+    ) -> Result<Vec<Series>> {
         let series = self.logged_read(caller, patient, purpose, |index| {
-            let mut series = series(index, kind, purpose, depth)?;
-            for cut_short in series.iter_mut().filter(|series| series.latest.len() >= depth && kind == Kind::Medication)
-            {
-                add_running(index, cut_short, purpose)?;
-            }
+            let series = read(index)?;
             let ids = series.iter().flat_map(|series| &series.latest).map(|view| view.fact.id()).collect();
             Ok((series, ids))
         })?;
         Ok(series.unwrap_or_default())
     }
+}
+
+pub(super) fn entries(index: &mut Index<'_>, kind: Kind, purpose: Purpose) -> Result<Vec<Series>> {
+    let depth = if kind == Kind::Medication { FINISHED_ORDERS_MAX } else { usize::MAX };
+    let mut all = with_running(index, kind, purpose, depth)?;
+    all.sort_by_cached_key(|series| chartgate_terms::fold(&series.name()));
+    Ok(all)
+}
+
+fn with_running(index: &mut Index<'_>, kind: Kind, purpose: Purpose, depth: usize) -> Result<Vec<Series>> {
+    let mut all = series(index, kind, purpose, depth)?;
+    for cut_short in all.iter_mut().filter(|series| series.latest.len() >= depth && kind == Kind::Medication) {
+        add_running(index, cut_short, purpose)?;
+    }
+    Ok(all)
 }
 
 fn page(index: &mut Index<'_>, query: &FactQuery, mut after: EntryId) -> Result<FactsPage> {

@@ -2,14 +2,18 @@
 
 mod conflicts;
 mod facts;
+mod series;
+mod summary;
 mod trend;
 
 use chartgate_core::{Caller, FactId, Purpose};
 use chartgate_store::{Scope, View};
 
 pub(crate) use conflicts::{Conflicts, view_of};
-pub use facts::{FactQuery, FactsPage, Series, Withheld};
+pub use facts::{FINISHED_ORDERS_MAX, FactQuery, FactsPage, Withheld};
 pub(crate) use facts::{latest, series};
+pub use series::{Series, by_panel};
+pub use summary::{ABRIDGED_RESULTS, SUMMARY_RESULTS_MAX, Summary, SummaryQuery, TestSummary};
 pub use trend::{Point, Trend};
 
 use crate::access::{locate, require_purpose};

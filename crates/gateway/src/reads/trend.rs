@@ -4,21 +4,25 @@ use chartgate_core::{Caller, FactView, Kind, Purpose};
 use chartgate_terms::{Name, Number, Unit, by_loinc, convert, fold};
 use serde::Serialize;
 
-use super::Conflicts;
 use super::facts::{latest, series};
-use crate::storage::Index;
+use super::series::{measure, name};
+use super::{Conflicts, Withheld};
+use crate::storage::{Index, Slot};
 use crate::{Gateway, Result};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Trend {
     pub series: String,
     pub name: String,
-    /// The unit of the latest result, unless another was asked for.
+    /// The unit of the latest result whose unit is understood, unless another was asked for.
     pub unit: Option<String>,
     /// Oldest first.
     pub points: Vec<Point>,
     /// Results of this test that are not admitted for trends, mostly for want of a date.
     pub left_out: usize,
+    /// Which those are, and why.
+    #[serde(skip)]
+    pub withheld: Vec<Withheld>,
     /// There are older results than these.
     pub truncated: bool,
 }
@@ -51,6 +55,11 @@ impl Gateway {
                 let mut facts = latest(index, &conflicts, span, limit.saturating_add(1))?;
                 let truncated = facts.len() > limit;
                 facts.truncate(limit);
+                // Undated results sort before all others, and any of them could be the newest.
+                if let Some(oldest) = facts.last().filter(|it| truncated && it.fact.content().date().is_some()) {
+                    let undated = Slot::day_of(index.slot_at(oldest.fact.primary(), None)?);
+                    facts.extend(latest(index, &conflicts, undated, limit)?);
+                }
                 trends.extend(Trend::of(key, facts, unit).map(|trend| Trend { truncated, ..trend }));
             }
             let ids = trends.iter().flat_map(|trend| &trend.points).map(|point| point.printed.fact.id()).collect();
@@ -88,17 +97,34 @@ impl Trend {
         self.points.iter().filter(move |point| point.value.is_none() && is_number(point))
     }
 
+    /// Adds the results of another series in the same unit, to be seen beside its own.
+    pub fn overlay(&mut self, other: Self) {
+        self.points.extend(other.points);
+        self.points.sort_by_key(|point| point.printed.fact.primary().when().map(|when| when.earliest()));
+        self.withheld.extend(other.withheld);
+        (self.left_out, self.truncated) = (self.withheld.len(), self.truncated || other.truncated);
+    }
+
     /// `facts` are one series, newest first.
     pub fn of(series: String, facts: Vec<FactView>, unit: Option<&str>) -> Option<Self> {
-        let newest = facts.first()?.fact.primary();
-        let name = newest.meaning.test.clone().unwrap_or_else(|| newest.label());
-        let printed_unit =
-            |view: &FactView| view.fact.meaning().measure(view.fact.content().lab()?).1.map(str::to_owned);
-        let unit = unit.map(str::to_owned).or_else(|| facts.iter().find_map(printed_unit));
-        let all = facts.len();
-        let dated = facts.into_iter().rev().filter(|view| view.purposes.contains(&Purpose::Trend));
-        let points: Vec<_> = dated.filter_map(|view| Point::of(view, unit.as_deref())).collect();
-        Some(Self { series, name, unit, left_out: all - points.len(), points, truncated: false })
+        Self::admitted_for(Purpose::Trend, series, facts, unit)
+    }
+
+    pub(super) fn admitted_for(
+        purpose: Purpose,
+        series: String,
+        facts: Vec<FactView>,
+        unit: Option<&str>,
+    ) -> Option<Self> {
+        let name = name(facts.first()?.fact.primary());
+        // One result in a strange unit must not take all the others off the chart.
+        let understood = facts.iter().filter(|view| view.fact.meaning().recognised);
+        let unit = unit.or_else(|| understood.chain(&facts).find_map(|view| measure(view.fact.primary()).1));
+        let unit = unit.map(str::to_owned);
+        let (shown, rest): (Vec<_>, Vec<_>) = facts.into_iter().partition(|view| view.purposes.contains(&purpose));
+        let points = shown.into_iter().rev().filter_map(|view| Point::of(view, unit.as_deref())).collect();
+        let withheld = rest.iter().map(Withheld::from_trend).collect();
+        Some(Self { series, name, unit, left_out: rest.len(), withheld, points, truncated: false })
     }
 }
 

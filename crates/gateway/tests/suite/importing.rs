@@ -45,8 +45,8 @@ impl Clinic {
         let facts = self.gateway.all_facts(&Caller::operator(), patient, Purpose::Export).unwrap().facts;
         let (store, mut bundle, mut table) = (self.gateway.id(), Vec::new(), Vec::new());
         let described = Patient { identifiers: vec![patient.into()], ..Patient::default() };
-        chartgate_formats::fhir::write_bundle(&mut bundle, &store, &described, &facts).unwrap();
-        chartgate_formats::write_csv(&mut table, &store, patient, &facts).unwrap();
+        chartgate_formats::fhir::write_bundle(&mut bundle, &store, &described, &facts, &[]).unwrap();
+        chartgate_formats::write_csv(&mut table, &store, patient, &facts, &[]).unwrap();
         [bundle, table].map(|bytes| String::from_utf8(bytes).unwrap())
     }
 

@@ -8,7 +8,7 @@ use chartgate_server::Result;
 use maud::{Markup, html};
 
 use crate::link::Link;
-use crate::parts::{Tone, chip, shell};
+use crate::parts::{Tone, chip, notice, shell};
 use crate::visit::Visit;
 use crate::words;
 
@@ -27,7 +27,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             small { "PDF, text, PNG or JPEG, as many as you like. Each is kept exactly as it is." }
         }
     };
+    let outcomes = [("erased", "The document is erased."), ("recalled", "The document is recalled.")];
     let content = html! {
+        @if let Some(outcome) = visit.fields.choice("done", outcomes)? { (notice(Tone::Good, html! { (outcome) })) }
         (visit.form("/upload", "upload", picker))
         noscript { p { "Uploading needs JavaScript. Without it, use " code { "chartgate ingest" } "." } }
         section #uploads hidden {

@@ -6,7 +6,7 @@ use chartgate_gateway::{Reason, Why};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
-use super::audit::happening;
+use super::review;
 use crate::link::Link;
 use crate::parts::sheet::Sheet;
 use crate::parts::{Tone, chip, editor, notice, result, shell};
@@ -33,15 +33,19 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 }
             }
             @if is_result && fact.is_current() {
-                a.button href=(Link::of("/trend", glance.patient.id()).with("test", &fact.meaning().series)) {
+                a.button href=(Link::trend(glance.patient.id(), &fact.meaning().series)) {
                     "See the trend"
                 }
             }
         }
         (standing(visit, view))
+        (undoer(visit, &why))
         div.document {
             div {
                 @for (index, reason) in why.supports.iter().enumerate() { (support(visit, reason, index < CROPS_MAX)?) }
+                @if !why.decided.is_empty() {
+                    section.card { h3.padded { "Decided conflicts" } (review::decisions(visit, &why.decided)?) }
+                }
                 @if fact.is_current() { (corrector(visit, view)) }
             }
             (history(&why))
@@ -79,6 +83,25 @@ pub fn confirm(visit: &Visit<'_>) -> Result<Response> {
     redirect(document.map_or(Link::why(last), |link| link.each("page", visit.fields.get("page"))))
 }
 
+pub fn undo(visit: &Visit<'_>) -> Result<Response> {
+    let id = visit.fields.one("id")?;
+    visit.gateway.undo_fact(&visit.caller, id, visit.fields.parsed("version")?)?;
+    // An undone correction leads to the value that is back.
+    let fact = visit.gateway.why(&visit.caller, id)?.fact.fact;
+    redirect(Link::why(fact.replaces().filter(|_| !fact.is_current()).unwrap_or(id)))
+}
+
+/// For what a reviewer last did to it outside the queue.
+fn undoer(visit: &Visit<'_>, why: &Why) -> Markup {
+    let last = why.events.last().and_then(|logged| Some(logged).zip(logged.event.as_ref()));
+    let Some((logged, event)) = last.filter(|(_, event)| event.can_be_undone_on_fact()) else { return html! {} };
+    let action = Link::to("/fact/undo").with("id", why.fact.fact.id()).with("version", logged.entry);
+    let content = html! {
+        span { (event.title()) " by " (event.actor) " on " (words::moment(logged.at)) "." } button { "Undo" }
+    };
+    visit.form(action, "notice plain", content)
+}
+
 fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {
     html! {
         @match view.fact.state() {
@@ -100,6 +123,9 @@ fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {
                 "If you know its specimen or LOINC code, correct it below."
             })),
             State::Current => {}
+        }
+        @if let Some(why) = view.fact.primary().unchecked().filter(|_| view.fact.is_current()) {
+            (notice(Tone::Caution, html! { (words::sentence(&why.message)) }))
         }
         @for conflict in &view.conflicts {
             (notice(Tone::Bad, html! {
@@ -146,7 +172,7 @@ fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup
                     dt { "Reply" }
                     dd { (describe_reply(&given.reply)) ", by " (given.by) " on " (words::moment(given.at)) }
                 }
-                @if let Some(why) = &support.overridden { dt { "Override" } dd { (why) } }
+                @if let Some(why) = &support.overridden { dt { (if support.place_by_hand().is_some() { "Reason" } else { "Override" }) } dd { (why) } }
                 @if let Some(proposer) = &support.proposed_by { dt { "Proposed by" } dd { (proposer) } }
                 @if let Some(extractor) = support.extractor() { dt { "Extracted by" } dd { (extractor.name) } }
                 dt { "Recorded" } dd { (words::moment(support.at)) ", ledger entry " (support.entry) }
@@ -191,7 +217,8 @@ fn history(why: &Why) -> Markup {
                 @for (logged, event) in why.events.iter().filter_map(|logged| Some(logged).zip(logged.event.as_ref())) {
                     li {
                         div {
-                            (happening(event).1) " · " (event.actor) small { (words::moment(logged.at)) }
+                            (event.title()) " · " (event.actor) small { (words::moment(logged.at)) }
+                            @if let Some(subject) = &event.subject { small { (subject) } }
                             @if let Some(reason) = &event.reason { small { (reason) } }
                         }
                     }

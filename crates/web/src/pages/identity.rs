@@ -14,7 +14,7 @@ use crate::visit::{Visit, redirect};
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let patient = &glance.patient;
-    let here = || Link::of("/identity", patient.id());
+    let here = || Link::of("/identity", patient.id()).with("version", glance.version);
     let born = if let [only] = patient.born[..] { Some(only) } else { None };
     let content = html! {
         (questions::outcome(visit)?)

@@ -50,17 +50,27 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     shell::patient_page(visit, &glance, "/reminders", "Reminders", content)
 }
 
-pub fn load(visit: &Visit<'_>, patient: &str) -> Result<Reminders> {
+fn load(visit: &Visit<'_>, patient: &str) -> Result<Reminders> {
     Ok(visit.gateway.reminders(&visit.caller, patient, words::today(), HELD_COMPARED_MAX)?)
 }
 
-pub fn standing(reminder: &Reminder) -> Markup {
-    let (tone, text, lead) = match reminder.state {
+/// `due since 1 Jul 2025`.
+pub fn in_words(reminder: &Reminder) -> String {
+    let (_, text, lead) = wording(reminder.state);
+    text.to_lowercase() + &reminder.due.map(|due| format!(" {lead} {}", words::day(due))).unwrap_or_default()
+}
+
+fn wording(standing: Standing) -> (Tone, &'static str, &'static str) {
+    match standing {
         Standing::Due => (Tone::Caution, "Due", "since"),
         Standing::NoRecord => (Tone::Plain, "None on record", ""),
         Standing::MightApply => (Tone::Plain, "Might apply", "due"),
         Standing::UpToDate => (Tone::Good, "Up to date", "until"),
-    };
+    }
+}
+
+fn standing(reminder: &Reminder) -> Markup {
+    let (tone, text, lead) = wording(reminder.state);
     html! { (chip(tone, text)) @if let Some(due) = reminder.due { small { (lead) " " (words::day(due)) } } }
 }
 

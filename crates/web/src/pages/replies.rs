@@ -23,7 +23,7 @@ const SPECIMENS: [&str; 8] =
 
 /// One question with its picture. `action` is [`reply`]'s address, with whatever leads back to the page that asks.
 pub fn question(visit: &Visit<'_>, view: &DocumentView, asked: &Asked, action: &Link) -> Markup {
-    let action = action.clone().with("id", view.document.id).with("question", &asked.id);
+    let action = action.clone().with("id", view.document.id).with("version", view.version).with("question", &asked.id);
     let (given, rows) = (asked.answer.as_ref(), words::count(asked.rows.len(), "row"));
     let laboratory = view.document.reading.laboratory.as_ref();
     let laboratory = laboratory.filter(|_| asked.can_be_remembered && visit.caller.patient.is_none());

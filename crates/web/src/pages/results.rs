@@ -1,16 +1,15 @@
-//! The latest result of each test.
+//! The latest result of each test, by panel.
 
 use std::collections::BTreeSet;
 
 use axum::response::Response;
 use chartgate_core::{FactView, Kind, Purpose};
-use chartgate_gateway::{Series, Trend};
+use chartgate_gateway::{Series, Trend, by_panel};
 use chartgate_server::Result;
-use chartgate_terms::fold;
 use maud::{Markup, html};
 
 use crate::link::Link;
-use crate::parts::{Tone, chart, empty, notice, result, shell};
+use crate::parts::{Tone, chart, chip, empty, notice, result, shell};
 use crate::visit::Visit;
 use crate::words;
 
@@ -18,15 +17,32 @@ const SPARKLINE_POINTS: usize = 8;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
-    let id = glance.patient.id();
-    let all = latest(visit, id, Kind::Lab, SPARKLINE_POINTS)?;
+    let (id, search, only_flagged) = (glance.patient.id(), visit.fields.get("search"), visit.fields.has("flagged"));
+    let all = visit.gateway.series(&visit.caller, id, Kind::Lab, Purpose::Display, SPARKLINE_POINTS)?;
     let facts = all.iter().flat_map(|series| &series.latest);
     let undated: BTreeSet<_> = facts
         .filter(|view| view.fact.content().date().is_none())
         .filter_map(|view| view.fact.primary().document())
         .collect();
-    let is_outside = |series: &&Series| series.latest[0].fact.content().lab().and_then(result::standing).is_some();
-    let (outside, others): (Vec<_>, Vec<_>) = all.iter().partition(is_outside);
+    let found = Vec::from_iter(all.iter().filter(|series| search.is_none_or(|search| series.matches(search))));
+    let flagged = Vec::from_iter(found.iter().copied().filter(is_flagged));
+    let here = Link::of("/results", id).each("search", search);
+    let filters = html! {
+        div.toolbar {
+            nav.switch aria-label="Which results" {
+                a href=(here) aria-current=[(!only_flagged).then_some("true")] { "All " (found.len()) }
+                a href=(here.clone().with("flagged", 1)) aria-current=[only_flagged.then_some("true")] {
+                    "Flagged or out of range " (flagged.len())
+                }
+            }
+            form role="search" action="/results" {
+                input type="hidden" name="patient" value=(id);
+                input type="search" name="search" value=[search] placeholder="Test, panel or code"
+                    aria-label="Search results" data-key="/";
+            }
+        }
+    };
+    let panels = by_panel(if only_flagged { flagged } else { found }, |series| &series.latest[0]);
     let content = html! {
         @if let Some(document) = undated.first() {
             (notice(Tone::Caution, html! {
@@ -46,58 +62,51 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                     a.button.primary href=(Link::of("/documents", id)) { "Add reports" }
                 }
             }))
+        } @else {
+            (filters)
+            @if panels.is_empty() {
+                (empty("No test matches", html! { a.button href=(Link::of("/results", id)) { "Show every test" } }))
+            }
+            @for (name, tests) in &panels { (panel(name, id, tests)) }
         }
-        (section("Flagged or out of range", id, &outside))
-        (section(if outside.is_empty() { "Latest results" } else { "Other results" }, id, &others))
     };
     shell::patient_page(visit, &glance, "/results", "Results", content)
 }
 
-/// Each series of a kind, by name.
-pub fn latest(visit: &Visit<'_>, patient: &str, kind: Kind, depth: usize) -> Result<Vec<Series>> {
-    let mut all = visit.gateway.series(&visit.caller, patient, kind, Purpose::Display, depth)?;
-    all.sort_by_cached_key(|series| fold(&result::name(&series.latest[0])));
-    Ok(all)
+fn is_flagged(series: &&Series) -> bool {
+    series.latest[0].fact.content().lab().and_then(result::standing).is_some()
 }
 
-pub fn range(view: &FactView) -> String {
-    view.fact
-        .content()
-        .lab()
-        .map(|claim| words::reference(&claim.ref_low, &claim.ref_high, Some(claim)))
-        .unwrap_or_default()
+fn range(view: &FactView) -> String {
+    let claim = view.fact.content().lab();
+    claim.map(|claim| words::reference(&claim.ref_low, &claim.ref_high, Some(claim))).unwrap_or_default()
 }
 
-fn section(title: &str, patient: &str, all: &[&Series]) -> Markup {
+fn panel(title: &str, patient: &str, all: &[&Series]) -> Markup {
+    let flagged = all.iter().copied().filter(is_flagged).count();
     html! {
-        @if !all.is_empty() {
-            h2 { (title) " " span.muted { (all.len()) } }
-            div.card {
-                table.results {
-                    thead {
+        h2 { (title) @if flagged > 0 { " " (chip(Tone::Caution, format!("{flagged} flagged"))) } }
+        div.card {
+            table.results {
+                thead {
+                    tr { @for header in ["Test", "Latest", "Range", "Trend", "Collected"] { th scope="col" { (header) } } }
+                }
+                tbody {
+                    @for series in all {
+                        @let view = &series.latest[0];
+                        @let link = Link::trend(patient, &series.key);
+                        @let spark = Trend::of(series.key.clone(), series.latest.clone(),
+                            None).as_ref().and_then(chart::sparkline);
                         tr {
-                            @for header in ["Test", "Latest", "Range", "Trend", "Collected"] {
-                                th scope="col" { (header) }
-                            }
-                        }
-                    }
-                    tbody {
-                        @for series in all {
-                            @let view = &series.latest[0];
-                            @let link = Link::of("/trend", patient).with("test", &series.key);
-                            @let spark = Trend::of(series.key.clone(), series.latest.clone(),
-                                None).as_ref().and_then(chart::sparkline);
-                            tr {
-                                th scope="row" { a href=(link) { (result::name(view)) } }
-                                td { (result::linked_amount(view)) " " (result::marks(view)) }
-                                td.muted { (range(view)) }
-                                td {
-                                    @if let Some(spark) = spark {
-                                        a href=(link) tabindex="-1" aria-hidden="true" { (spark) }
-                                    }
+                            th scope="row" { a href=(link) { (series.name()) } }
+                            td { (result::linked_amount(view)) " " (result::marks(view)) }
+                            td.muted { (range(view)) }
+                            td {
+                                @if let Some(spark) = spark {
+                                    a href=(link) tabindex="-1" aria-hidden="true" { (spark) }
                                 }
-                                td.muted { (result::date(view)) }
                             }
+                            td.muted { (result::date(view)) }
                         }
                     }
                 }

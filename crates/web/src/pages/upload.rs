@@ -53,7 +53,9 @@ fn prepare(visit: &Visit<'_>) -> chartgate_gateway::Result<Prepared> {
 fn filed(name: &str, filed: &Filed) -> Markup {
     let with = |verdict| filed.decisions.iter().filter(move |row| row.decision.verdict == verdict);
     let known = with(Verdict::Admit).filter(|row| row.decision.repeated).count();
-    let (admitted, held) = (with(Verdict::Admit).count() - known, with(Verdict::Hold).count());
+    let (admitted, decided) =
+        (with(Verdict::Admit).count() - known, filed.decisions.iter().filter(|row| row.is_settled()).count());
+    let held = with(Verdict::Hold).filter(|row| !row.is_settled()).count();
     let (undated, missed) =
         (with(Verdict::Admit).filter(|row| row.row.collected.is_none()).count(), filed.unread.len());
     let questions = filed.questions.iter().filter(|asked| asked.open).count();
@@ -83,6 +85,7 @@ fn filed(name: &str, filed: &Filed) -> Markup {
                 @for (number, tone, what) in [
                     (admitted, Tone::Good, "admitted"),
                     (known, Tone::Plain, "already known"),
+                    (decided, Tone::Plain, "already decided"),
                     (held, Tone::Caution, "held"),
                     (undated, Tone::Caution, "without a date"),
                     (missed, Tone::Plain, "missed"),

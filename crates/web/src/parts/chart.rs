@@ -85,6 +85,28 @@ pub fn sparkline(trend: &Trend) -> Option<Markup> {
     })
 }
 
+/// A series within `first` to `last`, which the charts above and below it share.
+pub fn small(trend: &Trend, (first, last): (Date, Date)) -> Option<Markup> {
+    let dots = dots(trend);
+    let newest = dots.last().filter(|_| dots.len() > 1)?;
+    let across = Scale::around([day_number(first), day_number(last) + 1.0].into_iter(), 0.02, 1.0);
+    let up = Scale::around(dots.iter().map(|dot| dot.value).chain(newest.low).chain(newest.high), 0.12, 1.0);
+    let (x, y) =
+        (|day| (1500.0 * across.share(day)).round() / 10.0, |value| (280.0 - 280.0 * up.share(value)).round() / 10.0);
+    Some(html! {
+        svg.spark width="150" height="28" aria-hidden="true" {
+            @for (from, to, dot) in bands(&dots, across) {
+                @let (top, bottom) = (dot.high.map_or(0.0, y), dot.low.map_or(28.0, y));
+                rect.range x=(percent(from)) width=(percent(to - from)) y=(top) height=((bottom - top).max(0.0)) {}
+            }
+            polyline.line points=(polyline(dots.iter().map(|dot| (x(dot.day), y(dot.value))))) {}
+            @for dot in dots.iter().filter(|dot| dot.point.is_abnormal() || dot.day == newest.day) {
+                circle class=(dot.class()) cx=(x(dot.day)) cy=(y(dot.value)) r="1.8" {}
+            }
+        }
+    })
+}
+
 pub fn day_number(date: Date) -> f64 {
     when::days(date) as f64
 }

@@ -1,6 +1,7 @@
 //! A fact's value, and the marks that go with it.
 
-use chartgate_core::{Claim, Content, DateSource, FactView, Status};
+use chartgate_core::{Claim, Content, DateSource, FactView, Status, Support};
+use chartgate_gateway::{Point, Withheld};
 use chartgate_terms::{Flag, Number};
 use maud::{Markup, html};
 
@@ -58,23 +59,71 @@ pub fn linked_amount(view: &FactView) -> Markup {
     html! { a.amount href=(Link::source(&view.fact)) { (amount(view.fact.content())) } }
 }
 
+/// In a trend's unit, or as printed if it does not convert. The unit is left out where it is `None`.
+pub fn converted(point: &Point, unit: Option<&str>) -> Markup {
+    let content = point.printed.fact.content();
+    let Some(value) = &point.value else { return amount(content) };
+    html! {
+        b { (words::sign(content.lab().and_then(|claim| claim.comparator))) (value) }
+        @if let Some(unit) = unit { " " (self::unit(unit)) }
+    }
+}
+
+/// The facts that are left out for one reason, each leading to its place.
+pub fn withheld(all: &[Withheld], reason: &str) -> Markup {
+    let these = Vec::from_iter(all.iter().filter(|one| one.reason == reason));
+    html! {
+        "Left out because " (reason) ": "
+        @for (index, one) in these.iter().take(words::NAMES_LISTED_MAX).enumerate() {
+            @if index > 0 { ", " } a href=(Link::why(one.fact).with("cell", 1)) { (one.name) }
+        }
+        @if these.len() > words::NAMES_LISTED_MAX { " and " (these.len() - words::NAMES_LISTED_MAX) " more" } "."
+    }
+}
+
 /// Whatever a reader should know before relying on it.
 pub fn marks(view: &FactView) -> Markup {
-    let (support, status) = (view.fact.primary(), view.fact.write().status());
     html! {
         span.chips {
-            @if let Some((tone, text)) = view.fact.content().lab().and_then(standing) { (chip(tone, text)) }
-            @if view.fact.content().lab().is_some_and(is_uncompared) { (chip(Tone::Plain, "Not compared")) }
-            @if let Some(conflict) = view.conflicts.first() {
-                a.chip.bad href=(Link::item(conflict.entry)) { "Open conflict" }
+            @for (tone, text, link) in all_marks(view) {
+                @match link {
+                    Some(link) => a class={ "chip " (tone.class()) } href=(link) { (text) },
+                    None => (chip(tone, text)),
+                }
             }
-            @if support.is_unconfirmed_scan() { a.chip.plain href=(Link::why(view.fact.id())) { "Unconfirmed scan" } }
-            @if support.is_as_printed() { a.chip.plain href=(Link::why(view.fact.id())) { "As printed" } }
-            @if let Some(why) = support.unchecked() { span.chip.caution title=(words::sentence(&why.message)) { "Not checked" } }
-            @if support.overridden.is_some() { a.chip.plain href=(Link::why(view.fact.id())) { "Override" } }
-            @if status != Status::usual(view.fact.write().kind()) { (chip(Tone::Plain, words::label(status.as_str()))) }
         }
     }
+}
+
+/// The same, for paper.
+pub fn plain_marks(view: &FactView) -> Markup {
+    html! { span.chips { @for (tone, text, _) in all_marks(view) { (chip(tone, text)) } } }
+}
+
+/// Each with the page that explains it.
+fn all_marks(view: &FactView) -> impl Iterator<Item = (Tone, String, Option<Link>)> {
+    let (fact, support, claim) = (&view.fact, view.fact.primary(), view.fact.content().lab());
+    let explained = |applies: bool, tone, text: &str| applies.then(|| (tone, text.into(), Some(Link::why(fact.id()))));
+    let status = match view.status() {
+        Status::Active | Status::OnHold if view.ended => Some("Ended".into()),
+        status => (status != Status::usual(fact.write().kind())).then(|| words::label(status.as_str())),
+    };
+    let marks = [
+        claim.and_then(standing).map(|(tone, text)| (tone, text.into(), None)),
+        claim.is_some_and(is_uncompared).then(|| (Tone::Plain, "Not compared".into(), None)),
+        view.conflicts.first().map(|open| (Tone::Bad, "Open conflict".into(), Some(Link::item(open.entry)))),
+        explained(fact.meaning().bad_dates, Tone::Caution, "Impossible dates"),
+        explained(support.is_unconfirmed_scan(), Tone::Plain, "Unconfirmed scan"),
+        explained(support.is_as_printed(), Tone::Plain, "As printed"),
+        explained(support.unchecked().is_some(), Tone::Caution, "Not checked"),
+        explained(support.overridden.is_some(), Tone::Plain, if is_typed(support) { "Typed in" } else { "Override" }),
+        status.map(|status| (Tone::Plain, status, None)),
+    ];
+    marks.into_iter().flatten()
+}
+
+fn is_typed(support: &Support) -> bool {
+    support.place_by_hand().is_some()
 }
 
 /// It has a reference or a flag, so that no mark would look like a normal result, but neither is understood.

@@ -27,6 +27,12 @@ impl<'a> Sheet<'a> {
         self.view(Rect { left: 0.0, top: 0.0, right: self.page.width, bottom: self.page.height }, outlines)
     }
 
+    /// Its first third.
+    pub fn top(self, link: &Link) -> Markup {
+        let area = Rect { left: 0.0, top: 0.0, right: self.page.width, bottom: self.page.height / 3.0 };
+        html! { a.crop href=(link) aria-label="The top of the document" { (self.view(area, html! {})) } }
+    }
+
     /// A row with `context` points above and below it, and one of its cells marked. It leads to the whole page.
     pub fn crop(self, row: Rect, cell: Option<Rect>, context: f32, link: &Link) -> Markup {
         let (top, bottom) = ((row.top - context).max(0.0), (row.bottom + context).min(self.page.height));

@@ -148,7 +148,7 @@ fn document(title: &str, body: Markup) -> Response {
                 meta name="color-scheme" content="light dark";
                 title { (title) " · chartgate" }
                 link rel="icon" href=(assets::address("icon.svg"));
-                link rel="stylesheet" href=(assets::address("style.css"));
+                @for (name, _) in assets::styles() { link rel="stylesheet" href=(assets::address(name)); }
                 script type="module" src=(assets::address("main.js")) {}
             }
             body { (body) }

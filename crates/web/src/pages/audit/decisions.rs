@@ -20,14 +20,11 @@ const ENTRIES_PER_READ: usize = 100;
 type Filter = (&'static str, &'static str, fn(&Event) -> bool);
 
 const FILTERS: [Filter; 7] = [
-    ("decisions", "All decisions", |event| event.decision.is_some()),
+    ("decisions", "All decisions", Event::is_decision),
     ("admitted", "Admitted", |event| verdict(event) == Some(Verdict::Admit)),
     ("held", "Held", |event| verdict(event) == Some(Verdict::Hold)),
     ("rejected", "Rejected", |event| verdict(event) == Some(Verdict::Reject)),
-    ("reviews", "By reviewers", |event| {
-        ["approve", "reject", "correct", "enter", "confirm", "undo", "reply", "remember", "forget"]
-            .contains(&&*event.action)
-    }),
+    ("reviews", "By reviewers", Event::is_reviewers_decision),
     ("reads", "Reads", |event| event.action == "read"),
     ("everything", "Everything", |_| true),
 ];
@@ -73,17 +70,13 @@ pub fn decisions(visit: &Visit<'_>) -> Result<Response> {
     super::page(visit, "/audit", content)
 }
 
-pub fn happening(event: &Event) -> (Tone, String) {
-    let (tone, text) = match (&*event.action, verdict(event)) {
-        (_, Some(Verdict::Reject)) => (Tone::Bad, "Rejected"),
-        (_, Some(Verdict::Hold)) => (Tone::Caution, "Held"),
-        ("approve", Some(_)) => (Tone::Good, "Approved"),
-        ("correct", Some(_)) => (Tone::Good, "Corrected"),
-        ("enter", Some(_)) => (Tone::Good, "Entered"),
-        (_, Some(_)) => (Tone::Good, "Admitted"),
-        (action, None) => (Tone::Plain, action),
-    };
-    (tone, words::label(text))
+fn tone(event: &Event) -> Tone {
+    match (event.choice.as_deref(), verdict(event)) {
+        (Some("withdraw-fact"), _) | (_, Some(Verdict::Reject)) => Tone::Bad,
+        (Some("override"), _) | (_, Some(Verdict::Hold)) => Tone::Caution,
+        (_, Some(Verdict::Admit)) => Tone::Good,
+        (_, None) => Tone::Plain,
+    }
 }
 
 /// A page of matching entries, and the entry to go on from if there may be more.
@@ -122,23 +115,24 @@ fn subject(line: &Logged) -> Option<u64> {
 
 fn row(line: &Logged, content: Option<&Content>) -> Markup {
     let Some(event) = &line.event else { return html! {} };
-    let (tone, what) = happening(event);
-    let link = match (event.decision.as_ref().and_then(|decision| decision.fact), &*event.action) {
+    let link = match (event.decision.as_ref().and_then(|decision| decision.fact), event.choice.as_deref()) {
         (Some(fact), _) => Some(Link::why(fact)),
-        (None, action) if event.decision.is_some() || action == "undo" => subject(line).map(Link::item),
-        (None, _) => None,
+        (None, Some("undo-fact")) => event.about.map(Link::why),
+        (None, Some("move-document" | "erase-document")) => None,
+        (None, _) if event.decision.is_some() || event.action == "undo" => subject(line).map(Link::item),
+        (None, _) => event.document.map(Link::document),
     };
+    let about = event.subject.clone().or(content.map(Content::to_string)).or(event.document.map(String::from));
     let findings = event.decision.iter().flat_map(|decision| &decision.findings).filter(|finding| finding.blocks());
     html! {
         tr {
             td.muted.tight { (words::moment(line.at)) }
-            td.tight { (chip(tone, what)) }
+            td.tight { (chip(tone(event), words::capitalised(event.title()))) }
             td.broad {
-                @match (content, link, event.document) {
-                    (Some(content), Some(link), _) => a.name href=(link) { (content) },
-                    (Some(content), None, _) => (content),
-                    (None, _, Some(document)) => a.name href=(Link::document(document)) { (document) },
-                    (None, _, None) => @if let Some(purpose) = event.purpose {
+                @match (about, link) {
+                    (Some(about), Some(link)) => a.name href=(link) { (about) },
+                    (Some(about), None) => (about),
+                    (None, _) => @if let Some(purpose) = event.purpose {
                         (words::count(event.facts.len(), "fact")) " for " (purpose.as_str())
                     },
                 }

@@ -7,7 +7,7 @@ use chartgate_gateway::HOLDS_COUNTED_MAX;
 use chartgate_server::Result;
 use maud::{Markup, html};
 
-pub use decisions::{decisions, happening};
+pub use decisions::decisions;
 
 use crate::parts::shell::{self, Section};
 use crate::parts::{Tone, empty, notice, table};

@@ -5,6 +5,7 @@ use chartgate_gateway::Item;
 use chartgate_server::Result;
 use maud::{Markup, html};
 
+use super::deciding::Seen;
 use super::item::{alternative, crop};
 use super::queue::{Queue, cause, document_of, title, urgency};
 use super::within;
@@ -25,7 +26,7 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> 
                 @let content = &held.write.content;
                 li {
                     label.check {
-                        input type="checkbox" name="entry" value=(item.entry) checked;
+                        input type="checkbox" name="entry" value=(Seen::of(item).to_string()) checked;
                         span {
                             (content.name()) " " (result::amount(content))
                             small { (particulars(content)) }

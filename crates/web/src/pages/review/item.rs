@@ -2,15 +2,18 @@
 
 use chartgate_core::{Asked, Claim, Content, FactView, Finding, Kind, Write};
 use chartgate_evidence::prose::Place;
-use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemState, ItemView, Priority, Proposer, Subject};
+use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemView, Priority, Proposer, Subject};
 use chartgate_server::Result;
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::queue::{Queue, cause, document_of, question_of, title, urgency};
-use super::{verb, within};
+use super::decided::closed;
+use super::deciding::Seen;
+use super::queue::{Queue, cause, document_of, title, urgency};
+use super::within;
 use crate::link::Link;
-use crate::pages::{questions, replies};
+use crate::pages::questions::Questions;
+use crate::pages::replies;
 use crate::parts::sheet::{Sheet, cell};
 use crate::parts::{Tone, editor, key, notice, prose, result};
 use crate::visit::Visit;
@@ -21,7 +24,8 @@ const CONTEXT: f32 = 38.0;
 
 pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
     let ItemView { item, facts, quoted, undermined } = visit.gateway.item(&visit.caller, entry)?;
-    let patient = visit.patient_of(&item.patient)?.patient;
+    let glance = visit.patient_of(&item.patient)?;
+    let patient = &glance.patient;
     let document = document_of(&item).map(|id| visit.gateway.document(&visit.caller, id)).transpose()?;
     let waited = Timestamp::now().duration_since(item.at).as_mins().try_into().unwrap_or(0);
     let source =
@@ -31,9 +35,10 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
         document.iter().filter(|_| item.is_open()).flat_map(|view| view.document.obstacles()).collect::<Vec<_>>();
     let block =
         document.as_ref().filter(|_| item.is_open()).and_then(|view| Some(view).zip(open_question(&item, view)));
-    let is_only_asked = block.is_some() && question_of(&item).is_some();
+    let doubted = document.as_ref().filter(|view| !asked.is_empty() && !view.document.recalled);
+    let is_only_asked = doubted.is_some() || (block.is_some() && item.question().is_some());
     let name = item.held().filter(|_| !is_only_asked).map(|held| held.write.content.name().to_owned());
-    let name = name.unwrap_or_else(|| title(&item));
+    let name = name.unwrap_or_else(|| if is_only_asked { "Question".into() } else { title(&item) });
     let is_explained = |finding: &&Finding| (finding.blocks() || item.held().is_none()) && !asked.contains(finding);
     Ok(html! {
         article.item {
@@ -52,11 +57,12 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
                 (queue.steps(entry))
                 (queue.next_picture(entry))
             }
-            (closed(visit, &item))
+            (closed(visit, &item)?)
             @if let Some(view) = document.as_ref().filter(|_| item.is_open()) {
-                (questions::ask(visit, view, &patient, within(visit, "/document/settle").with("review", 1)))
+                (Questions::new(visit, view, within(visit, "/document/settle").with("review", 1)).open(&glance))
             }
-            @if let Some((view, asked)) = &block {
+            @if let Some(head) = doubted.and_then(letterhead) { (head) }
+            @if let Some((view, asked)) = block.as_ref().filter(|_| doubted.is_none()) {
                 (replies::question(visit, view, asked, &within(visit, "/document/reply").with("review", 1)))
             }
             @if let Some(undermined) = undermined {
@@ -85,6 +91,11 @@ pub fn crop(item: &Item, view: &DocumentView, context: f32) -> Option<Markup> {
     Some(Sheet::of(id, &view.report, row.page)?.crop(row.boxes.row, Some(marked), context, &link))
 }
 
+/// The top of the first page, where a report says whose it is.
+fn letterhead(view: &DocumentView) -> Option<Markup> {
+    Some(Sheet::of(view.document.id, &view.report, 1)?.top(&Link::document(view.document.id)))
+}
+
 /// The question that holds an item's row.
 fn open_question(item: &Item, view: &DocumentView) -> Option<Asked> {
     let id = item.held()?.row.as_ref()?.question.as_ref()?;
@@ -108,31 +119,6 @@ fn reason(finding: &Finding) -> Markup {
         p {
             strong { (words::sentence(&finding.message)) }
             @if let Some(code) = words::explanation(finding) { small { (prose(code.meaning)) } }
-        }
-    }
-}
-
-fn closed(visit: &Visit<'_>, item: &Item) -> Markup {
-    html! {
-        @match &item.state {
-            ItemState::Open => {}
-            ItemState::Moot => (notice(Tone::Plain, html! {
-                "It is already settled, so this needs no decision."
-            })),
-            ItemState::Rechecked { .. } => (notice(Tone::Plain, html! {
-                "It was checked again after its document was settled, and needs no decision."
-            })),
-            ItemState::Decided { by, at, reason, fact, .. } => (notice(Tone::Plain, html! {
-                span {
-                    @if visit.fields.has("late") {
-                        strong { "Someone was quicker, so your decision was not applied. " }
-                    }
-                    (by) " " (verb(&item.state).unwrap_or_default().to_lowercase()) " this on " (words::moment(*at))
-                    @if let Some(reason) = reason { ": " (reason) } @else { "." }
-                    @if let Some(fact) = fact { " " a href=(Link::why(*fact)) { "See the fact" } }
-                }
-                (visit.form(within(visit, "/review/undo").with("entry", item.entry), "", html! { button { "Undo" } }))
-            })),
         }
     }
 }
@@ -199,21 +185,37 @@ fn side(view: &FactView) -> Markup {
         section {
             small {
                 (if fact.is_current() { "In the record" } else { "No longer current" }) " · from " (support.source)
+                " · fact " (fact.id())
             }
             h3 { a href=(Link::source(fact)) { (fact.content().name()) } }
             dl {
                 @for field in editor::fields(fact.content()).iter().skip(1).filter(|field| !field.value.is_empty()) {
                     dt { (field.label) } dd { (field.shown()) }
                 }
-                dt { "Status" } dd { (words::label(fact.write().status().as_str())) }
+                dt { "Status" } dd { (words::label(view.status().as_str())) }
             }
             @if let Some((_, text)) = fact.content().lab().and_then(result::standing) { small { (text) } }
         }
     }
 }
 
+/// With as much as tells it from the others.
+fn side_name(view: &FactView, all: &[FactView]) -> String {
+    let content = view.fact.content();
+    let twins =
+        Vec::from_iter(all.iter().map(|other| other.fact.content()).filter(|it| it.to_string() == content.to_string()));
+    match (twins.len(), content) {
+        (1, Content::Allergy(_)) => format!("the allergy to {}", content.name()),
+        (1, _) => content.to_string(),
+        _ if twins.iter().filter(|twin| twin.date() == content.date()).count() == 1 => {
+            format!("{content} ({})", words::date_of(content))
+        }
+        _ => format!("{content} (fact {})", view.fact.id()),
+    }
+}
+
 fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -> Markup {
-    let action = within(visit, "/review").with("entry", item.entry).each("near", queue.after(item.entry));
+    let action = within(visit, "/review").with("entry", Seen::of(item)).each("near", queue.after(item.entry));
     let group = queue.group_of(item.entry).filter(|group| group.len() > 1);
     let hint = match item.held().map(|held| held.document) {
         Some(Some(_)) => "Needed only to go against the page",
@@ -247,10 +249,12 @@ fn controls(visit: &Visit<'_>, queue: &Queue, item: &Item, facts: &[FactView]) -
                 }
                 Subject::Conflict(_) => {
                     button name="action" value="approve" data-key="a" {
-                        (if facts.len() > 1 { "Keep both " } else { "Keep it " }) (key("A"))
+                        (match facts.len() { 0 | 1 => "Keep it ", 2 => "Keep both ", _ => "Keep all " }) (key("A"))
                     }
-                    button name="action" value="reject" data-key="r" {
-                        "Withdraw " (facts.first().map_or("it", |view| view.fact.content().name())) " " (key("R"))
+                    @for (index, view) in facts.iter().filter(|view| view.fact.is_current()).enumerate() {
+                        button name="withdraw" value=(view.fact.id()) data-key=[(index == 0).then_some("r")] {
+                            "Withdraw " (side_name(view, facts)) @if index == 0 { " " (key("R")) }
+                        }
                     }
                 }
             }

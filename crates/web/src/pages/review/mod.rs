@@ -1,24 +1,23 @@
 //! The review queue: a list, and beside it one item or one group.
 
+mod decided;
 mod deciding;
 mod group;
 mod item;
 mod queue;
 
 use axum::response::Response;
-use chartgate_core::Verdict;
-use chartgate_gateway::ItemState;
 use chartgate_server::Result;
-use maud::{Markup, html};
+use maud::html;
 
+pub use decided::decisions;
 pub use deciding::{decide, undo};
 
 use super::questions;
 use crate::link::Link;
+use crate::parts::empty;
 use crate::parts::shell::{self, Section};
-use crate::parts::{empty, key};
 use crate::visit::Visit;
-use crate::words;
 use queue::Queue;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
@@ -48,7 +47,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
             }
         }
         @if visit.caller.patient.is_none() { p.muted.footnote { a href="/replies" { "Remembered replies" } } }
-        (last_decision(visit)?)
+        (decided::last_decision(visit)?)
     };
     shell::page(visit, Section::Review, "Review", content)
 }
@@ -56,36 +55,4 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 /// An address that keeps to the same part of the same queue.
 fn within(visit: &Visit<'_>, path: &'static str) -> Link {
     Link::to(path).each("patient", visit.fields.get("patient")).each("cursor", visit.fields.get("cursor"))
-}
-
-fn verb(state: &ItemState) -> Option<&'static str> {
-    match state {
-        ItemState::Decided { verdict: Verdict::Reject, .. } => Some("Rejected"),
-        ItemState::Decided { overridden: true, .. } => Some("Overrode"),
-        ItemState::Decided { corrected: true, .. } => Some("Corrected"),
-        ItemState::Decided { .. } => Some("Approved"),
-        ItemState::Open | ItemState::Moot | ItemState::Rechecked { .. } => None,
-    }
-}
-
-/// Says what was just decided, and offers to take it back.
-fn last_decision(visit: &Visit<'_>) -> Result<Markup> {
-    let decided: Vec<u64> = visit.fields.each("decided")?;
-    let Some(first) = decided.first() else { return Ok(html! {}) };
-    let item = visit.gateway.item(&visit.caller, *first)?.item;
-    let Some(verb) = verb(&item.state) else { return Ok(html! {}) };
-    let left = visit.fields.parsed("left")?.unwrap_or(0_usize);
-    let content = html! {
-        span role="status" {
-            (verb) " "
-            @match (decided.len(), item.held()) {
-                (1, Some(held)) => (held.write.content.name()),
-                (1, None) => "the item",
-                (several, _) => (words::count(several, "item")),
-            }
-            @if left > 0 { "; " (left) " could not be, and must be decided singly" }
-        }
-        button data-key="u" { "Undo " (key("U")) }
-    };
-    Ok(visit.form(within(visit, "/review/undo").each("entry", decided), "toast", content))
 }

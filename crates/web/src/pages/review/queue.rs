@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use chartgate_core::{DocumentId, Finding, codes};
+use chartgate_core::{Document, DocumentId, Finding, codes};
+use chartgate_evidence::layout::codes::NUMBER_AMBIGUOUS;
 use chartgate_gateway::{Item, Priority, Proposer};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
+use super::deciding::Seen;
 use super::within;
 use crate::link::Link;
 use crate::pages::replies;
@@ -16,14 +18,31 @@ use crate::visit::Visit;
 use crate::words;
 
 const ITEMS_LISTED: usize = 50;
+/// A question's rows take one line, so the list reads on to fill itself, this many times at most.
+const READS_MAX: usize = 6;
 
 pub struct Queue {
-    /// In the order of their first items. None is empty.
-    groups: Vec<Vec<Item>>,
+    /// In the order of their first items.
+    groups: Vec<Group>,
+    documents: HashMap<DocumentId, Document>,
     next: Option<String>,
     /// Keeps the last decision, so that it can still be undone after a skip.
     here: Link,
     start: Link,
+}
+
+struct Group {
+    /// Never empty.
+    items: Vec<Item>,
+    /// They all wait for one answer, and are listed as that.
+    question: Option<Question>,
+}
+
+#[derive(PartialEq)]
+enum Question {
+    Document(&'static str),
+    /// About a block or a column, by its id.
+    Rows(String),
 }
 
 /// The finding that holds an item.
@@ -31,15 +50,7 @@ pub fn cause(item: &Item) -> Option<&Finding> {
     item.findings.iter().find(|finding| finding.blocks()).or(item.findings.first())
 }
 
-/// The id of the question that holds a row which the reader put forward.
-pub fn question_of(item: &Item) -> Option<&str> {
-    item.held().filter(|held| held.proposer == Proposer::Reader)?.row.as_ref()?.question.as_deref()
-}
-
 pub fn title(item: &Item) -> String {
-    if question_of(item).is_some() {
-        return "Question".into();
-    }
     let Some(finding) = cause(item) else { return "Held".into() };
     if finding.is(&codes::IDENTITY_SEVERAL) { "Several people".into() } else { words::label(&finding.code) }
 }
@@ -65,19 +76,38 @@ impl Queue {
         if page.items.is_empty() && cursor.is_some() {
             page = visit.gateway.queue(&visit.caller, patient, None, ITEMS_LISTED)?;
         }
-        let mut groups: Vec<Vec<Item>> = Vec::new();
-        for item in page.items {
-            // One item stands for all the rows of a question.
-            if groups.iter().flatten().any(|other| share_a_question(other, &item)) {
-                continue;
-            }
-            match groups.iter_mut().find(|group| belong_together(&group[0], &item)) {
-                Some(group) => group.push(item),
-                None => groups.push(vec![item]),
+        let here = within(visit, "/review").each("decided", visit.fields.each::<Seen>("decided")?);
+        let start = Link::to("/review").each("patient", patient);
+        let mut queue = Self { groups: Vec::new(), documents: HashMap::new(), next: page.next, here, start };
+        queue.add(visit, page.items)?;
+        for _ in 1..READS_MAX {
+            let Some(cursor) = queue.next.as_deref().filter(|_| queue.entries().count() < ITEMS_LISTED / 2) else {
+                break;
+            };
+            let page = visit.gateway.queue(&visit.caller, patient, Some(cursor), ITEMS_LISTED)?;
+            queue.next = page.next;
+            queue.add(visit, page.items)?;
+        }
+        Ok(queue)
+    }
+
+    fn add(&mut self, visit: &Visit<'_>, items: Vec<Item>) -> Result<()> {
+        for item in items {
+            let document = match document_of(&item).map(|id| self.documents.entry(id)) {
+                Some(Entry::Occupied(known)) => Some(&*known.into_mut()),
+                Some(Entry::Vacant(place)) => {
+                    let document = visit.gateway.document_details(&visit.caller, *place.key())?;
+                    Some(&*place.insert(document))
+                }
+                None => None,
+            };
+            let question = document.and_then(|document| Question::holding(&item, document));
+            match self.groups.iter_mut().find(|group| group.question == question && group.takes(&item)) {
+                Some(group) => group.items.push(item),
+                None => self.groups.push(Group { items: vec![item], question }),
             }
         }
-        let here = within(visit, "/review").each("decided", visit.fields.each::<u64>("decided")?);
-        Ok(Self { groups, next: page.next, here, start: Link::to("/review").each("patient", patient) })
+        Ok(())
     }
 
     pub fn first(&self) -> Option<u64> {
@@ -85,7 +115,7 @@ impl Queue {
     }
 
     pub fn group_of(&self, entry: u64) -> Option<&[Item]> {
-        self.groups.iter().find(|group| group.iter().any(|item| item.entry == entry)).map(Vec::as_slice)
+        self.groups.iter().map(|group| &group.items[..]).find(|items| items.iter().any(|item| item.entry == entry))
     }
 
     pub fn after(&self, entry: u64) -> Option<u64> {
@@ -113,19 +143,16 @@ impl Queue {
 
     /// Has the browser fetch the next item's page, so that its crop is there at once.
     pub fn next_picture(&self, entry: u64) -> Markup {
-        let next = self.groups.iter().flatten().skip_while(|item| item.entry != entry).nth(1).and_then(Item::held);
+        let next = self.listed().skip_while(|item| item.entry != entry).nth(1).and_then(Item::held);
         let page = next.and_then(|held| Some(Link::picture(held.document?, held.row.as_ref()?.page)));
         html! { @if let Some(page) = page { img src=(page) alt="" hidden; } }
     }
 
     pub fn list(&self, visit: &Visit<'_>, current: u64) -> Result<Markup> {
-        let mut places = HashMap::new();
-        for item in self.groups.iter().map(|group| &group[0]) {
-            if let Entry::Vacant(place) = places.entry((&item.patient, document_of(item))) {
-                let name = words::name(&visit.patient_of(&item.patient)?.patient).to_owned();
-                let document =
-                    document_of(item).map(|id| visit.gateway.document_details(&visit.caller, id)).transpose()?;
-                place.insert(document.map_or(name.clone(), |document| format!("{name} · {}", words::title(&document))));
+        let mut names = HashMap::new();
+        for item in self.groups.iter().map(|group| &group.items[0]) {
+            if let Entry::Vacant(place) = names.entry(&item.patient) {
+                place.insert(words::name(&visit.patient_of(&item.patient)?.patient).to_owned());
             }
         }
         Ok(html! {
@@ -137,21 +164,30 @@ impl Queue {
                     }
                 }
                 @for group in &self.groups {
+                    @let first = &group.items[0];
                     section {
-                        h2 { (title(&group[0])) " " (urgency(&group[0])) }
+                        h2 { @if group.question.is_some() { "Question" } @else { (title(first)) } " " (urgency(first)) }
                         small {
-                            @if let Some(place) = places.get(&(&group[0].patient, document_of(&group[0]))) { (place) }
+                            @if let Some(name) = names.get(&first.patient) { (name) }
+                            @if let Some(document) = document_of(first).and_then(|id| self.documents.get(&id)) {
+                                " · " (words::title(document))
+                            }
                         }
-                        @for item in group {
+                        @for item in group.listed() {
+                            @let stands_for = if group.question.is_some() { &group.items[..] } else { std::slice::from_ref(item) };
                             a href=(self.link(item.entry)) data-swap
-                                aria-current=[(item.entry == current).then_some("true")] {
-                                @match item.held() {
-                                    Some(_) if question_of(item).is_some() => span { (subject(visit, item)?) },
-                                    Some(held) => {
+                                aria-current=[stands_for.iter().any(|it| it.entry == current).then_some("true")] {
+                                @match (&group.question, item.held()) {
+                                    (Some(question), _) => {
+                                        @let rows = stands_for.iter().map(|it| it.rows.unwrap_or(1) as usize).sum();
+                                        span { (question.subject(visit, item)?) }
+                                        span.muted { (words::count(rows, "row")) }
+                                    }
+                                    (None, Some(held)) => {
                                         span { (held.write.content.name()) }
                                         span.muted { (held.write.content.detail()) }
                                     }
-                                    None => span {
+                                    (None, None) => span {
                                         @if let Some(finding) = cause(item) { (words::sentence(&finding.message)) }
                                     },
                                 }
@@ -165,7 +201,11 @@ impl Queue {
     }
 
     fn entries(&self) -> impl Iterator<Item = u64> {
-        self.groups.iter().flatten().map(|item| item.entry)
+        self.listed().map(|item| item.entry)
+    }
+
+    fn listed(&self) -> impl Iterator<Item = &Item> {
+        self.groups.iter().flat_map(Group::listed)
     }
 
     fn later(&self) -> Option<Link> {
@@ -173,21 +213,43 @@ impl Queue {
     }
 }
 
-/// What an item's question is about.
-fn subject(visit: &Visit<'_>, item: &Item) -> Result<String> {
-    let all = document_of(item).map(|id| visit.gateway.questions(&visit.caller, id)).transpose()?.unwrap_or_default();
-    let asked = all.iter().find(|asked| Some(asked.id.as_str()) == question_of(item));
-    Ok(asked.map(|asked| replies::subject(asked.about, &asked.words)).unwrap_or_default())
+impl Group {
+    fn listed(&self) -> &[Item] {
+        if self.question.is_some() { &self.items[..1] } else { &self.items }
+    }
+
+    /// A conflict stands alone, since each has its own two sides.
+    fn takes(&self, item: &Item) -> bool {
+        let (own, code) = (&self.items[0], |item| cause(item).map(|finding| &finding.code));
+        let is_alike = own.priority != Priority::Conflict && (own.priority, code(own)) == (item.priority, code(item));
+        (&own.patient, document_of(own)) == (&item.patient, document_of(item)) && (self.question.is_some() || is_alike)
+    }
 }
 
-fn share_a_question(a: &Item, b: &Item) -> bool {
-    question_of(a).is_some() && (document_of(a), question_of(a)) == (document_of(b), question_of(b))
-}
+impl Question {
+    /// The one that must be answered first.
+    fn holding(item: &Item, document: &Document) -> Option<Self> {
+        let is_readers = item.held().is_some_and(|held| held.proposer != Proposer::Sender);
+        if document.recalled {
+            Some(Self::Document("A recalled report"))
+        } else if !document.obstacles().is_empty() {
+            Some(Self::Document("Whose report is it?"))
+        } else if let Some(id) = item.question() {
+            Some(Self::Rows(id.to_owned()))
+        } else {
+            let is_unsettled = is_readers && cause(item).is_some_and(|finding| finding.is(&NUMBER_AMBIGUOUS));
+            is_unsettled.then_some(Self::Document("Which is the decimal mark?"))
+        }
+    }
 
-/// A conflict stands alone, since each has its own two sides, and so does a question.
-fn belong_together(a: &Item, b: &Item) -> bool {
-    let code = |item| cause(item).map(|finding| &finding.code);
-    a.priority != Priority::Conflict
-        && question_of(a).or(question_of(b)).is_none()
-        && (a.priority, &a.patient, document_of(a), code(a)) == (b.priority, &b.patient, document_of(b), code(b))
+    fn subject(&self, visit: &Visit<'_>, item: &Item) -> Result<String> {
+        let id = match self {
+            Self::Document(words) => return Ok((*words).into()),
+            Self::Rows(id) => id,
+        };
+        let all =
+            document_of(item).map(|id| visit.gateway.questions(&visit.caller, id)).transpose()?.unwrap_or_default();
+        let asked = all.iter().find(|asked| asked.id == *id);
+        Ok(asked.map(|asked| replies::subject(asked.about, &asked.words)).unwrap_or_default())
+    }
 }
