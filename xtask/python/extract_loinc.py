@@ -7,6 +7,8 @@ import re
 import sys
 from pathlib import Path
 
+Row = dict[str, str]
+
 COLUMNS = ["LOINC_NUM", "COMPONENT", "PROPERTY", "TIME_ASPCT", "SYSTEM", "SCALE_TYP", "METHOD_TYP", "CLASS",
            "LONG_COMMON_NAME", "EXAMPLE_UCUM_UNITS", "rank_tier"]
 # A display name, `ALT [Catalytic activity/Vol]`, and a short name, `ALT SerPl-cCnc`. Both begin with the component.
@@ -18,29 +20,29 @@ LETTERS_MIN = 5
 csv.field_size_limit(1 << 24)
 
 
-def rows(path):
+def rows(path: Path) -> list[Row]:
     with gzip.open(path, "rt", encoding="utf-8") as file:
         return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
 
 
-def write(path, lines):
+def write(path: Path, lines: list[str]) -> None:
     path.write_bytes(gzip.compress("".join(line + "\n" for line in lines).encode(), mtime=0))
 
 
-def number(code):
+def number(code: str) -> int:
     return int(code.split("-")[0])
 
 
-def words(text):
+def words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"[^\W_]+", text.lower()))
 
 
-def synonyms(terms, folder):
+def synonyms(terms: dict[str, Row], folder: Path) -> dict[str, list[str]]:
     """LOINC's own other names for a component, where no other component has them."""
     plain = {code: term for code, term in terms.items()
              if term["COMPONENT"] and "^" not in term["COMPONENT"] and term["SCALE_TYP"] == "Qn"
              and term["PROPERTY"] in ("MCnc", "SCnc", "CCnc", "ACnc", "NCnc") and not term["METHOD_TYP"]}
-    named = collections.defaultdict(set)
+    named: dict[str, set[str]] = collections.defaultdict(set)
     for row in rows(folder / "loinc-aliases-folded.tsv.gz"):
         for alias in row["aliases"].split("|") if row["LOINC_NUM"] in plain else []:
             if found := DISPLAY.fullmatch(alias) or SHORT.fullmatch(alias):
@@ -48,7 +50,7 @@ def synonyms(terms, folder):
     for row in rows(folder / "loinc-de-DE.tsv.gz"):
         if row["LOINC_NUM"] in plain:
             named[row["COMPONENT"].lower()].add(row["LOINC_NUM"])
-    kept = collections.defaultdict(list)
+    kept: dict[str, list[str]] = collections.defaultdict(list)
     for name, codes in sorted(named.items()):
         components = {plain[code]["COMPONENT"] for code in codes}
         # A name that only leaves words out is broader than its component.
@@ -57,7 +59,7 @@ def synonyms(terms, folder):
     return kept
 
 
-def main(folder, out):
+def main(folder: Path, out: Path) -> None:
     listed = rows(folder / "loinc-cellmark-spec.tsv.gz") + rows(folder / "loinc.tsv.gz")
     terms = {term["LOINC_NUM"]: term for term in listed}
     lines = ("\t".join(terms[code].get(column) or "" for column in COLUMNS) for code in sorted(terms, key=number))

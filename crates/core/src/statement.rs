@@ -111,6 +111,8 @@ fn is_proved(claim: &Claim, panel: Option<&str>, meaning: &Meaning, mappings: &[
     let understood = heading(panel);
     let named = understood.map_or_else(|| Specimen::parse(panel), |heading| heading.specimen);
     let (test, unit) = meaning.measure(claim);
+    // A name whose range does not fit has no test, and is in doubt all the same.
+    let test = test.or_else(|| Name::parse(&claim.analyte).identify(unit, None));
     named.is_none_or(Specimen::is_blood)
         && (understood.is_some() || test.is_none_or(|test| has_usual_range(claim, &test, unit)))
 }

@@ -50,7 +50,7 @@ pub fn pack(release: &str, listed: &Listed<'_>, out: &Path) -> Result<()> {
     let kin = kin(&terms, listed);
     let (mut strings, mut kinds) = (Pool::default(), Pool::default());
     let (mut term_rows, mut subject_rows, mut order) = (Vec::new(), Vec::new(), Vec::new());
-    let mut names = Names::new(listed);
+    let (mut names, mut whole_names) = (Names::new(listed), Vec::new());
     for (subject, (analyte, members)) in subjects.iter().enumerate() {
         let subject = u16::try_from(subject)?;
         let base = members[0].component.split('^').next().unwrap_or_default();
@@ -59,11 +59,16 @@ pub fn pack(release: &str, listed: &Listed<'_>, out: &Path) -> Result<()> {
         for term in members {
             let number = wording::number(term.code).ok_or(format!("`{}` is no code", term.code))?;
             let (head, kind) = (strings.place(term.head)?, kinds.place(term.kind)?);
+            // With no property or specimen, a name says no more than its words.
+            if !term.kind[0].is_empty() {
+                whole_names.push((phrase::hash(&[term.head, term.kind[0]].concat()), u16::try_from(order.len())?));
+            }
             order.push((number, u16::try_from(order.len())?, subject));
             term_rows.extend([(number >> 16) as u16, number as u16, head, kind, subject, term.tier]);
         }
     }
     order.sort_unstable();
+    whole_names.sort_unstable();
     let subject_of = |code: &str| {
         let at = order.binary_search_by_key(&wording::number(code), |term| Some(term.0));
         at.map(|at| order[at].2).map_err(|_| format!("{code} is not in terms.tsv.gz"))
@@ -90,6 +95,7 @@ pub fn pack(release: &str, listed: &Listed<'_>, out: &Path) -> Result<()> {
     write_table(out, "subjects", subject_rows)?;
     write_table(out, "kinds", kind_rows)?;
     write_table(out, "names", name_rows)?;
+    write_table(out, "whole", whole_names.into_iter().flat_map(|(hash, term)| [(hash >> 16) as u16, term]))?;
     write_strings(out, "strings", strings.items)?;
     write_strings(out, "words", names.words.iter().map(String::as_str))
 }
@@ -178,6 +184,17 @@ impl<'a> Names<'a> {
         // `Thyroxine (T4) free` is printed without its bracket.
         if let Some((before, (_, after))) = analyte.split_once(" (").and_then(|(a, b)| Some((a, b.split_once(')')?))) {
             self.add_synonym(&format!("{before}{after}"), subject);
+        }
+        // `Aspergillus fumigatus` is printed as `A. fumigatus`.
+        if let Some((genus, rest)) = analyte.split_once(' ')
+            && matches!(terms[0].class, "ALLERGY" | "MICRO")
+            && genus.len() > 4
+            && rest
+                .split(' ')
+                .next()
+                .is_some_and(|species| species.len() > 5 && species.bytes().all(|byte| byte.is_ascii_lowercase()))
+        {
+            self.add_synonym(&format!("{} {rest}", &genus[..1]), subject);
         }
         // The unit stands for the denominator: `Hemoglobin C, %`, `Citrate, mg/g creatinine`.
         if let Some((top, per)) = analyte.split_once('/')

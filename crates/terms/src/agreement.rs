@@ -6,8 +6,10 @@ use crate::tables::Entry;
 use crate::{Name, Specimen, Test};
 
 /// They are in the names of too many tests to show that two names are of one.
-const COMMON: [&str; 13] =
-    ["24h", "antibody", "antigen", "total", "free", "acid", "igg", "igm", "iga", "ige", "vitamin", "factor", "/"];
+const COMMON: [&str; 15] = [
+    "24h", "dna", "rna", "antibody", "antigen", "total", "free", "acid", "igg", "igm", "iga", "ige", "vitamin",
+    "factor", "/",
+];
 /// A name and a code that have different words of one of these sets are of different tests.
 const EXCLUSIVE: [&[&str]; 5] = [
     &["igg", "igm", "iga", "ige"],
@@ -45,7 +47,7 @@ pub fn reconcile(text: &str, coded: Test, beside: Beside<'_>, knows_specimen: bo
     }
     let printed = Printed::new(text, beside.unit);
     let (named, fits_unit) = tests_named(&name, &printed, in_coded);
-    let Some(&first) = named.first() else { return Ok(coded) };
+    let Some(&first) = named.first() else { return check_analyte(&printed, coded, term) };
     check_specimen(specimen, name.specimen().or_else(|| printed.specimen()))?;
     if named.iter().any(is_coded) {
         return Ok(coded);
@@ -70,6 +72,19 @@ pub fn reconcile(text: &str, coded: Test, beside: Beside<'_>, knows_specimen: bo
             Words::Apart => false,
         };
     if agrees { Ok(coded) } else { Err(Disagreement::Name(first)) }
+}
+
+/// For a name that gives no test by itself, as a virus's does without its specimen.
+fn check_analyte(printed: &Printed, coded: Test, term: Option<Packed>) -> Result<Test, Disagreement> {
+    let subjects = printed.subjects();
+    if term.is_none_or(|term| subjects.contains(&term.subject)) {
+        return Ok(coded);
+    }
+    let named = subjects.iter().flat_map(|subject| subject.terms()).filter(|term| !term.is_panel());
+    match named.min_by_key(|term| term.tier).and_then(|term| term.test()) {
+        Some(named) if matches!(compare_words(printed, &named, &coded), Words::Apart) => Err(Disagreement::Name(named)),
+        _ => Ok(coded),
+    }
 }
 
 /// What the name means in the code's specimen, or else alone, and whether the unit bears that out.
@@ -112,7 +127,9 @@ enum Words {
 fn compare_words(printed: &Printed, named: &Test, coded: &Test) -> Words {
     let names = |test: &Test| {
         let analyte = test.loinc().and_then(|loinc| Packed::of(loinc.code)).map(|term| term.analyte());
-        [Printed::new(test.name(), None), Printed::new(&analyte.unwrap_or_default(), None)]
+        // A term's whole name would add its specimen and method, which any two tests may share.
+        let own = if test.is_listed() { test.name() } else { "" };
+        [Printed::new(own, None), Printed::new(&analyte.unwrap_or_default(), None)]
     };
     let (ours, theirs) = (names(named), names(coded));
     let stated = wording::telling(&printed.words());
@@ -122,9 +139,19 @@ fn compare_words(printed: &Printed, named: &Test, coded: &Test) -> Words {
         let has = |words: &[&str]| set.iter().any(|word| words.contains(word));
         has(&stated) && has(&theirs) && !set.iter().any(|word| stated.contains(word) && theirs.contains(word))
     };
+    // Influenza A is not influenza B, however many words they share.
+    let has_own_mark = |one: &[&str], other: &[&str]| {
+        let is_mark =
+            |word: &&&str| word.bytes().all(|byte| byte.is_ascii_digit()) || matches!(word.as_bytes(), [b'a'..=b'z']);
+        one.iter().filter(is_mark).any(|word| !other.contains(word))
+    };
+    let is_other_type = has_own_mark(&stated, &theirs) && has_own_mark(&theirs, &stated);
     if stated.iter().all(|word| theirs.contains(word)) {
         Words::Part
-    } else if ours.any(|word| !COMMON.contains(&word) && theirs.contains(&word)) && !EXCLUSIVE.iter().any(excludes) {
+    } else if ours.any(|word| !COMMON.contains(&word) && theirs.contains(&word))
+        && !EXCLUSIVE.iter().any(excludes)
+        && !is_other_type
+    {
         Words::Shared
     } else {
         Words::Apart

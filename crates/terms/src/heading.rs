@@ -46,7 +46,7 @@ fn read_heading(text: &str) -> Option<Heading> {
 fn sense(run: &[&str], entry: &str, printed: &str) -> Option<Sense> {
     let listed = HEADINGS.get(entry).map(Sense::marked).or_else(|| Sense::of_specimen(entry));
     listed.or_else(|| match WORDS.get(entry) {
-        Some(phrase::IGNORED) => Some(Sense::default()),
+        Some(phrase::IGNORED | phrase::LINK) => Some(Sense::default()),
         Some(phrase::METHOD) => Some(Sense { topic: true, ..Sense::default() }),
         _ => test_name(run, printed),
     })

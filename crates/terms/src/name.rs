@@ -26,7 +26,7 @@ impl Name {
         if text.len() > BYTES_MAX {
             return Self::default();
         }
-        let folded = fold(text);
+        let folded = fold_name(text);
         Self::read(&folded, None)
             .or_else(|| {
                 let (rest, specimen) = specimen_letter(&folded)?;
@@ -148,7 +148,7 @@ pub fn unit_fits(name: &str, unit: &str) -> Option<bool> {
 
 /// One spelling for names, known or not, that differ only in language, word order, punctuation or method.
 pub fn neutral_name(name: &str) -> String {
-    let folded = fold(name);
+    let folded = fold_name(name);
     // Signs and their order tell cell markers apart.
     if folded.contains('+') {
         return folded.replace(' ', "");
@@ -194,6 +194,13 @@ pub fn changes_test(text: &str) -> bool {
     let is_other_sample = |word: &str| word.starts_with('@') && !BLOOD.contains(&word);
     let words = neutral_name(text);
     words.split(' ').any(|word| CHANGING.contains(&word) || is_other_sample(word) || is_amount(word))
+}
+
+/// As [`fold`], but for one accent that tells: `rubéola` is rubella, and in English `rubeola` is measles.
+pub(crate) fn fold_name(text: &str) -> String {
+    let folded = fold(text);
+    let is_rubella = !text.is_ascii() && folded.contains("rubeola") && !text.to_lowercase().contains("rubeola");
+    if is_rubella { folded.replace("rubeola", "rubella") } else { folded }
 }
 
 /// Whether all that names the test is one word of three letters at most.

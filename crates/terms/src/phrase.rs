@@ -12,6 +12,9 @@ pub const METHOD: &str = "@method";
 pub const ASIDE: &str = "@aside";
 pub const CONCENTRATION: &str = "@concentration";
 
+/// Filler between two words that tell, and a word in its own right elsewhere: `PTT-LA`, `Para influenza`.
+pub const LINK: &str = "@link";
+
 /// Joins the two sides of a ratio.
 const OVER: &str = "/";
 
@@ -58,7 +61,7 @@ pub fn translate<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a st
 pub fn meanings<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str>) -> Vec<&'a str> {
     let mut words = Vec::with_capacity(tokens.len() + 2);
     let mut joined = String::with_capacity(48);
-    let mut rest = tokens;
+    let (mut rest, mut links) = (tokens, Vec::new());
     while let Some(&first) = rest.first() {
         let (mut taken, mut found) = (1, first);
         joined.clear();
@@ -69,8 +72,15 @@ pub fn meanings<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str
                 (taken, found) = (length, known);
             }
         }
+        if found == LINK {
+            links.push((words.len(), first));
+        }
         words.extend(found.split(' '));
         rest = &rest[taken..];
+    }
+    for (at, printed) in links {
+        let says_more = words[at + 1..].iter().any(|word| !matches!(*word, IGNORED | LINK));
+        words[at] = if at > 0 && says_more { IGNORED } else { printed };
     }
     words
 }

@@ -8,7 +8,7 @@ use crate::forget::is_forgetting;
 use crate::loinc::Packed;
 use crate::printed::{Beside, Printed};
 use crate::qualitative::says_presence;
-use crate::{Name, Specimen, Test, by_loinc};
+use crate::{Name, Number, Specimen, Test, Unit, by_loinc};
 
 const NAMES_MAX: usize = 2048;
 /// One name comes with a few units, codes and specimens.
@@ -44,8 +44,19 @@ struct Use {
 #[derive(Clone, Copy)]
 struct Found {
     resolved: Resolved,
-    /// It rests on an abbreviation or on the wide reading of a name, so a printed range must bear it out.
-    needs_range: bool,
+    footing: Footing,
+}
+
+/// What a test rests on, and so what else must bear it out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Footing {
+    Code,
+    /// A name in the table. A printed range must fit.
+    Name,
+    /// The same, with no specimen and in a unit that suggests another test: `Albumin` in mg/L. A range must prove it.
+    NameInOddUnit,
+    /// An abbreviation, or the wide reading of a name.
+    LooseName,
 }
 
 /// What a value without a unit shows of its test.
@@ -53,17 +64,23 @@ struct Found {
 enum Form {
     Presence,
     Titer,
+    /// A word that is not understood as a presence.
+    Word,
     Other,
 }
 
 /// The test that a result's name, code, unit, specimen, value and range all fit.
 pub fn resolve(stated: &Stated<'_>) -> Resolved {
-    let Found { resolved, needs_range } = remembered(stated);
-    let is_odd = |test: &Test| {
+    let Found { resolved, footing } = remembered(stated);
+    let is_borne_out = |test: &Test| {
         let [low, high] = stated.range.map(|end| end?.parse().ok());
-        test.range_is_usual(low, high, stated.unit) == Some(false)
+        let is_usual = test.range_is_usual(low, high, stated.unit).unwrap_or(footing != Footing::NameInOddUnit);
+        // A value that nobody could have is more likely in the wrong unit, and only its test can say so.
+        let is_impossible =
+            || Number::parse(stated.value).and_then(|value| test.is_possible(value, stated.unit)) == Some(false);
+        is_usual || (footing != Footing::LooseName && is_impossible())
     };
-    Ok(resolved?.filter(|test| !needs_range || !is_odd(test)))
+    Ok(resolved?.filter(|test| footing == Footing::Code || is_borne_out(test)))
 }
 
 /// The test that a row's name, unit and specimen mean, if there is exactly one and every word is understood.
@@ -86,6 +103,7 @@ fn remembered(stated: &Stated<'_>) -> Found {
     let form = match stated.unit {
         None if stated.value.starts_with("1:") => Form::Titer,
         None if !stated.value.is_empty() && says_presence(stated.value) => Form::Presence,
+        None if stated.value.starts_with(char::is_alphabetic) => Form::Word,
         _ => Form::Other,
     };
     if is_forgetting() {
@@ -110,7 +128,7 @@ fn remembered(stated: &Stated<'_>) -> Found {
 fn find(stated: &Stated<'_>, form: Form) -> Found {
     let specimen = stated.specimen.map(Specimen::parse_whole);
     let beside = Beside { unit: stated.unit, specimen: specimen.flatten(), worded: form == Form::Presence };
-    let certain = |resolved| Found { resolved, needs_range: false };
+    let certain = |resolved| Found { resolved, footing: Footing::Code };
     // A panel's code says nothing of which of its results this is.
     let Some(code) = stated.loinc.filter(|code| !Packed::of(code).is_some_and(|term| term.is_panel())) else {
         return if specimen == Some(None) { certain(Ok(None)) } else { of_name(stated.name, beside, form) };
@@ -122,22 +140,48 @@ fn find(stated: &Stated<'_>, form: Form) -> Found {
 }
 
 fn of_name(text: &str, beside: Beside<'_>, form: Form) -> Found {
+    // LOINC's own name says all that its code does. Such names are looked for first only where they are likely.
+    let in_full = || of_whole_name(text, beside).map(|test| Found { resolved: Ok(Some(test)), footing: Footing::Code });
+    if let Some(found) = (text.contains([']', '/']) || text.contains("--")).then(in_full).flatten() {
+        return found;
+    }
     let name = Name::parse(text);
     let printed = || Printed::new(text, beside.unit);
-    let mut needs_range = name.is_abbreviation();
+    let mut is_loose = name.is_abbreviation();
     let test = match name.candidates(beside.unit, beside.specimen)[..] {
         [test] if test.loinc().is_none() && test.dimension().is_some() => Some(printed().code_for(test, beside)),
         [test] => Some(test),
         [] => {
-            needs_range = true;
+            if let Some(found) = in_full() {
+                return found;
+            }
+            is_loose = true;
             let titer = || printed().test(Beside { unit: Some("titer"), ..beside });
             if form == Form::Titer { titer() } else { printed().test(beside) }
         }
         _ => None,
     };
-    // Nobody's blood is negative for glucose, or for a clotting time.
-    let test = test.filter(|test| form != Form::Presence || test.dimension().is_some() || test.entry.can_be_absent());
-    Found { resolved: Ok(test.and_then(|test| on_basis(test, beside.unit))), needs_range }
+    let test = test.filter(|test| match form {
+        // Nobody's blood is negative for glucose, or for a clotting time.
+        Form::Presence => test.entry.can_be_absent() || (test.dimension().is_some() && test.entry.usual.is_empty()),
+        // `AST  Sensitive` is of an antibiotic.
+        Form::Word => !name.is_abbreviation() || test.dimension().is_some(),
+        _ => true,
+    });
+    let states_specimen = || beside.specimen.or(name.specimen()).or_else(|| printed().specimen()).is_some();
+    let is_odd = |test: &Test| beside.unit.is_some_and(|unit| !test.is_customary_in(unit)) && !states_specimen();
+    let (test, footing) = match test {
+        Some(test) if is_odd(&test) => ((!is_loose).then_some(test), Footing::NameInOddUnit),
+        _ => (test, if is_loose { Footing::LooseName } else { Footing::Name }),
+    };
+    Found { resolved: Ok(test.and_then(|test| on_basis(test, beside.unit))), footing }
+}
+
+fn of_whole_name(text: &str, beside: Beside<'_>) -> Option<Test> {
+    let coded = Packed::named(text)?.test()?;
+    let fits = |unit| coded.read_unit(unit).or_else(|| Unit::parse_stated(unit)).is_some_and(|unit| coded.is_in(&unit));
+    let test = agreement::reconcile(text, coded, beside, true).ok()?;
+    on_basis(test, beside.unit).filter(|_| beside.unit.is_none_or(fits))
 }
 
 /// A D-dimer's unit can say which of its two scales it is on. `None` if its name or code says the other.

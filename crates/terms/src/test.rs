@@ -166,7 +166,8 @@ impl Entry {
     /// Whether a healthy person may have none, so that `Negative` is a result.
     pub(crate) fn can_be_absent(&self) -> bool {
         let is_amount = |measure: &Measure| !matches!(measure.dimension.0, Base::Time | Base::Pressure | Base::Length);
-        self.usual.iter().all(|usual| usual.low.0 == 0.0) && self.measures.iter().all(is_amount)
+        let is_enzyme = self.measures.iter().any(|measure| measure.unit == Some("U/L"));
+        !is_enzyme && self.usual.iter().all(|usual| usual.low.0 == 0.0) && self.measures.iter().all(is_amount)
     }
 
     pub(crate) fn is_kind_of(&self, other: &Self) -> bool {
@@ -198,6 +199,7 @@ impl Entry {
         let reading = match (self.key, lower.as_str()) {
             ("esr", "mm") => "mm/h",
             ("mchc", "%") => "g/dL",
+            ("hematocrit", "ratio") => "L/L",
             (_, "g/l") if printed.starts_with('g') => "G/L",
             (_, "cumm") => "/cumm",
             (_, "hpf" | "p.c." | "/c" | "/field") => "/hpf",

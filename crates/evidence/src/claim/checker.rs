@@ -234,6 +234,10 @@ impl Checker {
         if compared.is_empty() {
             compared.extend(self.named_twice(stated).iter().map(compare));
         }
+        if compared.is_empty() && printed.is_empty() {
+            let rows = names.by_series(stated, &self.report.rows, meanings, |rows| self.on_page(rows, page));
+            compared.extend(rows.iter().map(compare));
+        }
         if compared.is_empty() && page.is_some() {
             compared
                 .extend(first_few(printed).iter().chain(&names.by_meaning(stated, meanings, first_few)).map(compare));

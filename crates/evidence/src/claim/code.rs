@@ -18,23 +18,31 @@ pub fn agrees(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<bool> {
     let Some(coded) = by_loinc(code) else {
         return released_agrees(Catalogue::installed()?.get(code)?, &units, row, meaning);
     };
-    let printed = Printed {
+    let is_in_table = |own: &Test| meaning.tests.iter().any(|test| test.key() == own.key());
+    // The table may lack the row's test, or this name for it.
+    match test_of(row).filter(|own| !is_in_table(own)) {
+        Some(own) if own.key() == coded.key() => {
+            (units.is_empty() || units.iter().any(|unit| coded.is_in(unit))).then_some(true)
+        }
+        Some(own) if own.is_listed() && coded.is_listed() => Some(false),
+        _ if coded.is_listed() => listed_agrees(&coded, &units, meaning),
+        _ => resolve(&Printed { loinc: Some(code), ..printed(row) }).is_err().then_some(false),
+    }
+}
+
+/// The test that the row would be recorded as.
+pub fn test_of(row: &Row) -> Option<Test> {
+    resolve(&printed(row)).ok()?
+}
+
+fn printed(row: &Row) -> Printed<'_> {
+    Printed {
         name: &row.analyte,
         loinc: None,
         value: &row.value,
         unit: row.unit.as_deref(),
         specimen: row.specimen.as_deref(),
         range: [row.ref_low.as_deref(), row.ref_high.as_deref()],
-    };
-    let is_in_table = |own: &Test| meaning.tests.iter().any(|test| test.key() == own.key());
-    // The table may lack the row's test, or this name for it.
-    match resolve(&printed).ok().flatten().filter(|own| !is_in_table(own)) {
-        Some(own) if own.key() == coded.key() => {
-            (units.is_empty() || units.iter().any(|unit| coded.is_in(unit))).then_some(true)
-        }
-        Some(own) if own.is_listed() && coded.is_listed() => Some(false),
-        _ if coded.is_listed() => listed_agrees(&coded, &units, meaning),
-        _ => resolve(&Printed { loinc: Some(code), ..printed }).is_err().then_some(false),
     }
 }
 

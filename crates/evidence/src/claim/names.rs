@@ -1,9 +1,12 @@
 //! Which rows a claimed name can be about.
 
+use std::sync::OnceLock;
+
 use chartgate_terms::{Name, Specimen, Unit, by_loinc, changes_test, fold, identify};
 use chartgate_terms::{is_test_name, neutral_name, unit_fits};
 use foldhash::HashMap;
 
+use super::code::test_of;
 use super::meaning::Meaning;
 use super::stated::Stated;
 use crate::Row;
@@ -20,6 +23,8 @@ pub struct Names {
     suggested: HashMap<&'static str, Vec<usize>>,
     /// The scanned rows that name no known test, and their names in the same order.
     unknown_scanned: (Vec<usize>, Vec<String>),
+    /// By the series that each would be recorded in. This is slow to find, and few claims need it.
+    by_series: OnceLock<HashMap<&'static str, Vec<usize>>>,
 }
 
 impl Names {
@@ -136,6 +141,37 @@ impl Names {
         found.sort_unstable();
         found.dedup();
         found
+    }
+
+    /// The rows of the claim's test, where either name is one that the table lacks: `Lamictal level`, `Sodium Lvl`.
+    pub fn by_series(
+        &self,
+        stated: &Stated,
+        rows: &[Row],
+        meanings: &[Meaning],
+        within: impl Fn(&[usize]) -> &[usize],
+    ) -> Vec<usize> {
+        let series = self.by_series.get_or_init(|| {
+            let mut series: HashMap<_, Vec<usize>> = HashMap::default();
+            let plain = rows.iter().enumerate().filter(|(_, row)| !row.as_printed && !row.scanned);
+            for (index, test) in plain.filter_map(|(index, row)| Some((index, test_of(row)?))) {
+                series.entry(test.key()).or_default().push(index);
+            }
+            series
+        });
+        let (analyte, name) = (&stated.claim.analyte, stated.name());
+        let key_in = |unit, specimen| identify(analyte, unit, specimen).map(|test| test.key());
+        let keys = name.keys().chain(key_in(stated.unit, stated.specimen).filter(|_| !name.is_known()));
+        let names_row = |key, at: usize| {
+            let (row, meaning) = (&rows[at], &meanings[at]);
+            // The vocabulary lets `trough` or `fasting` go where no test has it, but a claim may not add it.
+            let adds_nothing = name.is_known() || !changes_test(analyte) || changes_test(&row.analyte);
+            (!name.is_known() || meaning.tests.is_empty())
+                && adds_nothing
+                && key_in(row.unit.as_deref(), meaning.heading_specimen.map(Specimen::as_str)) == Some(key)
+        };
+        let alike = keys.filter_map(|key| Some((key, within(series.get(key)?))));
+        alike.flat_map(|(key, rows)| rows.iter().copied().filter(move |&at| names_row(key, at))).collect()
     }
 }
 

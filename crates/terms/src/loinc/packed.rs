@@ -20,6 +20,8 @@ static SUBJECTS: Table<3> = Table(built!(include_bytes, "subjects.bin"));
 static KINDS: Table<7> = Table(built!(include_bytes, "kinds.bin"));
 /// A name's hash (four cells) and a subject, in order.
 static NAMES: Table<5> = Table(built!(include_bytes, "names.bin"));
+/// Half of a long common name's hash and its term, in order.
+static WHOLE_NAMES: Table<2> = Table(built!(include_bytes, "whole.bin"));
 static STRINGS: Strings = Strings(Table(built!(include_bytes, "strings.bin")), built!(include_str, "strings.txt"));
 /// The words of all names, in order.
 static WORDS: Strings = Strings(Table(built!(include_bytes, "words.bin")), built!(include_str, "words.txt"));
@@ -53,6 +55,16 @@ impl Packed {
         let term = |at| usize::from(CODES.row(at)[0]);
         let at = partition_point(CODES.len(), |at| joined(&TERMS.row(term(at))[..2]) < u64::from(number));
         (at < CODES.len()).then(|| Self::at(term(at))).filter(|term| term.number == number)
+    }
+
+    /// The one term that has exactly this long common name.
+    pub fn named(name: &str) -> Option<Self> {
+        let wanted = (crate::phrase::hash(name) >> 16) as u16;
+        let first = partition_point(WHOLE_NAMES.len(), |at| WHOLE_NAMES.row(at)[0] < wanted);
+        let rows = (first..WHOLE_NAMES.len()).map(|at| WHOLE_NAMES.row(at)).take_while(|row| row[0] == wanted);
+        let mut terms =
+            rows.map(|row| Self::at(row[1].into())).filter(|term| name.strip_prefix(term.head) == Some(term.tail));
+        terms.next().filter(|_| terms.next().is_none() && !is_forgotten(name))
     }
 
     pub fn number(&self) -> u32 {

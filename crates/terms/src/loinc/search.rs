@@ -14,6 +14,8 @@ pub struct Query<'a> {
     pub specimen: Option<Specimen>,
     /// The name says `whole blood`, where `blood` alone may mean serum.
     pub whole_blood: bool,
+    /// The name says `PCR`, `viral load` or the like.
+    pub amplified: bool,
     /// The result is a word such as `Negative`.
     pub worded: bool,
     pub abbreviated: bool,
@@ -116,8 +118,12 @@ fn surest(mut terms: Vec<Packed>, query: Query<'_>, is_listed: bool) -> Option<P
         (_, None, _) => false,
     };
     terms.retain(|term| is_whole(term) == whole || term.system.ends_with("/Bld"));
-    terms.retain(|term| matches!(term.method, "" | "Coag"));
-    terms.into_iter().min_by_key(|term| (!term.method.is_empty(), term.tier))
+    terms.retain(|term| matches!(term.method, "" | "Coag") || (query.amplified && term.method == "Probe.amp.tar"));
+    // A bare number does not show whether a ratio is of masses or of moles.
+    if ["MRto", "SRto"].iter().all(|property| terms.iter().any(|term| term.property == *property)) {
+        return None;
+    }
+    terms.into_iter().min_by_key(|term| (term.method == "Coag", term.tier))
 }
 
 fn prefer(terms: &mut Vec<Packed>, is_better: impl Fn(&Packed) -> bool) {

@@ -125,7 +125,8 @@ impl Packed {
         };
         // A concentration is one thing, however long the urine took to collect.
         let is_of_a_sample = |term: &Self| {
-            matches!(term.time, "Pt" | "24H" | "XXX") && ["Cnc", "Rto"].iter().any(|end| term.property.ends_with(end))
+            matches!(term.time, "Pt" | "24H" | "XXX")
+                && ["Cnc", "Rto", "Ratio"].iter().any(|end| term.property.ends_with(end))
         };
         let is_of_substance =
             ["Cnc", "Fr", "Rat", "Rto", "Cnt", "Naric"].iter().any(|end| self.property.ends_with(end));

@@ -7,7 +7,7 @@ const CLASSES: [&str; 9] = ["igg", "igm", "iga", "ige", "igd", "igg1", "igg2", "
 /// What was measured, with any adjustment or challenge: `Calcium corrected for albumin`, `Vancomycin peak`.
 pub fn analyte(head: &str, tail: &str) -> String {
     let (tail, challenge) = tail.split_once("--").unwrap_or((tail, ""));
-    let after = tail.split_once(']').map_or("", |(_, after)| after);
+    let after = tail.split_once(']').map_or("", |(_, after)| after.trim_start_matches(" (viral load)"));
     let end = [" in ", " of ", " by "].iter().filter_map(|mark| after.find(mark)).min().unwrap_or(after.len());
     // Without a property in brackets, an adjustment follows the specimen.
     let adjusted = [" adjusted ", " corrected "].iter().find_map(|mark| tail.find(mark)).filter(|_| after.is_empty());
@@ -19,7 +19,9 @@ pub fn analyte(head: &str, tail: &str) -> String {
 pub fn telling<'a>(words: &[&'a str]) -> Vec<&'a str> {
     let names_antibody = words.iter().filter(|word| !word.starts_with('@')).count() > 2;
     let has_class = names_antibody && words.iter().any(|word| CLASSES.contains(word));
-    let is_implied = |word: &str| matches!(word, "virus" | "sp" | "subunit") || (has_class && word == "antibody");
+    let is_implied = |word: &str| {
+        matches!(word, "virus" | "sp" | "subunit") || (has_class && matches!(word, "antibody" | "antigen"))
+    };
     let mut words: Vec<&str> =
         words.iter().copied().filter(|word| !word.starts_with('@') && !is_implied(word)).collect();
     // What is left of `serum/plasma`.

@@ -9,7 +9,8 @@ use crate::fold::fold;
 const BYTES_MAX: usize = 48;
 
 pub fn parse(printed: &str) -> Option<Unit> {
-    let printed = printed.trim();
+    // `g/dL (calc)`
+    let printed = printed.trim().trim_end_matches(" (calc)");
     if printed.is_empty() || printed.len() > BYTES_MAX {
         return None;
     }
@@ -107,7 +108,7 @@ fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
         "lb_av" => "lb",
         "ppth" | "o/oo" | "0/00" => "‰",
         "%hb" | "%totalhb" | "%oftotalhgb" | "%oftotalhb" | "%dnorm" | "%dernorm" | "%v/v" | "%cv" | "%ngsp"
-        | "%dcct" | "%oftotal" => "%",
+        | "%dcct" | "%oftotal" | "%total" => "%",
         "mm/1sthr" | "mm/1sthour" | "mm1sthr" | "mm1sthour" | "mmin1sthr" | "mmin1sthour" | "mmat1hr" | "mm1h"
         | "mmnw" | "mm/u" | "mm/1ahora" | "mm/1ereheure" | "mm/1ereh" | "mm/firsthour" | "mmin1hr" | "mmat1hour"
         | "mm/1ora" | "mm/1aora" | "mm/1°hora" => "mm/h",

@@ -20,6 +20,9 @@ pub const CODED: &str = "\
 6948-4|Levetiracetam|ug/mL||!
 6948-4|Digoxin|ng/mL||!
 48065-7|D-dimer|ng/mL DDU||!
+24111-7|Chlamydia trachomatis DNA|||!
+92142-9|Influenza B RNA|||!
+92142-9|Influenza A by NAA|||loinc-92142-9
 2345-7|GLU|mg/dL|plasma|glucose
 2345-7|Zorbic|mg/dL||glucose
 2350-7|Glucose|mg/dL||urine-glucose
@@ -41,8 +44,8 @@ pub const CODED: &str = "\
 
 pub fn stated(line: &str) -> (Stated<'_>, &str) {
     let [code, name, unit, specimen, wanted] = line.split('|').collect::<Vec<_>>().try_into().expect(line);
-    let specimen = Some(specimen).filter(|specimen| !specimen.is_empty());
-    (Stated { name, loinc: Some(code), unit: Some(unit), specimen, ..Stated::default() }, wanted)
+    let [unit, specimen] = [unit, specimen].map(|text| Some(text).filter(|text| !text.is_empty()));
+    (Stated { name, loinc: Some(code), unit, specimen, ..Stated::default() }, wanted)
 }
 
 #[test]

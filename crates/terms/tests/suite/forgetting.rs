@@ -117,6 +117,19 @@ fn a_result_never_moves_to_another_series_or_code() {
 }
 
 #[test]
+fn a_printed_name_never_joins_another_series() {
+    let rows: Vec<_> = crate::printed::styled().collect();
+    let mut changed = BTreeSet::new();
+    trials(16, || {
+        for (_, wanted, stated) in &rows {
+            let found = resolve(stated).ok().flatten().map(|test| test.key());
+            changed.extend(found.filter(|key| key != wanted).map(|key| (stated.name, key)));
+        }
+    });
+    assert_eq!(changed, BTreeSet::new());
+}
+
+#[test]
 fn a_specimen_never_becomes_another() {
     let pairs = ["cord blood", "seminal plasma", "arterial blood", "bone marrow blood", "serum and urine"];
     let texts: Vec<&str> = spellings(WORDS).chain(spellings(SPECIMENS)).chain(pairs).collect();

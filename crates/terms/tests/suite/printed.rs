@@ -1,4 +1,4 @@
-use chartgate_terms::{Stated, identify, is_test_name, resolve};
+use chartgate_terms::{Stated, by_loinc, identify, is_test_name, resolve};
 
 /// A series key, a LOINC code or `-` for no test; a unit; then names.
 pub const PRINTED: &str = "\
@@ -56,6 +56,68 @@ fn printed_names_mean_their_test_and_no_other() {
     assert_eq!(wrong, []);
 }
 
+/// Each row of `tests/names`, which are in the form of [`PRINTED`]: the file, the series wanted, and the result.
+pub fn styled() -> impl Iterator<Item = (&'static str, &'static str, Stated<'static>)> {
+    macro_rules! files {
+        ($($name:literal),*) => { [$(($name, include_str!(concat!("../names/", $name, ".txt")))),*] };
+    }
+    let files = files!("britain", "europe", "hospital", "india", "united-states", "missed", "traps");
+    let lines = files.into_iter().flat_map(|(file, text)| text.lines().map(move |line| (file, line)));
+    lines.filter(|(_, line)| !line.starts_with('#')).flat_map(|(file, line)| {
+        let mut cells = line.split('|');
+        let wanted = cells.next().map(|cell| by_loinc(cell).map_or(cell, |test| test.key())).expect(line);
+        let unit = cells.next().filter(|unit| !unit.is_empty());
+        cells.map(move |name| (file, wanted, Stated { name, unit, ..Stated::default() }))
+    })
+}
+
+#[test]
+fn names_in_many_styles_join_their_series_and_the_known_misses_join_none() {
+    let wrong = styled().filter_map(|(file, wanted, stated)| {
+        let found = resolve(&stated).unwrap().map_or("-", |test| test.key());
+        (found != if file == "missed" { "-" } else { wanted }).then_some((file, stated.name, found))
+    });
+    assert_eq!(Vec::from_iter(wrong), []);
+}
+
+#[test]
+fn a_long_common_name_is_as_good_as_its_code() {
+    let code = |name, unit, specimen| Some(identify(name, Some(unit), specimen)?.loinc()?.code);
+    for (wanted, unit) in [("786-4", "g/dL"), ("8453-3", "mmHg"), ("48066-5", "ng/mL"), ("20493-3", "%")] {
+        let name = by_loinc(wanted).unwrap().loinc().unwrap().name;
+        assert_eq!([code(name, unit, None), code(name, "U/L", None)], [Some(wanted), None], "{name}");
+    }
+    assert_eq!(code("Glucose [Mass/volume] in Serum or Plasma", "mmol/L", None), Some("14749-6"));
+}
+
+#[test]
+fn a_code_is_withheld_where_it_would_guess_the_property() {
+    let code = |name| identify(name, None, None).unwrap().loinc().map(|loinc| loinc.code);
+    assert_eq!([code("Urea/Creatinine"), code("TG/HDL"), code("TC/HDL-C")], [None, None, Some("9830-1")]);
+}
+
+#[test]
+fn an_accent_tells_rubella_from_measles() {
+    let key = |name| identify(name, None, None).map(|test| test.key());
+    assert_eq!(
+        ["Rubéola IgM", "RUBÉOLA IgM", "Rubeola IgM"].map(key),
+        [Some("rubella-igm"), Some("rubella-igm"), None]
+    );
+}
+
+#[test]
+fn a_full_name_must_fit_its_range_unless_its_value_is_to_be_questioned() {
+    let key = |name, value, unit, [low, high]: [&str; 2]| {
+        let stated = Stated { name, value, unit: Some(unit), range: [Some(low), Some(high)], ..Stated::default() };
+        resolve(&stated).unwrap().map(|test| test.key())
+    };
+    assert_eq!(key("Calcium", "1.2", "mmol/L", ["1.12", "1.32"]), None);
+    assert_eq!(key("Creatinine", "90", "mg/dL", ["20", "320"]), None);
+    assert_eq!(key("Albumin", "12", "mg/L", ["0", "30"]), None);
+    assert_eq!(key("Albumin", "41000", "mg/L", ["35000", "50000"]), Some("albumin"));
+    assert_eq!(key("Hemoglobin", "134", "g/dL", ["120", "160"]), Some("hemoglobin"));
+}
+
 #[test]
 fn the_reader_does_not_take_them_for_evidence_of_a_result() {
     assert!(!["Lamotrigine", "Sodium Lvl", "Peanut IgE", "Phenobarb"].into_iter().any(is_test_name));
@@ -76,7 +138,7 @@ fn a_negative_result_is_not_of_a_test_that_everybody_has() {
     let key = |name, specimen| {
         resolve(&Stated { name, specimen, value: "Negative", ..Stated::default() }).unwrap().map(|test| test.key())
     };
-    assert_eq!(["TCA screen", "PTT", "K", "Glucose"].map(|name| key(name, None)), [None; 4]);
+    assert_eq!(["TCA screen", "PTT", "K", "Glucose", "INR", "IgM", "AST"].map(|name| key(name, None)), [None; 7]);
     assert_eq!([key("CRP", None), key("Glucose", Some("urine"))], [Some("crp"), Some("urine-glucose")]);
     assert!(key("Oxycodone", Some("urine")).is_some_and(|key| key.starts_with("loinc-")));
 }

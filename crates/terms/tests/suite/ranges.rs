@@ -1,8 +1,8 @@
-use chartgate_terms::{Test, identify};
+use chartgate_terms::{Test, identify_listed};
 
 fn is_usual(name: &str, range: &str, unit: &str) -> Option<bool> {
     let unit = Some(unit).filter(|unit| !unit.is_empty());
-    let test = identify(name, unit, None).or_else(|| identify(name, None, None)).expect(name);
+    let test = identify_listed(name, unit, None).or_else(|| identify_listed(name, None, None)).expect(name);
     let (low, high) = range.split_once("..").expect(range);
     test.range_is_usual(low.parse().ok(), high.parse().ok(), unit)
 }
