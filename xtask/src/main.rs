@@ -48,6 +48,8 @@ enum Task {
     Crash(faults::Crash),
     /// Kill one of two gateways and restart PostgreSQL under load, and audit their store
     Failover(faults::Failover),
+    /// Stop one of two gateways inside a transaction on PostgreSQL, and time the other's writes
+    Stall(faults::Stall),
     /// Write the reference of findings
     Findings(findings::Args),
     /// Read labelled reports with words forgotten or made up, and fail on any wrong fact
@@ -94,6 +96,7 @@ fn main() -> anyhow::Result<()> {
         Task::BenchWrites(args) => bench_writes::run(args),
         Task::Crash(args) => faults::crash(args),
         Task::Failover(args) => faults::failover(args),
+        Task::Stall(args) => faults::stall(args),
         Task::Findings(args) => findings::run(args),
         Task::Forget(args) => forgetting::run(args),
         Task::Poisoning(args) => poisoning::run(args),

@@ -30,13 +30,21 @@ pub struct Globals {
 }
 
 impl Globals {
-    /// Opens the store. If that makes it, says where the key is.
+    /// Opens a store that exists, so that a mistyped name is an error.
     pub fn open(&self) -> Result<Gateway> {
+        Ok(Gateway::open_existing(&self.config()?, reader()?)?)
+    }
+
+    pub fn open_to_read(&self) -> Result<Gateway> {
+        Ok(Gateway::open_to_read(&self.config()?, reader()?)?)
+    }
+
+    /// For commands that can record a store's first entry. If that makes the store, says where the key is.
+    pub fn open_or_create(&self) -> Result<Gateway> {
         let config = self.config()?;
         let gateway = Gateway::open(&config, reader()?)?;
         if gateway.created() {
-            let place =
-                if config.database.is_some() { "the database".into() } else { config.data_dir.display().to_string() };
+            let place = config.place();
             eprintln!(
                 "Made a new store in {place}.\nIts key is {}.\nKeep a copy of the key somewhere safe: losing it loses everything in the store.\n",
                 gateway.key_path().display()

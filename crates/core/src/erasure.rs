@@ -15,11 +15,17 @@ impl Fact {
     /// Without its supports on that document. With none left it is withdrawn and says nothing, but keeps its number,
     /// so that whoever was given the fact can be told to drop it.
     pub fn after_erasing(&self, document: DocumentId) -> Revision {
+        let goes = |support: &Support| support.document() == Some(document);
+        self.after_erasing_supports(goes, &self.write().patient, &format!("{document} was erased"))
+    }
+
+    /// The same for any of its supports. `patient` is the one whose record it is in.
+    pub fn after_erasing_supports(&self, goes: impl Fn(&Support) -> bool, patient: &str, reason: &str) -> Revision {
         let mut next = self.clone();
-        next.supports.retain(|support| support.document() != Some(document));
+        next.supports.retain(|support| !goes(support));
         if next.supports.is_empty() {
             let own = self.primary();
-            let write = Write::new(&own.write.patient, blank(own.write.kind()));
+            let write = Write::new(patient, blank(own.write.kind()));
             next.supports.push(Support {
                 write,
                 meaning: Meaning::default(),
@@ -27,7 +33,7 @@ impl Fact {
                 overridden: None,
                 ..own.clone()
             });
-            next.state = State::Withdrawn { reason: format!("{document} was erased"), by: None, unproved: false };
+            next.state = State::withdrawn(reason.to_owned(), None);
         }
         Revision(next)
     }

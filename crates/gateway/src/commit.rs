@@ -54,7 +54,8 @@ impl Work<'_> {
 
     /// The only way in which a fact enters the record.
     pub fn admit(&mut self, commit: Commit<'_>, admitted: Admitted, id: Option<String>) -> Result<Decision> {
-        let Commit { scope, mut event, marks, .. } = commit;
+        let Commit { scope, mut event, marks, proposer, .. } = commit;
+        let is_reread = proposer == Proposer::Reader && marks.is_empty() && admitted.changes_nothing();
         let Effects { findings, change, superseded, mut conflicts } = admitted.into_effects();
         let fact = change.fact();
         let mut purposes = fact.purposes();
@@ -75,23 +76,31 @@ impl Work<'_> {
         if !open.is_empty() || (may_be_party && !Conflicts::touching(&mut self.index(scope), fact)?.is_empty()) {
             purposes.retain(|purpose| *purpose != Purpose::Care);
         }
+        // A report that is filed again gets its first entries, as a retry does.
+        let own_row = fact.supports().iter().find(|support| support.document() == event.document);
+        let first_entry = own_row.filter(|_| is_reread).map(|support| support.entry);
         let decision = Decision {
             id,
             verdict: Verdict::Admit,
             repeated: findings.iter().any(|finding| finding.is(&codes::DUPLICATE)),
             findings,
-            entry: self.txn.next_id()?,
+            entry: first_entry.map_or_else(|| self.txn.next_id(), Ok)?,
             fact: Some(fact.id()),
             purposes: Some(purposes),
             answer: None,
         };
         event.decision = Some(decision.clone());
-        self.put_change(scope, &event, &change, &marks)?;
+        if first_entry.is_none() {
+            self.put_change(scope, &event, &change, &marks)?;
+        }
         for conflict in open {
             self.open_conflict(scope, conflict, fact, &event)?;
         }
         for revision in &superseded {
             self.revise(scope, &Event { about: Some(fact.id()), ..event.then("supersede") }, revision, &[])?;
+            if !revision.fact().is_current() && fact.primary().corrects(revision.fact().primary()) {
+                self.withdraw_derived(scope, revision.fact().id(), &event)?;
+            }
         }
         if !fact.is_current() {
             self.withdraw_derived(scope, fact.id(), &event)?;
@@ -142,6 +151,10 @@ impl Work<'_> {
                 self.log(scope, &event, &marks)?;
             }
             return Ok(decision(waiting.id, findings, true));
+        }
+        if let Some(document) = held.document.filter(|_| moot && proposer == Proposer::Reader && marks.is_empty()) {
+            // A person has settled this row, and reading it again leaves nothing to record.
+            return Ok(decision(document.0, findings, true));
         }
         let limited = match proposer {
             Proposer::Sender => !sender.has_authority(),

@@ -80,10 +80,14 @@ impl Grant {
 
     /// One that names no namespace gets its issuer's.
     pub(crate) fn issued_by(&self, issuer: &Caller, now: Timestamp) -> Result<Caller> {
-        if self.namespace != issuer.namespace && self.namespace.as_ref().is_some_and(|name| name.contains('|')) {
-            return Err(Error::invalid("a namespace has no `|`, which would put its patients inside another one"));
-        }
-        Ok(Caller { namespace: self.namespace.clone().or_else(|| issuer.namespace.clone()), ..self.caller(now)? })
+        let namespace = match (&issuer.namespace, &self.namespace) {
+            (Some(own), Some(other)) if own != other => return Err(outside_namespace()),
+            (None, Some(name)) if name.contains('|') => {
+                return Err(Error::invalid("a namespace has no `|`, which would put its patients inside another one"));
+            }
+            (own, named) => own.clone().or_else(|| named.clone()),
+        };
+        Ok(Caller { namespace, ..self.caller(now)? })
     }
 
     pub(crate) fn caller(&self, now: Timestamp) -> Result<Caller> {
@@ -232,7 +236,7 @@ impl Work<'_> {
         marks: &[Tag],
     ) -> Result<Caller> {
         if !tenant::is_inside(self.txn, caller.namespace.as_deref()) {
-            return Err(Error::forbidden("a credential with a namespace issues none outside it"));
+            return Err(outside_namespace());
         }
         let scope = match &caller.patient {
             Some(patient) => self.scope_for(&caller.qualify(patient), issuer, false)?,
@@ -265,6 +269,10 @@ pub(crate) fn live_credentials_of(view: &mut View, source: &str) -> Result<Vec<S
 
 pub(crate) fn confirm(view: &mut View, caller: &Caller, now: Timestamp) -> Result<()> {
     is_live(view, caller, now)?.then_some(()).ok_or(Error::Unauthenticated)
+}
+
+fn outside_namespace() -> Error {
+    Error::forbidden("a credential with a namespace issues none outside it")
 }
 
 fn revocation(credential: u64) -> Tag {

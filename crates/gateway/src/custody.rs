@@ -8,6 +8,11 @@ use chartgate_store::{Config, Store};
 use crate::{Gateway, Result};
 
 impl Gateway {
+    /// Opens a store only to back it up or verify it, which works on a full disk and in a read-only folder too.
+    pub fn open_to_read(config: &Config, reader: Reader) -> Result<Self> {
+        Ok(Self::over(Store::open_to_read(config)?, reader))
+    }
+
     /// Works while the store is in use. With a passphrase the file carries the key, and opens on another machine.
     pub fn backup(&self, path: &Path, passphrase: Option<&str>) -> Result<()> {
         Ok(self.store.backup(path, passphrase)?)
@@ -26,8 +31,13 @@ impl Gateway {
         Ok(self.store.rotate_key()?)
     }
 
-    /// Moves the store to an empty PostgreSQL database. Its receipts still verify, and this copy stops taking writes.
+    /// Moves the store to an empty PostgreSQL database. Its receipts still verify, and this copy is emptied.
     pub fn move_to(&self, database_url: &str) -> Result<()> {
         Ok(self.store.move_to(database_url)?)
+    }
+
+    /// For a place that says that its store has moved: whether it is the one in this database.
+    pub fn was_moved_to(config: &Config, database_url: &str) -> Result<bool> {
+        Ok(Store::was_moved_to(config, database_url)?)
     }
 }

@@ -95,7 +95,7 @@ impl Store {
             Ok::<_, StoreError>(())
         })?;
         carry(Some(&mut replaced), Self(Arc::clone(&backup.0)))?;
-        let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_micros() as i64);
+        let now = store.now().time.duration_since(std::time::UNIX_EPOCH).map_or(0, |since| since.as_micros() as i64);
         backup.write(|txn| txn.erased_since(&mut replaced)?.into_iter().try_for_each(|scope| txn.erase(scope, now)))?;
         let (master, revision) = (store.0.master(&mut *replaced.session)?.0, replaced.system.revision + 1);
         backup.read(|view| view.copy_to(&mut *replaced.session, &master, revision))?;

@@ -66,3 +66,20 @@ impl Drop for UnderWay<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::Scratch;
+
+    #[test]
+    fn a_stuck_write_fails_the_check_until_it_ends() {
+        let scratch = Scratch::new().unwrap();
+        let (store, began) = (scratch.open().unwrap(), Instant::now() - 2 * STUCK_AFTER);
+        lock(&store.0.health.under_way).push(began);
+        let write = UnderWay(&store.0.health, began);
+        assert!(store.check_health().is_err_and(|error| error.is_temporary()));
+        drop(write);
+        assert_eq!(store.check_health(), Ok(()));
+    }
+}

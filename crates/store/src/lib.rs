@@ -6,6 +6,7 @@
 mod archive;
 mod backup;
 mod cache;
+mod clock;
 mod commit;
 mod copy;
 mod crypto;
@@ -34,6 +35,7 @@ mod verify;
 mod view;
 
 pub use backup::needs_passphrase;
+pub use clock::Now;
 pub use error::StoreError;
 pub use fence::Fence;
 pub use format::FORMAT;

@@ -22,17 +22,28 @@ impl View {
     }
 
     /// Within a write, it locks the scope, unless that is the system's.
-    pub fn scan(&mut self, scan: Scan) -> Result<Vec<(Tag, EntryId)>> {
+    pub fn scan(&mut self, mut scan: Scan) -> Result<Vec<(Tag, EntryId)>> {
         self.session.keep_alive()?;
         if scan.from > scan.to || scan.limit == 0 || !self.admits(scan.from.0.scope)? {
             return Ok(Vec::new());
         }
-        let own = Vec::from_iter(self.changes.range(scan.from..=scan.to).map(|(pair, added)| (*pair, *added)));
-        let removed = own.iter().filter(|(_, added)| !added).count();
+        let (mut changes, mut own, mut removed) = (self.changes.range(scan.from..=scan.to), Vec::new(), 0);
+        while let Some((pair, is_added)) = if scan.reverse { changes.next_back() } else { changes.next() } {
+            if *is_added {
+                own.push(*pair)
+            } else {
+                removed += 1
+            }
+            // Nothing beyond can be in the answer. Looking there would make a long transaction quadratic.
+            if own.len() == scan.limit {
+                *(if scan.reverse { &mut scan.from } else { &mut scan.to }) = *pair;
+                break;
+            }
+        }
         let mut pairs = self.scan_committed(&Scan { limit: scan.limit.saturating_add(removed), ..scan })?;
-        if !own.is_empty() {
+        if own.len() + removed > 0 {
             pairs.retain(|pair| !self.changes.contains_key(pair));
-            pairs.extend(own.into_iter().filter(|(_, added)| *added).map(|(pair, _)| pair));
+            pairs.extend(own);
             pairs.sort_by(|a, b| if scan.reverse { b.cmp(a) } else { a.cmp(b) });
             pairs.truncate(scan.limit);
         }

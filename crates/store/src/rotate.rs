@@ -13,7 +13,6 @@ impl Store {
     /// without a passphrase need it, and deleting it makes them unreadable.
     pub fn rotate_key(&self) -> Result<PathBuf> {
         let (path, new) = (self.key_path(), Master::new(random()?)?);
-        crate::files::remove_leftovers(crate::files::folder_of(path));
         let rotated = self.write(|txn| {
             txn.change(Scope::SYSTEM)?.epoch = u64::from_be_bytes(random()?);
             let (old, root) = self.0.master(&mut *txn.session)?;

@@ -8,6 +8,7 @@ use chartgate_ledger::merkle::Frontier;
 use chartgate_ledger::{Checkpoint, Signer};
 
 use crate::cache::{Keys, lock};
+use crate::clock::Clock;
 use crate::crypto::{Key, Secret, random};
 use crate::db::{self, Access, Database, Session, Sqlite, Value};
 use crate::error::Result;
@@ -16,7 +17,7 @@ use crate::head::{Head, Heads};
 use crate::health::Health;
 use crate::index::Indexes;
 use crate::master::{self, Master};
-use crate::{Config, FORMAT, Scope, StoreError, Txn, View, format, moving, tree};
+use crate::{Config, FORMAT, Scope, StoreError, Txn, View, files, format, moving, tree};
 
 const ATTEMPTS_MAX: usize = 6;
 /// How long a write may be silent after its first and its later timeouts. It was slow, not frozen.
@@ -38,6 +39,7 @@ pub(crate) struct Shared {
     pub indexes: Mutex<Indexes>,
     pub guesses: Mutex<Guesses>,
     pub health: Health,
+    pub clock: Clock,
     pub is_unsettled: bool,
     is_serial: bool,
     created: bool,
@@ -141,6 +143,7 @@ impl Store {
     fn attach_with_key_file(database: Arc<dyn Database>, created: bool, config: &Config) -> Result<Self> {
         Self::attach(database, created, |id| {
             let path = key_path(config, id)?;
+            files::remove_leftovers(files::folder_of(&path));
             master::read_all(&path).map(|keys| (path, keys))
         })
     }
@@ -163,6 +166,7 @@ impl Store {
         let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
         let is_serial = session.is_serial();
         let is_unsettled = found < FORMAT || session.optional_meta(format::UNSETTLED)?.is_some();
+        let clock = Clock::from_log(&mut *session);
         drop(session);
         if let Some(destination) = unfinished_move {
             moving::settle(&database, &root, &id, &destination)?;
@@ -183,6 +187,7 @@ impl Store {
             indexes,
             guesses,
             health: Health::default(),
+            clock,
             is_unsettled,
             is_serial,
             created,

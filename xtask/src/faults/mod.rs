@@ -2,6 +2,7 @@
 
 mod load;
 mod site;
+mod stall;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 
 use self::load::{Load, lab};
 use self::site::Site;
+pub use self::stall::{Stall, stall};
 
 const KILLS_BETWEEN_VERIFIES: u32 = 25;
 const PATIENCE: Duration = Duration::from_secs(60);

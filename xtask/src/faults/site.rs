@@ -63,6 +63,20 @@ impl Site {
         Ok(())
     }
 
+    /// Such as `STOP` or `CONT`.
+    pub fn signal(&self, at: usize, name: &str) -> Result<()> {
+        let process = self.gateway(at).as_ref().context("the gateway is not running")?.process.id();
+        ensure!(
+            Command::new("kill").args(["-s", name, &process.to_string()]).status()?.success(),
+            "cannot send {name}"
+        );
+        Ok(())
+    }
+
+    pub fn database(&self) -> Option<&str> {
+        self.scratch.config.database.as_deref()
+    }
+
     /// The status and body, unless the gateway is away.
     pub fn post(&self, at: usize, write: &Value) -> Option<(u16, Value)> {
         let request = self.agent.post(self.url(at, "/v1/writes")?).header("Authorization", &self.bearer);

@@ -97,7 +97,8 @@ impl Note {
 
 impl Reference {
     pub fn run(self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        let (gateway, caller) = (globals.open()?, globals.operator());
+        let gateway = if matches!(self, Self::Add { .. }) { globals.open_or_create() } else { globals.open() }?;
+        let caller = globals.operator();
         let texts = match self {
             Self::Remove { reference } => return Ok(gateway.remove_reference(&caller, reference).map(|()| true)?),
             Self::List { query } => gateway.search_references(&caller, &query.join(" "), usize::MAX)?.references,

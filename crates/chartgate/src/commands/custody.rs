@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use chartgate_gateway::{Gateway, needs_passphrase};
+use chartgate_gateway::{Error, Gateway, StoreError, needs_passphrase};
 
 use crate::store::{Globals, reader};
 
@@ -34,7 +34,7 @@ pub struct Move {
 
 impl Backup {
     pub fn run(&self, globals: &Globals) -> Result<bool> {
-        let gateway = globals.open()?;
+        let gateway = globals.open_to_read()?;
         gateway.backup(&self.file, self.with_key.then(|| passphrase(true)).transpose()?.as_deref())?;
         let needs = if self.with_key {
             "its passphrase".into()
@@ -57,13 +57,13 @@ impl Restore {
 
 impl Move {
     pub fn run(&self, globals: &Globals) -> Result<bool> {
-        let gateway = globals.open()?;
-        gateway.move_to(&self.to)?;
-        eprintln!(
-            "Moved. Use it with --database and the same key, {}.\nDelete the old copy in {}: later erasures will not reach it.",
-            gateway.key_path().display(),
-            globals.config()?.data_dir.display()
-        );
+        let config = globals.config()?;
+        match Gateway::open_existing(&config, reader()?) {
+            // An earlier run got this far, and may not have lived to say so.
+            Err(Error::Store(StoreError::Moved)) if Gateway::was_moved_to(&config, &self.to)? => {}
+            gateway => gateway?.move_to(&self.to)?,
+        }
+        eprintln!("Moved. Use it with --database and the same key. The old store in {} is empty.", config.place());
         Ok(true)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::io::{Write, stderr};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use chartgate_core::{FactView, Purpose};
 use chartgate_gateway::FactQuery;
 use chartgate_terms::Specimen;
@@ -26,10 +26,7 @@ impl Facts {
         let (mut facts, mut withheld) = (Vec::new(), Vec::new());
         loop {
             let page = gateway.facts(&caller, &self.patient, &query)?;
-            if !page.known {
-                writeln!(stderr(), "chartgate: {}", output::no_patient(&self.patient))?;
-                return Ok(true);
-            }
+            ensure!(page.known, "{}", output::no_patient(&self.patient));
             if globals.json {
                 page.facts.iter().try_for_each(|fact| output::write_json_line(out, fact))?;
             } else {

@@ -58,7 +58,8 @@ pub enum Vocabulary {
 
 impl Map {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        let (gateway, caller) = (globals.open()?, globals.operator());
+        let gateway = if matches!(self, Self::Add { .. }) { globals.open_or_create() } else { globals.open() }?;
+        let caller = globals.operator();
         let changed = match self {
             Self::Add { printed, to } => gateway.map(&caller, &printed.to(to))?,
             Self::Remove(printed) => gateway.unmap(&caller, &printed.to(""))?,
@@ -83,7 +84,7 @@ impl Vocabulary {
         match self {
             Self::LoadRxnorm { folder } => {
                 let release = Formulary::with_rxnorm(folder)?;
-                let changed = globals.open()?.load_drugs(&globals.operator(), &release)?;
+                let changed = globals.open_or_create()?.load_drugs(&globals.operator(), &release)?;
                 eprintln!(
                     "Loaded {} ingredients, and checked {} again.",
                     release.rxnorm_ingredient_count(),

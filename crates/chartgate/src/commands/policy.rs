@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use chartgate_drugs::Formulary;
+use chartgate_gateway::{Error, StoreError};
 
 use crate::output;
 use crate::report_file::cannot_read;
@@ -30,7 +31,14 @@ impl Policy {
         };
         match self {
             Self::Show => {
-                let policy = globals.open()?.policy()?;
+                let stored = match globals.open() {
+                    Err(error) if matches!(error.downcast_ref(), Some(Error::Store(StoreError::NoStore(_)))) => {
+                        eprintln!("There is no store in {}, so this is the default.", globals.config()?.place());
+                        None
+                    }
+                    gateway => Some(gateway?.policy()?),
+                };
+                let policy = stored.as_deref().unwrap_or(chartgate_core::Policy::built_in());
                 report(policy.digest(), policy.text().to_owned())?;
             }
             Self::Check { file } => match chartgate_core::Policy::parse(&text(file)?, Formulary::built_in) {
@@ -51,7 +59,7 @@ impl Policy {
             },
             Self::Load { file } => {
                 let policy = globals
-                    .open()?
+                    .open_or_create()?
                     .load_policy(&globals.operator(), &text(file)?)
                     .context("the policy in force is unchanged")?;
                 report(policy.digest(), format!("The policy is in force. Its digest is {}.\n", policy.digest()))?;

@@ -53,7 +53,7 @@ impl Serve {
         transport.check(self.listen)?;
         let model = self.model.model()?;
         globals.install_loinc()?;
-        let gateway = Arc::new(globals.open()?);
+        let gateway = Arc::new(globals.open_or_create()?);
         let provider = Provider::new(Arc::clone(&gateway), self.secrets.provider()?);
         let forwarder = Forwarder::new(Arc::clone(&gateway), self.secrets.upstream()?);
         let options = Options {

@@ -115,3 +115,29 @@ fn a_store_of_the_first_format_opens_whole() {
     assert_eq!(terminal.json(0, "facts --patient ana --purpose care").len(), 5);
     terminal.expect(0, "verify --checkpoint checkpoint");
 }
+
+#[test]
+fn only_commands_that_record_something_make_a_store() {
+    let terminal = Terminal::new();
+    let lines = ["verify", "backup b.bak", "facts --patient ana", "token list", "rotate-key", "ledger checkpoint"];
+    for line in lines.into_iter().chain(["erase --patient ana --yes", "recall --source lab --yes", "review list"]) {
+        assert!(terminal.expect(2, line).err.contains("there is no store in data"), "{line}");
+    }
+    terminal.expect(0, "policy show");
+    assert!(["data", "key", "b.bak"].iter().all(|name| !terminal.path(name).exists()));
+}
+
+#[test]
+fn an_unknown_patient_a_cut_backup_and_a_cut_database_are_errors_with_their_cause() {
+    let terminal = with_one_report();
+    assert!(terminal.expect(2, "facts --patient anna").err.contains("there is no patient"));
+    terminal.expect(0, "backup whole.bak");
+    terminal.save("cut.bak", &std::fs::read(terminal.path("whole.bak")).unwrap()[..20_000]);
+    assert!(terminal.expect(2, "restore cut.bak").err.contains("cut.bak is damaged or incomplete"));
+    terminal.save("data/chartgate.db", "");
+    for line in ["verify", "backup other.bak", "ingest r.txt --patient ana"] {
+        assert!(terminal.expect(2, line).err.contains("chartgate.db is empty"), "{line}");
+    }
+    terminal.expect(0, "restore whole.bak");
+    assert_eq!(terminal.values(), ["139"]);
+}

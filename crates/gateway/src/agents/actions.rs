@@ -200,7 +200,7 @@ impl Gateway {
     fn shown(&self, view: &mut View, caller: &Caller, found: Stored<RequestedAction>) -> Result<RequestedAction> {
         let mut action = found.record;
         action.undermined = action.fallen(view, found.scope)?;
-        if action.has_expired(Timestamp::now()) {
+        if action.has_expired(crate::clock::now(view)) {
             action.state = ActionState::Expired;
         } else if action.state == ActionState::Permitted && action.is_from(caller) {
             action.permit = Some(permits::sign(view, &self.id(), &action)?);

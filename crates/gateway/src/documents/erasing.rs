@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chartgate_core::{Caller, Document, DocumentId, Fact, FactId, Finding, Permission, Role};
 use chartgate_evidence::identity::same_name;
-use chartgate_store::{Entry, EntryId, Rewrite, Scope, View};
+use chartgate_store::{Entry, EntryId, Scope, View};
 
 use super::Filing;
 use crate::access::require;
@@ -75,11 +75,9 @@ impl Work<'_> {
         filing: &Stored<Filing>,
         choice: &'static str,
     ) -> Result<()> {
-        let mut next = Some(filing.clone());
-        while let Some(Stored { scope, record, .. }) = next {
+        for Stored { scope, record, .. } in [filing.clone()].into_iter().chain(self.copies_left_by_merges(filing)?) {
             self.txn.lock(&[scope])?;
             self.erase_copy(caller, scope, &record.document, choice)?;
-            next = record.moved_from.map(|id| Filing::get(self.txn, id.0)).transpose()?.flatten();
         }
         Ok(())
     }
@@ -102,35 +100,12 @@ impl Work<'_> {
                 .extend(person.born.iter().filter(|day| !patient.born.contains(day)).map(ToString::to_string));
         }
 
-        let (mut rewrite, mut marks) = (Rewrite::default(), Vec::new());
-        rewrite
-            .dropped
-            .extend(Space::ErasedFilings.all(scope).first(self.txn, usize::MAX)?.iter().map(|row| row.0.item));
-        for ids in Space::Log.all(scope).entries(self.txn)?.chunks(FETCHED_TOGETHER) {
-            self.txn.prefetch_entries(ids)?;
-            for &id in ids {
-                let Some(entry) = self.txn.entry(id)? else { continue };
-                let Some(mut body) = Body::of(&entry)? else { continue };
-                let record = body.id.unwrap_or(id);
-                let is_filing = entry.action == RecordKind::Document as u8;
-                if traces.records.contains(&record) {
-                    rewrite.dropped.insert(id);
-                    marks.extend(is_filing.then(|| Space::ErasedFilings.tag(scope, 0, id)));
-                    continue;
-                } else if let Some(other) = Filing::at(self.txn, id)? {
-                    rewrite.kept_blobs.extend([other.record.original, other.record.report]);
-                }
-
-                traces.remove_from(self.txn, &entry, &mut body, document.id, &profile.record)?;
-                let body = encode(&body)?.get().as_bytes().to_vec();
-                if entry.body.as_ref() != Some(&body) {
-                    rewrite.replaced.insert(id, body);
-                }
-            }
-        }
-        self.log(scope, &event.choosing(choice).regarding(document.id), &marks)?;
-        self.learned.evidence = None;
-        self.txn.rewrite(scope, &rewrite, self.now.as_microsecond())?;
+        self.rewrite_entries(
+            scope,
+            &traces.records,
+            &event.choosing(choice).regarding(document.id),
+            |view, entry, body| traces.remove_from(view, entry, body, document.id, &profile.record),
+        )?;
         self.delete_forwarded_if_gone(scope, forwarded)
     }
 

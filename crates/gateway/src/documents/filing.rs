@@ -168,17 +168,20 @@ impl Work<'_> {
         let event = match &old {
             Some(old) => {
                 let event = event.on(&filing.document);
-                self.update(old, &event, &filing)?;
+                if serde_json::to_vec(&old.record).ok() != serde_json::to_vec(&filing).ok() {
+                    self.update(old, &event, &filing)?;
+                }
                 event
             }
             None => {
                 filing.document.id = DocumentId(self.txn.next_id()?);
                 let event = event.on(&filing.document);
                 self.insert(scope, &event, &filing, &[])?;
+ self.strike_copy(scope, filing.document.id, &event)?;
                 event
             }
         };
-        findings.extend(self.learn_identity(scope, &filing.document, &event)?);
+        findings.extend(self.learn_identity(scope, &filing.document, caller, &event)?);
         if old.is_some() && trusted {
             self.revisit(scope, filing.document.id, caller)?;
         }
@@ -289,6 +292,7 @@ impl Work<'_> {
             moved_from: None,
             open_questions: Vec::new(),
             vouched: false,
+            answerers: Vec::new(),
         })
     }
 }

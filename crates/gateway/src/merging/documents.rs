@@ -5,13 +5,33 @@ use std::collections::{BTreeMap, BTreeSet};
 use chartgate_core::{Basis, DocumentId, Fact};
 use chartgate_store::Scope;
 
-use super::Removal;
+use super::{Removal, every_merge};
 use crate::documents::Filing;
 use crate::storage::{Record, Space, Stored};
 use crate::work::Work;
 use crate::{Error, Result};
 
 impl Work<'_> {
+    /// What is left of a document in the records that it has been moved out of.
+    pub fn copies_left_by_merges(&mut self, filing: &Stored<Filing>) -> Result<Vec<Stored<Filing>>> {
+        let merges = every_merge(self.txn)?;
+        let absorbed = merges.iter().filter(|merge| merge.scope == filing.scope).map(|merge| merge.record.absorbed);
+        let owners = BTreeSet::from_iter(absorbed.chain([filing.scope]));
+        let keepers = merges.iter().filter(|merge| owners.contains(&merge.record.absorbed)).map(|merge| merge.scope);
+        let (own, mut copies) = (&filing.record.document, Vec::new());
+        for scope in
+            BTreeSet::from_iter(keepers.chain(owners.iter().copied())).into_iter().filter(|it| *it != filing.scope)
+        {
+            self.txn.lock(&[scope])?;
+            let mut left = Filing::within(self.txn, Space::Log.group(scope, 0))?;
+            left.retain(|it| (&it.record.document.digest, it.record.document.filed_at) == (&own.digest, own.filed_at));
+            for id in BTreeSet::from_iter(left.iter().map(|version| version.id)) {
+                copies.extend(Filing::get(self.txn, id)?.filter(|latest| latest.record.moved_to.is_some()));
+            }
+        }
+        Ok(copies)
+    }
+
     pub(super) fn carry_documents(&mut self, removal: &mut Removal<'_>) -> Result<()> {
         for old in Filing::within(self.txn, Space::Documents.all(removal.from))? {
             if removal.is_theirs(&old.record.patient) {

@@ -36,15 +36,23 @@ impl Removal<'_> {
 impl Work<'_> {
     /// Oldest first. It returns the facts that the other record refused.
     pub(super) fn carry_facts(&mut self, removal: &mut Removal<'_>) -> Result<Vec<Stayed>> {
-        let (from, mut stayed) = (removal.from, Vec::new());
+        let (from, mut stayed, mut derived) = (removal.from, Vec::new(), Vec::new());
         for ids in Span::of(Space::Log.tag(from, 1, 0)).entries(self.txn)?.chunks(FETCHED_TOGETHER) {
             expect_records(self.txn, from, ids)?;
             for &id in ids {
                 let Some(fact) = self.fact_in(from, id)? else { continue };
-                if self.is_to_go(removal, &fact)? {
+                if !self.is_to_go(removal, &fact)? {
+                    continue;
+                } else if fact.supports().iter().any(|support| !support.write.derived_from.is_empty()) {
+                    derived.push(fact);
+                } else {
                     stayed.extend(self.carry_fact(removal, &fact)?.map(|findings| Stayed { fact: id, findings }));
                 }
             }
+        }
+        // Last, since a premise's present version may be younger than they are.
+        for fact in derived {
+            stayed.extend(self.carry_fact(removal, &fact)?.map(|findings| Stayed { fact: fact.id(), findings }));
         }
         Ok(stayed)
     }
@@ -63,7 +71,15 @@ impl Work<'_> {
     fn carry_fact(&mut self, removal: &mut Removal<'_>, fact: &Fact) -> Result<Option<Vec<Finding>>> {
         let (mut number, mut refusals) = (None, Vec::new());
         for support in fact.supports().iter().filter(|support| removal.takes(support)) {
-            match self.decide(removal.to, Candidate::carried(removal.renumbered(support)))? {
+            let mut support = support.clone();
+            for premise in &mut support.write.derived_from {
+                while let Some(State::Superseded { by }) =
+                    self.fact_in(removal.from, *premise)?.as_ref().map(Fact::state)
+                {
+                    *premise = *by;
+                }
+            }
+            match self.decide(removal.to, Candidate::carried(removal.renumbered(&support)))? {
                 Outcome::Refuse(refused) => refusals.extend(refused.findings),
                 Outcome::Admit(admitted) => {
                     let event = Event { about: Some(fact.id()), ..removal.cause.then("carry") };

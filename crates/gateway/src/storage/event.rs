@@ -46,6 +46,9 @@ pub struct Event {
     /// What a person's decision was about, in words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
+    /// The system's clock had been set back, so it may have happened later than its entry says.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub clock_behind: bool,
 }
 
 impl Event {
@@ -68,6 +71,7 @@ impl Event {
             purpose: None,
             choice: None,
             subject: None,
+            clock_behind: false,
             facts: Vec::new(),
         }
     }
@@ -92,6 +96,12 @@ impl Event {
             subject: None,
             ..self.clone()
         }
+    }
+
+    /// Reasons, subjects and messages can quote results and names.
+    pub(crate) fn drop_words(&mut self) {
+        (self.reason, self.subject) = (None, None);
+        self.decision.iter_mut().flat_map(|decision| &mut decision.findings).for_each(|it| it.message.clear());
     }
 
     pub(crate) fn choosing(self, choice: &'static str) -> Self {

@@ -30,9 +30,9 @@ impl Record for Fact {
 
     fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
         let mut tags = Vec::with_capacity(6);
+        let rows = if matches!(self.state(), State::Withdrawn { undone: true, .. }) { Space::UndoneRows } else { Space::Rows };
         for support in self.supports() {
-            if let Some(document) = support.document() {
-                tags.push(Space::Rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
+            if let Some(document) = support.document() { tags.push(rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
             }
         }
         tags.extend(crate::resources::resource_tags(index, self)?);

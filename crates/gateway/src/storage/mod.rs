@@ -8,8 +8,10 @@ mod event_names;
 mod facts;
 mod index;
 mod records;
+mod rewriting;
 
 pub use event::Event;
 pub(crate) use facts::Slot;
 pub(crate) use index::{Index, Space, Span};
 pub(crate) use records::{FETCHED_TOGETHER, Open, Record, RecordKind, Stored, event_of, expect_records};
+pub(crate) use rewriting::{Body, each_entry, encode};

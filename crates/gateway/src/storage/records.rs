@@ -42,6 +42,11 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
     /// Where this version is to be found. It must depend on nothing else, since it is recomputed to remove them.
     fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>>;
 
+    /// The facts, besides itself, whose resources this version changes.
+    fn shown_on(&self, _: &mut Index<'_>) -> Result<Vec<EntryId>> {
+        Ok(Vec::new())
+    }
+
     /// For a kind that lies outside every patient's record and is one tenant's: whether the view's fence lets it in.
     fn is_inside(&self, _: &View) -> bool {
         true
@@ -197,8 +202,10 @@ impl Work<'_> {
         };
         let mut add = record.tags(id, &mut self.index(scope))?;
         add.extend_from_slice(marks);
-        if R::KIND == RecordKind::Fact && self.settings.policy.forwarding.is_some() {
-            add.push(crate::outbox::item(scope, id));
+        if self.settings.policy.forwarding.is_some() {
+            let facts =
+                record.shown_on(&mut self.index(scope))?.into_iter().chain((R::KIND == RecordKind::Fact).then_some(id));
+            add.extend(facts.map(|fact| crate::outbox::item(scope, fact)));
         }
         let mut remove = Vec::new();
         if let Some(old) = old {

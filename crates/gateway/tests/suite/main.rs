@@ -3,10 +3,13 @@
 #![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
 
 mod actions;
+mod allowance;
 mod clinic;
 mod conflicts;
 mod corrections;
 mod credentials;
+mod custody;
+mod custody_orders;
 mod deciding_conflicts;
 mod documents;
 mod drugs;
@@ -22,7 +25,10 @@ mod misfiling;
 mod noninterference;
 mod questions;
 mod recall;
+mod recall_steps;
 mod reissues;
 mod review;
+mod stateful;
 mod tables;
+mod tenants;
 mod trust;

@@ -154,6 +154,7 @@ fn a_killed_rotation_leaves_a_store_that_opens() {
         let old = key();
         let (order, died) = kill("rotate-key", step, &scratch, "");
         assert_eq!(contents(&scratch.open().unwrap()), before, "step {step}");
+        assert_nothing_left(&scratch, step);
         order.run();
         assert!(key() != old && key().lines().count() == 1 && strays(&scratch).is_empty(), "step {step}");
         assert_sound(&scratch.open().unwrap());

@@ -62,7 +62,7 @@ impl Import {
             files.iter().map(|path| open(path).with_context(|| cannot_read(path))).collect::<Result<_>>()?;
         let answers = Answers { date_order: self.answers.date_order, decimal_mark: self.answers.decimal_mark };
         globals.install_loinc()?;
-        let gateway = globals.open()?;
+        let gateway = globals.open_or_create()?;
         let mut options = Options {
             patient: self.patient.clone(),
             names: Vec::new(),

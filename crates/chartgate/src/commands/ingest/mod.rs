@@ -62,7 +62,7 @@ impl Ingest {
         if claims.is_some() || model.is_some() {
             globals.install_loinc()?;
         }
-        let (gateway, caller) = (globals.open()?, globals.operator());
+        let (gateway, caller) = (globals.open_or_create()?, globals.operator());
         // An imported patient may be named by the bare value of an identifier.
         if let Some(known) = gateway.patient(&caller, &self.patient)? {
             self.patient = known.id;

@@ -1,0 +1,112 @@
+//! Repeats on a backup the moves, erasures and recalls of single documents.
+
+use std::collections::BTreeMap;
+
+use chartgate_core::{Caller, DocumentId};
+use chartgate_store::{Scope, View};
+
+use super::journal::{Digest, DocumentKeys, Lasting, patient_with};
+use crate::documents::Filing;
+use crate::merging::standing_merges;
+use crate::patients::scope_of;
+use crate::storage::{Record, Space, Stored};
+use crate::work::Work;
+use crate::{Error, Gateway, Recall, Result};
+
+struct Listed {
+    id: DocumentId,
+    keys: DocumentKeys,
+    is_recalled: bool,
+}
+
+impl Gateway {
+    /// Returns the recalls of documents that this backup does not have.
+    pub(super) fn repeat_for_documents(&self, replaced: &mut View, missing: &[Lasting]) -> Result<Vec<Lasting>> {
+        let operator = Caller::operator();
+        // Of a document that is still there, the replaced store knows better than the journal.
+        let present = BTreeMap::from_iter(list(replaced)?.into_iter().map(|it| (it.keys, it.is_recalled)));
+        let mut documents = self.store.read(list)?;
+        for lasting in missing {
+            let Lasting::DocumentErased { document, moved_to, .. } = lasting else { continue };
+            let is_gone = |it: &mut Listed| it.keys.matches(*document) && !present.contains_key(&it.keys);
+            for Listed { id, .. } in Vec::from_iter(documents.extract_if(.., is_gone)) {
+                let patient = self.destination(replaced, *moved_to)?;
+                patient.as_deref().map(|patient| self.part_for_move(id, patient)).transpose()?;
+                documents.extend(self.write(&operator, |work| work.repeat_removal(id, patient.as_deref()))?);
+            }
+        }
+
+        let mut recalls = Vec::from_iter(present.iter().filter(|(_, is_recalled)| **is_recalled).map(|it| *it.0));
+        for lasting in Lasting::all(replaced)? {
+            recalls.extend(if let Lasting::DocumentRecalled(keys) = lasting { Some(keys) } else { None });
+        }
+        for Listed { id, keys, .. } in documents.iter().filter(|it| !it.is_recalled) {
+            if present.get(keys).copied().unwrap_or_else(|| recalls.iter().any(|recalled| recalled.matches(*keys))) {
+                self.recall(&operator, &Recall::Document(*id), true)?;
+            }
+        }
+        // Also those that it has: the next restore may take them away, and the one after bring them back.
+        Ok(recalls.into_iter().map(Lasting::DocumentRecalled).collect())
+    }
+
+    /// The identifier behind a digest, if either store has such a patient.
+    fn destination(&self, replaced: &mut View, digest: Option<Digest>) -> Result<Option<String>> {
+        let Some(digest) = digest else { return Ok(None) };
+        let found = match patient_with(replaced, digest)? {
+            None => self.store.read(|view| patient_with(view, digest))?,
+            found => found,
+        };
+        Ok(found.map(|(_, identifier)| identifier))
+    }
+
+    /// A document was moved between two patients, so they were not one by then.
+    fn part_for_move(&self, id: DocumentId, patient: &str) -> Result<()> {
+        let operator = Caller::operator();
+        let parted = self.write(&operator, |work| {
+            let Some(filing) = latest(work.txn, id)? else { return Ok(()) };
+            if scope_of(work.txn, patient)? != Some(filing.scope) {
+                return Ok(());
+            }
+            let mut merges = standing_merges(work.txn)?;
+            merges.retain(|merge| {
+                merge.record.has_absorbed(patient) != merge.record.has_absorbed(&filing.record.patient)
+            });
+            merges.first().map_or(Ok(()), |merge| work.undo_merge(merge, &operator, "a restore").map(drop))
+        });
+        // Held writes keep them together, and the document is then only erased.
+        if matches!(parted, Err(Error::Stale(_))) { Ok(()) } else { parted }
+    }
+}
+
+impl Work<'_> {
+    /// Returns the document in its new place, if it has one.
+    fn repeat_removal(&mut self, id: DocumentId, patient: Option<&str>) -> Result<Option<Listed>> {
+        let (operator, Some(filing)) = (Caller::operator(), latest(self.txn, id)?) else { return Ok(None) };
+        let to = patient.map(|patient| self.scope_for(patient, &operator, true)).transpose()?;
+        let Some(to) = to.filter(|to| *to != filing.scope) else {
+            return self.erase_document(&operator, &filing, "erase-document").map(|()| None);
+        };
+        let moved = self.file_copy(&operator, &filing, to)?.document;
+        self.erase_document(&operator, &filing, "move-document")?;
+        latest(self.txn, moved)?.map(|copy| listed(self.txn, &copy.record)).transpose()
+    }
+}
+
+fn latest(view: &mut View, id: DocumentId) -> Result<Option<Stored<Filing>>> {
+    let number = Filing::number(view, id)?;
+    Filing::get(view, number)
+}
+
+fn list(view: &mut View) -> Result<Vec<Listed>> {
+    let mut all = Vec::new();
+    for (patient, _) in Space::Patients.all(Scope::SYSTEM).first(view, usize::MAX)? {
+        for filing in Filing::within(view, Space::Documents.all(Scope(patient.item)))? {
+            all.push(listed(view, &filing.record)?);
+        }
+    }
+    Ok(all)
+}
+
+fn listed(view: &mut View, filing: &Filing) -> Result<Listed> {
+    Ok(Listed { id: filing.document.id, keys: DocumentKeys::of(view, filing)?, is_recalled: filing.document.recalled })
+}

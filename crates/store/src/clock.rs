@@ -1,0 +1,121 @@
+//! The store's time: the system's, except that it does not go back.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+use chartgate_ledger::Leaf;
+
+use crate::cache::lock;
+use crate::db::Session;
+use crate::{Store, View};
+
+/// Gateways' clocks differ by less than this.
+const SKEW_MAX: Duration = Duration::from_secs(1);
+/// An entry that is further ahead was made under a wrong clock, unless the clock is now before the store was made.
+const LEAD_MAX: Duration = Duration::from_secs(366 * 24 * 3600);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Now {
+    pub time: SystemTime,
+    /// The system's clock was set back, so the true time may be later than `time`.
+    pub is_clock_behind: bool,
+}
+
+pub(crate) struct Clock(Mutex<State>);
+
+struct State {
+    first_entry: SystemTime,
+    /// The latest time that was given out or found in the log, and when.
+    latest: (SystemTime, Instant),
+    /// The log shows that this time has passed.
+    recorded: SystemTime,
+    relied_on: SystemTime,
+}
+
+impl Clock {
+    /// A damaged log gives no time, and is left for `verify` to report.
+    pub fn from_log(session: &mut dyn Session) -> Self {
+        let mut latest_of = |sql| {
+            let leaves = session.rows(sql, &[], |row| Ok(row.bytes(0)?.try_into().ok().and_then(Leaf::decode)));
+            let micros = leaves.unwrap_or_default().into_iter().flatten().map(|leaf| leaf.at_micros).max();
+            UNIX_EPOCH + Duration::from_micros(micros.unwrap_or(0).max(0).unsigned_abs())
+        };
+        let first = latest_of("SELECT leaf FROM entries ORDER BY id LIMIT 1");
+        Self::new(first, latest_of("SELECT leaf FROM entries ORDER BY id DESC LIMIT 16"))
+    }
+
+    fn new(first_entry: SystemTime, recorded: SystemTime) -> Self {
+        Self(Mutex::new(State { first_entry, latest: (recorded, Instant::now()), recorded, relied_on: UNIX_EPOCH }))
+    }
+
+    fn now(&self, system: impl FnOnce() -> SystemTime) -> Now {
+        let mut state = lock(&self.0);
+        // Running a little slow lets the system's clock catch up, in case it is the one that is right.
+        let own = state.latest.0 + state.latest.1.elapsed() / 8 * 7;
+        let system = system();
+        match own.duration_since(system) {
+            Ok(lead) if lead <= LEAD_MAX || system < state.first_entry => {
+                Now { time: own, is_clock_behind: lead > SKEW_MAX }
+            }
+            _ => {
+                state.latest = (system, Instant::now());
+                state.recorded = state.recorded.min(system);
+                Now { time: system, is_clock_behind: false }
+            }
+        }
+    }
+}
+
+impl View {
+    pub fn now(&self) -> Now {
+        self.shared.clock.now(SystemTime::now)
+    }
+
+    /// Notes that something was refused because this time has passed. See [`Store::record_time`].
+    pub fn rely_on_time(&self, passed: SystemTime) {
+        let mut state = lock(&self.shared.clock.0);
+        state.relied_on = state.relied_on.max(passed);
+    }
+}
+
+impl Store {
+    pub fn now(&self) -> Now {
+        self.0.clock.now(SystemTime::now)
+    }
+
+    /// Calls `append_entry` if a time was relied on that the log does not show yet, so that the next process knows it.
+    pub fn record_time<E>(&self, append_entry: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        let (now, state) = (self.now().time, lock(&self.0.clock.0));
+        let is_due = state.relied_on > state.recorded;
+        drop(state);
+        if is_due {
+            append_entry()?;
+            lock(&self.0.clock.0).recorded = now;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn day(number: u64) -> SystemTime {
+        UNIX_EPOCH + Duration::from_secs(number * 24 * 3600)
+    }
+
+    #[test]
+    fn it_follows_the_system_forward_and_never_back() {
+        let clock = Clock::new(day(1000), day(1010));
+        for (system, expected) in [(1009, 1010), (1020, 1020), (1015, 1020), (1, 1020), (1021, 1021)] {
+            let now = clock.now(|| day(system));
+            assert!((day(expected)..day(expected + 1)).contains(&now.time), "day {system}");
+            assert_eq!(now.is_clock_behind, system < expected);
+        }
+    }
+
+    #[test]
+    fn an_entry_dated_years_ahead_does_not_hold_the_time_there() {
+        assert_eq!(Clock::new(day(1000), day(5000)).now(|| day(1020)).time, day(1020));
+    }
+}
