@@ -150,6 +150,7 @@ impl Candidate {
             let named = (!by_model || reason.is_some()).then(|| candidate.take_test_named(evidence, own_row)).flatten();
             let mut against = candidate.place_on_page(evidence, own_row, context);
             candidate.name_test(named);
+            candidate.follow_date(evidence);
             // This is how a reviewer says that a row of an amended report amends nothing.
             if is_called_final && proposal.is_some_and(|proposal| proposal.by_reader) {
                 candidate.support.write.status = Some(Status::Final);

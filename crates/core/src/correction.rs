@@ -3,7 +3,7 @@
 use chartgate_evidence::Claim;
 use chartgate_terms::{Flag, Number, word_result};
 
-use crate::{Candidate, Content, Support, Write};
+use crate::{Candidate, Content, Status, Support, Write};
 
 impl Write {
     /// A flag was about the earlier value. It stays with a new one only where the range bears it out.
@@ -50,6 +50,18 @@ impl Candidate {
 }
 
 impl Support {
+    /// Whether it says that the version before it was wrong. A result that becomes final or gains a date does not, nor
+    /// does an order that ends.
+    pub fn corrects(&self, earlier: &Self) -> bool {
+        let day = |support: &Self| support.when().map(|when| when.date);
+        let differs = match self.write.content {
+            Content::Lab(_) => !self.same_value(earlier) || day(earlier).is_some_and(|was| day(self) != Some(was)),
+            _ => matches!(self.write.status(), Status::Refuted | Status::Cancelled),
+        };
+        // A result that was recorded as printed may gain its test.
+        differs || self.meaning.series != earlier.meaning.series && !earlier.is_as_printed()
+    }
+
     /// A person typed something that is neither a number nor a result in words, for a test that is measured.
     pub fn is_mistyped(&self) -> bool {
         let is_typed = self.row().is_none() || self.overridden.is_some();

@@ -35,6 +35,9 @@ pub enum State {
         /// Only that its row stopped proving it, so it returns if the row proves it again.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         unproved: bool,
+        /// The decision that admitted it was undone, so its row is as it was before.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        undone: bool,
     },
 }
 
@@ -114,7 +117,7 @@ pub struct CitedRow {
     /// The reader has no row here: a reviewer pointed at the place.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub by_hand: bool,
-    /// Such a result has its document's date, and changes with it.
+    /// A reviewer's values took the document's date, and change with it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub follows_date: bool,
 }

@@ -2,7 +2,10 @@
 
 use crate::candidate::Standing;
 use crate::likeness::SameDraw;
-use crate::{Basis, Candidate, Fact, Status, Support};
+use crate::{Basis, Candidate, Fact, Status, Support, when};
+
+/// With nothing else to link them, an amendment is compared with the results of about its own month.
+const NEAR_DAYS: i64 = 31;
 
 /// The fact that a result is another version of, although their dates differ.
 #[derive(Clone, Copy)]
@@ -21,6 +24,7 @@ pub(crate) fn redated<'a>(candidate: &Candidate, neighbours: &[&'a Fact]) -> Opt
     let fact = versions.iter().copied().max_by_key(|fact| (support.same_accession(fact.primary()), fact.id()))?;
     // A source's accession number is a specimen's. A printed one may be a whole order's, or even the patient's.
     let is_proved = versions.len() == 1
+        && !are_both_final(support, fact.primary())
         && support.same_accession(fact.primary())
         && ((support.page.is_none() && support.same_issuer(fact.primary())) || support.same_value(fact.primary()));
     let is_unattended = candidate.standing == Standing::Authority && support.basis != Basis::Review;
@@ -37,13 +41,31 @@ fn may_be_versions(support: &Support, fact: &Fact) -> bool {
         (Status::Final | Status::Preliminary, Status::Amended) | (Status::Preliminary, Status::Final) => {
             (support, other)
         }
+        // A laboratory may issue a report again and not say so. A reviewer who calls its row final means another draw.
+        (Status::Final, Status::Final) if support.basis == Basis::Document && support.same_accession(other) => {
+            if support.issue_order(other).is_some_and(|order| order.is_lt()) {
+                (support, other)
+            } else {
+                (other, support)
+            }
+        }
         _ => return false,
     };
     let printed = first.page.as_ref().and_then(|page| page.issued);
     let was_printed_before_the_draw = printed.zip(later.when()).is_some_and(|(printed, drawn)| printed < drawn.date);
     let is_linked = match first.write.accession.is_some() && later.write.accession.is_some() {
+        // One order can have a draw each day, whose reports follow each other.
+        true if are_both_final(first, later) => {
+            let follows_both_draws = printed.zip(later.when()).is_some_and(|(printed, drawn)| printed > drawn.date);
+            let is_reprint = follows_both_draws && later.issue_order(first).is_some_and(|order| order.is_gt());
+            first.same_laboratory(later) && (first.same_value(later) || is_reprint)
+        }
         true => first.same_accession(later),
-        false => later.write.status() == Status::Amended && first.same_laboratory(later) && first.same_value(later),
+        false => {
+            later.write.status() == Status::Amended
+                && first.same_laboratory(later)
+                && (first.same_value(later) || are_near(first, later))
+        }
     };
     let is_on_this_page =
         support.page.is_some() && fact.supports().iter().any(|it| it.document() == support.document());
@@ -51,4 +73,17 @@ fn may_be_versions(support: &Support, fact: &Fact) -> bool {
         && support.same_test(other)
         && support.same_draw(other) == SameDraw::No
         && !(support.is_earlier() || other.is_earlier() || is_on_this_page || was_printed_before_the_draw)
+}
+
+fn are_both_final(one: &Support, other: &Support) -> bool {
+    (one.write.status(), other.write.status()) == (Status::Final, Status::Final)
+}
+
+/// Whether an amendment's day is close to that of a result which was not collected after the amendment was printed.
+fn are_near(first: &Support, amendment: &Support) -> bool {
+    let printed = amendment.page.as_ref().and_then(|page| page.issued);
+    first.when().zip(amendment.when()).is_some_and(|(was, now)| {
+        (when::days(was.date) - when::days(now.date)).abs() <= NEAR_DAYS
+            && printed.is_none_or(|printed| was.date <= printed)
+    })
 }

@@ -6,6 +6,15 @@ use crate::candidate::Standing;
 use crate::{Basis, Candidate, Content, Context, Evidence, GivenReply, Meaning, Support};
 
 impl Candidate {
+    /// Notes that a reviewer left the row's date as it was.
+    pub(crate) fn follow_date(&mut self, evidence: &Evidence) {
+        let Support { write, page, .. } = &mut self.support;
+        if let Some(row) = page.as_mut().and_then(|page| page.row.as_mut()) {
+            let printed = evidence.find_cited(row).and_then(|row| evidence.claim(row));
+            row.follows_date = printed.is_some_and(|printed| printed.collected.as_deref() == write.content.date());
+        }
+    }
+
     /// A reviewer's values stand whatever the reader makes of their row. They follow only what people say of
     /// the document: its date unless the reviewer chose another, its decimal mark, and the specimen of a reply.
     pub fn reviewed_again(support: &Support, evidence: &Evidence, row: usize, context: Context<'_>) -> Option<Self> {
@@ -21,7 +30,12 @@ impl Candidate {
             (claim.ref_low, claim.ref_high) = (printed.ref_low.clone(), printed.ref_high.clone());
         }
         let is_as_read = support.overridden.is_none() && claim.value == printed.value;
-        if printed.collected.is_some() && (claim.collected.is_none() || is_as_read) {
+        fresh.follows_date = cited.follows_date;
+        let follows = match printed.collected {
+            Some(_) => claim.collected.is_none() || is_as_read || cited.follows_date,
+            None => cited.follows_date && support.page.as_ref()?.dated_by.is_some(),
+        };
+        if follows {
             claim.collected = printed.collected;
         } else {
             (page.dated_by, fresh.time) = (support.page.as_ref()?.dated_by, cited.time);

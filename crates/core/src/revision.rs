@@ -17,6 +17,12 @@ impl Revision {
     }
 }
 
+impl State {
+    pub(crate) fn withdrawn(reason: String, by: Option<String>) -> Self {
+        Self::Withdrawn { reason, by, unproved: false, undone: false }
+    }
+}
+
 impl Fact {
     /// Drops the supports that `fallen` picks. With none left the fact is withdrawn, and keeps them for the history.
     pub fn without(&self, fallen: impl Fn(&Support) -> bool, reason: &str) -> Option<Revision> {
@@ -24,7 +30,7 @@ impl Fact {
         if standing.len() == self.supports.len() || matches!(self.state, State::Withdrawn { unproved: false, .. }) {
             None
         } else if standing.is_empty() {
-            Some(self.in_state(State::Withdrawn { reason: reason.to_owned(), by: None, unproved: false }))
+            Some(self.in_state(State::withdrawn(reason.to_owned(), None)))
         } else {
             Some(Revision(Self { supports: standing, ..self.clone() }))
         }
@@ -37,6 +43,24 @@ impl Fact {
             *unproved = true;
         }
         Some(Revision(next))
+    }
+
+    /// As [`Self::without`], for the support that one decision gave it.
+    pub fn without_decision(&self, entry: u64, reason: &str) -> Option<Revision> {
+        let Revision(mut next) = self.without(|support| support.entry == entry, reason)?;
+        if let State::Withdrawn { undone, .. } = &mut next.state {
+            *undone = true;
+        }
+        Some(Revision(next))
+    }
+
+    /// It fell with a document that is now accepted again, so it returns if its row proves it.
+    pub fn awaiting_proof(&self) -> Revision {
+        let mut next = self.clone();
+        if let State::Withdrawn { by: None, unproved, .. } = &mut next.state {
+            *unproved = true;
+        }
+        Revision(next)
     }
 
     /// It was withdrawn only because its row stopped proving it.
@@ -62,7 +86,7 @@ impl Fact {
 
     /// Takes it out of the record on a reviewer's word.
     pub fn withdrawn_by(&self, reviewer: &str, reason: &str) -> Revision {
-        self.in_state(State::Withdrawn { reason: reason.to_owned(), by: Some(reviewer.to_owned()), unproved: false })
+        self.in_state(State::withdrawn(reason.to_owned(), Some(reviewer.to_owned())))
     }
 
     /// Undoes a withdrawal, with the supports that still stand. Nothing, if none does.
@@ -80,7 +104,7 @@ impl Fact {
     /// Forgets that a recalled source took it back, so that it is put before a reviewer only once.
     pub fn retraction_recalled(&self, source: &str) -> Option<Revision> {
         let State::Withdrawn { reason, by: Some(by), .. } = &self.state else { return None };
-        (by == source).then(|| self.in_state(State::Withdrawn { reason: reason.clone(), by: None, unproved: false }))
+        (by == source).then(|| self.in_state(State::withdrawn(reason.clone(), None)))
     }
 
     /// Reads its words again under today's vocabulary and mappings, if that changes anything.
@@ -117,7 +141,7 @@ impl Fact {
 
     pub(crate) fn retracted_by(&self, retraction: &Support) -> Revision {
         let reason = format!("{} says that it was entered in error", retraction.source);
-        self.in_state(State::Withdrawn { reason, by: Some(retraction.source.clone()), unproved: false })
+        self.in_state(State::withdrawn(reason, Some(retraction.source.clone())))
     }
 
     fn in_state(&self, state: State) -> Revision {

@@ -36,6 +36,9 @@ pub(crate) fn load(
         chart.row_rejected = !index.view.tagged(Space::RejectedRows.tag(scope, document.0, row.key.0))?.is_empty();
     }
     chart.neighbours = neighbours(index, support, any_zoned)?;
+    if candidate.has_authority() {
+        chart.find_renamed_version(support.proposed_by.as_ref().unwrap_or(&support.source), &support.write);
+    }
     chart.counterparts = counterparts(index, candidate, context)?;
     Ok(chart)
 }
@@ -152,21 +155,21 @@ fn same_day(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> {
     wanted.dedup();
     let mut entries: Vec<_> = wanted.into_iter().take(FACTS_MAX).map(|(_, entry)| entry.0).collect();
     if is_result && (names_specimen || !rows.is_empty()) {
-        let past = Slot::day_of(Tag { space: Space::SupersededLabs as u8, ..tag }).last(index.view, DAY_ROWS_MAX)?;
-        entries.extend(
-            past.into_iter()
-                .filter(|(tag, _)| Slot::of(*tag).value == ours.value)
-                .map(|(_, entry)| entry)
-                .take(FACTS_MAX),
-        );
+        let mut past =
+            Slot::day_of(Tag { space: Space::SupersededLabs as u8, ..tag }).last(index.view, DAY_ROWS_MAX)?;
+        // One with another value may be a reviewer's correction of this row, on another copy.
+        past.retain(|(tag, _)| Slot::of(*tag).value == ours.value || support.row().is_some());
+        past.sort_by_key(|(tag, _)| Slot::of(*tag).value != ours.value);
+        entries.extend(past.into_iter().map(|(_, entry)| entry).take(FACTS_MAX));
     }
     Ok(entries)
 }
 
 /// Results of other days that could be an issue of the same one: the nearest with its value, and with another.
 fn other_issues(index: &mut Index<'_>, support: &Support) -> Result<Vec<EntryId>> {
-    // Two dated final results are never versions of each other, so such a one looks only among the rest.
-    let space = if support.may_be_reissue() { Space::Labs } else { Space::ReissuedLabs };
+    // Only an accession number links two dated final results, so one with none looks only among the rest.
+    let space =
+        if support.may_be_reissue() || support.write.accession.is_some() { Space::Labs } else { Space::ReissuedLabs };
     let mut days: Vec<_> = support.possible_dates().iter().map(|day| When::parse(&day.to_string())).collect();
     days.extend(days.is_empty().then(|| support.when()));
     let mut found = Vec::new();

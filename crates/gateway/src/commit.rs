@@ -145,7 +145,8 @@ impl Work<'_> {
             answer: None,
             repeated,
         };
-        if let Some(waiting) = Item::within(self.txn, Span::of(same))?.pop() {
+        // One that left the queue when its row was admitted does not answer for the row falling again.
+        if let Some(waiting) = Item::within(self.txn, Span::of(same))?.pop().filter(|it| moot || it.record.is_open()) {
             if !marks.is_empty() {
                 event.decision = Some(decision(waiting.id, findings.clone(), true));
                 self.log(scope, &event, &marks)?;

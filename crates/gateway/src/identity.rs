@@ -32,9 +32,12 @@ pub struct IdentityChange {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct FromDocuments {
-    names: Vec<String>,
-    born: bool,
-    sex: bool,
+    pub names: Vec<String>,
+    /// Those of them that a reviewer confirmed for a held report's sake, which support them even while it is held.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    confirmed: Vec<String>,
+    pub born: bool,
+    pub sex: bool,
 }
 
 impl Gateway {
@@ -57,6 +60,7 @@ impl Gateway {
                     // A name that is confirmed for a held report's sake goes if the report does.
                     if !has_name(&profile.patient.names, name) && held.clone().any(|report| prints(report, name)) {
                         profile.from_documents.names.push(name.clone());
+                        profile.from_documents.confirmed.push(name.clone());
                     } else {
                         profile.from_documents.names.retain(|other| !same_name(other, name));
                     }
@@ -77,8 +81,15 @@ impl Gateway {
 }
 
 impl Work<'_> {
-    /// Takes what the patient's identity lacks from a document that is accepted as theirs.
-    pub fn learn_identity(&mut self, scope: Scope, document: &Document, cause: &Event) -> Result<Option<Finding>> {
+    /// Takes what the patient's identity lacks from a document that is accepted as theirs. If that names them, the
+    /// reports that were held before are checked again.
+    pub fn learn_identity(
+        &mut self,
+        scope: Scope,
+        document: &Document,
+        caller: &Caller,
+        cause: &Event,
+    ) -> Result<Option<Finding>> {
         if document.accepted_by.is_none() {
             return Ok(None);
         }
@@ -88,6 +99,9 @@ impl Work<'_> {
             profile.patient.established = true;
             person.into_iter().for_each(|person| profile.learn_from(person, document));
         })?;
+        if unnamed {
+            self.revisit_known_identity(scope, caller)?;
+        }
         let name = person.filter(|_| unnamed).and_then(|person| person.name.as_ref());
         Ok(name
             .map(|name| codes::IDENTITY_ADOPTED.says(format!("the patient had no name, and is now known as {name}"))))
@@ -96,11 +110,13 @@ impl Work<'_> {
     /// After documents have stopped being the patient's: takes back what rested only on them, and checks again the
     /// reports that were held for differing from it.
     pub fn rebuild_identity(&mut self, scope: Scope, caller: &Caller, cause: &Event) -> Result<()> {
-        let before = self.profile(scope)?.record.patient.clone();
         self.relearn_identity(scope, cause)?;
-        let after = &self.profile(scope)?.record.patient;
-        // With no identity left nothing differs, which is no reason to take a held report for the patient's.
-        if *after != before && after.has_identity() {
+        self.revisit_known_identity(scope, caller)
+    }
+
+    /// With no identity nothing differs, which is no reason to take a held report for the patient's.
+    pub fn revisit_known_identity(&mut self, scope: Scope, caller: &Caller) -> Result<()> {
+        if self.profile(scope)?.record.patient.has_identity() {
             self.revisit_identity(scope, caller)?;
         }
         Ok(())
@@ -129,14 +145,16 @@ impl Work<'_> {
     }
 
     fn relearn_identity(&mut self, scope: Scope, cause: &Event) -> Result<()> {
-        let mut filings = self.filings(scope)?;
-        filings.retain(|filing| filing.record.document.obstacles().is_empty());
+        let filings = self.filings(scope)?.into_iter().filter(|filing| !filing.record.document.recalled);
+        let (mut filings, held): (Vec<_>, Vec<_>) = filings.partition(|it| it.record.document.obstacles().is_empty());
         // One that was accepted whatever name it shows says least about who the patient is.
         filings.sort_by_key(|filing| filing.record.vouched);
         let documents = || filings.iter().map(|filing| &filing.record.document);
         self.change_profile(scope, &cause.then("patient"), |profile| {
             let mut unsupported = profile.from_documents.names.clone();
             unsupported.retain(|name| !documents().any(|document| prints(document, name)));
+            let is_awaited = |name: &String| held.iter().any(|filing| prints(&filing.record.document, name));
+            unsupported.retain(|name| !(profile.from_documents.confirmed.contains(name) && is_awaited(name)));
             profile.forget_names(&unsupported);
             if std::mem::take(&mut profile.from_documents.born) {
                 profile.patient.born.clear();
@@ -164,13 +182,15 @@ impl Work<'_> {
 impl Profile {
     pub fn upgraded(mut self) -> Self {
         if self.named_by.take().is_some() {
-            self.from_documents = FromDocuments { names: self.patient.names.clone(), born: true, sex: true };
+            self.from_documents =
+                FromDocuments { names: self.patient.names.clone(), confirmed: Vec::new(), born: true, sex: true };
         }
         self
     }
 
     pub fn rests_on_documents(&self) -> bool {
-        self.named_by.is_some() || self.from_documents != FromDocuments::default()
+        let own = &self.from_documents;
+        self.named_by.is_some() || !own.names.is_empty() || own.born || own.sex
     }
 
     /// A source or a person says the same, so those details no longer depend on a document.
@@ -184,6 +204,7 @@ impl Profile {
     pub fn forget_names(&mut self, names: &[String]) {
         self.patient.names.retain(|name| !has_name(names, name));
         self.from_documents.names.retain(|name| !has_name(names, name));
+        self.from_documents.confirmed.retain(|name| !has_name(names, name));
     }
 
     fn learn_from(&mut self, person: &Person, document: &Document) {
@@ -197,11 +218,13 @@ impl Profile {
 }
 
 impl FromDocuments {
-    /// For a merge, in which the `keeper` takes only the details that it lacks.
-    pub fn absorb(&mut self, other: &Self, keeper: &Patient) {
+    /// For a merge, in which the `keeper` takes only the details that it lacks, and whatever vouches for either's.
+    pub fn absorb(&mut self, other: &Self, keeper: &Patient, absorbed: &Patient) {
+        self.names.retain(|name| has_name(&other.names, name) || !has_name(&absorbed.names, name));
         self.names.extend(other.names.iter().filter(|name| !has_name(&keeper.names, name)).cloned());
-        self.born |= other.born && keeper.born.is_empty();
-        self.sex |= other.sex && keeper.sex.is_none();
+        self.born =
+            if keeper.born.is_empty() { other.born } else { self.born && (other.born || absorbed.born.is_empty()) };
+        self.sex = if keeper.sex.is_none() { other.sex } else { self.sex && (other.sex || absorbed.sex != keeper.sex) };
     }
 }
 

@@ -64,11 +64,21 @@ impl Patient {
 }
 
 fn table(patients: &[PatientSummary]) -> Table {
-    let mut table = Table::new(&["Patient", "Names", "Born", "Waiting", "Other identifiers"]);
+    let mut table = Table::new(&["Patient", "Names", "Born", "Sex", "Waiting", "Other identifiers"]);
     for PatientSummary { id, details, waiting } in patients {
         let born: Vec<_> = details.born.iter().map(Date::to_string).collect();
         let others = details.identifiers.get(1..).unwrap_or_default().join(", ");
-        table.push(&[id, &details.names.join("; "), &born.join(" or "), &waiting.to_string(), &others], &[]);
+        table.push(
+            &[
+                id,
+                &details.names.join("; "),
+                &born.join(" or "),
+                details.sex.map_or("", |sex| sex.as_str()),
+                &waiting.to_string(),
+                &others,
+            ],
+            &[],
+        );
     }
     table
 }

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, bail};
 use chartgate_core::{Caller, Decision, Verdict, codes};
-use chartgate_gateway::{Action, Gateway, Item, Subject};
+use chartgate_gateway::{Action, Gateway, Item, ItemState, Subject};
 
 use crate::output::{self, Table};
 use crate::store::Globals;
@@ -31,6 +31,8 @@ pub enum Review {
         fact: u64,
         #[arg(long)]
         reason: String,
+        #[command(flatten)]
+        seen: Seen,
     },
     /// Admit what the page says in place of what was claimed
     TakePage(Items),
@@ -54,7 +56,11 @@ pub enum Review {
         reason: String,
     },
     /// Take a decision back, and queue the item again
-    Undo { item: u64 },
+    Undo {
+        item: u64,
+        #[command(flatten)]
+        seen: Seen,
+    },
     /// Take back the entry, correction or withdrawal that last changed a fact
     UndoFact { fact: u64 },
 }
@@ -66,27 +72,42 @@ pub struct Items {
     /// Needed for anything that goes against the page
     #[arg(long)]
     reason: Option<String>,
+    #[command(flatten)]
+    seen: Seen,
+}
+
+#[derive(clap::Args)]
+pub struct Seen {
+    /// Do nothing if the item has changed since `review show` printed this version
+    #[arg(long = "seen", value_name = "VERSION")]
+    version: Option<u64>,
 }
 
 impl Review {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let mut decide = |items: &[u64], action: Action, reason: &Option<String>| {
+        let mut decide = |items: &[u64], action: Action, reason: &Option<String>, seen: Option<u64>| {
             let reviews: Vec<_> = items
                 .iter()
-                .map(|&entry| chartgate_gateway::Review { entry, action: action.clone(), reason: reason.clone() })
+                .map(|&entry| {
+                    (chartgate_gateway::Review { entry, action: action.clone(), reason: reason.clone() }, seen)
+                })
                 .collect();
-            print_decisions(items, gateway.review_all(&caller, &reviews)?, globals.json, out)
+            print_decisions(items, gateway.review_as_seen(&caller, &reviews)?, globals.json, out)
         };
         match self {
-            Self::Approve(Items { items, reason }) => return decide(items, Action::Approve, reason),
-            Self::Reject(Items { items, reason }) => return decide(items, Action::Reject, reason),
-            Self::TakePage(Items { items, reason }) => return decide(items, Action::TakePage, reason),
-            Self::Withdraw { item, fact, reason } => {
-                return decide(&[*item], Action::Withdraw(*fact), &Some(reason.clone()));
+            Self::Approve(Items { items, reason, seen }) => {
+                return decide(items, Action::Approve, reason, seen.version);
+            }
+            Self::Reject(Items { items, reason, seen }) => return decide(items, Action::Reject, reason, seen.version),
+            Self::TakePage(Items { items, reason, seen }) => {
+                return decide(items, Action::TakePage, reason, seen.version);
+            }
+            Self::Withdraw { item, fact, reason, seen } => {
+                return decide(&[*item], Action::Withdraw(*fact), &Some(reason.clone()), seen.version);
             }
             Self::Correct { item, changes, reason } => {
-                return decide(&[*item], corrected(&gateway, &caller, *item, changes)?, reason);
+                return decide(&[*item], corrected(&gateway, &caller, *item, changes)?, reason, None);
             }
             Self::List { patient, limit } => {
                 let page = gateway.queue(&caller, patient.as_deref(), None, *limit)?;
@@ -104,6 +125,12 @@ impl Review {
                     output::write_json_line(out, &view)?;
                 } else {
                     table(std::slice::from_ref(&view.item)).write(out)?;
+                    let state = match &view.item.state {
+                        ItemState::Open => "It is open".to_owned(),
+                        ItemState::Decided { by, .. } => format!("It was decided by {}", output::printable(by)),
+                        ItemState::Moot | ItemState::Rechecked { .. } => "It needs no decision".to_owned(),
+                    };
+                    writeln!(out, "\n{state}. This is version {}.", view.item.version.unwrap_or(*item))?;
                     if let Some(row) = view.item.held().and_then(|held| held.row.as_ref()) {
                         writeln!(out, "\nPage {} has:  {}", row.page, output::printable(&row.text))?;
                     }
@@ -132,11 +159,14 @@ impl Review {
                 if globals.json {
                     output::write_json_line(out, &decision)?;
                 } else {
-                    writeln!(out, "Fact {fact} is replaced by fact {}.", decision.fact.unwrap_or(*fact))?;
+                    match decision.fact.filter(|new| new != fact) {
+                        Some(new) => writeln!(out, "Fact {fact} is replaced by fact {new}.")?,
+                        None => writeln!(out, "Fact {fact} is withdrawn.")?,
+                    }
                 }
             }
-            Self::Undo { item } => {
-                gateway.undo(&caller, *item)?;
+            Self::Undo { item, seen } => {
+                gateway.undo_as_seen(&caller, *item, seen.version)?;
                 eprintln!("The decision on item {item} is undone.");
             }
             Self::UndoFact { fact } => {
@@ -250,6 +280,9 @@ fn advise(items: &[Item], out: &mut impl Write) -> Result<()> {
     for command in commands {
         writeln!(out, "    {command}")?;
     }
-    writeln!(out, "    chartgate review approve|reject|take-page ITEM... [--reason TEXT]")?;
+    if items.iter().any(|item| item.conflict().is_some()) {
+        writeln!(out, "  chartgate review withdraw ITEM FACT --reason TEXT   for either side of a conflict")?;
+    }
+    writeln!(out, "  chartgate review approve|reject|take-page ITEM... [--reason TEXT]")?;
     Ok(writeln!(out, "    chartgate review correct ITEM FIELD=VALUE...")?)
 }

@@ -4,10 +4,12 @@ use std::io::Write;
 
 use anyhow::Result;
 use chartgate_core::{Basis, FactId, FactView, State};
-use chartgate_gateway::{Logged, Reason};
+use chartgate_gateway::{Event, ItemState, Logged, Reason};
 
 use crate::output::{self, Table, printable};
 use crate::store::Globals;
+
+const ENTRIES_PER_PAGE: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Why {
@@ -23,6 +25,9 @@ pub struct Audit {
     before: Option<u64>,
     #[arg(long, default_value_t = 50)]
     limit: usize,
+    /// Only what reviewers decided
+    #[arg(long, conflicts_with = "rejected")]
+    decisions: bool,
     /// List the rejected writes that are still kept
     #[arg(long, conflicts_with_all = ["patient", "before"])]
     rejected: bool,
@@ -57,6 +62,13 @@ impl Why {
             }
             facts.iter().try_for_each(|view| writeln!(out, "  {}", printable(&headline(view))))?;
         }
+        for item in &why.decided {
+            let ItemState::Decided { by, reason, fact, .. } = &item.state else { continue };
+            let choice = fact.map_or("kept both".to_owned(), |fact| format!("withdrew fact {fact}"));
+            let reason = reason.as_ref().map_or(String::new(), |reason| format!(" ({reason})"));
+            let line = format!("Conflict {}: {}. {by} {choice}{reason}.", item.entry, item.describe());
+            writeln!(out, "\n{}", printable(&line))?;
+        }
         writeln!(out)?;
         table(&why.events).write(out)?;
         writeln!(out, "\nProve an entry to someone else:  chartgate ledger receipt {} --open", self.fact)?;
@@ -90,7 +102,16 @@ impl Audit {
                 },
             )?;
         } else {
-            let log = gateway.audit(&caller, self.patient.as_deref(), self.before, self.limit)?;
+            let (mut log, mut before) = (Vec::new(), self.before);
+            let size = if self.decisions { ENTRIES_PER_PAGE } else { self.limit };
+            while log.len() < self.limit {
+                let page = gateway.audit(&caller, self.patient.as_deref(), before, size)?;
+                let Some(last) = page.last() else { break };
+                before = Some(last.entry);
+                let is_decision = |line: &Logged| line.event.as_ref().is_some_and(Event::is_reviewers_decision);
+                log.extend(page.into_iter().filter(|line| !self.decisions || is_decision(line)));
+            }
+            log.truncate(self.limit);
             output::list(globals.json, out, &log, "The ledger has no such entries.", table)?;
         }
         Ok(true)
@@ -143,7 +164,7 @@ fn explain(Reason { support, document, policy, verifier }: &Reason) -> Vec<(&'st
 }
 
 fn table(log: &[Logged]) -> Table {
-    let mut table = Table::new(&["Entry", "When", "Patient", "Who", "Action", "Verdict", "Reason"]);
+    let mut table = Table::new(&["Entry", "When", "Patient", "Who", "What", "About", "Reason"]);
     for Logged { entry, at, patient, event } in log {
         let decision = event.as_ref().and_then(|event| event.decision.as_ref());
         let codes: Vec<_> =
@@ -153,8 +174,11 @@ fn table(log: &[Logged]) -> Table {
             &output::moment(*at),
             patient.as_deref().unwrap_or_default(),
             event.as_ref().map_or("", |event| &event.actor),
-            event.as_ref().map_or("(no content)", |event| &event.action),
-            decision.map_or("", |decision| decision.verdict.as_str()),
+            event.as_ref().map_or("(no content)", Event::title),
+            &event
+                .as_ref()
+                .and_then(|event| event.subject.clone().or(event.document.map(String::from)))
+                .unwrap_or_default(),
             &event.as_ref().and_then(|event| event.reason.clone()).unwrap_or_else(|| codes.join(", ")),
         ];
         table.push(&cells, &[]);

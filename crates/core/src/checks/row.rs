@@ -28,6 +28,9 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
         }
     };
     found.findings.extend(retired.map(|message| codes::ROW_RETIRED.says(message)));
+    if case.chart.same_row.is_none() && !matches!(placement, Placement::Repeats(_)) {
+        found.findings.extend(overridden_copy(case));
+    }
     if case.chart.same_row.is_none() && matches!(placement, Placement::New) {
         found.findings.extend(taken_back(case));
     }
@@ -47,4 +50,20 @@ fn taken_back(case: &Case<'_>) -> Option<Finding> {
     let is_copy = fact.supports().iter().any(|other| support.same_report(other));
     let code = if is_copy { codes::ROW_RETIRED } else { codes::ILLEGAL_TRANSITION };
     Some(code.says(format!("this result is fact {}, which was withdrawn", fact.id())))
+}
+
+/// Nor does another copy bring back the value that a reviewer has corrected.
+fn overridden_copy(case: &Case<'_>) -> Option<Finding> {
+    let printed = |support: &Support| Some((support.page.as_ref()?.fingerprint.clone(), support.row()?.text.clone()));
+    let support = case.support();
+    let overrides = |other: &Support| {
+        other.overridden.is_some()
+            && other.document() != support.document()
+            && printed(other) == printed(support)
+            && other.is_earlier() == support.is_earlier()
+            && other.write.content.date().zip(support.write.content.date()).is_none_or(|(a, b)| a == b)
+    };
+    let stands = |fact: &&Fact| fact.is_current() || fact.is_taken_back();
+    let fact = case.chart.neighbours.iter().filter(stands).find(|fact| fact.supports().iter().any(overrides))?;
+    Some(codes::ROW_RETIRED.says(format!("a reviewer corrected this row on another copy, as fact {}", fact.id())))
 }

@@ -4,26 +4,28 @@ use super::Found;
 use crate::chart::Case;
 use crate::likeness::SameDraw;
 use crate::placement::{Placement, current_neighbours};
-use crate::{Conflict, Party, Status, Support, codes};
+use crate::{Conflict, Fact, Party, Status, Support, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
-    if !matches!(placement, Placement::New) || support.write.status() == Status::EnteredInError {
+    if matches!(placement, Placement::Repeats(_)) || support.write.status() == Status::EnteredInError {
         return;
     }
     // A history column or an amendment tells of a result that the record may hold, so sharing a day is enough.
-    let about_another = support.is_earlier() || support.write.status() == Status::Amended;
+    let replaced = placement.replaced().map(Fact::id);
+    let about_another = support.is_earlier() || support.write.status() == Status::Amended && replaced.is_none();
     let least =
         |other: &Support| if about_another || other.is_earlier() { SameDraw::Possibly } else { SameDraw::Surely };
     let same_source = case.chart.neighbours.iter().filter(|fact| fact.is_current() && support.page.is_none());
-    let rival = current_neighbours(case.candidate, case.chart).chain(same_source).find(|fact| {
+    let rivals = current_neighbours(case.candidate, case.chart).chain(same_source).filter(|fact| {
         let other = fact.primary();
-        support.same_draw(other) >= least(other)
+        Some(fact.id()) != replaced
+            && support.same_draw(other) >= least(other)
             && support.comparable(other)
             && !support.same_value(other)
             && !support.write.is_other_part(&other.write)
     });
-    if let Some(rival) = rival {
+    for rival in rivals {
         let message = format!(
             "fact {} has {} for the same specimen, not {}",
             rival.id(),

@@ -41,7 +41,11 @@ impl<'r> Questions<'r> {
             }
             None => None,
         };
-        about_title(draft).into_iter().chain(block).all(|question| self.ask(row, question))
+        // A reply's specimen may be what proves the row. Its question stays, so that the reply can be changed.
+        let replies = self.replies;
+        let over = draft.headings.iter().take_while(|_| !replies.is_empty()).map(|at| about_heading(&headings[*at]));
+        let answered = over.filter(|it| matches!(replies.get(&it.key()), Some(Reply::Results { specimen: Some(_) })));
+        about_title(draft).into_iter().chain(block).chain(answered).all(|question| self.ask(row, question))
     }
 
     fn ask(&mut self, row: &mut Row, question: Question) -> bool {

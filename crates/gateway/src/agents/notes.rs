@@ -123,7 +123,8 @@ impl Gateway {
             if kept.record.author.sponsor() != caller.sponsor() && !caller.may(Permission::Review) {
                 return Err(Error::forbidden("only the source that kept a note, or a reviewer, forgets it"));
             }
-            let event = Event { about: Some(note), ..work.event("forget", caller) };
+            let event = Event { about: Some(note), ..work.event("forget", caller) }
+                .regarding(format!("note {note}, by {}", kept.record.author.source));
             work.update(&kept, &event, &Kept { text: String::new(), forgotten: true, ..kept.record.clone() }).map(drop)
         })
     }

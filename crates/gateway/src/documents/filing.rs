@@ -177,7 +177,7 @@ impl Work<'_> {
                 filing.document.id = DocumentId(self.txn.next_id()?);
                 let event = event.on(&filing.document);
                 self.insert(scope, &event, &filing, &[])?;
- self.strike_copy(scope, filing.document.id, &event)?;
+                self.strike_copy(scope, filing.document.id, &event)?;
                 event
             }
         };

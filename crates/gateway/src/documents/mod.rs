@@ -1,5 +1,6 @@
 //! Preserved documents: filing them, checking claims against them, settling them and showing them.
 
+mod answerers;
 mod erasing;
 mod filing;
 mod moving;
@@ -7,9 +8,11 @@ mod questions;
 mod reading;
 mod recheck;
 mod remembered;
+mod returning;
 mod revisit;
 mod revisited;
 mod settle;
+mod struck;
 mod viewing;
 mod withdrawing;
 
@@ -53,6 +56,8 @@ pub(crate) struct Filing {
     /// A reviewer said that it is the patient's, whatever name it shows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub vouched: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answerers: Vec<answerers::Answerer>,
 }
 
 impl Record for Filing {

@@ -130,10 +130,14 @@ impl Work<'_> {
             filing.vouched |= self.identity_doubt(scope, document, true)?.is_some();
         }
         let event = settlement.event(self.event("settle", caller).on(document), document);
+        filing.note_answerer(settlement, old.record.document.answers, &caller.source, self.now);
         self.update_filing(&old, &filing, event.clone())?;
         // One that differs from the patient gives them none of its details.
         if settlement.accept && (!filing.vouched || !self.profile(scope)?.record.patient.has_identity()) {
-            self.learn_identity(scope, &filing.document, &event)?;
+            self.learn_identity(scope, &filing.document, caller, &event)?;
+        }
+        if settlement.accept {
+            self.return_rows(scope, filing.document.id, &event)?;
         }
         self.revisit(scope, filing.document.id, caller)
     }
@@ -181,7 +185,8 @@ impl Work<'_> {
     /// After a change to the patient's identity, checks again every document and write that identity held.
     pub fn revisit_identity(&mut self, scope: Scope, caller: &Caller) -> Result<Revisited> {
         let mut revisited = Revisited::default();
-        for old in Filing::within(self.txn, Space::Documents.all(scope))? {
+        for (listed, _) in Space::Documents.all(scope).first(self.txn, usize::MAX)? {
+            let Some(old) = Filing::get(self.txn, listed.item)? else { continue };
             let mut filing = old.record.clone();
             if filing.document.identity_doubt.is_none() || filing.document.recalled {
                 continue;
@@ -190,7 +195,7 @@ impl Work<'_> {
             if filing.document.identity_doubt != old.record.document.identity_doubt {
                 let event = self.event("settle", caller).on(&filing.document);
                 self.update(&old, &event, &filing)?;
-                self.learn_identity(scope, &filing.document, &event)?;
+                self.learn_identity(scope, &filing.document, caller, &event)?;
                 revisited.absorb(self.revisit(scope, filing.document.id, caller)?);
             }
         }
@@ -225,7 +230,7 @@ impl Settlement {
         let date = self.date.and(document.supplied_date).map(|(day, _)| format!("collected on {day}"));
         let answers = Vec::from_iter(order.into_iter().chain(mark).chain(date.as_deref())).join("; ");
         match (self.accept, answers.is_empty()) {
-            (true, true) => event.choosing("accept-document"),
+            (true, true) => event.choosing("accept-document").regarding(document.id),
             (false, true) => event.then("recheck"),
             (_, false) => event.choosing("answer").regarding(answers),
         }

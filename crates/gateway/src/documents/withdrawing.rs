@@ -43,8 +43,12 @@ impl Work<'_> {
     pub fn withdraw_derived(&mut self, scope: Scope, premise: FactId, cause: &Event) -> Result<()> {
         let mut fallen = vec![premise];
         while let Some(premise) = fallen.pop() {
-            let finding =
-                codes::PREMISE_RETIRED.says(format!("it was derived from fact {premise}, which was withdrawn"));
+            // What was derived from an earlier version stayed only because this one bore it out.
+            let earlier = Fact::get_in(self.txn, scope, premise)?.and_then(|fact| fact.record.replaces());
+            let earlier = earlier.map(|id| Fact::get_in(self.txn, scope, id)).transpose()?.flatten();
+            fallen.extend(earlier.filter(|earlier| !earlier.record.is_current()).map(|earlier| earlier.id));
+            let finding = codes::PREMISE_RETIRED
+                .says(format!("it was derived from fact {premise}, which was withdrawn or corrected"));
             let rests_on_it = |support: &Support| support.write.derived_from.contains(&premise);
             for derived in Fact::within(self.txn, Space::Premises.group(scope, premise))? {
                 if !self.withdraw(scope, &derived.record, &rests_on_it, vec![finding.clone()], cause)?.is_empty() {

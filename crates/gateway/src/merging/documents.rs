@@ -1,8 +1,8 @@
 //! Moving documents. One that comes back has its old number again.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use chartgate_core::{Basis, DocumentId, Fact};
+use chartgate_core::{Basis, DocumentId};
 use chartgate_store::Scope;
 
 use super::{Removal, every_merge};
@@ -60,23 +60,15 @@ impl Work<'_> {
             let retired = &rows(removal.from, old)? - &rows(removal.to, new)?;
             let retired = &retired - &self.rows_awaiting_proof(removal.from, *old)?;
             marks.extend(retired.into_iter().map(|row| Space::RejectedRows.tag(removal.to, new.0, row)));
+            marks.extend(self.struck_rows((removal.from, *old), (removal.to, *new))?);
         }
-        if !marks.is_empty() {
-            self.log(removal.to, &removal.cause.then("carry"), &marks)?;
-        }
-        Ok(())
+        self.mark_rows(removal.to, marks, removal.cause)
     }
 
     /// Rows whose fact fell only with a reply or a reading, so that they return with it. One that a reviewer had
     /// decided is not among them: it would return without the reviewer's values.
     fn rows_awaiting_proof(&mut self, scope: Scope, document: DocumentId) -> Result<BTreeSet<u64>> {
-        let mut latest = BTreeMap::<u64, Fact>::new();
-        for (tag, entry) in Space::Rows.group(scope, document.0).first(self.txn, usize::MAX)? {
-            let fact = Fact::at(self.txn, entry)?.map(|found| found.record);
-            if let Some(fact) = fact.filter(|fact| latest.get(&tag.item).is_none_or(|other| other.id() < fact.id())) {
-                latest.insert(tag.item, fact);
-            }
-        }
+        let mut latest = self.latest_facts(scope, document)?;
         for (tag, _) in Space::RejectedRows.group(scope, document.0).first(self.txn, usize::MAX)? {
             latest.remove(&tag.item);
         }

@@ -1,7 +1,8 @@
 //! What a reviewer decides. A held write never changes, so an approval covers exactly the values that were shown.
 
 use chartgate_core::{
-    Caller, Content, Decision, Effect, Fact, FactId, Finding, PagePlace, Permission, Role, Verdict, Write, codes,
+    Caller, Content, Decision, Effect, Fact, FactId, Finding, PagePlace, Permission, Role, Status, Verdict, Write,
+    codes,
 };
 use chartgate_store::{EntryId, Scope, View};
 
@@ -82,7 +83,8 @@ impl Work<'_> {
         };
         let reason = stated(review.reason.as_deref())?.map(str::to_owned);
         let document = item.record.held().and_then(|held| held.document);
-        let event = Event { about: Some(item.id), reason, document, ..self.event(name, reviewer) };
+        let event = Event { about: Some(item.id), reason, document, ..self.event(name, reviewer) }
+            .regarding(item.record.describe());
         let decision = match &item.record.subject {
             Subject::Write(held) => self.review_write(&item, held, reviewer, &review.action, event.clone())?,
             Subject::Identity(held) => self.review_identity(&item, held, reviewer, &review.action, event.clone())?,
@@ -149,6 +151,13 @@ impl Work<'_> {
                 return self.log_verdict(item.scope, event, Verdict::Reject, sent.id.clone(), vec![finding]);
             }
             Action::Withdraw(_) => return Err(Error::invalid("only a side of a conflict is withdrawn here")),
+            // Nothing in a final result says that it replaces another, so the approval does.
+            Action::Approve
+                if sent.status() == Status::Final
+                    && item.record.findings.iter().any(|it| it.is(&codes::MAY_CORRECT_DATE)) =>
+            {
+                Write { replaces: held.against.last().copied(), ..sent.clone() }
+            }
             Action::Approve => sent.clone(),
             Action::TakePage => {
                 let claim = held
@@ -203,7 +212,7 @@ impl Work<'_> {
         action: &Action,
         event: Event,
     ) -> Result<Decision> {
-        let (scope, event) = (item.scope, event.regarding(item.record.describe()));
+        let scope = item.scope;
         let id = match action {
             Action::Approve => {
                 let event = event.choosing(if opened.conflict.against.is_some() { "keep-both" } else { "keep" });

@@ -1,14 +1,16 @@
 //! A conflict is worked out from the current facts: it is open while a pair of them conflicts and no reviewer has
 //! accepted that pair. Its item names one such pair, so most changes to the record need not look for another.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chartgate_core::{
-    Candidate, Conflict, Exposure, Fact, FactId, Interval, Kind, Party, State, Support, Verdict, conflicts_of,
+    Candidate, Conflict, Exposure, Fact, FactId, Interval, Kind, Party, Support, Verdict, conflicts_of,
 };
 use chartgate_store::{EntryId, Scope, Tag};
 
 use super::{Item, ItemState, OpenedConflict, Subject};
+use crate::recall::Ordered;
 use crate::storage::{Event, Index, Record, Space, Span, Stored};
 use crate::work::Work;
 use crate::{Result, chart};
@@ -83,7 +85,7 @@ impl Work<'_> {
     /// Queues a conflict, once for each pair of drugs however many orders are behind it.
     pub fn open_conflict(&mut self, scope: Scope, conflict: Conflict, fact: &Fact, cause: &Event) -> Result<EntryId> {
         let Some((known, mut opened)) = self.open_item(scope, &conflict)? else {
-            let event = cause.then("conflict").regarding(&conflict.finding.message);
+            let event = Event { about: Some(fact.id()), ..cause.then("conflict") }.regarding(&conflict.finding.message);
             let (patient, findings) = (fact.write().patient.clone(), vec![conflict.finding.clone()]);
             let subject = Subject::Conflict(OpenedConflict { fact: fact.id(), conflict });
             let item = Item::new(self.txn.next_id()?, patient, self.now, findings, subject, ItemState::Open);
@@ -128,6 +130,21 @@ impl Work<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// Opens again the conflicts that a recalled reviewer had accepted.
+    pub fn reopen_accepted(&mut self, scope: Scope, recall: &Ordered, cause: &Event) -> Result<()> {
+        let entries = BTreeSet::from_iter(Space::DecidedConflicts.all(scope).entries(self.txn)?);
+        for item in Item::at_each(self.txn, entries)? {
+            if let ItemState::Decided { verdict: Verdict::Admit, by, at, .. } = &item.record.state
+                && recall.has_covered_decision(by, *at)
+                && let Some(opened) = item.record.conflict()
+            {
+                let event = Event { about: Some(item.id), ..cause.then("reopen") }.regarding(item.record.describe());
+                self.undo_conflict(&item, opened, None, &event)?;
+            }
+        }
+        Ok(())
     }
 
     /// Names another pair in an open item, or ends it if there is none.
@@ -210,16 +227,10 @@ impl Work<'_> {
         if old.write().kind() != Kind::Lab || new.is_current() {
             return Ok(());
         }
-        // Its rival may still differ from a third result, or from the one that took its place.
+        // A write is compared with only a few results, so its rival may still differ from a third.
         items.extend(self.index(scope).decided_conflicts(old)?);
         let rivals = items.iter().filter_map(|item| item.record.conflict()).flat_map(OpenedConflict::pair);
-        let mut rivals: Vec<_> = rivals.filter(|id| *id != old.id()).collect();
-        if let State::Superseded { by } = new.state()
-            && !rivals.is_empty()
-        {
-            rivals.insert(0, *by);
-        }
-        for id in rivals {
+        for id in rivals.filter(|id| *id != old.id()) {
             if let Some(rival) = self.current_fact(scope, id)? {
                 self.open_conflicts_of(scope, &rival, None, cause)?;
             }

@@ -94,7 +94,8 @@ impl Work<'_> {
             () if support.overridden.is_some() && !is_typed_from_page => event.choosing("override"),
             () if replaces && vouching.held.is_none() => event.choosing("correct"),
             () => event,
-        };
+        }
+        .regarding(&support.write.content);
         match self.decide(scope, candidate)? {
             Outcome::Admit(admitted) => {
                 let commit = Commit { scope, event, marks: Vec::new(), sender: reviewer, proposer: Proposer::Sender };
@@ -123,6 +124,7 @@ impl Work<'_> {
             return Err(changed_since(self.txn, "fact", replaced.entry));
         }
         let earlier = replaced.as_ref().map(|found| found.record.primary());
+        event.about = event.about.or(write.replaces);
         let (typed, earlier_values) = (write.content.lab().cloned(), earlier.and_then(|it| it.write.content.lab()));
         earlier_values.into_iter().for_each(|earlier| write.drop_outdated_flag(earlier));
 

@@ -40,7 +40,7 @@ impl Work<'_> {
             }
         };
         let event = event.choosing(if verdict == Verdict::Admit { "same-person" } else { "someone-else" });
-        self.log_verdict(item.scope, event.regarding(item.record.describe()), verdict, None, Vec::new())
+        self.log_verdict(item.scope, event, verdict, None, Vec::new())
     }
 
     /// Forgets the names that the decision in `entry` confirmed. What has come under them since waits for a reviewer.

@@ -11,6 +11,7 @@ use super::{HeldWrite, Item, OpenedConflict, Subject};
 use crate::access::{fetch, locate, require, sees_everyone, sees_scope};
 use crate::agents::{self, Undermined};
 use crate::documents::Filing;
+use crate::hiding::Hidden;
 use crate::reads::view_of;
 use crate::storage::{Index, Record, Space, Span, Stored};
 use crate::{Error, Gateway, Result};
@@ -97,7 +98,9 @@ impl Gateway {
         self.read(caller, |view, _| {
             let Some(scope) = locate(view, caller, patient)? else { return Ok(Vec::new()) };
             let entries = BTreeSet::from_iter(Space::DecidedConflicts.all(scope).entries(view)?);
-            Ok(Item::at_each(view, entries.into_iter().rev().take(limit))?.into_iter().map(Stored::shown).collect())
+            let (items, hidden) =
+                (Item::at_each(view, entries.into_iter().rev().take(limit))?, Hidden::of(view, caller, scope)?);
+            Ok(items.into_iter().map(Stored::shown).filter(|item| !hidden.covers_item(item)).collect())
         })
     }
 
@@ -118,7 +121,13 @@ impl Gateway {
             };
             let mut facts = Vec::new();
             for id in ids {
-                if let Some(fact) = Fact::get_in(view, stored.scope, id)? {
+                if let Some(fact) = Fact::get_in(view, stored.scope, id)?
+                    && !Filing::is_hidden(
+                        view,
+                        caller,
+                        fact.record.primary().document().filter(|_| !fact.record.is_current()),
+                    )?
+                {
                     facts.push(view_of(&mut Index::new(view, stored.scope), fact.record)?);
                 }
             }
@@ -150,8 +159,11 @@ pub(crate) fn count_waiting(view: &mut View, caller: &Caller, scope: Scope, limi
 }
 
 pub(crate) fn sees_item(view: &mut View, caller: &Caller, item: &Stored<Item>) -> Result<bool> {
-    let document = item.record.held().and_then(|held| held.document);
-    Ok(sees_scope(view, caller, item.scope)? && !Filing::is_hidden(view, caller, document)?)
+    let is_hidden = match item.record.held() {
+        Some(held) => Filing::is_hidden(view, caller, held.document)?,
+        None => !item.record.is_open() && Hidden::of(view, caller, item.scope)?.covers_item(&item.record),
+    };
+    Ok(!is_hidden && sees_scope(view, caller, item.scope)?)
 }
 
 /// The pair that the item names, then the other current orders and allergies of its time.

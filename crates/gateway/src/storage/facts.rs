@@ -30,9 +30,11 @@ impl Record for Fact {
 
     fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
         let mut tags = Vec::with_capacity(6);
-        let rows = if matches!(self.state(), State::Withdrawn { undone: true, .. }) { Space::UndoneRows } else { Space::Rows };
+        let rows =
+            if matches!(self.state(), State::Withdrawn { undone: true, .. }) { Space::UndoneRows } else { Space::Rows };
         for support in self.supports() {
-            if let Some(document) = support.document() { tags.push(rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
+            if let Some(document) = support.document() {
+                tags.push(rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
             }
         }
         tags.extend(crate::resources::resource_tags(index, self)?);
@@ -47,6 +49,7 @@ impl Record for Fact {
                 }
                 for support in self.supports() {
                     tags.extend(index.source_record(support)?);
+                    tags.extend(index.source_group(support)?);
                     tags.extend(
                         support.write.derived_from.iter().map(|premise| Space::Premises.tag(index.scope, *premise, 0)),
                     );
@@ -131,6 +134,23 @@ impl Index<'_> {
             Some(name) => self.order_result(source, name).map(Some),
             None => support.write.record.as_ref().map(|record| self.record_key(source, record)).transpose(),
         }
+    }
+
+    /// What else finds it: a component's resource, or the number by which its orderer may cancel a preliminary result.
+    fn source_group(&mut self, support: &Support) -> Result<Option<Tag>> {
+        let (write, source) = (&support.write, support.proposed_by.as_ref().unwrap_or(&support.source));
+        let Some(id) = &write.result_id else {
+            let resource = write.record.as_ref().and_then(|record| Some(record.rsplit_once('#')?.0));
+            return resource.map(|resource| self.components(source, resource)).transpose();
+        };
+        let order = id.other_order.as_deref().filter(|_| write.status() == Status::Preliminary);
+        let name = RecordName::of(write).zip(order).map(|(name, order)| RecordName { order, ..name });
+        name.map(|name| self.order_result(source, name)).transpose()
+    }
+
+    /// The tag of the results that are components of a resource.
+    pub fn components(&mut self, source: &str, resource: &str) -> Result<Tag> {
+        self.key(Space::OrderResults, &[source.as_bytes(), b"components", resource.as_bytes()])
     }
 
     /// The tag of all an order's results of one test. Its group is the order's.

@@ -2,7 +2,7 @@
 
 use chartgate_core::{DocumentId, PagePlace, Purpose, Verdict};
 use chartgate_evidence::DecimalMark;
-use chartgate_gateway::{Action, Error, Settlement};
+use chartgate_gateway::{Action, Error, Recall, Settlement};
 use serde_json::{Value, json};
 
 use crate::clinic::*;
@@ -144,4 +144,96 @@ fn a_course_that_states_only_a_past_end_is_completed() {
     let clinic = Clinic::new();
     clinic.admit(json!({"kind": "medication", "drug": "prednisone", "end": "2020-01-01"}));
     assert_eq!(clinic.only_fact()["status"], "completed");
+}
+
+#[test]
+fn what_was_derived_from_a_result_falls_when_that_is_corrected_and_not_when_it_gains_a_date() {
+    let clinic = Clinic::new();
+    let filed = clinic.file(&report("", &[SODIUM]));
+    clinic.admit(json!({"kind": "diagnosis", "condition": "Gout", "derived_from": [filed.decisions[0].decision.fact]}));
+    clinic.give_date(filed.document, "2024-03-15", None).unwrap();
+    assert_eq!(clinic.shown(), ["Gout", "Sodium 139 mmol/L"]);
+    clinic.give_date(filed.document, "2021-03-15", None).unwrap();
+    assert_eq!((clinic.shown(), clinic.queue("ana")[0].describe()), (vec!["Sodium 139 mmol/L".into()], "Gout".into()));
+}
+
+#[test]
+fn a_corrected_value_follows_its_documents_date_unless_the_reviewer_chose_another() {
+    for (change, date) in [(("value", "138"), "2025-03-15"), (("collected", "2020-01-01"), "2020-01-01")] {
+        let clinic = Clinic::new();
+        let document = clinic.file(&report("", &[SODIUM])).document;
+        clinic.give_date(document, "2015-03-15", None).unwrap();
+        clinic.amend(clinic.only_fact()["fact"].as_u64().unwrap(), &[change]).unwrap();
+        clinic.give_date(document, "2025-03-15", None).unwrap();
+        assert_eq!(clinic.only_fact()["collected"], date);
+    }
+}
+
+#[test]
+fn an_undone_approval_leaves_its_row_as_it_was() {
+    let clinic = Clinic::new();
+    let filed = clinic.file(&report(COLLECTED, &[["Ferritin", "1.250", "ng/mL", ""]]));
+    clinic.review(filed.decisions[0].decision.entry, Action::Approve, None).unwrap();
+    clinic.gateway.undo(&clinic.reviewer, filed.decisions[0].decision.entry).unwrap();
+    let answer = Settlement { decimal_mark: Some(DecimalMark::Comma), ..Settlement::default() };
+    clinic.gateway.settle(&clinic.reviewer, filed.document, &answer).unwrap();
+    assert_eq!([&clinic.only_fact()["value"], &clinic.only_fact()["basis"]], ["1250", "document"]);
+}
+
+#[test]
+fn a_copy_brings_back_nothing_that_was_withdrawn_or_corrected_in_this_record_or_an_earlier_one() {
+    for home in ["ana", "merged", "misfiled"] {
+        let clinic = Clinic::new();
+        clinic.admit(drug("metformin"));
+        let text = report(COLLECTED, &[SODIUM, POTASSIUM]);
+        let filed = clinic.file_as(&clinic.operator, home, &text, true);
+        clinic.withdraw(filed.decisions[0].decision.fact.unwrap());
+        clinic.amend(filed.decisions[1].decision.fact.unwrap(), &[("value", "4.8")]).unwrap();
+        match home {
+            "merged" => drop(clinic.gateway.merge(&clinic.reviewer, home, "ana", "one person").unwrap()),
+            "misfiled" => drop(clinic.gateway.move_document(&clinic.reviewer, filed.document, "ana", None).unwrap()),
+            _ => {}
+        }
+        let before = (clinic.shown(), clinic.queue("ana").len());
+        let rows = clinic.file(&format!("{text}\n")).decisions;
+        assert!(rows.iter().all(|row| row.is_settled()), "{home}: {rows:?}");
+        assert_eq!((clinic.shown(), clinic.queue("ana").len()), before, "{home}");
+    }
+}
+
+#[test]
+fn a_recalled_reviewers_answers_are_asked_again() {
+    let clinic = Clinic::new();
+    clinic.give_date(clinic.file(&report("", &[SODIUM])).document, "2024-03-15", None).unwrap();
+    let accept = Settlement { accept: true, ..Settlement::default() };
+    clinic.gateway.settle(&clinic.reviewer, clinic.file(&crate::identity::his(16)).document, &accept).unwrap();
+    assert_eq!(clinic.facts(Purpose::Care).len(), 2);
+    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    assert_eq!([&clinic.only_fact()["analyte"], &clinic.only_fact()["collected"]], [&json!("Sodium"), &Value::Null]);
+    assert_eq!(clinic.queue("ana")[0].describe(), "Potassium 4.3 mmol/L");
+}
+
+#[test]
+fn audit_names_each_decision_and_what_it_was_about() {
+    let clinic = Clinic::new();
+    let fact = clinic.amend(clinic.admit(sodium("139")), &[("value", "138")]).unwrap();
+    clinic.withdraw(fact);
+    clinic.gateway.undo_fact(&clinic.reviewer, fact, None).unwrap();
+    let held = clinic.send(&clinic.agent("ana"), drug("metformin")).entry;
+    clinic.review(held, Action::Approve, None).unwrap();
+    clinic.gateway.undo(&clinic.reviewer, held).unwrap();
+    clinic.review(held, Action::Reject, None).unwrap();
+    let events = clinic.gateway.audit(&clinic.operator, None, None, 99).unwrap().into_iter().filter_map(|it| it.event);
+    let decisions = events.rev().filter(|event| event.is_reviewers_decision());
+    assert_eq!(
+        Vec::from_iter(decisions.map(|event| format!("{}: {}", event.title(), event.subject.as_ref().unwrap()))),
+        [
+            "Corrected: Sodium 138 mmol/L",
+            "Withdrawn: Sodium 138 mmol/L",
+            "Undone: Sodium 138 mmol/L",
+            "Approved: metformin",
+            "Undone: metformin",
+            "Rejected: metformin"
+        ]
+    );
 }

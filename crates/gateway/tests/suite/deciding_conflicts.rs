@@ -143,3 +143,25 @@ fn a_decision_on_an_outdated_version_does_nothing_and_says_who_changed_it() {
     }
     assert_eq!(clinic.shown(), ["metformin"]);
 }
+
+#[test]
+fn keeping_two_results_says_nothing_of_a_third() {
+    let clinic = Clinic::new();
+    for value in ["139", "131", "135"] {
+        clinic.admit(with(sodium(value), json!({"collected": "2024-03-15T08:00Z"})));
+    }
+    for left in [2, 1, 0] {
+        clinic.decide_conflict(Action::Approve);
+        assert_eq!(clinic.conflicts().len(), left);
+    }
+}
+
+#[test]
+fn what_a_recalled_reviewer_kept_is_open_again() {
+    let clinic = Clinic::new();
+    clinic.admit(drug("warfarin"));
+    clinic.admit(drug("apixaban"));
+    let item = clinic.decide_conflict(Action::Approve);
+    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    assert_eq!((clinic.conflicts(), clinic.facts(Purpose::Care).len()), (vec![item], 0));
+}

@@ -1,7 +1,7 @@
 //! A misfiled document is moved or erased, and nothing of it is left under the first patient.
 
 use chartgate_core::{DocumentId, Purpose, Role};
-use chartgate_gateway::{Error, Grant, IdentityChange};
+use chartgate_gateway::{Action, Error, Grant, IdentityChange, Settlement};
 use serde_json::json;
 
 use crate::clinic::*;
@@ -105,4 +105,38 @@ fn an_erasure_reaches_the_copy_that_a_merge_left_and_outlives_a_restore() {
     clinic.restore(&backup);
     assert!(!clinic.stored_text(document.0).contains("Sodium"));
     clinic.assert_verifies();
+}
+
+#[test]
+fn accepting_a_recalled_report_brings_back_its_rows_and_corrections() {
+    let clinic = Clinic::new();
+    let filed = clinic.file(&report(COLLECTED, &[SODIUM, POTASSIUM]));
+    clinic.amend(filed.decisions[1].decision.fact.unwrap(), &[("value", "4.8")]).unwrap();
+    for _twice in 0..2 {
+        clinic.recall_document(filed.document);
+        clinic.review(clinic.queue("ana")[0].entry, Action::Reject, Some("not hers")).unwrap();
+        let accept = Settlement { accept: true, ..Settlement::default() };
+        clinic.gateway.settle(&clinic.reviewer, filed.document, &accept).unwrap();
+        assert_eq!(clinic.facts(Purpose::Care), ["Sodium 139 mmol/L", "Potassium 4.8 mmol/L"]);
+        assert!(clinic.queue("ana").is_empty());
+    }
+}
+
+#[test]
+fn the_patient_reads_nothing_of_a_conflict_with_a_recalled_report() {
+    let clinic = Clinic::new();
+    let (document, _) = clinic.misfile();
+    let conflict = clinic.queue("ana").iter().find(|item| item.conflict().is_some()).unwrap().entry;
+    clinic.review(conflict, Action::Approve, None).unwrap();
+    clinic.recall_document(document);
+    let (gateway, ana) =
+        (&clinic.gateway, sign_in(&clinic.gateway, &Grant::new("ana", Role::Reviewer).bound_to("ana")));
+    let own = clinic.views("ana", Purpose::Display)[0].fact.id();
+    let seen = json!([
+        gateway.audit(&ana, None, None, 999).unwrap(),
+        gateway.why(&ana, own).unwrap(),
+        gateway.decided_conflicts(&ana, "ana", 9).unwrap(),
+        gateway.item(&ana, conflict).ok()
+    ]);
+    assert!(seen.to_string().contains("5.9") && !seen.to_string().contains("4.3 mmol"), "{seen}");
 }

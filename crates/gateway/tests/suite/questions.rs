@@ -220,13 +220,11 @@ fn a_reply_is_remembered_only_within_its_reviewers_reach() {
 }
 
 #[test]
-fn a_reply_is_for_one_report_if_it_may_name_a_person_or_there_is_no_laboratory() {
+fn a_reply_is_for_one_report_if_it_may_name_a_person() {
     let clinic = Clinic::new();
-    for text in [asking("Partner: Tom Reed"), vorpal().replace("Example Laboratory\n", "")] {
-        let filed = clinic.file(&text);
-        assert!(!filed.questions[0].can_be_remembered);
-        assert_eq!(clinic.reply(&filed, Reply::NotResults).answer.remembered, None);
-    }
+    let filed = clinic.file(&asking("Partner: Tom Reed"));
+    assert!(!filed.questions[0].can_be_remembered);
+    assert_eq!(clinic.reply(&filed, Reply::NotResults).answer.remembered, None);
 }
 
 #[test]

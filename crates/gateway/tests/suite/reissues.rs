@@ -62,6 +62,10 @@ fn a_correction_that_cannot_be_proved_is_for_a_reviewer_to_decide() {
     for (original, amended) in [
         (report(ORIGINAL, &[SODIUM]), report(CORRECTED, &[LOW_SODIUM])),
         (report(&unnumbered(ORIGINAL), &[SODIUM]), report(&unnumbered(CORRECTED), &[SODIUM])),
+        (report(&unnumbered(ORIGINAL), &[SODIUM]), report(&unnumbered(CORRECTED), &[LOW_SODIUM])),
+        // It does not say that it is amended.
+        (report(ORIGINAL, &[SODIUM]), report(&CORRECTED.replace("AMENDED REPORT", ""), &[SODIUM])),
+        (report(ORIGINAL, &[SODIUM]), report(&CORRECTED.replace("AMENDED", "FINAL"), &[LOW_SODIUM])),
     ] {
         let clinic = Clinic::new();
         clinic.file(&original);
@@ -81,7 +85,7 @@ fn a_correction_that_cannot_be_proved_is_for_a_reviewer_to_decide() {
 #[test]
 fn other_draws_are_not_taken_for_a_correction() {
     for later in [
-        ORIGINAL.replace("03-15", "03-16"),
+        ORIGINAL.replace("03-16", "03-18").replace("03-15", "03-17"),
         CORRECTED.replace("A-77120", "A-77121"),
         // The number is the patient's own, and the first report was printed before this specimen was taken.
         CORRECTED.replace("2024", "2025"),
@@ -91,6 +95,14 @@ fn other_draws_are_not_taken_for_a_correction() {
         clinic.file(&report(&later, &[SODIUM]));
         assert_eq!((results(&clinic).len(), clinic.queue("ana").len()), (2, 0), "{later}");
     }
+}
+
+#[test]
+fn one_orders_daily_draws_are_not_taken_for_a_correction() {
+    let clinic = Clinic::new();
+    clinic.file(&report(ORIGINAL, &[SODIUM]));
+    clinic.file(&report(&ORIGINAL.replace("03-16", "03-17").replace("03-15", "03-16"), &[LOW_SODIUM]));
+    assert_eq!((results(&clinic).len(), clinic.queue("ana").len()), (2, 0));
 }
 
 #[test]
