@@ -132,7 +132,7 @@ fn has_property(name: &str, dimension: Dimension) -> bool {
         "titer" => top == Other("titer"),
         "distwidth" | "volume fraction" | "mass fraction" | "molar fraction" => top == Fraction,
         "ratio" | "# ratio" | "mass ratio" | "molar ratio" | "enzymatic activity ratio" => {
-            matches!((top, per), (One | Fraction, One) | (Mass, Mass | Moles | Area))
+            matches!((top, per), (One | Fraction, One) | (Mass, Mass | Moles | Area) | (Moles, Moles))
         }
         "" => per != Volume || name.contains("Base excess") || name.contains("Anion gap"),
         _ => name.starts_with("Glomerular filtration rate") && (top, per) == (Volume, Time),

@@ -118,7 +118,11 @@ fn surest(mut terms: Vec<Packed>, query: Query<'_>, is_listed: bool) -> Option<P
         (_, None, _) => false,
     };
     terms.retain(|term| is_whole(term) == whole || term.system.ends_with("/Bld"));
-    terms.retain(|term| matches!(term.method, "" | "Coag") || (query.amplified && term.method == "Probe.amp.tar"));
+    terms.retain(|term| match term.method {
+        "" | "Coag" => true,
+        "Probe.amp.tar" => query.amplified,
+        _ => false,
+    });
     // A bare number does not show whether a ratio is of masses or of moles.
     if ["MRto", "SRto"].iter().all(|property| terms.iter().any(|term| term.property == *property)) {
         return None;

@@ -13,6 +13,8 @@ use crate::tables::{PRINTED, WORDS};
 use crate::{Base, Dimension, Name, Specimen, Test, Unit, phrase};
 
 const BYTES_MAX: usize = 200;
+/// Each one doubles the readings to try.
+const BRACKETS_MAX: usize = 4;
 
 /// They name a kind of some tests, and say nothing of the others: there is no `Phenytoin total` beside `Phenytoin`.
 const OPTIONAL: [&str; 4] = ["total", "random", "tumormarker", "24h"];
@@ -149,7 +151,8 @@ impl Printed {
 
     /// A bracket adds nothing if it holds the name's initials, or another name of the same test.
     fn without_bracket(&self, beside: Beside<'_>) -> Option<Test> {
-        let (before, rest) = self.text.split_once(['(', '['])?;
+        let (before, rest) =
+            self.text.split_once(['(', '[']).filter(|_| self.text.matches(['(', '[']).count() <= BRACKETS_MAX)?;
         let (inside, after) = rest.split_once([')', ']'])?;
         let part = |text: String| Self { text, specimen: self.specimen };
         let outside = part(format!("{before} {after}"));
