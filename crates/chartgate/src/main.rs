@@ -39,7 +39,7 @@ enum Command {
     Ingest(commands::ingest::Ingest),
     /// Record FHIR, HL7 v2, tables or writes as JSON Lines
     Import(commands::import::Import),
-    /// Print a patient's facts as a FHIR Bundle or a table
+    /// Print a patient's facts as a FHIR Bundle, a table or a summary
     Export(commands::export::Export),
     /// List the results in a report; nothing is stored
     Read(commands::read::Read),

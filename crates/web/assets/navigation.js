@@ -82,7 +82,8 @@ function show(page, address) {
   history[stays ? "replaceState" : "pushState"](null, "", address);
   if (stays) document.querySelector(scrolled)?.scrollTo(0, offset);
   if (!stays || !["row", "box"].some((name) => address.searchParams.has(name))) scrollTo(0, 0);
-  const wanted = ["details[data-focus] .fields input", ".document [aria-current] a", "main"];
+  const form = "details[data-focus] .fields";
+  const wanted = [`${form} input:invalid`, `${form} input`, ".document [aria-current] a", "main"];
   wanted.map((selector) => document.querySelector(selector)).find(Boolean).focus({ preventScroll: true });
   reveal();
   if (address.searchParams.has("box")) document.querySelector(scrolled)?.scrollTo(0, 0);

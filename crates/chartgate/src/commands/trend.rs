@@ -4,7 +4,6 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use chartgate_core::{Claim, Kind, Purpose};
-use chartgate_gateway::Series;
 
 use crate::output::{self, Table};
 use crate::store::Globals;
@@ -42,10 +41,13 @@ impl Trend {
             let all = gateway.series(&caller, &self.patient, Kind::Lab, Purpose::Display, 1)?;
             let (shown, others): (Vec<_>, Vec<_>) =
                 all.iter().partition(|series| trends.iter().any(|trend| trend.series == series.key));
-            let similar = others.into_iter().filter(|other| shown.iter().any(|own| own.resembles(other)));
-            let names = Vec::from_iter(similar.map(Series::name)).join("; ");
-            if !names.is_empty() {
+            let similar =
+                Vec::from_iter(others.into_iter().filter(|other| shown.iter().any(|own| own.resembles(other))));
+            if !similar.is_empty() {
+                let names = Vec::from_iter(similar.iter().map(|other| other.name())).join("; ");
                 writeln!(out, "Under similar names, and not shown: {}.", output::printable(&names))?;
+            }
+            if similar.iter().any(|other| other.test().is_none()) {
                 writeln!(out, "`chartgate map add` joins a name that is not recognised to its test.")?;
             }
         }
@@ -58,7 +60,7 @@ fn print(trend: &chartgate_gateway::Trend, out: &mut impl Write) -> Result<()> {
     writeln!(out, "{}\n", output::printable(&format!("{}{unit}", trend.name)))?;
     let number = |value: &Option<String>| value.as_deref().and_then(|value| value.parse::<f64>().ok());
     let greatest = trend.points.iter().filter_map(|point| number(&point.value)).fold(f64::MIN_POSITIVE, f64::max);
-    let mut table = Table::new(&["Date", "Value", "", "Range", "Flag", "As printed", "Fact"]);
+    let mut table = Table::new(&["Date", "Value", "", "Range", "Flag", "As recorded", "Fact"]);
     for point in &trend.points {
         let (content, id) = (point.printed.fact.content(), point.printed.fact.id().to_string());
         let Some(printed) = content.lab() else { continue };

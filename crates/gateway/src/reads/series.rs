@@ -4,7 +4,7 @@ use chartgate_core::{FactView, Support};
 use chartgate_terms::{Conversion, Name, PanelPlace, Test, Unit, fold};
 
 /// Words that begin alike for this long are taken for forms of one word.
-const STEM_LETTERS: usize = 5;
+const STEM_LETTERS: usize = 4;
 
 /// One test, drug, condition, procedure or substance.
 #[derive(Clone, Debug)]
@@ -77,10 +77,16 @@ impl Series {
 
     /// Whether one chart could hold both.
     pub fn is_comparable(&self, other: &Self) -> bool {
-        let (test, [own, theirs]) = (self.test().or(other.test()), [self, other].map(|it| measure(it.newest()).1));
+        let (test, [own, theirs]) = (self.test().or(other.test()), [self, other].map(Self::unit));
         let read = |unit: Option<&str>| test.map_or_else(|| Unit::parse(unit?), |test| test.read_unit(unit?));
         own == theirs
             || read(own).zip(read(theirs)).is_some_and(|(a, b)| Conversion::between(&a, &b, test.as_ref()).is_some())
+    }
+
+    /// Its test's usual one, if the newest result's is not understood.
+    fn unit(&self) -> Option<&str> {
+        let (test, printed) = measure(self.newest());
+        test.filter(|_| !self.newest().meaning.recognised).and_then(|test| test.unit()).or(printed)
     }
 
     fn newest(&self) -> &Support {

@@ -17,7 +17,7 @@ use crate::{Error, Gateway, Result};
 pub const SUMMARY_RESULTS_MAX: usize = 2500;
 /// Of each test, in an abridged summary.
 pub const ABRIDGED_RESULTS: usize = 8;
-/// A change is at least this share of the earlier value, and half of the reference range.
+/// A change is at least this share of the earlier value, and either crosses a limit or is half of the range.
 const CHANGE_MIN: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -182,6 +182,7 @@ impl Point {
             return words(self) != words(earlier);
         };
         let half_range = match (number(&self.ref_low), number(&self.ref_high)) {
+            _ if earlier.is_abnormal() != self.is_abnormal() => 0.0,
             (Some(low), Some(high)) => (high - low) / 2.0,
             // Most healthy values lie within two thirds of a single limit.
             (Some(limit), None) | (None, Some(limit)) => limit.abs() / 3.0,

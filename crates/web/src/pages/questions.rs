@@ -216,9 +216,13 @@ pub fn outcome(visit: &Visit<'_>) -> Result<Markup> {
     ))
 }
 
-/// Nothing for a file that names several people, where confirming one name would be a guess.
+/// Nothing for a file that names several people, where confirming one name would be a guess, or that differs in more
+/// than the name.
 fn unconfirmed_name<'a>(view: &'a DocumentView, patient: &Patient) -> Option<&'a String> {
     let [person] = &view.report.identity.people[..] else { return None };
     let is_new = |name: &&String| !patient.names.iter().any(|known| same_name(known, name));
-    person.name.as_ref().filter(is_new).filter(|_| view.document.identity_doubt.is_some())
+    let name = person.name.as_ref().filter(is_new).filter(|_| view.document.identity_doubt.is_some())?;
+    let mut confirmed = patient.clone();
+    confirmed.confirm_name(name);
+    confirmed.mismatch(&view.report.identity.people).is_none().then_some(name)
 }

@@ -43,7 +43,15 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         }
     };
     let panels = by_panel(if only_flagged { flagged } else { found }, |series| &series.latest[0]);
+    let is_critical = |series: &&Series| standing(series).is_some_and(|(tone, _)| tone == Tone::Bad);
     let content = html! {
+        @for series in all.iter().filter(is_critical) {
+            @let view = &series.latest[0];
+            (notice(Tone::Bad, html! {
+                span { (series.name()) " " (result::amount(view.fact.content())) " is critical: " (result::moment(view)) "." }
+                a href=(Link::trend(id, &series.key)) { "See its trend" }
+            }))
+        }
         @if let Some(document) = undated.first() {
             (notice(Tone::Caution, html! {
                 span {
@@ -74,7 +82,11 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 }
 
 fn is_flagged(series: &&Series) -> bool {
-    series.latest[0].fact.content().lab().and_then(result::standing).is_some()
+    standing(series).is_some()
+}
+
+fn standing(series: &Series) -> Option<(Tone, &'static str)> {
+    series.latest[0].fact.content().lab().and_then(result::standing)
 }
 
 fn range(view: &FactView) -> String {

@@ -67,9 +67,18 @@ impl Field {
 
 /// The scripts put the cursor in the field named `focus`, or else in the first.
 pub fn inputs(write: &Write, focus: Option<&str>) -> Markup {
+    inputs_for(&fields(&write.content), write, focus)
+}
+
+/// For a result whose page is already known.
+pub fn inputs_on_page(write: &Write) -> Markup {
+    inputs_for(&Vec::from_iter(fields(&write.content).into_iter().filter(|field| field.name != "page")), write, None)
+}
+
+fn inputs_for(fields: &[Field], write: &Write, focus: Option<&str>) -> Markup {
     html! {
         div.fields {
-            @for (index, field) in fields(&write.content).iter().enumerate() {
+            @for (index, field) in fields.iter().enumerate() {
                 label.wide[index == 0] {
                     (field.label)
                     input name=(field.name) value=(field.value) required[index == 0 || field.name == "value"]
@@ -80,10 +89,12 @@ pub fn inputs(write: &Write, focus: Option<&str>) -> Markup {
             @if write.kind() != Kind::Lab {
                 label {
                     "Status"
+                    @let follows_dates = write.kind() == Kind::Medication && write.status.is_none();
                     select name="status" {
+                        @if write.kind() == Kind::Medication { option value="" { "By its dates" } }
                         @for status in Status::of(write.kind()).filter(|status| *status != Status::EnteredInError ||
                             *status == write.status()) {
-                            option value=(status.as_str()) selected[status == write.status()] {
+                            option value=(status.as_str()) selected[status == write.status() && !follows_dates] {
                                 (words::label(status.as_str()))
                             }
                         }

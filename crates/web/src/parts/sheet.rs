@@ -27,9 +27,10 @@ impl<'a> Sheet<'a> {
         self.view(Rect { left: 0.0, top: 0.0, right: self.page.width, bottom: self.page.height }, outlines)
     }
 
-    /// Its first third.
+    /// As much of its top as a letterhead takes.
     pub fn top(self, link: &Link) -> Markup {
-        let area = Rect { left: 0.0, top: 0.0, right: self.page.width, bottom: self.page.height / 3.0 };
+        let area =
+            Rect { left: 0.0, top: 0.0, right: self.page.width, bottom: self.page.height.min(self.page.width / 2.0) };
         html! { a.crop href=(link) aria-label="The top of the document" { (self.view(area, html! {})) } }
     }
 

@@ -4,6 +4,8 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
@@ -17,17 +19,35 @@ const PROGRAM =
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 375, height: 740 };
 
-/** Starts `demo`, or `serve` on the store that the options name, and gets a sign-in link. */
-export async function serve(command, ...store) {
-  const child = spawn(PROGRAM, [command, "--json", "--listen", "0", ...store], { stdio: ["ignore", "pipe", "pipe"] });
+/** Runs a command that must succeed, and gives what it printed. */
+export const chartgate = (...command) => execFileSync(PROGRAM, command, { encoding: "utf8", stdio: "pipe" });
+
+/** Starts `demo` or `serve`. Only the demo gives a sign-in link. */
+export async function serve(command, ...options) {
+  const child = spawn(PROGRAM, [command, "--json", "--listen", "0", ...options], { stdio: ["ignore", "pipe", "pipe"] });
   const said = [];
   const started = await new Promise((resolve, reject) => {
     createInterface({ input: child.stdout }).once("line", (line) => resolve(JSON.parse(line)));
     createInterface({ input: child.stderr }).on("line", (line) => said.push(line));
     child.on("error", reject).on("close", () => reject(new Error(`chartgate stopped:\n${said.join("\n")}`)));
   });
-  const link = started.link ?? JSON.parse(execFileSync(PROGRAM, ["sign-in", "--json", ...store])).link;
-  return { link, stop: () => child.kill() && once(child, "close") };
+  return { ...started, stop: () => child.kill() && once(child, "close") };
+}
+
+export const signInLink = (...options) => JSON.parse(chartgate("sign-in", "--json", ...options)).link;
+
+/** A signed-in page on the demo, or on a new store. `store` has the options that name that to a command. */
+export async function start(context, command = "serve") {
+  const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
+  const store = command === "demo" ? [] : ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
+  const [server, browser] = await Promise.all([serve(command, ...store), launch()]);
+  context.after(async () => {
+    await Promise.all([browser.close(), server.stop()]);
+    await rm(folder, { recursive: true });
+  });
+  const link = server.link ?? signInLink(...store);
+  const { page, faults } = await signIn(browser, link);
+  return { page, faults, folder, store, open: (path) => page.goto(new URL(path, link).href) };
 }
 
 export function launch() {

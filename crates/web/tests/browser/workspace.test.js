@@ -1,54 +1,14 @@
 // One person, in a real browser, from an empty store to an export; then every page of the demo under axe-core.
 
 import assert from "node:assert/strict";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFile } from "node:fs/promises";
 import test from "node:test";
 
-import { inspect, launch, press, serve, settled, signIn } from "./harness.js";
-
-/** A potassium of 41 is held, since no living person has one. */
-const report = (name, collected, potassium) => `Example Laboratory (synthetic)
-
-Patient: ${name}
-Date of birth: 21 June 1970
-Collected: ${collected}
-
-Test          Result    Unit      Reference range
-Glucose       97        mg/dL     70 - 99
-Potassium     ${potassium.padEnd(10)}mmol/L    3.5 - 5.1
-Sodium        140       mmol/L    135 - 145
-`;
-
-async function start(context, ...command) {
-  const [server, browser] = await Promise.all([serve(...command), launch()]);
-  context.after(() => Promise.all([browser.close(), server.stop()]));
-  const { page, faults } = await signIn(browser, server.link);
-  return { page, faults, open: (path) => page.goto(new URL(path, server.link).href) };
-}
-
-async function addPatient(page, identifier) {
-  await page.getByLabel("Identifier", { exact: true }).fill(identifier);
-  await page.keyboard.press("Enter");
-  await page.getByText("Drop laboratory reports here").waitFor();
-}
-
-async function drop(page, texts) {
-  const dataTransfer = await page.evaluateHandle((texts) => {
-    const dropped = new DataTransfer();
-    texts.forEach((text, index) => dropped.items.add(new File([text], `report-${index}.txt`)));
-    return dropped;
-  }, texts);
-  await page.dispatchEvent(".drop", "drop", { dataTransfer });
-  return page.getByText(/admitted, /).textContent();
-}
+import { inspect, press, settled, start } from "./harness.js";
+import { addPatient, drop, report } from "./steps.js";
 
 test("answer a question about a block, and find the reply remembered", async (context) => {
-  const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
-  const store = ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
-  const { page, faults, open } = await start(context, "serve", ...store);
-  context.after(() => rm(folder, { recursive: true }));
+  const { page, faults, open } = await start(context);
   const block = "\nVorpal series\nGlucose       31        mg/dL\nCreatinine    9.1       mg/dL\n";
 
   await addPatient(page, "ana");
@@ -69,10 +29,7 @@ test("answer a question about a block, and find the reply remembered", async (co
 });
 
 test("sign in, upload, correct by keyboard, see the trend, export", async (context) => {
-  const folder = await mkdtemp(join(tmpdir(), "chartgate-"));
-  const store = ["--data", join(folder, "data"), "--key-file", join(folder, "key")];
-  const { page, faults, open } = await start(context, "serve", ...store);
-  context.after(() => rm(folder, { recursive: true }));
+  const { page, faults, open } = await start(context);
   await inspect(page);
 
   await addPatient(page, "ana");
@@ -131,7 +88,7 @@ test("every page is accessible in both themes and at phone width", async (contex
   const { page, faults, open } = await start(context, "demo");
   await open("/actions");
   await inspect(page);
-  await page.getByRole("button", { name: "Permit" }).click();
+  await page.getByRole("button", { name: "Permit" }).first().click();
   await page.getByText("Permitted book-retest").waitFor();
 
   const record = ["results", "history", "reminders", "notes", "identity", "summary"].map(

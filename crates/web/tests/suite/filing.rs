@@ -36,11 +36,12 @@ fn a_batch_that_names_several_people_gives_the_patient_no_name() {
     assert_eq!(several, [false, false, true]);
     let documents = files.map(|file| id(upload(&browser, &file, "1").shows("2 held")));
     browser.get("/results?patient=p1").shows("<h1>p1</h1>");
+    assert_eq!(browser.get("/review").lacks("Glucose").text.matches("Whose report is it?").count(), 3);
 
     browser
         .submit(&format!("/document/settle{}", documents[0]), &[("confirm", "Ana Example")])
         .shows("4 results admitted");
-    browser.submit(&format!("/document/settle{}", documents[2]), &[("misfiled", "1")]).shows("Not recorded</small>");
+    browser.submit(&format!("/document/recall{}", documents[2]), &[("reject", "1")]).shows("was recalled");
     assert!(site.queue().is_empty());
 }
 
@@ -53,7 +54,7 @@ fn one_answer_dates_all_of_a_laboratorys_reports() {
     browser.get(&format!("/document{document}")).shows("Day, month or year first?");
     browser
         .submit(&format!("/document/settle{document}"), &[("order", "day"), ("laboratory", "1")])
-        .lacks("Day, month or year first?");
+        .shows("The day comes first in a date: change");
     browser.get("/trend?patient=p1&test=sodium").shows("3 Apr 2025").shows("5 Jun 2025");
 }
 
@@ -67,6 +68,30 @@ fn a_missed_row_is_an_override_and_a_recall_takes_the_rest_back() {
     browser.submit(&format!("/document{document}"), &row).shows("<dt>Override</dt><dd>in the margin");
     browser.submit(&format!("/document/recall{document}"), &[]).shows("was recalled");
     browser.get("/results?patient=p1").lacks("Glucose");
+}
+
+#[test]
+fn a_missed_result_stands_at_its_line_and_on_no_other_page() {
+    let (_site, browser) = with_patient();
+    let first = report("Ana Example", "2025-03-17");
+    let second =
+        first.replace("Glucose       97 ", "Potassium     4x3").replace("mg/dL     70 - 99", "mmol/L    3.5 - 5.1");
+    let document = browser.file(&format!("{first}\u{c}{second}"));
+    let page = format!("{document}&page=2");
+    let line = browser.get(&page).shows("Not read").between("&amp;box=", "\"").to_owned();
+    let form = browser.get(&format!("{page}&box={line}")).shows("value=\"Potassium\"").action("/document?");
+    let typed = [("analyte", "Potassium"), ("value", "4.3"), ("unit", "mmol/L"), ("reason", "typed")];
+    for _twice in 0..2 {
+        let shown = browser.submit(&form, &typed);
+        assert_eq!(shown.shows("cell chosen").lacks("Not read").text.matches("Entered by a reviewer").count(), 1);
+    }
+    browser.get(&document).lacks(">Potassium");
+    let why = browser.get(&page).between("<small><a href=\"", "\"").to_owned();
+    browser.submit(&browser.get(&why).shows("17 Mar 2025").action("/fact/undo"), &[]);
+    browser.get(&page).shows("Not read");
+    for bad in ["1,2,3", "5,5,1,1", "0,0,NaN,9"] {
+        assert_eq!(browser.get(&format!("{page}&box={bad}")).status, 422);
+    }
 }
 
 #[test]

@@ -3,11 +3,7 @@ use chartgate_gateway::Grant;
 use jiff::civil::date;
 use serde_json::{Value, json};
 
-use crate::support::Workspace;
-
-fn lab(analyte: &str, value: &str, unit: &str, collected: &str) -> Value {
-    json!({"kind": "lab", "analyte": analyte, "value": value, "unit": unit, "collected": collected})
-}
+use crate::support::{Workspace, lab};
 
 #[test]
 fn a_trend_converts_units_draws_limits_and_leads_to_the_cell() {

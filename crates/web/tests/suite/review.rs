@@ -65,5 +65,5 @@ fn a_conflict_shows_both_sides() {
     browser.get("/review").shows(">Simvastatin</a>").shows(">Clarithromycin</a>");
     browser.post(&form, &[("action", "reject")]).shows("needs a reason");
     browser.submit(&form, &[("action", "reject"), ("reason", "never dispensed")]);
-    browser.get("/history?patient=p1").shows("Simvastatin").lacks("Clarithromycin");
+    browser.get("/history?patient=p1").shows(">Simvastatin</a>").lacks(">Clarithromycin</a>");
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chartgate_core::{Caller, Decision, Role, Write};
+use chartgate_core::{Caller, Decision, Role, Verdict, Write};
 use chartgate_gateway::{Config, Gateway, Grant, Item, SIGN_IN_LIFETIME};
 use chartgate_reader::Reader;
 use chartgate_server::{App, Log, LogLevel, Options, Server, Transport};
@@ -81,6 +81,12 @@ impl Workspace {
         self.gateway.submit_one(&Caller::new(role.as_str(), role), &write).expect("a decision")
     }
 
+    pub fn feed(&self, patient: &str, writes: impl IntoIterator<Item = Value>) {
+        for write in writes {
+            assert_eq!(self.send(Role::Authoritative, patient, write).verdict, Verdict::Admit);
+        }
+    }
+
     pub fn note(&self, patient: &str, text: &str) -> u64 {
         let agent = Caller { patient: Some(patient.into()), ..Caller::new("scribe", Role::Untrusted) };
         self.gateway.keep_note(&agent, patient, text).expect("a note is kept").note
@@ -109,6 +115,10 @@ pub fn report(name: &str, collected: &str) -> String {
          Glucose       97        mg/dL     70 - 99\n\
          Sodium        140       mmol/L    135 - 145\n"
     )
+}
+
+pub fn lab(analyte: &str, value: &str, unit: &str, collected: &str) -> Value {
+    serde_json::json!({"kind": "lab", "analyte": analyte, "value": value, "unit": unit, "collected": collected})
 }
 
 fn open(folder: &tempfile::TempDir) -> Gateway {
@@ -150,6 +160,12 @@ impl Browser {
         self.with("x-form", &self.form(fields)).request("POST", path, file)
     }
 
+    /// Uploads a report for `p1`, and gives the address of its page.
+    pub fn file(&self, text: &str) -> String {
+        let line = self.upload("/upload", &[("patient", "p1"), ("name", "report.txt")], text);
+        format!("/document?id={}", line.between("/document?id=", "\""))
+    }
+
     fn form(&self, fields: &[(&str, &str)]) -> String {
         form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).append_pair("token", &self.token).finish()
     }
@@ -168,6 +184,11 @@ impl Browser {
 impl Answer {
     pub fn header(&self, name: &str) -> &str {
         self.headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
+    }
+
+    /// The address of the first form whose own starts like this, with the version that the page showed.
+    pub fn action(&self, start: &str) -> String {
+        format!("{start}{}", self.between(&format!("action=\"{start}"), "\"")).replace("&amp;", "&")
     }
 
     pub fn between(&self, start: &str, end: &str) -> &str {

@@ -68,7 +68,7 @@ pub fn form(
                         }
                     }
                 }
-                (editor::inputs(&write, None))
+                (editor::inputs_on_page(&write))
                 label { "Reason, kept with the result" input name="reason" value="Typed from the page" required; }
                 div.buttons {
                     button.primary { "Record it" }

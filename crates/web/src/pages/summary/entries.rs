@@ -50,7 +50,10 @@ pub fn past(summary: &Summary, query: &SummaryQuery) -> Markup {
     let lines = summary.entries.iter().map(|(kind, all)| {
         let mut names =
             Vec::from_iter(all.iter().map(|series| past_entries(series, query)).filter(|it| !it.is_empty()));
-        names.sort_by_key(|entries| std::cmp::Reverse(entries[0].fact.content().when().map(|when| when.date)));
+        names.sort_by_key(|entries| {
+            let content = entries[0].fact.content();
+            std::cmp::Reverse(end(content).or(content.date()))
+        });
         (*kind, names)
     });
     let lines = Vec::from_iter(lines.filter(|(_, names)| !names.is_empty()));
@@ -82,10 +85,14 @@ fn past_entries<'a>(series: &'a Series, query: &SummaryQuery) -> Vec<&'a FactVie
     active.into_iter().filter(|view| !is_listed(view)).chain(past).collect()
 }
 
+fn end(content: &Content) -> Option<&str> {
+    if let Content::Medication(order) = content { order.end.as_deref() } else { None }
+}
+
 fn in_brief(entries: &[&FactView]) -> Markup {
     let (latest, content) = (entries[0], entries[0].fact.content());
-    let end = if let Content::Medication(order) = content { order.end.as_deref() } else { None };
-    let month = content.date().or(end).map(words::written_month);
+    let until = end(content).map(|end| format!("until {}", words::written_month(end)));
+    let month = until.or(content.date().map(words::written_month));
     let status = Some(latest.status()).filter(|status| *status != Status::Completed);
     let status = status.map(|status| if latest.ended { "ended".into() } else { status.as_str().replace('-', " ") });
     let more = (entries.len() > 1).then(|| format!("{} earlier", entries.len() - 1));

@@ -47,8 +47,8 @@ pub fn show(summary: &Summary, query: &SummaryQuery) -> Markup {
                 }
             }
             small {
-                "A chart shades the range and marks results outside it. Earlier values are in the row’s unit: "
-                "the last that was critical, or else the first of the period."
+                "Charts shade the range. Every value is in its row’s unit. “Earlier” is the last critical result, "
+                "or else the period’s first. H is high, L low and A abnormal; a doubled letter is critical."
             }
         }
         @if !others.is_empty() {
@@ -82,7 +82,7 @@ fn row(test: &TestSummary, span: Option<(Date, Date)>) -> Markup {
                 (result::converted(latest, trend.unit.as_deref())) " " (result::plain_marks(&latest.printed))
                 small { (words::date_of(latest.printed.fact.content())) }
             }
-            td.muted { (words::reference(low, high, claim)) }
+            td.muted.tight[claim.is_some_and(|claim| claim.ref_text.is_none())] { (words::reference(low, high, claim)) }
             td {
                 @if let Some(chart) = span.and_then(|span| chart::small(trend, span)) { (chart) }
                 @if unconverted > 0 { small { (unconverted) " in another unit not drawn" } }
@@ -96,8 +96,8 @@ fn earlier(point: &Point) -> Markup {
     let content = point.printed.fact.content();
     html! {
         span.value { (result::converted(point, None)) }
-        @if let Some((tone, text)) = content.lab().and_then(result::standing) {
-            " " span class={ "standing " (tone.class()) } { (text.to_lowercase()) }
+        @if let Some(((tone, text), flag)) = content.lab().and_then(|it| result::standing(it).zip(it.interpretation())) {
+            " " abbr class=(tone.class()) title=(text) { (flag.code()) }
         }
         small { (words::date_of(content)) }
     }
@@ -116,7 +116,7 @@ fn in_brief(panel: &str, tests: &[&TestSummary]) -> Markup {
                 @for test in sample {
                     @let (view, flagged) = (&test.latest().printed, test.earlier().iter().filter(|it| it.is_abnormal()).count());
                     span {
-                        (test.trend().name) " " span.value { (result::amount(view.fact.content())) }
+                        (test.trend().name.trim_end_matches(", %")) " " span.value { (result::amount(view.fact.content())) }
                         (result::plain_marks(view))
                         @if flagged > 0 { " " span.muted { "(" (flagged) " of " (test.earlier().len()) " earlier flagged)" } }
                     } " "

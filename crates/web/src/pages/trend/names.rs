@@ -63,7 +63,11 @@ impl<'a> Names<'a> {
                                     a.name href=(Link::trend(self.patient, &other.key)) { (other.name()) }
                                     small {
                                         (if is_shown { "Drawn with it" } else { "Not in this trend" }) " · "
-                                        (if other.test().is_some() { "A test of its own" } else { "Not recognised" })
+                                        @match (own.is_comparable(other), other.test()) {
+                                            (false, _) => "Its unit does not convert",
+                                            (true, Some(_)) => "A test of its own",
+                                            (true, None) => "Not recognised",
+                                        }
                                         " · Latest " (result::amount(view.fact.content())) ", " (result::moment(view))
                                     }
                                 }
@@ -82,7 +86,7 @@ impl<'a> Names<'a> {
                             }
                         }
                     }
-                    @if self.may_join() && similar.iter().any(|other| other.test().is_some() != own.test().is_some()) {
+                    @if similar.iter().any(|other| self.join_target(own, other).or(self.join_target(other, own)).is_some()) {
                         small.footer { (REACH) }
                     }
                 }
@@ -143,7 +147,7 @@ impl<'a> Names<'a> {
     }
 
     fn join_button(&self, unknown: &Series, known: &Series) -> Markup {
-        let to = target(known).filter(|_| self.may_join() && unknown.test().is_none());
+        let to = self.join_target(unknown, known);
         html! {
             @if let Some(to) = to {
                 (self.visit.form(self.action().with("series", &unknown.key).with("to", to), "", html! {
@@ -151,6 +155,10 @@ impl<'a> Names<'a> {
                 }))
             }
         }
+    }
+
+    fn join_target(&self, unknown: &Series, known: &Series) -> Option<&'static str> {
+        target(known).filter(|_| self.may_join() && unknown.test().is_none() && unknown.is_comparable(known))
     }
 
     fn action(&self) -> Link {
