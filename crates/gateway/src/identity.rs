@@ -3,6 +3,7 @@
 use chartgate_core::{Caller, Document, Finding, Patient, Permission, Person, Sex, codes};
 use chartgate_evidence::identity::same_name;
 use chartgate_store::{EntryId, Scope};
+use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,14 @@ pub(crate) struct FromDocuments {
     pub sex: bool,
 }
 
+/// A name that the patient has only on one reviewer's word, which falls if they are recalled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Confirmation {
+    pub name: String,
+    pub by: String,
+    pub at: Timestamp,
+}
+
 impl Gateway {
     /// Confirms or forgets names, or sets the birth date or sex, then checks again everything that depends on them.
     pub fn change_identity(&self, caller: &Caller, patient: &str, change: &IdentityChange) -> Result<Revisited> {
@@ -50,7 +59,7 @@ impl Gateway {
             let scope = work.locate(caller, patient)?;
             let latest = work.profile(scope)?.entry;
             require_version(work.txn, "patient's identity", latest, change.version)?;
-            let filings = work.filings(scope)?;
+            let (filings, now) = (work.filings(scope)?, work.now);
             let held =
                 filings.iter().map(|it| &it.record.document).filter(|it| it.identity_doubt.is_some() && !it.recalled);
             let event = work.event("identity", caller).choosing("change-identity").regarding(change.describe());
@@ -64,7 +73,7 @@ impl Gateway {
                     } else {
                         profile.from_documents.names.retain(|other| !same_name(other, name));
                     }
-                    profile.patient.confirm_name(name);
+                    profile.confirm_name(name, &caller.source, now);
                 }
                 if let Some(born) = change.born {
                     (profile.patient.born, profile.from_documents.born) = (vec![born], false);
@@ -201,7 +210,15 @@ impl Profile {
         own.sex &= person.sex.is_none() || person.sex != self.patient.sex;
     }
 
+    pub fn confirm_name(&mut self, name: &str, by: &str, at: Timestamp) {
+        if !has_name(&self.patient.names, name) {
+            self.patient.confirm_name(name);
+            self.confirmations.push(Confirmation { name: name.to_owned(), by: by.to_owned(), at });
+        }
+    }
+
     pub fn forget_names(&mut self, names: &[String]) {
+        self.confirmations.retain(|confirmed| !has_name(names, &confirmed.name));
         self.patient.names.retain(|name| !has_name(names, name));
         self.from_documents.names.retain(|name| !has_name(names, name));
         self.from_documents.confirmed.retain(|name| !has_name(names, name));

@@ -22,6 +22,8 @@ pub(crate) struct Profile {
     pub named_by: Option<DocumentId>,
     #[serde(default)]
     pub from_documents: crate::identity::FromDocuments,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confirmations: Vec<crate::identity::Confirmation>,
     /// They have had a result whose time has an offset. Until then, no write need look for one.
     #[serde(default)]
     pub zoned: bool,

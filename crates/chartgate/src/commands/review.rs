@@ -93,7 +93,7 @@ impl Review {
                     (chartgate_gateway::Review { entry, action: action.clone(), reason: reason.clone() }, seen)
                 })
                 .collect();
-            print_decisions(items, gateway.review_as_seen(&caller, &reviews)?, globals.json, out)
+            print_decisions(items, &action, gateway.review_as_seen(&caller, &reviews)?, globals.json, out)
         };
         match self {
             Self::Approve(Items { items, reason, seen }) => {
@@ -191,6 +191,7 @@ fn pairs(changes: &[String]) -> Result<Vec<(&str, &str)>> {
 /// True unless the checks still hold one of them.
 fn print_decisions(
     items: &[u64],
+    action: &Action,
     outcomes: Vec<chartgate_gateway::Result<Decision>>,
     json: bool,
     out: &mut impl Write,
@@ -212,7 +213,10 @@ fn print_decisions(
         match (decision.verdict, decision.fact) {
             (Verdict::Admit, Some(fact)) => writeln!(out, "Item {item} is admitted as fact {fact}.")?,
             (Verdict::Admit, None) => writeln!(out, "Item {item} is approved, and nothing is withdrawn.")?,
-            (Verdict::Reject, _) => writeln!(out, "Item {item} is rejected.")?,
+            (Verdict::Reject, _) => match action {
+                Action::Withdraw(fact) => writeln!(out, "Fact {fact} is withdrawn, and item {item} is closed.")?,
+                _ => writeln!(out, "Item {item} is rejected.")?,
+            },
             (Verdict::Hold, _) => writeln!(out, "Item {item} is still held, and unchanged.")?,
         }
         output::write_findings(out, &decision.findings)?;
@@ -281,8 +285,8 @@ fn advise(items: &[Item], out: &mut impl Write) -> Result<()> {
         writeln!(out, "    {command}")?;
     }
     if items.iter().any(|item| item.conflict().is_some()) {
-        writeln!(out, "  chartgate review withdraw ITEM FACT --reason TEXT   for either side of a conflict")?;
+        writeln!(out, "    chartgate review withdraw ITEM FACT --reason TEXT   for either side of a conflict")?;
     }
-    writeln!(out, "  chartgate review approve|reject|take-page ITEM... [--reason TEXT]")?;
+    writeln!(out, "    chartgate review approve|reject|take-page ITEM... [--reason TEXT]")?;
     Ok(writeln!(out, "    chartgate review correct ITEM FIELD=VALUE...")?)
 }

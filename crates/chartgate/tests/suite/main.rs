@@ -2,11 +2,13 @@
 
 #![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
 
+mod correcting;
 mod custody;
 mod import;
 mod ingest;
 mod questions;
 mod results;
+mod tenants;
 mod terminal;
 mod upgrade;
 mod workspace;

@@ -51,10 +51,12 @@ impl Filing {
 }
 
 impl Gateway {
-    /// Asks again whatever a recalled reviewer had answered or accepted.
+    /// Asks again whatever a recalled reviewer had answered, accepted or confirmed.
     pub(crate) fn drop_decisions(&self, caller: &Caller, recall: &Ordered) -> Result<()> {
         let answered = self.for_each_patient(caller, true, |work, scope| {
-            work.reopen_accepted(scope, recall, &work.event("recall", caller))?;
+            let event = work.event("recall", caller);
+            work.reopen_accepted(scope, recall, &event)?;
+            work.unconfirm_recalled(scope, recall, caller, &event)?;
             let mut filings = Filing::within(work.txn, Space::Documents.all(scope))?;
             filings.retain(|Stored { record: filing, .. }| {
                 !filing.topics_under(recall).is_empty()

@@ -218,7 +218,6 @@ impl Work<'_> {
         for scope in [from, *to] {
             self.rebuild_identity(scope, caller, &event)?;
         }
-        self.rebuild_identity(from, caller, &event)?;
         Ok(Moved { from: kept.id().to_owned(), to: absorbed.id().to_owned(), ..moved })
     }
 

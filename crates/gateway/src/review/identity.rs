@@ -6,6 +6,7 @@ use chartgate_store::{EntryId, Scope};
 
 use super::{Action, HeldIdentity, Item};
 use crate::patients::Profile;
+use crate::recall::Ordered;
 use crate::storage::{Event, Record, Space, Span, Stored};
 use crate::work::Work;
 use crate::{Error, Result};
@@ -29,8 +30,10 @@ impl Work<'_> {
                 if let Some(finding) = patient.mismatch(&held.names) {
                     return Ok(Decision::held(item.id, vec![finding]));
                 }
+                let now = self.now;
                 self.change_profile(item.scope, &event.then("identity"), |profile| {
-                    profile.patient = patient;
+                    let names = held.names.iter().filter_map(|person| person.name.as_ref());
+                    names.for_each(|name| profile.confirm_name(name, &reviewer.source, now));
                     held.names.iter().for_each(|person| profile.vouch_for(person));
                 })?;
                 Verdict::Admit
@@ -60,8 +63,29 @@ impl Work<'_> {
         let known = Profile::at(self.txn, before)?.map(|found| found.record.patient.names).unwrap_or_default();
         let names = held.names.iter().filter_map(|person| person.name.clone());
         let names: Vec<_> = names.filter(|name| !known.iter().any(|known| same_name(known, name))).collect();
-        self.change_profile(scope, &cause.then("identity"), |profile| profile.forget_names(&names))?;
-        self.hold_reports_naming(scope, &names, caller)?;
+        self.take_back_names(scope, &names, entry, caller, cause)
+    }
+
+    /// Forgets the names that a recalled reviewer had confirmed.
+    pub fn unconfirm_recalled(&mut self, scope: Scope, recall: &Ordered, caller: &Caller, cause: &Event) -> Result<()> {
+        let confirmations = self.profile(scope)?.record.confirmations.clone().into_iter();
+        let names =
+            Vec::from_iter(confirmations.filter(|it| recall.has_covered_decision(&it.by, it.at)).map(|it| it.name));
+        if names.is_empty() { Ok(()) } else { self.take_back_names(scope, &names, 0, caller, cause) }
+    }
+
+    /// Of the sources' writes, only those after `entry` can have come under these names.
+    fn take_back_names(
+        &mut self,
+        scope: Scope,
+        names: &[String],
+        entry: EntryId,
+        caller: &Caller,
+        cause: &Event,
+    ) -> Result<()> {
+        self.change_profile(scope, &cause.then("identity"), |profile| profile.forget_names(names))?;
+        self.hold_reports_naming(scope, names, caller)?;
+        self.revisit_known_identity(scope, caller)?;
 
         let (patient, admitted) = (self.profile(scope)?.record.patient.clone(), Space::Log.tag(scope, 1, 0));
         let mismatch = |support: &Support| patient.contradiction(support.write.subject.as_deref()?, None);

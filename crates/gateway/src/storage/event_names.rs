@@ -46,6 +46,8 @@ const EFFECTS: &[(&str, &str)] = &[
     ("end-conflict", "Conflict ended"),
     ("settle", "Item closed"),
     ("reopen", "Item reopened"),
+    ("offer", "Offered again"),
+    ("recheck", "Checked again"),
     ("file", "Filed"),
     ("recall", "Recalled"),
     ("patient", "Patient’s details"),

@@ -1,7 +1,7 @@
 //! A patient's names, birth date and sex last as long as something supports them.
 
 use chartgate_core::{Patient, Person, Role};
-use chartgate_gateway::{Action, Error, Grant, IdentityChange};
+use chartgate_gateway::{Action, Error, Grant, IdentityChange, Recall};
 use serde_json::json;
 
 use crate::clinic::*;
@@ -52,12 +52,17 @@ fn details_stay_while_another_report_or_a_source_gives_them() {
 }
 
 #[test]
-fn recalling_the_report_or_forgetting_the_name_takes_back_what_a_stranger_gave() {
-    for recalls in [true, false] {
+fn recalling_the_report_or_its_reviewer_or_forgetting_the_name_takes_back_what_a_stranger_gave() {
+    for undoing in ["report", "reviewer", "name"] {
         let clinic = Clinic::new();
         let document = clinic.confirm_a_stranger();
-        if recalls {
+        if undoing == "report" {
             clinic.recall_document(document);
+        } else if undoing == "reviewer" {
+            clinic
+                .gateway
+                .recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true)
+                .unwrap();
         } else {
             clinic
                 .change_identity(IdentityChange { forget: vec!["Bruno Stranger".into()], ..Default::default() })

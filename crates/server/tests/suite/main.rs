@@ -3,6 +3,7 @@
 
 mod agents;
 mod bulk;
+mod correcting;
 mod description;
 mod harness;
 mod hl7;

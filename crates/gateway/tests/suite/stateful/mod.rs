@@ -22,7 +22,7 @@ use model::Model;
 const QUICK_SEEDS: &str = "0..60";
 const STEPS: usize = 16;
 const SEQUENCES_PER_STORE: usize = 10;
-const FAILURES_SHOWN: usize = 20;
+const FAILURES_SHOWN: usize = 10;
 
 /// One sequence, with patients and sources of its own.
 struct Run<'a> {

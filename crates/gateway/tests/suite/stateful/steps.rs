@@ -221,6 +221,10 @@ impl<'a> Run<'a> {
             .settle(&self.reviewers[0], paper.id, &Settlement { accept: true, ..Settlement::default() })
             .unwrap();
         (self.model.papers[at].is_recalled, self.model.papers[at].is_held) = (false, false);
+        let withdrawn = self.model.entries.iter_mut().filter(|it| matches!(it.state, State::Withdrawn { .. }));
+        for support in withdrawn.flat_map(|entry| &mut entry.supports).filter(|it| it.paper == Some(at)) {
+            support.stands = support.by == "reader" || self.reviewers.iter().any(|it| it.source == support.by);
+        }
         let facts = self.gateway.all_facts(&self.operator, &self.patient(paper.home), Purpose::Display).unwrap().facts;
         for Entry { said, subject, supports, replaces, .. } in
             Vec::from_iter(paper.fell.iter().map(|at| self.model.entries[*at].clone()))
