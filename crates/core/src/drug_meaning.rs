@@ -19,7 +19,8 @@ const CATEGORIES: [(Category, &str, &str); 4] = [
 
 impl Meaning {
     pub(crate) fn of_order(order: &Medication, formulary: &Formulary) -> Self {
-        let resolution = formulary.resolve_coded(&order.drug, &order.codings, &order.parts);
+        let named = formulary.resolve_coded(&order.drug, &order.codings, &order.parts);
+        let resolution = formulary.with_additives(named, order.dose.as_deref().unwrap_or_default());
         let ingredients: Vec<String> = resolution.ingredients.iter().map(|found| found.name().to_owned()).collect();
         let mut allergens: Vec<String> = ingredients.iter().flat_map(|name| formulary.allergen_keys(name)).collect();
         for part in order.parts.iter().filter(|part| part.inactive) {

@@ -3,6 +3,8 @@
 //! A result is identified by its order, service, test, sub-id, parent, specimen and collection time. Only an explicit
 //! correction replaces a final result, and only the one that it identifies.
 
+use std::collections::BTreeMap;
+
 use chartgate_evidence::{Claim, Finding};
 use chartgate_terms::{Specimen, fold};
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,14 @@ pub struct ResultId {
     /// The result that it was measured on, as a susceptibility is on an organism.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub parent: String,
+    /// The source's numbers for the result itself, its specimen and its parent order, by their fields.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub numbers: BTreeMap<String, String>,
+    /// Its order's other number and its test's other code, under which another message may name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_order: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_test: Option<String>,
     /// Its place, from 1, among those results of its message that nothing else tells apart, and their number.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub among: Option<(usize, usize)>,
@@ -70,6 +80,19 @@ impl Chart {
         let (version, doubt) = version(write, &family);
         (self.same_record, self.version_doubt) = (version.cloned(), doubt);
     }
+
+    /// Failing that, picks it among the neighbours, which `source` may have sent under another number or code.
+    pub fn find_renamed_version(&mut self, source: &str, write: &Write) {
+        if write.result_id.is_none() || self.same_record.is_some() || self.version_doubt.is_some() {
+            return;
+        }
+        let renamed = self.neighbours.iter().filter(|fact| fact.is_current()).filter_map(|fact| {
+            let mut own = fact.supports().iter().rev().filter(|support| support.comes_from(source));
+            Some((fact, &own.find(|support| is_renamed(write, &support.write))?.write))
+        });
+        let (version, doubt) = version(write, &renamed.collect::<Vec<_>>());
+        (self.same_record, self.version_doubt) = (version.cloned(), doubt);
+    }
 }
 
 impl Write {
@@ -107,6 +130,20 @@ fn named_in<'a>(fact: &'a Fact, write: &Write) -> Option<&'a Write> {
     let is_named =
         |other: &&Write| RecordName::of(other).is_some_and(|it| (it.order, it.test) == (ours.order, ours.test));
     fact.supports().iter().rev().map(|support| &support.write).find(is_named)
+}
+
+/// Whether the two share an order and a test only through the other number or code of one of them.
+fn is_renamed(ours: &Write, theirs: &Write) -> bool {
+    let Some((one, other)) = RecordName::of(ours).zip(RecordName::of(theirs)) else { return false };
+    let is_alias = |write: &Write, alias: fn(&ResultId) -> &Option<String>, name: &str| {
+        write.result_id.as_ref().is_some_and(|id| alias(id).as_deref() == Some(name))
+    };
+    let is_shared = |alias, ours_is: &str, theirs_is: &str| {
+        ours_is == theirs_is || is_alias(ours, alias, theirs_is) || is_alias(theirs, alias, ours_is)
+    };
+    (one.order, one.test) != (other.order, other.test)
+        && is_shared(|id| &id.other_order, one.order, other.order)
+        && is_shared(|id| &id.other_test, one.test, other.test)
 }
 
 /// The fact that it follows, or would if a reviewer agrees, and why it needs one.
@@ -165,7 +202,10 @@ fn version<'a>(ours: &Write, family: &[(&'a Fact, &Write)]) -> (Option<&'a Fact>
 
 fn fit(ours: &Write, theirs: &Write) -> Fit {
     let service = |write| RecordName::of(write).map(|name| name.service);
-    match (service(ours) == service(theirs), part_fit(ours, theirs)) {
+    let is_renumbered = ours.result_id.as_ref().zip(theirs.result_id.as_ref()).is_some_and(|(one, other)| {
+        one.numbers.iter().any(|(field, number)| other.numbers.get(field).is_some_and(|theirs| theirs != number))
+    });
+    match (service(ours) == service(theirs) && !is_renumbered, part_fit(ours, theirs)) {
         (true, Fit::Same) => time_fit(ours, theirs).min(specimen_fit(ours, theirs)),
         _ => Fit::Differs,
     }

@@ -27,14 +27,22 @@ impl Support {
     /// Whether it says that a drug was stopped, without naming the order.
     pub fn stops_an_order(&self) -> bool {
         let (write, Some(order)) = (&self.write, self.order()) else { return false };
-        // A course with a start of its own is complete as it stands, and so is a source's own record of one.
-        let is_only_an_end = order.start.is_none() && order.end.is_some();
+        let has_ended = || order.end.is_some() && self.stop_time() < self.at.as_second();
         write.replaces.is_none()
             && match write.status() {
-                Status::Stopped => write.record.is_none() || is_only_an_end,
-                Status::Completed => is_only_an_end,
+                Status::Stopped if write.record.is_none() => true,
+                Status::Stopped | Status::Completed => order.start.is_none() || order.end.is_some(),
+                Status::Cancelled | Status::OnHold => order.start.is_none(),
+                Status::Active => order.start.is_none() && has_ended(),
                 _ => false,
             }
+    }
+
+    /// Whether it can only be about an order. Anything else may be a course of its own, so it ends none by itself.
+    fn is_plain_stop(&self) -> bool {
+        let is_only_an_end = self.order().is_some_and(|order| order.start.is_none() && order.end.is_some());
+        let status = self.write.status();
+        self.write.record.is_none() && (status == Status::Stopped || (status == Status::Completed && is_only_an_end))
     }
 
     /// The key of the orders that still run when this stop takes effect.
@@ -48,7 +56,7 @@ impl Support {
         let best = fits.iter().map(|(fit, _)| *fit).max();
         fits.retain(|(fit, _)| Some(*fit) == best && *fit != Fit::No);
         match fits[..] {
-            [(Fit::Agrees | Fit::SameWords, only)] if self.write.record.is_none() => Stopped::One(only),
+            [(Fit::Agrees | Fit::SameWords, only)] if self.is_plain_stop() => Stopped::One(only),
             _ => Stopped::Unclear(fits.into_iter().map(|(_, fact)| fact).collect()),
         }
     }
@@ -57,7 +65,7 @@ impl Support {
     pub(crate) fn has_stopped(&self, other: &Self) -> bool {
         let mut again = self.clone();
         again.continue_from(other);
-        self.stops_an_order()
+        self.is_plain_stop()
             && self.order().is_some_and(|order| order.end.is_some())
             && again.write.episode == other.write.episode
             && again.same_statement(other)
@@ -110,10 +118,14 @@ impl Support {
             || !(is_same_drug || (!ours.ingredients.is_empty() && ours.ingredients == theirs.ingredients))
             || taken.to < self.stop_time()
             || end.is_some_and(|end| end.latest() < taken.from)
+            || (self.write.status() == Status::OnHold && other.write.status() == Status::OnHold)
         {
             return Fit::No;
         }
+        // A whole course is about an order only if that began with it, and has no end.
+        let is_course = stop.start.is_some() && !self.is_plain_stop();
         match (self.write.content.when(), other.write.content.when()) {
+            (_, theirs) if is_course && (theirs.is_none() || taken.to != i64::MAX) => return Fit::No,
             (Some(ours), Some(theirs)) if ours.latest() < theirs.earliest() => return Fit::No,
             // With an end it is a shorter course of its own. Without, its start may be the day of the stop.
             (Some(ours), Some(theirs)) if ours.earliest() > theirs.latest() => {
@@ -129,7 +141,7 @@ impl Support {
             || doses_differ(&amounts(stop), &amounts(order))
             || routes.is_some_and(|(ours, theirs)| routes_differ(ours, theirs))
         {
-            return Fit::Doubtful;
+            return if is_course { Fit::No } else { Fit::Doubtful };
         }
         let detail = |support: &Self| chartgate_terms::fold(&support.write.content.detail());
         if stop.dose.is_some() && detail(self) == detail(other) { Fit::SameWords } else { Fit::Agrees }

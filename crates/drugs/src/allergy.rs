@@ -88,6 +88,10 @@ impl Formulary {
             all.unknown = false;
         }
         others.into_iter().for_each(|other| all.absorb(other));
+        // `NKDA` or `Peanut` does not explain a drug's code.
+        let has_drug = all.allergens.iter().chain(&all.denied).any(|it| !matches!(it, Substance::Other(..)));
+        let is_unread = |coding: &Coding| coding.is_of_drug() && self.texts(std::slice::from_ref(coding)).count() == 0;
+        all.unknown |= !has_drug && codings.iter().any(is_unread);
         all
     }
 

@@ -35,6 +35,12 @@ impl Coding {
         Some(Self { system: Some(system.into()), code: Some(code.into()), display: None })
     }
 
+    /// Whether its system has codes only for drugs.
+    pub(crate) fn is_of_drug(&self) -> bool {
+        let is_in = |system: &str| system.ends_with("whocc.no/atc") || system.ends_with("/sid/ndc");
+        self.code_in("rxnorm").is_some() || self.system.as_deref().is_some_and(is_in)
+    }
+
     /// Its code, if it is from `snomed`, `rxnorm`, `loinc`, `icd-9`, `icd-10` or `cpt`, whichever is asked for.
     pub fn code_in(&self, vocabulary: &str) -> Option<&str> {
         let system = self.system.as_deref()?.trim_end_matches('/');

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::{
     Ingredient,
-    suffix::{Name, Suffix, SuffixWords},
+    suffix::{Name, Suffix, SuffixWords, has_two_strengths},
     words::Words,
 };
 
@@ -101,8 +101,13 @@ impl Lexicon {
     pub fn scan(&self, text: &str, mut visit: impl FnMut(&Meaning)) {
         let words = Words::new(text);
         let (mut index, mut excludes) = (0, false);
+        let (mut ingredients, mut is_combination) = (0, false);
         while let Some(word) = words.get(index) {
             let phrase = self.read(&words, index);
+            if let Meaning::Drug(found) | Meaning::Diluent(found) = phrase.meaning {
+                ingredients += found.len();
+                is_combination |= matches!(phrase.meaning, Meaning::Drug(_)) && has_two_strengths(&words, phrase.next);
+            }
             if !(excludes && matches!(phrase.meaning, Meaning::Drug(_)) && !word.follows_punctuation()) {
                 visit(phrase.meaning);
             }
@@ -110,6 +115,10 @@ impl Lexicon {
                 visit(&Meaning::Unknown);
             }
             (index, excludes) = (phrase.next, *phrase.meaning == Meaning::Without);
+        }
+        // `Lisinopril 20/12.5` has a second ingredient, which it does not name.
+        if is_combination && ingredients == 1 {
+            visit(&Meaning::Unknown);
         }
     }
 

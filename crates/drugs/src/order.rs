@@ -1,6 +1,7 @@
 //! The ingredients of an order, from its name, its codings and its parts.
 
-use crate::{Coding, Formulary, Ingredient, Part, lexicon::Meaning};
+use crate::lexicon::{DILUENTS, Meaning};
+use crate::{Coding, Formulary, Ingredient, Part};
 
 /// What an order names.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,15 @@ impl Formulary {
             found.absorb(part);
         }
         self.settle(found)
+    }
+
+    /// Adds to an order for a plain fluid the drugs that its directions put in it.
+    pub fn with_additives(&self, order: Resolution, directions: &str) -> Resolution {
+        if !order.complete || !order.ingredients.iter().all(|one| DILUENTS.contains(&one.name())) {
+            return order;
+        }
+        let added = self.find(directions);
+        if added.drugs.is_empty() { order } else { Resolution { systemic: true, ..self.settle(added) } }
     }
 
     /// One thing under several names. It is understood if one name is, and that one has every drug of the others.

@@ -80,7 +80,7 @@ fn is_digit(words: &Words, at: usize) -> bool {
 }
 
 /// `160/12.5 mg`, but neither `1/2 tablet` nor `250/5 mL`.
-fn has_two_strengths(words: &Words, at: usize) -> bool {
+pub(crate) fn has_two_strengths(words: &Words, at: usize) -> bool {
     words.get(at).is_some_and(|word| word.is_number && !is_digit(words, at))
         && words.get(at + 1).is_some_and(|word| word.is_number && word.mark == Some('/'))
         && !matches!(words.text(at + 2), Some("ml" | "cc"))

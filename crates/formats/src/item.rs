@@ -35,12 +35,17 @@ pub struct Update {
     pub kind: UpdateKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum UpdateKind {
     Finalise,
     /// The result could not be obtained.
     Void,
     CancelOrder,
+    /// A resource's new version gives only the `kept` records. If none is lost, it is skipped for the other reason.
+    Replace {
+        kept: Vec<String>,
+        otherwise: String,
+    },
 }
 
 /// A person as a source describes them.
@@ -232,6 +237,13 @@ pub(crate) fn plain_number(text: &str) -> Option<String> {
 pub(crate) fn is_loinc_code(code: &str) -> bool {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     code.split_once('-').is_some_and(|(number, check)| is_digits(number) && is_digits(check) && check.len() == 1)
+}
+
+/// Whether this is one of the names that HL7 v2 and FHIR senders give LOINC.
+pub(crate) fn is_loinc_system(system: &str) -> bool {
+    const NAMES: [&str; 4] = ["ln", "loinc", "loinc.org", "2.16.840.1.113883.6.1"];
+    let name = system.trim_end_matches('/').rsplit(['/', ':']).next().unwrap_or_default();
+    NAMES.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
 /// The specimen of the test or panel that a LOINC code stands for, as a heading.

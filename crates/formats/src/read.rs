@@ -33,7 +33,7 @@ pub(crate) type Emit<'a> = dyn FnMut(Place, Option<String>, Item) -> io::Result<
 
 /// Hands every item of `inputs` to `each`, a patient always before their writes.
 pub fn read(inputs: &[Input], options: &Options, mut each: impl FnMut(Found) -> ControlFlow<()>) {
-    let mut directory = Directory::new(options.test_data);
+    let mut directory = Directory::for_files(options.test_data);
     let mut stopped = false;
     for surveying in [true, false] {
         for (index, input) in inputs.iter().enumerate() {

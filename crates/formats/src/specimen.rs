@@ -61,6 +61,19 @@ impl Stated {
         words.or_else(|| texts.iter().chain(codes).next().cloned()).map(Self::Words)
     }
 
+    /// Blood from the cord is not the patient's own, and only its site may say so.
+    pub fn drawn_from(self, details: &[String]) -> Self {
+        let is_cord = |site: &String| Specimen::parse(&format!("{site} blood")) == Some(CordBlood);
+        match &self {
+            Self::Words(words)
+                if details.iter().any(is_cord) && Specimen::parse(words).is_some_and(Specimen::is_blood) =>
+            {
+                Self::Words(CordBlood.as_str().to_owned())
+            }
+            _ => self,
+        }
+    }
+
     /// Puts it on a result.
     pub fn apply(&self, write: &mut chartgate_core::Write) {
         match (self, &mut write.content) {

@@ -29,9 +29,13 @@ impl Version {
 
     /// A quick look, which parses nothing.
     pub fn may_be_in(write: &Write) -> bool {
+        write.original.as_ref().is_some_and(|json| Self::may_be_in_json(json.get()))
+    }
+
+    pub(crate) fn may_be_in_json(json: &str) -> bool {
         static KEYS: LazyLock<[Finder<'static>; 3]> =
             LazyLock::new(|| ["\"lastUpdated\"", "\"versionId\"", "\"reported\""].map(Finder::new));
-        write.original.as_ref().is_some_and(|json| KEYS.iter().any(|key| key.find(json.get().as_bytes()).is_some()))
+        KEYS.iter().any(|key| key.find(json.as_bytes()).is_some())
     }
 
     /// False unless both say enough to be sure.

@@ -17,7 +17,8 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     };
     for order in orders {
         let (stop, id) = (&support.write.content, order.id());
-        let message = format!("{stop} was stopped, and that may mean fact {id}, {}, which still runs", order.content());
+        let message =
+            format!("{stop} is not taken now, and that may mean fact {id}, {}, which still runs", order.content());
         let parties = [Party::Fact(id), Party::Fact(support.entry)];
         found.conflicts.push(Conflict::new(codes::STOP_UNCLEAR.says(message).on("drug"), parties, Some(id)));
     }

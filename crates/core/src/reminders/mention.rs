@@ -82,7 +82,13 @@ impl Mention {
         codings.extend(Coding::in_name(name));
         match content {
             Content::Diagnosis(_) => {
-                let named = SUBJECTS.named(name, &codings);
+                let (codes, words): (Vec<_>, Vec<_>) = name.split([' ', '(', ')', '[', ']', ':']).partition(is_icd_10);
+                codings.extend(codes.into_iter().map(|code| Coding {
+                    system: Some("http://hl7.org/fhir/sid/icd-10".into()),
+                    code: Some(code.into()),
+                    display: None,
+                }));
+                let named = SUBJECTS.named(&words.join(" "), &codings);
                 let conditions = SUBJECTS.conditions.iter();
                 conditions.filter_map(|(key, it)| mention(key, SUBJECTS.is_condition(it, &named), withheld)).collect()
             }
@@ -124,4 +130,9 @@ struct Source<'a> {
     codings: &'a [Coding],
     /// If it is not admitted for `care`, that is only for its name, unit or date. A rule reads those itself.
     lacks_only_vocabulary: bool,
+}
+
+/// `E11.9`. Without its dot, `B20` or `E11` could be many things.
+fn is_icd_10(word: &&str) -> bool {
+    matches!(word.as_bytes(), [b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', b'.', b'0'..=b'9', ..])
 }

@@ -25,6 +25,10 @@ const HARMLESS: &str = "confidence verified fact basis source supports purposes 
 /// Words that, in the name of a member that is `true`, may reverse the write.
 const REVERSING: &str = "not no never negated negation denied denies absent refuted ruled excluded deleted void voided \
     invalid cancelled canceled stopped discontinued error family hypothetical";
+/// The same for a member that is `false`.
+const AFFIRMING: &str = "active current taken taking given administered done performed present confirmed valid";
+/// The same for one that holds a date.
+const ENDING: &str = "end ended until stop stopped discontinued resolved abatement";
 
 impl Write {
     /// `is_field` says whether any kind of write has a field of that name.
@@ -37,21 +41,45 @@ impl Write {
         let is_used = |name: &str| OWNERS.get(name).map_or_else(|| is_field(name), |owner| *owner == kind);
         let members = serde_json::Deserializer::from_slice(json).deserialize_map(Unused(&is_used));
         let mut members = members.unwrap_or_default();
-        members.retain(|(name, value)| !has(HARMLESS, name) && !matches!(value.get(), "null" | "\"\""));
-        for (name, _) in members.iter().filter(|(_, value)| value.get() == "true") {
-            if words(name).split('_').any(|word| has(REVERSING, word)) {
+        members.retain(|(_, value)| !matches!(value.get(), "null" | "\"\""));
+        members.retain(|(name, value)| has(HARMLESS, name) || !self.take_as_other_field(name, value));
+        for (name, value) in &members {
+            let text = serde_json::from_str::<String>(value.get()).ok();
+            if !has(HARMLESS, name) && self.may_be_reversed_by(name, text.as_deref().unwrap_or(value.get())) {
                 self.unclear.push(format!("`{name:.40}` is no field of a write, and may reverse its meaning"));
             }
+            text.iter().for_each(|text| self.remarked(text));
         }
-        members.retain(|(name, value)| !self.take_as_other_field(name, value));
+        members.retain(|(name, _)| !has(HARMLESS, name));
         self.ignored = members.into_iter().map(|(name, _)| name.into_owned()).collect();
+    }
+
+    fn may_be_reversed_by(&self, name: &str, value: &str) -> bool {
+        let name = words(name);
+        let is_named = |list: &str| name.split('_').any(|word| list.split_whitespace().any(|known| known == word));
+        match value.to_ascii_lowercase().as_str() {
+            "true" | "yes" | "y" => is_named(REVERSING),
+            "false" | "no" | "n" => is_named(AFFIRMING),
+            _ if crate::When::parse(value).is_some() => self.kind() != Kind::Lab && is_named(ENDING),
+            _ => super::Status::parse(self.kind(), value).is_some_and(|status| status != self.status()),
+        }
     }
 
     /// Fills a field of a result that is empty from a member such as `units`, as for a claim.
     fn take_as_other_field(&mut self, name: &str, value: &RawValue) -> bool {
         let Content::Lab(claim) = &mut self.content else { return false };
         let alone = format!(r#"{{"analyte":"-","value":"0",{}:{value}}}"#, serde_json::Value::from(name));
-        let Some(Submitted { claim: Ok(stated), .. }) = Submitted::from_object(alone.as_bytes()) else { return false };
+        let Some(Submitted { claim: Ok(stated), subject, .. }) = Submitted::from_object(alone.as_bytes()) else {
+            return false;
+        };
+        if let Some(stated) = subject {
+            let person = self.subject.get_or_insert_default();
+            let is_new =
+                (stated.name.is_some() && person.name.is_none()) || (!stated.born.is_empty() && person.born.is_empty());
+            person.name = person.name.take().or(stated.name);
+            person.born.extend(if person.born.is_empty() { stated.born } else { Vec::new() });
+            return is_new;
+        }
         // A bare `date` or `timestamp` may be the day of sending.
         let is_collection = ["collect", "sampl", "draw", "specimen"].iter().any(|word| words(name).contains(word));
         let mut is_taken = claim.comparator.is_none() && stated.comparator.is_some();

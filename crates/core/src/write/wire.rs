@@ -14,6 +14,7 @@ use crate::When;
 /// The longest value, quote or name. Narrative results run to a few thousand bytes.
 pub const TEXT_BYTES_MAX: usize = 64 * 1024;
 const IDENTIFIER_BYTES_MAX: usize = 512;
+const RESULT_ID_BYTES_MAX: usize = 2048;
 const DERIVED_FROM_MAX: usize = 256;
 const NAMES: [&str; 4] = ["drug", "condition", "procedure", "substance"];
 /// The fields that say how to handle a write, and nothing about its result.
@@ -179,7 +180,13 @@ impl Write {
             return Err(unknown_status(self.kind()));
         }
         within(TEXT_BYTES_MAX, &[("panel", self.panel.as_deref())])?;
-        within(IDENTIFIER_BYTES_MAX, &[("result_id", self.result_id.as_ref().map(|id| id.parent.as_str()))])?;
+        if let Some(id) = &self.result_id {
+            let texts = id.numbers.iter().flat_map(|(field, number)| [field, number]).chain([&id.parent]);
+            if texts.chain(&id.other_order).chain(&id.other_test).map(String::len).sum::<usize>() > RESULT_ID_BYTES_MAX
+            {
+                return Err(Malformed(format!("`result_id` is longer than {RESULT_ID_BYTES_MAX} bytes")));
+            }
+        }
         if self.unclear.len() > UNCLEAR_MAX || self.unclear.iter().map(String::len).sum::<usize>() > TEXT_BYTES_MAX {
             return Err(Malformed("too much of it is not understood".into()));
         }

@@ -1,6 +1,6 @@
 //! Clinical resources to writes. A status that is not understood is an error, never the usual one.
 
-use chartgate_core::{Content, Diagnosis, Kind, Medication, Status, Treatment, Write};
+use chartgate_core::{Claim, Content, Diagnosis, Kind, Medication, Status, Treatment, Write};
 use serde_json::value::RawValue;
 
 use super::directory::{Directory, Setting, Subject, base, parts};
@@ -8,7 +8,8 @@ use super::drugs::{self, Drug};
 use super::model::{Resource, text};
 use super::sample::{self, Group};
 use super::{dosage, elements, observation, parse};
-use crate::Item;
+use crate::item::{NO_VALUE, result_of};
+use crate::{Item, Update, UpdateKind};
 
 /// The resources that give writes.
 pub const CLINICAL_TYPES: [&str; 7] = [
@@ -48,8 +49,8 @@ pub(super) struct Statement {
     pub status: Option<Status>,
     /// It says that the thing did not happen.
     pub denies: bool,
-    /// Tells a component from the rest of its resource.
-    pub part: Option<String>,
+    /// A component's place, and what tells it from the rest of its resource.
+    pub part: Option<(usize, String)>,
     pub unclear: Vec<String>,
 }
 
@@ -86,7 +87,8 @@ impl Context<'_> {
 
 pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, context: &Context<'_>) -> Vec<Item> {
     if !resource.modifier_extension.is_empty() {
-        return vec![Item::skip("it has a modifier extension, which may reverse its meaning")];
+        let skip = Item::skip("it has a modifier extension, which may reverse its meaning");
+        return with_replacement(vec![skip], resource, json, record, context);
     }
     if json.len().saturating_mul(resource.component.len() + 1) > ORIGINAL_BYTES_MAX {
         return vec![Item::error("its size times the number of its results is over 16 MiB; split the resource")];
@@ -103,7 +105,7 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
     let unclear = elements::unclear(resource, json);
     let write = |statement: Statement| {
         let record = record.as_ref().map(|record| match &statement.part {
-            Some(part) => format!("{record}#{part}"),
+            Some((_, part)) => format!("{record}#{part}"),
             None => record.clone(),
         });
         let encounter = resource.encounter.reference.as_deref().filter(|reference| !reference.starts_with('#'));
@@ -119,12 +121,52 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
             ..Write::new(&context.subject.identifier, statement.content)
         };
         if write.kind() == Kind::Lab {
-            sample::describe(&mut write, resource, context);
+            let element = statement.part.map_or(resource, |(at, _)| &resource.component[at]);
+            sample::describe(&mut write, &element.code, resource, context);
         }
+        write.ignored.extend((resource.status.as_deref() == Some("unknown")).then(|| "status: unknown".into()));
         // What a store exported is a fact there, even if it is that something did not happen.
         Item::version(write, statement.denies && exported_by.is_none())
     };
-    readings.into_iter().map(|reading| reading.map_or_else(|item| item, write)).collect()
+    let has_lost =
+        resource.resource_type == "Observation" && observation::may_have_lost_results(resource, &readings, json);
+    let items = readings.into_iter().map(|reading| reading.map_or_else(|item| item, write)).collect();
+    if has_lost { with_replacement(items, resource, json, record, context) } else { items }
+}
+
+/// Adds an update for the facts that an earlier version gave, and this one does not. It stands in for a skip.
+fn with_replacement(
+    mut items: Vec<Item>,
+    resource: &Resource,
+    json: &str,
+    record: Option<String>,
+    context: &Context<'_>,
+) -> Vec<Item> {
+    let is_source = context.directory.follows_versions && !context.by_model && resource.meta.exported_by().is_none();
+    if !is_source || record.is_none() || items.iter().any(|item| matches!(item, Item::Error(_))) {
+        return items;
+    }
+    let is_sure = resource.modifier_extension.is_empty()
+        && (resource.data_absent_reason.is_some()
+            || matches!(resource.status.as_deref(), Some("cancelled" | "entered-in-error")));
+    let write = Write {
+        record,
+        unclear: (!is_sure)
+            .then(|| "its source has sent another version, which does not give it".into())
+            .into_iter()
+            .collect(),
+        subject: context.subject.person.clone().map(Box::new),
+        original: RawValue::from_string(crate::json::one_line(json).into_owned()).ok(),
+        ..Write::new(
+            &context.subject.identifier,
+            Content::Lab(Claim { analyte: "resource".into(), ..result_of(NO_VALUE) }),
+        )
+    };
+    let kept = items.iter().filter_map(|item| item.as_write()?.record.clone()).collect();
+    let skip = items.iter().position(|item| matches!(item, Item::Skip(_))).map(|at| items.remove(at));
+    let otherwise = if let Some(Item::Skip(why)) = skip { why } else { "it leaves out no earlier component".into() };
+    items.push(Update::item(write, UpdateKind::Replace { kept, otherwise }));
+    items
 }
 
 /// The status that `code` names for this kind of fact; none for `unknown`.

@@ -10,9 +10,8 @@ use serde_json::value::RawValue;
 
 use super::drugs::Drug;
 use super::model::{self, Header, Reference, Resource, text};
-use super::sample::{self, Group};
+use super::sample::{Group, Sample};
 use super::{CLINICAL_TYPES, attachment, clinical, elements, parse, patient, resource_type};
-use crate::specimen::Stated;
 use crate::{Item, Patient, TEST_DATA};
 
 /// An item, with the name of the resource that gave it.
@@ -29,6 +28,8 @@ pub struct Directory {
     /// The reports and panels that list each Observation, under the bundle's scope or else `Scope::Everywhere`.
     groups: HashMap<(Scope, String), Vec<Arc<Group>>>,
     pub(super) takes_test_data: bool,
+    /// A resource may be the next version of one that gave more facts. On a server, an update names those itself.
+    pub(super) follows_versions: bool,
 }
 
 /// Where a reference is looked up first. Two bundles may use one name for two people.
@@ -55,7 +56,7 @@ pub struct Setting<'a> {
 enum Target {
     Patient(Subject),
     Drug(Drug),
-    Specimen(Stated),
+    Specimen(Sample),
     TestPatient,
     Ambiguous,
 }
@@ -73,13 +74,21 @@ impl Directory {
         Self { takes_test_data: test_data, ..Self::default() }
     }
 
-    /// Remembers what a Specimen, a DiagnosticReport or a panel says of the Observations that it is tied to.
+    pub(crate) fn for_files(test_data: bool) -> Self {
+        Self { follows_versions: true, ..Self::new(test_data) }
+    }
+
+    /// Remembers a Substance, or what a Specimen, a DiagnosticReport or a panel says of its Observations.
     pub fn learn_sample(&mut self, json: &str, kind: &str, setting: &Setting<'_>) {
         static MEMBERS: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"hasMember\""));
-        if kind == "Specimen" {
-            let name = parse::<Header>(json).ok().and_then(|header| header.id).map(|id| format!("Specimen/{id}"));
+        if matches!(kind, "Specimen" | "Substance") {
+            let name = parse::<Header>(json).ok().and_then(|header| header.id).map(|id| format!("{kind}/{id}"));
             let keys = setting.full_url.map(str::to_owned).into_iter().chain(name).collect();
-            self.define(setting, keys, sample::type_of(json).map_or(Target::Ambiguous, Target::Specimen));
+            let target = match kind {
+                "Specimen" => Sample::of(json).map(Target::Specimen),
+                _ => parse(json).ok().map(|substance| Target::Drug(Drug::of_medication(&substance))),
+            };
+            self.define(setting, keys, target.unwrap_or(Target::Ambiguous));
         } else if (kind == "DiagnosticReport" || (kind == "Observation" && MEMBERS.find(json.as_bytes()).is_some()))
             && let Ok(listed) = parse::<model::Group>(json)
         {
@@ -95,6 +104,9 @@ impl Directory {
     }
 
     pub(super) fn groups_of(&self, id: Option<&str>, setting: &Setting<'_>) -> Vec<&Group> {
+        if self.groups.is_empty() {
+            return Vec::new();
+        }
         let under = |scope| {
             let keys = id.into_iter().chain(setting.full_url);
             keys.filter_map(move |key| self.groups.get(&(scope, key.to_owned()))).flatten().map(Arc::as_ref)
@@ -103,9 +115,9 @@ impl Directory {
         if own.is_empty() { under(Scope::Everywhere).collect() } else { own }
     }
 
-    pub(super) fn specimen(&self, reference: &str, setting: &Setting<'_>) -> Option<Stated> {
+    pub(super) fn specimen(&self, reference: &str, setting: &Setting<'_>) -> Option<Sample> {
         match self.find(&self.locate(reference, setting).0, setting.scope)? {
-            Target::Specimen(stated) => Some(stated.clone()),
+            Target::Specimen(sample) => Some(sample.clone()),
             _ => None,
         }
     }
@@ -256,6 +268,14 @@ impl Directory {
             Some((None, _, id)) => self.patient(&key, setting, Some(id.to_owned())),
             None => self.patient(&key, setting, key.strip_prefix("urn:uuid:").map(str::to_owned)),
         }?;
+        let stated = subject.identifier.as_ref().and_then(patient::qualified);
+        if let Some(Target::Patient(other)) = stated.and_then(|it| self.find(&identifier_key(&it), setting.scope))
+            && found.person.is_some()
+            && other.person.is_some()
+            && other.person != found.person
+        {
+            return Err(Item::error("its subject's reference and identifier are those of two different patients"));
+        }
         // The import may take a patient whom no file describes for its own, so any name must be compared.
         let is_name = |name: &String| name.contains(' ') && !name.contains(|sign: char| sign.is_ascii_digit());
         let is_open = found.person.is_none() && setting.patient.is_some_and(|named| named != found.identifier);

@@ -34,6 +34,15 @@ pub(super) struct Dosage {
     as_needed_boolean: bool,
     as_needed_codeable_concept: Concept,
     dose_and_rate: Vec<Dose>,
+    /// Before R4 the dose was not in `doseAndRate`.
+    #[serde(alias = "quantityQuantity")]
+    dose_quantity: Quantity,
+    #[serde(alias = "quantityRange")]
+    dose_range: Range,
+    rate_quantity: Quantity,
+    rate_ratio: Ratio,
+    patient_instruction: Option<String>,
+    additional_instruction: Option<Box<serde_json::value::RawValue>>,
     max_dose_per_period: Ratio,
 }
 
@@ -113,7 +122,8 @@ impl Dosage {
     fn amount(&self) -> Option<String> {
         let doses = || self.dose_and_rate.iter();
         let dose = doses().find_map(|dose| dose.dose_quantity.phrase());
-        dose.or_else(|| doses().find_map(|dose| between(&dose.dose_range)))
+        let ranges = || doses().map(|dose| &dose.dose_range).chain([&self.dose_range]).find_map(between);
+        dose.or_else(|| self.dose_quantity.phrase()).or_else(ranges)
     }
 
     fn schedule(&self) -> Option<String> {
@@ -121,6 +131,7 @@ impl Dosage {
         let rate = self.dose_and_rate.iter().find_map(|dose| {
             dose.rate_quantity.phrase().or_else(|| between(&dose.rate_range)).or_else(|| per(&dose.rate_ratio))
         });
+        let rate = rate.or_else(|| self.rate_quantity.phrase()).or_else(|| per(&self.rate_ratio));
         let over = span(repeat.duration, repeat.duration_max).zip(repeat.duration_unit.as_ref());
         let events = repeat.when.iter().map(|code| {
             EVENTS.iter().find(|(known, _)| known == code).map_or(code.as_str(), |(_, words)| words).to_owned()
@@ -143,7 +154,12 @@ impl Dosage {
                 .or(self.as_needed_boolean.then(|| "as needed".into())),
             per(&self.max_dose_per_period).map(|most| format!("(at most {most})")),
         ];
-        joined(parts.into_iter().flatten(), " ")
+        // Without a timing or a text, only the instructions say how often.
+        let instructions = || {
+            let added = Concept::words_in(&self.additional_instruction);
+            joined(text(&self.patient_instruction).into_iter().chain(added), ", ").filter(|_| self.text.is_none())
+        };
+        joined(parts.into_iter().flatten(), " ").or_else(instructions)
     }
 }
 

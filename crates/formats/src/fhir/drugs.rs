@@ -22,6 +22,19 @@ pub(super) struct Medication {
     code: Concept,
     identifier: Vec<Identifier>,
     ingredient: Vec<Ingredient>,
+    /// Where DSTU2 has the ingredients.
+    product: Option<Box<Medication>>,
+    #[serde(rename = "modifierExtension")]
+    modifiers: Vec<serde::de::IgnoredAny>,
+}
+
+/// R5's concept or reference, or DSTU2's plain reference.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Either {
+    concept: Concept,
+    reference: Value,
+    display: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -31,6 +44,7 @@ struct Ingredient {
     item_codeable_concept: Concept,
     #[serde(alias = "substanceReference")]
     item_reference: Reference,
+    item: Either,
     is_active: Option<bool>,
 }
 
@@ -60,13 +74,17 @@ impl Drug {
         {
             (drug.codings, drug.name) = (codings(&medication.code, Some(&name)), Some(name));
         }
-        for ingredient in &medication.ingredient {
-            let mut part = Self::of_concept(&ingredient.item_codeable_concept).into_part();
-            let reference = &ingredient.item_reference;
-            part.codings.extend(text(&reference.display).map(named));
-            drug.links.extend(text(&reference.reference).map(|target| (drug.parts.len(), target)));
-            drug.parts.push(Part { inactive: ingredient.is_active == Some(false), ..part });
+        for ingredient in medication.ingredient.iter().chain(medication.product.iter().flat_map(|it| &it.ingredient)) {
+            let Ingredient { item_codeable_concept: concept, item_reference: reference, item, is_active } = ingredient;
+            let mut part = Self::of_concept(concept).into_part();
+            part.codings.extend(Self::of_concept(&item.concept).into_part().codings);
+            part.codings.extend(text(&reference.display).or_else(|| text(&item.display)).map(named));
+            let inner = item.reference.as_str().or(item.reference["reference"].as_str()).and_then(filled);
+            drug.links.extend(text(&reference.reference).or(inner).map(|target| (drug.parts.len(), target)));
+            drug.parts.push(Part { inactive: *is_active == Some(false), ..part });
         }
+        // A part that is not known leaves the order unchecked.
+        drug.parts.extend(medication.modifiers.first().map(|_| Part::default()));
         drug
     }
 
@@ -171,7 +189,7 @@ pub(super) fn reactions(allergy: &Allergy) -> Vec<Value> {
 }
 
 fn words(concept: &Concept) -> Option<String> {
-    std::iter::once(&concept.text).chain(concept.coding.iter().map(|coding| &coding.display)).find_map(text)
+    concept.words().next()
 }
 
 /// A code or an identifier that is a name: its system says so, or it is a known drug spelt out.

@@ -116,6 +116,13 @@ pub(super) fn unclear(resource: &Resource, json: &str) -> Vec<String> {
     if resource.taken.as_deref().is_some_and(|taken| !matches!(taken, "y" | "n" | "na")) {
         unclear.push("it does not say that the drug is taken".into());
     }
+    let is_denied = resource.not_done || resource.taken.as_deref() == Some("n");
+    if resource.not_done_reason.is_some() && !is_denied {
+        unclear.push("it gives a reason for not being taken or done".into());
+    }
+    if resource.resource_type == "Procedure" && resource.status.as_deref() == Some("unknown") {
+        unclear.push("its status does not say that it was done".into());
+    }
     if resource.is_subpotent {
         unclear.push("the dose was subpotent, so it may not count as given".into());
     }

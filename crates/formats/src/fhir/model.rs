@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::dosage::Dosage;
 use super::{EXPORTED_BY, LOINC, WRITTEN};
-use crate::item::{filled, plain_number};
+use crate::item::{filled, is_loinc_system, plain_number};
 
 /// Declares structs whose every element is optional, as FHIR's JSON names them.
 macro_rules! elements {
@@ -65,12 +65,19 @@ elements! {
         component: Vec<Resource>,
         has_member: Vec<IgnoredAny>,
         derived_from: Vec<Reference>,
+        /// These have other types in other resources, and are read only for what they say of a specimen.
+        category: Option<Box<RawValue>>,
+        body_site: Option<Box<RawValue>>,
+        method: Option<Box<RawValue>>,
+        note: Option<Box<RawValue>>,
 
         intent: Text,
         do_not_perform: bool,
         taken: Text,
         #[serde(alias = "wasNotTaken", alias = "notPerformed", alias = "notGiven", alias = "wasNotGiven")]
         not_done: bool,
+        #[serde(alias = "reasonNotTaken", alias = "reasonNotPerformed")]
+        not_done_reason: Option<IgnoredAny>,
         is_subpotent: bool,
         #[serde(alias = "abatementAge", alias = "abatementPeriod", alias = "abatementRange", alias = "abatementString")]
         #[serde(alias = "abatementBoolean", alias = "abatementQuantity")]
@@ -104,8 +111,13 @@ elements! {
         multiple_birth_integer: Option<i64>,
     }
 
-    Specimen { r#type: Concept, }
+    Specimen { meta: Meta, status: Text, r#type: Concept, subject: Reference, collection: Collection, }
+    Collection { collected_date_time: Text, collected_period: Period, body_site: Concept, }
     Group {
+        meta: Meta,
+        status: Text,
+        subject: Reference,
+        category: Option<Box<RawValue>>,
         code: Concept,
         specimen: Option<Box<RawValue>>,
         #[serde(alias = "hasMember")]
@@ -178,7 +190,23 @@ impl Concept {
     }
 
     pub fn loinc(&self) -> Option<&str> {
-        self.code_in(|system| system == LOINC)
+        self.code_in(|system| system == LOINC).or_else(|| self.code_in(is_loinc_system))
+    }
+
+    /// Its text and its displays.
+    pub fn words(&self) -> impl Iterator<Item = String> {
+        std::iter::once(&self.text).chain(self.coding.iter().map(|coding| &coding.display)).filter_map(text)
+    }
+
+    /// The words of an element that is one concept or annotation, or a list of them.
+    pub fn words_in(element: &Option<Box<RawValue>>) -> Vec<String> {
+        let Some(json) = element.as_ref().map(|json| json.get()) else { return Vec::new() };
+        let listed = if json.starts_with('[') {
+            serde_json::from_str(json)
+        } else {
+            serde_json::from_str(json).map(|one| vec![one])
+        };
+        listed.unwrap_or_default().iter().flat_map(Self::words).collect()
     }
 
     /// The code of a status, which some senders give only as text.
@@ -202,7 +230,7 @@ impl Quantity {
         let code = text(&self.code).filter(|_| self.system.as_deref().is_none_or(|system| system == super::UCUM));
         match (text(&self.unit), code) {
             (Some(unit), Some(code)) if unit != code && !is_known(&unit) && is_known(&code) => Some(code),
-            (unit, code) => unit.or(code),
+            (unit, code) => unit.or(code).or_else(|| text(&self.code)),
         }
     }
 

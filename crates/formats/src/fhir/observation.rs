@@ -7,8 +7,8 @@ use super::clinical::{Reading, Statement, no_code, status};
 use super::export::FROM_REFERENCE;
 use super::model::{Quantity, Range, Reference, Resource, text};
 use super::parse;
-use crate::Item;
 use crate::item::{NO_VALUE, result_of};
+use crate::{Item, Version};
 
 /// Whether an Observation has nothing to check: it is a panel or a waveform, or its value is absent or pending.
 pub fn has_no_value(json: &str) -> bool {
@@ -39,7 +39,7 @@ pub(super) fn read(resource: &Resource) -> Vec<Reading> {
     if resource.focus.iter().any(is_a_person) {
         return vec![Err(Item::skip("its focus is another person"))];
     }
-    let statement = |element: &Resource, part| {
+    let statement = |element: &Resource, part: Option<(usize, String)>| {
         let claim = claim(element, resource, status == Some(Status::EnteredInError))?;
         let unclear = unclear(element, &claim, status);
         Ok(Statement { content: Content::Lab(claim), status, denies: false, part, unclear })
@@ -49,13 +49,25 @@ pub(super) fn read(resource: &Resource) -> Vec<Reading> {
         readings.push(statement(resource, None));
     }
     let mut seen = HashMap::<String, usize>::default();
-    for component in &resource.component {
+    for (at, component) in resource.component.iter().enumerate() {
         let code = &component.code;
         let key = code.loinc().map(str::to_owned).or_else(|| code.key()).or_else(|| code.name()).unwrap_or_default();
         let count = seen.entry(key.clone()).and_modify(|count| *count += 1).or_insert(1);
-        readings.push(statement(component, Some(if *count == 1 { key } else { format!("{key}#{count}") })));
+        readings.push(statement(component, Some((at, if *count == 1 { key } else { format!("{key}#{count}") }))));
     }
     readings
+}
+
+/// Whether this version may lack a result that an earlier one had.
+pub(super) fn may_have_lost_results(resource: &Resource, readings: &[Reading], json: &str) -> bool {
+    let is_changed =
+        matches!(resource.status.as_deref(), Some("amended" | "corrected" | "cancelled" | "entered-in-error"));
+    let has_gap = readings.iter().any(|reading| matches!(reading, Err(Item::Skip(_))));
+    let is_panel = !resource.has_member.is_empty() || resource.status.as_deref() == Some("registered");
+    match is_changed {
+        true => has_gap || !resource.component.is_empty() || matches!(value(resource), Ok(None)),
+        false => has_gap && !is_panel && Version::may_be_in_json(json),
+    }
 }
 
 /// Where an Observation or a component contradicts itself.

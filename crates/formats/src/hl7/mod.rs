@@ -119,6 +119,8 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
         if segment.name() == "PID" {
             patient = patient::read(segment).or_else(|| patient::stand_in(Some(segment), options));
             items.extend(patient.clone().map(|patient| (segment.line, Item::Patient(patient))));
+        } else if matches!(segment.name(), "AL1" | "DG1") {
+            items.push((segment.line, Item::skip("an allergy or a diagnosis in a result message is not recorded")));
         } else if let Some(why) = fields::unclear_segment(segment.name()).filter(|_| !order.has_begun()) {
             unclear = vec![why];
         } else {

@@ -1,13 +1,13 @@
 //! The results of one order: an OBR with its OBX, NTE and SPM segments.
 
-use chartgate_core::{Claim, Content, ResultId, Status, Write};
+use chartgate_core::{Claim, Content, ResultId, Status, When, Write};
 use foldhash::HashMap;
 
 use super::fields::{self, Action};
 use super::message::{Field, Segment};
 use super::sample::Sample;
 use super::value;
-use crate::item::{NO_VALUE, is_loinc_code, plain_number, result_of};
+use crate::item::{NO_VALUE, is_loinc_code, is_loinc_system, plain_number, result_of};
 use crate::{Document, Item, Notes, Patient, Update, UpdateKind};
 
 #[derive(Default)]
@@ -20,8 +20,9 @@ pub(super) struct Order<'a> {
     /// What holds all its results.
     unclear: Vec<String>,
     follows_next_of_kin: bool,
-    /// The laboratory's number for the order, or else the orderer's. These three are read once the order is whole.
+    /// The laboratory's number for the order, or else the orderer's. These are read once the order is whole.
     number: Option<String>,
+    placer_number: Option<String>,
     service: String,
     /// The code and sub-id of the result that this order's were measured on, and its name.
     parent: (String, Option<String>),
@@ -82,7 +83,8 @@ impl<'a> Order<'a> {
     pub fn items(mut self, envelope: &Envelope<'_>) -> Vec<(u64, Item)> {
         self.identify();
         let status = self.status();
-        let sample = Sample::of(&self.specimens, self.request);
+        let results = self.observations.iter().map(|observation| observation.segments[0]);
+        let sample = Sample::of(&self.specimens, self.request).with_answers(results);
         let test_of = |obx: Segment<'_>| {
             [obx.field(3).at(1).or(obx.field(3).at(2)), obx.field(4).text()].map(Option::unwrap_or_default).join("|")
         };
@@ -107,7 +109,9 @@ impl<'a> Order<'a> {
 
     fn identify(&mut self) {
         let in_either = |field| [self.request, self.common].into_iter().find_map(|segment| segment?.field(field).at(1));
-        self.number = [3, 2].into_iter().find_map(in_either);
+        let (filler, placer) = (in_either(3), in_either(2));
+        self.number = filler.or(placer.clone());
+        self.placer_number = placer.filter(|placer| Some(placer) != self.number.as_ref());
         self.service = self.of_request(4).and_then(|code| code.at(1)).unwrap_or_default();
         if let Some(parent) = self.of_request(26).filter(|parent| parent.raw.contains(char::is_alphanumeric)) {
             let parts = [parent.component(1).subcomponent(1).text(), parent.at(2).or(parent.at(3))];
@@ -179,6 +183,14 @@ impl<'a> Order<'a> {
         }
         self.describe(&mut write, observation, sample);
         if let Some(id) = &mut write.result_id {
+            let numbers = [
+                ("OBX-21", Some(obx.field(21))),
+                ("SPM-2", self.specimen().map(|spm| spm.field(2))),
+                ("OBR-29", self.of_request(29)),
+            ];
+            let numbered = numbers.into_iter().filter_map(|(name, field)| Some((name.into(), value::number(field?)?)));
+            id.numbers = numbered.collect();
+            id.other_test = obx.field(3).at(4);
             id.corrects = status == Some(Status::Final) && of_order == Some(Action::Record(Some(Status::Amended)));
             id.former = (write.content.lab() != Some(&former)).then(|| Box::new(former));
         }
@@ -205,6 +217,15 @@ impl<'a> Order<'a> {
             return write.set_apart("About the specimen");
         }
         sample.apply(write, self.of_request(4));
+        let obx = observation.segments[0];
+        let test = obx.field(3);
+        [2, 5, 9].into_iter().filter_map(|at| test.at(at)).for_each(|name| write.also_named(&name));
+        let codes = [1, 4].into_iter().filter_map(|at| test.at(at));
+        codes.filter(|code| is_loinc_code(code)).for_each(|code| write.also_coded(&code));
+        // The sub-id, the method and the site.
+        [4, 17, 20].into_iter().filter_map(|at| value::name(obx.field(at))).for_each(|it| write.described_as(&it));
+        let clinical = self.of_request(13).and_then(Field::text);
+        observation.notes.iter().chain(&self.notes).chain(&clinical).for_each(|note| write.remarked(note));
         if let Some(organism) = &self.parent.1 {
             write.add_panel(organism);
         }
@@ -216,7 +237,10 @@ impl<'a> Order<'a> {
         let (ref_low, ref_high) = crate::range::limits(reference.as_deref().unwrap_or_default(), plain_number);
         let test = obx.field(3);
         let analyte = value::name(test).or_else(|| value::name(self.of_request(4)?));
-        let is_loinc = |at: &usize| matches!(test.at(at + 2).as_deref(), Some("LN" | "LOINC"));
+        let code_in = |is_system: fn(&str) -> bool| {
+            let codes = [1, 4].into_iter().filter(|at| test.at(at + 2).is_some_and(|system| is_system(&system)));
+            codes.filter_map(|at| test.at(at)).find(|code| is_loinc_code(code))
+        };
         let former = Claim {
             analyte: analyte.ok_or_else(|| Item::error("neither OBX-3 nor OBR-4 names the test"))?,
             unit: obx.field(6).at(1).or(obx.field(6).at(2)),
@@ -224,14 +248,15 @@ impl<'a> Order<'a> {
             ref_high,
             flag: obx.field(8).at(1),
             collected: self.collected(Some(obx))?,
-            loinc: [1, 4].into_iter().filter(is_loinc).find_map(|at| test.at(at).filter(|code| is_loinc_code(code))),
+            loinc: code_in(|system| matches!(system, "LN" | "LOINC")),
             specimen: self.specimen().and_then(|spm| value::name(spm.field(4))),
             ..result
         };
         let claim = Claim {
             unit: value::unit(obx.field(6)),
             ref_text: reference.filter(|_| former.ref_low.is_none() && former.ref_high.is_none()),
-            collected: former.collected.clone().map(|time| value::zoned(time, envelope.zone.as_deref())),
+            collected: self.drawn(obx, former.collected.clone(), envelope),
+            loinc: former.loinc.clone().or_else(|| code_in(is_loinc_system)),
             specimen: None,
             ..former.clone()
         };
@@ -243,7 +268,8 @@ impl<'a> Order<'a> {
         let Name { test, count, among } = name;
         let order = self.number.as_ref().or(former.collected.as_ref());
         let record = order.map(|order| format!("{}|{order}|{}|{test}|{count}", envelope.sender, self.service));
-        let id = ResultId { parent: self.parent.0.clone(), among, ..ResultId::default() };
+        let other_order = self.placer_number.as_ref().map(|number| format!("{}|{number}", envelope.sender));
+        let id = ResultId { parent: self.parent.0.clone(), among, other_order, ..ResultId::default() };
         Ok(Write {
             result_id: record.is_some().then(|| Box::new(id)),
             record,
@@ -267,6 +293,20 @@ impl<'a> Order<'a> {
         let of_specimen = self.specimen().map(|spm| spm.field(17).component(1).subcomponent(1));
         let times = [obx.map(|obx| obx.field(14)), self.of_request(7), of_specimen];
         times.into_iter().flatten().find_map(|time| value::time(time).transpose()).transpose()
+    }
+
+    /// `stated` with its zone, unless it is only the order's time and the specimen has another.
+    fn drawn(&self, obx: Segment<'_>, stated: Option<String>, envelope: &Envelope<'_>) -> Option<String> {
+        let zoned = |time| value::zoned(time, envelope.zone.as_deref());
+        let stated = stated.map(zoned);
+        let specimen = self.specimen().filter(|_| obx.field(14).text().is_none());
+        let own = specimen.and_then(|spm| value::time(spm.field(17).component(1).subcomponent(1)).ok()?).map(zoned);
+        let is_apart = |own: &String| {
+            When::parse(own).zip(stated.as_deref().and_then(When::parse)).is_some_and(|(own, stated)| {
+                if own.time.is_some() && stated.time.is_some() { own != stated } else { own.date != stated.date }
+            })
+        };
+        own.filter(is_apart).or(stated)
     }
 
     fn specimen(&self) -> Option<Segment<'a>> {

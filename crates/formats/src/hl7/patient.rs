@@ -20,7 +20,7 @@ pub(super) fn stand_in(pid: Option<Segment<'_>>, options: &Options) -> Option<Pa
     Patient::new(options.patient.clone(), pid.map(names).unwrap_or_default())
 }
 
-/// The identifiers of PID-3, or of PID-2 in old messages: a medical record number first, and account numbers last.
+/// The identifiers of PID-3, or of PID-2 in old messages: a record number first, and account numbers last.
 fn identifiers(pid: Segment<'_>) -> Vec<(String, Option<IdentifierType>)> {
     let field = if pid.field(3).text().is_some() { pid.field(3) } else { pid.field(2) };
     let listed = field.repeats().filter_map(|identifier| {
@@ -29,7 +29,8 @@ fn identifiers(pid: Segment<'_>) -> Vec<(String, Option<IdentifierType>)> {
     });
     let mut listed: Vec<_> = listed.take(crate::item::IDENTIFIERS_MAX).collect();
     listed.sort_by_key(|(_, kind, value)| {
-        (kind.as_ref().is_none_or(|kind| kind.as_str() != "MR"), Link::of(value, kind.as_ref()) == Link::Never)
+        let is = |code| kind.as_ref().is_some_and(|kind| kind.as_str() == code);
+        (!is("MR"), !is("PI") && !is("PT"), Link::of(value, kind.as_ref()) == Link::Never)
     });
     let named = listed.iter().enumerate().map(|(rank, (authority, kind, value))| {
         let name = match authority {

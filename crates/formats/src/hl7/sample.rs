@@ -1,10 +1,10 @@
 //! What an order's SPM segments, OBR-15 and OBR-4 say that its results were measured in.
 
-use chartgate_core::Write;
+use chartgate_core::{Write, asks_for_specimen};
 use chartgate_terms::{Specimen, heading};
 
-use super::fields;
 use super::message::{Field, Segment};
+use super::{fields, value};
 use crate::specimen::Stated;
 
 #[derive(Default)]
@@ -14,6 +14,10 @@ pub(super) struct Sample {
     /// A control or a calibrator.
     pub is_control: bool,
     unclear: Vec<String>,
+    /// What is said of a specimen whose type is not: its site, its description, or how it was collected.
+    description: Option<String>,
+    /// The specimens that the order's own results give, as an answer to `Specimen source` does.
+    answers: Vec<String>,
     panel: std::cell::OnceCell<Option<String>>,
 }
 
@@ -36,8 +40,15 @@ impl Sample {
         if specimens.iter().any(|spm| spm.field(21).text().is_some()) {
             sample.note("SPM-21 says that the specimen was rejected".into());
         }
+        let of_specimens = specimens.iter().flat_map(|spm| [5, 14, 8, 7].map(|at| value::name(spm.field(at))));
+        let of_source = source
+            .into_iter()
+            .flat_map(|it| [3, 4].map(|at| it.component(at)))
+            .map(|part| part.subcomponent(2).text().or_else(|| part.subcomponent(1).text()));
+        let details: Vec<String> = of_specimens.chain(of_source).flatten().take(DETAILS_MAX).collect();
+        sample.description = crate::item::filled(&details.join(", "));
         let source = source.map(source_parts).unwrap_or_default();
-        let mut described: Vec<_> = specimens.iter().map(|spm| coded_parts(|at| spm.field(4).at(at))).collect();
+        let mut described: Vec<_> = specimens.iter().map(|spm| type_parts(spm.field(4))).collect();
         match described.as_mut_slice() {
             [] => described.push(source),
             [(texts, codes)] if texts.is_empty() && codes.is_empty() => (*texts, *codes) = source,
@@ -51,11 +62,25 @@ impl Sample {
             _ => {}
         }
         for kind in described.iter().filter_map(|(texts, codes)| Stated::of(texts, codes)) {
+            let kind = kind.drawn_from(&details);
             if sample.kinds.first().is_none_or(|first| !agree(first, &kind)) {
                 sample.kinds.push(kind);
             }
         }
         sample
+    }
+
+    pub fn with_answers<'a>(mut self, results: impl Iterator<Item = Segment<'a>>) -> Self {
+        for obx in results.filter(|obx| !matches!(obx.field(2).raw, "NM" | "SN")) {
+            if [1, 2, 4, 5].into_iter().filter_map(|at| obx.field(3).at(at)).any(|name| asks_for_specimen(&name))
+                && let (texts, codes) = type_parts(obx.field(5))
+                && let Some(Stated::Words(words)) = Stated::of(&texts, &codes)
+                && self.answers.len() < DETAILS_MAX
+            {
+                self.answers.push(words);
+            }
+        }
+        self
     }
 
     /// `service` is OBR-4.
@@ -65,7 +90,10 @@ impl Sample {
         match self.kinds.as_slice() {
             [only] => only.apply(write),
             _ if is_coded => {}
-            [] => self.panel.get_or_init(|| panel(service?)).iter().for_each(|panel| write.place_under(panel)),
+            [] if self.answers.len() <= 1 => {
+                let panel = self.panel.get_or_init(|| panel(service?));
+                self.answers.iter().chain(&self.description).chain(panel).for_each(|words| write.place_under(words));
+            }
             _ => write.place_under("one of several specimens"),
         }
     }
@@ -80,6 +108,15 @@ impl Sample {
 fn agree(one: &Stated, other: &Stated) -> bool {
     let known = |stated: &Stated| if let Stated::Words(words) = stated { Specimen::parse_whole(words) } else { None };
     one == other || known(one).zip(known(other)).is_some_and(|(one, other)| one.agrees_with(other))
+}
+
+const DETAILS_MAX: usize = 8;
+
+/// Those of each repeat.
+fn type_parts(field: Field<'_>) -> (Vec<String>, Vec<String>) {
+    let (texts, codes): (Vec<_>, Vec<_>) =
+        field.repeats().take(DETAILS_MAX).map(|repeat| coded_parts(|at| repeat.at(at))).unzip();
+    (texts.concat(), codes.concat())
 }
 
 /// The texts and the codes of a coded element.

@@ -75,15 +75,45 @@ const CLOCK_BYTES: usize = "2024-03-14T08:30:00".len();
 /// OBX-6 is a coded element, whose code may be a unit or a number in some vocabulary.
 pub(super) fn unit(field: Field<'_>) -> Option<String> {
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let (Some(code), Some(text)) = (field.at(1), field.at(2)) else { return field.at(1).or(field.at(2)) };
-    // Senders forget to escape the sign in `10^9/L` and `kg/m^2`.
-    let is_power = code.ends_with("10") || (code.ends_with('m') && text.starts_with(['2', '3']) && !text.contains('*'));
-    if is_power && text.starts_with(|sign: char| sign.is_ascii_digit() || sign == '-') {
-        return Some(format!("{code}^{text}"));
+    let (Some(code), Some(text)) = (field.at(1), field.at(2)) else {
+        return [1, 2, 4, 5, 9].into_iter().find_map(|at| field.at(at));
+    };
+    // Senders forget to escape the sign in `10^9/L`, `kg/m^2` and `10^6/mm^3`.
+    let mut whole = code.clone();
+    for next in (2..).map_while(|at| field.at(at)) {
+        if !is_exponent(&whole, &next) {
+            break;
+        }
+        whole = format!("{whole}^{next}");
+    }
+    if whole != code {
+        return Some(whole);
     }
     let is_unit = |text: &String| !is_number(text) && Unit::parse(text).is_some();
     let known = [Some(code.clone()), Some(text.clone()), field.at(4), field.at(5)].into_iter().flatten().find(is_unit);
     known.or(Some(if is_number(&code) { text } else { code }))
+}
+
+/// Whether `next` starts with a power of the ten or the unit that `before` ends in, and is no unit's own text.
+fn is_exponent(before: &str, next: &str) -> bool {
+    let digits = next.trim_start_matches('-');
+    let rest = digits.trim_start_matches(|sign: char| sign.is_ascii_digit());
+    match digits.len() - rest.len() {
+        1 | 2 if before.ends_with("10") => true,
+        1 => {
+            before.ends_with(char::is_alphabetic)
+                && !rest.contains('*')
+                && (before.ends_with('m') && !next.starts_with('1') || rest.is_empty() && next != "1")
+        }
+        _ => false,
+    }
+}
+
+/// An entity's number: its filler's if it has two, and without its authority.
+pub(super) fn number(field: Field<'_>) -> Option<String> {
+    let is_pair = field.raw.starts_with(|sign: char| !sign.is_alphanumeric())
+        || field.component(2).subcomponent(2).text().is_some();
+    field.component(if is_pair { 2 } else { 1 }).subcomponent(1).text()
 }
 
 pub(super) fn unclear_unit(field: Field<'_>, analyte: &str) -> Vec<String> {

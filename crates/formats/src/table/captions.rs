@@ -1,14 +1,13 @@
 //! What a sheet's name, the lines above its header and the titles between its rows say of the rows that follow.
 
-use chartgate_evidence::spreadsheet::Heading;
+use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Specimen, heading};
 
 use super::header::{Role, role_of_label};
-use super::people::{Kind, People};
+use super::people::{Kind, People, TITLES};
 use super::rows::Cell;
 
-/// The column under which [`People`] knows titles, and the one for stated identifiers.
-const TITLES: &str = "";
+/// The column under which [`People`] knows stated identifiers.
 const IDENTIFIERS: &str = ":";
 
 #[derive(Default)]
@@ -34,15 +33,18 @@ pub(super) enum Position {
 }
 
 impl Captions {
-    /// For the first reading of a table.
-    pub fn survey(row: &[Cell], people: &mut People<'_>) {
+    /// For the first reading of a table. Says whether the row states who the patient is.
+    pub fn survey(row: &[Cell], people: &mut People<'_>) -> bool {
+        let mut is_identity = false;
         for (role, text) in parts(row) {
+            is_identity |= matches!(role, Some(Role::Patient | Role::PatientName | Role::Born));
             match role {
                 None => people.see(TITLES, &text, false),
                 Some(Role::Patient | Role::Person) => people.see(IDENTIFIERS, &text, true),
                 Some(_) => {}
             }
         }
+        is_identity
     }
 
     pub fn read(&mut self, row: &[Cell], position: Position, people: &mut People<'_>) {
@@ -68,7 +70,7 @@ impl Captions {
                 Some(Role::Report(Heading::Specimen)) => self.specimen = Some(text),
                 Some(Role::Panel) => self.section = Some(text),
                 Some(_) => {}
-                None if people.is_other(TITLES, &text, false) && !is_section(&text, position, people) => {
+                None if people.is_other_title(&text) && !is_section(&text, position, people) => {
                     self.stranger = Some(text)
                 }
                 None => self.take_title(text, position, is_alone, people),
@@ -85,7 +87,8 @@ impl Captions {
         let kind = people.kind(&text);
         let names_specimen = Specimen::parse(&text).or_else(|| heading(&text)?.specimen).is_some();
         // Above the table, a line with any everyday word is the file's own title.
-        let is_heading = names_specimen || (is_alone && kind == Kind::Unknown);
+        let is_no_result = spreadsheet::heading(&text) == Some(Heading::Range);
+        let is_heading = names_specimen || (is_alone && (kind == Kind::Unknown || is_no_result));
         match position {
             _ if kind == Kind::Patient => {}
             Position::SheetName if is_heading => self.sheet = Some(text),

@@ -4,11 +4,13 @@ use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Unit, is_test_name};
 
 use super::rows::{Cell, Stored};
-use super::{notation, other_columns};
+use super::{groups, notation, other_columns};
 
 pub(super) struct Header {
     pub columns: Vec<Column>,
     pub shape: Shape,
+    /// The first column of each table, if several stand side by side.
+    pub starts: Vec<usize>,
     roles: Vec<(Role, usize)>,
 }
 
@@ -17,6 +19,8 @@ pub(super) struct Column {
     pub title: Cell,
     pub unit: Option<String>,
     pub role: Option<Role>,
+    /// For a column of values: the title above its own, or the brackets of `Result (urine)`.
+    pub group: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +46,8 @@ pub(super) enum Role {
     Panel,
     /// It says whose result this is, by a name or a number that is not the store's.
     Person,
+    /// One person has only one of it, as of a sex.
+    Trait,
     /// It says who, where or how.
     Harmless,
     /// A reference in words.
@@ -106,6 +112,12 @@ impl Header {
         let is_export = cells.iter().any(|cell| cell.text == "exported_by");
         let mut columns: Vec<Column> = cells.iter().map(|cell| Column::parse(cell, has_kinds, is_export)).collect();
         let has = |columns: &[Column], role| columns.iter().any(|column| column.role == Some(role));
+        // `Name, Ben Holt, DOB, 1971-02-03` is a caption.
+        if columns.windows(2).any(|pair| pair[0].role == Some(Role::Born) && pair[1].role == Some(Role::Dated))
+            && columns.iter().filter(|column| column.role == Some(Role::Dated)).count() == 1
+        {
+            return None;
+        }
         let (test, value) = (Role::Report(Heading::Test), Role::Report(Heading::Value));
         let is_dated = [Heading::Collected, Heading::Date].iter().any(|date| has(&columns, Role::Report(*date)));
         let tests_across = is_dated && has(&columns, Role::Tested) && !has(&columns, value) && !has(&columns, test);
@@ -126,7 +138,7 @@ impl Header {
             _ => return None,
         };
         let roles = columns.iter().enumerate().filter_map(|(at, column)| Some((column.role?, at))).collect();
-        Some(Self { columns, shape, roles })
+        Some(Self { starts: groups::starts(&columns), columns, shape, roles })
     }
 
     /// Leaves out the columns with these titles.
@@ -158,17 +170,21 @@ impl Header {
         self.cells(role, row).next().map(|(_, cell)| cell)
     }
 
-    /// Whether a result's whole number is followed by digits where none belong: in a note, or in any
+    /// Whether a result's whole number is followed by digits where none belong: in a note, a unit or a flag, or in any
     /// cell of a row that is longer than the header.
     pub fn may_be_split(&self, row: &[Cell]) -> bool {
         let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_out_of_place = |column: &Column, digits: &str| match column.role {
+            Some(Role::Report(Heading::Unit | Heading::Flag)) => !matches!(digits, "0" | "1"),
+            role => role == Some(Role::Note),
+        };
         let is_long = row.len() > self.columns.len();
         self.columns.iter().zip(row.windows(2)).enumerate().any(|(at, (column, pair))| {
             matches!(column.role, Some(Role::Report(Heading::Value) | Role::Tested | Role::Dated))
                 && pair.iter().all(|cell| cell.stored == Stored::Text)
                 && is_digits(pair[0].text.trim_start_matches(['<', '>', '=', '-', ' ']))
                 && is_digits(&pair[1].text)
-                && (is_long || self.columns.get(at + 1).is_some_and(|next| next.role == Some(Role::Note)))
+                && (is_long || self.columns.get(at + 1).is_some_and(|next| is_out_of_place(next, &pair[1].text)))
         })
     }
 
@@ -217,7 +233,8 @@ impl Column {
             (_, None) if unit.is_some() => Some(Role::Tested),
             _ => bracketed(text).and_then(|(title, _)| spreadsheet::heading(title)).map(Role::Report),
         };
-        Self { title: Cell { text: text.to_owned(), ..*cell }, unit: unit.map(str::to_owned), role }
+        let group = bracketed(text).filter(|_| role == Some(Role::Report(Heading::Value))).map(|(_, it)| it.to_owned());
+        Self { title: Cell { text: text.to_owned(), ..*cell }, unit: unit.map(str::to_owned), role, group }
     }
 }
 

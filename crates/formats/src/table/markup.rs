@@ -9,7 +9,7 @@ use quick_xml::events::{BytesStart, Event};
 use super::rows::{COLUMNS_MAX, Cell, Mark};
 
 /// A workbook that has none of these words has no such markup.
-pub(super) const SIGNS: [&str; 5] = ["hidden=\"1", "hidden=\"t", "mergeCell", "superscript", "strike"];
+pub(super) const SIGNS: [&str; 6] = [" ht=\"0\"", "hidden=\"1", "hidden=\"t", "mergeCell", "superscript", "strike"];
 /// Each row is compared with the merged cells that are open, and no table has more side by side.
 const OPEN_MERGES_MAX: usize = 256;
 
@@ -94,7 +94,8 @@ fn of_sheet(archive: &mut Archive<'_>, path: &str, shared: &HashMap<usize, Cell>
             (Some(("row", tag)), _) => {
                 at = (number(tag, "r").unwrap_or(next.0), 0);
                 next = (at.0.saturating_add(1), 0);
-                markup.hidden_rows.extend(is_hidden(tag).then_some(at.0));
+                let is_flat = attribute(tag, "ht").is_some_and(|height| height.parse() == Ok(0.0));
+                markup.hidden_rows.extend((is_hidden(tag) || is_flat).then_some(at.0));
             }
             (Some(("c", tag)), _) => {
                 at = attribute(tag, "r").and_then(|place| position(&place)).unwrap_or((at.0, next.1));

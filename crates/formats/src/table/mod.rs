@@ -2,6 +2,7 @@
 
 mod captions;
 mod export;
+mod groups;
 mod header;
 mod markup;
 mod notation;
@@ -10,20 +11,19 @@ mod other_columns;
 mod people;
 mod results;
 mod rows;
+mod survey;
 mod workbook;
 
 use std::io;
 
-use chartgate_evidence::spreadsheet::Heading;
-
 pub use export::write_csv;
 
 use self::captions::{Captions, Position};
-use self::header::{Header, Role};
-use self::notation::Proofs;
+use self::header::Header;
 use self::people::People;
 use self::results::{Around, Table};
 use self::rows::{Cell, HEADER_ROWS_MAX, Row};
+use self::survey::Survey;
 use crate::input::{Input, NOT_UTF8, Opened};
 use crate::read::Emit;
 use crate::{Item, Options, Place};
@@ -34,20 +34,28 @@ const NO_HEADER: &str = "it is not FHIR, HL7 or JSON Lines, and no header row wa
 /// Reads the table twice: the whole of it settles how each date and number is read.
 pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
     let mut people = People::new(options);
-    let (proofs, padded) = survey(input.open(options.encoding, false)?, &mut people);
+    let Survey { proofs, padded, mut footers } = Survey::of(input.open(options.encoding, false)?, &mut people);
     let mut captions = Captions::default();
     let (mut sheet, mut has_table) = (Sheet::default(), false);
     let (mut unread, mut has_rows) = (Vec::new(), false);
-    let mut table = None;
+    // The row above a header is read only once the header is known, since it may group the columns.
+    let (mut table, mut above) = (None, Vec::new());
     rows::each(opened, &mut |row| {
         if sheet.ends_before(&row) {
             unread.extend(std::mem::take(&mut sheet).without_header());
-            (table, captions) = Default::default();
+            (table, captions, above) = Default::default();
         }
         if let Some(name) = sheet.name_before(&row) {
             captions.read(&[name], Position::SheetName, &mut people);
         }
-        let header = sheet.header(&row);
+        for (_, footer) in footers.extract_if(.., |(start, _)| *start == row.place) {
+            captions.read(&footer, Position::AboveHeader, &mut people);
+        }
+        let mut header = sheet.header(&row);
+        let before = std::mem::take(&mut above);
+        if !header.as_mut().is_some_and(|header| groups::take(header, &before, &mut people)) {
+            captions.read(&before, Position::AboveHeader, &mut people);
+        }
         has_rows |= header.is_none() && table.is_some();
         match (header, &mut table) {
             (Some(header), _) => {
@@ -69,7 +77,7 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
             }
             (None, None) => {
                 if sheet.rows <= HEADER_ROWS_MAX {
-                    captions.read(&row.cells, Position::AboveHeader, &mut people);
+                    above = row.cells;
                 }
                 Ok(())
             }
@@ -85,56 +93,6 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
     unread
         .into_iter()
         .try_for_each(|place| emit(place, None, Item::skip("the sheet is hidden, or has no table of results")))
-}
-
-/// Also gives the lengths of rows that are longer than their header only by a separator at their end.
-fn survey(opened: Opened, people: &mut People<'_>) -> (Proofs, Vec<usize>) {
-    let (mut padded, mut dotted, mut is_ragged) = (Vec::new(), None, false);
-    let (mut proofs, mut sheet, mut header) = (Proofs::default(), Sheet::default(), None);
-    let mut look = |row: Row| {
-        if sheet.ends_before(&row) {
-            (sheet, header) = Default::default();
-        }
-        if let Some(name) = sheet.name_before(&row) {
-            Captions::survey(&[name], people);
-        }
-        let is_alone = || row.cells.iter().filter(|cell| !cell.text.is_empty()).count() == 1;
-        if let Some(found) = sheet.header(&row) {
-            found.cells(Role::Dated, &row.cells).for_each(|(_, cell)| proofs.see_date(cell));
-            header = Some(found);
-        } else if header
-            .as_ref()
-            .map_or(sheet.rows <= HEADER_ROWS_MAX, |_| is_alone() || captions::is_labelled(&row.cells))
-        {
-            Captions::survey(&row.cells, people);
-        } else if let Some(header) = &header {
-            let has_dot = || row.cells.iter().any(|cell| cell.text.contains('.') && notation::is_numeric(&cell.text));
-            let length = row.cells.len();
-            is_ragged |= length <= header.columns.len();
-            if length > header.columns.len() && !padded.contains(&length) {
-                padded.extend((!header.may_be_split(&row.cells)).then_some(length));
-                dotted = dotted.or(has_dot().then_some(length));
-            }
-            for (column, cell) in header.columns.iter().zip(&row.cells).filter(|(_, cell)| !cell.text.is_empty()) {
-                if let Some(is_person) = other_columns::may_hold_people(column) {
-                    people.see(&column.title.text, &cell.text, is_person);
-                }
-                match column.role {
-                    Some(Role::Born | Role::Report(Heading::Collected | Heading::Date)) => proofs.see_date(cell),
-                    Some(Role::Dated | Role::Tested) => proofs.see_numbers(cell),
-                    Some(Role::Report(Heading::Value | Heading::Range | Heading::Low | Heading::High)) => {
-                        proofs.see_numbers(cell)
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Ok(())
-    };
-    // The second reading meets the same fault, and reports it.
-    rows::each(opened, &mut look).ok();
-    padded.extend(dotted.filter(|_| !is_ragged));
-    (proofs, padded)
 }
 
 /// The search for one sheet's header.

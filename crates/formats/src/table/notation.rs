@@ -17,6 +17,13 @@ pub(super) struct Proofs {
     orders: Vec<DateOrder>,
     /// The first few that are like `24-03-14`.
     open_years: Vec<spreadsheet::PrintedDate>,
+    /// What stands between the parts of those that start with a year of four digits.
+    year_first_marks: Vec<char>,
+    /// What the dates prove that could not start with their year.
+    sure_orders: Vec<DateOrder>,
+    /// What the title of a date column says, as in `Date (DD/MM/YY)`.
+    titled_order: Option<DateOrder>,
+    open_marks: Vec<char>,
     marks: Vec<DecimalMark>,
 }
 
@@ -26,16 +33,39 @@ pub(super) struct Notation {
     pub by_commas: bool,
     /// Commas separate its cells.
     pub has_commas: bool,
+    /// Some of its dates start with the year, and nothing shows whether those like `24/03/14` do.
+    may_start_with_year: bool,
 }
 
 impl Proofs {
     pub fn see_date(&mut self, cell: &Cell) {
+        let mark = cell.text.char_indices().find(|(_, sign)| !sign.is_ascii_digit());
+        if let Some((4, mark @ ('-' | '/' | '.'))) = mark.filter(|_| cell.stored == Stored::Text) {
+            return add(&mut self.year_first_marks, Some(mark));
+        }
         let Some(date) = iso(&cell.text).map_or_else(|| spreadsheet::date(&cell.text), |_| None) else { return };
-        self.orders.extend(date.proves().filter(|order| !self.orders.contains(order)));
+        add(&mut self.orders, date.proves());
+        match date.has_open_year() {
+            true => add(&mut self.open_marks, mark.map(|(_, mark)| mark)),
+            false => add(&mut self.sure_orders, date.proves()),
+        }
         let is_new = |open: &[spreadsheet::PrintedDate]| open.iter().all(|it| it.readings(None) != date.readings(None));
         if date.has_open_year() && self.open_years.len() < OPEN_YEARS_MAX && is_new(&self.open_years) {
             self.open_years.push(date);
         }
+    }
+
+    pub fn see_date_title(&mut self, title: &str) {
+        let upper = title.to_uppercase();
+        let parts: Vec<_> = upper.split(|sign: char| !sign.is_alphabetic()).filter(|part| !part.is_empty()).collect();
+        let is_year = |part: &str| matches!(part, "YY" | "YYYY" | "AA" | "AAAA" | "JJJJ");
+        let order = parts.windows(3).find_map(|pattern| match pattern {
+            ["MM", _, year] if is_year(year) => Some(DateOrder::MonthFirst),
+            [year, "MM", _] if is_year(year) => Some(DateOrder::YearFirst),
+            ["DD" | "TT" | "GG", "MM", _] | ["JJ", "MM", "AA" | "AAAA"] => Some(DateOrder::DayFirst),
+            _ => None,
+        });
+        self.titled_order = self.titled_order.or(order);
     }
 
     pub fn see_numbers(&mut self, cell: &Cell) {
@@ -61,12 +91,20 @@ impl Proofs {
                 orders.extend((!orders.contains(&order)).then_some(order));
             }
         }
-        let date_order = answers.date_order.or(only(&orders));
+        // Beside `2024/01/20`, the first number of `24/03/14` is no day.
+        let has_years_first = !self.year_first_marks.is_empty() && !self.open_marks.is_empty();
+        let proved = match has_years_first {
+            true if !self.sure_orders.is_empty() => only(&self.sure_orders),
+            true => self.open_marks.iter().all(|it| self.year_first_marks.contains(it)).then_some(DateOrder::YearFirst),
+            false => only(&orders),
+        };
+        let date_order = answers.date_order.or(self.titled_order).or(proved);
         let decimal_mark = answers.decimal_mark.or(only(&self.marks));
         Notation {
             answers: Answers { date_order, decimal_mark },
             by_commas: by_commas && self.marks.is_empty(),
             has_commas: by_commas,
+            may_start_with_year: has_years_first && date_order.is_none(),
         }
     }
 }
@@ -149,7 +187,8 @@ impl Notation {
             None => {
                 let printed = spreadsheet::date(text).ok_or_else(|| not_a_date(text))?;
                 let order = self.answers.date_order.or(printed.dotted.then_some(DateOrder::DayFirst));
-                let day = printed.settled(order).ok_or_else(|| {
+                let is_open = self.may_start_with_year && printed.has_open_year();
+                let day = printed.settled(order).filter(|_| !is_open).ok_or_else(|| {
                     Item::Error(format!(
                         "{text} has several readings; say which with --date-order day-first, month-first or year-first"
                     ))
@@ -168,6 +207,10 @@ impl Notation {
         let printed = spreadsheet::date(&cell.text).filter(|date| !date.short_year);
         printed.map(|date| date.readings(self.answers.date_order)).unwrap_or_default()
     }
+}
+
+fn add<T: PartialEq>(list: &mut Vec<T>, found: Option<T>) {
+    list.extend(found.filter(|found| !list.contains(found)));
 }
 
 pub(super) fn is_date(cell: &Cell) -> bool {

@@ -38,6 +38,15 @@ pub(super) fn shown(cell: Cell, format: &str) -> Cell {
     Cell { stored: Stored::Formatted, ..Cell::text(&format!("{before}{}{percent} {after}", cell.text)) }
 }
 
+/// Text with what its format prints around it, as `"<"@` does.
+pub(super) fn shown_text(text: &str, format: &str) -> Cell {
+    let section = format.contains('@').then(|| sections(format).into_iter().find(|it| it.digits == "@")).flatten();
+    match section.filter(|_| !text.trim().is_empty()) {
+        Some(section) => Cell::text(&format!("{}{text}{}", section.before, section.after)),
+        None => Cell::text(text),
+    }
+}
+
 #[derive(Default)]
 struct Section {
     condition: Option<String>,

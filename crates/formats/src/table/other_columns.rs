@@ -8,20 +8,31 @@ use super::header::{Column, Role};
 use super::notation;
 use super::people::{Kind, People, is_listed, words};
 use super::rows::Cell;
+use crate::item::is_loinc_code;
+use crate::specimen::Stated;
 
 /// A title with one of these words says whose result it is.
 const PERSON: &str = "member client resident owner who whose child kid baby participant employee student athlete donor \
-    individual relative relation relationship dependent dependant beneficiary insured user pet";
+    individual relative relation relationship dependent dependant beneficiary insured user pet ssn nhs";
+/// So does a number or a code of one of these.
+const REGISTERS: &str = "hospital chart medical health national insurance card folder citizen social passport";
+const NUMBERS: &str = "id no nr num number code identifier";
+const TRAITS: &str = "sex gender email";
 const PANEL: &str = "panel profile battery category section department group order orderable testgroup";
 /// These say who, where or how, or number something that is not a person.
 const HARMLESS: &str = "id no nr num number code index row seq accession barcode lab laboratory provider physician doctor \
     clinician orderer ordering ordered requester requested performer performing by technician facility clinic hospital \
     location ward room institution organization organisation method instrument analyzer analyser device date time age \
-    sex gender fasting price cost url link file page confidence encounter visit change trend delta previous target \
-    optimal priority insurance address phone email";
+    fasting price cost url link file page confidence encounter visit change trend delta previous target \
+    optimal priority insurance address phone";
 /// In a cell, or in the title over a `yes`, these may take the row back.
 const VOIDING: &str = "cancelled canceled deleted void voided invalid rejected withdrawn retracted superseded error \
     erroneous wrong qc control calibrator dummy training demo exclude excluded ignore";
+
+/// Those of them that do so in a comment too.
+const RETRACTING: &str = "deleted void voided invalid withdrawn retracted error erroneous wrong disregard";
+/// So does a `no` under one of these.
+const AFFIRMING: &str = "valid verified confirmed validated done performed include included";
 
 /// The role of a title that names no part of a result.
 pub(super) fn role(title: &str) -> Option<Role> {
@@ -29,8 +40,10 @@ pub(super) fn role(title: &str) -> Option<Role> {
     let has = |list| words(&folded).any(|word| is_listed(list, word));
     let is_only =
         |list| words(&folded).all(|word| is_listed(list, word) || is_listed("name test lab description", word));
-    if has(PERSON) {
+    if has(PERSON) || (has(REGISTERS) && has(NUMBERS)) || folded == "for" {
         Some(Role::Person)
+    } else if has(TRAITS) && is_only(TRAITS) {
+        Some(Role::Trait)
     } else if has(PANEL) && is_only(PANEL) {
         Some(Role::Panel)
     } else {
@@ -41,9 +54,24 @@ pub(super) fn role(title: &str) -> Option<Role> {
 /// Whether a column's cells may be people's names, and whether its title says that they are.
 pub(super) fn may_hold_people(column: &Column) -> Option<bool> {
     match column.role {
-        Some(Role::Person) => Some(true),
+        Some(Role::Person | Role::Trait) => Some(true),
         None | Some(Role::Report(Heading::Other)) => Some(false),
         _ => None,
+    }
+}
+
+/// Whether a cell is a number or a code, under a title that does not say of what.
+pub(super) fn may_number_people(column: &Column, cell: &Cell) -> bool {
+    let is_code = || {
+        cell.text.len() > 3
+            && cell.text.contains(|sign: char| sign.is_ascii_digit())
+            && cell.text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && !notation::is_date(cell)
+    };
+    match column.role {
+        None => is_code(),
+        Some(Role::Harmless | Role::Report(Heading::Other)) => column.title.text.eq_ignore_ascii_case("id"),
+        _ => false,
     }
 }
 
@@ -57,7 +85,7 @@ pub(super) fn judge(
     let (title, text) = (column.title.text.as_str(), cell.text.as_str());
     let is_known = match column.role {
         None | Some(Role::Person) => false,
-        Some(Role::Harmless | Role::Note | Role::Report(Heading::Other | Heading::Specimen)) => true,
+        Some(Role::Harmless | Role::Trait | Role::Note | Role::Report(Heading::Other | Heading::Specimen)) => true,
         Some(_) => return None,
     };
     let mut hold = |why: &str| {
@@ -68,16 +96,30 @@ pub(super) fn judge(
         }
         None
     };
-    if may_hold_people(column).is_some_and(|is_person| !is_identified && people.is_other(title, text, is_person)) {
+    let mut is_other = || match column.role {
+        Some(Role::Trait) => people.has_several(title),
+        _ if may_number_people(column, cell) => people.is_other_number(title, text),
+        _ => may_hold_people(column).is_some_and(|is_person| people.is_other(title, text, is_person)),
+    };
+    if !is_identified && is_other() {
         return hold("may be another person");
     }
     let folded = fold(text);
     let is_yes = is_listed("yes y true 1 x ja oui si", &folded);
     let is_void = |text: &str| words(text).any(|word| is_listed(VOIDING, word));
-    if !is_known && (is_void(&folded) || (is_yes && is_void(&fold(title)))) {
+    let is_denied = is_listed("no n false 0 nein non", &folded) && is_listed(AFFIRMING, &fold(title));
+    let is_retracted = column.role == Some(Role::Note) && words(&folded).any(|word| is_listed(RETRACTING, word));
+    if is_denied || is_retracted || (!is_known && (is_void(&folded) || (is_yes && is_void(&fold(title))))) {
         return hold("may mean that the row is no result");
     }
+    if is_loinc_code(text) {
+        write.also_coded(text);
+    }
     if !text.contains(char::is_alphabetic) || column.role == Some(Role::Person) {
+        // SNOMED CT's are the only codes for specimens that are all digits.
+        if let Some(Stated::Words(words)) = Stated::of(&[], &[text.to_owned()]).filter(|_| text.len() > 6) {
+            write.described_as(&words);
+        }
         return None;
     }
     let understood = heading(text);

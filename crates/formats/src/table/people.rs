@@ -1,5 +1,7 @@
 //! Whether words in a table, under no title that says so, name someone else than the patient.
 
+use std::hash::BuildHasher;
+
 use chartgate_evidence::identity::same_name;
 use chartgate_evidence::spreadsheet;
 use chartgate_terms::{Flag, fold, heading};
@@ -17,6 +19,12 @@ const EVERYDAY: &str = "my me self mine our your the a an and of for from to by 
 const INSTITUTIONS: &str = "laboratory laboratories labor laboratorio laboratoire diagnostics pathology clinic clinical \
     hospital centre center practice surgery institute university healthcare group trust inc ltd llc gmbh corp dr md prof";
 
+/// Each of these is someone else than the person who keeps the table.
+const RELATIVES: &str = "mother father mom mum dad spouse wife husband partner son daughter child baby brother sister \
+    grandma grandpa grandmother grandfather mama papa mutter vater madre padre donor";
+/// The column under which titles are known.
+pub(super) const TITLES: &str = "";
+
 /// What the whole table shows of the texts in each column, or in its titles under the empty name.
 pub(super) struct People<'a> {
     options: &'a Options,
@@ -30,12 +38,15 @@ struct Seen {
     has_patient: bool,
     first: Option<String>,
     has_several: bool,
+    /// For a column of numbers, the hash of the one that each test and time stands beside.
+    numbers: HashMap<u64, u64>,
+    has_result_twice: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Patient,
-    /// Two capitalised words together that mean nothing else.
+    /// Two capitalised words together that mean nothing else, `Ben's`, `for Ben`, or a relative.
     FullName,
     /// No word of it is known.
     Unknown,
@@ -55,6 +66,32 @@ impl<'a> People<'a> {
             seen.has_patient |= kind == Kind::Patient;
             seen.has_several |= *seen.first.get_or_insert_with(|| text.to_owned()) != text;
         }
+    }
+
+    /// `result` is the test and the time of the number's row.
+    pub fn see_number(&mut self, column: &str, number: &str, result: [Option<&str>; 3]) {
+        const RESULTS_MAX: usize = 1 << 16;
+        let Some(patient) = &self.options.patient else { return };
+        let seen = self.columns.entry(column.to_owned()).or_default();
+        seen.has_patient |= patient.rsplit('|').next() == Some(number);
+        if seen.numbers.len() < RESULTS_MAX && result[1].is_some() {
+            let [result, number] = [seen.numbers.hasher().hash_one(result), seen.numbers.hasher().hash_one(number)];
+            seen.has_result_twice |= *seen.numbers.entry(result).or_insert(number) != number;
+        }
+    }
+
+    /// Whether the column has the patient's own number elsewhere, or one test at one time under two numbers.
+    pub fn is_other_number(&self, column: &str, number: &str) -> bool {
+        let is_own = self.options.patient.as_ref().is_some_and(|patient| patient.rsplit('|').next() == Some(number));
+        !is_own && self.columns.get(column).is_some_and(|seen| seen.has_patient || seen.has_result_twice)
+    }
+
+    pub fn has_several(&self, column: &str) -> bool {
+        self.columns.get(column).is_some_and(|seen| seen.has_several)
+    }
+
+    pub fn is_other_title(&mut self, text: &str) -> bool {
+        self.is_other(TITLES, text, false)
     }
 
     pub fn is_other(&mut self, column: &str, text: &str, is_person: bool) -> bool {
@@ -83,7 +120,10 @@ impl<'a> People<'a> {
 
     fn is_patient(&self, text: &str) -> bool {
         let folded = fold(text);
-        let own: Vec<&str> = words(&folded).filter(|word| !is_listed(EVERYDAY, word)).collect();
+        let own: Vec<&str> = words(&folded)
+            .map(|word| word.strip_suffix("'s").unwrap_or(word))
+            .filter(|word| !is_listed(EVERYDAY, word))
+            .collect();
         let is_name = |name: &String| {
             let folded = fold(name);
             let whole = words(&folded).all(|word| own.contains(&word));
@@ -101,6 +141,9 @@ const NAME_BYTES_MAX: usize = 200;
 
 fn kind_of(text: &str) -> Kind {
     let is_institution = || words(&fold(text)).any(|word| is_listed(INSTITUTIONS, word));
+    if text.len() <= NAME_BYTES_MAX && is_listed(RELATIVES, &fold(text)) {
+        return Kind::FullName;
+    }
     if text.len() > NAME_BYTES_MAX || !text.contains(char::is_alphabetic) || is_institution() || heading(text).is_some()
     {
         return Kind::Other;
@@ -114,9 +157,21 @@ fn kind_of(text: &str) -> Kind {
     };
     let parts: Vec<(bool, bool)> =
         words(text).map(|word| (is_known(word), !word.starts_with(char::is_lowercase))).collect();
-    match parts.windows(2).any(|pair| pair == [(false, true); 2]) {
+    let all: Vec<&str> = words(text).collect();
+    let is_owner = |at: usize| all[at].ends_with("'s") || (at > 0 && at + 1 == all.len() && all[at - 1] == "for");
+    let has_owner = (0..all.len()).any(|at| parts[at] == (false, true) && is_owner(at));
+    let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+    match has_owner || parts.windows(2).any(|pair| pair == [(false, true); 2]) {
         true => Kind::FullName,
-        false if parts.iter().all(|(is_known, _)| !is_known) => Kind::Unknown,
+        // `Ben 2024` says no more than `Ben`.
+        false
+            if parts
+                .iter()
+                .zip(&all)
+                .all(|((is_known, _), word)| !is_known || (word.len() == 4 && is_number(word))) =>
+        {
+            Kind::Unknown
+        }
         false => Kind::Other,
     }
 }

@@ -2,16 +2,16 @@
 
 use std::cell::RefCell;
 
-use chartgate_core::{Claim, Comparator, Content, Kind, Person, Status, Write};
+use chartgate_core::{Claim, Comparator, Content, Kind, Person, Status, Write, units_differ};
 use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Flag, Specimen, heading, is_test_name};
 
 use super::captions::{self, Captions, Position};
 use super::header::{Column, Header, Role, Shape, name_and_unit};
 use super::notation::{self, Notation};
-use super::other_columns;
 use super::people::People;
 use super::rows::{Cell, Mark, Stored};
+use super::{groups, other_columns};
 use crate::item::{filled, is_loinc_code};
 use crate::{Item, Notes};
 
@@ -52,6 +52,13 @@ impl<'a> Table<'a> {
 
     /// At least one item.
     pub fn items(&mut self, row: &[Cell], around: &mut Around<'_, '_>) -> Vec<Item> {
+        match groups::side_by_side(&self.header, row) {
+            Some(parts) => parts.iter().flat_map(|part| self.items_of_one(part, around)).collect(),
+            None => self.items_of_one(row, around),
+        }
+    }
+
+    fn items_of_one(&mut self, row: &[Cell], around: &mut Around<'_, '_>) -> Vec<Item> {
         if self.header.take_units(row) {
             return vec![Item::skip("the row gives the columns' units")];
         }
@@ -100,16 +107,25 @@ impl<'a> Table<'a> {
         if self.field("kind", row).is_some_and(|kind| Kind::parse(&kind) != Some(Kind::Lab)) {
             return vec![self.other_kind(row, around).unwrap_or_else(|item| item)];
         }
-        let values: Vec<_> = match self.header.shape {
-            Shape::OneResultPerRow => self.header.cells(Role::Report(Heading::Value), row).take(1).collect(),
-            Shape::DatesAcross => {
-                let current = self.header.cells(Role::Report(Heading::Value), row).take(1);
-                current.chain(self.header.cells(Role::Dated, row)).collect()
+        // A further column of results is another one's only if its title says what or whose it is.
+        let (mut current, mut further) = (Vec::<(&Column, &Cell)>::new(), Vec::new());
+        for (column, cell) in self.header.cells(Role::Report(Heading::Value), row) {
+            match current.first() {
+                Some((first, _)) if first.group.is_some() && column.group.is_some() => current.push((column, cell)),
+                Some((_, first)) => further.extend((first.text != cell.text).then_some(column)),
+                None => current.push((column, cell)),
             }
+        }
+        let values: Vec<_> = match self.header.shape {
+            Shape::OneResultPerRow => current,
+            Shape::DatesAcross => current.into_iter().chain(self.header.cells(Role::Dated, row)).collect(),
             Shape::TestsAcross => self.header.cells(Role::Tested, row).collect(),
         };
         let mut items: Vec<Item> =
             values.into_iter().map(|value| self.result(value, row, around).unwrap_or_else(|item| item)).collect();
+        items.extend(further.iter().map(|column| {
+            Item::Skip(format!("the row has a second result under \"{}\"; give it a row of its own", column.title.text))
+        }));
         if self.header.shape != Shape::OneResultPerRow {
             let unknown = self.header.columns.iter().zip(row).filter(|(column, cell)| {
                 column.role.is_none() && (is_number(cell) || chartgate_terms::word_result(&cell.text).is_some())
@@ -169,7 +185,7 @@ impl<'a> Table<'a> {
         if cell.text == "-" && self.header.shape != Shape::OneResultPerRow {
             return Err(Item::skip("it has no result"));
         }
-        let (status, status_flag, unclear) = self.status(row)?;
+        let (status, status_flag, mut unclear) = self.status(row)?;
         let result = self.notation.result(cell)?;
         let (analyte, named_unit) = match column.role {
             Some(Role::Tested) => (column.title.text.clone(), None),
@@ -193,6 +209,7 @@ impl<'a> Table<'a> {
             crate::range::limits(range.map_or("", |range| &range.text), |limit| self.notation.number(limit).ok()?);
         let is_worded =
             low.is_none() && high.is_none() && range.is_some_and(|it| it.text.contains(char::is_alphanumeric));
+        let cell_has_no_unit = result.unit.is_none();
         let limit = |heading| self.notation.limit(self.cell(heading, row)?);
         let claim = Claim {
             analyte,
@@ -214,7 +231,14 @@ impl<'a> Table<'a> {
         };
         let as_printed = self.field("as_printed", row).is_some();
         let panel = self.field("section", row).filter(|_| as_printed);
-        self.finish(Write { status, unclear, as_printed, panel, ..Write::new("", Content::Lab(claim)) }, row, around)
+        if let Some((own, titled)) = claim.unit.as_ref().zip(column.unit.as_ref()).filter(|_| cell_has_no_unit)
+            && units_differ(&claim.analyte, own, titled)
+        {
+            unclear.push(format!("its unit is given as both {own:.40} and {titled:.40}"));
+        }
+        let mut write = Write { status, unclear, as_printed, panel, ..Write::new("", Content::Lab(claim)) };
+        groups::apply(column, &mut write, around.people);
+        self.finish(write, row, around)
     }
 
     /// A column titled `source` or `sample` as often holds a laboratory or a number as a kind of specimen.
@@ -311,7 +335,10 @@ impl<'a> Table<'a> {
         }
         let mut harmless = self.harmless.borrow_mut();
         for ((column, cell), harmless) in self.header.columns.iter().zip(row).zip(harmless.iter_mut()) {
-            if cell.text.is_empty() || cell.text == *harmless {
+            // A code bears on each row, however often it comes.
+            if cell.text.is_empty()
+                || (cell.text == *harmless && !cell.text.starts_with(|sign: char| sign.is_ascii_digit()))
+            {
                 continue;
             }
             let before = panels.len();

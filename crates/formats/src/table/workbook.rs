@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
 use super::markup::{self, Markup};
-use super::number_format::shown;
+use super::number_format::{shown, shown_text};
 use super::rows::{COLUMNS_MAX, Cell, Mark, Row, Stored, invalid};
 use crate::Place;
 use crate::input::{PIECE_BYTES_MAX, too_large};
@@ -125,8 +125,9 @@ fn stored(value: &DataRef<'_>, format: &str) -> Cell {
             };
             Cell { text, stored: Stored::Date, mark: None }
         }
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => Cell::text(text),
-        DataRef::SharedString(text) => Cell::text(text),
+        DataRef::DateTimeIso(text) => Cell { stored: Stored::Date, ..Cell::text(text) },
+        DataRef::String(text) | DataRef::DurationIso(text) => shown_text(text, format),
+        DataRef::SharedString(text) => shown_text(text, format),
         DataRef::Bool(value) => Cell::text(&value.to_string()),
         DataRef::Error(error) => Cell::text(&error.to_string()),
         DataRef::Empty => Cell::default(),

@@ -1,6 +1,6 @@
 //! A patient as a source describes them, matched with the store's by identifier and checked by name and birth date.
 
-use chartgate_core::identifiers::typed_name;
+use chartgate_core::identifiers::{IdentifierType, typed_name};
 use chartgate_core::{Decision, Finding, Permission, codes};
 use chartgate_formats::Patient;
 use chartgate_store::{Scope, Tag, View};
@@ -56,16 +56,21 @@ impl Work<'_> {
         Ok(answer)
     }
 
-    /// Them under `AUTHORITY/TYPE|VALUE`, if someone else has their first identifier as a number of another type.
+    /// Them under `AUTHORITY/TYPE|VALUE`, if their first identifier is a twin's, or someone's number of another type.
     fn retyped(&mut self, import: &Import, described: &Patient) -> Result<Option<Patient>> {
         let caller = &import.caller;
         let may_look = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
-        let Some(kind) = described.types.get(&described.identifier).filter(|_| may_look) else { return Ok(None) };
-        let qualified = caller.qualify(&described.identifier);
-        let Some(scope) = self.known_scope(&qualified)? else { return Ok(None) };
-        if !matching::is_other_type(&self.profile(scope)?.record.patient, &qualified, kind, described) {
+        let kind = described.types.get(&described.identifier);
+        if !may_look || kind.is_none() {
             return Ok(None);
         }
+        let qualified = caller.qualify(&described.identifier);
+        let Some(scope) = self.known_scope(&qualified)? else { return Ok(None) };
+        let owner = &self.profile(scope)?.record.patient;
+        let twin = described.birth_order.filter(|ours| owner.birth_order.is_some_and(|theirs| theirs != *ours));
+        let twin = twin.and_then(|order| IdentifierType::parse(&format!("BIRTH{order}")));
+        let other_type = kind.filter(|kind| matching::is_other_type(owner, &qualified, kind, described));
+        let Some(kind) = other_type.or(twin.as_ref()) else { return Ok(None) };
         let mut retyped = Patient { identifier: typed_name(&described.identifier, kind), ..described.clone() };
         retyped.types.insert(retyped.identifier.clone(), kind.clone());
         Ok(Some(retyped))

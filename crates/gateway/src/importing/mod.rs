@@ -220,11 +220,14 @@ impl Work<'_> {
             Some(Move::From(finding)) => Some(finding),
             Some(Move::None) | None => None,
         };
-        if matches!(found.item, Item::Negation(_)) && may_look && !self.has_fact_to_negate(&sender, &write)? {
+        let is_negation = matches!(found.item, Item::Negation(_)) && may_look;
+        let stop = is_negation.then(|| self.denial_as_stop(&sender, &write)).transpose()?.flatten();
+        if is_negation && stop.is_none() && !self.has_fact_to_negate(&sender, &write)? {
             return Ok(Imported::skipped(
                 "it says that something was not done, not taken or sent in error, and the record does not have it",
             ));
         }
+        let write = stop.unwrap_or(write);
         if may_look && self.was_received_in_format_1(&sender, &write)? {
             return Ok(Imported::skipped(REPEATED));
         }
@@ -287,6 +290,29 @@ impl Work<'_> {
             .map(|support| &support.write)
             .filter(|other| other.record == write.record || other.result_id.is_some());
         Ok(versions.filter_map(Version::of).any(|other| version.is_before(&other)))
+    }
+
+    /// A drug that is not taken, or not to be, as a stop of the order for it that still runs under another name.
+    fn denial_as_stop(&mut self, sender: &Caller, write: &Write) -> Result<Option<Digested>> {
+        let mut stop = Write { id: None, ..write.clone() };
+        let (Content::Medication(order), Status::Cancelled) = (&mut stop.content, write.status()) else {
+            return Ok(None);
+        };
+        let start = order.start.take();
+        order.end = order.end.take().or(start);
+        let Some(scope) = self.known_scope(&sender.qualify(&write.patient))? else { return Ok(None) };
+        let is_stop = match self.same_record(sender, write)? {
+            Some(earlier) => *earlier.content() == stop.content,
+            None => {
+                let candidate = Candidate::sent(stop.clone(), sender, None, self.settings.context(self.now));
+                let findings = match self.decide(scope, candidate)? {
+                    Outcome::Admit(admitted) => admitted.into_effects().findings,
+                    Outcome::Refuse(refused) => refused.findings,
+                };
+                findings.iter().any(|finding| finding.is(&codes::STOP_UNCLEAR))
+            }
+        };
+        Ok(is_stop.then(|| Digested::new(stop).named()))
     }
 
     pub(crate) fn has_fact_to_negate(&mut self, sender: &Caller, write: &Write) -> Result<bool> {

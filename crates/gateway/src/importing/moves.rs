@@ -1,11 +1,11 @@
-//! A FHIR resource whose next version is another patient's. It must not stay with the first.
+//! A FHIR resource or an HL7 result whose next version is another patient's. It must not stay with the first.
 
-use chartgate_core::{Caller, Fact, Finding, Status, Write, codes};
+use chartgate_core::{Caller, Chart, Finding, Status, Write, codes};
 use chartgate_formats::{Found, Version};
 use chartgate_store::{Scope, Tag, View};
 
 use crate::Result;
-use crate::storage::{Index, Record, Space};
+use crate::storage::{Index, Space};
 use crate::work::Work;
 
 /// A resource has a few versions. More entries than this mean that many systems use its id.
@@ -19,9 +19,10 @@ pub(super) enum Move {
     Stale,
 }
 
-/// The store-wide tag of a resource's type and id. Only a source that may name any patient moves anything.
+/// The store-wide tag of a resource's type and id, or of a result's order and test. Only a source that may name any patient moves anything.
 pub(super) fn mark(view: &mut View, caller: &Caller, write: &Write) -> Result<Option<Tag>> {
-    let is_resource = write.result_id.is_none() && write.original.is_some() && write.exported_by.is_none();
+    let is_named = if write.result_id.is_some() { write.accession.is_some() } else { write.original.is_some() };
+    let is_resource = is_named && write.exported_by.is_none();
     let may_move = caller.has_authority() && caller.patient.is_none() && write.origin.is_none();
     let Some(record) = write.record.as_ref().filter(|_| is_resource && may_move) else { return Ok(None) };
     let parts = [caller.namespace.as_deref().unwrap_or_default(), &caller.source, record];
@@ -45,7 +46,7 @@ impl Work<'_> {
     /// Withdraws the earlier version from another patient, or asks a reviewer to where that is not sure.
     pub(super) fn follow_move(&mut self, caller: &Caller, write: &Write) -> Result<Move> {
         let tag = may_have_versions(write).then(|| mark(self.txn, caller, write)).transpose()?.flatten();
-        let Some((tag, record)) = tag.zip(write.record.as_ref()) else { return Ok(Move::None) };
+        let Some(tag) = tag else { return Ok(Move::None) };
         let mut scopes = Vec::new();
         for entry in self.txn.tagged(tag)?.into_iter().rev().take(ENTRIES_MAX) {
             scopes.extend(self.txn.entry(entry)?.map(|entry| entry.scope));
@@ -56,9 +57,9 @@ impl Work<'_> {
         let own = self.known_scope(&caller.qualify(&write.patient))?;
         for scope in scopes.iter().copied().filter(|scope| Some(*scope) != own) {
             let patient = self.profile(scope)?.record.patient.id().to_owned();
-            let key = self.index(scope).record_key(&caller.source, record)?;
-            let entry = self.txn.tagged(key)?.pop();
-            let Some(fact) = Fact::at_each(self.txn, entry)?.pop().map(|found| found.record) else { continue };
+            let mut chart = Chart::default();
+            crate::chart::load_version(&mut self.index(scope), &caller.source, write, &mut chart)?;
+            let Some(fact) = chart.same_record else { continue };
             let Some(theirs) = fact.supports().iter().map(|it| &it.write).rfind(|it| it.record == write.record) else {
                 continue;
             };
@@ -71,13 +72,17 @@ impl Work<'_> {
                 return Ok(Move::Stale);
             }
             let is_later = versions.is_some_and(|(ours, theirs)| theirs.is_before(&ours));
-            let is_related = same_name || (same_date && write.content.date().is_some());
-            let was_seen = own.is_some_and(|own| scopes.first() == Some(&own));
+            // Order numbers are used again, so a message must agree in more.
+            let (is_related, recent) = match write.result_id {
+                Some(_) => (is_alike, &scopes[..]),
+                None => (same_name || (same_date && write.content.date().is_some()), &scopes[..1]),
+            };
+            let was_seen = own.is_some_and(|own| recent.contains(&own));
             if was_seen || !is_related || !(is_later || write.is_correction()) {
                 continue;
             }
             let is_sure = is_alike && is_later && write.content.when().is_some_and(|when| when.time.is_some());
-            let unclear = (!is_sure).then(|| format!("its source has since sent {record} for another patient"));
+            let unclear = (!is_sure).then(|| "its source has since sent it for another patient".to_owned());
             let withdrawal = Write {
                 id: None,
                 patient,

@@ -1,7 +1,7 @@
-//! Messages that finalise, void or cancel results without sending them again.
+//! Messages and resources that finalise, void or cancel results without sending them again.
 
 use chartgate_core::{Caller, Chart, Fact, RecordName, Status, Verdict, Write};
-use chartgate_formats::{Update, UpdateKind};
+use chartgate_formats::{Update, UpdateKind, Version};
 use chartgate_store::Scope;
 
 use super::{Import, Imported, REPEATED};
@@ -21,21 +21,27 @@ impl Work<'_> {
     ) -> Result<Imported> {
         let patient = self.addressee(import, &update.write.patient)?;
         let sender = import.sender(patient);
+        let own_reason =
+            if let UpdateKind::Replace { otherwise, .. } = &update.kind { Some(&**otherwise) } else { None };
+        let skipped = |reason| Imported::skipped(own_reason.unwrap_or(reason));
         if !sender.has_authority() || !sender.reaches(patient) {
-            return Ok(Imported::skipped("only a trusted source of this patient's changes a result's status"));
+            return Ok(skipped("only a trusted source of this patient's changes a result's status"));
         }
-        let Some(scope) = self.known_scope(&sender.qualify(patient))? else { return Ok(Imported::skipped(NOTHING)) };
+        let Some(scope) = self.known_scope(&sender.qualify(patient))? else { return Ok(skipped(NOTHING)) };
         // Sent again, it must not touch a result that came after it.
         let parts =
             ["update", &sender.source, message.unwrap_or_default(), update.write.id.as_deref().unwrap_or_default()];
         let mark = self.index(scope).key(Space::Retries, &parts.map(str::as_bytes))?;
         if !self.txn.tagged(mark)?.is_empty() {
-            return Ok(Imported::skipped(REPEATED));
+            return Ok(skipped(REPEATED));
         }
-        let (facts, doubt) = self.results_named(scope, &sender, update)?;
+        let (facts, doubt) = match &update.kind {
+            UpdateKind::Replace { kept, .. } => (self.facts_lost(scope, &sender, &update.write, kept)?, None),
+            _ => self.results_named(scope, &sender, update)?,
+        };
         let mut decisions = Vec::new();
         for fact in facts {
-            let is_final = fact.write().status() != Status::Preliminary;
+            let is_final = fact.write().status() != Status::Preliminary && own_reason.is_none();
             let status = if update.kind == UpdateKind::Finalise { Status::Final } else { Status::EnteredInError };
             if is_final && status == Status::Final {
                 continue;
@@ -59,7 +65,34 @@ impl Work<'_> {
         }
         self.log(scope, &self.event("update", &sender), &[mark])?;
         let answer = decisions.into_iter().max_by_key(|decision| decision.verdict != Verdict::Admit);
-        Ok(answer.map_or_else(|| Imported::skipped(NOTHING), |decision| Imported::decided(patient, decision)))
+        Ok(answer.map_or_else(|| skipped(NOTHING), |decision| Imported::decided(patient, decision)))
+    }
+
+    /// The facts of a resource's earlier versions that are not among the `kept` records of this one.
+    fn facts_lost(&mut self, scope: Scope, sender: &Caller, write: &Write, kept: &[String]) -> Result<Vec<Fact>> {
+        let Some(resource) = &write.record else { return Ok(Vec::new()) };
+        let mut index = self.index(scope);
+        let [own, parts] = [index.record_key(&sender.source, resource)?, index.components(&sender.source, resource)?];
+        let mut entries = [self.txn.tagged(own)?, self.txn.tagged(parts)?].concat();
+        // Format 1 kept no list of a resource's components.
+        if entries.is_empty()
+            && write.unclear.is_empty()
+            && !kept.is_empty()
+            && !self.profile(scope)?.record.after_format_1
+        {
+            entries = Space::SourceRecords.all(scope).entries(self.txn)?;
+        }
+        let is_own = |record: &String| {
+            record.strip_prefix(resource).is_some_and(|part| part.is_empty() || part.starts_with('#'))
+        };
+        let version = Version::of(write);
+        let is_lost = |theirs: &Write| {
+            theirs.record.as_ref().is_some_and(|record| is_own(record) && !kept.contains(record))
+                && !version.as_ref().zip(Version::of(theirs)).is_some_and(|(ours, theirs)| ours.is_before(&theirs))
+        };
+        let mut facts: Vec<Fact> = Fact::at_each(self.txn, entries)?.into_iter().map(|found| found.record).collect();
+        facts.retain(|fact| fact.supports().iter().any(|it| it.comes_from(&sender.source) && is_lost(&it.write)));
+        Ok(facts)
     }
 
     /// The facts that an update is about, and why it may not be.
@@ -85,7 +118,8 @@ impl Work<'_> {
         entries.dedup();
         let is_named = |theirs: &Write| {
             RecordName::of(theirs).is_some_and(|it| {
-                it.order == name.order
+                let other_order = theirs.result_id.as_ref().and_then(|id| id.other_order.as_deref());
+                (it.order == name.order || other_order == Some(name.order))
                     && (name.service.is_empty() || it.service == name.service)
                     && (name.test.is_empty() || it.test == name.test)
             }) && !write.is_other_part(theirs)
@@ -95,7 +129,7 @@ impl Work<'_> {
         let (sure, others): (Vec<_>, Vec<_>) =
             facts.into_iter().partition(|fact| write.may_share_specimen(fact.write()));
         let doubt = Some("the message does not say which of its order's results it is about".to_owned());
-        Ok(match (update.kind, sure.is_empty()) {
+        Ok(match (&update.kind, sure.is_empty()) {
             (UpdateKind::CancelOrder, false) => (sure, None),
             (_, false) => (sure, doubt),
             (_, true) => (others, doubt),
