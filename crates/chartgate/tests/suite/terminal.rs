@@ -32,8 +32,9 @@ impl Terminal {
     }
 
     /// Words are split at spaces, and `_` inside one stands for a space.
-    pub fn run(&self, line: &str) -> Ran {
-        let done = Command::new(env!("CARGO_BIN_EXE_chartgate"))
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_chartgate"));
+        command
             .args(line.split(' ').map(|word| word.replace('_', " ")))
             .current_dir(self.folder.path())
             .env_remove("CHARTGATE_DATABASE")
@@ -41,9 +42,12 @@ impl Terminal {
                 ("CHARTGATE_DATA", "data"),
                 ("CHARTGATE_KEY_FILE", "key"),
                 ("CHARTGATE_PASSPHRASE", "a long test passphrase"),
-            ])
-            .output()
-            .unwrap();
+            ]);
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Ran {
+        let done = self.command(line).output().unwrap();
         let [out, err] = [done.stdout, done.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Ran { status: done.status.code().unwrap(), out, err }
     }

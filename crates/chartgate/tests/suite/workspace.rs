@@ -18,6 +18,17 @@ fn a_link_is_for_a_known_patient_and_the_address_that_was_last_served() {
 }
 
 #[test]
+fn a_link_can_be_for_one_tenants_reviewer() {
+    let terminal = Terminal::new();
+    terminal.save("a.txt", report("Ana Example", "2025-03-17", "140"));
+    terminal.expect(0, "ingest a.txt --patient north|ana");
+    assert!(terminal.expect(2, "sign-in --namespace south --patient ana").err.contains("no such patient"));
+    terminal.expect(0, "sign-in --namespace north");
+    let holder = &terminal.json(0, "token list")[0];
+    assert_eq!([&holder["role"], &holder["namespace"]], ["reviewer", "north"]);
+}
+
+#[test]
 fn reminders_cite_their_guideline_and_say_when_the_age_is_unknown() {
     let terminal = Terminal::new();
     terminal.save("a.txt", report("Ana Example", "2025-03-17", "140"));

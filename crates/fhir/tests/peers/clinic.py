@@ -118,7 +118,7 @@ def drain(parked: int = 0) -> None:
     def is_empty() -> bool:
         done = subprocess.run([PROGRAM, "outbox", "status", "--json"], capture_output=True, check=False)
         status = json.loads(done.stdout)
-        return not status["waiting"] and not status["catching_up"]
+        return not any(status[work] for work in ("waiting", "deletions", "catching_up"))
 
     wait_until(is_empty)
     assert len(chartgate("outbox", "parked", "--json", status=min(parked, 1)).splitlines()) == parked
@@ -179,8 +179,11 @@ def main(running: ExitStack) -> None:
     drain()
     withdrawn = there("Observation") + there("MedicationRequest")
     assert [resource["status"] for resource in withdrawn] == ["entered-in-error"] * (DAYS + 3)
+    chartgate("erase", "--patient", "ana", "--yes")
+    drain()
+    assert [len(there(kind)) for kind in ("Observation", "MedicationRequest", "Provenance", "Patient")] == [1, 0, 1, 2]
     chartgate("verify")
-    print(f"{len(withdrawn)} resources forwarded once each across a stop of both servers, and then recalled")
+    print(f"{len(withdrawn)} resources forwarded once each across a stop of both servers, then recalled and erased")
 
 
 if __name__ == "__main__":

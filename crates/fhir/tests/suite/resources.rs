@@ -1,7 +1,7 @@
 //! Creating, reading and updating one resource.
 
 use chartgate_core::{Caller, Role};
-use chartgate_gateway::Grant;
+use chartgate_gateway::{Action, Grant, Review};
 use serde_json::{Value, json};
 
 use crate::harness::{MRN, Site, changed, document, glucose, patient, pressure, reference, resources};
@@ -182,6 +182,28 @@ fn a_report_is_kept_from_an_authoritative_source_until_its_recall() {
     site.agent("ana").get(&path).is(404);
     site.recall("lab");
     site.client(&Grant::new("nurse", Role::Reviewer)).get(&path).is(404);
+}
+
+#[test]
+fn a_report_in_error_withdraws_the_results_that_it_contains_and_queues_those_that_it_lists() {
+    let site = Site::start();
+    let lab = site.lab();
+    let listed = lab.post(&glucose("ana", 2, 88)).is(201);
+    let report = json!({
+        "resourceType": "DiagnosticReport", "status": "final", "code": { "text": "Panel" },
+        "subject": { "reference": "Patient/ana" }, "contained": [changed(&glucose("ana", 1, 97), json!({ "id": "g" }))],
+        "result": [{ "reference": "#g" }, { "reference": reference(&listed) }],
+    });
+    let void = changed(&lab.post(&report).is(201), json!({ "status": "entered-in-error" }));
+    assert_eq!(site.facts("ana"), 2);
+    for _ in 0..2 {
+        lab.put(&void).is(200);
+    }
+    let queue = site.gateway.queue(&Caller::operator(), None, None, 10).unwrap().items;
+    assert_eq!((site.facts("ana"), queue.len()), (1, 1));
+    let review = Review { entry: queue[0].entry, action: Action::Approve, reason: None };
+    site.gateway.review(&Caller::operator(), &review).unwrap();
+    assert_eq!(site.facts("ana"), 0);
 }
 
 #[test]

@@ -6,12 +6,11 @@ use super::{Setting, elements, resource_type};
 use crate::{Document, Item};
 
 pub(super) fn read(resource: &Resource, context: &Context<'_>) -> Vec<Item> {
-    let is_void = |status: &Option<String>| matches!(status.as_deref(), Some("entered-in-error" | "cancelled"));
-    if is_void(&resource.status) || is_void(&resource.doc_status) {
-        return vec![Item::skip("the document was cancelled or entered in error")];
-    }
     let attachments = resource.content.iter().map(|content| &content.attachment).chain(&resource.presented_form);
-    let mut items: Vec<Item> = attachments.map(|attachment| document(attachment, context)).collect();
+    let mut items: Vec<Item> = match is_void(resource) {
+        true => vec![Item::skip("the document was cancelled or entered in error")],
+        false => attachments.map(|attachment| document(attachment, context)).collect(),
+    };
     if resource.resource_type == "DiagnosticReport" {
         let contained = resource.contained.iter().map(|json| json.get());
         let results = contained.filter(|json| matches!(resource_type(json), Ok(Some(kind)) if kind == "Observation"));
@@ -21,6 +20,12 @@ pub(super) fn read(resource: &Resource, context: &Context<'_>) -> Vec<Item> {
         items.push(Item::skip("it has no attachment; any results are in its Observations"));
     }
     items
+}
+
+fn is_void(resource: &Resource) -> bool {
+    [&resource.status, &resource.doc_status]
+        .iter()
+        .any(|it| matches!(it.as_deref(), Some("entered-in-error" | "cancelled")))
 }
 
 fn document(attachment: &Attachment, context: &Context<'_>) -> Item {
@@ -40,6 +45,10 @@ fn result(json: &str, report: &Resource, context: &Context<'_>) -> Result<Vec<It
     let mut observation = elements::parse(json, "Observation").map_err(Item::Error)?;
     if observation.meta.is_test_data() && !context.directory.takes_test_data {
         return Err(Item::skip(crate::TEST_DATA));
+    }
+    // A contained result has no life apart from its report.
+    if is_void(report) {
+        observation.status = Some("entered-in-error".into());
     }
     if observation.effective().is_none() {
         observation.effective_date_time = report.effective().cloned();

@@ -58,7 +58,6 @@ impl Work<'_> {
         self.rebuild_identity(scope, caller, &event)?;
         each_entry(self.txn, scope, |_, entry, body| theirs.find_record(entry, body))?;
         let forwarded = self.erase_supports(scope, &mut theirs, &event)?;
-        let forwarded = self.forwarded(scope, theirs.facts.keys().copied())?;
         self.erase_from_items(scope, &mut theirs, &event)?;
 
         let profile = self.profile(scope)?;

@@ -102,7 +102,7 @@ impl Work<'_> {
         Ok(sent.into_values().collect())
     }
 
-    /// After a document's erasure, has those of them deleted that no longer stand as they were sent.
+    /// After an erasure within a record, has those of them deleted that no longer stand as they were sent.
     pub fn delete_forwarded_if_gone(&mut self, scope: Scope, sent: Vec<SentResource>) -> Result<()> {
         let mut gone = Vec::new();
         for resource in sent {

@@ -7,7 +7,7 @@ mod deletions;
 mod parcels;
 
 use chartgate_core::policy::Forwarding;
-use chartgate_core::{Caller, FactId, Permission, Policy};
+use chartgate_core::{Caller, Conflict, Fact, FactId, Party, Permission, Policy};
 use chartgate_store::{EntryId, Scope, Tag};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,20 @@ impl Open for Parking {}
 /// The tag that puts a fact in the outbox.
 pub(crate) fn item(scope: Scope, fact: FactId) -> Tag {
     Space::Outbox.tag(Scope::SYSTEM, scope.0, fact)
+}
+
+/// The facts that carry a conflict while it is open, and so must be sent again when it opens or ends.
+pub(crate) fn facts_in(index: &mut Index<'_>, conflict: &Conflict) -> Result<Vec<FactId>> {
+    let mut facts = Vec::new();
+    for party in &conflict.parties {
+        let members = index.members(party, conflict.during)?;
+        let members = Fact::at_each(index.view, members)?.into_iter().filter(|it| conflict.touches(&it.record));
+        facts.extend(members.map(|member| member.id));
+        if let Party::Fact(id) = party {
+            facts.extend(Fact::get_in(index.view, index.scope, *id)?.map(|found| found.id));
+        }
+    }
+    Ok(facts)
 }
 
 /// The mark on the entry after which every fact must be put in the outbox.

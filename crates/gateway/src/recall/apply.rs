@@ -102,7 +102,10 @@ impl Work<'_> {
                 self.withdraw(scope, &fact, &|support| rests_on(support, premises), vec![finding], &event).map(drop)
             }
             Change::Held(id) => self.close_recalled(*id, reason, &event),
-            Change::Document(id) => self.mark_recalled(*id, caller, &reason, &event),
+            Change::Document { id, is_last } => {
+                self.mark_recalled(*id, &reason, &event)?;
+                if *is_last { self.rebuild_identity(scope, caller, &event) } else { Ok(()) }
+            }
         }
     }
 
@@ -123,7 +126,7 @@ impl Work<'_> {
         Ok(())
     }
 
-    fn mark_recalled(&mut self, id: DocumentId, caller: &Caller, reason: &str, event: &Event) -> Result<()> {
+    fn mark_recalled(&mut self, id: DocumentId, reason: &str, event: &Event) -> Result<()> {
         let Some(old) = Filing::get(self.txn, id.0)?.filter(|old| !old.record.document.recalled) else { return Ok(()) };
         let (document, mut filing) = (&old.record.document, old.record.clone());
         filing.document.recalled = true;
@@ -134,7 +137,7 @@ impl Work<'_> {
                 self.close_item(&item, codes::DOCUMENT_RECALLED.says(reason), &event.then("recheck").on(document))?;
             }
         }
-        self.rebuild_identity(old.scope, caller, event)
+        Ok(())
     }
 }
 
@@ -143,7 +146,7 @@ impl Recalled {
         for (_, change) in plan.changes {
             match change {
                 Change::Held(_) => self.counts.closed += 1,
-                Change::Document(id) => self.documents.push(id),
+                Change::Document { id, .. } => self.documents.push(id),
                 Change::Fact(_) | Change::Derived(..) => {}
             }
         }

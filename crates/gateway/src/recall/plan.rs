@@ -32,7 +32,10 @@ pub(super) enum Change {
     Derived(FactId, Vec<FactId>),
     Held(EntryId),
     /// They come last, so that a document is never shown as recalled while its facts stand.
-    Document(DocumentId),
+    Document {
+        id: DocumentId,
+        is_last: bool,
+    },
 }
 
 impl Sweep<'_> {
@@ -71,7 +74,9 @@ impl Sweep<'_> {
         self.plan_held(view, scope, plan)?;
         let filings = Filing::within(view, Space::Documents.all(scope))?;
         let documents = filings.iter().map(|filing| &filing.record.document).filter(|it| self.covers_document(it));
-        plan.changes.extend(documents.map(|document| (scope, Change::Document(document.id))));
+        let ids = Vec::from_iter(documents.map(|document| document.id));
+        plan.changes
+            .extend(ids.iter().map(|id| (scope, Change::Document { id: *id, is_last: ids.last() == Some(id) })));
         Ok(())
     }
 

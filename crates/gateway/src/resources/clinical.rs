@@ -1,11 +1,13 @@
 //! Clinical resources as writes, which take the same path as any other.
 
-use chartgate_core::{DocumentId, Fact, FactId, Finding, Status, Verdict, Write, codes};
+use std::collections::BTreeSet;
+
+use chartgate_core::{DocumentId, Effect, Fact, FactId, Finding, Status, Verdict, Write, codes};
 use chartgate_formats::Item;
 use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, has_no_value, labels, unstamped};
-use chartgate_store::EntryId;
+use chartgate_store::{EntryId, Scope};
 
-use super::search::json_of;
+use super::search::{found, json_of};
 use super::shelf::NO_SUCH;
 use super::transaction::{Step, Stored as Done};
 use super::{Cause, Line, Outcome, Resource, Sent, patient_named};
@@ -98,11 +100,47 @@ impl Step<'_, '_> {
     pub fn store_contained(&mut self, report: &Object, id: EntryId, is_update: bool) -> Outcome<Vec<Finding>> {
         // Set apart from the ids that the same source's own files use.
         let report = unstamped(report.clone(), Some(self.store())).with("id", format!("kept-{id}"));
-        let writes: Vec<_> = self.items(&report.without("presentedForm"))?.into_iter().flatten().collect();
+        let (caller, mut writes) = (self.access.caller.clone(), Vec::new());
+        for write in self.items(&report.without("presentedForm"))?.into_iter().flatten() {
+            let takes_nothing_back = write.status() == Status::EnteredInError
+                && caller.reaches(&write.patient)
+                && !self.work.has_fact_to_negate(&caller, &write)?;
+            writes.extend((!takes_nothing_back).then_some(write));
+        }
         if !writes.is_empty() {
             self.access.scopes.require("Observation", if is_update { 'u' } else { 'c' })?;
         }
         Ok(self.admit("Observation", writes, is_update)?.findings)
+    }
+
+    /// Puts the withdrawal of each result that a report in error lists before a reviewer. It may be in a sound one too.
+    pub fn question_results(&mut self, report: &Object, scope: Scope) -> Outcome<Vec<Finding>> {
+        let (mut listed, mut seen, mut findings) = (members(report, "result"), BTreeSet::new(), Vec::new());
+        while let Some(id) = listed.pop() {
+            let Some(result) = found(self.shelf().latest("Observation", &id))? else { continue };
+            if result.scope != scope || !seen.insert(result.number) {
+                continue;
+            }
+            listed.extend(result.body.iter().flat_map(|panel| members(panel, "hasMember")));
+            for id in result.facts {
+                let Some(fact) = Fact::get(self.work.txn, id)?.filter(|it| it.record.is_current()) else { continue };
+                self.access.scopes.require("Observation", 'u')?;
+                let withdrawal = Write {
+                    status: Some(Status::EnteredInError),
+                    replaces: Some(id),
+                    unclear: vec!["its source says that the report which lists it was entered in error".into()],
+                    ..Write::new(self.subject(report)?, fact.record.content().clone())
+                };
+                let decision = self.work.submit(&self.access.caller, &withdrawal)?;
+                let message = format!("the withdrawal of fact {id} waits for a reviewer, as entry {}", decision.entry);
+                findings.extend(decision.findings.first().map(|it| Finding {
+                    message,
+                    effect: Effect::Note,
+                    ..it.clone()
+                }));
+            }
+        }
+        Ok(findings)
     }
 
     /// The store's name for the patient whom a resource is about.
@@ -187,6 +225,13 @@ impl Step<'_, '_> {
         let (line, patient) = (Line::of(&mut shelf.index(first.scope), first.id)?, shelf.name(first.scope)?);
         Ok(Done { resource: shelf.current(&line, &patient)?, created: is_new, findings })
     }
+}
+
+/// The ids of the Observations on this server that an element refers to.
+fn members(resource: &Object, element: &str) -> Vec<String> {
+    let references = resource.get::<Vec<Object>>(element).into_iter().flatten();
+    let id = |target: String| Some(target.strip_prefix("Observation/")?.split('/').next()?.to_owned());
+    references.filter_map(|reference| reference.get("reference").and_then(id)).collect()
 }
 
 fn says(fact: &Fact, write: &Write) -> bool {

@@ -116,6 +116,9 @@ impl Step<'_, '_> {
         let id = self.keep(scope, Kept { first_id, ..kept }, earlier)?;
         if kind == "DiagnosticReport" {
             findings.extend(self.store_contained(&body, first_id.unwrap_or(id), old.is_some())?);
+            if body.get::<String>("status").as_deref() == Some("entered-in-error") {
+                findings.extend(self.question_results(&body, scope)?);
+            }
         }
         Ok(Done { resource: self.shelf().latest(kind, &id.to_string())?, created, findings })
     }

@@ -34,7 +34,6 @@ impl Gateway {
 
         let mut unapplied = self.write(&operator, |work| work.repeat_revocations(replaced, &operator))?;
         self.finish_recalls()?;
-        self.write(&operator, |work| work.keep_deletions(replaced))?;
         let recalls = self.store.read(Ordered::all)?;
         for ordered in Ordered::all(replaced)?.iter().filter(|ordered| !recalls.contains(ordered)) {
             self.repeat_recall(&operator, ordered)?;
@@ -43,6 +42,7 @@ impl Gateway {
         unapplied.extend(self.repeat_for_documents(replaced, &missing)?);
         self.write(&operator, |work| {
             work.repeat_erasures(replaced, &missing, &operator)?;
+            work.keep_deletions(replaced)?;
             let (event, mut kept) = (work.event("restore", &operator), known.clone());
             let mut new = missing.iter().chain(&unapplied).filter(|lasting| kept.insert((*lasting).clone()));
             new.try_for_each(|lasting| work.insert(Scope::SYSTEM, &event, lasting, &[]).map(drop))

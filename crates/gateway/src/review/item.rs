@@ -207,6 +207,10 @@ impl HeldWrite {
 impl Record for Item {
     const KIND: RecordKind = RecordKind::ReviewItem;
 
+    fn shown_on(&self, index: &mut Index<'_>) -> Result<Vec<FactId>> {
+        self.conflict().map_or(Ok(Vec::new()), |opened| crate::outbox::facts_in(index, &opened.conflict))
+    }
+
     fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
         let scope = index.scope;
         let mut tags = Vec::new();

@@ -146,7 +146,8 @@ fn an_admin_loads_a_policy_recalls_and_erases() {
 
     let feed = site.client("lab", Role::Authoritative);
     feed.write(glucose("p1", 1));
-    assert_eq!(admin.post("/v1/recalls", json!({ "source": "lab" })).ok()["facts"][0]["effect"], "withdrawn");
+    let preview = admin.post("/v1/recalls", json!({ "source": "lab" })).ok();
+    assert_eq!((&preview["counts"]["withdrawn"], &preview["facts"]), (&json!(1), &json!([])));
     assert_eq!(reviewer.facts("p1").len(), 1);
     admin.post("/v1/recalls", json!({ "source": "lab", "apply": true })).ok();
     assert!(reviewer.facts("p1").is_empty());
