@@ -239,7 +239,7 @@ fn counted(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
 
 /// `08:15`, `07h35`, `11:03:00AM`.
 fn time(parts: &[Part<'_>]) -> Option<(usize, Time)> {
-    let hour = parts.first().filter(|hour| hour.before.len() <= 3)?.number(1..3)?;
+    let hour = parts.first().filter(|hour| hour.before.len() <= 3 && !hour.before.ends_with('+'))?.number(1..3)?;
     let mut used = match parts {
         [_, minute, ..] if minute.before == ":" => 2,
         [_, h, minute, ..] if h.text.eq_ignore_ascii_case("h") && h.before.is_empty() && minute.before.len() < 2 => 3,
@@ -247,11 +247,23 @@ fn time(parts: &[Part<'_>]) -> Option<(usize, Time)> {
     };
     let minute = parts[used - 1].number(2..3)?;
     used += usize::from(parts.get(used).is_some_and(|second| second.before == ":" && second.number(2..3).is_some()));
-    let half = parts.get(used).filter(|half| half.before.len() <= 1).map(|half| half.text.to_ascii_lowercase());
-    let (hour, more) = match half.as_deref() {
+    let word = |at: usize| parts.get(at).filter(|word| word.before.len() <= 2).map(|word| word.text.to_lowercase());
+    let dotted = usize::from(word(used + 1).as_deref() == Some("m"));
+    let (hour, more) = match word(used).as_deref() {
         Some("am") => (hour % 12, 1),
         Some("pm") => (hour % 12 + 12, 1),
+        Some("a") if dotted == 1 || parts[used].before.is_empty() => (hour % 12, 1 + dotted),
+        Some("p") if dotted == 1 || parts[used].before.is_empty() => (hour % 12 + 12, 1 + dotted),
         Some("h" | "hs" | "hrs" | "uhr") => (hour, 1),
+        // Another language's word for the half of the day leaves the hour open.
+        Some(other)
+            if hour <= 12
+                && parts[used].text == other
+                && other.starts_with(char::is_alphabetic)
+                && !Meaning::of(other).is_known() =>
+        {
+            return None;
+        }
         _ => (hour, 0),
     };
     Some((used + more, Time::new(hour.try_into().ok()?, minute.try_into().ok()?, 0, 0).ok()?))

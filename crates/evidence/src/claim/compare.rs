@@ -7,6 +7,7 @@ use super::meaning::Meaning;
 use super::stated::{Amount, Collected, Stated};
 use super::{amount, code};
 use crate::Row;
+use crate::lexicon::{Sense, mentioned};
 
 const RANGE_FIELDS: [&str; 3] = ["ref_low", "ref_high", "ref_text"];
 
@@ -219,7 +220,8 @@ fn specimen_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
     if row.as_printed && is_printed(&row.section) {
         return true;
     }
-    let Some(claimed) = Specimen::parse(claimed) else { return is_printed(&row.specimen) };
+    let is_own = mentioned(claimed, &[Sense::OtherSubject]).is_none();
+    let Some(claimed) = Specimen::parse(claimed).filter(|_| is_own) else { return is_printed(&row.specimen) };
     if row.as_printed {
         return meaning.specimen == Some(claimed);
     }

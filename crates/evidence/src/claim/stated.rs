@@ -12,6 +12,7 @@ use super::range::Limits;
 use crate::Comparator;
 use crate::dates::find_dates;
 use crate::methods::without_method;
+use crate::names::split_unit;
 
 pub struct Stated<'a> {
     pub claim: &'a Claim,
@@ -53,6 +54,9 @@ impl<'a> Stated<'a> {
         let limit = |text| field(text).map(|text| Amount::new(Comparator::split(text).1));
         let (inside, value) = Comparator::split(claim.value.trim());
         let (value, unit) = with_unit(Amount::new(value), field(&claim.unit));
+        // `Glucose (mmol/L)` states a unit too.
+        let unit =
+            unit.or_else(|| split_unit(claim.analyte.trim()).map(|(_, unit)| unit).filter(|unit| unit.contains('/')));
         Self {
             claim,
             comparator: inside.or(claim.comparator),

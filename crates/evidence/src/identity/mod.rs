@@ -115,6 +115,13 @@ pub(crate) fn starts_with_label(text: &str) -> bool {
     words::leading(&words::tokens(text), &senses).is_some()
 }
 
+/// Whether the text is a label of the patient's own name, birth date, age or sex.
+pub(crate) fn labels_patient(text: &str) -> bool {
+    use words::Sense::{Age, Born, Patient, Sex, Surname};
+    let tokens = words::tokens(text);
+    words::leading(&tokens, &[Patient, Surname, Born, Age, Sex]).is_some_and(|(length, _)| length == tokens.len())
+}
+
 /// Without a name or a birth date, only the sex and age can tell two people apart.
 fn add_nameless(people: &mut Vec<Person>, details: Person) {
     let is_same = |known: &&mut Person| {

@@ -219,7 +219,9 @@ fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
             under_earlier && bounds.right < title.left && next[0].bounds.left < title.right + cell[0].em()
         });
         let wordless = !is_text(cell) || is_code(text_of(cell));
-        if !before_names && !(wordless && (is_text(next) || cell[0].date().is_some())) {
+        // `112 mcg/dL` before `Reference value` is a card's result, and no code.
+        let is_result = cell[0].is_number() && field_label(next).is_some_and(|(_, role)| role == Role::Range);
+        if is_result || !before_names && !(wordless && (is_text(next) || cell[0].date().is_some())) {
             break;
         }
         start += cell.len();

@@ -25,7 +25,10 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
     while at < lines.len() {
         match Header::find(lines, at, from) {
             // A table of bands in a comment does not end the table that the comment is in.
-            Some((taken, header)) if !heads_bands(&header, &lines[taken.end..]) => {
+            Some((taken, header))
+                if !heads_bands(&header, &lines[taken.end..])
+                    && !current.as_ref().is_some_and(|table| goes_on(table, &header, &lines[taken.end..])) =>
+            {
                 let above = panes(&lines[from..taken.start], current.as_ref(), carried, title);
                 regions.extend(above.into_iter().map(|region| Region { before_header: true, ..region }));
                 // The history of one test has its name above its header.
@@ -40,6 +43,19 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
     }
     regions.extend(panes(&lines[from..], current.as_ref(), carried, title));
     regions
+}
+
+/// A comment may have a title's words. The table goes on if its own titles explain the rows `below` better.
+fn goes_on(table: &Header<'_>, found: &Header<'_>, below: &[Vec<Token<'_>>]) -> bool {
+    let explained = |header: &Header<'_>| {
+        let titles = || header.columns.iter().filter(|column| column.role == Role::Value);
+        let firsts =
+            below.iter().take(6).filter_map(|line| line[1..].iter().find(|it| it.follows_gap() && it.is_number()));
+        firsts.filter(|value| titles().any(|title| title.is_over(&value.bounds))).count()
+    };
+    let is_worded =
+        found.columns.iter().any(|column| column.title.split(' ').count() > 5 || column.title.ends_with(':'));
+    is_worded && !found.has(Role::Name) && explained(table) > explained(found)
 }
 
 fn heads_bands(header: &Header<'_>, below: &[Vec<Token<'_>>]) -> bool {

@@ -166,7 +166,7 @@ fn is_unit_in_brackets(text: &str) -> bool {
 
 /// A line of only `Urine` heads the rows below it.
 pub(super) fn is_specimen(text: &str) -> bool {
-    text.starts_with(char::is_uppercase) && Specimen::parse_whole(text).is_some()
+    !text.starts_with(|c: char| c.is_lowercase() || !c.is_alphabetic()) && Specimen::parse_whole(text).is_some()
 }
 
 /// `Ab, IgG` needs a name before it.

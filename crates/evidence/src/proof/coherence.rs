@@ -2,6 +2,7 @@
 
 use chartgate_terms::{Flag, Number, convert};
 
+use super::whole::counts_units;
 use crate::layout::codes::{FLAG_CONTRADICTS, UNIT_UNEXPECTED, VALUE_IMPLAUSIBLE};
 use crate::rows::Draft;
 use crate::tokens::ranges;
@@ -26,10 +27,14 @@ fn flag(row: &Row) -> Option<Finding> {
     let flag = Flag::parse(printed)?;
     let above = row.ref_high.as_deref().and_then(size).is_some_and(|high| value > high);
     let below = row.ref_low.as_deref().and_then(size).is_some_and(|low| value < low);
+    // Rounding, or a limit for another age, may leave a normal result a little outside.
+    let is_far = row.ref_high.as_deref().and_then(size).is_some_and(|high| high > 0.0 && value > 1.5 * high)
+        || row.ref_low.as_deref().and_then(size).is_some_and(|low| low > 0.0 && value < low / 1.5);
     let side = if above { "above" } else { "below" };
-    ((above && flag.is_low()) || (below && flag.is_high())).then(|| {
-        FLAG_CONTRADICTS.says(format!("{} is {side} its range, and is flagged {printed}", row.value)).on("flag")
-    })
+    ((above && flag.is_low())
+        || (below && flag.is_high())
+        || (is_far && flag == Flag::Normal && row.comparator.is_none() && row.bands.is_empty()))
+    .then(|| FLAG_CONTRADICTS.says(format!("{} is {side} its range, and is flagged {printed}", row.value)).on("flag"))
 }
 
 fn unit(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
@@ -41,7 +46,10 @@ fn unit(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
 /// A row's own range outranks the vocabulary's limits. With no limits, only a thousandfold gap is implausible.
 fn size(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
     let number = Number::parse(&row.value).filter(|_| row.comparator.is_none())?;
-    let under = |mark| Some(ranges::own(&draft.reading.bands)?.distance(number.to_f64(), mark));
+    // A viral load may be a million times its limit of detection.
+    let is_count = row.unit.as_deref().is_some_and(counts_units) && number.decimals() == 0;
+    let band = ranges::own(&draft.reading.bands).filter(|band| band.low.is_some() || !is_count);
+    let under = |mark| Some(band?.distance(number.to_f64(), mark));
     let distance = [DecimalMark::Dot, DecimalMark::Comma].into_iter().filter_map(under).reduce(f64::min);
     let possible =
         draft.test(row).filter(|_| !row.as_printed).and_then(|test| test.is_possible(number, row.unit.as_deref()));

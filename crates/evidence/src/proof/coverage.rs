@@ -8,7 +8,7 @@ use super::role::Kept;
 use crate::UnreadLine;
 use crate::layout::{Block, Entry, Parts, Role, field_label};
 use crate::names::{NameKind, kind_of_printed, mentions_band};
-use crate::tokens::{Token, bounds_of, has_limits, printed, ranges, text_of, wide_cells, word_count};
+use crate::tokens::{Kind, Token, bounds_of, has_limits, printed, ranges, text_of, wide_cells, word_count};
 
 /// For each line of a block, whether a row has its name, its value or its range.
 pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec<bool> {
@@ -43,48 +43,84 @@ fn may_head(entry: &Entry<'_, '_>, line: &[Token<'_>]) -> bool {
 /// Whether line `at`, which gave no row, looks like a result, and is not a band, a label, a comment or a sentence.
 pub(super) fn is_unexplained(block: &Block<'_, '_>, at: usize, in_notes: bool) -> bool {
     let line = block.lines[at];
-    let Parts { name, fields, .. } = Parts::of(line, None);
-    let kind = kind_of_printed(name);
+    let Parts { lead, name, fields } = Parts::of(line, None);
     let is_spaced = wide_cells(line).count() > 1;
-    let is_sentence =
-        wide_cells(line).any(|cell| word_count(cell) > 8 || cell.iter().filter(|token| token.is_prose()).count() > 1);
     let has_number = line.iter().any(|token| token.is_plain_number() && !token.bracketed);
-    let is_measured =
-        |pair: &[Token<'_>]| pair[0].is_plain_number() && pair[1].is_unit() && pair[1].text().contains(['/', '%']);
-    let in_results =
-        block.entries.iter().filter(|entry| entry.line == at).filter_map(|entry| entry.reading()).any(|own| {
-            own.column.as_ref().is_some_and(|column| column.role == Role::Value && column.is_over(&own.value.bounds))
-        });
-    let has_words = fields.first().is_some_and(|first| first.is_word_result() || first.is_pluses());
-    let label_below = block.lines.get(at + 1).and_then(|below| field_label(below)).map(|(_, role)| role);
-    match kind {
-        _ if line.iter().any(Token::is_missing) || (is_sentence && !in_results) => false,
-        _ if !is_spaced && has_number && heading(text_of(line)).is_some() => false,
-        _ if !has_number && has_limits(line) && mentions_band(text_of(line)) => false,
+    let has_measure = line.windows(2).any(is_measured);
+    let in_results = has_value_under_title(block, at);
+    let is_sentence = |cell: &[Token<'_>]| word_count(cell) > 8 || cell.iter().filter(|it| it.is_prose()).count() > 1;
+    let is_band = || {
+        let starts_with_limits = line[0].is_number() && ranges::bands(line).iter().any(|band| band.has(&line[0]));
+        starts_with_limits || (!has_number && has_limits(line) && mentions_band(text_of(line)))
+    };
+    let is_heading = || !is_spaced && has_number && heading(text_of(line)).is_some();
+    if line.iter().any(|token| token.is_missing() || token.text() == "©")
+        || (wide_cells(line).any(is_sentence) && !in_results)
+        || is_heading()
+        || is_band()
+    {
+        return false;
+    }
+    match kind_of_printed(name) {
         NameKind::Test if in_notes => is_spaced && in_results && has_number,
         NameKind::Test => {
-            let has_bound = fields.first().is_some_and(Token::is_bound) && in_results;
             let is_garbled = fields.first().is_some_and(|first| first.text().starts_with(['#', '?', '\u{fffd}']))
                 && fields.iter().any(Token::is_unit);
+            let label_below = block.lines.get(at + 1).and_then(|below| field_label(below)).map(|(_, role)| role);
             let awaits_value = fields.is_empty() && matches!(label_below, Some(Role::Range | Role::Value));
-            fields.iter().any(Token::is_plain_number)
-                || has_words
-                || has_bound
-                || is_garbled
-                || in_results
-                || awaits_value
+            let has_figure = fields.iter().any(Token::is_plain_number) || has_figure_under_title(block, fields);
+            let has_words = starts_with_words(fields)
+                || (fields.is_empty()
+                    && lead.iter().any(|it| it.is_word_result() || it.is_plain_number() && !it.is_whole_number()));
+            has_figure || has_words || is_garbled || in_results || awaits_value
         }
         _ if in_notes || field_label(line).is_some() => false,
         // The name may stand after the value, or on another line.
-        _ if has_number && wide_cells(line).any(|cell| cell[0].is_word() && is_test_name(text_of(cell))) => true,
-        _ if name.is_empty() => line.len() < 8 && line.windows(2).any(is_measured),
+        _ if has_number && wide_cells(line).any(is_test) => true,
+        _ if is_spaced && matches!(wide_cells(line).next(), Some(cell @ [_, _]) if is_measured(cell)) => true,
+        _ if name.is_empty() => line.len() < 8 && has_measure,
         NameKind::Unknown => {
-            is_spaced
-                && (line.windows(2).any(is_measured)
-                    || (has_words || in_results && line.iter().any(Token::is_unit)) && block.header.is_some())
+            let has_unit = line.iter().any(Token::is_unit);
+            let has_figure = has_unit && (in_results || has_figure_under_title(block, fields));
+            is_spaced && (has_measure || (block.header.is_some() && (has_figure || starts_with_words(fields))))
         }
-        _ => in_results && line.windows(2).any(is_measured) && line.iter().any(Token::is_range),
+
+        _ => in_results && has_measure && line.iter().any(Token::is_range),
     }
+}
+
+/// A number and a concentration's unit.
+fn is_measured(pair: &[Token<'_>]) -> bool {
+    pair[0].is_plain_number() && pair[1].is_unit() && pair[1].text().contains(['/', '%'])
+}
+
+fn is_test(cell: &[Token<'_>]) -> bool {
+    cell[0].is_word() && is_test_name(text_of(cell))
+}
+
+/// `Negative`, `(++)`, or a dash before a reference in words.
+fn starts_with_words(fields: &[Token<'_>]) -> bool {
+    let mut tokens = fields.iter().filter(|token| token.is_grade() || token.kind != Kind::Mark);
+    tokens.next().is_some_and(|first| {
+        first.is_word_result() || first.is_grade() || (first.is_dash() && tokens.any(Token::is_word_result))
+    })
+}
+
+/// A value was proposed for the line, under a title of results.
+fn has_value_under_title(block: &Block<'_, '_>, at: usize) -> bool {
+    let mut readings = block.entries.iter().filter(|entry| entry.line == at).filter_map(Entry::reading);
+    readings.any(|own| {
+        own.column.as_ref().is_some_and(|title| title.role == Role::Value && title.is_over(&own.value.bounds))
+    })
+}
+
+/// Digits stand under a title of results, in whatever notation.
+fn has_figure_under_title(block: &Block<'_, '_>, fields: &[Token<'_>]) -> bool {
+    let mut titles = block.header.iter().flat_map(|header| &header.columns).filter(|title| title.role == Role::Value);
+    let figure = fields.first().filter(|first| {
+        first.follows_gap() && !first.is_limit() && first.date().is_none() && first.text().contains(char::is_numeric)
+    });
+    figure.is_some_and(|figure| titles.any(|title| title.is_over(&figure.bounds)))
 }
 
 pub(super) fn unread(page: u32, line: &[Token<'_>]) -> UnreadLine {

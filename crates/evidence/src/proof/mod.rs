@@ -24,10 +24,12 @@ mod test;
 mod whole;
 
 use chartgate_reader::Page;
+use chartgate_terms::Specimen;
 use foldhash::HashSet;
 
 use self::questions::Questions;
 use self::role::{Grid, Standing};
+use self::subject::remarks::Footnote;
 use self::subject::{Doubt, Heading, Outline, Text};
 use crate::layout::{Block, Tie};
 use crate::rows::{self, Calendar, Draft};
@@ -45,6 +47,7 @@ pub(crate) struct Sheet<'t, 'a> {
 pub(crate) struct Drafted<'a> {
     pub drafts: Vec<Draft<'a>>,
     headings: Vec<Heading<'a>>,
+    specimens: Vec<(u32, Specimen)>,
     unread: Vec<UnreadLine>,
 }
 
@@ -76,8 +79,15 @@ pub(crate) fn draft<'a>(sheets: &[Sheet<'_, 'a>]) -> Drafted<'a> {
         let unpaired = binding::stacks::unpaired(sheet.lines, &sheet.blocks);
         sheet.blocks.iter().for_each(|block| walk.pass_block(sheet, block, &unpaired));
     }
-    Drafted { drafts: walk.drafts, headings: walk.outline.headings, unread: walk.unread }
+    let Walk { mut drafts, outline, specimens, footnotes, unread, .. } = walk;
+    for draft in &mut drafts {
+        draft.findings.extend(footnotes.iter().take(FOOTNOTES_MAX).find_map(|footnote| footnote.on(draft)));
+    }
+    Drafted { drafts, headings: outline.headings, specimens, unread }
 }
+
+/// There are only a few marks, so more footnotes than this are repeated on each page.
+const FOOTNOTES_MAX: usize = 20;
 
 /// What one block leaves to the next, in reading order.
 #[derive(Default)]
@@ -85,6 +95,9 @@ struct Walk<'t, 'a> {
     drafts: Vec<Draft<'a>>,
     unread: Vec<UnreadLine>,
     outline: Outline<'t, 'a>,
+    footnotes: Vec<Footnote<'a>>,
+    /// The specimens that lines other than rows name, with their pages.
+    specimens: Vec<(u32, Specimen)>,
     grid: Grid,
     /// Some table of the report has a title over its results.
     has_titles: bool,
@@ -111,9 +124,12 @@ impl<'t, 'a> Walk<'t, 'a> {
         let mut kept = kept.into_iter().peekable();
         for (at, line) in block.lines.iter().enumerate() {
             if !owned[at] {
-                self.outline.pass_text(Text::of(page.number, line, sheet.lines));
+                let text = Text::of(page.number, line, sheet.lines);
+                let in_notes = self.outline.pass_text(text);
+                self.footnotes.extend(Footnote::of(&text));
+                self.specimens.extend(test::named_on(line).map(|specimen| (page.number, specimen)));
                 let is_unpaired = line.iter().any(|token| unpaired.contains(&token.id()));
-                if is_unpaired || coverage::is_unexplained(block, at, self.outline.is_in_notes()) {
+                if is_unpaired || coverage::is_unexplained(block, at, in_notes) {
                     self.unread.push(coverage::unread(page.number, line));
                 }
             }
@@ -125,6 +141,7 @@ impl<'t, 'a> Walk<'t, 'a> {
                     draft.findings = binding::doubts(draft, entry, block, &contested);
                     draft.findings.extend(signs.unexplained(draft, entry, block));
                     draft.findings.extend(binding::dates::unproved(draft, &self.grid.values, self.has_series));
+                    draft.findings.extend(subject::remarks::on_row(draft, entry));
                     draft.unconfirmed.extend(role::unconfirmed(draft, entry, standing));
                     draft.is_in_table = self.grid.place(entry, &draft.reading).is_in_table() || entry.tie == Tie::Loose;
                     draft.unproved_title = role::titles::over(entry, &draft.reading, &titles);
@@ -145,7 +162,7 @@ impl<'a> Drafted<'a> {
         answer: Option<DecimalMark>,
         replies: &Replies,
     ) -> Verified {
-        let Drafted { mut drafts, headings, mut unread } = self;
+        let Drafted { mut drafts, headings, specimens, mut unread } = self;
         drafts.iter_mut().for_each(|draft| rows::sexes::narrow(draft, sex));
         let mut rows = rows::row::rows(&drafts, calendar, answer);
         let mut questions = Questions::new(replies);
@@ -153,6 +170,7 @@ impl<'a> Drafted<'a> {
         // For each row: whether its range is its test's usual one, and whether a person gave its specimen.
         let (mut usual, mut replied) = (Vec::new(), Vec::new());
         for (row, draft) in rows.iter_mut().zip(&drafts) {
+            whole::move_power(row);
             whole::check_unit(row, draft);
             whole::range::check(row, draft);
             let specimen = questions.specimen(draft, &headings);
@@ -160,6 +178,7 @@ impl<'a> Drafted<'a> {
             replied.push(specimen.is_some());
         }
         test::check_lapses(&mut rows, &drafts, &headings, &usual);
+        test::check_strays(&mut rows, &drafts, &specimens, &usual);
 
         let doubts = subject::doubts(&headings, &drafts, &mut rows, &usual, &replied);
         let mut results = Vec::with_capacity(rows.len());

@@ -1,12 +1,15 @@
 //! Test and specimen: the name, the unit and the printed range fit one test, and nothing points to another specimen.
 
 use chartgate_terms::{Specimen, Test, heading};
+use foldhash::HashSet;
 
 use super::subject::{Heading, Says};
 use crate::Row;
 use crate::layout::codes::TEST_UNPROVED;
+use crate::layout::labelled_specimen;
 use crate::lexicon::{self, Meaning, Sense};
 use crate::rows::Draft;
+use crate::tokens::{Token, text_of, wide_cells};
 
 /// What the page says that a row was measured in.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,6 +70,13 @@ pub(super) fn prove(row: &mut Row, draft: &Draft<'_>, headings: &[Heading<'_>], 
     usual
 }
 
+pub(super) fn is_usual_in_urine(row: &Row, draft: &Draft<'_>) -> bool {
+    let test = || draft.naming.parsed.identify(row.unit.as_deref(), Some(Specimen::Urine));
+    row.specimen.is_none()
+        && !draft.reading.bands.is_empty()
+        && test().and_then(|test| is_usual(row, &test)) == Some(true)
+}
+
 pub(super) fn is_in_blood(row: &Row, draft: &Draft<'_>) -> bool {
     draft.test(row).is_some_and(|test| test.specimen().is_some_and(Specimen::is_blood))
 }
@@ -104,6 +114,27 @@ pub(super) fn check_lapses(rows: &mut [Row], drafts: &[Draft<'_>], headings: &[H
             leave_uncoded(row, draft);
         }
     }
+}
+
+/// Where a page names a specimen that no row was given, only a usual range shows that a row is not of it.
+pub(super) fn check_strays(rows: &mut [Row], drafts: &[Draft<'_>], named: &[(u32, Specimen)], usual: &[Option<bool>]) {
+    let given: Vec<Specimen> = rows.iter().zip(drafts).filter_map(|(row, draft)| draft.specimen(row)).collect();
+    let stray = named.iter().filter(|(_, named)| !given.iter().any(|given| given.agrees_with(*named)));
+    let pages: HashSet<u32> = stray.map(|(page, _)| *page).collect();
+    for ((row, draft), usual) in rows.iter_mut().zip(drafts).zip(usual) {
+        if pages.contains(&row.page) && *usual != Some(true) && draft.reading.bands.is_empty() {
+            leave_uncoded(row, draft);
+        }
+    }
+}
+
+/// The specimens other than blood that a line gives after a label, or in cells of their own.
+pub(super) fn named_on<'t>(line: &'t [Token<'_>]) -> impl Iterator<Item = Specimen> + 't {
+    let alone = wide_cells(line)
+        .map(text_of)
+        .filter(|text| text.len() > 3 && text.len() < 40)
+        .filter_map(Specimen::parse_whole);
+    labelled_specimen(line).and_then(Specimen::parse).into_iter().chain(alone).filter(|specimen| !specimen.is_blood())
 }
 
 /// How far ahead a usual range is looked for.

@@ -4,7 +4,7 @@ use jiff::civil::{Date, Time};
 
 use super::calendar::Calendar;
 use super::draft::Draft;
-use crate::dates::PrintedDate;
+use crate::dates::{PrintedDate, time_of_day};
 use crate::layout::codes::{COLUMN_UNCLEAR, DATE_ORDER_UNSETTLED};
 use crate::tokens::Token;
 use crate::{DateOrder, Finding, Row};
@@ -43,6 +43,11 @@ pub(crate) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
             (Some(own), None) if titled.is_some() && calendar.is_other_date(&own.1) => return None,
             (own, labelled) => own.or(labelled)?,
         },
+    };
+    let date = match draft.time.map(|(time, is_labelled)| (time_of_day(time.text()), is_labelled)) {
+        // A time that nothing names may be that of the sample, or of its result.
+        Some((time, is_labelled)) if time != date.time => date.at(time.filter(|_| is_labelled)),
+        _ => date,
     };
     (row.collected, row.collected_time) = match calendar.settled(&date) {
         Some(day) => (Some(day), date.time),

@@ -19,6 +19,8 @@ pub(crate) struct Draft<'a> {
     pub range: Vec<Token<'a>>,
     /// The row's date, and whether its column calls it the collection date.
     pub date: Option<(Token<'a>, bool)>,
+    /// A time of day with no date, on the row or over it, and whether a label calls it the collection's.
+    pub time: Option<(Token<'a>, bool)>,
     /// The dates of all the columns, on a cumulative sheet.
     pub series: Vec<Token<'a>>,
     /// The places of its headings among the document's, from the outermost, and the words of the nearest.
@@ -62,6 +64,8 @@ pub(crate) struct Scope<'a> {
     pub section: Option<&'a str>,
     /// It is under a heading such as `Previous results`, with the date that this gives.
     pub earlier: Option<Option<Token<'a>>>,
+    /// It is under a line such as `Collected 14:30`.
+    pub time: Option<Token<'a>>,
 }
 
 /// One draft for each of an entry's values. An earlier result is kept only with its own date.
@@ -93,6 +97,8 @@ pub(crate) fn drafts<'a>(
                 None => reading,
             }
         });
+    let own_time =
+        entry.own.iter().find(|token| token.kind == Kind::Time && entry.own.iter().all(|it| it.date().is_none()));
     let asides = || fields.asides.iter().filter(|aside| is_latin(aside.text()) && !mentions_method(aside.text()));
     // `IDL` just before `Cholesterol` is no code.
     let is_prefix = |word: &Token<'_>| {
@@ -105,6 +111,7 @@ pub(crate) fn drafts<'a>(
         naming: naming.clone(),
         range: fields.range.clone(),
         date: fields.date,
+        time: own_time.map(|time| (*time, false)).or(scope.time.map(|time| (time, true))),
         series: series.clone(),
         headings: scope.headings.clone(),
         section: scope.section,

@@ -151,7 +151,7 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
     let Some(flag) = draft.reading.flag else { return };
     // With no range to be above, `5+` is a grade.
     if flag.is_pluses()
-        && flag.start == printed.end
+        && (flag.start == printed.end || (printed.touches(&flag) && row.unit.is_none() && !draft.range.is_empty()))
         && printed.text().len() == 1
         && !draft.reading.bands.iter().any(|band| band.first.is_beside(printed))
     {

@@ -9,6 +9,8 @@ mod token;
 
 use std::ops::Range;
 
+use jiff::ToSpan;
+
 use self::strip::BREAK;
 pub(crate) use self::strip::{Strip, is_unclosed};
 pub(crate) use self::token::*;
@@ -61,6 +63,10 @@ fn dates(text: &str) -> impl Iterator<Item = (Range<usize>, PrintedDate)> {
         let beside = text.get(next..).and_then(|rest| rest.split(BREAK).next()).filter(|beside| beside.len() <= 11);
         find_dates(cell).into_iter().map(move |(at, date)| {
             let time = date.time.or_else(|| time_of_day(beside.filter(|_| at.end == cell.len())?));
+            // The half of the day may be the next cell too.
+            let is_late = at.end == cell.len()
+                && beside.is_some_and(|half| half.replace(['.', ' '], "").eq_ignore_ascii_case("pm"));
+            let time = time.map(|time| if is_late && time.hour() < 12 { time + 12.hours() } else { time });
             (start + at.start..start + at.end, date.at(time))
         })
     })

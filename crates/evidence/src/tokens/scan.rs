@@ -127,6 +127,8 @@ fn upper_limit(text: &str) -> Option<(usize, Numeral<'_>)> {
     let link = rest.len() - rest.trim_start_matches(char::is_alphabetic).len();
     let after = match rest.strip_prefix(['-', '–', '—', '~', '～', '÷']).or_else(|| rest.strip_prefix("..")) {
         Some(after) => after,
+        // `2.5 E+06` has an exponent, and no Portuguese `and`.
+        None if rest.starts_with(['E', 'e']) && rest[1..].starts_with(['+', '-']) => return None,
         None if link > 0 && Meaning::of(&rest[..link]).is(Sense::To) => &rest[link..],
         None => return None,
     };

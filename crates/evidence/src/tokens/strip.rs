@@ -112,8 +112,11 @@ impl<'a> Strip<'a> {
         let text = word.text.as_str();
         let digits = text.trim_start_matches(['-', '−']).bytes().all(|byte| byte.is_ascii_digit());
         let power = before.strip_suffix("10").is_some_and(|lead| {
-            !lead.ends_with(|c: char| c.is_ascii_digit() || matches!(c, '.' | ',' | '-' | '–'))
-                && (lead.ends_with(['x', 'X']) || !lead.ends_with(char::is_alphabetic))
+            // `2.10⁴` is twenty thousand in French, so its digit is not dropped as a footnote's.
+            let is_french = matches!(lead.trim_start_matches(['<', '>']).as_bytes(), [b'1'..=b'9', b'.']) && text > "2";
+            is_french
+                || !lead.ends_with(|c: char| c.is_ascii_digit() || matches!(c, '.' | ',' | '-' | '–'))
+                    && (lead.ends_with(['x', 'X']) || !lead.ends_with(char::is_alphabetic))
         });
         let minus = matches!(text, "-" | "−" | "–") && next.is_some_and(|next| next.text.starts_with(char::is_numeric));
         let metres = before.ends_with(['m', 'µ', 'μ']) && (before.contains('/') || before.chars().count() <= 5);
@@ -133,6 +136,9 @@ impl<'a> Strip<'a> {
 
     fn push(&mut self, word: &'a Word, length: usize) {
         let text = &word.text[..length];
+        if is_gauge(text) {
+            return self.end_cell();
+        }
         let mut from = 0;
         while from < text.len() {
             let (end, next) =
@@ -164,6 +170,12 @@ fn ends_range(cells: &[Cell], em: f32) -> bool {
     let opens = before.text.strip_suffix(" -").is_some_and(|low| low.ends_with(|c: char| c.is_ascii_digit()));
     let closes = last.text.starts_with(|c: char| c.is_ascii_digit()) && !last.text.contains('-');
     opens && closes && last.bounds.left - before.bounds.right < 2.0 * em
+}
+
+/// `[...*....]` shows where a value lies in its range, and its mark is no flag.
+fn is_gauge(word: &str) -> bool {
+    let inside = word.strip_prefix(['[', '(', '|']).and_then(|rest| rest.strip_suffix([']', ')', '|']));
+    inside.is_some_and(|bar| bar.matches(['.', '-', '_', '·']).count() > 3 && !bar.contains(char::is_numeric))
 }
 
 /// The first dotted leader, typed rule or bar in a word.

@@ -94,6 +94,11 @@ impl<'a> Token<'a> {
         self.kind == Kind::Sign && self.text().bytes().all(|byte| byte == b'+')
     }
 
+    /// Pluses, or the `±` of a trace.
+    pub fn is_grade(&self) -> bool {
+        self.is_pluses() || matches!(self.text(), "±" | "+-" | "+/-" | "-/+")
+    }
+
     pub fn is_word(&self) -> bool {
         self.kind == Kind::Word
     }

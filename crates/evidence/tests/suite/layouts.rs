@@ -5,7 +5,7 @@ use std::fmt::Write;
 use chartgate_evidence::{Answers, Report, Row, read};
 use chartgate_reader::{Options, read_in_process};
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
     include_str!("../layouts/tables.txt"),
     include_str!("../layouts/series.txt"),
     include_str!("../layouts/lists.txt"),
@@ -13,6 +13,7 @@ const FILES: [&str; 7] = [
     include_str!("../layouts/spellings.txt"),
     include_str!("../layouts/traps.txt"),
     include_str!("../layouts/proofs.txt"),
+    include_str!("../layouts/doubts.txt"),
 ];
 
 /// Title, report and expected rows.
@@ -47,6 +48,27 @@ fn every_layout_gives_exactly_its_rows() {
     }
     assert!(cases().count() > 30);
     assert!(failures.is_empty(), "\n{failures}");
+}
+
+#[test]
+fn a_time_is_kept_only_where_it_is_the_samples() {
+    let times = |collected: &str, between: &str, after: &str| {
+        let text = format!(
+            "Collected: 2024-03-14 {collected}\n\nTest       Result   Unit     Range     Time\nSodium     139      mmol/L   135-145\n\n{between}\nChloride   101      mmol/L   98-107    {after}\n"
+        );
+        let rows = read_text(&text, &Answers::default()).rows;
+        Vec::from_iter(
+            rows.iter().map(|row| row.collected_time.map_or("none".into(), |time| time.to_string()[..5].to_owned())),
+        )
+        .join(" ")
+    };
+    for late in ["10:10 p.m.", "10:10 p. m.", "10:10p", "10:10 (PM)", "10:10    PM"] {
+        assert_eq!(times(late, "", ""), "22:10 22:10", "{late}");
+    }
+    assert_eq!(times("10:10 nachm.", "", ""), "none none");
+    assert_eq!(times("+01:00", "", ""), "none none");
+    assert_eq!(times("08:10", "Collected 14:30", ""), "08:10 14:30");
+    assert_eq!(times("08:10", "", "14:30"), "08:10 none");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Which name a value has: the one on its line, one half a line away, the row's above, or a heading's.
 
-use chartgate_terms::{Number, Unit, convert, identify_listed, is_test_name};
+use chartgate_terms::{Number, Unit, convert, heading, identify_listed, is_test_name};
 
 use super::sheet::{HALF_LINE, Sheet};
 use super::{Entry, Tie};
@@ -74,7 +74,17 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 && !self.lines[*line][0].is_beside(&self.lines[at][0])
                 && self.gap(*line, at) < HALF_LINE * self.em(at).max(self.em(*line))
         };
-        (at.saturating_sub(3)..at).rfind(is_near).into_iter().chain((at + 1..at + 4).find(is_near)).collect()
+        let (above, below) = ((at.saturating_sub(3)..at).rfind(is_near), (at + 1..at + 4).find(is_near));
+        // A panel's heading may stand tight above a name that is set lower than its value.
+        let heads = |above: &usize| {
+            let (upper, lower) =
+                (text_of(self.parts[*above].name), below.map_or("", |below| text_of(self.parts[below].name)));
+            heading(upper).is_some()
+                && !is_test_name(upper)
+                && is_test_name(lower)
+                && !is_test_name(&join(upper, lower))
+        };
+        above.filter(|above| !heads(above)).into_iter().chain(below).collect()
     }
 
     /// Names the entry after these lines, and takes the fields between them and its value.

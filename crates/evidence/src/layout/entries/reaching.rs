@@ -5,6 +5,7 @@ use chartgate_terms::{is_test_name, unit_fits};
 use super::naming::BLOCK_LINES_MAX;
 use super::sheet::{HALF_LINE, Sheet, WRAPPED_LINES_MAX};
 use super::{Entry, Tie};
+use crate::geometry::overlap;
 use crate::layout::fields::same_unit;
 use crate::layout::header::Role;
 use crate::layout::header::field_label;
@@ -12,6 +13,7 @@ use crate::layout::labels::{heads_earlier, labelled_specimen};
 use crate::layout::parts::Parts;
 use crate::layout::wrapping::{LINE_GAP_MAX, Pair, Wrap, is_specimen};
 use crate::lexicon::{Meaning, Sense, mentioned};
+use crate::methods::mentions_method;
 use crate::names::join;
 use crate::names::without_unit;
 use crate::names::{NameKind, kind_of_printed};
@@ -63,6 +65,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 || gap > LINE_GAP_MAX
                 || self.is_ruled(line, line + 1)
                 || self.is_band(line)
+                || self.has_own_result(line, entry)
                 || self.lines[line][0].is_beside(&entry.own[0])
             {
                 break;
@@ -118,6 +121,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
                 || ends_row
                 || second_range
                 || self.is_empty_row(line, entry)
+                || (!banded && self.has_own_result(line, entry))
             {
                 break;
             }
@@ -163,6 +167,20 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         if specimen.is_some() || (self.table.columns.is_some() && has_limits(self.parts[line].fields)) {
             self.take(entry, line);
         }
+    }
+
+    /// A name with something in the column of results is another row, even if that cannot be read.
+    fn has_own_result(&self, line: usize, entry: &Entry<'t, 'a>) -> bool {
+        let Parts { name, fields, .. } = self.parts[line];
+        // A worded result may wrap beside its name.
+        let is_whole = |value: &Token<'a>| value.is_number() || is_test_name(text_of(name));
+        let Some(value) = entry.reading().map(|own| own.value).filter(is_whole) else { return false };
+        let is_named = text_of(name).starts_with(char::is_uppercase)
+            && matches!(kind_of_printed(name), NameKind::Test | NameKind::Unknown)
+            && !mentions_method(text_of(name));
+        let is_level =
+            |cell: &[Token<'a>]| !cell[0].is_unit() && overlap(&bounds_of(cell), &value.bounds) > -value.em();
+        is_named && entry.tie == Tie::Beside && wide_cells(fields).next().is_some_and(is_level)
     }
 
     /// Another test's name, unit and range, with no result.

@@ -158,7 +158,12 @@ impl<'s, 't, 'a> Sheet<'s, 't, 'a> {
             Kind::Word => named,
             Kind::Number(..) if fields.range.is_empty() && first.column.is_none() && is_band() => false,
             _ => {
-                let is_result = || !fields.range.is_empty() || self.stands_out(at) || self.is_like_other_cards(at);
+                let precedes_range = || {
+                    wide_cells(self.lines[at]).skip(1).any(|cell| field_label(cell) == Some((cell.len(), Role::Range)))
+                };
+                let is_result = || {
+                    !fields.range.is_empty() || precedes_range() || self.stands_out(at) || self.is_like_other_cards(at)
+                };
                 named || (fields.current().is_some() && (in_columns || is_result()))
             }
         }

@@ -1,6 +1,6 @@
 //! A cell's part in its row: by its column where that decides, and otherwise token by token.
 
-use chartgate_terms::Unit;
+use chartgate_terms::{Specimen, Unit};
 
 use super::{Fields, Spot, looks_like_unit, same_unit, whole};
 use crate::geometry::overlap;
@@ -54,6 +54,9 @@ impl<'a> Fields<'a> {
             Some(Role::Other) => {
                 let is_status = spot.column.is_some_and(|column| Meaning::of(&column.title).is(Sense::StatusColumn));
                 self.missing |= self.readings.is_empty() && first.is_missing();
+                let is_specimen =
+                    |text: &&str| text.len() > 3 && Specimen::parse_whole(text).is_some_and(|it| !it.is_blood());
+                self.specimen = self.specimen.or(Some(text_of(cell)).filter(is_specimen));
                 self.flags.extend((is_status && is_flag).then(|| spanning(cell, first.kind)));
             }
             _ => self.add_tokens(spot),
@@ -131,7 +134,7 @@ impl<'a> Fields<'a> {
                 _ if token.is_dash() && self.range.last().is_some_and(Token::is_plain_number) => {
                     self.range.push(*token)
                 }
-                _ if self.is_grade(spot) => self.add_reading(Token { kind: Kind::Graded, ..*token }, spot),
+                _ if self.is_grade(spot) => used = self.add_grade(spot),
                 _ if self.is_worded_value(spot) => used = self.add_worded_value(spot),
                 Kind::Mark if matches!(token.text(), "<" | ">") && !self.readings.is_empty() => self.add_flag(spot),
                 _ if token.is_flag() && !labels_range(tokens) => self.add_flag(spot),
@@ -202,6 +205,10 @@ impl<'a> Fields<'a> {
 
     fn add_flag(&mut self, spot: Spot<'_, 'a>) {
         let token = spot.token();
+        // A comment under the row may start with `decreased`.
+        if !spot.own_line && word_count(spot.rest()) > 0 {
+            return;
+        }
         if !spot.after_value && spot.rest().first().is_some_and(Token::is_plain_number) {
             return self.flags.push(*token);
         }

@@ -135,7 +135,8 @@ impl<'a> Fields<'a> {
 
 impl<'a> Reading<'a> {
     pub fn printed(&self) -> String {
-        whole(&self.value, self.half)
+        let text = whole(&self.value, self.half);
+        if text.starts_with("+ ") { text.replace(' ', "") } else { text }
     }
 
     pub fn column_date(&self) -> Option<Token<'a>> {

@@ -3,6 +3,7 @@
 use super::{Fields, Reading, Spot, same_unit};
 use crate::layout::header::Role;
 use crate::tokens::is_duration;
+use crate::tokens::numerals::Numeral;
 use crate::tokens::{Kind, Token};
 
 impl<'a> Fields<'a> {
@@ -19,7 +20,8 @@ impl<'a> Fields<'a> {
     /// `2-4 /HPF` is a result where it has the result's place, or another range follows it.
     pub(super) fn add_span_or_range(&mut self, spot: Spot<'_, 'a>) {
         let token = spot.token();
-        let counted = matches!(token.kind, Kind::Range(low, high) if low.is_whole() && high.is_whole());
+        let is_count = |limit: Numeral<'_>| limit.is_whole() || limit.0.ends_with("000");
+        let counted = matches!(token.kind, Kind::Range(low, high) if is_count(low) && is_count(high));
         let placed = spot.role == Some(Role::Value) && spot.column.is_some_and(|column| column.is_over(&token.bounds));
         let ranged = spot.following().any(|next| next.is_limit() || next.is_word_result());
         let first = self.readings.is_empty() && !token.bracketed && !spot.following().any(Token::is_plain_number);

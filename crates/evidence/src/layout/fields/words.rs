@@ -32,19 +32,27 @@ impl<'a> Fields<'a> {
         let has_room = self.readings.is_empty() || (spot.is_dated() && is_under && !is_filled);
         let is_result = |next: &Token<'a>| {
             (next.is_word() || next.is_word_result())
+                && !token.bracketed
                 && spot.column.is_some_and(|column| !is_under || column.is_over(&next.bounds))
         };
         let flags_words = spot.following().next().is_some_and(is_result);
         let is_last = spot.following().all(|next| next.kind == Kind::Sign);
         let is_group =
             (token.text() == "A" || token.means(Sense::NormalBand)) && is_under && is_last && self.readings.is_empty();
-        (token.is_pluses() || is_group)
-            && token.opens
+        (token.is_grade() || is_group)
+            && (token.opens || token.strip.text[..token.start].ends_with("\t("))
             && spot.own_line
             && spot.may_hold_results()
             && has_room
             && !has_number
             && !flags_words
+    }
+
+    /// Returns how many tokens it takes, as `+ +` is one grade.
+    pub(super) fn add_grade(&mut self, spot: Spot<'_, 'a>) -> usize {
+        let signs = &spot.tokens[..=spot.rest().iter().take_while(|next| next.is_pluses()).count()];
+        self.add_reading(spanning(signs, Kind::Graded), spot);
+        signs.len()
     }
 
     /// Returns how many tokens it takes: in a column of results, all the words that follow.

@@ -117,7 +117,9 @@ impl<'a> Header<'a> {
         let series = columns.windows(2).any(|pair| pair.iter().all(Column::is_dated_value));
         let titled = columns.iter().any(Column::is_titled_value);
         let described = [Role::Range, Role::Unit, Role::Flag, Role::Previous, Role::Low].map(|role| self.has(role));
-        let letterhead = columns.windows(2).any(|pair| pair[0].role == Role::OtherDate && pair[1].is_dated_value());
+        let is_other =
+            |column: &Column<'_>| column.role == Role::OtherDate || Meaning::of(&column.title).is(Sense::OtherDate);
+        let letterhead = columns.windows(2).any(|pair| is_other(&pair[0]) && pair[1].is_dated_value());
         let is_exact = |column: &Column<'_>| {
             column.role != Role::Unknown && (column.date.is_some() || Meaning::of(&column.title).is_known())
         };

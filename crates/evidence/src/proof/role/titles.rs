@@ -3,6 +3,7 @@
 use chartgate_terms::{Unit, heading};
 
 use super::Kept;
+use crate::geometry::overlap;
 use crate::layout::{Block, Column, Entry, Reading, Role, Tie};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
@@ -37,9 +38,25 @@ pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Colum
         mentioned(&column.title, senses).is_some() && !Meaning::of(&column.title).is_known()
             || Meaning::of(&column.title).is(Sense::OtherSubject)
     };
-    let unproved =
-        |column: &&Column<'a>| is_disowned(column) || !(is_understood(&column.title) || proves_itself(column));
-    columns.filter(unproved).cloned().collect()
+    // The time zone after a column's date.
+    let is_zone = |column: &Column<'a>| {
+        column.date.is_some() && column.title.len() <= 4 && !column.title.contains(char::is_lowercase)
+    };
+    let unproved = |column: &&Column<'a>| {
+        is_disowned(column) || !(is_understood(&column.title) || is_zone(column) || proves_itself(column))
+    };
+    // With nothing titled as results, figures under `Target value` were taken for them.
+    let limits = block.header.iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Range);
+    let values = || kept.iter().filter_map(|(entry, _)| entry.reading()).filter(|own| own.value.is_plain_number());
+    let is_taken = |title: &&Column<'a>| {
+        let is_untitled = |own: &Reading<'_>| own.column.as_ref().is_none_or(|column| column.words.is_none());
+        values().next().is_some()
+            && values().all(|own| {
+                is_untitled(own) && overlap(&title.bounds, &own.value.bounds) > 0.9 * own.value.bounds.width()
+            })
+    };
+    let is_spaced = block.header.as_ref().is_some_and(|header| !header.unspaced && !block.carried);
+    columns.filter(unproved).chain(limits.filter(|title| is_spaced && is_taken(title))).cloned().collect()
 }
 
 /// Which of the unproved `titles` a value stands under.

@@ -5,7 +5,7 @@ use chartgate_terms::{Name, Specimen, heading};
 
 use crate::dates::find_dates;
 use crate::geometry::overlap;
-use crate::identity::starts_with_label;
+use crate::identity::{labels_patient, starts_with_label};
 use crate::layout::{Entry, Role, Tie, field_label};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 use crate::methods::is_method;
@@ -87,13 +87,19 @@ impl<'t, 'a> Text<'t, 'a> {
         let (words, rest) = (self.words(), &self.tokens[self.first_cell().len()..]);
         let is_figure = |token: &Token<'_>| token.is_number() || token.is_range() || token.is_missing();
         let label = cells(self.tokens).next().map(text_of).filter(|label| label.ends_with(':'));
-        let is_field = label.is_some_and(|label| Meaning::of(label).is_known() || starts_with_label(label))
-            || field_label(self.tokens).is_some();
+        let is_field = label.is_some_and(|label| is_field_label(label)) || field_label(self.tokens).is_some();
         let value = row.reading().map(|reading| reading.value).filter(|_| row.tie == Tie::Beside);
         if let Some(title) = value.and_then(|value| self.title_over(&value, row)) {
             return title;
         }
         let says = match heading(words) {
+            _ if matches!(self.tokens, [only] if is_year(only.text())) => Says::Other,
+            _ if self.tokens.len() <= 3
+                && self.tokens[0].is_missing()
+                && mentioned(words, &[Sense::OtherSubject]).is_some() =>
+            {
+                Says::Other
+            }
             _ if !self.first_cell().iter().any(|token| token.is_word() || token.is_word_result()) => return None,
             _ if rest.first().is_some_and(|next| next.text() == ":") => return None,
             Some(topic) if !rest.iter().any(is_figure) && !is_method(words) => Says::Topic(topic.specimen),
@@ -106,6 +112,7 @@ impl<'t, 'a> Text<'t, 'a> {
             }
             None if mentioned(words, &[Sense::OtherSubject]).is_some() && rest.is_empty() => Says::Other,
             None if self.starts_notes().is_some() => Says::Remark(self.starts_notes()?),
+            None if self.points_to_other_time() && label.is_none() && rest.is_empty() => Says::Other,
             None if is_field || is_method(words) || rest.iter().any(is_figure) => return None,
             None if wide_cells(rest).count() > 1 && (label.is_some() || !is_dated(rest)) => return None,
             None if is_sentence(words) => Says::Sentence,
@@ -113,6 +120,46 @@ impl<'t, 'a> Text<'t, 'a> {
             None => Says::Unknown,
         };
         Some((words, says))
+    }
+
+    /// `Earlier findings`, `March 2023`, `6 months ago`, `On admission`.
+    fn points_to_other_time(&self) -> bool {
+        let words: Vec<&str> = lexicon::words(self.words()).collect();
+        let is_span = |pair: &[&str]| {
+            pair[0].parse::<u8>().is_ok() && pair[1].len() > 2 && Meaning::of(pair[1]).is(Sense::Period)
+        };
+        let is_occasion = matches!(words[..], [link, _] if link.len() > 1 && link.starts_with(char::is_uppercase) && Meaning::of(link).is_any(&[Sense::Link, Sense::After]) && Meaning::of(link).is_english() != Some(false));
+        words.len() <= 4
+            && (is_occasion
+                || words.iter().any(|word| is_year(word)) && words.len() <= 2
+                || words.windows(2).any(is_span) && words.len() == 3 && !has_limits(self.tokens)
+                || mentioned(self.words(), &[Sense::PreviousColumn]).is_some())
+    }
+
+    /// Between two rows of a page, a line of fields may introduce another person, or another site.
+    pub fn says_between_rows(&self) -> Option<Says> {
+        let mut fields = cells(self.tokens).map(text_of);
+        let label = fields.next().filter(|_| !has_limits(self.tokens))?;
+        let is_named = lexicon::words(label).filter(|word| word.starts_with(char::is_uppercase)).count() > 1
+            && !lexicon::words(label).any(|word| word.len() > 2 && is_known_word(word))
+            && !starts_with_label(label);
+        if (label.ends_with(':') && labels_patient(label)) || (is_named && fields.any(starts_with_label)) {
+            return Some(Says::Other);
+        }
+        let meaning = Meaning::of(label);
+        let is_vague = meaning.is(Sense::OtherColumn)
+            && !meaning.is_any(&[Sense::StatusColumn, Sense::Notes, Sense::Label, Sense::Printed]);
+        (label.ends_with(':') && is_vague && wide_cells(self.tokens).count() == 1).then_some(Says::Unknown)
+    }
+
+    /// The time of `Collected 14:30`.
+    pub fn collection_time(&self) -> Option<Token<'a>> {
+        let is_labelled = || mentioned(text_of(self.tokens), &[Sense::Collected]).is_some() && !is_dated(self.tokens);
+        self.tokens
+            .iter()
+            .find(|token| token.kind == Kind::Time)
+            .copied()
+            .filter(|_| self.tokens.len() <= 5 && is_labelled())
     }
 
     /// A date on it that no label explains as this sample's, or as the day of its receipt or report.
@@ -185,6 +232,17 @@ pub fn is_personal(words: &str) -> bool {
     !find_dates(words).is_empty() || may_name_person(words)
 }
 
+fn is_year(word: &str) -> bool {
+    word.len() == 4 && word.parse().is_ok_and(|year: u16| (1990..2100).contains(&year))
+}
+
+/// Its words label a field, and are not merely known, as a range's `to` is.
+fn is_field_label(label: &str) -> bool {
+    let meaning = Meaning::of(label);
+    let other = [Sense::To, Sense::From, Sense::AtMost, Sense::Link, Sense::Month];
+    (meaning.is_known() && !meaning.is_any(&other)) || starts_with_label(label)
+}
+
 fn is_known_word(word: &str) -> bool {
     word.chars().count() <= 2 || Meaning::of(word).is_known() || heading(word).is_some()
 }
@@ -193,8 +251,10 @@ fn is_known_word(word: &str) -> bool {
 fn is_sentence(text: &str) -> bool {
     let words: Vec<&str> = lexicon::words(text).filter(|word| word.starts_with(char::is_alphabetic)).collect();
     let has_prose = || text.ends_with('.') || words.iter().any(|word| Meaning::of(word).is(Sense::Prose));
-    words.len() > 10
-        || (words.len() > 3 && (has_prose() || words.iter().filter(|word| !is_known_word(word)).count() > 3))
+    // A panel's name may have a filing note after it.
+    let is_panel = || text.split_once(" - ").is_some_and(|(start, _)| heading(start).is_some());
+    let is_strange = || words.iter().filter(|word| !is_known_word(word)).count() > 3 && !is_panel();
+    words.len() > 10 || (words.len() > 3 && (has_prose() || is_strange()))
 }
 
 /// Two unknown words in a row that are as short, and capitalised, as people's names are.

@@ -5,6 +5,7 @@
 
 mod headings;
 mod outline;
+pub mod remarks;
 mod setting;
 mod timing;
 
@@ -47,6 +48,12 @@ pub(super) fn doubts(
     for (at, draft) in drafts.iter().enumerate() {
         draft.headings.iter().for_each(|heading| blocks[*heading].push(at));
     }
+    // Under a heading that is not understood, a range that urine has is as usual as one that blood has.
+    let in_urine = |at: usize| usual[at] != Some(true) && super::test::is_usual_in_urine(&rows[at], &drafts[at]);
+    let anywhere: Vec<Option<bool>> =
+        (0..rows.len()).map(|at| if in_urine(at) { Some(true) } else { usual[at] }).collect();
+    let in_blood = |at: &usize| usual[*at] == Some(true) && super::test::is_in_blood(&rows[*at], &drafts[*at]);
+    let usual = &anywhere[..];
     let report = Report::of(headings, drafts, rows, usual);
     let mut doubts = vec![None; rows.len()];
     let mut uncoded = Vec::new();
@@ -54,8 +61,7 @@ pub(super) fn doubts(
         let says = headings[heading].says;
         let is_harmless = report.is_harmless(block, heading, says);
         let usual_rows = block.iter().filter(|at| usual[**at] == Some(true)).count();
-        let shows_blood =
-            block.iter().any(|at| usual[*at] == Some(true) && super::test::is_in_blood(&rows[*at], &drafts[*at]));
+        let shows_blood = block.iter().any(in_blood);
         let is_worth_asking = block.iter().any(|at| report.looks_like_result(*at));
         for &at in block {
             let has_usual_range = usual[at] != Some(false) || usual_rows >= USUAL_ROWS_MIN;

@@ -10,7 +10,7 @@ use super::timing::Timings;
 use crate::layout::{Column, Entry, Header, Role, Tie, heads_earlier, labelled_specimen};
 use crate::lexicon::{Meaning, Sense, mentioned};
 use crate::rows::Scope;
-use crate::tokens::{Token, bounds_of, text_of, wide_cells};
+use crate::tokens::{Token, bounds_of, has_limits, text_of, wide_cells};
 
 #[derive(Default)]
 pub struct Outline<'t, 'a> {
@@ -22,7 +22,11 @@ pub struct Outline<'t, 'a> {
     passed: Vec<Passed<'t, 'a>>,
     /// Under a heading such as `Previous results`, with the date that it gives, and whether rows have followed.
     earlier: Option<(Option<Token<'a>>, bool)>,
+    /// From a line such as `Collected 14:30` among the rows.
+    time: Option<Token<'a>>,
     in_notes: bool,
+    /// The specimen that the last row was given as its own.
+    last_specimen: Option<&'a str>,
     /// The page of the last proved row.
     last_page: Option<u32>,
     /// The lines and dates above the first result, which later pages may repeat.
@@ -55,14 +59,15 @@ impl<'t, 'a> Outline<'t, 'a> {
             .push(Passed::Header(page, first.words.filter(|_| first.role == Role::Unknown && first.unit.is_none())));
     }
 
-    pub fn pass_text(&mut self, text: Text<'t, 'a>) {
-        self.in_notes = text.starts_notes().is_some() || (self.in_notes && heading(text.words()).is_none());
+    /// Returns whether the line is part of a comment, where numbers are quoted. Having limits does not make it one.
+    pub fn pass_text(&mut self, text: Text<'t, 'a>) -> bool {
+        let (goes_on, starts) = (self.in_notes && heading(text.words()).is_none(), text.starts_notes().is_some());
+        self.in_notes = goes_on || starts;
         self.passed.push(Passed::Text(text));
-    }
-
-    /// Under a comment's heading, where numbers are quoted.
-    pub fn is_in_notes(&self) -> bool {
-        self.in_notes
+        goes_on
+            || (starts
+                && (!has_limits(text.tokens)
+                    || mentioned(text.words(), &[Sense::Notes, Sense::Goals, Sense::Band]).is_some()))
     }
 
     /// Settles the lines above a row, now that its type and place are known.
@@ -76,6 +81,8 @@ impl<'t, 'a> Outline<'t, 'a> {
             None => self.last_page.is_none() && passed[at].text().is_some(),
         };
         let attached_from = (0..passed.len()).rfind(|at| parts(*at)).unwrap_or(0);
+        // A sentence over a list of bands has introduced those.
+        let last_band = passed.iter().rposition(|line| line.text().is_some_and(|text| text.tokens[0].is_limit()));
         for (at, line) in passed.iter().enumerate() {
             match line {
                 Passed::Header(page, title) => self.start_table(*page, *title),
@@ -83,8 +90,12 @@ impl<'t, 'a> Outline<'t, 'a> {
                     let is_field = said[at].is_some_and(|(_, says)| says == Says::Other) && text.words().contains(':');
                     let said = said[at].filter(|_| !(restamped && is_field && text.other_date().is_some()));
                     let follows_heading = at > 0 && said.is_some() && self.open.last().is_some_and(|open| !open.used);
-                    let position =
-                        Position { on_row_page: text.page == page, attached: at >= attached_from, follows_heading };
+                    let position = Position {
+                        on_row_page: text.page == page,
+                        attached: at >= attached_from
+                            && !(Some(at) < last_band && said.is_some_and(|(_, says)| says == Says::Sentence)),
+                        follows_heading,
+                    };
                     self.take(text, said, entry, position);
                 }
             }
@@ -94,6 +105,7 @@ impl<'t, 'a> Outline<'t, 'a> {
             self.push(page, name, text_of(name), Says::Topic(Specimen::parse(text_of(name))), true);
             self.reopen_specimen(&passed);
         }
+        self.last_specimen = entry.fields.specimen;
         if proved {
             self.open.iter_mut().for_each(|open| open.used = true);
             self.earlier = self.earlier.map(|(date, _)| (date, true));
@@ -104,7 +116,7 @@ impl<'t, 'a> Outline<'t, 'a> {
             matches!(heading.says, Says::Topic(_) | Says::Unknown | Says::Other | Says::Sentence)
         };
         let section = headings.iter().map(|at| &self.headings[*at]).rfind(is_section).map(|heading| heading.words);
-        Scope { headings, section, earlier: self.earlier.map(|(date, _)| date) }
+        Scope { headings, section, earlier: self.earlier.map(|(date, _)| date), time: self.time }
     }
 
     /// What a line says. A date that is new to the report may begin another sample's results.
@@ -119,7 +131,14 @@ impl<'t, 'a> Outline<'t, 'a> {
             Some(_) if !heads_earlier(text.tokens) && text.starts_notes().is_none() => {
                 Some((text_of(text.tokens), Says::Other))
             }
-            _ => text.says(row),
+            _ => text.says(row).or_else(|| {
+                let is_new = || !wide_cells(text.tokens).all(|cell| self.letterhead.contains(text_of(cell)));
+                // The letterhead itself may have a weight or a height among its fields.
+                let is_result = row.reading().is_some_and(|own| own.column.is_some() || !own.bands.is_empty());
+                let says =
+                    (self.last_page == Some(text.page) && is_result && is_new()).then(|| text.says_between_rows())?;
+                Some((text_of(text.tokens), says?))
+            }),
         }
     }
 
@@ -127,6 +146,9 @@ impl<'t, 'a> Outline<'t, 'a> {
     fn take(&mut self, text: &Text<'t, 'a>, said: Option<(&'a str, Says)>, row: &Entry<'_, 'a>, position: Position) {
         let started = self.last_page.is_some();
         let is_running = self.note_line(text);
+        if started && !is_running {
+            self.time = text.collection_time().or(self.time.filter(|_| !is_stamp(text)));
+        }
         let leans_up = started && text.leans_up(&row.name_lines[0][0]);
         if started && heads_earlier(text.tokens) && !leans_up && !is_running {
             self.earlier = Some((text.tokens.iter().find(|token| token.date().is_some()).copied(), false));
@@ -136,6 +158,14 @@ impl<'t, 'a> Outline<'t, 'a> {
             return;
         }
         if let Some(specimen) = labelled_specimen(text.tokens) {
+            // Set under a row, it is that row's. Whether it is the next row's too, only that row can show.
+            if leans_up
+                && row.fields.specimen.is_none()
+                && Specimen::parse(specimen).is_some_and(|it| !it.is_blood())
+                && self.last_specimen == Some(specimen)
+            {
+                return self.push(text.page, text.tokens, specimen, Says::Unknown, true);
+            }
             return self.state_specimen(text, specimen);
         }
         let Some((words, says)) = said else { return };
@@ -234,7 +264,8 @@ impl<'t, 'a> Outline<'t, 'a> {
     fn start_table(&mut self, page: u32, title: Option<Token<'a>>) {
         let restarts = self.last_page == Some(page);
         self.close(|says, used| match says {
-            Says::Remark(_) | Says::Title { .. } => true,
+            Says::Remark(remark) => used || !remark.goals || remark.leans_up || title.is_some() || restarts,
+            Says::Title { .. } => true,
             Says::Other | Says::Sentence => used && restarts,
             _ => false,
         });

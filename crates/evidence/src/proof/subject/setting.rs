@@ -41,6 +41,11 @@ impl Line<'_, '_, '_> {
         let (words, attached, stands_out) = (self.words, self.position.attached, self.stands_out);
         match says {
             Says::Other if is_disowned(words) && !is_letterhead(words) && (attached || stands_out) => Some(says),
+            Says::Other
+                if attached && mentioned(words, &[Sense::PreviousColumn]).is_some() && !is_letterhead(words) =>
+            {
+                Some(says)
+            }
             Says::Remark(Remark { goals: true, .. }) if attached => Some(says),
             Says::Unknown | Says::Other if attached && !is_letterhead(text_of(self.text.tokens)) => Some(Says::Unknown),
             Says::Unknown if stands_out && Specimen::parse(words).is_some() && !is_letterhead(words) => Some(says),

@@ -3,15 +3,16 @@
 pub mod range;
 
 use chartgate_reader::{Page, Rect};
+use chartgate_terms::{Base, Unit};
 
 use super::role::Kept;
 use crate::geometry::overlap;
 use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_AMBIGUOUS};
 use crate::layout::{Block, Entry};
-use crate::lexicon::Meaning;
+use crate::lexicon::{Meaning, Sense};
 use crate::rows::Draft;
 use crate::tokens::numerals::Numeral;
-use crate::tokens::{Token, bounds_of, wide_cells};
+use crate::tokens::{Token, bounds_of, cells, wide_cells};
 use crate::{Finding, Row};
 
 /// What a page shows that is not text: small drawings, and glyphs with no meaning.
@@ -30,20 +31,21 @@ impl Signs {
         let mut signs = Self(glyphs.chain(page.marks.iter().copied()).collect());
         signs.0.sort_by(|a, b| a.top.total_cmp(&b.top));
         let marked =
-            kept.iter().filter_map(|(entry, _)| entry.reading()).filter(|own| signs.precede(&own.value)).count();
+            kept.iter().filter_map(|(entry, _)| entry.reading()).filter(|own| signs.precede(&own.value, 0.4)).count();
         if marked >= 3 && marked * 2 > kept.len() { Self(Vec::new()) } else { signs }
     }
 
-    /// One stands where a minus sign or a comparator would.
-    fn precede(&self, value: &Token<'_>) -> bool {
+    /// One stands where a minus sign or a comparator would, up to `reach` font sizes away.
+    fn precede(&self, value: &Token<'_>, reach: f32) -> bool {
         let (own, em) = (value.bounds, value.em());
         let from = self.0.partition_point(|sign| sign.top < own.top - em);
         let level = self.0[from..].iter().take_while(|sign| sign.top < own.bottom + em);
-        let near: Vec<&Rect> = level.filter(|sign| overlap(sign, &own) > -em).take(SIGNS_MAX + 1).collect();
+        let near: Vec<&Rect> =
+            level.filter(|sign| overlap(sign, &own) > -em * reach.max(1.0)).take(SIGNS_MAX + 1).collect();
         let is_before = |sign: &&Rect| {
             (own.top..own.bottom).contains(&sign.top.midpoint(sign.bottom))
                 && sign.left <= own.left + 0.1 * em
-                && overlap(sign, &own) > -0.4 * em
+                && overlap(sign, &own) > -reach * em
         };
         near.len() <= SIGNS_MAX && near.iter().any(is_before)
     }
@@ -54,17 +56,76 @@ impl Signs {
         let text = value.text();
         // An arrow beside a value that is out of a range of positive numbers is its flag.
         let is_signed = reading.bands.iter().flat_map(|band| band.low).any(Numeral::is_negative);
-        let message = if value.is_number() && self.precede(value) && (is_signed || !reading.is_out_of_range()) {
+        let reach = if is_signed { 1.3 } else { 0.4 };
+        let message = if value.is_number() && self.precede(value, reach) && (is_signed || !reading.is_out_of_range()) {
             format!("a mark before {text} could not be read, and may be a sign")
         } else if value.is_plain_number() && value.numeral().is_some_and(Numeral::is_power) && !is_large(draft) {
             format!("the raised digit of {text} may be a power or a footnote")
-        } else if let Some(words) = words_beside(draft, entry).or_else(|| words_around(draft, entry, block)) {
+        } else if let Some(words) = sign_before(draft, entry, is_signed)
+            .or_else(|| words_after(draft, entry))
+            .or_else(|| words_beside(draft, entry))
+            .or_else(|| words_around(draft, entry, block))
+        {
             format!("\"{}\" may be part of the result {text}", words.text())
         } else {
             return doubtful_text(draft);
         };
         Some(VALUE_AMBIGUOUS.says(message).on("value"))
     }
+}
+
+/// What stands before a number in its cell, and may be its comparator or, if its range `is_signed`, its minus.
+fn sign_before<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>, is_signed: bool) -> Option<Token<'a>> {
+    let value = Some(&draft.reading.value).filter(|value| value.is_number())?;
+    let cell = cells(entry.own).find(|cell| cell.iter().any(|token| token.is(value)))?;
+    let name = bounds_of(&draft.naming.lines);
+    let mut before = cell.iter().filter(|token| token.start < value.start && token.bounds.left >= name.right);
+    let is_sign = |token: &&Token<'a>| {
+        let is_minus = (token.is_dash() && token.bracketed) || token.is_word_result();
+        (is_signed && is_minus) || (token.text().chars().all(|c| matches!(c, '<' | '>')) && token.text().len() > 1)
+    };
+    before.find(is_sign).copied()
+}
+
+/// The `log` of `6.4 log`, before a unit in another cell, or the second half of `Non  Reactive`.
+fn words_after<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a>> {
+    let (reading, value) = (&draft.reading, &draft.reading.value);
+    let next = entry.own.iter().find(|next| next.is_beside(value) && next.start >= value.end)?;
+    let meaning = Meaning::of(next.text());
+    let scales = value.is_number()
+        && value.touches(next)
+        && !next.opens
+        && entry.fields.strays.is_empty()
+        && next.text().len() > 2
+        && next.text().chars().all(char::is_lowercase)
+        && (next.is_word() || next.is_unit())
+        && (!meaning.is_known() || meaning.is(Sense::Generic))
+        && reading.unit.is_some_and(|unit| unit.follows_gap() && unit.start > next.start);
+    let is_half = value.is_word() && next.is_word_result() && next.bounds.left - value.bounds.right < 1.5 * value.em();
+    (scales || is_half).then_some(*next)
+}
+
+/// A unit of things that are counted over many powers of ten: `IU/mL`, `copies/mL`, `CFU/g`. Cells are not.
+pub(super) fn counts_units(unit: &str) -> bool {
+    let counted = unit.split_once('/').map_or("", |(counted, _)| counted.trim());
+    let is_count = Unit::parse(unit).is_some_and(|unit| unit.dimension().0 != Base::Mass);
+    counted.len() > 1
+        && counted.chars().all(char::is_alphabetic)
+        && is_count
+        && !counted.to_lowercase().starts_with("cel")
+        && !counted.contains("mol")
+}
+
+/// In `2.5 x 10^6 IU/mL  <15` the power is the value's, and does not scale the limit.
+pub(super) fn move_power(row: &mut Row) -> Option<()> {
+    let power = row.unit.as_deref()?.strip_prefix(['x', 'X', '×', '·'])?.trim_start();
+    let (power, unit) = power.split_once(' ').filter(|(_, unit)| counts_units(unit))?;
+    let factor: f64 = Some(Numeral(power)).filter(|power| power.is_power())?.settled(None)?.parse().ok()?;
+    let value = row.value.parse::<f64>().ok()? * factor;
+    let is_whole = (value - value.round()).abs() < 1e-6;
+    (is_whole && row.ref_low.is_none() && row.ref_high.is_some())
+        .then(|| (format!("{value:.0}"), Some(unit.to_owned())))
+        .map(|moved| (row.value, row.unit) = moved)
 }
 
 /// Its unit counts things in a volume, so a power of ten is an ordinary size for it.
@@ -147,6 +208,14 @@ fn doubtful_text(draft: &Draft<'_>) -> Option<Finding> {
 
 /// A number with no unit, beside something that looks like one, waits for a claim to say whether it is.
 pub(super) fn check_unit(row: &mut Row, draft: &Draft<'_>) {
+    // `Platelets (x10^3)` over a unit of `/uL`.
+    let has_power = |text: &str| ["10^", "10³", "10⁶", "10⁹", "10*", "10E"].iter().any(|power| text.contains(power));
+    if let Some(unit) = row.unit.as_deref().filter(|unit| has_power(&draft.text) && unit.starts_with('/'))
+        && draft.naming.lines.iter().any(|name| has_power(name.text()))
+    {
+        row.findings
+            .push(VALUE_AMBIGUOUS.says(format!("the name has a power of ten that may belong to {unit}")).on("unit"));
+    }
     let is_figure = draft.reading.value.is_number() || draft.reading.value.is_range();
     if let Some(spare) = draft.spare_unit.filter(|_| is_figure && row.unit.is_none()) {
         let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);

@@ -3,7 +3,7 @@
 use chartgate_terms::Unit;
 
 use crate::Row;
-use crate::lexicon::{self, Meaning};
+use crate::lexicon::{self, Meaning, Sense};
 use crate::rows::Draft;
 use crate::tokens::Token;
 use crate::tokens::numerals::Numeral;
@@ -16,7 +16,9 @@ pub fn check(row: &mut Row, draft: &Draft<'_>) {
         row.bands = row.ref_text.as_deref().and_then(mended).into_iter().collect();
     } else if draft.reading.bands.iter().any(|band| has_figure_inside(band) || is_in_other_item(band, draft)) {
         (row.ref_low, row.ref_high, row.ref_text, row.bands) = (None, None, None, Vec::new());
-    } else if row.bands.is_empty() && ranges::own(&draft.reading.bands).is_some_and(|band| is_qualified(band, draft)) {
+    } else if row.bands.is_empty()
+        && ranges::own(&draft.reading.bands).is_some_and(|band| is_qualified(band, draft) || is_grade(band, row, draft))
+    {
         row.bands = vec![(row.ref_low.take(), row.ref_high.take())];
     }
 }
@@ -68,6 +70,19 @@ fn is_qualified(band: &Band<'_>, draft: &Draft<'_>) -> bool {
         && !band.first.is_beside(&draft.reading.value)
         && draft.range.iter().any(|token| token.text() == ":");
     is_listed || (is_own_cell && !is_label && !lexicon::words(label).all(is_known))
+}
+
+/// `Toxic: >6.5` is no reference range. `Adults: <5` is, and the test's usual range or the label shows it.
+fn is_grade(band: &Band<'_>, row: &Row, draft: &Draft<'_>) -> bool {
+    let mut label = draft.range.iter().filter(|token| token.is_beside(&band.first) && token.start < band.first.start);
+    let grades = |word: &Token<'_>| {
+        let meaning = Meaning::of(word.text());
+        meaning.is_any(&[Sense::Band, Sense::Flag])
+            && !meaning.is_any(&[Sense::NormalBand, Sense::RangeColumn, Sense::Female, Sense::Male])
+    };
+    let size = |limit: &Option<String>| limit.as_deref()?.parse().ok();
+    let usual = || draft.test(row)?.range_is_usual(size(&row.ref_low), size(&row.ref_high), row.unit.as_deref());
+    band.first.is_bound() && band.label != Label::Normal && label.any(grades) && usual() != Some(true)
 }
 
 /// What a range with one slip of the keyboard was meant to be. It can bear out a claim, and is never recorded.
