@@ -12,7 +12,7 @@ use chartgate_store::Scope;
 use super::revisited::{Difference, KeptApproval, OpenQuestion, Revisited, changed_fields};
 use super::viewing::still_unread;
 use crate::commit::Commit;
-use crate::review::{HeldWrite, Item, ItemState, Proposer};
+use crate::review::{Item, ItemState, Proposer};
 use crate::storage::{Event, Record, Space, Span, Stored};
 use crate::work::Work;
 use crate::{Error, Result};
@@ -206,7 +206,7 @@ impl Revisit<'_, '_> {
         });
         let decision = match gone {
             Some(finding) => self.work.close_item(item, finding, &self.event())?,
-            None if held.proposer == Proposer::Record => self.redate_offer(item, row)?,
+            None if held.proposer == Proposer::Record => self.redate_offer(item)?,
             None => self.work.judge_again(item, Some(self.evidence), self.actor)?,
         };
         if let Some(decision) = decision.filter(|decision| decision.verdict == Verdict::Admit || !decision.repeated) {
@@ -217,15 +217,9 @@ impl Revisit<'_, '_> {
     }
 
     /// A held write never changes, so one that had its document's date is offered anew when that does.
-    fn redate_offer(&mut self, item: &Stored<Item>, row: Option<usize>) -> Result<Option<Decision>> {
-        let follows = |held: &&HeldWrite| held.row.as_ref().is_some_and(|cited| cited.follows_date);
-        let Some(mut held) = item.record.held().filter(follows).cloned() else { return Ok(None) };
-        let (Content::Lab(claim), Some(printed)) =
-            (&mut held.write.content, row.and_then(|row| self.evidence.claim(row)))
-        else {
-            return Ok(None);
-        };
-        let is_outdated = std::mem::replace(&mut claim.collected, printed.collected) != claim.collected;
+    fn redate_offer(&mut self, item: &Stored<Item>) -> Result<Option<Decision>> {
+        let Some(mut held) = item.record.held().cloned() else { return Ok(None) };
+        let is_outdated = held.take_date(self.evidence);
         let why = codes::NO_LONGER_PROVED.says("its document has another date now");
         if !is_outdated || self.work.close_item(item, why, &self.event())?.is_none() {
             return Ok(None);

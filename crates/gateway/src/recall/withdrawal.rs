@@ -1,6 +1,6 @@
 //! A fact that loses its support leaves the record, and goes before a reviewer.
 
-use chartgate_core::{Caller, Decision, Fact, Finding, Role, State, Support, Write, codes};
+use chartgate_core::{Basis, Caller, CitedRow, Decision, Fact, Finding, Role, State, Support, Write, codes};
 use chartgate_store::Scope;
 
 use crate::Result;
@@ -50,7 +50,13 @@ impl Work<'_> {
 
     /// Puts a fact that is no longer current before a reviewer, whose approval admits it afresh.
     pub fn offer(&mut self, scope: Scope, fact: &Fact, findings: Vec<Finding>, cause: &Event) -> Result<Decision> {
-        let held = offered(fact);
+        let mut held = offered(fact);
+        // An answer may have changed its document's date since it left the record.
+        if let Some(document) = held.document.filter(|_| !fact.is_current())
+            && let Some(evidence) = self.evidence(scope, document)?
+        {
+            held.take_date(&evidence);
+        }
         let sender = held.sender.clone();
         let event = Event { about: Some(fact.id()), ..cause.then("offer") };
         self.hold(
@@ -71,7 +77,9 @@ pub(super) fn offered(fact: &Fact) -> HeldWrite {
     let sender = Caller::new(&support.source, if support.by_model { Role::Untrusted } else { Role::Authoritative });
     HeldWrite {
         document: support.document(),
-        row: support.row().cloned(),
+        row: support
+            .row()
+            .map(|row| CitedRow { follows_date: row.follows_date || support.basis == Basis::Document, ..row.clone() }),
         about_row: true,
         against: vec![fact.id()],
         ..HeldWrite::new(Write { replaces: None, ..support.write.clone() }, &sender, Proposer::Record)

@@ -1,6 +1,8 @@
 //! One thing that waits for a person.
 
-use chartgate_core::{Caller, CitedRow, Claim, Conflict, DocumentId, FactId, Finding, Person, Verdict, Write, codes};
+use chartgate_core::{
+    Caller, CitedRow, Claim, Conflict, Content, DocumentId, Evidence, FactId, Finding, Person, Verdict, Write, codes,
+};
 use chartgate_store::{EntryId, Scope, Tag};
 use chartgate_terms::Flag;
 use jiff::Timestamp;
@@ -193,6 +195,16 @@ impl HeldWrite {
             about_row: false,
             against: Vec::new(),
         }
+    }
+
+    /// Gives it its row's present date, if it had the row's date before. True if that changes it.
+    pub(crate) fn take_date(&mut self, evidence: &Evidence) -> bool {
+        let row = self.row.as_ref().filter(|row| row.follows_date).and_then(|row| evidence.find_cited(row));
+        let (Content::Lab(claim), Some(printed)) = (&mut self.write.content, row.and_then(|row| evidence.claim(row)))
+        else {
+            return false;
+        };
+        std::mem::replace(&mut claim.collected, printed.collected) != claim.collected
     }
 
     /// The same when a sender's write is held again for the same reasons, which then queues nothing new.

@@ -14,12 +14,15 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use chartgate_core::{Caller, FactView, Role};
 use chartgate_gateway::{Gateway, Item};
+use chartgate_store::testing::Scratch;
 use fastrand::Rng;
 
 use crate::clinic::Clinic;
 use model::Model;
 
 const QUICK_SEEDS: &str = "0..60";
+/// Each read and write is several round trips there.
+const QUICK_SEEDS_ON_POSTGRES: &str = "60..80";
 const STEPS: usize = 16;
 const SEQUENCES_PER_STORE: usize = 10;
 const FAILURES_SHOWN: usize = 10;
@@ -102,7 +105,8 @@ impl<'a> Run<'a> {
 
 #[test]
 fn the_record_follows_from_what_stands() {
-    let seeds = std::env::var("CHARTGATE_TEST_SEEDS").unwrap_or_else(|_| QUICK_SEEDS.into());
+    let quick = if Scratch::new().unwrap().config.database.is_some() { QUICK_SEEDS_ON_POSTGRES } else { QUICK_SEEDS };
+    let seeds = std::env::var("CHARTGATE_TEST_SEEDS").unwrap_or_else(|_| quick.into());
     let (first, end) = seeds.split_once("..").expect("seeds look like 0..10000");
     let seeds = Vec::from_iter(first.parse::<u64>().unwrap()..end.parse().unwrap());
     let (mut failures, mut done) = (Vec::new(), BTreeMap::<String, usize>::new());

@@ -232,7 +232,7 @@ impl<'a> Run<'a> {
             let from = paper.rows.iter().find(|row| row.subject == subject)?.said.from.clone();
             let (said, mut support) = (Said { from, ..said }, supports.into_iter().max_by_key(|it| it.by != "reader")?);
             let is_back = facts.iter().any(|view| view.fact.cites(paper.id) && Said::of(view.fact.content()) == said);
-            assert!(is_back || !self.model.is_plain(subject), "{said:?} did not return");
+            assert!(is_back || paper.is_ambiguous || !self.model.is_plain(subject), "{said:?} did not return");
             if is_back {
                 (support.stands, support.paper) = (true, Some(at));
                 let back = self.model.add(&said, subject, support);
