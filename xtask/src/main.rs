@@ -4,6 +4,7 @@ mod bench;
 mod bench_claims;
 mod bench_pages;
 mod bench_read;
+mod bench_recall;
 mod bench_store;
 mod bench_writes;
 mod check_terms;
@@ -40,6 +41,8 @@ enum Task {
     BenchRead(bench_read::Args),
     /// Time each web page on a small record and on a large one
     BenchPages(bench_pages::Args),
+    /// Time other writes during a recall of 50,000 facts
+    BenchRecall(bench_recall::Args),
     /// Time the store alone: writes at a growing size, then `verify`
     BenchStore(bench_store::Args),
     /// Time writes over HTTP beside OPA, and beside pgbench when run under .ci/with-postgres
@@ -92,6 +95,7 @@ fn main() -> anyhow::Result<()> {
         Task::BenchClaims(args) => bench_claims::run(args),
         Task::BenchPages(args) => bench_pages::run(args),
         Task::BenchRead(args) => bench_read::run(args),
+        Task::BenchRecall(args) => bench_recall::run(args),
         Task::BenchStore(args) => bench_store::run(args),
         Task::BenchWrites(args) => bench_writes::run(args),
         Task::Crash(args) => faults::crash(args),

@@ -15,7 +15,7 @@ pub(crate) fn require(caller: &Caller, permission: Permission) -> Result<()> {
         Permission::Review => "review",
         Permission::Mint => "mint tokens",
         Permission::Audit => "see the audit trail",
-        Permission::Manage => "manage credentials, recall or erase",
+        Permission::Manage => "issue credentials or sign-in links, recall or erase; an admin may",
         Permission::Administer if caller.namespace.is_some() => return require_whole_store(caller),
         Permission::Administer => "administer the store",
     };

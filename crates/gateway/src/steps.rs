@@ -13,7 +13,7 @@ use crate::{Error, Gateway, Result};
 const STEP: Duration = Duration::from_millis(20);
 pub(crate) const ITEMS_PER_STEP: usize = 128;
 /// Long enough for a writer in another process, which looks for its turn every millisecond.
-const PAUSE: Duration = Duration::from_millis(3);
+const PAUSE: Duration = Duration::from_millis(5);
 
 impl Gateway {
     /// Runs `job` on each item in order, and passes over those of a patient who has been erased meanwhile. Each

@@ -136,10 +136,11 @@ fn print(recalled: &Recalled, verb: &str, json: bool, out: &mut impl Write) -> R
         writeln!(out)?;
     }
     let RecallCounts { withdrawn, derived, stays, closed, .. } = recalled.counts;
-    let held = if closed > 0 { format!("{}, ", output::count(closed, "held write")) } else { String::new() };
+    let held =
+        if closed > 0 { format!(" That closes {}.", output::count(closed, "held write")) } else { String::new() };
     Ok(writeln!(
         out,
-        "{verb} {} into the review queue, with {held}{} and {}. {} other support.",
+        "{verb} {} into the review queue, with {} and {}. {} other support.{held}",
         output::count(withdrawn + derived, "fact"),
         output::count(recalled.documents.len(), "document"),
         output::count(recalled.credentials, "credential"),

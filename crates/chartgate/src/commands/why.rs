@@ -92,6 +92,7 @@ impl Audit {
                             .write
                             .as_ref()
                             .map(|write| (write.patient.as_str(), write.content.to_string()))
+                            .or_else(|| Some((one.patient.as_deref()?, "(not kept)".to_owned())))
                             .unwrap_or_default();
                         table.push(
                             &[&one.entry.to_string(), &output::moment(one.at), &one.sender.source, patient, &what],

@@ -79,6 +79,11 @@ fn no_role_of_another_tenant_sees_or_changes_anything_or_learns_that_it_exists()
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+
+    // The checks notice someone who is not confined.
+    let (unconfined, read) = (site.client("reviewer", None, None), Case::parse("reviewer GET /v1/facts/{fact}"));
+    assert!(fault(&read, &unconfined, &names, &nobody).is_some());
+    assert_ne!(north::state(&site.gateway, &names), before);
 }
 
 /// The south has an `ana` too.
