@@ -1,4 +1,4 @@
-//! Joining an unrecognised name to a test, from the results that bear it. A join is a mapping for each of their sources.
+//! Joining an unrecognised name to a test, from the results that bear it. It maps the name for each source.
 
 use chartgate_core::{Caller, Context, Fact, Kind, MappedField, Mapping, Purpose, Support};
 use chartgate_terms::{Number, fold};

@@ -21,7 +21,7 @@ const COLUMNS: &str = "fact patient kind analyte comparator value unit ref_low r
 /// The `kind` of a row that only says what was left out.
 pub(super) const WITHHELD: &str = "withheld";
 
-/// One row for each fact, then one for each note of what is `withheld`. `store` is the id of the store that they are from.
+/// One row for each fact, then one for each note of what is `withheld`. `store` is the id of their store.
 pub fn write_csv(
     mut out: impl Write,
     store: &str,
@@ -87,4 +87,25 @@ fn needs_guard(before: &str, rest: &str) -> bool {
     };
     (before.ends_with(SEPARATORS) && rest.trim_start_matches([' ', '"']).starts_with(FORMULA_STARTS))
         || (before.ends_with(' ') && starts_word())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_formula_is_guarded_after_any_separator_and_reads_back() {
+        let cases = [
+            ("a;=1+1;b", "a;'=1+1;b"),
+            ("a|\"@x", "a|'\"@x"),
+            ("a =1+1 b", "a '=1+1 b"),
+            ("70 - 99", "70 - 99"),
+            ("-2 to +2", "'-2 to +2"),
+            ("Crohn's", "Crohn's"),
+        ];
+        for (text, guarded) in cases {
+            assert_eq!(inert(text.into()), guarded);
+            assert_eq!(unguarded(guarded.trim_start_matches('\'')), text);
+        }
+    }
 }

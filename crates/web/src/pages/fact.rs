@@ -172,7 +172,9 @@ fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup
                     dt { "Reply" }
                     dd { (describe_reply(&given.reply)) ", by " (given.by) " on " (words::moment(given.at)) }
                 }
-                @if let Some(why) = &support.overridden { dt { (if support.place_by_hand().is_some() { "Reason" } else { "Override" }) } dd { (why) } }
+                @if let Some(why) = &support.overridden {
+                    dt { (if support.place_by_hand().is_some() { "Reason" } else { "Override" }) } dd { (why) }
+                }
                 @if let Some(proposer) = &support.proposed_by { dt { "Proposed by" } dd { (proposer) } }
                 @if let Some(extractor) = support.extractor() { dt { "Extracted by" } dd { (extractor.name) } }
                 dt { "Recorded" } dd { (words::moment(support.at)) ", ledger entry " (support.entry) }

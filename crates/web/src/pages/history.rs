@@ -34,7 +34,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let decided = visit.gateway.decided_conflicts(&visit.caller, id, DECISIONS_MAX)?;
     let content = html! {
         @for (entry, message) in conflicts {
-            (notice(Tone::Bad, html! { span { (words::sentence(message)) } a href=(Link::item(entry)) { "Review it" } }))
+            (notice(Tone::Bad, html! {
+                span { (words::sentence(message)) } a href=(Link::item(entry)) { "Review it" }
+            }))
         }
         h2 { "Medications" }
         section.card {
@@ -146,7 +148,7 @@ fn timeline(drugs: &[Series]) -> Markup {
                         @for (share, _) in &ticks {
                             line.grid x1=(percent(*share)) x2=(percent(*share)) y1="0" y2="28" {}
                         }
-                        @for (view, (start, end)) in line.iter().filter_map(|view| Some(view).zip(course(view, today))) {
+                        @for (view, (start, end)) in line.iter().filter_map(|it| Some(it).zip(course(it, today))) {
                             @let [from, to] = [start, end].map(|date| across.share(day_number(date)));
                             @let label = format!("{}, {} to {}", view.fact.content(), words::day(start),
                                 words::day(end));

@@ -121,10 +121,11 @@ impl<'a> Questions<'a> {
 
     fn date(&self, about: Markup) -> Markup {
         let (given, dates) = (self.view.document.supplied_date.map(|(date, _)| date), self.view.report.dates);
+        let printed = [("received", "Received", dates.received), ("printed", "Printed", dates.printed)];
         let answers = html! {
             input type="date" name="date" value=[given] aria-label="Collection date" required;
             button { "Use this date" }
-            @for (which, verb, date) in [("received", "Received", dates.received), ("printed", "Printed", dates.printed)] {
+            @for (which, verb, date) in printed {
                 @if let Some(date) = date {
                     button name="use" value=(which) formnovalidate { (verb) " " (words::day(date)) }
                 }

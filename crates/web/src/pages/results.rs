@@ -48,7 +48,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         @for series in all.iter().filter(is_critical) {
             @let view = &series.latest[0];
             (notice(Tone::Bad, html! {
-                span { (series.name()) " " (result::amount(view.fact.content())) " is critical: " (result::moment(view)) "." }
+                span {
+                    (series.name()) " " (result::amount(view.fact.content())) " is critical: " (result::moment(view)) "."
+                }
                 a href=(Link::trend(id, &series.key)) { "See its trend" }
             }))
         }
@@ -101,7 +103,9 @@ fn panel(title: &str, patient: &str, all: &[&Series]) -> Markup {
         div.card {
             table.results {
                 thead {
-                    tr { @for header in ["Test", "Latest", "Range", "Trend", "Collected"] { th scope="col" { (header) } } }
+                    tr {
+                        @for header in ["Test", "Latest", "Range", "Trend", "Collected"] { th scope="col" { (header) } }
+                    }
                 }
                 tbody {
                     @for series in all {

@@ -1,4 +1,4 @@
-// The pages as a clinic runs them: two gateways on one PostgreSQL store, reached over HTTPS. Run under .ci/with-postgres.
+// Two gateways on one PostgreSQL store, reached over HTTPS. Run under .ci/with-postgres.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
@@ -55,7 +55,8 @@ test("two reviewers work through a proxy that gives each request to the other ga
     gateways.push(await serve("serve", "--behind-tls-proxy", "--public-url", origin, ...store));
     stops.push(gateways.at(-1).stop);
   }
-  const reviewer = (name) => signIn(browser, signInLink("--reviewer", name, "--public-url", origin, ...store), SELF_SIGNED);
+  const reviewer = (name) =>
+    signIn(browser, signInLink("--reviewer", name, "--public-url", origin, ...store), SELF_SIGNED);
   const [{ page: first, faults }, { page: second }] = [await reviewer("first"), await reviewer("second")];
   await assertSecureCookie(first);
 

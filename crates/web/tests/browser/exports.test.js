@@ -44,8 +44,9 @@ test("LibreOffice finds no formula in the CSV, with any usual separator", async 
 
 test("an export says that it leaves out an unconfirmed scan, until that is confirmed", async (context) => {
   const { page, faults, folder, store, open } = await start(context);
-  const paper = await page.context().browser().newPage({ viewport: { width: 1500, height: 600 } });
-  await paper.setContent(`<pre style="margin: 60px; font: 30px/1.5 monospace">${report("Ana Example", "2025-03-17", "4.4")}`);
+  const paper = await page.context().browser().newPage({ viewport: { width: 1500, height: 700 } });
+  const rows = report("Ana Example", "2025-03-17", "4.4").replace(/ {2,}/g, "\t");
+  await paper.setContent(`<pre style="margin: 60px; font: 30px/1.6 sans-serif; tab-size: 240px">${rows}`);
   await paper.screenshot({ path: join(folder, "scan.png") });
   await addPatient(page, "ana");
   await page.locator("[type=file]").setInputFiles(join(folder, "scan.png"));
@@ -68,7 +69,7 @@ test("an export says that it leaves out an unconfirmed scan, until that is confi
   assert.deepEqual(faults, []);
 });
 
-test("ten years print on two or three pages that each name the patient, from the page and the command", async (context) => {
+test("ten years print on two or three named pages, from the page and the command", async (context) => {
   const site = await start(context);
   const { page, folder, store } = site;
   const names = ["Sodium", "Potassium", "Chloride", "Glucose", ...Array.from({ length: 36 }, (_, n) => `Marker ${n}`)];
@@ -98,7 +99,8 @@ test("ten years print on two or three pages that each name the patient, from the
   assert(pages.every((text) => text.includes("Ana Example")));
   assert.match(pages[0], /Metformin 500 mg/);
 
-  await writeFile(join(folder, "summary.html"), chartgate("export", "--patient", "ana", "--format", "summary", ...store));
+  const exported = chartgate("export", "--patient", "ana", "--format", "summary", ...store);
+  await writeFile(join(folder, "summary.html"), exported);
   await page.goto(pathToFileURL(join(folder, "summary.html")).href);
   assert.deepEqual(await print(), pages);
   assert.deepEqual(site.faults, []);

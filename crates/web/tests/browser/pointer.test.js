@@ -18,8 +18,9 @@ test("add missed results by clicking an unread line and by drawing a box", async
   await page.getByLabel("Value").fill("4.3");
   await inspect(page);
   await click(page, "Record it");
-  assert.match(await page.locator("aside [aria-current]").innerText(), /Potassium\s+Entered by a reviewer\s+4.3 mmol\/L/);
-  assert.equal(await page.getByText("Not read").count(), 0);
+  const entered = await page.locator("aside [aria-current]").innerText();
+  assert.match(entered, /Potassium\s+Entered by a reviewer\s+4.3 mmol\/L/);
+  assert.equal(await page.getByText("Not read", { exact: true }).count(), 0);
 
   await page.locator(".paper").evaluate((paper) => paper.scrollIntoView({ block: "center" }));
   const { x, y, width, height } = await page.locator(".sheet .admitted").last().boundingBox();

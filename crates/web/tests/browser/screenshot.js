@@ -1,4 +1,6 @@
-// Takes the picture of the review page that the README shows: node tests/browser/screenshot.js FILE
+// Takes the pictures that the manual shows: node tests/browser/screenshot.js FOLDER
+
+import { join } from "node:path";
 
 import { launch, serve, signIn } from "./harness.js";
 
@@ -9,7 +11,11 @@ try {
   await page.goto(new URL("/review", server.link).href);
   const address = await page.getByRole("link", { name: /LDL Cholesterol/ }).evaluate((link) => link.href);
   await page.goto(address, { waitUntil: "networkidle" });
-  await page.screenshot({ path: process.argv[2] });
+  await page.screenshot({ path: join(process.argv[2], "review.png") });
+  await page.goto(new URL("/summary?patient=demo-ana", server.link).href);
+  const { x, y, width } = await page.locator(".summary").boundingBox();
+  const clip = { x, y, width, height: 640 };
+  await page.screenshot({ path: join(process.argv[2], "summary.png"), clip, fullPage: true });
 } finally {
   await Promise.all([browser.close(), server.stop()]);
 }

@@ -31,7 +31,8 @@ export async function drop(page, texts) {
   try {
     const files = texts.map((_, index) => join(folder, `report-${index}.txt`));
     await Promise.all(files.map((file, index) => writeFile(file, texts[index])));
-    const [{ x, y }, session] = await Promise.all([page.locator(".drop").boundingBox(), page.context().newCDPSession(page)]);
+    const { x, y } = await page.locator(".drop").boundingBox();
+    const session = await page.context().newCDPSession(page);
     for (const type of ["dragEnter", "dragOver", "drop"]) {
       await session.send("Input.dispatchDragEvent", {
         type,

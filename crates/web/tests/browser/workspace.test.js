@@ -98,7 +98,7 @@ test("every page is accessible in both themes and at phone width", async (contex
     await open(path);
     await inspect(page);
   }
-  for (const name of [/MCV/, /LDL Cholesterol/]) {
+  for (const name of [/Whose report/, /LDL Cholesterol/]) {
     await page.getByRole("link", { name }).click();
     await settled(page);
     await inspect(page);

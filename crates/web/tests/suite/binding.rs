@@ -34,8 +34,9 @@ fn a_bound_reviewer_sees_and_changes_no_other_patient() {
         "export?format=csv&",
     ];
     let by_patient = pages.map(|page| (format!("/{page}patient="), "theirs".to_owned(), "nobody"));
-    let by_document = ["/document?id=", "/document/original?id=", "/document/page?page=1&id="]
-        .map(|path| (path.to_owned(), document.clone(), "doc-9999"));
+    let by_document =
+        ["/document?id=", "/document/misfiled?id=", "/document/original?id=", "/document/page?page=1&id="]
+            .map(|path| (path.to_owned(), document.clone(), "doc-9999"));
     let by_entry = [("/fact?id=", fact), ("/review?item=", item), ("/review?decided=", item)]
         .map(|(path, id)| (path.to_owned(), id.to_string(), "9999"));
     for (path, real, unreal) in by_patient.into_iter().chain(by_document).chain(by_entry) {
@@ -61,6 +62,11 @@ fn a_bound_reviewer_sees_and_changes_no_other_patient() {
         format!("/document/settle?id={document}"),
         format!("/document/recall?id={document}"),
         format!("/document?id={document}&analyte=Urea&value=5"),
+        format!("/document/move?id={document}&to=mine"),
+        format!("/document/erase?id={document}&sure=1"),
+        format!("/fact/undo?id={fact}"),
+        "/trend/join?series=glucose&to=Sodium".into(),
+        "/trend/part?test=glucose&source=feed&from=Glucose".into(),
         format!("/fact?id={fact}"),
         format!("/fact/confirm?id={fact}"),
         "/history?kind=allergy&substance=Nuts".into(),

@@ -64,8 +64,10 @@ fn a_name_is_joined_to_its_test_and_parted_again() {
 #[test]
 fn history_and_the_summary_have_every_active_entry() {
     let site = Workspace::start();
-    let order = |dose, start: String, end| json!({"kind": "medication", "drug": "Prednisone", "dose": dose, "start": start, "end": end});
-    site.feed("p1", [order("5 mg", "1990-01-01".into(), None)]);
+    let drug = "Prednisone";
+    let order =
+        |dose, start, end| json!({"kind": "medication", "drug": drug, "dose": dose, "start": start, "end": end});
+    site.feed("p1", [order("5 mg", "1990-01-01".to_owned(), None)]);
     site.feed("p1", (1991..2021).map(|year| order("40 mg", format!("{year}-01-01"), Some(format!("{year}-01-06")))));
     let allergy = |reaction| json!({"kind": "allergy", "substance": "Penicillin", "reaction": reaction});
     let gout = |onset, status| json!({"kind": "diagnosis", "condition": "Gout", "onset": onset, "status": status});

@@ -143,7 +143,8 @@ impl<'a> Line<'a> {
                 html! { (why(view, "Unconfirmed")) @for read in read.filter(|read| !read.is_empty()) { " · " (read) } }
             }
             (Fate::Admitted(view), _) if is_chosen => html! {
-                (why(view, "Why it is here")) " · " a href=(Link::trend(patient, &view.fact.meaning().series)) { "Trend" }
+                (why(view, "Why it is here")) " · "
+                a href=(Link::trend(patient, &view.fact.meaning().series)) { "Trend" }
             },
             (Fate::Admitted(_), _) => return html! {},
             (Fate::Held(_) | Fate::Unrecorded, Some(row)) if row.question.is_some() => {

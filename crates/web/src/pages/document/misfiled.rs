@@ -54,7 +54,9 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                 (visit.form(action("/document/erase"), "card padded stack", html! {
                     h3 { "Erase it" }
                     p { "The file and everything that rests on it alone are destroyed. The rest of the record stays." }
-                    label.check { input type="checkbox" name="sure" value="1" required; "I know that this cannot be undone" }
+                    label.check {
+                        input type="checkbox" name="sure" value="1" required; "I know that this cannot be undone"
+                    }
                     button.danger { "Erase it" }
                 }))
             }

@@ -81,8 +81,8 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
                     @if !document.recalled {
                         span.admitted { "Admitted" } span.held { "Held" } span.unread { "Not recorded" }
                     }
-                    @if takes_results { span.hint { "Draw a box around a missed result to add it" } }
-                    @if !sheet.page.hidden.is_empty() { span { "Text that a person cannot see was ignored" } }
+                    @if !sheet.page.hidden.is_empty() { span { "Hidden text was ignored" } }
+                    @if takes_results { span.hint { "Draw a box to add a missed result" } }
                 }
                 div.paper tabindex="0" role="group" aria-label="The page"
                     data-draw=[takes_results.then(|| Link::document(document.id).with("page", number))] {

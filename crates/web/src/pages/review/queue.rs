@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::slice::from_ref;
 
 use chartgate_core::{Document, DocumentId, Finding, codes};
 use chartgate_evidence::layout::codes::NUMBER_AMBIGUOUS;
@@ -174,7 +175,7 @@ impl Queue {
                             }
                         }
                         @for item in group.listed() {
-                            @let stands_for = if group.question.is_some() { &group.items[..] } else { std::slice::from_ref(item) };
+                            @let stands_for = group.question.as_ref().map_or(from_ref(item), |_| &group.items);
                             a href=(self.link(item.entry)) data-swap
                                 aria-current=[stands_for.iter().any(|it| it.entry == current).then_some("true")] {
                                 @match (&group.question, item.held()) {

@@ -138,9 +138,13 @@ fn gaps(summary: &Summary, waiting: usize) -> Markup {
             (notice(Tone::Caution, html! {
                 span {
                     strong { "Not in this summary. " }
-                    @if waiting > 0 { "Waiting for review: " (words::waiting(waiting)) ". " }
+                    @if waiting > 0 {
+                        (words::waiting(waiting))
+                        (if waiting == 1 { " item that waits" } else { " items that wait" }) " for review. "
+                    }
                     @for (reason, (count, names)) in withheld {
-                        (words::count(count, "fact")) ", each because " (reason) ": " (words::some_of(names)) ". "
+                        (words::count(count, "fact")) (if count == 1 { ", because " } else { ", each because " })
+                        (reason) ": " (words::some_of(names)) ". "
                     }
                     @if summary.abridged { "All but the latest " (ABRIDGED_RESULTS) " results of each test." }
                 }

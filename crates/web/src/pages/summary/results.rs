@@ -19,36 +19,42 @@ pub fn show(summary: &Summary, query: &SummaryQuery) -> Markup {
         Vec::from_iter(panels.filter(|(_, tests)| !tests.is_empty()))
     };
     let (notable, others) = (select(true), select(false));
+    // With one result of each, there is nothing to chart or compare.
+    let has_earlier = notable.iter().flat_map(|(_, tests)| tests).any(|test| test.previous().is_some());
     html! {
         h2 { "Abnormal and changing results " span.muted { (period(query, span)) } }
         @if notable.is_empty() {
-            p.muted { (if others.is_empty() { "No results." } else { "None." }) }
+            p.muted { "None." }
         } @else {
             div.scroll tabindex="0" role="group" aria-label="Abnormal and changing results" {
                 table {
                     thead {
                         tr {
                             @for header in ["Test", "Latest", "Range"] { th scope="col" { (header) } }
-                            th scope="col" {
-                                span.unseen { "Chart" }
-                                @if let Some((first, last)) = span {
-                                    span.ends { span { (words::month(first)) } span { (words::month(last)) } }
+                            @if has_earlier {
+                                th scope="col" {
+                                    span.unseen { "Chart" }
+                                    @if let Some((first, last)) = span {
+                                        span.ends { span { (words::month(first)) } span { (words::month(last)) } }
+                                    }
                                 }
+                                @for header in ["Previous", "Earlier"] { th scope="col" { (header) } }
                             }
-                            @for header in ["Previous", "Earlier"] { th scope="col" { (header) } }
                         }
                     }
                     @for (name, tests) in &notable {
                         tbody {
-                            tr.panel { th scope="rowgroup" colspan="6" { (name) } }
-                            @for test in tests { (row(test, span)) }
+                            tr.panel { th scope="rowgroup" colspan=(if has_earlier { 6 } else { 3 }) { (name) } }
+                            @for test in tests { (row(test, span, has_earlier)) }
                         }
                     }
                 }
             }
-            small {
-                "Charts shade the range. Every value is in its row’s unit. “Earlier” is the last critical result, "
-                "or else the period’s first. H is high, L low and A abnormal; a doubled letter is critical."
+            @if has_earlier {
+                small {
+                    "Charts shade the range. Values are in their row’s unit. “Earlier” is the last critical result, "
+                    "or else the first. H high, L low, A abnormal; doubled if critical."
+                }
             }
         }
         @if !others.is_empty() {
@@ -56,7 +62,9 @@ pub fn show(summary: &Summary, query: &SummaryQuery) -> Markup {
             @for (name, tests) in &others { (in_brief(name, tests)) }
         }
         @if summary.tests_outside > 0 {
-            p.muted.run { "Left out, with no result in this period: " (words::count(summary.tests_outside, "test")) "." }
+            p.muted.run {
+                "Left out, with no result in this period: " (words::count(summary.tests_outside, "test")) "."
+            }
         }
     }
 }
@@ -70,7 +78,7 @@ fn period(query: &SummaryQuery, span: Option<(Date, Date)>) -> String {
     }
 }
 
-fn row(test: &TestSummary, span: Option<(Date, Date)>) -> Markup {
+fn row(test: &TestSummary, span: Option<(Date, Date)>, has_earlier: bool) -> Markup {
     let (trend, latest) = (test.trend(), test.latest());
     let (claim, unconverted) = (latest.printed.fact.content().lab(), trend.unconverted().count());
     let limits = claim.filter(|_| latest.value.is_none()).map(|claim| (&claim.ref_low, &claim.ref_high));
@@ -83,20 +91,25 @@ fn row(test: &TestSummary, span: Option<(Date, Date)>) -> Markup {
                 small { (words::date_of(latest.printed.fact.content())) }
             }
             td.muted.tight[claim.is_some_and(|claim| claim.ref_text.is_none())] { (words::reference(low, high, claim)) }
-            td {
-                @if let Some(chart) = span.and_then(|span| chart::small(trend, span)) { (chart) }
-                @if unconverted > 0 { small { (unconverted) " in another unit not drawn" } }
+            @if has_earlier {
+                td {
+                    @if let Some(chart) = span.and_then(|span| chart::small(trend, span)) { (chart) }
+                    @if unconverted > 0 { small { (unconverted) " in another unit not drawn" } }
+                }
+                @for point in [test.previous(), test.further_back()] {
+                    td { @if let Some(point) = point { (earlier(point)) } }
+                }
             }
-            @for point in [test.previous(), test.further_back()] { td { @if let Some(point) = point { (earlier(point)) } } }
         }
     }
 }
 
 fn earlier(point: &Point) -> Markup {
     let content = point.printed.fact.content();
+    let standing = content.lab().and_then(|claim| result::standing(claim).zip(claim.interpretation()));
     html! {
         span.value { (result::converted(point, None)) }
-        @if let Some(((tone, text), flag)) = content.lab().and_then(|it| result::standing(it).zip(it.interpretation())) {
+        @if let Some(((tone, text), flag)) = standing {
             " " abbr class=(tone.class()) title=(text) { (flag.code()) }
         }
         small { (words::date_of(content)) }
@@ -114,11 +127,15 @@ fn in_brief(panel: &str, tests: &[&TestSummary]) -> Markup {
             @for sample in tests.chunk_by(|a, b| day(a) == day(b)) {
                 em.muted { (words::date_of(sample[0].latest().printed.fact.content())) ":" } " "
                 @for test in sample {
-                    @let (view, flagged) = (&test.latest().printed, test.earlier().iter().filter(|it| it.is_abnormal()).count());
+                    @let view = &test.latest().printed;
+                    @let flagged = test.earlier().iter().filter(|point| point.is_abnormal()).count();
                     span {
-                        (test.trend().name.trim_end_matches(", %")) " " span.value { (result::amount(view.fact.content())) }
+                        (test.trend().name.trim_end_matches(", %")) " "
+                        span.value { (result::amount(view.fact.content())) }
                         (result::plain_marks(view))
-                        @if flagged > 0 { " " span.muted { "(" (flagged) " of " (test.earlier().len()) " earlier flagged)" } }
+                        @if flagged > 0 {
+                            " " span.muted { "(" (flagged) " of " (test.earlier().len()) " earlier flagged)" }
+                        }
                     } " "
                 }
             }

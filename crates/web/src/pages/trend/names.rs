@@ -49,9 +49,12 @@ impl<'a> Names<'a> {
     pub fn similar(&self, shown: &[String]) -> Markup {
         let Some(own) = &self.own else { return html! {} };
         let similar = Vec::from_iter(self.others.iter().filter(|other| own.resembles(other)));
+        let can_join = |other: &&Series| self.join_target(own, other).or(self.join_target(other, own)).is_some();
         let with = |keys: Vec<&String>| Link::trend(self.patient, &own.key).each("with", keys);
         html! {
-            @if self.visit.fields.has("joined") { (notice(Tone::Good, html! { "Joined. Its results are in this trend." })) }
+            @if self.visit.fields.has("joined") {
+                (notice(Tone::Good, html! { "Joined. Its results are in this trend." }))
+            }
             @if !similar.is_empty() {
                 section.card.similar {
                     h3.padded { "Results under similar names" }
@@ -86,9 +89,7 @@ impl<'a> Names<'a> {
                             }
                         }
                     }
-                    @if similar.iter().any(|other| self.join_target(own, other).or(self.join_target(other, own)).is_some()) {
-                        small.footer { (REACH) }
-                    }
+                    @if similar.iter().any(can_join) { small.footer { (REACH) } }
                 }
             }
         }
@@ -112,7 +113,8 @@ impl<'a> Names<'a> {
                 self.action().with("to", to),
                 html! {
                     label {
-                        "Name" select name="series" { @for other in unknown { option value=(other.key) { (other.name()) } } }
+                        "Name"
+                        select name="series" { @for other in unknown { option value=(other.key) { (other.name()) } } }
                     }
                 },
             )),
