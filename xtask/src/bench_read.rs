@@ -29,6 +29,7 @@ pub struct Args {
 const PDFPLUMBER: &str = "import sys, pdfplumber\nfor page in pdfplumber.open(sys.argv[1]).pages: page.extract_text()";
 
 pub fn run(args: Args) -> Result<()> {
+    let mut totals = [0.0; 2];
     let (mut to_poppler, mut to_pdfplumber, mut peak_mb) = (Vec::new(), Vec::new(), 0.0_f64);
     println!(
         "{:32} {:>9} {:>12} {:>6} {:>13} {:>5}",
@@ -44,10 +45,12 @@ pub fn run(args: Args) -> Result<()> {
         let name = report.path.file_stem().unwrap_or_default().to_string_lossy();
         let plumber_ms = plumber.map(|ms| format!("{ms:.0}")).unwrap_or_default();
         println!("{name:32} {ours:9.1} {theirs:13.1} {:6.2} {plumber_ms:>14} {memory:5.0}", ours / theirs);
+        totals = [totals[0] + ours, totals[1] + theirs];
         to_poppler.push(ours / theirs);
         to_pdfplumber.extend(plumber.map(|ms| ours / ms));
         peak_mb = peak_mb.max(memory);
     }
+    println!("{:32} {:9.1} {:13.1} {:6.2}", "in all", totals[0], totals[1], totals[0] / totals[1]);
     for (peer, mut ratios) in [("pdftotext -layout", to_poppler), ("pdfplumber", to_pdfplumber)] {
         ratios.sort_by(f64::total_cmp);
         if let Some(median) = ratios.get(ratios.len() / 2) {

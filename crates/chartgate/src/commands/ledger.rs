@@ -51,7 +51,8 @@ pub enum Ledger {
 impl Verify {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let earlier = self.checkpoint.as_deref().map(text).transpose()?;
-        let verified = globals.open_to_read().and_then(|gateway| Ok(gateway.verify(&globals.operator(), earlier.as_deref())?));
+        let verified =
+            globals.open_to_read().and_then(|gateway| Ok(gateway.verify(&globals.operator(), earlier.as_deref())?));
         let (entries, problems, count) = match verified {
             Ok(found) => (found.entries, found.problems, found.problem_count),
             // A store too damaged to open has failed verification all the same.

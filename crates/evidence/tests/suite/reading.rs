@@ -158,7 +158,10 @@ fn damaged_text_and_boxes_never_panic_and_every_number_is_on_its_page() {
         }
         let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
         for row in read(&document, &Answers::default()).rows.iter().filter(|_| seed % 3 != 0) {
-            assert!(digits(&text).contains(digits(&row.value).trim_start_matches('0')), "seed {seed}: {}", row.value);
+            // A power of ten is written out.
+            let printed =
+                if row.text.contains(['^', '⁵', '⁶']) { row.value.trim_end_matches('0') } else { &row.value };
+            assert!(digits(&text).contains(digits(printed).trim_start_matches('0')), "seed {seed}: {}", row.value);
         }
     }
 }

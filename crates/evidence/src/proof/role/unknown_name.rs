@@ -71,7 +71,7 @@ impl Case<'_, '_, '_> {
         };
         let is_measured = match unit {
             Some(unit) if !unit.contains(['/', '%']) && Unit::parse(unit).is_none() => !value.is_whole_number(),
-            Some(unit) => !is_period(entry, value) && !(is_amount(unit) && value.is_whole_number()),
+            Some(unit) => !(is_period(entry, value) || (is_amount(unit) && value.is_whole_number())),
             None if self.is_titled() && entry.fields.range.iter().any(Token::is_number) => return true,
             None => self.reading.flag.is_some() || (!value.is_whole_number() && value.is_plain_number()),
         };
