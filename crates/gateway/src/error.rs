@@ -21,7 +21,7 @@ pub enum Error {
     #[error("{0}")]
     Stale(String),
     #[error(
-        "this source has added as much to the store today as {limit} allows, so nothing was stored; \
+        "this source has added as much to the store today as {limit} allows; \
          it may go on in {} minutes, or once an admin allows more",
         renewed_in.as_secs().div_ceil(60)
     )]

@@ -1,5 +1,7 @@
 //! A request for each interaction in the capability statement.
 
+#![allow(clippy::panic, reason = "what the walk does not know fails it")]
+
 use serde_json::{Value, json};
 
 use super::north::Names;
