@@ -45,9 +45,12 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     {
         return;
     }
-    // An answer about a document may be changed back, and its row then returns to an earlier reading.
+    // An answer about a document may be changed back, here or during a merge, and its row returns to an earlier reading.
+    let is_carried = case.candidate.standing == Standing::Authority && support.basis == Basis::Document;
     let is_own_reading = |fact: &&Fact| {
-        (case.candidate.standing == Standing::Reread || case.chart.same_row.as_ref().is_some_and(Fact::is_unproved))
+        (is_carried
+            || case.candidate.standing == Standing::Reread
+            || case.chart.same_row.as_ref().is_some_and(Fact::is_unproved))
             && fact.supports().iter().any(|other| other.shares_row(support))
     };
     for fact in case.chart.neighbours.iter().filter(|fact| !is_own_reading(fact)) {

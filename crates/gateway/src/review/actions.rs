@@ -143,6 +143,7 @@ impl Work<'_> {
         event: Event,
     ) -> Result<Decision> {
         self.check_independence(reviewer, &held.sender, held.proposer == Proposer::Sender)?;
+        self.require_unmoved(item)?;
         let sent = &held.write;
         let write = match action {
             Action::Reject => {
@@ -191,6 +192,16 @@ impl Work<'_> {
             }
             outcome => Ok(outcome.unwrap_or_else(still_held)),
         }
+    }
+
+    /// A held write that is in no queue stays behind in a merge, in a record that is no longer its patient's.
+    pub(super) fn require_unmoved(&mut self, item: &Stored<Item>) -> Result<()> {
+        let is_here = match item.record.held() {
+            Some(HeldWrite { document: Some(id), .. }) => self.evidence(item.scope, *id)?.is_some(),
+            Some(_) => self.profile(item.scope)?.record.patient.identifiers.contains(&item.record.patient),
+            None => true,
+        };
+        is_here.then_some(()).ok_or_else(|| Error::Stale("its patient has been merged or parted since".into()))
     }
 
     /// A model's credential never reviews, and nor does the credential that minted it.

@@ -64,6 +64,7 @@ impl Work<'_> {
         let ItemState::Decided { verdict, entry: decided, fact, .. } = item.record.state else {
             return Err(Error::Stale("no reviewer's decision stands on this item".into()));
         };
+        self.require_unmoved(item)?;
         let (scope, document) = (item.scope, item.record.held().and_then(|held| held.document));
         let event =
             Event { about: Some(item.id), document, ..self.event("undo", caller) }.regarding(item.record.describe());

@@ -115,3 +115,13 @@ fn writes_that_race_a_merge_reach_the_keeper() {
     }
     clinic.assert_verifies();
 }
+
+#[test]
+fn a_rejection_is_not_undone_in_a_record_that_its_patient_has_left() {
+    let clinic = Clinic::new();
+    clinic.admit(drug("metformin"));
+    let held = clinic.send(&clinic.agent("twin"), with(drug("warfarin"), json!({"patient": "twin"}))).entry;
+    clinic.review(held, chartgate_gateway::Action::Reject, None).unwrap();
+    clinic.gateway.merge(&clinic.reviewer, "twin", "ana", "one person").unwrap();
+    assert!(matches!(clinic.gateway.undo(&clinic.operator, held), Err(chartgate_gateway::Error::Stale(_))));
+}

@@ -238,9 +238,10 @@ impl Model {
                 || versions().any(|it| matches!(it.state, State::Withdrawn { .. } | State::Replaced));
             let is_in = versions().any(|it| it.is_current() && it.said == row.said);
             let is_plain = !row.was_admitted && !row.is_struck && !self.decided.contains(&row.subject);
-            let is_cited = versions().any(|it| it.is_current() && it.cites(at));
+            let own = Support::new("reader", Some(at), paper.home);
+            let is_cited = versions().any(|it| it.is_current() && it.supports.contains(&own));
             if !is_cited && (is_in || !is_out) && (is_plain && !is_out || entered(paper.id, &row.said)) {
-                self.add(&row.said, row.subject, Support::new("reader", Some(at), paper.home));
+                self.add(&row.said, row.subject, own);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! What filers, feeds and operators do. Each step is done to the gateway and to the model.
 
-use chartgate_core::{Caller, Decision, DocumentId, FactView, Kind, Person, Purpose, Role, Verdict};
+use chartgate_core::{Basis, Caller, Decision, DocumentId, FactView, Kind, Person, Purpose, Role, Verdict};
 use chartgate_evidence::DecimalMark;
 use chartgate_gateway::{Error, FilingOptions, Recall, Settlement, Upload};
 use serde_json::{Value, json};
@@ -173,7 +173,11 @@ impl<'a> Run<'a> {
         let (gateway, operator, patient) = (self.gateway, &self.operator, self.patient(record));
         let entered = |document, said: &Said| {
             let facts = gateway.all_facts(operator, &patient, Purpose::Display).unwrap().facts;
-            facts.iter().any(|view| view.fact.cites(document) && Said::of(view.fact.content()) == *said)
+            let mut supports = facts
+                .iter()
+                .filter(|view| Said::of(view.fact.content()) == *said)
+                .flat_map(|view| view.fact.supports());
+            supports.any(|support| support.document() == Some(document) && support.basis == Basis::Document)
         };
         [at].into_iter().chain(freed).for_each(|at| self.model.read(at, entered));
         Some(())
