@@ -73,7 +73,7 @@ impl Store {
             let master = Master::adopt(backup.key_path(), secret)?;
             backup.read(|view| view.copy_to(&mut *target, &master, 0))?;
             target.commit()?;
-            return Ok(Self::open(config)?);
+            return Ok(Self::attach_with_key_file(db::connect_existing(config)?, true, config)?);
         }
         if target.meta("id").map_err(cannot_carry)? != backup.0.id {
             let refusal = "the backup is of another store; restore it to an empty place";

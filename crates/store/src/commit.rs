@@ -7,7 +7,7 @@ use crate::db::{Access, Value};
 use crate::error::Result;
 use crate::index::{Chunks, Index, loose};
 use crate::model::Pair;
-use crate::{Append, Scan, Scope, Tag, Txn, View, action};
+use crate::{Append, Scan, Scope, Tag, Txn, View, action, scrub};
 
 impl Txn {
     /// Returns once the transaction is durable.
@@ -26,6 +26,9 @@ impl Txn {
                 self.spans.iter().map(|ids| [ids.start, ids.end - ids.start].map(Value::Number)).collect();
             self.session.insert("unplaced", spans)?;
         }
+        if self.scrub {
+            self.session.set_meta(scrub::DUE, &[1])?;
+        }
         let View { shared, session, lanes, .. } = &mut **self;
         if let Some(lane) = lanes.get(&Scope::SYSTEM).filter(|lane| lane.head.edition != lane.found.edition) {
             lane.index.iter().for_each(|index| lock(&shared.indexes).announce(index.clone()));
@@ -37,7 +40,7 @@ impl Txn {
         for index in std::mem::take(lanes).into_values().filter_map(|lane| lane.index) {
             lock(&shared.indexes).put(index, Access::Write);
         }
-        if self.scrub { self.shared.database.scrub() } else { Ok(()) }
+        if self.scrub { scrub::scrub(&self.shared.database) } else { Ok(()) }
     }
 
     /// Moves the changes so far into the index, then removes every trace of the sorted pairs in `gone`, whose lanes

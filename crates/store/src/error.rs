@@ -40,7 +40,7 @@ pub enum StoreError {
     Erased(Scope),
     #[error(
         "the change is stored, but a long read kept the old key from being wiped from the database's log; \
-         run the command again when that read has ended"
+         when that read has ended, run `chartgate verify`, or any other command, which wipes it"
     )]
     NotScrubbed,
     #[error("{}: {cause}", path.display())]

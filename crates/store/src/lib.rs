@@ -27,6 +27,7 @@ mod model;
 mod moving;
 mod rewrite;
 mod rotate;
+mod scrub;
 mod store;
 pub mod testing;
 mod tree;

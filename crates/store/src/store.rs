@@ -17,7 +17,7 @@ use crate::head::{Head, Heads};
 use crate::health::Health;
 use crate::index::Indexes;
 use crate::master::{self, Master};
-use crate::{Config, FORMAT, Scope, StoreError, Txn, View, files, format, moving, tree};
+use crate::{Config, FORMAT, Scope, StoreError, Txn, View, files, format, moving, scrub, tree};
 
 const ATTEMPTS_MAX: usize = 6;
 /// How long a write may be silent after its first and its later timeouts. It was slow, not frozen.
@@ -81,7 +81,7 @@ impl Store {
         self.0.is_serial
     }
 
-    /// Whether this call to `open` made the store.
+    /// Whether this call to `open` or `restore` made the store.
     pub fn created(&self) -> bool {
         self.0.created
     }
@@ -140,7 +140,7 @@ impl Store {
         }
     }
 
-    fn attach_with_key_file(database: Arc<dyn Database>, created: bool, config: &Config) -> Result<Self> {
+    pub(crate) fn attach_with_key_file(database: Arc<dyn Database>, created: bool, config: &Config) -> Result<Self> {
         Self::attach(database, created, |id| {
             let path = key_path(config, id)?;
             files::remove_leftovers(files::folder_of(&path));
@@ -167,7 +167,12 @@ impl Store {
         let is_serial = session.is_serial();
         let is_unsettled = found < FORMAT || session.optional_meta(format::UNSETTLED)?.is_some();
         let clock = Clock::from_log(&mut *session);
+        let is_scrub_due = session.optional_meta(scrub::DUE)?.is_some();
         drop(session);
+        if is_scrub_due {
+            // The store can be used all the same, and the next to open it tries again.
+            let _ = scrub::scrub(&database);
+        }
         if let Some(destination) = unfinished_move {
             moving::settle(&database, &root, &id, &destination)?;
             check_not_moved(&mut *database.clone().begin(Access::Read)?)?;

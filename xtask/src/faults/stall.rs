@@ -37,8 +37,17 @@ pub fn stall(args: Stall) -> Result<()> {
     // `None` makes a new patient.
     let send = |gateway, patient: Option<&str>| -> Result<Duration> {
         let (number, started) = (serial.fetch_add(1, Relaxed), Instant::now());
-        let answer = site.post(gateway, &lab(patient.unwrap_or(&format!("new-{number}")), number));
-        ensure!(answer.as_ref().is_some_and(|(_, decision)| decision["verdict"] == "admit"), "a write got {answer:?}");
+        let write = lab(patient.unwrap_or(&format!("new-{number}")), number);
+        let mut answer = site.post(gateway, &write);
+        // A gateway that was stopped at its commit cannot tell whether that landed.
+        while answer.as_ref().is_none_or(|(status, _)| *status == 503) && started.elapsed() < PATIENCE {
+            answer = site.post(gateway, &write);
+        }
+        ensure!(
+            answer.as_ref().is_some_and(|(_, decision)| decision["verdict"] == "admit"),
+            "a write to gateway {gateway} got {answer:?} after {:.1?}",
+            started.elapsed()
+        );
         busy_writes.fetch_add(u64::from(patient == Some("busy")), Relaxed);
         Ok(started.elapsed())
     };

@@ -51,6 +51,11 @@ impl Restore {
         let passphrase = needs_passphrase(&self.file)?.then(|| passphrase(false)).transpose()?;
         let gateway = Gateway::restore(&globals.config()?, &self.file, passphrase.as_deref(), reader()?)?;
         eprintln!("Verified and restored. The store's key is {}.", gateway.key_path().display());
+        if gateway.created() {
+            eprintln!(
+                "No store was here to tell of later erasures, revocations and recalls. Repeat them before serving."
+            );
+        }
         Ok(true)
     }
 }

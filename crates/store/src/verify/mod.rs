@@ -135,7 +135,7 @@ impl<'a> Audit<'a> {
     fn meta(&mut self) -> Result<()> {
         let View { shared, session, .. } = self.view;
         for name in session.rows("SELECT name FROM meta", &[], |row| Ok(row.bytes(0)?.to_vec()))? {
-            if !matches!(name.as_slice(), b"format" | b"id" | b"root" | b"checkpoint" | b"unsettled") {
+            if !matches!(name.as_slice(), b"format" | b"id" | b"root" | b"checkpoint" | b"unsettled" | b"unscrubbed") {
                 self.report.problem(format!("the row `{}` was added to the meta table", name.escape_ascii()));
             }
         }

@@ -28,6 +28,7 @@ impl Order {
             "backup" => open().unwrap().backup(path, None).unwrap(),
             "restore" => drop(Store::restore(&config, path, None, |_, _| Ok::<_, StoreError>(())).unwrap()),
             "rotate-key" => drop(open().unwrap().rotate_key().unwrap()),
+            "erase" => write(&open().unwrap(), |txn| txn.erase(Scope(1), 0)),
             "migrate" => drop(open().unwrap()),
             _ => match open() {
                 Err(StoreError::Moved) => assert_eq!(Store::was_moved_to(&config, &self.argument), Ok(true)),
@@ -158,6 +159,21 @@ fn a_killed_rotation_leaves_a_store_that_opens() {
         order.run();
         assert!(key() != old && key().lines().count() == 1 && strays(&scratch).is_empty(), "step {step}");
         assert_sound(&scratch.open().unwrap());
+        died
+    });
+}
+
+#[test]
+fn a_key_that_a_killed_erasure_destroyed_is_wiped_by_the_next_command() {
+    at_every_step(|step| {
+        let scratch = Scratch::sqlite().unwrap();
+        // While it is open, SQLite keeps its log.
+        let server = scratch.open().unwrap();
+        let scope = patient(&server, "synthetic ana").0;
+        let wrapped = raw::Raw::open(&scratch.config).rows("SELECT wrapped FROM scopes WHERE scope = 1")[0][0].bytes();
+        let (_, died) = kill("erase", step, &scratch, "");
+        let is_erased = read(&scratch.open().unwrap(), |view| view.is_erased(scope));
+        assert_eq!(folder_holds(&scratch.config.data_dir, &wrapped), !is_erased, "step {step}");
         died
     });
 }

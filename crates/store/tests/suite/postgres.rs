@@ -226,3 +226,36 @@ fn a_refused_sign_in_is_not_called_temporary() {
         assert!(matches!(error, StoreError::Refused(_)), "{parameter}: {error}");
     }
 }
+
+/// A place whose URL names a user that `.ci/with-postgres` does not simply trust.
+fn as_user(scratch: &Scratch, name: &str, parameters: &str) -> Config {
+    Raw::open(&scratch.config).execute(&format!("CREATE ROLE {name} LOGIN SUPERUSER PASSWORD 'sesame'"));
+    with_parameter(&scratch.config, &format!("user={name}{parameters}"))
+}
+
+#[test]
+#[ignore = "needs the PostgreSQL of .ci/with-postgres"]
+fn a_password_comes_from_the_url_or_else_the_environment() {
+    let (scratch, _) = fresh();
+    let open = |password| Store::open(&as_user(&scratch, "by_password", password));
+    assert!(open("&password=sesame").is_ok());
+    assert!(matches!(open("&password=wrong"), Err(StoreError::Refused(cause)) if cause.contains("password")));
+    if std::env::var_os("PGPASSWORD").is_some() {
+        return drop(open("").unwrap());
+    }
+    assert!(matches!(open(""), Err(StoreError::Refused(_))));
+    let mut again = std::process::Command::new(std::env::current_exe().unwrap());
+    let output = again.args(["--ignored", "a_password_comes_from"]).env("PGPASSWORD", "sesame").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 1 passed"), "{output:?}");
+}
+
+#[test]
+#[ignore = "needs the PostgreSQL of .ci/with-postgres"]
+fn a_client_certificate_signs_in() {
+    let (scratch, _) = fresh();
+    let authority = std::env::var("CHARTGATE_TEST_AUTHORITY").unwrap();
+    let own = authority.replace("authority.crt", "by_certificate");
+    let without = as_user(&scratch, "by_certificate", &format!("&sslrootcert={authority}"));
+    assert!(matches!(Store::open(&without), Err(StoreError::Refused(_))));
+    assert!(Store::open(&with_parameter(&without, &format!("sslcert={own}.crt&sslkey={own}.key"))).is_ok());
+}
