@@ -14,7 +14,7 @@ try {
   await page.screenshot({ path: join(process.argv[2], "review.png") });
   await page.goto(new URL("/summary?patient=demo-ana", server.link).href);
   const { x, y, width } = await page.locator(".summary").boundingBox();
-  const clip = { x, y, width, height: 640 };
+  const clip = { x, y, width, height: 595 };
   await page.screenshot({ path: join(process.argv[2], "summary.png"), clip, fullPage: true });
 } finally {
   await Promise.all([browser.close(), server.stop()]);

@@ -122,12 +122,7 @@ fn row(line: &Logged, content: Option<&Content>) -> Markup {
         (None, _) if event.decision.is_some() || event.action == "undo" => subject(line).map(Link::item),
         (None, _) => event.document.map(Link::document),
     };
-    let about = event
-        .subject
-        .as_deref()
-        .map(words::capitalised)
-        .or(content.map(Content::to_string))
-        .or(event.document.map(String::from));
+    let about = event.subject.clone().or(content.map(Content::to_string)).or(event.document.map(String::from));
     let findings = event.decision.iter().flat_map(|decision| &decision.findings).filter(|finding| finding.blocks());
     html! {
         tr {
