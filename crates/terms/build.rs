@@ -1,5 +1,7 @@
 //! Compiles `data/` into sorted static tables, so that a process starts with nothing to load.
 
+#[path = "build/aliases.rs"]
+mod aliases;
 #[path = "src/fold.rs"]
 mod fold;
 #[allow(dead_code, reason = "units refer to it")]

@@ -18,6 +18,9 @@ pub struct Args {
     /// Leave out the third that is set aside, so that it stays unseen
     #[arg(long)]
     development: bool,
+    /// Score the names whose code has rank tier 3 or 4, instead of 1 or 2
+    #[arg(long)]
+    rare: bool,
     /// List each name that does not get the laboratory's component
     #[arg(long)]
     list: bool,
@@ -29,7 +32,7 @@ pub struct Args {
     other_max: f64,
 }
 
-/// Of the quantitative names with a unit whose code has rank tier 1 or 2.
+/// Of the quantitative names with a unit whose code has one of the rank tiers.
 #[derive(Clone, Copy, Default)]
 struct Score {
     names: u32,
@@ -44,13 +47,14 @@ pub fn run(args: Args) -> Result<()> {
     let mut names = rows(&path, ["name", "unit", "specimen", "loinc"])?;
     names.retain(|[name, ..]| !args.development || !is_set_aside(name));
 
+    let tiers = if args.rare { ["3", "4"] } else { ["1", "2"] };
     let (mut parts, mut disputed) = ([Score::default(); 3], 0);
     for [name, unit, specimen, code] in &names {
         let [unit, specimen] = [unit, specimen].map(|text| Some(text.as_str()).filter(|text| !text.is_empty()));
         let stated = Stated { name, unit, specimen, ..Stated::default() };
         disputed += u32::from(resolve(&Stated { loinc: Some(code), ..stated }).is_err());
         let is_scored =
-            |[_, scale, tier]: &&&[String; 3]| unit.is_some() && scale == "Qn" && (tier == "1" || tier == "2");
+            |[_, scale, tier]: &&&[String; 3]| unit.is_some() && scale == "Qn" && tiers.contains(&tier.as_str());
         let Some([wanted, ..]) = terms.get(code.as_str()).filter(is_scored) else { continue };
         let ours = resolve(&stated).ok().flatten().and_then(|test| test.loinc());
         // A retired code is not among the terms, but its name begins with its component.

@@ -8,7 +8,7 @@ use std::path::Path;
 use flate2::read::GzDecoder;
 
 use crate::fold::fold;
-use crate::{Result, Words, phrase, records, wording};
+use crate::{Result, Words, aliases, phrase, records, wording};
 
 /// Filler that an analyte's name can lose and stay itself. `Fluoride` cannot lose `fluoride`.
 const HARMLESS: [&str; 9] = ["of", "in", "by", "for", "the", "with", "cell", "cells", "count"];
@@ -181,20 +181,8 @@ impl<'a> Names<'a> {
         let is_plain = terms.iter().any(is_result) && !hides_challenge;
         let Some(hash) = self.hash(analyte).filter(|_| is_plain) else { return false };
         self.own.insert((hash, subject));
-        // `Thyroxine (T4) free` is printed without its bracket.
-        if let Some((before, (_, after))) = analyte.split_once(" (").and_then(|(a, b)| Some((a, b.split_once(')')?))) {
-            self.add_synonym(&format!("{before}{after}"), subject);
-        }
-        // `Aspergillus fumigatus` is printed as `A. fumigatus`.
-        if let Some((genus, rest)) = analyte.split_once(' ')
-            && matches!(terms[0].class, "ALLERGY" | "MICRO")
-            && genus.len() > 4
-            && rest
-                .split(' ')
-                .next()
-                .is_some_and(|species| species.len() > 5 && species.bytes().all(|byte| byte.is_ascii_lowercase()))
-        {
-            self.add_synonym(&format!("{} {rest}", &genus[..1]), subject);
+        for alias in aliases::of(analyte, terms[0].class) {
+            self.add_synonym(&alias, subject);
         }
         // The unit stands for the denominator: `Hemoglobin C, %`, `Citrate, mg/g creatinine`.
         if let Some((top, per)) = analyte.split_once('/')

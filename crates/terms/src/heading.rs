@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::forget::is_forgetting;
+use crate::name::specimen_letter;
 use crate::tables::{HEADINGS, WORDS};
 use crate::whole::{self, Sense};
 use crate::{Name, Specimen, fold, phrase};
@@ -39,7 +40,15 @@ pub fn heading(text: &str) -> Option<Heading> {
 fn read_heading(text: &str) -> Option<Heading> {
     let folded = fold(text);
     let read = |folded| whole::read(folded, |run, entry| sense(run, entry, text));
-    let sense = read(&folded).or_else(|| read(without_list_number(&folded)?))?;
+    let with_initial = |folded| {
+        let (rest, initial) = without_initial(folded)?;
+        let sense = read(rest)?;
+        Some(Sense { specimen: Some(sense.specimen.map_or(Some(initial), |own| own.narrowed(initial))?), ..sense })
+    };
+    let sense = read(&folded)
+        .or_else(|| read(without_list_number(&folded)?))
+        .or_else(|| with_initial(&folded))
+        .or_else(|| with_initial(without_list_number(&folded)?.trim_start_matches([' ', '.', ')', '-'])))?;
     sense.topic.then_some(Heading { specimen: sense.specimen })
 }
 
@@ -66,6 +75,11 @@ fn test_name(run: &[&str], printed: &str) -> Option<Sense> {
     }
     let name = Name::of_words(meanings, None).filter(|name| !name.needs_unit())?;
     Some(Sense { specimen: name.specimen(), topic: true, ..Sense::default() })
+}
+
+/// Takes off the specimen of `U-Esame chimico`. Without the hyphen, `S. Serology` could be a person.
+fn without_initial(folded: &str) -> Option<(&str, Specimen)> {
+    specimen_letter(folded).filter(|(rest, _)| folded.strip_suffix(rest).is_some_and(|start| start.ends_with('-')))
 }
 
 /// Takes off `3.`, `2.1`, `b)` or `IV -`, but nothing that could be a day and month.

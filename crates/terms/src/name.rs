@@ -235,6 +235,10 @@ pub(crate) fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
         "u" | "ur" => Some(Specimen::Urine),
         _ => None,
     };
+    // `SG` is also a specific gravity.
+    if let Some(rest) = folded.strip_prefix("sg-") {
+        return Some((rest, Specimen::Blood));
+    }
     let before = folded.split_once(['-', '.', ' ']).and_then(|(letters, rest)| Some((rest, specimen(letters)?)));
     before.or_else(|| {
         let (rest, letters) = folded.strip_suffix(')')?.rsplit_once('(')?;

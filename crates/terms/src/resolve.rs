@@ -13,6 +13,7 @@ use crate::{Name, Number, Specimen, Test, Unit, by_loinc};
 const NAMES_MAX: usize = 2048;
 /// One name comes with a few units, codes and specimens.
 const USES_MAX: usize = 8;
+const FREE_HEMOGLOBIN: &str = "721-1";
 
 thread_local! {
     /// A source sends the same few hundred names over and over.
@@ -170,7 +171,19 @@ fn of_name(text: &str, beside: Beside<'_>, form: Form) -> Found {
     });
     let states_specimen = || beside.specimen.or(name.specimen()).or_else(|| printed().specimen()).is_some();
     let is_odd = |test: &Test| beside.unit.is_some_and(|unit| !test.is_customary_in(unit)) && !states_specimen();
+    // A trace of hemoglobin in plasma is what the cells have lost.
+    let is_free_hemoglobin = |test: &Test| {
+        test.key() == "hemoglobin"
+            && beside.unit.is_some_and(|unit| !test.is_customary_in(unit))
+            && matches!(
+                name.specimen().or_else(|| printed().specimen()).or(beside.specimen),
+                Some(Specimen::Serum | Specimen::Plasma)
+            )
+    };
     let (test, footing) = match test {
+        Some(test) if is_free_hemoglobin(&test) => {
+            (by_loinc(FREE_HEMOGLOBIN).filter(|free| free.dimension() == test.dimension()), Footing::LooseName)
+        }
         Some(test) if is_odd(&test) => ((!is_loose).then_some(test), Footing::NameInOddUnit),
         _ => (test, if is_loose { Footing::LooseName } else { Footing::Name }),
     };

@@ -120,7 +120,7 @@ impl Specimen {
     }
 
     /// What `fluid` can be said of.
-    fn is_fluid(self) -> bool {
+    pub(crate) fn is_fluid(self) -> bool {
         let of_a_cavity = matches!(self, PleuralFluid | PeritonealFluid | PericardialFluid | SynovialFluid);
         let drawn_off = matches!(self, DrainFluid | Dialysate | Lavage | GastricFluid | BoneMarrow);
         of_a_cavity || drawn_off || matches!(self, CerebrospinalFluid | AmnioticFluid | Semen)

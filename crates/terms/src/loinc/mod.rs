@@ -7,5 +7,5 @@ mod series;
 pub mod wording;
 
 pub use packed::{Packed, Subject, words_starting};
-pub use search::{Query, search};
+pub use search::{Query, search, search_among};
 pub use series::by_key;

@@ -7,6 +7,9 @@ use crate::{Base, Dimension, Specimen, Test, Unit};
 const SCALE_MAX: f64 = 1001.0;
 const ABBREVIATION_SCALE_MAX: f64 = 101.0;
 
+/// One of these is no guess where LOINC has the test by no other.
+const BROAD_METHODS: [&str; 6] = ["Automated count", "Calculated", "Coag", "Electrophoresis", "IA", "Microscopy"];
+
 /// What is known of a result besides its name.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
@@ -23,6 +26,11 @@ pub struct Query<'a> {
 
 /// The tests that have this name and fit the rest. Each has a code only if nothing in the code is a guess.
 pub fn search(words: &[&str], query: Query<'_>) -> Vec<Test> {
+    search_among(Subject::named(words), words, query)
+}
+
+/// As [`search`], where the analytes that the words name are already known.
+pub fn search_among(subjects: impl Iterator<Item = Subject>, words: &[&str], query: Query<'_>) -> Vec<Test> {
     let unit = match query.unit.map(Unit::parse_stated) {
         Some(None) => return Vec::new(),
         unit => unit.flatten(),
@@ -34,13 +42,24 @@ pub fn search(words: &[&str], query: Query<'_>) -> Vec<Test> {
         _ if term.is_panel() || !matches!(term.time, "Pt" | "24H") || term.method == "RAST class" => false,
         // LOINC calls the width of the red cells' distribution just `Erythrocyte`.
         _ if matches!(term.property, "DistWidth" | "EntMeanVol") => false,
+        // A synonym such as `Creat 24h` is of one of an analyte's terms, and blood is not collected for a day.
+        _ if words.contains(&"24h")
+            && term.specimen().is_some_and(Specimen::is_blood)
+            && !term.name().contains("24") =>
+        {
+            false
+        }
+        // `Urine, 2 hours` is a collection.
+        _ if term.specimen() == Some(Specimen::Urine) && term.is_after_challenge() && !words.contains(&"challenge") => {
+            false
+        }
         _ if is_class && !matches!(term.property, "MCnc" | "MRat") => false,
         None if query.worded => term.is_presence(),
         None => is_ratio && term.is_amount() && term.units().iter().any(|unit| unit.1 == Dimension::NONE),
         Some(unit) if unit.dimension() == Dimension::NONE && !is_ratio && term.property.ends_with("Rto") => false,
         Some(unit) => term.is_given_in(unit, query.abbreviated),
     };
-    let terms: Vec<Packed> = Subject::named(words).flat_map(Subject::terms).filter(fits).collect();
+    let terms: Vec<Packed> = subjects.flat_map(Subject::terms).filter(fits).collect();
     let mut terms = in_specimen(terms, query.specimen, unit.as_ref());
     // Where LOINC has the plain term, a special method or a day's collection would have been stated.
     prefer(&mut terms, |term| term.variant().is_empty());
@@ -65,9 +84,20 @@ pub fn search(words: &[&str], query: Query<'_>) -> Vec<Test> {
 }
 
 impl Packed {
+    fn is_after_challenge(&self) -> bool {
+        self.name().ends_with("post XXX challenge")
+    }
+
     fn is_given_in(&self, unit: &Unit, abbreviated: bool) -> bool {
         let most = if abbreviated { ABBREVIATION_SCALE_MAX } else { SCALE_MAX };
-        let examples = self.example_units().filter_map(Unit::parse).filter(|own| own.dimension() == unit.dimension());
+        // A fluid is measured on the same analyzer as serum, whatever LOINC's example.
+        let in_serum = self.subject.kin().filter(|_| self.specimen().is_some_and(Specimen::is_fluid));
+        let in_serum = in_serum.into_iter().flat_map(|kin| kin.measures).filter_map(|measure| measure.unit);
+        let examples = self
+            .example_units()
+            .chain(in_serum)
+            .filter_map(Unit::parse)
+            .filter(|own| own.dimension() == unit.dimension());
         let near = examples.map(|own| (1.0 / most..most).contains(&(own.scale() / unit.scale()))).max();
         let is_per_creatinine = self.property.ends_with("Rto") || self.property == "Ratio";
         matches!(self.scale, "Qn" | "SemiQn" | "OrdQn")
@@ -98,6 +128,14 @@ fn in_specimen(mut terms: Vec<Packed>, stated: Option<Specimen>, unit: Option<&U
         Some(stated) if best(stated).is_some() => Some(stated),
         Some(stated) => stated.is_blood().then_some(Specimen::Blood),
         None if unit.is_some_and(is_excreted) => is_usual(Specimen::Urine).then_some(Specimen::Urine),
+        // Casts and crystals are counted in nothing else.
+        None if terms.iter().all(|term| term.property == "Naric" && term.specimen() == Some(Specimen::Urine))
+            && terms
+                .iter()
+                .all(|term| ["casts", "crystals"].iter().any(|kind| term.head.to_lowercase().contains(kind))) =>
+        {
+            Some(Specimen::Urine)
+        }
         None => is_usual(Specimen::Blood).then_some(Specimen::Blood),
     };
     terms.retain(|term| wanted.is_some() && term.specimen() == wanted);
@@ -118,10 +156,11 @@ fn surest(mut terms: Vec<Packed>, query: Query<'_>, is_listed: bool) -> Option<P
         (_, None, _) => false,
     };
     terms.retain(|term| is_whole(term) == whole || term.system.ends_with("/Bld"));
+    let is_only_way = terms.windows(2).all(|pair| pair[0].method == pair[1].method);
     terms.retain(|term| match term.method {
         "" | "Coag" => true,
         "Probe.amp.tar" => query.amplified,
-        _ => false,
+        method => is_only_way && BROAD_METHODS.iter().any(|broad| method.starts_with(broad)),
     });
     // A bare number does not show whether a ratio is of masses or of moles.
     if ["MRto", "SRto"].iter().all(|property| terms.iter().any(|term| term.property == *property)) {

@@ -17,9 +17,10 @@ const BYTES_MAX: usize = 200;
 const BRACKETS_MAX: usize = 4;
 
 /// They name a kind of some tests, and say nothing of the others: there is no `Phenytoin total` beside `Phenytoin`.
-const OPTIONAL: [&str; 4] = ["total", "random", "tumormarker", "24h"];
+const OPTIONAL: [&str; 6] = ["total", "random", "tumormarker", "24h", "timed", "isoenzyme"];
 /// The same, but they are kept wherever a test has them in its name, even one that does not fit the unit.
 const QUALIFIERS: [&str; 7] = ["trough", "confirm", "sensitive", "fasting", "activity", "excretion", "ena"];
+const ISOENZYMES: [&str; 9] = ["total", "mm", "mb", "bb", "bone", "liver", "intestinal", "pancreatic", "salivary"];
 
 /// A name's words in one reading.
 pub struct Printed {
@@ -99,6 +100,14 @@ impl Printed {
         let mut words = meanings(tokens);
         let abbreviated = is_abbreviation(tokens, meaning);
         let Some(query) = self.query(&words, beside, abbreviated) else { return Vec::new() };
+        // The amount beside a drug screen may be the result or the cutoff.
+        if query.unit.is_some()
+            && query.specimen == Some(Specimen::Urine)
+            && tokens.iter().any(|token| matches!(*token, "screen" | "screening" | "scrn"))
+            && is_name(&[&words[..], &["cutoff"]].concat())
+        {
+            return Vec::new();
+        }
         if tokens.contains(&"latex") && words.iter().any(|word| matches!(*word, "@allergen" | "ige" | "igg")) {
             words.push("latex");
         }
@@ -143,7 +152,10 @@ impl Printed {
     /// Takes off the initial of `S-Lamotrigine` or `Lamotrigine, S`, unless it can be a kind, as in `B lymphocytes`.
     fn without_initial(&self) -> Option<Self> {
         let last = self.text.rsplit_once(',').map(|(rest, letter)| format!("{rest}({})", letter.trim()));
-        let (rest, specimen) = specimen_letter(&self.text).or_else(|| specimen_letter(last.as_deref()?))?;
+        // Among other words only `U` is safe: `Protein, S, free`.
+        let inner = self.text.split_once(", u,").map(|(before, after)| format!("{before},{after}(u)"));
+        let (rest, specimen) =
+            [Some(&self.text), last.as_ref(), inner.as_ref()].into_iter().find_map(|text| specimen_letter(text?))?;
         let is_clear = self.specimen.is_none() && !rest.starts_with(['(', '[']);
         let is_kind = Name::parse(rest).keys().any(|key| crate::name::letter_is_kind(specimen, key));
         (is_clear && !is_kind).then(|| Self { text: rest.to_owned(), specimen: Some(specimen) })
@@ -221,6 +233,12 @@ fn may_be_left_out(words: &[&str], at: usize, query: Query<'_>) -> bool {
                 && query.unit.is_some_and(|unit| unit.contains('/'))
                 || matches!(dimension(), Some(Dimension(_, Base::Time, _)))
         }
+        // A timed urine's concentration is that of any other, while its amount is not a day's.
+        "timed" => {
+            query.specimen == Some(Specimen::Urine) && matches!(dimension(), Some(Dimension(_, Base::Volume, _)))
+        }
+        // It must say which one, or that it is their sum.
+        "isoenzyme" => words.iter().any(|word| ISOENZYMES.contains(word)),
         // `Free and total` is two tests, and `Total IgG antibody` is unclear.
         "total" => !words.iter().any(|word| matches!(*word, "free" | "direct")) && !words[..at].ends_with(&["/"]),
         "activity" => matches!(dimension(), Some(Dimension(Base::Activity, ..))),
@@ -244,12 +262,24 @@ fn named(words: &[&str], query: Query<'_>) -> Vec<Test> {
     let is_other_form = words.contains(if is_fraction { &"@absolute" } else { &"@relative" });
     match listed[..] {
         [] if is_other_form => Vec::new(),
-        [] => loinc::search(&telling, query),
+        [] => Some(loinc::search(&telling, query))
+            .filter(|tests| !tests.is_empty())
+            .unwrap_or_else(|| in_other_specimen(&telling, query)),
         [test] if test.loinc().is_none() => {
             vec![loinc::search(&telling, query).into_iter().find(|found| found.key() == test.key()).unwrap_or(test)]
         }
         _ => listed,
     }
+}
+
+/// A listed blood test keeps its names in another specimen, however LOINC words it: `CEA, pleural fluid`.
+fn in_other_specimen(words: &[&str], query: Query<'_>) -> Vec<Test> {
+    let is_other = query.specimen.is_some_and(|specimen| !specimen.is_blood());
+    let Some(name) = Name::of_words(words.to_vec(), None).filter(|name| is_other && !name.needs_unit()) else {
+        return Vec::new();
+    };
+    let codes = name.candidates(query.unit, Some(Specimen::Blood)).into_iter().filter_map(|test| test.loinc());
+    loinc::search_among(codes.filter_map(|loinc| Some(loinc::Packed::of(loinc.code)?.subject)), words, query)
 }
 
 fn meaning(word: &str) -> Option<&'static str> {

@@ -15,6 +15,8 @@ const REFLEX_NOTES: [&str; 9] = [
     "with egfr",
     "with estimated gfr",
 ];
+/// Orders that report an ordinary test with their own.
+const ORDERS: [&str; 6] = ["(celiac)", "(coeliac)", "(drug screen)", "(for clearance)", "(ms panel)", "(serial)"];
 const WITH: [&str; 4] = [" with ", " w/ ", " w/", " w "];
 const REFLEX: [&str; 4] = ["reflex", "rflx", "rfx", "refl "];
 
@@ -30,6 +32,9 @@ pub fn without_notes(mut text: String, unit: Option<&str>) -> String {
     // `Calcium for PTH` says which order the result belongs to.
     if let Some(at) = text.find(" for ").filter(|&at| is_analyte(&text[at + 5..]) && is_analyte(&text[..at])) {
         text.truncate(at);
+    }
+    if let Some(order) = ORDERS.iter().find(|order| text.ends_with(*order)) {
+        text.truncate(text.len() - order.len());
     }
     // `(R)` marks a brand, or a random sample.
     without_unit(without_stops(&text.replace("(r)", " ")), unit)
@@ -48,9 +53,21 @@ fn without_stops(text: &str) -> String {
 /// Takes the result's own unit out of its name: `HCV RNA (IU/mL)`, `RBC/HPF`.
 fn without_unit(mut text: String, unit: Option<&str>) -> String {
     let Some(printed) = unit else { return text };
+    let folded = fold(printed);
+    // A percentage is part of the name, and one letter may be a specimen.
+    if folded.len() > 1 {
+        text = text.replace(&format!("({folded})"), " ");
+        let bare = [" in ", ", "].iter().find_map(|mark| text.strip_suffix(&format!("{mark}{folded}")));
+        text.truncate(bare.map_or(text.len(), str::len));
+    }
+    // `HIV RNA (log copies/mL)`, however the unit's own cell spells it.
+    let is_own = |part: &str| Unit::parse(part).zip(Unit::parse(printed)).is_some_and(|(own, unit)| own.same_as(&unit));
+    if let Some(at) = text.rfind("log").filter(|&at| is_own(text[at..].trim_end_matches(')'))) {
+        text.truncate(at);
+    }
     let Some(unit) = Unit::parse(printed) else {
         // Only at the end, since `IV` and `U` are also words.
-        return text.strip_suffix(&format!(" {}", fold(printed))).map(str::to_owned).unwrap_or(text);
+        return text.strip_suffix(&format!(" {folded}")).map(str::to_owned).unwrap_or(text);
     };
     // `Hb%` is given in g%, and is no percentage.
     if printed.ends_with('%') && unit.dimension() != Dimension::FRACTION {

@@ -88,7 +88,7 @@ impl Unit {
                 "mpl" | "mpl u" | "mpl units" | "mpl-u" | "mpl'u" => "MPL/mL",
                 // A signal over the assay's cut-off, or its own units, which convert to nothing.
                 "indice" | "índice" | "ai" | "isr" | "iv" | "ev" | "index val" | "index_val" | "u" | "units" | "au"
-                | "(calc)" | "calc" | "sgu" | "smu" | "sau" | "arb'u" => "index",
+                | "(calc)" | "calc" | "sgu" | "smu" | "sau" | "flu" | "cu" | "liv" | "arb'u" => "index",
                 // In UCUM, words in braces are no unit at all.
                 word if is_annotation || word == "ph" => "index",
                 _ => return None,

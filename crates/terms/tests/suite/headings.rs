@@ -15,6 +15,11 @@ blood|Tam kan sayımı|Darah lengkap|血常规|Γενική αίματος|Krevn
 serum|Serum|Electrolytes, serum|Serum protein electrophoresis
 arterial blood|Arterial blood gas|Gasometría arterial
 urine|Urinalysis|Urine routine examination|Examen general de orina|Esame chimico-fisico delle urine|24 hour urine|尿常规|Urine microalbumin
+urine|U-ESAME CHIMICO FISICO|2. U-Sediment
+blood|Sg-EMOCROMO|Sg-Ematologia
+plasma|P-Elektrolyter
+-|Bone turnover markers|Hormonas sexuales|Gerinnungsfaktoren|Gospodarka żelazem|Печеночные пробы|b-Electrolytes
+?|U-CBC|S-Urinalysis|P-Previous results|U-Report|S. Serology|Q-Haematology|Medikamente
 drain fluid|Drain fluid analysis
 pleural fluid|Pleural fluid chemistry
 ?||Report|Test results|Routine panel|1.|and|Zorbic panel|Lipid zorb|Serum and urine|24 hours|Glucose, 24 hours|Ana|Werte alt|PT

@@ -40,6 +40,22 @@ iron|ug/dL|Fer|Fe
 aptt|s|TCA
 48066-5|ng/mL DDU|D-dimer|D-dimer DDU
 48065-7|ng/mL FEU|D-dimer
+27827-5|uIU/mL|Insulin, 30 Minutes|Insulin 30 min
+27330-0|uIU/mL|Insulin, 90 Minutes|Insulin 1.5 hr
+-|uIU/mL|Insulin, 15 hours|Insulin, 30
+30328-9|umol/L|C10:1, Decenoyl|C10:1 acylcarnitine
+-|umol/L|C10:1, Octenoyl
+58778-2|kU/L|rAra h 2 IgE
+86122-9|ug/mL|Pneumococcal serotype 11A IgG
+38180-6|log IU/mL|HCV Qnt by NAAT (log IU/mL)
+19169-2|ng/mL|CEA, Pleural Fluid
+12191-3|mg/dL|Creatinine, Peritoneal Fluid
+urine-creatinine|mg/dL|Creatinine, 24 HR, U|Creatinine, U, Random
+-|mg/dL|Creatinine 24 HR|Creatinine, timed
+-|mg/d|Urine protein, timed
+-|U/L|CK isoenzymes|Amylase isoenzyme
+721-1|mg/dL|Hemoglobin, Plasma
+-|ng/mL|Methadone, Urine, Screen
 -|ng/mL FEU|D-dimer DDU";
 
 #[test]
@@ -61,7 +77,7 @@ pub fn styled() -> impl Iterator<Item = (&'static str, &'static str, Stated<'sta
     macro_rules! files {
         ($($name:literal),*) => { [$(($name, include_str!(concat!("../names/", $name, ".txt")))),*] };
     }
-    let files = files!("britain", "europe", "hospital", "india", "united-states", "missed", "traps");
+    let files = files!("britain", "europe", "hospital", "india", "united-states", "reference", "missed", "traps");
     let lines = files.into_iter().flat_map(|(file, text)| text.lines().map(move |line| (file, line)));
     lines.filter(|(_, line)| !line.starts_with('#')).flat_map(|(file, line)| {
         let mut cells = line.split('|');
