@@ -82,11 +82,17 @@ impl Pair<'_, '_> {
             || leading(lexicon::words(text), &[Sense::Notes, Sense::MethodColumn, Sense::SpecimenColumn]).is_some();
         let method = mentions_method(text);
         let heads = !is_below && !broken && !runs_on && !bracketed;
+        // A name whose later words are in lower case would go on so.
+        let starts_anew = first.rsplit_once(' ').is_some_and(|(_, last)| last.chars().all(char::is_lowercase))
+            && second.starts_with(char::is_uppercase)
+            && second.chars().nth(1).is_some_and(char::is_lowercase);
         match () {
             () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
             () if heads && b.left - a.left > 0.6 * em && !self.close => Wrap::No,
             () if is_specimen(text) && !broken => Wrap::No,
-            () if heads && heading(text).is_some() && is_test_name(self.name) && !joined_known() => Wrap::No,
+            () if heads && (heading(text).is_some() || starts_anew) && is_test_name(self.name) && !joined_known() => {
+                Wrap::No
+            }
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em

@@ -16,7 +16,8 @@ pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec
     for (entry, _) in kept {
         let (readings, range) = (&entry.fields.readings, &entry.fields.range);
         let names = entry.name_lines.iter().filter(|line| !may_head(entry, line)).map(|line| &line[0]);
-        let units = readings.iter().flat_map(|reading| reading.unit.iter().chain(&reading.half));
+        let units =
+            readings.iter().flat_map(|reading| reading.unit.iter().chain(&reading.half).chain([&reading.value]));
         parts.extend(names.chain(entry.own.first()).chain(units).chain(range).map(Token::id));
         let starts = entry.name_lines.iter().map(|line| &line[0]);
         values.extend(readings.iter().map(|reading| &reading.value).chain(starts).map(Token::id));
@@ -24,7 +25,7 @@ pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec
     }
     // A value with no name is not explained by lending its range to the row above.
     let is_nameless = |line: &[Token<'_>]| match line {
-        [number, unit, ..] => number.is_plain_number() && unit.is_unit() && !values.contains(&number.id()),
+        [number, unit, ..] => is_measured(&[*number, *unit]) && !values.contains(&number.id()),
         _ => false,
     };
     block.lines.iter().map(|line| line.iter().any(|token| parts.contains(&token.id())) && !is_nameless(line)).collect()
@@ -68,11 +69,22 @@ pub(super) fn is_unexplained(block: &Block<'_, '_>, at: usize, in_notes: bool) -
                 && fields.iter().any(Token::is_unit);
             let label_below = block.lines.get(at + 1).and_then(|below| field_label(below)).map(|(_, role)| role);
             let awaits_value = fields.is_empty() && matches!(label_below, Some(Role::Range | Role::Value));
-            let has_figure = fields.iter().any(Token::is_plain_number) || has_figure_under_title(block, fields);
+            let is_address = !is_spaced && word_count(fields) > 1 && !fields.iter().any(Token::is_unit);
+            let has_figure =
+                (fields.iter().any(Token::is_plain_number) && !is_address) || has_figure_under_title(block, fields);
             let has_words = starts_with_words(fields)
                 || (fields.is_empty()
                     && lead.iter().any(|it| it.is_word_result() || it.is_plain_number() && !it.is_whole_number()));
             has_figure || has_words || is_garbled || in_results || awaits_value
+        }
+        // Not even a comment has a value under the title of results, with a unit and a range.
+        _ if in_results
+            && fields.first().is_some_and(Token::is_plain_number)
+            && has_limits(line)
+            && line.iter().any(Token::is_unit)
+            && field_label(line).is_none() =>
+        {
+            true
         }
         _ if in_notes || field_label(line).is_some() => false,
         // The name may stand after the value, or on another line.
@@ -85,7 +97,7 @@ pub(super) fn is_unexplained(block: &Block<'_, '_>, at: usize, in_notes: bool) -
             is_spaced && (has_measure || (block.header.is_some() && (has_figure || starts_with_words(fields))))
         }
 
-        _ => in_results && has_measure && line.iter().any(Token::is_range),
+        _ => false,
     }
 }
 

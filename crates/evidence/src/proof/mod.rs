@@ -165,6 +165,7 @@ impl<'a> Drafted<'a> {
         let Drafted { mut drafts, headings, specimens, mut unread } = self;
         drafts.iter_mut().for_each(|draft| rows::sexes::narrow(draft, sex));
         let mut rows = rows::row::rows(&drafts, calendar, answer);
+        whole::comparators::check(&mut rows, &drafts);
         let mut questions = Questions::new(replies);
 
         // For each row: whether its range is its test's usual one, and whether a person gave its specimen.

@@ -164,7 +164,10 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         let is_own = near && (smaller || indented || matches!(entry.tie, Tie::Labelled | Tie::Under));
         let specimen = labelled_specimen(self.lines[line]).filter(|_| is_own);
         entry.fields.specimen = entry.fields.specimen.or(specimen);
-        if specimen.is_some() || (self.table.columns.is_some() && has_limits(self.parts[line].fields)) {
+        let gives_range = near
+            && !has_limits(&entry.fields.range)
+            && wide_cells(self.lines[line]).any(|cell| field_label(cell).is_some_and(|(_, role)| role == Role::Range));
+        if specimen.is_some() || gives_range || (self.table.columns.is_some() && has_limits(self.parts[line].fields)) {
             self.take(entry, line);
         }
     }

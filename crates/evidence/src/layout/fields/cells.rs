@@ -7,7 +7,7 @@ use crate::geometry::overlap;
 use crate::layout::header::field_label;
 use crate::layout::header::{Column, Role};
 use crate::lexicon::{Meaning, Sense};
-use crate::tokens::{Kind, Token, spanning, text_of, word_count};
+use crate::tokens::{Kind, Token, has_limits, spanning, text_of, word_count};
 
 impl<'a> Fields<'a> {
     pub(super) fn add_cell(&mut self, spot: Spot<'_, 'a>) {
@@ -105,6 +105,14 @@ impl<'a> Fields<'a> {
         {
             self.flags.push(*flag);
             cell = rest;
+        }
+        // `100-500 when E2 1.3-3.3 pg/mL`.
+        if let Some(at) = cell
+            .iter()
+            .position(Token::is_prose)
+            .filter(|at| (has_limits(&self.range) || has_limits(&cell[..*at])) && has_limits(&cell[*at..]))
+        {
+            cell = &cell[..at];
         }
         // A unit that the vocabulary lacks still shows by its slash.
         let words = cell.iter().rev().take_while(|token| token.is_word()).count();

@@ -16,6 +16,12 @@ impl<'a> Fields<'a> {
             self.take_strays_as_limits(header);
         }
         bands.extend(self.band_from_limits());
+        // A table with no other units may give one over its ranges.
+        let mut titles = header.into_iter().flat_map(|header| &header.columns);
+        let is_unitless = self.unit().is_none()
+            && !bands.is_empty()
+            && titles.clone().filter(|title| title.unit.is_some() || title.role == Role::Unit).count() == 1;
+        self.units.extend(titles.find(|title| is_unitless && title.role == Role::Range).and_then(|title| title.unit));
         self.share_units(&bands);
         self.share_bands(bands);
         // A dash may only fill an empty cell, and `<` only mark a new result.

@@ -49,8 +49,15 @@ pub(super) fn column<'a>(cell: &[Token<'a>]) -> Column<'a> {
         .iter()
         .find(|token| token.is_unit() && !is_plural(token) && Role::of_phrase(token.text()) == Role::Unknown)
         .copied();
+    // `(mmol/mol creatinine)`.
+    let unit = match cell {
+        [open, first, .., _] if open.text() == "(" && cell.len() == 4 && unit.is_some_and(|unit| unit.is(first)) => {
+            Some(spanning(&cell[1..3], Kind::Unit))
+        }
+        _ => unit,
+    };
     let is_worded = |token: &&Token<'a>| {
-        !matches!(token.kind, Kind::Date(_) | Kind::Time) && unit.is_none_or(|unit| unit.start != token.start)
+        !matches!(token.kind, Kind::Date(_) | Kind::Time) && unit.is_none_or(|unit| !unit.at().contains(&token.start))
     };
     let title = cell.iter().filter(is_worded).map(Token::text).collect::<Vec<_>>().join(" ");
     let fragment = (cell[0].kind == Kind::Time || is_date_part(cell)).then(|| spanning(cell, cell[0].kind));

@@ -4,6 +4,7 @@ use chartgate_terms::{Name, Unit};
 
 use crate::geometry::overlap;
 use crate::layout::{Block, Entry, Reading, Role, Tie, looks_like_unit, same_unit};
+use crate::lexicon::Sense;
 use crate::methods::mentions_method;
 use crate::rows::Draft;
 use crate::tokens::{Kind, Token, bounds_of, leading_numbers, text_of, wide_cells};
@@ -92,7 +93,9 @@ fn other_row<'e, 'a>(draft: &Draft<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e 
         entry.own.iter().filter(move |token| token.opens && (from..to).contains(&token.bounds.left))
     };
     let before = between(bounds_of(entry.name_lines[0]).right, value);
-    let is_name = |token: &Token<'a>| token.is_word() && token.text().len() > 2 && !mentions_method(token.text());
+    let is_name = |token: &Token<'a>| {
+        token.is_word() && token.text().len() > 2 && !mentions_method(token.text()) && !token.means(Sense::Restated)
+    };
     let first = before.clone().find(|token| token.is_plain_number());
     let named = first.filter(|first| {
         before

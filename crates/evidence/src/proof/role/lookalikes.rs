@@ -3,7 +3,7 @@
 use chartgate_terms::is_test_name;
 
 use super::case::Case;
-use crate::lexicon::{Sense, mentioned};
+use crate::lexicon::{Meaning, Sense, mentioned};
 use crate::methods::is_method;
 use crate::names::{NameKind, is_minutes, starts_with_test};
 use crate::tokens::{Token, word_count};
@@ -28,7 +28,12 @@ impl Case<'_, '_, '_> {
             NameKind::Band | NameKind::Label => full || has_reference,
             NameKind::Prose => full && starts_with_test(entry.name_lines[0]),
         };
-        let disowned = || mentioned(&entry.name, &[Sense::PreviousColumn, Sense::OtherSubject]).is_some();
+        // `Baseline` is an earlier result over a column, and a test's condition after its name.
+        let is_condition = |meaning: Meaning| meaning.is(Sense::Generic) && starts_with_test(entry.name_lines[0]);
+        let disowned = || {
+            mentioned(&entry.name, &[Sense::PreviousColumn, Sense::OtherSubject])
+                .is_some_and(|meaning| !is_condition(meaning))
+        };
         is_name
             && entry.name.contains(char::is_alphabetic)
             && !is_method(&entry.name)

@@ -4,6 +4,7 @@ use chartgate_terms::{Unit, heading};
 
 use super::Kept;
 use crate::geometry::overlap;
+use crate::identity::labels_patient;
 use crate::layout::{Block, Column, Entry, Reading, Role, Tie};
 use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
 
@@ -19,8 +20,12 @@ pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Colum
     // `Result obtained` has a word too many. If it is the only figure on each row and some are flagged or out of
     // range, they are neither goals nor averages nor earlier results.
     let proves_itself = |column: &Column<'a>| {
-        let figures =
-            |entry: &Entry<'_, '_>| entry.own.iter().filter(|token| token.opens && token.is_plain_number()).count();
+        let figures = |entry: &Entry<'_, '_>| {
+            entry.own[entry.lead.len().min(entry.own.len())..]
+                .iter()
+                .filter(|token| token.opens && token.is_plain_number())
+                .count()
+        };
         let readings = || kept.iter().filter_map(|(entry, _)| entry.reading());
         let stands_out = |reading: &Reading<'_>| reading.flag.is_some() || reading.is_out_of_range();
         mentioned(&column.title, &[Sense::ValueColumn, Sense::PartColumn, Sense::SplitValueColumn]).is_some()
@@ -83,6 +88,7 @@ pub fn is_understood(title: &str) -> bool {
                 || word.chars().nth(1).is_none()
                 || !word.contains(char::is_alphabetic)
                 || heading(word).is_some()
+                || labels_patient(word)
         };
         match leading(rest.iter().copied(), &senses) {
             Some((length, _)) => rest = &rest[length..],

@@ -243,6 +243,11 @@ fn is_field_label(label: &str) -> bool {
     (meaning.is_known() && !meaning.is_any(&other)) || starts_with_label(label)
 }
 
+/// A word such as `profile`, which is no topic and may stand beside one.
+fn is_heading_word(word: &str) -> bool {
+    heading(&format!("chemistry {word}")).is_some()
+}
+
 fn is_known_word(word: &str) -> bool {
     word.chars().count() <= 2 || Meaning::of(word).is_known() || heading(word).is_some()
 }
@@ -253,7 +258,9 @@ fn is_sentence(text: &str) -> bool {
     let has_prose = || text.ends_with('.') || words.iter().any(|word| Meaning::of(word).is(Sense::Prose));
     // A panel's name may have a filing note after it.
     let is_panel = || text.split_once(" - ").is_some_and(|(start, _)| heading(start).is_some());
-    let is_strange = || words.iter().filter(|word| !is_known_word(word)).count() > 3 && !is_panel();
+    let is_title_case = words.iter().all(|word| word.len() < 4 || word.starts_with(char::is_uppercase))
+        && text.contains(char::is_lowercase);
+    let is_strange = || words.iter().filter(|word| !is_known_word(word)).count() > 3 && !is_panel() && !is_title_case;
     words.len() > 10 || (words.len() > 3 && (has_prose() || is_strange()))
 }
 
@@ -262,7 +269,11 @@ fn may_name_person(text: &str) -> bool {
     let labelled = text.contains(':');
     let is_name = |word: &&str| {
         let cased = word.starts_with(char::is_uppercase) && (labelled || word.contains(char::is_lowercase));
-        cased && word.chars().all(char::is_alphabetic) && word.chars().count() <= 8 && !is_known_word(word)
+        cased
+            && word.chars().all(char::is_alphabetic)
+            && word.chars().count() <= 8
+            && !is_known_word(word)
+            && !is_heading_word(word)
     };
     let words: Vec<&str> = lexicon::words(text.rsplit(':').next().unwrap_or(text)).collect();
     words.windows(2).any(|pair| pair.iter().all(is_name))

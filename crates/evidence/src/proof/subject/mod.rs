@@ -50,8 +50,13 @@ pub(super) fn doubts(
     }
     // Under a heading that is not understood, a range that urine has is as usual as one that blood has.
     let in_urine = |at: usize| usual[at] != Some(true) && super::test::is_usual_in_urine(&rows[at], &drafts[at]);
-    let anywhere: Vec<Option<bool>> =
-        (0..rows.len()).map(|at| if in_urine(at) { Some(true) } else { usual[at] }).collect();
+    let anywhere = |at: usize| match usual[at] {
+        _ if in_urine(at) => Some(true),
+        // Any other range is another specimen's or method's, and its row is recorded as printed.
+        Some(false) if !may_be_control(&rows[at]) => None,
+        own => own,
+    };
+    let anywhere: Vec<Option<bool>> = (0..rows.len()).map(anywhere).collect();
     let in_blood = |at: &usize| usual[*at] == Some(true) && super::test::is_in_blood(&rows[*at], &drafts[*at]);
     let usual = &anywhere[..];
     let report = Report::of(headings, drafts, rows, usual);
@@ -92,6 +97,12 @@ pub(super) fn doubts(
         super::test::leave_uncoded(&mut rows[at], &drafts[at]);
     }
     doubts
+}
+
+/// A control's range lies close around its target.
+fn may_be_control(row: &Row) -> bool {
+    let size = |limit: &Option<String>| limit.as_deref()?.parse::<f64>().ok();
+    size(&row.ref_low).zip(size(&row.ref_high)).is_some_and(|(low, high)| high < 2.0 * low)
 }
 
 /// A line that is not proved to be a row is listed as unread only if it names a test.
@@ -209,12 +220,18 @@ impl<'r, 'a> Report<'r, 'a> {
         !reading.bands.is_empty() || self.rows[at].flag.is_some() || !reading.value.is_number()
     }
 
-    /// A concentration, in a titled column, of a test that has no usual range.
+    /// A concentration, in a table, of a test that has no usual range.
     fn is_rare(&self, at: usize) -> bool {
         let (draft, row) = (&self.drafts[at], &self.rows[at]);
         let has_range = draft.test(row).is_some_and(|test| test.range_is_usual(None, Some(1.0), None).is_some());
+        // The name may be unknown only because the heading was joined to it.
+        let is_joined =
+            draft.section.is_some_and(|section| row.analyte.starts_with(section) && draft.naming.lines.len() > 1);
         let is_concentration = row.unit.as_deref().is_some_and(|unit| unit.contains('/'));
-        is_concentration && draft.reading.column.is_some() && (!has_range || row.ref_text.is_some())
+        is_concentration
+            && (draft.reading.column.is_some() || draft.is_in_table)
+            && !is_joined
+            && (!has_range || row.ref_text.is_some())
     }
 
     fn is_exact(&self, at: usize) -> bool {

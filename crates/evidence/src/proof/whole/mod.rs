@@ -1,5 +1,6 @@
 //! Whole: every mark in and beside the value and its range is explained.
 
+pub mod comparators;
 pub mod range;
 
 use chartgate_reader::{Page, Rect};

@@ -16,6 +16,9 @@ pub fn check(row: &mut Row, draft: &Draft<'_>) {
         row.bands = row.ref_text.as_deref().and_then(mended).into_iter().collect();
     } else if draft.reading.bands.iter().any(|band| has_figure_inside(band) || is_in_other_item(band, draft)) {
         (row.ref_low, row.ref_high, row.ref_text, row.bands) = (None, None, None, Vec::new());
+    } else if row.bands.len() > 1 && usual(row, draft) == Some(false) {
+        // The first of the bands that were found may not be the first on the page.
+        (row.ref_low, row.ref_high) = (None, None);
     } else if row.bands.is_empty()
         && ranges::own(&draft.reading.bands).is_some_and(|band| is_qualified(band, draft) || is_grade(band, row, draft))
     {
@@ -80,9 +83,12 @@ fn is_grade(band: &Band<'_>, row: &Row, draft: &Draft<'_>) -> bool {
         meaning.is_any(&[Sense::Band, Sense::Flag])
             && !meaning.is_any(&[Sense::NormalBand, Sense::RangeColumn, Sense::Female, Sense::Male])
     };
+    band.first.is_bound() && band.label != Label::Normal && label.any(grades) && usual(row, draft) != Some(true)
+}
+
+fn usual(row: &Row, draft: &Draft<'_>) -> Option<bool> {
     let size = |limit: &Option<String>| limit.as_deref()?.parse().ok();
-    let usual = || draft.test(row)?.range_is_usual(size(&row.ref_low), size(&row.ref_high), row.unit.as_deref());
-    band.first.is_bound() && band.label != Label::Normal && label.any(grades) && usual() != Some(true)
+    draft.test(row)?.range_is_usual(size(&row.ref_low), size(&row.ref_high), row.unit.as_deref())
 }
 
 /// What a range with one slip of the keyboard was meant to be. It can bear out a claim, and is never recorded.
