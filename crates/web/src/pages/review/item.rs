@@ -46,7 +46,7 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
                 div {
                     h2 { (name) " " (urgency(&item)) }
                     p.muted {
-                        a href=(Link::of("/results", patient.id())) { (words::name(&patient)) }
+                        a href=(Link::of("/results", patient.id())) { (words::name(patient)) }
                         @if let Some(view) = &document {
                             " · " a href=(Link::document(view.document.id)) { (words::title(&view.document)) }
                         }
