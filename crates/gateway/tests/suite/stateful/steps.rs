@@ -345,7 +345,7 @@ impl<'a> Run<'a> {
         self.model.kept.retain(|kept| kept.by != name);
         for (at, entry) in self.model.entries.iter_mut().enumerate() {
             if matches!(&entry.state, State::Withdrawn { by } if *by == name)
-                && entry.supports.iter().any(|it| it.stands)
+                && entry.supports.iter().any(|it| it.by != name)
             {
                 entry.state = State::Gone;
                 self.model.fallen.push(at);
