@@ -100,12 +100,12 @@ pub struct Gateway {
 impl Gateway {
     /// Opens a store, making it and its key if there is none. `reader` is where documents are parsed.
     pub fn open(config: &Config, reader: Reader) -> Result<Self> {
-        Self::over(Store::open(config)?, reader).with_series_joined()
+        Self::over(Store::open(config)?, reader).upgraded()
     }
 
     /// Opens a store that is there already, and makes none.
     pub fn open_existing(config: &Config, reader: Reader) -> Result<Self> {
-        Self::over(Store::open_existing(config)?, reader).with_series_joined()
+        Self::over(Store::open_existing(config)?, reader).upgraded()
     }
 
     /// Whether the database takes one writer at a time, whichever patients they write to.

@@ -100,6 +100,7 @@ fn credential(view: &mut View, mark: Tag, caller: &Caller) -> Result<Option<Call
     if is_recalled_since(view, caller.namespace.as_slice(), &caller.source, 0, Timestamp::MAX)? {
         return Err(Error::Unauthenticated);
     }
-    let entry = view.tagged(mark)?.pop();
-    Ok(Credential::at_each(view, entry)?.pop().map(|found| found.record.caller))
+    let Some(entry) = view.tagged(mark)?.pop() else { return Ok(None) };
+    // Any other entry is a revocation that a restore has kept without its credential.
+    Credential::at(view, entry)?.map(|found| Some(found.record.caller)).ok_or(Error::Unauthenticated)
 }

@@ -1,4 +1,5 @@
-//! After a migration, results that were stored under a printed name or a bare code join their test's series.
+//! After a migration, results that were stored under a printed name or a bare code join their test's series,
+//! and earlier erasures reach what merges had copied.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::{Gateway, Result};
 
 impl Gateway {
     /// If it is cut short, the next program to open the store goes on. Facts that keep their series are left alone.
-    pub(crate) fn with_series_joined(self) -> Result<Self> {
+    pub(crate) fn upgraded(self) -> Result<Self> {
         if !self.store.is_unsettled() {
             return Ok(self);
         }
@@ -25,6 +26,7 @@ impl Gateway {
             }
             Ok(())
         })?;
+        self.write(&caller, |work| work.finish_erasures(&caller))?;
         self.store.settle()?;
         Ok(self)
     }

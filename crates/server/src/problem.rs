@@ -116,7 +116,10 @@ impl Problem {
     fn from_store(failure: &StoreError) -> Self {
         let detail = match failure {
             StoreError::Unconfirmed(_) => "this may or may not have been stored; send the same request again",
-            StoreError::NotScrubbed => "the change is stored, but an old key is not wiped yet; send the request again",
+            StoreError::NotScrubbed => {
+                "the change is stored, but an old key is not wiped until `chartgate verify` is run"
+            }
+            StoreError::DiskFull => "the store's disk is full, and nothing was stored",
             _ if failure.is_temporary() => "the store is unavailable, and nothing was stored; try again shortly",
             _ => return Self::internal(failure),
         };

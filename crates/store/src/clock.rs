@@ -36,7 +36,7 @@ impl Clock {
     /// A damaged log gives no time, and is left for `verify` to report.
     pub fn from_log(session: &mut dyn Session) -> Self {
         let mut latest_of = |sql| {
-            let leaves = session.rows(sql, &[], |row| Ok(row.bytes(0)?.try_into().ok().and_then(Leaf::decode)));
+            let leaves = session.rows(sql, &[], |row| Ok(Leaf::decode(row.bytes(0)?)));
             let micros = leaves.unwrap_or_default().into_iter().flatten().map(|leaf| leaf.at_micros).max();
             UNIX_EPOCH + Duration::from_micros(micros.unwrap_or(0).max(0).unsigned_abs())
         };

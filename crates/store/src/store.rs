@@ -131,7 +131,7 @@ impl Store {
                 Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => lock(&self.0.guesses).doubt(),
                 outcome => return outcome,
             }
-            if txn.session.timed_out() {
+            if txn.session.was_slow() {
                 silence = Some(SILENCES[usize::from(silence.is_some())]);
             }
             // Retries that found a new lock to take do not count towards the limit.

@@ -43,6 +43,16 @@ struct Theirs {
 }
 
 impl Work<'_> {
+    /// The first release erased only a patient's own record.
+    pub fn finish_erasures(&mut self, caller: &Caller) -> Result<()> {
+        for patient in BTreeSet::from_iter(every_merge(self.txn)?.iter().map(|merge| merge.record.absorbed)) {
+            if self.txn.is_erased(patient)? {
+                self.erase_merged_copies(patient, caller)?;
+            }
+        }
+        Ok(())
+    }
+
     /// From every record that this patient has been parted from.
     pub fn erase_merged_copies(&mut self, patient: Scope, caller: &Caller) -> Result<()> {
         let mut by_keeper = BTreeMap::<Scope, Vec<_>>::new();

@@ -17,10 +17,22 @@ pub(crate) type Digest = [u64; 2];
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Lasting {
-    PatientErased { identifiers: Vec<Digest>, at: Timestamp },
-    DocumentErased { document: DocumentKeys, moved_to: Option<Digest>, at: Timestamp },
+    PatientErased {
+        identifiers: Vec<Digest>,
+        at: Timestamp,
+    },
+    DocumentErased {
+        document: DocumentKeys,
+        moved_to: Option<Digest>,
+        at: Timestamp,
+    },
     DocumentRecalled(DocumentKeys),
-    Revoked { credential: EntryId, issued: i64 },
+    /// `client` finds the credential of an identity provider's client, which would otherwise be made anew.
+    Revoked {
+        credential: EntryId,
+        issued: i64,
+        client: Option<Digest>,
+    },
 }
 
 /// Numbers change with merges and restores, and these do not.
@@ -36,7 +48,9 @@ impl Record for Lasting {
     const KIND: RecordKind = RecordKind::Lasting;
 
     fn tags(&self, id: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
-        Ok(vec![Space::Lasting.tag(Scope::SYSTEM, 0, id)])
+        let client = if let Self::Revoked { client, .. } = self { *client } else { None };
+        let client = client.map(|client| tag(Space::ProviderCallers, client));
+        Ok(client.into_iter().chain([Space::Lasting.tag(Scope::SYSTEM, 0, id)]).collect())
     }
 }
 

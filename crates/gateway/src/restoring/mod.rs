@@ -6,7 +6,7 @@
 mod documents;
 mod journal;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chartgate_core::Caller;
 use chartgate_store::{Scope, View};
@@ -54,13 +54,19 @@ impl Work<'_> {
     /// Returns the revocations of credentials that this backup does not have.
     fn repeat_revocations(&mut self, replaced: &mut View, operator: &Caller) -> Result<Vec<Lasting>> {
         let mut revoked = Lasting::all(replaced)?;
+        let clients = Space::ProviderCallers.all(Scope::SYSTEM).first(replaced, usize::MAX)?;
+        let clients = BTreeMap::from_iter(clients.into_iter().map(|(tag, entry)| (entry, [tag.group, tag.item])));
         for (tag, _) in Space::Revocations.all(Scope::SYSTEM).first(replaced, usize::MAX)? {
-            let entry = replaced.entry(tag.item)?;
-            revoked.extend(entry.map(|entry| Lasting::Revoked { credential: entry.id, issued: entry.at_micros }));
+            let (entry, client) = (replaced.entry(tag.item)?, clients.get(&tag.item).copied());
+            revoked.extend(entry.map(|entry| Lasting::Revoked {
+                credential: entry.id,
+                issued: entry.at_micros,
+                client,
+            }));
         }
         let mut unapplied = Vec::new();
         for lasting in revoked {
-            let Lasting::Revoked { credential, issued } = lasting else { continue };
+            let Lasting::Revoked { credential, issued, .. } = lasting else { continue };
             // After an earlier restore, the same number may have gone to another entry.
             if self.txn.entry(credential)?.is_none_or(|entry| entry.at_micros != issued) {
                 unapplied.push(lasting);

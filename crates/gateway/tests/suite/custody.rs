@@ -1,7 +1,7 @@
 //! What an erasure reaches, what a restore keeps, and what a wrong clock cannot change.
 
 use chartgate_core::{Purpose, Role, Verdict};
-use chartgate_gateway::{Action, Config, Error, Grant, Recall};
+use chartgate_gateway::{Action, Config, Error, Grant, Recall, Vouched};
 use chartgate_store::{Append, Scope, Store};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -112,6 +112,26 @@ fn a_revocation_outlives_the_restore_of_a_backup_that_lacks_the_token_and_hits_n
     assert!(clinic.gateway.authenticate(&revoked.token).is_err());
     clinic.restore(&third);
     assert!(clinic.gateway.authenticate(&namesake.token).is_ok());
+}
+
+#[test]
+fn a_providers_client_stays_revoked_in_a_backup_that_never_saw_it() {
+    let clinic = Clinic::new();
+    clinic.set_policy(
+        r#"[provider]
+        issuer = "https://login.example.org"
+        audience = "https://gate.example.org/fhir"
+        check = { jwks = "https://login.example.org/keys" }
+        clients.feed = { source = "city-lab", role = "authoritative" }"#,
+    );
+    let expires = Timestamp::now() + SignedDuration::from_hours(1);
+    let vouched = Vouched { client: "feed".into(), scope: "system/*.*".into(), patient: None, expires };
+    let (backup, caller) = (clinic.back_up("before"), clinic.gateway.accept(&vouched).unwrap().caller);
+    clinic.gateway.revoke(&clinic.operator, caller.credential.unwrap()).unwrap();
+    for _ in 0..2 {
+        clinic.restore(&backup);
+        assert!(matches!(clinic.gateway.accept(&vouched), Err(Error::Unauthenticated)));
+    }
 }
 
 #[test]

@@ -74,8 +74,8 @@ pub(crate) trait Session: Send {
     fn keep_alive(&mut self) -> Result<()> {
         Ok(())
     }
-    /// Whether the server ended the transaction because this process had been silent for too long.
-    fn timed_out(&self) -> bool {
+    /// Whether the server ended the transaction because its work took too long without a word, while the process ran.
+    fn was_slow(&self) -> bool {
         false
     }
     /// Lets this transaction be silent for longer than usual.

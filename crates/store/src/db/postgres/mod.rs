@@ -7,6 +7,7 @@ mod connection;
 mod driver;
 mod pending;
 mod pool;
+mod pulse;
 mod swap;
 mod turn;
 mod url;
@@ -68,7 +69,8 @@ struct Transaction {
     /// The first error. The server refuses everything after it, and answers COMMIT by rolling back.
     failure: Option<StoreError>,
     lost_race: bool,
-    timed_out: bool,
+    began: Instant,
+    was_slow: bool,
     has_system_turn: bool,
     highest_lock: Option<Scope>,
     block: Option<Block>,
@@ -77,6 +79,7 @@ struct Transaction {
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self> {
+        pulse::start();
         Ok(Self { pool: Pool::new(Target::parse(url)?), spare: Mutex::default(), system_turn: Turn::default() })
     }
 
@@ -113,7 +116,8 @@ impl Database for Postgres {
             is_open,
             failure,
             lost_race,
-            timed_out: false,
+            began: Instant::now(),
+            was_slow: false,
             has_system_turn: false,
             highest_lock,
             block,
@@ -213,7 +217,7 @@ impl Transaction {
             let was_refused = (answered + 1 < statements.len() && error.as_db_error().is_some()) || is_overtaken;
             return Err(match self.fail(error) {
                 StoreError::Unavailable(cause) | StoreError::Database(cause) if !was_refused => {
-                    (self.lost_race, self.timed_out) = (false, false);
+                    (self.lost_race, self.was_slow) = (false, false);
                     StoreError::Unconfirmed(cause)
                 }
                 certain => certain,
@@ -229,8 +233,10 @@ impl Transaction {
         let code = error.code().map(|code| code.code());
         let was_silent = self.connection.as_ref().is_some_and(|it| it.last_answer.elapsed() >= SILENCE_MAX);
         // The server's last words can be lost with the connection.
-        self.timed_out = code == Some("25P03") || (code.is_none() && was_silent);
-        self.lost_race = self.timed_out || matches!(code, Some("40001" | "40P01" | "55P03"));
+        let timed_out = code == Some("25P03") || (code.is_none() && was_silent);
+        // A process that was stopped may stop again, and must not then hold its locks for longer.
+        self.was_slow = timed_out && !pulse::was_stopped_since(self.began);
+        self.lost_race = timed_out || matches!(code, Some("40001" | "40P01" | "55P03"));
         self.failure.insert(error.into()).clone()
     }
 
@@ -369,8 +375,8 @@ impl Session for Transaction {
         connection.script("SELECT").map(|()| connection.last_answer = sent).map_err(|error| self.fail(error))
     }
 
-    fn timed_out(&self) -> bool {
-        self.timed_out
+    fn was_slow(&self) -> bool {
+        self.was_slow
     }
 
     fn allow_silence(&mut self, silence: Duration) -> Result<()> {

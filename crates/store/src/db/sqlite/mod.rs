@@ -236,6 +236,9 @@ impl From<rusqlite::Error> for StoreError {
     fn from(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
             Some(ErrorCode::DiskFull) => Self::DiskFull,
+            Some(ErrorCode::ReadOnly) => {
+                Self::Database("it is read-only; check its disk, owner and permissions".into())
+            }
             Some(ErrorCode::DatabaseBusy) => Self::Unavailable("another process is still writing".into()),
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => Self::Damaged(error.to_string()),
             _ => Self::Database(error.to_string()),
