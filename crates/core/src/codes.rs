@@ -123,7 +123,7 @@ chartgate_evidence::codes! {
         "The write has members that are no field of its kind, and they were not recorded.",
         "Use the documented field names, or leave them out.";
     RECORD_MOVED = "record-moved", Note,
-        "An earlier version of the resource was another patient's. It is withdrawn there, or queued to be.",
+        "An earlier version of the resource or result was another patient's. It is withdrawn there, or queued to be.",
         "Nothing, or decide the withdrawal in that patient's queue.";
     CLAIM_CANNOT_SUPERSEDE = "claim-cannot-supersede", Hold,
         "An untrusted write would replace a fact.",
@@ -141,7 +141,7 @@ chartgate_evidence::codes! {
         "Another running order has the same active substance, or is of a class that is taken one at a time.",
         "If one replaces the other, stop the earlier one.";
     STOP_UNCLEAR = "stop-unclear", Hold,
-        "A stop fits several running orders, or differs from the one of its drug in amount, route or start.",
+        "A stop fits several running orders, differs from its drug's in amount, route or start, or may be a course of its own.",
         "Stop the order that is meant, with `replaces`. From an authoritative source it is admitted with an open conflict.";
     DRUG_CONFLICT = "drug-conflict", Hold,
         "The drug interacts with one that is taken at the same time.",

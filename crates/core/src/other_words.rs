@@ -5,6 +5,7 @@
 use chartgate_terms::{Disagreement, Name, Specimen, by_loinc, fold, specimen_of_code};
 
 use crate::meaning::resolve;
+use crate::statement::is_usual_only_in_blood;
 use crate::{Claim, Content, Write, test_of};
 
 /// A longer comment is advice, which may mention any specimen.
@@ -53,10 +54,27 @@ impl Write {
     pub fn remarked(&mut self, comment: &str) {
         for sentence in comment.split(['\n', '.', ';']) {
             match sentence.split_once(':').filter(|(label, _)| asks_for_specimen(label)) {
+                // A source is as often a guideline.
+                Some((label, stated))
+                    if label.trim().eq_ignore_ascii_case("source") && other_specimen(stated).is_none() => {}
                 Some((_, stated)) => self.said_to_be_in(stated.trim()),
-                None if sentence.split_whitespace().count() <= REMARK_WORDS_MAX => self.described_as(sentence.trim()),
+                None if sentence.split_whitespace().count() <= REMARK_WORDS_MAX => self.mentioned(sentence.trim()),
                 None => {}
             }
+        }
+    }
+
+    /// `Urine` gives the specimen. `Urine culture sent` only puts blood in doubt, unless the range is that of blood.
+    fn mentioned(&mut self, words: &str) {
+        let Some(other) = self.may_be_in_any_specimen().then(|| other_specimen(words)).flatten() else { return };
+        // `Stone` is also a surname.
+        let is_plain = matches!(other, Specimen::Urine | Specimen::CerebrospinalFluid | Specimen::Stool);
+        match self.content.lab() {
+            _ if is_plain && Specimen::parse_whole(words).is_some() => self.place_under(words),
+            Some(claim) if own_specimen(claim).is_none() && !is_usual_only_in_blood(claim, other) => {
+                self.add_panel(words)
+            }
+            _ => {}
         }
     }
 

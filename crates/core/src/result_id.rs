@@ -18,7 +18,10 @@ pub struct ResultId {
     /// The result that it was measured on, as a susceptibility is on an organism.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub parent: String,
-    /// The source's numbers for the result itself, its specimen and its parent order, by their fields.
+    /// The source's number for the result itself. Some give each version a new one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance: Option<String>,
+    /// Its numbers for the specimen and the parent order, by their fields.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub numbers: BTreeMap<String, String>,
     /// Its order's other number and its test's other code, under which another message may name it.
@@ -32,9 +35,6 @@ pub struct ResultId {
     /// Its order is marked as corrected, though its own status is final.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub corrects: bool,
-    /// The result as format 1 read it, if that differs. It shows that a message was received before an upgrade.
-    #[serde(skip)]
-    pub former: Option<Box<Claim>>,
 }
 
 /// `ORDER|SERVICE|TEST|SUB-ID|COUNT`, as results have been named since format 1.
@@ -141,7 +141,8 @@ fn is_renamed(ours: &Write, theirs: &Write) -> bool {
     let is_shared = |alias, ours_is: &str, theirs_is: &str| {
         ours_is == theirs_is || is_alias(ours, alias, theirs_is) || is_alias(theirs, alias, ours_is)
     };
-    (one.order, one.test) != (other.order, other.test)
+    // Format 1 knew a result only by its place in its message, so its order does not find it.
+    ((one.order, one.test) != (other.order, other.test) || theirs.result_id.is_none())
         && is_shared(|id| &id.other_order, one.order, other.order)
         && is_shared(|id| &id.other_test, one.test, other.test)
 }
@@ -206,8 +207,18 @@ fn fit(ours: &Write, theirs: &Write) -> Fit {
         one.numbers.iter().any(|(field, number)| other.numbers.get(field).is_some_and(|theirs| theirs != number))
     });
     match (service(ours) == service(theirs) && !is_renumbered, part_fit(ours, theirs)) {
-        (true, Fit::Same) => time_fit(ours, theirs).min(specimen_fit(ours, theirs)),
+        (true, Fit::Same) => time_fit(ours, theirs).min(specimen_fit(ours, theirs)).min(instance_fit(ours, theirs)),
         _ => Fit::Differs,
+    }
+}
+
+fn instance_fit(ours: &Write, theirs: &Write) -> Fit {
+    let instances = [ours, theirs].map(|write| write.result_id.as_ref()?.instance.as_ref());
+    let may_follow = theirs.status() == Status::Preliminary && ours.status() != Status::Preliminary;
+    match instances {
+        [Some(one), Some(other)] if one != other && (may_follow || same_value(ours, theirs)) => Fit::Open,
+        [Some(one), Some(other)] if one != other => Fit::Differs,
+        _ => Fit::Same,
     }
 }
 

@@ -122,7 +122,7 @@ fn has_usual_range(claim: &Claim, test: &Test, unit: Option<&str>) -> bool {
     test.range_is_usual(low, high, unit) == Some(true)
 }
 
-fn is_usual_only_in_blood(claim: &Claim, other: Specimen) -> bool {
+pub(crate) fn is_usual_only_in_blood(claim: &Claim, other: Specimen) -> bool {
     let unit = claim.unit.as_deref();
     let is_usual = |specimen: Specimen| {
         identify(&claim.analyte, unit, Some(specimen.as_str())).is_some_and(|test| has_usual_range(claim, &test, unit))

@@ -68,7 +68,9 @@ impl Work<'_> {
         let answer = evidence.and_then(|evidence| crate::claims::answer(write, &evidence));
         if let Some(retry) = self.retry_key(scope, caller, write)? {
             match self.first_decision(retry)? {
-                Some((first, decision)) if first == digest => {
+                Some((first, decision))
+                    if first == digest || self.former_readings(scope, write)?.iter().any(|it| it.digest() == first) =>
+                {
                     return Ok(Decision { repeated: true, answer, ..decision });
                 }
                 Some(_) => {

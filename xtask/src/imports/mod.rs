@@ -49,7 +49,9 @@ fn evaluate(dir: &Path, gate: &Path, exported: impl Fn(usize) -> PathBuf) -> Res
     files.retain(|file| file.extension().is_some_and(|end| ["json", "gz", "hl7"].iter().any(|known| end == *known)));
     files.sort();
     let store = Store::new(gate)?;
-    let lines = lines_of(store.command("import").args(&files))?;
+    // Most published messages are marked as test data.
+    let import = || lines_of(store.command("import").arg("--test-data").args(&files));
+    let lines = import()?;
     let mut sent = 0;
     for file in &files {
         let of_file = lines.iter().filter(|line| line["file"].as_str() == file.to_str());
@@ -64,7 +66,7 @@ fn evaluate(dir: &Path, gate: &Path, exported: impl Fn(usize) -> PathBuf) -> Res
     let all_facts = |store: &Store<'_>| patients.iter().map(|patient| store.facts(patient)).collect::<Result<Vec<_>>>();
     let facts = all_facts(&store)?;
 
-    let again = lines_of(store.command("import").args(&files))?;
+    let again = import()?;
     let entries = |lines: &[Value]| lines.iter().filter_map(|line| line["entry"].as_u64()).collect::<BTreeSet<_>>();
     ensure!(entries(&again).is_subset(&entries(&lines)), "a second import made new decisions");
     ensure!(all_facts(&store)? == facts, "a second import changed the facts");
@@ -75,7 +77,7 @@ fn evaluate(dir: &Path, gate: &Path, exported: impl Fn(usize) -> PathBuf) -> Res
         export.args(["--patient", patient, "--format", "fhir"]).stdout(File::create(exported(number))?);
         ensure!(export.status()?.success(), "{patient} could not be exported");
     }
-    lines_of(copy.command("import").args((0..patients.len()).map(&exported)))?;
+    lines_of(copy.command("import").arg("--test-data").args((0..patients.len()).map(&exported)))?;
     for ((patient, facts), copied) in patients.iter().zip(&facts).zip(all_facts(&copy)?) {
         let (facts, copied) = (contents(facts), contents(&copied));
         let differing = facts.keys().chain(copied.keys()).find(|fact| facts.get(*fact) != copied.get(*fact));

@@ -75,7 +75,8 @@ fn resources_that_cite_one_unknown_patient_are_the_named_ones() {
     terminal.save("ben.ndjson", cite("ben"));
     assert_eq!(field(&terminal.json(1, "import ben.ndjson --patient ana"), "verdict"), ["reject"]);
     for (name, status) in [("Ana Vale", 0), ("Ben Holt", 1)] {
-        terminal.save("named.ndjson", cite(&format!(r#"1","display":"{name}"#)));
+        // A name is learnt only with a new fact.
+        terminal.save("named.ndjson", cite(&format!(r#"1","display":"{name}"#)).replace("139", "140"));
         terminal.expect(status, "import named.ndjson --patient ana");
     }
 }

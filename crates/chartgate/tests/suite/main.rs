@@ -7,6 +7,7 @@ mod custody;
 mod import;
 mod ingest;
 mod questions;
+mod reimport;
 mod results;
 mod tenants;
 mod terminal;

@@ -183,3 +183,13 @@ fn what_is_held_is_named_and_never_used() {
     assert_eq!(state("diabetes-hba1c", &record), Some(MightApply));
     assert_eq!(state("diabetes-screening", &record), Some(NoRecord));
 }
+
+#[test]
+fn a_code_inside_a_name_counts_and_an_oncogene_is_no_low_risk_type() {
+    for name in ["E11.9", "Zuckerkrankheit (E11.9)", "Diabète de type 2"] {
+        assert_eq!(state("diabetes-hba1c", &[fact(diagnosis(name))]), Some(NoRecord), "{name}");
+    }
+    assert_eq!(state("diabetes-hba1c", &[fact(diagnosis("Z83.3 Diabetes"))]), Some(MightApply));
+    assert_eq!(state("cervical-screening", &[fact(result("HPV E6/E7 mRNA", "Negative"))]), Some(UpToDate));
+    assert_eq!(state("cervical-screening", &[fact(result("HPV 6/11 DNA", "Negative"))]), Some(NoRecord));
+}

@@ -35,9 +35,13 @@ impl Digested {
         self
     }
 
+    pub fn is_named_by_content(&self) -> bool {
+        self.id.as_deref() == Some(&self.digest[..ID_DIGITS])
+    }
+
     /// The same write for a patient who is named otherwise. An `id` that was made from its content is made again.
     pub fn readdressed(&self, patient: &str) -> Self {
-        let id = self.id.clone().filter(|id| *id != self.digest[..ID_DIGITS]);
+        let id = self.id.clone().filter(|_| !self.is_named_by_content());
         Self::new(Write { patient: patient.to_owned(), id, ..self.write.clone() }).named()
     }
 

@@ -2,6 +2,7 @@
 
 mod course;
 mod digest;
+mod former;
 mod status;
 mod unknown;
 mod wire;
@@ -73,6 +74,9 @@ pub struct Write {
     /// The members of its JSON that were not used. They are named in its answer, and not kept.
     #[serde(skip)]
     pub ignored: Vec<String>,
+    /// The result as format 1 read it, where that cannot be worked out from this one.
+    #[serde(skip)]
+    pub former: Option<Box<Claim>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -195,6 +199,7 @@ impl Write {
             unclear: Vec::new(),
             result_id: None,
             ignored: Vec::new(),
+            former: None,
         }
     }
 

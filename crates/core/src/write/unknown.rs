@@ -42,6 +42,7 @@ impl Write {
         let members = serde_json::Deserializer::from_slice(json).deserialize_map(Unused(&is_used));
         let mut members = members.unwrap_or_default();
         members.retain(|(_, value)| !matches!(value.get(), "null" | "\"\""));
+        self.former = self.content.lab().filter(|_| !members.is_empty()).cloned().map(Box::new);
         members.retain(|(name, value)| has(HARMLESS, name) || !self.take_as_other_field(name, value));
         for (name, value) in &members {
             let text = serde_json::from_str::<String>(value.get()).ok();
@@ -60,7 +61,11 @@ impl Write {
         match value.to_ascii_lowercase().as_str() {
             "true" | "yes" | "y" => is_named(REVERSING),
             "false" | "no" | "n" => is_named(AFFIRMING),
-            _ if crate::When::parse(value).is_some() => self.kind() != Kind::Lab && is_named(ENDING),
+            _ if crate::When::parse(value).is_some() => match &self.content {
+                Content::Lab(_) => false,
+                Content::Medication(order) => order.end.is_none() && is_named(ENDING),
+                _ => self.status.is_none() && is_named(ENDING),
+            },
             _ => super::Status::parse(self.kind(), value).is_some_and(|status| status != self.status()),
         }
     }

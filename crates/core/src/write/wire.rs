@@ -72,10 +72,9 @@ impl Write {
             Some(submitted) => Self::from_claim(wire, submitted)?,
             None => {
                 let mut write = Self::try_from(wire)?;
+                let panel = write.panel.take_if(|_| !write.as_printed && write.result_id.is_none());
                 write.account_for_members(json, |name| FIELDS.contains(&name) || NESTED.contains(&name));
-                if let Some(panel) = write.panel.take_if(|_| !write.as_printed && write.result_id.is_none()) {
-                    write.place_under(&panel);
-                }
+                panel.iter().for_each(|panel| write.place_under(panel));
                 write
             }
         };
@@ -181,7 +180,8 @@ impl Write {
         }
         within(TEXT_BYTES_MAX, &[("panel", self.panel.as_deref())])?;
         if let Some(id) = &self.result_id {
-            let texts = id.numbers.iter().flat_map(|(field, number)| [field, number]).chain([&id.parent]);
+            let texts =
+                id.numbers.iter().flat_map(|(field, number)| [field, number]).chain([&id.parent]).chain(&id.instance);
             if texts.chain(&id.other_order).chain(&id.other_test).map(String::len).sum::<usize>() > RESULT_ID_BYTES_MAX
             {
                 return Err(Malformed(format!("`result_id` is longer than {RESULT_ID_BYTES_MAX} bytes")));
@@ -287,6 +287,7 @@ impl TryFrom<Wire> for Write {
             unclear: wire.unclear.unwrap_or_default(),
             result_id: wire.result_id,
             ignored: Vec::new(),
+            former: None,
         })
     }
 }

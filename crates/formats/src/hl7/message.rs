@@ -146,11 +146,14 @@ impl<'a> Field<'a> {
 
     /// The text of one component.
     pub fn at(self, number: usize) -> Option<String> {
-        self.component(number).text()
+        if self.raw.is_empty() { None } else { self.component(number).text() }
     }
 
     /// Unescaped and trimmed. `""` is HL7's null.
     pub fn text(self) -> Option<String> {
+        if !self.raw.contains(self.marks.escape) {
+            return filled(self.raw).filter(|text| text != "\"\"");
+        }
         let (mut text, mut rest) = (String::new(), self.raw);
         while let Some((before, after)) = rest.split_once(self.marks.escape) {
             text.push_str(before);

@@ -87,7 +87,11 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
         return vec![(header.line, Item::skip(NOT_A_RESULT))];
     }
     match fields::is_production(header) {
-        Ok(false) if !options.test_data => return vec![(header.line, Item::skip(TEST_DATA))],
+        Ok(false) if !options.test_data => {
+            let results: Vec<_> = message.segments().filter(|segment| segment.name() == "OBX").collect();
+            let answered = if results.is_empty() { vec![header] } else { results };
+            return answered.iter().map(|segment| (segment.line, Item::skip(TEST_DATA))).collect();
+        }
         Err(item) if !options.test_data => return vec![(header.line, item)],
         _ => {}
     }

@@ -183,17 +183,17 @@ impl<'a> Order<'a> {
         }
         self.describe(&mut write, observation, sample);
         if let Some(id) = &mut write.result_id {
-            let numbers = [
-                ("OBX-21", Some(obx.field(21))),
-                ("SPM-2", self.specimen().map(|spm| spm.field(2))),
-                ("OBR-29", self.of_request(29)),
-            ];
-            let numbered = numbers.into_iter().filter_map(|(name, field)| Some((name.into(), value::number(field?)?)));
-            id.numbers = numbered.collect();
+            // Each has the orderer's number, and then the laboratory's.
+            let pairs = [("SPM-2", self.specimen().map(|spm| spm.field(2))), ("OBR-29", self.of_request(29))];
+            for (name, pair) in pairs.into_iter().filter_map(|(name, pair)| Some((name, pair?))) {
+                let number = |at| Some((format!("{name}.{at}"), pair.component(at).subcomponent(1).text()?));
+                id.numbers.extend([1, 2].into_iter().filter_map(number));
+            }
+            id.instance = obx.field(21).at(1);
             id.other_test = obx.field(3).at(4);
             id.corrects = status == Some(Status::Final) && of_order == Some(Action::Record(Some(Status::Amended)));
-            id.former = (write.content.lab() != Some(&former)).then(|| Box::new(former));
         }
+        write.former = (write.content.lab() != Some(&former)).then(|| Box::new(former));
         Ok(match update {
             Some(kind) => Update::item(write, kind),
             None => Item::version(write, false),

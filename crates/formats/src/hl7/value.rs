@@ -98,22 +98,14 @@ pub(super) fn unit(field: Field<'_>) -> Option<String> {
 fn is_exponent(before: &str, next: &str) -> bool {
     let digits = next.trim_start_matches('-');
     let rest = digits.trim_start_matches(|sign: char| sign.is_ascii_digit());
+    // `m^2/s` goes on after its power, and `K/uL^1000/uL` is a unit and its text.
+    let is_small = digits.starts_with(['2', '3']) || next.starts_with('-');
+    let may_go_on = before.ends_with('m') && !rest.contains('*');
     match digits.len() - rest.len() {
         1 | 2 if before.ends_with("10") => true,
-        1 => {
-            before.ends_with(char::is_alphabetic)
-                && !rest.contains('*')
-                && (before.ends_with('m') && !next.starts_with('1') || rest.is_empty() && next != "1")
-        }
+        1 => is_small && before.ends_with(char::is_alphabetic) && (rest.is_empty() || may_go_on),
         _ => false,
     }
-}
-
-/// An entity's number: its filler's if it has two, and without its authority.
-pub(super) fn number(field: Field<'_>) -> Option<String> {
-    let is_pair = field.raw.starts_with(|sign: char| !sign.is_alphanumeric())
-        || field.component(2).subcomponent(2).text().is_some();
-    field.component(if is_pair { 2 } else { 1 }).subcomponent(1).text()
 }
 
 pub(super) fn unclear_unit(field: Field<'_>, analyte: &str) -> Vec<String> {

@@ -4,7 +4,7 @@ use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Specimen, heading};
 
 use super::header::{Role, role_of_label};
-use super::people::{Kind, People, TITLES};
+use super::people::{Kind, People, TITLES, without_everyday};
 use super::rows::Cell;
 
 /// The column under which [`People`] knows stated identifiers.
@@ -85,9 +85,10 @@ impl Captions {
 
     fn take_title(&mut self, text: String, position: Position, is_alone: bool, people: &mut People<'_>) {
         let kind = people.kind(&text);
-        let names_specimen = Specimen::parse(&text).or_else(|| heading(&text)?.specimen).is_some();
-        // Above the table, a line with any everyday word is the file's own title.
-        let is_no_result = spreadsheet::heading(&text) == Some(Heading::Range);
+        let telling = without_everyday(&text);
+        let is_blood = Specimen::parse_whole(&telling) == Some(Specimen::Blood) && position != Position::BetweenRows;
+        let names_specimen = !is_blood && Specimen::parse(&text).or_else(|| heading(&text)?.specimen).is_some();
+        let is_no_result = spreadsheet::heading(&telling) == Some(Heading::Range);
         let is_heading = names_specimen || (is_alone && (kind == Kind::Unknown || is_no_result));
         match position {
             _ if kind == Kind::Patient => {}

@@ -2,10 +2,10 @@
 
 use chartgate_core::Write;
 use chartgate_evidence::spreadsheet::Heading;
-use chartgate_terms::{Specimen, Unit, heading, is_multiplier};
+use chartgate_terms::{Specimen, Unit, fold, heading};
 
 use super::header::{Column, Header, Role};
-use super::people::{Kind, People};
+use super::people::{Kind, People, is_listed, words};
 use super::rows::Cell;
 use super::{captions, notation};
 
@@ -37,13 +37,13 @@ pub(super) fn apply(column: &Column, write: &mut Write, people: &mut People<'_>)
     let Some(group) = &column.group else { return };
     match people.kind(group) {
         Kind::Patient => {}
-        _ if is_multiplier(group) => write.unclear.push(format!("its column's title scales it by {group:.20}")),
-        Kind::FullName => write.unclear.push(format!("it stands under \"{group:.60}\", which may be another person")),
-        Kind::Unknown if people.is_other_title(group) => {
+        _ if specimen(group).is_some() => write.place_under(group),
+        _ if people.is_other_title(group) => {
             write.unclear.push(format!("it stands under \"{group:.60}\", which may be another person"));
         }
-        Kind::Other if specimen(group).is_none() => {}
-        Kind::Unknown | Kind::Other => write.place_under(group),
+        // A department is harmless. `Previous`, `target` and `x1000` are not, whatever the range.
+        _ if heading(group).is_none() => write.set_apart(group),
+        _ => {}
     }
 }
 
@@ -75,6 +75,12 @@ pub(super) fn starts(columns: &[Column]) -> Vec<usize> {
     // Each starts with the first column that all of them have.
     let first = columns.iter().find(|column| column.role.is_some() && places(column.role).count() == tests.len());
     first.map(|first| places(first.role).collect()).unwrap_or_default()
+}
+
+/// Whether the brackets of `Result (SI)` say nothing of what the result is.
+pub(super) fn is_idle(inside: &str) -> bool {
+    let idle = "final current latest si conv conventional us unit units numeric number text value";
+    words(&fold(inside)).all(|word| is_listed(idle, word))
 }
 
 fn specimen(text: &str) -> Option<Specimen> {

@@ -170,6 +170,17 @@ impl Header {
         self.cells(role, row).next().map(|(_, cell)| cell)
     }
 
+    /// As [`Self::cell`]. Where each column of results has its own unit or range, it is that of `value`.
+    pub fn cell_for<'a>(&'a self, role: Role, row: &'a [Cell], value: &Column) -> Option<&'a Cell> {
+        let places = |role| self.roles.iter().filter(move |(known, _)| *known == role).map(|(_, at)| *at);
+        let values = || places(Role::Report(Heading::Value));
+        let pair = values().zip(places(role)).find(|(at, _)| std::ptr::eq(&self.columns[*at], value));
+        match pair.filter(|_| values().count() > 1 && values().count() == places(role).count()) {
+            Some((_, at)) => row.get(at).filter(|cell| !cell.text.is_empty()),
+            None => self.cell(role, row),
+        }
+    }
+
     /// Whether a result's whole number is followed by digits where none belong: in a note, a unit or a flag, or in any
     /// cell of a row that is longer than the header.
     pub fn may_be_split(&self, row: &[Cell]) -> bool {
@@ -223,8 +234,14 @@ impl Column {
             _ => is_field.then_some(Role::Field),
         };
         let other = || other_columns::role(text).filter(|_| !text.ends_with([')', ']']));
+        let of_result = bracketed(text).filter(|(title, _)| spreadsheet::heading(title) == Some(Heading::Value));
+        let of_result = of_result.map(|(_, inside)| Cell::text(inside));
+        if let Some(date) = of_result.clone().filter(notation::is_date) {
+            return Self { title: date, unit: None, role: Some(Role::Dated), group: None };
+        }
         let role = match (exported.or(listed), spreadsheet::heading(text)) {
             (Some(role), _) => Some(role),
+            _ if of_result.is_some() => Some(Role::Report(Heading::Value)),
             _ if notation::is_date(cell) => Some(Role::Dated),
             (_, None | Some(Heading::Other)) if is_test_name(text) => Some(Role::Tested),
             (_, None | Some(Heading::Other)) if is_export => Some(Role::Derived),
@@ -233,7 +250,7 @@ impl Column {
             (_, None) if unit.is_some() => Some(Role::Tested),
             _ => bracketed(text).and_then(|(title, _)| spreadsheet::heading(title)).map(Role::Report),
         };
-        let group = bracketed(text).filter(|_| role == Some(Role::Report(Heading::Value))).map(|(_, it)| it.to_owned());
+        let group = of_result.map(|inside| inside.text).filter(|inside| !groups::is_idle(inside));
         Self { title: Cell { text: text.to_owned(), ..*cell }, unit: unit.map(str::to_owned), role, group }
     }
 }

@@ -16,21 +16,21 @@ const PERSON: &str = "member client resident owner who whose child kid baby part
     individual relative relation relationship dependent dependant beneficiary insured user pet ssn nhs";
 /// So does a number or a code of one of these.
 const REGISTERS: &str = "hospital chart medical health national insurance card folder citizen social passport";
-const NUMBERS: &str = "id no nr num number code identifier";
+const NUMBERS: &str = "id no nr num number identifier";
 const TRAITS: &str = "sex gender email";
 const PANEL: &str = "panel profile battery category section department group order orderable testgroup";
 /// These say who, where or how, or number something that is not a person.
 const HARMLESS: &str = "id no nr num number code index row seq accession barcode lab laboratory provider physician doctor \
     clinician orderer ordering ordered requester requested performer performing by technician facility clinic hospital \
     location ward room institution organization organisation method instrument analyzer analyser device date time age \
-    fasting price cost url link file page confidence encounter visit change trend delta previous target \
+    site fasting price cost url link file page confidence encounter visit change trend delta previous target \
     optimal priority insurance address phone";
 /// In a cell, or in the title over a `yes`, these may take the row back.
 const VOIDING: &str = "cancelled canceled deleted void voided invalid rejected withdrawn retracted superseded error \
     erroneous wrong qc control calibrator dummy training demo exclude excluded ignore";
 
 /// Those of them that do so in a comment too.
-const RETRACTING: &str = "deleted void voided invalid withdrawn retracted error erroneous wrong disregard";
+const RETRACTING: &str = "deleted void voided invalid withdrawn retracted erroneous wrong disregard";
 /// So does a `no` under one of these.
 const AFFIRMING: &str = "valid verified confirmed validated done performed include included";
 
@@ -108,8 +108,9 @@ pub(super) fn judge(
     let is_yes = is_listed("yes y true 1 x ja oui si", &folded);
     let is_void = |text: &str| words(text).any(|word| is_listed(VOIDING, word));
     let is_denied = is_listed("no n false 0 nein non", &folded) && is_listed(AFFIRMING, &fold(title));
-    let is_retracted = column.role == Some(Role::Note) && words(&folded).any(|word| is_listed(RETRACTING, word));
-    if is_denied || is_retracted || (!is_known && (is_void(&folded) || (is_yes && is_void(&fold(title))))) {
+    let is_retracted = column.role == Some(Role::Note)
+        && (words(&folded).any(|word| is_listed(RETRACTING, word)) || folded.contains("in error"));
+    if is_denied || is_retracted || (!is_known && is_void(&folded)) || (is_yes && is_void(&fold(title))) {
         return hold("may mean that the row is no result");
     }
     if is_loinc_code(text) {

@@ -14,6 +14,7 @@ const EVERYDAY: &str = "my me self mine our your the a an and of for from to by 
     lab labs result results report reports test tests data table sheet page list export exported download history \
     summary overview record records log tracker tracking values readings annual yearly monthly weekly daily routine \
     check checkup up follow visit personal medical health patient final current archive work bloodwork year \
+    women's men's children's \
     january february march april june july august september october november december";
 /// Words that make a name a company's, a place's or a clinician's.
 const INSTITUTIONS: &str = "laboratory laboratories labor laboratorio laboratoire diagnostics pathology clinic clinical \
@@ -174,6 +175,11 @@ fn kind_of(text: &str) -> Kind {
         }
         false => Kind::Other,
     }
+}
+
+/// What is left of a title such as `Annual blood work`.
+pub(super) fn without_everyday(text: &str) -> String {
+    words(text).filter(|word| !is_listed(EVERYDAY, &fold(word))).collect::<Vec<_>>().join(" ")
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {

@@ -110,8 +110,7 @@ impl<'a> Table<'a> {
         // A further column of results is another one's only if its title says what or whose it is.
         let (mut current, mut further) = (Vec::<(&Column, &Cell)>::new(), Vec::new());
         for (column, cell) in self.header.cells(Role::Report(Heading::Value), row) {
-            match current.first() {
-                Some((first, _)) if first.group.is_some() && column.group.is_some() => current.push((column, cell)),
+            match current.iter().find(|(other, _)| other.group == column.group) {
                 Some((_, first)) => further.extend((first.text != cell.text).then_some(column)),
                 None => current.push((column, cell)),
             }
@@ -180,7 +179,8 @@ impl<'a> Table<'a> {
             }
             None => {}
         }
-        let text = |heading| self.cell(heading, row).map(|cell| cell.text.clone());
+        let own = |heading| self.header.cell_for(Role::Report(heading), row, column);
+        let text = |heading| own(heading).map(|cell| cell.text.clone());
         // In a grid a dash marks a gap; in a list it may be a negative result.
         if cell.text == "-" && self.header.shape != Shape::OneResultPerRow {
             return Err(Item::skip("it has no result"));
@@ -204,13 +204,13 @@ impl<'a> Table<'a> {
             (sign @ Some(_), "") | (sign @ None, "=") => Ok(sign),
             _ => Err(Item::error("the comparator is not <, <=, =, >= or >")),
         });
-        let range = self.cell(Heading::Range, row).filter(|range| range.stored == Stored::Text);
+        let range = own(Heading::Range).filter(|range| range.stored == Stored::Text);
         let (low, high) =
             crate::range::limits(range.map_or("", |range| &range.text), |limit| self.notation.number(limit).ok()?);
         let is_worded =
             low.is_none() && high.is_none() && range.is_some_and(|it| it.text.contains(char::is_alphanumeric));
         let cell_has_no_unit = result.unit.is_none();
-        let limit = |heading| self.notation.limit(self.cell(heading, row)?);
+        let limit = |heading| self.notation.limit(own(heading)?);
         let claim = Claim {
             analyte,
             comparator: result.comparator.or(stated.transpose()?.flatten()),

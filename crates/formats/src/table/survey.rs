@@ -5,7 +5,7 @@ use chartgate_evidence::spreadsheet::Heading;
 use super::captions::{self, Captions};
 use super::header::{Header, Role};
 use super::notation::{self, Proofs};
-use super::people::People;
+use super::people::{People, TITLES};
 use super::rows::{self, Cell, HEADER_ROWS_MAX, Row};
 use super::{Sheet, other_columns};
 use crate::Place;
@@ -37,6 +37,11 @@ impl Survey {
             let is_caption = |_| is_alone() || captions::is_labelled(&row.cells);
             if let Some(found) = sheet.header(&row) {
                 survey.see_header(&found, &row.cells);
+                found
+                    .columns
+                    .iter()
+                    .filter_map(|column| column.group.as_ref())
+                    .for_each(|it| people.see(TITLES, it, false));
                 header = Some(found);
             } else if header.as_ref().map_or(sheet.rows <= HEADER_ROWS_MAX, is_caption) {
                 if Captions::survey(&row.cells, people) && !is_named {

@@ -61,7 +61,9 @@ impl Work<'_> {
         let caller = &import.caller;
         let may_look = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
         let kind = described.types.get(&described.identifier);
-        if !may_look || kind.is_none() {
+        // A bare FHIR id is one person's, so there a new birth order is a correction.
+        let may_be_twins = described.birth_order.is_some() && described.identifier.contains('|');
+        if !may_look || (kind.is_none() && !may_be_twins) {
             return Ok(None);
         }
         let qualified = caller.qualify(&described.identifier);

@@ -1,6 +1,7 @@
 //! Records what a file or a message holds. Its writes take the same path as any other.
 
 mod enrolment;
+mod former;
 mod matching;
 mod moves;
 mod updates;
@@ -8,7 +9,7 @@ mod updates;
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Chart, Claim, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role,
+    Caller, Candidate, Chart, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role,
     Status, Verdict, Write, codes, sha256_hex,
 };
 use chartgate_evidence::Answers;
@@ -18,6 +19,7 @@ use serde::Serialize;
 
 pub(crate) use enrolment::{scope_by_value, value_tag};
 
+use self::former::Former;
 use self::moves::Move;
 use crate::access::{require, require_patient};
 use crate::documents::Filing;
@@ -39,6 +41,8 @@ pub struct Import {
     renamed: HashMap<String, String>,
     /// The same for the batch under way, whose transaction may start again.
     renamed_in_batch: HashMap<String, String>,
+    /// The patient and the order of the batch's last result to be marked.
+    marked_order: Option<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -82,7 +86,13 @@ pub struct Skipped {
 
 impl Import {
     pub fn new(caller: Caller) -> Self {
-        Self { caller, only: None, renamed: HashMap::default(), renamed_in_batch: HashMap::default() }
+        Self {
+            caller,
+            only: None,
+            renamed: HashMap::default(),
+            renamed_in_batch: HashMap::default(),
+            marked_order: None,
+        }
     }
 
     /// Rejects what is about anyone else. With `is_described`, the one person whom the files describe is this patient.
@@ -159,6 +169,7 @@ impl Gateway {
             patients.iter().map(|patient| import.caller.qualify(import.name(patient)).into()).collect();
         let answers: Result<_> = self.transact(&patients, |work| {
             import.renamed_in_batch.clear();
+            import.marked_order = None;
             work.confirm(&import.caller)?;
             moves::prefetch(work.txn, &import.caller, batch)?;
             let mut answer = |(at, found): (usize, &Found)| {
@@ -228,20 +239,30 @@ impl Work<'_> {
             ));
         }
         let write = stop.unwrap_or(write);
-        if may_look && self.was_received_in_format_1(&sender, &write)? {
-            return Ok(Imported::skipped(REPEATED));
-        }
+        let write = match may_look.then(|| self.received_in_format_1(&sender, &write)).transpose()?.flatten() {
+            Some(Former::Settled) => return Ok(Imported::skipped(REPEATED)),
+            Some(Former::Fact(id)) => {
+                Digested::new(Write { id: None, replaces: Some(id), ..Write::clone(&write) }).named()
+            }
+            None => write,
+        };
         if may_look && self.has_later_version(&sender, &write)? {
             return Ok(Imported::skipped("the record has a later version of it"));
         }
         let first_new_entry = if found.in_message { self.txn.next_id()? } else { 0 };
-        let marks = moves::mark(self.txn, &import.caller, &write)?.into_iter().collect();
-        let mut decision = self.submit_digested(&sender, write, marks)?;
+        let order = moves::order_of(&write);
+        let is_marked =
+            import.marked_order.as_ref().is_some_and(|(whose, last)| whose == patient && Some(&**last) == order);
+        let mark = if is_marked { None } else { moves::mark(self.txn, &import.caller, &write)? };
+        let marked = order.filter(|_| mark.is_some()).map(|order| (patient.to_owned(), order.to_owned()));
+        let mut decision = self.submit_digested(&sender, write, mark.into_iter().collect())?;
         decision.findings.extend(moved);
-        Ok(match decision.verdict == Verdict::Admit && decision.entry < first_new_entry {
+        let answer = match decision.verdict == Verdict::Admit && decision.entry < first_new_entry {
             true => Imported::skipped(REPEATED),
             false => Imported::decided(patient, decision),
-        })
+        };
+        import.marked_order = marked.or(import.marked_order.take());
+        Ok(answer)
     }
 
     /// The name to write under: the one patient's own, if `patient` is another of their identifiers.
@@ -259,26 +280,6 @@ impl Work<'_> {
         let mut chart = Chart::default();
         crate::chart::load_version(&mut self.index(scope), &sender.source, write, &mut chart)?;
         Ok(chart.same_record.filter(|_| chart.version_doubt.is_none()))
-    }
-
-    /// Whether a message's result was decided before the store's upgrade, when its write had fewer fields.
-    fn was_received_in_format_1(&mut self, sender: &Caller, write: &Write) -> Result<bool> {
-        let Some(id) = &write.result_id else { return Ok(false) };
-        let Some(scope) = self.known_scope(&sender.qualify(&write.patient))? else { return Ok(false) };
-        if self.profile(scope)?.record.after_format_1 {
-            return Ok(false);
-        }
-        let Some(claim) = id.former.as_deref().or(write.content.lab()) else { return Ok(false) };
-        // It kept a specimen only if it knew the word, and it knew fewer.
-        for claim in [claim.clone(), Claim { specimen: None, ..claim.clone() }] {
-            let (content, (panel, result_id, unclear)) = (Content::Lab(claim), Default::default());
-            let former = Write { id: None, content, panel, as_printed: false, unclear, result_id, ..write.clone() };
-            let Some(retry) = self.retry_key(scope, sender, &Digested::new(former).named())? else { continue };
-            if self.first_decision(retry)?.is_some() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     fn has_later_version(&mut self, sender: &Caller, write: &Write) -> Result<bool> {

@@ -1,6 +1,6 @@
 //! A FHIR resource or an HL7 result whose next version is another patient's. It must not stay with the first.
 
-use chartgate_core::{Caller, Chart, Finding, Status, Write, codes};
+use chartgate_core::{Caller, Chart, Finding, RecordName, Status, Write, codes};
 use chartgate_formats::{Found, Version};
 use chartgate_store::{Scope, Tag, View};
 
@@ -19,12 +19,15 @@ pub(super) enum Move {
     Stale,
 }
 
-/// The store-wide tag of a resource's type and id, or of a result's order and test. Only a source that may name any patient moves anything.
+/// The store-wide tag of a resource's type and id, or of a result's order.
+///
+/// Only a source that may name any patient moves anything.
 pub(super) fn mark(view: &mut View, caller: &Caller, write: &Write) -> Result<Option<Tag>> {
     let is_named = if write.result_id.is_some() { write.accession.is_some() } else { write.original.is_some() };
     let is_resource = is_named && write.exported_by.is_none();
     let may_move = caller.has_authority() && caller.patient.is_none() && write.origin.is_none();
-    let Some(record) = write.record.as_ref().filter(|_| is_resource && may_move) else { return Ok(None) };
+    let Some(record) = write.record.as_deref().filter(|_| is_resource && may_move) else { return Ok(None) };
+    let record = order_of(write).unwrap_or(record);
     let parts = [caller.namespace.as_deref().unwrap_or_default(), &caller.source, record];
     Index::new(view, Scope::SYSTEM).key(Space::ResourceIds, &parts.map(str::as_bytes)).map(Some)
 }
@@ -36,6 +39,11 @@ pub(super) fn prefetch(view: &mut View, caller: &Caller, batch: &[Found]) -> Res
         tags.extend(mark(view, caller, write)?);
     }
     Ok(view.prefetch(&tags)?)
+}
+
+/// For a result from a message. One mark serves all the results of its order.
+pub(super) fn order_of(write: &Write) -> Option<&str> {
+    write.result_id.as_ref().and(RecordName::of(write)).map(|name| name.order)
 }
 
 fn may_have_versions(write: &Write) -> bool {
@@ -73,11 +81,10 @@ impl Work<'_> {
             }
             let is_later = versions.is_some_and(|(ours, theirs)| theirs.is_before(&ours));
             // Order numbers are used again, so a message must agree in more.
-            let (is_related, recent) = match write.result_id {
-                Some(_) => (is_alike, &scopes[..]),
-                None => (same_name || (same_date && write.content.date().is_some()), &scopes[..1]),
+            let (is_related, was_seen) = match write.result_id {
+                Some(_) => (is_alike, self.same_record(caller, write)?.is_some()),
+                None => (same_name || (same_date && write.content.date().is_some()), scopes.first() == own.as_ref()),
             };
-            let was_seen = own.is_some_and(|own| recent.contains(&own));
             if was_seen || !is_related || !(is_later || write.is_correction()) {
                 continue;
             }

@@ -148,3 +148,32 @@ fn an_inactive_ingredient_meets_an_allergy_and_a_corrected_name_loses_the_old_co
         |change| crate::clinic::write(order.clone()).with_fields(&[change]).unwrap().content.parts().len();
     assert_eq!([("dose", "1 g"), ("drug", "ceftriaxone"), ("drug", "cefazolin")].map(parts_after), [1, 1, 0]);
 }
+
+#[test]
+fn what_may_end_an_order_or_be_a_course_of_its_own_is_queued() {
+    for (more, queued) in [
+        (json!({"status": "completed", "end": null}), 1),
+        (json!({"status": "cancelled", "end": null}), 1),
+        (json!({"status": "on-hold", "end": null}), 1),
+        (json!({"status": "completed", "start": "2024-03-01", "dose": "1 tablet"}), 1),
+        (json!({"status": "completed", "start": "2024-03-01", "dose": "10 mg"}), 0),
+        (json!({"status": "completed", "start": "2024-05-01"}), 0),
+    ] {
+        let clinic = Clinic::new();
+        clinic.admit(dosed("warfarin", "5 mg"));
+        clinic.admit(stop("warfarin", more.clone()));
+        assert_eq!((lines(&clinic).len(), clinic.queue("ana").len()), (2, queued), "{more}");
+    }
+}
+
+#[test]
+fn a_drug_that_only_a_strength_a_dose_or_a_code_shows_is_not_passed_over() {
+    let clinic = Clinic::new();
+    let send = |fields| clinic.send(&clinic.feed, fields);
+    assert_eq!(codes(&send(drug("Lisinopril 20/12.5 mg"))), ["drug-unchecked"]);
+    assert!(codes(&send(drug("amoxicillin-clavulanate 875/125 mg"))).is_empty());
+    clinic.admit(drug("digoxin"));
+    assert_eq!(codes(&send(dosed("Dextrose 5%", "500 mL with amiodarone 900 mg"))), ["drug-conflict"]);
+    let product = json!({"codings": [{"system": "http://www.nlm.nih.gov/research/umls/rxnorm", "code": "308182"}]});
+    assert_eq!(codes(&send(with(allergy("NKDA"), product))), ["allergy-unchecked"]);
+}

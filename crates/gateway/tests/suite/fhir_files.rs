@@ -33,6 +33,9 @@ fn the_specimen_comes_from_a_specimen_a_report_or_a_panel() {
         (plain.clone() + &report(json!({"code": {"text": "Chemistry"}})), "40 glucose"),
         (plain.clone() + &report(json!({"specimen": [{"display": "Urine"}]})), "40 urine-glucose"),
         (plain + &panel, "40 urine-glucose"),
+        (glucose(json!({"code": {"text": "Glucose", "coding": [{"display": "Urine glucose"}]}})), "40 urine-glucose"),
+        (glucose(json!({"category": [{"text": "Urinalysis"}]})), "40 urine-glucose"),
+        (glucose(json!({"note": [{"text": "Sample: urine"}]})), "40 urine-glucose"),
         (glucose(json!({"focus": [{"display": "Donor unit"}]})), "40 Glucose (under \"About Donor unit\")"),
     ] {
         let (clinic, copy) = (Clinic::new(), Clinic::new());
@@ -121,5 +124,90 @@ fn a_member_of_a_write_is_used_or_named() {
     assert_eq!(noted.findings[0].message, "not recorded: `colour`, `dose`");
     send(with(sodium("42"), json!({"panel": "Urine chemistry", "collected": "2024-02-02"})));
     assert_eq!(clinic.results("ana"), ["139 sodium", "41 urine-sodium", "42 urine-sodium"]);
-    assert_decided(&send(with(drug("Digoxin"), json!({"notTaken": true}))), Verdict::Hold, "not-understood");
+    for member in [
+        json!({"notTaken": true}),
+        json!({"is_active": false}),
+        json!({"state": "stopped"}),
+        json!({"stop_date": "2024-04-01"}),
+    ] {
+        assert_decided(&send(with(drug("Digoxin"), member)), Verdict::Hold, "not-understood");
+    }
+}
+
+#[test]
+fn a_report_or_a_specimen_that_does_not_stand_holds_its_results() {
+    let other = json!({"subject": {"reference": "Patient/ben"}});
+    for more in [json!({"status": "entered-in-error"}), other, json!({"meta": {"security": [{"code": "HTEST"}]}})] {
+        let report =
+            resource("DiagnosticReport", with(json!({"result": [{"reference": "Observation/1"}]}), more.clone()));
+        let specimen = resource("Specimen", with(json!({"type": {"text": "Serum"}}), more));
+        for file in
+            [glucose(json!({})) + &report, glucose(json!({"specimen": {"reference": "Specimen/1"}})) + &specimen]
+        {
+            assert!(outline(&Clinic::new().import(&file)).starts_with("hold:not-understood"), "{file}");
+        }
+    }
+}
+
+#[test]
+fn a_version_that_gives_less_takes_back_the_rest_or_asks() {
+    let part =
+        |name: &str, value: u8| json!({"code": {"text": name}, "valueQuantity": {"value": value, "unit": "mm[Hg]"}});
+    let empty = |more| glucose(with(json!({"valueQuantity": null}), more));
+    let both = empty(json!({"component": [part("Systolic", 120), part("Diastolic", 80)]}));
+    let version = |number: &str| json!({"meta": {"versionId": number}});
+    let absent = |number| empty(with(version(number), json!({"dataAbsentReason": {"text": "error"}})));
+    for (first, second, facts, queued) in [
+        (glucose(version("2")), absent("3"), 0, 0),
+        (glucose(version("2")), absent("1"), 1, 0),
+        (glucose(json!({})), glucose(json!({"modifierExtension": [{"url": "urn:x"}]})), 1, 1),
+        (both.clone(), empty(json!({"status": "entered-in-error"})), 0, 0),
+        (both, empty(json!({"status": "amended", "component": [part("Systolic", 125)]})), 2, 1),
+    ] {
+        let clinic = Clinic::new();
+        for file in [&first, &second, &second, &first] {
+            clinic.import(file);
+        }
+        assert_eq!((clinic.results("ana").len(), clinic.queue("ana").len()), (facts, queued), "{second}");
+        clinic.assert_verifies();
+    }
+}
+
+#[test]
+fn another_resource_that_says_a_running_drug_is_not_taken_is_queued_once() {
+    let warfarin = |kind, more| resource(kind, with(json!({"medicationCodeableConcept": {"text": "Warfarin"}}), more));
+    let course = |start| json!({"status": "stopped", "effectivePeriod": {"start": start, "end": "2024-01-01"}});
+    for (statement, queued) in [
+        (json!({"status": "stopped"}), 1),
+        (json!({"status": "not-taken", "effectiveDateTime": "2024-01-01"}), 1),
+        (json!({"status": "not-taken", "effectiveDateTime": "2015-01-01"}), 0),
+        (course("2019-05-20"), 1),
+        (course("2023-12-01"), 0),
+    ] {
+        let clinic = Clinic::new();
+        clinic.import(&warfarin("MedicationRequest", json!({"status": "active", "authoredOn": "2019-05-20"})));
+        for _ in 0..2 {
+            clinic.import(&warfarin("MedicationStatement", statement.clone()));
+            assert_eq!(clinic.queue("ana").len(), queued, "{statement}");
+        }
+    }
+}
+
+#[test]
+fn an_ingredient_counts_however_it_is_given() {
+    let substance = resource("Substance", json!({"code": {"text": "Amiodarone"}}));
+    let order = resource("MedicationRequest", json!({"medicationReference": {"reference": "Medication/1"}}));
+    for mixture in [
+        json!({"ingredient": [{"itemReference": {"reference": "Substance/1"}}]}),
+        json!({"ingredient": [{"item": {"concept": {"text": "Amiodarone"}}}]}),
+        json!({"product": {"ingredient": [{"item": {"display": "Amiodarone"}}]}}),
+    ] {
+        let clinic = Clinic::new();
+        clinic.admit(drug("Digoxin"));
+        let mixture = resource("Medication", with(json!({"code": {"text": "Dextrose 5%"}}), mixture));
+        assert!(
+            outline(&clinic.import(&format!("{order}{mixture}{substance}"))).contains("drug-conflict"),
+            "{mixture}"
+        );
+    }
 }

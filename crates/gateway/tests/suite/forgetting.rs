@@ -30,6 +30,8 @@ fn messages() -> Vec<Case> {
         (other("15=«UR»", "", String::new()), "ana", BOTH),
         (other("4=«UA»^«Urinalysis»", "", String::new()), "ana", BOTH),
         (other("", "", spm("4=«UR»^«Urine»^«HL70487»")), "ana", BOTH),
+        (other("", "", spm("14=«Urine»")), "ana", BOTH),
+        (other("", "", segment("NTE", "3=Specimen: «urine»")), "ana", BOTH),
         (other("", "", spm("4=«SER»; 11=«Q»")), "ana", BLOOD),
         (other("25=«X»", "", String::new()), "ana", BLOOD),
         (other("", "22=«GOL»", String::new()), "ana", BLOOD),
@@ -75,6 +77,7 @@ fn tables() -> Vec<Case> {
         (table("Panel", "«Chemistry»", "«Urinalysis»"), "ana", BOTH),
         (table("Member", "Ana Vale", "«Ben» «Holt»"), "ana", BLOOD),
         (table("Status", "«Final»", "«Void»").replace("«Status»", "Status"), "ana", BLOOD),
+        ("Test,Unit,Result («serum»),Result («urine»)\nGlucose,mg/dL,90,40".into(), "ana", BOTH),
         (sections.into(), "ana", BOTH),
     ]
 }

@@ -157,6 +157,7 @@ fn only_a_personal_number_joins_and_only_where_no_other_number_differs() {
         ("000000^^^H^MR~5^^^G^PI", "000000^^^H^MR~6^^^G^PI", 2),
         ("1^^^H^MR~2^^^H^VN", "2^^^H^MR", 2),
         ("1^^^H^MR", "1^^^H^AN", 2),
+        ("77^^^SSA^SS~1^^^H^PI", "77^^^SSA^SS~2^^^H^PI", 2),
     ] {
         let clinic = Clinic::new();
         for (identifiers, order) in [(first, "3=A1"), (second, "3=A2; 7=20240301"), (second, "3=A3; 7=20240302")] {
@@ -164,5 +165,111 @@ fn only_a_personal_number_joins_and_only_where_no_other_number_differs() {
             assert_eq!(outline(&clinic.import(&sent)), "admit", "{first} {second}");
         }
         assert_eq!(clinic.gateway.patients(&clinic.operator, 0, 9).unwrap().len(), patients, "{first} {second}");
+    }
+}
+
+#[test]
+fn a_results_other_words_give_its_specimen_or_put_it_in_doubt() {
+    let note = |text: &str| segment("NTE", &format!("3={text}"));
+    let answer = segment("OBX", "2=CWE; 3=Q^Sample type; 5=UR; 11=F");
+    for (obx, after, expected) in [
+        ("3=G^Glucose^L^UG^Urine glucose^99X", String::new(), "40 urine-glucose"),
+        ("3=2350-7^Glucose", String::new(), "40 urine-glucose"),
+        ("3=2350-7^Glucose^2.16.840.1.113883.6.1", String::new(), "40 urine-glucose"),
+        ("3=G^Glucose^L^BG^Blood sugar^99X", String::new(), "40 glucose"),
+        ("3=G^Glucose^L^U^Urea^99X", String::new(), "40 Glucose (under \"Also named Urea\")"),
+        ("17=^Urine dipstick", String::new(), "40 urine-glucose"),
+        ("17=^Hexokinase; 20=^Left arm", String::new(), "40 glucose"),
+        ("", note("Specimen: urine"), "40 urine-glucose"),
+        ("", note("Urine culture"), "40 Glucose (under \"Urine culture\")"),
+        ("7=70-99", note("Urine culture"), "40 glucose"),
+        ("", note("A urine test is advised if this stays raised"), "40 glucose"),
+        ("", segment("SPM", "14=Urine, random"), "40 urine-glucose"),
+        ("", segment("SPM", "8=^Quorl"), "40 Glucose (under \"Quorl\")"),
+        ("", answer, "40 urine-glucose"),
+    ] {
+        let clinic = Clinic::new();
+        clinic.import(&message("", &[glucose("40", "F", obx), after.clone()]));
+        assert_eq!(clinic.results("ana")[0], expected, "{obx} {after}");
+    }
+    let clinic = Clinic::new();
+    for rest in [
+        vec![glucose("40", "F", "3=2345-7^Glucose^LN^2350-7^Glucose^LN")],
+        vec![glucose("40", "F", "3=2345-7^Glucose^LN"), note("Source: CSF")],
+    ] {
+        assert_eq!(outline(&clinic.import(&message("", &rest))), "hold:not-understood");
+    }
+}
+
+#[test]
+fn a_later_message_finds_its_result_under_the_other_order_number_or_test_code() {
+    let recoded = "3=2345-7^Glucose^LN^GLU^Glucose^L";
+    for (status, later, expected) in [
+        ("F", message("2=P1; 3=", &[glucose("95", "C", "")]), vec!["95 glucose"]),
+        ("F", message("", &[glucose("95", "C", recoded)]), vec!["95 glucose"]),
+        ("F", message("", &[glucose("90", "W", recoded)]), vec![]),
+        ("P", message("2=P1; 3=; 25=X", &[]), vec![]),
+        ("P", message("2=P1; 3=A2", &[glucose("95", "F", "")]), vec!["90 glucose", "95 glucose"]),
+    ] {
+        let clinic = Clinic::new();
+        clinic.import(&message("2=P1", &[glucose("90", status, "")]));
+        clinic.import(&later);
+        assert_eq!(clinic.results("ana"), expected, "{later}");
+        clinic.assert_verifies();
+    }
+}
+
+#[test]
+fn a_specimens_own_number_or_time_tells_two_draws_apart() {
+    for [first, second] in [["2=S1", "2=S2"], ["17=202403140800", "17=202403141000"]] {
+        let clinic = Clinic::new();
+        for (value, status, specimen) in [("90", "F", first), ("180", "F", second), ("170", "C", second)] {
+            clinic.import(&message("", &[glucose(value, status, ""), segment("SPM", &format!("4=SER; {specimen}"))]));
+        }
+        assert_eq!(clinic.results("ana"), ["170 glucose", "90 glucose"], "{first}");
+    }
+}
+
+#[test]
+fn a_correction_for_another_patient_queues_the_first_ones_result() {
+    let clinic = Clinic::new();
+    let results = |status| [glucose("333", status, ""), glucose("30", status, "3=U^Urea")];
+    clinic.import(&message("", &results("F")));
+    let moved = message_about("3=ben", "", &results("C"));
+    assert_eq!(outline(&clinic.import(&moved)), "admit:record-moved admit:record-moved");
+    assert_eq!(outline(&clinic.import(&moved)), "skip skip");
+    for item in clinic.queue("ana") {
+        clinic.review(item.entry, Action::Approve, None).unwrap();
+    }
+    assert_eq!((clinic.results("ana").len(), clinic.results("ben").len()), (0, 2));
+}
+
+#[test]
+fn twins_under_one_number_are_told_apart_by_their_birth_order() {
+    let clinic = Clinic::new();
+    for (value, order) in [("90", 1), ("40", 2), ("45", 2)] {
+        let pid = format!("3=7^^^H^MR; 5=Vale^Baby; 25={order}");
+        clinic.import(&message_about(&pid, &format!("3=A{value}"), &[glucose(value, "F", "")]));
+    }
+    assert_eq!((clinic.results("H|7").len(), clinic.results("H/BIRTH2|7").len()), (1, 2));
+}
+
+#[test]
+fn a_sender_that_numbers_each_version_anew_doubles_nothing() {
+    let clinic = Clinic::new();
+    for (number, (value, status)) in [("90", "P"), ("95", "F"), ("95", "F")].into_iter().enumerate() {
+        clinic.import(&message("", &[glucose(value, status, &format!("21=N{number}"))]));
+    }
+    assert_eq!((clinic.results("ana"), clinic.queue("ana").len()), (vec!["95 glucose".into()], 0));
+}
+
+#[test]
+fn a_unit_keeps_the_powers_that_its_sender_did_not_escape() {
+    for (sent, unit) in
+        [("10^6/mm^3", "10^6/mm^3"), ("s^-1", "s^-1"), ("10^9/L^10^9/L", "10^9/L"), ("K/uL^1000/uL", "K/uL")]
+    {
+        let clinic = Clinic::new();
+        clinic.import(&message("", &[segment("OBX", &format!("2=NM; 3=Q^Quorl; 5=4; 6={sent}"))]));
+        assert_eq!(clinic.shown(), [format!("Quorl 4 {unit}")]);
     }
 }
