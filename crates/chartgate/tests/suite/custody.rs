@@ -141,3 +141,14 @@ fn an_unknown_patient_a_cut_backup_and_a_cut_database_are_errors_with_their_caus
     terminal.expect(0, "restore whole.bak");
     assert_eq!(terminal.values(), ["139"]);
 }
+
+/// The first release merged B, who had gout, into A, undid that, and erased B.
+#[test]
+fn upgrading_erases_what_a_merge_had_copied_of_an_erased_patient() {
+    let terminal = Terminal::new();
+    terminal.save("old.bak", include_bytes!("../fixtures/format-1-erased.bak"));
+    terminal.expect(0, "restore old.bak");
+    assert!(terminal.expect(0, "why 10").out.starts_with("Fact 10: Erased"));
+    assert_eq!(terminal.json(0, "facts --patient A")[0]["condition"], "Asthma");
+    terminal.expect(0, "verify");
+}
