@@ -141,7 +141,6 @@ fn panel(service: Field<'_>) -> Option<String> {
     let (texts, codes) = coded_parts(|at| service.at(at));
     let mut names: Vec<String> = codes.iter().filter_map(|code| crate::item::panel_of_code(code)).collect();
     names.extend(if texts.is_empty() { codes } else { texts });
-    let rank =
-        |name: &String| (!Specimen::parse(name).is_some_and(|specimen| !specimen.is_blood()), heading(name).is_none());
+    let rank = |name: &String| (Specimen::parse(name).is_none_or(Specimen::is_blood), heading(name).is_none());
     names.into_iter().min_by_key(rank)
 }

@@ -38,6 +38,13 @@ pub(super) struct Around<'r, 'p> {
 }
 
 #[derive(Default)]
+struct StatusCell {
+    status: Option<Status>,
+    flag: Option<String>,
+    unclear: Vec<String>,
+}
+
+#[derive(Default)]
 struct Identity {
     patient: Option<String>,
     names: Vec<String>,
@@ -185,7 +192,7 @@ impl<'a> Table<'a> {
         if cell.text == "-" && self.header.shape != Shape::OneResultPerRow {
             return Err(Item::skip("it has no result"));
         }
-        let (status, status_flag, mut unclear) = self.status(row)?;
+        let StatusCell { status, flag: status_flag, mut unclear } = self.status(row)?;
         let result = self.notation.result(cell)?;
         let (analyte, named_unit) = match column.role {
             Some(Role::Tested) => (column.title.text.clone(), None),
@@ -253,7 +260,7 @@ impl<'a> Table<'a> {
     }
 
     /// A status column holds a result's status in some tables, and its flag in others. Any other word holds the row.
-    fn status(&self, row: &[Cell]) -> Result<(Option<Status>, Option<String>, Vec<String>), Item> {
+    fn status(&self, row: &[Cell]) -> Result<StatusCell, Item> {
         let Some(Cell { text, .. }) = self.header.cell(Role::Status, row) else { return Ok(Default::default()) };
         let is_any = |words: &str| words.split(' ').any(|word| text.eq_ignore_ascii_case(word));
         if is_any("deleted invalid void error withdrawn") || spreadsheet::is_no_result(text) {
@@ -267,7 +274,7 @@ impl<'a> Table<'a> {
                 "f complete completed done resulted verified validated released reported reviewed ok optimal borderline",
             );
         let unclear = (!is_known).then(|| format!("its status, \"{text:.40}\", is not understood"));
-        Ok((status, flag, unclear.into_iter().collect()))
+        Ok(StatusCell { status, flag, unclear: unclear.into_iter().collect() })
     }
 
     /// A row whose columns are named as a write's fields, as an export's are.
