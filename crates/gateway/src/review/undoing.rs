@@ -4,8 +4,9 @@ use chartgate_core::{Basis, Caller, Candidate, Fact, FactId, Outcome, Permission
 use chartgate_store::{EntryId, Scope};
 
 use super::actions::changed_since;
-use super::{Item, ItemState, OpenedConflict, Subject, require_version, sees_item};
+use super::{Item, ItemState, OpenedConflict, Proposer, Subject, require_version, sees_item};
 use crate::access::require;
+use crate::documents::Filing;
 use crate::recall::Ordered;
 use crate::storage::{Event, Record, Stored, event_of};
 use crate::work::Work;
@@ -83,7 +84,14 @@ impl Work<'_> {
             }
             (Subject::Write(_) | Subject::Identity(_), _) => {}
         }
-        self.update(item, &event, &Item { state: ItemState::Open, ..item.record.clone() }).map(drop)
+        self.update(item, &event, &Item { state: ItemState::Open, ..item.record.clone() })?;
+        // While it was decided, the row did not follow what was said of its document.
+        let is_row = item.record.held().is_some_and(|held| held.proposer == Proposer::Reader);
+        let filing = document.filter(|_| is_row).map(|id| Filing::get(self.txn, id.0)).transpose()?.flatten();
+        if let Some(filing) = filing.filter(|filing| filing.entry > item.id && !filing.record.document.recalled) {
+            self.revisit(scope, filing.record.document.id, caller)?;
+        }
+        Ok(())
     }
 
     /// The item opens again for whatever is left of its conflict, and takes over from a later item for the same pair.

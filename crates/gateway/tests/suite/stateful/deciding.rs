@@ -1,7 +1,7 @@
 //! What two reviewers decide and undo, each from a page that may be out of date.
 
 use chartgate_core::{Caller, FactId, Kind, Status, Verdict, Write};
-use chartgate_gateway::{Action, Error, Item, Result, Review};
+use chartgate_gateway::{Action, Error, Item, Proposer, Result, Review};
 
 use super::Run;
 use super::model::{Kept, State, Support};
@@ -198,6 +198,11 @@ impl Run<'_> {
             }
             Effect::Kept(item) => model.kept.retain(|kept| kept.item != item),
             Effect::None => {}
+        }
+        if let Target::Item(item) = on {
+            let item = self.gateway.item(&self.operator, item).unwrap().item;
+            let document = item.held().filter(|held| held.proposer == Proposer::Reader).and_then(|held| held.document);
+            document.and_then(|document| self.read(self.paper_of(document)));
         }
         Some(())
     }

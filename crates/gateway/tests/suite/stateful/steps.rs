@@ -163,7 +163,7 @@ impl<'a> Run<'a> {
     }
 
     /// Reads a report in the model, and any that was held for naming the person whose record it now is.
-    fn read(&mut self, at: usize) -> Option<()> {
+    pub fn read(&mut self, at: usize) -> Option<()> {
         let record = self.model.record(self.model.papers[at].home);
         let owner = self.model.owner(record);
         let freed =
