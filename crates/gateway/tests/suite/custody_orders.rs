@@ -167,7 +167,7 @@ impl World {
         self.steps.push(format!("restore {backup}"));
         let (path, current) = &self.backups[backup];
         let restored = Gateway::restore(&self.config, path, None, Reader::in_process());
-        self.gateway = restored.unwrap_or_else(|error| panic!("{error} after {:#?}", self.steps));
+        self.gateway = restored.map_err(|error| (error, &self.steps)).unwrap();
         self.expected = current - &self.moved;
     }
 
