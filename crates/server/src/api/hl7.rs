@@ -62,7 +62,7 @@ pub(crate) async fn receive(
 fn judge(found: &[Found], answers: &[Imported]) -> (Acceptance, String) {
     match found {
         [] => return (Acceptance::Rejected, "there is no message".into()),
-        [Found { item: Item::Skip(reason), .. }] if [hl7::NOT_A_RESULT, TEST_DATA].contains(&reason.as_str()) => {
+        [Found { item: Item::Skip(reason), .. }, ..] if [hl7::NOT_A_RESULT, TEST_DATA].contains(&reason.as_str()) => {
             return (Acceptance::Rejected, reason.clone());
         }
         [Found { item: Item::Error(problem), .. }] => return (Acceptance::Rejected, problem.clone()),

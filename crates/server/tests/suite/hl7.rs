@@ -40,6 +40,8 @@ fn each_message_over_http_has_its_own_acknowledgement() {
     assert_eq!(site.holding("").send("POST", "/v1/hl7", "", &batch).status, 401);
     assert_eq!(codes(lab.send("POST", "/v1/hl7", "", &batch).text()), ["AA a", "AE b", "AR c"]);
     assert_eq!(codes(site.agent("HOSP|2").send("POST", "/v1/hl7", "", message("d", "1", 'F')).text()), ["AE d"]);
+    let training = message("e", "1", 'F').replace("|P|2.5.1", "|T|2.5.1") + "OBX|2|NM|Potassium||4|mmol/L|||||F\r";
+    assert_eq!(codes(lab.send("POST", "/v1/hl7", "", &training).text()), ["AR e"]);
     assert_eq!(lab.facts("1").len(), 1);
 }
 
