@@ -156,6 +156,8 @@ impl<'t, 'a> Columns<'t, 'a> {
             let collide =
                 |pair: &[&Token<'a>]| stack(pair[0]) == stack(pair[1]) || self.share_dated_column(pair[0], pair[1]);
             let misplaced = roles.iter().any(|role| matches!(role, Role::Name | Role::Unit | Role::Range | Role::Flag));
+            // Beside a result in words, a number is the cutoff.
+            let misplaced = misplaced && !line.iter().any(Token::is_word_result);
             rows += usize::from(!roles.is_empty());
             astray += usize::from(
                 numbers.windows(2).any(collide) || (misplaced && !roles.iter().any(|role| role.holds_results())),

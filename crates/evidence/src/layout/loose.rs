@@ -11,7 +11,7 @@ use crate::tokens::{Token, TokenId, text_of, wide_cells};
 
 /// Proposes each name with the one value that follows it. `kept` has the values of rows.
 ///
-/// The name is a known test with its unit and range, or ends in a unit and is set as its value is, as on a title bar.
+/// The name is a known test with its unit and a range or a colon, or ends in a unit and is set as its value is, as on a title bar.
 pub(crate) fn add(block: &mut Block<'_, '_>, kept: &HashSet<TokenId>) {
     let columns = block.header.iter().flat_map(|header| &header.columns);
     let titles: Vec<_> = columns.filter(|column| column.role == Role::Value && column.words.is_some()).collect();
@@ -30,15 +30,23 @@ pub(crate) fn add(block: &mut Block<'_, '_>, kept: &HashSet<TokenId>) {
             let mut fields = Fields::of(&own[name.len()..], Table::default());
             fields.finish(None);
             let mut entry = Entry::new(at, own, name, fields, Tie::Loose);
+            entry.name.truncate(entry.name.trim_end_matches(':').len());
             entry.read_name();
             let range_first = entry.range_first();
             let [reading] = &mut entry.fields.readings[..] else { continue };
             let fits = reading.unit.is_some_and(|unit| entry.parsed.fits(unit.text()) == Some(true));
-            let is_whole = if is_bar { reading.value.looks_like(&cell[0]) } else { fits && range_first == Some(false) };
+            let is_labelled = own.iter().any(|colon| colon.text() == ":" && colon.touches(&reading.value))
+                && from > 0
+                && reading.unit.is_some_and(|unit| unit.text().contains('/'));
+            let is_whole = if is_bar {
+                reading.value.looks_like(&cell[0])
+            } else {
+                fits && (range_first == Some(false) || is_labelled)
+            };
             // A claim may supply the pairing, and never the role.
             reading.column =
                 titles.iter().find(|title| title.is_over(&reading.value.bounds)).map(|title| (*title).clone());
-            let is_placed = titles.is_empty() || reading.column.is_some();
+            let is_placed = titles.is_empty() || is_labelled || reading.column.is_some();
             if is_whole && is_placed && reading.value.is_plain_number() && !kept.contains(&reading.value.id()) {
                 block.entries.insert(block.entries.partition_point(|other| other.line <= at), entry);
             }

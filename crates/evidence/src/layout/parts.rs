@@ -172,7 +172,9 @@ fn is_text(cell: &[Token<'_>]) -> bool {
         // `Titre` and `Index` are names as well as units.
         Kind::Unit if first.start == 0 && first.means(Sense::Generic) => true,
         // A fraction and one word are a value and its unit.
-        Kind::Number(_, numeral) if cell.len() == 2 && !numeral.is_whole() && !is_test_name(text_of(cell)) => false,
+        Kind::Number(_, numeral) if cell.len() == 2 && !numeral.is_whole() && !is_test_name(text_of(cell)) => {
+            first.start == 0 && !cell[1].is_unit() && is_test_name(cell[1].text())
+        }
         Kind::Number(..) | Kind::Range(..) | Kind::Graded => {
             second.is_some_and(|second| (second.is_word() && !second.text().contains('/')) || is_duration(second))
         }

@@ -109,7 +109,7 @@ fn adopt_units(entries: &mut [Entry<'_, '_>]) {
         };
         let is_unit = |token: &Token<'_>| {
             token.start > value.start
-                && token.is_word()
+                && (token.is_word() || (token.text() == "L" && entry.fields.range.is_empty()))
                 && token.text().chars().count() <= 10
                 && units.count_at(&edge(token)) > 1
         };

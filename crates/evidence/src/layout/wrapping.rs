@@ -93,6 +93,13 @@ impl Pair<'_, '_> {
             () if heads && (heading(text).is_some() || starts_anew) && is_test_name(self.name) && !joined_known() => {
                 Wrap::No
             }
+            () if heads
+                && is_heading(text)
+                && second.chars().filter(|c| c.is_lowercase()).count() > 3
+                && !joined_known() =>
+            {
+                Wrap::No
+            }
             () if !alike => {
                 if is_below
                     && self.line[0].em() <= em

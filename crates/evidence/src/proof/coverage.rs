@@ -97,6 +97,9 @@ pub(super) fn is_unexplained(block: &Block<'_, '_>, at: usize, in_notes: bool) -
             is_spaced && (has_measure || (block.header.is_some() && (has_figure || starts_with_words(fields))))
         }
 
+        NameKind::Label => {
+            fields.first().is_some_and(|first| first.follows_gap() && first.is_plain_number()) && has_limits(fields)
+        }
         _ => false,
     }
 }

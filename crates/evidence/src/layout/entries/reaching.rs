@@ -172,7 +172,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         }
     }
 
-    /// A name with something in the column of results is another row, even if that cannot be read.
+    /// A name with a result, or another test's with any field, is another row, even if that cannot be read.
     fn has_own_result(&self, line: usize, entry: &Entry<'t, 'a>) -> bool {
         let Parts { name, fields, .. } = self.parts[line];
         // A worded result may wrap beside its name.
@@ -183,7 +183,18 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             && !mentions_method(text_of(name));
         let is_level =
             |cell: &[Token<'a>]| !cell[0].is_unit() && overlap(&bounds_of(cell), &value.bounds) > -value.em();
-        is_named && entry.tie == Tie::Beside && wide_cells(fields).next().is_some_and(is_level)
+        let is_worded = || {
+            fields.first().is_some_and(Token::is_word_result) && !has_limits(fields) && !has_limits(&entry.fields.range)
+        };
+        let is_other = || {
+            !fields.is_empty()
+                && is_test_name(text_of(name))
+                && is_test_name(&entry.name)
+                && !is_test_name(&join(&entry.name, text_of(name)))
+        };
+        is_named
+            && entry.tie == Tie::Beside
+            && (wide_cells(fields).next().is_some_and(is_level) || is_worded() || is_other())
     }
 
     /// Another test's name, unit and range, with no result.

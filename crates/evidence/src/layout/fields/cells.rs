@@ -41,6 +41,15 @@ impl<'a> Fields<'a> {
             }
             Some(Role::Flag) if is_flag => self.flags.push(spanning(cell, first.kind)),
             Some(Role::Unit) if first.is_dash() => {}
+            // `µmol x 100/mmol of TC`.
+            Some(Role::Unit)
+                if first.is_unit()
+                    && !first.text().contains(['/', '%'])
+                    && text_of(cell).contains('/')
+                    && !has_limits(cell) =>
+            {
+                self.units.push(spanning(cell, Kind::Unit))
+            }
             Some(Role::Unit) if worded && first.is_word() => self.units.push(spanning(cell, Kind::Unit)),
             Some(Role::Flag)
                 if worded && !has_unit && (first.is_flag() || first.is_word() || first.is_word_result()) =>
@@ -251,6 +260,8 @@ fn is_symbol(cell: &[Token<'_>]) -> bool {
 fn labels_range(tokens: &[Token<'_>]) -> bool {
     let [first, next, ..] = tokens else { return false };
     next.text() == ":"
-        || (next.is_limit() && first.means(Sense::NormalBand))
+        || (next.is_limit()
+            && (first.means(Sense::NormalBand)
+                || (first.text() == "N" && next.is_bound() && first.follows_gap() && first.touches(next))))
         || field_label(tokens).is_some_and(|(length, role)| length > 1 && role == Role::Range)
 }

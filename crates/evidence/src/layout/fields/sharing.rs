@@ -43,6 +43,8 @@ impl<'a> Fields<'a> {
 
     /// Takes words that no vocabulary has for the unit, as they stand where other rows have theirs.
     pub fn adopt_unit(&mut self, unit: Token<'a>) {
+        self.flags.retain(|flag| !flag.is(&unit));
+        self.readings.iter_mut().for_each(|reading| _ = reading.flag.take_if(|flag| flag.is(&unit)));
         self.units.push(unit);
     }
 

@@ -41,7 +41,7 @@ pub fn unproved(draft: &Draft<'_>, values: &Stacks, has_series: bool) -> Option<
     let (column, value) = (draft.reading.column.as_ref()?, &draft.reading.value);
     let date = column.date.filter(|_| draft.series.len() > 1 || draft.reading.previous)?;
     let stack = values.position(&value.bounds).map_or(value.bounds, |at| values.all()[at].bounds);
-    let is_under = overlap(&column.bounds, &stack) > -2.5 * value.em();
+    let is_under = overlap(&column.bounds, &stack) > -2.5 * value.em() || column.is_over(&value.bounds);
     // Where no row has two dated values, the dates may be one test's history.
     let is_series = has_series || draft.series.len() < 2 || draft.naming.parsed.is_known();
     let message = format!("nothing shows that {} is the date of {}", date.text(), draft.naming.analyte);

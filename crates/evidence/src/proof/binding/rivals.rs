@@ -73,7 +73,18 @@ fn plainer_number<'e, 'a>(
     block: &'e Block<'_, 'a>,
 ) -> Option<&'e Token<'a>> {
     let is_weak = !reading.value.is_plain_number() || entry.fields.prose || is_second(reading, entry);
-    spare_numbers(entry, block).find(|_| is_weak && !reading.previous)
+    // Under a title of results, it has no rival past its range under another title.
+    let is_titled =
+        reading.column.as_ref().is_some_and(|own| own.words.is_some() && own.is_over(&reading.value.bounds));
+    let is_apart = |number: &Token<'a>| {
+        let mut titles = block.header.iter().flat_map(|header| &header.columns);
+        let is_past = reading
+            .bands
+            .first()
+            .is_some_and(|band| reading.value.start < band.first.start && band.last.start < number.start);
+        is_titled && is_past && titles.any(|title| title.role == Role::Unknown && title.is_over(&number.bounds))
+    };
+    spare_numbers(entry, block).find(|number| is_weak && !reading.previous && !is_apart(number))
 }
 
 /// A worded result with another before it may be the reference.
@@ -148,6 +159,14 @@ fn other_name<'e, 'a>(draft: &Draft<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e
     let is_worded = |first: &&Token<'a>| first.is_word() || (first.is_unit() && !first.text().contains(['/', '%']));
     let mut words = wide_cells(entry.own).map(|cell| &cell[0]).take_while(is_worded);
     let code = words.nth(1).filter(|_| entry.tie == Tie::Follows);
+    let is_numbered = |first: &&Token<'a>| {
+        first.is_number() && !first.is(&draft.reading.value) && entry.own[1].is_word() && !entry.own[1].opens
+    };
+    let code = code.or_else(|| {
+        entry.own.first().filter(|first| {
+            entry.tie == Tie::Follows && entry.own.len() > 2 && is_numbered(first) && !entry.name.contains(first.text())
+        })
+    });
     wide_cells(entry.own).find(is_other).map(|cell| &cell[0]).or(code)
 }
 

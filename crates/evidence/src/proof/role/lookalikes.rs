@@ -28,8 +28,10 @@ impl Case<'_, '_, '_> {
             NameKind::Band | NameKind::Label => full || has_reference,
             NameKind::Prose => full && starts_with_test(entry.name_lines[0]),
         };
-        // `Baseline` is an earlier result over a column, and a test's condition after its name.
-        let is_condition = |meaning: Meaning| meaning.is(Sense::Generic) && starts_with_test(entry.name_lines[0]);
+        // Over a block `Baseline` and `Témoin` are other results, and in a name they are part of a test.
+        let is_condition = |meaning: Meaning| {
+            meaning.is(Sense::Generic) && (meaning.is(Sense::OtherSubject) || starts_with_test(entry.name_lines[0]))
+        };
         let disowned = || {
             mentioned(&entry.name, &[Sense::PreviousColumn, Sense::OtherSubject])
                 .is_some_and(|meaning| !is_condition(meaning))

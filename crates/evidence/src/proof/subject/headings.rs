@@ -87,7 +87,7 @@ impl<'t, 'a> Text<'t, 'a> {
         let (words, rest) = (self.words(), &self.tokens[self.first_cell().len()..]);
         let is_figure = |token: &Token<'_>| token.is_number() || token.is_range() || token.is_missing();
         let label = cells(self.tokens).next().map(text_of).filter(|label| label.ends_with(':'));
-        let is_field = label.is_some_and(|label| is_field_label(label)) || field_label(self.tokens).is_some();
+        let is_field = label.is_some_and(is_field_label) || field_label(self.tokens).is_some();
         let value = row.reading().map(|reading| reading.value).filter(|_| row.tie == Tie::Beside);
         if let Some(title) = value.and_then(|value| self.title_over(&value, row)) {
             return title;

@@ -217,6 +217,14 @@ pub(super) fn check_unit(row: &mut Row, draft: &Draft<'_>) {
         row.findings
             .push(VALUE_AMBIGUOUS.says(format!("the name has a power of ten that may belong to {unit}")).on("unit"));
     }
+    if row.flag.as_deref() == Some("L")
+        && row.unit.is_none()
+        && draft.range.is_empty()
+        && !draft.naming.parsed.is_known()
+    {
+        row.unconfirmed
+            .push(UNIT_UNEXPECTED.says(format!("the L after {} may be a flag or litres", row.value)).on("unit"));
+    }
     let is_figure = draft.reading.value.is_number() || draft.reading.value.is_range();
     if let Some(spare) = draft.spare_unit.filter(|_| is_figure && row.unit.is_none()) {
         let message = format!("the row has \"{}\", which may or may not be the unit of {}", spare.text(), row.value);
