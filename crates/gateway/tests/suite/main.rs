@@ -1,6 +1,6 @@
 //! The gateway through its public calls, on SQLite, or on PostgreSQL when `CHARTGATE_TEST_DATABASE` is set.
 
-#![allow(clippy::unwrap_used, reason = "a helper that fails is a test that fails")]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "a helper that fails is a test that fails")]
 
 mod actions;
 mod allowance;
