@@ -116,7 +116,7 @@ impl Patient {
     }
 
     pub fn confirm_name(&mut self, name: &str) {
-        if !self.names.iter().any(|known| same_name(known, name)) {
+        if !self.names.iter().any(|known| known == name || same_name(known, name)) {
             self.names.push(name.to_owned());
         }
     }

@@ -30,8 +30,9 @@ impl Support {
         let has_ended = || order.end.is_some() && self.stop_time() < self.at.as_second();
         write.replaces.is_none()
             && match write.status() {
-                Status::Stopped if write.record.is_none() => true,
-                Status::Stopped | Status::Completed => order.start.is_none() || order.end.is_some(),
+                _ if self.is_dated_stop() => true,
+                Status::Stopped => true,
+                Status::Completed => order.start.is_none() || order.end.is_some(),
                 Status::Cancelled | Status::OnHold => order.start.is_none(),
                 Status::Active => order.start.is_none() && has_ended(),
                 _ => false,
@@ -43,6 +44,28 @@ impl Support {
         let is_only_an_end = self.order().is_some_and(|order| order.start.is_none() && order.end.is_some());
         let status = self.write.status();
         self.write.record.is_none() && (status == Status::Stopped || (status == Status::Completed && is_only_an_end))
+    }
+
+    /// Whether it is a record of its own that has a date and no end, so that the date may be that of the stop.
+    fn is_dated_stop(&self) -> bool {
+        self.write.record.is_some()
+            && matches!(self.write.status(), Status::Stopped | Status::Cancelled | Status::OnHold)
+            && self.order().is_some_and(|order| order.start.is_some() && order.end.is_none())
+    }
+
+    /// Whether it is a running order that a stop may have come ahead of, as in a file that lists the newest first.
+    pub fn may_follow_its_stop(&self) -> bool {
+        self.write.record.is_some() && self.is_running() && self.order().is_some_and(|order| order.start.is_some())
+    }
+
+    /// Whether it is a stop that is dated after the start of `order`, and may be about it.
+    pub fn may_stop_earlier(&self, order: &Self) -> bool {
+        self.is_dated_stop() && order.may_follow_its_stop() && self.is_after(order) && self.fit(order) != Fit::No
+    }
+
+    fn is_after(&self, other: &Self) -> bool {
+        let starts = self.write.content.when().zip(other.write.content.when());
+        starts.is_some_and(|(ours, theirs)| ours.earliest() > theirs.latest())
     }
 
     /// The key of the orders that still run when this stop takes effect.
@@ -121,6 +144,13 @@ impl Support {
             || (self.write.status() == Status::OnHold && other.write.status() == Status::OnHold)
         {
             return Fit::No;
+        }
+        if self.is_dated_stop() {
+            // With one start, hospitals cancel an order and enter it again.
+            let is_later = self.is_after(other) || order.start.is_none();
+            if is_later || self.write.status() != Status::Stopped {
+                return if is_later { Fit::Doubtful } else { Fit::No };
+            }
         }
         // A whole course is about an order only if that began with it, and has no end.
         let is_course = stop.start.is_some() && !self.is_plain_stop();

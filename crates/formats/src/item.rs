@@ -10,8 +10,8 @@ use chartgate_terms::Number;
 use serde_json::value::RawValue;
 
 /// Why a message or a resource that is marked as test or training data is skipped.
-pub const TEST_DATA: &str =
-    "it is marked as test or training data; to record such data, set feeds.test_data in the policy";
+pub const TEST_DATA: &str = "it is marked as test or training data (HL7's MSH-11, or a FHIR label); \
+    to record it, import with --test-data, or set feeds.test_data in the policy";
 
 #[derive(Clone, Debug)]
 pub enum Item {
@@ -56,6 +56,8 @@ pub struct Patient {
     pub other_identifiers: Vec<String>,
     /// The type of each identifier that has one.
     pub types: BTreeMap<String, IdentifierType>,
+    /// The first identifier is their record's own id, so another description under it is a correction, and no twin.
+    pub has_record_id: bool,
     /// Their place in a multiple birth.
     pub birth_order: Option<u8>,
     /// Each name with the birth date and sex, the usual name first.
@@ -158,6 +160,14 @@ impl Update {
 impl Patient {
     pub fn identifiers(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.identifier).chain(&self.other_identifiers).map(String::as_str)
+    }
+
+    /// Whether both have one first identifier, and no birth order or sex shows them to be twins.
+    pub fn may_be(&self, other: &Self) -> bool {
+        let sex = |patient: &Self| patient.names.first()?.sex;
+        let are_twins = self.birth_order.zip(other.birth_order).is_some_and(|(ours, theirs)| ours != theirs)
+            || sex(self).zip(sex(other)).is_some_and(|(ours, theirs)| ours != theirs);
+        self.identifier == other.identifier && (self.has_record_id || !are_twins)
     }
 
     /// Them without their bare identifier, if that is all they share with someone who has others of their own, and

@@ -14,6 +14,8 @@ const FACTS_MAX: usize = 8;
 const FORMER_PLACES_MAX: usize = 16;
 /// One order shows a duplicate; the other may be the one that the write replaces.
 const DUPLICATES_MAX: usize = 2;
+/// A stop matters only if it is among the last things said of its drug.
+const STOPS_MAX: usize = 2;
 const ORDER_ROWS_PER_SCAN: usize = 256;
 
 pub(crate) fn load(
@@ -102,7 +104,14 @@ fn neighbours(index: &mut Index<'_>, support: &Support, any_zoned: bool) -> Resu
         entries.sort_unstable();
         entries.dedup();
     }
-    facts(index.view, entries)
+    let mut stops = Vec::new();
+    if support.may_follow_its_stop() {
+        let latest = index.series(Kind::Medication, &support.meaning.series)?.last(index.view, STOPS_MAX)?;
+        stops = facts(index.view, latest.into_iter().map(|(_, entry)| entry).filter(|it| !entries.contains(it)))?;
+        stops.retain(|stop| stop.primary().may_stop_earlier(support));
+    }
+    stops.splice(..0, facts(index.view, entries)?);
+    Ok(stops)
 }
 
 /// The orders and allergies that could conflict with it.

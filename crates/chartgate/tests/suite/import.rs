@@ -80,3 +80,40 @@ fn resources_that_cite_one_unknown_patient_are_the_named_ones() {
         terminal.expect(status, "import named.ndjson --patient ana");
     }
 }
+
+#[test]
+fn an_export_imports_whole_however_its_titles_are_capitalised() {
+    let first = Terminal::new();
+    first.save("a.jsonl", format!("{SODIUM}\n{}", r#"{"patient":"ana","kind":"diagnosis","condition":"Gout"}"#));
+    first.expect(0, "import a.jsonl");
+    let export = first.expect(0, "export --patient ana --format csv").out;
+    let (titles, rows) = export.split_once('\n').unwrap();
+    assert!(titles.starts_with('\u{feff}'));
+    for titles in [titles.to_owned(), titles.to_uppercase(), titles.replace('_', " ").replace(",c", ",C")] {
+        let second = Terminal::new();
+        second.save("a.csv", format!("{titles}\n{rows},ana,withheld\n"));
+        let lines = second.json(0, "import a.csv");
+        assert_eq!(field(&lines, "verdict"), ["admit", "admit", "skip"], "{titles}");
+        assert_eq!(field(&lines[2..], "reason"), ["it stands for a fact that its export left out"]);
+        let facts = second.json(0, "facts --patient ana");
+        assert!(facts.iter().any(|it| it["condition"] == "Gout") && facts.iter().any(|it| it["loinc"] == "2951-2"));
+    }
+}
+
+#[test]
+fn a_test_message_is_skipped_with_the_name_of_the_flag_that_records_it() {
+    let terminal = Terminal::new();
+    terminal.save("t.hl7", "MSH|^~\\&|||||||ORU^R01|1|T|2.5\rPID|1||ana\rOBX|1|NM|NA^Sodium||139|mmol/L\r");
+    assert!(terminal.expect(0, "import t.hl7").out.contains("--test-data"));
+    terminal.expect(0, "import t.hl7 --test-data");
+    assert_eq!(terminal.values(), ["139"]);
+}
+
+#[test]
+fn twins_under_one_number_are_not_both_the_named_patient() {
+    let terminal = Terminal::new();
+    let twin = |sex| format!("MSH|^~\\&|||||||ORU^R01|1|P|2.5\rPID|1||7||Vale|||{sex}\rOBX|1|NM|NA^Sodium||139\r");
+    terminal.save("twins.hl7", twin('F') + &twin('M'));
+    let lines = terminal.json(1, "import twins.hl7 --patient ana");
+    assert_eq!(field(&lines, "verdict"), ["skip", "reject", "skip", "reject"]);
+}

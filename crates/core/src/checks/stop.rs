@@ -8,10 +8,20 @@ use crate::{Conflict, Party, codes};
 
 pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
     let support = case.support();
-    if !matches!(placement, Placement::New) || !support.stops_an_order() {
+    if !matches!(placement, Placement::New) {
         return;
     }
-    let orders = match support.stopped(case.chart.neighbours.iter().filter(|fact| fact.is_current())) {
+    let neighbours = || case.chart.neighbours.iter().filter(|fact| fact.is_current());
+    for stop in neighbours().filter(|fact| fact.primary().may_stop_earlier(support)) {
+        let (order, id) = (&support.write.content, stop.id());
+        let message = format!("{order} still runs, and the later fact {id}, {}, may have stopped it", stop.content());
+        let parties = [Party::Fact(support.entry), Party::Fact(id)];
+        found.conflicts.push(Conflict::new(codes::STOP_UNCLEAR.says(message).on("drug"), parties, Some(id)));
+    }
+    if !support.stops_an_order() {
+        return;
+    }
+    let orders = match support.stopped(neighbours()) {
         Stopped::One(order) => vec![order],
         Stopped::Unclear(orders) => orders,
     };

@@ -32,6 +32,9 @@ fn document(attachment: &Attachment, context: &Context<'_>) -> Item {
     let Some(data) = text(&attachment.data) else {
         return Item::skip("the attachment holds no data, and its URL is not fetched");
     };
+    if let Some(why) = context.subject.unclear.first() {
+        return Item::Error(format!("the attachment is not preserved: {why}"));
+    }
     Document::from_base64(&data, |bytes| Document {
         patient: context.subject.identifier.clone(),
         subject: context.subject.person.clone(),

@@ -110,7 +110,7 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
         });
         let encounter = resource.encounter.reference.as_deref().filter(|reference| !reference.starts_with('#'));
         let mut write = Write {
-            unclear: [&unclear[..], &statement.unclear].concat(),
+            unclear: [&unclear[..], &statement.unclear, &context.subject.unclear].concat(),
             status: statement.status,
             record,
             episode: resource.written("episode").or_else(|| encounter.map(last_name)),
@@ -194,7 +194,7 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
     };
     let referred = || context.directory.drug(resource, resource.medication_reference.as_ref()?, context.setting);
     let own = Some(Drug::of_concept(&resource.medication_codeable_concept)).filter(|drug| drug.name.is_some());
-    let Drug { name, codings, parts, .. } = own.or_else(referred).unwrap_or_default();
+    let Drug { name, codings, parts, unclear, .. } = own.or_else(referred).unwrap_or_default();
     let drug = name.ok_or_else(|| {
         Item::error("it names no drug; if it refers to a Medication, import that resource together with it")
     })?;
@@ -217,7 +217,7 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
         route: dosages().find_map(|dosage| dosage.route.name()),
         quote: None,
     };
-    statement(Content::Medication(order), status, denies)
+    Ok(Statement { unclear, ..statement(Content::Medication(order), status, denies)? })
 }
 
 fn condition(resource: &Resource) -> Reading {

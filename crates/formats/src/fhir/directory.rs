@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::drugs::Drug;
 use super::model::{self, Header, Reference, Resource, text};
 use super::sample::{Group, Sample};
-use super::{CLINICAL_TYPES, attachment, clinical, elements, parse, patient, resource_type};
+use super::{CLINICAL_TYPES, attachment, clinical, elements, nested, parse, patient, resource_type};
 use crate::{Item, Patient, TEST_DATA};
 
 /// An item, with the name of the resource that gave it.
@@ -66,6 +66,8 @@ pub(super) struct Subject {
     pub identifier: String,
     pub person: Option<Person>,
     pub has_other_identifiers: bool,
+    /// What their Patient resource says that holds their writes.
+    pub unclear: Vec<String>,
 }
 
 impl Directory {
@@ -142,20 +144,40 @@ impl Directory {
             self.define(setting, keys, Target::TestPatient);
             Ok(Item::skip(TEST_DATA))
         } else if header.resource_type == "Patient" {
-            parse(json).and_then(|resource| patient::read(&resource, setting, away)).map(|patient| {
-                let patient = self.kept_apart(&patient).unwrap_or(patient);
-                keys.extend(patient.identifiers().map(identifier_key));
-                self.define(setting, keys, Target::Patient(Subject::of(&patient)));
-                let by_model = patient.by_model || self.by_model.contains(&setting.scope);
-                Item::Patient(Patient { by_model, ..patient })
-            })
+            self.learn_person(json, setting, away, keys)
         } else {
             parse(json).map(|medication| {
-                self.define(setting, keys, Target::Drug(Drug::of_medication(&medication)));
+                let mut drug = Drug::of_medication(&medication);
+                drug.unclear = nested::unclear(json, "its Medication's");
+                self.define(setting, keys, Target::Drug(drug));
                 Item::skip("a Medication only names the drug of the orders that refer to it")
             })
         };
         (name, item.unwrap_or_else(Item::Error))
+    }
+
+    fn learn_person(
+        &mut self,
+        json: &str,
+        setting: &Setting<'_>,
+        away: Option<&str>,
+        mut keys: Vec<String>,
+    ) -> Result<Item, String> {
+        let resource = parse(json)?;
+        let patient = patient::read(&resource, setting, away)?;
+        let patient = self.kept_apart(&patient).unwrap_or(patient);
+        // Twins may have one first number, and each one's resources must keep to them.
+        let is_taken = self.find(&identifier_key(&patient.identifier), Scope::Everywhere).is_some();
+        let renamed = patient::named_by_entry(&patient, setting).filter(|_| is_taken);
+        let is_same_person = |key: &String| matches!(self.find(key, Scope::Everywhere), Some(Target::Patient(owner)) if owner.person.as_ref() == patient.names.first());
+        keys.extend(patient.identifiers().map(identifier_key).filter(|key| renamed.is_none() || !is_same_person(key)));
+        let patient = renamed.unwrap_or(patient);
+        let doubts = patient::unclear(&resource, json);
+        let unclear = doubts.clone().unwrap_or_else(|why| vec![why]);
+        self.define(setting, keys, Target::Patient(Subject { unclear, ..Subject::of(&patient) }));
+        doubts?;
+        let by_model = patient.by_model || self.by_model.contains(&setting.scope);
+        Ok(Item::Patient(Patient { by_model, ..patient }))
     }
 
     /// Makes `reference` stand for a patient who is known some other way.
@@ -357,6 +379,7 @@ impl Target {
     fn is_like(&self, other: &Self) -> bool {
         let (Self::Patient(one), Self::Patient(other)) = (self, other) else { return self == other };
         one.identifier == other.identifier
+            && one.unclear == other.unclear
             && one.person.as_ref().zip(other.person.as_ref()).is_none_or(|(one, other)| {
                 one.name == other.name && (one.born == other.born || one.born.is_empty() || other.born.is_empty())
             })
@@ -365,7 +388,7 @@ impl Target {
 
 impl Subject {
     fn named(identifier: impl Into<String>) -> Self {
-        Self { identifier: identifier.into(), person: None, has_other_identifiers: false }
+        Self { identifier: identifier.into(), person: None, has_other_identifiers: false, unclear: Vec::new() }
     }
 
     fn of(patient: &Patient) -> Self {
@@ -373,6 +396,7 @@ impl Subject {
             identifier: patient.identifier.clone(),
             person: patient.names.first().cloned(),
             has_other_identifiers: !patient.other_identifiers.is_empty(),
+            unclear: Vec::new(),
         }
     }
 }

@@ -64,11 +64,13 @@ pub(super) struct Repeat {
     count_max: Option<f64>,
     duration: Option<f64>,
     duration_max: Option<f64>,
+    #[serde(alias = "durationUnits")]
     duration_unit: Option<String>,
     frequency: Option<f64>,
     frequency_max: Option<f64>,
     period: Option<f64>,
     period_max: Option<f64>,
+    #[serde(alias = "periodUnits")]
     period_unit: Option<String>,
     day_of_week: Vec<String>,
     time_of_day: Vec<String>,

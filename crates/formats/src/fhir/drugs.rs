@@ -55,6 +55,8 @@ pub(super) struct Drug {
     pub name: Option<String>,
     pub codings: Vec<Coding>,
     pub parts: Vec<Part>,
+    /// What its Medication says that holds the order.
+    pub unclear: Vec<String>,
     /// The references of the parts that are other Medications, by their place among the parts.
     links: Vec<(usize, String)>,
 }
@@ -98,6 +100,7 @@ impl Drug {
             let has_room = depth < DEPTH_MAX && self.parts.len() < PARTS_MAX >> (2 * depth);
             let Some(mut inner) = has_room.then(|| find(&target)).flatten() else { continue };
             inner = inner.link(find, depth + 1);
+            self.unclear.append(&mut inner.unclear);
             let inactive = self.parts[at].inactive;
             self.parts.extend(inner.parts.drain(..).map(|part| Part { inactive: inactive || part.inactive, ..part }));
             self.parts[at].codings.splice(..0, inner.into_part().codings);

@@ -98,6 +98,7 @@ pub(super) fn unclear(resource: &Resource, json: &str) -> Vec<String> {
     let mut unclear: Vec<String> = (resource.unknown.iter())
         .map(|name| format!("its element `{name:.40}` is not understood, and may change its meaning"))
         .collect();
+    unclear.extend(super::nested::unclear(json, "its"));
     if has_inner_modifier(json) {
         unclear.push("a part of it has a modifier extension, which may reverse its meaning".into());
     }
@@ -181,20 +182,26 @@ struct Watched<'a, A> {
 }
 
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// How many unknown members are named.
+pub(super) const SHOWN_MAX: usize = 4;
+
+/// `_status` only holds the extensions of `status`.
+pub(super) fn says_something(name: &str, value: &serde_json::value::RawValue) -> bool {
+    !name.starts_with('_') && !matches!(value.get(), "null" | "[]")
+}
 
 impl<'de, A: MapAccess<'de>> MapAccess<'de> for Watched<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
-        const SHOWN_MAX: usize = 4;
         while let Some(Key(name)) = self.members.next_key()? {
             if self.known.contains(&*name) {
                 return seed.deserialize(StrDeserializer::new(&name)).map(Some);
             }
             let value: &serde_json::value::RawValue = self.members.next_value()?;
-            // `_status` holds the extensions of `status`.
-            if !name.starts_with('_') && !matches!(value.get(), "null" | "[]") && self.unknown.len() < SHOWN_MAX {
+            if says_something(&name, value) && self.unknown.len() < SHOWN_MAX {
                 self.unknown.push(name.into_owned());
             }
         }

@@ -13,6 +13,7 @@ mod elements;
 mod export;
 mod keys;
 mod model;
+mod nested;
 mod object;
 mod observation;
 mod patient;

@@ -109,6 +109,8 @@ elements! {
         gender: Text,
         birth_date: Text,
         multiple_birth_integer: Option<i64>,
+        modifier_extension: Vec<IgnoredAny>,
+        implicit_rules: Text,
     }
 
     Specimen { meta: Meta, status: Text, r#type: Concept, subject: Reference, collection: Collection, }

@@ -77,9 +77,25 @@ pub(super) fn read(resource: &model::Patient, setting: &Setting<'_>, away: Optio
     Ok(Patient {
         types: typed.filter(|(name, _)| patient.identifiers().any(|own| own == name)).collect(),
         birth_order: resource.multiple_birth_integer.and_then(|order| order.try_into().ok()),
+        has_record_id: id.is_some() || is_ours,
         by_model: resource.meta.is_by_model(),
         ..patient
     })
+}
+
+/// Them under their entry's `urn:uuid:`, if they have no id. Their numbers then join them to others, or do not.
+pub(super) fn named_by_entry(patient: &Patient, setting: &Setting<'_>) -> Option<Patient> {
+    let uuid = setting.full_url?.strip_prefix("urn:uuid:").filter(|_| !patient.has_record_id)?;
+    let other_identifiers = patient.identifiers().filter(|other| *other != uuid).map(str::to_owned).collect();
+    Some(Patient { identifier: uuid.to_owned(), other_identifiers, has_record_id: true, ..patient.clone() })
+}
+
+/// Why what is said of them is held, or an error if the resource may not describe them at all.
+pub(super) fn unclear(resource: &model::Patient, json: &str) -> Result<Vec<String>, String> {
+    if !resource.modifier_extension.is_empty() || resource.implicit_rules.is_some() {
+        return Err("the Patient has a modifier extension or implicit rules, which may change its meaning".into());
+    }
+    Ok(super::nested::unclear(json, "its patient's"))
 }
 
 pub(super) fn names(resource: &model::Patient) -> Vec<Person> {

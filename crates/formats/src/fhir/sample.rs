@@ -37,6 +37,7 @@ struct Standing {
     subject: Option<String>,
     is_void: bool,
     is_test_data: bool,
+    has_unknown_member: bool,
 }
 
 impl Group {
@@ -61,7 +62,9 @@ impl Sample {
         let model::Collection { collected_date_time, collected_period, body_site } = &specimen.collection;
         let kind = stated(&specimen.r#type).map(|kind| kind.drawn_from(&body_site.words().collect::<Vec<_>>()));
         let collected = text(collected_date_time).or_else(|| text(&collected_period.start));
-        let standing = Standing::of(&specimen.meta, &specimen.status, &specimen.subject);
+        let has_unknown_member = !super::nested::unclear(json, "its").is_empty();
+        let standing =
+            Standing { has_unknown_member, ..Standing::of(&specimen.meta, &specimen.status, &specimen.subject) };
         Some(Self { kind, collected: collected.filter(|time| When::parse(time).is_some()), standing })
     }
 }
@@ -72,6 +75,7 @@ impl Standing {
             subject: text(&subject.reference),
             is_void: matches!(status.as_deref(), Some("entered-in-error" | "cancelled" | "unsatisfactory")),
             is_test_data: meta.is_test_data(),
+            has_unknown_member: false,
         }
     }
 
@@ -85,6 +89,7 @@ impl Standing {
         });
         let doubts = [
             (is_other, "has another subject"),
+            (self.has_unknown_member, "has an element that is not understood"),
             (self.is_void, "is cancelled, unsatisfactory or entered in error"),
             (self.is_test_data && !context.directory.takes_test_data, "is marked as test data"),
         ];

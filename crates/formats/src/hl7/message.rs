@@ -112,13 +112,13 @@ impl Marks {
 
 impl<'a> Segment<'a> {
     pub fn name(self) -> &'a str {
-        self.text.split(self.marks.field).next().unwrap_or_default()
+        part(self.text, self.marks.field, 0)
     }
 
     /// Numbered as the standard does, in which MSH-1 is the delimiter itself.
     pub fn field(self, number: usize) -> Field<'a> {
         let at = number - usize::from(self.text.starts_with("MSH"));
-        Field { raw: self.text.split(self.marks.field).nth(at).unwrap_or_default(), marks: self.marks }
+        Field { raw: part(self.text, self.marks.field, at), marks: self.marks }
     }
 
     /// Each field with its number, for any segment but MSH.
@@ -173,8 +173,20 @@ impl<'a> Field<'a> {
     }
 
     fn part(self, mark: char, number: usize) -> Self {
-        Self { raw: self.raw.split(mark).nth(number - 1).unwrap_or_default(), ..self }
+        Self { raw: part(self.raw, mark, number - 1), ..self }
     }
+}
+
+/// What `split(mark).nth(at)` gives. Delimiters are ASCII and fields are short, so a plain loop is much faster.
+fn part(text: &str, mark: char, at: usize) -> &str {
+    let (mut start, mut left) = (0, at);
+    for (end, _) in text.bytes().enumerate().filter(|(_, byte)| char::from(*byte) == mark) {
+        if left == 0 {
+            return &text[start..end];
+        }
+        (start, left) = (end + 1, left - 1);
+    }
+    if left == 0 { &text[start..] } else { "" }
 }
 
 /// The encoding that MSH-18 names, from HL7's table 0211. UTF-16 and UTF-32 have been decoded by their byte-order mark.

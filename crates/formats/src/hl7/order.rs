@@ -26,6 +26,8 @@ pub(super) struct Order<'a> {
     service: String,
     /// The code and sub-id of the result that this order's were measured on, and its name.
     parent: (String, Option<String>),
+    /// The time of the results that have none of their own.
+    time: std::cell::OnceCell<Result<Option<String>, Item>>,
 }
 
 /// One OBX, or several that are the lines of one text.
@@ -86,7 +88,9 @@ impl<'a> Order<'a> {
         let results = self.observations.iter().map(|observation| observation.segments[0]);
         let sample = Sample::of(&self.specimens, self.request).with_answers(results);
         let test_of = |obx: Segment<'_>| {
-            [obx.field(3).at(1).or(obx.field(3).at(2)), obx.field(4).text()].map(Option::unwrap_or_default).join("|")
+            [obx.field(3).at(1).or_else(|| obx.field(3).at(2)), obx.field(4).text()]
+                .map(Option::unwrap_or_default)
+                .join("|")
         };
         let tests: Vec<_> = self.observations.iter().map(|it| (test_of(it.segments[0]), it.heading[3])).collect();
         let mut totals = HashMap::<_, usize>::default();
@@ -243,7 +247,7 @@ impl<'a> Order<'a> {
         };
         let former = Claim {
             analyte: analyte.ok_or_else(|| Item::error("neither OBX-3 nor OBR-4 names the test"))?,
-            unit: obx.field(6).at(1).or(obx.field(6).at(2)),
+            unit: obx.field(6).at(1).or_else(|| obx.field(6).at(2)),
             ref_low,
             ref_high,
             flag: obx.field(8).at(1),
@@ -290,9 +294,18 @@ impl<'a> Order<'a> {
     }
 
     fn collected(&self, obx: Option<Segment<'_>>) -> Result<Option<String>, Item> {
-        let of_specimen = self.specimen().map(|spm| spm.field(17).component(1).subcomponent(1));
-        let times = [obx.map(|obx| obx.field(14)), self.of_request(7), of_specimen];
-        times.into_iter().flatten().find_map(|time| value::time(time).transpose()).transpose()
+        let of_order = || {
+            let of_specimen = self.specimen().map(|spm| spm.field(17).component(1).subcomponent(1));
+            [self.of_request(7), of_specimen]
+                .into_iter()
+                .flatten()
+                .find_map(|time| value::time(time).transpose())
+                .transpose()
+        };
+        match obx.map(|obx| value::time(obx.field(14))) {
+            None | Some(Ok(None)) => self.time.get_or_init(of_order).clone(),
+            Some(own) => own,
+        }
     }
 
     /// `stated` with its zone, unless it is only the order's time and the specimen has another.

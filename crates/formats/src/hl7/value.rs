@@ -75,7 +75,7 @@ const CLOCK_BYTES: usize = "2024-03-14T08:30:00".len();
 /// OBX-6 is a coded element, whose code may be a unit or a number in some vocabulary.
 pub(super) fn unit(field: Field<'_>) -> Option<String> {
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let (Some(code), Some(text)) = (field.at(1), field.at(2)) else {
+    let Some((text, code)) = field.at(2).and_then(|text| Some((text, field.at(1)?))) else {
         return [1, 2, 4, 5, 9].into_iter().find_map(|at| field.at(at));
     };
     // Senders forget to escape the sign in `10^9/L`, `kg/m^2` and `10^6/mm^3`.

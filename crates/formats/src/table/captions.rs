@@ -5,7 +5,8 @@ use chartgate_terms::{Specimen, heading};
 
 use super::header::{Role, role_of_label};
 use super::people::{Kind, People, TITLES, without_everyday};
-use super::rows::Cell;
+use super::remarks::Comments;
+use super::rows::{Cell, Row};
 
 /// The column under which [`People`] knows stated identifiers.
 const IDENTIFIERS: &str = ":";
@@ -18,6 +19,11 @@ pub(super) struct Captions {
     pub specimen: Option<String>,
     /// Words that may name another person than the patient.
     pub stranger: Option<String>,
+    /// A sheet's name or a page header that is not understood. It counts until the sheet says whose it is.
+    pub owner: Option<String>,
+    /// Those that bear on the rest of the sheet, and those of the current row.
+    pub comments: Comments,
+    pub row_comments: Comments,
     pub section: Option<String>,
     pub sheet: Option<String>,
     /// Results have followed since the last caption.
@@ -28,6 +34,8 @@ pub(super) struct Captions {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {
     SheetName,
+    /// In a page's header or footer.
+    Margin,
     AboveHeader,
     BetweenRows,
 }
@@ -55,6 +63,9 @@ impl Captions {
             if self.is_used && (is_person || people.kind(&text) == Kind::Patient) {
                 (self.name, self.identifier, self.born, self.stranger, self.is_used) = Default::default();
             }
+            if is_person || people.kind(&text) == Kind::Patient {
+                self.owner = None;
+            }
             let is_full_name = text.contains(' ') && !text.contains(|sign: char| sign.is_ascii_digit());
             match role {
                 Some(_) if is_person && is_full_name => self.name = Some(text),
@@ -78,6 +89,29 @@ impl Captions {
         }
     }
 
+    /// Takes in a sheet's name and its page headers. `has_others` says that the workbook has several sheets.
+    pub fn start_sheet(&mut self, name: Cell, margins: &[Cell], has_others: bool, people: &mut People<'_>) {
+        let is_word = |text: &&String| !text.contains([' ', ':']);
+        let titles =
+            has_others.then_some(&name.text).into_iter().chain(margins.iter().map(|it| &it.text).filter(is_word));
+        let owner = titles.into_iter().find(|text| people.may_name_someone(text)).cloned();
+        self.read(&[name], Position::SheetName, people);
+        self.owner = owner;
+        for margin in margins {
+            self.read(std::slice::from_ref(margin), Position::Margin, people);
+        }
+    }
+
+    /// Call it for each row. A comment on anything but a row of results may be about all that follows.
+    pub fn take_comments(&mut self, row: &Row, is_in_table: bool, people: &mut People<'_>) {
+        let remarks = &row.remarks;
+        let is_result = is_in_table && !remarks.comments.is_empty() && !is_caption(&row.cells);
+        self.row_comments = Comments::default();
+        remarks.loose.iter().for_each(|comment| self.comments.add(comment, people));
+        let comments = if is_result { &mut self.row_comments } else { &mut self.comments };
+        remarks.comments.iter().for_each(|comment| comments.add(comment, people));
+    }
+
     /// A new table starts. The last one's section is not its own.
     pub fn start_table(&mut self) {
         self.section.take_if(|_| self.is_used);
@@ -93,6 +127,7 @@ impl Captions {
         match position {
             _ if kind == Kind::Patient => {}
             Position::SheetName if is_heading => self.sheet = Some(text),
+            Position::Margin if names_specimen => self.section = Some(text),
             Position::AboveHeader if is_heading => self.section = Some(text),
             Position::BetweenRows => {
                 self.specimen.take_if(|_| self.is_used);
@@ -108,6 +143,11 @@ fn is_section(text: &str, position: Position, people: &mut People<'_>) -> bool {
     position == Position::BetweenRows && people.kind(text) == Kind::Unknown && text.starts_with(char::is_lowercase)
 }
 
+/// Whether a row among results is a title or a label.
+pub(super) fn is_caption(row: &[Cell]) -> bool {
+    row.iter().filter(|cell| !cell.text.is_empty()).count() == 1 || is_labelled(row)
+}
+
 /// Whether a row among results starts with a label, such as `Patient`, and so is no result.
 pub(super) fn is_labelled(row: &[Cell]) -> bool {
     let mut texts = row.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty());
@@ -120,7 +160,7 @@ pub(super) fn is_labelled(row: &[Cell]) -> bool {
 }
 
 /// Each `Label: value` of a row, whether in one cell or two, and each other text without a role.
-fn parts(row: &[Cell]) -> Vec<(Option<Role>, String)> {
+pub(super) fn parts(row: &[Cell]) -> Vec<(Option<Role>, String)> {
     const PARTS_MAX: usize = 32;
     let texts = row.iter().flat_map(|cell| cell.text.split(['\n', '\t', ';', '|'])).flat_map(|text| text.split("  "));
     let mut texts = texts.map(str::trim).filter(|text| !text.is_empty()).take(PARTS_MAX).peekable();

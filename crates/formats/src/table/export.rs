@@ -13,7 +13,7 @@ pub(super) const FORMULA_STARTS: [char; 10] = ['=', '+', '-', '@', '\t', '\r', '
 const SEPARATORS: [char; 5] = [',', ';', '\t', '|', '\n'];
 
 /// Named as the fields of a fact.
-const COLUMNS: &str = "fact patient kind analyte comparator value unit ref_low ref_high flag collected loinc specimen \
+pub(super) const COLUMNS: &str = "fact patient kind analyte comparator value unit ref_low ref_high flag collected loinc specimen \
     drug dose route start end condition onset procedure performed substance reaction status episode \
     basis source document purposes conflicts origin exported_by collected_time ref_text abnormal interpretation \
     section as_printed frequency duration ingredients unchecked withheld";

@@ -108,6 +108,8 @@ const FIELDS: [&str; 18] = [
 
 impl Header {
     pub fn parse(cells: &[Cell]) -> Option<Self> {
+        let respelled = as_fields(cells);
+        let cells = respelled.as_deref().unwrap_or(cells);
         let has_kinds = cells.iter().any(|cell| cell.text == "kind");
         let is_export = cells.iter().any(|cell| cell.text == "exported_by");
         let mut columns: Vec<Column> = cells.iter().map(|cell| Column::parse(cell, has_kinds, is_export)).collect();
@@ -253,6 +255,22 @@ impl Column {
         let group = of_result.map(|inside| inside.text).filter(|inside| !groups::is_idle(inside));
         Self { title: Cell { text: text.to_owned(), ..*cell }, unit: unit.map(str::to_owned), role, group }
     }
+}
+
+/// A header of writes or of an export with its titles spelled as fields are: `Exported By` as `exported_by`.
+///
+/// In any other table, `Kind` or `Start` may mean anything.
+fn as_fields(cells: &[Cell]) -> Option<Vec<Cell>> {
+    let has = |title: &str| cells.iter().any(|cell| cell.text.eq_ignore_ascii_case(title));
+    if !has("kind") || !["drug", "condition", "procedure", "substance", "fact"].into_iter().any(has) {
+        return None;
+    }
+    let respelled = |cell: &Cell| {
+        let key = cell.text.to_ascii_lowercase().replace([' ', '-'], "_");
+        let is_field = super::export::COLUMNS.split(' ').chain(FIELDS).any(|field| field == key);
+        if is_field { Cell { text: key, ..*cell } } else { cell.clone() }
+    };
+    Some(cells.iter().map(respelled).collect())
 }
 
 /// What a label outside the header, such as `Patient:`, says that the words after it are.

@@ -1,15 +1,31 @@
-//! What a workbook shows and its cells' values do not: hidden rows and columns, merged cells, and raised or struck text.
+//! What a workbook shows and its cells' values do not: hidden rows and columns, merged cells, raised or struck text,
+//! comments and page headers.
 
+use std::collections::BTreeMap;
 use std::io::{BufReader, Cursor};
 
 use foldhash::{HashMap, HashSet};
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
+use super::remarks::{Remarks, margin_parts};
 use super::rows::{COLUMNS_MAX, Cell, Mark};
 
 /// A workbook that has none of these words has no such markup.
-pub(super) const SIGNS: [&str; 6] = [" ht=\"0\"", "hidden=\"1", "hidden=\"t", "mergeCell", "superscript", "strike"];
+pub(super) const SIGNS: [&str; 11] = [
+    " ht=\"0\"",
+    "hidden=\"1",
+    "hidden=\"t",
+    "mergeCell",
+    "superscript",
+    "strike",
+    "commentList",
+    "Header>",
+    "oddFooter>",
+    "evenFooter>",
+    "firstFooter>",
+];
+const MARGINS: [&str; 6] = ["oddHeader", "evenHeader", "firstHeader", "oddFooter", "evenFooter", "firstFooter"];
 /// Each row is compared with the merged cells that are open, and no table has more side by side.
 const OPEN_MERGES_MAX: usize = 256;
 
@@ -27,9 +43,17 @@ pub(super) struct Markup {
     texts: HashMap<Position, Cell>,
     /// The merged cells that reach the current row: column, last row and content.
     open: Vec<(usize, u32, Cell)>,
+    comments: HashMap<u32, Vec<String>>,
+    /// Those that belong to no row.
+    of_sheet: Remarks,
 }
 
 impl Markup {
+    /// Call it once for each row that is not empty.
+    pub fn remarks(&mut self, row: u32) -> Remarks {
+        Remarks { comments: self.comments.remove(&row).unwrap_or_default(), ..std::mem::take(&mut self.of_sheet) }
+    }
+
     /// Call it for each row in order.
     pub fn apply(&mut self, row: u32, cells: &mut Vec<Cell>) {
         self.open.retain(|(_, last, _)| *last >= row);
@@ -85,6 +109,7 @@ pub(super) fn read(bytes: &[u8]) -> Option<HashMap<String, Markup>> {
 
 fn of_sheet(archive: &mut Archive<'_>, path: &str, shared: &HashMap<usize, Cell>) -> Option<Markup> {
     let (mut markup, mut text) = (Markup::default(), RichText::default());
+    let (mut comments, mut margin) = (comments(archive, path)?, None::<String>);
     // Rows and cells that state no place follow the one before.
     let (mut next, mut at, mut is_shared): (Position, Position, _) = Default::default();
     scan(archive, path, |event| {
@@ -106,6 +131,12 @@ fn of_sheet(archive: &mut Archive<'_>, path: &str, shared: &HashMap<usize, Cell>
                 let ends = number(tag, "min").zip(number(tag, "max"));
                 markup.hidden_columns.extend(ends.map(|(first, last)| first as usize..=last as usize));
             }
+            (Some(("v" | "is", _)), Event::Start(_)) => markup.comments.extend(comments.remove_entry(&at.0)),
+            (Some((element, _)), Event::Start(_)) if MARGINS.contains(&element) => margin = Some(String::new()),
+            (_, Event::End(_)) if margin.is_some() => {
+                markup.of_sheet.margins.extend(margin_parts(&margin.take().unwrap_or_default()))
+            }
+            (None, event) if margin.is_some() => margin.get_or_insert_default().extend(characters(event)),
             (Some(("mergeCell", tag)), _) => {
                 let range = attribute(tag, "ref").unwrap_or_default();
                 let ends = range.split_once(':').and_then(|(first, last)| position(first).zip(position(last)));
@@ -125,7 +156,41 @@ fn of_sheet(archive: &mut Archive<'_>, path: &str, shared: &HashMap<usize, Cell>
             (_, event) => text.see(event),
         }
     })?;
+    markup.of_sheet.loose = comments.into_values().flatten().collect();
     Some(markup)
+}
+
+/// The comments on each row of the sheet at `path`.
+fn comments(archive: &mut Archive<'_>, path: &str) -> Option<BTreeMap<u32, Vec<String>>> {
+    let ((folder, file), mut target) = (path.rsplit_once('/').unwrap_or(("", path)), None);
+    // A sheet need not have related parts.
+    scan(archive, &format!("{folder}/_rels/{file}.rels"), |event| {
+        let is_comments = |tag: &&BytesStart<'_>| attribute(tag, "Type").is_some_and(|it| it.ends_with("/comments"));
+        target = target.take().or_else(|| attribute(opening(event).filter(is_comments)?, "Target"));
+    });
+    let Some(target) = target else { return Some(BTreeMap::new()) };
+    let part = match (target.strip_prefix('/'), target.strip_prefix("../")) {
+        (Some(absolute), _) => absolute.to_owned(),
+        (_, Some(above)) => format!("{}/{above}", folder.rsplit_once('/').unwrap_or_default().0),
+        _ => format!("{folder}/{target}"),
+    };
+    let (mut comments, mut row, mut text) = (BTreeMap::<_, Vec<_>>::new(), 0, RichText::default());
+    scan(archive, &part, |event| match (opening(event).filter(|tag| name(tag) == "comment"), event) {
+        (Some(tag), _) => row = attribute(tag, "ref").and_then(|place| position(&place)).unwrap_or_default().0,
+        (_, Event::End(tag)) if tag.local_name().into_inner() == "comment" => {
+            comments.entry(row).or_default().push(std::mem::take(&mut text).shown)
+        }
+        (_, event) => text.see(event),
+    })?;
+    Some(comments)
+}
+
+fn characters(event: &Event<'_>) -> Option<String> {
+    match event {
+        Event::Text(text) => Some(text.xml10_content().into_owned()),
+        Event::GeneralRef(name) => quick_xml::escape::unescape(&format!("&{};", &**name)).ok().map(String::from),
+        _ => None,
+    }
 }
 
 /// A string whose runs may be raised or struck through.
@@ -155,10 +220,7 @@ impl RichText {
                 self.in_text = element == "t" && matches!(event, Event::Start(_)) && !self.in_phonetics;
                 (self.in_text && self.is_raised).then(|| "^".to_owned())
             }
-            (_, Event::Text(text)) if self.in_text => Some(text.xml10_content().into_owned()),
-            (_, Event::GeneralRef(name)) if self.in_text => {
-                quick_xml::escape::unescape(&format!("&{};", &**name)).ok().map(String::from)
-            }
+            (_, Event::Text(_) | Event::GeneralRef(_)) if self.in_text => characters(event),
             _ => {
                 self.in_text = false;
                 None

@@ -9,6 +9,7 @@ mod notation;
 mod number_format;
 mod other_columns;
 mod people;
+mod remarks;
 mod results;
 mod rows;
 mod survey;
@@ -34,7 +35,7 @@ const NO_HEADER: &str = "it is not FHIR, HL7 or JSON Lines, and no header row wa
 /// Reads the table twice: the whole of it settles how each date and number is read.
 pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut Emit<'_>) -> io::Result<()> {
     let mut people = People::new(options);
-    let Survey { proofs, padded, mut footers } = Survey::of(input.open(options.encoding, false)?, &mut people);
+    let Survey { proofs, sheets, padded, mut footers } = Survey::of(input.open(options.encoding, false)?, &mut people);
     let mut captions = Captions::default();
     let (mut sheet, mut has_table) = (Sheet::default(), false);
     let (mut unread, mut has_rows) = (Vec::new(), false);
@@ -46,7 +47,7 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
             (table, captions, above) = Default::default();
         }
         if let Some(name) = sheet.name_before(&row) {
-            captions.read(&[name], Position::SheetName, &mut people);
+            captions.start_sheet(name, &row.remarks.margins, sheets > 1, &mut people);
         }
         for (_, footer) in footers.extract_if(.., |(start, _)| *start == row.place) {
             captions.read(&footer, Position::AboveHeader, &mut people);
@@ -56,6 +57,7 @@ pub(crate) fn read(input: &Input, opened: Opened, options: &Options, emit: &mut 
         if !header.as_mut().is_some_and(|header| groups::take(header, &before, &mut people)) {
             captions.read(&before, Position::AboveHeader, &mut people);
         }
+        captions.take_comments(&row, header.is_none() && table.is_some(), &mut people);
         has_rows |= header.is_none() && table.is_some();
         match (header, &mut table) {
             (Some(header), _) => {

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use chartgate_evidence::identity::same_name;
 use chartgate_evidence::spreadsheet;
-use chartgate_terms::{Flag, fold, heading};
+use chartgate_terms::{Flag, fold, heading, is_test_name};
 use foldhash::HashMap;
 
 use crate::Options;
@@ -14,7 +14,7 @@ const EVERYDAY: &str = "my me self mine our your the a an and of for from to by 
     lab labs result results report reports test tests data table sheet page list export exported download history \
     summary overview record records log tracker tracking values readings annual yearly monthly weekly daily routine \
     check checkup up follow visit personal medical health patient final current archive work bloodwork year \
-    women's men's children's \
+    women's men's children's confidential printed feb mar apr jun jul aug sep sept oct nov dec \
     january february march april june july august september october november december";
 /// Words that make a name a company's, a place's or a clinician's.
 const INSTITUTIONS: &str = "laboratory laboratories labor laboratorio laboratoire diagnostics pathology clinic clinical \
@@ -119,6 +119,15 @@ impl<'a> People<'a> {
         kind
     }
 
+    /// Whether a title that is not the patient's has a word that is not understood, and so may be a name.
+    pub fn may_name_someone(&mut self, text: &str) -> bool {
+        let is_understood = |text: &str| heading(text).is_some() || is_test_name(text) && text.chars().count() > 3;
+        self.kind(text) != Kind::Patient
+            && !is_understood(text)
+            && !is_institution(text)
+            && words(text).any(|word| matches!(self.kind(word), Kind::Unknown | Kind::FullName) && !is_understood(word))
+    }
+
     fn is_patient(&self, text: &str) -> bool {
         let folded = fold(text);
         let own: Vec<&str> = words(&folded)
@@ -141,11 +150,13 @@ impl<'a> People<'a> {
 const NAME_BYTES_MAX: usize = 200;
 
 fn kind_of(text: &str) -> Kind {
-    let is_institution = || words(&fold(text)).any(|word| is_listed(INSTITUTIONS, word));
     if text.len() <= NAME_BYTES_MAX && is_listed(RELATIVES, &fold(text)) {
         return Kind::FullName;
     }
-    if text.len() > NAME_BYTES_MAX || !text.contains(char::is_alphabetic) || is_institution() || heading(text).is_some()
+    if text.len() > NAME_BYTES_MAX
+        || !text.contains(char::is_alphabetic)
+        || is_institution(text)
+        || heading(text).is_some()
     {
         return Kind::Other;
     }
@@ -175,6 +186,14 @@ fn kind_of(text: &str) -> Kind {
         }
         false => Kind::Other,
     }
+}
+
+fn is_institution(text: &str) -> bool {
+    words(&fold(text)).any(|word| is_listed(INSTITUTIONS, word))
+}
+
+pub(super) fn mentions_relative(text: &str) -> bool {
+    words(&fold(text)).any(|word| is_listed(RELATIVES, word.strip_suffix("'s").unwrap_or(word)))
 }
 
 /// What is left of a title such as `Annual blood work`.

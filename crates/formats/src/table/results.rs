@@ -314,11 +314,16 @@ impl<'a> Table<'a> {
         let name = filled(&names.join(" "));
         let subject =
             (name.is_some() || !born.is_empty()).then(|| Box::new(Person { name, born, ..Person::default() }));
-        let stranger = captions.and_then(|captions| captions.stranger.as_ref()).filter(|_| self.patient.is_some());
+        let stranger =
+            captions.and_then(|it| it.stranger.as_ref().or(it.owner.as_ref())).filter(|_| self.patient.is_some());
         write
             .unclear
             .extend(stranger.map(|text| format!("it stands under \"{text:.60}\", which may be another person")));
         self.place(&mut write, row, is_identified, around);
+        let is_alone = self.header.shape == Shape::OneResultPerRow
+            && self.header.cells(Role::Report(Heading::Value), row).nth(1).is_none();
+        around.captions.row_comments.apply(&mut write, is_alone);
+        around.captions.comments.apply(&mut write, false);
         let notes = self.header.cells(Role::Note, row).map(|(_, cell)| cell.text.clone()).collect();
         let write = Write {
             patient,

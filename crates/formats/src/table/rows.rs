@@ -5,6 +5,7 @@ use std::io::{self, BufRead};
 use unicode_normalization::UnicodeNormalization;
 
 use super::header::Header;
+use super::remarks::Remarks;
 use crate::Place;
 use crate::input::{Format, Opened, PIECE_BYTES_MAX, too_large, whole};
 
@@ -14,6 +15,7 @@ pub(super) struct Row {
     /// Its separator is a comma, which no spreadsheet uses together with a decimal comma.
     pub by_commas: bool,
     pub is_garbled: bool,
+    pub remarks: Remarks,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,7 +115,13 @@ fn records(reader: impl BufRead, separator: u8, each: &mut dyn FnMut(Row) -> io:
                     starts.zip(&ends[..count]).map(|(from, to)| str::from_utf8(&fields[from..*to])).collect();
                 let cells = texts.iter().map(|text| Cell::text(unquoted(text.unwrap_or("\u{fffd}")))).collect();
                 let is_garbled = texts.iter().any(Result::is_err);
-                each(Row { place: Place::Line(start), cells, by_commas: separator == b',', is_garbled })?;
+                each(Row {
+                    place: Place::Line(start),
+                    cells,
+                    by_commas: separator == b',',
+                    is_garbled,
+                    remarks: Remarks::default(),
+                })?;
                 (length, count) = (0, 0);
             }
         }

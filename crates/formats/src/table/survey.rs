@@ -16,6 +16,7 @@ const FOOTERS_MAX: usize = 64;
 #[derive(Default)]
 pub(super) struct Survey {
     pub proofs: Proofs,
+    pub sheets: usize,
     /// The lengths of rows that are longer than their header only by a separator at their end.
     pub padded: Vec<usize>,
     /// Lines that name the patient only below a sheet's rows, each with the place where its sheet starts.
@@ -31,10 +32,12 @@ impl Survey {
                 (sheet, header, is_named) = Default::default();
             }
             if let Some(name) = sheet.name_before(&row) {
-                Captions::survey(&[name], people);
+                survey.sheets += 1;
+                for title in row.remarks.margins.iter().chain([&name]) {
+                    Captions::survey(std::slice::from_ref(title), people);
+                }
             }
-            let is_alone = || row.cells.iter().filter(|cell| !cell.text.is_empty()).count() == 1;
-            let is_caption = |_| is_alone() || captions::is_labelled(&row.cells);
+            let is_caption = |_| captions::is_caption(&row.cells);
             if let Some(found) = sheet.header(&row) {
                 survey.see_header(&found, &row.cells);
                 found

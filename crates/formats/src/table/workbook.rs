@@ -24,7 +24,8 @@ pub(super) fn each(bytes: Vec<u8>, each: &mut dyn FnMut(Row) -> io::Result<()>) 
         let mut finish = |row: u32, mut cells: Vec<Cell>, markup: &mut Markup| {
             markup.apply(row, &mut cells);
             let place = Place::Row { sheet: sheet.clone(), row: u64::from(row) + 1 };
-            each(Row { place, cells, by_commas: false, is_garbled: false })
+            let remarks = if cells.is_empty() { Default::default() } else { markup.remarks(row) };
+            each(Row { place, cells, by_commas: false, is_garbled: false, remarks })
         };
         if !is_shown {
             // One row, so that the sheet is reported.

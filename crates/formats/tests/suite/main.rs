@@ -7,6 +7,7 @@ mod fhir;
 mod hl7;
 mod json;
 mod tables;
+mod workbooks;
 
 use std::ops::ControlFlow;
 

@@ -1,7 +1,7 @@
 //! A patient as a source describes them, matched with the store's by identifier and checked by name and birth date.
 
 use chartgate_core::identifiers::{IdentifierType, typed_name};
-use chartgate_core::{Decision, Finding, Permission, codes};
+use chartgate_core::{Caller, Decision, Finding, Permission, codes};
 use chartgate_formats::Patient;
 use chartgate_store::{Scope, Tag, View};
 
@@ -36,16 +36,22 @@ pub(crate) fn scope_by_value(view: &mut View, value: &str) -> Result<Option<Scop
     Ok(scopes.pop())
 }
 
+/// Them under `AUTHORITY/KIND|VALUE`.
+fn retyped(described: &Patient, kind: &str) -> Option<Patient> {
+    let kind = IdentifierType::parse(kind)?;
+    let mut retyped = Patient { identifier: typed_name(&described.identifier, &kind), ..described.clone() };
+    retyped.types.insert(retyped.identifier.clone(), kind);
+    Some(retyped)
+}
+
 impl Work<'_> {
     /// Any system may have a patient `1`. One who cannot be compared with the store's is recorded apart from them.
     pub(super) fn enrol_from_file(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {
-        if let Some(retyped) = self.retyped(import, described)? {
-            let answer = self.enrol(import, &retyped)?;
-            let name = import.name(&retyped.identifier).to_owned();
-            import.renamed_in_batch.insert(described.identifier.clone(), name);
-            return Ok(answer);
-        }
-        let Some(apart) = self.kept_apart(import, described)? else { return self.enrol(import, described) };
+        let caller = &import.caller;
+        let may_link = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
+        let owner = may_link.then(|| self.scope_or_absence(&caller.qualify(&described.identifier))).transpose()?;
+        let apart = owner.flatten().map(|owner| self.kept_apart(caller, described, owner)).transpose()?;
+        let Some(apart) = apart.flatten() else { return self.enrol(import, described) };
         let mut answer = self.enrol(import, &apart)?;
         let (bare, name) = (&described.identifier, import.name(&apart.identifier).to_owned());
         if let Imported::Skipped(skipped) = &mut answer {
@@ -56,42 +62,39 @@ impl Work<'_> {
         Ok(answer)
     }
 
-    /// Them under `AUTHORITY/TYPE|VALUE`, if their first identifier is a twin's, or someone's number of another type.
-    fn retyped(&mut self, import: &Import, described: &Patient) -> Result<Option<Patient>> {
-        let caller = &import.caller;
-        let may_look = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
+    /// Them under another identifier, if they are not shown to be the patient in `scope`, who has their first one.
+    fn kept_apart(&mut self, caller: &Caller, described: &Patient, scope: Scope) -> Result<Option<Patient>> {
+        let first = caller.qualify(&described.identifier);
+        let owner = &self.profile(scope)?.record.patient;
         let kind = described.types.get(&described.identifier);
-        // A bare FHIR id is one person's, so there a new birth order is a correction.
-        let may_be_twins = described.birth_order.is_some() && described.identifier.contains('|');
-        if !may_look || (kind.is_none() && !may_be_twins) {
-            return Ok(None);
+        if let Some(kind) = kind.filter(|kind| matching::is_other_type(owner, &first, kind, described)) {
+            return Ok(retyped(described, kind.as_str()));
         }
-        let qualified = caller.qualify(&described.identifier);
-        let Some(scope) = self.known_scope(&qualified)? else { return Ok(None) };
-        let owner = &self.profile(scope)?.record.patient;
-        let twin = described.birth_order.filter(|ours| owner.birth_order.is_some_and(|theirs| theirs != *ours));
-        let twin = twin.and_then(|order| IdentifierType::parse(&format!("BIRTH{order}")));
-        let other_type = kind.filter(|kind| matching::is_other_type(owner, &qualified, kind, described));
-        let Some(kind) = other_type.or(twin.as_ref()) else { return Ok(None) };
-        let mut retyped = Patient { identifier: typed_name(&described.identifier, kind), ..described.clone() };
-        retyped.types.insert(retyped.identifier.clone(), kind.clone());
-        Ok(Some(retyped))
-    }
-
-    fn kept_apart(&mut self, import: &Import, described: &Patient) -> Result<Option<Patient>> {
-        let caller = &import.caller;
-        let may_link = import.only.is_none() && caller.patient.is_none() && caller.may(Permission::FileEvidence);
-        let bare = caller.qualify(&described.identifier);
-        let Some(scope) = self.scope_or_absence(&bare)?.filter(|_| may_link && !described.by_model) else {
-            return Ok(None);
-        };
-        let owner = &self.profile(scope)?.record.patient;
+        if !described.has_record_id {
+            if let Some(order) = matching::other_birth_order(described, owner) {
+                return Ok(retyped(described, &format!("BIRTH{order}")));
+            }
+            if matching::is_twin(described, owner, caller) {
+                return self.as_twin(caller, described);
+            }
+        }
         let is_shared = |other: &String| owner.identifiers.iter().any(|known| *known == caller.qualify(other));
-        let has_others = owner.identifiers.iter().any(|known| *known != bare && known.contains('|'));
-        Ok(match has_others && !described.other_identifiers.iter().any(is_shared) {
+        let has_others = owner.identifiers.iter().any(|known| *known != first && known.contains('|'));
+        Ok(match has_others && !described.by_model && !described.other_identifiers.iter().any(is_shared) {
             true => described.apart_from(!owner.names.is_empty(), !owner.born.is_empty()),
             false => None,
         })
+    }
+
+    /// Them as the first of `TWIN2`, `TWIN3` and so on who is no one yet, or whom nothing tells from them.
+    fn as_twin(&mut self, caller: &Caller, described: &Patient) -> Result<Option<Patient>> {
+        for twin in (2_u32..).map_while(|number| retyped(described, &format!("TWIN{number}"))) {
+            match self.known_scope(&caller.qualify(&twin.identifier))? {
+                Some(scope) if matching::is_twin(described, &self.profile(scope)?.record.patient, caller) => {}
+                _ => return Ok(Some(twin)),
+            }
+        }
+        Ok(None)
     }
 
     pub(crate) fn enrol(&mut self, import: &mut Import, described: &Patient) -> Result<Imported> {

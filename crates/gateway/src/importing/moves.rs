@@ -46,8 +46,9 @@ pub(super) fn order_of(write: &Write) -> Option<&str> {
     write.result_id.as_ref().and(RecordName::of(write)).map(|name| name.order)
 }
 
+/// A resource need not say that it is a new version. A message does.
 fn may_have_versions(write: &Write) -> bool {
-    write.is_correction() || Version::may_be_in(write)
+    write.result_id.is_none() || write.is_correction() || Version::may_be_in(write)
 }
 
 impl Work<'_> {
@@ -85,7 +86,14 @@ impl Work<'_> {
                 Some(_) => (is_alike, self.same_record(caller, write)?.is_some()),
                 None => (same_name || (same_date && write.content.date().is_some()), scopes.first() == own.as_ref()),
             };
-            if was_seen || !is_related || !(is_later || write.is_correction()) {
+            // Where nothing says which is the later, it must be the same statement, and new to this patient.
+            let values = write.content.lab().zip(theirs.content.lab());
+            let is_resent = write.result_id.is_none()
+                && own.is_none_or(|own| !scopes.contains(&own))
+                && values.map_or(is_alike, |(ours, theirs)| {
+                    ours.value == theirs.value || (is_alike && ours.collected.is_some())
+                });
+            if was_seen || !is_related || !(is_later || write.is_correction() || is_resent) {
                 continue;
             }
             let is_sure = is_alike && is_later && write.content.when().is_some_and(|when| when.time.is_some());

@@ -211,3 +211,93 @@ fn an_ingredient_counts_however_it_is_given() {
         );
     }
 }
+
+#[test]
+fn a_later_stop_with_no_end_is_queued_whichever_comes_first() {
+    let order = |id, status, day| {
+        let drug = json!({"text": "Warfarin"});
+        resource(
+            "MedicationRequest",
+            json!({"id": id, "status": status, "authoredOn": day, "medicationCodeableConcept": drug}),
+        )
+    };
+    for (status, day, queued) in [
+        ("stopped", "2024-01-01", 1),
+        ("cancelled", "2024-01-01", 1),
+        ("on-hold", "2024-01-01", 1),
+        ("cancelled", "2019-05-20", 0),
+        ("stopped", "2015-01-01", 0),
+    ] {
+        let (running, stop) = (order("1", "active", "2019-05-20"), order("2", status, day));
+        for file in [format!("{running}{stop}"), format!("{stop}{running}")] {
+            let clinic = Clinic::new();
+            for _ in 0..2 {
+                clinic.import(&file);
+                assert_eq!(clinic.queue("ana").len(), queued, "{file}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_resource_that_is_sent_again_for_another_patient_is_queued_without_a_version() {
+    let other = json!({"code": {"text": "Urea"}, "valueQuantity": {"value": 31, "unit": "mg/dL"}});
+    for (more, queued) in [(json!({}), 1), (other, 0)] {
+        let clinic = Clinic::new();
+        let file = glucose(json!({})) + &glucose(with(json!({"subject": {"reference": "Patient/ben"}}), more));
+        for _ in 0..2 {
+            clinic.import(&file);
+            assert_eq!((clinic.queue("ana").len(), clinic.queue("ben").len()), (queued, 0));
+        }
+    }
+}
+
+#[test]
+fn an_unknown_member_inside_an_element_or_a_modified_patient_holds() {
+    const HELD: &str = "hold:not-understood";
+    let patient = |more| resource("Patient", with(json!({"id": "ana", "subject": null}), more)) + &glucose(json!({}));
+    let order =
+        |more| resource("MedicationRequest", with(json!({"medicationReference": {"reference": "Medication/1"}}), more));
+    let digoxin = |code| resource("Medication", json!({"code": with(json!({"text": "Digoxin"}), code)}));
+    let skipped = json!({"dosageInstruction": [{"timing": {"repeat": {"except": "mon"}}}]});
+    for (file, expected) in [
+        (glucose(json!({"valueQuantity": {"value": 40, "unit": "mg/dL", "scale": 10}})), HELD),
+        (glucose(json!({"code": {"coding": [{"display": "Glucose", "negated": true}]}})), HELD),
+        (
+            glucose(json!({"code": {"text": "Glucose", "id": "a", "_text": {}, "extension": [{"url": "urn:x"}]}})),
+            "admit",
+        ),
+        (glucose(json!({"performer": [{"quorl": 1}]})), "admit"),
+        (order(skipped) + &digoxin(json!({})), HELD),
+        (order(json!({})) + &digoxin(json!({"placebo": true})), HELD),
+        (patient(json!({"modifierExtension": [{"url": "urn:x"}]})), HELD),
+        (patient(json!({"name": [{"text": "Ana Vale", "ofMother": true}]})), HELD),
+    ] {
+        let answers = outline(&Clinic::new().import(&file));
+        assert_eq!(answers.rsplit(' ').next(), Some(expected), "{file}");
+    }
+}
+
+#[test]
+fn twins_with_one_number_keep_their_own_results() {
+    for has_ids in [true, false] {
+        let twin = |name: &str, gender: &str, value: u8| {
+            let (url, number) = (format!("urn:uuid:{name}"), json!([{"system": "urn:h", "value": "7"}]));
+            let patient = json!({"resourceType": "Patient", "id": has_ids.then_some(name), "identifier": number,
+                "name": [{"family": "Vale"}], "birthDate": "2024-03-01", "gender": gender});
+            let result = glucose(
+                json!({"id": name, "subject": {"reference": url}, "valueQuantity": {"value": value, "unit": "mg/dL"}}),
+            );
+            [
+                json!({"fullUrl": url, "resource": patient}),
+                json!({"resource": serde_json::from_str::<Value>(&result).unwrap()}),
+            ]
+        };
+        let entries = [twin("a", "female", 90), twin("b", "male", 40)].concat();
+        let clinic = Clinic::new();
+        for _ in 0..2 {
+            clinic.import(&json!({"resourceType": "Bundle", "entry": entries}).to_string());
+            assert_eq!([clinic.results("a"), clinic.results("b")], [["90 glucose"], ["40 glucose"]]);
+        }
+    }
+}

@@ -273,3 +273,34 @@ fn a_unit_keeps_the_powers_that_its_sender_did_not_escape() {
         assert_eq!(clinic.shown(), [format!("Quorl 4 {unit}")]);
     }
 }
+
+#[test]
+fn whatever_tells_twins_apart_under_an_untyped_number_keeps_them_apart() {
+    for (first, second, other) in [
+        ("3=7^^^H; 8=F", "3=7^^^H; 8=M", Some("H/TWIN2|7")),
+        ("3=7^^^H~1^^^N", "3=7^^^H~2^^^N", Some("H/TWIN2|7")),
+        ("3=7^^^H~1^^^H", "3=7^^^H~2^^^H", Some("H/TWIN2|7")),
+        ("3=7^^^H; 5=Vale^Ana~Vale^Baby", "3=7^^^H; 5=Vale^Eva~Vale^Baby", Some("H/TWIN2|7")),
+        ("3=7; 25=1", "3=7; 25=2", Some("/BIRTH2|7")),
+        ("3=7^^^H", "3=7^^^H; 5=Vale^Ana~Vale^Baby", None),
+        ("3=7^^^H", "3=7^^^H~2^^^N; 8=F", None),
+        ("3=7^^^H~1^^^H^VN", "3=7^^^H~2^^^H^VN", None),
+        ("3=7^^^H^MR; 8=F", "3=7^^^H^MR; 8=M", None),
+    ] {
+        let clinic = Clinic::new();
+        let sent = [(first, "90"), (second, "40"), (first, "95"), (second, "45")].map(|(pid, value)| {
+            let pid = format!("5=Vale^Baby; 7=20240301; {pid}");
+            message_about(
+                &pid,
+                &format!("3=A{value}; 7=2024031408{}", &value[1..].repeat(2)),
+                &[glucose(value, "F", "")],
+            )
+        });
+        clinic.import(&sent.concat());
+        let patients = clinic.gateway.patients(&clinic.operator, 0, 9).unwrap().len();
+        assert_eq!(patients, 1 + usize::from(other.is_some()), "{second}");
+        if let Some(other) = other {
+            assert_eq!(clinic.results(other), ["40 glucose", "45 glucose"], "{second}");
+        }
+    }
+}

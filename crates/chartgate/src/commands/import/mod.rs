@@ -134,7 +134,7 @@ fn people_in(inputs: &[Input], options: &Options) -> (bool, Option<String>) {
     let (mut first, mut is_alone, mut cited) = (None, true, BTreeSet::new());
     chartgate_formats::read(inputs, options, |found| {
         if let Item::Patient(patient) = &found.item {
-            is_alone = *first.get_or_insert_with(|| patient.identifier.clone()) == patient.identifier;
+            is_alone = first.get_or_insert_with(|| patient.clone()).may_be(patient);
         }
         let is_resource = |json: &str| matches!(chartgate_formats::fhir::resource_type(json), Ok(Some(_)));
         if let Some(write) = found.item.as_write().filter(|write| cited.len() < 2 && !cited.contains(&write.patient))
