@@ -27,6 +27,7 @@ const REDUCED_SWING_MIN: f32 = 0.1;
 /// Whether images, or letters drawn as curves, are all that the page has. A fax's header or a stamp is not its text.
 pub(super) fn is_scan(drawing: &Drawing, page: &Page) -> bool {
     const IMAGE_SHARE_MIN: f64 = 0.15;
+    const WHOLE_PAGE_SHARE: f64 = 0.7;
     const CURVES_MIN: usize = 2000;
     let body = 0.1 * page.height..0.9 * page.height;
     let image_area: f64 = images(drawing).map(|(_, patch)| patch.area.bounds.area()).sum();
@@ -36,7 +37,10 @@ pub(super) fn is_scan(drawing: &Drawing, page: &Page) -> bool {
     // A scanner's own OCR leaves invisible text over the picture.
     let recognised = page.hidden.iter().filter(|word| word.cause == Concealment::NotDrawn).count();
     let typed = page.words.iter().filter(|word| body.contains(&word.baseline)).count();
-    has_picture && typed <= STAMP_WORDS_MAX.max(recognised / 2)
+    // Under a typed letterhead, pictures that leave room may be charts. They are searched for print instead.
+    let has_letterhead = page.words.len() > 2 * STAMP_WORDS_MAX && recognised == 0;
+    let may_be_charts = has_letterhead && image_area < WHOLE_PAGE_SHARE * f64::from(page.width * page.height);
+    has_picture && !may_be_charts && typed <= STAMP_WORDS_MAX.max(recognised / 2)
 }
 
 /// Whether the typed words have a column of numbers, which OCR of the whole page would read less surely.
