@@ -62,6 +62,9 @@ fn a_picture_of_print_beside_typed_text_is_not_passed_over() {
     let chart = File::new(&format!("{labels} 30 200 m 90 260 l 150 220 l 280 270 l S")).page("/CropBox[0 180 300 300]");
     let chart = reader.render(&chart.bytes(), 1, 200, &Options::default()).expect("a picture");
     assert_eq!(damage(&chart, "1 0 0 1 200 120", &letterhead()), "");
+    let in_margin = [291.0, 282.0, 273.0].map(|y| at(30.0, y, "The laboratory of a clinic by the sea")).concat();
+    assert_eq!(damage(&chart, "1 0 0 1 200 120", &in_margin), "");
+    assert!(damage(&picture(), "1 0 0 1 200 120", &in_margin).contains("Tesseract"));
 }
 
 #[test]
