@@ -145,16 +145,16 @@ impl Candidate {
         candidate.support.proposed_by = proposal.map(|proposal| proposal.sender.source.clone());
         if let Some(evidence) = evidence {
             let own_row = proposal.and_then(|proposal| evidence.find(proposal.row?));
-            let is_called_final = candidate.support.write.status == Some(Status::Final);
+            // A reviewer's change of status stands, and the page never lifts a status that limits a result's use.
+            let is_change = proposal.map_or(candidate.support.write.replaces.is_some(), |proposal| proposal.by_reader);
+            let status = (candidate.support.write.status)
+                .filter(|status| is_change || matches!(status, Status::EnteredInError | Status::Preliminary));
             // A model's word for the specimen or the test goes beyond the page, so approving it takes a reason.
             let named = (!by_model || reason.is_some()).then(|| candidate.take_test_named(evidence, own_row)).flatten();
             let mut against = candidate.place_on_page(evidence, own_row, context);
             candidate.name_test(named);
             candidate.follow_date(evidence);
-            // This is how a reviewer says that a row of an amended report amends nothing.
-            if is_called_final && proposal.is_some_and(|proposal| proposal.by_reader) {
-                candidate.support.write.status = Some(Status::Final);
-            }
+            candidate.support.write.status = status.or(candidate.support.write.status);
             against.extend(evidence.document().identity_doubt.clone());
             if reason.is_none() && !against.is_empty() {
                 candidate.findings = against;

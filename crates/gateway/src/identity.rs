@@ -120,7 +120,38 @@ impl Work<'_> {
     /// reports that were held for differing from it.
     pub fn rebuild_identity(&mut self, scope: Scope, caller: &Caller, cause: &Event) -> Result<()> {
         self.relearn_identity(scope, cause)?;
+        self.restate_doubts(scope, caller)?;
         self.revisit_known_identity(scope, caller)
+    }
+
+    /// Whether a report that waits under this patient names someone else than this one does.
+    pub fn has_rival(&mut self, scope: Scope, document: &Document) -> Result<bool> {
+        let Some(person) = document.reading.identity.people.first() else { return Ok(false) };
+        let mut adopted = Patient::default();
+        adopted.learn_from_report(person, document.reading.date());
+        Ok(self.filings(scope)?.iter().map(|filing| &filing.record.document).any(|other| {
+            other.digest != document.digest
+                && awaited_name(other).is_some()
+                && adopted.doubt(&other.reading.identity.people, other.reading.date()).is_some()
+        }))
+    }
+
+    /// The details that held reports differed from are gone. Any of them may be the stranger's, so a person decides.
+    fn restate_doubts(&mut self, scope: Scope, caller: &Caller) -> Result<()> {
+        if self.profile(scope)?.record.patient.has_identity() {
+            return Ok(());
+        }
+        for old in self.filings(scope)? {
+            let Some(name) = awaited_name(&old.record.document) else { continue };
+            let message = format!("it names {name}, and nothing now says who this patient is");
+            let mut filing = old.record.clone();
+            filing.document.identity_doubt = Some(codes::IDENTITY_SEVERAL.says(message));
+            if filing.document.identity_doubt != old.record.document.identity_doubt {
+                self.update_filing(&old, &filing, self.event("recheck", caller))?;
+                self.revisit(scope, filing.document.id, caller)?;
+            }
+        }
+        Ok(())
     }
 
     /// With no identity nothing differs, which is no reason to take a held report for the patient's.
@@ -235,6 +266,14 @@ impl Profile {
 }
 
 impl FromDocuments {
+    /// True if it had any name that does not stay.
+    pub fn retain_names(&mut self, stays: impl Fn(&String) -> bool) -> bool {
+        let had = !self.names.iter().chain(&self.confirmed).all(&stays);
+        self.names.retain(&stays);
+        self.confirmed.retain(&stays);
+        had
+    }
+
     /// For a merge, in which the `keeper` takes only the details that it lacks, and whatever vouches for either's.
     pub fn absorb(&mut self, other: &Self, keeper: &Patient, absorbed: &Patient) {
         self.names.retain(|name| has_name(&other.names, name) || !has_name(&absorbed.names, name));
@@ -272,4 +311,10 @@ fn has_name(names: &[String], name: &str) -> bool {
 
 fn prints(document: &Document, name: &str) -> bool {
     document.reading.identity.people.iter().filter_map(|person| person.name.as_ref()).any(|own| same_name(own, name))
+}
+
+/// The one person whom a report names, if it is held for that.
+fn awaited_name(document: &Document) -> Option<&str> {
+    let [person] = &document.reading.identity.people[..] else { return None };
+    person.name.as_deref().filter(|_| document.identity_doubt.is_some() && !document.recalled)
 }

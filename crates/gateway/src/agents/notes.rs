@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use chartgate_core::{Caller, DocumentId, Permission, Purpose};
-use chartgate_store::{EntryId, Tag};
+use chartgate_store::{EntryId, Scope, Tag};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -11,7 +11,7 @@ use super::lineage::{Tracer, read_before};
 use super::{Undermined, check_text, entry_at};
 use crate::access::{locate, require, require_purpose};
 use crate::merging::Removal;
-use crate::storage::{Event, Index, Open, Record, RecordKind, Space, Span, Stored};
+use crate::storage::{Event, FETCHED_TOGETHER, Index, Open, Record, RecordKind, Space, Span, Stored};
 use crate::work::Work;
 use crate::{Error, Gateway, Result};
 
@@ -131,6 +131,18 @@ impl Gateway {
 }
 
 impl Work<'_> {
+    /// The notes, forgotten ones too, whose authors had read any of these facts and documents, and so may quote them.
+    pub fn notes_resting_on(&mut self, scope: Scope, premises: &BTreeSet<EntryId>) -> Result<BTreeSet<EntryId>> {
+        let mut notes = BTreeSet::new();
+        for entries in Space::Log.all(scope).entries(self.txn)?.chunks(FETCHED_TOGETHER) {
+            for note in Kept::at_each(self.txn, entries.iter().copied())? {
+                let read = read_before(self.txn, scope, note.record.author.credential, note.id)?;
+                notes.extend(read.iter().any(|id| premises.contains(id)).then_some(note.id));
+            }
+        }
+        Ok(notes)
+    }
+
     /// Takes a person's notes out of a record, before the facts that they rest on are withdrawn from it.
     pub fn pack_notes(&mut self, removal: &Removal<'_>) -> Result<PackedNotes> {
         let (scope, mut packed) = (removal.from, Vec::new());

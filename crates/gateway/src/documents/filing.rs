@@ -246,6 +246,7 @@ impl Work<'_> {
 
     pub fn identity_doubt(&mut self, scope: Scope, document: &Document, may_adopt: bool) -> Result<Option<Finding>> {
         let profile = self.profile(scope)?;
+        let may_adopt = may_adopt && !(profile.record.patient.names.is_empty() && self.has_rival(scope, document)?);
         let (patient, people) = (&profile.record.patient, &document.reading.identity.people);
         Ok(patient.doubt(people, document.reading.date()).or_else(|| {
             let name = people.first()?.name.as_deref().filter(|_| !may_adopt && patient.names.is_empty())?;

@@ -114,29 +114,29 @@ impl Work<'_> {
             if row != 0 && stands && support.overridden.is_some() {
                 marks.extend(struck::marks(to, id, row));
             }
-            offers.extend(
-                (stands && (row == 0 || support.overridden.is_some() || !new.document.extracted)).then_some(support),
-            );
+            if stands && (row == 0 || support.overridden.is_some() || !new.document.extracted) {
+                let finding =
+                    codes::RECALLED.says(format!("{} recorded it while its document was misfiled", support.source));
+                offers.push((support.row().cloned(), support.write, vec![finding]));
+            }
+        }
+        // What an earlier move brought here, and nobody has decided yet, is no fact of this record.
+        for Stored { record: item, .. } in Item::within(self.txn, Space::OpenRows.group(old.scope, from.0))? {
+            if let Some(held) = item.held().filter(|held| held.proposer == Proposer::Record && held.against.is_empty())
+            {
+                let findings = item.findings.iter().filter(|finding| finding.is(&codes::RECALLED)).cloned().collect();
+                offers.push((held.row.clone(), held.write.clone(), findings));
+            }
         }
         self.mark_rows(to, marks, event)?;
-        for support in offers {
+        for (row, write, findings) in offers {
             let (patient, document) = (new.patient.clone(), Some(id.to_string()));
-            let write = Write {
-                patient,
-                document,
-                id: None,
-                replaces: None,
-                derived_from: Vec::new(),
-                ..support.write.clone()
-            };
+            let write = Write { patient, document, id: None, replaces: None, derived_from: Vec::new(), ..write };
             let (sender, proposer) = (&new.document.filed_by, Proposer::Record);
-            let row = support.row().cloned();
             let held =
                 HeldWrite { document: Some(id), row, about_row: true, ..HeldWrite::new(write, sender, proposer) };
-            let finding =
-                codes::RECALLED.says(format!("{} recorded it while its document was misfiled", support.source));
             let commit = Commit { scope: to, event: event.then("offer"), marks: Vec::new(), sender, proposer };
-            self.hold(commit, held, vec![finding], false)?;
+            self.hold(commit, held, findings, false)?;
         }
         Ok(())
     }

@@ -131,7 +131,7 @@ impl Shelf<'_> {
         let fact = fetch::<Fact>(self.view, caller, number, "resource")?;
         let (line, patient) = (Line::of(&mut self.index(fact.scope), number)?, self.name(fact.scope)?);
         let current = self.current(&line, &patient)?;
-        if kind == "Provenance" && (fact.record.is_current() || self.sees_unchecked()) {
+        if kind == "Provenance" && (fact.record.is_current() || self.sees_unchecked()) && !self.hides(&fact.record)? {
             return Ok(vec![self.provenance(&fact, &current, &patient)?]);
         } else if (current.kind, current.number) != (kind, number) {
             return Err(NO_SUCH);
@@ -209,10 +209,15 @@ impl Shelf<'_> {
         let is_shown = match stored.record.is_current() {
             true => shown.members.iter().all(|(_, view)| view.purposes.contains(&self.purpose())),
             false => self.sees_unchecked(),
-        };
+        } && !self.hides(&stored.record)?;
         let resource = self.resource(type_of(&stored.record), stored, version, is_shown.then_some(shown.body))?;
         let facts = shown.members.iter().map(|(_, view)| view.fact.id()).collect();
         Ok((shown.lead, Resource { id: line.root.to_string(), number: line.root, facts, ..resource }.stamped()))
+    }
+
+    /// Whether this version of a fact has its words from a document that the caller may not see.
+    fn hides(&mut self, fact: &Fact) -> Result<bool> {
+        Filing::is_hidden(self.view, &self.access.caller, fact.primary().document())
     }
 
     /// The patient, with only the identifiers that the caller reaches them under.

@@ -39,6 +39,7 @@ const DECISIONS: &[(&str, &str)] = &[
 /// What follows from them, and from writes.
 const EFFECTS: &[(&str, &str)] = &[
     ("withdraw", "Left the record"),
+    ("lose-support", "Lost one support"),
     ("reinstate", "Back in the record"),
     ("supersede", "Superseded"),
     ("conflict", "Conflict opened"),

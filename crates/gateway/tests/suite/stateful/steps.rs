@@ -156,7 +156,12 @@ impl<'a> Run<'a> {
     }
 
     fn arrive(&mut self, mut paper: Paper) -> Option<()> {
-        let is_held = self.model.owner(self.model.record(paper.home)).is_some_and(|owner| owner != paper.person);
+        let record = self.model.record(paper.home);
+        let is_rival = |other: &Paper| other.is_held && !other.is_recalled && other.person != paper.person;
+        let is_held = match self.model.owner(record) {
+            Some(owner) => owner != paper.person,
+            None => self.model.papers_in(record).any(|(_, other)| is_rival(other)),
+        };
         paper.rows.iter_mut().for_each(|row| row.was_admitted = false);
         self.model.papers.push(Paper { is_held, is_recalled: false, fell: Vec::new(), ..paper });
         self.read(self.model.papers.len() - 1)
