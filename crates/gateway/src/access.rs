@@ -3,6 +3,7 @@
 use chartgate_core::{Caller, Patient, Permission, Policy, Purpose};
 use chartgate_store::{EntryId, Scope, View};
 
+use crate::merging::is_of_parted;
 use crate::patients::{profile, scope_of};
 use crate::storage::{Record, Stored};
 use crate::work::Work;
@@ -72,7 +73,12 @@ pub(crate) fn sees_scope(view: &mut View, caller: &Caller, scope: Scope) -> Resu
 /// A record by its id, if it belongs to a patient whom the caller reaches.
 pub(crate) fn fetch<R: Record>(view: &mut View, caller: &Caller, id: EntryId, what: &'static str) -> Result<Stored<R>> {
     match R::get(view, id)? {
-        Some(found) if sees_scope(view, caller, found.scope)? => Ok(found),
+        Some(found)
+            if sees_scope(view, caller, found.scope)?
+                && !is_of_parted(view, caller, found.scope, &found.record.written_for())? =>
+        {
+            Ok(found)
+        }
         _ => Err(Error::NotFound(what)),
     }
 }

@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::access::{fetch, locate, require, require_purpose, sees_everyone};
 use crate::documents::Filing;
 use crate::hiding::Hidden;
+use crate::merging::is_of_parted;
 use crate::patients::profile;
 use crate::reads::view_of;
 use crate::review::Item;
@@ -56,6 +57,12 @@ impl Gateway {
             require_purpose(caller, policy, Purpose::Display)?;
             let stored = fetch::<Fact>(view, caller, id, "fact")?;
             let mut why = explain(&mut Index::new(view, stored.scope), stored.record)?;
+            for versions in [&mut why.replaced, &mut why.replaced_by] {
+                for version in std::mem::take(versions) {
+                    let is_anothers = is_of_parted(view, caller, stored.scope, &version.fact.written_for())?;
+                    versions.extend((!is_anothers).then_some(version));
+                }
+            }
             if caller.patient.is_some() {
                 let documents = why.supports.iter().filter_map(|reason| reason.document.as_ref());
                 if !why.fact.fact.is_current() && documents.clone().any(|document| document.recalled) {

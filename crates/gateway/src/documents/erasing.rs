@@ -6,13 +6,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use chartgate_core::{Caller, Document, DocumentId, Fact, FactId, Finding, Permission, Role};
+use chartgate_core::{Caller, Document, DocumentId, Fact, FactId, Finding, Permission, Role, Support};
 use chartgate_evidence::identity::same_name;
 use chartgate_store::{Entry, EntryId, Scope, View};
 
 use super::Filing;
 use crate::access::require;
 use crate::hiding::quoted_facts;
+use crate::merging::{Merge, standing_merges};
 use crate::patients::Profile;
 use crate::review::{Item, Subject, require_version};
 use crate::storage::{Body, Event, FETCHED_TOGETHER, Record, RecordKind, Space, Stored, encode, event_of};
@@ -28,7 +29,7 @@ struct Traces {
     facts: BTreeMap<FactId, Fact>,
     /// Those that rested on nothing else.
     blanked: BTreeSet<FactId>,
-    /// The document and the review items that go with it.
+    /// The document and the review items and notes that go with it.
     records: BTreeSet<EntryId>,
     /// The names and birth dates on it that are not the patient's.
     strangers: Vec<String>,
@@ -84,14 +85,27 @@ impl Work<'_> {
 
     fn erase_copy(&mut self, caller: &Caller, scope: Scope, document: &Document, choice: &'static str) -> Result<()> {
         let event = Event { document: Some(document.id), ..self.event("erase", caller) };
+        let fate = if choice == "move-document" { "moved to another patient" } else { "erased" };
+        let cause = Event { reason: Some(format!("{} was {fate}", document.id)), ..self.event("erase", caller) };
+        let goes = |support: &Support| support.document() == Some(document.id);
+        for Stored { record: fact, .. } in Fact::within(self.txn, Space::Rows.group(scope, document.id.0))? {
+            if fact.is_current() && !fact.supports().iter().all(goes) {
+                self.withdraw(scope, &fact, &goes, Vec::new(), &cause)?;
+            }
+        }
         self.recall(scope, caller, &Recall::Document(document.id))?;
         let mut traces = Traces { records: [document.id.0].into(), ..Traces::default() };
         self.erase_facts(scope, document.id, &mut traces, &event)?;
         let forwarded = self.forwarded(scope, traces.facts.keys().copied())?;
         self.erase_items(scope, document.id, &mut traces, &event)?;
+        let premises = traces.blanked.iter().copied().chain([document.id.0]).collect();
+        traces.records.extend(self.notes_resting_on(scope, &premises)?);
         let profile = self.profile(scope)?;
+        // Who a merged patient is, is kept in the record that they went to.
+        let merge = standing_merges(self.txn)?.into_iter().find(|merge| merge.record.absorbed == scope);
+        let known = self.profile(merge.map_or(scope, |merge| merge.scope))?;
         for person in &document.reading.identity.people {
-            let patient = &profile.record.patient;
+            let patient = &known.record.patient;
             traces
                 .strangers
                 .extend(person.name.clone().filter(|name| !patient.names.iter().any(|own| same_name(own, name))));
@@ -173,17 +187,20 @@ impl Traces {
             if self.unquote(&mut version.record.findings) {
                 body.record = Some(encode(&version.record)?);
             }
+        } else if let Some(mut version) = Merge::at(view, entry.id)? {
+            if version.record.forget(&self.strangers) {
+                body.record = Some(encode(&version.record)?);
+            }
         } else if entry.action == RecordKind::Patient as u8 {
             let names = |text: &str| self.strangers.iter().any(|stranger| text.contains(stranger));
             is_about_it |= event.subject.as_deref().is_some_and(names);
-            let earlier = Profile::at(view, entry.id)?.map(|version| version.record.patient).unwrap_or_default();
-            if earlier
-                .names
-                .into_iter()
-                .chain(earlier.born.iter().map(ToString::to_string))
-                .any(|it| self.strangers.contains(&it))
-            {
-                body.record = Some(encode(profile)?);
+            if let Some(Stored { record: earlier, .. }) = Profile::at(view, entry.id)? {
+                let (patient, stays) = (&earlier.patient, |text: &String| !self.strangers.contains(text));
+                let is_own = patient.names.iter().all(stays) && patient.born.iter().all(|day| stays(&day.to_string()));
+                let mut next = if is_own { earlier } else { profile.clone() };
+                if next.from_documents.retain_names(stays) || !is_own {
+                    body.record = Some(encode(&next)?);
+                }
             }
         }
         let (subject, findings) = (&mut event.subject, event.decision.as_mut().map(|decision| &mut decision.findings));

@@ -6,12 +6,14 @@
 mod documents;
 mod erasing;
 mod facts;
+mod history;
 
 use chartgate_core::{Caller, DocumentId, FactId, Finding, Patient, Permission};
 use chartgate_store::{EntryId, Scope, Tag, View};
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::history::is_of_parted;
 use crate::access::require;
 use crate::identity::FromDocuments;
 use crate::patients::check_label;

@@ -1,5 +1,7 @@
 //! A fact that loses its support leaves the record, and goes before a reviewer.
 
+use std::collections::BTreeSet;
+
 use chartgate_core::{Basis, Caller, CitedRow, Decision, Fact, Finding, Role, State, Support, Write, codes};
 use chartgate_store::Scope;
 
@@ -22,7 +24,9 @@ impl Work<'_> {
     ) -> Result<Vec<Decision>> {
         let reason = findings.first().map_or("", |finding| finding.message.as_str());
         let Some(revision) = fact.without(fallen, reason) else { return Ok(Vec::new()) };
-        self.revise(scope, &Event { about: Some(fact.id()), ..cause.then("withdraw") }, &revision, &[])?;
+        let event = Event { about: Some(fact.id()), ..cause.then("withdraw") };
+        let event = if revision.fact().is_current() { event.choosing("lose-support") } else { event };
+        self.revise(scope, &event, &revision, &[])?;
         if !fact.is_current() || revision.fact().is_current() {
             return Ok(Vec::new());
         }
@@ -38,19 +42,35 @@ impl Work<'_> {
         fallen: &dyn Fn(&Support) -> bool,
         cause: &Event,
     ) -> Result<Option<Decision>> {
-        let mut earlier = fact.replaces();
-        while let Some(found) = earlier.map(|id| Fact::get_in(self.txn, scope, id)).transpose()?.flatten() {
-            earlier = found.record.replaces();
-            if matches!(found.record.state(), State::Superseded { .. }) && !found.record.supports().iter().all(fallen) {
-                return self.offer(scope, &found.record, vec![restore_finding(fact)], cause).map(Some);
+        // What it superseded before a merge is behind the fact that it was carried from.
+        let (mut later, mut seen) = (vec![(scope, fact.clone())], BTreeSet::from([fact.id()]));
+        while let Some((place, version)) = later.pop() {
+            let originals = self.originals_of(&version)?.into_iter().filter(|it| seen.insert(it.id));
+            later.extend(originals.map(|it| (it.scope, it.record)));
+            let earlier = version.replaces().map(|id| Fact::get_in(self.txn, place, id)).transpose()?.flatten();
+            let Some(earlier) = earlier.map(|it| it.record).filter(|it| seen.insert(it.id())) else { continue };
+            if matches!(earlier.state(), State::Superseded { .. })
+                && !earlier.supports().iter().all(fallen)
+                && (place == scope || self.home_of(place, &earlier)?.0 == scope)
+            {
+                return self.offer(place, &earlier, vec![restore_finding(fact)], cause).map(Some);
             }
+            later.push((place, earlier));
         }
         Ok(None)
     }
 
-    /// Puts a fact that is no longer current before a reviewer, whose approval admits it afresh.
+    /// Puts a fact that is no longer current before a reviewer of its patient's present record.
     pub fn offer(&mut self, scope: Scope, fact: &Fact, findings: Vec<Finding>, cause: &Event) -> Result<Decision> {
         let mut held = offered(fact);
+        let (left, (scope, document)) = (scope, self.home_of(scope, fact)?);
+        if scope != left {
+            self.txn.lock(&[scope])?;
+            (held.against, held.write.derived_from) = (Vec::new(), Vec::new());
+        }
+        if document != held.document {
+            (held.document, held.write.document) = (document, document.map(|id| id.to_string()));
+        }
         // An answer may have changed its document's date since it left the record.
         if let Some(document) = held.document.filter(|_| !fact.is_current())
             && let Some(evidence) = self.evidence(scope, document)?

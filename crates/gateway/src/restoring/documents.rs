@@ -26,11 +26,17 @@ impl Gateway {
         // Of a document that is still there, the replaced store knows better than the journal.
         let present = BTreeMap::from_iter(list(replaced)?.into_iter().map(|it| (it.keys, it.is_recalled)));
         let mut documents = self.store.read(list)?;
-        for lasting in missing {
+        for (at, lasting) in missing.iter().enumerate() {
             let Lasting::DocumentErased { document, moved_to, .. } = lasting else { continue };
-            let is_gone = |it: &mut Listed| it.keys.matches(*document) && !present.contains_key(&it.keys);
+            let patient = self.destination(replaced, *moved_to)?;
+            // It went to a patient who has been erased. If it had left them by then, that later step takes it.
+            let passes_through = |keys: DocumentKeys| {
+                moved_to.is_some() && patient.is_none() && missing.iter().skip(at + 1).any(|later| later.removes(keys))
+            };
+            let is_gone = |it: &mut Listed| {
+                it.keys.matches(*document) && !present.contains_key(&it.keys) && !passes_through(it.keys)
+            };
             for Listed { id, .. } in Vec::from_iter(documents.extract_if(.., is_gone)) {
-                let patient = self.destination(replaced, *moved_to)?;
                 patient.as_deref().map(|patient| self.part_for_move(id, patient)).transpose()?;
                 documents.extend(self.write(&operator, |work| work.repeat_removal(id, patient.as_deref()))?);
             }

@@ -57,6 +57,10 @@ impl Record for Lasting {
 impl Open for Lasting {}
 
 impl Lasting {
+    pub fn removes(&self, keys: DocumentKeys) -> bool {
+        matches!(self, Self::DocumentErased { document, .. } if keys.matches(*document))
+    }
+
     /// Oldest first.
     pub fn all(view: &mut View) -> Result<Vec<Self>> {
         Ok(Self::within(view, Space::Lasting.all(Scope::SYSTEM))?.into_iter().map(|found| found.record).collect())

@@ -28,6 +28,11 @@ const DAY_SHIFT: u32 = 42;
 impl Record for Fact {
     const KIND: RecordKind = RecordKind::Fact;
 
+    fn written_for(&self) -> Vec<&str> {
+        let left = self.supports().iter().filter(|_| !self.is_current());
+        left.map(|support| support.write.patient.as_str()).collect()
+    }
+
     fn tags(&self, _: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
         let mut tags = Vec::with_capacity(6);
         let rows =

@@ -52,6 +52,11 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
         true
     }
 
+    /// For a kind that stays behind when a merge is undone: the identifiers that it was written under.
+    fn written_for(&self) -> Vec<&str> {
+        Vec::new()
+    }
+
     /// The version that an entry holds, if it holds one of this kind.
     fn at(view: &mut View, entry: EntryId) -> Result<Option<Stored<Self>>> {
         let Some(Entry { scope, body: Some(body), .. }) =

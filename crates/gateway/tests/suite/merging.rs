@@ -1,8 +1,8 @@
 //! What a merge moves besides facts, and what its undoing moves back.
 
 use chartgate_core::Verdict::{Admit, Hold};
-use chartgate_core::{DocumentId, Purpose};
-use chartgate_gateway::{Action, Recall};
+use chartgate_core::{DocumentId, Purpose, Role, codes};
+use chartgate_gateway::{Action, Grant, Recall};
 use serde_json::json;
 
 use crate::clinic::*;
@@ -124,4 +124,43 @@ fn a_rejection_is_not_undone_in_a_record_that_its_patient_has_left() {
     clinic.review(held, chartgate_gateway::Action::Reject, None).unwrap();
     clinic.gateway.merge(&clinic.reviewer, "twin", "ana", "one person").unwrap();
     assert!(matches!(clinic.gateway.undo(&clinic.operator, held), Err(chartgate_gateway::Error::Stale(_))));
+}
+
+#[test]
+fn what_a_recalled_source_overruled_before_a_merge_is_offered_where_its_patient_is() {
+    for (status, is_parted) in
+        [("refuted", false), ("refuted", true), ("entered-in-error", false), ("entered-in-error", true)]
+    {
+        let clinic = Clinic::new();
+        let (gateway, operator) = (&clinic.gateway, &clinic.operator);
+        let allergy = json!({"patient": "twin", "kind": "allergy", "substance": "Penicillin"});
+        clinic.admit(drug("metformin"));
+        clinic.admit(allergy.clone());
+        clinic.send(&clinic.caller("bad", Role::Authoritative), with(allergy, json!({"status": status})));
+        gateway.merge(operator, "twin", "ana", "same person").unwrap();
+        if is_parted {
+            gateway.unmerge(operator, "twin", "twins").unwrap();
+        }
+        gateway.recall(operator, &Recall::Source { name: "bad".into(), since: None }, true).unwrap();
+        let queue = clinic.queue("twin");
+        let offer = queue.iter().find(|item| item.findings.iter().any(|it| it.is(&codes::RESTORE))).expect(status);
+        assert_eq!(clinic.review(offer.entry, Action::Approve, Some("true")).unwrap().verdict, Admit);
+        assert!(clinic.views("twin", Purpose::Care).iter().any(|view| view.fact.content().name() == "Penicillin"));
+        clinic.assert_verifies();
+    }
+}
+
+#[test]
+fn what_an_unmerge_took_out_is_not_read_by_the_patient_who_stays() {
+    let clinic = Clinic::new();
+    let (gateway, operator) = (&clinic.gateway, &clinic.operator);
+    clinic.admit(drug("metformin"));
+    clinic.admit(with(sodium("139"), json!({"patient": "twin"})));
+    gateway.merge(operator, "twin", "ana", "same person").unwrap();
+    let copy = clinic.views("ana", Purpose::Display)[1].fact.id();
+    let ana = sign_in(gateway, &Grant::new("ana", Role::Reviewer).bound_to("ana"));
+    assert!(gateway.why(&ana, copy).is_ok());
+    gateway.unmerge(operator, "twin", "twins").unwrap();
+    assert!(matches!(gateway.why(&ana, copy), Err(chartgate_gateway::Error::NotFound(_))));
+    assert!(gateway.why(operator, copy).is_ok());
 }

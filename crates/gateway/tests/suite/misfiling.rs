@@ -1,7 +1,7 @@
 //! A misfiled document is moved or erased, and nothing of it is left under the first patient.
 
 use chartgate_core::{DocumentId, Purpose, Role};
-use chartgate_gateway::{Action, Error, Grant, IdentityChange, Settlement};
+use chartgate_gateway::{Action, Error, Grant, IdentityChange, Item, Settlement};
 use serde_json::json;
 
 use crate::clinic::*;
@@ -139,4 +139,120 @@ fn the_patient_reads_nothing_of_a_conflict_with_a_recalled_report() {
         gateway.item(&ana, conflict).ok()
     ]);
     assert!(seen.to_string().contains("5.9") && !seen.to_string().contains("4.3 mmol"), "{seen}");
+}
+
+#[test]
+fn a_restore_follows_a_document_through_a_patient_who_was_erased() {
+    let clinic = Clinic::new();
+    let mut document = clinic.file(&his(15)).document;
+    let backup = clinic.back_up("before");
+    for patient in ["mia", "bruno"] {
+        document = clinic.gateway.move_document(&clinic.operator, document, patient, None).unwrap().document;
+    }
+    clinic.gateway.erase(&clinic.operator, "mia").unwrap();
+    clinic.restore(&backup);
+    assert_eq!((clinic.views("bruno", Purpose::Care).len(), clinic.shown().len()), (1, 0));
+    clinic.assert_verifies();
+}
+
+#[test]
+fn a_merge_forgets_a_name_that_only_an_erased_document_gave() {
+    let clinic = Clinic::new();
+    let own = clinic.admit(drug("metformin"));
+    let document = clinic.file_as(&clinic.operator, "twin", &his(15), true).document;
+    clinic.gateway.merge(&clinic.operator, "twin", "ana", "one person").unwrap();
+    clinic.gateway.erase_document(&clinic.operator, document, None).unwrap();
+    for stored in [own, document.0].map(|entry| clinic.stored_text(entry)) {
+        assert!(!stored.contains("Bruno") && !stored.contains("1951-02-17"), "{stored}");
+    }
+    clinic.gateway.unmerge(&clinic.operator, "twin", "twins").unwrap();
+    clinic.assert_verifies();
+}
+
+#[test]
+fn a_waiting_report_keeps_a_third_person_from_naming_the_patient() {
+    for how in ["move", "erase", "recall"] {
+        let clinic = Clinic::new();
+        let [first, waiting] = [his(15), hers(16)].map(|text| clinic.file(&text).document);
+        match how {
+            "move" => drop(clinic.gateway.move_document(&clinic.reviewer, first, "bruno", None).unwrap()),
+            "erase" => clinic.gateway.erase_document(&clinic.reviewer, first, None).unwrap(),
+            _ => clinic.recall_document(first),
+        }
+        let doubt = clinic.gateway.document(&clinic.operator, waiting).unwrap().document.identity_doubt.unwrap();
+        assert_eq!(doubt.message, "it names Ana Example, and nothing now says who this patient is");
+        clinic.file(&his(17).replace("Bruno Stranger", "Carl Other"));
+        assert!(clinic.shown().is_empty() && clinic.details("ana").names.is_empty());
+        let confirm = IdentityChange { confirm: vec!["Ana Example".into()], ..IdentityChange::default() };
+        clinic.gateway.change_identity(&clinic.reviewer, "ana", &confirm).unwrap();
+        assert_eq!(clinic.shown(), ["Sodium 139 mmol/L"]);
+    }
+}
+
+#[test]
+fn a_reviewers_status_stands_on_a_result_that_cites_its_page() {
+    for (status, left) in [("entered-in-error", vec![]), ("amended", vec!["amended"])] {
+        let clinic = Clinic::new();
+        let fact = clinic.file(&hers(15)).decisions[0].decision.fact.unwrap();
+        clinic.amend(fact, &[("status", status)]).unwrap();
+        let views = clinic.views("ana", Purpose::Display);
+        assert_eq!(Vec::from_iter(views.iter().map(|view| view.fact.write().status().as_str())), left);
+    }
+}
+
+#[test]
+fn a_waiting_correction_travels_with_its_document() {
+    let clinic = Clinic::new();
+    let filed = clinic.file(&his(15));
+    clinic.amend(filed.decisions[0].decision.fact.unwrap(), &[("value", "4.4")]).unwrap();
+    let mut document = filed.document;
+    for patient in ["mia", "ana", "bruno"] {
+        document = clinic.gateway.move_document(&clinic.reviewer, document, patient, None).unwrap().document;
+        assert_eq!(Vec::from_iter(clinic.queue(patient).iter().map(Item::describe)), ["Potassium 4.4 mmol/L"]);
+        assert!(clinic.views(patient, Purpose::Display).is_empty());
+    }
+}
+
+#[test]
+fn a_note_goes_with_the_document_that_its_author_had_read() {
+    let clinic = Clinic::new();
+    let (document, _) = clinic.misfile();
+    let (gateway, agent) = (&clinic.gateway, clinic.agent("ana"));
+    gateway.keep_note(&agent, "ana", "prefers mornings").unwrap();
+    gateway.document_text(&agent, document).unwrap();
+    let [_, forgotten] = [(); 2].map(|()| gateway.keep_note(&agent, "ana", "Bruno has 4.3 mmol/L").unwrap().note);
+    gateway.forget_note(&agent, forgotten).unwrap();
+    gateway.erase_document(&clinic.reviewer, document, None).unwrap();
+    let notes = gateway.notes(&agent, "ana", None, 9).unwrap().notes;
+    assert_eq!(Vec::from_iter(notes.into_iter().map(|note| note.text)), ["prefers mornings"]);
+    assert!(!clinic.stored_text(document.0).contains("Bruno has"));
+    clinic.assert_verifies();
+}
+
+#[test]
+fn why_says_that_a_fact_lost_one_support_to_an_erasure() {
+    let clinic = Clinic::new();
+    let [first, _] = ["", "\n"].map(|end| clinic.file(&(hers(15) + end)).document);
+    clinic.gateway.erase_document(&clinic.operator, first, None).unwrap();
+    let why = clinic.gateway.why(&clinic.operator, clinic.views("ana", Purpose::Care)[0].fact.id()).unwrap();
+    let last = why.events.iter().filter_map(|line| line.event.as_ref()).find(|it| it.action == "withdraw").unwrap();
+    assert_eq!((last.title(), last.reason.clone()), ("Lost one support", Some(format!("{first} was erased"))));
+}
+
+#[test]
+fn the_patient_reads_no_fhir_version_of_a_recalled_result() {
+    use chartgate_gateway::{Access, Interaction, Scopes};
+    let clinic = Clinic::new();
+    let (document, fact) = clinic.misfile();
+    let ana = sign_in(&clinic.gateway, &Grant::new("ana", Role::Reviewer).bound_to("ana"));
+    let served = |caller: &std::sync::Arc<chartgate_core::Caller>| {
+        let access = Access { caller: caller.clone(), scopes: Scopes::all() };
+        let (of, id) = (chartgate_formats::fhir::Served::named("Observation").unwrap(), || fact.to_string());
+        let read = |version| Interaction::Read { of, id: id(), version };
+        [read(None), read(Some(1)), Interaction::History { of, id: id() }]
+            .map(|asked| clinic.gateway.interact(&access, &[asked]).is_ok())
+    };
+    assert_eq!(served(&ana), [true; 3]);
+    clinic.recall_document(document);
+    assert_eq!((served(&ana), served(&clinic.reviewer)), ([false; 3], [true; 3]));
 }
