@@ -73,7 +73,8 @@ impl Run<'_> {
         });
         let (report, claims, writes, backup) =
             (report?, claims?, writes?, self.folder.join("backup").display().to_string());
-        self.program.run(&["verify"])?;
+        // Making the store is not timed.
+        self.program.run(&["token", "issue", "--source", "first", "--role", "authoritative"])?;
         let commands: [(&str, &[&str]); 14] = [
             ("read", &["read", &report]),
             ("check", &["check", &report, &claims]),

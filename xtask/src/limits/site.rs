@@ -33,8 +33,8 @@ impl Site {
     pub fn new(gate: &Path, memory_mb: f64) -> Result<Self> {
         let site =
             Self { watch: Watch::new(memory_mb), address: None, gate: gate.canonicalize()?, scratch: Scratch::new()? };
-        // The first command makes the store, and says so.
-        site.entries()?;
+        // Only a command that records something makes the store.
+        site.program().run(&["token", "issue", "--source", "first", "--role", "authoritative"])?;
         Ok(site)
     }
 
