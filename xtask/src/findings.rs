@@ -8,7 +8,7 @@ use chartgate_core::{Effect, codes};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(default_value = "docs/findings.md")]
+    #[arg(default_value = "docs/reference/findings.md")]
     page: PathBuf,
     /// Fail if the page is out of date, and write nothing
     #[arg(long)]
