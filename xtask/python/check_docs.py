@@ -13,6 +13,8 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+# Links to the top-level notice, and reports that test the reader.
+NOT_PROSE = (":!crates/*/NOTICE.md", ":!xtask/layouts")
 BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 
 
@@ -71,7 +73,7 @@ def broken_links(page: Path) -> Iterator[str]:
 
 def main(program: Path) -> int:
     manual = [Path("README.md"), *sorted(Path("docs").rglob("*.md"))]
-    listed = subprocess.check_output(["git", "ls-files", "*.md", ":!crates/*/NOTICE.md"], encoding="utf-8")
+    listed = subprocess.check_output(["git", "ls-files", "*.md", *NOT_PROSE], encoding="utf-8")
     faults = [f"{page}: {fault}" for page in manual for fault in failed_examples(page, program)]
     faults += [f"{page}: {fault}" for page in listed.splitlines() for fault in broken_links(Path(page))]
     print("\n".join(faults) or f"the examples and links of {len(manual)} pages pass")
