@@ -34,9 +34,6 @@ impl Txn {
             lane.index.iter().for_each(|index| lock(&shared.indexes).announce(index.clone()));
         }
         session.commit_heads(&shared.root, lanes.iter().map(|(scope, lane)| (*scope, lane.head)))?;
-        if lanes.contains_key(&Scope::SYSTEM) {
-            lock(&shared.guesses).doubt();
-        }
         for index in std::mem::take(lanes).into_values().filter_map(|lane| lane.index) {
             lock(&shared.indexes).put(index, Access::Write);
         }

@@ -27,16 +27,12 @@ pub(crate) struct Head {
     pub stamp: u64,
 }
 
-#[derive(PartialEq, Eq)]
 pub(crate) struct Heads {
     pub system: Head,
     pub lanes: Vec<(Scope, Head)>,
 }
 
 impl Head {
-    /// Eight numbers and their hash.
-    pub const BYTES: usize = 96;
-
     pub fn seal(&self, root: &Key, lane: Scope) -> Vec<u8> {
         self.seal_in(FORMAT, root, lane)
     }

@@ -17,7 +17,6 @@ mod fence;
 mod files;
 mod forget;
 mod format;
-mod guess;
 mod head;
 mod health;
 mod index;

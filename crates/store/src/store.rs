@@ -12,7 +12,6 @@ use crate::clock::Clock;
 use crate::crypto::{Key, Secret, random};
 use crate::db::{self, Access, Database, Session, Sqlite, Value};
 use crate::error::Result;
-use crate::guess::Guesses;
 use crate::head::{Head, Heads};
 use crate::health::Health;
 use crate::index::Indexes;
@@ -37,7 +36,6 @@ pub(crate) struct Shared {
     pub key_path: PathBuf,
     pub keys: Mutex<Arc<Keys>>,
     pub indexes: Mutex<Indexes>,
-    pub guesses: Mutex<Guesses>,
     pub health: Health,
     pub clock: Clock,
     pub is_unsettled: bool,
@@ -128,7 +126,7 @@ impl Store {
                 Ok(committed.map(|()| value)?)
             });
             match outcome {
-                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => lock(&self.0.guesses).doubt(),
+                Err(_) if txn.lost_race() && attempts < ATTEMPTS_MAX => {}
                 outcome => return outcome,
             }
             if txn.session.was_slow() {
@@ -180,7 +178,7 @@ impl Store {
         if found < FORMAT {
             format::migrate(&database, &root, format::MIGRATIONS)?;
         }
-        let (signer, (keys, indexes, guesses)) = (tree::signer(&root, &id)?, Default::default());
+        let (signer, (keys, indexes)) = (tree::signer(&root, &id)?, Default::default());
         Ok(Self(Arc::new(Shared {
             database,
             id,
@@ -190,7 +188,6 @@ impl Store {
             key_path,
             keys,
             indexes,
-            guesses,
             health: Health::default(),
             clock,
             is_unsettled,

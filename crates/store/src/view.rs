@@ -191,7 +191,7 @@ impl View {
     }
 
     fn on(shared: &Arc<Shared>, mut session: Box<dyn Session>, access: Access, scopes: &[Scope]) -> Result<Self> {
-        let (Heads { system, lanes }, indexes) = shared.first_heads(&mut *session, scopes)?;
+        let Heads { system, lanes } = shared.read_heads(&mut *session, scopes)?;
         let mut view = Self {
             shared: shared.clone(),
             session,
@@ -215,7 +215,6 @@ impl View {
             recent_digests: RecentDigests::default(),
         };
         view.hold(lanes);
-        view.lanes.values_mut().zip(indexes).for_each(|(lane, index)| lane.index = Some(index));
         Ok(view)
     }
 

@@ -57,15 +57,6 @@ pub(crate) trait Session: Send {
     fn is_serial(&self) -> bool;
     /// A writer holds `lanes` until it ends.
     fn heads(&mut self, lanes: &[Scope]) -> Result<SealedHeads>;
-    /// Goes on as if [`heads`](Self::heads) had given these, if it can. Nothing is changed or locked before they have
-    /// proved right, and until then any failure counts as a lost race.
-    fn assume(&mut self, _: SealedHeads) -> bool {
-        false
-    }
-    /// Commits with these in the place of the assumed heads, if that can be done in one step.
-    fn commit_swapping(&mut self, _: &[(Scope, Vec<u8>)]) -> Option<Result<()>> {
-        None
-    }
     /// Holds every lane, for as long as it takes.
     fn exclude_writers(&mut self) -> Result<()>;
     /// Whether the transaction failed only because of another one.
@@ -86,7 +77,7 @@ pub(crate) trait Session: Send {
     fn next_id(&mut self, after: EntryId) -> Result<EntryId>;
 }
 
-#[derive(Default, PartialEq, Eq)]
+#[derive(Default)]
 pub(crate) struct SealedHeads {
     /// Whether or not it was asked for, and so is held.
     pub system: Option<Vec<u8>>,
@@ -159,9 +150,6 @@ impl dyn Session + '_ {
 
     pub fn commit_heads(&mut self, root: &Key, heads: impl IntoIterator<Item = (Scope, Head)>) -> Result<()> {
         let sealed: Vec<_> = heads.into_iter().map(|(lane, head)| (lane, head.seal(root, lane))).collect();
-        if let Some(outcome) = self.commit_swapping(&sealed) {
-            return outcome;
-        }
         self.insert("heads", sealed.iter().map(|(lane, head)| [Value::Number(lane.0), Value::Bytes(head)]))?;
         self.commit()
     }

@@ -3,8 +3,6 @@
 use super::raw::Raw;
 use super::*;
 
-type Work<'a> = &'a dyn Fn(&mut Txn) -> Result<(), StoreError>;
-
 fn with_parameter(config: &Config, parameter: &str) -> Config {
     Config { database: Some(format!("{}&{parameter}", config.database.as_ref().unwrap())), ..config.clone() }
 }
@@ -53,10 +51,9 @@ fn a_writer_that_waits_for_a_lock_ends_up_under_the_systems_stamp_of_when_it_got
         store.write_to(lock_first.to_vec(), work).unwrap()
     };
     let mut raw = Raw::open(&scratch.config);
-    // The lock is taken on the way, then first, then by a commit that guessed.
-    for (lock_first, writes_before) in [(&[][..], 0), (&[ana], 0), (&[ana], 40)] {
+    // The lock is taken on the way, then first.
+    for lock_first in [&[][..], &[ana]] {
         assert!(raw.execute("BEGIN"));
-        (0..writes_before).for_each(|_| _ = stamp_at_writing(lock_first));
         assert!(raw.execute(&format!("SELECT FROM heads WHERE lane = {} FOR UPDATE", ana.0)));
         std::thread::scope(|threads| {
             let waiting = threads.spawn(|| stamp_at_writing(lock_first));
@@ -131,68 +128,6 @@ fn a_run_moved_to_another_patients_lane_is_found() {
                UPDATE chunks SET lane = 2, id = id + (1 << 24) WHERE lane = 1";
     assert!(Raw::open(&scratch.config).execute(sql));
     assert!(store.verify(None).unwrap().problems[0].contains("another's rows"));
-}
-
-/// Writes to the scope until the store guesses its head, which shows in that the head is not locked. Then
-/// another handle runs `interfere` before the commit. Gives the stamp of `watched` that each attempt at `work` saw.
-fn overtaken(
-    (store, config): (&Store, &Config),
-    (scope, watched): (Scope, Scope),
-    interfere: impl Fn(&mut Txn) -> Result<(), StoreError>,
-    work: impl Fn(&mut Txn) -> Result<(), StoreError>,
-) -> (Vec<u64>, Result<(), StoreError>) {
-    let probe = format!("SELECT 1 FROM heads WHERE lane = {} FOR UPDATE NOWAIT", scope.0);
-    let (other, mut raw) = (Store::open(config).unwrap(), Raw::open(config));
-    for _ in 0..500 {
-        let mut seen = Vec::new();
-        let outcome = store.write_to(vec![scope], |txn| {
-            if seen.is_empty() && !raw.execute(&probe) {
-                return txn.append(entry(scope, b"", &[])).map(drop);
-            }
-            seen.push(txn.stamp(watched)?);
-            if seen.len() == 1 {
-                other.write(&interfere)?;
-            }
-            work(txn)
-        });
-        if !seen.is_empty() {
-            return (seen, outcome);
-        }
-    }
-    panic!("the store never guessed");
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn a_write_that_guessed_its_heads_runs_again_if_they_changed_and_leaves_nothing_of_its_first_attempt() {
-    let (scratch, store) = fresh();
-    let other = scratch.open().unwrap();
-    let [ana, ben] = ["synthetic ana", "synthetic ben"].map(|name| patient(&store, name).0);
-    let append = |txn: &mut Txn| txn.append(entry(ana, b"once", &[tag(ana, 7)])).map(drop);
-    // The commit is one statement, then needs a transaction, then another lock, then changes nothing, then fails.
-    let works: [Work<'_>; 5] = [
-        &append,
-        &|txn| append(txn).and_then(|()| txn.entries(0, 1, false).map(drop)),
-        &|txn| append(txn).and_then(|()| txn.lock(&[ben])),
-        &|_| Ok(()),
-        &|_| Err(StoreError::DiskFull),
-    ];
-    for watched in [ana, Scope::SYSTEM] {
-        for (at, work) in works.iter().enumerate() {
-            let before = read(&store, |view| view.tagged(tag(ana, 7))).len();
-            let renew = |txn: &mut Txn| txn.renew_stamp(watched);
-            let (seen, outcome) = overtaken((&store, &scratch.config), (ana, watched), renew, work);
-            assert_eq!(seen[1..], [read(&other, |view| view.stamp(watched))]);
-            assert_eq!((seen[0] != seen[1], outcome.is_ok()), (true, at < 4));
-            assert_eq!(read(&other, |view| view.tagged(tag(ana, 7))).len(), before + usize::from(at < 3));
-        }
-    }
-    let (seen, outcome) = overtaken((&store, &scratch.config), (ana, ana), |_| Ok(()), append);
-    assert_eq!((seen.len(), outcome), (1, Ok(())));
-    let (_, outcome) = overtaken((&store, &scratch.config), (ana, ana), |txn| txn.erase(ana, 0), append);
-    assert_eq!(outcome, Err(StoreError::Erased(ana)));
-    store.checkpoint().unwrap();
-    assert_sound(&store);
 }
 
 #[test]

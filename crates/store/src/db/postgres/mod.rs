@@ -1,14 +1,12 @@
 //! PostgreSQL: writers lock the heads of their scopes and nothing else, so different patients proceed in parallel.
 //!
-//! The usual write takes two round trips: one begins and locks, and one inserts and commits. One that assumes its heads
-//! takes one.
+//! The usual write takes two round trips: one begins and locks, and one inserts and commits.
 
 mod connection;
 mod driver;
 mod pending;
 mod pool;
 mod pulse;
-mod swap;
 mod turn;
 mod url;
 
@@ -33,9 +31,6 @@ use crate::{EntryId, Scope, StoreError};
 const BLOCK_IDS: u64 = 256;
 /// A block's rest serves later transactions for this long, which keeps ids roughly in order of time across gateways.
 const BLOCK_LIFE: Duration = Duration::from_millis(200);
-
-/// A write in one round trip cannot be sent again, so it needs a connection that has just been known to work.
-const FRESH: Duration = Duration::from_millis(250);
 
 /// A write that has been silent for this long sends a sign of life.
 const KEEP_ALIVE: Duration = Duration::from_millis(150);
@@ -62,8 +57,6 @@ struct Transaction {
     access: Access,
     connection: Option<Connection>,
     pending: Pending,
-    /// Heads that have yet to prove right. Meanwhile the transaction has not begun, and each query stands alone.
-    assumed: Option<SealedHeads>,
     /// Whether the server has heard of it, and it has not ended.
     is_open: bool,
     /// The first error. The server refuses everything after it, and answers COMMIT by rolling back.
@@ -106,13 +99,12 @@ impl Database for Postgres {
 
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
         let connection = self.pool.lend()?;
-        let (pending, assumed, is_open, failure, lost_race, highest_lock, block, has_entries) = Default::default();
+        let (pending, is_open, failure, lost_race, highest_lock, block, has_entries) = Default::default();
         Ok(Box::new(Transaction {
             database: self,
             access,
             connection,
             pending,
-            assumed,
             is_open,
             failure,
             lost_race,
@@ -139,9 +131,6 @@ impl Transaction {
     }
 
     fn ask(&mut self, statement: Statement, each: &mut EachRow<'_>) -> Result<()> {
-        if self.assumed.is_some() && self.pending.is_empty() {
-            return self.run(&[statement], each);
-        }
         self.pending.push(statement, 0);
         self.send(each)
     }
@@ -152,33 +141,18 @@ impl Transaction {
 
     /// Sends what is pending, and gives the last statement's rows to `each`.
     fn send(&mut self, each: &mut EachRow<'_>) -> Result<()> {
-        let statements = self.due()?;
+        let statements = self.due();
         self.run(&statements, each)
     }
 
     /// What is pending, after whatever begins the transaction.
-    fn due(&mut self) -> Result<Vec<Statement>> {
-        let pending = self.pending.take();
-        self.check_assumed()?;
+    fn due(&mut self) -> Vec<Statement> {
         let opening: &[&str] = match self.access {
             _ if self.is_open => &[],
             Access::Read => &["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", NO_IDLE_LIMIT],
             Access::Write => &["BEGIN"],
         };
-        Ok(opening.iter().map(|sql| Statement::new(sql, &[])).chain(pending).collect())
-    }
-
-    /// Begins the transaction after all, with the assumed heads locked.
-    fn check_assumed(&mut self) -> Result<()> {
-        let Some(assumed) = self.assumed.take() else { return Ok(()) };
-        let pending = std::mem::take(&mut self.pending);
-        let found = self.heads(&Vec::from_iter(assumed.lanes.iter().map(|(lane, _)| *lane)))?;
-        self.pending = pending;
-        if found != assumed {
-            self.lost_race = true;
-            self.failure = Some(StoreError::overtaken());
-        }
-        self.failure.clone().map_or(Ok(()), Err)
+        opening.iter().map(|sql| Statement::new(sql, &[])).chain(self.pending.take()).collect()
     }
 
     fn run(&mut self, statements: &[Statement], each: &mut EachRow<'_>) -> Result<()> {
@@ -193,8 +167,7 @@ impl Transaction {
         self.failure.clone().map_or(Ok(()), Err)?;
         // Otherwise a commit on a transaction that has timed out would have an unknown outcome.
         self.keep_alive()?;
-        let is_first = !self.is_open && self.assumed.is_none();
-        self.is_open |= is_first;
+        let is_first = !std::mem::replace(&mut self.is_open, true);
         match self.connection.as_mut().map(&mut work) {
             // The server may have dropped an idle connection.
             Some(Err((_, 0))) if is_first => self.connection = None,
@@ -210,7 +183,6 @@ impl Transaction {
         step();
         let outcome = self.attempt(|connection| connection.run(statements, &mut |_| Ok(())))?;
         step();
-        self.assumed = None;
         if let Err((error, answered)) = outcome {
             let rolled_back = [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT];
             let is_overtaken = error.code().is_some_and(|code| rolled_back.contains(code));
@@ -283,7 +255,7 @@ impl Session for Transaction {
 
     fn commit(&mut self) -> Result<()> {
         self.pending.push(Statement::new("COMMIT", &[]), 0);
-        let statements = self.due()?;
+        let statements = self.due();
         self.finish(&statements)
     }
 
@@ -321,7 +293,6 @@ impl Session for Transaction {
     }
 
     fn heads(&mut self, lanes: &[Scope]) -> Result<SealedHeads> {
-        self.check_assumed()?;
         if self.access == Access::Write && !self.has_system_turn && lanes.contains(&Scope::SYSTEM) {
             self.take_system_turn()?;
         }
@@ -348,23 +319,12 @@ impl Session for Transaction {
         Ok(heads)
     }
 
-    fn assume(&mut self, heads: SealedHeads) -> bool {
-        let is_fresh = self.connection.as_ref().is_some_and(|connection| connection.last_answer.elapsed() < FRESH);
-        self.assumed = is_fresh.then_some(heads);
-        is_fresh
-    }
-
-    fn commit_swapping(&mut self, heads: &[(Scope, Vec<u8>)]) -> Option<Result<()>> {
-        let statement = swap::statement(self.assumed.as_ref()?, heads, &mut self.pending)?;
-        Some(self.finish(&[statement]))
-    }
-
     fn exclude_writers(&mut self) -> Result<()> {
         self.script(&format!("{NO_IDLE_LIMIT}; LOCK heads, meta IN EXCLUSIVE MODE"))
     }
 
     fn lost_race(&self) -> bool {
-        self.lost_race || self.assumed.is_some()
+        self.lost_race
     }
 
     fn keep_alive(&mut self) -> Result<()> {

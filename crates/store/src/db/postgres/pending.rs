@@ -67,14 +67,6 @@ impl Pending {
         self.bytes += values.iter().map(Value::bytes).sum::<usize>();
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.statements.is_empty() && self.inserts.is_empty()
-    }
-
-    pub fn has_statements(&self) -> bool {
-        !self.statements.is_empty()
-    }
-
     pub fn is_full(&self) -> bool {
         self.bytes >= BYTES_MAX || self.statements.len() >= STATEMENTS_MAX
     }
@@ -84,23 +76,18 @@ impl Pending {
         std::mem::take(self).statements
     }
 
-    /// Makes the inserts further `WITH` clauses of a statement.
-    pub fn take_inserts_into(&mut self, mut statement: Statement, mut clauses: Vec<String>) -> Statement {
-        for (table, columns) in std::mem::take(&mut self.inserts) {
-            clauses.push(format!("new_{table} AS ({})", columns.insert(table, &mut statement.parameters)));
-        }
-        if !clauses.is_empty() {
-            statement.sql = format!("WITH {} {}", clauses.join(", "), statement.sql);
-        }
-        statement
-    }
-
+    /// Makes one statement of the inserts, with all but the last as `WITH` clauses.
     fn end_inserts(&mut self) {
         let Some((table, columns)) = self.inserts.pop_last() else { return };
         let mut parameters = Vec::new();
-        let last = Statement { sql: columns.insert(table, &mut parameters), parameters };
-        let statement = self.take_inserts_into(last, Vec::new());
-        self.statements.push(statement);
+        let mut sql = columns.insert(table, &mut parameters);
+        let clause =
+            |(table, columns): (_, Columns)| format!("new_{table} AS ({})", columns.insert(table, &mut parameters));
+        let clauses = Vec::from_iter(std::mem::take(&mut self.inserts).into_iter().map(clause));
+        if !clauses.is_empty() {
+            sql = format!("WITH {} {sql}", clauses.join(", "));
+        }
+        self.statements.push(Statement { sql, parameters });
     }
 }
 

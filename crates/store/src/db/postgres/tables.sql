@@ -18,5 +18,3 @@ CREATE TABLE nodes (id bigint PRIMARY KEY, hash bytea NOT NULL);
 -- Being volatile, it sees what was committed while the statement that calls it waited for its locks.
 CREATE FUNCTION system_head() RETURNS bytea VOLATILE LANGUAGE plpgsql
     AS $$ BEGIN RETURN (SELECT head FROM heads WHERE lane = 0); END $$;
-CREATE FUNCTION overtaken() RETURNS void LANGUAGE plpgsql
-    AS $$ BEGIN RAISE serialization_failure USING MESSAGE = 'another writer came first; chartgate tries again'; END $$;
