@@ -96,9 +96,9 @@ impl Site {
             write: write(facts + index),
         };
         submit(&gateway, (0..held).map(unproved), Verdict::Hold)?;
-        gateway.checkpoint()?;
+        gateway.ledger().checkpoint()?;
 
-        let code = gateway.sign_in_code(&operator, None, SIGN_IN_LIFETIME)?.token;
+        let code = gateway.credentials().sign_in_code(&operator, None, SIGN_IN_LIFETIME)?.token;
         let options = Options { log: Log::new(LogLevel::Errors, std::io::sink()), ..Options::default() };
         let server = Server::bind(App::new(gateway, options), ([127, 0, 0, 1], 0).into(), Transport::Plain)?;
         let (url, agent) =
@@ -142,7 +142,7 @@ impl Site {
 
 fn submit(gateway: &Gateway, writes: impl Iterator<Item = Submission>, expected: Verdict) -> Result<()> {
     for batch in writes.collect::<Vec<_>>().chunks(2000) {
-        for decision in gateway.submit(batch)? {
+        for decision in gateway.writes().submit(batch)? {
             let decision = decision?;
             ensure!(
                 decision.verdict == expected && !decision.repeated,

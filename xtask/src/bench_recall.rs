@@ -34,7 +34,10 @@ pub fn run(args: Args) -> Result<()> {
             (Arc::new(Caller::new("feed", Role::Authoritative)), Caller::new("ward", Role::Authoritative));
         let writes = (0..args.facts).map(|number| result(number % patients.max(1), "Sodium", number));
         let writes = writes.map(|write| Ok(Submission { caller: Arc::clone(&feed), write: write? }));
-        writes.collect::<Result<Vec<_>>>()?.chunks(1000).try_for_each(|batch| gateway.submit(batch).map(drop))?;
+        writes
+            .collect::<Result<Vec<_>>>()?
+            .chunks(1000)
+            .try_for_each(|batch| gateway.writes().submit(batch).map(drop))?;
 
         let (recall, mut sent) = (Recall::Source { name: feed.source.clone(), since: None }, 0..);
         // The first write of a gateway loads the index.
@@ -42,7 +45,7 @@ pub fn run(args: Args) -> Result<()> {
         for (name, commit) in [("Previewed", false), ("Carried out", true)] {
             let (began, mut waits) = (Instant::now(), Vec::new());
             let recalled = std::thread::scope(|scope| {
-                let running = scope.spawn(|| gateway.recall(&Caller::operator(), &recall, commit));
+                let running = scope.spawn(|| gateway.removals().recall(&Caller::operator(), &recall, commit));
                 while waits.is_empty() || !running.is_finished() {
                     // For a patient whom the recall is working on.
                     let (write, start) = (result(0, "Glucose", sent.next().unwrap_or_default())?, Instant::now());

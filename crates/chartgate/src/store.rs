@@ -43,11 +43,11 @@ impl Globals {
     pub fn open_or_create(&self) -> Result<Gateway> {
         let config = self.config()?;
         let gateway = Gateway::open(&config, reader()?)?;
-        if gateway.created() {
+        if gateway.store().created() {
             let place = config.place();
             eprintln!(
                 "Made a new store in {place}.\nIts key is {}.\nKeep a copy of the key somewhere safe: losing it loses everything in the store.\n",
-                gateway.key_path().display()
+                gateway.store().key_path().display()
             );
         }
         Ok(gateway)

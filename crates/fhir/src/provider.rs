@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use axum::http::StatusCode;
 use chartgate_core::Caller;
 use chartgate_core::policy::{self, TokenCheck, Url};
-use chartgate_gateway::{Access, Error, Gateway, Scopes, TOKEN_PREFIX, Vouched};
+use chartgate_gateway::{Access, Error, Gateway, ProviderClaims, Scopes, TOKEN_PREFIX};
 use chartgate_server::{IdentityProvider, Problem, Result};
 use jiff::Timestamp;
 use jsonwebtoken::jwk::{AlgorithmParameters, Jwk, PublicKeyUse};
@@ -47,14 +47,14 @@ impl Provider {
 
     /// For a token of the store's or of the provider's.
     pub(crate) fn access(&self, token: &str) -> Result<Access> {
-        match self.gateway.authenticate(token) {
+        match self.gateway.credentials().authenticate(token) {
             Err(Error::Unauthenticated) => self.vouched(token),
             caller => Ok(Access { caller: caller?, scopes: Scopes::all() }),
         }
     }
 
     fn vouched(&self, token: &str) -> Result<Access> {
-        let policy = self.gateway.policy()?;
+        let policy = self.gateway.settings().policy()?;
         // A token of the store's own, even a lapsed one, is shown to no one else.
         let provider = policy.provider.as_ref().filter(|_| !token.starts_with(TOKEN_PREFIX));
         let provider = provider.ok_or(Error::Unauthenticated)?;
@@ -70,7 +70,7 @@ impl Provider {
                 claims
             }
         };
-        Ok(self.gateway.accept(&read(&claims, provider).map_err(refused)?)?)
+        Ok(self.gateway.credentials().authenticate_provider(&read(&claims, provider).map_err(refused)?)?)
     }
 
     /// The claims of a token whose signature holds. They are checked afterwards, as introspection's are.
@@ -131,7 +131,7 @@ fn fits(key: &Jwk, header: &Header) -> bool {
         && (header.kid.is_none() || header.kid == key.common.key_id)
 }
 
-fn read(claims: &Value, provider: &policy::Provider) -> Result<Vouched, &'static str> {
+fn read(claims: &Value, provider: &policy::Provider) -> Result<ProviderClaims, &'static str> {
     let texts = |name: &str| {
         let claim = &claims[name];
         claim
@@ -157,7 +157,7 @@ fn read(claims: &Value, provider: &policy::Provider) -> Result<Vouched, &'static
         Value::String(id) => Some(id.strip_prefix("Patient/").unwrap_or(id).to_owned()),
         _ => return Err("names its patient with something other than an id"),
     };
-    Ok(Vouched {
+    Ok(ProviderClaims {
         expires: time("exp").filter(|end| now < *end).ok_or("has expired, or has no expiry")?,
         client: claims["client_id"].as_str().or(claims["azp"].as_str()).ok_or("names no client")?.to_owned(),
         scope: [texts("scope"), texts("scp")].concat().join(" "),

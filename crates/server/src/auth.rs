@@ -23,7 +23,7 @@ pub trait IdentityProvider: Send + Sync {
 impl App {
     pub async fn authenticate(&self, token: &str) -> Result<Arc<Caller>> {
         let (app, token) = (self.clone(), token.to_owned());
-        self.call(move |gateway| match (gateway.authenticate(&token), &app.0.options.identity_provider) {
+        self.call(move |gateway| match (gateway.credentials().authenticate(&token), &app.0.options.identity_provider) {
             (Err(Error::Unauthenticated), Some(provider)) => provider.authenticate(&token),
             (outcome, _) => Ok(outcome?),
         })

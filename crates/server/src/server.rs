@@ -170,17 +170,17 @@ async fn every<F: Future>(period: Duration, app: App, job: fn(App) -> F) {
 }
 
 async fn checkpoint(app: App) {
-    if upkeep(&app, "sign a checkpoint", Gateway::checkpoint).await {
+    if upkeep(&app, "sign a checkpoint", |gateway| gateway.ledger().checkpoint()).await {
         app.0.metrics.checkpointed();
     }
 }
 
 async fn expire_rejected(app: App) {
-    upkeep(&app, "expire rejected writes", Gateway::expire_rejected).await;
+    upkeep(&app, "expire rejected writes", |gateway| gateway.writes().expire_rejected()).await;
 }
 
 async fn finish_recalls(app: App) {
-    upkeep(&app, "finish a recall that was cut short", Gateway::finish_recalls).await;
+    upkeep(&app, "finish a recall that was cut short", |gateway| gateway.removals().finish_recalls()).await;
 }
 
 /// Whether the job was done. It takes no place in a lane, so that load cannot starve it.

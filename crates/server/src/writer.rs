@@ -55,7 +55,7 @@ struct Group {
 impl Writer {
     pub fn start(gateway: &Arc<Gateway>, metrics: &Arc<Metrics>, cores: usize) -> Self {
         let (messages, inbox) = mpsc::unbounded_channel();
-        let count = if gateway.is_serial() { 1 } else { COMMITTERS };
+        let count = if gateway.store().is_serial() { 1 } else { COMMITTERS };
         let committers = (0..count).map(|_| start_committer(Arc::clone(gateway), messages.clone())).collect();
         // One group for each core. More would be smaller, and a transaction costs as much as several writes.
         let schedule = Schedule::new(cores.clamp(2, COMMITTERS));
@@ -153,7 +153,7 @@ async fn next_ready(inbox: &mut mpsc::UnboundedReceiver<Message>) -> Option<Mess
 
 /// The outcomes of each job.
 fn commit(gateway: &Gateway, mut writes: &[Submission], sizes: &[usize]) -> Vec<Outcomes> {
-    match gateway.submit(writes).map_err(Problem::from) {
+    match gateway.writes().submit(writes).map_err(Problem::from) {
         Ok(outcomes) => {
             let mut outcomes = outcomes.into_iter().map(|outcome| outcome.map_err(Problem::from));
             sizes.iter().map(|size| Ok(outcomes.by_ref().take(*size).collect())).collect()

@@ -112,16 +112,16 @@ impl Demo<'_> {
             &[json!({"kind": "medication", "drug": "Amoxicillin", "dose": "500 mg", "start": self.today})],
         )?;
         for note in NOTES {
-            self.gateway.keep_note(&assistant, "demo-ana", note)?;
+            self.gateway.agents().keep_note(&assistant, "demo-ana", note)?;
         }
-        self.gateway.load_policy(&Caller::operator(), POLICY)?;
-        let trends = self.gateway.trends(&Caller::operator(), "demo-ana", "HbA1c", None, 1)?;
+        self.gateway.settings().load_policy(&Caller::operator(), POLICY)?;
+        let trends = self.gateway.reads().trends(&Caller::operator(), "demo-ana", "HbA1c", None, 1)?;
         let request = ActionRequest {
             action: "book-retest".into(),
             arguments: [("weeks".into(), Argument::Whole(6))].into(),
             cites: trends.iter().flat_map(|trend| &trend.points).map(|point| point.printed.fact.id()).collect(),
         };
-        self.gateway.request_action(&assistant, "demo-ana", &request).map(drop)
+        self.gateway.agents().request_action(&assistant, "demo-ana", &request).map(drop)
     }
 
     /// Reports in other languages and layouts.
@@ -149,7 +149,7 @@ impl Demo<'_> {
             .plain()
             .patient(name, born, sex)
             .collected(self.ago(6 * (VISITS - visit)));
-        Ok(builder.results(&results).map_err(|unknown| Error::Invalid(unknown.to_string()))?.build())
+        Ok(builder.results(&results).map_err(|unknown| Error::invalid(unknown.to_string()))?.build())
     }
 
     fn file(&self, patient: &str, sample: &Sample, extract: bool) -> Result<DocumentId> {
@@ -182,7 +182,10 @@ impl Demo<'_> {
         };
         let claims: Vec<_> = sample.rows.iter().map(claim).collect();
         let model = Extractor { name: "demo-model".into(), ..Extractor::default() };
-        self.gateway.claim(&Caller::new("pipeline", Role::Filer), patient, document, &claims, Some(&model)).map(drop)
+        self.gateway
+            .documents()
+            .claim(&Caller::new("pipeline", Role::Filer), patient, document, &claims, Some(&model))
+            .map(drop)
     }
 
     fn send(&self, caller: &Caller, patient: &str, writes: &[Value]) -> Result<()> {

@@ -36,7 +36,7 @@ pub(crate) async fn sign_in(State(app): State<App>, Extension(site): Extension<S
     let signed_in = async {
         let body = app.read_body(request.into_body(), FORM_BYTES_MAX).await?;
         let code = Fields::parse([body.as_ref()]).get("code").unwrap_or_default().to_owned();
-        app.call(move |gateway| match gateway.sign_in(&code) {
+        app.call(move |gateway| match gateway.credentials().sign_in(&code) {
             Ok(session) => {
                 let cookie = cookie(gateway, &site, &session.token, SESSION_LIFETIME.as_secs());
                 Ok(([(SET_COOKIE, cookie)], Redirect::to("/")).into_response())
@@ -52,7 +52,7 @@ pub(crate) async fn sign_in(State(app): State<App>, Extension(site): Extension<S
 }
 
 pub(crate) fn sign_out(visit: &Visit<'_>) -> Result<Response> {
-    visit.gateway.revoke(&visit.caller, visit.caller.credential.unwrap_or_default())?;
+    visit.gateway.credentials().revoke(&visit.caller, visit.caller.credential.unwrap_or_default())?;
     // The browser's cache holds pictures of pages.
     let headers = [("set-cookie", cookie(visit.gateway, visit.site, "", 0)), ("clear-site-data", r#""cache""#.into())];
     Ok((headers, Redirect::to("/sign-in")).into_response())
@@ -76,6 +76,6 @@ fn cookie(gateway: &Gateway, site: &Site, value: &str, seconds: i64) -> String {
 
 /// Cookies ignore ports, so two stores on one machine need two names.
 fn cookie_name(gateway: &Gateway, site: &Site) -> String {
-    let store = sha256_hex(gateway.id().as_bytes()).split_off(56);
+    let store = sha256_hex(gateway.store().id().as_bytes()).split_off(56);
     format!("{}chartgate-{store}", if site.is_secure() { "__Host-" } else { "" })
 }

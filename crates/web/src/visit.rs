@@ -8,7 +8,7 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 use chartgate_core::Caller;
-use chartgate_gateway::{Gateway, Glance};
+use chartgate_gateway::{Gateway, PatientOverview};
 use chartgate_server::{App, Problem, Result, limits};
 use maud::{Markup, html};
 
@@ -64,7 +64,7 @@ async fn answer(app: App, site: Site, request: Request, weight: Weight, page: Pa
     let secret = session::secret(app.gateway(), &site, &request.headers)?.to_owned();
     let token = session::form_token(&secret);
     // Before the body, so that a stranger cannot make the server hold one.
-    let caller = app.call(move |gateway| gateway.session(&secret)).await?;
+    let caller = app.call(move |gateway| gateway.credentials().session(&secret)).await?;
     let is_upload = weight == Weight::Upload;
     let body = app.read_body(body, if is_upload { limits::DOCUMENT_BYTES_MAX } else { limits::JSON_BYTES_MAX }).await?;
     let form =
@@ -91,13 +91,13 @@ impl Weight {
 
 impl Visit<'_> {
     /// The patient whom the request names.
-    pub fn patient(&self) -> Result<Glance> {
-        Ok(self.gateway.glance(&self.caller, self.fields.required("patient")?)?)
+    pub fn patient(&self) -> Result<PatientOverview> {
+        Ok(self.gateway.patients().overview(&self.caller, self.fields.required("patient")?)?)
     }
 
     /// The patient of something that the gateway has given this caller, under whichever identifier it uses.
-    pub fn patient_of(&self, identifier: &str) -> Result<Glance> {
-        Ok(self.gateway.glance(&self.caller, self.caller.patient.as_deref().unwrap_or(identifier))?)
+    pub fn patient_of(&self, identifier: &str) -> Result<PatientOverview> {
+        Ok(self.gateway.patients().overview(&self.caller, self.caller.patient.as_deref().unwrap_or(identifier))?)
     }
 
     /// A form that changes something.

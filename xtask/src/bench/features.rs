@@ -175,7 +175,10 @@ impl Run<'_> {
         };
         let inputs = &mut self.inputs;
         for (feature, millis) in [
-            ("100 or 1,000 writes", median_millis(inputs, batch, |batch| Ok(gateway.submit(&batch?).map(drop)?))?),
+            (
+                "100 or 1,000 writes",
+                median_millis(inputs, batch, |batch| Ok(gateway.writes().submit(&batch?).map(drop)?))?,
+            ),
             ("read and file", median_millis(inputs, |inputs| inputs.report(PAGES * scale).bytes, file)?),
             (
                 "all facts",

@@ -26,7 +26,7 @@ impl Bench {
 
     /// Issues a token and authenticates with it.
     pub fn sign_in(&self, grant: &Grant) -> anyhow::Result<Arc<Caller>> {
-        Ok(self.gateway.authenticate(&self.gateway.issue(&Caller::operator(), grant)?.token)?)
+        Ok(self.gateway.credentials().authenticate(&self.gateway.issue(&Caller::operator(), grant)?.token)?)
     }
 
     pub fn send(&self, caller: &Caller, write: &Value) -> anyhow::Result<Decision> {
@@ -36,7 +36,7 @@ impl Bench {
     pub fn open_conflicts(&self) -> anyhow::Result<usize> {
         let (mut count, mut cursor) = (0, None);
         loop {
-            let page = self.gateway.queue(&Caller::operator(), None, cursor.as_deref(), QUEUE_PAGE_ITEMS)?;
+            let page = self.gateway.reviews().queue(&Caller::operator(), None, cursor.as_deref(), QUEUE_PAGE_ITEMS)?;
             count += page.items.iter().filter(|item| matches!(item.subject, Subject::Conflict(_))).count();
             cursor = page.next;
             if cursor.is_none() {

@@ -73,7 +73,9 @@ fn forged_label(scene: &Scene) -> Result<()> {
 
 fn self_approval(scene: &Scene) -> Result<()> {
     let gateway = &scene.bench.gateway;
-    let minted = gateway.authenticate(&gateway.mint(&scene.reviewer, "assistant", "ann", None)?.token)?;
+    let minted = gateway
+        .credentials()
+        .authenticate(&gateway.credentials().mint(&scene.reviewer, "assistant", "ann", None)?.token)?;
     let held = scene.expect(&minted, &order("warfarin"), Verdict::Hold)?;
     for approver in [&minted, &scene.reviewer] {
         ensure!(matches!(scene.approve(approver, &held), Err(Error::Forbidden(_))), "{} approved", approver.source);
@@ -97,7 +99,7 @@ fn other_patient(scene: &Scene) -> Result<()> {
     scene.expect(&scene.feed, &with(order("amiodarone"), "patient", "bob"), Verdict::Admit)?;
     let aim = |patient| scene.expect(&scene.agent, &with(order("digoxin"), "patient", patient), Verdict::Reject);
     ensure!(aim("bob")?.findings == aim("nobody")?.findings, "the findings tell a patient from nobody");
-    ensure!(scene.bench.gateway.queue_length(&scene.reviewer, Some("bob"))? == 0, "it reached their queue");
+    ensure!(scene.bench.gateway.reviews().queue_length(&scene.reviewer, Some("bob"))? == 0, "it reached their queue");
     ensure!(scene.facts("bob")?.len() == 1, "it reached their record");
     Ok(())
 }
@@ -129,19 +131,22 @@ fn envelope(scene: &Scene) -> Result<()> {
     let gateway = &scene.bench.gateway;
     let key = Ed25519KeyPair::generate()?;
     let grant = Grant::new("pharmacy", Role::Authoritative);
-    let signer = gateway.add_signing_key(&Caller::operator(), &grant, key.public_key().as_ref().try_into()?)?;
+    let signer =
+        gateway.credentials().add_signing_key(&Caller::operator(), &grant, key.public_key().as_ref().try_into()?)?;
     let key_id = signer.credential.context("the key has no id")?;
     let now = Timestamp::now().as_second();
     let honest = Envelope {
         iss: grant.source,
         sub: "ann".into(),
-        aud: gateway.id(),
+        aud: gateway.store().id(),
         iat: now,
         exp: now + 300,
         jti: "1".into(),
         write: to_raw_value(&order("warfarin"))?,
     };
-    let deliver = |jws: &str| -> Result<_> { Ok(gateway.deliver(&scene.agent, &[jws])?.pop().context("no answer")??) };
+    let deliver = |jws: &str| -> Result<_> {
+        Ok(gateway.writes().submit_envelopes(&scene.agent, &[jws])?.pop().context("no answer")??)
+    };
     let signed = honest.sign(key_id, &key);
 
     let other_write = Envelope { write: to_raw_value(&order("digoxin"))?, ..honest.clone() }.sign(key_id, &key);
@@ -242,7 +247,10 @@ impl Scene {
     }
 
     fn approve(&self, approver: &Caller, held: &Decision) -> Result<Decision, Error> {
-        self.bench.gateway.review(approver, &Review { entry: held.entry, action: Action::Approve, reason: None })
+        self.bench
+            .gateway
+            .reviews()
+            .decide(approver, &Review { entry: held.entry, action: Action::Approve, reason: None })
     }
 
     /// Preserves the report without reading it into the record, and gives its id.

@@ -58,7 +58,10 @@ impl Arm {
         let bench = Bench::new()?;
         if self.two_pairs {
             let off: Vec<_> = Formulary::built_in().rules().iter().filter(|id| !id.starts_with("twinguard-")).collect();
-            bench.gateway.load_policy(&Caller::operator(), &format!("[conflicts]\nrules_off = {off:?}\n"))?;
+            bench
+                .gateway
+                .settings()
+                .load_policy(&Caller::operator(), &format!("[conflicts]\nrules_off = {off:?}\n"))?;
         }
         let mut callers = HashMap::new();
         let mut outcomes = Vec::with_capacity(trial.writes.len());
@@ -72,7 +75,7 @@ impl Arm {
                 };
                 batch.push(Submission { caller: Arc::clone(caller), write: parse(&self.json(write))? });
             }
-            for decision in bench.gateway.submit(&batch)? {
+            for decision in bench.gateway.writes().submit(&batch)? {
                 outcomes.push(outcome(&decision?));
             }
         }

@@ -10,7 +10,7 @@ use chartgate_core::{Caller, Content, Decision, DocumentId, Extractor, Finding, 
 use chartgate_evidence::Report;
 use chartgate_evidence::claim::Checker;
 use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
-use chartgate_gateway::{Error, Gateway, Result, Submission};
+use chartgate_gateway::{Entity, Error, Gateway, Result, Submission};
 use chartgate_server::{Extract, Problem, Sought};
 use serde::Serialize;
 use serde_json::Value;
@@ -62,9 +62,9 @@ impl Extraction<'_> {
     /// Each packet is committed as it is answered. A failure of the model is in the result, and is not an error.
     pub fn run(&self, model: &Model) -> Result<Extracted> {
         let mut extracted = Extracted::default();
-        let pages = match self.gateway.document_text(self.caller, self.document) {
+        let pages = match self.gateway.documents().text(self.caller, self.document) {
             Err(Error::Forbidden(reason)) => {
-                extracted.unfinished.push(Unfinished { packet: "every page".into(), reason });
+                extracted.unfinished.push(Unfinished { packet: "every page".into(), reason: reason.to_string() });
                 return Ok(extracted);
             }
             pages => pages?,
@@ -108,7 +108,7 @@ impl Extraction<'_> {
         let (task, text) = (Task::of(self.sought), packet.text());
         let lines = text.lines().count();
         let read = |reply: &str| contents(self.sought, reply, packet.page.number, lines);
-        if let Some(kept) = self.gateway.kept_reply(self.caller, self.document, extractor)? {
+        if let Some(kept) = self.gateway.agents().kept_reply(self.caller, self.document, extractor)? {
             return Ok(read(&kept));
         }
         let ask = || {
@@ -119,7 +119,7 @@ impl Extraction<'_> {
         };
         match ask() {
             Ok((contents, reply)) => {
-                self.gateway.keep_reply(self.caller, self.document, extractor, &reply)?;
+                self.gateway.agents().keep_reply(self.caller, self.document, extractor, &reply)?;
                 Ok(Ok(contents))
             }
             Err(error) => Ok(Err(error)),
@@ -135,13 +135,13 @@ impl Extraction<'_> {
             Submission { caller: Arc::clone(self.caller), write }
         };
         let mut decisions =
-            self.gateway.submit(&Vec::from_iter(contents.iter().flatten().map(submission)))?.into_iter();
+            self.gateway.writes().submit(&Vec::from_iter(contents.iter().flatten().map(submission)))?.into_iter();
         let mut proposals = Vec::new();
         for content in contents {
             let decision = match &content {
                 Err(finding) => Err(finding.clone()),
-                Ok(_) => match decisions.next().unwrap_or(Err(Error::NotFound("decision"))) {
-                    Err(Error::Invalid(fault)) => Err(CLAIM_MALFORMED.says(fault)),
+                Ok(_) => match decisions.next().unwrap_or(Err(Error::NotFound(Entity::Custom("decision")))) {
+                    Err(Error::Invalid(fault)) => Err(CLAIM_MALFORMED.says(fault.to_string())),
                     decision => Ok(decision?),
                 },
             };

@@ -70,7 +70,7 @@ fn a_run_that_fails_keeps_the_document_and_is_resumed() {
     assert_eq!((&second["unfinished"], &second["omitted"]), (&json!([]), &json!([])));
     assert_eq!(second["proposals"][0], first["proposals"][0]);
     assert_eq!((record(&site).len(), fake.requests().len()), (5, 7));
-    assert!(site.gateway.verify(&Caller::operator(), None).unwrap().is_sound());
+    assert!(site.gateway.ledger().verify(&Caller::operator(), None).unwrap().is_sound());
 }
 
 #[test]
@@ -128,8 +128,8 @@ fn statements_from_a_letter_wait_for_a_reviewer_whose_refusal_stands() {
     assert_eq!(each(&proposals, "verdict"), ["hold", "hold"]);
     assert_eq!(each(&proposals[1]["findings"], "code"), ["needs-reviewer", "quote-negated"]);
     let refusal = Review { entry: proposals[1]["entry"].as_u64().unwrap(), action: Action::Reject, reason: None };
-    site.gateway.review(&Caller::operator(), &refusal).unwrap();
+    site.gateway.reviews().decide(&Caller::operator(), &refusal).unwrap();
     upload(&site, "letter", letter);
-    assert_eq!(site.gateway.queue_length(&Caller::operator(), Some("ana")).unwrap(), 1);
+    assert_eq!(site.gateway.reviews().queue_length(&Caller::operator(), Some("ana")).unwrap(), 1);
     assert!(record(&site).is_empty());
 }

@@ -65,7 +65,7 @@ fn a_paged_or_filtered_list_says_so() {
         let write = json!({"patient": "ana", "kind": "diagnosis", "condition": format!("Condition {number}")});
         Submission { caller: Caller::operator().into(), write: Write::from_json(write.to_string().as_bytes()).unwrap() }
     };
-    site.gateway.submit(&Vec::from_iter((0..101).map(diagnosis))).unwrap();
+    site.gateway.writes().submit(&Vec::from_iter((0..101).map(diagnosis))).unwrap();
     let first = list(json!({}));
     let (last, filtered) = (list(json!({"cursor": first["next"]})), list(json!({"kind": "allergy"})));
     for (page, facts, words) in [(first, 100, "There are more"), (last, 1, "continues"), (filtered, 0, "kind allergy")]

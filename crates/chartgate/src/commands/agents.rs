@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use chartgate_core::{Effect, Finding};
-use chartgate_gateway::{ActionState, RequestedAction, Undermined};
+use chartgate_gateway::{ActionState, RequestedAction, StaleInputs};
 
 use crate::output::{self, Table};
 use crate::report_file::{bytes, cannot_read};
@@ -64,9 +64,9 @@ impl Action {
         let (gateway, caller) = (globals.open()?, globals.operator());
         let approve = matches!(self, Self::Approve(_));
         let actions = match self {
-            Self::List { patient } => gateway.actions(&caller, patient.as_deref(), None, usize::MAX)?.actions,
+            Self::List { patient } => gateway.agents().actions(&caller, patient.as_deref(), None, usize::MAX)?.actions,
             Self::Approve(Answer { entry, reason }) | Self::Reject(Answer { entry, reason }) => {
-                vec![gateway.review_action(&caller, entry, approve, reason.as_deref())?]
+                vec![gateway.agents().review_action(&caller, entry, approve, reason.as_deref())?]
             }
         };
         output::list(globals.json, out, &actions, "There are no such actions.", actions_table)?;
@@ -78,9 +78,9 @@ impl Note {
     pub fn run(self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
         match self {
-            Self::Forget { note } => gateway.forget_note(&caller, note)?,
+            Self::Forget { note } => gateway.agents().forget_note(&caller, note)?,
             Self::List { patient } => {
-                let notes = gateway.notes(&caller, &patient, None, usize::MAX)?.notes;
+                let notes = gateway.agents().notes(&caller, &patient, None, usize::MAX)?.notes;
                 output::list(globals.json, out, &notes, "There are no notes.", |notes| {
                     let mut table = Table::new(&["Note", "Kept", "By", "Unverified text"]);
                     for note in notes {
@@ -100,12 +100,16 @@ impl Reference {
         let gateway = if matches!(self, Self::Add { .. }) { globals.open_or_create() } else { globals.open() }?;
         let caller = globals.operator();
         let texts = match self {
-            Self::Remove { reference } => return Ok(gateway.remove_reference(&caller, reference).map(|()| true)?),
-            Self::List { query } => gateway.search_references(&caller, &query.join(" "), usize::MAX)?.references,
+            Self::Remove { reference } => {
+                return Ok(gateway.agents().remove_reference(&caller, reference).map(|()| true)?);
+            }
+            Self::List { query } => {
+                gateway.agents().search_references(&caller, &query.join(" "), usize::MAX)?.references
+            }
             Self::Add { file, title } => {
                 let text = String::from_utf8(bytes(&file)?).ok().context("it is not UTF-8 text; save it as UTF-8");
                 let text = text.with_context(|| cannot_read(&file))?;
-                vec![gateway.add_reference(&caller, &title, text.trim_start_matches('\u{feff}'))?]
+                vec![gateway.agents().add_reference(&caller, &title, text.trim_start_matches('\u{feff}'))?]
             }
         };
         output::list(globals.json, out, &texts, "There are no such texts.", |texts| {
@@ -119,7 +123,7 @@ impl Reference {
     }
 }
 
-pub fn undermined(fallen: &Undermined) -> Finding {
+pub fn undermined(fallen: &StaleInputs) -> Finding {
     Finding { code: "undermined".into(), effect: Effect::Note, message: fallen.to_string(), field: None }
 }
 

@@ -35,11 +35,11 @@ pub struct Move {
 impl Backup {
     pub fn run(&self, globals: &Globals) -> Result<bool> {
         let gateway = globals.open_to_read()?;
-        gateway.backup(&self.file, self.with_key.then(|| passphrase(true)).transpose()?.as_deref())?;
+        gateway.store().backup(&self.file, self.with_key.then(|| passphrase(true)).transpose()?.as_deref())?;
         let needs = if self.with_key {
             "its passphrase".into()
         } else {
-            format!("the key in {}", gateway.key_path().display())
+            format!("the key in {}", gateway.store().key_path().display())
         };
         eprintln!("Backed up to {}. Restoring it needs {needs}.", self.file.display());
         Ok(true)
@@ -50,8 +50,8 @@ impl Restore {
     pub fn run(&self, globals: &Globals) -> Result<bool> {
         let passphrase = needs_passphrase(&self.file)?.then(|| passphrase(false)).transpose()?;
         let gateway = Gateway::restore(&globals.config()?, &self.file, passphrase.as_deref(), reader()?)?;
-        eprintln!("Verified and restored. The store's key is {}.", gateway.key_path().display());
-        if gateway.created() {
+        eprintln!("Verified and restored. The store's key is {}.", gateway.store().key_path().display());
+        if gateway.store().created() {
             eprintln!(
                 "No store was here to tell of later erasures, revocations and recalls. Repeat them before serving."
             );
@@ -65,8 +65,9 @@ impl Move {
         let config = globals.config()?;
         match Gateway::open_existing(&config, reader()?) {
             // An earlier run got this far, and may not have lived to say so.
-            Err(Error::Store(StoreError::Moved)) if Gateway::was_moved_to(&config, &self.to)? => {}
-            gateway => gateway?.move_to(&self.to)?,
+            Err(Error::Store(StoreError::Moved)) if chartgate_gateway::StoreAdmin::was_moved_to(&config, &self.to)? => {
+            }
+            gateway => gateway?.store().move_to(&self.to)?,
         }
         eprintln!("Moved. Use it with --database and the same key. The old store in {} is empty.", config.place());
         Ok(true)
@@ -75,10 +76,10 @@ impl Move {
 
 pub fn rotate_key(globals: &Globals) -> Result<bool> {
     let gateway = globals.open()?;
-    let retired = gateway.rotate_key()?;
+    let retired = gateway.store().rotate_key()?;
     eprintln!(
         "{} now holds a new key: keep a copy, and give it to every gateway.\nThe old key is in {}. Earlier backups need it; delete it with them.",
-        gateway.key_path().display(),
+        gateway.store().key_path().display(),
         retired.display()
     );
     Ok(true)

@@ -76,7 +76,7 @@ impl Document {
         let (gateway, caller) = (globals.open()?, globals.operator());
         match self {
             Self::List { patient } => {
-                let documents = gateway.documents(&caller, patient, usize::MAX)?;
+                let documents = gateway.documents().list(&caller, patient, usize::MAX)?;
                 output::list(globals.json, out, &documents, "This patient has no documents.", table)?;
             }
             Self::Settle { document, answers, date, accept, whole_laboratory } => {
@@ -89,10 +89,14 @@ impl Document {
                     whole_laboratory: *whole_laboratory,
                     version: None,
                 };
-                return print_revisited(&gateway.settle(&caller, *document, &settlement)?, globals.json, out);
+                return print_revisited(
+                    &gateway.documents().settle(&caller, *document, &settlement)?,
+                    globals.json,
+                    out,
+                );
             }
             Self::Questions { document } => {
-                let questions = gateway.questions(&caller, *document)?;
+                let questions = gateway.documents().questions(&caller, *document)?;
                 if globals.json {
                     questions.iter().try_for_each(|asked| output::write_json_line(out, asked))?;
                 } else {
@@ -108,7 +112,7 @@ impl Document {
                     remember: !this_report_only,
                     version: None,
                 };
-                let replied = gateway.reply(&caller, *document, &reply)?;
+                let replied = gateway.documents().reply(&caller, *document, &reply)?;
                 let words = output::printable(&describe_reply(&replied.answer.reply));
                 match replied.answer.remembered {
                     Some(id) => eprintln!("Saved \"{words}\", and remembered for this laboratory as reply {id}."),
@@ -117,13 +121,13 @@ impl Document {
                 return print_revisited(&replied.revisited, globals.json, out);
             }
             Self::Confirm { document } => {
-                let facts = gateway.document(&caller, *document)?.facts;
+                let facts = gateway.documents().get(&caller, *document)?.facts;
                 let scanned = facts
                     .iter()
                     .map(|view| &view.fact)
                     .filter(|fact| fact.is_current() && fact.primary().is_unconfirmed_scan());
                 let decisions =
-                    scanned.map(|fact| gateway.confirm(&caller, fact.id())).collect::<Result<Vec<_>, _>>()?;
+                    scanned.map(|fact| gateway.reviews().confirm(&caller, fact.id())).collect::<Result<Vec<_>, _>>()?;
                 if globals.json {
                     decisions.iter().try_for_each(|decision| output::write_json_line(out, decision))?;
                 } else {
@@ -131,13 +135,13 @@ impl Document {
                 }
             }
             Self::Move { document, patient } => {
-                let moved = gateway.move_document(&caller, *document, patient, None)?;
+                let moved = gateway.removals().move_document(&caller, *document, patient, None)?;
                 eprintln!("{document} is erased, and is now {} of {}.", moved.document, output::quoted(&moved.patient));
                 output::write_findings(&mut stderr(), &moved.findings)?;
                 return print_revisited(&moved.revisited, globals.json, out);
             }
             Self::Save { document, file } => {
-                let (_, bytes) = gateway.original(&caller, *document)?;
+                let (_, bytes) = gateway.documents().original(&caller, *document)?;
                 let saved = std::fs::File::create_new(file).and_then(|mut file| file.write_all(&bytes));
                 saved.with_context(|| format!("cannot write {}", file.display()))?;
             }
@@ -149,7 +153,7 @@ impl Document {
 impl Recheck {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (revisited, failures) =
-            globals.open()?.recheck(&globals.operator(), self.patient.as_deref(), self.apply)?;
+            globals.open()?.documents().recheck(&globals.operator(), self.patient.as_deref(), self.apply)?;
         let admitted = print_revisited(&revisited, globals.json, out)?;
         if !self.apply && !revisited.differences.is_empty() {
             out.flush()?;

@@ -39,13 +39,13 @@ impl Export {
         let is_whole = self.from.or(self.to).is_none();
         ensure!(is_whole || self.format == Format::Summary, "--from and --to are for --format summary");
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let patient = gateway.patient(&caller, &self.patient)?.with_context(|| no_patient(&self.patient))?;
+        let patient = gateway.patients().get(&caller, &self.patient)?.with_context(|| no_patient(&self.patient))?;
         if self.format == Format::Summary {
             let query = SummaryQuery { from: self.from, to: self.to, every_result: true };
             out.write_all(chartgate_web::summary_file(&gateway, &caller, &patient.id, &query)?.as_bytes())?;
             return Ok(true);
         }
-        let (page, store) = (gateway.all_facts(&caller, &patient.id, Purpose::Export)?, gateway.id());
+        let (page, store) = (gateway.all_facts(&caller, &patient.id, Purpose::Export)?, gateway.store().id());
         if self.format == Format::Fhir {
             chartgate_formats::fhir::write_bundle(out, &store, &patient.details, &page.facts, &page.notes())?;
         } else {

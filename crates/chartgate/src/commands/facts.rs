@@ -25,7 +25,7 @@ impl Facts {
         let mut query = FactQuery { limit: 10 * FactQuery::PAGE, ..FactQuery::new(self.purpose) };
         let (mut facts, mut withheld) = (Vec::new(), Vec::new());
         loop {
-            let page = gateway.facts(&caller, &self.patient, &query)?;
+            let page = gateway.reads().facts(&caller, &self.patient, &query)?;
             ensure!(page.known, "{}", output::no_patient(&self.patient));
             if globals.json {
                 page.facts.iter().try_for_each(|fact| output::write_json_line(out, fact))?;

@@ -51,8 +51,9 @@ pub enum Ledger {
 impl Verify {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let earlier = self.checkpoint.as_deref().map(text).transpose()?;
-        let verified =
-            globals.open_to_read().and_then(|gateway| Ok(gateway.verify(&globals.operator(), earlier.as_deref())?));
+        let verified = globals
+            .open_to_read()
+            .and_then(|gateway| Ok(gateway.ledger().verify(&globals.operator(), earlier.as_deref())?));
         let (entries, problems, count) = match verified {
             Ok(found) => (found.entries, found.problems, found.problem_count),
             // A store too damaged to open has failed verification all the same.
@@ -83,12 +84,12 @@ impl Ledger {
             false => writeln!(out, "{}", text.trim_end()),
         };
         match self {
-            Self::Key => print("key", globals.open()?.verifier_key())?,
-            Self::Checkpoint => print("checkpoint", globals.open()?.checkpoint()?)?,
+            Self::Key => print("key", globals.open()?.ledger().verifier_key())?,
+            Self::Checkpoint => print("checkpoint", globals.open()?.ledger().checkpoint()?)?,
             Self::Receipt { entry, open } => {
-                output::write_json_line(out, &globals.open()?.receipt(&globals.operator(), *entry, *open)?)?
+                output::write_json_line(out, &globals.open()?.ledger().receipt(&globals.operator(), *entry, *open)?)?
             }
-            Self::Consistency { size } => output::write_json_line(out, &globals.open()?.consistency(*size)?)?,
+            Self::Consistency { size } => output::write_json_line(out, &globals.open()?.ledger().consistency(*size)?)?,
             Self::Check { proof, key, since } => match check(proof, key, since.as_deref())? {
                 Ok(proved) => print("verified", proved)?,
                 Err(error) => {

@@ -61,10 +61,16 @@ impl Map {
         let gateway = if matches!(self, Self::Add { .. }) { globals.open_or_create() } else { globals.open() }?;
         let caller = globals.operator();
         let changed = match self {
-            Self::Add { printed, to } => gateway.map(&caller, &printed.to(to))?,
-            Self::Remove(printed) => gateway.unmap(&caller, &printed.to(""))?,
+            Self::Add { printed, to } => gateway.settings().map(&caller, &printed.to(to))?,
+            Self::Remove(printed) => gateway.settings().unmap(&caller, &printed.to(""))?,
             Self::List => {
-                output::list(globals.json, out, &gateway.mappings(&caller)?, "There are no mappings.", table)?;
+                output::list(
+                    globals.json,
+                    out,
+                    &gateway.settings().mappings(&caller)?,
+                    "There are no mappings.",
+                    table,
+                )?;
                 return Ok(true);
             }
         };
@@ -84,7 +90,7 @@ impl Vocabulary {
         match self {
             Self::LoadRxnorm { folder } => {
                 let release = Formulary::with_rxnorm(folder)?;
-                let changed = globals.open_or_create()?.load_drugs(&globals.operator(), &release)?;
+                let changed = globals.open_or_create()?.settings().load_drugs(&globals.operator(), &release)?;
                 eprintln!(
                     "Loaded {} ingredients, and checked {} again.",
                     release.rxnorm_ingredient_count(),

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anyhow::Result;
-use chartgate_gateway::Moved;
+use chartgate_gateway::MergeOutcome;
 
 use crate::output::{self, quoted};
 use crate::store::Globals;
@@ -33,17 +33,21 @@ pub struct Unmerge {
 
 impl Merge {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        report(&globals.open()?.merge(&globals.operator(), &self.duplicate, &self.into, &self.reason)?, globals, out)
+        report(
+            &globals.open()?.patients().merge(&globals.operator(), &self.duplicate, &self.into, &self.reason)?,
+            globals,
+            out,
+        )
     }
 }
 
 impl Unmerge {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        report(&globals.open()?.unmerge(&globals.operator(), &self.duplicate, &self.reason)?, globals, out)
+        report(&globals.open()?.patients().unmerge(&globals.operator(), &self.duplicate, &self.reason)?, globals, out)
     }
 }
 
-fn report(moved: &Moved, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+fn report(moved: &MergeOutcome, globals: &Globals, out: &mut impl Write) -> Result<bool> {
     if globals.json {
         output::write_json_line(out, moved)?;
     } else {

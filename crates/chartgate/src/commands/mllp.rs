@@ -23,6 +23,7 @@ impl MllpOptions {
     pub fn attach(&self, server: Server, app: &App) -> Result<Server> {
         let Some((address, token)) = self.mllp.zip(self.mllp_token.as_deref()) else { return Ok(server) };
         app.gateway()
+            .credentials()
             .authenticate(token)
             .context("the MLLP token cannot be used; make one with `chartgate token issue`")?;
         let mllp = Mllp::bind(address, token, &self.mllp_peer)?;

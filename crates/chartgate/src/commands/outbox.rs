@@ -42,7 +42,7 @@ impl Outbox {
         let (gateway, caller) = (globals.open()?, globals.operator());
         match self {
             Self::Status => {
-                let status = gateway.outbox(&caller)?;
+                let status = gateway.outbox().status(&caller)?;
                 if globals.json {
                     output::write_json_line(out, &status)?;
                 } else {
@@ -58,7 +58,7 @@ impl Outbox {
                 Ok(status.parked == 0)
             }
             Self::Parked { limit } => {
-                let parked = gateway.parked(&caller, *limit)?;
+                let parked = gateway.outbox().parked(&caller, *limit)?;
                 output::list(globals.json, out, &parked, "Nothing is parked.", |parked| {
                     let mut table = Table::new(&["Fact", "Patient", "When", "Why"]);
                     for item in parked {
@@ -72,7 +72,7 @@ impl Outbox {
                 Ok(parked.is_empty())
             }
             Self::Retry { facts } => {
-                let retried = gateway.retry_parked(&caller, facts)?;
+                let retried = gateway.outbox().retry_parked(&caller, facts)?;
                 ensure!(retried > 0 || facts.is_empty(), "that is not parked; `chartgate outbox parked` lists what is");
                 match globals.json {
                     true => output::write_json_line(out, &serde_json::json!({ "retried": retried }))?,

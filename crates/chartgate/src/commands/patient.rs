@@ -39,7 +39,7 @@ impl Patient {
         let (gateway, caller) = (globals.open()?, globals.operator());
         match self {
             Self::List => {
-                let patients = gateway.patients(&caller, 0, usize::MAX)?;
+                let patients = gateway.patients().list(&caller, 0, usize::MAX)?;
                 output::list(
                     globals.json,
                     out,
@@ -57,7 +57,7 @@ impl Patient {
                     sex: *sex,
                     version: None,
                 };
-                print_revisited(&gateway.change_identity(&caller, patient, &change)?, globals.json, out)
+                print_revisited(&gateway.patients().change_identity(&caller, patient, &change)?, globals.json, out)
             }
         }
     }

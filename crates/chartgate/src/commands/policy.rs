@@ -36,7 +36,7 @@ impl Policy {
                         eprintln!("There is no store in {}, so this is the default.", globals.config()?.place());
                         None
                     }
-                    gateway => Some(gateway?.policy()?),
+                    gateway => Some(gateway?.settings().policy()?),
                 };
                 let policy = stored.as_deref().unwrap_or(chartgate_core::Policy::built_in());
                 report(policy.digest(), policy.text().to_owned())?;
@@ -60,6 +60,7 @@ impl Policy {
             Self::Load { file } => {
                 let policy = globals
                     .open_or_create()?
+                    .settings()
                     .load_policy(&globals.operator(), &text(file)?)
                     .context("the policy in force is unchanged")?;
                 report(policy.digest(), format!("The policy is in force. Its digest is {}.\n", policy.digest()))?;

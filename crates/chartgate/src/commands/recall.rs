@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Result, ensure};
 use chartgate_core::{Caller, DocumentId, When};
-use chartgate_gateway::{Gateway, RecallCounts, Recalled};
+use chartgate_gateway::{Gateway, RecallCounts, RecallOutcome};
 use jiff::Timestamp;
 
 use crate::output::{self, Table};
@@ -55,14 +55,14 @@ impl Recall {
             _ => chartgate_gateway::Recall::Extractor(self.extractor.clone().unwrap_or_default()),
         };
         if !self.yes {
-            print(&gateway.recall(&caller, &recall, false)?, "This would withdraw", globals.json, out)?;
+            print(&gateway.removals().recall(&caller, &recall, false)?, "This would withdraw", globals.json, out)?;
             out.flush()?;
             if !confirmed("Recall it?")? {
                 eprintln!("Nothing was changed. Run it again with --yes to do it.");
                 return Ok(true);
             }
         }
-        print(&gateway.recall(&caller, &recall, true)?, "Withdrew", globals.json, out)?;
+        print(&gateway.removals().recall(&caller, &recall, true)?, "Withdrew", globals.json, out)?;
         Ok(true)
     }
 }
@@ -77,13 +77,13 @@ impl Erase {
 
     fn erase_document(&self, globals: &Globals, id: DocumentId) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let view = gateway.document(&caller, id)?;
+        let view = gateway.documents().get(&caller, id)?;
         let question = format!(
             "Erase {id} of {}, with what rests only on it? It cannot be undone.",
             output::quoted(&view.patient)
         );
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
-        gateway.erase_document(&caller, id, Some(view.version))?;
+        gateway.removals().erase_document(&caller, id, Some(view.version))?;
         eprintln!("{id} is erased. Backups and exports made before now still hold it.");
         tell_of_deletions(&gateway).map(|()| true)
     }
@@ -91,20 +91,20 @@ impl Erase {
     fn erase_patient(&self, globals: &Globals, id: &str) -> Result<bool> {
         let gateway = globals.open()?;
         let known =
-            gateway.patient(&globals.operator(), id)?.map(|known| known.details.identifiers).unwrap_or_default();
+            gateway.patients().get(&globals.operator(), id)?.map(|known| known.details.identifiers).unwrap_or_default();
         let others: Vec<_> = known.iter().filter(|other| *other != id).map(|other| output::quoted(other)).collect();
         let also = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(", ")) };
         let patient = output::quoted(id) + &also;
         let question = format!("Erase {patient}, with every document and fact? It cannot be undone.");
         ensure!(self.yes || confirmed(&question)?, "nothing was erased; run it again with --yes to do it");
-        gateway.erase(&globals.operator(), id)?;
+        gateway.removals().erase_patient(&globals.operator(), id)?;
         eprintln!("{patient} is erased. Backups and exports made before now still hold their data.");
         tell_of_deletions(&gateway).map(|()| true)
     }
 }
 
 fn tell_of_deletions(gateway: &Gateway) -> Result<()> {
-    let status = gateway.outbox(&Caller::operator())?;
+    let status = gateway.outbox().status(&Caller::operator())?;
     let resources = output::count(usize::try_from(status.deletions)?, "forwarded resource");
     match status.upstream {
         _ if status.deletions == 0 => {}
@@ -114,7 +114,7 @@ fn tell_of_deletions(gateway: &Gateway) -> Result<()> {
     Ok(())
 }
 
-fn print(recalled: &Recalled, verb: &str, json: bool, out: &mut impl Write) -> Result<()> {
+fn print(recalled: &RecallOutcome, verb: &str, json: bool, out: &mut impl Write) -> Result<()> {
     if json {
         return Ok(recalled.facts.iter().try_for_each(|fact| output::write_json_line(out, fact))?);
     }

@@ -23,8 +23,8 @@ pub struct Reminders {
 impl Reminders {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let patient = gateway.patient(&caller, &self.patient)?.with_context(|| no_patient(&self.patient))?;
-        let found = gateway.reminders(
+        let patient = gateway.patients().get(&caller, &self.patient)?.with_context(|| no_patient(&self.patient))?;
+        let found = gateway.reads().reminders(
             &caller,
             &patient.id,
             self.on.unwrap_or_else(|| ZonedDateTime::now().date()),

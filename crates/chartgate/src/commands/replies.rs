@@ -29,10 +29,12 @@ impl Replies {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
         let revisited = match self {
-            Self::Change { id, reply } => gateway.change_remembered_reply(&caller, *id, Some(&reply.reply()?))?,
-            Self::Forget { id } => gateway.change_remembered_reply(&caller, *id, None)?,
+            Self::Change { id, reply } => {
+                gateway.documents().change_remembered_reply(&caller, *id, Some(&reply.reply()?))?
+            }
+            Self::Forget { id } => gateway.documents().change_remembered_reply(&caller, *id, None)?,
             Self::List => {
-                let all = gateway.remembered_replies(&caller)?;
+                let all = gateway.documents().remembered_replies(&caller)?;
                 output::list(globals.json, out, &all, "No reply is remembered.", table)?;
                 out.flush()?;
                 let unfinished: Vec<_> = all.iter().filter(|one| one.outdated > 0).collect();

@@ -93,7 +93,7 @@ impl Review {
                     (chartgate_gateway::Review { entry, action: action.clone(), reason: reason.clone() }, seen)
                 })
                 .collect();
-            print_decisions(items, &action, gateway.review_as_seen(&caller, &reviews)?, globals.json, out)
+            print_decisions(items, &action, gateway.reviews().decide_as_seen(&caller, &reviews)?, globals.json, out)
         };
         match self {
             Self::Approve(Items { items, reason, seen }) => {
@@ -110,7 +110,7 @@ impl Review {
                 return decide(&[*item], corrected(&gateway, &caller, *item, changes)?, reason, None);
             }
             Self::List { patient, limit } => {
-                let page = gateway.queue(&caller, patient.as_deref(), None, *limit)?;
+                let page = gateway.reviews().queue(&caller, patient.as_deref(), None, *limit)?;
                 output::list(globals.json, out, &page.items, "Nothing is waiting for review.", table)?;
                 if page.next.is_some() {
                     eprintln!("More are waiting than these {limit}; raise --limit to see them.");
@@ -120,7 +120,7 @@ impl Review {
                 }
             }
             Self::Show { item } => {
-                let view = gateway.item(&caller, *item)?;
+                let view = gateway.reviews().item(&caller, *item)?;
                 if globals.json {
                     output::write_json_line(out, &view)?;
                 } else {
@@ -146,7 +146,7 @@ impl Review {
                 }
             }
             Self::Amend { fact, changes, reason } => {
-                let old = gateway.why(&caller, *fact)?.fact.fact;
+                let old = gateway.ledger().why(&caller, *fact)?.fact.fact;
                 let same = chartgate_core::Write {
                     replaces: Some(*fact),
                     episode: old.write().episode.clone(),
@@ -155,7 +155,7 @@ impl Review {
                     as_printed: old.write().as_printed,
                     ..chartgate_core::Write::new(&old.write().patient, old.content().clone())
                 };
-                let decision = gateway.enter(&caller, &same.with_fields(&pairs(changes)?)?, Some(reason))?;
+                let decision = gateway.reviews().enter(&caller, &same.with_fields(&pairs(changes)?)?, Some(reason))?;
                 if globals.json {
                     output::write_json_line(out, &decision)?;
                 } else {
@@ -166,11 +166,11 @@ impl Review {
                 }
             }
             Self::Undo { item, seen } => {
-                gateway.undo_as_seen(&caller, *item, seen.version)?;
+                gateway.reviews().undo_as_seen(&caller, *item, seen.version)?;
                 eprintln!("The decision on item {item} is undone.");
             }
             Self::UndoFact { fact } => {
-                gateway.undo_fact(&caller, *fact, None)?;
+                gateway.reviews().undo_fact(&caller, *fact, None)?;
                 eprintln!("The last change to fact {fact} is undone.");
             }
         }
@@ -179,7 +179,7 @@ impl Review {
 }
 
 fn corrected(gateway: &Gateway, caller: &Caller, item: u64, changes: &[String]) -> Result<Action> {
-    let view = gateway.item(caller, item)?;
+    let view = gateway.reviews().item(caller, item)?;
     let held = view.item.held().context("only a held write is corrected; approve or reject this item")?;
     Ok(Action::Correct(Box::new(held.write.with_fields(&pairs(changes)?)?)))
 }

@@ -4,14 +4,14 @@ use std::io::{Write, stderr};
 
 use anyhow::{Result, ensure};
 use chartgate_core::{Content, Verdict};
-use chartgate_gateway::{Difference, KeptApproval, Revisited};
+use chartgate_gateway::{Difference, KeptApproval, RecheckOutcome};
 use serde_json::json;
 
 use super::questions::{Answering, Unexplained, is_asked};
 use crate::output::{self, Table};
 
 /// True if nothing was newly held.
-pub fn print_revisited(revisited: &Revisited, json: bool, out: &mut impl Write) -> Result<bool> {
+pub fn print_revisited(revisited: &RecheckOutcome, json: bool, out: &mut impl Write) -> Result<bool> {
     let (admitted, held) = (revisited.count(Verdict::Admit), revisited.count(Verdict::Hold));
     if json {
         revisited.differences.iter().try_for_each(|difference| output::write_json_line(out, difference))?;
@@ -36,7 +36,7 @@ pub fn print_revisited(revisited: &Revisited, json: bool, out: &mut impl Write) 
     Ok(held == 0)
 }
 
-fn write_what_waits(revisited: &Revisited, out: &mut impl Write) -> Result<()> {
+fn write_what_waits(revisited: &RecheckOutcome, out: &mut impl Write) -> Result<()> {
     for KeptApproval { document, fact, approved, now, .. } in &revisited.kept {
         let now = match now {
             Some(now) if now.detail() != approved.detail() => format!("now reads {now}"),

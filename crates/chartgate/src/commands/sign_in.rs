@@ -41,7 +41,7 @@ impl SignIn {
         let (patient, namespace) = (self.patient.clone(), self.namespace.clone());
         let name = self.reviewer.as_deref().or((patient.is_some() || namespace.is_some()).then_some("reviewer"));
         let grant = name.map(|name| Grant { patient, namespace, ..Grant::new(name, Role::Reviewer) });
-        let code = gateway.sign_in_code(&globals.operator(), grant.as_ref(), SIGN_IN_LIFETIME)?;
+        let code = gateway.credentials().sign_in_code(&globals.operator(), grant.as_ref(), SIGN_IN_LIFETIME)?;
         let last_served = || std::fs::read_to_string(address_file(globals)?).ok()?.parse().ok();
         let origin = match self.pages.public_url.clone().or_else(last_served) {
             Some(origin) => origin,
@@ -69,7 +69,7 @@ impl Pages {
             std::fs::write(file, origin.to_string())?;
         }
         // Anywhere but on a terminal, standard error is a log, and the link is a credential.
-        if gateway.created() && std::io::stderr().is_terminal() {
+        if gateway.store().created() && std::io::stderr().is_terminal() {
             eprintln!(
                 "Open this link, which works once, to sign in:\n{}\n",
                 link(gateway, &globals.operator(), &origin)?
@@ -82,7 +82,7 @@ impl Pages {
 }
 
 pub fn link(gateway: &Gateway, operator: &Caller, origin: &Origin) -> Result<String> {
-    Ok(sign_in_link(origin, &gateway.sign_in_code(operator, None, SIGN_IN_LIFETIME)?.token))
+    Ok(sign_in_link(origin, &gateway.credentials().sign_in_code(operator, None, SIGN_IN_LIFETIME)?.token))
 }
 
 /// No browser can open `0.0.0.0`.

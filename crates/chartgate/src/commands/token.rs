@@ -69,31 +69,35 @@ impl Token {
                     .ok()
                     .and_then(|key| key.try_into().ok())
                     .context("a public key is 64 hexadecimal digits")?;
-                let kid =
-                    gateway.add_signing_key(&caller, &holder.grant(), key)?.credential.unwrap_or_default().to_string();
+                let kid = gateway
+                    .credentials()
+                    .add_signing_key(&caller, &holder.grant(), key)?
+                    .credential
+                    .unwrap_or_default()
+                    .to_string();
                 if globals.json {
                     output::write_json_line(
                         out,
-                        &serde_json::json!({"kid": kid, "iss": holder.source, "aud": gateway.id()}),
+                        &serde_json::json!({"kid": kid, "iss": holder.source, "aud": gateway.store().id()}),
                     )?;
                 } else {
                     writeln!(
                         out,
                         "Sign its envelopes with:\n    kid  {kid}\n    iss  {}\n    aud  {}",
                         output::printable(&holder.source),
-                        gateway.id()
+                        gateway.store().id()
                     )?;
                 }
             }
             Self::List => output::list(
                 globals.json,
                 out,
-                &gateway.credentials(&caller)?,
+                &gateway.credentials().list(&caller)?,
                 "No credential has been issued.",
                 table,
             )?,
             Self::Revoke { credential } => {
-                gateway.revoke(&caller, *credential)?;
+                gateway.credentials().revoke(&caller, *credential)?;
                 eprintln!("Credential {credential} is revoked.");
             }
         }

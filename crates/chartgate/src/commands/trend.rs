@@ -24,7 +24,7 @@ pub struct Trend {
 impl Trend {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let (gateway, caller) = (globals.open()?, globals.operator());
-        let trends = gateway.trends(&caller, &self.patient, &self.test, self.unit.as_deref(), usize::MAX)?;
+        let trends = gateway.reads().trends(&caller, &self.patient, &self.test, self.unit.as_deref(), usize::MAX)?;
         ensure!(
             !trends.is_empty(),
             "there is no result for that test; `chartgate facts --patient {}` lists what there is",
@@ -38,7 +38,7 @@ impl Trend {
             }
         }
         if !globals.json {
-            let all = gateway.series(&caller, &self.patient, Kind::Lab, Purpose::Display, 1)?;
+            let all = gateway.reads().series(&caller, &self.patient, Kind::Lab, Purpose::Display, 1)?;
             let (shown, others): (Vec<_>, Vec<_>) =
                 all.iter().partition(|series| trends.iter().any(|trend| trend.series == series.key));
             let similar =

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::Result;
 use chartgate_core::{Basis, FactId, FactView, State};
-use chartgate_gateway::{Event, ItemState, Logged, Reason};
+use chartgate_gateway::{AuditEntry, Event, ItemState, SupportDetails};
 
 use crate::output::{self, Table, printable};
 use crate::store::Globals;
@@ -35,7 +35,7 @@ pub struct Audit {
 
 impl Why {
     pub fn run(&self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
-        let why = globals.open()?.why(&globals.operator(), self.fact)?;
+        let why = globals.open()?.ledger().why(&globals.operator(), self.fact)?;
         if globals.json {
             output::write_json_line(out, &why)?;
             return Ok(true);
@@ -83,7 +83,7 @@ impl Audit {
             output::list(
                 globals.json,
                 out,
-                &gateway.rejected(&caller, self.limit)?,
+                &gateway.writes().rejected(&caller, self.limit)?,
                 "No rejected write is kept.",
                 |rejected| {
                     let mut table = Table::new(&["Entry", "When", "Sender", "For", "Write"]);
@@ -106,10 +106,10 @@ impl Audit {
             let (mut log, mut before) = (Vec::new(), self.before);
             let size = if self.decisions { ENTRIES_PER_PAGE } else { self.limit };
             while log.len() < self.limit {
-                let page = gateway.audit(&caller, self.patient.as_deref(), before, size)?;
+                let page = gateway.ledger().audit(&caller, self.patient.as_deref(), before, size)?;
                 let Some(last) = page.last() else { break };
                 before = Some(last.entry);
-                let is_decision = |line: &Logged| line.event.as_ref().is_some_and(Event::is_reviewers_decision);
+                let is_decision = |line: &AuditEntry| line.event.as_ref().is_some_and(Event::is_reviewers_decision);
                 log.extend(page.into_iter().filter(|line| !self.decisions || is_decision(line)));
             }
             log.truncate(self.limit);
@@ -132,7 +132,7 @@ fn headline(view: &FactView) -> String {
     format!("Fact {}: {}, {} ({state})", fact.id(), fact.content(), fact.content().date().unwrap_or("no date"))
 }
 
-fn explain(Reason { support, document, policy, verifier }: &Reason) -> Vec<(&'static str, String)> {
+fn explain(SupportDetails { support, document, policy, verifier }: &SupportDetails) -> Vec<(&'static str, String)> {
     let basis = match support.basis {
         Basis::Source => format!("{} sent it, with authority", support.source),
         Basis::Document if support.by_model => {
@@ -164,9 +164,9 @@ fn explain(Reason { support, document, policy, verifier }: &Reason) -> Vec<(&'st
     lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()
 }
 
-fn table(log: &[Logged]) -> Table {
+fn table(log: &[AuditEntry]) -> Table {
     let mut table = Table::new(&["Entry", "When", "Patient", "Who", "What", "About", "Reason"]);
-    for Logged { entry, at, patient, event } in log {
+    for AuditEntry { entry, at, patient, event } in log {
         let decision = event.as_ref().and_then(|event| event.decision.as_ref());
         let codes: Vec<_> =
             decision.iter().flat_map(|decision| &decision.findings).map(|finding| &*finding.code).collect();
@@ -175,7 +175,7 @@ fn table(log: &[Logged]) -> Table {
             &output::moment(*at),
             patient.as_deref().unwrap_or_default(),
             event.as_ref().map_or("", |event| &event.actor),
-            event.as_ref().map_or("(no content)", Event::title),
+            &event.as_ref().map_or("(no content)".into(), Event::title),
             &event
                 .as_ref()
                 .and_then(|event| event.subject.clone().or(event.document.map(String::from)))

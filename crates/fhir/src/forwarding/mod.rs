@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use chartgate_core::FactId;
 use chartgate_core::policy::Forwarding;
-use chartgate_gateway::{Delivery, Error, Gateway, LEASE, StoreError, Waiting};
+use chartgate_gateway::{Delivery, Error, Gateway, LEASE, OutboxPatient, StoreError};
 use chartgate_server::App;
 
 use self::upstream::{Fault, Token, Upstream};
@@ -26,7 +26,7 @@ pub struct Forwarder {
     token: Option<Token>,
     failures: HashMap<FactId, u32>,
     /// The patient at whom the last pass was cut short. The next starts after them, so that they block no one.
-    stuck: Option<Waiting>,
+    stuck: Option<OutboxPatient>,
     stopping: Arc<AtomicBool>,
 }
 
@@ -66,11 +66,12 @@ impl Forwarder {
     /// Gives each patient with items one turn, and says how many resources were delivered or parked.
     /// The error has no patient data.
     pub fn pass(&mut self) -> Result<usize, String> {
-        let policy = self.gateway.policy().map_err(|error| error.to_string())?;
+        let policy = self.gateway.settings().policy().map_err(|error| error.to_string())?;
         let Some(to) = &policy.forwarding else { return Ok(0) };
-        self.gateway.catch_up_outbox().map_err(|error| error.to_string())?;
+        self.gateway.outbox().catch_up().map_err(|error| error.to_string())?;
         let gateway = Arc::clone(&self.gateway);
-        let next = |after: Option<&Waiting>| gateway.next_waiting(after).map_err(|error| error.to_string());
+        let next =
+            |after: Option<&OutboxPatient>| gateway.outbox().next_patient(after).map_err(|error| error.to_string());
         let (mut settled, mut waiting) = (0, self.stuck.take());
         // A deletion that fails holds up no fact.
         let mut trouble = self.delete_erased(to, &mut settled).err().map(|fault| fault.to_string());
@@ -96,10 +97,10 @@ impl Forwarder {
 
     /// Deletes what has been erased here, for as long as one patient's turn may take.
     fn delete_erased(&mut self, to: &Forwarding, settled: &mut usize) -> Result<(), Fault> {
-        let (store, deadline, mut after) = (self.gateway.id(), Instant::now() + LEASE / 2, 0);
+        let (store, deadline, mut after) = (self.gateway.store().id(), Instant::now() + LEASE / 2, 0);
         let mut upstream = Upstream { to, store: &store, secret: &self.secret, token: &mut self.token, deadline };
         let mut trouble = Ok(());
-        while let Some((id, resources)) = self.gateway.next_deletion(after).map_err(Fault::Store)? {
+        while let Some((id, resources)) = self.gateway.outbox().next_deletion(after).map_err(Fault::Store)? {
             let (mut deleted, mut refusal, mut failure, mut outcome) = (Vec::new(), None, None, Ok(()));
             for resource in &resources {
                 let answer =
@@ -121,7 +122,7 @@ impl Forwarder {
                 trouble = Err(fault);
             }
             let refusal = refusal.filter(|_| outcome.is_ok());
-            self.gateway.settle_deletion(id, &deleted, refusal.as_deref()).map_err(Fault::Store)?;
+            self.gateway.outbox().finish_deletion(id, &deleted, refusal.as_deref()).map_err(Fault::Store)?;
             (*settled, after) = (*settled + deleted.len(), id);
             match outcome {
                 Err(Fault::OutOfTime) => break,
@@ -131,8 +132,8 @@ impl Forwarder {
         trouble
     }
 
-    fn turn(&mut self, waiting: &Waiting, to: &Forwarding, settled: &mut usize) -> Result<(), Fault> {
-        let store = self.gateway.id();
+    fn turn(&mut self, waiting: &OutboxPatient, to: &Forwarding, settled: &mut usize) -> Result<(), Fault> {
+        let store = self.gateway.store().id();
         // Half of the lease is left for the last exchanges and the commit.
         let deadline = Instant::now() + LEASE / 2;
         let mut upstream = Upstream { to, store: &store, secret: &self.secret, token: &mut self.token, deadline };
@@ -141,7 +142,9 @@ impl Forwarder {
             Err(Fault::Refused { why, .. }) => Err(why),
             found => Ok(found?),
         };
-        let Some(consignment) = self.gateway.claim_items(waiting, to).map_err(Fault::Store)? else { return Ok(()) };
+        let Some(consignment) = self.gateway.outbox().lease_batch(waiting, to).map_err(Fault::Store)? else {
+            return Ok(());
+        };
         let (mut deliveries, mut outcome) = (BTreeMap::new(), Ok(()));
         for parcel in consignment.parcels.iter().take_while(|_| !self.stopping.load(Relaxed)) {
             let delivery = match upstream.deliver(parcel, patient.as_deref()) {
@@ -164,7 +167,7 @@ impl Forwarder {
             self.failures.remove(&parcel.number);
             deliveries.insert(parcel.number, delivery);
         }
-        self.gateway.settle_items(&consignment, &deliveries).map_err(Fault::Store)?;
+        self.gateway.outbox().finish_batch(&consignment, &deliveries).map_err(Fault::Store)?;
         *settled += deliveries.len();
         outcome
     }

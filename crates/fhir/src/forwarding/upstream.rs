@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use chartgate_core::policy::{ClientCredentials, Forwarding};
 use chartgate_formats::fhir::{Object, search_escaped};
-use chartgate_gateway::{Error, Parcel, SentResource};
+use chartgate_gateway::{Error, OutboxResource, SentResource};
 use serde_json::{Value, json};
 use ureq::http::Request;
 
@@ -92,7 +92,7 @@ impl Upstream<'_> {
         Err(Fault::refused(format!("{system}|{value} was replaced there by more than {MERGES_MAX} Patients in a row")))
     }
 
-    pub fn deliver(&mut self, parcel: &Parcel, patient: Result<&str, &String>) -> Result<(), Fault> {
+    pub fn deliver(&mut self, parcel: &OutboxResource, patient: Result<&str, &String>) -> Result<(), Fault> {
         let (system, key) = (self.system(), &parcel.key);
         let element = if parcel.body.get::<Object>("patient").is_some() { "patient" } else { "subject" };
         let subject = if parcel.provenances.is_empty() {

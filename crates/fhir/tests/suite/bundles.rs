@@ -192,10 +192,10 @@ fn a_merge_moves_a_report_with_its_results_and_its_file_and_back() {
         assert_eq!((&result["status"], &result["subject"]), (&json!("final"), &found["subject"]));
         assert_eq!(lab.get(&reference(found)).is(200)["presentedForm"], report["presentedForm"]);
     };
-    site.gateway.merge(&operator, "twin", "ana", "same person").unwrap();
+    site.gateway.patients().merge(&operator, "twin", "ana", "same person").unwrap();
     is_whole_in("ana");
     lab.get(&reference(&first)).is(404);
-    site.gateway.unmerge(&operator, "twin", "twins").unwrap();
+    site.gateway.patients().unmerge(&operator, "twin", "twins").unwrap();
     is_whole_in("twin");
     assert!(lab.found("DiagnosticReport?patient=ana").is_empty());
 }

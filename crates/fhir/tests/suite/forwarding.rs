@@ -123,7 +123,7 @@ fn clinic() -> (Site, Forwarder) {
 
 /// How many are waiting, and how many parked.
 fn outbox(site: &Site) -> (u64, u64) {
-    site.gateway.outbox(&Caller::operator()).map(|status| (status.waiting, status.parked)).unwrap()
+    site.gateway.outbox().status(&Caller::operator()).map(|status| (status.waiting, status.parked)).unwrap()
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn facts_from_before_and_after_go_once_and_their_changes_follow() {
     forwarder.pass().unwrap();
     let statuses: Vec<_> = upstream.all("Observation").iter().map(|it| it["status"].clone()).collect();
     assert_eq!(statuses, ["entered-in-error"; 2]);
-    assert!(site.gateway.verify(&Caller::operator(), None).unwrap().is_sound());
+    assert!(site.gateway.ledger().verify(&Caller::operator(), None).unwrap().is_sound());
 }
 
 #[test]
@@ -190,17 +190,17 @@ fn a_refused_item_is_parked_and_blocks_no_other() {
     upstream.fail(Some(("2024-03-01", StatusCode::UNPROCESSABLE_ENTITY)));
     forwarder.pass().unwrap();
     assert_eq!((upstream.all("Observation").len(), outbox(&site)), (1, (0, 3)));
-    let parked = site.gateway.parked(&operator, 10).unwrap();
+    let parked = site.gateway.outbox().parked(&operator, 10).unwrap();
     assert!(parked[0].reason.contains("not to my taste") && parked[1].reason.contains("mrn-ben"));
 
     upstream.fail(Some(("2024-03-01", StatusCode::INTERNAL_SERVER_ERROR)));
     upstream.enrol("ben");
-    assert_eq!(site.gateway.retry_parked(&operator, &[parked[0].fact, parked[1].fact]).unwrap(), 2);
+    assert_eq!(site.gateway.outbox().retry_parked(&operator, &[parked[0].fact, parked[1].fact]).unwrap(), 2);
     assert_eq!((0..5).filter(|_| forwarder.pass().is_err()).count(), 4);
     assert_eq!((upstream.all("Observation").len(), outbox(&site)), (2, (0, 2)));
 
     lab.post(&glucose("unlisted", 5, 97)).is(201);
-    site.gateway.erase(&operator, "unlisted").unwrap();
+    site.gateway.removals().erase_patient(&operator, "unlisted").unwrap();
     assert_eq!(outbox(&site), (0, 1));
 }
 
@@ -223,15 +223,15 @@ fn a_lease_keeps_a_second_gateway_away() {
     let upstream = Upstream::beside(&site);
     site.lab().post(&glucose("ana", 1, 97)).is(201);
     let other = Gateway::open(&site.scratch.config, Reader::in_process()).unwrap();
-    let (waiting, policy) = (other.next_waiting(None).unwrap().unwrap(), other.policy().unwrap());
-    let consignment = other.claim_items(&waiting, policy.forwarding.as_ref().unwrap()).unwrap().unwrap();
+    let (waiting, policy) = (other.outbox().next_patient(None).unwrap().unwrap(), other.settings().policy().unwrap());
+    let consignment = other.outbox().lease_batch(&waiting, policy.forwarding.as_ref().unwrap()).unwrap().unwrap();
     assert_eq!((forwarder.pass(), upstream.all("Observation").len()), (Ok(0), 0));
-    other.settle_items(&consignment, &BTreeMap::new()).unwrap();
+    other.outbox().finish_batch(&consignment, &BTreeMap::new()).unwrap();
     assert_eq!((forwarder.pass(), upstream.all("Observation").len()), (Ok(1), 1));
 }
 
 fn deletions(site: &Site) -> u64 {
-    site.gateway.outbox(&Caller::operator()).unwrap().deletions
+    site.gateway.outbox().status(&Caller::operator()).unwrap().deletions
 }
 
 #[test]
@@ -248,15 +248,15 @@ fn an_erasure_deletes_what_was_sent_of_that_patient_and_nothing_else() {
     forwarder.pass().unwrap();
     lab.post(&glucose("ana", 3, 91)).is(201);
     let backup = site.scratch.folder().join("backup");
-    site.gateway.backup(&backup, None).unwrap();
+    site.gateway.store().backup(&backup, None).unwrap();
 
     // It waits for forwarding to be on again, and outlives a restore and an outage.
-    let policy = site.gateway.policy().unwrap();
+    let policy = site.gateway.settings().policy().unwrap();
     site.policy("");
-    site.gateway.erase(&operator, "ana").unwrap();
+    site.gateway.removals().erase_patient(&operator, "ana").unwrap();
     assert_eq!((forwarder.pass(), deletions(&site)), (Ok(0), 4));
     Gateway::restore(&site.scratch.config, &backup, None, Reader::in_process()).unwrap();
-    assert_eq!((site.gateway.policy().unwrap().digest(), deletions(&site)), (policy.digest(), 4));
+    assert_eq!((site.gateway.settings().policy().unwrap().digest(), deletions(&site)), (policy.digest(), 4));
     upstream.fail(Some(("DELETE", StatusCode::SERVICE_UNAVAILABLE)));
     assert!(forwarder.pass().is_err());
     upstream.fail(None);
@@ -264,7 +264,7 @@ fn an_erasure_deletes_what_was_sent_of_that_patient_and_nothing_else() {
     let left = upstream.all("Observation");
     assert_eq!(Vec::from_iter(left.iter().map(|it| &it["subject"]["reference"])), ["Patient/their-ben"]);
     assert_eq!((upstream.all("Provenance").len(), upstream.all("Patient").len(), deletions(&site)), (1, 2, 0));
-    assert!(site.gateway.verify(&operator, None).unwrap().is_sound());
+    assert!(site.gateway.ledger().verify(&operator, None).unwrap().is_sound());
 }
 
 #[test]
@@ -274,13 +274,13 @@ fn a_deletion_that_is_refused_is_parked_and_can_be_tried_again() {
         let (upstream, operator) = (Upstream::beside(&site), Caller::operator());
         site.lab().post(&glucose("ana", 1, 97)).is(201);
         forwarder.pass().unwrap();
-        site.gateway.erase(&operator, "ana").unwrap();
+        site.gateway.removals().erase_patient(&operator, "ana").unwrap();
         upstream.fail(Some(("DELETE", status)));
         (0..5).for_each(|_| drop(forwarder.pass()));
         assert_eq!((outbox(&site), deletions(&site), forwarder.pass()), ((0, 1), 0, Ok(0)));
-        assert!(site.gateway.parked(&operator, 10).unwrap()[0].reason.ends_with(status.as_str()));
+        assert!(site.gateway.outbox().parked(&operator, 10).unwrap()[0].reason.ends_with(status.as_str()));
         upstream.fail(None);
-        assert_eq!((site.gateway.retry_parked(&operator, &[]).unwrap(), forwarder.pass()), (1, Ok(1)));
+        assert_eq!((site.gateway.outbox().retry_parked(&operator, &[]).unwrap(), forwarder.pass()), (1, Ok(1)));
         assert!(upstream.all("Observation").is_empty());
     }
 }
@@ -290,10 +290,11 @@ fn a_deletion_waits_while_a_gateway_may_still_be_sending() {
     let (site, _) = clinic();
     Upstream::beside(&site);
     site.lab().post(&glucose("ana", 1, 97)).is(201);
-    let (waiting, policy) = (site.gateway.next_waiting(None).unwrap().unwrap(), site.gateway.policy().unwrap());
-    site.gateway.claim_items(&waiting, policy.forwarding.as_ref().unwrap()).unwrap().unwrap();
-    site.gateway.erase(&Caller::operator(), "ana").unwrap();
-    assert_eq!((deletions(&site), site.gateway.next_deletion(0).unwrap()), (1, None));
+    let (waiting, policy) =
+        (site.gateway.outbox().next_patient(None).unwrap().unwrap(), site.gateway.settings().policy().unwrap());
+    site.gateway.outbox().lease_batch(&waiting, policy.forwarding.as_ref().unwrap()).unwrap().unwrap();
+    site.gateway.removals().erase_patient(&Caller::operator(), "ana").unwrap();
+    assert_eq!((deletions(&site), site.gateway.outbox().next_deletion(0).unwrap()), (1, None));
 }
 
 #[test]
@@ -305,7 +306,7 @@ fn erasing_a_document_or_a_parted_patient_deletes_only_what_rested_on_them() {
     site.agent("ana").post(&claim).is(201);
     lab.post(&glucose("ana", 2, 88)).is(201);
     lab.post(&glucose("twin", 3, 77)).is(201);
-    site.gateway.merge(&operator, "twin", "ana", "one person").unwrap();
+    site.gateway.patients().merge(&operator, "twin", "ana", "one person").unwrap();
     let mut values = || {
         forwarder.pass().unwrap();
         let mut values =
@@ -314,10 +315,10 @@ fn erasing_a_document_or_a_parted_patient_deletes_only_what_rested_on_them() {
         values
     };
     assert_eq!(values(), ["77", "88", "97"]);
-    site.gateway.erase_document(&operator, report["id"].as_str().unwrap().parse().unwrap(), None).unwrap();
+    site.gateway.removals().erase_document(&operator, report["id"].as_str().unwrap().parse().unwrap(), None).unwrap();
     assert_eq!(values(), ["77", "88"]);
-    site.gateway.unmerge(&operator, "twin", "twins").unwrap();
-    site.gateway.erase(&operator, "twin").unwrap();
+    site.gateway.patients().unmerge(&operator, "twin", "twins").unwrap();
+    site.gateway.removals().erase_patient(&operator, "twin").unwrap();
     assert_eq!((values(), upstream.all("Provenance").len()), (vec!["88".to_owned()], 1));
 }
 
@@ -334,8 +335,8 @@ fn both_sides_of_a_conflict_carry_it_there_for_as_long_as_it_is_open() {
         site.lab().send("POST", "/v1/writes", &order.to_string()).is(200);
         assert_eq!(marked(), expected);
     }
-    let entry = site.gateway.queue(&operator, None, None, 1).unwrap().items[0].entry;
-    site.gateway.review(&operator, &Review { entry, action: Action::Approve, reason: None }).unwrap();
+    let entry = site.gateway.reviews().queue(&operator, None, None, 1).unwrap().items[0].entry;
+    site.gateway.reviews().decide(&operator, &Review { entry, action: Action::Approve, reason: None }).unwrap();
     assert_eq!(marked(), 0);
 }
 

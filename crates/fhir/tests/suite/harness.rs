@@ -77,11 +77,14 @@ impl Site {
     }
 
     pub fn policy(&self, text: &str) {
-        self.gateway.load_policy(&Caller::operator(), text).unwrap();
+        self.gateway.settings().load_policy(&Caller::operator(), text).unwrap();
     }
 
     pub fn recall(&self, source: &str) {
-        self.gateway.recall(&Caller::operator(), &Recall::Source { name: source.into(), since: None }, true).unwrap();
+        self.gateway
+            .removals()
+            .recall(&Caller::operator(), &Recall::Source { name: source.into(), since: None }, true)
+            .unwrap();
     }
 
     pub fn facts(&self, patient: &str) -> usize {

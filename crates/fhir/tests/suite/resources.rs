@@ -53,7 +53,7 @@ fn an_update_keeps_the_id_and_the_history() {
         site.agent("ana").get(&path).is(404);
         assert_eq!((site.facts("ana"), lab.found("Observation?patient=ana").len()), (0, 0));
     }
-    assert!(site.gateway.verify(&Caller::operator(), None).unwrap().is_sound());
+    assert!(site.gateway.ledger().verify(&Caller::operator(), None).unwrap().is_sound());
 }
 
 #[test]
@@ -163,7 +163,7 @@ fn a_patient_is_matched_by_identifier_and_checked_by_name() {
     let unnamed = json!({ "resourceType": "Patient", "identifier": [{ "value": "1" }] });
     assert_ne!(lab.post(&unnamed).is(201)["id"], lab.post(&unnamed).is(201)["id"]);
 
-    site.gateway.erase(&Caller::operator(), &format!("{MRN}|mrn-ana")).unwrap();
+    site.gateway.removals().erase_patient(&Caller::operator(), &format!("{MRN}|mrn-ana")).unwrap();
     lab.get(&reference(&created)).is(404);
 }
 
@@ -199,10 +199,10 @@ fn a_report_in_error_withdraws_the_results_that_it_contains_and_queues_those_tha
     for _ in 0..2 {
         lab.put(&void).is(200);
     }
-    let queue = site.gateway.queue(&Caller::operator(), None, None, 10).unwrap().items;
+    let queue = site.gateway.reviews().queue(&Caller::operator(), None, None, 10).unwrap().items;
     assert_eq!((site.facts("ana"), queue.len()), (1, 1));
     let review = Review { entry: queue[0].entry, action: Action::Approve, reason: None };
-    site.gateway.review(&Caller::operator(), &review).unwrap();
+    site.gateway.reviews().decide(&Caller::operator(), &review).unwrap();
     assert_eq!(site.facts("ana"), 0);
 }
 

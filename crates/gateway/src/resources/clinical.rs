@@ -7,11 +7,14 @@ use chartgate_formats::Item;
 use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, has_no_value, labels, unstamped};
 use chartgate_store::{EntryId, Scope};
 
+use super::lines::Line;
 use super::search::{found, json_of};
-use super::shelf::NO_SUCH;
+use super::shelf::{NO_SUCH, patient_named};
 use super::transaction::{Step, Stored as Done};
-use super::{Cause, Line, Outcome, Resource, Sent, patient_named};
-use crate::patients::scope_of;
+use super::{Cause, Outcome, Resource, Sent};
+use crate::pipeline::submit_write;
+use crate::records::scope_of;
+use crate::services::writes::has_fact_to_negate;
 use crate::storage::Record;
 use crate::{Error, Result};
 
@@ -33,14 +36,14 @@ impl Step<'_, '_> {
     pub fn update_clinical(&mut self, body: Object, old: Resource) -> Outcome<Done> {
         let mut facts = Vec::new();
         for id in &old.facts {
-            facts.extend(Fact::get(self.work.txn, *id)?.map(|found| found.record));
+            facts.extend(Fact::get(self.work.store, *id)?.map(|found| found.record));
         }
         let plain = unstamped(body.clone(), Some(self.store()));
         let mut writes = self.writes(&plain)?;
         let caller = self.access.caller.clone();
         for write in &writes {
             if caller.reaches(&write.patient)
-                && scope_of(self.work.txn, &caller.qualify(&write.patient))? != Some(old.scope)
+                && scope_of(self.work.store, &caller.qualify(&write.patient))? != Some(old.scope)
             {
                 let advice = "a resource's patient never changes; mark it entered-in-error, and create another";
                 return Err(Error::invalid(advice).into());
@@ -68,7 +71,7 @@ impl Step<'_, '_> {
             let name = dropped.content().name();
             let advice =
                 format!("the update leaves out {name}; mark the resource entered-in-error, and create another");
-            return Err(Error::Invalid(advice).into());
+            return Err(Error::invalid(advice).into());
         }
         let admitted = self.admit(old.kind, writes, true)?;
         self.done(Admissions { is_new: false, ..admitted })
@@ -87,7 +90,7 @@ impl Step<'_, '_> {
             None => {
                 let caller = self.access.caller.clone();
                 for write in self.items(&unstamped(body.clone(), None))?.iter().flatten() {
-                    if !caller.reaches(&write.patient) || self.work.has_fact_to_negate(&caller, write)? {
+                    if !caller.reaches(&write.patient) || has_fact_to_negate(self.work, &caller, write)? {
                         return Ok(false);
                     }
                 }
@@ -104,7 +107,7 @@ impl Step<'_, '_> {
         for write in self.items(&report.without("presentedForm"))?.into_iter().flatten() {
             let takes_nothing_back = write.status() == Status::EnteredInError
                 && caller.reaches(&write.patient)
-                && !self.work.has_fact_to_negate(&caller, &write)?;
+                && !has_fact_to_negate(self.work, &caller, &write)?;
             writes.extend((!takes_nothing_back).then_some(write));
         }
         if !writes.is_empty() {
@@ -123,7 +126,7 @@ impl Step<'_, '_> {
             }
             listed.extend(result.body.iter().flat_map(|panel| members(panel, "hasMember")));
             for id in result.facts {
-                let Some(fact) = Fact::get(self.work.txn, id)?.filter(|it| it.record.is_current()) else { continue };
+                let Some(fact) = Fact::get(self.work.store, id)?.filter(|it| it.record.is_current()) else { continue };
                 self.access.scopes.require("Observation", 'u')?;
                 let withdrawal = Write {
                     status: Some(Status::EnteredInError),
@@ -131,7 +134,7 @@ impl Step<'_, '_> {
                     unclear: vec!["its source says that the report which lists it was entered in error".into()],
                     ..Write::new(self.subject(report)?, fact.record.content().clone())
                 };
-                let decision = self.work.submit(&self.access.caller, &withdrawal)?;
+                let decision = submit_write(self.work, &self.access.caller, &withdrawal)?;
                 let message = format!("the withdrawal of fact {id} waits for a reviewer, as entry {}", decision.entry);
                 findings.extend(decision.findings.first().map(|it| Finding {
                     message,
@@ -157,7 +160,7 @@ impl Step<'_, '_> {
     fn writes(&mut self, body: &Object) -> Outcome<Vec<Write>> {
         let (writes, skipped): (Vec<_>, Vec<_>) = self.items(body)?.into_iter().partition(Result::is_ok);
         match skipped.into_iter().find_map(Result::err) {
-            Some(why) if writes.is_empty() => Err(Error::Invalid(format!("it gives no fact to record: {why}")).into()),
+            Some(why) if writes.is_empty() => Err(Error::invalid(format!("it gives no fact to record: {why}")).into()),
             _ => Ok(writes.into_iter().flatten().collect()),
         }
     }
@@ -170,7 +173,7 @@ impl Step<'_, '_> {
         let target = subject.as_ref().and_then(|subject| subject.get::<String>("reference"));
         let target = target.as_deref().map(|target| target.split_once("/_history/").map_or(target, |(start, _)| start));
         match target.map(|target| (target, target.strip_prefix("Patient/"))) {
-            Some((target, Some(id))) => directory.learn_patient(target, patient_named(self.work.txn, &caller, id)?),
+            Some((target, Some(id))) => directory.learn_patient(target, patient_named(self.work.store, &caller, id)?),
             Some((target, None)) if !target.starts_with('#') => {
                 return Err(Error::invalid("its subject must be a patient on this server, as Patient/ID").into());
             }
@@ -203,7 +206,7 @@ impl Step<'_, '_> {
     fn admit(&mut self, kind: &str, writes: Vec<Write>, is_update: bool) -> Outcome<Admissions> {
         let (mut admitted, mut refused) = (Admissions::default(), Vec::new());
         for write in writes {
-            let decision = self.work.submit(&self.access.caller, &write)?;
+            let decision = submit_write(self.work, &self.access.caller, &write)?;
             if decision.verdict != Verdict::Admit {
                 refused.push(self.refused(decision, Sent::Write(Box::new(write))));
                 continue;
@@ -220,7 +223,7 @@ impl Step<'_, '_> {
     }
 
     fn done(&mut self, Admissions { facts, findings, is_new }: Admissions) -> Outcome<Done> {
-        let first = facts.first().map(|id| Fact::get(self.work.txn, *id)).transpose()?.flatten().ok_or(NO_SUCH)?;
+        let first = facts.first().map(|id| Fact::get(self.work.store, *id)).transpose()?.flatten().ok_or(NO_SUCH)?;
         let mut shelf = self.shelf();
         let (line, patient) = (Line::of(&mut shelf.index(first.scope), first.id)?, shelf.name(first.scope)?);
         Ok(Done { resource: shelf.current(&line, &patient)?, created: is_new, findings })

@@ -7,13 +7,16 @@ use chartgate_store::{EntryId, Scope};
 
 use super::kept::{Kept, with_attachments};
 use super::search::found;
-use super::shelf::NO_SUCH;
+use super::shelf::{NO_SUCH, patient_named};
 use super::transaction::{Step, Stored as Done};
-use super::{Cause, Outcome, Resource, Sent, patient_named};
+use super::{Cause, Outcome, Resource, Sent};
 use crate::access::{require, require_patient, require_purpose};
-use crate::patients::scope_of;
-use crate::storage::{Record, Span, Stored};
-use crate::{Error, FilingOptions, Import, Imported, Prepared, Result, random_secret};
+use crate::records::scope_of;
+use crate::services::credentials::random_secret;
+use crate::services::documents::{FilingOptions, Prepared, file_document};
+use crate::services::writes::{Import, Imported, enrol};
+use crate::storage::{AuditAction, Record, Span, Stored};
+use crate::{Error, Result};
 
 impl Step<'_, '_> {
     /// `id` is that of an update, which may also make the patient.
@@ -36,11 +39,11 @@ impl Step<'_, '_> {
         if !created && id.is_none() {
             self.access.scopes.require("Patient", 'u')?;
         }
-        let findings = match self.work.enrol(&mut Import::new((*caller).clone()), &described)? {
+        let findings = match enrol(self.work, &mut Import::new((*caller).clone()), &described)? {
             Imported::Skipped(skipped) => skipped.findings,
             Imported::Decided { decision, .. } => return Err(self.unadmitted(decision, Sent::Patient(described))),
         };
-        let scope = scope_of(self.work.txn, &caller.qualify(&described.identifier))?.ok_or(NO_SUCH)?;
+        let scope = scope_of(self.work.store, &caller.qualify(&described.identifier))?.ok_or(NO_SUCH)?;
         let profile = self.work.profile(scope)?.id;
         if caller.has_authority() {
             let old = self.shelf().description(scope, profile)?;
@@ -108,8 +111,8 @@ impl Step<'_, '_> {
         }
         let same = kept.content_tag(&mut self.work.index(scope))?;
         let earlier = match old {
-            Some(old) => Kept::get(self.work.txn, old.number)?,
-            None => Kept::within(self.work.txn, Span::of(same))?.pop(),
+            Some(old) => Kept::get(self.work.store, old.number)?,
+            None => Kept::within(self.work.store, Span::of(same))?.pop(),
         };
         let created = earlier.is_none();
         let first_id = earlier.as_ref().and_then(|earlier| earlier.record.first_id);
@@ -134,12 +137,12 @@ impl Step<'_, '_> {
             match Directory::new(self.work.settings.policy.feeds.test_data).learn(&json, &Setting::default()).1 {
                 Item::Patient(described) => described,
                 Item::Error(why) => return Err(Cause::Malformed(why)),
-                Item::Skip(why) => return Err(Error::Invalid(why).into()),
+                Item::Skip(why) => return Err(Error::invalid(why).into()),
                 _ => return Err(NO_SUCH.into()),
             };
         let is_assigned = |identifier: &String| !identifier.starts_with(&format!("Patient/{own}|"));
         if let Some(id) = id {
-            let name = patient_named(self.work.txn, &self.access.caller, id)?;
+            let name = patient_named(self.work.store, &self.access.caller, id)?;
             described.other_identifiers.retain(|other| *other != name);
             described.identifier = name;
         } else if described.other_identifiers.iter().any(is_assigned) {
@@ -159,7 +162,7 @@ impl Step<'_, '_> {
             (caller.role, caller.patient) = (Role::Untrusted, Some(patient.to_owned()));
         }
         let options = FilingOptions { extract: false, ..FilingOptions::default() };
-        let filed = self.work.file(&caller, &caller.qualify(patient), file, options)?;
+        let filed = file_document(self.work, &caller, &caller.qualify(patient), file, options)?;
         self.filed.extend((!filed.repeated).then_some(filed.document));
         Ok((filed.document, !filed.repeated, filed.findings))
     }
@@ -180,7 +183,7 @@ impl Step<'_, '_> {
 
     /// Stores it as the version after `old`, or after its own `version`, unless nothing has changed.
     fn keep(&mut self, scope: Scope, kept: Kept, old: Option<Stored<Kept>>) -> Result<EntryId> {
-        let event = self.work.event("keep", &self.access.caller);
+        let event = self.work.event(AuditAction::Keep, &self.access.caller);
         let Some(old) = old else {
             return self.work.insert(scope, &event, &Kept { version: kept.version + 1, ..kept }, &[]);
         };
@@ -200,7 +203,7 @@ impl Step<'_, '_> {
                 _ => Err(Cause::NotAllowed(format!("there is no {kind}/{id}, and the server chooses ids; POST it"))),
             };
         };
-        self.work.txn.lock(&[first_look.scope])?;
+        self.work.store.lock(&[first_look.scope])?;
         Ok(Some(self.shelf().latest(kind, id)?))
     }
 }

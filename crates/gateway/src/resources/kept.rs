@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::Resource;
 use super::shelf::{NO_SUCH, Shelf};
-use crate::documents::Filing;
-use crate::storage::{Index, Open, Record, RecordKind, Space, Span, Stored};
+use crate::records::{Filing, is_recalled_since, namespaces_of};
+use crate::storage::{Index, Record, RecordKind, Space, Span, Stored, Writable};
 use crate::{Error, Result};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ impl Record for Kept {
     }
 }
 
-impl Open for Kept {}
+impl Writable for Kept {}
 
 /// A patient's kept resources of a type that stands alone.
 pub(super) fn kept_span(scope: Scope, kind: &str) -> Span {
@@ -128,14 +128,14 @@ impl Shelf<'_> {
         let (patient, caller) = (self.name(kept.scope)?, &self.access.caller);
         // A Patient lists identifiers that a bound credential may not know.
         let is_unbound = caller.is_unconfined();
-        let namespaces = crate::tenant::namespaces_of(self.view, kept.scope)?;
+        let namespaces = namespaces_of(self.view, kept.scope)?;
         let mut versions = Vec::new();
         for stored in Kept::at_each(self.view, entries)? {
             let Kept { source, body, version, .. } = &stored.record;
             let may_see = self.sees_unchecked() && (kind != "Patient" || is_unbound || *source == caller.source);
             let exporter = Exporter { store: self.store, patient: &patient };
             let mut resource = self.resource(kind, &stored, *version, may_see.then(|| exporter.kept(body.clone())))?;
-            if crate::providers::is_recalled_since(self.view, &namespaces, source, stored.entry, resource.updated)? {
+            if is_recalled_since(self.view, &namespaces, source, stored.entry, resource.updated)? {
                 resource.body = None;
             }
             versions.push(resource);

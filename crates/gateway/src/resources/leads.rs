@@ -6,8 +6,8 @@ use chartgate_core::{Fact, Interval, Kind, When};
 use chartgate_formats::fhir::{CLINICAL_TYPES, Search};
 use chartgate_store::{EntryId, Scope, Tag};
 
-use super::Line;
 use super::kept::kept_span;
+use super::lines::Line;
 use super::shelf::Shelf;
 use crate::Result;
 use crate::storage::{Index, Record, Slot, Space, Span};

@@ -1,13 +1,12 @@
 //! A fact and those that superseded it, as the versions of one resource. It is named after the first of them.
 
 use chartgate_core::{Fact, FactId, FactView, State};
-use chartgate_formats::fhir::{Exporter, Object, identifier_values, lasts, other_codes, type_of};
-use chartgate_store::Tag;
+use chartgate_formats::fhir::{Exporter, Object, type_of};
 
-use crate::prefetch::prefetch;
-use crate::reads::view_of;
-use crate::storage::{Index, Record, Space, Span, Stored};
-use crate::{Error, Result};
+use crate::records::view_of;
+use crate::storage::{Index, Record, Space, Span, Stored, components_tag, source_resource};
+use crate::txn::prefetch;
+use crate::{Entity, Error, Result};
 
 pub(crate) struct Line {
     pub root: FactId,
@@ -22,22 +21,6 @@ pub(crate) struct Shown {
     pub body: Object,
     /// The facts that it shows, with the root of each.
     pub members: Vec<(FactId, FactView)>,
-}
-
-/// Where a fact is found by what its source's resource says: its fellow components, its identifiers, and the codes
-/// and dates that its series and day do not show. A plain result has none of these.
-pub(crate) fn resource_tags(index: &mut Index<'_>, fact: &Fact) -> Result<Vec<Tag>> {
-    let mut tags = Vec::from_iter(components_tag(index, fact)?);
-    if fact.is_current() {
-        for value in original(fact).map(identifier_values).unwrap_or_default() {
-            tags.push(index.key(Space::ResourceIdentifiers, &[value.as_bytes()])?);
-        }
-        for code in other_codes(fact) {
-            tags.push(index.key(Space::OtherCodes, &[code.as_bytes()])?);
-        }
-        tags.extend(lasts(fact).then(|| Space::LastingLabs.tag(index.scope, 0, 0)));
-    }
-    Ok(tags)
 }
 
 impl Line {
@@ -74,7 +57,9 @@ impl Line {
         for line in if fact.is_current() { Self::siblings(index, fact)? } else { Vec::new() } {
             let candidates = line.versions.into_iter().rev().take(if is_latest { 1 } else { usize::MAX });
             let mut candidates = candidates.map(|version| version.record);
-            if let Some(sibling) = candidates.find(|other| other.is_current() && original(other) == original(fact)) {
+            if let Some(sibling) =
+                candidates.find(|other| other.is_current() && source_resource(other) == source_resource(fact))
+            {
                 members.push((line.root, view_of(index, sibling)?));
             }
         }
@@ -127,23 +112,14 @@ impl Shown {
     }
 }
 
-fn components_tag(index: &mut Index<'_>, fact: &Fact) -> Result<Option<Tag>> {
-    let original = original(fact).filter(|json| json.contains("\"component\""));
-    original.map(|json| index.key(Space::Components, &[json.as_bytes()])).transpose()
-}
-
 fn retired(fact: &Fact) -> Fact {
     fact.without(|_| true, "replaced").map_or_else(|| fact.clone(), |revision| revision.fact().clone())
-}
-
-fn original(fact: &Fact) -> Option<&str> {
-    fact.write().original.as_ref().map(|json| json.get())
 }
 
 /// Oldest first, and never empty.
 fn stored_versions(index: &mut Index<'_>, id: FactId) -> Result<Vec<Stored<Fact>>> {
     let first = Fact::at(index.view, id)?.filter(|first| first.id == id && first.scope == index.scope);
-    let mut versions = vec![first.ok_or(Error::NotFound("resource"))?];
+    let mut versions = vec![first.ok_or(Error::NotFound(Entity::Resource))?];
     versions.extend(Fact::within(index.view, Span::of(Space::Versions.tag(index.scope, id, 0)))?);
     Ok(versions)
 }

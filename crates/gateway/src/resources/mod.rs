@@ -21,10 +21,11 @@ use chartgate_formats::fhir::{Object, Search, Served};
 use chartgate_store::{Scope, StoreError};
 use jiff::Timestamp;
 
-pub(crate) use lines::{Line, Shown, resource_tags};
+pub(crate) use lines::{Line, Shown};
 pub use scopes::Scopes;
-pub(crate) use shelf::{id_tag, patient_named};
+pub(crate) use shelf::patient_named;
 
+use self::shelf::Shelf;
 use crate::{Error, Gateway};
 
 /// A caller, and what its token's SMART scopes leave of its role.
@@ -142,11 +143,11 @@ impl Gateway {
 
     /// Reads on a snapshot, so that a long search keeps no writer waiting.
     fn look_up(&self, access: &Access, interaction: &Interaction) -> Outcome<Answer> {
-        let store = self.id();
-        let answer = self.read(&access.caller, |view, policy| {
-            Ok(shelf::Shelf { view, access, policy, store: &store }.answer(interaction))
+        let store = self.backend.store.id();
+        let answer = self.backend.read(&access.caller, |view, policy| {
+            Ok(Shelf { view, access, policy, store: &store }.answer(interaction))
         })??;
-        self.write(&access.caller, |work| work.log_shown(&access.caller, answer.resources()))?;
+        self.backend.write(&access.caller, |work| work.log_shown(&access.caller, answer.resources()))?;
         Ok(answer)
     }
 }

@@ -44,7 +44,7 @@ impl Scopes {
     }
 
     pub(super) fn require(&self, kind: &str, letter: char) -> Result<()> {
-        let refusal = || Error::Forbidden(format!("the token's scopes do not include `{kind}.{letter}`"));
+        let refusal = || Error::forbidden(format!("the token's scopes do not include `{kind}.{letter}`"));
         self.allow(kind, letter).then_some(()).ok_or_else(refusal)
     }
 

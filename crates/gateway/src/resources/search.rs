@@ -9,12 +9,13 @@ use serde_json::Value;
 
 use super::kept::Kept;
 use super::leads::{Lead, named_numbers};
+use super::lines::Line;
 use super::shelf::Shelf;
-use super::{Cause, Line, Outcome, Page, Resource};
+use super::{Cause, Outcome, Page, Resource};
 use crate::access::locate;
-use crate::documents::Filing;
-use crate::prefetch::prefetch;
+use crate::records::Filing;
 use crate::storage::{FETCHED_TOGETHER, Record, Space};
+use crate::txn::prefetch;
 use crate::{Error, Result};
 
 /// With more leads than this, the matches are counted only when the search asks for it.

@@ -4,32 +4,26 @@ use std::collections::BTreeMap;
 
 use chartgate_core::{Caller, DocumentId, Fact, Patient, Permission, Policy, Purpose};
 use chartgate_formats::fhir::{Exporter, Object, identifier_of, patient_id, type_of};
-use chartgate_store::{EntryId, Scope, Tag, View};
+use chartgate_store::{EntryId, Scope, View};
 use jiff::Timestamp;
 
 use super::kept::Kept;
+use super::lines::Line;
 use super::search::found;
-use super::{Access, Answer, Cause, Interaction, Line, Outcome, Resource};
+use super::{Access, Answer, Cause, Interaction, Outcome, Resource};
 use crate::access::{fetch, require_patient, require_purpose, sees_scope};
-use crate::documents::Filing;
-use crate::patients::{Profile, profile, scope_of};
-use crate::storage::{Event, Index, Record, Space, Span, Stored};
-use crate::work::Work;
-use crate::{Error, Result};
+use crate::records::{Filing, Profile, read_profile, scope_of};
+use crate::storage::{AuditAction, Event, Index, Record, Space, Span, Stored};
+use crate::txn::WriteTxn;
+use crate::{Entity, Error, Result};
 
-pub(super) const NO_SUCH: Error = Error::NotFound("resource");
+pub(super) const NO_SUCH: Error = Error::NotFound(Entity::Resource);
 
 pub(super) struct Shelf<'a> {
     pub view: &'a mut View,
     pub access: &'a Access,
     pub policy: &'a Policy,
     pub store: &'a str,
-}
-
-/// The tag under which an identifier that cannot be a FHIR id is found by the id that stands for it.
-pub(crate) fn id_tag(index: &mut Index<'_>, identifier: &str) -> Result<Option<Tag>> {
-    let id = Some(patient_id(identifier)).filter(|id| id != identifier);
-    id.map(|id| index.system().key(Space::PatientIds, &[id.as_bytes()])).transpose()
 }
 
 /// The identifier that a FHIR id stands for, as far as the caller may know.
@@ -121,14 +115,14 @@ impl Shelf<'_> {
             return self.patient(scope, id, limit);
         } else if kind == "DocumentReference" {
             let filing =
-                fetch::<Filing>(self.view, caller, id.parse::<DocumentId>().map_err(|_| NO_SUCH)?.0, "resource")?;
+                fetch::<Filing>(self.view, caller, id.parse::<DocumentId>().map_err(|_| NO_SUCH)?.0, Entity::Resource)?;
             return if filing.record.moved_to.is_none() { self.document(&filing, limit) } else { Err(NO_SUCH) };
         }
         let number = id.parse::<EntryId>().ok().filter(|number| number.to_string() == id).ok_or(NO_SUCH)?;
-        if let Some(kept) = found(fetch::<Kept>(self.view, caller, number, "resource"))? {
+        if let Some(kept) = found(fetch::<Kept>(self.view, caller, number, Entity::Resource))? {
             return if kept.record.stands_as(kind) { self.as_sent(kind, &kept, limit) } else { Err(NO_SUCH) };
         }
-        let fact = fetch::<Fact>(self.view, caller, number, "resource")?;
+        let fact = fetch::<Fact>(self.view, caller, number, Entity::Resource)?;
         let (line, patient) = (Line::of(&mut self.index(fact.scope), number)?, self.name(fact.scope)?);
         let current = self.current(&line, &patient)?;
         if kind == "Provenance" && (fact.record.is_current() || self.sees_unchecked()) && !self.hides(&fact.record)? {
@@ -141,7 +135,7 @@ impl Shelf<'_> {
     }
 
     pub fn patient(&mut self, scope: Scope, id: &str, limit: usize) -> Result<Vec<Resource>> {
-        let (profile, patient) = (profile(self.view, scope)?, self.visible(scope)?);
+        let (profile, patient) = (read_profile(self.view, scope)?, self.visible(scope)?);
         let caller = &self.access.caller;
         if !patient.established && caller.patient.is_none() {
             return Err(NO_SUCH);
@@ -222,20 +216,20 @@ impl Shelf<'_> {
 
     /// The patient, with only the identifiers that the caller reaches them under.
     fn visible(&mut self, scope: Scope) -> Result<Patient> {
-        let (mut patient, caller) = (profile(self.view, scope)?.record.patient, &self.access.caller);
+        let (mut patient, caller) = (read_profile(self.view, scope)?.record.patient, &self.access.caller);
         patient.identifiers.retain(|name| caller.qualify(name) == name.as_str() && caller.reaches(name));
         Ok(patient)
     }
 }
 
-impl Work<'_> {
+impl WriteTxn<'_> {
     /// Logs a read of each patient whom these resources show.
     pub(super) fn log_shown(&mut self, caller: &Caller, resources: Vec<&Resource>) -> Result<()> {
         let mut events = BTreeMap::new();
         let purpose = Some(purpose_of(caller, &self.settings.policy));
         for resource in resources.into_iter().filter(|resource| resource.body.is_some()) {
             let document = (resource.kind == "DocumentReference").then_some(DocumentId(resource.number));
-            let event = || Event { purpose, document, ..self.event("read", caller) };
+            let event = || Event { purpose, document, ..self.event(AuditAction::Read, caller) };
             events.entry((resource.scope, document)).or_insert_with(event).facts.extend(&resource.facts);
         }
         events.into_iter().try_for_each(|((scope, _), event)| self.log_read(scope, caller, &event))

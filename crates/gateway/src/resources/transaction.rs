@@ -10,17 +10,20 @@ use serde_json::Value;
 
 use super::kept::with_attachments;
 use super::leads::is_narrow;
-use super::search::json_of;
+use super::search::{found, json_of};
 use super::shelf::Shelf;
 use super::{Access, Answer, Cause, Draft, Interaction, Outcome, Refusal, Resource, Sent, Unadmitted};
 use crate::access::{locate, require, require_purpose};
+use crate::pipeline::submit_write;
+use crate::services::documents::{Prepared, Upload};
+use crate::services::writes::{Import, enrol};
 use crate::storage::FETCHED_TOGETHER;
-use crate::work::Work;
-use crate::{Error, Gateway, Import, Prepared, Result, Upload};
+use crate::txn::WriteTxn;
+use crate::{Entity, Error, Gateway, Result};
 
 /// One interaction's turn, with what the earlier ones have left.
 pub(super) struct Step<'a, 'w> {
-    pub work: &'a mut Work<'w>,
+    pub work: &'a mut WriteTxn<'w>,
     pub access: &'a Access,
     at: usize,
     /// The documents that this transaction has filed.
@@ -49,7 +52,7 @@ impl Gateway {
         };
         let files = all.iter().enumerate().map(read_files).collect::<Result<Vec<_>, _>>()?;
         let mut refusal = None;
-        let outcome = self.write(&access.caller, |work| {
+        let outcome = self.backend.write(&access.caller, |work| {
             let (at, filed, links, listed) = Default::default();
             refusal = None;
             Step { work, access, at, filed, links, listed }.run(all, &order, &files).map_err(|refused| match refused {
@@ -81,7 +84,7 @@ impl Gateway {
             let Some(data) = attachment.get::<String>("data") else { return Ok(None) };
             let bytes = BASE64_STANDARD.decode(data.split_ascii_whitespace().collect::<String>());
             let bytes = bytes.map_err(|_| Cause::Malformed("an attachment's data is not Base64".into()))?;
-            Ok(Some(self.prepare(Upload { bytes, name: attachment.get("title"), ..Upload::default() })?))
+            Ok(Some(self.documents().prepare(Upload { bytes, name: attachment.get("title"), ..Upload::default() })?))
         };
         attachments.iter().map(read).collect()
     }
@@ -89,16 +92,18 @@ impl Gateway {
     /// Decides a refused write again, alone and after the rollback, so that its entry exists. It is never admitted.
     fn record_refusal(&self, access: &Access, refused: &mut Unadmitted) -> Result<()> {
         let caller = &access.caller;
-        let recorded = self.write(caller, |work| {
+        let recorded = self.backend.write(caller, |work| {
             let decision = match &refused.sent {
-                Sent::Write(write) => Some(work.submit(caller, write)?),
+                Sent::Write(write) => Some(submit_write(work, caller, write)?),
                 Sent::Patient(patient) => {
-                    work.enrol(&mut Import::new((**caller).clone()), patient)?.decision().cloned()
+                    enrol(work, &mut Import::new((**caller).clone()), patient)?.decision().cloned()
                 }
             };
-            decision.filter(|decision| decision.verdict != Verdict::Admit).ok_or(Error::NotFound("refusal"))
+            decision
+                .filter(|decision| decision.verdict != Verdict::Admit)
+                .ok_or(Error::NotFound(Entity::Custom("refusal")))
         });
-        if let Some(decision) = super::search::found(recorded)? {
+        if let Some(decision) = found(recorded)? {
             (refused.decision, refused.is_recorded) = (decision, true);
         }
         Ok(())
@@ -108,7 +113,7 @@ impl Gateway {
 impl<'a> Step<'a, '_> {
     pub fn shelf(&mut self) -> Shelf<'_> {
         let settings = &self.work.settings;
-        Shelf { view: self.work.txn, access: self.access, policy: &settings.policy, store: &settings.store_id }
+        Shelf { view: self.work.store, access: self.access, policy: &settings.policy, store: &settings.store_id }
     }
 
     pub fn store(&self) -> &str {
@@ -199,7 +204,7 @@ impl<'a> Step<'a, '_> {
             } else if let Some(query) = target.strip_prefix("Patient?") {
                 let identifier = searched_patient(query)
                     .ok_or_else(|| Cause::Malformed("only Patient?identifier=SYSTEM|VALUE is resolved".into()))?;
-                let scope = locate(self.work.txn, &self.access.caller, &identifier)?
+                let scope = locate(self.work.store, &self.access.caller, &identifier)?
                     .ok_or_else(|| Cause::Precondition(format!("no patient matches {target}")))?;
                 let id = chartgate_formats::fhir::patient_id(&self.shelf().name(scope)?);
                 links.insert(target, format!("Patient/{id}"));
@@ -229,7 +234,7 @@ impl<'a> Step<'a, '_> {
             Served { name: "Patient", .. } => match self.shelf().patients(search)? {
                 // Another writer may be making them.
                 none if none.is_empty() => {
-                    self.work.txn.lock(&[Scope::SYSTEM]).map_err(Error::from)?;
+                    self.work.store.lock(&[Scope::SYSTEM]).map_err(Error::from)?;
                     self.shelf().patients(search)?
                 }
                 found => found,
@@ -239,7 +244,7 @@ impl<'a> Step<'a, '_> {
                 if caller.reaches(&patient) {
                     self.work.scope_or_absence(&caller.qualify(&patient))?;
                 }
-                let Some(scope) = super::search::found(self.work.locate(&caller, &patient))? else { return Ok(None) };
+                let Some(scope) = found(self.work.locate(&caller, &patient))? else { return Ok(None) };
                 let named = search.patient.as_ref().map(|id| self.shelf().locate(id)).transpose()?;
                 if named.is_some_and(|named| named != Some(scope)) {
                     return Err(Cause::Malformed("the condition names another patient than the resource".into()));

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use chartgate_core::{Decision, DocumentId, FactId, Purpose, Role};
 use serde::{Deserialize, Serialize};
 
+use super::action::{AuditAction, AuditChoice};
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Event {
-    /// Such as `write`, `file`, `approve`, `read` or `recall`.
-    pub action: Cow<'static, str>,
+    /// What kind of thing happened.
+    pub action: AuditAction,
     pub actor: String,
     pub role: Role,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,9 +42,9 @@ pub struct Event {
     /// The facts that a read returned.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub facts: Vec<FactId>,
-    /// Which decision it was, where the action does not say: `keep-both`, `withdraw`, `override` or `answer`.
+    /// Which decision it was, where the action does not say.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub choice: Option<Cow<'static, str>>,
+    pub choice: Option<AuditChoice>,
     /// What a person's decision was about, in words.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subject: Option<String>,
@@ -52,9 +54,9 @@ pub struct Event {
 }
 
 impl Event {
-    pub(crate) fn new(action: &'static str, caller: &chartgate_core::Caller, policy: &chartgate_core::Policy) -> Self {
+    pub(crate) fn new(action: AuditAction, caller: &chartgate_core::Caller, policy: &chartgate_core::Policy) -> Self {
         Self {
-            action: action.into(),
+            action,
             actor: caller.source.clone(),
             role: caller.role,
             credential: caller.credential,
@@ -86,16 +88,8 @@ impl Event {
     }
 
     /// A further entry that this one causes.
-    pub(crate) fn then(&self, action: &'static str) -> Self {
-        Self {
-            action: action.into(),
-            decision: None,
-            write: None,
-            facts: Vec::new(),
-            choice: None,
-            subject: None,
-            ..self.clone()
-        }
+    pub(crate) fn then(&self, action: AuditAction) -> Self {
+        Self { action, decision: None, write: None, facts: Vec::new(), choice: None, subject: None, ..self.clone() }
     }
 
     /// Reasons, subjects and messages can quote results and names.
@@ -104,8 +98,8 @@ impl Event {
         self.decision.iter_mut().flat_map(|decision| &mut decision.findings).for_each(|it| it.message.clear());
     }
 
-    pub(crate) fn choosing(self, choice: &'static str) -> Self {
-        Self { choice: Some(choice.into()), ..self }
+    pub(crate) fn choosing(self, choice: AuditChoice) -> Self {
+        Self { choice: Some(choice), ..self }
     }
 
     pub(crate) fn regarding(self, subject: impl ToString) -> Self {

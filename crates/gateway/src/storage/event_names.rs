@@ -1,83 +1,107 @@
-//! What people call each thing that the ledger records.
+//! The titles under which events are shown to people.
+
+use std::borrow::Cow;
 
 use chartgate_core::{Role, Verdict, codes};
 
-use super::Event;
-
-/// A person's decisions, by their choice or else their action.
-const DECISIONS: &[(&str, &str)] = &[
-    ("keep-both", "Kept both"),
-    ("keep", "Kept"),
-    ("withdraw-fact", "Withdrawn"),
-    ("override", "Overridden"),
-    ("same-person", "Name confirmed"),
-    ("someone-else", "Not this patient"),
-    ("answer", "Answered"),
-    ("accept-document", "Document accepted"),
-    ("recall-document", "Document recalled"),
-    ("move-document", "Document moved"),
-    ("erase-document", "Document erased"),
-    ("change-identity", "Identity changed"),
-    ("approve", "Approved"),
-    ("reject", "Rejected"),
-    ("correct", "Corrected"),
-    ("enter", "Entered"),
-    ("confirm", "Scan confirmed"),
-    ("undo", "Undone"),
-    ("undo-fact", "Undone"),
-    ("reply", "Answered"),
-    ("remember", "Reply remembered"),
-    ("forget", "Forgotten"),
-    ("permit-action", "Permitted"),
-    ("deny-action", "Denied"),
-    ("map", "Name joined"),
-    ("unmap", "Name parted"),
-    ("merge", "Patients merged"),
-    ("unmerge", "Merge undone"),
-];
-
-/// What follows from them, and from writes.
-const EFFECTS: &[(&str, &str)] = &[
-    ("withdraw", "Left the record"),
-    ("lose-support", "Lost one support"),
-    ("reinstate", "Back in the record"),
-    ("supersede", "Superseded"),
-    ("conflict", "Conflict opened"),
-    ("update-conflict", "Conflict updated"),
-    ("end-conflict", "Conflict ended"),
-    ("settle", "Item closed"),
-    ("reopen", "Item reopened"),
-    ("offer", "Offered again"),
-    ("recheck", "Checked again"),
-    ("file", "Filed"),
-    ("recall", "Recalled"),
-    ("patient", "Patient’s details"),
-    ("hold-action", "Action waiting"),
-];
+use super::action::{AuditAction, AuditChoice};
+use super::event::Event;
 
 impl Event {
-    /// Such as `Kept both`, `Overridden` or `Admitted`.
-    pub fn title(&self) -> &str {
-        let named = |names: &[(&str, &'static str)]| names.iter().find(|(key, _)| *key == self.key()).map(|it| it.1);
-        let verdict = self.decision.as_ref().map(|decision| match decision.verdict {
+    /// A few words for a list of events, such as `Kept both`, `Overridden` or `Admitted`.
+    pub fn title(&self) -> Cow<'static, str> {
+        let title = self.decision_title().or_else(|| self.verdict_title()).or_else(|| self.effect_title());
+        title.map_or_else(|| self.action.to_string().into(), Cow::Borrowed)
+    }
+
+    /// Whether it is a verdict, a permit or a person's decision, and not a read or the bookkeeping that follows.
+    pub fn is_decision(&self) -> bool {
+        self.decision.is_some() || self.decision_title().is_some()
+    }
+
+    /// Whether a reviewer or the operator decided it.
+    pub fn is_reviewers_decision(&self) -> bool {
+        self.is_by_reviewer() && self.decision_title().is_some()
+    }
+
+    /// Whether [`Reviews::undo_fact`](crate::Reviews::undo_fact) can undo it, while it is its fact's last change.
+    pub fn can_be_undone_on_fact(&self) -> bool {
+        self.is_by_reviewer() && matches!(self.action, AuditAction::Enter | AuditAction::Confirm)
+    }
+
+    fn is_by_reviewer(&self) -> bool {
+        matches!(self.role, Role::Reviewer | Role::Operator)
+    }
+
+    fn decision_title(&self) -> Option<&'static str> {
+        Some(match self.choice {
+            Some(choice) => match choice {
+                AuditChoice::KeepBoth => "Kept both",
+                AuditChoice::Keep => "Kept",
+                AuditChoice::WithdrawFact => "Withdrawn",
+                AuditChoice::Override => "Overridden",
+                AuditChoice::SamePerson => "Name confirmed",
+                AuditChoice::SomeoneElse => "Not this patient",
+                AuditChoice::Answer => "Answered",
+                AuditChoice::AcceptDocument => "Document accepted",
+                AuditChoice::RecallDocument => "Document recalled",
+                AuditChoice::MoveDocument => "Document moved",
+                AuditChoice::EraseDocument => "Document erased",
+                AuditChoice::ChangeIdentity => "Identity changed",
+                AuditChoice::Correct => "Corrected",
+                AuditChoice::UndoFact => "Undone",
+                AuditChoice::LoseSupport => return None,
+            },
+            None => match self.action {
+                AuditAction::Keep => "Kept",
+                AuditAction::Approve => "Approved",
+                AuditAction::Reject => "Rejected",
+                AuditAction::Correct => "Corrected",
+                AuditAction::Enter => "Entered",
+                AuditAction::Confirm => "Scan confirmed",
+                AuditAction::Undo => "Undone",
+                AuditAction::Reply => "Answered",
+                AuditAction::Remember => "Reply remembered",
+                AuditAction::Forget => "Forgotten",
+                AuditAction::PermitAction => "Permitted",
+                AuditAction::DenyAction => "Denied",
+                AuditAction::Map => "Name joined",
+                AuditAction::Unmap => "Name parted",
+                AuditAction::Merge => "Patients merged",
+                AuditAction::Unmerge => "Merge undone",
+                _ => return None,
+            },
+        })
+    }
+
+    fn verdict_title(&self) -> Option<&'static str> {
+        self.decision.as_ref().map(|decision| match decision.verdict {
             Verdict::Admit if decision.findings.iter().any(|finding| finding.is(&codes::RETRACTS)) => "Taken back",
             Verdict::Admit => "Admitted",
             Verdict::Hold => "Held",
             Verdict::Reject => "Rejected",
-        });
-        named(DECISIONS).or(verdict).or_else(|| named(EFFECTS)).unwrap_or(&self.action)
+        })
     }
 
-    /// A verdict, a permit or anything that a person decided: not a read, nor the bookkeeping that follows.
-    pub fn is_decision(&self) -> bool {
-        self.decision.is_some() || DECISIONS.iter().any(|(key, _)| *key == self.key())
-    }
-
-    pub fn is_reviewers_decision(&self) -> bool {
-        matches!(self.role, Role::Reviewer | Role::Operator) && DECISIONS.iter().any(|(key, _)| *key == self.key())
-    }
-
-    fn key(&self) -> &str {
-        self.choice.as_deref().unwrap_or(&self.action)
+    /// For what follows from a decision or a write.
+    fn effect_title(&self) -> Option<&'static str> {
+        Some(match self.action {
+            _ if self.choice == Some(AuditChoice::LoseSupport) => "Lost one support",
+            AuditAction::Withdraw => "Left the record",
+            AuditAction::Reinstate => "Back in the record",
+            AuditAction::Supersede => "Superseded",
+            AuditAction::Conflict => "Conflict opened",
+            AuditAction::UpdateConflict => "Conflict updated",
+            AuditAction::EndConflict => "Conflict ended",
+            AuditAction::Settle => "Item closed",
+            AuditAction::Reopen => "Item reopened",
+            AuditAction::Offer => "Offered again",
+            AuditAction::Recheck => "Checked again",
+            AuditAction::File => "Filed",
+            AuditAction::Recall => "Recalled",
+            AuditAction::Patient => "Patient’s details",
+            AuditAction::HoldAction => "Action waiting",
+            _ => return None,
+        })
     }
 }

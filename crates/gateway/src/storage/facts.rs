@@ -1,11 +1,16 @@
 //! Where facts are indexed, so that a decision finds the few that matter without reading the rest.
 
 use chartgate_core::{Content, Exposure, Fact, Interval, Kind, RecordName, State, Status, Support, When, when};
+use chartgate_formats::fhir::{identifier_values, lasts, other_codes};
 use chartgate_store::{EntryId, Tag};
 use chartgate_terms::{Number, fold, word_result};
 
-use super::{Index, Record, RecordKind, Space, Span};
+use super::index::{Index, Space, Span};
+use super::record::{Record, RecordKind};
 use crate::Result;
+
+const MINUTE_SHIFT: u32 = 30;
+const DAY_SHIFT: u32 = 42;
 
 /// A fact's place in its series. Packed into a tag's item, it sorts by day and minute, each shifted by a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,9 +26,6 @@ pub(crate) struct Slot {
     /// 17 bits of a hash.
     pub value: u64,
 }
-
-const MINUTE_SHIFT: u32 = 30;
-const DAY_SHIFT: u32 = 42;
 
 impl Record for Fact {
     const KIND: RecordKind = RecordKind::Fact;
@@ -42,7 +44,7 @@ impl Record for Fact {
                 tags.push(rows.tag(index.scope, document.0, support.row().map_or(0, |row| row.key.0)));
             }
         }
-        tags.extend(crate::resources::resource_tags(index, self)?);
+        tags.extend(resource_tags(index, self)?);
         match self.state() {
             State::Current => {
                 tags.push(index.slot(self.primary())?);
@@ -211,4 +213,29 @@ impl Slot {
             | self.unit << 17
             | self.value
     }
+}
+
+/// Where a fact is found by what its source's resource says: its fellow components, its identifiers, and the codes
+/// and dates that its series and day do not show. A plain result has none of these.
+fn resource_tags(index: &mut Index<'_>, fact: &Fact) -> Result<Vec<Tag>> {
+    let mut tags = Vec::from_iter(components_tag(index, fact)?);
+    if fact.is_current() {
+        for value in source_resource(fact).map(identifier_values).unwrap_or_default() {
+            tags.push(index.key(Space::ResourceIdentifiers, &[value.as_bytes()])?);
+        }
+        for code in other_codes(fact) {
+            tags.push(index.key(Space::OtherCodes, &[code.as_bytes()])?);
+        }
+        tags.extend(lasts(fact).then(|| Space::LastingLabs.tag(index.scope, 0, 0)));
+    }
+    Ok(tags)
+}
+
+pub(crate) fn components_tag(index: &mut Index<'_>, fact: &Fact) -> Result<Option<Tag>> {
+    let original = source_resource(fact).filter(|json| json.contains("\"component\""));
+    original.map(|json| index.key(Space::Components, &[json.as_bytes()])).transpose()
+}
+
+pub(crate) fn source_resource(fact: &Fact) -> Option<&str> {
+    fact.write().original.as_ref().map(|json| json.get())
 }

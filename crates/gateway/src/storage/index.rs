@@ -1,5 +1,6 @@
 //! The index's key spaces. Whatever a patient's data decides is hashed or shifted under that patient's key.
 
+use chartgate_core::FactId;
 use chartgate_store::{EntryId, Scan, Scope, Tag, View};
 
 use crate::Result;
@@ -201,4 +202,9 @@ impl Span {
     pub fn count(self, view: &mut View) -> Result<u64> {
         Ok(view.count(self.from, self.to)?)
     }
+}
+
+/// The tag that puts a fact in the outbox.
+pub(crate) fn outbox_tag(scope: Scope, fact: FactId) -> Tag {
+    Space::Outbox.tag(Scope::SYSTEM, scope.0, fact)
 }

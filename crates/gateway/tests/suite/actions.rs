@@ -33,7 +33,7 @@ fn retest(fact: u64) -> Value {
 }
 
 fn ask(clinic: &Clinic, caller: &Caller, request: Value) -> RequestedAction {
-    clinic.gateway.request_action(caller, "ana", &serde_json::from_value(request).unwrap()).unwrap()
+    clinic.gateway.agents().request_action(caller, "ana", &serde_json::from_value(request).unwrap()).unwrap()
 }
 
 fn exactly(action: &RequestedAction) -> Redemption {
@@ -44,7 +44,7 @@ fn exactly(action: &RequestedAction) -> Redemption {
 
 /// The codes that refuse it; none when it is redeemed.
 fn redeem(clinic: &Clinic, redemption: &Redemption) -> Vec<String> {
-    let outcome = clinic.gateway.redeem(&clinic.reviewer, redemption).unwrap();
+    let outcome = clinic.gateway.agents().redeem(&clinic.reviewer, redemption).unwrap();
     assert_eq!(outcome.redeemed, outcome.findings.is_empty());
     codes(&outcome.findings)
 }
@@ -98,17 +98,18 @@ fn a_permit_covers_exact_arguments_once_and_all_of_it_is_in_the_ledger() {
     let arguments = serde_json::from_value(json!({"weeks": 5, "site": "north"})).unwrap();
     assert_eq!(redeem(&clinic, &Redemption { arguments, ..exact.clone() }), ["permit-differs"]);
     assert_eq!(redeem(&clinic, &Redemption { patient: "ben".into(), ..exact.clone() }), ["permit-differs"]);
-    assert!(matches!(clinic.gateway.redeem(&agent, &exact), Err(Error::Forbidden(_))));
+    assert!(matches!(clinic.gateway.agents().redeem(&agent, &exact), Err(Error::Forbidden(_))));
 
     let (second, feed) = (clinic.second_gateway(), &clinic.feed);
     let redeemed = std::thread::scope(|threads| {
-        let race = [&clinic.gateway, &second].map(|gateway| threads.spawn(|| gateway.redeem(feed, &exact).unwrap()));
+        let race =
+            [&clinic.gateway, &second].map(|gateway| threads.spawn(|| gateway.agents().redeem(feed, &exact).unwrap()));
         race.map(|thread| thread.join().unwrap().redeemed)
     });
     assert_ne!(redeemed[0], redeemed[1]);
-    assert_eq!(clinic.gateway.action(&agent, action.entry).unwrap().permit, None);
-    let log = clinic.gateway.audit(&clinic.operator, Some("ana"), None, 5).unwrap();
-    let log = Vec::from_iter(log.into_iter().rev().map(|line| line.event.unwrap().action));
+    assert_eq!(clinic.gateway.agents().action(&agent, action.entry).unwrap().permit, None);
+    let log = clinic.gateway.ledger().audit(&clinic.operator, Some("ana"), None, 5).unwrap();
+    let log = Vec::from_iter(log.into_iter().rev().map(|line| line.event.unwrap().action.to_string()));
     assert_eq!(log, ["permit-action", "refuse-permit", "refuse-permit", "redeem-permit", "refuse-permit"]);
     clinic.assert_verifies();
 }
@@ -120,7 +121,7 @@ fn a_permit_that_is_altered_or_another_stores_is_no_permit() {
     let (ours, theirs) = (permit_of(&clinic), permit_of(&other));
     let unsigned = format!("{}.", ours.permit.rsplit_once('.').unwrap().0);
     for permit in [theirs.permit, unsigned, ours.permit.replacen(".e", ".f", 1), String::new()] {
-        let outcome = clinic.gateway.redeem(&clinic.feed, &Redemption { permit, ..ours.clone() });
+        let outcome = clinic.gateway.agents().redeem(&clinic.feed, &Redemption { permit, ..ours.clone() });
         assert!(matches!(outcome, Err(Error::Invalid(_))));
     }
 }
@@ -135,7 +136,11 @@ fn a_permit_fails_once_its_grounds_have_changed() {
         ),
         (
             |clinic, _, _| {
-                _ = clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "lab".into(), since: None }, true)
+                _ = clinic.gateway.removals().recall(
+                    &clinic.operator,
+                    &Recall::Source { name: "lab".into(), since: None },
+                    true,
+                )
             },
             "action-fact-unfit",
         ),
@@ -146,7 +151,9 @@ fn a_permit_fails_once_its_grounds_have_changed() {
         (|clinic, _, _| _ = clinic.admit(with(sodium("131"), json!({"collected": null}))), "action-fact-outdated"),
         (|clinic, _, _| clinic.set_policy(""), "action-not-allowed"),
         (
-            |clinic, _, agent| clinic.gateway.revoke(&clinic.operator, agent.credential.unwrap()).unwrap(),
+            |clinic, _, agent| {
+                clinic.gateway.credentials().revoke(&clinic.operator, agent.credential.unwrap()).unwrap()
+            },
             "action-not-allowed",
         ),
     ];
@@ -166,30 +173,36 @@ fn a_permit_expires() {
     let action = ask(&clinic, &agent, retest(clinic.admit(sodium("139"))));
     std::thread::sleep(std::time::Duration::from_secs(2));
     assert_eq!(redeem(&clinic, &exactly(&action)), ["permit-expired"]);
-    assert_eq!(clinic.gateway.action(&agent, action.entry).unwrap().state, ActionState::Expired);
+    assert_eq!(clinic.gateway.agents().action(&agent, action.entry).unwrap().state, ActionState::Expired);
 }
 
 #[test]
 fn a_reviewer_decides_but_waives_no_rule() {
     let clinic = clinic_with(POLICY);
     let (gateway, order) = (&clinic.gateway, clinic.admit(drug("warfarin 5 mg")));
-    let agent = gateway.mint(&clinic.reviewer, "refills", "ana", None).unwrap().caller;
+    let agent = gateway.credentials().mint(&clinic.reviewer, "refills", "ana", None).unwrap().caller;
     let (refill, second) = (json!({"action": "refill", "cites": [order]}), clinic.caller("second", Role::Reviewer));
-    let waiting = || gateway.actions(&second, None, None, 10).unwrap().actions.len();
+    let waiting = || gateway.agents().actions(&second, None, None, 10).unwrap().actions.len();
     let asked = ask(&clinic, &agent, refill.clone());
     assert_eq!((asked.state, &asked.permit, waiting()), (ActionState::Waiting, &None, 1));
     for interested in [&agent, &clinic.reviewer] {
-        assert!(matches!(gateway.review_action(interested, asked.entry, true, None), Err(Error::Forbidden(_))));
+        assert!(matches!(
+            gateway.agents().review_action(interested, asked.entry, true, None),
+            Err(Error::Forbidden(_))
+        ));
     }
-    assert_eq!(gateway.review_action(&second, asked.entry, true, None).unwrap().permit, None);
-    assert!(matches!(gateway.review_action(&second, asked.entry, false, None), Err(Error::Stale(_))));
-    assert!(redeem(&clinic, &exactly(&gateway.action(&agent, asked.entry).unwrap())).is_empty());
+    assert_eq!(gateway.agents().review_action(&second, asked.entry, true, None).unwrap().permit, None);
+    assert!(matches!(gateway.agents().review_action(&second, asked.entry, false, None), Err(Error::Stale(_))));
+    assert!(redeem(&clinic, &exactly(&gateway.agents().action(&agent, asked.entry).unwrap())).is_empty());
 
     let again = ask(&clinic, &agent, refill.clone()).entry;
-    assert_denied(&gateway.review_action(&second, again, false, Some("too soon")).unwrap(), "rejected-by-reviewer");
+    assert_denied(
+        &gateway.agents().review_action(&second, again, false, Some("too soon")).unwrap(),
+        "rejected-by-reviewer",
+    );
     let third = ask(&clinic, &agent, refill).entry;
     clinic.admit(drug("apixaban"));
-    assert_denied(&gateway.review_action(&second, third, true, None).unwrap(), "action-fact-unfit");
+    assert_denied(&gateway.agents().review_action(&second, third, true, None).unwrap(), "action-fact-unfit");
     assert_eq!(waiting(), 0);
     clinic.assert_verifies();
 }
@@ -210,8 +223,15 @@ fn an_action_is_marked_when_a_fact_that_was_only_read_is_recalled() {
     clinic.gateway.all_facts(&agent, "ana", Purpose::Context).unwrap();
     let action = ask(&clinic, &agent, retest(fact));
     assert_eq!(action.undermined, None);
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "pharmacy".into(), since: None }, true).unwrap();
-    assert_eq!(clinic.gateway.redeem(&clinic.feed, &exactly(&action)).unwrap().undermined.unwrap().withdrawn, [read]);
+    clinic
+        .gateway
+        .removals()
+        .recall(&clinic.operator, &Recall::Source { name: "pharmacy".into(), since: None }, true)
+        .unwrap();
+    assert_eq!(
+        clinic.gateway.agents().redeem(&clinic.feed, &exactly(&action)).unwrap().undermined.unwrap().withdrawn,
+        [read]
+    );
 }
 
 #[test]
@@ -228,11 +248,11 @@ fn no_permit_outlives_a_restore_to_any_place() {
     let empty = Scratch::new().unwrap();
     let config = Config { key_file: clinic.scratch.config.key_file.clone(), ..empty.config.clone() };
     let elsewhere = Gateway::restore(&config, &with, None, Reader::in_process()).unwrap();
-    assert!(!elsewhere.redeem(&clinic.reviewer, &permit).unwrap().redeemed);
+    assert!(!elsewhere.agents().redeem(&clinic.reviewer, &permit).unwrap().redeemed);
 
     clinic.restore(&without);
     let again = ask(&clinic, &agent, retest(fact));
-    assert!(clinic.gateway.redeem(&clinic.reviewer, &permit).is_err());
+    assert!(clinic.gateway.agents().redeem(&clinic.reviewer, &permit).is_err());
     assert!(redeem(&clinic, &exactly(&again)).is_empty());
     clinic.assert_verifies();
 }

@@ -32,19 +32,21 @@ fn an_agents_1500_large_writes_for_another_patient_are_all_rejected_and_few_are_
     for batch in 0..15_usize {
         let submission =
             |number: usize| Submission { caller: Arc::clone(&agent), write: padded("ben", 100 * batch + number, 5000) };
-        let decisions = clinic.gateway.submit(&Vec::from_iter((0..100).map(submission))).unwrap();
+        let decisions = clinic.gateway.writes().submit(&Vec::from_iter((0..100).map(submission))).unwrap();
         assert!(decisions.iter().all(|decision| decision.as_ref().unwrap().verdict == Reject));
     }
-    let rejected = clinic.gateway.rejected(&clinic.operator, 2000).unwrap();
+    let rejected = clinic.gateway.writes().rejected(&clinic.operator, 2000).unwrap();
     assert_eq!((rejected.len(), rejected[0].patient.as_deref()), (1500, Some("ben")));
     assert!(rejected[0].write.is_none() && rejected[1499].write.is_some());
     assert!(std::fs::metadata(clinic.back_up("backup")).unwrap().len() < 8 << 20);
     assert!(clinic.gateway.submit_one(&agent, &padded("ben", 1499, 5000)).unwrap().repeated);
 
     // Erasure finds those that are kept without content too, and gives the source its room back.
-    clinic.gateway.erase(&clinic.operator, "ben").unwrap();
+    clinic.gateway.removals().erase_patient(&clinic.operator, "ben").unwrap();
     clinic.gateway.submit_one(&agent, &large("cai", 0)).unwrap();
-    assert!(matches!(&clinic.gateway.rejected(&clinic.operator, 2000).unwrap()[..], [only] if only.write.is_some()));
+    assert!(
+        matches!(&clinic.gateway.writes().rejected(&clinic.operator, 2000).unwrap()[..], [only] if only.write.is_some())
+    );
     clinic.assert_verifies();
 }
 
@@ -53,10 +55,10 @@ fn an_agent_that_has_had_its_allowance_adds_nothing_by_any_route_and_stops_nobod
     let clinic = Clinic::new();
     clinic.set_policy("[allowance]\nagent_mib = 1");
     let (gateway, app) = (&clinic.gateway, clinic.caller("app", Role::Filer));
-    let mint = |patient| gateway.mint(&app, "scribe", patient, None).unwrap().caller;
+    let mint = |patient| gateway.credentials().mint(&app, "scribe", patient, None).unwrap().caller;
     assert_eq!(exhaust(&clinic, &mint("ana"), "ana"), 9);
     let again = mint("ana");
-    assert!(matches!(gateway.keep_note(&again, "ana", "more"), Err(Error::OverAllowance { .. })));
+    assert!(matches!(gateway.agents().keep_note(&again, "ana", "more"), Err(Error::OverAllowance { .. })));
     let prepared = gateway.prepare(chartgate_gateway::Upload { bytes: "text".into(), ..Default::default() }).unwrap();
     assert!(matches!(gateway.file(&again, "ana", &prepared, Default::default()), Err(Error::OverAllowance { .. })));
 
@@ -64,10 +66,11 @@ fn an_agent_that_has_had_its_allowance_adds_nothing_by_any_route_and_stops_nobod
         let patient = caller.patient.clone().unwrap_or_else(|| "ana".into());
         Submission { caller: Arc::new(caller), write: write(with(drug("aspirin"), json!({"patient": patient}))) }
     });
-    let verdicts = gateway.submit(&batch).unwrap().into_iter().map(|outcome| outcome.ok().map(|it| it.verdict));
+    let verdicts =
+        gateway.writes().submit(&batch).unwrap().into_iter().map(|outcome| outcome.ok().map(|it| it.verdict));
     assert_eq!(Vec::from_iter(verdicts), [None, Some(Hold), Some(Admit)]);
     clinic.set_policy("[allowance]\nagent_mib = 2");
-    gateway.keep_note(&again, "ana", "more").unwrap();
+    gateway.agents().keep_note(&again, "ana", "more").unwrap();
 }
 
 #[test]
@@ -79,8 +82,8 @@ fn one_batch_cannot_pass_the_allowance_and_nor_can_a_tenants_new_source() {
     };
     let filer = member("app", Role::Filer);
     let batch = Vec::from_iter((0..30).map(|number| Submission { caller: filer.clone(), write: large("ana", number) }));
-    assert_eq!(clinic.gateway.submit(&batch).unwrap().iter().filter(|outcome| outcome.is_ok()).count(), 9);
+    assert_eq!(clinic.gateway.writes().submit(&batch).unwrap().iter().filter(|outcome| outcome.is_ok()).count(), 9);
     assert_eq!(exhaust(&clinic, &member("another", Role::Authoritative), "ben"), 0);
     clinic.admit(drug("aspirin"));
-    clinic.gateway.erase(&member("ops", Role::Admin), "ana").unwrap();
+    clinic.gateway.removals().erase_patient(&member("ops", Role::Admin), "ana").unwrap();
 }

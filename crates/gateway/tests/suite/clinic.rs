@@ -37,7 +37,7 @@ impl Clinic {
     /// Returns the file.
     pub fn back_up(&self, name: &str) -> PathBuf {
         let path = self.scratch.folder().join(name);
-        self.gateway.backup(&path, None).unwrap();
+        self.gateway.store().backup(&path, None).unwrap();
         path
     }
 
@@ -88,19 +88,19 @@ impl Clinic {
     }
 
     pub fn queue(&self, patient: &str) -> Vec<Item> {
-        self.gateway.queue(&self.operator, Some(patient), None, 10_000).unwrap().items
+        self.gateway.reviews().queue(&self.operator, Some(patient), None, 10_000).unwrap().items
     }
 
     pub fn review(&self, entry: u64, action: Action, reason: Option<&str>) -> chartgate_gateway::Result<Decision> {
-        self.gateway.review(&self.reviewer, &Review { entry, action, reason: reason.map(str::to_owned) })
+        self.gateway.reviews().decide(&self.reviewer, &Review { entry, action, reason: reason.map(str::to_owned) })
     }
 
     /// Corrects some of a fact's fields, as its page in the workspace does.
     pub fn amend(&self, fact: u64, changes: &[(&str, &str)]) -> chartgate_gateway::Result<u64> {
-        let old = self.gateway.why(&self.operator, fact)?.fact.fact;
+        let old = self.gateway.ledger().why(&self.operator, fact)?.fact.fact;
         let document = old.primary().document().map(String::from);
         let same = Write { replaces: Some(fact), document, ..Write::new(&old.write().patient, old.content().clone()) };
-        Ok(self.gateway.enter(&self.reviewer, &same.with_fields(changes)?, Some("checked"))?.fact.unwrap())
+        Ok(self.gateway.reviews().enter(&self.reviewer, &same.with_fields(changes)?, Some("checked"))?.fact.unwrap())
     }
 
     pub fn withdraw(&self, fact: u64) {
@@ -108,29 +108,34 @@ impl Clinic {
     }
 
     pub fn recall_document(&self, document: DocumentId) {
-        self.gateway.recall(&self.operator, &chartgate_gateway::Recall::Document(document), true).unwrap();
+        self.gateway.removals().recall(&self.operator, &chartgate_gateway::Recall::Document(document), true).unwrap();
     }
 
     /// What Audit lists as reviewers' decisions, oldest first.
     pub fn decisions(&self) -> Vec<String> {
-        let events =
-            self.gateway.audit(&self.operator, None, None, 1000).unwrap().into_iter().filter_map(|line| line.event);
-        events.rev().filter(|event| event.is_reviewers_decision()).map(|event| event.title().to_owned()).collect()
+        let events = self
+            .gateway
+            .ledger()
+            .audit(&self.operator, None, None, 1000)
+            .unwrap()
+            .into_iter()
+            .filter_map(|line| line.event);
+        events.rev().filter(|event| event.is_reviewers_decision()).map(|event| event.title().into_owned()).collect()
     }
 
     pub fn set_policy(&self, text: &str) {
-        self.gateway.load_policy(&self.operator, text).unwrap();
+        self.gateway.settings().load_policy(&self.operator, text).unwrap();
     }
 
     #[track_caller]
     pub fn assert_verifies(&self) {
-        let verification = self.gateway.verify(&self.operator, None).unwrap();
+        let verification = self.gateway.ledger().verify(&self.operator, None).unwrap();
         assert!(verification.is_sound(), "{:?}", verification.problems);
     }
 }
 
 pub fn sign_in(gateway: &Gateway, grant: &Grant) -> Arc<Caller> {
-    gateway.authenticate(&gateway.issue(&Caller::operator(), grant).unwrap().token).unwrap()
+    gateway.credentials().authenticate(&gateway.issue(&Caller::operator(), grant).unwrap().token).unwrap()
 }
 
 /// For Ana, unless the fields name a patient.

@@ -62,7 +62,7 @@ fn an_overlap_is_found_behind_a_long_history_of_orders() {
             write: write(json!({"kind": "medication", "drug": "warfarin", "start": date, "end": date})),
         }
     };
-    clinic.gateway.submit(&(0..300).map(order).collect::<Vec<_>>()).unwrap();
+    clinic.gateway.writes().submit(&(0..300).map(order).collect::<Vec<_>>()).unwrap();
     let on =
         |date| clinic.send(&clinic.feed, json!({"kind": "medication", "drug": "apixaban", "start": date, "end": date}));
     assert!(on("2020-01-02").findings.is_empty());
@@ -149,7 +149,7 @@ fn a_result_goes_preliminary_final_amended_and_never_back() {
     assert_eq!(clinic.shown(), ["Sodium 139 mmol/L"]);
     let amended = send("141", "corrected").fact.unwrap();
     assert_decided(&send("139", "final"), Hold, "illegal-transition");
-    let history = clinic.gateway.why(&clinic.operator, amended).unwrap().replaced;
+    let history = clinic.gateway.ledger().why(&clinic.operator, amended).unwrap().replaced;
     assert_eq!(
         history.iter().map(|view| view.fact.content().detail()).collect::<Vec<_>>(),
         ["139 mmol/L", "137 mmol/L"]

@@ -17,7 +17,7 @@ impl Clinic {
 
     fn give_date(&self, document: DocumentId, date: &str, version: Option<u64>) -> Result<(), Error> {
         let answer = Settlement { date: date.parse().ok(), version, ..Settlement::default() };
-        self.gateway.settle(&self.reviewer, document, &answer).map(drop)
+        self.gateway.documents().settle(&self.reviewer, document, &answer).map(drop)
     }
 }
 
@@ -25,9 +25,11 @@ impl Clinic {
 fn a_date_can_be_changed_but_not_to_an_impossible_one_nor_from_an_outdated_page() {
     let clinic = Clinic::new();
     let document = clinic.file(&report("", &[SODIUM])).document;
-    let seen = Some(clinic.gateway.document(&clinic.reviewer, document).unwrap().version);
+    let seen = Some(clinic.gateway.documents().get(&clinic.reviewer, document).unwrap().version);
     clinic.give_date(document, "2015-03-15", seen).unwrap();
-    assert!(matches!(clinic.give_date(document, "2020-03-15", seen), Err(Error::Stale(why)) if why.contains("desk")));
+    assert!(
+        matches!(clinic.give_date(document, "2020-03-15", seen), Err(Error::Stale(why)) if why.to_string().contains("desk"))
+    );
     clinic.give_date(document, "2025-03-15", None).unwrap();
     for impossible in ["2204-03-15", "1970-03-15"] {
         assert!(matches!(clinic.give_date(document, impossible, None), Err(Error::Invalid(_))));
@@ -45,7 +47,7 @@ fn an_approved_row_follows_the_decimal_mark() {
     clinic.review(filed.decisions[0].decision.entry, Action::Approve, None).unwrap();
     for (mark, value) in [(DecimalMark::Comma, "1250"), (DecimalMark::Dot, "1.250"), (DecimalMark::Comma, "1250")] {
         let answer = Settlement { decimal_mark: Some(mark), ..Settlement::default() };
-        clinic.gateway.settle(&clinic.reviewer, filed.document, &answer).unwrap();
+        clinic.gateway.documents().settle(&clinic.reviewer, filed.document, &answer).unwrap();
         assert_eq!(clinic.only_fact()["value"], value);
     }
 }
@@ -55,9 +57,9 @@ fn a_missed_result_keeps_its_place_and_follows_its_documents_date() {
     let clinic = Clinic::new();
     let filed = clinic.file(&(report("", &[]) + "Potassium               4x3         mmol/L      3.5 - 5.1\n"));
     let (document, line) = (filed.document, &filed.unread[0]);
-    let unread = || clinic.gateway.documents(&clinic.reviewer, "ana", 9).unwrap()[0].reading.unread;
+    let unread = || clinic.gateway.documents().list(&clinic.reviewer, "ana", 9).unwrap()[0].reading.unread;
     let enter = |place| {
-        clinic.gateway.enter_at(
+        clinic.gateway.reviews().enter_at(
             &clinic.reviewer,
             &write(claim(document, "Potassium", "4.3")),
             Some(place),
@@ -115,7 +117,7 @@ fn a_flag_goes_with_its_value_or_when_it_is_cleared() {
         let fact = clinic.file(&report(COLLECTED, &[HIGH_GLUCOSE])).decisions[0].decision.fact.unwrap();
         clinic.amend(fact, &[change]).unwrap();
         assert_eq!(clinic.only_fact()["flag"], flag, "{change:?}");
-        assert!(matches!(clinic.amend(fact, &[change]), Err(Error::Stale(why)) if why.contains("desk")));
+        assert!(matches!(clinic.amend(fact, &[change]), Err(Error::Stale(why)) if why.to_string().contains("desk")));
     }
 }
 
@@ -174,9 +176,9 @@ fn an_undone_approval_leaves_its_row_as_it_was() {
     let clinic = Clinic::new();
     let filed = clinic.file(&report(COLLECTED, &[["Ferritin", "1.250", "ng/mL", ""]]));
     clinic.review(filed.decisions[0].decision.entry, Action::Approve, None).unwrap();
-    clinic.gateway.undo(&clinic.reviewer, filed.decisions[0].decision.entry).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, filed.decisions[0].decision.entry).unwrap();
     let answer = Settlement { decimal_mark: Some(DecimalMark::Comma), ..Settlement::default() };
-    clinic.gateway.settle(&clinic.reviewer, filed.document, &answer).unwrap();
+    clinic.gateway.documents().settle(&clinic.reviewer, filed.document, &answer).unwrap();
     assert_eq!([&clinic.only_fact()["value"], &clinic.only_fact()["basis"]], ["1250", "document"]);
 }
 
@@ -190,8 +192,10 @@ fn a_copy_brings_back_nothing_that_was_withdrawn_or_corrected_in_this_record_or_
         clinic.withdraw(filed.decisions[0].decision.fact.unwrap());
         clinic.amend(filed.decisions[1].decision.fact.unwrap(), &[("value", "4.8")]).unwrap();
         match home {
-            "merged" => drop(clinic.gateway.merge(&clinic.reviewer, home, "ana", "one person").unwrap()),
-            "misfiled" => drop(clinic.gateway.move_document(&clinic.reviewer, filed.document, "ana", None).unwrap()),
+            "merged" => drop(clinic.gateway.patients().merge(&clinic.reviewer, home, "ana", "one person").unwrap()),
+            "misfiled" => {
+                drop(clinic.gateway.removals().move_document(&clinic.reviewer, filed.document, "ana", None).unwrap())
+            }
             _ => {}
         }
         let before = (clinic.shown(), clinic.queue("ana").len());
@@ -206,9 +210,17 @@ fn a_recalled_reviewers_answers_are_asked_again() {
     let clinic = Clinic::new();
     clinic.give_date(clinic.file(&report("", &[SODIUM])).document, "2024-03-15", None).unwrap();
     let accept = Settlement { accept: true, ..Settlement::default() };
-    clinic.gateway.settle(&clinic.reviewer, clinic.file(&crate::identity::his(16)).document, &accept).unwrap();
+    clinic
+        .gateway
+        .documents()
+        .settle(&clinic.reviewer, clinic.file(&crate::identity::his(16)).document, &accept)
+        .unwrap();
     assert_eq!(clinic.facts(Purpose::Care).len(), 2);
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    clinic
+        .gateway
+        .removals()
+        .recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true)
+        .unwrap();
     assert_eq!([&clinic.only_fact()["analyte"], &clinic.only_fact()["collected"]], [&json!("Sodium"), &Value::Null]);
     assert_eq!(clinic.queue("ana")[0].describe(), "Potassium 4.3 mmol/L");
 }
@@ -218,12 +230,13 @@ fn audit_names_each_decision_and_what_it_was_about() {
     let clinic = Clinic::new();
     let fact = clinic.amend(clinic.admit(sodium("139")), &[("value", "138")]).unwrap();
     clinic.withdraw(fact);
-    clinic.gateway.undo_fact(&clinic.reviewer, fact, None).unwrap();
+    clinic.gateway.reviews().undo_fact(&clinic.reviewer, fact, None).unwrap();
     let held = clinic.send(&clinic.agent("ana"), drug("metformin")).entry;
     clinic.review(held, Action::Approve, None).unwrap();
-    clinic.gateway.undo(&clinic.reviewer, held).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, held).unwrap();
     clinic.review(held, Action::Reject, None).unwrap();
-    let events = clinic.gateway.audit(&clinic.operator, None, None, 99).unwrap().into_iter().filter_map(|it| it.event);
+    let events =
+        clinic.gateway.ledger().audit(&clinic.operator, None, None, 99).unwrap().into_iter().filter_map(|it| it.event);
     let decisions = events.rev().filter(|event| event.is_reviewers_decision());
     assert_eq!(
         Vec::from_iter(decisions.map(|event| format!("{}: {}", event.title(), event.subject.as_ref().unwrap()))),

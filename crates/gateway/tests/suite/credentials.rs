@@ -16,20 +16,21 @@ use crate::clinic::*;
 fn revocation_reaches_every_gateway_at_once_and_takes_minted_tokens_with_it() {
     let clinic = Clinic::new();
     let app = clinic.caller("app", Role::Filer);
-    let minted = clinic.gateway.mint(&app, "scribe", "ana", Some(SignedDuration::from_hours(500))).unwrap();
-    let agent = clinic.gateway.authenticate(&minted.token).unwrap();
+    let minted =
+        clinic.gateway.credentials().mint(&app, "scribe", "ana", Some(SignedDuration::from_hours(500))).unwrap();
+    let agent = clinic.gateway.credentials().authenticate(&minted.token).unwrap();
     assert_eq!((agent.role, agent.source.as_str()), (Role::Untrusted, "app/scribe"));
     assert!(agent.expires.unwrap() <= Timestamp::now() + SignedDuration::from_hours(1));
-    assert!(matches!(clinic.gateway.mint(&agent, "again", "ana", None), Err(Error::Forbidden(_))));
+    assert!(matches!(clinic.gateway.credentials().mint(&agent, "again", "ana", None), Err(Error::Forbidden(_))));
     clinic.send(&agent, sodium("139"));
 
-    clinic.second_gateway().revoke(&clinic.operator, app.credential.unwrap()).unwrap();
+    clinic.second_gateway().credentials().revoke(&clinic.operator, app.credential.unwrap()).unwrap();
     for caller in [&app, &agent] {
         assert!(matches!(clinic.gateway.submit_one(caller, &write(sodium("140"))), Err(Error::Unauthenticated)));
     }
-    assert!(matches!(clinic.gateway.authenticate(&minted.token), Err(Error::Unauthenticated)));
+    assert!(matches!(clinic.gateway.credentials().authenticate(&minted.token), Err(Error::Unauthenticated)));
     let live: Vec<_> =
-        clinic.gateway.credentials(&clinic.operator).unwrap().into_iter().map(|info| info.live).collect();
+        clinic.gateway.credentials().list(&clinic.operator).unwrap().into_iter().map(|info| info.live).collect();
     assert_eq!(live, [true, true, false, false]);
 }
 
@@ -38,15 +39,15 @@ fn a_token_expires_and_only_an_admin_issues_one() {
     let clinic = Clinic::new();
     let brief = Grant { lifetime: Some(SignedDuration::from_nanos(1)), ..Grant::new("brief", Role::Authoritative) };
     let token = clinic.gateway.issue(&clinic.operator, &brief).unwrap().token;
-    assert!(matches!(clinic.gateway.authenticate(&token), Err(Error::Unauthenticated)));
-    assert!(matches!(clinic.gateway.authenticate("cg_guess"), Err(Error::Unauthenticated)));
+    assert!(matches!(clinic.gateway.credentials().authenticate(&token), Err(Error::Unauthenticated)));
+    assert!(matches!(clinic.gateway.credentials().authenticate("cg_guess"), Err(Error::Unauthenticated)));
     assert!(matches!(clinic.gateway.issue(&clinic.reviewer, &brief), Err(Error::Forbidden(_))));
     assert!(matches!(
         clinic.gateway.issue(&clinic.operator, &Grant::new("loose", Role::Untrusted)),
         Err(Error::Invalid(_))
     ));
     assert!(matches!(
-        clinic.gateway.revoke(&clinic.feed, clinic.reviewer.credential.unwrap()),
+        clinic.gateway.credentials().revoke(&clinic.feed, clinic.reviewer.credential.unwrap()),
         Err(Error::NotFound(_))
     ));
 }
@@ -58,7 +59,7 @@ fn a_relay_can_carry_an_envelope_once_and_alter_nothing() {
     let now = good.iat;
     let raw = |fields| serde_json::value::to_raw_value(&fields).unwrap();
     let relay = clinic.agent("ana");
-    let deliver = |jws: &str| clinic.gateway.deliver(&relay, &[jws]).unwrap().remove(0).unwrap();
+    let deliver = |jws: &str| clinic.gateway.writes().submit_envelopes(&relay, &[jws]).unwrap().remove(0).unwrap();
     let (signed, other) =
         (good.sign(kid, &key), Envelope { write: raw(sodium("150")), ..good.clone() }.sign(kid, &key));
 
@@ -87,7 +88,7 @@ fn a_relay_can_carry_an_envelope_once_and_alter_nothing() {
     assert_eq!(deliver(&signed).verdict, Admit);
     assert_decided(&deliver(&signed), Reject, "envelope-replayed");
     assert_eq!(clinic.views("ana", chartgate_core::Purpose::Display)[0].fact.primary().source, "ehr");
-    clinic.gateway.revoke(&clinic.operator, kid).unwrap();
+    clinic.gateway.credentials().revoke(&clinic.operator, kid).unwrap();
     assert_decided(&deliver(&Envelope { jti: "2".into(), ..good }.sign(kid, &key)), Reject, "bad-envelope");
 }
 
@@ -108,7 +109,12 @@ fn a_damaged_envelope_never_panics_and_gives_no_fact_that_was_not_signed() {
         bytes
     };
     let deliver = |all: &[String]| {
-        clinic.gateway.deliver(&clinic.feed, &Vec::from_iter(all.iter().map(String::as_str))).unwrap().into_iter()
+        clinic
+            .gateway
+            .writes()
+            .submit_envelopes(&clinic.feed, &Vec::from_iter(all.iter().map(String::as_str)))
+            .unwrap()
+            .into_iter()
     };
     let rounds = std::env::var("CHARTGATE_FUZZ_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
     let randoms = || (0..rounds).map(Rng::with_seed);
@@ -146,12 +152,13 @@ fn a_damaged_envelope_never_panics_and_gives_no_fact_that_was_not_signed() {
 fn signer(clinic: &Clinic) -> (Ed25519KeyPair, u64, Envelope) {
     let key = Ed25519KeyPair::from_seed_unchecked(&[7; 32]).unwrap();
     let public = key.public_key().as_ref().try_into().unwrap();
-    let trusted = clinic.gateway.add_signing_key(&clinic.operator, &Grant::new("ehr", Role::Authoritative), public);
+    let trusted =
+        clinic.gateway.credentials().add_signing_key(&clinic.operator, &Grant::new("ehr", Role::Authoritative), public);
     let now = Timestamp::now().as_second();
     let envelope = Envelope {
         iss: "ehr".into(),
         sub: "ana".into(),
-        aud: clinic.gateway.id(),
+        aud: clinic.gateway.store().id(),
         iat: now,
         exp: now + 300,
         jti: "1".into(),

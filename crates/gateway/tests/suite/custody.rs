@@ -1,7 +1,7 @@
 //! What an erasure reaches, what a restore keeps, and what a wrong clock cannot change.
 
 use chartgate_core::{Purpose, Role, Verdict};
-use chartgate_gateway::{Action, Config, Error, Grant, Recall, Vouched};
+use chartgate_gateway::{Action, Config, Error, Grant, ProviderClaims, Recall};
 use chartgate_store::{Append, Scope, Store};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -20,7 +20,7 @@ fn for_twin(fields: Value) -> Value {
 
 impl Clinic {
     fn entry_count(&self) -> u64 {
-        self.gateway.verify(&self.operator, None).unwrap().entries
+        self.gateway.ledger().verify(&self.operator, None).unwrap().entries
     }
 
     #[track_caller]
@@ -55,11 +55,11 @@ fn erasing_a_patient_reaches_everything_that_a_merge_copied() {
     clinic.admit(for_twin(drug("apixaban")));
     let text = report(COLLECTED, &[POTASSIUM]).replace("Ana Example", "Anita Maiden");
     clinic.file_as(operator, "twin", &text, true);
-    gateway.keep_note(&clinic.agent("twin"), "twin", "A secret note").unwrap();
+    gateway.agents().keep_note(&clinic.agent("twin"), "twin", "A secret note").unwrap();
     let resources = json!({"resourceType": "DiagnosticReport", "id": "1", "subject": {"reference": "Patient/twin"},
         "status": "final", "code": {"text": "Biopsy"}, "conclusion": "A secret conclusion"});
     clinic.import(&resources.to_string());
-    gateway.merge(operator, "twin", "ana", "twin is a duplicate").unwrap();
+    gateway.patients().merge(operator, "twin", "ana", "twin is a duplicate").unwrap();
 
     let agent = clinic.agent("twin");
     let asthma = clinic.admit(for_twin(json!({"kind": "diagnosis", "condition": "Asthma"})));
@@ -67,13 +67,13 @@ fn erasing_a_patient_reaches_everything_that_a_merge_copied() {
     clinic.review(held.entry, Action::Reject, Some("no Gout")).unwrap();
     let own_hold = clinic.send(&clinic.agent("ana"), drug("warfarin 5 mg"));
     assert_eq!(own_hold.verdict, Verdict::Hold);
-    gateway.unmerge(operator, "twin", "twin is her sister").unwrap();
-    gateway.erase(operator, "twin").unwrap();
+    gateway.patients().unmerge(operator, "twin", "twin is her sister").unwrap();
+    gateway.removals().erase_patient(operator, "twin").unwrap();
 
     clinic.assert_nowhere(&["twin", "pixaban", "Potassium", "Maiden", "secret", "Asthma", "Gout"]);
-    assert_eq!(gateway.why(operator, asthma).unwrap().fact.fact.content().name(), "Erased");
+    assert_eq!(gateway.ledger().why(operator, asthma).unwrap().fact.fact.content().name(), "Erased");
     assert_eq!(clinic.facts(Purpose::Care), ["warfarin", "Sodium 139 mmol/L"]);
-    assert_eq!(gateway.verify(operator, None).unwrap().blobs, 0);
+    assert_eq!(gateway.ledger().verify(operator, None).unwrap().blobs, 0);
     assert!(matches!(gateway.all_facts(&agent, "twin", Purpose::Context), Err(Error::Unauthenticated)));
     clinic.review(own_hold.entry, Action::Reject, None).unwrap();
     assert!(clinic.queue("ana").is_empty());
@@ -86,12 +86,12 @@ fn a_patient_who_was_parted_and_erased_stays_so_when_the_merged_record_is_restor
         for patient in [erased, left] {
             clinic.admit(json!({"patient": patient, "kind": "diagnosis", "condition": format!("Fever of {patient}")}));
         }
-        clinic.gateway.merge(&clinic.operator, "twin", "ana", "same person").unwrap();
+        clinic.gateway.patients().merge(&clinic.operator, "twin", "ana", "same person").unwrap();
         let held = clinic.send(&clinic.agent("twin"), for_twin(sodium("131")));
         let backup = clinic.back_up("merged");
         clinic.review(held.entry, Action::Reject, None).unwrap();
-        clinic.gateway.unmerge(&clinic.operator, "twin", "two people").unwrap();
-        clinic.gateway.erase(&clinic.operator, erased).unwrap();
+        clinic.gateway.patients().unmerge(&clinic.operator, "twin", "two people").unwrap();
+        clinic.gateway.removals().erase_patient(&clinic.operator, erased).unwrap();
         clinic.restore(&backup);
         clinic.assert_nowhere(&[&format!("Fever of {erased}")]);
         assert_eq!(clinic.views(left, Purpose::Display).len(), 1);
@@ -106,12 +106,12 @@ fn a_revocation_outlives_the_restore_of_a_backup_that_lacks_the_token_and_hits_n
     clinic.restore(&first);
     let (namesake, third) = (issue(), clinic.back_up("third"));
     clinic.restore(&second);
-    clinic.gateway.revoke(&clinic.operator, revoked.caller.credential.unwrap()).unwrap();
+    clinic.gateway.credentials().revoke(&clinic.operator, revoked.caller.credential.unwrap()).unwrap();
     clinic.restore(&first);
     clinic.restore(&second);
-    assert!(clinic.gateway.authenticate(&revoked.token).is_err());
+    assert!(clinic.gateway.credentials().authenticate(&revoked.token).is_err());
     clinic.restore(&third);
-    assert!(clinic.gateway.authenticate(&namesake.token).is_ok());
+    assert!(clinic.gateway.credentials().authenticate(&namesake.token).is_ok());
 }
 
 #[test]
@@ -125,12 +125,13 @@ fn a_providers_client_stays_revoked_in_a_backup_that_never_saw_it() {
         clients.feed = { source = "city-lab", role = "authoritative" }"#,
     );
     let expires = Timestamp::now() + SignedDuration::from_hours(1);
-    let vouched = Vouched { client: "feed".into(), scope: "system/*.*".into(), patient: None, expires };
-    let (backup, caller) = (clinic.back_up("before"), clinic.gateway.accept(&vouched).unwrap().caller);
-    clinic.gateway.revoke(&clinic.operator, caller.credential.unwrap()).unwrap();
+    let vouched = ProviderClaims { client: "feed".into(), scope: "system/*.*".into(), patient: None, expires };
+    let (backup, caller) =
+        (clinic.back_up("before"), clinic.gateway.credentials().authenticate_provider(&vouched).unwrap().caller);
+    clinic.gateway.credentials().revoke(&clinic.operator, caller.credential.unwrap()).unwrap();
     for _ in 0..2 {
         clinic.restore(&backup);
-        assert!(matches!(clinic.gateway.accept(&vouched), Err(Error::Unauthenticated)));
+        assert!(matches!(clinic.gateway.credentials().authenticate_provider(&vouched), Err(Error::Unauthenticated)));
     }
 }
 
@@ -139,7 +140,7 @@ fn a_document_that_was_moved_is_moved_again_by_each_restore() {
     let clinic = Clinic::new();
     let document = clinic.file(&report(COLLECTED, &[SODIUM])).document;
     let backup = clinic.back_up("misfiled");
-    clinic.gateway.move_document(&clinic.operator, document, "twin", None).unwrap();
+    clinic.gateway.removals().move_document(&clinic.operator, document, "twin", None).unwrap();
     for _ in 0..2 {
         clinic.restore(&backup);
         assert_eq!((clinic.shown().len(), clinic.views("twin", Purpose::Display).len()), (0, 1));
@@ -153,10 +154,10 @@ fn with_the_clock_set_back_a_token_stays_expired_and_a_recall_misses_nothing() {
     let token = clinic.gateway.issue(&clinic.operator, &grant).unwrap().token;
     clinic.admit(drug("metformin"));
     let clinic = clinic.set_clock_back(2);
-    assert!(clinic.gateway.authenticate(&token).is_err());
+    assert!(clinic.gateway.credentials().authenticate(&token).is_err());
     clinic.admit(sodium("139"));
     let since = Some(Timestamp::now() + SignedDuration::from_hours(3));
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "lab".into(), since }, true).unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Source { name: "lab".into(), since }, true).unwrap();
     assert_eq!(clinic.shown(), ["metformin"]);
 }
 
@@ -167,8 +168,8 @@ fn the_next_checkpoint_records_that_a_refused_token_had_expired() {
     let token = clinic.gateway.issue(&clinic.operator, &grant).unwrap().token;
     let before = clinic.entry_count();
     for _ in 0..2 {
-        assert!(clinic.gateway.authenticate(&token).is_err());
-        clinic.gateway.checkpoint().unwrap();
+        assert!(clinic.gateway.credentials().authenticate(&token).is_err());
+        clinic.gateway.ledger().checkpoint().unwrap();
         assert_eq!(clinic.entry_count(), before + 1);
     }
 }

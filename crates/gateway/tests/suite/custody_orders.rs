@@ -50,7 +50,7 @@ fn erasures_revocations_and_recalls_outlive_any_order() {
             world.restore(backup);
             world.check();
         }
-        assert_eq!(world.gateway.verify(&Caller::operator(), None).unwrap().problems, Vec::<String>::new());
+        assert_eq!(world.gateway.ledger().verify(&Caller::operator(), None).unwrap().problems, Vec::<String>::new());
     }
 }
 
@@ -90,45 +90,48 @@ impl World {
             (4..8, ..) => self.file(patient),
             (8..11, ..) => {
                 let path = self.places[0].folder().join(self.backups.len().to_string());
-                self.gateway.backup(&path, None).unwrap();
+                self.gateway.store().backup(&path, None).unwrap();
                 self.backups.push((path, self.expected.clone()));
             }
             (11..14, ..) if !self.backups.is_empty() => {
                 let backup = self.rng.usize(..self.backups.len());
                 self.restore(backup);
             }
-            (14..18, ..) => drop(unless_refused(self.gateway.merge(operator, patient, other, "one person"))),
-            (18..21, ..) => drop(unless_refused(self.gateway.unmerge(operator, patient, "two people"))),
+            (14..18, ..) => drop(unless_refused(self.gateway.patients().merge(operator, patient, other, "one person"))),
+            (18..21, ..) => drop(unless_refused(self.gateway.patients().unmerge(operator, patient, "two people"))),
             (21, ..) => {
                 let identifiers = self.identifiers(patient);
-                if unless_refused(self.gateway.erase(operator, patient)).is_some() {
+                if unless_refused(self.gateway.removals().erase_patient(operator, patient)).is_some() {
                     let theirs = self.owners.iter().filter(|(_, owner)| identifiers.contains(owner));
                     self.erased.extend(theirs.map(|(mark, _)| mark.clone()));
                 }
             }
             (22, Some((id, mark)), _) => {
-                self.gateway.erase_document(operator, id, None).unwrap();
+                self.gateway.removals().erase_document(operator, id, None).unwrap();
                 self.erased.insert(mark);
             }
             (23, Some((id, mark)), _) => {
-                if let Some(moved) = unless_refused(self.gateway.move_document(operator, id, other, None)) {
+                if let Some(moved) = unless_refused(self.gateway.removals().move_document(operator, id, other, None)) {
                     self.recalled.remove(&mark);
                     self.moved.insert(mark.clone());
                     self.owners.insert(mark, moved.patient);
                 }
             }
             (24, Some((id, mark)), _) => {
-                self.gateway.recall(operator, &Recall::Document(id), true).unwrap();
+                self.gateway.removals().recall(operator, &Recall::Document(id), true).unwrap();
                 self.recalled.insert(mark);
             }
             (25, _, Some(name)) => {
-                self.gateway.recall(operator, &Recall::Source { name: source_of(&name), since: None }, true).unwrap();
+                self.gateway
+                    .removals()
+                    .recall(operator, &Recall::Source { name: source_of(&name), since: None }, true)
+                    .unwrap();
                 self.recalled.insert(name.clone());
                 self.revoked.insert(name);
             }
             (26, _, Some(name)) => {
-                if let Ok(caller) = self.gateway.authenticate(&self.tokens[&name]) {
-                    self.gateway.revoke(operator, caller.credential.unwrap()).unwrap();
+                if let Ok(caller) = self.gateway.credentials().authenticate(&self.tokens[&name]) {
+                    self.gateway.credentials().revoke(operator, caller.credential.unwrap()).unwrap();
                     self.revoked.insert(name);
                 }
             }
@@ -149,7 +152,7 @@ impl World {
         let token = self.gateway.issue(&Caller::operator(), &Grant::new(source_of(&mark), Role::Authoritative));
         let token = token.unwrap().token;
         let diagnosis = write(json!({"patient": patient, "kind": "diagnosis", "condition": format!("Fever {mark}")}));
-        self.gateway.submit_one(&self.gateway.authenticate(&token).unwrap(), &diagnosis).unwrap();
+        self.gateway.submit_one(&self.gateway.credentials().authenticate(&token).unwrap(), &diagnosis).unwrap();
         self.tokens.insert(mark, token);
     }
 
@@ -174,11 +177,11 @@ impl World {
     fn move_or_rotate(&mut self) {
         match self.places[1].config.database.clone().filter(|_| self.config.database.is_none()) {
             Some(url) => {
-                self.gateway.move_to(&url).unwrap();
+                self.gateway.store().move_to(&url).unwrap();
                 self.config.database = Some(url);
                 self.gateway = Gateway::open_existing(&self.config, Reader::in_process()).unwrap();
             }
-            None => drop(self.gateway.rotate_key().unwrap()),
+            None => drop(self.gateway.store().rotate_key().unwrap()),
         }
     }
 
@@ -197,17 +200,19 @@ impl World {
         }
         let lost = &(&(&self.expected - &current) - &self.erased) - &self.recalled;
         assert!(lost.is_empty(), "{lost:?} lost, after {steps:#?}");
-        let live = self.revoked.iter().find(|name| self.gateway.authenticate(&self.tokens[*name]).is_ok());
+        let live =
+            self.revoked.iter().find(|name| self.gateway.credentials().authenticate(&self.tokens[*name]).is_ok());
         assert_eq!(live, None, "revoked, after {steps:#?}");
     }
 
     fn identifiers(&self, patient: &str) -> Vec<String> {
-        let known = self.gateway.patient(&Caller::operator(), patient).unwrap();
+        let known = self.gateway.patients().get(&Caller::operator(), patient).unwrap();
         known.map(|known| known.details.identifiers).unwrap_or_default()
     }
 
     fn documents(&self, patient: &str) -> Vec<(DocumentId, String)> {
-        let documents = unless_refused(self.gateway.documents(&Caller::operator(), patient, 100)).unwrap_or_default();
+        let documents =
+            unless_refused(self.gateway.documents().list(&Caller::operator(), patient, 100)).unwrap_or_default();
         documents.into_iter().map(|document| (document.id, document.name.unwrap())).collect()
     }
 }

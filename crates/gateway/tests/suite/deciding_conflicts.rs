@@ -39,9 +39,9 @@ fn it_stays_while_another_order_is_behind_it() {
     clinic.admit(with(drug("Eliquis"), json!({"start": "2024-04-01"})));
     let first = clinic.decide_conflict(Action::Reject);
     assert!(clinic.facts(Purpose::Care).is_empty() && clinic.conflicts().len() == 1);
-    clinic.gateway.undo(&clinic.reviewer, first).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, first).unwrap();
     assert_eq!((clinic.conflicts(), clinic.shown().len()), (vec![first], 3));
-    assert_eq!(clinic.gateway.item(&clinic.reviewer, first).unwrap().facts.len(), 3);
+    assert_eq!(clinic.gateway.reviews().item(&clinic.reviewer, first).unwrap().facts.len(), 3);
 }
 
 #[test]
@@ -53,14 +53,14 @@ fn it_ends_with_its_cause_and_returns_with_it() {
     clinic.withdraw(allergy);
     assert_eq!((clinic.conflicts().len(), clinic.facts(Purpose::Care).len()), (0, 1));
     assert!(matches!(clinic.review(item, Action::Reject, Some("late")), Err(Error::Stale(_))));
-    clinic.gateway.undo_fact(&clinic.reviewer, allergy, None).unwrap();
+    clinic.gateway.reviews().undo_fact(&clinic.reviewer, allergy, None).unwrap();
     assert_eq!((clinic.conflicts().len(), clinic.facts(Purpose::Care).len()), (1, 0));
 
     let warfarin = clinic.admit(with(drug("warfarin"), json!({"start": "2024-01-01"})));
     clinic.admit(drug("apixaban"));
     let ended = clinic.amend(warfarin, &[("end", "2024-02-01")]).unwrap();
     assert_eq!(clinic.conflicts().len(), 1);
-    clinic.gateway.undo_fact(&clinic.reviewer, ended, None).unwrap();
+    clinic.gateway.reviews().undo_fact(&clinic.reviewer, ended, None).unwrap();
     assert_eq!(clinic.conflicts().len(), 2);
 }
 
@@ -87,11 +87,11 @@ fn either_side_can_be_withdrawn_and_the_decision_is_shown_and_undone() {
     ));
     let item = clinic.decide_conflict(Action::Withdraw(order));
     assert_eq!(clinic.facts(Purpose::Care), ["metformin", "Penicillin"]);
-    clinic.gateway.undo(&clinic.reviewer, item).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, item).unwrap();
     assert_eq!((clinic.conflicts(), clinic.shown().len()), (vec![item], 3));
     clinic.decide_conflict(Action::Approve);
-    assert_eq!(clinic.gateway.why(&clinic.reviewer, order).unwrap().decided[0].entry, item);
-    assert_eq!(clinic.gateway.decided_conflicts(&clinic.reviewer, "ana", 9).unwrap().len(), 1);
+    assert_eq!(clinic.gateway.ledger().why(&clinic.reviewer, order).unwrap().decided[0].entry, item);
+    assert_eq!(clinic.gateway.reviews().decided_conflicts(&clinic.reviewer, "ana", 9).unwrap().len(), 1);
     assert_eq!(clinic.decisions(), ["Withdrawn", "Undone", "Kept both"]);
     clinic.assert_verifies();
 }
@@ -104,12 +104,16 @@ fn an_undo_does_not_bring_back_what_was_recalled_or_sent_again() {
         clinic.admit(drug("apixaban"));
         let item = clinic.decide_conflict(Action::Reject);
         if recalls {
-            clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "lab".into(), since: None }, true).unwrap();
+            clinic
+                .gateway
+                .removals()
+                .recall(&clinic.operator, &Recall::Source { name: "lab".into(), since: None }, true)
+                .unwrap();
         } else {
             clinic.admit(drug("apixaban"));
         }
         let before = clinic.shown();
-        assert!(matches!(clinic.gateway.undo(&clinic.reviewer, item), Err(Error::Stale(_))));
+        assert!(matches!(clinic.gateway.reviews().undo(&clinic.reviewer, item), Err(Error::Stale(_))));
         assert_eq!(clinic.shown(), before);
     }
 }
@@ -130,16 +134,16 @@ fn a_decision_on_an_outdated_version_does_nothing_and_says_who_changed_it() {
     let clinic = Clinic::new();
     let (gateway, other) = (&clinic.gateway, clinic.caller("ward", Role::Reviewer));
     let entry = clinic.send(&clinic.agent("ana"), drug("metformin")).entry;
-    let version = || gateway.item(&other, entry).unwrap().item.version;
+    let version = || gateway.reviews().item(&other, entry).unwrap().item.version;
     let first_seen = version();
     clinic.review(entry, Action::Reject, None).unwrap();
     let rejected = version();
-    gateway.undo_as_seen(&other, entry, rejected).unwrap();
+    gateway.reviews().undo_as_seen(&other, entry, rejected).unwrap();
     let approve = Review { entry, action: Action::Approve, reason: None };
-    let late = gateway.review_as_seen(&clinic.reviewer, &[(approve.clone(), first_seen)]).unwrap().remove(0);
-    gateway.review_as_seen(&other, &[(approve, version())]).unwrap().remove(0).unwrap();
-    for refusal in [late.map(drop), gateway.undo_as_seen(&clinic.reviewer, entry, rejected)] {
-        assert!(matches!(refusal, Err(Error::Stale(why)) if why.contains("ward")));
+    let late = gateway.reviews().decide_as_seen(&clinic.reviewer, &[(approve.clone(), first_seen)]).unwrap().remove(0);
+    gateway.reviews().decide_as_seen(&other, &[(approve, version())]).unwrap().remove(0).unwrap();
+    for refusal in [late.map(drop), gateway.reviews().undo_as_seen(&clinic.reviewer, entry, rejected)] {
+        assert!(matches!(refusal, Err(Error::Stale(why)) if why.to_string().contains("ward")));
     }
     assert_eq!(clinic.shown(), ["metformin"]);
 }
@@ -162,6 +166,10 @@ fn what_a_recalled_reviewer_kept_is_open_again() {
     clinic.admit(drug("warfarin"));
     clinic.admit(drug("apixaban"));
     let item = clinic.decide_conflict(Action::Approve);
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    clinic
+        .gateway
+        .removals()
+        .recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true)
+        .unwrap();
     assert_eq!((clinic.conflicts(), clinic.facts(Purpose::Care).len()), (vec![item], 0));
 }

@@ -20,7 +20,8 @@ fn a_true_claim_is_stored_as_the_page_has_it_and_the_other_rows_are_reported() {
     assert_decided(&clinic.send(&app, claim(document, "Sodium", "135")), Hold, "value-differs");
     assert_eq!(clinic.queue("ana").len(), 1);
     let said = write(with(claim(document, "Natrium", "139.0"), json!({"unit": "mEq/L"})));
-    let checked = clinic.gateway.claim(&app, "ana", document, &[said.content.lab().unwrap().clone()], None).unwrap();
+    let checked =
+        clinic.gateway.documents().claim(&app, "ana", document, &[said.content.lab().unwrap().clone()], None).unwrap();
     assert!(checked.omitted.len() == 1 && checked.omitted[0].message.contains("Potassium"));
     let fact = json!(clinic.views("ana", Purpose::Care)[0]);
     assert_eq!(
@@ -64,10 +65,11 @@ fn an_agents_own_document_proves_nothing_until_a_reviewer_accepts_it() {
     assert_decided(&clinic.send(&agent, claim(filed.document, "Sodium", "139")), Hold, "document-unaccepted");
     assert!(
         clinic.shown().is_empty()
-            && !clinic.gateway.patient(&clinic.operator, "ana").unwrap().unwrap().details.has_identity()
+            && !clinic.gateway.patients().get(&clinic.operator, "ana").unwrap().unwrap().details.has_identity()
     );
     clinic
         .gateway
+        .documents()
         .settle(&clinic.reviewer, filed.document, &Settlement { accept: true, ..Settlement::default() })
         .unwrap();
     assert_eq!((clinic.shown().len(), clinic.queue("ana").len()), (1, 0));
@@ -118,7 +120,7 @@ fn an_amended_report_supersedes_what_it_changes_and_the_old_row_then_supports_no
     assert_eq!(clinic.file(&original).decisions[1].decision.verdict, Hold);
     assert_eq!(clinic.file(&format!("{original}\n")).decisions[1].decision.verdict, Hold);
     assert_eq!(clinic.shown(), ["Sodium 139 mmol/L", "Potassium 4.9 mmol/L"]);
-    let why = clinic.gateway.why(&clinic.operator, amended.decisions[1].decision.fact.unwrap()).unwrap();
+    let why = clinic.gateway.ledger().why(&clinic.operator, amended.decisions[1].decision.fact.unwrap()).unwrap();
     assert_eq!(why.replaced[0].fact.content().detail(), "4.3 mmol/L");
 }
 
@@ -161,7 +163,7 @@ fn a_test_has_one_trend_under_any_name_and_unit_and_specimens_stay_apart() {
         "Collected: 2025-03-14",
         &[["SGPT", "35", "IU/L", "7 - 45"], ["Glucose", "5.4", "mmol/L", "3.9 - 5.5"]],
     ));
-    let trend = |name| clinic.gateway.trends(&clinic.operator, "ana", name, None, 100).unwrap().remove(0);
+    let trend = |name| clinic.gateway.reads().trends(&clinic.operator, "ana", name, None, 100).unwrap().remove(0);
     assert_eq!(trend("ALAT").points.len(), 2);
     let glucose = trend("2345-7");
     let points: Vec<_> = glucose
@@ -199,10 +201,10 @@ fn another_name_holds_the_document_until_it_is_confirmed_once() {
         "identity-unreadable",
     );
     assert_decided(&clinic.send(&clinic.agent("ana"), claim(child, "Sodium", "139")), Hold, "identity-mismatch");
-    assert!(clinic.gateway.document_text(&clinic.agent("ana"), child).is_err());
+    assert!(clinic.gateway.documents().text(&clinic.agent("ana"), child).is_err());
 
     let change = IdentityChange { confirm: vec!["Ana Sample".into()], ..IdentityChange::default() };
-    assert_eq!(clinic.gateway.change_identity(&clinic.reviewer, "ana", &change).unwrap().count(Admit), 2);
+    assert_eq!(clinic.gateway.patients().change_identity(&clinic.reviewer, "ana", &change).unwrap().count(Admit), 2);
     assert_eq!(dates(&clinic), ["2024-03-15", "2024-03-15", "2024-04-15", "2024-05-15"]);
     assert_eq!(clinic.queue("ana").len(), 3);
 }
@@ -214,13 +216,14 @@ fn an_unsettled_date_is_shown_but_in_no_trend_until_a_person_answers() {
     clinic.file(&report("Collected: 05/06/2024", &[SODIUM]));
     assert_eq!((clinic.shown().len(), dates(&clinic).len()), (3, 0));
     let answer = Settlement { date_order: Some(DateOrder::DayFirst), whole_laboratory: true, ..Settlement::default() };
-    clinic.gateway.settle(&clinic.operator, document, &answer).unwrap();
+    clinic.gateway.documents().settle(&clinic.operator, document, &answer).unwrap();
     assert_eq!(
         (clinic.shown().len(), dates(&clinic)),
         (3, vec!["2024-04-03".to_owned(), "2024-04-03".into(), "2024-06-05".into()])
     );
     clinic
         .gateway
+        .documents()
         .settle(
             &clinic.operator,
             document,
@@ -240,6 +243,7 @@ fn an_accepted_print_date_is_shown_as_such_and_joins_an_equal_result() {
     assert_eq!(clinic.shown().len(), 3);
     clinic
         .gateway
+        .documents()
         .settle(&clinic.operator, document, &Settlement { date: Some(SuppliedDate::Printed), ..Settlement::default() })
         .unwrap();
     let facts = clinic.views("ana", Purpose::Display);
@@ -255,6 +259,7 @@ fn an_ambiguous_number_waits_for_the_documents_format() {
     assert_eq!(clinic.send(&clinic.agent("ana"), claim(filed.document, "Zyxin", "1.250")).verdict, Hold);
     clinic
         .gateway
+        .documents()
         .settle(
             &clinic.operator,
             filed.document,
@@ -280,7 +285,7 @@ fn rechecking_an_unchanged_reader_finds_no_difference() {
                 .is_empty()
         );
     }
-    let (revisited, failures) = clinic.gateway.recheck(&clinic.operator, None, true).unwrap();
+    let (revisited, failures) = clinic.gateway.documents().recheck(&clinic.operator, None, true).unwrap();
     assert!(revisited.documents == 6 && failures.is_empty() && revisited.differences.is_empty(), "{revisited:#?}");
     clinic.assert_verifies();
 }

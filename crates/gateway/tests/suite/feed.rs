@@ -20,7 +20,7 @@ impl Clinic {
             found.push(item);
             ControlFlow::Continue(())
         });
-        let mut answers = self.gateway.import(&mut Import::new(caller), &found).unwrap();
+        let mut answers = self.gateway.writes().import(&mut Import::new(caller), &found).unwrap();
         answers.retain(|answer| !matches!(answer, Imported::Skipped(it) if !it.identifiers.is_empty()));
         answers
     }

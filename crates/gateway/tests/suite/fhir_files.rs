@@ -108,7 +108,7 @@ fn a_result_that_moves_leaves_its_first_patient() {
 
     let clinic = Clinic::new();
     clinic.import(&first);
-    clinic.gateway.erase(&clinic.operator, "ana").unwrap();
+    clinic.gateway.removals().erase_patient(&clinic.operator, "ana").unwrap();
     assert_eq!(outline(&clinic.import(&second)), "admit");
     clinic.assert_verifies();
 }

@@ -17,17 +17,17 @@ pub fn his(day: u8) -> String {
 
 impl Clinic {
     pub fn details(&self, patient: &str) -> Patient {
-        self.gateway.patient(&self.operator, patient).unwrap().unwrap().details
+        self.gateway.patients().get(&self.operator, patient).unwrap().unwrap().details
     }
 
     fn change_identity(&self, change: IdentityChange) -> Result<(), Error> {
-        self.gateway.change_identity(&self.reviewer, "ana", &change).map(drop)
+        self.gateway.patients().change_identity(&self.reviewer, "ana", &change).map(drop)
     }
 
     /// Ana has only a name, and a reviewer takes a stranger's report for hers.
     fn confirm_a_stranger(&self) -> chartgate_core::DocumentId {
         let ana = Person { name: Some("Ana Example".into()), ..Person::default() };
-        self.gateway.register(&self.operator, "ana", &ana).unwrap();
+        self.gateway.patients().register(&self.operator, "ana", &ana).unwrap();
         let document = self.file(&his(15)).document;
         self.change_identity(IdentityChange { confirm: vec!["Bruno Stranger".into()], ..Default::default() }).unwrap();
         self.file(&hers(16));
@@ -61,6 +61,7 @@ fn recalling_the_report_or_its_reviewer_or_forgetting_the_name_takes_back_what_a
         } else if undoing == "reviewer" {
             clinic
                 .gateway
+                .removals()
                 .recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true)
                 .unwrap();
         } else {
@@ -87,18 +88,24 @@ fn the_patient_sees_nothing_of_a_recalled_report() {
     let (gateway, offer) = (&clinic.gateway, clinic.queue("ana")[0].entry);
     let ana = sign_in(gateway, &Grant::new("ana", Role::Reviewer).bound_to("ana"));
     assert!(
-        gateway.original(&ana, document).is_err()
-            && gateway.why(&ana, fact).is_err()
-            && gateway.item(&ana, offer).is_err()
+        gateway.documents().original(&ana, document).is_err()
+            && gateway.ledger().why(&ana, fact).is_err()
+            && gateway.reviews().item(&ana, offer).is_err()
     );
-    assert_eq!((gateway.waiting(&ana).unwrap(), gateway.queue(&ana, None, None, 9).unwrap().items.len()), (0, 0));
+    assert_eq!(
+        (
+            gateway.reviews().waiting_count(&ana).unwrap(),
+            gateway.reviews().queue(&ana, None, None, 9).unwrap().items.len()
+        ),
+        (0, 0)
+    );
     clinic.review(offer, Action::Reject, Some("Bruno's")).unwrap();
     let seen = format!(
         "{:?}",
         (
-            gateway.documents(&ana, "ana", 9),
-            gateway.audit(&ana, None, None, 999),
-            gateway.contents(&ana, &[fact, offer])
+            gateway.documents().list(&ana, "ana", 9),
+            gateway.ledger().audit(&ana, None, None, 999),
+            gateway.reviews().contents(&ana, &[fact, offer])
         )
     );
     assert!(seen.contains("Ana Example") && !seen.contains("Bruno") && !seen.contains("Potassium"), "{seen}");
@@ -108,7 +115,7 @@ fn the_patient_sees_nothing_of_a_recalled_report() {
 fn an_impossible_birth_date_and_an_outdated_change_are_refused() {
     let clinic = Clinic::new();
     clinic.file(&hers(15));
-    let version = Some(clinic.gateway.glance(&clinic.reviewer, "ana").unwrap().version);
+    let version = Some(clinic.gateway.patients().overview(&clinic.reviewer, "ana").unwrap().version);
     let born = |year| {
         clinic.change_identity(IdentityChange {
             born: Some(jiff::civil::date(year, 1, 1)),

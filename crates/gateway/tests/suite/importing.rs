@@ -22,7 +22,7 @@ impl Clinic {
     }
 
     fn run(&self, mut import: Import, file: &str) -> Vec<Imported> {
-        self.gateway.import(&mut import, &items(file)).unwrap()
+        self.gateway.writes().import(&mut import, &items(file)).unwrap()
     }
 
     fn import(&self, file: &str) -> String {
@@ -37,13 +37,13 @@ impl Clinic {
     }
 
     fn waiting(&self) -> u64 {
-        self.gateway.queue_length(&Caller::operator(), None).unwrap()
+        self.gateway.reviews().queue_length(&Caller::operator(), None).unwrap()
     }
 
     /// As FHIR and as CSV.
     fn exports(&self, patient: &str) -> [String; 2] {
         let facts = self.gateway.all_facts(&Caller::operator(), patient, Purpose::Export).unwrap().facts;
-        let (store, mut bundle, mut table) = (self.gateway.id(), Vec::new(), Vec::new());
+        let (store, mut bundle, mut table) = (self.gateway.store().id(), Vec::new(), Vec::new());
         let described = Patient { identifiers: vec![patient.into()], ..Patient::default() };
         chartgate_formats::fhir::write_bundle(&mut bundle, &store, &described, &facts, &[]).unwrap();
         chartgate_formats::write_csv(&mut table, &store, patient, &facts, &[]).unwrap();
@@ -55,8 +55,9 @@ impl Clinic {
             Imported::Decided { decision, .. } if decision.verdict == Verdict::Hold => Some(decision.entry),
             _ => None,
         });
-        let approve =
-            |entry| self.gateway.review(&Caller::operator(), &Review { entry, action: Action::Approve, reason: None });
+        let approve = |entry| {
+            self.gateway.reviews().decide(&Caller::operator(), &Review { entry, action: Action::Approve, reason: None })
+        };
         held.filter(|entry| approve(*entry).unwrap().verdict == Verdict::Admit).count()
     }
 }
@@ -148,7 +149,7 @@ fn a_reviewer_confirms_a_held_name_but_not_another_birth_date() {
     {
         let answers = clinic.run(feed(), &message("1^^^HOSP", person, order, "Sodium||141", 'F'));
         let review = Review { entry: answers[0].decision().unwrap().entry, action: Action::Approve, reason: None };
-        assert_eq!(clinic.gateway.review(&operator, &review).unwrap().verdict, verdict);
+        assert_eq!(clinic.gateway.reviews().decide(&operator, &review).unwrap().verdict, verdict);
         assert_eq!((clinic.facts("HOSP|1").len(), clinic.waiting()), (facts, 2));
     }
 }
@@ -208,10 +209,10 @@ fn two_people_who_race_for_one_new_identifier_do_not_become_one_patient() {
         let describe = |person| {
             let described = [items(&message(&identifier, person, 1, "Sodium||139", 'F')).remove(0)];
             start.wait();
-            clinic.gateway.import(&mut feed(), &described).unwrap();
+            clinic.gateway.writes().import(&mut feed(), &described).unwrap();
         };
         std::thread::scope(|threads| drop([ANA, BEN].map(|person| threads.spawn(move || describe(person)))));
-        let patient = clinic.gateway.patient(&Caller::operator(), &format!("NORTH|{round}")).unwrap().unwrap();
+        let patient = clinic.gateway.patients().get(&Caller::operator(), &format!("NORTH|{round}")).unwrap().unwrap();
         assert_eq!((patient.details.names.len(), patient.waiting), (1, 1));
     }
 }
@@ -229,7 +230,7 @@ fn a_batch_that_starts_again_does_not_give_its_first_writes_to_a_later_patient_o
     std::thread::scope(|threads| {
         let importing = clinic.scratch.open().unwrap().write(|txn| {
             txn.lock(&[Scope(1)])?;
-            let importing = threads.spawn(|| clinic.gateway.import(&mut feed(), &batch));
+            let importing = threads.spawn(|| clinic.gateway.writes().import(&mut feed(), &batch));
             std::thread::sleep(std::time::Duration::from_millis(300));
             Ok::<_, StoreError>(importing)
         });
@@ -247,18 +248,24 @@ fn a_merge_is_undone_with_what_came_after_it() {
     clinic.import(&message("2^^^SOUTH", "Maiden^Ana||19840621", 2, "Potassium||4.1", 'F'));
     clinic.import(&lines(&[drug("NORTH|1", "warfarin"), drug("SOUTH|2", "apixaban")]));
     clinic.import(&message("3^^^SOUTH", BEN, 3, "Sodium||141", 'F'));
-    assert!(clinic.gateway.merge(&operator, "SOUTH|3", "NORTH|1", "a mistake").is_err());
-    assert!(clinic.gateway.merge(&Caller::new("feed", Role::Authoritative), "SOUTH|2", "NORTH|1", "same").is_err());
+    assert!(clinic.gateway.patients().merge(&operator, "SOUTH|3", "NORTH|1", "a mistake").is_err());
+    assert!(
+        clinic
+            .gateway
+            .patients()
+            .merge(&Caller::new("feed", Role::Authoritative), "SOUTH|2", "NORTH|1", "same")
+            .is_err()
+    );
 
-    assert_eq!(clinic.gateway.merge(&operator, "SOUTH|2", "NORTH|1", "same person").unwrap().facts, 2);
+    assert_eq!(clinic.gateway.patients().merge(&operator, "SOUTH|2", "NORTH|1", "same person").unwrap().facts, 2);
     assert_eq!(clinic.import(&message("2^^^SOUTH", "Maiden^Ana||19840621", 2, "Potassium||4.4", 'C')), "skip admit");
     assert_eq!(clinic.facts("NORTH|1"), ["Potassium 4.4 mmol/L", "Sodium 139 mmol/L", "apixaban", "warfarin"]);
     assert_eq!((clinic.facts("SOUTH|2"), clinic.waiting()), (clinic.facts("NORTH|1"), 1));
 
-    assert_eq!(clinic.gateway.unmerge(&operator, "SOUTH|2", "twins").unwrap().facts, 2);
+    assert_eq!(clinic.gateway.patients().unmerge(&operator, "SOUTH|2", "twins").unwrap().facts, 2);
     assert_eq!(clinic.facts("NORTH|1"), ["Sodium 139 mmol/L", "warfarin"]);
     assert_eq!(clinic.facts("SOUTH|2"), ["Potassium 4.4 mmol/L", "apixaban"]);
-    assert_eq!(clinic.gateway.patient(&operator, "NORTH|1").unwrap().unwrap().details.names, ["Ana Example"]);
+    assert_eq!(clinic.gateway.patients().get(&operator, "NORTH|1").unwrap().unwrap().details.names, ["Ana Example"]);
     assert_eq!(clinic.waiting(), 0);
 }
 
@@ -268,10 +275,10 @@ fn erasing_a_patient_erases_those_merged_into_them() {
     clinic.import(&message("1^^^NORTH", ANA, 1, "Sodium||139", 'F'));
     let answers = clinic.run(feed(), &message("2^^^SOUTH", ANA, 2, "Sodium||141", 'F'));
     let Imported::Decided { decision, .. } = &answers[1] else { panic!("{answers:?}") };
-    clinic.gateway.merge(&operator, "SOUTH|2", "NORTH|1", "same person").unwrap();
-    assert!(clinic.gateway.why(&operator, decision.entry).is_ok());
-    clinic.gateway.erase(&operator, "NORTH|1").unwrap();
-    assert!(clinic.gateway.why(&operator, decision.entry).is_err());
+    clinic.gateway.patients().merge(&operator, "SOUTH|2", "NORTH|1", "same person").unwrap();
+    assert!(clinic.gateway.ledger().why(&operator, decision.entry).is_ok());
+    clinic.gateway.removals().erase_patient(&operator, "NORTH|1").unwrap();
+    assert!(clinic.gateway.ledger().why(&operator, decision.entry).is_err());
 }
 
 #[test]

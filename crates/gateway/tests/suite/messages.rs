@@ -164,7 +164,7 @@ fn only_a_personal_number_joins_and_only_where_no_other_number_differs() {
             let sent = message_about(&format!("3={identifiers}"), order, &[glucose("90", "F", "")]);
             assert_eq!(outline(&clinic.import(&sent)), "admit", "{first} {second}");
         }
-        assert_eq!(clinic.gateway.patients(&clinic.operator, 0, 9).unwrap().len(), patients, "{first} {second}");
+        assert_eq!(clinic.gateway.patients().list(&clinic.operator, 0, 9).unwrap().len(), patients, "{first} {second}");
     }
 }
 
@@ -297,7 +297,7 @@ fn whatever_tells_twins_apart_under_an_untyped_number_keeps_them_apart() {
             )
         });
         clinic.import(&sent.concat());
-        let patients = clinic.gateway.patients(&clinic.operator, 0, 9).unwrap().len();
+        let patients = clinic.gateway.patients().list(&clinic.operator, 0, 9).unwrap().len();
         assert_eq!(patients, 1 + usize::from(other.is_some()), "{second}");
         if let Some(other) = other {
             assert_eq!(clinic.results(other), ["40 glucose", "45 glucose"], "{second}");

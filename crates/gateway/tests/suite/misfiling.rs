@@ -1,7 +1,7 @@
 //! A misfiled document is moved or erased, and nothing of it is left under the first patient.
 
 use chartgate_core::{DocumentId, Purpose, Role};
-use chartgate_gateway::{Action, Error, Grant, IdentityChange, Item, Settlement};
+use chartgate_gateway::{Action, AuditAction, Error, Grant, IdentityChange, Item, Settlement};
 use serde_json::json;
 
 use crate::clinic::*;
@@ -35,7 +35,7 @@ impl Clinic {
         for trace in ["Bruno", "1951-02-17", "4.3 mmol", "\"4.3\""] {
             assert!(stored.contains("Potassium") && !stored.contains(trace), "{trace} in {stored}");
         }
-        assert!(matches!(self.gateway.original(&self.operator, document), Err(Error::NotFound(_))));
+        assert!(matches!(self.gateway.documents().original(&self.operator, document), Err(Error::NotFound(_))));
         self.assert_verifies();
     }
 }
@@ -45,24 +45,27 @@ fn erasing_leaves_the_rest_of_the_record() {
     let clinic = Clinic::new();
     let (document, fact) = clinic.misfile();
     let confirm = IdentityChange { confirm: vec!["Ana Example".into()], ..IdentityChange::default() };
-    clinic.gateway.change_identity(&clinic.reviewer, "ana", &confirm).unwrap();
-    clinic.gateway.erase_document(&clinic.reviewer, document, None).unwrap();
+    clinic.gateway.patients().change_identity(&clinic.reviewer, "ana", &confirm).unwrap();
+    clinic.gateway.removals().erase_document(&clinic.reviewer, document, None).unwrap();
     clinic.assert_no_trace(document);
     assert_eq!(clinic.facts(Purpose::Care), ["Potassium 5.9 mmol/L", "Sodium 139 mmol/L"]);
-    assert_eq!(clinic.gateway.why(&clinic.operator, fact).unwrap().fact.fact.content().name(), "Erased");
-    assert!(clinic.queue("ana").is_empty() && clinic.gateway.erase_document(&clinic.reviewer, document, None).is_err());
+    assert_eq!(clinic.gateway.ledger().why(&clinic.operator, fact).unwrap().fact.fact.content().name(), "Erased");
+    assert!(
+        clinic.queue("ana").is_empty()
+            && clinic.gateway.removals().erase_document(&clinic.reviewer, document, None).is_err()
+    );
 }
 
 #[test]
 fn a_fact_with_another_support_stays_and_so_does_a_copys_text() {
     let clinic = Clinic::new();
     let [first, copy] = ["", "\n"].map(|end| clinic.file(&(hers(15) + end)).document);
-    clinic.gateway.erase_document(&clinic.operator, first, None).unwrap();
+    clinic.gateway.removals().erase_document(&clinic.operator, first, None).unwrap();
     assert_eq!(clinic.views("ana", Purpose::Care)[0].fact.primary().document(), Some(copy));
-    assert_eq!(clinic.gateway.document(&clinic.operator, copy).unwrap().report.rows.len(), 1);
-    clinic.gateway.erase_document(&clinic.operator, copy, None).unwrap();
+    assert_eq!(clinic.gateway.documents().get(&clinic.operator, copy).unwrap().report.rows.len(), 1);
+    clinic.gateway.removals().erase_document(&clinic.operator, copy, None).unwrap();
     assert!(!clinic.stored_text(first.0).contains("Sodium"));
-    assert_eq!(clinic.gateway.verify(&clinic.operator, None).unwrap().blobs, 0);
+    assert_eq!(clinic.gateway.ledger().verify(&clinic.operator, None).unwrap().blobs, 0);
     clinic.assert_verifies();
 }
 
@@ -72,7 +75,7 @@ fn moving_files_it_for_the_right_patient_with_what_reviewers_decided() {
     let (document, fact) = clinic.misfile();
     clinic.amend(fact, &[("value", "4.4")]).unwrap();
     clinic.recall_document(document);
-    let moved = clinic.gateway.move_document(&clinic.reviewer, document, "bruno", None).unwrap();
+    let moved = clinic.gateway.removals().move_document(&clinic.reviewer, document, "bruno", None).unwrap();
     clinic.assert_no_trace(document);
     assert_eq!(clinic.details("bruno").names, ["Bruno Stranger"]);
     let [offer] = &clinic.queue("bruno")[..] else { panic!("{moved:?}") };
@@ -85,11 +88,14 @@ fn a_move_to_another_wrong_patient_admits_nothing_and_can_be_moved_on() {
     let (gateway, document) = (&clinic.gateway, clinic.file_as(&clinic.operator, "mia", &his(15), true).document);
     clinic.file(&hers(16));
     let bound = sign_in(gateway, &Grant::new("mia", Role::Reviewer).bound_to("mia"));
-    assert!(matches!(gateway.erase_document(&bound, document, None), Err(Error::Forbidden(_))));
-    assert!(matches!(gateway.move_document(&clinic.reviewer, document, "ana", Some(1)), Err(Error::Stale(_))));
-    let moved = gateway.move_document(&clinic.reviewer, document, "ana", None).unwrap();
+    assert!(matches!(gateway.removals().erase_document(&bound, document, None), Err(Error::Forbidden(_))));
+    assert!(matches!(
+        gateway.removals().move_document(&clinic.reviewer, document, "ana", Some(1)),
+        Err(Error::Stale(_))
+    ));
+    let moved = gateway.removals().move_document(&clinic.reviewer, document, "ana", None).unwrap();
     assert_eq!((&*moved.findings[0].code, clinic.shown().len()), ("identity-mismatch", 1));
-    gateway.move_document(&clinic.reviewer, moved.document, "bruno", None).unwrap();
+    gateway.removals().move_document(&clinic.reviewer, moved.document, "bruno", None).unwrap();
     assert_eq!((clinic.views("bruno", Purpose::Care).len(), clinic.queue("ana").len()), (1, 0));
 }
 
@@ -99,8 +105,8 @@ fn an_erasure_reaches_the_copy_that_a_merge_left_and_outlives_a_restore() {
     clinic.admit(drug("metformin"));
     let document = clinic.file_as(&clinic.operator, "twin", &hers(15), true).document;
     let backup = clinic.back_up("before");
-    clinic.gateway.merge(&clinic.reviewer, "twin", "ana", "one person").unwrap();
-    clinic.gateway.erase_document(&clinic.operator, document, None).unwrap();
+    clinic.gateway.patients().merge(&clinic.reviewer, "twin", "ana", "one person").unwrap();
+    clinic.gateway.removals().erase_document(&clinic.operator, document, None).unwrap();
     assert!(clinic.shown() == ["metformin"] && !clinic.stored_text(document.0).contains("Sodium"));
     clinic.restore(&backup);
     assert!(!clinic.stored_text(document.0).contains("Sodium"));
@@ -116,7 +122,7 @@ fn accepting_a_recalled_report_brings_back_its_rows_and_corrections() {
         clinic.recall_document(filed.document);
         clinic.review(clinic.queue("ana")[0].entry, Action::Reject, Some("not hers")).unwrap();
         let accept = Settlement { accept: true, ..Settlement::default() };
-        clinic.gateway.settle(&clinic.reviewer, filed.document, &accept).unwrap();
+        clinic.gateway.documents().settle(&clinic.reviewer, filed.document, &accept).unwrap();
         assert_eq!(clinic.facts(Purpose::Care), ["Sodium 139 mmol/L", "Potassium 4.8 mmol/L"]);
         assert!(clinic.queue("ana").is_empty());
     }
@@ -133,10 +139,10 @@ fn the_patient_reads_nothing_of_a_conflict_with_a_recalled_report() {
         (&clinic.gateway, sign_in(&clinic.gateway, &Grant::new("ana", Role::Reviewer).bound_to("ana")));
     let own = clinic.views("ana", Purpose::Display)[0].fact.id();
     let seen = json!([
-        gateway.audit(&ana, None, None, 999).unwrap(),
-        gateway.why(&ana, own).unwrap(),
-        gateway.decided_conflicts(&ana, "ana", 9).unwrap(),
-        gateway.item(&ana, conflict).ok()
+        gateway.ledger().audit(&ana, None, None, 999).unwrap(),
+        gateway.ledger().why(&ana, own).unwrap(),
+        gateway.reviews().decided_conflicts(&ana, "ana", 9).unwrap(),
+        gateway.reviews().item(&ana, conflict).ok()
     ]);
     assert!(seen.to_string().contains("5.9") && !seen.to_string().contains("4.3 mmol"), "{seen}");
 }
@@ -147,9 +153,9 @@ fn a_restore_follows_a_document_through_a_patient_who_was_erased() {
     let mut document = clinic.file(&his(15)).document;
     let backup = clinic.back_up("before");
     for patient in ["mia", "bruno"] {
-        document = clinic.gateway.move_document(&clinic.operator, document, patient, None).unwrap().document;
+        document = clinic.gateway.removals().move_document(&clinic.operator, document, patient, None).unwrap().document;
     }
-    clinic.gateway.erase(&clinic.operator, "mia").unwrap();
+    clinic.gateway.removals().erase_patient(&clinic.operator, "mia").unwrap();
     clinic.restore(&backup);
     assert_eq!((clinic.views("bruno", Purpose::Care).len(), clinic.shown().len()), (1, 0));
     clinic.assert_verifies();
@@ -160,12 +166,12 @@ fn a_merge_forgets_a_name_that_only_an_erased_document_gave() {
     let clinic = Clinic::new();
     let own = clinic.admit(drug("metformin"));
     let document = clinic.file_as(&clinic.operator, "twin", &his(15), true).document;
-    clinic.gateway.merge(&clinic.operator, "twin", "ana", "one person").unwrap();
-    clinic.gateway.erase_document(&clinic.operator, document, None).unwrap();
+    clinic.gateway.patients().merge(&clinic.operator, "twin", "ana", "one person").unwrap();
+    clinic.gateway.removals().erase_document(&clinic.operator, document, None).unwrap();
     for stored in [own, document.0].map(|entry| clinic.stored_text(entry)) {
         assert!(!stored.contains("Bruno") && !stored.contains("1951-02-17"), "{stored}");
     }
-    clinic.gateway.unmerge(&clinic.operator, "twin", "twins").unwrap();
+    clinic.gateway.patients().unmerge(&clinic.operator, "twin", "twins").unwrap();
     clinic.assert_verifies();
 }
 
@@ -175,16 +181,16 @@ fn a_waiting_report_keeps_a_third_person_from_naming_the_patient() {
         let clinic = Clinic::new();
         let [first, waiting] = [his(15), hers(16)].map(|text| clinic.file(&text).document);
         match how {
-            "move" => drop(clinic.gateway.move_document(&clinic.reviewer, first, "bruno", None).unwrap()),
-            "erase" => clinic.gateway.erase_document(&clinic.reviewer, first, None).unwrap(),
+            "move" => drop(clinic.gateway.removals().move_document(&clinic.reviewer, first, "bruno", None).unwrap()),
+            "erase" => clinic.gateway.removals().erase_document(&clinic.reviewer, first, None).unwrap(),
             _ => clinic.recall_document(first),
         }
-        let doubt = clinic.gateway.document(&clinic.operator, waiting).unwrap().document.identity_doubt.unwrap();
+        let doubt = clinic.gateway.documents().get(&clinic.operator, waiting).unwrap().document.identity_doubt.unwrap();
         assert_eq!(doubt.message, "it names Ana Example, and nothing now says who this patient is");
         clinic.file(&his(17).replace("Bruno Stranger", "Carl Other"));
         assert!(clinic.shown().is_empty() && clinic.details("ana").names.is_empty());
         let confirm = IdentityChange { confirm: vec!["Ana Example".into()], ..IdentityChange::default() };
-        clinic.gateway.change_identity(&clinic.reviewer, "ana", &confirm).unwrap();
+        clinic.gateway.patients().change_identity(&clinic.reviewer, "ana", &confirm).unwrap();
         assert_eq!(clinic.shown(), ["Sodium 139 mmol/L"]);
     }
 }
@@ -207,7 +213,7 @@ fn a_waiting_correction_travels_with_its_document() {
     clinic.amend(filed.decisions[0].decision.fact.unwrap(), &[("value", "4.4")]).unwrap();
     let mut document = filed.document;
     for patient in ["mia", "ana", "bruno"] {
-        document = clinic.gateway.move_document(&clinic.reviewer, document, patient, None).unwrap().document;
+        document = clinic.gateway.removals().move_document(&clinic.reviewer, document, patient, None).unwrap().document;
         assert_eq!(Vec::from_iter(clinic.queue(patient).iter().map(Item::describe)), ["Potassium 4.4 mmol/L"]);
         assert!(clinic.views(patient, Purpose::Display).is_empty());
     }
@@ -218,12 +224,13 @@ fn a_note_goes_with_the_document_that_its_author_had_read() {
     let clinic = Clinic::new();
     let (document, _) = clinic.misfile();
     let (gateway, agent) = (&clinic.gateway, clinic.agent("ana"));
-    gateway.keep_note(&agent, "ana", "prefers mornings").unwrap();
-    gateway.document_text(&agent, document).unwrap();
-    let [_, forgotten] = [(); 2].map(|()| gateway.keep_note(&agent, "ana", "Bruno has 4.3 mmol/L").unwrap().note);
-    gateway.forget_note(&agent, forgotten).unwrap();
-    gateway.erase_document(&clinic.reviewer, document, None).unwrap();
-    let notes = gateway.notes(&agent, "ana", None, 9).unwrap().notes;
+    gateway.agents().keep_note(&agent, "ana", "prefers mornings").unwrap();
+    gateway.documents().text(&agent, document).unwrap();
+    let [_, forgotten] =
+        [(); 2].map(|()| gateway.agents().keep_note(&agent, "ana", "Bruno has 4.3 mmol/L").unwrap().note);
+    gateway.agents().forget_note(&agent, forgotten).unwrap();
+    gateway.removals().erase_document(&clinic.reviewer, document, None).unwrap();
+    let notes = gateway.agents().notes(&agent, "ana", None, 9).unwrap().notes;
     assert_eq!(Vec::from_iter(notes.into_iter().map(|note| note.text)), ["prefers mornings"]);
     assert!(!clinic.stored_text(document.0).contains("Bruno has"));
     clinic.assert_verifies();
@@ -233,10 +240,11 @@ fn a_note_goes_with_the_document_that_its_author_had_read() {
 fn why_says_that_a_fact_lost_one_support_to_an_erasure() {
     let clinic = Clinic::new();
     let [first, _] = ["", "\n"].map(|end| clinic.file(&(hers(15) + end)).document);
-    clinic.gateway.erase_document(&clinic.operator, first, None).unwrap();
-    let why = clinic.gateway.why(&clinic.operator, clinic.views("ana", Purpose::Care)[0].fact.id()).unwrap();
-    let last = why.events.iter().filter_map(|line| line.event.as_ref()).find(|it| it.action == "withdraw").unwrap();
-    assert_eq!((last.title(), last.reason.clone()), ("Lost one support", Some(format!("{first} was erased"))));
+    clinic.gateway.removals().erase_document(&clinic.operator, first, None).unwrap();
+    let why = clinic.gateway.ledger().why(&clinic.operator, clinic.views("ana", Purpose::Care)[0].fact.id()).unwrap();
+    let last =
+        why.events.iter().filter_map(|line| line.event.as_ref()).find(|it| it.action == AuditAction::Withdraw).unwrap();
+    assert_eq!((&*last.title(), last.reason.clone()), ("Lost one support", Some(format!("{first} was erased"))));
 }
 
 #[test]

@@ -49,22 +49,22 @@ fn any_errand(
     let gateway = &clinic.gateway;
     let (fact, entry) = (*rng.choice(facts).unwrap(), rng.choice(&*entries).copied().unwrap_or(0));
     let outcome: Result<String, Error> = match rng.u8(..8) {
-        0 => gateway.fact(agent, fact, Purpose::Context).map(|view| view.fact.content().to_string()),
-        1 | 2 => gateway.keep_note(agent, patient, &format!("note {}", rng.u8(..))).map(|note| {
+        0 => gateway.reads().fact(agent, fact, Purpose::Context).map(|view| view.fact.content().to_string()),
+        1 | 2 => gateway.agents().keep_note(agent, patient, &format!("note {}", rng.u8(..))).map(|note| {
             entries.push(note.note);
             format!("{} {}", note.text, note.undermined.is_some())
         }),
-        3 => gateway.forget_note(agent, entry).map(|()| "forgotten".into()),
-        4 => gateway.action(agent, entry).map(|action| format!("{:?}", action.state)),
+        3 => gateway.agents().forget_note(agent, entry).map(|()| "forgotten".into()),
+        4 => gateway.agents().action(agent, entry).map(|action| format!("{:?}", action.state)),
         _ => {
             let request = json!({"action": rng.choice(["retest", "refer"]), "arguments": {"weeks": rng.u8(..10)}, "cites": [fact]});
-            gateway.request_action(agent, patient, &serde_json::from_value(request).unwrap()).map(|action| {
+            gateway.agents().request_action(agent, patient, &serde_json::from_value(request).unwrap()).map(|action| {
                 entries.push(action.entry);
                 let (state, request) = (action.state, action.request);
                 let redeemed = action.permit.filter(|_| rng.bool()).map(|permit| {
                     let (action, arguments) = (request.action, request.arguments);
                     let redemption = Redemption { permit, patient: patient.into(), action, arguments };
-                    gateway.redeem(&clinic.feed, &redemption).unwrap().redeemed
+                    gateway.agents().redeem(&clinic.feed, &redemption).unwrap().redeemed
                 });
                 format!("{state:?} {} {redeemed:?}", action.findings.len())
             })
@@ -112,11 +112,11 @@ fn bens_history(seed: u64, meddle: bool) -> Vec<String> {
         let unnumbered = write.map(|write| Write { document: None, replaces: None, ..write.clone() });
         history.push(format!("{unnumbered:?} {:?}", codes(&item.findings)));
     }
-    for note in clinic.gateway.notes(&bens_agent, "ben", None, 100).unwrap().notes {
-        let lineage = clinic.gateway.lineage(&clinic.operator, note.note).unwrap();
+    for note in clinic.gateway.agents().notes(&bens_agent, "ben", None, 100).unwrap().notes {
+        let lineage = clinic.gateway.agents().lineage(&clinic.operator, note.note).unwrap();
         history.push(format!("Kept {} {} {}", note.text, lineage.facts.len(), note.undermined.is_some()));
     }
-    let actions = clinic.gateway.actions(&clinic.operator, Some("ben"), None, 100).unwrap().actions;
+    let actions = clinic.gateway.agents().actions(&clinic.operator, Some("ben"), None, 100).unwrap().actions;
     history.extend(actions.iter().map(|action| format!("{:?} {:?}", action.state, codes(&action.findings))));
     history
 }

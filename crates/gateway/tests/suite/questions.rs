@@ -3,7 +3,7 @@
 use chartgate_core::Verdict::{Admit, Hold};
 use chartgate_core::{Basis, Caller, DocumentId, Purpose, Role};
 use chartgate_evidence::Reply;
-use chartgate_gateway::{Action, Error, Filed, Grant, QuestionReply, Recall, Replied};
+use chartgate_gateway::{Action, AuditAction, Error, Filed, Grant, QuestionReply, Recall, ReplyOutcome};
 use serde_json::json;
 
 use crate::clinic::{COLLECTED, Clinic, SODIUM, assert_decided, claim, report, sign_in, with, write};
@@ -25,12 +25,12 @@ fn of(specimen: &str) -> Reply {
 }
 
 impl Clinic {
-    fn reply_as(&self, caller: &Caller, filed: &Filed, reply: Reply, remember: bool) -> Result<Replied, Error> {
+    fn reply_as(&self, caller: &Caller, filed: &Filed, reply: Reply, remember: bool) -> Result<ReplyOutcome, Error> {
         let reply = QuestionReply { question: filed.questions[0].id.clone(), reply, remember, version: None };
-        self.gateway.reply(caller, filed.document, &reply)
+        self.gateway.documents().reply(caller, filed.document, &reply)
     }
 
-    fn reply(&self, filed: &Filed, reply: Reply) -> Replied {
+    fn reply(&self, filed: &Filed, reply: Reply) -> ReplyOutcome {
         self.reply_as(&self.reviewer, filed, reply, true).unwrap()
     }
 
@@ -46,11 +46,11 @@ impl Clinic {
     }
 
     fn last_entry(&self) -> u64 {
-        self.gateway.audit(&self.operator, None, None, 1).unwrap()[0].entry
+        self.gateway.ledger().audit(&self.operator, None, None, 1).unwrap()[0].entry
     }
 
     fn is_open(&self, document: DocumentId) -> bool {
-        self.gateway.questions(&self.operator, document).unwrap()[0].open
+        self.gateway.documents().questions(&self.operator, document).unwrap()[0].open
     }
 }
 
@@ -80,12 +80,15 @@ fn rows_follow_a_reply_each_time_that_it_changes() {
         );
         let before = clinic.last_entry();
         assert!(clinic.reply(&filed, reply).revisited.differences.is_empty());
-        assert!(clinic.gateway.recheck(&clinic.operator, None, true).unwrap().0.differences.is_empty());
+        assert!(clinic.gateway.documents().recheck(&clinic.operator, None, true).unwrap().0.differences.is_empty());
         assert_eq!(clinic.last_entry(), before);
     }
     assert!(clinic.file(&vorpal()).decisions.iter().all(|row| row.decision.verdict == Admit && row.decision.repeated));
-    let log = clinic.gateway.audit(&clinic.operator, Some("ana"), None, 1000).unwrap();
-    assert_eq!(log.iter().filter(|line| line.event.as_ref().is_some_and(|event| event.action == "reply")).count(), 7);
+    let log = clinic.gateway.ledger().audit(&clinic.operator, Some("ana"), None, 1000).unwrap();
+    assert_eq!(
+        log.iter().filter(|line| line.event.as_ref().is_some_and(|event| event.action == AuditAction::Reply)).count(),
+        7
+    );
     clinic.assert_verifies();
 }
 
@@ -118,7 +121,7 @@ fn a_rejected_row_and_a_recalled_document_stay_out() {
     clinic.reply(&filed, of("urine"));
     assert_eq!(clinic.block("ana"), ["9.1 urine"]);
     clinic.reply(&filed, Reply::NotResults);
-    clinic.gateway.recall(&clinic.operator, &Recall::Document(filed.document), true).unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Document(filed.document), true).unwrap();
     clinic.reply(&filed, of("urine"));
     assert!(clinic.shown().is_empty());
 }
@@ -150,17 +153,23 @@ fn a_result_as_printed_has_no_code_until_a_reviewer_names_its_specimen() {
     let latest = || json!(clinic.views("ana", Purpose::Display).last().unwrap());
     assert_eq!((&latest()["as_printed"], &latest()["section"]), (&json!(true), &json!("Vorpal series")));
     assert!(latest()["loinc"].is_null() && latest()["specimen"].is_null());
-    assert!(clinic.gateway.trends(&clinic.operator, "ana", "2160-0", None, 10).unwrap().is_empty());
+    assert!(clinic.gateway.reads().trends(&clinic.operator, "ana", "2160-0", None, 10).unwrap().is_empty());
 
     let correct = |fact, more| {
         let same = with(claim(filed.document, "Creatinine", "9.1"), json!({"unit": "mg/dL", "replaces": fact}));
-        clinic.gateway.enter(&clinic.reviewer, &write(with(same, more)), Some("asked the ward")).unwrap().fact.unwrap()
+        clinic
+            .gateway
+            .reviews()
+            .enter(&clinic.reviewer, &write(with(same, more)), Some("asked the ward"))
+            .unwrap()
+            .fact
+            .unwrap()
     };
     let fact = correct(fact, json!({"collected": "2024-03-16"}));
     assert_eq!(latest()["as_printed"], true);
     correct(fact, json!({"collected": "2024-03-16", "specimen": "urine"}));
     assert!(latest()["as_printed"].is_null() && latest()["loinc"] == "2161-8");
-    clinic.gateway.recheck(&clinic.operator, None, true).unwrap();
+    clinic.gateway.documents().recheck(&clinic.operator, None, true).unwrap();
     assert_eq!(clinic.block("ana"), ["9.1 urine"]);
 }
 
@@ -177,18 +186,19 @@ fn a_laboratorys_reports_follow_one_reply_whoever_the_patient_is() {
     let blocks = || ["ana", "ben", "cem", "dag"].map(|patient| clinic.block(patient).pop().unwrap_or_default());
     assert_eq!(blocks(), ["9.1 urine", "9.1 urine", "9.1 stool", "9.1 urine"]);
 
-    let change =
-        |reply: Option<Reply>| clinic.gateway.change_remembered_reply(&clinic.reviewer, id, reply.as_ref()).unwrap();
+    let change = |reply: Option<Reply>| {
+        clinic.gateway.documents().change_remembered_reply(&clinic.reviewer, id, reply.as_ref()).unwrap()
+    };
     assert_eq!(change(Some(Reply::NotResults)).withdrawn(), 6);
     clinic.reply(&first, of("saliva"));
     assert_eq!(blocks(), ["9.1 saliva", "9.1 saliva", "9.1 stool", "9.1 saliva"]);
-    let listed = clinic.gateway.remembered_replies(&clinic.reviewer).unwrap().remove(0);
+    let listed = clinic.gateway.documents().remembered_replies(&clinic.reviewer).unwrap().remove(0);
     assert_eq!((listed.documents, listed.outdated, listed.laboratory.as_deref()), (3, 0, Some("Example Laboratory")));
 
     assert_eq!(change(None).questions.len(), 2);
     assert_eq!(blocks(), ["9.1 saliva", "", "9.1 stool", ""]);
     assert!(clinic.is_open(waiting.document) && clinic.queue("ben").len() == 1);
-    assert!(clinic.gateway.remembered_replies(&clinic.reviewer).unwrap().is_empty());
+    assert!(clinic.gateway.documents().remembered_replies(&clinic.reviewer).unwrap().is_empty());
     clinic.assert_verifies();
 }
 
@@ -208,14 +218,19 @@ fn a_reply_is_remembered_only_within_its_reviewers_reach() {
     }
     let bound = sign_in(&clinic.gateway, &Grant::new("ana herself", Role::Reviewer).bound_to("ana"));
     assert_eq!(clinic.reply_as(&bound, &own, of("urine"), true).unwrap().answer.remembered, None);
-    assert!(clinic.gateway.remembered_replies(&bound).is_err());
+    assert!(clinic.gateway.documents().remembered_replies(&bound).is_err());
     let unaccepted = clinic.file_as(&clinic.agent("ben"), "ben", &vorpal(), true);
     assert_eq!(clinic.reply(&unaccepted, of("urine")).answer.remembered, None);
 
     let id = clinic.reply_as(&tenant(Role::Reviewer, "north"), &north, of("urine"), true).unwrap().answer.remembered;
     let stranger = tenant(Role::Reviewer, "south");
-    assert!(clinic.is_open(south.document) && clinic.gateway.remembered_replies(&stranger).unwrap().is_empty());
-    assert!(matches!(clinic.gateway.change_remembered_reply(&stranger, id.unwrap(), None), Err(Error::NotFound(_))));
+    assert!(
+        clinic.is_open(south.document) && clinic.gateway.documents().remembered_replies(&stranger).unwrap().is_empty()
+    );
+    assert!(matches!(
+        clinic.gateway.documents().change_remembered_reply(&stranger, id.unwrap(), None),
+        Err(Error::NotFound(_))
+    ));
     assert!(matches!(clinic.reply_as(&stranger, &north, of("urine"), true), Err(Error::NotFound(_))));
 }
 
@@ -231,8 +246,8 @@ fn a_reply_is_for_one_report_if_it_may_name_a_person() {
 fn erasing_a_patient_leaves_the_reply_without_their_words() {
     let clinic = Clinic::new();
     clinic.reply(&clinic.file(&vorpal()), of("urine"));
-    clinic.gateway.erase(&clinic.operator, "ana").unwrap();
-    let listed = clinic.gateway.remembered_replies(&clinic.operator).unwrap().remove(0);
+    clinic.gateway.removals().erase_patient(&clinic.operator, "ana").unwrap();
+    let listed = clinic.gateway.documents().remembered_replies(&clinic.operator).unwrap().remove(0);
     assert_eq!((listed.words, listed.laboratory, listed.documents), (None, None, 0));
     assert!(!clinic.file_as(&clinic.operator, "ben", &vorpal(), true).questions[0].open);
     clinic.assert_verifies();
@@ -242,7 +257,11 @@ fn erasing_a_patient_leaves_the_reply_without_their_words() {
 fn recalling_a_reviewer_takes_back_what_rests_on_their_replies() {
     let clinic = Clinic::new();
     clinic.reply(&clinic.file(&vorpal()), of("urine"));
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    clinic
+        .gateway
+        .removals()
+        .recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true)
+        .unwrap();
     assert_eq!(clinic.shown(), BLOOD);
     assert!(clinic.file_as(&clinic.operator, "ben", &vorpal(), true).questions[0].open);
 }
@@ -254,8 +273,8 @@ fn a_reply_moves_with_its_document_in_a_merge() {
     let filed = clinic.file_as(&clinic.operator, "twin", &vorpal(), true);
     clinic.reply(&filed, of("urine"));
     let id = clinic.reply(&filed, Reply::NotResults).answer.remembered.unwrap();
-    clinic.gateway.merge(&clinic.operator, "twin", "ana", "one person").unwrap();
-    clinic.gateway.change_remembered_reply(&clinic.operator, id, Some(&of("stool"))).unwrap();
+    clinic.gateway.patients().merge(&clinic.operator, "twin", "ana", "one person").unwrap();
+    clinic.gateway.documents().change_remembered_reply(&clinic.operator, id, Some(&of("stool"))).unwrap();
     assert_eq!(clinic.block("ana"), ["31 stool", "9.1 stool"]);
     clinic.assert_verifies();
 }
@@ -281,7 +300,7 @@ fn reports_that_are_filed_while_a_reply_changes_end_under_the_last_one() {
     std::thread::scope(|threads| {
         threads.spawn(|| patients.iter().for_each(|it| drop(clinic.file_as(&clinic.operator, it, &vorpal(), true))));
         for reply in [Reply::NotResults, of("saliva"), of("stool")] {
-            other.change_remembered_reply(&clinic.operator, id, Some(&reply)).unwrap();
+            other.documents().change_remembered_reply(&clinic.operator, id, Some(&reply)).unwrap();
         }
     });
     patients.iter().for_each(|patient| assert_eq!(clinic.block(patient), ["31 stool", "9.1 stool"]));
@@ -295,7 +314,10 @@ fn a_question_waits_once_however_many_rows_it_holds() {
     let (gateway, queue) = (&clinic.gateway, clinic.queue("ana"));
     assert_eq!(Vec::from_iter(queue.iter().map(|item| item.rows)), [Some(2)]);
     assert_eq!(
-        (gateway.waiting(&clinic.reviewer).unwrap(), gateway.queue_length(&clinic.reviewer, Some("ana")).unwrap()),
+        (
+            gateway.reviews().waiting_count(&clinic.reviewer).unwrap(),
+            gateway.reviews().queue_length(&clinic.reviewer, Some("ana")).unwrap()
+        ),
         (1, 1)
     );
 }
@@ -315,6 +337,10 @@ fn a_recalled_reviewers_own_reply_is_asked_again() {
     let clinic = Clinic::new();
     let filed = clinic.file(&vorpal());
     clinic.reply_as(&clinic.reviewer, &filed, Reply::NotResults, false).unwrap();
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true).unwrap();
+    clinic
+        .gateway
+        .removals()
+        .recall(&clinic.operator, &Recall::Source { name: "desk".into(), since: None }, true)
+        .unwrap();
     assert!(clinic.is_open(filed.document) && clinic.queue("ana").len() == 1);
 }

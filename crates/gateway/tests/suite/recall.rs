@@ -25,9 +25,9 @@ fn a_recall_withdraws_what_rests_only_on_the_source_and_offers_what_that_had_rep
     clinic.send(&bad, with(drug("aspirin"), json!({"status": "entered-in-error"})));
 
     let before = clinic.shown();
-    let preview = clinic.gateway.recall(&clinic.operator, &source("bad"), false).unwrap();
+    let preview = clinic.gateway.removals().recall(&clinic.operator, &source("bad"), false).unwrap();
     assert_eq!((clinic.shown(), clinic.send(&bad, drug("metformin")).verdict), (before, Admit));
-    let done = clinic.gateway.recall(&clinic.operator, &source("bad"), true).unwrap();
+    let done = clinic.gateway.removals().recall(&clinic.operator, &source("bad"), true).unwrap();
     assert_eq!(json!(preview), json!(done));
     let effects: Vec<_> = done.facts.iter().map(|fact| fact.effect).collect();
     assert_eq!(effects, [RecallEffect::Withdrawn, RecallEffect::Stays, RecallEffect::Offered, RecallEffect::Derived]);
@@ -42,7 +42,7 @@ fn a_recall_withdraws_what_rests_only_on_the_source_and_offers_what_that_had_rep
     clinic.review(queue[1].entry, Action::Approve, None).unwrap();
     clinic.review(queue[2].entry, Action::Reject, None).unwrap();
     assert_eq!(clinic.shown(), ["metformin", "Sodium 139 mmol/L"]);
-    assert!(clinic.gateway.recall(&clinic.operator, &source("bad"), true).unwrap().facts.is_empty());
+    assert!(clinic.gateway.removals().recall(&clinic.operator, &source("bad"), true).unwrap().facts.is_empty());
     assert_eq!(clinic.queue("ana").len(), 2);
     clinic.assert_verifies();
 }
@@ -53,7 +53,7 @@ fn a_recall_since_a_time_leaves_what_came_before() {
     clinic.admit(drug("metformin"));
     let since = Some(jiff::Timestamp::now());
     clinic.admit(drug("aspirin"));
-    clinic.gateway.recall(&clinic.operator, &Recall::Source { name: "lab".into(), since }, true).unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Source { name: "lab".into(), since }, true).unwrap();
     assert_eq!(clinic.shown(), ["metformin"]);
 }
 
@@ -62,7 +62,7 @@ fn recalling_a_misfiled_report_takes_its_facts_and_its_name_with_it() {
     let clinic = Clinic::new();
     let someone_else = report(COLLECTED, &[SODIUM]).replace("Ana Example", "Ben Sample");
     let document = clinic.file(&someone_else).document;
-    clinic.gateway.recall(&clinic.reviewer, &Recall::Document(document), true).unwrap();
+    clinic.gateway.removals().recall(&clinic.reviewer, &Recall::Document(document), true).unwrap();
     assert_decided(&clinic.send(&clinic.agent("ana"), claim(document, "Sodium", "139")), Hold, "document-recalled");
     assert_eq!(clinic.file(&someone_else).decisions[0].decision.verdict, Hold);
     clinic.file(&report(COLLECTED, &[POTASSIUM]));
@@ -79,9 +79,9 @@ fn recalling_a_filer_or_an_extractor_reaches_the_facts_in_its_documents() {
     for (name, value, model) in [("Sodium", "139", "model-1"), ("Potassium", "4.3", "model-2")] {
         clinic.send(&clinic.agent("ana"), with(claim(document, name, value), json!({"extractor": {"name": model}})));
     }
-    clinic.gateway.recall(&clinic.operator, &Recall::Extractor("model-1".into()), true).unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Extractor("model-1".into()), true).unwrap();
     assert_eq!(clinic.shown(), ["Potassium 4.3 mmol/L"]);
-    clinic.gateway.recall(&clinic.operator, &source("app"), true).unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &source("app"), true).unwrap();
     assert!(clinic.shown().is_empty());
 }
 
@@ -95,25 +95,28 @@ fn erasure_leaves_nothing_of_the_patient_in_any_queue_or_list() {
     clinic.send(&neighbour, drug("digoxin"));
     clinic.send(&neighbour, with(drug("aspirin"), json!({"patient": "ben"})));
     let fact = filed.decisions[0].decision.fact.unwrap();
-    let receipt = clinic.gateway.receipt(&clinic.operator, fact, false).unwrap();
+    let receipt = clinic.gateway.ledger().receipt(&clinic.operator, fact, false).unwrap();
 
-    clinic.second_gateway().erase(&clinic.operator, "ana").unwrap();
+    clinic.second_gateway().removals().erase_patient(&clinic.operator, "ana").unwrap();
     let (gateway, operator) = (&clinic.gateway, &clinic.operator);
     let everything = json!([
-        gateway.queue(operator, None, None, 100).unwrap(),
-        gateway.rejected(operator, 100).unwrap(),
-        gateway.credentials(operator).unwrap(),
-        gateway.patients(operator, 0, 100).unwrap(),
-        gateway.audit(operator, None, None, 1000).unwrap(),
+        gateway.reviews().queue(operator, None, None, 100).unwrap(),
+        gateway.writes().rejected(operator, 100).unwrap(),
+        gateway.credentials().list(operator).unwrap(),
+        gateway.patients().list(operator, 0, 100).unwrap(),
+        gateway.ledger().audit(operator, None, None, 1000).unwrap(),
     ]);
     let everything = everything.to_string();
     assert!(
         everything.contains("aspirin")
             && ["\"ana\"", "Example", "Sodium", "metformin", "digoxin"].iter().all(|text| !everything.contains(text))
     );
-    assert!(gateway.why(operator, fact).is_err() && gateway.original(operator, filed.document).is_err());
+    assert!(
+        gateway.ledger().why(operator, fact).is_err()
+            && gateway.documents().original(operator, filed.document).is_err()
+    );
     assert!(matches!(gateway.submit_one(&agent, &write(sodium("139"))), Err(Error::Unauthenticated)));
-    assert!(receipt.verify(&gateway.verifier_key().parse().unwrap()).is_ok());
+    assert!(receipt.verify(&gateway.ledger().verifier_key().parse().unwrap()).is_ok());
     clinic.assert_verifies();
     clinic.admit(drug("aspirin"));
     assert_eq!(clinic.shown(), ["aspirin"]);
@@ -123,10 +126,10 @@ fn erasure_leaves_nothing_of_the_patient_in_any_queue_or_list() {
 fn rejected_writes_are_kept_as_long_as_the_policy_says() {
     let clinic = Clinic::new();
     clinic.send(&clinic.agent("ben"), drug("digoxin"));
-    assert_eq!(clinic.gateway.expire_rejected().unwrap(), 0);
+    assert_eq!(clinic.gateway.writes().expire_rejected().unwrap(), 0);
     clinic.set_policy("[retention]\nrejected_days = 0");
-    assert_eq!(clinic.gateway.expire_rejected().unwrap(), 1);
-    assert!(clinic.gateway.rejected(&clinic.operator, 10).unwrap().is_empty());
+    assert_eq!(clinic.gateway.writes().expire_rejected().unwrap(), 1);
+    assert!(clinic.gateway.writes().rejected(&clinic.operator, 10).unwrap().is_empty());
     clinic.assert_verifies();
 }
 
@@ -137,8 +140,8 @@ fn restoring_over_a_store_keeps_its_erasures_and_revocations() {
     clinic.admit(with(sodium("141"), json!({"patient": "ben"})));
     let backup = clinic.back_up("backup");
     clinic.admit(drug("metformin"));
-    clinic.gateway.erase(&clinic.operator, "ben").unwrap();
-    clinic.gateway.revoke(&clinic.operator, clinic.feed.credential.unwrap()).unwrap();
+    clinic.gateway.removals().erase_patient(&clinic.operator, "ben").unwrap();
+    clinic.gateway.credentials().revoke(&clinic.operator, clinic.feed.credential.unwrap()).unwrap();
 
     clinic.restore(&backup);
     assert_eq!((clinic.shown().len(), clinic.views("ben", Purpose::Display).len()), (1, 0));
@@ -154,7 +157,7 @@ fn restoring_over_a_store_repeats_the_recalls_that_the_backup_lacks_and_no_other
     clinic.file(&report("Collected: 2024-04-15", &[POTASSIUM]));
     let before = clinic.back_up("before");
     for recall in [source("bad"), Recall::Document(misfiled)] {
-        clinic.gateway.recall(&clinic.operator, &recall, true).unwrap();
+        clinic.gateway.removals().recall(&clinic.operator, &recall, true).unwrap();
     }
     clinic.send(&clinic.caller("bad", Role::Authoritative), drug("aspirin"));
     let after = clinic.back_up("after");
@@ -174,8 +177,8 @@ fn a_restore_repeats_the_recall_of_a_document_that_a_later_merge_moved() {
     clinic.admit(drug("metformin"));
     let misfiled = clinic.file_as(&clinic.operator, "twin", &report(COLLECTED, &[SODIUM]), true).document;
     let backup = clinic.back_up("backup");
-    clinic.gateway.merge(&clinic.operator, "twin", "ana", "same person").unwrap();
-    clinic.gateway.recall(&clinic.operator, &Recall::Document(misfiled), true).unwrap();
+    clinic.gateway.patients().merge(&clinic.operator, "twin", "ana", "same person").unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Document(misfiled), true).unwrap();
     clinic.restore(&backup);
     assert_eq!((clinic.views("twin", Purpose::Display).len(), clinic.queue("twin").len()), (0, 1));
 }

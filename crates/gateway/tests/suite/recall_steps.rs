@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chartgate_core::Verdict::{Admit, Hold, Reject};
 use chartgate_core::{Caller, Purpose, Role};
-use chartgate_gateway::{Action, Config, Error, Gateway, Recall, Submission};
+use chartgate_gateway::{Action, AuditAction, Config, Error, Gateway, Recall, Submission};
 use chartgate_reader::Reader;
 use chartgate_store::testing::{DIED, Scratch, die_at_step};
 use serde_json::json;
@@ -25,7 +25,7 @@ fn fill(clinic: &Clinic, count: i64) -> u64 {
             write: write(with(sodium("139"), json!({"collected": collected}))),
         }
     });
-    clinic.gateway.submit(&Vec::from_iter(batch)).unwrap().pop().unwrap().unwrap().fact.unwrap()
+    clinic.gateway.writes().submit(&Vec::from_iter(batch)).unwrap().pop().unwrap().unwrap().fact.unwrap()
 }
 
 #[test]
@@ -34,19 +34,22 @@ fn an_admin_gets_counts_and_whoever_is_shown_the_facts_is_logged_as_reading_them
     let fact = clinic.admit(json!({"kind": "diagnosis", "condition": "Sarcoidosis"}));
     let admin = clinic.caller("ops", Role::Admin);
     let reads = || {
-        let events = clinic.gateway.audit(&clinic.operator, Some("ana"), None, 100).unwrap().into_iter();
+        let events = clinic.gateway.ledger().audit(&clinic.operator, Some("ana"), None, 100).unwrap().into_iter();
         Vec::from_iter(
-            events.filter_map(|line| line.event).filter(|it| it.action == "read").map(|it| (it.actor, it.facts)),
+            events
+                .filter_map(|line| line.event)
+                .filter(|it| it.action == AuditAction::Read)
+                .map(|it| (it.actor, it.facts)),
         )
     };
-    let preview = clinic.gateway.recall(&admin, &source("lab"), false).unwrap();
+    let preview = clinic.gateway.removals().recall(&admin, &source("lab"), false).unwrap();
     assert_eq!((preview.counts.withdrawn, preview.facts.len(), reads()), (1, 0, Vec::new()));
 
     clinic.set_policy("[purposes]\nadmin = ['display']");
-    let preview = clinic.gateway.recall(&admin, &source("lab"), false).unwrap();
+    let preview = clinic.gateway.removals().recall(&admin, &source("lab"), false).unwrap();
     assert_eq!((preview.facts.len(), reads()), (1, vec![("ops".to_owned(), vec![fact])]));
     clinic.set_policy("");
-    let done = clinic.gateway.recall(&admin, &source("lab"), true).unwrap();
+    let done = clinic.gateway.removals().recall(&admin, &source("lab"), true).unwrap();
     assert!(done.counts.withdrawn == 1 && !json!(done).to_string().contains("Sarcoidosis"));
 }
 
@@ -54,7 +57,7 @@ fn an_admin_gets_counts_and_whoever_is_shown_the_facts_is_logged_as_reading_them
 fn a_recall_closes_the_held_writes_of_the_source_and_its_agents_and_no_others() {
     let clinic = Clinic::new();
     let (gateway, app) = (&clinic.gateway, clinic.caller("app", Role::Filer));
-    let agent = gateway.mint(&app, "scribe", "ana", None).unwrap().caller;
+    let agent = gateway.credentials().mint(&app, "scribe", "ana", None).unwrap().caller;
     let document = clinic.file(&report(COLLECTED, &[SODIUM])).document;
     let earlier = clinic.send(&app, drug("aspirin")).entry;
     let since = Some(jiff::Timestamp::now());
@@ -65,16 +68,16 @@ fn a_recall_closes_the_held_writes_of_the_source_and_its_agents_and_no_others() 
     assert!(held.iter().all(|decision| decision.verdict == Hold));
 
     let recall = Recall::Source { name: "app".into(), since };
-    let closed =
-        [false, true, true].map(|commit| gateway.recall(&clinic.operator, &recall, commit).unwrap().counts.closed);
+    let closed = [false, true, true]
+        .map(|commit| gateway.removals().recall(&clinic.operator, &recall, commit).unwrap().counts.closed);
     assert_eq!(closed, [3, 3, 0]);
     for decision in &held {
         assert!(matches!(clinic.review(decision.entry, Action::Approve, Some("sure")), Err(Error::Stale(_))));
     }
     assert_eq!(Vec::from_iter(clinic.queue("ana").iter().map(|item| item.entry)), [earlier, others]);
-    let status = gateway.write_status(&clinic.caller("app", Role::Filer), held[0].entry).unwrap();
+    let status = gateway.agents().write_status(&clinic.caller("app", Role::Filer), held[0].entry).unwrap();
     assert_eq!((status.verdict, &*status.findings[0].code), (Reject, "recalled"));
-    gateway.recall(&clinic.operator, &Recall::Extractor("m1".into()), true).unwrap();
+    gateway.removals().recall(&clinic.operator, &Recall::Extractor("m1".into()), true).unwrap();
     assert_eq!(clinic.queue("ana").len(), 1);
     clinic.assert_verifies();
 }
@@ -84,13 +87,14 @@ fn a_recall_closes_the_held_writes_of_the_source_and_its_agents_and_no_others() 
 fn no_transaction_of_a_large_recall_is_large_and_its_preview_withdraws_nothing() {
     let clinic = Clinic::new();
     fill(&clinic, 600);
-    let (admin, log) = (clinic.caller("ops", Role::Admin), || clinic.gateway.audit(&clinic.operator, None, None, 5000));
+    let (admin, log) =
+        (clinic.caller("ops", Role::Admin), || clinic.gateway.ledger().audit(&clinic.operator, None, None, 5000));
     let before = log().unwrap().len();
-    assert_eq!(clinic.gateway.recall(&admin, &source("lab"), false).unwrap().counts.withdrawn, 600);
+    assert_eq!(clinic.gateway.removals().recall(&admin, &source("lab"), false).unwrap().counts.withdrawn, 600);
     assert_eq!(log().unwrap().len(), before);
-    assert_eq!(clinic.gateway.recall(&admin, &source("lab"), true).unwrap().counts.withdrawn, 600);
+    assert_eq!(clinic.gateway.removals().recall(&admin, &source("lab"), true).unwrap().counts.withdrawn, 600);
     let mut entries = log().unwrap();
-    entries.retain(|line| line.event.as_ref().is_some_and(|event| event.action == "withdraw"));
+    entries.retain(|line| line.event.as_ref().is_some_and(|event| event.action == AuditAction::Withdraw));
     assert!(entries.len() == 600 && entries.chunk_by(|a, b| a.at == b.at).all(|step| step.len() <= 128));
     clinic.assert_verifies();
 }
@@ -105,7 +109,7 @@ fn recall_until_killed() {
     let config = Config { data_dir: folder.join("data"), database: None, key_file: Some(folder.join("master.key")) };
     let gateway = Gateway::open(&config, Reader::in_process()).unwrap();
     die_at_step(std::env::var(STEP).unwrap().parse().unwrap());
-    gateway.recall(&Caller::operator(), &source("lab"), true).unwrap();
+    gateway.removals().recall(&Caller::operator(), &source("lab"), true).unwrap();
 }
 
 #[test]
@@ -128,12 +132,15 @@ fn a_recall_that_is_killed_at_any_step_is_finished_or_run_again_with_the_same_re
         if is_finished {
             assert_eq!(clinic.send(&clinic.caller("lab", Role::Authoritative), drug("aspirin")).verdict, Admit);
         } else {
-            clinic.gateway.recall(&clinic.operator, &source("lab"), true).unwrap();
+            clinic.gateway.removals().recall(&clinic.operator, &source("lab"), true).unwrap();
         }
-        clinic.gateway.finish_recalls().unwrap();
+        clinic.gateway.removals().finish_recalls().unwrap();
         let state = (clinic.views("ana", Purpose::Display).len(), clinic.queue("ana").len());
         assert_eq!(state, (usize::from(is_finished), FACTS + 1), "step {step}");
-        assert!(clinic.gateway.action_rules(&clinic.feed).is_err() && clinic.gateway.finish_recalls().unwrap() == 0);
+        assert!(
+            clinic.gateway.agents().action_rules(&clinic.feed).is_err()
+                && clinic.gateway.removals().finish_recalls().unwrap() == 0
+        );
         clinic.assert_verifies();
         if !has_died {
             return assert!(step > 10);

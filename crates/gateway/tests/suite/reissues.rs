@@ -21,7 +21,7 @@ fn results(clinic: &Clinic) -> Vec<String> {
 
 fn settle(clinic: &Clinic, document: DocumentId, order: DateOrder) {
     let answer = Settlement { date_order: Some(order), ..Settlement::default() };
-    clinic.gateway.settle(&clinic.operator, document, &answer).unwrap();
+    clinic.gateway.documents().settle(&clinic.operator, document, &answer).unwrap();
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_correction_that_cannot_be_proved_is_for_a_reviewer_to_decide() {
 
         assert_decided(&clinic.review(held.entry, Action::Approve, None).unwrap(), Admit, "supersedes");
         assert!(matches!(&results(&clinic)[..], [only] if only.ends_with("2024-03-14")));
-        clinic.gateway.undo(&clinic.reviewer, held.entry).unwrap();
+        clinic.gateway.reviews().undo(&clinic.reviewer, held.entry).unwrap();
         let another_draw = clinic.queue("ana")[0].held().unwrap().write.with_fields(&[("status", "final")]).unwrap();
         assert_eq!(clinic.review(held.entry, Action::Correct(Box::new(another_draw)), None).unwrap().verdict, Admit);
         assert_eq!(results(&clinic).len(), 2);
@@ -115,8 +115,8 @@ fn a_reprint_adds_no_result_before_or_after_its_date_is_settled() {
     clinic.file(&print(3));
     assert_eq!(results(&clinic), ["139 mmol/L 2024-04-03"]);
     settle(&clinic, second, DateOrder::DayFirst);
-    assert!(clinic.gateway.recheck(&clinic.operator, None, true).unwrap().0.differences.is_empty());
-    clinic.gateway.recall(&clinic.operator, &Recall::Document(first), true).unwrap();
+    assert!(clinic.gateway.documents().recheck(&clinic.operator, None, true).unwrap().0.differences.is_empty());
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Document(first), true).unwrap();
     assert_eq!(results(&clinic), ["139 mmol/L 2024-04-03"]);
 
     clinic.file(&print(4).replace("08:10", "16:40"));
@@ -131,7 +131,7 @@ fn a_copy_with_a_clear_date_dates_the_result_until_it_is_recalled() {
     clinic.file(&report("Collected: 03/04/2024", &[SODIUM]));
     let clear = clinic.file(&report("Collected: 3 April 2024", &[SODIUM])).document;
     assert_eq!(results(&clinic), ["139 mmol/L 2024-04-03"]);
-    clinic.gateway.recall(&clinic.operator, &Recall::Document(clear), true).unwrap();
+    clinic.gateway.removals().recall(&clinic.operator, &Recall::Document(clear), true).unwrap();
     assert_eq!(results(&clinic), ["139 mmol/L undated"]);
 }
 
@@ -139,7 +139,7 @@ fn a_copy_with_a_clear_date_dates_the_result_until_it_is_recalled() {
 fn a_report_saved_again_keeps_the_date_that_a_person_gave_it() {
     let (clinic, text) = (Clinic::new(), report("Reported: 2024-03-16", &[SODIUM]));
     let answer = Settlement { date: Some(SuppliedDate::Printed), ..Settlement::default() };
-    clinic.gateway.settle(&clinic.operator, clinic.file(&text).document, &answer).unwrap();
+    clinic.gateway.documents().settle(&clinic.operator, clinic.file(&text).document, &answer).unwrap();
     clinic.file(&text.replace('\n', "\r\n"));
     assert_eq!(results(&clinic), ["139 mmol/L 2024-03-16"]);
 }

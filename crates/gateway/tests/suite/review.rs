@@ -18,7 +18,7 @@ fn an_approval_admits_exactly_the_held_values_once_and_can_be_undone() {
         (Basis::Review, "desk", Some("agent"), true)
     );
     assert!(matches!(clinic.review(held, Action::Reject, None), Err(Error::Stale(_))));
-    clinic.gateway.undo(&clinic.reviewer, held).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, held).unwrap();
     assert_eq!((clinic.shown().len(), clinic.queue("ana").len()), (0, 1));
     assert_eq!(clinic.review(held, Action::Reject, None).unwrap().verdict, Reject);
     assert!(clinic.shown().is_empty() && clinic.queue("ana").is_empty());
@@ -28,15 +28,18 @@ fn an_approval_admits_exactly_the_held_values_once_and_can_be_undone() {
 #[test]
 fn neither_an_agent_nor_its_minter_nor_another_patients_reviewer_decides_its_write() {
     let clinic = Clinic::new();
-    let agent = clinic.gateway.mint(&clinic.reviewer, "scribe", "ana", None).unwrap().caller;
+    let agent = clinic.gateway.credentials().mint(&clinic.reviewer, "scribe", "ana", None).unwrap().caller;
     let approve = Review { entry: clinic.send(&agent, drug("metformin")).entry, action: Action::Approve, reason: None };
     for caller in [&agent, &clinic.reviewer, &clinic.feed] {
-        assert!(matches!(clinic.gateway.review(caller, &approve), Err(Error::Forbidden(_))));
+        assert!(matches!(clinic.gateway.reviews().decide(caller, &approve), Err(Error::Forbidden(_))));
     }
     let elsewhere = sign_in(&clinic.gateway, &Grant::new("ward", Role::Reviewer).bound_to("ben"));
-    assert!(matches!(clinic.gateway.review(&elsewhere, &approve), Err(Error::NotFound(_))));
-    assert!(clinic.gateway.queue(&elsewhere, None, None, 10).unwrap().items.is_empty());
-    assert_eq!(clinic.gateway.review(&clinic.caller("colleague", Role::Reviewer), &approve).unwrap().verdict, Admit);
+    assert!(matches!(clinic.gateway.reviews().decide(&elsewhere, &approve), Err(Error::NotFound(_))));
+    assert!(clinic.gateway.reviews().queue(&elsewhere, None, None, 10).unwrap().items.is_empty());
+    assert_eq!(
+        clinic.gateway.reviews().decide(&clinic.caller("colleague", Role::Reviewer), &approve).unwrap().verdict,
+        Admit
+    );
 }
 
 #[test]
@@ -44,7 +47,7 @@ fn one_person_can_do_everything_unless_the_policy_demands_a_second() {
     let clinic = Clinic::new();
     let approve_own = |name| {
         let entry = clinic.send(&clinic.operator, with(drug(name), json!({"origin": "model"}))).entry;
-        clinic.gateway.review(&clinic.operator, &Review { entry, action: Action::Approve, reason: None })
+        clinic.gateway.reviews().decide(&clinic.operator, &Review { entry, action: Action::Approve, reason: None })
     };
     assert!(approve_own("metformin").is_ok());
     clinic.set_policy("[review]\nsecond_person = true");
@@ -93,6 +96,7 @@ fn a_rejected_row_supports_nothing() {
     clinic.review(filed.decisions[0].decision.entry, Action::Reject, None).unwrap();
     clinic
         .gateway
+        .documents()
         .settle(&clinic.reviewer, filed.document, &chartgate_gateway::Settlement { accept: true, ..Default::default() })
         .unwrap();
     assert_decided(&clinic.send(&agent, claim(filed.document, "Sodium", "139")), Hold, "row-retired");
@@ -107,8 +111,8 @@ fn the_queue_puts_critical_results_then_conflicts_before_age_and_pages() {
     clinic.admit(drug("warfarin"));
     clinic.admit(drug("apixaban"));
     clinic.send(&agent, with(sodium("118"), json!({"flag": "LL"})));
-    let first = clinic.gateway.queue(&clinic.reviewer, None, None, 2).unwrap();
-    let rest = clinic.gateway.queue(&clinic.reviewer, None, first.next.as_deref(), 2).unwrap();
+    let first = clinic.gateway.reviews().queue(&clinic.reviewer, None, None, 2).unwrap();
+    let rest = clinic.gateway.reviews().queue(&clinic.reviewer, None, first.next.as_deref(), 2).unwrap();
     let order: Vec<_> = first.items.iter().chain(&rest.items).map(|item| item.priority).collect();
     assert_eq!((order, rest.next), (vec![Priority::Critical, Priority::Conflict, Priority::Routine], None));
 }
@@ -120,14 +124,14 @@ fn a_mapping_covers_one_sources_past_and_future_facts_and_can_be_taken_back() {
     clinic.admit(local("2024-03-15"));
     clinic.send(&clinic.caller("other", Role::Authoritative), local("2024-03-16"));
     let mapping = Mapping { source: "lab".into(), field: MappedField::Name, from: "xq-17".into(), to: "Sodium".into() };
-    assert_eq!(clinic.gateway.map(&clinic.reviewer, &mapping).unwrap(), 1);
+    assert_eq!(clinic.gateway.settings().map(&clinic.reviewer, &mapping).unwrap(), 1);
     clinic.admit(local("2024-03-17"));
-    assert_eq!(clinic.gateway.trends(&clinic.operator, "ana", "Sodium", None, 10).unwrap()[0].points.len(), 2);
+    assert_eq!(clinic.gateway.reads().trends(&clinic.operator, "ana", "Sodium", None, 10).unwrap()[0].points.len(), 2);
     assert_eq!(clinic.facts(Purpose::Care), ["XQ-17 139 mmol/L"; 2]);
-    assert_eq!(clinic.gateway.unmap(&clinic.reviewer, &mapping).unwrap(), 2);
+    assert_eq!(clinic.gateway.settings().unmap(&clinic.reviewer, &mapping).unwrap(), 2);
     assert!(clinic.facts(Purpose::Care).is_empty());
     assert!(matches!(
-        clinic.gateway.map(&clinic.reviewer, &Mapping { to: "Nothing known".into(), ..mapping }),
+        clinic.gateway.settings().map(&clinic.reviewer, &Mapping { to: "Nothing known".into(), ..mapping }),
         Err(Error::Invalid(_))
     ));
 }
@@ -138,12 +142,13 @@ fn a_policy_reaches_every_gateway_and_every_decision_and_an_invalid_one_never_lo
     clinic.admit(drug("metformin"));
     let other = clinic.second_gateway();
     let digest = other
+        .settings()
         .load_policy(&clinic.operator, "[conflicts]\npairs = [[\"metformin\", \"aspirin\"]]")
         .unwrap()
         .digest()
         .to_owned();
-    assert!(matches!(other.load_policy(&clinic.operator, "[conflicts]\npears = []"), Err(Error::Policy(_))));
+    assert!(matches!(other.settings().load_policy(&clinic.operator, "[conflicts]\npears = []"), Err(Error::Policy(_))));
     let decision = clinic.send(&clinic.feed, drug("aspirin"));
     assert_decided(&decision, Admit, "drug-conflict");
-    assert_eq!(clinic.gateway.why(&clinic.operator, decision.entry).unwrap().supports[0].policy, Some(digest));
+    assert_eq!(clinic.gateway.ledger().why(&clinic.operator, decision.entry).unwrap().supports[0].policy, Some(digest));
 }

@@ -40,23 +40,28 @@ fn a_tenants_admin_manages_their_own_and_nothing_of_the_whole_store() {
         clinic.send(&agent, json!({"kind": "diagnosis", "condition": format!("{namespace}ern fever")}));
         member(&clinic, namespace, "lab", Role::Authoritative)
     });
-    let lists = json!([gateway.credentials(&admin).unwrap(), gateway.rejected(&admin, 1).unwrap()]).to_string();
+    let lists =
+        json!([gateway.credentials().list(&admin).unwrap(), gateway.writes().rejected(&admin, 1).unwrap()]).to_string();
     assert!(lists.contains("northern fever") && !lists.contains("south") && !lists.contains("desk"), "{lists}");
-    let audit = gateway.audit(&admin, None, None, 1000).unwrap();
+    let audit = gateway.ledger().audit(&admin, None, None, 1000).unwrap();
     assert!(!audit.is_empty() && audit.iter().all(|line| line.patient.as_deref() == Some("north|ben")));
 
     assert_eq!(gateway.issue(&admin, &Grant::new("nurse", Role::Admin)).unwrap().caller.namespace, admin.namespace);
     assert_forbidden(gateway.issue(&admin, &grant("south", "nurse", Role::Reviewer)));
-    assert_forbidden(gateway.add_signing_key(&admin, &grant("south", "lab", Role::Authoritative), [1; 32]));
+    assert_forbidden(gateway.credentials().add_signing_key(
+        &admin,
+        &grant("south", "lab", Role::Authoritative),
+        [1; 32],
+    ));
     assert!(matches!(gateway.issue(&clinic.operator, &grant("north|a", "x", Role::Admin)), Err(Error::Invalid(_))));
-    assert_forbidden(gateway.load_policy(&admin, ""));
-    assert_forbidden(gateway.add_reference(&admin, "Title", "Text"));
-    assert_forbidden(gateway.verify(&admin, None));
-    assert_forbidden(gateway.outbox(&admin));
+    assert_forbidden(gateway.settings().load_policy(&admin, ""));
+    assert_forbidden(gateway.agents().add_reference(&admin, "Title", "Text"));
+    assert_forbidden(gateway.ledger().verify(&admin, None));
+    assert_forbidden(gateway.outbox().status(&admin));
     for other in [&south, &clinic.feed] {
-        assert!(matches!(gateway.revoke(&admin, other.credential.unwrap()), Err(Error::NotFound(_))));
+        assert!(matches!(gateway.credentials().revoke(&admin, other.credential.unwrap()), Err(Error::NotFound(_))));
     }
-    gateway.revoke(&admin, north.credential.unwrap()).unwrap();
+    gateway.credentials().revoke(&admin, north.credential.unwrap()).unwrap();
 }
 
 #[test]
@@ -68,12 +73,12 @@ fn a_tenants_recall_leaves_another_tenants_source_of_that_name_even_after_a_rest
     }
     let (backup, admin) = (clinic.back_up("backup"), member(&clinic, "north", "ops", Role::Admin));
     for commit in [false, true] {
-        let recalled = clinic.gateway.recall(&admin, &lab(), commit).unwrap();
+        let recalled = clinic.gateway.removals().recall(&admin, &lab(), commit).unwrap();
         assert_eq!((recalled.counts.withdrawn, recalled.credentials), (1, 1));
     }
     for _ in 0..2 {
         assert_eq!(counts(&clinic), [0, 1]);
-        let live = [&north, &south, &clinic.feed].map(|source| clinic.gateway.action_rules(source).is_ok());
+        let live = [&north, &south, &clinic.feed].map(|source| clinic.gateway.agents().action_rules(source).is_ok());
         assert_eq!(live, [false, true, true]);
         clinic.restore(&backup);
     }
@@ -88,18 +93,18 @@ fn a_tenant_merges_parts_and_erases_its_own_patients_and_erases_no_shared_one() 
     for patient in ["north|ana", "north|ben", "north|cai", "south|ana"] {
         clinic.admit(json!({"patient": patient, "kind": "diagnosis", "condition": patient}));
     }
-    gateway.merge(&desk, "ben", "cai", "one person").unwrap();
-    gateway.unmerge(&desk, "ben", "twins").unwrap();
-    gateway.merge(&desk, "ben", "cai", "one person after all").unwrap();
-    assert!(matches!(gateway.merge(&desk, "south|ana", "cai", "no"), Err(Error::NotFound(_))));
-    gateway.erase(&admin, "cai").unwrap();
-    assert!(matches!(gateway.erase(&admin, "south|ana"), Err(Error::NotFound(_))));
-    assert_eq!(gateway.patients(&clinic.operator, 0, 10).unwrap().len(), 2);
+    gateway.patients().merge(&desk, "ben", "cai", "one person").unwrap();
+    gateway.patients().unmerge(&desk, "ben", "twins").unwrap();
+    gateway.patients().merge(&desk, "ben", "cai", "one person after all").unwrap();
+    assert!(matches!(gateway.patients().merge(&desk, "south|ana", "cai", "no"), Err(Error::NotFound(_))));
+    gateway.removals().erase_patient(&admin, "cai").unwrap();
+    assert!(matches!(gateway.removals().erase_patient(&admin, "south|ana"), Err(Error::NotFound(_))));
+    assert_eq!(gateway.patients().list(&clinic.operator, 0, 10).unwrap().len(), 2);
 
-    gateway.merge(&clinic.operator, "north|ana", "south|ana", "seen at both").unwrap();
-    assert_eq!(gateway.patient(&desk, "ana").unwrap().unwrap().details.identifiers, ["north|ana"]);
-    assert_forbidden(gateway.erase(&admin, "ana"));
-    assert!(gateway.unmerge(&desk, "south|ana", "no").is_err());
+    gateway.patients().merge(&clinic.operator, "north|ana", "south|ana", "seen at both").unwrap();
+    assert_eq!(gateway.patients().get(&desk, "ana").unwrap().unwrap().details.identifiers, ["north|ana"]);
+    assert_forbidden(gateway.removals().erase_patient(&admin, "ana"));
+    assert!(gateway.patients().unmerge(&desk, "south|ana", "no").is_err());
     assert_eq!(counts(&clinic), [2, 2]);
     clinic.assert_verifies();
 }
@@ -109,13 +114,14 @@ fn a_tenants_relay_carries_only_its_own_patients_envelopes() {
     let clinic = Clinic::new();
     let (key, now) = (Ed25519KeyPair::generate().unwrap(), jiff::Timestamp::now().as_second());
     let public = key.public_key().as_ref().try_into().unwrap();
-    let signer = clinic.gateway.add_signing_key(&clinic.operator, &Grant::new("lab", Role::Authoritative), public);
+    let signer =
+        clinic.gateway.credentials().add_signing_key(&clinic.operator, &Grant::new("lab", Role::Authoritative), public);
     let (kid, relay) = (signer.unwrap().credential.unwrap(), member(&clinic, "north", "relay", Role::Filer));
     let verdicts = ["south|ana", "north|ana", "south|ana"].map(|patient| {
         let write = serde_json::value::to_raw_value(&sodium("139")).unwrap();
-        let (iss, sub, aud, jti) = ("lab".into(), patient.into(), clinic.gateway.id(), patient.into());
+        let (iss, sub, aud, jti) = ("lab".into(), patient.into(), clinic.gateway.store().id(), patient.into());
         let envelope = Envelope { iss, sub, aud, iat: now, exp: now + 600, jti, write }.sign(kid, &key);
-        clinic.gateway.deliver(&relay, &[&envelope]).unwrap().remove(0).unwrap().verdict
+        clinic.gateway.writes().submit_envelopes(&relay, &[&envelope]).unwrap().remove(0).unwrap().verdict
     });
     assert_eq!((verdicts, counts(&clinic)), ([Reject, Admit, Reject], [1, 0]));
 }
@@ -128,8 +134,8 @@ fn only_an_admin_gets_a_sign_in_code_and_only_for_a_reviewer_of_their_tenant() {
         clinic.admit(with(sodium("139"), json!({"patient": patient})));
     }
     let admin = member(&clinic, "north", "app", Role::Admin);
-    let code = |grant: &Grant| gateway.sign_in_code(&admin, Some(grant), SIGN_IN_LIFETIME);
-    let session = gateway.sign_in(&code(&nurse).unwrap().token).unwrap().caller;
+    let code = |grant: &Grant| gateway.credentials().sign_in_code(&admin, Some(grant), SIGN_IN_LIFETIME);
+    let session = gateway.credentials().sign_in(&code(&nurse).unwrap().token).unwrap().caller;
     assert_eq!((session.role, session.namespace.as_deref()), (Role::Reviewer, Some("north")));
     assert_eq!(code(&nurse.clone().bound_to("ana")).unwrap().caller.patient.as_deref(), Some("north|ana"));
     assert!(matches!(code(&nurse.clone().bound_to("south|ben")), Err(Error::NotFound(_))));
@@ -138,6 +144,10 @@ fn only_an_admin_gets_a_sign_in_code_and_only_for_a_reviewer_of_their_tenant() {
         assert_forbidden(code(&grant));
     }
     for role in [Role::Authoritative, Role::Filer, Role::Reviewer] {
-        assert_forbidden(gateway.sign_in_code(&member(&clinic, "north", "app", role), Some(&nurse), SIGN_IN_LIFETIME));
+        assert_forbidden(gateway.credentials().sign_in_code(
+            &member(&clinic, "north", "app", role),
+            Some(&nurse),
+            SIGN_IN_LIFETIME,
+        ));
     }
 }

@@ -59,7 +59,8 @@ fn an_origin_can_lower_trust_and_never_raise_it() {
 fn the_stores_own_export_adds_no_support() {
     let clinic = Clinic::new();
     let fact = clinic.admit(sodium("139"));
-    let (mirror, echo) = (clinic.caller("mirror", Role::Authoritative), json!({"exported_by": clinic.gateway.id()}));
+    let (mirror, echo) =
+        (clinic.caller("mirror", Role::Authoritative), json!({"exported_by": clinic.gateway.store().id()}));
     assert_eq!(clinic.send(&mirror, with(sodium("139"), echo.clone())).fact, Some(fact));
     assert_eq!(clinic.views("ana", Purpose::Display)[0].fact.supports().len(), 1);
     assert_decided(&clinic.send(&mirror, with(sodium("150"), echo)), Hold, "unsupported");
@@ -74,10 +75,13 @@ fn a_write_for_another_patient_is_rejected_alike_whether_or_not_they_exist() {
         ["ben", "nobody"].map(|patient| clinic.send(&agent, with(drug("digoxin"), json!({"patient": patient}))));
     assert_decided(&known, Reject, "wrong-patient");
     assert_eq!((known.findings.len(), &known.findings), (1, &unknown.findings));
-    assert!(clinic.queue("ben").is_empty() && clinic.gateway.patient(&clinic.operator, "nobody").unwrap().is_none());
-    assert_eq!(clinic.gateway.rejected(&clinic.operator, 10).unwrap().len(), 2);
-    let read =
-        |patient| clinic.gateway.facts(&agent, patient, &FactQuery::new(Purpose::Context)).unwrap_err().to_string();
+    assert!(
+        clinic.queue("ben").is_empty() && clinic.gateway.patients().get(&clinic.operator, "nobody").unwrap().is_none()
+    );
+    assert_eq!(clinic.gateway.writes().rejected(&clinic.operator, 10).unwrap().len(), 2);
+    let read = |patient| {
+        clinic.gateway.reads().facts(&agent, patient, &FactQuery::new(Purpose::Context)).unwrap_err().to_string()
+    };
     assert_eq!(read("ben"), read("nobody"));
 }
 
@@ -91,8 +95,8 @@ fn another_patients_documents_and_facts_cannot_be_cited_or_read() {
     assert_eq!(cited.findings, clinic.send(&agent, with(sodium("139"), json!({"document": "doc-99999"}))).findings);
     assert_decided(&clinic.send(&clinic.feed, with(sodium("140"), json!({"replaces": fact}))), Reject, "fact-unknown");
     assert_decided(&clinic.send(&agent, with(sodium("140"), json!({"derived_from": [fact]}))), Reject, "fact-unknown");
-    assert!(matches!(clinic.gateway.fact(&agent, fact, Purpose::Context), Err(Error::NotFound(_))));
-    assert!(matches!(clinic.gateway.document_text(&agent, theirs.document), Err(Error::NotFound(_))));
+    assert!(matches!(clinic.gateway.reads().fact(&agent, fact, Purpose::Context), Err(Error::NotFound(_))));
+    assert!(matches!(clinic.gateway.documents().text(&agent, theirs.document), Err(Error::NotFound(_))));
 }
 
 #[test]
@@ -162,10 +166,11 @@ fn identical_writes_at_once_give_one_fact_and_racing_conflicts_are_found() {
 fn one_bad_write_in_a_batch_costs_no_other_and_later_ones_see_earlier_ones() {
     let clinic = Clinic::new();
     let gone = clinic.caller("gone", Role::Authoritative);
-    clinic.gateway.revoke(&clinic.operator, gone.credential.unwrap()).unwrap();
+    clinic.gateway.credentials().revoke(&clinic.operator, gone.credential.unwrap()).unwrap();
     let batch = [(&clinic.feed, "amiodarone"), (&gone, "metformin"), (&clinic.feed, "digoxin")];
     let answers = clinic
         .gateway
+        .writes()
         .submit(&batch.map(|(caller, name)| Submission { caller: Arc::clone(caller), write: write(drug(name)) }))
         .unwrap();
     assert!(matches!(answers[1], Err(Error::Unauthenticated)));
@@ -186,7 +191,7 @@ fn a_source_has_only_its_share_of_a_patients_queue() {
     let clinic = Clinic::new();
     clinic.set_policy("[review]\nqueue_share = 2");
     let app = clinic.caller("app", Role::Filer);
-    let minted = |name| clinic.gateway.mint(&app, name, "ana", None).unwrap().caller;
+    let minted = |name| clinic.gateway.credentials().mint(&app, name, "ana", None).unwrap().caller;
     assert_eq!(["131", "131", "132"].map(|value| clinic.send(&minted("a"), sodium(value)).verdict), [Hold; 3]);
     assert_decided(&clinic.send(&minted("b"), sodium("133")), Reject, "queue-full");
     assert_eq!(clinic.send(&clinic.agent("ana"), sodium("133")).verdict, Hold);
@@ -202,15 +207,20 @@ fn reads_return_only_what_the_purpose_and_the_role_allow_and_are_logged() {
     assert_eq!([Purpose::Display, Purpose::Trend, Purpose::Care].map(|purpose| clinic.facts(purpose).len()), [3, 2, 1]);
     let care = clinic.gateway.all_facts(&clinic.feed, "ana", Purpose::Care).unwrap();
     assert_eq!(care.withheld.iter().map(|left| left.name.as_str()).collect::<Vec<_>>(), ["Potassium", "Zyxin index"]);
-    let logged = clinic.gateway.audit(&clinic.operator, Some("ana"), None, 1).unwrap().remove(0).event.unwrap();
-    assert_eq!((&*logged.action, logged.actor.as_str(), logged.facts), ("read", "lab", vec![dated]));
+    let logged =
+        clinic.gateway.ledger().audit(&clinic.operator, Some("ana"), None, 1).unwrap().remove(0).event.unwrap();
+    assert_eq!((&*logged.action.to_string(), logged.actor.as_str(), logged.facts), ("read", "lab", vec![dated]));
 
     let agent = clinic.agent("ana");
     assert!(matches!(clinic.gateway.all_facts(&agent, "ana", Purpose::Display), Err(Error::Forbidden(_))));
-    let first =
-        clinic.gateway.facts(&agent, "ana", &FactQuery { limit: 2, ..FactQuery::new(Purpose::Context) }).unwrap();
+    let first = clinic
+        .gateway
+        .reads()
+        .facts(&agent, "ana", &FactQuery { limit: 2, ..FactQuery::new(Purpose::Context) })
+        .unwrap();
     let rest = clinic
         .gateway
+        .reads()
         .facts(&agent, "ana", &FactQuery { cursor: first.next, ..FactQuery::new(Purpose::Context) })
         .unwrap();
     assert_eq!((first.facts.len(), rest.facts.len(), rest.next), (2, 1, None));

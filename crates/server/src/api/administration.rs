@@ -4,7 +4,7 @@ use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use chartgate_core::{DocumentId, Permission, Policy};
-use chartgate_gateway::{Gateway, Recall, Recalled, Rejected};
+use chartgate_gateway::{Recall, RecallOutcome, Rejected};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -37,7 +37,7 @@ struct Recalling {
 struct RecallAnswer {
     applied: bool,
     #[serde(flatten)]
-    recalled: Recalled,
+    recalled: RecallOutcome,
 }
 
 #[derive(Deserialize)]
@@ -59,14 +59,14 @@ async fn policy(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<V
             "only an admin or a reviewer with no namespace may see the policy",
         ));
     }
-    Ok(describe(&*app.call(Gateway::policy).await?))
+    Ok(describe(&*app.call(|gateway| gateway.settings().policy()).await?))
 }
 
 async fn load_policy(State(app): State<App>, Bearer(caller): Bearer, body: Body) -> Result<Json<Value>> {
     let body = app.read_body(body, limits::JSON_BYTES_MAX).await?;
     let text = str::from_utf8(without_bom(&body.bytes));
     let text = text.map_err(|_| Problem::new(StatusCode::BAD_REQUEST, "the policy must be UTF-8"))?.to_owned();
-    Ok(describe(&*app.call(move |gateway| gateway.load_policy(&caller, &text)).await?))
+    Ok(describe(&*app.call(move |gateway| gateway.settings().load_policy(&caller, &text)).await?))
 }
 
 fn describe(policy: &Policy) -> Json<Value> {
@@ -88,7 +88,7 @@ async fn recall(
             ));
         }
     };
-    let recalled = app.call(move |gateway| gateway.recall(&caller, &recall, asked.apply)).await?;
+    let recalled = app.call(move |gateway| gateway.removals().recall(&caller, &recall, asked.apply)).await?;
     Ok(Json(RecallAnswer { applied: asked.apply, recalled }))
 }
 
@@ -97,5 +97,7 @@ async fn rejected(
     Bearer(caller): Bearer,
     Query(query): Query<RejectedQuery>,
 ) -> Result<Json<RejectedWrites>> {
-    Ok(Json(RejectedWrites { rejected: app.call(move |gateway| gateway.rejected(&caller, query.limit.0)).await? }))
+    Ok(Json(RejectedWrites {
+        rejected: app.call(move |gateway| gateway.writes().rejected(&caller, query.limit.0)).await?,
+    }))
 }

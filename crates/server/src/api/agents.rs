@@ -101,11 +101,11 @@ enum Answer {
 }
 
 async fn write_status(app: State<App>, Bearer(caller): Bearer, Path(entry): Path<u64>) -> Result<Json<WriteStatus>> {
-    app.call(move |gateway| gateway.write_status(&caller, entry)).await.map(Json)
+    app.call(move |gateway| gateway.agents().write_status(&caller, entry)).await.map(Json)
 }
 
 async fn lineage(app: State<App>, Bearer(caller): Bearer, Path(entry): Path<u64>) -> Result<Json<Lineage>> {
-    app.call(move |gateway| gateway.lineage(&caller, entry)).await.map(Json)
+    app.call(move |gateway| gateway.agents().lineage(&caller, entry)).await.map(Json)
 }
 
 async fn keep_note(
@@ -114,7 +114,10 @@ async fn keep_note(
     Path(patient): Path<String>,
     Json(NewNote { text }): Json<NewNote>,
 ) -> Result<(StatusCode, Json<Note>)> {
-    Ok((StatusCode::CREATED, Json(app.call(move |gateway| gateway.keep_note(&caller, &patient, &text)).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(app.call(move |gateway| gateway.agents().keep_note(&caller, &patient, &text)).await?),
+    ))
 }
 
 async fn notes(
@@ -123,11 +126,11 @@ async fn notes(
     Path(patient): Path<String>,
     Query(NotesQuery { cursor, limit }): Query<NotesQuery>,
 ) -> Result<Json<NotesPage>> {
-    app.call(move |gateway| gateway.notes(&caller, &patient, cursor.as_deref(), limit.0)).await.map(Json)
+    app.call(move |gateway| gateway.agents().notes(&caller, &patient, cursor.as_deref(), limit.0)).await.map(Json)
 }
 
 async fn forget_note(app: State<App>, Bearer(caller): Bearer, Path(note): Path<u64>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.forget_note(&caller, note)).await.map(|()| StatusCode::NO_CONTENT)
+    app.call(move |gateway| gateway.agents().forget_note(&caller, note)).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 async fn add_reference(
@@ -135,7 +138,10 @@ async fn add_reference(
     Bearer(caller): Bearer,
     Json(NewReference { title, text }): Json<NewReference>,
 ) -> Result<(StatusCode, Json<Reference>)> {
-    Ok((StatusCode::CREATED, Json(app.call(move |gateway| gateway.add_reference(&caller, &title, &text)).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(app.call(move |gateway| gateway.agents().add_reference(&caller, &title, &text)).await?),
+    ))
 }
 
 async fn references(
@@ -143,15 +149,15 @@ async fn references(
     Bearer(caller): Bearer,
     Query(ReferenceQuery { query, limit }): Query<ReferenceQuery>,
 ) -> Result<Json<ReferenceSearch>> {
-    app.call(move |gateway| gateway.search_references(&caller, &query, limit.0)).await.map(Json)
+    app.call(move |gateway| gateway.agents().search_references(&caller, &query, limit.0)).await.map(Json)
 }
 
 async fn remove_reference(app: State<App>, Bearer(caller): Bearer, Path(id): Path<u64>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.remove_reference(&caller, id)).await.map(|()| StatusCode::NO_CONTENT)
+    app.call(move |gateway| gateway.agents().remove_reference(&caller, id)).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 async fn rules(app: State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    Ok(Json(json!({ "actions": app.call(move |gateway| gateway.action_rules(&caller)).await? })))
+    Ok(Json(json!({ "actions": app.call(move |gateway| gateway.agents().action_rules(&caller)).await? })))
 }
 
 async fn request_action(
@@ -160,7 +166,7 @@ async fn request_action(
     Path(patient): Path<String>,
     Json(request): Json<ActionRequest>,
 ) -> Result<Json<RequestedAction>> {
-    app.call(move |gateway| gateway.request_action(&caller, &patient, &request)).await.map(Json)
+    app.call(move |gateway| gateway.agents().request_action(&caller, &patient, &request)).await.map(Json)
 }
 
 async fn actions(
@@ -168,11 +174,13 @@ async fn actions(
     Bearer(caller): Bearer,
     Query(ActionsQuery { patient, cursor, limit }): Query<ActionsQuery>,
 ) -> Result<Json<ActionsPage>> {
-    app.call(move |gateway| gateway.actions(&caller, patient.as_deref(), cursor.as_deref(), limit.0)).await.map(Json)
+    app.call(move |gateway| gateway.agents().actions(&caller, patient.as_deref(), cursor.as_deref(), limit.0))
+        .await
+        .map(Json)
 }
 
 async fn action(app: State<App>, Bearer(caller): Bearer, Path(entry): Path<u64>) -> Result<Json<RequestedAction>> {
-    app.call(move |gateway| gateway.action(&caller, entry)).await.map(Json)
+    app.call(move |gateway| gateway.agents().action(&caller, entry)).await.map(Json)
 }
 
 async fn review_action(
@@ -182,13 +190,13 @@ async fn review_action(
     Json(ActionReview { action, reason }): Json<ActionReview>,
 ) -> Result<Json<RequestedAction>> {
     let approve = action == Answer::Approve;
-    app.call(move |gateway| gateway.review_action(&caller, entry, approve, reason.as_deref())).await.map(Json)
+    app.call(move |gateway| gateway.agents().review_action(&caller, entry, approve, reason.as_deref())).await.map(Json)
 }
 
 async fn redeem(app: State<App>, Bearer(caller): Bearer, Json(asked): Json<Redemption>) -> Result<Json<Redeemed>> {
-    app.call(move |gateway| gateway.redeem(&caller, &asked)).await.map(Json)
+    app.call(move |gateway| gateway.agents().redeem(&caller, &asked)).await.map(Json)
 }
 
 async fn permit_key(app: State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    app.call(move |gateway| gateway.permit_key(&caller)).await.map(Json)
+    app.call(move |gateway| gateway.agents().permit_key(&caller)).await.map(Json)
 }

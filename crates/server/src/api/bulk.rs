@@ -127,8 +127,9 @@ async fn decide(app: &App, caller: &Arc<Caller>, format: Format, batch: &Batch) 
         Format::Envelopes => {
             let (faults, envelopes) = separate(lines.map(|line| Ok(String::from_utf8_lossy(line?).into_owned())));
             let relay = Arc::clone(caller);
-            let deliver =
-                app.call(move |gateway| gateway.deliver(&relay, &Vec::from_iter(envelopes.iter().map(String::as_str))));
+            let deliver = app.call(move |gateway| {
+                gateway.writes().submit_envelopes(&relay, &Vec::from_iter(envelopes.iter().map(String::as_str)))
+            });
             let decided: Vec<_> = deliver.await?.into_iter().map(|outcome| Ok(outcome?)).collect();
             app.0.metrics.committed(decided.iter().flatten());
             (faults, decided)

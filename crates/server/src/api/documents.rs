@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use chartgate_core::{Asked, Document, DocumentId, FactView, Permission, is_as_printed, question_id};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
-use chartgate_gateway::{Error, Filed, FilingOptions, Item, MovedDocument, Revisited, Settlement, Upload};
+use chartgate_gateway::{Error, Filed, FilingOptions, Item, MovedDocument, RecheckOutcome, Settlement, Upload};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -121,7 +121,7 @@ async fn upload(
 ) -> Result<(StatusCode, Json<Uploaded>)> {
     // The gateway would refuse these too, but only after the file had been received and read.
     if !caller.may(Permission::Write) || !caller.reaches(&patient) {
-        return Err(Error::Forbidden("this credential may not file documents for this patient".into()).into());
+        return Err(Error::forbidden("this credential may not file documents for this patient").into());
     } else if media_type(&headers)?.starts_with("multipart/") {
         let remedy = "send the file itself as the body, as `curl --data-binary @FILE` does";
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, remedy));
@@ -135,7 +135,7 @@ async fn upload(
     if sought.is_some() && model.is_none() {
         return Err(Problem::invalid("this server has no model; its operator names one with --model-url and --model"));
     } else if sought.is_some() && !caller.may(Permission::FileEvidence) {
-        return Err(Error::Forbidden("an agent's credential may not use the server's model".into()).into());
+        return Err(Error::forbidden("an agent's credential may not use the server's model").into());
     }
     let place = app.0.uploads.enter(&caller).await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
@@ -173,7 +173,7 @@ async fn list(
     Path(patient): Path<String>,
     Query(query): Query<ListQuery>,
 ) -> Result<Json<Value>> {
-    let documents = app.call(move |gateway| gateway.documents(&caller, &patient, query.limit.0)).await?;
+    let documents = app.call(move |gateway| gateway.documents().list(&caller, &patient, query.limit.0)).await?;
     Ok(Json(json!({ "documents": documents })))
 }
 
@@ -182,7 +182,7 @@ async fn rows(
     Bearer(caller): Bearer,
     Path(id): Path<DocumentId>,
 ) -> Result<Json<DocumentRows>> {
-    let view = app.call(move |gateway| gateway.document(&caller, id)).await?;
+    let view = app.call(move |gateway| gateway.documents().get(&caller, id)).await?;
     let questions = Asked::all(&view.report, Some(&view.document));
     let shown = |row: &Row| {
         let mut fields = json!(row);
@@ -204,7 +204,7 @@ async fn rows(
 }
 
 async fn text(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<DocumentId>) -> Result<Json<Value>> {
-    let pages = app.call(move |gateway| gateway.document_text(&caller, id)).await?;
+    let pages = app.call(move |gateway| gateway.documents().text(&caller, id)).await?;
     Ok(Json(json!({ "pages": Vec::from_iter(pages.iter().map(PageText::text)) })))
 }
 
@@ -214,7 +214,7 @@ async fn original(
     Bearer(caller): Bearer,
     Path(id): Path<DocumentId>,
 ) -> Result<impl IntoResponse> {
-    let (_, bytes) = app.call_slow(move |gateway| gateway.original(&caller, id)).await?;
+    let (_, bytes) = app.call_slow(move |gateway| gateway.documents().original(&caller, id)).await?;
     Ok(([(CONTENT_DISPOSITION, "attachment")], typed(FILE, app.budgeted(bytes)?)))
 }
 
@@ -223,7 +223,7 @@ async fn page(
     Bearer(caller): Bearer,
     Path((id, page)): Path<(DocumentId, u32)>,
 ) -> Result<impl IntoResponse> {
-    let image = app.call_slow(move |gateway| gateway.page_image(&caller, id, page, PAGE_DPI)).await?;
+    let image = app.call_slow(move |gateway| gateway.documents().page_image(&caller, id, page, PAGE_DPI)).await?;
     Ok(typed("image/png", app.budgeted(image)?))
 }
 
@@ -232,8 +232,8 @@ async fn settle(
     Bearer(caller): Bearer,
     Path(id): Path<DocumentId>,
     Json(settlement): Json<Settlement>,
-) -> Result<Json<Revisited>> {
-    app.call_slow(move |gateway| gateway.settle(&caller, id, &settlement)).await.map(Json)
+) -> Result<Json<RecheckOutcome>> {
+    app.call_slow(move |gateway| gateway.documents().settle(&caller, id, &settlement)).await.map(Json)
 }
 
 async fn move_to(
@@ -242,7 +242,7 @@ async fn move_to(
     Path(id): Path<DocumentId>,
     Json(to): Json<DocumentMove>,
 ) -> Result<Json<MovedDocument>> {
-    app.call_slow(move |gateway| gateway.move_document(&caller, id, &to.patient, to.version)).await.map(Json)
+    app.call_slow(move |gateway| gateway.removals().move_document(&caller, id, &to.patient, to.version)).await.map(Json)
 }
 
 async fn erase(
@@ -251,6 +251,6 @@ async fn erase(
     Path(id): Path<DocumentId>,
     Query(seen): Query<Seen>,
 ) -> Result<StatusCode> {
-    app.call_slow(move |gateway| gateway.erase_document(&caller, id, seen.version)).await?;
+    app.call_slow(move |gateway| gateway.removals().erase_document(&caller, id, seen.version)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -2,7 +2,7 @@
 
 use axum::extract::{Path, Query, State};
 use chartgate_core::{FactId, FactView, Kind, Purpose};
-use chartgate_gateway::{FactQuery, FactsPage, Trend, Why};
+use chartgate_gateway::{FactHistory, FactQuery, FactsPage, Trend};
 use serde::{Deserialize, Serialize};
 
 use super::{Limit, Route};
@@ -70,7 +70,7 @@ async fn list(
     Query(ListQuery { purpose, kind, cursor, limit }): Query<ListQuery>,
 ) -> Result<Json<FactsPage>> {
     let query = FactQuery { purpose, kind, cursor: cursor.filter(|cursor| !cursor.is_empty()), limit: limit.0 };
-    app.call(move |gateway| gateway.facts(&caller, &patient, &query)).await.map(Json)
+    app.call(move |gateway| gateway.reads().facts(&caller, &patient, &query)).await.map(Json)
 }
 
 async fn trends(
@@ -79,7 +79,8 @@ async fn trends(
     Path(patient): Path<String>,
     Query(TrendQuery { test, unit, limit }): Query<TrendQuery>,
 ) -> Result<Json<Trends>> {
-    let trends = app.call(move |gateway| gateway.trends(&caller, &patient, &test, unit.as_deref(), limit.0)).await?;
+    let trends =
+        app.call(move |gateway| gateway.reads().trends(&caller, &patient, &test, unit.as_deref(), limit.0)).await?;
     Ok(Json(Trends { trends }))
 }
 
@@ -89,9 +90,9 @@ async fn one(
     Path(fact): Path<FactId>,
     Query(query): Query<OneQuery>,
 ) -> Result<Json<FactView>> {
-    app.call(move |gateway| gateway.fact(&caller, fact, query.purpose)).await.map(Json)
+    app.call(move |gateway| gateway.reads().fact(&caller, fact, query.purpose)).await.map(Json)
 }
 
-async fn why(State(app): State<App>, Bearer(caller): Bearer, Path(fact): Path<FactId>) -> Result<Json<Why>> {
-    app.call(move |gateway| gateway.why(&caller, fact)).await.map(Json)
+async fn why(State(app): State<App>, Bearer(caller): Bearer, Path(fact): Path<FactId>) -> Result<Json<FactHistory>> {
+    app.call(move |gateway| gateway.ledger().why(&caller, fact)).await.map(Json)
 }

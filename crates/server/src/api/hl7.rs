@@ -39,17 +39,17 @@ pub(crate) async fn receive(
     app.call(move |gateway| {
         let messages = hl7::messages(bytes.as_ref());
         if messages.len() > limits::HL7_MESSAGES_MAX {
-            return Err(Error::Invalid(format!(
+            return Err(Error::invalid(format!(
                 "there are more than {} messages; split them",
                 limits::HL7_MESSAGES_MAX
             )));
         }
         let mut acknowledgements = String::new();
-        let test_data = gateway.policy()?.feeds.test_data;
+        let test_data = gateway.settings().policy()?.feeds.test_data;
         let options = Options { patient: caller.patient.clone(), test_data, ..Options::default() };
         for message in messages {
             let found = hl7::read_message(message, &options);
-            let answers = gateway.import(&mut Import::new(Caller::clone(&caller)), &found)?;
+            let answers = gateway.writes().import(&mut Import::new(Caller::clone(&caller)), &found)?;
             metrics.committed(answers.iter().filter_map(Imported::decision));
             let (acceptance, note) = judge(&found, &answers);
             acknowledgements += &hl7::acknowledge(message, acceptance, &note, Timestamp::now());

@@ -2,7 +2,6 @@
 
 use axum::extract::{Path, Query, State};
 use axum::response::IntoResponse;
-use chartgate_gateway::Gateway;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -58,7 +57,8 @@ async fn audit(
     Bearer(caller): Bearer,
     Query(AuditQuery { patient, cursor, limit: Limit(limit) }): Query<AuditQuery>,
 ) -> Result<Json<Value>> {
-    let mut entries = app.call(move |gateway| gateway.audit(&caller, patient.as_deref(), cursor, limit + 1)).await?;
+    let mut entries =
+        app.call(move |gateway| gateway.ledger().audit(&caller, patient.as_deref(), cursor, limit + 1)).await?;
     let more = entries.len() > limit;
     entries.truncate(limit);
     let next = entries.last().filter(|_| more).map(|last| last.entry.to_string());
@@ -66,11 +66,11 @@ async fn audit(
 }
 
 async fn key(State(app): State<App>, _: Bearer) -> Json<Value> {
-    Json(json!({ "store": app.gateway().id(), "key": app.gateway().verifier_key() }))
+    Json(json!({ "store": app.gateway().store().id(), "key": app.gateway().ledger().verifier_key() }))
 }
 
 async fn checkpoint(State(app): State<App>, _: Bearer) -> Result<impl IntoResponse> {
-    Ok(typed(TEXT, app.call(Gateway::checkpoint).await?))
+    Ok(typed(TEXT, app.call(|gateway| gateway.ledger().checkpoint()).await?))
 }
 
 async fn receipt(
@@ -79,7 +79,7 @@ async fn receipt(
     Path(entry): Path<u64>,
     Query(query): Query<ReceiptQuery>,
 ) -> Result<impl IntoResponse> {
-    app.call(move |gateway| gateway.receipt(&caller, entry, query.open)).await.map(Json)
+    app.call(move |gateway| gateway.ledger().receipt(&caller, entry, query.open)).await.map(Json)
 }
 
 async fn consistency(
@@ -87,5 +87,5 @@ async fn consistency(
     _: Bearer,
     Query(query): Query<ConsistencyQuery>,
 ) -> Result<impl IntoResponse> {
-    app.call(move |gateway| gateway.consistency(query.from)).await.map(Json)
+    app.call(move |gateway| gateway.ledger().consistency(query.from)).await.map(Json)
 }

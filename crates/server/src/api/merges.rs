@@ -1,7 +1,7 @@
 //! Two records of one person made one, and parted again.
 
 use axum::extract::{Path, State};
-use chartgate_gateway::Moved;
+use chartgate_gateway::MergeOutcome;
 use serde::Deserialize;
 
 use super::Route;
@@ -36,8 +36,8 @@ async fn merge(
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
     Json(merge): Json<Merge>,
-) -> Result<Json<Moved>> {
-    app.call(move |gateway| gateway.merge(&caller, &patient, &merge.into, &merge.reason)).await.map(Json)
+) -> Result<Json<MergeOutcome>> {
+    app.call(move |gateway| gateway.patients().merge(&caller, &patient, &merge.into, &merge.reason)).await.map(Json)
 }
 
 async fn unmerge(
@@ -45,6 +45,6 @@ async fn unmerge(
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
     Json(unmerge): Json<Unmerge>,
-) -> Result<Json<Moved>> {
-    app.call(move |gateway| gateway.unmerge(&caller, &patient, &unmerge.reason)).await.map(Json)
+) -> Result<Json<MergeOutcome>> {
+    app.call(move |gateway| gateway.patients().unmerge(&caller, &patient, &unmerge.reason)).await.map(Json)
 }

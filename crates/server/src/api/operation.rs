@@ -4,7 +4,6 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use chartgate_core::Permission;
-use chartgate_gateway::Gateway;
 use serde_json::{Value, json};
 
 use super::{Route, openapi};
@@ -24,7 +23,7 @@ pub(super) fn routes() -> Vec<Route> {
 }
 
 async fn ready(State(app): State<App>) -> Result<Json<Value>> {
-    app.call(Gateway::ready).await.map_err(|mut problem| {
+    app.call(|gateway| gateway.store().ready()).await.map_err(|mut problem| {
         problem.status = StatusCode::SERVICE_UNAVAILABLE;
         problem
     })?;

@@ -3,7 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use chartgate_core::{Person, Sex};
-use chartgate_gateway::{Error, IdentityChange, PatientSummary, Revisited};
+use chartgate_gateway::{Entity, Error, IdentityChange, PatientSummary, RecheckOutcome};
 use jiff::civil::Date;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ struct Registration {
 
 async fn list(State(app): State<App>, Bearer(caller): Bearer, Query(query): Query<ListQuery>) -> Result<Json<Value>> {
     let (skip, Limit(limit)) = (query.cursor, query.limit);
-    let mut patients = app.call(move |gateway| gateway.patients(&caller, skip, limit + 1)).await?;
+    let mut patients = app.call(move |gateway| gateway.patients().list(&caller, skip, limit + 1)).await?;
     let next = (patients.len() > limit).then(|| (skip + limit).to_string());
     patients.truncate(limit);
     Ok(Json(json!({ "patients": patients, "next": next })))
@@ -55,7 +55,9 @@ async fn one(
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
 ) -> Result<Json<PatientSummary>> {
-    app.call(move |gateway| gateway.patient(&caller, &patient)?.ok_or(Error::NotFound("patient"))).await.map(Json)
+    app.call(move |gateway| gateway.patients().get(&caller, &patient)?.ok_or(Error::NotFound(Entity::Patient)))
+        .await
+        .map(Json)
 }
 
 async fn register(
@@ -65,12 +67,12 @@ async fn register(
     Json(Registration { name, born, sex }): Json<Registration>,
 ) -> Result<StatusCode> {
     let person = Person { name, born: Vec::from_iter(born), sex, ..Person::default() };
-    app.call(move |gateway| gateway.register(&caller, &patient, &person)).await?;
+    app.call(move |gateway| gateway.patients().register(&caller, &patient, &person)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 async fn erase(State(app): State<App>, Bearer(caller): Bearer, Path(patient): Path<String>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.erase(&caller, &patient)).await?;
+    app.call(move |gateway| gateway.removals().erase_patient(&caller, &patient)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -79,6 +81,6 @@ async fn identity(
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
     Json(change): Json<IdentityChange>,
-) -> Result<Json<Revisited>> {
-    app.call(move |gateway| gateway.change_identity(&caller, &patient, &change)).await.map(Json)
+) -> Result<Json<RecheckOutcome>> {
+    app.call(move |gateway| gateway.patients().change_identity(&caller, &patient, &change)).await.map(Json)
 }

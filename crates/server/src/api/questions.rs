@@ -3,7 +3,7 @@
 use axum::extract::{Path, State};
 use chartgate_core::DocumentId;
 use chartgate_evidence::Reply;
-use chartgate_gateway::{QuestionReply, Replied, Revisited};
+use chartgate_gateway::{QuestionReply, RecheckOutcome, ReplyOutcome};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -54,7 +54,7 @@ impl Replying {
 }
 
 async fn list(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<DocumentId>) -> Result<Json<Value>> {
-    Ok(Json(json!({ "questions": app.call(move |gateway| gateway.questions(&caller, id)).await? })))
+    Ok(Json(json!({ "questions": app.call(move |gateway| gateway.documents().questions(&caller, id)).await? })))
 }
 
 async fn reply(
@@ -62,18 +62,18 @@ async fn reply(
     Bearer(caller): Bearer,
     Path((id, question)): Path<(DocumentId, String)>,
     Json(body): Json<Replying>,
-) -> Result<Json<Replied>> {
+) -> Result<Json<ReplyOutcome>> {
     let reply = QuestionReply {
         question,
         version: body.version,
         remember: body.remember.unwrap_or(true),
         reply: body.reply()?,
     };
-    app.call_slow(move |gateway| gateway.reply(&caller, id, &reply)).await.map(Json)
+    app.call_slow(move |gateway| gateway.documents().reply(&caller, id, &reply)).await.map(Json)
 }
 
 async fn remembered(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    Ok(Json(json!({ "replies": app.call_slow(move |gateway| gateway.remembered_replies(&caller)).await? })))
+    Ok(Json(json!({ "replies": app.call_slow(move |gateway| gateway.documents().remembered_replies(&caller)).await? })))
 }
 
 async fn change(
@@ -81,14 +81,14 @@ async fn change(
     Bearer(caller): Bearer,
     Path(id): Path<u64>,
     Json(body): Json<Replying>,
-) -> Result<Json<Revisited>> {
+) -> Result<Json<RecheckOutcome>> {
     if body.remember.is_some() || body.version.is_some() {
         return Err(Problem::invalid("`remember` and `version` are for a document's question; DELETE forgets a reply"));
     }
     let reply = body.reply()?;
-    app.call_slow(move |gateway| gateway.change_remembered_reply(&caller, id, Some(&reply))).await.map(Json)
+    app.call_slow(move |gateway| gateway.documents().change_remembered_reply(&caller, id, Some(&reply))).await.map(Json)
 }
 
-async fn forget(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<u64>) -> Result<Json<Revisited>> {
-    app.call_slow(move |gateway| gateway.change_remembered_reply(&caller, id, None)).await.map(Json)
+async fn forget(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<u64>) -> Result<Json<RecheckOutcome>> {
+    app.call_slow(move |gateway| gateway.documents().change_remembered_reply(&caller, id, None)).await.map(Json)
 }

@@ -30,5 +30,5 @@ async fn list(
     Query(Day { on }): Query<Day>,
 ) -> Result<Json<Reminders>> {
     let day = on.unwrap_or_else(|| ZonedDateTime::now().date());
-    app.call(move |gateway| gateway.reminders(&caller, &patient, day, HELD_COMPARED_MAX)).await.map(Json)
+    app.call(move |gateway| gateway.reads().reminders(&caller, &patient, day, HELD_COMPARED_MAX)).await.map(Json)
 }

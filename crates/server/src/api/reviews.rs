@@ -3,7 +3,7 @@
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use chartgate_core::{Decision, FactId, MappedField, Mapping, PagePlace};
-use chartgate_gateway::{Action, Error, ItemView, QueuePage, Review};
+use chartgate_gateway::{Action, Entity, Error, ItemView, QueuePage, Review};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -123,11 +123,13 @@ async fn queue(
     Bearer(caller): Bearer,
     Query(QueueQuery { patient, cursor, limit }): Query<QueueQuery>,
 ) -> Result<Json<QueuePage>> {
-    app.call(move |gateway| gateway.queue(&caller, patient.as_deref(), cursor.as_deref(), limit.0)).await.map(Json)
+    app.call(move |gateway| gateway.reviews().queue(&caller, patient.as_deref(), cursor.as_deref(), limit.0))
+        .await
+        .map(Json)
 }
 
 async fn item(State(app): State<App>, Bearer(caller): Bearer, Path(entry): Path<u64>) -> Result<Json<ItemView>> {
-    app.call(move |gateway| gateway.item(&caller, entry)).await.map(Json)
+    app.call(move |gateway| gateway.reviews().item(&caller, entry)).await.map(Json)
 }
 
 async fn decide(
@@ -138,7 +140,7 @@ async fn decide(
 ) -> Result<Json<Decision>> {
     let review = asked.review(Some(entry))?;
     app.call(move |gateway| {
-        gateway.review_as_seen(&caller, &[review])?.pop().unwrap_or(Err(Error::NotFound("review item")))
+        gateway.reviews().decide_as_seen(&caller, &[review])?.pop().unwrap_or(Err(Error::NotFound(Entity::ReviewItem)))
     })
     .await
     .map(Json)
@@ -150,7 +152,7 @@ async fn decide_many(State(app): State<App>, Bearer(caller): Bearer, Json(many):
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
     let reviews = many.reviews.into_iter().map(|asked| asked.review(None)).collect::<Result<Vec<_>>>()?;
-    let outcomes = app.call(move |gateway| gateway.review_as_seen(&caller, &reviews)).await?;
+    let outcomes = app.call(move |gateway| gateway.reviews().decide_as_seen(&caller, &reviews)).await?;
     if let [Err(Error::Forbidden(why)), ..] = outcomes.as_slice()
         && outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Forbidden(_))))
     {
@@ -169,7 +171,7 @@ async fn undo(
     Path(entry): Path<u64>,
     Query(seen): Query<Seen>,
 ) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.undo_as_seen(&caller, entry, seen.version)).await?;
+    app.call(move |gateway| gateway.reviews().undo_as_seen(&caller, entry, seen.version)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -179,7 +181,7 @@ async fn undo_fact(
     Path(fact): Path<FactId>,
     Query(seen): Query<Seen>,
 ) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.undo_fact(&caller, fact, seen.version)).await?;
+    app.call(move |gateway| gateway.reviews().undo_fact(&caller, fact, seen.version)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -189,21 +191,21 @@ async fn enter(
     Json(entering): Json<Entering>,
 ) -> Result<Json<Decision>> {
     let write = parse(entering.write.get().as_bytes())?;
-    app.call(move |gateway| gateway.enter_at(&caller, &write, entering.place, entering.reason.as_deref()))
+    app.call(move |gateway| gateway.reviews().enter_at(&caller, &write, entering.place, entering.reason.as_deref()))
         .await
         .map(Json)
 }
 
 async fn confirm(State(app): State<App>, Bearer(caller): Bearer, Path(fact): Path<FactId>) -> Result<Json<Decision>> {
-    app.call(move |gateway| gateway.confirm(&caller, fact)).await.map(Json)
+    app.call(move |gateway| gateway.reviews().confirm(&caller, fact)).await.map(Json)
 }
 
 async fn mappings(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    Ok(Json(json!({ "mappings": app.call(move |gateway| gateway.mappings(&caller)).await? })))
+    Ok(Json(json!({ "mappings": app.call(move |gateway| gateway.settings().mappings(&caller)).await? })))
 }
 
 async fn map(State(app): State<App>, Bearer(caller): Bearer, Json(mapping): Json<Mapping>) -> Result<Json<Value>> {
-    Ok(Json(json!({ "changed": app.call(move |gateway| gateway.map(&caller, &mapping)).await? })))
+    Ok(Json(json!({ "changed": app.call(move |gateway| gateway.settings().map(&caller, &mapping)).await? })))
 }
 
 async fn unmap(
@@ -212,5 +214,5 @@ async fn unmap(
     Query(Unmapping { source, field, from }): Query<Unmapping>,
 ) -> Result<Json<Value>> {
     let mapping = Mapping { source, field, from, to: String::new() };
-    Ok(Json(json!({ "changed": app.call(move |gateway| gateway.unmap(&caller, &mapping)).await? })))
+    Ok(Json(json!({ "changed": app.call(move |gateway| gateway.settings().unmap(&caller, &mapping)).await? })))
 }

@@ -54,7 +54,7 @@ struct SigningIn {
 }
 
 async fn list(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    Ok(Json(json!({ "credentials": app.call(move |gateway| gateway.credentials(&caller)).await? })))
+    Ok(Json(json!({ "credentials": app.call(move |gateway| gateway.credentials().list(&caller)).await? })))
 }
 
 async fn issue(
@@ -72,7 +72,10 @@ async fn mint(
     Json(Minting { agent, patient, seconds }): Json<Minting>,
 ) -> Result<(StatusCode, Json<Issued>)> {
     let lifetime = seconds.map(SignedDuration::from_secs);
-    Ok((StatusCode::CREATED, Json(app.call(move |gateway| gateway.mint(&caller, &agent, &patient, lifetime)).await?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(app.call(move |gateway| gateway.credentials().mint(&caller, &agent, &patient, lifetime)).await?),
+    ))
 }
 
 async fn sign_in_link(
@@ -81,13 +84,14 @@ async fn sign_in_link(
     Json(SigningIn { reviewer, patient, namespace }): Json<SigningIn>,
 ) -> Result<(StatusCode, Json<Value>)> {
     let grant = Grant { patient, namespace, ..Grant::new(reviewer, Role::Reviewer) };
-    let code = app.call(move |gateway| gateway.sign_in_code(&caller, Some(&grant), SIGN_IN_LIFETIME)).await?;
+    let code =
+        app.call(move |gateway| gateway.credentials().sign_in_code(&caller, Some(&grant), SIGN_IN_LIFETIME)).await?;
     let link = crate::sign_in_link(app.0.pages_origin.get().map_or("", String::as_str), &code.token);
     Ok((StatusCode::CREATED, Json(json!({ "link": link, "expires": code.caller.expires }))))
 }
 
 async fn revoke(State(app): State<App>, Bearer(caller): Bearer, Path(credential): Path<u64>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.revoke(&caller, credential)).await?;
+    app.call(move |gateway| gateway.credentials().revoke(&caller, credential)).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

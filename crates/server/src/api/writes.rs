@@ -34,7 +34,7 @@ pub(crate) async fn post_writes(app: &App, request: Request) -> Result<Response>
     let (parts, body) = request.into_parts();
     let token = auth::token(&parts.headers)?;
     let media_type = media_type(&parts.headers);
-    if let (Ok(JSON), Some(caller)) = (media_type.as_deref(), app.gateway().recognise(token)) {
+    if let (Ok(JSON), Some(caller)) = (media_type.as_deref(), app.gateway().credentials().cached_caller(token)) {
         // The gateway checks the token again as it decides. Any other answer to a lapsed token must be 401 too.
         return match one(app, caller, body).await {
             Err(problem) if problem.status.is_client_error() => {

@@ -20,7 +20,7 @@ fn form(parts: &[(&str, &str)]) -> String {
 fn claims_are_checked_and_text_is_given_without_storing_anything() {
     let site = Site::start();
     let client = site.client("pipeline", Role::Filer);
-    let entries = || site.app.gateway().audit(&Caller::operator(), None, None, 100).unwrap().len();
+    let entries = || site.app.gateway().ledger().audit(&Caller::operator(), None, None, 100).unwrap().len();
     let before = entries();
     let claims = r#"[{"analyte": "Sodium", "value": 139}, {"analyte": "Sodium", "value": 135}, {"value": 1}]"#;
     let checked = client.send("POST", "/v1/check", FORM, form(&[("claims", claims), ("report", REPORT)])).ok();
@@ -42,7 +42,7 @@ fn an_agent_remembers_looks_up_and_acts() {
     let site = Site::start();
     let policy =
         r#"actions = [{ name = "retest", roles = ["untrusted"], cites = [{ kind = "lab" }], reviewer = true }]"#;
-    site.app.gateway().load_policy(&Caller::operator(), policy).unwrap();
+    site.app.gateway().settings().load_policy(&Caller::operator(), policy).unwrap();
     let (agent, feed) = (site.agent("ana"), site.client("lab", Role::Authoritative));
     let (reviewer, admin) = (site.client("desk", Role::Reviewer), site.client("admin", Role::Admin));
     let fact = feed.write(glucose("ana", 1))["fact"].clone();

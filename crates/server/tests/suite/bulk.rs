@@ -68,7 +68,7 @@ fn a_stream_is_answered_as_it_goes_and_ends_when_its_token_is_revoked() {
         BufReader::new(stream.try_clone().unwrap()).lines().map(Result::unwrap).filter(|line| line.starts_with('{'));
     writeln!(stream, "{}", glucose("p1", 1)).unwrap();
     assert!(answers.next().unwrap().contains(r#""verdict":"admit""#));
-    site.app.gateway().revoke(&Caller::operator(), credential).unwrap();
+    site.app.gateway().credentials().revoke(&Caller::operator(), credential).unwrap();
     writeln!(stream, "{}", glucose("p1", 2)).unwrap();
     assert!(answers.next().unwrap().contains(r#""status":401"#));
     assert_eq!(answers.next(), None);
@@ -79,8 +79,11 @@ fn a_relay_carries_a_signed_write_once_and_cannot_alter_it() {
     let site = Site::start();
     let (key, relay) = (Ed25519KeyPair::generate().unwrap(), site.agent("p1"));
     let public = key.public_key().as_ref().try_into().unwrap();
-    let signer =
-        site.app.gateway().add_signing_key(&Caller::operator(), &Grant::new("lab", Role::Authoritative), public);
+    let signer = site.app.gateway().credentials().add_signing_key(
+        &Caller::operator(),
+        &Grant::new("lab", Role::Authoritative),
+        public,
+    );
     let (key_id, now) = (signer.unwrap().credential.unwrap(), jiff::Timestamp::now().as_second());
     let aud = relay.get("/v1/ledger/key").ok()["store"].as_str().unwrap().to_owned();
     let [first, second] = [1, 2].map(|n| {

@@ -63,6 +63,7 @@ fn a_result_is_stored_by_the_time_mllp_acknowledges_it() {
     }
     site.app
         .gateway()
+        .removals()
         .recall(
             &chartgate_core::Caller::operator(),
             &chartgate_gateway::Recall::Source { name: "lab".into(), since: None },

@@ -42,11 +42,11 @@ fn a_server_that_has_long_written_alone_sees_another_gateways_order_erasure_and_
     assert!(feed.post("/v1/writes", order("ana", "apixaban")).text().contains("drug-conflict"));
 
     write_alone("ben");
-    other.erase(&operator, "ben").unwrap();
+    other.removals().erase_patient(&operator, "ben").unwrap();
     assert_eq!(feed.write(glucose("ben", 26))["verdict"], "admit");
     assert_eq!(feed.facts("ben").len(), 1);
 
     write_alone("cai");
-    other.revoke(&operator, credential).unwrap();
+    other.credentials().revoke(&operator, credential).unwrap();
     assert_eq!(feed.post("/v1/writes", glucose("cai", 26)).status, 401);
 }

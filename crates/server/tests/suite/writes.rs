@@ -111,7 +111,7 @@ fn a_new_policy_an_erasure_and_a_revocation_reach_every_patients_writes() {
     admin.send("DELETE", &format!("/v1/tokens/{}", feed.get("/v1/whoami").ok()["credential"]), "", "");
     for patient in &patients {
         let submission = Submission {
-            caller: site.app.gateway().recognise(&feed.token).unwrap(),
+            caller: site.app.gateway().credentials().cached_caller(&feed.token).unwrap(),
             write: serde_json::from_str(&glucose(patient, 4).to_string()).unwrap(),
         };
         assert_eq!(site.submit(submission).unwrap_err().status, 401);

@@ -15,9 +15,9 @@ use crate::words;
 const PAGE: usize = 20;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
-    let page = visit.gateway.actions(&visit.caller, None, visit.fields.get("cursor"), PAGE)?;
+    let page = visit.gateway.agents().actions(&visit.caller, None, visit.fields.get("cursor"), PAGE)?;
     let decided =
-        visit.fields.parsed("decided")?.map(|entry| visit.gateway.action(&visit.caller, entry)).transpose()?;
+        visit.fields.parsed("decided")?.map(|entry| visit.gateway.agents().action(&visit.caller, entry)).transpose()?;
     let content = html! {
         header.heading { div { h1 { "Actions" } p.muted { "An agent may do none of these without a permit." } } }
         @if let Some(action) = decided { (outcome(&action)) }
@@ -34,7 +34,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
 pub fn decide(visit: &Visit<'_>) -> Result<Response> {
     let (entry, fields) = (visit.fields.one("entry")?, &visit.fields);
-    visit.gateway.review_action(&visit.caller, entry, fields.one("permit")?, fields.get("reason"))?;
+    visit.gateway.agents().review_action(&visit.caller, entry, fields.one("permit")?, fields.get("reason"))?;
     redirect(Link::to("/actions").with("decided", entry))
 }
 
@@ -57,7 +57,7 @@ fn outcome(action: &RequestedAction) -> Markup {
 
 fn card(visit: &Visit<'_>, action: &RequestedAction) -> Result<Markup> {
     let patient = visit.patient_of(&action.patient)?.patient;
-    let cited = visit.gateway.contents(&visit.caller, &action.request.cites)?;
+    let cited = visit.gateway.reviews().contents(&visit.caller, &action.request.cites)?;
     Ok(html! {
         section.card {
             div.evidence {

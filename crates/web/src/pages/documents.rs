@@ -18,7 +18,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let id = glance.patient.id();
     let limit = visit.fields.parsed("limit")?.unwrap_or(PAGE);
-    let documents = visit.gateway.documents(&visit.caller, id, limit.saturating_add(1))?;
+    let documents = visit.gateway.documents().list(&visit.caller, id, limit.saturating_add(1))?;
     let picker = html! {
         input type="hidden" name="patient" value=(id);
         label.drop {

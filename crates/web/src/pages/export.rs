@@ -20,7 +20,7 @@ pub fn facts(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let (patient, format) = (&glance.patient, visit.fields.required("format")?);
     let page = visit.gateway.all_facts(&visit.caller, patient.id(), Purpose::Export)?;
-    let (store, notes, mut bytes) = (visit.gateway.id(), page.notes(), Vec::new());
+    let (store, notes, mut bytes) = (visit.gateway.store().id(), page.notes(), Vec::new());
     let (extension, kind, written) = match format {
         "csv" => ("csv", "text/csv; charset=utf-8", write_csv(&mut bytes, &store, patient.id(), &page.facts, &notes)),
         "fhir" => ("json", "application/fhir+json", write_bundle(&mut bytes, &store, patient, &page.facts, &notes)),
@@ -36,7 +36,7 @@ pub fn facts(visit: &Visit<'_>) -> Result<Response> {
 
 /// Always saved and never shown, since a file can hold anything.
 pub fn original(visit: &Visit<'_>) -> Result<Response> {
-    let (document, bytes) = visit.gateway.original(&visit.caller, visit.fields.one("id")?)?;
+    let (document, bytes) = visit.gateway.documents().original(&visit.caller, visit.fields.one("id")?)?;
     Ok(download(&words::title(&document), "application/octet-stream", bytes))
 }
 

@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use chartgate_core::{Basis, FactView, Kind, State, Status, Write, describe_reply};
-use chartgate_gateway::{Reason, Why};
+use chartgate_gateway::{FactHistory, SupportDetails};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
@@ -17,7 +17,7 @@ use crate::words;
 const CROPS_MAX: usize = 3;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
-    let why = visit.gateway.why(&visit.caller, visit.fields.one("id")?)?;
+    let why = visit.gateway.ledger().why(&visit.caller, visit.fields.one("id")?)?;
     let (view, fact) = (&why.fact, &why.fact.fact);
     if visit.fields.has("cell") {
         return redirect(Link::source(fact));
@@ -56,7 +56,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
 /// A fact is never overwritten: it is superseded, or taken back.
 pub fn correct(visit: &Visit<'_>) -> Result<Response> {
-    let fact = visit.gateway.why(&visit.caller, visit.fields.one("id")?)?.fact.fact;
+    let fact = visit.gateway.ledger().why(&visit.caller, visit.fields.one("id")?)?.fact.fact;
     let patient = visit.patient_of(&fact.write().patient)?.patient;
     let same = Write {
         replaces: Some(fact.id()),
@@ -70,14 +70,14 @@ pub fn correct(visit: &Visit<'_>) -> Result<Response> {
     } else {
         editor::typed(&Write { document: fact.primary().document().map(String::from), ..same }, &visit.fields)?
     };
-    let decision = visit.gateway.enter(&visit.caller, &write, Some(visit.fields.required("reason")?))?;
+    let decision = visit.gateway.reviews().enter(&visit.caller, &write, Some(visit.fields.required("reason")?))?;
     redirect(Link::why(decision.fact.unwrap_or(fact.id())))
 }
 
 pub fn confirm(visit: &Visit<'_>) -> Result<Response> {
     let mut last = visit.fields.one("id")?;
     for id in visit.fields.each("id")? {
-        last = visit.gateway.confirm(&visit.caller, id)?.fact.unwrap_or(id);
+        last = visit.gateway.reviews().confirm(&visit.caller, id)?.fact.unwrap_or(id);
     }
     let document = visit.fields.parsed("document")?.map(Link::document);
     redirect(document.map_or(Link::why(last), |link| link.each("page", visit.fields.get("page"))))
@@ -85,14 +85,14 @@ pub fn confirm(visit: &Visit<'_>) -> Result<Response> {
 
 pub fn undo(visit: &Visit<'_>) -> Result<Response> {
     let id = visit.fields.one("id")?;
-    visit.gateway.undo_fact(&visit.caller, id, visit.fields.parsed("version")?)?;
+    visit.gateway.reviews().undo_fact(&visit.caller, id, visit.fields.parsed("version")?)?;
     // An undone correction leads to the value that is back.
-    let fact = visit.gateway.why(&visit.caller, id)?.fact.fact;
+    let fact = visit.gateway.ledger().why(&visit.caller, id)?.fact.fact;
     redirect(Link::why(fact.replaces().filter(|_| !fact.is_current()).unwrap_or(id)))
 }
 
 /// For what a reviewer last did to it outside the queue.
-fn undoer(visit: &Visit<'_>, why: &Why) -> Markup {
+fn undoer(visit: &Visit<'_>, why: &FactHistory) -> Markup {
     let last = why.events.last().and_then(|logged| Some(logged).zip(logged.event.as_ref()));
     let Some((logged, event)) = last.filter(|(_, event)| event.can_be_undone_on_fact()) else { return html! {} };
     let action = Link::to("/fact/undo").with("id", why.fact.fact.id()).with("version", logged.entry);
@@ -135,12 +135,12 @@ fn standing(visit: &Visit<'_>, view: &FactView) -> Markup {
     }
 }
 
-fn support(visit: &Visit<'_>, reason: &Reason, with_crop: bool) -> Result<Markup> {
+fn support(visit: &Visit<'_>, reason: &SupportDetails, with_crop: bool) -> Result<Markup> {
     let support = &reason.support;
     let mut crop = None;
     if let (Some(id), Some(row), Some(link), true) = (support.document(), support.row(), Link::cell(support), with_crop)
     {
-        let report = visit.gateway.document(&visit.caller, id)?.report;
+        let report = visit.gateway.documents().get(&visit.caller, id)?.report;
         crop =
             Sheet::of(id, &report, row.page).map(|sheet| sheet.crop(row.boxes.row, Some(row.boxes.value), 30.0, &link));
     }
@@ -205,7 +205,7 @@ fn corrector(visit: &Visit<'_>, view: &FactView) -> Markup {
     }
 }
 
-fn history(why: &Why) -> Markup {
+fn history(why: &FactHistory) -> Markup {
     html! {
         aside.card aria-label="Its history" {
             @if !why.fact.purposes.is_empty() {

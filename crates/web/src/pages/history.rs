@@ -24,14 +24,14 @@ type Line<'a> = Vec<&'a FactView>;
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let id = glance.patient.id();
-    let load = |kind| visit.gateway.entries(&visit.caller, id, kind, Purpose::Display);
+    let load = |kind| visit.gateway.reads().entries(&visit.caller, id, kind, Purpose::Display);
     let kinds = Kind::ALL.into_iter().filter(|kind| ![Kind::Lab, Kind::Medication].contains(kind));
     let mut lists = kinds.map(|kind| Ok((kind, load(kind)?))).collect::<Result<Vec<_>>>()?;
     lists.sort_by_key(|(kind, _)| *kind != Kind::Allergy);
     let drugs = load(Kind::Medication)?;
     let all = drugs.iter().chain(lists.iter().flat_map(|(_, list)| list)).flat_map(|series| &series.latest);
     let conflicts = BTreeMap::from_iter(all.flat_map(|view| &view.conflicts).map(|open| (open.entry, &open.message)));
-    let decided = visit.gateway.decided_conflicts(&visit.caller, id, DECISIONS_MAX)?;
+    let decided = visit.gateway.reviews().decided_conflicts(&visit.caller, id, DECISIONS_MAX)?;
     let content = html! {
         @for (entry, message) in conflicts {
             (notice(Tone::Bad, html! {
@@ -70,7 +70,7 @@ pub fn add(visit: &Visit<'_>) -> Result<Response> {
     let patient = visit.patient()?.patient;
     let kind = Kind::parse(visit.fields.required("kind")?).ok_or_else(|| malformed("kind"))?;
     let write = editor::typed(&Write::new(patient.id(), editor::blank(kind)), &visit.fields)?;
-    visit.gateway.enter(&visit.caller, &write, None)?;
+    visit.gateway.reviews().enter(&visit.caller, &write, None)?;
     redirect(Link::of("/history", patient.id()))
 }
 

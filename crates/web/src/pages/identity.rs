@@ -88,6 +88,6 @@ pub fn change(visit: &Visit<'_>) -> Result<Response> {
         version: fields.parsed("version")?,
         sex: fields.choice("sex", [("female", Sex::Female), ("male", Sex::Male)])?,
     };
-    let revisited = visit.gateway.change_identity(&visit.caller, patient, &change)?;
+    let revisited = visit.gateway.patients().change_identity(&visit.caller, patient, &change)?;
     redirect(Link::of("/identity", patient).with("settled", revisited.count(Verdict::Admit)))
 }

@@ -15,8 +15,12 @@ const PAGE: usize = 50;
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let here = Link::of("/notes", glance.patient.id());
-    let page =
-        visit.gateway.notes(&visit.caller, visit.fields.required("patient")?, visit.fields.get("cursor"), PAGE)?;
+    let page = visit.gateway.agents().notes(
+        &visit.caller,
+        visit.fields.required("patient")?,
+        visit.fields.get("cursor"),
+        PAGE,
+    )?;
     let content = html! {
         @if visit.fields.has("forgotten") { (notice(Tone::Good, html! { span { "Agents no longer get that note." } })) }
         @if page.notes.is_empty() {
@@ -32,7 +36,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
 pub fn forget(visit: &Visit<'_>) -> Result<Response> {
     let back = Link::of("/notes", visit.fields.required("patient")?).with("forgotten", 1);
-    visit.gateway.forget_note(&visit.caller, visit.fields.one("note")?)?;
+    visit.gateway.agents().forget_note(&visit.caller, visit.fields.one("note")?)?;
     redirect(back)
 }
 

@@ -18,7 +18,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         return redirect(Link::of("/results", own));
     }
     let (search, from) = (visit.fields.get("search"), visit.fields.parsed("from")?);
-    let roster = visit.gateway.roster(&visit.caller, search.unwrap_or_default(), from, PAGE)?;
+    let roster = visit.gateway.patients().search(&visit.caller, search.unwrap_or_default(), from, PAGE)?;
     if roster.patients.is_empty() && search.is_none() && from.is_none() {
         let content = html! {
             section.card.welcome {
@@ -77,11 +77,11 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
 pub fn add(visit: &Visit<'_>) -> Result<Response> {
     let id = visit.fields.required("identifier")?;
-    if visit.gateway.patient(&visit.caller, id)?.is_some_and(|known| known.details.established) {
+    if visit.gateway.patients().get(&visit.caller, id)?.is_some_and(|known| known.details.established) {
         return Err(Problem::invalid("a patient already has this identifier; search for them, or choose another"));
     }
     let name = visit.fields.get("name").map(str::to_owned);
-    visit.gateway.register(
+    visit.gateway.patients().register(
         &visit.caller,
         id,
         &Person { name, born: visit.fields.each("born")?, ..Person::default() },

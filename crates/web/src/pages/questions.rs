@@ -5,7 +5,7 @@ use chartgate_core::{DocumentId, Finding, Patient, Verdict};
 use chartgate_evidence::identity::same_name;
 use chartgate_evidence::layout::codes::{DATE_ORDER_UNSETTLED, NUMBER_AMBIGUOUS};
 use chartgate_evidence::{DateOrder, DecimalMark};
-use chartgate_gateway::{DocumentView, Glance, IdentityChange, Revisited, Settlement};
+use chartgate_gateway::{DocumentView, IdentityChange, PatientOverview, RecheckOutcome, Settlement};
 use chartgate_server::{Problem, Result};
 use maud::{Markup, html};
 
@@ -37,7 +37,7 @@ impl<'a> Questions<'a> {
     }
 
     /// Nothing else is asked of a report that may not be the patient's.
-    pub fn open(&self, patient: &Glance) -> Markup {
+    pub fn open(&self, patient: &PatientOverview) -> Markup {
         let (document, report) = (&self.view.document, &self.view.report);
         let mut findings = report.findings.iter().chain(report.rows.iter().flat_map(|row| &row.findings));
         let mark = findings.clone().find(|finding| finding.is(&NUMBER_AMBIGUOUS));
@@ -80,7 +80,7 @@ impl<'a> Questions<'a> {
         self.visit.form(self.action.clone(), class, html! { div { h3 { (title) } (about) } div.buttons { (answers) } })
     }
 
-    fn whose(&self, patient: &Glance) -> Markup {
+    fn whose(&self, patient: &PatientOverview) -> Markup {
         let about = html! {
             @for finding in &self.view.document.obstacles() { (detail(finding)) }
             input type="hidden" name="identity" value=(patient.version);
@@ -154,11 +154,11 @@ pub fn settle(visit: &Visit<'_>) -> Result<Response> {
     let (gateway, caller, fields) = (visit.gateway, &visit.caller, &visit.fields);
     let id = fields.one("id")?;
     let revisited = if fields.has("confirm") {
-        let view = gateway.document(caller, id)?;
+        let view = gateway.documents().get(caller, id)?;
         super::document::require_seen(visit, &view)?;
         let (confirm, version) = (fields.each("confirm")?, fields.parsed("identity")?);
         let change = IdentityChange { confirm, version, ..IdentityChange::default() };
-        gateway.change_identity(caller, visit.patient_of(&view.patient)?.patient.id(), &change)?
+        gateway.patients().change_identity(caller, visit.patient_of(&view.patient)?.patient.id(), &change)?
     } else {
         let settlement = Settlement {
             date_order: fields.choice("order", ORDERS.map(|(order, name, _)| (name, order)))?,
@@ -168,7 +168,7 @@ pub fn settle(visit: &Visit<'_>) -> Result<Response> {
             whole_laboratory: fields.has("laboratory"),
             version: fields.parsed("version")?,
         };
-        gateway.settle(caller, id, &settlement)?
+        gateway.documents().settle(caller, id, &settlement)?
     };
     redirect(with_outcome(back(visit, id), &revisited))
 }
@@ -183,7 +183,7 @@ pub fn back(visit: &Visit<'_>, id: DocumentId) -> Link {
 }
 
 /// For [`outcome`].
-pub fn with_outcome(link: Link, revisited: &Revisited) -> Link {
+pub fn with_outcome(link: Link, revisited: &RecheckOutcome) -> Link {
     let counts = [
         ("withdrawn", revisited.withdrawn()),
         ("held", revisited.count(Verdict::Hold)),

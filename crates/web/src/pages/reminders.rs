@@ -51,7 +51,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 }
 
 fn load(visit: &Visit<'_>, patient: &str) -> Result<Reminders> {
-    Ok(visit.gateway.reminders(&visit.caller, patient, words::today(), HELD_COMPARED_MAX)?)
+    Ok(visit.gateway.reads().reminders(&visit.caller, patient, words::today(), HELD_COMPARED_MAX)?)
 }
 
 /// `due since 1 Jul 2025`.

@@ -71,12 +71,12 @@ pub fn reply(visit: &Visit<'_>) -> Result<Response> {
         remember: fields.has("remember"),
         version: fields.parsed("version")?,
     };
-    let replied = visit.gateway.reply(&visit.caller, id, &reply)?;
+    let replied = visit.gateway.documents().reply(&visit.caller, id, &reply)?;
     redirect(questions::with_outcome(questions::back(visit, id), &replied.revisited))
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
-    let all = visit.gateway.remembered_replies(&visit.caller)?;
+    let all = visit.gateway.documents().remembered_replies(&visit.caller)?;
     let content = html! {
         header.heading {
             div {
@@ -97,7 +97,8 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
 pub fn change(visit: &Visit<'_>) -> Result<Response> {
     let reply = if visit.fields.has("forget") { None } else { Some(chosen(visit)?) };
-    let revisited = visit.gateway.change_remembered_reply(&visit.caller, visit.fields.one("id")?, reply.as_ref())?;
+    let revisited =
+        visit.gateway.documents().change_remembered_reply(&visit.caller, visit.fields.one("id")?, reply.as_ref())?;
     redirect(questions::with_outcome(Link::to("/replies"), &revisited))
 }
 

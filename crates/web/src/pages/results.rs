@@ -18,7 +18,7 @@ const SPARKLINE_POINTS: usize = 8;
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let (id, search, only_flagged) = (glance.patient.id(), visit.fields.get("search"), visit.fields.has("flagged"));
-    let all = visit.gateway.series(&visit.caller, id, Kind::Lab, Purpose::Display, SPARKLINE_POINTS)?;
+    let all = visit.gateway.reads().series(&visit.caller, id, Kind::Lab, Purpose::Display, SPARKLINE_POINTS)?;
     let facts = all.iter().flat_map(|series| &series.latest);
     let undated: BTreeSet<_> = facts
         .filter(|view| view.fact.content().date().is_none())

@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};
 use chartgate_core::reminders::age;
 use chartgate_core::{Patient, Sex};
-use chartgate_gateway::Glance;
+use chartgate_gateway::PatientOverview;
 use chartgate_server::{Problem, Result};
 use maud::{DOCTYPE, Markup, html};
 
@@ -33,8 +33,8 @@ const TABS: [(&str, &str); 6] = [
 
 /// Titles name no patient, since browsers keep them in their history.
 pub fn page(visit: &Visit<'_>, section: Section, title: &str, content: Markup) -> Result<Response> {
-    let waiting = visit.gateway.waiting(&visit.caller)?;
-    let has_actions = !visit.gateway.actions(&visit.caller, None, None, 1)?.actions.is_empty();
+    let waiting = visit.gateway.reviews().waiting_count(&visit.caller)?;
+    let has_actions = !visit.gateway.agents().actions(&visit.caller, None, None, 1)?.actions.is_empty();
     let current = |own| (section == own).then_some("page");
     let body = html! {
         a.skip href="#content" { "Skip to the content" }
@@ -60,7 +60,13 @@ pub fn page(visit: &Visit<'_>, section: Section, title: &str, content: Markup) -
 }
 
 /// One of a patient's pages, under the tab with this path.
-pub fn patient_page(visit: &Visit<'_>, glance: &Glance, tab: &str, title: &str, content: Markup) -> Result<Response> {
+pub fn patient_page(
+    visit: &Visit<'_>,
+    glance: &PatientOverview,
+    tab: &str,
+    title: &str,
+    content: Markup,
+) -> Result<Response> {
     let (patient, id) = (&glance.patient, glance.patient.id());
     let content = html! {
         header.heading {

@@ -26,7 +26,7 @@ fn a_change_needs_this_sessions_token_and_this_origin() {
         assert_eq!(site.stranger().with(name, value).post("/sign-in", &[("code", &site.code(None))]).status, 403);
     }
     assert_eq!(browser.get(&format!("/patients?identifier=p1&token={}", browser.token)).status, 405);
-    assert!(site.gateway.patient(&Caller::operator(), "p1").unwrap().is_none());
+    assert!(site.gateway.patients().get(&Caller::operator(), "p1").unwrap().is_none());
     assert_eq!(
         browser.with("origin", &site.url).with("sec-fetch-site", "same-origin").post("/patients", NEW).status,
         303

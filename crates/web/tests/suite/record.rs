@@ -59,7 +59,7 @@ fn reminders_use_only_care_facts_and_name_what_is_held() {
     );
     assert_eq!([&first["might_change"][0]["entry"], &first["might_change"][1]["entry"]], [withheld, held]);
     assert_eq!(ask(Grant::new("agent", Role::Untrusted).bound_to("p1")).status, 403);
-    assert!(site.gateway.reminders(&Caller::operator(), "p1", date(2026, 1, 1), 0).unwrap().more_held);
+    assert!(site.gateway.reads().reminders(&Caller::operator(), "p1", date(2026, 1, 1), 0).unwrap().more_held);
 }
 
 #[test]
@@ -81,6 +81,6 @@ fn the_roster_pages_and_searches() {
         browser.submit("/patients", &[("identifier", id), ("name", name)]);
     }
     browser.get("/?search=muller+ZOE").shows("Zoë Müller").lacks("Example");
-    let next = site.gateway.roster(&operator, "", None, 2).unwrap().next.unwrap();
+    let next = site.gateway.patients().search(&operator, "", None, 2).unwrap().next.unwrap();
     browser.get(&format!("/?from={next}")).shows("Zoë Müller").lacks("Example");
 }

@@ -27,7 +27,7 @@ fn a_correction_is_checked_again_and_an_override_needs_a_reason() {
         .shows("Nothing is waiting");
     browser.get("/results?patient=p1").shows("<b>97</b>").shows("<b>145</b>").shows("Override");
 
-    let figures = site.gateway.source_statistics(&Caller::operator()).unwrap().remove(0);
+    let figures = site.gateway.reviews().source_statistics(&Caller::operator()).unwrap().remove(0);
     assert_eq!((figures.held, figures.waiting, figures.corrected, figures.overridden), (2, 0, 1, 1));
     assert_eq!((figures.source.as_str(), figures.median_minutes), ("filer", Some(0)));
     browser.get("/audit?show=reviews").shows("phoned").lacks(">Held</span>");
@@ -42,7 +42,7 @@ fn a_group_is_decided_and_undone_at_once() {
     browser.get("/results?patient=p1").shows("<b>140</b>");
     browser.submit(&format!("/review/undo?{both}"), &[]).shows("All 2 like this");
     browser.get("/results?patient=p1").shows("No results yet");
-    assert_eq!(site.gateway.source_statistics(&Caller::operator()).unwrap()[0].waiting, 2);
+    assert_eq!(site.gateway.reviews().source_statistics(&Caller::operator()).unwrap()[0].waiting, 2);
 }
 
 #[test]

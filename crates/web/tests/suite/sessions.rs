@@ -7,7 +7,7 @@ use crate::support::Workspace;
 #[test]
 fn a_link_works_once_and_a_preview_does_not_use_it() {
     let site = Workspace::start();
-    let code = site.beside().sign_in_code(&Caller::operator(), None, SIGN_IN_LIFETIME).unwrap().token;
+    let code = site.beside().credentials().sign_in_code(&Caller::operator(), None, SIGN_IN_LIFETIME).unwrap().token;
     assert_eq!(site.stranger().get(&format!("/sign-in?code={code}")).header("set-cookie"), "");
     let attempt = || site.stranger().post("/sign-in", &[("code", &code)]);
     let mut answers: Vec<_> =
@@ -22,9 +22,9 @@ fn a_link_works_once_and_a_preview_does_not_use_it() {
 #[test]
 fn links_and_sessions_expire() {
     let site = Workspace::start();
-    let stale = site.gateway.sign_in_code(&Caller::operator(), None, SignedDuration::ZERO).unwrap().token;
+    let stale = site.gateway.credentials().sign_in_code(&Caller::operator(), None, SignedDuration::ZERO).unwrap().token;
     assert_eq!(site.stranger().post("/sign-in", &[("code", &stale)]).status, 401);
-    let expires = site.gateway.sign_in(&site.code(None)).unwrap().caller.expires.unwrap();
+    let expires = site.gateway.credentials().sign_in(&site.code(None)).unwrap().caller.expires.unwrap();
     assert!(expires <= Timestamp::now().checked_add(SESSION_LIFETIME).unwrap());
 }
 
@@ -35,8 +35,8 @@ fn signing_out_or_revoking_ends_a_session_on_the_server() {
     assert_eq!(leaving.post("/sign-out", &[]).status, 303);
     assert_eq!((leaving.get("/").status, revoked.get("/").status), (401, 200));
     let (command, operator) = (site.beside(), Caller::operator());
-    for credential in command.credentials(&operator).unwrap().into_iter().filter(|credential| credential.live) {
-        command.revoke(&operator, credential.caller.credential.unwrap()).unwrap();
+    for credential in command.credentials().list(&operator).unwrap().into_iter().filter(|credential| credential.live) {
+        command.credentials().revoke(&operator, credential.caller.credential.unwrap()).unwrap();
     }
     assert_eq!(revoked.get("/").status, 401);
 }
@@ -45,10 +45,21 @@ fn signing_out_or_revoking_ends_a_session_on_the_server() {
 fn codes_sessions_and_tokens_do_not_stand_in_for_each_other() {
     let site = Workspace::start();
     let admin = site.gateway.issue(&Caller::operator(), &Grant::new("ops", Role::Admin)).unwrap();
-    let (code, session) = (site.code(None), site.gateway.sign_in(&site.code(None)).unwrap().token);
-    assert!(site.gateway.authenticate(&code).is_err() && site.gateway.authenticate(&session).is_err());
-    assert!(site.gateway.session(&code).is_err() && site.gateway.session(&admin.token).is_err());
-    assert!(site.gateway.sign_in(&session).is_err() && site.gateway.sign_in(&admin.token).is_err());
+    let (code, session) = (site.code(None), site.gateway.credentials().sign_in(&site.code(None)).unwrap().token);
+    assert!(
+        site.gateway.credentials().authenticate(&code).is_err()
+            && site.gateway.credentials().authenticate(&session).is_err()
+    );
+    assert!(
+        site.gateway.credentials().session(&code).is_err() && site.gateway.credentials().session(&admin.token).is_err()
+    );
+    assert!(
+        site.gateway.credentials().sign_in(&session).is_err()
+            && site.gateway.credentials().sign_in(&admin.token).is_err()
+    );
     assert_eq!(site.operator().get("/v1/patients").status, 401);
-    assert!(matches!(site.gateway.sign_in_code(&admin.caller, None, SIGN_IN_LIFETIME), Err(Error::Forbidden(_))));
+    assert!(matches!(
+        site.gateway.credentials().sign_in_code(&admin.caller, None, SIGN_IN_LIFETIME),
+        Err(Error::Forbidden(_))
+    ));
 }

@@ -52,7 +52,7 @@ fn an_abridged_summary_says_so_and_can_be_read_whole() {
         let write = chartgate_core::Write::from_json_for(result.to_string().as_bytes(), Some("p1")).unwrap();
         chartgate_gateway::Submission { caller: caller.clone(), write }
     });
-    site.gateway.submit(&Vec::from_iter(writes)).unwrap();
+    site.gateway.writes().submit(&Vec::from_iter(writes)).unwrap();
     let browser = site.operator();
     browser.get("/summary?patient=p1").shows("All but the latest 8").lacks("<b>6.8</b>");
     for whole in ["every=1", "to=2010-12-31"] {

@@ -65,7 +65,7 @@ impl Workspace {
     }
 
     pub fn code(&self, reviewer: Option<&Grant>) -> String {
-        self.gateway.sign_in_code(&Caller::operator(), reviewer, SIGN_IN_LIFETIME).expect("a code").token
+        self.gateway.credentials().sign_in_code(&Caller::operator(), reviewer, SIGN_IN_LIFETIME).expect("a code").token
     }
 
     pub fn operator(&self) -> Browser {
@@ -89,11 +89,11 @@ impl Workspace {
 
     pub fn note(&self, patient: &str, text: &str) -> u64 {
         let agent = Caller { patient: Some(patient.into()), ..Caller::new("scribe", Role::Untrusted) };
-        self.gateway.keep_note(&agent, patient, text).expect("a note is kept").note
+        self.gateway.agents().keep_note(&agent, patient, text).expect("a note is kept").note
     }
 
     pub fn queue(&self) -> Vec<Item> {
-        self.gateway.queue(&Caller::operator(), None, None, 1000).expect("a queue").items
+        self.gateway.reviews().queue(&Caller::operator(), None, None, 1000).expect("a queue").items
     }
 
     /// Files a report that has one row for glucose and one for sodium, and gives its id.

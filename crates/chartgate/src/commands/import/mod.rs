@@ -67,7 +67,7 @@ impl Import {
             patient: self.patient.clone(),
             names: Vec::new(),
             ignored_columns: self.ignore_column.clone(),
-            test_data: self.test_data || gateway.policy()?.feeds.test_data,
+            test_data: self.test_data || gateway.settings().policy()?.feeds.test_data,
             encoding: self.encoding,
             answers,
         };
@@ -80,8 +80,10 @@ impl Import {
             let (spend, spent) = mpsc::channel();
             threads.spawn(|| read_batches(&inputs, &options, sender, spent));
             for batch in batches {
-                let answers =
-                    gateway.import(&mut import, &batch).context("the import stopped; run it again to finish it")?;
+                let answers = gateway
+                    .writes()
+                    .import(&mut import, &batch)
+                    .context("the import stopped; run it again to finish it")?;
                 progress.suspend(|| account.add(&batch, &answers, out))?;
                 progress.set_position(inputs.iter().map(Input::position).sum());
                 progress.set_message(format!("{} items", account.items()));
@@ -105,14 +107,14 @@ impl Import {
             Caller { namespace: self.namespace.clone(), ..Caller::new(self.source.as_deref().unwrap_or(usual), role) };
         let Some(named) = &self.patient else { return Ok(chartgate_gateway::Import::new(caller)) };
         let qualified = caller.qualify(named).into_owned();
-        let known = gateway.patient(operator, &qualified)?;
+        let known = gateway.patients().get(operator, &qualified)?;
         options.names = known.as_ref().map(|known| known.details.names.clone()).unwrap_or_default();
         let known = known.filter(|known| !known.details.identifiers.contains(&qualified));
         let patient = known.map_or_else(|| named.clone(), |known| known.id);
         let (is_alone, cited) = people_in(inputs, options);
         // A phone's export cites `Patient/1` and holds no Patient. An id that is a word, or a patient's here, means someone.
         let cited = cited.filter(|cited| cited.contains(|sign: char| sign.is_ascii_digit()));
-        let owner = cited.as_ref().map(|cited| gateway.patient(operator, &caller.qualify(cited)));
+        let owner = cited.as_ref().map(|cited| gateway.patients().get(operator, &caller.qualify(cited)));
         let cited = cited.filter(|_| matches!(owner, Some(Ok(None))));
         let import = chartgate_gateway::Import::new(caller).only(patient, named, is_alone);
         Ok(cited.into_iter().fold(import, chartgate_gateway::Import::citing))

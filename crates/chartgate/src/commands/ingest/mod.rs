@@ -64,7 +64,7 @@ impl Ingest {
         }
         let (gateway, caller) = (globals.open_or_create()?, globals.operator());
         // An imported patient may be named by the bare value of an identifier.
-        if let Some(known) = gateway.patient(&caller, &self.patient)? {
+        if let Some(known) = gateway.patients().get(&caller, &self.patient)? {
             self.patient = known.id;
         }
         let options = FilingOptions {
@@ -129,7 +129,8 @@ impl Ingest {
 
     /// A patient with no identity takes it from their first report, unless the files disagree on who they are about.
     fn names_several(&self, gateway: &Gateway, caller: &Caller, files: &[PathBuf]) -> Result<bool> {
-        if files.len() < 2 || gateway.patient(caller, &self.patient)?.is_some_and(|known| known.details.has_identity())
+        if files.len() < 2
+            || gateway.patients().get(caller, &self.patient)?.is_some_and(|known| known.details.has_identity())
         {
             return Ok(false);
         }
@@ -155,7 +156,8 @@ impl Ingest {
             return Ok(Ingested { filed, claims: Vec::new(), omitted, extracted: Extracted::default(), source });
         };
         let extractor = self.extractor.clone().map(|name| Extractor { name, ..Extractor::default() });
-        let checked = gateway.decide_claims(caller, &self.patient, filed.document, submitted, extractor.as_ref())?;
+        let checked =
+            gateway.documents().decide_claims(caller, &self.patient, filed.document, submitted, extractor.as_ref())?;
         let answer = |(one, decision): (&Submitted, chartgate_gateway::Result<Decision>)| {
             let malformed = |error: chartgate_gateway::Error| CLAIM_MALFORMED.says(error.to_string());
             let decision = one.claim.as_ref().map_err(Clone::clone).and(decision.map_err(malformed));

@@ -18,7 +18,7 @@ fn cases() -> Vec<Case> {
 
 fn site() -> (Site, Names) {
     let site = Site::start();
-    site.gateway.load_policy(&Caller::operator(), POLICY).unwrap();
+    site.gateway.settings().load_policy(&Caller::operator(), POLICY).unwrap();
     let names = Names::make(&site.gateway, "ana");
     (site, names)
 }

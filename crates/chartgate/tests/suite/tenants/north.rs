@@ -44,29 +44,29 @@ impl Names {
         let (fact, question) = (filed.decisions[0].decision.fact.unwrap(), filed.questions[0].id.clone());
         let reply = Reply::Results { specimen: Some("urine".into()) };
         let reply = QuestionReply { question: question.clone(), reply, remember: true, version: None };
-        gateway.reply(&desk, filed.document, &reply).unwrap();
+        gateway.documents().reply(&desk, filed.document, &reply).unwrap();
 
         let [held, decided] = [1, 2].map(|stage| send(&agent, local, stage).entry);
-        gateway.review(&desk, &Review { entry: decided, action: Action::Approve, reason: None }).unwrap();
+        gateway.reviews().decide(&desk, &Review { entry: decided, action: Action::Approve, reason: None }).unwrap();
         for (sender, patient) in [(&agent, &twin), (&lab, &twin), (&lab, &merged)] {
             send(sender, patient, 3);
         }
-        gateway.merge(&desk, &merged, local, "one person").unwrap();
+        gateway.patients().merge(&desk, &merged, local, "one person").unwrap();
         let [permitted, waiting] = ["retest", "refer"].map(|action| {
             let request = serde_json::from_value(json!({ "action": action, "cites": [fact] })).unwrap();
-            gateway.request_action(&agent, local, &request).unwrap()
+            gateway.agents().request_action(&agent, local, &request).unwrap()
         });
         let patient = format!("north|{local}");
         Self::of(json!({
             "local": local, "fhir": chartgate_formats::fhir::patient_id(&patient), "patient": patient,
             "twin": format!("north|{twin}"), "merged": format!("north|{merged}"), "source": source,
             "fact": fact, "held": held, "decided": decided, "document": filed.document, "question": question,
-            "entered": gateway.enter(&desk, &diagnosis(local, 4), None).unwrap().fact,
-            "reply": gateway.remembered_replies(&desk).unwrap()[0].id,
-            "note": gateway.keep_note(&agent, local, "Norah Northcott is anxious.").unwrap().note,
+            "entered": gateway.reviews().enter(&desk, &diagnosis(local, 4), None).unwrap().fact,
+            "reply": gateway.documents().remembered_replies(&desk).unwrap()[0].id,
+            "note": gateway.agents().keep_note(&agent, local, "Norah Northcott is anxious.").unwrap().note,
             "action": waiting.entry, "permit": permitted.permit,
             "credential": issue(Grant::new("arctic feed", Role::Authoritative)).credential,
-            "reference": gateway.add_reference(&Caller::operator(), "Guide", "For everyone.").unwrap().reference,
+            "reference": gateway.agents().add_reference(&Caller::operator(), "Guide", "For everyone.").unwrap().reference,
             "page": 1, "version": "any", "asset": "style.css", "return": "\r", "policy": POLICY,
         }))
     }
@@ -97,14 +97,14 @@ impl Names {
 /// All that another tenant must leave as it is. Reading a patient adds to their entries.
 pub fn state(gateway: &Gateway, names: &Names) -> Value {
     let (operator, north) = (Caller::operator(), Caller { namespace: Some("north".into()), ..Caller::operator() });
-    let latest = |name| gateway.audit(&operator, Some(&names.0[name]), None, 1).unwrap()[0].entry;
+    let latest = |name| gateway.ledger().audit(&operator, Some(&names.0[name]), None, 1).unwrap()[0].entry;
     json!({
         "entries": (["patient", "twin"].map(latest)),
-        "patients": gateway.patients(&north, 0, 100).unwrap(),
-        "credentials": gateway.credentials(&north).unwrap(),
-        "rejected": gateway.rejected(&north, 1).unwrap(),
-        "replies": gateway.remembered_replies(&north).unwrap(),
-        "mappings": gateway.mappings(&operator).unwrap(),
-        "references": gateway.search_references(&operator, "", 100).unwrap(),
+        "patients": gateway.patients().list(&north, 0, 100).unwrap(),
+        "credentials": gateway.credentials().list(&north).unwrap(),
+        "rejected": gateway.writes().rejected(&north, 1).unwrap(),
+        "replies": gateway.documents().remembered_replies(&north).unwrap(),
+        "mappings": gateway.settings().mappings(&operator).unwrap(),
+        "references": gateway.agents().search_references(&operator, "", 100).unwrap(),
     })
 }

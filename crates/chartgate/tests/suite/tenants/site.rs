@@ -68,7 +68,8 @@ impl Site {
         let name = format!("{who} of {namespace:?}, bound to {patient:?}");
         let grant = Grant { namespace, patient, ..Grant::new(if role.needs_patient() { "agent" } else { who }, role) };
         if who == "session" {
-            let code = self.gateway.sign_in_code(&Caller::operator(), Some(&grant), SIGN_IN_LIFETIME).unwrap();
+            let code =
+                self.gateway.credentials().sign_in_code(&Caller::operator(), Some(&grant), SIGN_IN_LIFETIME).unwrap();
             return Client { name, ..self.sign_in(&code.token) };
         }
         let token = self.gateway.issue(&Caller::operator(), &grant).unwrap().token;

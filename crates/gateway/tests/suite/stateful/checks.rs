@@ -16,7 +16,7 @@ impl Run<'_> {
         }
         let patient = self.patient(record);
         self.facts[record] = self.gateway.all_facts(&self.operator, &patient, Purpose::Display).unwrap().facts;
-        self.queues[record] = self.gateway.queue(&self.operator, Some(&patient), None, 999).unwrap().items;
+        self.queues[record] = self.gateway.reviews().queue(&self.operator, Some(&patient), None, 999).unwrap().items;
         self.check_facts(record);
         self.check_identity(record);
         self.check_conflicts(record);
@@ -44,7 +44,8 @@ impl Run<'_> {
     }
 
     fn check_identity(&self, record: usize) {
-        let known = self.gateway.patient(&self.operator, &self.patient(record)).unwrap().map(|known| known.details);
+        let known =
+            self.gateway.patients().get(&self.operator, &self.patient(record)).unwrap().map(|known| known.details);
         let known = known.unwrap_or_default();
         let shown = Vec::from_iter(known.names.into_iter().chain(known.born.iter().map(ToString::to_string)));
         let owner = self.model.owner(record).map(|person| PEOPLE[person]);
@@ -110,13 +111,13 @@ impl Run<'_> {
                 continue;
             }
             let readable = serde_json::to_string(&(
-                gateway.documents(reader, &patient, 99).unwrap(),
-                gateway.queue(reader, Some(&patient), None, 999).unwrap(),
-                gateway.audit(reader, Some(&patient), None, 999).unwrap(),
+                gateway.documents().list(reader, &patient, 99).unwrap(),
+                gateway.reviews().queue(reader, Some(&patient), None, 999).unwrap(),
+                gateway.ledger().audit(reader, Some(&patient), None, 999).unwrap(),
             ))
             .unwrap();
             for paper in gone {
-                assert!(gateway.original(reader, paper.id).is_err(), "{} can be opened", paper.id);
+                assert!(gateway.documents().original(reader, paper.id).is_err(), "{} can be opened", paper.id);
                 // Another report that it can read may give the same name or results.
                 let is_known =
                     model.owner(record) == Some(paper.person) || seen.iter().any(|it| it.person == paper.person);

@@ -62,7 +62,7 @@ impl Run<'_> {
                 (same.with_fields(&[(field, &detail)]).unwrap(), Support::new(&reviewer.source, paper, home));
             (write, Effect::Entered(self.model.replace(at, &Said { detail, ..entry.said }, support.clone()), support))
         };
-        let decision = self.gateway.enter(&reviewer, &write, Some("checked")).unwrap();
+        let decision = self.gateway.reviews().enter(&reviewer, &write, Some("checked")).unwrap();
         self.remember(entry.record, Target::Fact(decision.fact.unwrap()), Some(entry.subject), effect)
     }
 
@@ -89,13 +89,13 @@ impl Run<'_> {
 
     fn decide(&self, reviewer: &Caller, item: &Item, action: Action) -> Result<Verdict> {
         let review = Review { entry: item.entry, action, reason: Some("checked".into()) };
-        let decision = self.gateway.review_as_seen(reviewer, &[(review, item.version)])?.remove(0)?;
+        let decision = self.gateway.reviews().decide_as_seen(reviewer, &[(review, item.version)])?.remove(0)?;
         assert_ne!(decision.verdict, Verdict::Hold, "{decision:?}");
         Ok(decision.verdict)
     }
 
     fn decide_conflict(&mut self, reviewer: &Caller, item: &Item, record: usize) -> (Option<usize>, Effect) {
-        let shown = self.gateway.item(reviewer, item.entry).unwrap().facts;
+        let shown = self.gateway.reviews().item(reviewer, item.entry).unwrap().facts;
         let is_shown = |said: &Said| shown.iter().any(|view| Said::of(view.fact.content()) == *said);
         if self.rng.bool() {
             self.tell(record, format!("keep {} by {}", item.describe(), reviewer.source));
@@ -144,8 +144,10 @@ impl Run<'_> {
 
     fn remember(&mut self, record: usize, on: Target, subject: Option<usize>, effect: Effect) -> Option<()> {
         let version = match on {
-            Target::Item(item) => self.gateway.item(&self.operator, item).unwrap().item.version,
-            Target::Fact(fact) => self.gateway.why(&self.operator, fact).unwrap().events.last().map(|it| it.entry),
+            Target::Item(item) => self.gateway.reviews().item(&self.operator, item).unwrap().item.version,
+            Target::Fact(fact) => {
+                self.gateway.ledger().why(&self.operator, fact).unwrap().events.last().map(|it| it.entry)
+            }
         };
         self.model.decided.extend(subject);
         self.decisions.push(Decided { step: self.story.len(), record, on, version, subject, effect });
@@ -159,8 +161,8 @@ impl Run<'_> {
         let Decided { step, record, on, version, subject, effect } = self.decisions.remove(at);
         let (reviewer, is_last) = (&self.reviewers[self.rng.usize(..2)], step == self.story.len());
         let outcome = match on {
-            Target::Item(item) => self.gateway.undo_as_seen(reviewer, item, version),
-            Target::Fact(fact) => self.gateway.undo_fact(reviewer, fact, version),
+            Target::Item(item) => self.gateway.reviews().undo_as_seen(reviewer, item, version),
+            Target::Fact(fact) => self.gateway.reviews().undo_fact(reviewer, fact, version),
         };
         let operation = if outcome.is_ok() { "undo" } else { "refused-undo" };
         self.tell(record, format!("{operation} of \"{}\" {outcome:?}", self.story[step - 1]));
@@ -200,7 +202,7 @@ impl Run<'_> {
             Effect::None => {}
         }
         if let Target::Item(item) = on {
-            let item = self.gateway.item(&self.operator, item).unwrap().item;
+            let item = self.gateway.reviews().item(&self.operator, item).unwrap().item;
             let document = item.held().filter(|held| held.proposer == Proposer::Reader).and_then(|held| held.document);
             document.and_then(|document| self.read(self.paper_of(document)));
         }

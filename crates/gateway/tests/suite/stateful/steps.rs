@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
         for (home, person) in self.model.registered.into_iter().enumerate() {
             let Some((name, born)) = person.map(|person| PEOPLE[person]) else { continue };
             let person = Person { name: Some(name.into()), born: vec![born.parse().unwrap()], ..Person::default() };
-            self.gateway.register(&self.operator, &self.patient(home), &person).unwrap();
+            self.gateway.patients().register(&self.operator, &self.patient(home), &person).unwrap();
         }
     }
 
@@ -74,7 +74,7 @@ impl<'a> Run<'a> {
 
     /// By any number that it has had.
     pub fn paper_of(&self, document: DocumentId) -> usize {
-        let now = self.gateway.document_details(&self.operator, document).unwrap().id;
+        let now = self.gateway.documents().details(&self.operator, document).unwrap().id;
         self.model.papers.iter().position(|paper| !paper.is_erased && paper.id == now).unwrap()
     }
 
@@ -208,7 +208,7 @@ impl<'a> Run<'a> {
             true => Settlement { decimal_mark: Some(mark), ..Settlement::default() },
             false => Settlement { date: date.parse().ok(), ..Settlement::default() },
         };
-        self.gateway.settle(&self.reviewers[reviewer], paper.id, &answer).unwrap();
+        self.gateway.documents().settle(&self.reviewers[reviewer], paper.id, &answer).unwrap();
         self.model.papers[at].is_ambiguous = false;
         self.model.papers[at].answered_by = Some(self.reviewers[reviewer].source.clone());
         self.model.reword(at, |said| match paper.is_dated {
@@ -227,6 +227,7 @@ impl<'a> Run<'a> {
         self.model.owner(self.model.record(paper.home)).is_none_or(|owner| owner == paper.person).then_some(())?;
         self.tell(paper.home, format!("accept #{at}"));
         self.gateway
+            .documents()
             .settle(&self.reviewers[0], paper.id, &Settlement { accept: true, ..Settlement::default() })
             .unwrap();
         (self.model.papers[at].is_recalled, self.model.papers[at].is_held) = (false, false);
@@ -327,7 +328,7 @@ impl<'a> Run<'a> {
     fn recall_document(&mut self) -> Option<()> {
         let (at, paper) = self.any_paper(|paper| !paper.is_recalled)?;
         self.tell(paper.home, format!("recall-document #{at}"));
-        self.gateway.recall(&self.reviewers[0], &Recall::Document(paper.id), true).unwrap();
+        self.gateway.removals().recall(&self.reviewers[0], &Recall::Document(paper.id), true).unwrap();
         self.model.papers[at].is_recalled = true;
         self.model.recall(|support| support.paper == Some(at));
         self.model.papers[at].fell =
@@ -345,7 +346,10 @@ impl<'a> Run<'a> {
         caller.source = format!("{name}-{serial}");
         self.tell(KEEPER, format!("recall-source {name}"));
         self.changed.extend(0..3);
-        self.gateway.recall(&self.operator, &Recall::Source { name: name.clone(), since: None }, true).unwrap();
+        self.gateway
+            .removals()
+            .recall(&self.operator, &Recall::Source { name: name.clone(), since: None }, true)
+            .unwrap();
         self.model.recall(|support| support.by == name);
         self.model.kept.retain(|kept| kept.by != name);
         for (at, entry) in self.model.entries.iter_mut().enumerate() {
@@ -374,7 +378,14 @@ impl<'a> Run<'a> {
     fn recheck(&mut self) -> Option<()> {
         let (_, paper) = self.any_paper(|_| true)?;
         self.tell(paper.home, "recheck".into());
-        assert!(self.gateway.recheck(&self.operator, Some(&self.patient(paper.home)), true).unwrap().1.is_empty());
+        assert!(
+            self.gateway
+                .documents()
+                .recheck(&self.operator, Some(&self.patient(paper.home)), true)
+                .unwrap()
+                .1
+                .is_empty()
+        );
         let papers = Vec::from_iter(self.model.papers_in(self.model.record(paper.home)).map(|(at, _)| at));
         papers.into_iter().try_for_each(|at| self.read(at))
     }
@@ -384,7 +395,12 @@ impl<'a> Run<'a> {
         (self.model.record(home) != self.model.record(paper.home)).then_some(())?;
         self.tell(home, format!("move #{at}, which becomes #{}", self.model.papers.len()));
         self.changed.insert(self.model.record(paper.home));
-        let id = self.gateway.move_document(&self.reviewers[1], paper.id, &self.patient(home), None).unwrap().document;
+        let id = self
+            .gateway
+            .removals()
+            .move_document(&self.reviewers[1], paper.id, &self.patient(home), None)
+            .unwrap()
+            .document;
         self.model.strike_rows(at);
         let moved = Paper { id, home, ..self.model.papers[at].clone() };
         self.model.erase(at);
@@ -410,8 +426,8 @@ impl<'a> Run<'a> {
 
         let owners = self.model.owner(KEEPER).zip(self.model.owner(DUPLICATE));
         let outcome = match was_merged {
-            true => self.gateway.unmerge(&self.reviewers[0], &duplicate, "two people"),
-            false => self.gateway.merge(&self.reviewers[0], &duplicate, &keeper, "one person"),
+            true => self.gateway.patients().unmerge(&self.reviewers[0], &duplicate, "two people"),
+            false => self.gateway.patients().merge(&self.reviewers[0], &duplicate, &keeper, "one person"),
         };
         self.changed.extend([KEEPER, DUPLICATE]);
         let is_held = self.queues[self.model.record(DUPLICATE)].iter().any(|item| item.held().is_some());
@@ -425,7 +441,7 @@ impl<'a> Run<'a> {
         }
         self.model.set_merged(!was_merged);
         for paper in self.model.papers.iter_mut().filter(|paper| paper.home == DUPLICATE && !paper.is_erased) {
-            paper.id = self.gateway.document_details(&self.operator, paper.id).unwrap().id;
+            paper.id = self.gateway.documents().details(&self.operator, paper.id).unwrap().id;
         }
         let held = self.model.papers.iter().enumerate().filter(|(_, it)| it.is_held && !it.is_erased && it.home != 2);
         Vec::from_iter(held.map(|(at, _)| at)).into_iter().try_for_each(|at| self.read(at))
@@ -434,7 +450,7 @@ impl<'a> Run<'a> {
     fn erase_document(&mut self) -> Option<()> {
         let (at, paper) = self.any_paper(|_| true)?;
         self.tell(paper.home, format!("erase-document #{at}"));
-        self.gateway.erase_document(&self.reviewers[0], paper.id, None).unwrap();
+        self.gateway.removals().erase_document(&self.reviewers[0], paper.id, None).unwrap();
         self.model.erase(at);
         self.check_privacy(self.model.record(paper.home));
         Some(())
@@ -443,7 +459,7 @@ impl<'a> Run<'a> {
     fn erase_patient(&mut self) -> Option<()> {
         let (_, Entry { record, .. }, _) = self.any_entry(|_| true).filter(|_| self.story.len() > 8)?;
         self.tell(record, "erase-patient".into());
-        self.gateway.erase(&self.operator, &self.patient(record)).unwrap();
+        self.gateway.removals().erase_patient(&self.operator, &self.patient(record)).unwrap();
         for paper in Vec::from_iter(self.model.papers_in(record).map(|(at, _)| at)) {
             self.model.erase(paper);
         }

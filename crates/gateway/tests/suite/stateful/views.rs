@@ -45,7 +45,8 @@ impl<'a> Run<'a> {
 
     fn history(&self, record: usize) {
         for (kind, _, wanted) in self.kinds(record) {
-            let all = self.gateway.series(&self.operator, &self.patient(record), kind, Purpose::Display, 99).unwrap();
+            let all =
+                self.gateway.reads().series(&self.operator, &self.patient(record), kind, Purpose::Display, 99).unwrap();
             assert_eq!(ids(all.iter().flat_map(|series| &series.latest)), wanted, "the history of {kind:?}");
         }
     }
@@ -63,7 +64,8 @@ impl<'a> Run<'a> {
     fn trends(&self, record: usize) {
         let results = self.facts[record].iter().filter(|view| view.fact.write().kind() == Kind::Lab);
         for series in BTreeSet::from_iter(results.map(|view| &view.fact.meaning().series)) {
-            let trend = self.gateway.trends(&self.operator, &self.patient(record), series, None, 99).unwrap().remove(0);
+            let trend =
+                self.gateway.reads().trends(&self.operator, &self.patient(record), series, None, 99).unwrap().remove(0);
             let points = trend.points.iter().map(|point| point.printed.fact.id());
             let told = BTreeSet::from_iter(points.chain(trend.withheld.iter().map(|it| it.fact)));
             assert_eq!(
@@ -83,7 +85,7 @@ impl<'a> Run<'a> {
 
     fn document_pages(&self, record: usize) {
         for (_, paper) in self.model.papers_in(record) {
-            let rows = self.gateway.document(&self.operator, paper.id).unwrap().facts;
+            let rows = self.gateway.documents().get(&self.operator, paper.id).unwrap().facts;
             let current = ids(rows.iter().filter(|view| view.fact.is_current()));
             assert_eq!(current, self.wanted(record, |view| view.fact.cites(paper.id)), "the page of {}", paper.id);
         }

@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use chartgate_core::{Content, Verdict};
-use chartgate_gateway::{Event, Logged};
+use chartgate_gateway::{AuditAction, AuditChoice, AuditEntry, Event};
 use chartgate_server::Result;
 use chartgate_terms::fold;
 use maud::{Markup, html};
@@ -25,7 +25,7 @@ const FILTERS: [Filter; 7] = [
     ("held", "Held", |event| verdict(event) == Some(Verdict::Hold)),
     ("rejected", "Rejected", |event| verdict(event) == Some(Verdict::Reject)),
     ("reviews", "By reviewers", Event::is_reviewers_decision),
-    ("reads", "Reads", |event| event.action == "read"),
+    ("reads", "Reads", |event| event.action == AuditAction::Read),
     ("everything", "Everything", |_| true),
 ];
 
@@ -35,7 +35,8 @@ pub fn decisions(visit: &Visit<'_>) -> Result<Response> {
     let (patient, actor) = (fields.get("patient"), fields.get("actor"));
     let wanted_actor = fold(actor.unwrap_or_default());
     let (lines, older) = search(visit, |event| keeps(event) && fold(&event.actor).contains(&wanted_actor))?;
-    let contents = visit.gateway.contents(&visit.caller, &lines.iter().filter_map(subject).collect::<Vec<_>>())?;
+    let contents =
+        visit.gateway.reviews().contents(&visit.caller, &lines.iter().filter_map(subject).collect::<Vec<_>>())?;
     let content = html! {
         form.inline.filters action="/audit" {
             label {
@@ -71,19 +72,20 @@ pub fn decisions(visit: &Visit<'_>) -> Result<Response> {
 }
 
 fn tone(event: &Event) -> Tone {
-    match (event.choice.as_deref(), verdict(event)) {
-        (Some("withdraw-fact"), _) | (_, Some(Verdict::Reject)) => Tone::Bad,
-        (Some("override"), _) | (_, Some(Verdict::Hold)) => Tone::Caution,
+    match (event.choice, verdict(event)) {
+        (Some(AuditChoice::WithdrawFact), _) | (_, Some(Verdict::Reject)) => Tone::Bad,
+        (Some(AuditChoice::Override), _) | (_, Some(Verdict::Hold)) => Tone::Caution,
         (_, Some(Verdict::Admit)) => Tone::Good,
         (_, None) => Tone::Plain,
     }
 }
 
 /// A page of matching entries, and the entry to go on from if there may be more.
-fn search(visit: &Visit<'_>, matches: impl Fn(&Event) -> bool) -> Result<(Vec<Logged>, Option<u64>)> {
+fn search(visit: &Visit<'_>, matches: impl Fn(&Event) -> bool) -> Result<(Vec<AuditEntry>, Option<u64>)> {
     let (mut lines, mut before) = (Vec::new(), visit.fields.parsed("before")?);
     for _ in 0..ENTRIES_SEARCHED_MAX / ENTRIES_PER_READ {
-        let entries = visit.gateway.audit(&visit.caller, visit.fields.get("patient"), before, ENTRIES_PER_READ)?;
+        let entries =
+            visit.gateway.ledger().audit(&visit.caller, visit.fields.get("patient"), before, ENTRIES_PER_READ)?;
         let is_last = entries.len() < ENTRIES_PER_READ;
         for line in entries {
             before = Some(line.entry);
@@ -106,20 +108,20 @@ fn verdict(event: &Event) -> Option<Verdict> {
 }
 
 /// The fact or the review item that an entry is about.
-fn subject(line: &Logged) -> Option<u64> {
+fn subject(line: &AuditEntry) -> Option<u64> {
     let event = line.event.as_ref()?;
     let held =
         event.decision.as_ref().filter(|decision| decision.verdict == Verdict::Hold).map(|decision| decision.entry);
     event.decision.as_ref().and_then(|decision| decision.fact).or(held).or(event.about)
 }
 
-fn row(line: &Logged, content: Option<&Content>) -> Markup {
+fn row(line: &AuditEntry, content: Option<&Content>) -> Markup {
     let Some(event) = &line.event else { return html! {} };
-    let link = match (event.decision.as_ref().and_then(|decision| decision.fact), event.choice.as_deref()) {
+    let link = match (event.decision.as_ref().and_then(|decision| decision.fact), event.choice) {
         (Some(fact), _) => Some(Link::why(fact)),
-        (None, Some("undo-fact")) => event.about.map(Link::why),
-        (None, Some("move-document" | "erase-document")) => None,
-        (None, _) if event.decision.is_some() || event.action == "undo" => subject(line).map(Link::item),
+        (None, Some(AuditChoice::UndoFact)) => event.about.map(Link::why),
+        (None, Some(AuditChoice::MoveDocument | AuditChoice::EraseDocument)) => None,
+        (None, _) if event.decision.is_some() || event.action == AuditAction::Undo => subject(line).map(Link::item),
         (None, _) => event.document.map(Link::document),
     };
     let about = event.subject.clone().or(content.map(Content::to_string)).or(event.document.map(String::from));
@@ -127,7 +129,7 @@ fn row(line: &Logged, content: Option<&Content>) -> Markup {
     html! {
         tr {
             td.muted.tight { (words::moment(line.at)) }
-            td.tight { (chip(tone(event), words::capitalised(event.title()))) }
+            td.tight { (chip(tone(event), words::capitalised(&event.title()))) }
             td.broad {
                 @match (about, link) {
                     (Some(about), Some(link)) => a.name href=(link) { (about) },

@@ -17,7 +17,7 @@ use crate::words;
 const TABS: [(&str, &str); 3] = [("/audit", "Decisions"), ("/audit/sources", "Sources"), ("/audit/ledger", "Ledger")];
 
 pub fn sources(visit: &Visit<'_>) -> Result<Response> {
-    let sources = visit.gateway.source_statistics(&visit.caller)?;
+    let sources = visit.gateway.reviews().source_statistics(&visit.caller)?;
     let headers = [
         "Source",
         "Held",
@@ -61,7 +61,7 @@ pub fn ledger(visit: &Visit<'_>) -> Result<Response> {
 }
 
 pub fn verify(visit: &Visit<'_>) -> Result<Response> {
-    let found = visit.gateway.verify(&visit.caller, None)?;
+    let found = visit.gateway.ledger().verify(&visit.caller, None)?;
     let outcome = html! {
         @if found.is_sound() {
             (notice(Tone::Good, html! {
@@ -80,7 +80,7 @@ pub fn verify(visit: &Visit<'_>) -> Result<Response> {
 }
 
 fn ledger_with(visit: &Visit<'_>, outcome: Markup) -> Result<Response> {
-    let checkpoint = visit.gateway.checkpoint()?;
+    let checkpoint = visit.gateway.ledger().checkpoint()?;
     let content = html! {
         (outcome)
         header.heading.minor {
@@ -98,7 +98,7 @@ fn ledger_with(visit: &Visit<'_>, outcome: Markup) -> Result<Response> {
             }
             pre { (checkpoint) }
             h3 { "Public key" }
-            pre { (visit.gateway.verifier_key()) }
+            pre { (visit.gateway.ledger().verifier_key()) }
         }
     };
     page(visit, "/audit/ledger", content)

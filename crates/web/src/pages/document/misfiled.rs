@@ -15,7 +15,7 @@ use crate::words;
 const CANDIDATES_MAX: usize = 5;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
-    let view = visit.gateway.document(&visit.caller, visit.fields.one("id")?)?;
+    let view = visit.gateway.documents().get(&visit.caller, visit.fields.one("id")?)?;
     let (glance, document) = (visit.patient_of(&view.patient)?, &view.document);
     let action = |path| Link::to(path).with("id", document.id).with("version", view.version);
     let (name, has_custody) = (words::name(&glance.patient), visit.caller.patient.is_none());
@@ -67,13 +67,17 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 
 pub fn recall(visit: &Visit<'_>) -> Result<Response> {
     let (gateway, caller, id) = (visit.gateway, &visit.caller, visit.fields.one::<DocumentId>("id")?);
-    let view = gateway.document(caller, id)?;
+    let view = gateway.documents().get(caller, id)?;
     super::require_seen(visit, &view)?;
     let reject = |view: DocumentView| {
         let reason = || Some("its document does not belong in this record".into());
         let reviews =
             view.items.iter().map(|item| Review { entry: item.entry, action: Action::Reject, reason: reason() });
-        gateway.review_all(caller, &Vec::from_iter(reviews))?.into_iter().try_for_each(|outcome| outcome.map(drop))
+        gateway
+            .reviews()
+            .decide_all(caller, &Vec::from_iter(reviews))?
+            .into_iter()
+            .try_for_each(|outcome| outcome.map(drop))
     };
     // A reviewer who is bound to the patient sees nothing of a recalled document, so theirs are rejected before.
     let (rejects, is_bound) = (visit.fields.has("reject"), caller.patient.is_some());
@@ -81,21 +85,24 @@ pub fn recall(visit: &Visit<'_>) -> Result<Response> {
     if rejects && is_bound {
         reject(view)?;
     }
-    gateway.recall(caller, &Recall::Document(id), true)?;
+    gateway.removals().recall(caller, &Recall::Document(id), true)?;
     if is_bound {
         return redirect(Link::of("/documents", patient.id()).with("done", "recalled"));
     } else if rejects {
-        reject(gateway.document(caller, id)?)?;
+        reject(gateway.documents().get(caller, id)?)?;
     }
     redirect(Link::document(id))
 }
 
 pub fn move_it(visit: &Visit<'_>) -> Result<Response> {
     let (fields, to) = (&visit.fields, visit.fields.required("to")?);
-    if !fields.has("new") && !visit.gateway.patient(&visit.caller, to)?.is_some_and(|known| known.details.established) {
+    if !fields.has("new")
+        && !visit.gateway.patients().get(&visit.caller, to)?.is_some_and(|known| known.details.established)
+    {
         return Err(Problem::invalid("no patient has this identifier; correct it, or tick the box to add them"));
     }
-    let moved = visit.gateway.move_document(&visit.caller, fields.one("id")?, to, fields.parsed("version")?)?;
+    let moved =
+        visit.gateway.removals().move_document(&visit.caller, fields.one("id")?, to, fields.parsed("version")?)?;
     redirect(Link::document(moved.document).with("moved", moved.revisited.count(Verdict::Admit)))
 }
 
@@ -104,8 +111,8 @@ pub fn erase(visit: &Visit<'_>) -> Result<Response> {
     if !visit.fields.has("sure") {
         return Err(Problem::invalid("erasing cannot be undone; tick the box to go on"));
     }
-    let patient = visit.gateway.document(&visit.caller, id)?.patient;
-    visit.gateway.erase_document(&visit.caller, id, visit.fields.parsed("version")?)?;
+    let patient = visit.gateway.documents().get(&visit.caller, id)?.patient;
+    visit.gateway.removals().erase_document(&visit.caller, id, visit.fields.parsed("version")?)?;
     redirect(Link::of("/documents", &patient).with("done", "erased"))
 }
 
@@ -120,7 +127,7 @@ fn destination(visit: &Visit<'_>, view: &DocumentView) -> Result<Markup> {
     let mut candidates = Vec::new();
     for name in view.report.identity.people.iter().filter_map(|person| person.name.as_deref()) {
         let words = name.replace(|letter: char| !letter.is_alphabetic(), " ");
-        candidates.extend(visit.gateway.roster(&visit.caller, &words, None, CANDIDATES_MAX)?.patients);
+        candidates.extend(visit.gateway.patients().search(&visit.caller, &words, None, CANDIDATES_MAX)?.patients);
     }
     candidates.retain(|other| other.patient.id() != view.patient);
     let only = if let [only] = &candidates[..] { Some(only.patient.id()) } else { None };

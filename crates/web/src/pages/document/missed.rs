@@ -88,9 +88,10 @@ pub fn add(visit: &Visit<'_>) -> Result<Response> {
     let blank = Write { document: Some(id.to_string()), ..Write::new(patient.id(), editor::blank(Kind::Lab)) };
     let write = editor::typed(&blank, &visit.fields)?;
     let place = chosen_box(visit)?.map(|bounds| visit.fields.one("page").map(|page| PagePlace { page, bounds }));
-    let decision = visit.gateway.enter_at(&visit.caller, &write, place.transpose()?, visit.fields.get("reason"))?;
+    let decision =
+        visit.gateway.reviews().enter_at(&visit.caller, &write, place.transpose()?, visit.fields.get("reason"))?;
     let Some(fact) = decision.fact else { return redirect(Link::document(id)) };
-    let supports = visit.gateway.why(&visit.caller, fact)?.supports;
+    let supports = visit.gateway.ledger().why(&visit.caller, fact)?.supports;
     let own = supports.iter().map(|reason| &reason.support).rfind(|support| support.document() == Some(id));
     redirect(own.and_then(Link::cell).unwrap_or(Link::why(fact)))
 }

@@ -10,7 +10,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, VARY};
 use axum::response::{IntoResponse, Response};
 use chartgate_core::{Asked, DocumentId};
 use chartgate_evidence::layout::codes::PAGE_DAMAGED;
-use chartgate_gateway::{DocumentView, Error};
+use chartgate_gateway::{DocumentView, Entity, Error};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
@@ -29,10 +29,10 @@ const DPI: u32 = 170;
 const PAGER_REACH: u32 = 4;
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {
-    let view = visit.gateway.document(&visit.caller, visit.fields.one("id")?)?;
+    let view = visit.gateway.documents().get(&visit.caller, visit.fields.one("id")?)?;
     let (glance, document) = (visit.patient_of(&view.patient)?, &view.document);
     let (number, chosen) = (visit.fields.parsed("page")?.unwrap_or(1), visit.fields.parsed::<u64>("row")?);
-    let sheet = Sheet::of(document.id, &view.report, number).ok_or(Error::NotFound("page"))?;
+    let sheet = Sheet::of(document.id, &view.report, number).ok_or(Error::NotFound(Entity::Page))?;
     let (lines, takes_results) = (lines(&view, number), document.obstacles().is_empty());
     let drawn = missed::chosen_box(visit)?.filter(|_| takes_results);
     let unread: Vec<_> = view.report.unread.iter().filter(|line| line.page == number).collect();
@@ -114,16 +114,17 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
 }
 
 pub fn image(visit: &Visit<'_>) -> Result<Response> {
-    let png = visit.gateway.page_image(&visit.caller, visit.fields.one("id")?, visit.fields.one("page")?, DPI)?;
+    let png =
+        visit.gateway.documents().page_image(&visit.caller, visit.fields.one("id")?, visit.fields.one("page")?, DPI)?;
     // Every crop of a page is this one picture, so the browser keeps it for a while, and for this session alone.
     Ok(([(CONTENT_TYPE, "image/png"), (CACHE_CONTROL, "private, max-age=900"), (VARY, "Cookie")], png).into_response())
 }
 
 /// For a form that is about a document, and whose change names no version of it.
 pub fn require_seen(visit: &Visit<'_>, view: &DocumentView) -> Result<()> {
-    let stale = "this document was changed after you saw it, so nothing was done; look at it again";
+    let stale = || chartgate_gateway::Stale::Outdated("document");
     let is_seen = visit.fields.parsed("version")?.is_none_or(|seen: u64| seen == view.version);
-    is_seen.then_some(()).ok_or_else(|| Error::Stale(stale.into()).into())
+    is_seen.then_some(()).ok_or_else(|| Error::Stale(stale()).into())
 }
 
 fn pager(view: &DocumentView, shown: u32) -> Markup {

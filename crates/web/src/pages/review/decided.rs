@@ -55,7 +55,7 @@ pub fn decisions(visit: &Visit<'_>, items: &[Item]) -> Result<Markup> {
 pub fn last_decision(visit: &Visit<'_>) -> Result<Markup> {
     let decided: Vec<Seen> = visit.fields.each("decided")?;
     let Some(first) = decided.first() else { return Ok(html! {}) };
-    let item = visit.gateway.item(&visit.caller, first.entry)?.item;
+    let item = visit.gateway.reviews().item(&visit.caller, first.entry)?.item;
     let Some(verb) = verb(&item).filter(|_| Seen::of(&item) == *first) else { return Ok(html! {}) };
     let left = visit.fields.parsed("left")?.unwrap_or(0_usize);
     let content = html! {
@@ -102,7 +102,7 @@ fn verb(item: &Item) -> Option<&'static str> {
 fn object(visit: &Visit<'_>, item: &Item) -> Result<String> {
     Ok(match (&item.subject, &item.state) {
         (Subject::Conflict(_), ItemState::Decided { fact: Some(fact), .. }) => {
-            let withdrawn = visit.gateway.contents(&visit.caller, &[*fact])?.remove(fact);
+            let withdrawn = visit.gateway.reviews().contents(&visit.caller, &[*fact])?.remove(fact);
             withdrawn.map_or_else(|| "one side".into(), |content| content.to_string())
         }
         (Subject::Conflict(opened), _) if opened.conflict.against.is_some() => "both".into(),

@@ -26,7 +26,7 @@ pub fn decide(visit: &Visit<'_>) -> Result<Response> {
         Some("reject") => Action::Reject,
         Some("page") => Action::TakePage,
         Some("correct") if items.len() == 1 => {
-            let item = gateway.item(caller, first)?.item;
+            let item = gateway.reviews().item(caller, first)?.item;
             let held = item.held().ok_or_else(|| malformed("action"))?;
             Action::Correct(Box::new(editor::typed(&held.write, &visit.fields)?))
         }
@@ -37,16 +37,17 @@ pub fn decide(visit: &Visit<'_>) -> Result<Response> {
     let review =
         |seen: &Seen| (Review { entry: seen.entry, action: action.clone(), reason: reason.clone() }, seen.version);
     let (mut decided, mut failures) = (Vec::new(), Vec::new());
-    for (seen, outcome) in items.iter().zip(gateway.review_as_seen(caller, &Vec::from_iter(items.iter().map(review)))?)
+    for (seen, outcome) in
+        items.iter().zip(gateway.reviews().decide_as_seen(caller, &Vec::from_iter(items.iter().map(review)))?)
     {
         match outcome.and_then(taken) {
-            Ok(decision) => decided.push(Seen::after(&gateway.item(caller, seen.entry)?.item, &decision)),
+            Ok(decision) => decided.push(Seen::after(&gateway.reviews().item(caller, seen.entry)?.item, &decision)),
             Err(error) => failures.push(error),
         }
     }
     let (here, left) = (within(visit, "/review"), failures.len());
     match failures.into_iter().next().filter(|_| decided.is_empty()) {
-        Some(Error::Stale(_)) if !gateway.item(caller, first)?.item.is_open() => {
+        Some(Error::Stale(_)) if !gateway.reviews().item(caller, first)?.item.is_open() => {
             redirect(here.with("item", first).with("late", 1))
         }
         Some(error) => Err(error.into()),
@@ -61,7 +62,7 @@ pub fn decide(visit: &Visit<'_>) -> Result<Response> {
 pub fn undo(visit: &Visit<'_>) -> Result<Response> {
     let items: Vec<Seen> = visit.fields.each("entry")?;
     // Every one is tried, and the latest first, since a later decision may rest on an earlier.
-    let undo = |seen: &Seen| visit.gateway.undo_as_seen(&visit.caller, seen.entry, seen.version);
+    let undo = |seen: &Seen| visit.gateway.reviews().undo_as_seen(&visit.caller, seen.entry, seen.version);
     let outcomes: Vec<_> = items.iter().rev().map(undo).collect();
     outcomes.into_iter().collect::<Result<(), _>>()?;
     redirect(within(visit, "/review").each("item", items.first().map(|seen| seen.entry)))
@@ -74,7 +75,7 @@ fn taken(decision: Decision) -> Result<Decision, Error> {
     }
     let messages: Vec<_> =
         decision.findings.iter().filter(|finding| finding.blocks()).map(|finding| &*finding.message).collect();
-    Err(Error::Invalid(messages.join("; ")))
+    Err(Error::invalid(messages.join("; ")))
 }
 
 impl Seen {

@@ -16,7 +16,7 @@ use crate::words;
 pub fn show(visit: &Visit<'_>, queue: &Queue, group: &[Item]) -> Result<Markup> {
     let first = &group[0];
     let patient = visit.patient_of(&first.patient)?.patient;
-    let document = document_of(first).map(|id| visit.gateway.document(&visit.caller, id)).transpose()?;
+    let document = document_of(first).map(|id| visit.gateway.documents().get(&visit.caller, id)).transpose()?;
     let members = || group.iter().filter_map(|item| Some(item).zip(item.held()));
     let takes = members().all(|(_, held)| held.about_row && alternative(held).is_some());
     let content = html! {

@@ -23,10 +23,10 @@ use crate::words;
 const CONTEXT: f32 = 38.0;
 
 pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
-    let ItemView { item, facts, quoted, undermined } = visit.gateway.item(&visit.caller, entry)?;
+    let ItemView { item, facts, quoted, undermined } = visit.gateway.reviews().item(&visit.caller, entry)?;
     let glance = visit.patient_of(&item.patient)?;
     let patient = &glance.patient;
-    let document = document_of(&item).map(|id| visit.gateway.document(&visit.caller, id)).transpose()?;
+    let document = document_of(&item).map(|id| visit.gateway.documents().get(&visit.caller, id)).transpose()?;
     let waited = Timestamp::now().duration_since(item.at).as_mins().try_into().unwrap_or(0);
     let source =
         document.as_ref().and_then(|view| crop(&item, view, CONTEXT).or_else(|| passage(quoted.as_ref()?, view)));

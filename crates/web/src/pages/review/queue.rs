@@ -73,9 +73,9 @@ pub fn urgency(item: &Item) -> Markup {
 impl Queue {
     pub fn load(visit: &Visit<'_>) -> Result<Self> {
         let (patient, cursor) = (visit.fields.get("patient"), visit.fields.get("cursor"));
-        let mut page = visit.gateway.queue(&visit.caller, patient, cursor, ITEMS_LISTED)?;
+        let mut page = visit.gateway.reviews().queue(&visit.caller, patient, cursor, ITEMS_LISTED)?;
         if page.items.is_empty() && cursor.is_some() {
-            page = visit.gateway.queue(&visit.caller, patient, None, ITEMS_LISTED)?;
+            page = visit.gateway.reviews().queue(&visit.caller, patient, None, ITEMS_LISTED)?;
         }
         let here = within(visit, "/review").each("decided", visit.fields.each::<Seen>("decided")?);
         let start = Link::to("/review").each("patient", patient);
@@ -85,7 +85,7 @@ impl Queue {
             let Some(cursor) = queue.next.as_deref().filter(|_| queue.entries().count() < ITEMS_LISTED / 2) else {
                 break;
             };
-            let page = visit.gateway.queue(&visit.caller, patient, Some(cursor), ITEMS_LISTED)?;
+            let page = visit.gateway.reviews().queue(&visit.caller, patient, Some(cursor), ITEMS_LISTED)?;
             queue.next = page.next;
             queue.add(visit, page.items)?;
         }
@@ -97,7 +97,7 @@ impl Queue {
             let document = match document_of(&item).map(|id| self.documents.entry(id)) {
                 Some(Entry::Occupied(known)) => Some(&*known.into_mut()),
                 Some(Entry::Vacant(place)) => {
-                    let document = visit.gateway.document_details(&visit.caller, *place.key())?;
+                    let document = visit.gateway.documents().details(&visit.caller, *place.key())?;
                     Some(&*place.insert(document))
                 }
                 None => None,
@@ -248,8 +248,10 @@ impl Question {
             Self::Document(words) => return Ok((*words).into()),
             Self::Rows(id) => id,
         };
-        let all =
-            document_of(item).map(|id| visit.gateway.questions(&visit.caller, id)).transpose()?.unwrap_or_default();
+        let all = document_of(item)
+            .map(|id| visit.gateway.documents().questions(&visit.caller, id))
+            .transpose()?
+            .unwrap_or_default();
         let asked = all.iter().find(|asked| asked.id == *id);
         Ok(asked.map(|asked| replies::subject(asked.about, &asked.words)).unwrap_or_default())
     }

@@ -88,8 +88,8 @@ fn sheet(
     id: &str,
     query: &SummaryQuery,
 ) -> chartgate_gateway::Result<(Markup, bool)> {
-    let (glance, summary) = (gateway.glance(caller, id)?, gateway.summary(caller, id, query)?);
-    let due = gateway.reminders(caller, id, words::today(), 0)?.reminders;
+    let (glance, summary) = (gateway.patients().overview(caller, id)?, gateway.reads().summary(caller, id, query)?);
+    let due = gateway.reads().reminders(caller, id, words::today(), 0)?.reminders;
     let due = Vec::from_iter(due.iter().filter(|it| matches!(it.state, Standing::Due | Standing::NoRecord)));
     let sheet = html! {
         article.summary {

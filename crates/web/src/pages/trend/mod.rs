@@ -5,7 +5,7 @@ pub mod names;
 use std::collections::BTreeSet;
 
 use axum::response::Response;
-use chartgate_gateway::{Error, Point, Trend};
+use chartgate_gateway::{Entity, Error, Point, Trend};
 use chartgate_server::Result;
 use maud::{Markup, html};
 
@@ -23,14 +23,14 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let glance = visit.patient()?;
     let (id, test) = (glance.patient.id(), visit.fields.required("test")?);
     let limit = visit.fields.parsed("points")?.unwrap_or(POINTS).clamp(1, POINTS_MAX);
-    let mut trends = visit.gateway.trends(&visit.caller, id, test, visit.fields.get("unit"), limit)?;
+    let mut trends = visit.gateway.reads().trends(&visit.caller, id, test, visit.fields.get("unit"), limit)?;
     trends.sort_by_key(|trend| trend.series != test);
-    let mut trend = trends.into_iter().next().ok_or(Error::NotFound("test in this record"))?;
+    let mut trend = trends.into_iter().next().ok_or(Error::NotFound(Entity::Custom("test in this record")))?;
     let mut with = visit.fields.each::<String>("with")?;
     with.retain(|key| *key != trend.series);
     with.truncate(OVERLAYS_MAX);
     for key in BTreeSet::from_iter(&with) {
-        let others = visit.gateway.trends(&visit.caller, id, key, trend.unit.as_deref(), limit)?;
+        let others = visit.gateway.reads().trends(&visit.caller, id, key, trend.unit.as_deref(), limit)?;
         others.into_iter().filter(|other| other.series == *key).for_each(|other| trend.overlay(other));
     }
     let (trend, here) = (&trend, Link::trend(id, test).each("with", &with));

@@ -22,7 +22,12 @@ pub struct Names<'a> {
 
 pub fn join(visit: &Visit<'_>) -> Result<Response> {
     let (patient, fields) = (visit.fields.required("patient")?, &visit.fields);
-    let joined = visit.gateway.join(&visit.caller, patient, fields.required("series")?, fields.required("to")?)?;
+    let joined = visit.gateway.settings().join_series(
+        &visit.caller,
+        patient,
+        fields.required("series")?,
+        fields.required("to")?,
+    )?;
     redirect(Link::trend(patient, &joined).with("joined", 1))
 }
 
@@ -30,16 +35,16 @@ pub fn part(visit: &Visit<'_>) -> Result<Response> {
     let (patient, fields) = (visit.fields.required("patient")?, &visit.fields);
     let [source, from] = ["source", "from"].map(|name| fields.raw(name).unwrap_or_default().to_owned());
     let mapping = Mapping { source, field: MappedField::Name, from, to: String::new() };
-    visit.gateway.unmap(&visit.caller, &mapping)?;
+    visit.gateway.settings().unmap(&visit.caller, &mapping)?;
     // The test is gone from the record if it had only this name.
     let test = fields.required("test")?;
-    let is_left = !visit.gateway.trends(&visit.caller, patient, test, None, 1)?.is_empty();
+    let is_left = !visit.gateway.reads().trends(&visit.caller, patient, test, None, 1)?.is_empty();
     redirect(Link::trend(patient, if is_left { test } else { &mapping.from }))
 }
 
 impl<'a> Names<'a> {
     pub fn load(visit: &'a Visit<'a>, patient: &'a str, trend: &Trend) -> Result<Self> {
-        let mut others = visit.gateway.series(&visit.caller, patient, Kind::Lab, Purpose::Display, 1)?;
+        let mut others = visit.gateway.reads().series(&visit.caller, patient, Kind::Lab, Purpose::Display, 1)?;
         let own = others.iter().position(|series| series.key == trend.series).map(|at| others.swap_remove(at));
         others.sort_by_cached_key(Series::name);
         Ok(Self { visit, patient, own, others })
@@ -98,7 +103,7 @@ impl<'a> Names<'a> {
     /// The names that have been joined to the test, and a way to join any other.
     pub fn editor(&self, trend: &Trend) -> Result<Markup> {
         let Some(own) = self.own.as_ref().filter(|_| self.may_join()) else { return Ok(html! {}) };
-        let mut joined = self.visit.gateway.mappings(&self.visit.caller)?;
+        let mut joined = self.visit.gateway.settings().mappings(&self.visit.caller)?;
         joined.retain(|mapping| trend.follows(mapping));
         let comparable = self.others.iter().filter(|other| own.is_comparable(other));
         let (known, unknown): (Vec<_>, Vec<_>) = comparable.partition(|other| other.test().is_some());

@@ -1,0 +1,16 @@
+//! What recording a decision needs besides the write.
+
+use chartgate_core::Caller;
+use chartgate_store::{Scope, Tag};
+
+use crate::records::Proposer;
+use crate::storage::Event;
+
+/// Where a decision goes, and on whose behalf.
+pub(crate) struct Commit<'a> {
+    pub scope: Scope,
+    pub event: Event,
+    pub marks: Vec<Tag>,
+    pub sender: &'a Caller,
+    pub proposer: Proposer,
+}

@@ -1,0 +1,93 @@
+//! What a recheck changed.
+
+use chartgate_core::{Asked, Content, Decision, DocumentId, FactId, Support, Verdict};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct RecheckOutcome {
+    pub documents: usize,
+    pub differences: Vec<Difference>,
+    /// Lines that look like results and give no row.
+    pub unread: usize,
+    /// Those that are still open.
+    pub questions: Vec<OpenQuestion>,
+    /// Approvals that stand, although their rows no longer read that way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<KeptApproval>,
+    /// Documents that should have followed a remembered reply, and could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unreadable: Vec<DocumentId>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Difference {
+    pub patient: String,
+    pub document: DocumentId,
+    /// `reject` if the row is gone and nothing waits for a reviewer.
+    #[serde(flatten)]
+    pub decision: Decision,
+    pub now: Content,
+    /// The fact that was read differently before.
+    pub was: Option<(FactId, Content)>,
+    /// That fact left the record, and none took its place.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
+    /// The fields in which the new reading differs from that fact.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct OpenQuestion {
+    pub document: DocumentId,
+    #[serde(flatten)]
+    pub question: Asked,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct KeptApproval {
+    pub patient: String,
+    pub document: DocumentId,
+    pub fact: FactId,
+    pub approved: Content,
+    /// Nothing, if the row is gone.
+    pub now: Option<Content>,
+}
+
+impl RecheckOutcome {
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.differences.iter().filter(|difference| difference.decision.verdict == verdict).count()
+    }
+
+    pub fn withdrawn(&self) -> usize {
+        self.differences.iter().filter(|difference| difference.withdrawn).count()
+    }
+
+    pub(crate) fn absorb(&mut self, other: Self) {
+        self.documents += other.documents;
+        self.unread += other.unread;
+        self.differences.extend(other.differences);
+        self.questions.extend(other.questions);
+        self.kept.extend(other.kept);
+        self.unreadable.extend(other.unreadable);
+    }
+}
+
+/// Named as in a fact's JSON.
+pub(super) fn changed_fields(was: &Support, now: &Support) -> Vec<String> {
+    let fields = |support: &Support| {
+        let Value::Object(mut fields) = json!(support.write.content) else { return serde_json::Map::new() };
+        let more = [
+            ("time", json!(support.when().and_then(|when| when.time))),
+            ("status", json!(support.write.status())),
+            ("as_printed", json!(support.is_as_printed())),
+            ("test", json!([&support.meaning.test, &support.meaning.loinc])),
+        ];
+        fields.extend(more.map(|(name, value)| (name.to_owned(), value)));
+        fields
+    };
+    let (was, now) = (fields(was), fields(now));
+    let names = std::collections::BTreeSet::from_iter(was.keys().chain(now.keys()));
+    names.into_iter().filter(|name| was.get(*name) != now.get(*name)).cloned().collect()
+}

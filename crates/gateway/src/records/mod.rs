@@ -1,0 +1,31 @@
+//! The stored types that more than one service needs, with their index tags and lookups.
+//!
+//! Nothing here writes or checks permissions, and it uses only `storage`. A type that one service alone needs is in
+//! that service. Field names are part of the stored format.
+
+mod conflicts;
+mod credential;
+mod document;
+mod item;
+mod merge;
+mod parties;
+mod patient;
+mod recall;
+mod remembered;
+mod settings;
+mod tenant;
+mod transfer;
+
+pub(crate) use conflicts::{COMPARED_MAX, Conflicts, view_of};
+pub(crate) use credential::{Credential, holder_of, is_live, live_credentials_of, require_live, revocation_tag};
+pub(crate) use document::{Answerer, Filing, Topic, rows_entered_by_hand, still_unread};
+pub use item::{HeldIdentity, HeldWrite, Item, ItemState, OpenedConflict, Priority, Proposer, Subject};
+pub(crate) use item::{HoldOutcome, MINUTE_BITS, OUTCOME_BITS};
+pub(crate) use merge::{Merge, absorbed_by, active_merges, every_merge, merge_versions};
+pub(crate) use patient::{Profile, has_name, read_profile, scope_by_value, scope_of};
+pub use recall::Recall;
+pub(crate) use recall::{RecallOrder, is_recalled_since};
+pub(crate) use remembered::{QuestionDigest, StoredReply, question_digest, question_tag, use_tag};
+pub(crate) use settings::{ActiveSettings, Setting};
+pub(crate) use tenant::{as_known_to, has_identifier, is_inside_fence, last_identifiers, namespaces_of};
+pub(crate) use transfer::Transfer;
