@@ -9,28 +9,19 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use chartgate_gateway::{Access, Answer, Gateway, Interaction, Refusal};
+use chartgate_gateway::Gateway;
 use chartgate_server::{App, Problem, bearer_token, limits, media_type};
 
-use crate::Provider;
-use crate::outcome::{Failure, Result};
-use crate::reply::{FHIR_JSON, Preference, Reply};
-use crate::request::{Asked, Target};
+use crate::outcome::{FHIR_JSON, Failure, Result};
+use crate::provider::Provider;
+use crate::reply::Reply;
+use crate::request::{RawRequest, Target};
+use crate::session::{Preference, Session};
 
 /// A document of the largest size, in Base64.
 const BODY_BYTES_MAX: usize = limits::DOCUMENT_BYTES_MAX / 3 * 4 + limits::JSON_BYTES_MAX;
 /// A body that may hold a document or many resources takes its turn with the readings.
 const QUICK_BODY_BYTES: usize = 16 << 10;
-
-/// One request's caller and wishes.
-pub(crate) struct Session {
-    access: Access,
-    /// The address of `/fhir`, as the client reached it.
-    pub base: String,
-    pub preference: Preference,
-    /// A transaction is to be refused if any of its entries cannot be stored.
-    pub is_strict: bool,
-}
 
 /// `is_secure` is whether clients see HTTPS.
 pub fn router(provider: Provider, is_secure: bool) -> Router<App> {
@@ -45,8 +36,8 @@ async fn answer(app: App, provider: Provider, is_secure: bool, request: Request)
     let token = bearer_token(&parts.headers)?.to_owned();
     let access = app.call(move |_| provider.access(&token)).await?;
     let base = format!("{}://{}/fhir", if is_secure { "https" } else { "http" }, host(&parts.headers)?);
-    let wishes = header(&parts.headers, "prefer").unwrap_or_default().to_ascii_lowercase();
-    let (preference, is_strict) = (Preference::of(&wishes), wishes.contains("handling=strict"));
+    let prefer = header(&parts.headers, "prefer").unwrap_or_default().to_ascii_lowercase();
+    let (preference, is_strict) = (Preference::of(&prefer), prefer.contains("handling=strict"));
     let session = Arc::new(Session { access, base, preference, is_strict });
 
     let is_form = parts.uri.path().ends_with("/_search");
@@ -61,14 +52,14 @@ async fn answer(app: App, provider: Provider, is_secure: bool, request: Request)
         let reply =
             str::from_utf8(&body.bytes).map_err(|_| Failure::malformed("the body is not UTF-8")).and_then(|text| {
                 let url = parts.uri.path_and_query().map_or("", |url| url.as_str());
-                let asked = Asked {
+                let raw = RawRequest {
                     method: parts.method.as_str(),
                     url: url.trim_start_matches("/fhir"),
                     body: text.trim_start_matches('\u{feff}'),
                     if_match: header(&parts.headers, IF_MATCH.as_str()),
                     if_none_exist: header(&parts.headers, "if-none-exist"),
                 };
-                session.reply(gateway, &asked)
+                dispatch(gateway, &session, &raw)
             });
         Ok::<_, Problem>(reply.map(|reply| (reply.body.as_ref().map(ToString::to_string), reply)))
     };
@@ -79,24 +70,12 @@ async fn answer(app: App, provider: Provider, is_secure: bool, request: Request)
     Ok(reply.response(if is_budgeted { app.budgeted(bytes)? } else { bytes.into() }))
 }
 
-impl Session {
-    pub fn interact(&self, gateway: &Gateway, interactions: &[Interaction]) -> Result<Vec<Answer>, Refusal> {
-        gateway.interact(&self.access, interactions)
-    }
-
-    /// One interaction that stands alone.
-    pub fn single(&self, gateway: &Gateway, target: &Target, interaction: Interaction) -> Result<Reply> {
-        let answer = self.interact(gateway, &[interaction]).map_err(|refusal| Failure::refused(refusal, &[]))?.pop();
-        Ok(Reply::of(answer.ok_or_else(|| Problem::internal("an interaction had no answer"))?, target, self))
-    }
-
-    fn reply(&self, gateway: &Gateway, asked: &Asked<'_>) -> Result<Reply> {
-        let target = Target::of(asked)?;
-        match (asked.method, target.path.as_str()) {
-            ("GET" | "HEAD", "metadata") => Ok(Reply::ok(crate::capability::statement(&self.base))),
-            ("POST", "") => crate::bundle::process(gateway, self, asked.body),
-            _ => self.single(gateway, &target, asked.interaction(&target, &self.base)?),
-        }
+fn dispatch(gateway: &Gateway, session: &Session, raw: &RawRequest<'_>) -> Result<Reply> {
+    let target = Target::of(raw)?;
+    match (raw.method, target.path.as_str()) {
+        ("GET" | "HEAD", "metadata") => Ok(Reply::ok(crate::capability::statement(&session.base))),
+        ("POST", "") => crate::bundle::process(gateway, session, raw.body),
+        _ => crate::bundle::single(gateway, session, &target, raw.interaction(&target, &session.base)?),
     }
 }
 

@@ -4,21 +4,20 @@ use std::collections::{BTreeMap, HashMap};
 
 use axum::http::StatusCode;
 use chartgate_formats::fhir::{Entry, Object, bundle_entries, labelled_as_model, labels};
-use chartgate_gateway::{Gateway, Interaction};
-use chartgate_server::limits;
+use chartgate_gateway::Gateway;
+use chartgate_server::{Problem, limits};
 
-use crate::api::Session;
 use crate::outcome::{Failure, Result};
 use crate::reply::{Reply, bundle};
-use crate::request::{Asked, Target, retarget};
+use crate::request::{RawRequest, Step, Target, retarget};
+use crate::resources::{Interaction, interact};
+use crate::session::Session;
 use crate::unserved::{Unserved, contain_medications};
 
 /// A transaction keeps other writers waiting until it ends.
 const ENTRIES_MAX: usize = 5 * limits::PAGE_MAX;
 /// Each may fill a page.
 const READS_MAX: usize = 100;
-
-pub(crate) type Step = Result<(Target, Interaction)>;
 
 pub(crate) fn process(gateway: &Gateway, session: &Session, json: &str) -> Result<Reply> {
     let head: Object = serde_json::from_str(json)
@@ -45,7 +44,7 @@ pub(crate) fn process(gateway: &Gateway, session: &Session, json: &str) -> Resul
     if !is_transaction {
         link(&mut steps);
         let replies = steps.into_iter().map(|step| {
-            let reply = step.and_then(|(target, interaction)| session.single(gateway, &target, interaction));
+            let reply = step.and_then(|(target, interaction)| single(gateway, session, &target, interaction));
             reply.unwrap_or_else(Reply::from).entry()
         });
         return Ok(Reply::ok(bundle("batch-response").list("entry", replies)));
@@ -58,6 +57,13 @@ pub(crate) fn process(gateway: &Gateway, session: &Session, json: &str) -> Resul
     contain_medications(&mut steps, passed_over.values());
     link(&mut steps);
     transact(gateway, session, steps, &passed_over)
+}
+
+/// One interaction that stands alone.
+pub(crate) fn single(gateway: &Gateway, session: &Session, target: &Target, interaction: Interaction) -> Result<Reply> {
+    let answers = interact(gateway, &session.access, &[interaction]);
+    let answer = answers.map_err(|refusal| Failure::refused(refusal, &[]))?.pop();
+    Ok(Reply::of(answer.ok_or_else(|| Problem::internal("an interaction had no answer"))?, target, session))
 }
 
 /// Carries out all of the steps or none, leaving aside the entries that are passed over.
@@ -74,7 +80,8 @@ fn transact(
         targets.push(target);
         interactions.push(interaction);
     }
-    let answers = session.interact(gateway, &interactions).map_err(|refusal| Failure::refused(refusal, &places))?;
+    let answers =
+        interact(gateway, &session.access, &interactions).map_err(|refusal| Failure::refused(refusal, &places))?;
     let replies = answers.into_iter().zip(&targets).map(|(answer, target)| Reply::of(answer, target, session));
     let mut replies: BTreeMap<_, _> = places.into_iter().zip(replies).collect();
     replies.extend(passed_over.iter().map(|(at, entry)| (*at, entry.failure().into())));
@@ -84,15 +91,15 @@ fn transact(
 fn step(json: &str, session: &Session, by_model: bool) -> Step {
     let entry = Entry::parse(json).map_err(Failure::malformed)?;
     let request = entry.request.ok_or_else(|| Failure::malformed("the entry has no `request`"))?;
-    let asked = Asked {
+    let raw = RawRequest {
         method: &request.method,
         url: request.url.strip_prefix(&session.base).unwrap_or(&request.url),
         body: entry.resource.map_or("", |resource| resource.get()),
         if_match: request.if_match.clone(),
         if_none_exist: request.if_none_exist.clone(),
     };
-    let target = Target::of(&asked)?;
-    let mut interaction = asked.interaction(&target, &session.base)?;
+    let target = Target::of(&raw)?;
+    let mut interaction = raw.interaction(&target, &session.base)?;
     if let Interaction::Create { draft, .. } | Interaction::Update { draft, .. } = &mut interaction {
         draft.full_url = entry.full_url;
         if by_model {

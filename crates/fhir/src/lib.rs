@@ -1,6 +1,7 @@
 //! The FHIR door, and the clinic's other servers: its identity provider, and the FHIR server that facts go on to.
 //!
-//! It turns requests into a gateway's interactions, and answers into resources. The gateway decides everything.
+//! `request` turns HTTP into interactions, `resources` carries them out, and `reply` turns the answers into HTTP. The
+//! gateway decides what is admitted, and what each caller may see.
 
 mod api;
 mod bundle;
@@ -11,6 +12,8 @@ mod peer;
 mod provider;
 mod reply;
 mod request;
+mod resources;
+mod session;
 mod unserved;
 
 pub use api::router;

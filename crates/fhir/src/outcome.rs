@@ -7,11 +7,12 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use chartgate_core::{Effect, Finding, Verdict, codes};
 use chartgate_formats::fhir::Object;
-use chartgate_gateway::{Cause, Refusal, Unadmitted};
 use chartgate_server::Problem;
 use serde_json::json;
 
-use crate::reply::FHIR_JSON;
+use crate::resources::{Cause, Refusal, Unadmitted};
+
+pub(crate) const FHIR_JSON: &str = "application/fhir+json";
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use axum::http::StatusCode;
 use chartgate_core::Caller;
 use chartgate_core::policy::{self, TokenCheck, Url};
-use chartgate_gateway::{Access, Error, Gateway, ProviderClaims, Scopes, TOKEN_PREFIX};
+use chartgate_gateway::{Error, Gateway, ProviderClaims, TOKEN_PREFIX};
 use chartgate_server::{IdentityProvider, Problem, Result};
 use jiff::Timestamp;
 use jsonwebtoken::jwk::{AlgorithmParameters, Jwk, PublicKeyUse};
@@ -16,6 +16,7 @@ use serde_json::Value;
 use ureq::http::Request;
 
 use crate::peer::{Secret, post_form, send};
+use crate::resources::{Access, Scopes};
 
 /// How long a key that the provider has withdrawn may still be trusted.
 const KEYS_FRESH: Duration = Duration::from_secs(300);
@@ -70,7 +71,9 @@ impl Provider {
                 claims
             }
         };
-        Ok(self.gateway.credentials().authenticate_provider(&read(&claims, provider).map_err(refused)?)?)
+        let (holder, scopes) = read(&claims, provider).map_err(refused)?;
+        let caller = self.gateway.credentials().authenticate_provider(&holder)?;
+        Ok(Access { scopes: Scopes::parse(&scopes, caller.patient.is_some()), caller })
     }
 
     /// The claims of a token whose signature holds. They are checked afterwards, as introspection's are.
@@ -131,7 +134,8 @@ fn fits(key: &Jwk, header: &Header) -> bool {
         && (header.kid.is_none() || header.kid == key.common.key_id)
 }
 
-fn read(claims: &Value, provider: &policy::Provider) -> Result<ProviderClaims, &'static str> {
+/// Checks a token's claims, and gives its holder and its scopes.
+fn read(claims: &Value, provider: &policy::Provider) -> Result<(ProviderClaims, String), &'static str> {
     let texts = |name: &str| {
         let claim = &claims[name];
         claim
@@ -157,12 +161,12 @@ fn read(claims: &Value, provider: &policy::Provider) -> Result<ProviderClaims, &
         Value::String(id) => Some(id.strip_prefix("Patient/").unwrap_or(id).to_owned()),
         _ => return Err("names its patient with something other than an id"),
     };
-    Ok(ProviderClaims {
+    let holder = ProviderClaims {
         expires: time("exp").filter(|end| now < *end).ok_or("has expired, or has no expiry")?,
         client: claims["client_id"].as_str().or(claims["azp"].as_str()).ok_or("names no client")?.to_owned(),
-        scope: [texts("scope"), texts("scp")].concat().join(" "),
         patient,
-    })
+    };
+    Ok((holder, [texts("scope"), texts("scp")].concat().join(" ")))
 }
 
 fn refused(why: &str) -> Problem {

@@ -1,44 +1,24 @@
-//! A gateway's answer as an HTTP response, or as an entry of a bundle's.
+//! An interaction's answer as an HTTP response, or as an entry of a bundle's.
 
 use axum::body::Bytes;
 use axum::http::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED, LOCATION};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use chartgate_formats::fhir::{CURSOR, Object};
-use chartgate_gateway::{Answer, Page, Resource};
 use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimePrinter;
 use serde_json::json;
 
-use crate::api::Session;
-use crate::outcome::{Failure, admitted};
+use crate::outcome::{FHIR_JSON, Failure, admitted};
 use crate::request::Target;
-
-pub(crate) const FHIR_JSON: &str = "application/fhir+json";
+use crate::resources::{Answer, Page, Resource};
+use crate::session::{Preference, Session};
 
 pub(crate) struct Reply {
     status: StatusCode,
     pub body: Option<Object>,
     location: Option<String>,
     version: Option<(usize, Timestamp)>,
-}
-
-/// What the answer to a write is to hold.
-#[derive(Clone, Copy)]
-pub(crate) enum Preference {
-    Minimal,
-    Representation,
-    Outcome,
-}
-
-impl Preference {
-    pub fn of(wishes: &str) -> Self {
-        match wishes {
-            _ if wishes.contains("return=minimal") => Self::Minimal,
-            _ if wishes.contains("return=operationoutcome") => Self::Outcome,
-            _ => Self::Representation,
-        }
-    }
 }
 
 impl Reply {

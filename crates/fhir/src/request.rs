@@ -2,15 +2,19 @@
 
 use axum::http::StatusCode;
 use chartgate_formats::fhir::{Object, SERVED, Search, Served, patient_id, references};
-use chartgate_gateway::{Draft, Interaction};
 use serde_json::Value;
 
 use crate::outcome::{Failure, Result};
+use crate::resources::{Draft, Interaction};
 
 /// Everything but an attachment's data is parsed several times over.
 const RESOURCE_BYTES_MAX: usize = 1 << 20;
 
-pub(crate) struct Asked<'a> {
+/// One entry of a bundle, or why it cannot be carried out.
+pub(crate) type Step = Result<(Target, Interaction)>;
+
+/// An HTTP request, or the request in a bundle's entry.
+pub(crate) struct RawRequest<'a> {
     pub method: &'a str,
     /// From the base on.
     pub url: &'a str,
@@ -26,11 +30,11 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub fn of(asked: &Asked<'_>) -> Result<Self> {
-        let (path, query) = asked.url.split_once('?').unwrap_or((asked.url, ""));
+    pub fn of(raw: &RawRequest<'_>) -> Result<Self> {
+        let (path, query) = raw.url.split_once('?').unwrap_or((raw.url, ""));
         let (path, mut parameters) = (path.trim_matches('/'), pairs(query));
-        if asked.method == "POST" && path.ends_with("/_search") {
-            parameters.extend(pairs(asked.body));
+        if raw.method == "POST" && path.ends_with("/_search") {
+            parameters.extend(pairs(raw.body));
         }
         if parameters.iter().any(|(name, value)| name == "_format" && !value.contains("json")) {
             return Err(Failure::new(StatusCode::NOT_ACCEPTABLE, "the only format is JSON"));
@@ -40,7 +44,7 @@ impl Target {
     }
 }
 
-impl Asked<'_> {
+impl RawRequest<'_> {
     pub fn interaction(&self, target: &Target, base: &str) -> Result<Interaction> {
         let segments: Vec<&str> = target.path.split('/').collect();
         let (kind, rest) = segments.split_first().unwrap_or((&"", &[]));

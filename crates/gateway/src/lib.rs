@@ -26,7 +26,6 @@ mod error;
 mod pipeline;
 mod recheck;
 mod records;
-mod resources;
 mod services;
 mod storage;
 mod txn;
@@ -43,7 +42,6 @@ pub use error::{Entity, Error, Forbidden, Invalid, Result, Stale};
 pub use pipeline::Rejected;
 pub use recheck::{Difference, KeptApproval, OpenQuestion, RecheckOutcome};
 pub use records::{HeldIdentity, HeldWrite, Item, ItemState, OpenedConflict, Priority, Proposer, Recall, Subject};
-pub use resources::{Access, Answer, Cause, Draft, Interaction, Page, Refusal, Resource, Scopes, Unadmitted};
 pub use services::agents::{
     ActionState, ActionsPage, Agents, Lineage, Note, NotesPage, Redeemed, Redemption, Reference, ReferenceSearch,
     RequestedAction, StaleInputs, WriteStatus,
@@ -73,6 +71,7 @@ pub use services::reviews::{
 };
 pub use services::settings::Settings;
 pub use services::store_admin::StoreAdmin;
+pub use services::views;
 pub use services::writes::{Envelope, Import, Imported, Skipped, Submission, Writes};
 pub use storage::{AuditAction, AuditChoice, Event};
 
@@ -141,6 +140,11 @@ impl Gateway {
     /// Reading a patient's facts, trends, summary and reminders.
     pub fn reads(&self) -> Reads<'_> {
         Reads { backend: &self.backend }
+    }
+
+    /// The record as versioned items, for a door with its own model of it, such as FHIR.
+    pub fn views(&self) -> views::Views<'_> {
+        views::Views { backend: &self.backend }
     }
 
     /// The review queue, and what a reviewer decides, enters and undoes.

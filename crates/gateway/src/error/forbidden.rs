@@ -25,6 +25,8 @@ pub enum Forbidden {
     NotOperator,
     #[error("this client is not trusted, so its token needs a patient in context")]
     NoPatientInContext,
+    #[error("nothing can check this resource, so it is taken only as an authoritative source's own word")]
+    Unverifiable,
     #[error("nobody reviews their own write, or that of an agent whose token they minted")]
     OwnWrite,
     #[error("the policy asks for a second person to decide what you sent or filed")]

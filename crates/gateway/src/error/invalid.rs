@@ -41,6 +41,8 @@ pub enum Invalid {
     AmbiguousIdentifier,
     #[error("the patient would have more than {max} identifiers")]
     TooManyIdentifiers { max: usize },
+    #[error("a patient's details are not taken from a model")]
+    PatientFromModel,
     #[error("it describes the patient {identifier}, not the one named; name them, or merge the two")]
     DescribesOtherPatient { identifier: String },
     #[error("the duplicate has absorbed another patient; merge the other way, or undo that first")]

@@ -13,4 +13,5 @@ pub(crate) mod removals;
 pub(crate) mod reviews;
 pub(crate) mod settings;
 pub(crate) mod store_admin;
+pub mod views;
 pub(crate) mod writes;

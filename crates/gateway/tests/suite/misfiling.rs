@@ -248,19 +248,25 @@ fn why_says_that_a_fact_lost_one_support_to_an_erasure() {
 }
 
 #[test]
-fn the_patient_reads_no_fhir_version_of_a_recalled_result() {
-    use chartgate_gateway::{Access, Interaction, Scopes};
+fn a_view_shows_the_patient_nothing_of_a_recalled_document() {
     let clinic = Clinic::new();
     let (document, fact) = clinic.misfile();
     let ana = sign_in(&clinic.gateway, &Grant::new("ana", Role::Reviewer).bound_to("ana"));
-    let served = |caller: &std::sync::Arc<chartgate_core::Caller>| {
-        let access = Access { caller: caller.clone(), scopes: Scopes::all() };
-        let (of, id) = (chartgate_formats::fhir::Served::named("Observation").unwrap(), || fact.to_string());
-        let read = |version| Interaction::Read { of, id: id(), version };
-        [read(None), read(Some(1)), Interaction::History { of, id: id() }]
-            .map(|asked| clinic.gateway.interact(&access, &[asked]).is_ok())
+    let shown = |caller: &chartgate_core::Caller| {
+        let read = clinic.gateway.views().read(caller, |mut record| {
+            let versions =
+                record.fact_group(fact, &chartgate_formats::fhir::Exporter { store: "", patient: "ana" }, 9)?;
+            let shown = [
+                versions.iter().any(|group| group.version.content.is_some()),
+                record.fact(fact)?.content.is_some(),
+                record.document(document, 1)?.item.content.is_some(),
+                record.file(document)?.is_some(),
+            ];
+            Ok::<_, chartgate_gateway::Error>((shown, Vec::new()))
+        });
+        read.unwrap()
     };
-    assert_eq!(served(&ana), [true; 3]);
+    assert_eq!(shown(&ana), [true; 4]);
     clinic.recall_document(document);
-    assert_eq!((served(&ana), served(&clinic.reviewer)), ([false; 3], [true; 3]));
+    assert_eq!((shown(&ana), shown(&clinic.reviewer)), ([false; 4], [true; 4]));
 }

@@ -10,8 +10,7 @@ use jiff::Timestamp;
 
 use super::Credentials;
 use super::tokens::{Grant, add_credential};
-use crate::records::{Credential, is_recalled_since, require_live};
-use crate::resources::{Access, Scopes, patient_named};
+use crate::records::{Credential, identifier_for, is_recalled_since, require_live};
 use crate::storage::{Index, Record, Space};
 use crate::{Error, Forbidden, Result};
 
@@ -19,7 +18,6 @@ use crate::{Error, Forbidden, Result};
 #[derive(Clone, Debug)]
 pub struct ProviderClaims {
     pub client: String,
-    pub scope: String,
     /// The FHIR id of the patient in context.
     pub patient: Option<String>,
     pub expires: Timestamp,
@@ -27,7 +25,7 @@ pub struct ProviderClaims {
 
 impl Credentials<'_> {
     /// The policy gives the client its role. One that it does not list is untrusted.
-    pub fn authenticate_provider(&self, vouched: &ProviderClaims) -> Result<Access> {
+    pub fn authenticate_provider(&self, vouched: &ProviderClaims) -> Result<Arc<Caller>> {
         let (caller, mark, known) = self.backend.store.read(|view| {
             let settings = self.backend.settings(view)?;
             let provider = settings.policy.provider.as_ref().ok_or(Error::Unauthenticated)?;
@@ -38,7 +36,7 @@ impl Credentials<'_> {
                 None => Grant::new(format!("client:{}", vouched.client), Role::Untrusted),
             };
             let unbound = Caller { namespace: grant.namespace.clone(), ..Caller::new(&grant.source, grant.role) };
-            grant.patient = vouched.patient.as_deref().map(|id| patient_named(view, &unbound, id)).transpose()?;
+            grant.patient = vouched.patient.as_deref().map(|id| identifier_for(view, &unbound, id)).transpose()?;
             if grant.role.needs_patient() && grant.patient.is_none() {
                 return Err(Error::Forbidden(Forbidden::NoPatientInContext));
             }
@@ -62,7 +60,7 @@ impl Credentials<'_> {
         let expires = now.checked_add(lifetime).ok().filter(|_| is_shifted).unwrap_or(vouched.expires);
         let caller = Caller { expires: Some(expires), ..caller };
         self.backend.store.read(|view| require_live(view, &caller, now))?;
-        Ok(Access { scopes: Scopes::parse(&vouched.scope, caller.patient.is_some()), caller: Arc::new(caller) })
+        Ok(Arc::new(caller))
     }
 }
 

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use chartgate_core::policy::Forwarding;
-use chartgate_core::{FactId, Purpose};
+use chartgate_core::{FactId, FactView, Purpose};
 use chartgate_formats::fhir::{Exporter, Object, type_of};
 use chartgate_store::{EntryId, Scope, Tag};
 
 use super::deletions::{forwarded_mark, upstream_key};
 use super::{Outbox, forwarder, park};
 use crate::Result;
-use crate::records::read_profile;
-use crate::resources::{Line, Shown};
+use crate::records::{FactVersions, Rendered, as_withdrawn, read_profile};
 use crate::storage::{AuditAction, Event, Index, Space, Span, outbox_tag};
 
 /// How long other gateways leave a patient's items alone. Its holder must have stopped sending by then.
@@ -118,32 +117,33 @@ fn pack(
     fact: FactId,
     parcels: &mut BTreeMap<FactId, OutboxResource>,
 ) -> Result<BTreeSet<FactId>> {
-    let own = Line::of(index, fact)?;
-    let mut lines = BTreeMap::new();
+    let own = FactVersions::of(index, fact)?;
+    let mut histories = BTreeMap::new();
     for version in own.versions.iter().filter(|version| version.id == fact) {
-        lines.extend(Line::siblings(index, &version.record)?.into_iter().map(|line| (line.root, line)));
+        histories
+            .extend(FactVersions::siblings(index, &version.record)?.into_iter().map(|history| (history.root, history)));
     }
-    lines.insert(own.root, own);
-    for (&number, line) in &lines {
+    histories.insert(own.root, own);
+    for (&number, history) in &histories {
         if parcels.contains_key(&number) {
             continue;
         }
-        let (latest, kind) = (line.latest(), type_of(&line.latest().record));
-        let Shown { lead, body, members } = line.show(index, exporter, latest)?;
-        let key = upstream_key(line);
-        let parcel = if lead == number && members.iter().all(|(_, view)| view.purposes.contains(&Purpose::Export)) {
-            let provenances = members.iter().map(|(_, view)| (view.fact.id(), exporter.provenance(&view.fact, kind)));
+        let (latest, kind) = (history.latest(), type_of(&history.latest().record));
+        let Rendered { id, body, facts } = history.render(index, &exporter, latest)?;
+        let key = upstream_key(history);
+        let parcel = if id == number && facts.iter().all(|view| view.purposes.contains(&Purpose::Export)) {
+            let provenances = facts.iter().map(|view| (view.fact.id(), exporter.provenance(&view.fact, kind)));
             OutboxResource { number, key, kind, body, provenances: provenances.collect() }
         } else {
             OutboxResource {
                 number,
                 key,
                 kind,
-                body: Shown::retired(exporter, &latest.record),
+                body: exporter.fact(&FactView::new(as_withdrawn(&latest.record), Vec::new())),
                 provenances: Vec::new(),
             }
         };
         parcels.insert(number, parcel);
     }
-    Ok(lines.into_keys().collect())
+    Ok(histories.into_keys().collect())
 }

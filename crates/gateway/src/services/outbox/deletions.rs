@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Outbox, Parked, forwarder};
 use crate::Result;
-use crate::resources::Line;
+use crate::records::FactVersions;
 use crate::storage::{AuditAction, Index, Record, RecordKind, Space, Span, Writable};
 use crate::txn::WriteTxn;
 
@@ -96,9 +96,9 @@ pub(crate) fn forwarded(
     let mut sent = BTreeMap::new();
     if txn.settings.policy.forwarding.is_some() || !txn.store.tagged(forwarded_mark(scope))?.is_empty() {
         for fact in facts {
-            let line = Line::of(&mut txn.index(scope), fact)?;
-            let (key, kind) = (upstream_key(&line), type_of(&line.latest().record).to_owned());
-            sent.insert(line.root, SentResource { number: line.root, key, kind });
+            let history = FactVersions::of(&mut txn.index(scope), fact)?;
+            let (key, kind) = (upstream_key(&history), type_of(&history.latest().record).to_owned());
+            sent.insert(history.root, SentResource { number: history.root, key, kind });
         }
     }
     Ok(sent.into_values().collect())
@@ -108,8 +108,10 @@ pub(crate) fn forwarded(
 pub(crate) fn delete_forwarded_if_gone(txn: &mut WriteTxn<'_>, scope: Scope, sent: Vec<SentResource>) -> Result<()> {
     let mut gone = Vec::new();
     for resource in sent {
-        let line = Line::of(&mut txn.index(scope), resource.number)?;
-        gone.extend((!line.latest().record.is_current() || upstream_key(&line) != resource.key).then_some(resource));
+        let history = FactVersions::of(&mut txn.index(scope), resource.number)?;
+        gone.extend(
+            (!history.latest().record.is_current() || upstream_key(&history) != resource.key).then_some(resource),
+        );
     }
     order_deletion(txn, scope, gone)
 }
@@ -172,6 +174,6 @@ pub(super) fn parked_deletions(view: &mut View) -> Result<Vec<Parked>> {
     Ok(parked)
 }
 
-pub(super) fn upstream_key(line: &Line) -> String {
-    format!("{}-{}", line.root, line.versions[0].record.primary().at.as_microsecond())
+pub(super) fn upstream_key(history: &FactVersions) -> String {
+    format!("{}-{}", history.root, history.versions[0].record.primary().at.as_microsecond())
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::io::BufRead;
-use std::sync::Arc;
 
 use chartgate_core::{FactId, FactView, Kind, Purpose};
-use chartgate_formats::fhir::{Search, Served};
-use chartgate_gateway::{Access, Answer, Interaction, Scopes};
+use chartgate_formats::fhir::Exporter;
+use chartgate_gateway::Error;
+use chartgate_gateway::views::{Item, Selection};
 
 use super::Run;
 
@@ -20,7 +20,7 @@ const RESOURCES: [(Kind, &str); 4] = [
 impl<'a> Run<'a> {
     /// Each compares one view of a record with its list of facts.
     pub const VIEWS: [fn(&Run<'a>, usize); 6] =
-        [Self::care, Self::history, Self::fhir_search, Self::trends, Self::table, Self::document_pages];
+        [Self::care, Self::history, Self::view_search, Self::trends, Self::table, Self::document_pages];
 
     fn wanted(&self, record: usize, fits: impl Fn(&FactView) -> bool) -> BTreeSet<FactId> {
         ids(self.facts[record].iter().filter(|view| fits(view)))
@@ -51,13 +51,21 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn fhir_search(&self, record: usize) {
-        let access = Access { caller: Arc::new(self.operator.clone()), scopes: Scopes::all() };
-        for (_, name, wanted) in self.kinds(record) {
-            let search = Search::parse(Served::named(name).unwrap(), &[("patient".into(), self.patient(record))]);
-            let answer = self.gateway.interact(&access, &[Interaction::Search(search.unwrap())]).unwrap().pop();
-            let Some(Answer::Page(page)) = answer else { panic!("{answer:?}") };
-            assert_eq!(page.matches.len(), wanted.len(), "the search for {name}");
+    fn view_search(&self, record: usize) {
+        for (kind, name, wanted) in self.kinds(record) {
+            let found = self.gateway.views().read(&self.operator, |mut reader| {
+                let patient = reader.find_patient(&self.patient(record))?.unwrap();
+                let candidates = reader.candidates(patient, Selection::Facts(kind))?;
+                let items = reader.load(patient, &candidates, &Exporter { store: "store", patient: "p" }, |_| true)?;
+                let shown = items.into_iter().flat_map(|(_, item)| match item {
+                    Item::Facts(group) if group.type_name == name && group.version.content.is_some() => group.facts,
+                    item => panic!("{item:?}"),
+                });
+                Ok::<_, Error>((Vec::from_iter(shown), Vec::new()))
+            });
+            let mut found = found.unwrap();
+            found.sort_unstable();
+            assert_eq!(found, Vec::from_iter(wanted), "the search for {name}");
         }
     }
 

@@ -6,6 +6,7 @@
 mod documents;
 mod facts;
 mod notes;
+mod verbatim;
 
 use chartgate_core::{Caller, Patient, Permission};
 use chartgate_store::Scope;
@@ -16,6 +17,7 @@ pub use facts::UnmovedFact;
 use self::documents::{carry_documents, carry_retired_rows};
 use self::facts::carry_facts;
 use self::notes::{pack_notes, unpack_notes};
+use self::verbatim::carry_verbatim;
 use super::Patients;
 use crate::access::require;
 use crate::recheck::{rebuild_identity, recheck_if_identified};
@@ -173,7 +175,7 @@ fn move_person(
     }
     let stayed = carry_facts(txn, &mut removal)?;
     carry_retired_rows(txn, &removal)?;
-    txn.carry_kept(&removal)?;
+    carry_verbatim(txn, &removal)?;
     unpack_notes(txn, &removal, notes)?;
     Ok(MergeOutcome {
         facts: removal.facts.len(),

@@ -5,18 +5,11 @@ use std::collections::BTreeSet;
 use chartgate_core::{DocumentId, Effect, Fact, FactId, Finding, Status, Verdict, Write, codes};
 use chartgate_formats::Item;
 use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, has_no_value, labels, unstamped};
-use chartgate_store::{EntryId, Scope};
+use chartgate_gateway::views::PatientKey;
 
-use super::lines::Line;
-use super::search::{found, json_of};
-use super::shelf::{NO_SUCH, patient_named};
-use super::transaction::{Step, Stored as Done};
-use super::{Cause, Outcome, Resource, Sent};
-use crate::pipeline::submit_write;
-use crate::records::scope_of;
-use crate::services::writes::has_fact_to_negate;
-use crate::storage::Record;
-use crate::{Error, Result};
+use super::model::Resource;
+use super::refusal::{Cause, NOT_FOUND, Result, Sent, optional};
+use super::writer::{ResourceWriter, Written};
 
 /// What admitting a resource's writes came to.
 #[derive(Default)]
@@ -26,34 +19,30 @@ struct Admissions {
     is_new: bool,
 }
 
-impl Step<'_, '_> {
-    pub fn create_clinical(&mut self, kind: &str, body: Object) -> Outcome<Done> {
+impl ResourceWriter<'_, '_> {
+    pub fn create_clinical(&mut self, kind: &str, body: Object) -> Result<Written> {
         let writes = self.writes(&unstamped(body, None))?;
         let admitted = self.admit(kind, writes, false)?;
-        self.done(admitted)
+        self.written(admitted)
     }
 
-    pub fn update_clinical(&mut self, body: Object, old: Resource) -> Outcome<Done> {
-        let mut facts = Vec::new();
-        for id in &old.facts {
-            facts.extend(Fact::get(self.work.store, *id)?.map(|found| found.record));
-        }
-        let plain = unstamped(body.clone(), Some(self.store()));
+    pub fn update_clinical(&mut self, body: Object, old: Resource) -> Result<Written> {
+        let mut facts = self.record.facts_to_replace(old.patient, &old.facts)?;
+        let plain = unstamped(body.clone(), Some(self.store));
         let mut writes = self.writes(&plain)?;
-        let caller = self.access.caller.clone();
+        let caller = &self.access.caller;
         for write in &writes {
-            if caller.reaches(&write.patient)
-                && scope_of(self.work.store, &caller.qualify(&write.patient))? != Some(old.scope)
+            if caller.reaches(&write.patient) && self.record.reader().find_patient(&write.patient)? != Some(old.patient)
             {
                 let advice = "a resource's patient never changes; mark it entered-in-error, and create another";
-                return Err(Error::invalid(advice).into());
+                return Err(Cause::invalid(advice));
             }
         }
         let says_the_same =
             writes.len() == facts.len() && writes.iter().all(|write| facts.iter().any(|fact| says(fact, write)));
-        let shown = Resource { body: old.body.clone().map(|body| unstamped(body, Some(self.store()))), ..old.clone() };
-        if says_the_same && json_of(&shown) == serde_json::to_value(&plain).unwrap_or_default() {
-            return Ok(Done { resource: old, created: false, findings: Vec::new() });
+        let shown = Resource { body: old.body.clone().map(|body| unstamped(body, Some(self.store))), ..old.clone() };
+        if says_the_same && shown.json() == serde_json::to_value(&plain).unwrap_or_default() {
+            return Ok(Written { resource: old, created: false, findings: Vec::new() });
         }
         // Sending back another source's values, as they were read from here, must not make them the sender's.
         let is_anothers = facts.iter().any(|fact| fact.primary().source != caller.source);
@@ -71,26 +60,25 @@ impl Step<'_, '_> {
             let name = dropped.content().name();
             let advice =
                 format!("the update leaves out {name}; mark the resource entered-in-error, and create another");
-            return Err(Error::invalid(advice).into());
+            return Err(Cause::invalid(advice));
         }
         let admitted = self.admit(old.kind, writes, true)?;
-        self.done(Admissions { is_new: false, ..admitted })
+        self.written(Admissions { is_new: false, ..admitted })
     }
 
-    /// Whether an Observation is kept as it was sent, since it has no value to record and takes none back.
-    pub fn is_only_kept(&mut self, body: &Object, old: Option<&Resource>) -> Outcome<bool> {
+    /// Whether an Observation is stored verbatim, since it has no value to record and takes none back.
+    pub fn gives_no_fact(&mut self, body: &Object, old: Option<&Resource>) -> Result<bool> {
         let is_empty = has_no_value(&body.to_string());
         match old {
-            Some(old) if old.facts.is_empty() && !is_empty => Err(Error::invalid(
+            Some(old) if old.facts.is_empty() && !is_empty => Err(Cause::invalid(
                 "it had no value, and cannot gain one; POST the result, and mark this one entered-in-error",
-            )
-            .into()),
+            )),
             Some(old) => Ok(old.facts.is_empty()),
-            None if !is_empty || !self.vouches(body, None) => Ok(false),
+            None if !is_empty || !self.is_vouched_for(body, None) => Ok(false),
             None => {
-                let caller = self.access.caller.clone();
+                let caller = &self.access.caller;
                 for write in self.items(&unstamped(body.clone(), None))?.iter().flatten() {
-                    if !caller.reaches(&write.patient) || has_fact_to_negate(self.work, &caller, write)? {
+                    if !caller.reaches(&write.patient) || self.record.has_fact_to_negate(write)? {
                         return Ok(false);
                     }
                 }
@@ -100,14 +88,14 @@ impl Step<'_, '_> {
     }
 
     /// Decides the Observations that a report contains.
-    pub fn store_contained(&mut self, report: &Object, id: EntryId, is_update: bool) -> Outcome<Vec<Finding>> {
+    pub fn store_contained(&mut self, report: &Object, id: u64, is_update: bool) -> Result<Vec<Finding>> {
         // Set apart from the ids that the same source's own files use.
-        let report = unstamped(report.clone(), Some(self.store())).with("id", format!("kept-{id}"));
-        let (caller, mut writes) = (self.access.caller.clone(), Vec::new());
+        let report = unstamped(report.clone(), Some(self.store)).with("id", format!("kept-{id}"));
+        let (caller, mut writes) = (&self.access.caller, Vec::new());
         for write in self.items(&report.without("presentedForm"))?.into_iter().flatten() {
             let takes_nothing_back = write.status() == Status::EnteredInError
                 && caller.reaches(&write.patient)
-                && !has_fact_to_negate(self.work, &caller, &write)?;
+                && !self.record.has_fact_to_negate(&write)?;
             writes.extend((!takes_nothing_back).then_some(write));
         }
         if !writes.is_empty() {
@@ -116,25 +104,25 @@ impl Step<'_, '_> {
         Ok(self.admit("Observation", writes, is_update)?.findings)
     }
 
-    /// Puts the withdrawal of each result that a report in error lists before a reviewer. It may be in a sound one too.
-    pub fn question_results(&mut self, report: &Object, scope: Scope) -> Outcome<Vec<Finding>> {
+    /// Asks a reviewer to withdraw each result of a report that was entered in error. A sound report may list it too.
+    pub fn propose_withdrawals(&mut self, report: &Object, patient: PatientKey) -> Result<Vec<Finding>> {
         let (mut listed, mut seen, mut findings) = (members(report, "result"), BTreeSet::new(), Vec::new());
         while let Some(id) = listed.pop() {
-            let Some(result) = found(self.shelf().latest("Observation", &id))? else { continue };
-            if result.scope != scope || !seen.insert(result.number) {
+            let Some(result) = optional(self.reader().latest("Observation", &id))? else { continue };
+            if result.patient != patient || !seen.insert(result.number) {
                 continue;
             }
             listed.extend(result.body.iter().flat_map(|panel| members(panel, "hasMember")));
-            for id in result.facts {
-                let Some(fact) = Fact::get(self.work.store, id)?.filter(|it| it.record.is_current()) else { continue };
+            for fact in self.record.facts_to_replace(patient, &result.facts)?.into_iter().filter(Fact::is_current) {
+                let id = fact.id();
                 self.access.scopes.require("Observation", 'u')?;
                 let withdrawal = Write {
                     status: Some(Status::EnteredInError),
                     replaces: Some(id),
                     unclear: vec!["its source says that the report which lists it was entered in error".into()],
-                    ..Write::new(self.subject(report)?, fact.record.content().clone())
+                    ..Write::new(self.subject(report)?, fact.content().clone())
                 };
-                let decision = submit_write(self.work, &self.access.caller, &withdrawal)?;
+                let decision = self.record.submit(&withdrawal)?;
                 let message = format!("the withdrawal of fact {id} waits for a reviewer, as entry {}", decision.entry);
                 findings.extend(decision.findings.first().map(|it| Finding {
                     message,
@@ -147,7 +135,7 @@ impl Step<'_, '_> {
     }
 
     /// The store's name for the patient whom a resource is about.
-    pub fn subject(&mut self, body: &Object) -> Outcome<String> {
+    pub fn subject(&mut self, body: &Object) -> Result<String> {
         let subject = body.get::<Object>("subject").or_else(|| body.get("patient"));
         let stand_in = Object::resource("Condition", "subject")
             .with("subject", subject)
@@ -156,32 +144,32 @@ impl Step<'_, '_> {
         Ok(self.writes(&stand_in)?.remove(0).patient)
     }
 
-    /// Never empty.
-    fn writes(&mut self, body: &Object) -> Outcome<Vec<Write>> {
+    /// A resource's writes. Fails if it gives none.
+    fn writes(&mut self, body: &Object) -> Result<Vec<Write>> {
         let (writes, skipped): (Vec<_>, Vec<_>) = self.items(body)?.into_iter().partition(Result::is_ok);
         match skipped.into_iter().find_map(Result::err) {
-            Some(why) if writes.is_empty() => Err(Error::invalid(format!("it gives no fact to record: {why}")).into()),
+            Some(why) if writes.is_empty() => Err(Cause::invalid(format!("it gives no fact to record: {why}"))),
             _ => Ok(writes.into_iter().flatten().collect()),
         }
     }
 
     /// Each write in a resource, or why a part of it gives none.
-    fn items(&mut self, body: &Object) -> Outcome<Vec<Result<Write, String>>> {
-        let caller = self.access.caller.clone();
-        let mut directory = Directory::new(self.work.settings.policy.feeds.test_data);
+    fn items(&mut self, body: &Object) -> Result<Vec<Result<Write, String>>> {
+        let caller = &self.access.caller;
+        let mut directory = Directory::new(self.record.reader().policy().feeds.test_data);
         let subject = body.get::<Object>("subject").or_else(|| body.get("patient"));
         let target = subject.as_ref().and_then(|subject| subject.get::<String>("reference"));
         let target = target.as_deref().map(|target| target.split_once("/_history/").map_or(target, |(start, _)| start));
         match target.map(|target| (target, target.strip_prefix("Patient/"))) {
-            Some((target, Some(id))) => directory.learn_patient(target, patient_named(self.work.store, &caller, id)?),
+            Some((target, Some(id))) => directory.learn_patient(target, self.record.reader().identifier_for(id)?),
             Some((target, None)) if !target.starts_with('#') => {
-                return Err(Error::invalid("its subject must be a patient on this server, as Patient/ID").into());
+                return Err(Cause::invalid("its subject must be a patient on this server, as Patient/ID"));
             }
             None if subject
                 .as_ref()
                 .map_or(caller.patient.is_none(), |it| it.get::<Object>("identifier").is_none()) =>
             {
-                return Err(Error::invalid("it names no patient; give its subject as Patient/ID").into());
+                return Err(Cause::invalid("it names no patient; give its subject as Patient/ID"));
             }
             _ => {}
         }
@@ -203,12 +191,12 @@ impl Step<'_, '_> {
         directory.read(&json, &setting).into_iter().map(item).collect()
     }
 
-    fn admit(&mut self, kind: &str, writes: Vec<Write>, is_update: bool) -> Outcome<Admissions> {
+    fn admit(&mut self, kind: &str, writes: Vec<Write>, is_update: bool) -> Result<Admissions> {
         let (mut admitted, mut refused) = (Admissions::default(), Vec::new());
         for write in writes {
-            let decision = submit_write(self.work, &self.access.caller, &write)?;
+            let decision = self.record.submit(&write)?;
             if decision.verdict != Verdict::Admit {
-                refused.push(self.refused(decision, Sent::Write(Box::new(write))));
+                refused.push(self.unadmitted(decision, Sent::Write(Box::new(write))));
                 continue;
             }
             let replaces = decision.findings.iter().any(|it| it.is(&codes::SUPERSEDES) || it.is(&codes::RETRACTS));
@@ -222,11 +210,9 @@ impl Step<'_, '_> {
         if refused.is_empty() { Ok(admitted) } else { Err(Cause::Unadmitted(refused)) }
     }
 
-    fn done(&mut self, Admissions { facts, findings, is_new }: Admissions) -> Outcome<Done> {
-        let first = facts.first().map(|id| Fact::get(self.work.store, *id)).transpose()?.flatten().ok_or(NO_SUCH)?;
-        let mut shelf = self.shelf();
-        let (line, patient) = (Line::of(&mut shelf.index(first.scope), first.id)?, shelf.name(first.scope)?);
-        Ok(Done { resource: shelf.current(&line, &patient)?, created: is_new, findings })
+    fn written(&mut self, Admissions { facts, findings, is_new }: Admissions) -> Result<Written> {
+        let resource = self.reader().showing(*facts.first().ok_or(NOT_FOUND)?)?;
+        Ok(Written { resource, created: is_new, findings })
     }
 }
 

@@ -1,13 +1,31 @@
 //! SMART scopes, in the spellings of versions 1 and 2. They only ever take away from a role.
 
-use super::Interaction;
-use crate::{Error, Result};
+use std::sync::Arc;
+
+use chartgate_core::{Caller, Permission};
+use chartgate_gateway::{Error, Forbidden, Result};
+
+use super::model::Interaction;
 
 const LETTERS: &str = "cruds";
 
+/// A caller, and what its token's scopes leave of its role.
+#[derive(Clone, Debug)]
+pub(crate) struct Access {
+    pub caller: Arc<Caller>,
+    pub scopes: Scopes,
+}
+
 /// Resource types, or `*`, each with the letters of `cruds` that it is granted.
 #[derive(Clone, Debug)]
-pub struct Scopes(Vec<(String, String)>);
+pub(crate) struct Scopes(Vec<(String, String)>);
+
+impl Access {
+    /// Refuses before any work is done on a request's body. The gateway checks again.
+    pub(super) fn require(&self, permission: Permission) -> Result<()> {
+        self.caller.may(permission).then_some(()).ok_or(Forbidden::Role { role: self.caller.role, permission }.into())
+    }
+}
 
 impl Scopes {
     pub fn all() -> Self {
@@ -15,7 +33,7 @@ impl Scopes {
     }
 
     /// A scope that is not understood grants nothing, and so does a `patient/` scope with no patient in context.
-    pub(crate) fn parse(text: &str, has_patient: bool) -> Self {
+    pub fn parse(text: &str, has_patient: bool) -> Self {
         let parse = |scope: &str| {
             let (level, rest) = scope.split_once('/')?;
             let (kind, letters) = rest.split_once('.')?;
