@@ -41,7 +41,9 @@
 
 #[cfg(feature = "gateway")]
 pub use chartgate_core::{Caller, Content, Decision, Fact, FactView, Policy, Purpose, Role, Verdict, Write};
-pub use chartgate_evidence::claim::{Answer, Checker, Outcome, ProvedRow, Submitted, parse_claims};
+pub use chartgate_evidence::claim::{
+    Answer, CheckedClaim, CheckedClaims, Checker, Outcome, ProvedRow, Submitted, parse_claims,
+};
 pub use chartgate_evidence::{Claim, Finding, Report, Row};
 #[cfg(feature = "gateway")]
 pub use chartgate_gateway::{Config, Error, FilingOptions, Gateway, Grant, Result, Submission, Upload};

@@ -83,6 +83,9 @@ chartgate_evidence::codes! {
     ROW_RECORDED = "row-recorded", Note,
         "The claim is held for its date alone, and its row is recorded as the page has it.",
         "Nothing, or settle the document's date if the row has none.";
+    NO_RESULTS = "no-results", Note,
+        "The document is preserved, but nothing in it was read as a result.",
+        "Check that it is a laboratory report. Enter its results by hand, or erase it if it was filed by mistake.";
     UNDATED = "undated", Note,
         "The result has no collection date, so it is in no trend.",
         "Settle the document's date.";

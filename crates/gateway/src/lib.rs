@@ -52,7 +52,7 @@ pub use services::credentials::{
 };
 pub use services::documents::{
     Checked, DocumentView, Documents, Filed, FilingOptions, Prepared, QuestionReply, RememberedReply, ReplyOutcome,
-    RowDecision, Settlement, SuppliedDate, Upload,
+    RowDecision, RowOutcome, Settlement, SuppliedDate, Upload,
 };
 pub use services::ledger::{AuditEntry, FactHistory, Ledger, SupportDetails};
 pub use services::outbox::{

@@ -180,11 +180,11 @@ impl Demo<'_> {
                 _ => claim,
             }
         };
-        let claims: Vec<_> = sample.rows.iter().map(claim).collect();
+        let claims: Vec<_> = sample.rows.iter().map(claim).map(Into::into).collect();
         let model = Extractor { name: "demo-model".into(), ..Extractor::default() };
         self.gateway
             .documents()
-            .claim(&Caller::new("pipeline", Role::Filer), patient, document, &claims, Some(&model))
+            .decide_claims(&Caller::new("pipeline", Role::Filer), patient, document, &claims, Some(&model))
             .map(drop)
     }
 

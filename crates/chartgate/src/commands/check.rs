@@ -4,9 +4,7 @@ use std::io::{Write, stderr};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use chartgate_evidence::Finding;
-use chartgate_evidence::claim::{Answer, Checker, Outcome, Submitted, parse_claims};
-use serde::Serialize;
+use chartgate_evidence::claim::{CheckedClaim, CheckedClaims, Checker, Submitted, parse_claims};
 
 use crate::output::{self, Table};
 use crate::report_file::{ReportOptions, bytes, cannot_read};
@@ -21,54 +19,37 @@ pub struct Check {
     options: ReportOptions,
 }
 
-#[derive(Serialize)]
-struct Line<'a> {
-    id: &'a str,
-    verdict: &'static str,
-    findings: &'a [Finding],
-    #[serde(flatten)]
-    answer: Answer,
-}
-
 impl Check {
     /// True if every claim is admitted.
     pub fn run(&self, json: bool, out: &mut impl Write) -> Result<bool> {
         let claims = parse_claims(&bytes(&self.claims)?).with_context(|| cannot_read(&self.claims))?;
-        let checker = Checker::new(self.options.read(&self.report)?);
-        let outcomes: Vec<Outcome> = claims.iter().map(|claim| checker.judge(claim)).collect();
-        let admitted: Vec<usize> =
-            outcomes.iter().filter(|outcome| outcome.admitted()).filter_map(|outcome| outcome.row).collect();
-        let held = claims.len() - admitted.len();
-        let omitted = checker.omitted(admitted);
-        let answers = claims.iter().zip(&outcomes).map(|(claim, outcome)| checker.answer(outcome, &claim.ignored));
-
+        let CheckedClaims { claims: checked, omitted } =
+            Checker::new(self.options.read(&self.report)?).check_all(&claims);
+        let held = checked.iter().filter(|claim| !claim.admitted).count();
         if json {
-            for ((Submitted { id, .. }, outcome), answer) in claims.iter().zip(&outcomes).zip(answers) {
-                let (verdict, findings) = (output::verdict(outcome.admitted()), &outcome.findings);
-                output::write_json_line(out, &Line { id, verdict, findings, answer })?;
-            }
+            checked.iter().try_for_each(|claim| output::write_json_line(out, claim))?;
             output::write_findings(&mut stderr(), &omitted)?;
         } else {
-            table(&claims, &outcomes).write(out)?;
+            table(&claims, &checked).write(out)?;
             writeln!(out, "\n{} admitted, {held} held.", claims.len() - held)?;
-            output::write_ignored(out, answers.flat_map(|answer| answer.ignored))?;
+            output::write_ignored(out, checked.iter().flat_map(|claim| claim.answer.ignored.clone()))?;
             output::write_findings(out, &omitted)?;
-            output::write_remedies(out, outcomes.iter().flat_map(|outcome| &outcome.findings))?;
+            output::write_remedies(out, checked.iter().flat_map(|claim| &claim.findings))?;
         }
         Ok(held == 0)
     }
 }
 
-fn table(claims: &[Submitted], outcomes: &[Outcome]) -> Table {
+fn table(claims: &[Submitted], checked: &[CheckedClaim]) -> Table {
     let mut table = Table::new(&["Verdict", "Claim", "Test", "Result", "Unit"]);
-    for (Submitted { id, claim, .. }, outcome) in claims.iter().zip(outcomes) {
-        let verdict = output::verdict(outcome.admitted());
+    for (Submitted { id, claim, .. }, checked) in claims.iter().zip(checked) {
+        let verdict = output::verdict(checked.admitted);
         match claim {
             Ok(claim) => {
                 let unit = claim.unit.as_deref().unwrap_or("");
-                table.push(&[verdict, id, &claim.analyte, &output::value(claim), unit], &outcome.findings);
+                table.push(&[verdict, id, &claim.analyte, &output::value(claim), unit], &checked.findings);
             }
-            Err(_) => table.push(&[verdict, id], &outcome.findings),
+            Err(_) => table.push(&[verdict, id], &checked.findings),
         }
     }
     table

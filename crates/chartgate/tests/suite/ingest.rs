@@ -27,11 +27,12 @@ fn a_bad_file_names_its_cause_stores_nothing_and_does_not_stop_the_rest() {
     terminal.save("in/c-empty.txt", "");
     terminal.save("in/deeper/d.TXT", report("Ana Example", "2024-03-15", "139"));
     let ran = terminal.expect(2, "ingest in --patient ana");
-    assert!(
-        ["damaged", "no results were found", "empty", "3 of 4 files"].iter().all(|cause| ran.err.contains(cause)),
-        "{ran:#?}"
-    );
-    assert_eq!((terminal.values(), terminal.json(0, "document list --patient ana").len()), (vec!["139".to_owned()], 1));
+    assert!(["damaged", "empty", "2 of 4 files"].iter().all(|cause| ran.err.contains(cause)), "{ran:#?}");
+    assert_eq!((terminal.values(), terminal.json(0, "document list --patient ana").len()), (vec!["139".to_owned()], 2));
+    // The letter can be read, so it is preserved, and the command says that it gave nothing.
+    assert!(ran.out.contains("no-results: no results were found"), "{ran:#?}");
+    terminal.expect(1, "ingest in/b-letter.txt --patient ana");
+    terminal.expect(0, "ingest in/b-letter.txt --patient ana --preserve-only");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 mod correcting;
 mod custody;
+mod doors;
 mod import;
 mod ingest;
 mod questions;

@@ -3,6 +3,7 @@
 mod aliases;
 mod amount;
 mod answer;
+mod batch;
 mod checker;
 mod code;
 pub mod codes;
@@ -22,6 +23,7 @@ use chartgate_terms::Number;
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, ProvedRow};
+pub use batch::{CheckedClaim, CheckedClaims};
 pub use checker::{Checker, Outcome};
 pub use parse::{ClaimsError, Submitted, parse_claims, scalar};
 

@@ -20,8 +20,11 @@ fn a_true_claim_is_stored_as_the_page_has_it_and_the_other_rows_are_reported() {
     assert_decided(&clinic.send(&app, claim(document, "Sodium", "135")), Hold, "value-differs");
     assert_eq!(clinic.queue("ana").len(), 1);
     let said = write(with(claim(document, "Natrium", "139.0"), json!({"unit": "mEq/L"})));
-    let checked =
-        clinic.gateway.documents().claim(&app, "ana", document, &[said.content.lab().unwrap().clone()], None).unwrap();
+    let checked = clinic
+        .gateway
+        .documents()
+        .decide_claims(&app, "ana", document, &[said.content.lab().unwrap().clone().into()], None)
+        .unwrap();
     assert!(checked.omitted.len() == 1 && checked.omitted[0].message.contains("Potassium"));
     let fact = json!(clinic.views("ana", Purpose::Care)[0]);
     assert_eq!(

@@ -4,11 +4,11 @@ use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Query, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
-use chartgate_core::{CLAIMS_SCHEMA, Finding, Verdict};
-use chartgate_evidence::claim::{Answer, Checker, parse_claims};
+use chartgate_core::CLAIMS_SCHEMA;
+use chartgate_evidence::claim::{CheckedClaims, Checker, parse_claims};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText};
 use chartgate_gateway::Upload;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Route;
@@ -41,27 +41,12 @@ struct CheckQuery {
     decimal_mark: Option<DecimalMark>,
 }
 
-#[derive(Serialize)]
-struct Checked {
-    claims: Vec<Judged>,
-    omitted: Vec<Finding>,
-}
-
-#[derive(Serialize)]
-struct Judged {
-    id: String,
-    verdict: Verdict,
-    findings: Vec<Finding>,
-    #[serde(flatten)]
-    answer: Answer,
-}
-
 async fn check(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Query(CheckQuery { date_order, decimal_mark }): Query<CheckQuery>,
     request: Request,
-) -> Result<Json<Checked>> {
+) -> Result<Json<CheckedClaims>> {
     let _place = app.0.uploads.enter(&caller).await?;
     let (head, body) = request.into_parts();
     let password = password(&head.headers);
@@ -74,16 +59,7 @@ async fn check(
     let upload = Upload { bytes, name: None, password, answers: Answers { date_order, decimal_mark } };
     let checked = app.call_slow(move |gateway| {
         let claims = parse_claims(&claims).map_err(|error| Problem::invalid(format!("`claims`: {error}")))?;
-        let checker = Checker::new(gateway.prepare(upload)?.report().clone());
-        let (mut judged, mut rows) = (Vec::new(), Vec::new());
-        for one in claims {
-            let outcome = checker.judge(&one);
-            rows.extend(outcome.row.filter(|_| outcome.admitted()));
-            let verdict = if outcome.admitted() { Verdict::Admit } else { Verdict::Hold };
-            let answer = checker.answer(&outcome, &one.ignored);
-            judged.push(Judged { id: one.id, verdict, findings: outcome.findings, answer });
-        }
-        Ok::<_, Problem>(Checked { claims: judged, omitted: checker.omitted(rows) })
+        Ok::<_, Problem>(Checker::new(gateway.prepare(upload)?.into_report()).check_all(&claims))
     });
     checked.await.map(Json)
 }

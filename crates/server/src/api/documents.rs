@@ -7,7 +7,9 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use chartgate_core::{Asked, Document, DocumentId, FactView, Permission, is_as_printed, question_id};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
-use chartgate_gateway::{Error, Filed, FilingOptions, Item, MovedDocument, RecheckOutcome, Settlement, Upload};
+use chartgate_gateway::{
+    Documents, Error, Filed, FilingOptions, Item, MovedDocument, RecheckOutcome, Settlement, Upload,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -119,10 +121,8 @@ async fn upload(
     headers: HeaderMap,
     body: Body,
 ) -> Result<(StatusCode, Json<Uploaded>)> {
-    // The gateway would refuse these too, but only after the file had been received and read.
-    if !caller.may(Permission::Write) || !caller.reaches(&patient) {
-        return Err(Error::forbidden("this credential may not file documents for this patient").into());
-    } else if media_type(&headers)?.starts_with("multipart/") {
+    Documents::check_may_file(&caller, &patient)?;
+    if media_type(&headers)?.starts_with("multipart/") {
         let remedy = "send the file itself as the body, as `curl --data-binary @FILE` does";
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, remedy));
     }
@@ -149,8 +149,8 @@ async fn upload(
     let filing = app.call_slow(move |gateway| {
         let prepared = gateway.prepare(upload)?;
         let filed = gateway.file(&caller, &patient, &prepared, FilingOptions { extract, ..Default::default() })?;
-        let document = filed.document;
-        let job = sought.map(|sought| Job { caller, patient, document, report: prepared.report().clone(), sought });
+        let (patient, document) = (filed.patient.clone(), filed.document);
+        let job = sought.map(|sought| Job { caller, patient, document, report: prepared.into_report(), sought });
         Ok::<_, Error>((filed, job))
     });
     let (filed, job) = filing.await?;

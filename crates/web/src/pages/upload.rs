@@ -1,8 +1,10 @@
 //! Uploads. The script sends one file at a time, and shows the line that comes back.
 
 use axum::response::{Html, IntoResponse, Response};
-use chartgate_core::{Patient, Verdict, describe_reply};
-use chartgate_gateway::{Error, Filed, FilingOptions, Prepared, Upload};
+use chartgate_core::codes::NO_RESULTS;
+use chartgate_core::{Patient, describe_reply};
+use chartgate_gateway::RowOutcome::{Admitted, Known, Refused, Settled};
+use chartgate_gateway::{Documents, Error, Filed, FilingOptions, Prepared, Upload};
 use chartgate_reader::ReadError;
 use chartgate_server::{Json, Result};
 use maud::{Markup, html};
@@ -16,6 +18,7 @@ use crate::words;
 pub fn file(visit: &Visit<'_>) -> Result<Response> {
     let patient = visit.patient()?.patient;
     let name = visit.fields.required("name")?;
+    Documents::check_may_file(&visit.caller, patient.id())?;
     let line = match prepare(visit) {
         Ok(prepared) => {
             let options = FilingOptions { adopt_identity: !visit.fields.has("several"), ..FilingOptions::default() };
@@ -51,13 +54,10 @@ fn prepare(visit: &Visit<'_>) -> chartgate_gateway::Result<Prepared> {
 }
 
 fn filed(name: &str, filed: &Filed) -> Markup {
-    let with = |verdict| filed.decisions.iter().filter(move |row| row.decision.verdict == verdict);
-    let known = with(Verdict::Admit).filter(|row| row.decision.repeated).count();
-    let (admitted, decided) =
-        (with(Verdict::Admit).count() - known, filed.decisions.iter().filter(|row| row.is_settled()).count());
-    let held = with(Verdict::Hold).filter(|row| !row.is_settled()).count();
-    let (undated, missed) =
-        (with(Verdict::Admit).filter(|row| row.row.collected.is_none()).count(), filed.unread.len());
+    let rows = |outcome| filed.decisions.iter().filter(move |row| row.outcome() == outcome);
+    let [admitted, known, decided, held] = [Admitted, Known, Settled, Refused].map(|outcome| rows(outcome).count());
+    let undated = rows(Admitted).chain(rows(Known)).filter(|row| row.row.collected.is_none()).count();
+    let missed = filed.unread.len();
     let questions = filed.questions.iter().filter(|asked| asked.open).count();
     html! {
         li data-admitted=(admitted) data-held=(held) data-missed=(missed) data-questions=(questions) {
@@ -75,10 +75,12 @@ fn filed(name: &str, filed: &Filed) -> Markup {
                         }
                     }
                 }
-                @if filed.decisions.is_empty() && filed.questions.is_empty() {
-                    small { "No result was found in it. Open it to add results by hand." }
+                @for finding in &filed.findings {
+                    small {
+                        (words::sentence(&finding.message))
+                        @if finding.is(&NO_RESULTS) { " Open it to add results by hand." }
+                    }
                 }
-                @for finding in &filed.findings { small { (words::sentence(&finding.message)) } }
             }
             span.chips {
                 @if questions > 0 { (chip(Tone::Caution, words::count(questions, "question"))) }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use chartgate_agents::Extracted;
 use chartgate_core::{Claim, Content, Decision, DocumentId, Finding, Verdict};
 use chartgate_evidence::claim::{Answer, Submitted};
-use chartgate_gateway::Filed;
+use chartgate_gateway::{Filed, RowOutcome};
 use serde::Serialize;
 
 use crate::commands::questions::{Answering, QuestionLine, Unexplained, is_asked};
@@ -45,6 +45,8 @@ pub struct Tally {
 
 #[derive(Serialize)]
 struct Line<'a> {
+    #[serde(skip)]
+    outcome: RowOutcome,
     #[serde(flatten)]
     decision: Decided<'a>,
     #[serde(flatten)]
@@ -99,7 +101,11 @@ impl Tally {
 
 impl Ingested {
     fn lines<'a>(&'a self, file: &'a str) -> impl Iterator<Item = Line<'a>> {
-        let line = move |decision, claim, earlier| Line {
+        let line = move |decision: Decided<'a>, claim, earlier| Line {
+            outcome: match decision {
+                Decided::Recorded(decision) => RowOutcome::of(decision),
+                Decided::Unrecorded { .. } => RowOutcome::Refused,
+            },
             decision,
             claim,
             statement: None,
@@ -113,6 +119,7 @@ impl Ingested {
         let rows = self.filed.decisions.iter().map(move |row| {
             let asked = self.filed.questions.iter().find(|asked| Some(&asked.id) == row.question.as_ref());
             Line {
+                outcome: row.outcome(),
                 section: row.section.as_deref(),
                 as_printed: row.as_printed,
                 question: asked.map(|asked| Answering::Stored(self.filed.document).line(asked)),
@@ -156,19 +163,18 @@ impl Ingested {
         let mut table = output::results_table();
         let (mut admitted, mut rows) = (0, 0);
         for line in self.lines(&file) {
-            let (verdict, findings, repeated) = match line.decision {
-                Decided::Recorded(decision) => (decision.verdict, decision.findings.as_slice(), decision.repeated),
-                Decided::Unrecorded { verdict, findings, .. } => (verdict, findings, false),
+            let (verdict, findings) = match line.decision {
+                Decided::Recorded(decision) => (decision.verdict, decision.findings.as_slice()),
+                Decided::Unrecorded { verdict, findings, .. } => (verdict, findings),
             };
-            // A person has decided this row already, so it waits for nobody.
-            let is_settled =
-                self.source == Source::Reader && findings.iter().any(|it| it.is(&chartgate_core::codes::ROW_RETIRED));
-            *match verdict {
-                _ if is_settled => &mut tally.settled,
-                Verdict::Admit if repeated => &mut tally.known,
-                Verdict::Admit => &mut tally.admitted,
-                Verdict::Hold | Verdict::Reject => &mut tally.refused,
-            } += 1;
+            let (counter, word) = match line.outcome {
+                RowOutcome::Admitted => (&mut tally.admitted, verdict.as_str()),
+                RowOutcome::Known => (&mut tally.known, "known"),
+                RowOutcome::Settled => (&mut tally.settled, "settled"),
+                RowOutcome::Refused => (&mut tally.refused, verdict.as_str()),
+            };
+            *counter += 1;
+            let is_settled = line.outcome == RowOutcome::Settled;
             (admitted, rows) = (admitted + usize::from(verdict == Verdict::Admit), rows + 1);
             tally.findings.extend(findings.iter().filter(|finding| finding.blocks() && !is_settled).cloned());
             // What holds for the whole document, or for nearly every row, is said once.
@@ -183,13 +189,11 @@ impl Ingested {
             if json {
                 output::write_json_line(out, &line)?;
             } else if every_row || !own.is_empty() {
-                let verdict = if repeated && verdict == Verdict::Admit { "known" } else { verdict.as_str() };
-                let verdict = if is_settled { "settled" } else { verdict };
                 match line.statement {
-                    Some(stated) => table.push(&[verdict, "", stated.name(), stated.kind().as_str()], &own),
+                    Some(stated) => table.push(&[word, "", stated.name(), stated.kind().as_str()], &own),
                     None => {
                         let claim = line.claim.map(|claim| output::labelled(claim, line.as_printed, line.section));
-                        table.push_result(verdict, &claim.unwrap_or_default(), line.earlier, &own);
+                        table.push_result(word, &claim.unwrap_or_default(), line.earlier, &own);
                     }
                 }
             }

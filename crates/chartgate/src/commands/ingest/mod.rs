@@ -8,9 +8,9 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::{Context, Result, ensure};
 use chartgate_agents::{Extracted, Extraction, Model};
-use chartgate_core::{Caller, Decision, Extractor, Finding, Patient};
+use chartgate_core::codes::NO_RESULTS;
+use chartgate_core::{Caller, Extractor, Finding, Patient};
 use chartgate_evidence::UnreadLine;
-use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
 use chartgate_evidence::claim::{Submitted, parse_claims};
 use chartgate_gateway::{FilingOptions, Gateway, Prepared};
 use chartgate_server::Sought;
@@ -50,7 +50,7 @@ pub struct Ingest {
 
 impl Ingest {
     /// True if everything is admitted. One bad file does not stop the rest, but it fails the command.
-    pub fn run(mut self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
+    pub fn run(self, globals: &Globals, out: &mut impl Write) -> Result<bool> {
         let files = reports_in(&self.reports)?;
         let claims = self
             .claims
@@ -63,10 +63,6 @@ impl Ingest {
             globals.install_loinc()?;
         }
         let (gateway, caller) = (globals.open_or_create()?, globals.operator());
-        // An imported patient may be named by the bare value of an identifier.
-        if let Some(known) = gateway.patients().get(&caller, &self.patient)? {
-            self.patient = known.id;
-        }
         let options = FilingOptions {
             extract: claims.is_none() && model.is_none() && !self.preserve_only,
             adopt_identity: !self.names_several(&gateway, &caller, &files)?,
@@ -112,19 +108,12 @@ impl Ingest {
         );
         // Claims are judged alone, but the reader answers for the whole report.
         let is_whole = !options.extract || tally.unexplained.is_nothing();
-        Ok(is_whole && tally.refused == 0 && !tally.findings.iter().any(Finding::blocks))
+        let needs_a_look = |finding: &Finding| finding.blocks() || finding.is(&NO_RESULTS);
+        Ok(is_whole && tally.refused == 0 && !tally.findings.iter().any(needs_a_look))
     }
 
     fn prepare(&self, gateway: &Gateway, path: &Path) -> Result<Prepared> {
-        let prepared = gateway.prepare(self.options.upload(path)?).with_context(|| cannot_read(path))?;
-        let report = prepared.report();
-        let is_empty = report.rows.is_empty() && report.unread.is_empty() && report.questions.is_empty();
-        ensure!(
-            self.preserve_only || self.letter || !is_empty,
-            "no results were found in {}, so it was not stored; check that it is a laboratory report, or keep it with --preserve-only",
-            path.display()
-        );
-        Ok(prepared)
+        gateway.prepare(self.options.upload(path)?).with_context(|| cannot_read(path))
     }
 
     /// A patient with no identity takes it from their first report, unless the files disagree on who they are about.
@@ -157,15 +146,10 @@ impl Ingest {
         };
         let extractor = self.extractor.clone().map(|name| Extractor { name, ..Extractor::default() });
         let checked =
-            gateway.documents().decide_claims(caller, &self.patient, filed.document, submitted, extractor.as_ref())?;
-        let answer = |(one, decision): (&Submitted, chartgate_gateway::Result<Decision>)| {
-            let malformed = |error: chartgate_gateway::Error| CLAIM_MALFORMED.says(error.to_string());
-            let decision = one.claim.as_ref().map_err(Clone::clone).and(decision.map_err(malformed));
-            (one.clone(), decision.map(|decision| Decision { id: Some(one.id.clone()), ..decision }))
-        };
+            gateway.documents().decide_claims(caller, &filed.patient, filed.document, submitted, extractor.as_ref())?;
         Ok(Ingested {
             filed,
-            claims: submitted.iter().zip(checked.decisions).map(answer).collect(),
+            claims: submitted.iter().cloned().zip(checked.decisions).collect(),
             omitted: checked.omitted,
             extracted: Extracted::default(),
             source: Source::Claims,
@@ -183,7 +167,7 @@ impl Ingest {
         let extraction = Extraction {
             gateway,
             caller: &Arc::new(caller.clone()),
-            patient: &self.patient,
+            patient: &ingested.filed.patient,
             document: ingested.filed.document,
             report: prepared.report(),
             sought: if self.letter { Sought::Statements } else { Sought::Results },

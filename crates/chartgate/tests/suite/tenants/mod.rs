@@ -2,7 +2,7 @@
 
 mod fhir;
 mod north;
-mod site;
+pub mod site;
 
 use std::collections::BTreeSet;
 

@@ -18,7 +18,7 @@ pub struct Site {
     server: Child,
     url: String,
     agent: ureq::Agent,
-    _terminal: Terminal,
+    pub terminal: Terminal,
 }
 
 /// A line of `routes.txt`.
@@ -58,7 +58,7 @@ impl Site {
         let started = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let url = serde_json::from_str::<Value>(&started).unwrap()["url"].as_str().unwrap().to_owned();
         let agent = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None).build();
-        Self { gateway, server, url, agent: agent.into(), _terminal: terminal }
+        Self { gateway, server, url, agent: agent.into(), terminal }
     }
 
     /// `who` is a role, or `session`.
@@ -133,8 +133,19 @@ impl Client<'_> {
         Answer { status: if has_failed { 422 } else { answer.status }, ..answer }
     }
 
+    /// Uploads a file as the pages' script does.
+    pub fn upload(&self, patient: &str, file: &str) -> Answer {
+        let form = format!("token={}&patient={patient}&name=file", self.form_token.as_ref().unwrap());
+        self.request_with("POST", "/upload", &[("x-form", &form)], file)
+    }
+
     pub fn request(&self, method: &str, path: &str, body: &str) -> Answer {
+        self.request_with(method, path, &[], body)
+    }
+
+    pub fn request_with(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.site.url));
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let request = request.header(self.credential.0, &self.credential.1);
         let request = if body.starts_with('{') { request.header("content-type", "application/json") } else { request };
         let (parts, mut received) = self.site.agent.run(request.body(body).unwrap()).unwrap().into_parts();

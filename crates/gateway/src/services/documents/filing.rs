@@ -1,7 +1,7 @@
-//! Filing a document, and deciding its rows or the claims about it.
+//! Filing a document and deciding its rows. Every door files through here, and only shows the result.
 
 use chartgate_core::{
-    Asked, Caller, Claim, Decision, Document, DocumentId, Extractor, Finding, Permission, Reading, codes, question_id,
+    Asked, Caller, Claim, Decision, Document, DocumentId, Finding, Permission, Reading, Verdict, codes, question_id,
     sha256_hex,
 };
 use chartgate_evidence::{Answers, Report, UnreadLine};
@@ -14,7 +14,7 @@ use super::withdrawn_rows::copy_withdrawn_marks;
 use crate::access::{require, require_patient};
 use crate::pipeline::judge_row;
 use crate::recheck::{find_identity_doubt, learn_identity, recheck_document};
-use crate::records::{Filing, still_unread};
+use crate::records::{Filing, read_profile, scope_by_value, scope_of, still_unread};
 use crate::storage::{AuditAction, Record, Space};
 use crate::txn::WriteTxn;
 use crate::{Entity, Error, Result};
@@ -45,6 +45,9 @@ pub struct FilingOptions {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Filed {
+    /// The full identifier that it was filed under.
+    #[serde(skip)]
+    pub patient: String,
     pub document: DocumentId,
     /// The patient already had this file.
     pub repeated: bool,
@@ -74,16 +77,37 @@ pub struct RowDecision {
     pub question: Option<String>,
 }
 
-#[derive(Debug)]
-pub struct Checked {
-    /// One for each claim, in order.
-    pub decisions: Vec<Result<Decision>>,
-    /// The rows that no claim was about.
-    pub omitted: Vec<Finding>,
+/// What became of a row, as every door counts it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RowOutcome {
+    /// It is new in the record.
+    Admitted,
+    /// The record had it already.
+    Known,
+    /// A person has already corrected, withdrawn or rejected it, so it waits for nobody.
+    Settled,
+    /// It is held or rejected.
+    Refused,
+}
+
+impl RowOutcome {
+    /// For a claim's decision. A claim is never settled, since its sender is asking again.
+    pub fn of(decision: &Decision) -> Self {
+        match decision.verdict {
+            Verdict::Admit if decision.repeated => Self::Known,
+            Verdict::Admit => Self::Admitted,
+            Verdict::Hold | Verdict::Reject => Self::Refused,
+        }
+    }
 }
 
 impl RowDecision {
-    /// A person has already corrected, withdrawn or rejected this row, so it waits for nobody.
+    /// What became of the row.
+    pub fn outcome(&self) -> RowOutcome {
+        if self.is_settled() { RowOutcome::Settled } else { RowOutcome::of(&self.decision) }
+    }
+
+    /// See [`RowOutcome::Settled`].
     pub fn is_settled(&self) -> bool {
         self.decision.findings.iter().any(|finding| finding.is(&codes::ROW_RETIRED))
     }
@@ -100,6 +124,11 @@ impl Prepared {
     pub fn report(&self) -> &Report {
         &self.parsed.report
     }
+
+    /// As [`Self::report`], for a file that is not going to be stored.
+    pub fn into_report(self) -> Report {
+        self.parsed.report
+    }
 }
 
 impl Documents<'_> {
@@ -109,25 +138,37 @@ impl Documents<'_> {
         Ok(Prepared { parsed: parse_file(self.backend, &upload.bytes, &options, upload.answers)?, upload })
     }
 
-    /// Preserves a document and decides its rows, all in one transaction. Filing it again adds nothing.
-    pub fn file(&self, caller: &Caller, patient: &str, prepared: &Prepared, options: FilingOptions) -> Result<Filed> {
+    /// Fails if the caller may not file for this patient. A door can ask before it receives and reads a file.
+    pub fn check_may_file(caller: &Caller, patient: &str) -> Result<()> {
         require(caller, Permission::Write)?;
-        require_patient(caller, patient)?;
-        self.backend.write(caller, |txn| file_document(txn, caller, &caller.qualify(patient), prepared, options))
+        require_patient(caller, patient)
     }
 
-    /// Decides a model's claims about a filed document, in one transaction.
-    pub fn claim(
-        &self,
-        caller: &Caller,
-        patient: &str,
-        document: DocumentId,
-        claims: &[Claim],
-        extractor: Option<&Extractor>,
-    ) -> Result<Checked> {
-        let claims: Vec<_> = claims.iter().cloned().map(Into::into).collect();
-        self.decide_claims(caller, patient, document, &claims, extractor)
+    /// Preserves a document and decides its rows, all in one transaction. Filing it again adds nothing.
+    ///
+    /// Every file that can be read is preserved. If it was read for results and has none, a `no-results` finding says so.
+    pub fn file(&self, caller: &Caller, patient: &str, prepared: &Prepared, options: FilingOptions) -> Result<Filed> {
+        Self::check_may_file(caller, patient)?;
+        self.backend.write(caller, |txn| {
+            let patient = full_identifier(txn, caller, patient)?;
+            file_document(txn, caller, &patient, prepared, options)
+        })
     }
+}
+
+/// A person who sees every patient may leave out an identifier's authority, as they may when reading. A feed may not:
+/// its own number for one patient could be another authority's number for someone else.
+fn full_identifier(txn: &mut WriteTxn<'_>, caller: &Caller, patient: &str) -> Result<String> {
+    if caller.may(Permission::Review)
+        && caller.is_unconfined()
+        && scope_of(txn.store, patient)?.is_none()
+        && let Some(scope) = scope_by_value(txn.store, patient)?
+    {
+        let has_value = |identifier: &String| identifier.rsplit_once('|').is_some_and(|(_, value)| value == patient);
+        let identifiers = read_profile(txn.store, scope)?.record.patient.identifiers;
+        return identifiers.into_iter().find(has_value).ok_or(Error::NotFound(Entity::Patient));
+    }
+    Ok(caller.qualify(patient).into_owned())
 }
 
 pub(crate) fn file_document(
@@ -205,7 +246,12 @@ pub(crate) fn file_document(
     findings.extend(filing.document.obstacles());
     let questions = Asked::all(evidence.report(), Some(&filing.document));
     findings.extend(filing.document.reading.findings);
+    let report = evidence.report();
+    if options.extract && report.rows.is_empty() && report.unread.is_empty() && report.questions.is_empty() {
+        findings.push(codes::NO_RESULTS.says("no results were found in it; check that it is a laboratory report"));
+    }
     Ok(Filed {
+        patient: patient.to_owned(),
         document: filing.document.id,
         repeated: old.is_some(),
         findings,

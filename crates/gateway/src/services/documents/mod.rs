@@ -13,8 +13,9 @@ mod settle;
 mod viewing;
 mod withdrawn_rows;
 
+pub use claims::Checked;
 pub(crate) use filing::file_document;
-pub use filing::{Checked, Filed, FilingOptions, Prepared, RowDecision, Upload};
+pub use filing::{Filed, FilingOptions, Prepared, RowDecision, RowOutcome, Upload};
 pub use questions::{QuestionReply, ReplyOutcome};
 pub(crate) use reading::{Parsed, latest_filing, parse_again, put_report, read_again};
 pub(crate) use reinstate::{is_misfiling, was_recalled_with};
