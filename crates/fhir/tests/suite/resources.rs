@@ -1,10 +1,10 @@
 //! Creating, reading and updating one resource.
 
 use chartgate_core::{Caller, Role};
-use chartgate_gateway::{Action, Grant, Review};
+use chartgate_gateway::{Action, Grant, Recall, Review};
 use serde_json::{Value, json};
 
-use crate::harness::{MRN, Site, changed, document, glucose, patient, pressure, reference, resources};
+use crate::harness::{Client, MRN, Site, changed, document, glucose, patient, pressure, reference, resources};
 
 #[test]
 fn an_authoritative_resource_comes_back_as_it_was_sent() {
@@ -260,4 +260,24 @@ fn a_patient_with_another_persons_name_is_a_review_item() {
     let entry = lab.put(&other).held();
     assert_eq!(site.review_item(&entry)["subject"]["identity"]["names"][0]["name"], "Ben Stone");
     assert_eq!(lab.put(&other).held(), entry);
+}
+
+#[test]
+fn the_patient_reads_no_version_of_a_recalled_document_or_of_its_results() {
+    let site = Site::start();
+    let filed = site.lab().post(&document("ana")).is(201);
+    let claim = changed(&glucose("ana", 1, 97), json!({ "derivedFrom": [{ "reference": reference(&filed) }] }));
+    let result = site.agent("ana").post(&claim).is(201);
+    let ana = site.client(&Grant::new("ana", Role::Reviewer).bound_to("ana"));
+    let nurse = site.client(&Grant::new("nurse", Role::Reviewer));
+    let statuses = |client: &Client| {
+        let read =
+            |resource| ["", "/_history/1", "/_history"].map(|rest| client.get(&(reference(resource) + rest)).status);
+        [&filed, &result].map(read)
+    };
+    assert_eq!(statuses(&ana), [[200; 3]; 2]);
+    let recall = Recall::Document(filed["id"].as_str().unwrap().parse().unwrap());
+    site.gateway.removals().recall(&Caller::operator(), &recall, true).unwrap();
+    assert_eq!([statuses(&ana), statuses(&nurse)], [[[404; 3]; 2], [[200; 3]; 2]]);
+    assert!(ana.found("DocumentReference").is_empty());
 }

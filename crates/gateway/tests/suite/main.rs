@@ -32,3 +32,4 @@ mod stateful;
 mod tables;
 mod tenants;
 mod trust;
+mod views;

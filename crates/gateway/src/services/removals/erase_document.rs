@@ -16,7 +16,7 @@ use super::recall::recall_in_record;
 use super::rewrite::{prepare_erasure, rewrite_entries};
 use crate::access::{quoted_facts, require};
 use crate::pipeline::{revise, withdraw_supports};
-use crate::records::{Filing, Item, Merge, Profile, Recall, Subject, active_merges, every_merge};
+use crate::records::{Filing, Item, Merge, Profile, Recall, Subject, VerbatimRecord, active_merges, every_merge};
 use crate::services::agents::notes_resting_on;
 use crate::services::outbox::{delete_forwarded_if_gone, forwarded};
 use crate::storage::{
@@ -172,6 +172,7 @@ fn erase_copy(
     erase_items(txn, scope, document.id, &mut traces, &event)?;
     let premises = traces.blanked.iter().copied().chain([document.id.0]).collect();
     traces.records.extend(notes_resting_on(txn, scope, &premises)?);
+    traces.records.extend(VerbatimRecord::describing(txn.store, scope, document.id.0)?.map(|it| it.id));
     let profile = txn.profile(scope)?;
     // Who a merged patient is, is kept in the record that they went to.
     let merge = active_merges(txn.store)?.into_iter().find(|merge| merge.record.absorbed == scope);
