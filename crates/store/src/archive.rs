@@ -23,9 +23,7 @@ const PASSPHRASE_CHARACTERS_MIN: usize = 12;
 
 pub(crate) fn check_passphrase(passphrase: &str) -> Result<()> {
     if passphrase.chars().count() < PASSPHRASE_CHARACTERS_MIN {
-        return Err(StoreError::Invalid(format!(
-            "the passphrase is all that protects the backup; choose one of at least {PASSPHRASE_CHARACTERS_MIN} characters"
-        )));
+        return Err(StoreError::WeakPassphrase { characters_min: PASSPHRASE_CHARACTERS_MIN });
     }
     Ok(())
 }
@@ -53,13 +51,12 @@ pub(crate) fn seal(
 /// Writes the database out and returns the master key.
 pub(crate) fn open(passphrase: &str, from: &mut impl Read, to: &mut impl Write, path: &Path) -> Result<Secret> {
     let failed = StoreError::file(path);
-    let damaged = || StoreError::Invalid(format!("{} is damaged or incomplete; use another copy", path.display()));
+    let damaged = || StoreError::DamagedBackup(path.to_owned());
     let header = take(from, MAGIC.len() + SALT_BYTES + WRAPPED_BYTES).map_err(&failed)?;
     let (salt, wrapped) = header.strip_prefix(MAGIC).and_then(|rest| rest.split_first_chunk()).ok_or_else(damaged)?;
     let key = derive(passphrase, salt)?;
     let master = key.open(MAGIC, wrapped).and_then(|master| master.try_into().ok());
-    let master =
-        master.ok_or_else(|| StoreError::Invalid(format!("the passphrase does not open {}", path.display())))?;
+    let master = master.ok_or_else(|| StoreError::WrongPassphrase(path.to_owned()))?;
     for position in 0u64.. {
         let sealed = take(from, BLOCK_BYTES + SEAL_OVERHEAD).map_err(&failed)?;
         let block = key.open(&position.to_be_bytes(), &sealed).ok_or_else(damaged)?;

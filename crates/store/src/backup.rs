@@ -5,12 +5,11 @@ use std::io::{Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::cache::lock;
 use crate::db::{self, Access, Database, Sqlite, Value};
 use crate::error::Result;
 use crate::files::{Draft, folder_of, remove_leftovers};
 use crate::master::{self, ERASED, Master};
-use crate::store::key_path;
+use crate::open::key_path;
 use crate::{Config, Scope, Store, StoreError, View, archive};
 
 const SQLITE_MAGIC: &[u8; 16] = b"SQLite format 3\0";
@@ -19,7 +18,7 @@ impl Store {
     /// Writes a snapshot to a new file while the store stays in use. With a passphrase the file holds the key and
     /// needs nothing else; without, restoring it needs the key file.
     pub fn backup(&self, path: &Path, passphrase: Option<&str>) -> Result<()> {
-        let taken = || StoreError::Invalid(format!("{} already exists; name a new file", path.display()));
+        let taken = || StoreError::FileExists(path.to_owned());
         if path.exists() {
             return Err(taken());
         }
@@ -57,15 +56,13 @@ impl Store {
     ) -> Result<Self, E> {
         let folder = if config.database.is_some() { std::env::temp_dir() } else { config.data_dir.clone() };
         let backup = unpack(config, path, passphrase, &folder).map_err(|error| match error {
-            StoreError::Damaged(_) => {
-                StoreError::Invalid(format!("the backup {} is damaged or incomplete; use another", path.display()))
-            }
+            StoreError::Damaged(_) => StoreError::DamagedBackup(path.to_owned()),
             other => other,
         })?;
         backup.verify(None)?.require_sound("the backup")?;
         remove_leftovers(folder_of(backup.key_path()));
 
-        let secret = lock(&backup.0.master).secret;
+        let secret = backup.0.master.lock().secret;
         let mut target = db::connect(config)?.begin(Access::Write).map_err(cannot_carry)?;
         if target.create_tables().map_err(cannot_carry)? {
             target.exclude_writers()?;
@@ -76,8 +73,7 @@ impl Store {
             return Ok(Self::attach_with_key_file(db::connect_existing(config)?, true, config)?);
         }
         if target.meta("id").map_err(cannot_carry)? != backup.0.id {
-            let refusal = "the backup is of another store; restore it to an empty place";
-            return Err(StoreError::Invalid(refusal.into()).into());
+            return Err(StoreError::OtherStore.into());
         }
         // A lost key file comes back from a backup that has the key inside.
         if Master::new(secret)?.unwrap(&backup.0.id, &target.meta("root").map_err(cannot_carry)?).is_some() {
@@ -89,7 +85,7 @@ impl Store {
         let mut replaced = View::begin_alone(&store.0).map_err(cannot_carry)?;
         // Numbers that were in use are never given to other patients, so an erasure cannot later hit the wrong one.
         backup.write(|txn| {
-            while txn.lane(Scope::SYSTEM)?.head.scopes < replaced.system.scopes {
+            while txn.partition(Scope::SYSTEM)?.head.scopes < replaced.system.scopes {
                 txn.create_scope()?;
             }
             Ok::<_, StoreError>(())
@@ -126,7 +122,7 @@ pub fn needs_passphrase(path: &Path) -> Result<bool> {
     let mut magic = Vec::new();
     File::open(path).and_then(|file| file.take(16).read_to_end(&mut magic)).map_err(StoreError::file(path))?;
     if magic != SQLITE_MAGIC && magic != archive::MAGIC {
-        return Err(not_a_backup(path));
+        return Err(StoreError::NotABackup(path.to_owned()));
     }
     Ok(magic == archive::MAGIC)
 }
@@ -137,12 +133,12 @@ fn unpack(config: &Config, path: &Path, passphrase: Option<&str>, folder: &Path)
     let mut source = File::open(path).map_err(StoreError::file(path))?;
     let (database, _) = Sqlite::working_copy(folder, |copy| match (is_sealed, passphrase) {
         (true, Some(passphrase)) => archive::open(passphrase, &mut source, copy, path).map(|key| inside = Some(key)),
-        (true, None) => Err(StoreError::Invalid(format!("{} needs its passphrase", path.display()))),
+        (true, None) => Err(StoreError::PassphraseNeeded(path.to_owned())),
         (false, _) => std::io::copy(&mut source, copy).map(drop).map_err(StoreError::file(path)),
     })?;
     let database = Arc::new(database);
     match database.clone().begin(Access::Read)?.meta("id") {
-        Err(StoreError::Database(_)) => return Err(not_a_backup(path)),
+        Err(StoreError::Database(_)) => return Err(StoreError::NotABackup(path.to_owned())),
         found => drop(found?),
     }
     Store::attach(database, false, |id| {
@@ -163,11 +159,4 @@ fn cannot_carry(error: StoreError) -> StoreError {
         )),
         other => other,
     }
-}
-
-fn not_a_backup(path: &Path) -> StoreError {
-    StoreError::Invalid(format!(
-        "{} is not a chartgate backup; name a file that `chartgate backup` wrote",
-        path.display()
-    ))
 }

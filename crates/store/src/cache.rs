@@ -1,8 +1,8 @@
 //! Keys and hashes that are worth remembering.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use quick_cache::sync::Cache;
 
 use crate::Scope;
 use crate::crypto::Key;
@@ -11,10 +11,9 @@ use crate::crypto::Key;
 const KEYS_MAX: usize = 50_000;
 
 /// The unwrapped keys of one epoch.
-#[derive(Default)]
 pub(crate) struct Keys {
     pub epoch: u64,
-    keys: Mutex<HashMap<Scope, Arc<Key>>>,
+    pub by_scope: Cache<Scope, Arc<Key>>,
 }
 
 /// A decision looks up the tags that its entry then adds, so it asks for each digest twice.
@@ -47,23 +46,6 @@ impl RecentDigests {
 
 impl Keys {
     pub fn new(epoch: u64) -> Self {
-        Self { epoch, ..Self::default() }
+        Self { epoch, by_scope: Cache::new(KEYS_MAX) }
     }
-
-    pub fn get(&self, scope: Scope) -> Option<Arc<Key>> {
-        lock(&self.keys).get(&scope).cloned()
-    }
-
-    pub fn insert(&self, scope: Scope, key: Arc<Key>) {
-        let mut keys = lock(&self.keys);
-        if keys.len() >= KEYS_MAX {
-            keys.retain(|_, _| fastrand::u8(..4) != 0);
-        }
-        keys.insert(scope, key);
-    }
-}
-
-/// A caller's panic rolls its transaction back and leaves these values whole, so poisoning is ignored.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

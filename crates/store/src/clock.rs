@@ -1,21 +1,21 @@
 //! The store's time: the system's, except that it does not go back.
 
-use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use chartgate_ledger::Leaf;
+use parking_lot::Mutex;
 
-use crate::cache::lock;
 use crate::db::Session;
-use crate::{Store, View};
 
 /// Gateways' clocks differ by less than this.
 const SKEW_MAX: Duration = Duration::from_secs(1);
 /// An entry that is further ahead was made under a wrong clock, unless the clock is now before the store was made.
 const LEAD_MAX: Duration = Duration::from_secs(366 * 24 * 3600);
 
+/// The store's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Now {
+    /// Never earlier than a time that was given out before.
     pub time: SystemTime,
     /// The system's clock was set back, so the true time may be later than `time`.
     pub is_clock_behind: bool,
@@ -48,8 +48,28 @@ impl Clock {
         Self(Mutex::new(State { first_entry, latest: (recorded, Instant::now()), recorded, relied_on: UNIX_EPOCH }))
     }
 
-    fn now(&self, system: impl FnOnce() -> SystemTime) -> Now {
-        let mut state = lock(&self.0);
+    pub fn now(&self) -> Now {
+        self.at(SystemTime::now)
+    }
+
+    pub fn rely_on(&self, passed: SystemTime) {
+        let mut state = self.0.lock();
+        state.relied_on = state.relied_on.max(passed);
+    }
+
+    pub fn record<E>(&self, append_entry: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        let (now, state) = (self.now().time, self.0.lock());
+        let is_due = state.relied_on > state.recorded;
+        drop(state);
+        if is_due {
+            append_entry()?;
+            self.0.lock().recorded = now;
+        }
+        Ok(())
+    }
+
+    fn at(&self, system: impl FnOnce() -> SystemTime) -> Now {
+        let mut state = self.0.lock();
         // Running a little slow lets the system's clock catch up, in case it is the one that is right.
         let own = state.latest.0 + state.latest.1.elapsed() / 8 * 7;
         let system = system();
@@ -66,36 +86,6 @@ impl Clock {
     }
 }
 
-impl View {
-    pub fn now(&self) -> Now {
-        self.shared.clock.now(SystemTime::now)
-    }
-
-    /// Notes that something was refused because this time has passed. See [`Store::record_time`].
-    pub fn rely_on_time(&self, passed: SystemTime) {
-        let mut state = lock(&self.shared.clock.0);
-        state.relied_on = state.relied_on.max(passed);
-    }
-}
-
-impl Store {
-    pub fn now(&self) -> Now {
-        self.0.clock.now(SystemTime::now)
-    }
-
-    /// Calls `append_entry` if a time was relied on that the log does not show yet, so that the next process knows it.
-    pub fn record_time<E>(&self, append_entry: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
-        let (now, state) = (self.now().time, lock(&self.0.clock.0));
-        let is_due = state.relied_on > state.recorded;
-        drop(state);
-        if is_due {
-            append_entry()?;
-            lock(&self.0.clock.0).recorded = now;
-        }
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -108,7 +98,7 @@ mod tests {
     fn it_follows_the_system_forward_and_never_back() {
         let clock = Clock::new(day(1000), day(1010));
         for (system, expected) in [(1009, 1010), (1020, 1020), (1015, 1020), (1, 1020), (1021, 1021)] {
-            let now = clock.now(|| day(system));
+            let now = clock.at(|| day(system));
             assert!((day(expected)..day(expected + 1)).contains(&now.time), "day {system}");
             assert_eq!(now.is_clock_behind, system < expected);
         }
@@ -116,6 +106,6 @@ mod tests {
 
     #[test]
     fn an_entry_dated_years_ahead_does_not_hold_the_time_there() {
-        assert_eq!(Clock::new(day(1000), day(5000)).now(|| day(1020)).time, day(1020));
+        assert_eq!(Clock::new(day(1000), day(5000)).at(|| day(1020)).time, day(1020));
     }
 }

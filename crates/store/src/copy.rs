@@ -6,14 +6,13 @@ use crate::crypto::random;
 use crate::db::{EntryRow, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
-use crate::index::Importer;
-use crate::lookup::each_pair;
+use crate::index::table::Rebuild;
 use crate::master::Master;
 use crate::tree::unplaced;
-use crate::{FORMAT, Scope, StoreError, View};
+use crate::{FORMAT, Scope, StoreError, View, meta};
 
-pub(crate) const TABLES: [&str; 10] =
-    ["meta", "heads", "scopes", "entries", "blobs", "runs", "chunks", "unplaced", "spans", "nodes"];
+pub(crate) const TABLES: [&str; 9] =
+    ["meta", "heads", "scopes", "entries", "blobs", "tags", "unplaced", "spans", "nodes"];
 
 impl View {
     /// Replaces all that `target` holds, with keys wrapped by `master` and heads from `revision` on. The caller commits.
@@ -21,41 +20,40 @@ impl View {
         let Self { shared, session: source, system, .. } = self;
         let last = source.number("SELECT coalesce(max(id), 0) FROM entries")?;
         TABLES.iter().try_for_each(|table| target.execute(&format!("DELETE FROM {table}"), &[]))?;
-        target.reset(last)?;
+        target.skip_ids_to(last)?;
 
         let (old_master, root) = shared.master(&mut **source)?;
         target.set_meta("format", &FORMAT.to_be_bytes())?;
         target.set_meta("id", &shared.id)?;
         target.set_meta("root", &master.wrap(&shared.id, &root)?)?;
         target.set_meta("checkpoint", &source.meta("checkpoint")?)?;
-        if let Some(mark) = source.optional_meta(crate::format::UNSETTLED)? {
-            target.set_meta(crate::format::UNSETTLED, &mark)?;
+        if let Some(mark) = source.optional_meta(meta::UPGRADE_DUE)? {
+            target.set_meta(meta::UPGRADE_DUE, &mark)?;
         }
 
         let (mut heads, edition) = (BTreeMap::new(), u64::from_be_bytes(random()?));
         source.query("SELECT * FROM scopes ORDER BY scope", &[], &mut |row| {
             let (scope, wrapped) = (Scope(row.number(0)?), row.bytes(1)?);
             let epoch = if scope == Scope::SYSTEM { edition } else { 0 };
-            heads.entry(target.lane(scope)).or_insert(Head { revision, epoch, edition, ..Head::default() });
+            heads.entry(target.partition(scope)).or_insert(Head { revision, epoch, edition, ..Head::default() });
             let wrapped = old_master.rewrap(scope, wrapped, master)?;
             target.insert("scopes", [[Value::Number(scope.0), Value::Bytes(&wrapped)]])
         })?;
 
-        let mut next = 0;
+        let (mut index, mut next) = (Rebuild::default(), 0);
         while let rows @ [.., newest] = source.page(next..last + 1)?.as_slice() {
             for row in rows {
-                let head = heads.entry(target.lane(row.scope)).or_default();
+                let head = heads.entry(target.partition(row.scope)).or_default();
                 (head.entries, head.last, head.indexed) = (head.entries + 1, row.id, row.id);
             }
             target.insert("entries", rows.iter().map(EntryRow::values))?;
+            index.add(target, rows)?;
             next = newest.id + 1;
         }
+        index.flush(target)?;
         // The copy gets new heads, which must not vouch for a log that the old ones would not.
-        let old_heads = source.all_heads(&shared.root)?.into_iter().map(|(lane, head)| Ok((lane, head?)));
-        let old_heads = old_heads.collect::<Result<Vec<_>>>()?;
-        if old_heads.iter().map(|(_, head)| head.entries).sum::<u64>()
-            != heads.values().map(|head| head.entries).sum::<u64>()
-        {
+        let vouched = source.all_heads(&shared.root)?.into_iter().map(|(_, head)| Ok(head?.entries));
+        if vouched.sum::<Result<u64>>()? != heads.values().map(|head| head.entries).sum::<u64>() {
             return Err(StoreError::Damaged("entries were added or removed".into()));
         }
 
@@ -71,12 +69,8 @@ impl View {
         })?;
         let waiting = unplaced(&mut **source, system)?;
         target.insert("unplaced", waiting.iter().map(|ids| [ids.start, ids.end - ids.start].map(Value::Number)))?;
-        let mut importer = Importer::new(target);
-        each_pair(&mut **source, old_heads, &mut |pairs| importer.add(pairs))?;
-        importer.finish()?;
 
         heads.entry(Scope::SYSTEM).or_default().scopes = system.scopes;
-        let sealed = Vec::from_iter(heads.iter().map(|(lane, head)| (lane.0, head.seal(&shared.root, *lane))));
-        target.insert("heads", sealed.iter().map(|(lane, head)| [Value::Number(*lane), Value::Bytes(head)]))
+        target.write_heads(&shared.root, heads)
     }
 }

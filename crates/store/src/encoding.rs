@@ -1,10 +1,8 @@
 //! The canonical bytes of index operations and index keys. All integers are big-endian.
 
 use crate::error::Result;
-use crate::model::Pair;
+use crate::model::{Change, EntryId, Pair};
 use crate::{Scope, StoreError, Tag};
-
-pub(crate) const PAIR_BYTES: usize = 33;
 
 /// One change that an entry makes outside the log.
 #[derive(Clone, Copy)]
@@ -64,13 +62,24 @@ impl Op {
     }
 }
 
-/// Bytes that sort as the pair does.
-pub(crate) fn encode_pair((tag, id): &Pair) -> [u8; PAIR_BYTES] {
-    let mut bytes = [tag.space; PAIR_BYTES];
-    bytes[..8].copy_from_slice(&tag.scope.0.to_be_bytes());
-    bytes[9..17].copy_from_slice(&tag.group.to_be_bytes());
-    bytes[17..25].copy_from_slice(&tag.item.to_be_bytes());
-    bytes[25..].copy_from_slice(&id.to_be_bytes());
+/// What an entry's operations do to the index.
+pub(crate) fn changes_of(scope: Scope, id: EntryId, ops: &[u8]) -> impl Iterator<Item = Result<Change>> {
+    Op::decode_all(scope, ops).filter_map(move |op| match op {
+        Ok(Op::Add(tag)) => Some(Ok(((tag, id), true))),
+        Ok(Op::Remove(pair)) => Some(Ok((pair, false))),
+        Ok(Op::Blob(_)) => None,
+        Err(error) => Some(Err(error)),
+    })
+}
+
+/// Bytes that sort as the pair does. Each number is its length and then its bytes, without leading zeros.
+pub(crate) fn encode_pair((tag, id): &Pair) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(40);
+    for number in [tag.scope.0, tag.space.into(), tag.group, tag.item, *id] {
+        let zeros = number.leading_zeros() as usize / 8;
+        bytes.push(8 - zeros as u8);
+        bytes.extend_from_slice(&number.to_be_bytes()[zeros..]);
+    }
     bytes
 }
 
@@ -94,12 +103,37 @@ impl Fields<'_> {
         self.array().map(u64::from_be_bytes)
     }
 
-    pub fn pair(&mut self) -> Option<Pair> {
-        let scope = Scope(self.number()?);
-        Some((self.tag(scope)?, self.number()?))
+    fn pair(&mut self) -> Option<Pair> {
+        let (scope, space) = (Scope(self.short_number()?), self.short_number()?.try_into().ok()?);
+        Some((Tag { scope, space, group: self.short_number()?, item: self.short_number()? }, self.short_number()?))
+    }
+
+    /// Refuses a leading zero, with which a key would sort where no lookup finds it.
+    fn short_number(&mut self) -> Option<u64> {
+        let length = self.byte().filter(|length| *length <= 8)?;
+        let digits = self.0.split_off(..usize::from(length)).filter(|digits| digits.first() != Some(&0))?;
+        Some(digits.iter().fold(0, |number, digit| number << 8 | u64::from(*digit)))
     }
 
     fn tag(&mut self, scope: Scope) -> Option<Tag> {
         Some(Tag { scope, space: self.byte()?, group: self.number()?, item: self.number()? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_sort_as_their_pairs_do_and_each_pair_has_one() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut number = || [0, 1, 255, 256, u64::MAX, rng.u64(..) >> rng.u32(..64)][rng.usize(..6)];
+        let mut pair =
+            || (Tag { scope: Scope(number()), space: number() as u8, group: number(), item: number() }, number());
+        let mut pairs = Vec::from_iter((0..5000).map(|_| pair()));
+        pairs.sort_unstable();
+        assert!(pairs.iter().map(encode_pair).is_sorted());
+        assert!(pairs.iter().all(|pair| decode_pair(&encode_pair(pair)) == Ok(*pair)));
+        assert!(decode_pair(&[0, 0, 0, 0, 1, 7]).is_ok() && decode_pair(&[0, 0, 0, 0, 2, 0, 7]).is_err());
     }
 }

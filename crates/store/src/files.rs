@@ -7,9 +7,10 @@ use std::path::Path;
 use tempfile::{NamedTempFile, TempPath};
 
 use crate::StoreError;
-use crate::db::SQLITE_FILE;
+use crate::crash_points::crash_point;
 use crate::error::Result;
-use crate::testing::step;
+
+pub(crate) const SQLITE_FILE: &str = "chartgate.db";
 
 const DRAFT_PREFIX: &str = ".chartgate-draft-";
 
@@ -30,7 +31,7 @@ impl Draft {
         };
         // The lock tells a draft in use from a leftover. A file system without locks has no leftovers removed.
         let _ = file.try_lock();
-        step();
+        crash_point();
         Ok(Self { file, name })
     }
 
@@ -38,7 +39,7 @@ impl Draft {
     pub fn publish_new(self, path: &Path) -> Result<bool> {
         let failed = StoreError::file(path);
         self.file.sync_all().map_err(&failed)?;
-        step();
+        crash_point();
         let outcome = match self.name {
             Some(name) => name.persist_noclobber(path).map_err(|error| error.error),
             None => nameless::link(&self.file, path),
@@ -60,7 +61,7 @@ impl Draft {
                 .map_err(&failed)?
                 .into_temp_path(),
         };
-        step();
+        crash_point();
         name.persist(path).map_err(|error| failed(error.error))?;
         sync_folder_of(path).map_err(failed)
     }
@@ -117,7 +118,7 @@ pub(crate) fn folder_of(path: &Path) -> &Path {
 
 /// Only Unix can, and needs to, sync the folder for a new name to last.
 fn sync_folder_of(path: &Path) -> io::Result<()> {
-    step();
+    crash_point();
     if cfg!(unix) { File::open(folder_of(path))?.sync_all() } else { Ok(()) }
 }
 

@@ -1,17 +1,15 @@
 //! Whether the store can take a write, which a read that succeeds does not show.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use crate::cache::lock;
+use parking_lot::Mutex;
+
 use crate::error::Result;
-use crate::{Store, StoreError};
+use crate::error::StoreError;
 
 /// No write of a working store takes this long.
 const STUCK_AFTER: Duration = Duration::from_secs(5);
-/// The size of a large group of writes.
-const ROOM_BYTES: usize = 256 << 10;
 
 #[derive(Default)]
 pub(crate) struct Health {
@@ -22,34 +20,21 @@ pub(crate) struct Health {
 
 pub(crate) struct UnderWay<'a>(&'a Health, Instant);
 
-impl Store {
-    /// Fails while the database is away, its disk is full, or writes fail or are stuck.
-    pub fn check_health(&self) -> Result<()> {
-        let health = &self.0.health;
-        if lock(&health.under_way).iter().any(|began| began.elapsed() > STUCK_AFTER) {
-            return Err(StoreError::Unavailable(format!("a write has waited for over {} s", STUCK_AFTER.as_secs())));
-        } else if self.free_bytes().is_some_and(|free| free < ROOM_BYTES as u64) {
-            return Err(StoreError::DiskFull);
-        } else if health.last_write_failed.load(Relaxed) {
-            // A load balancer sends an unhealthy server no write that could show its recovery.
-            return self.write(|txn| {
-                txn.session.set_meta("probe", &vec![0; ROOM_BYTES])?;
-                txn.session.remove_meta("probe")
-            });
-        }
-        self.read(|view| view.entries(0, 1, true).map(drop))
-    }
-
-    /// The room left on the store's disk. It is not known on PostgreSQL or Windows.
-    pub fn free_bytes(&self) -> Option<u64> {
-        self.0.database.free_bytes()
-    }
-}
-
 impl Health {
+    pub fn check_not_stuck(&self) -> Result<()> {
+        if self.under_way.lock().iter().any(|began| began.elapsed() > STUCK_AFTER) {
+            return Err(StoreError::Unavailable(format!("a write has waited for over {} s", STUCK_AFTER.as_secs())));
+        }
+        Ok(())
+    }
+
+    pub fn last_write_failed(&self) -> bool {
+        self.last_write_failed.load(Relaxed)
+    }
+
     pub fn begin_write(&self) -> UnderWay<'_> {
         let now = Instant::now();
-        lock(&self.under_way).push(now);
+        self.under_way.lock().push(now);
         UnderWay(self, now)
     }
 
@@ -60,7 +45,7 @@ impl Health {
 
 impl Drop for UnderWay<'_> {
     fn drop(&mut self) {
-        let mut under_way = lock(&self.0.under_way);
+        let mut under_way = self.0.under_way.lock();
         if let Some(at) = under_way.iter().position(|began| *began == self.1) {
             under_way.swap_remove(at);
         }
@@ -76,7 +61,7 @@ mod tests {
     fn a_stuck_write_fails_the_check_until_it_ends() {
         let scratch = Scratch::new().unwrap();
         let (store, began) = (scratch.open().unwrap(), Instant::now() - 2 * STUCK_AFTER);
-        lock(&store.0.health.under_way).push(began);
+        store.0.health.under_way.lock().push(began);
         let write = UnderWay(&store.0.health, began);
         assert!(store.check_health().is_err_and(|error| error.is_temporary()));
         drop(write);

@@ -9,11 +9,8 @@ use crate::copy::TABLES;
 use crate::crypto::{Key, Nonces};
 use crate::db::{self, Access, Database, Session, Value};
 use crate::error::Result;
+use crate::meta::{HEAD_BEFORE_MOVE, MOVING_TO};
 use crate::{Config, Scope, Store, StoreError, View};
-
-/// Rows of the source's `meta` table. The URL may hold a password, so it is sealed.
-pub(crate) const DESTINATION: &str = "moving";
-pub(crate) const LAST_HEAD: &str = "moved";
 
 impl Store {
     /// Moves the store to an empty PostgreSQL schema, with the same key, entries and ledger. Writers wait meanwhile.
@@ -21,9 +18,9 @@ impl Store {
     pub fn move_to(&self, database_url: &str) -> Result<()> {
         let mut target = begin_at(database_url)?;
         if !target.create_tables()? {
-            return Err(StoreError::Invalid("that database already holds a store; name an empty one".into()));
+            return Err(StoreError::DestinationInUse);
         }
-        let _turn = self.0.database.turn();
+        let _writer = self.0.database.lock_writer();
         let mut source = View::begin_alone(&self.0)?;
         self.verify(None)?.require_sound("the store")?;
         let master = self.0.master(&mut *source.session)?.0;
@@ -31,15 +28,15 @@ impl Store {
         let mut copy = View::of_copy(&self.0, target)?;
         copy.verify(None)?.require_sound("the copy")?;
 
-        let destination = self.0.root.seal(&mut Nonces::new()?, DESTINATION.as_bytes(), database_url.as_bytes())?;
-        source.session.set_meta(DESTINATION, &destination)?;
+        let destination = self.0.root.seal(&mut Nonces::new()?, MOVING_TO.as_bytes(), database_url.as_bytes())?;
+        source.session.set_meta(MOVING_TO, &destination)?;
         // Without its head, no transaction starts, also in processes that have the store open.
-        source.session.set_meta(LAST_HEAD, &source.system.seal(&self.0.root, Scope::SYSTEM))?;
+        source.session.set_meta(HEAD_BEFORE_MOVE, &source.system.seal(&self.0.root, Scope::SYSTEM))?;
         source.session.execute("DELETE FROM heads WHERE lane = 0", &[])?;
         source.session.commit()?;
         let arrived = copy.session.commit();
         drop((source, copy));
-        let settled = settle(&self.0.database, &self.0.root, &self.0.id, &destination);
+        let settled = finish(&self.0.database, &self.0.root, &self.0.id, &destination);
         arrived.and(settled)
     }
 
@@ -52,8 +49,8 @@ impl Store {
 }
 
 /// Ends a move whose source has stopped.
-pub(crate) fn settle(source: &Arc<dyn Database>, root: &Key, id: &[u8], destination: &[u8]) -> Result<()> {
-    let url = root.open(DESTINATION.as_bytes(), destination).and_then(|url| String::from_utf8(url).ok());
+pub(crate) fn finish(source: &Arc<dyn Database>, root: &Key, id: &[u8], destination: &[u8]) -> Result<()> {
+    let url = root.open(MOVING_TO.as_bytes(), destination).and_then(|url| String::from_utf8(url).ok());
     let url = url.ok_or_else(|| StoreError::Damaged("the note of an unfinished move was changed".into()))?;
     let unasked = |error| {
         StoreError::Unavailable(format!("a move was cut short, and only its destination knows how far it got: {error}"))
@@ -64,24 +61,23 @@ pub(crate) fn settle(source: &Arc<dyn Database>, root: &Key, id: &[u8], destinat
 
     let mut session = source.clone().begin(Access::Write)?;
     session.exclude_writers()?;
-    if session.optional_meta(DESTINATION)?.as_deref() != Some(destination) {
+    if session.optional_meta(MOVING_TO)?.as_deref() != Some(destination) {
         return Ok(());
     }
-    session.remove_meta(DESTINATION)?;
+    session.remove_meta(MOVING_TO)?;
     if !has_arrived {
-        let head = session.meta(LAST_HEAD)?;
+        let head = session.meta(HEAD_BEFORE_MOVE)?;
         session.insert("heads", [[Value::Number(0), Value::Bytes(&head)]])?;
-        session.remove_meta(LAST_HEAD)?;
+        session.remove_meta(HEAD_BEFORE_MOVE)?;
         return session.commit();
     }
     // Later erasures would not reach this copy.
     for table in TABLES.iter().filter(|table| **table != "meta") {
         session.execute(&format!("DELETE FROM {table}"), &[])?;
     }
-    session.reset(0)?;
     session.remove_meta("root")?;
     session.commit()?;
-    source.scrub()
+    source.wipe()
 }
 
 fn begin_at(database_url: &str) -> Result<Box<dyn Session>> {

@@ -31,7 +31,7 @@ impl Txn {
     pub fn rewrite(&mut self, scope: Scope, rewrite: &Rewrite, at_micros: i64) -> Result<()> {
         self.require_admitted(scope)?;
         self.lock(&[Scope::SYSTEM, scope])?;
-        self.spill()?;
+        self.send_entries()?;
         let key = self.key(scope)?;
         let dropped = rewrite.dropped.iter().map(|id| self.own_row(scope, *id)).collect::<Result<Vec<_>>>()?;
         let gone = self.pairs_to_drop(&dropped)?;
@@ -72,7 +72,7 @@ impl Txn {
             let values = [Value::Number(scope.0), Value::Bytes(&name)];
             self.session.execute("DELETE FROM blobs WHERE scope = $1 AND name = $2", &values)?;
         }
-        self.scrub = true;
+        self.needs_wipe = true;
         self.append_any(Append { scope, at_micros, action: action::REWRITE, body: &record, add: &[], remove: &[] })?;
         Ok(())
     }

@@ -27,7 +27,7 @@ impl Store {
                 let values = [Value::Bytes(&wrapped), Value::Number(scope.0)];
                 txn.session.execute("UPDATE scopes SET wrapped = $1 WHERE scope = $2", &values)?;
             }
-            txn.scrub = true;
+            txn.needs_wipe = true;
             txn.session.set_meta("root", &new.wrap(&self.0.id, &root)?)
         });
         if matches!(rotated, Ok(()) | Err(StoreError::NotScrubbed)) {

@@ -1,79 +1,26 @@
-//! Opening a store, and running transactions on it.
+//! Running transactions on a store.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use chartgate_ledger::merkle::Frontier;
-use chartgate_ledger::{Checkpoint, Signer};
-
-use crate::cache::{Keys, lock};
-use crate::clock::Clock;
-use crate::crypto::{Key, Secret, random};
-use crate::db::{self, Access, Database, Session, Sqlite, Value};
+use crate::clock::Now;
+use crate::db::Access;
 use crate::error::Result;
-use crate::head::{Head, Heads};
-use crate::health::Health;
-use crate::index::Indexes;
-use crate::master::{self, Master};
-use crate::{Config, FORMAT, Scope, StoreError, Txn, View, files, format, moving, scrub, tree};
+use crate::shared::Shared;
+use crate::{Scope, StoreError, Txn, View, meta};
 
 const ATTEMPTS_MAX: usize = 6;
-/// How long a write may be silent after its first and its later timeouts. It was slow, not frozen.
-pub(crate) const SILENCES: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
+/// How long a write may be idle after its first and its later timeouts, if it was slow and not frozen.
+pub(crate) const IDLE_TIMEOUTS: [Duration; 2] = [Duration::from_secs(5), Duration::from_secs(60)];
+/// The size of a large group of writes.
+const ROOM_BYTES: usize = 256 << 10;
 
 /// A handle on a store. Clones share its connections and caches.
 #[derive(Clone)]
 pub struct Store(pub(crate) Arc<Shared>);
 
-pub(crate) struct Shared {
-    pub database: Arc<dyn Database>,
-    pub id: Vec<u8>,
-    /// Derived from the one secret that never changes: it authenticates heads and yields the signing key.
-    pub root: Key,
-    pub signer: Signer,
-    pub master: Mutex<Arc<Master>>,
-    pub key_path: PathBuf,
-    pub keys: Mutex<Arc<Keys>>,
-    pub indexes: Mutex<Indexes>,
-    pub health: Health,
-    pub clock: Clock,
-    pub is_unsettled: bool,
-    is_serial: bool,
-    created: bool,
-}
-
 impl Store {
-    /// Opens the store, creating it and its key if there is none yet.
-    pub fn open(config: &Config) -> Result<Self> {
-        let (database, created) = match db::connect_existing(config) {
-            Err(StoreError::NoStore(_)) => {
-                let database = db::connect(config)?;
-                let created = create(&mut *database.clone().begin(Access::Write)?, config)?;
-                (database, created)
-            }
-            existing => (existing?, false),
-        };
-        Self::attach_with_key_file(database, created, config)
-    }
-
-    /// Opens a store that is there already.
-    pub fn open_existing(config: &Config) -> Result<Self> {
-        Self::attach_with_key_file(db::connect_existing(config)?, false, config)
-    }
-
-    /// As [`open_existing`](Self::open_existing), for one thread that only reads. It works on a full disk and in a
-    /// read-only folder too.
-    pub fn open_to_read(config: &Config) -> Result<Self> {
-        let database = db::connect_existing(config).or_else(|error| match error {
-            StoreError::DiskFull | StoreError::File { .. } if config.database.is_none() => {
-                Sqlite::open_read_only(&config.data_dir).map(|database| Arc::new(database) as _).ok_or(error)
-            }
-            _ => Err(error),
-        })?;
-        Self::attach_with_key_file(database, false, config)
-    }
-
     /// Whether writers of different scopes take turns too.
     pub fn is_serial(&self) -> bool {
         self.0.is_serial
@@ -84,6 +31,7 @@ impl Store {
         self.0.created
     }
 
+    /// The master key's file.
     pub fn key_path(&self) -> &Path {
         &self.0.key_path
     }
@@ -111,13 +59,13 @@ impl Store {
         mut work: impl FnMut(&mut Txn) -> Result<T, E>,
     ) -> Result<T, E> {
         let _under_way = self.0.health.begin_write();
-        let (_turn, mut attempts, mut silence) = (self.0.database.turn(), 1, None);
+        let (_writer, mut attempts, mut idle_timeout) = (self.0.database.lock_writer(), 1, None);
         loop {
             wanted.sort_unstable();
             wanted.dedup();
             // Taking the locks that the last attempt needed, first and in order, wins the race that it lost.
             let mut txn = Txn::begin(&self.0, &wanted).inspect_err(|error| self.0.health.note(Err(error)))?;
-            let allowed = silence.map_or(Ok(()), |silence| txn.session.allow_silence(silence));
+            let allowed = idle_timeout.map_or(Ok(()), |idle_timeout| txn.session.set_idle_timeout(idle_timeout));
             let outcome = allowed.map_err(E::from).and_then(|()| work(&mut txn)).and_then(|value| {
                 let committed = txn.commit();
                 if !txn.lost_race() {
@@ -130,130 +78,54 @@ impl Store {
                 outcome => return outcome,
             }
             if txn.session.was_slow() {
-                silence = Some(SILENCES[usize::from(silence.is_some())]);
+                idle_timeout = Some(IDLE_TIMEOUTS[usize::from(idle_timeout.is_some())]);
             }
             // Retries that found a new lock to take do not count towards the limit.
-            attempts += usize::from(txn.wanted.iter().all(|lane| wanted.binary_search(lane).is_ok()));
+            attempts += usize::from(txn.wanted.iter().all(|partition| wanted.binary_search(partition).is_ok()));
             wanted = std::mem::take(&mut txn.wanted);
         }
     }
 
-    pub(crate) fn attach_with_key_file(database: Arc<dyn Database>, created: bool, config: &Config) -> Result<Self> {
-        Self::attach(database, created, |id| {
-            let path = key_path(config, id)?;
-            files::remove_leftovers(files::folder_of(&path));
-            master::read_all(&path).map(|keys| (path, keys))
-        })
+    /// The store's time, which does not go back.
+    pub fn now(&self) -> Now {
+        self.0.clock.now()
     }
 
-    /// `keys` gives the key file's path and the master keys to try, for the store's id.
-    pub(crate) fn attach(
-        database: Arc<dyn Database>,
-        created: bool,
-        keys: impl FnOnce(&[u8]) -> Result<(PathBuf, Vec<Secret>)>,
-    ) -> Result<Self> {
-        let mut session = database.clone().begin(Access::Read)?;
-        let found = format::stored(&mut *session, FORMAT)?;
-        let unfinished_move = session.optional_meta(moving::DESTINATION)?;
-        if unfinished_move.is_none() {
-            check_not_moved(&mut *session)?;
-        }
-        let id = session.meta("id")?;
-        let (key_path, keys) = keys(&id)?;
-        let (master, root) = Master::find(&key_path, keys, &id, &session.meta("root")?)?;
-        let (root, master) = (Key::derive(&root)?, Mutex::new(Arc::new(master)));
-        let is_serial = session.is_serial();
-        let is_unsettled = found < FORMAT || session.optional_meta(format::UNSETTLED)?.is_some();
-        let clock = Clock::from_log(&mut *session);
-        let is_scrub_due = session.optional_meta(scrub::DUE)?.is_some();
-        drop(session);
-        if is_scrub_due {
-            // The store can be used all the same, and the next to open it tries again.
-            let _ = scrub::scrub(&database);
-        }
-        if let Some(destination) = unfinished_move {
-            moving::settle(&database, &root, &id, &destination)?;
-            check_not_moved(&mut *database.clone().begin(Access::Read)?)?;
-        }
-        if found < FORMAT {
-            format::migrate(&database, &root, format::MIGRATIONS)?;
-        }
-        let (signer, (keys, indexes)) = (tree::signer(&root, &id)?, Default::default());
-        Ok(Self(Arc::new(Shared {
-            database,
-            id,
-            root,
-            signer,
-            master,
-            key_path,
-            keys,
-            indexes,
-            health: Health::default(),
-            clock,
-            is_unsettled,
-            is_serial,
-            created,
-        })))
-    }
-}
-
-impl Shared {
-    /// A writer holds the lanes of `scopes` from here on.
-    pub fn read_heads(&self, session: &mut dyn Session, scopes: &[Scope]) -> Result<Heads> {
-        let sealed = session.heads(scopes)?;
-        let system = Head::open(&self.root, Scope::SYSTEM, sealed.system.as_deref()).or_else(|damage| {
-            check_not_moved(session)?;
-            format::stored(session, FORMAT).and(Err(damage))
-        })?;
-        let open = |(lane, sealed): &(Scope, Vec<u8>)| Ok((*lane, Head::open(&self.root, *lane, Some(sealed))?));
-        Ok(Heads { system, lanes: sealed.lanes.iter().map(open).collect::<Result<_>>()? })
+    /// Calls `append_entry` if a time was relied on that the log does not show yet, so that the next process knows it.
+    pub fn record_time<E>(&self, append_entry: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        self.0.clock.record(append_entry)
     }
 
-    pub fn keys_of(&self, epoch: u64) -> Arc<Keys> {
-        let mut keys = lock(&self.keys);
-        if keys.epoch != epoch {
-            *keys = Arc::new(Keys::new(epoch));
+    /// Whether, when it was opened, it had been migrated and [`settle`](Self::settle) had not been called since.
+    pub fn is_unsettled(&self) -> bool {
+        self.0.is_unsettled
+    }
+
+    /// Notes that the caller has done its own part of an upgrade.
+    pub fn settle(&self) -> Result<()> {
+        let _writer = self.0.database.lock_writer();
+        let mut session = self.0.database.clone().begin(Access::Write)?;
+        session.remove_meta(meta::UPGRADE_DUE)?;
+        session.commit()
+    }
+
+    /// Fails while the database is away, its disk is full, or writes fail or are stuck.
+    pub fn check_health(&self) -> Result<()> {
+        self.0.health.check_not_stuck()?;
+        if self.free_bytes().is_some_and(|free| free < ROOM_BYTES as u64) {
+            return Err(StoreError::DiskFull);
+        } else if self.0.health.last_write_failed() {
+            // A load balancer sends an unhealthy server no write that could show its recovery.
+            return self.write(|txn| {
+                txn.session.set_meta("probe", &vec![0; ROOM_BYTES])?;
+                txn.session.remove_meta("probe")
+            });
         }
-        keys.clone()
+        self.read(|view| view.entries(0, 1, true).map(drop))
     }
 
-    /// The master key that this transaction's rows are wrapped with, and the root secret. Another process may have
-    /// rotated it.
-    pub fn master(&self, session: &mut dyn Session) -> Result<(Arc<Master>, Secret)> {
-        let wrapped = session.meta("root")?;
-        let mut master = lock(&self.master);
-        if let Some(root) = master.unwrap(&self.id, &wrapped) {
-            return Ok((master.clone(), root));
-        }
-        let (found, root) = Master::find(&self.key_path, master::read_all(&self.key_path)?, &self.id, &wrapped)?;
-        *master = Arc::new(found);
-        Ok((master.clone(), root))
+    /// The room left on the store's disk. It is not known on PostgreSQL or Windows.
+    pub fn free_bytes(&self) -> Option<u64> {
+        self.0.database.free_bytes()
     }
-}
-
-pub(crate) fn key_path(config: &Config, id: &[u8]) -> Result<PathBuf> {
-    config.key_file.clone().map_or_else(|| master::default_path(id), Ok)
-}
-
-fn check_not_moved(session: &mut dyn Session) -> Result<()> {
-    session.optional_meta(moving::LAST_HEAD)?.map_or(Ok(()), |_| Err(StoreError::Moved))
-}
-
-fn create(session: &mut dyn Session, config: &Config) -> Result<bool> {
-    if !session.create_tables()? {
-        return Ok(false);
-    }
-    let id: [u8; 16] = random()?;
-    let master = Master::adopt(&key_path(config, &id)?, random()?)?;
-    let root = random()?;
-    session.set_meta("format", &FORMAT.to_be_bytes())?;
-    session.set_meta("id", &id)?;
-    session.set_meta("root", &master.wrap(&id, &root)?)?;
-    let system_key = master.wrap(&Scope::SYSTEM.0.to_be_bytes(), &random()?)?;
-    session.execute("INSERT INTO scopes VALUES (0, $1)", &[Value::Bytes(&system_key)])?;
-    let root = Key::derive(&root)?;
-    let empty = Checkpoint { size: 0, root: Frontier::default().root() };
-    session.set_meta("checkpoint", tree::signer(&root, &id)?.sign(&empty).as_bytes())?;
-    session.commit_heads(&root, [(Scope::SYSTEM, Head::default())])?;
-    Ok(true)
 }

@@ -1,30 +1,14 @@
 //! Throwaway stores and sudden deaths, for tests.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use tempfile::TempDir;
 
+pub use crate::crash_points::{DIED, die_at_step};
 use crate::{Config, Store, StoreError};
-
-/// The exit status of a process that [`die_at_step`] ended.
-pub const DIED: i32 = 77;
-
-static STEPS_LEFT: AtomicU64 = AtomicU64::new(0);
-
-/// Ends this process, running no destructor, when stores have made so many more changes to files and databases.
-pub fn die_at_step(count: u64) {
-    STEPS_LEFT.store(count, Relaxed);
-}
-
-pub(crate) fn step() {
-    if STEPS_LEFT.load(Relaxed) > 0 && STEPS_LEFT.fetch_sub(1, Relaxed) == 1 {
-        std::process::exit(DIED);
-    }
-}
 
 /// The place for a new store and its key, removed on drop. It is on the PostgreSQL server that
 /// `CHARTGATE_TEST_DATABASE` names, or else on SQLite.
 pub struct Scratch {
+    /// Where the store and its key go.
     pub config: Config,
     folder: TempDir,
     /// The URL of the schema made here, which is the only one ever dropped, whatever becomes of `config`.
@@ -32,6 +16,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    /// On the database that the environment selects.
     pub fn new() -> Result<Self, StoreError> {
         let mut scratch = Self::sqlite()?;
         if let Some(url) = std::env::var("CHARTGATE_TEST_DATABASE").ok().filter(|url| !url.is_empty()) {
@@ -54,6 +39,7 @@ impl Scratch {
         })
     }
 
+    /// Opens the store, making it the first time.
     pub fn open(&self) -> Result<Store, StoreError> {
         Store::open(&self.config)
     }

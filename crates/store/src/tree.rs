@@ -9,6 +9,7 @@ use crate::crypto::{Domain, Key};
 use crate::db::{Access, Session, Value};
 use crate::error::Result;
 use crate::head::Head;
+use crate::model::join;
 use crate::{EntryId, Store, StoreError, View};
 
 /// Subtrees of fewer than 32 leaves are hashed again when needed.
@@ -34,7 +35,7 @@ impl Store {
             Ok::<_, StoreError>(unplaced(&mut *view.session, &view.system)?.iter().map(|ids| ids.end - ids.start).sum())
         })?;
         while waiting > 0 {
-            let _turn = self.0.database.turn();
+            let _writer = self.0.database.lock_writer();
             match View::begin(&self.0, Access::Write, &[])?.place_entries()? {
                 // Ids do not follow commits exactly, so only a short batch shows that all earlier ones are placed.
                 PLACED_MAX => waiting = waiting.saturating_sub(PLACED_MAX / 2),
@@ -92,7 +93,7 @@ impl View {
     fn place_entries(&mut self) -> Result<u64> {
         let name = [Value::Bytes(b"checkpoint")];
         // Only other sequencers wait for this one, and it is not run again if it times out.
-        self.session.allow_silence(crate::store::SILENCES[0])?;
+        self.session.set_idle_timeout(crate::store::IDLE_TIMEOUTS[0])?;
         self.session.execute("UPDATE meta SET value = value WHERE name = $1", &name)?;
         let before = self.checkpoint()?.1;
         let mut frontier = Frontier::load(before.size, &mut |node| self.node(node))?;
@@ -192,15 +193,6 @@ pub(crate) fn unplaced(session: &mut dyn Session, system: &Head) -> Result<Vec<R
         join(&mut all, next..system.last + 1);
     }
     Ok(all)
-}
-
-/// Appends ids, lengthening the last range if they follow it.
-pub(crate) fn join(ranges: &mut Vec<Range<EntryId>>, ids: Range<EntryId>) {
-    match ranges.last_mut() {
-        _ if ids.is_empty() => {}
-        Some(last) if last.end == ids.start => last.end = ids.end,
-        _ => ranges.push(ids),
-    }
 }
 
 fn range(start: u64, length: u64) -> Result<Range<EntryId>> {

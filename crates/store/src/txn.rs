@@ -11,21 +11,22 @@ use crate::encoding::Op;
 use crate::error::Result;
 use crate::head::Head;
 use crate::master::Master;
-use crate::model::Pair;
-use crate::store::Shared;
-use crate::tree::join;
-use crate::view::Lane;
+use crate::model::{Pair, join};
+use crate::shared::Shared;
+use crate::view::Partition;
 use crate::{Append, EntryId, Scope, StoreError, View, action};
 
 /// Entries wait in memory for the commit, up to this many, which still fit the processor's cache.
 const ROWS_KEPT_MAX: usize = 256;
+/// About what one decision makes.
+const LOOKUPS_PER_WRITE: u64 = 8;
 
 /// A write transaction. As a [`View`], it sees its own writes.
 pub struct Txn {
     view: View,
     pub(crate) nonces: Nonces,
     written_bytes: u64,
-    /// Once known under the system lane's lock, which a rotation needs too.
+    /// Once known under the system partition's lock, which a rotation needs too.
     master: Option<Arc<Master>>,
     /// The id that `next_id` has promised.
     promised: Option<EntryId>,
@@ -33,14 +34,16 @@ pub struct Txn {
     /// Blobs that no entry names yet.
     pub(crate) unbound: Vec<(Scope, [u8; 32])>,
     /// Whether a key was overwritten, so that the database's files need wiping after the commit.
-    pub(crate) scrub: bool,
+    pub(crate) needs_wipe: bool,
+    /// Pairs that were erased from the log, and so from the index.
+    pub(crate) dropped_pairs: Vec<Pair>,
 }
 
 impl Txn {
     /// Waits for other writers of these scopes, and keeps them out until this transaction ends.
     pub fn lock(&mut self, scopes: &[Scope]) -> Result<()> {
-        self.load_lanes(scopes)?;
-        self.load_indexes(scopes)
+        self.load_partitions(scopes)?;
+        self.expect_lookups(scopes, LOOKUPS_PER_WRITE)
     }
 
     /// Makes a scope with a new random key.
@@ -48,7 +51,7 @@ impl Txn {
         let system = self.change(Scope::SYSTEM)?;
         system.scopes += 1;
         let (scope, secret) = (Scope(system.scopes), random()?);
-        let View { shared, session, lanes, own_keys, .. } = &mut self.view;
+        let View { shared, session, partitions, own_keys, .. } = &mut self.view;
         let master = match &self.master {
             Some(master) => master,
             None => self.master.insert(shared.master(&mut **session)?.0),
@@ -56,7 +59,11 @@ impl Txn {
         let wrapped = master.wrap(&scope.0.to_be_bytes(), &secret)?;
         session.insert("scopes", [[Value::Number(scope.0), Value::Bytes(&wrapped)]])?;
         own_keys.insert(scope, Some(Arc::new(Key::derive(&secret)?)));
-        lanes.entry(session.lane(scope)).or_insert_with(|| Lane { changed: true, ..Lane::new(Head::default()) });
+        partitions.entry(session.partition(scope)).or_insert_with(|| Partition {
+            changed: true,
+            index: Some(Arc::default()),
+            ..Partition::new(Head::default())
+        });
         Ok(scope)
     }
 
@@ -75,6 +82,7 @@ impl Txn {
         Ok(*self.promised.insert(id))
     }
 
+    /// Adds an entry to the log, and locks its scope.
     pub fn append(&mut self, entry: Append<'_>) -> Result<EntryId> {
         if entry.action >= action::RESERVED {
             return Err(StoreError::Invalid(format!("action {} is reserved for the store", entry.action)));
@@ -91,7 +99,7 @@ impl Txn {
     /// Stores the bytes once in this scope, and returns their SHA-256 digest. The scope's next entry names the blob.
     pub fn put_blob(&mut self, scope: Scope, bytes: &[u8]) -> Result<[u8; 32]> {
         self.require_admitted(scope)?;
-        self.lane(scope)?;
+        self.partition(scope)?;
         let (key, digest) = (self.key(scope)?, sha256(&[bytes]));
         let name = key.hash(Domain::BlobName, &[&digest]);
         let (number, stored_name) = (Value::Number(scope.0), Value::Bytes(&name));
@@ -107,19 +115,19 @@ impl Txn {
 
     pub(crate) fn begin(shared: &Arc<Shared>, scopes: &[Scope]) -> Result<Self> {
         let (view, nonces) = (View::begin(shared, Access::Write, scopes)?, Nonces::new()?);
-        let (master, promised, spans, unbound, scrub) = Default::default();
-        Ok(Self { view, nonces, written_bytes: 0, master, promised, spans, unbound, scrub })
+        let (master, promised, spans, unbound, needs_wipe, dropped_pairs) = Default::default();
+        Ok(Self { view, nonces, written_bytes: 0, master, promised, spans, unbound, needs_wipe, dropped_pairs })
     }
 
     pub(crate) fn lost_race(&self) -> bool {
-        self.is_overtaken || self.session.lost_race()
+        self.is_outdated || self.session.lost_race()
     }
 
-    /// The head of the scope's lane, to be written at the commit.
+    /// The head of the scope's partition, to be written at the commit.
     pub(crate) fn change(&mut self, scope: Scope) -> Result<&mut Head> {
-        let lane = self.lane(scope)?;
-        lane.changed = true;
-        Ok(&mut lane.head)
+        let partition = self.partition(scope)?;
+        partition.changed = true;
+        Ok(&mut partition.head)
     }
 
     pub(crate) fn append_any(&mut self, entry: Append<'_>) -> Result<EntryId> {
@@ -128,13 +136,13 @@ impl Txn {
         if tags.any(|tag| tag.scope != scope && tag.scope != Scope::SYSTEM) {
             return Err(StoreError::Invalid("an entry may change tags only in its own scope and the system's".into()));
         }
-        let last = self.lane(scope)?.head.last;
+        let last = self.partition(scope)?.head.last;
         let key = self.key(scope)?;
         let remove = self.removable(scope, remove)?;
         let id = self.next_id()?;
-        // An id that was promised before this lane was locked can be too low for it.
-        self.is_overtaken |= id <= last;
-        self.check_not_overtaken()?;
+        // An id that was promised before this partition was locked can be too low for it.
+        self.is_outdated |= id <= last;
+        self.check_not_outdated()?;
 
         let mut ops = Vec::with_capacity(18 * add.len());
         for tag in add {
@@ -161,7 +169,7 @@ impl Txn {
         (self.promised, self.last_id) = (None, id.max(self.last_id));
         join(&mut self.spans, id..id + 1);
         if self.rows.len() >= ROWS_KEPT_MAX {
-            self.spill()?;
+            self.send_entries()?;
         }
         Ok(id)
     }
@@ -177,7 +185,7 @@ impl Txn {
                 if self.row(id)?.is_none_or(|row| row.scope != scope) {
                     return Err(StoreError::Invalid("an entry may remove only tags that its own scope added".into()));
                 }
-                // Whoever holds the system's lane relies on the store-wide tags that it has found.
+                // Whoever holds the system's partition relies on the store-wide tags that it has found.
                 self.change(Scope::SYSTEM)?;
             }
             present.push((tag, id));

@@ -2,69 +2,89 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use chartgate_ledger::Leaf;
 use foldhash::HashMap;
 
-use crate::cache::{Keys, RecentDigests, lock};
+use crate::cache::{Keys, RecentDigests};
+use crate::clock::Now;
 use crate::crypto::{Domain, Key, to_array};
 use crate::db::{Access, EntryRow, Session, Value};
 use crate::error::Result;
 use crate::head::{Head, Heads};
-use crate::index::{ChunkCache, Index, loose};
+use crate::index::backlog::Backlog;
+use crate::index::cache::ScopeIndex;
 use crate::master::{ERASED, changed_key};
 use crate::model::Pair;
-use crate::store::Shared;
-use crate::{Entry, EntryId, Fence, Scope, StoreError};
+use crate::shared::Shared;
+use crate::{Entry, EntryId, Scope, StoreError, Tag};
 
-const PREFETCHED_MAX: usize = 16_384;
+pub(crate) const PREFETCHED_MAX: usize = 16_384;
 
 /// A consistent snapshot, or, within a [`Txn`](crate::Txn), the store with that transaction's writes.
 pub struct View {
     pub(crate) shared: Arc<Shared>,
     pub(crate) session: Box<dyn Session>,
     pub(crate) access: Access,
-    /// The system lane's head when the transaction began, or when it locked that lane.
+    /// The system partition's head when the transaction began, or when it locked that partition.
     pub(crate) system: Head,
-    pub(crate) lanes: BTreeMap<Scope, Lane>,
-    /// The lanes asked for, held or not.
+    pub(crate) partitions: BTreeMap<Scope, Partition>,
+    /// The partitions asked for, held or not.
     pub(crate) wanted: Vec<Scope>,
-    /// The highest id in any lane read.
+    /// The highest id in any partition read.
     pub(crate) last_id: EntryId,
     /// Whether another writer has outdated what this one has done, so that it must start again.
-    pub(crate) is_overtaken: bool,
+    pub(crate) is_outdated: bool,
     keys: Arc<Keys>,
     /// Keys made or destroyed here, which the shared cache must not learn of before the commit.
     pub(crate) own_keys: HashMap<Scope, Option<Arc<Key>>>,
     /// Entries not yet sent to the database.
     pub(crate) rows: Vec<EntryRow>,
-    /// Pairs added (`true`) and removed, which are in no lane's index yet.
+    /// Pairs added (`true`) and removed, which nobody else sees yet.
     pub(crate) changes: BTreeMap<Pair, bool>,
-    /// The system lane's, taken before the snapshot began, so that it cannot be ahead of it.
-    pub(crate) earlier_index: Option<Arc<Index>>,
-    pub(crate) chunks: ChunkCache,
-    pub(crate) loose: loose::Fetched,
+    /// On SQLite, once a lookup has needed it.
+    pub(crate) backlog: Option<Backlog>,
+    pub(crate) prefetched_tags: HashMap<Tag, Vec<Pair>>,
     pub(crate) prefetched: HashMap<EntryId, EntryRow>,
-    pub(crate) fence: Option<Fence>,
+    fence: Option<Fence>,
     /// The fence's answers so far.
-    pub(crate) admitted: HashMap<Scope, bool>,
+    admitted: HashMap<Scope, bool>,
     /// The last of `keys` to be used: one decision asks for it many times.
     recent_key: Option<(Scope, Arc<Key>)>,
     recent_digests: RecentDigests,
 }
 
-/// A head that this transaction has read, and holds if it writes.
-pub(crate) struct Lane {
+/// What one head covers: the whole store on SQLite, and one scope on PostgreSQL. A writer holds its lock.
+pub(crate) struct Partition {
     pub head: Head,
     /// The head as it was read, which is what the index is loaded for.
     pub found: Head,
-    pub index: Option<Arc<Index>>,
+    /// On PostgreSQL, the scope's pairs, if they are worth having in memory.
+    pub index: Option<Arc<ScopeIndex>>,
+    pub lookups: u64,
     pub changed: bool,
 }
 
-impl Lane {
+/// Confines a transaction to some scopes, so that code which forgets to check sees and changes nothing of the others.
+#[derive(Clone)]
+pub struct Fence {
+    name: Arc<str>,
+    is_inside: Arc<ScopeTest>,
+}
+
+type ScopeTest = dyn Fn(&mut View, Scope) -> Result<bool> + Send + Sync;
+
+impl Fence {
+    /// `is_inside` is asked once for each scope, with a view that is not confined.
+    pub fn new(name: &str, is_inside: impl Fn(&mut View, Scope) -> Result<bool> + Send + Sync + 'static) -> Self {
+        Self { name: name.into(), is_inside: Arc::new(is_inside) }
+    }
+}
+
+impl Partition {
     pub fn new(head: Head) -> Self {
-        Self { head, found: head, index: None, changed: false }
+        Self { head, found: head, index: None, lookups: 0, changed: false }
     }
 }
 
@@ -87,7 +107,7 @@ impl View {
         if self.prefetched.len() > PREFETCHED_MAX {
             self.prefetched.clear();
         }
-        let is_missing = |id: &&EntryId| !self.prefetched.contains_key(id) && self.kept_back(**id).is_none();
+        let is_missing = |id: &&EntryId| !self.prefetched.contains_key(id) && self.unsent_row(**id).is_none();
         let missing: Vec<_> = ids.iter().filter(is_missing).map(|id| [Value::Number(*id)]).collect();
         let sql = "SELECT *, (SELECT wrapped FROM scopes WHERE scope = entries.scope) FROM entries WHERE id = $1";
         let mut found = Vec::new();
@@ -96,7 +116,7 @@ impl View {
             Ok(())
         })?;
         for (row, wrapped) in found {
-            if !self.own_keys.contains_key(&row.scope) && self.keys.get(row.scope).is_none() {
+            if !self.own_keys.contains_key(&row.scope) && !self.keys.by_scope.contains_key(&row.scope) {
                 self.unwrap_key(row.scope, &wrapped)?;
             }
             self.prefetched.insert(row.id, row);
@@ -104,13 +124,14 @@ impl View {
         Ok(())
     }
 
+    /// The entry with this id, unless there is none or it is outside the fence.
     pub fn entry(&mut self, id: EntryId) -> Result<Option<Entry>> {
         self.row(id)?.map_or(Ok(None), |row| self.decrypt_if_admitted(&row))
     }
 
     /// Entries of every scope with ids above `after`; in reverse, below it, with 0 standing for the log's end.
     pub fn entries(&mut self, mut after: EntryId, limit: usize, reverse: bool) -> Result<Vec<Entry>> {
-        self.spill()?;
+        self.send_entries()?;
         let mut entries = Vec::new();
         // A fence can leave a page short.
         loop {
@@ -142,6 +163,7 @@ impl View {
         sealed.map(|sealed| key.open(&name, &sealed).ok_or_else(damaged)).transpose()
     }
 
+    /// Whether the scope's key has been destroyed.
     pub fn is_erased(&mut self, scope: Scope) -> Result<bool> {
         Ok(self.live_key(scope)?.is_none())
     }
@@ -160,17 +182,53 @@ impl View {
     /// it may be cached under it. Within a write, it locks the scope, unless that is the system's.
     pub fn stamp(&mut self, scope: Scope) -> Result<u64> {
         match scope {
-            Scope::SYSTEM => Ok(self.lanes.get(&scope).map_or(&self.system, |lane| &lane.head).stamp),
-            _ => Ok(self.lane(scope)?.head.stamp),
+            Scope::SYSTEM => Ok(self.partitions.get(&scope).map_or(&self.system, |partition| &partition.head).stamp),
+            _ => Ok(self.partition(scope)?.head.stamp),
         }
     }
 
-    /// A writer starts out holding the lanes of `scopes`, which are ascending.
+    /// The store's time, which does not go back.
+    pub fn now(&self) -> Now {
+        self.shared.clock.now()
+    }
+
+    /// Notes that something was refused because this time has passed. See [`record_time`](crate::Store::record_time).
+    pub fn rely_on_time(&self, passed: SystemTime) {
+        self.shared.clock.rely_on(passed);
+    }
+
+    /// From here on, scopes outside the fence have no entries, index rows or blobs, and take none.
+    pub fn confine(&mut self, fence: Option<Fence>) {
+        self.fence = fence;
+        self.admitted.clear();
+    }
+
+    /// The name of the fence in force, if any.
+    pub fn fence_name(&self) -> Option<&str> {
+        self.fence.as_ref().map(|fence| &*fence.name)
+    }
+
+    /// The system scope and those that this transaction has made are always inside.
+    pub fn admits(&mut self, scope: Scope) -> Result<bool> {
+        if self.fence.is_none() || scope == Scope::SYSTEM || self.own_keys.contains_key(&scope) {
+            return Ok(true);
+        } else if let Some(known) = self.admitted.get(&scope) {
+            return Ok(*known);
+        }
+        let fence = self.fence.take();
+        let answer = fence.as_ref().map_or(Ok(true), |fence| (fence.is_inside)(self, scope));
+        self.fence = fence;
+        answer.inspect(|answer| _ = self.admitted.insert(scope, *answer))
+    }
+
+    pub(crate) fn require_admitted(&mut self, scope: Scope) -> Result<()> {
+        let refusal = || StoreError::Invalid("the credential does not reach this record".into());
+        self.admits(scope)?.then_some(()).ok_or_else(refusal)
+    }
+
+    /// A writer starts out holding the partitions of `scopes`, which are ascending.
     pub(crate) fn begin(shared: &Arc<Shared>, access: Access, scopes: &[Scope]) -> Result<Self> {
-        let earlier_index = lock(&shared.indexes).get(Scope::SYSTEM);
-        let mut view = Self::on(shared, shared.database.clone().begin(access)?, access, scopes)?;
-        view.earlier_index = earlier_index;
-        Ok(view)
+        Self::on(shared, shared.database.clone().begin(access)?, access, scopes)
     }
 
     /// A write transaction beside which there is no other.
@@ -187,73 +245,73 @@ impl View {
 
     /// Keys that the handle has cached would hide changes to the stored ones.
     pub(crate) fn without_cached_keys(self) -> Self {
-        Self { keys: Arc::default(), ..self }
+        Self { keys: Arc::new(Keys::new(0)), ..self }
     }
 
     fn on(shared: &Arc<Shared>, mut session: Box<dyn Session>, access: Access, scopes: &[Scope]) -> Result<Self> {
-        let Heads { system, lanes } = shared.read_heads(&mut *session, scopes)?;
+        let Heads { system, partitions } = shared.read_heads(&mut *session, scopes)?;
         let mut view = Self {
             shared: shared.clone(),
             session,
             access,
             system,
-            lanes: BTreeMap::new(),
+            partitions: BTreeMap::new(),
             wanted: scopes.to_vec(),
             last_id: system.last,
-            is_overtaken: false,
+            is_outdated: false,
             keys: shared.keys_of(system.epoch),
             own_keys: HashMap::default(),
             rows: Vec::new(),
             changes: BTreeMap::new(),
-            earlier_index: None,
-            chunks: ChunkCache::default(),
-            loose: loose::Fetched::default(),
+            backlog: None,
+            prefetched_tags: HashMap::default(),
             prefetched: HashMap::default(),
             fence: None,
             admitted: HashMap::default(),
             recent_key: None,
             recent_digests: RecentDigests::default(),
         };
-        view.hold(lanes);
+        view.hold(partitions);
         Ok(view)
     }
 
-    pub(crate) fn lane(&mut self, scope: Scope) -> Result<&mut Lane> {
-        let lane = self.session.lane(scope);
-        if !self.lanes.contains_key(&lane) {
-            self.load_lanes(&[scope])?;
+    pub(crate) fn partition(&mut self, scope: Scope) -> Result<&mut Partition> {
+        let partition = self.session.partition(scope);
+        if !self.partitions.contains_key(&partition) {
+            self.load_partitions(&[scope])?;
         }
-        self.lanes.get_mut(&lane).ok_or_else(|| no_such_scope(scope))
+        self.partitions.get_mut(&partition).ok_or_else(|| no_such_scope(scope))
     }
 
-    pub(crate) fn load_lanes(&mut self, scopes: &[Scope]) -> Result<()> {
-        let lanes = scopes.iter().map(|scope| self.session.lane(*scope));
-        let mut lanes: Vec<_> = lanes.filter(|lane| !self.lanes.contains_key(lane)).collect();
-        lanes.sort_unstable();
-        lanes.dedup();
-        if lanes.is_empty() {
+    pub(crate) fn load_partitions(&mut self, scopes: &[Scope]) -> Result<()> {
+        let partitions = scopes.iter().map(|scope| self.session.partition(*scope));
+        let mut partitions: Vec<_> = partitions.filter(|partition| !self.partitions.contains_key(partition)).collect();
+        partitions.sort_unstable();
+        partitions.dedup();
+        if partitions.is_empty() {
             return Ok(());
         }
-        self.wanted.extend(&lanes);
-        let heads = self.shared.read_heads(&mut *self.session, &lanes)?;
+        self.wanted.extend(&partitions);
+        let heads = self.shared.read_heads(&mut *self.session, &partitions)?;
         // A recall revokes, then goes through the patients. A write confirmed before must not land behind it.
-        self.is_overtaken |= (heads.system.epoch, heads.system.stamp) != (self.system.epoch, self.system.stamp);
-        self.hold(heads.lanes);
-        self.check_not_overtaken()
+        self.is_outdated |= (heads.system.epoch, heads.system.stamp) != (self.system.epoch, self.system.stamp);
+        self.hold(heads.partitions);
+        self.check_not_outdated()
     }
 
-    pub(crate) fn check_not_overtaken(&self) -> Result<()> {
-        (!self.is_overtaken).then_some(()).ok_or_else(StoreError::overtaken)
+    pub(crate) fn check_not_outdated(&self) -> Result<()> {
+        (!self.is_outdated).then_some(()).ok_or_else(StoreError::lost_race)
     }
 
     fn hold(&mut self, heads: Vec<(Scope, Head)>) {
-        for (lane, head) in heads {
-            if lane == Scope::SYSTEM {
-                self.loose = loose::Fetched::default();
+        for (partition, head) in heads {
+            if partition == Scope::SYSTEM {
+                // What was read without its lock may be out of date.
+                self.prefetched_tags.clear();
                 self.system = head;
             }
             self.last_id = self.last_id.max(head.last);
-            self.lanes.insert(lane, Lane::new(head));
+            self.partitions.insert(partition, Partition::new(head));
         }
     }
 
@@ -266,7 +324,7 @@ impl View {
             return Ok(key.clone());
         }
         if self.recent_key.as_ref().is_none_or(|(recent, _)| *recent != scope) {
-            self.recent_key = self.keys.get(scope).map(|key| (scope, key));
+            self.recent_key = self.keys.by_scope.get(&scope).map(|key| (scope, key));
         }
         if let Some((_, key)) = &self.recent_key {
             return Ok(Some(key.clone()));
@@ -280,30 +338,30 @@ impl View {
             return Ok(None);
         }
         let owner = scope.0.to_be_bytes();
-        let known = lock(&self.shared.master).unwrap(&owner, wrapped);
+        let known = self.shared.master.lock().unwrap(&owner, wrapped);
         let secret = match known {
             None => self.shared.master(&mut *self.session)?.0.unwrap(&owner, wrapped),
             known => known,
         };
         let secret = secret.ok_or_else(|| changed_key(scope))?;
         let key = Arc::new(Key::derive(&secret)?);
-        self.keys.insert(scope, key.clone());
+        self.keys.by_scope.insert(scope, key.clone());
         Ok(Some(key))
     }
 
     pub(crate) fn row(&mut self, id: EntryId) -> Result<Option<EntryRow>> {
-        if let Some(row) = self.kept_back(id).or_else(|| self.prefetched.get(&id)) {
+        if let Some(row) = self.unsent_row(id).or_else(|| self.prefetched.get(&id)) {
             return Ok(Some(row.clone()));
         }
         Ok(self.session.rows("SELECT * FROM entries WHERE id = $1", &[Value::Number(id)], EntryRow::read)?.pop())
     }
 
-    fn kept_back(&self, id: EntryId) -> Option<&EntryRow> {
+    fn unsent_row(&self, id: EntryId) -> Option<&EntryRow> {
         self.rows.get(self.rows.binary_search_by_key(&id, |row| row.id).ok()?)
     }
 
     /// Sends the entries kept back so far, so that SQL sees them.
-    pub(crate) fn spill(&mut self) -> Result<()> {
+    pub(crate) fn send_entries(&mut self) -> Result<()> {
         self.session.insert("entries", self.rows.iter().map(EntryRow::values))?;
         self.rows.clear();
         Ok(())

@@ -1,51 +1,149 @@
-//! The newest committed index that this process has seen of each recent lane.
+//! On PostgreSQL, whole scopes' pairs in memory. Each copy is used only at the head that it was made for.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use parking_lot::Mutex;
+use quick_cache::Weighter;
+use quick_cache::unsync::Cache;
 
-use super::Index;
-use crate::Scope;
-use crate::db::Access;
+use super::table;
+use crate::db::{Session, Value};
+use crate::encoding::changes_of;
+use crate::error::Result;
+use crate::head::Head;
+use crate::model::{Change, Pair, Scan, Scope};
 
-/// For scopes' own lanes. A whole store's index is always kept.
-const BYTES_MAX: usize = 96 << 20;
+const BYTES_MAX: u64 = 128 << 20;
+/// With its share of a B-tree's nodes.
+const PAIR_BYTES: u64 = 64;
+const SCOPE_BYTES: u64 = 640;
+/// One round trip takes about as long as reading this many entries' pairs.
+const ENTRIES_PER_LOOKUP: u64 = 32;
+/// About 16 MB of pairs.
+const ENTRIES_MAX: u64 = 50_000;
 
-#[derive(Default)]
-pub(crate) struct Indexes {
-    lanes: HashMap<Scope, (Arc<Index>, usize)>,
-    bytes: usize,
-    upcoming: Option<Arc<Index>>,
+pub(crate) struct IndexCache(Mutex<Cache<Scope, Arc<ScopeIndex>, ByBytes>>);
+
+#[derive(Clone, Default)]
+pub(crate) struct ScopeIndex {
+    head: Head,
+    pairs: BTreeSet<Pair>,
 }
 
-impl Indexes {
-    pub fn get(&self, lane: Scope) -> Option<Arc<Index>> {
-        self.lanes.get(&lane).map(|(index, _)| index.clone())
-    }
+/// A scope at a committed head, with the number of lookups that a transaction has made or expects to make in it.
+pub(crate) struct Wanted {
+    pub scope: Scope,
+    pub head: Head,
+    pub lookups: u64,
+}
 
-    /// A whole store's index, just stored by a transaction that is committing. Readers can see that commit before it
-    /// returns, and would each load all the runs again. Only the commit gives a head this edition.
-    pub fn announce(&mut self, index: Arc<Index>) {
-        self.upcoming = Some(index);
-    }
+#[derive(Clone)]
+struct ByBytes;
 
-    pub fn upcoming(&self) -> Option<Arc<Index>> {
-        self.upcoming.clone()
-    }
-
-    /// A writer's index is the newest, whatever a restore has done to revisions. A reader's may not be.
-    pub fn put(&mut self, index: Arc<Index>, access: Access) {
-        let is_outdated = |(newest, _): &(Arc<Index>, _)| newest.head.revision > index.head.revision;
-        if access == Access::Read && self.lanes.get(&index.lane).is_some_and(is_outdated) {
-            return;
+impl IndexCache {
+    /// The scopes that are cached, or that cost less to read whole than their lookups do. At most two round trips.
+    pub fn load(&self, session: &mut dyn Session, wanted: &[Wanted]) -> Result<Vec<(Scope, Arc<ScopeIndex>)>> {
+        let (mut loaded, mut behind, mut missing) = (Vec::new(), HashMap::default(), Vec::new());
+        let mut cache = self.0.lock();
+        for &Wanted { scope, head, lookups } in wanted {
+            let usable = |index: &&Arc<ScopeIndex>| index.head.edition == head.edition && index.head.last <= head.last;
+            match cache.get(&scope).filter(usable).cloned() {
+                Some(index) if index.is_at(&head) => loaded.push((scope, index)),
+                Some(index) => {
+                    // So that it can be changed in place.
+                    cache.remove(&scope);
+                    behind.insert(scope, (Arc::unwrap_or_clone(index), head));
+                }
+                None if head.entries <= ENTRIES_MAX.min(lookups * ENTRIES_PER_LOOKUP) => missing.push((scope, head)),
+                None => {}
+            }
         }
-        self.upcoming.take_if(|_| access == Access::Write);
-        if self.bytes > BYTES_MAX {
-            self.lanes.retain(|_, _| fastrand::u8(..8) != 0);
-            self.bytes = self.lanes.values().map(|(_, bytes)| bytes).sum();
+        drop(cache);
+
+        catch_up(session, &mut behind)?;
+        // The counts differ if the database has lost commits that this process saw, as an asynchronous standby can.
+        let caught_up = behind.into_iter().filter(|(_, (index, head))| index.is_at(head));
+        loaded.extend(caught_up.map(|(scope, (index, _))| (scope, self.keep(scope, Arc::new(index)))));
+
+        let pairs = table::scan_many(session, missing.iter().map(|(scope, _)| Scan::scope(*scope)))?;
+        for (scope, head) in missing {
+            let own = pairs[pairs.partition_point(|(tag, _)| tag.scope < scope)..].iter().copied();
+            let pairs = own.take_while(|(tag, _)| tag.scope == scope).collect();
+            loaded.push((scope, self.keep(scope, Arc::new(ScopeIndex { head, pairs }))));
         }
-        let bytes = if index.lane == Scope::SYSTEM { 0 } else { index.bytes_in_memory() };
-        self.bytes += bytes;
-        self.bytes -= self.lanes.insert(index.lane, (index, bytes)).map_or(0, |(_, bytes)| bytes);
+        Ok(loaded)
+    }
+
+    /// Takes in a commit that led from the index's head to this one.
+    pub fn add_commit(
+        &self,
+        scope: Scope,
+        mut index: Arc<ScopeIndex>,
+        head: Head,
+        changes: impl Iterator<Item = Change>,
+    ) {
+        self.0.lock().remove(&scope);
+        if head.entries <= ENTRIES_MAX {
+            let changed = Arc::make_mut(&mut index);
+            changes.for_each(|change| changed.apply(change));
+            changed.head = head;
+            self.keep(scope, index);
+        }
+    }
+
+    fn keep(&self, scope: Scope, index: Arc<ScopeIndex>) -> Arc<ScopeIndex> {
+        self.0.lock().insert(scope, Arc::clone(&index));
+        index
+    }
+}
+
+/// Replays the entries that other gateways have added.
+fn catch_up(session: &mut dyn Session, behind: &mut HashMap<Scope, (ScopeIndex, Head)>) -> Result<()> {
+    let ranges = behind.iter().map(|(scope, (index, head))| [scope.0, index.head.last, head.last].map(Value::Number));
+    let sql = "SELECT scope, id, ops FROM entries WHERE (scope, id) > ($1, $2) AND (scope, id) <= ($1, $3)
+               ORDER BY scope, id";
+    session.query_for_each(sql, &Vec::from_iter(ranges), &mut |row| {
+        let (scope, id) = (Scope(row.number(0)?), row.number(1)?);
+        let Some((index, _)) = behind.get_mut(&scope) else { return Ok(()) };
+        (index.head.entries, index.head.last) = (index.head.entries + 1, id);
+        for change in changes_of(scope, id, row.bytes(2)?) {
+            let change @ ((tag, _), _) = change?;
+            if tag.scope == scope {
+                index.apply(change);
+            }
+        }
+        Ok(())
+    })
+}
+
+impl ScopeIndex {
+    pub fn scan(&self, scan: &Scan) -> Vec<Pair> {
+        scan.take_from(self.pairs.range(scan.from..=scan.to).copied())
+    }
+
+    fn is_at(&self, head: &Head) -> bool {
+        (self.head.entries, self.head.last) == (head.entries, head.last)
+    }
+
+    fn apply(&mut self, (pair, is_added): Change) {
+        if is_added {
+            self.pairs.insert(pair);
+        } else {
+            self.pairs.remove(&pair);
+        }
+    }
+}
+
+impl Default for IndexCache {
+    fn default() -> Self {
+        Self(Mutex::new(Cache::with_weighter(BYTES_MAX, ByBytes)))
+    }
+}
+
+impl Weighter<Scope, Arc<ScopeIndex>> for ByBytes {
+    fn weight(&self, _: &Scope, index: &Arc<ScopeIndex>) -> u64 {
+        SCOPE_BYTES + PAIR_BYTES * index.pairs.len() as u64
     }
 }

@@ -8,10 +8,11 @@ use chartgate_ledger::{Checkpoint, Hash, Leaf, leaf_hash};
 use super::{Audit, Item};
 use crate::db::{EntryRow, Value};
 use crate::encoding::{Fields, Op};
+use crate::erase::erased_leaf_hash;
 use crate::error::Result;
-use crate::forget::leaf_witness;
+use crate::model::join;
 use crate::rewrite::{EMPTY, digest};
-use crate::tree::{join, node_id, spans, unplaced};
+use crate::tree::{node_id, spans, unplaced};
 use crate::{EntryId, Scope, StoreError, action};
 
 const NODES_PAGE: usize = 1024;
@@ -101,20 +102,22 @@ impl Audit<'_> {
         let EntryRow { id, scope, .. } = *row;
         let changed = || StoreError::Damaged(format!("entry {id} was changed"));
         self.report.entries += 1;
-        let (count, last) = self.lanes.entry(self.view.session.lane(scope)).or_default();
+        let (count, last) = self.partitions.entry(self.view.session.partition(scope)).or_default();
         (*count, *last) = (*count + 1, id.max(*last));
+        let (has_backlog, system) = (self.view.session.is_serial(), &self.view.system);
+        let is_in_table = |pair| i64::from(!has_backlog || system.is_written(pair, id));
         for op in Op::decode_all(scope, &row.ops) {
             match op.map_err(|_| changed())? {
-                Op::Add(tag) => self.tally.count(Item::Pair((tag, id)), 1),
-                Op::Remove(pair) => self.tally.count(Item::Pair(pair), -1),
+                Op::Add(tag) => self.tally.count(Item::Pair((tag, id)), is_in_table((tag, id))),
+                Op::Remove(pair) => self.tally.count(Item::Pair(pair), -is_in_table(pair)),
                 Op::Blob(name) => self.tally.count(Item::Blob(scope, name), 1),
             }
         }
         let leaf = Leaf::decode(&row.leaf).filter(|leaf| (leaf.id, leaf.scope) == (id, scope.0));
         let leaf = leaf.filter(|_| scope.0 <= self.view.system.scopes).ok_or_else(changed)?;
         let is_empty = row.ops.is_empty() && row.body.is_empty();
-        if let Some((witnesses, _)) = self.erased.get_mut(&scope) {
-            *witnesses = witnesses.wrapping_add(leaf_witness(&self.view.shared.root, &row.leaf));
+        if let Some((hashes, _)) = self.erased.get_mut(&scope) {
+            *hashes = hashes.wrapping_add(erased_leaf_hash(&self.view.shared.root, &row.leaf));
             return is_empty.then_some(()).ok_or_else(changed);
         }
         if is_empty {
@@ -164,9 +167,9 @@ impl Audit<'_> {
 
     fn erasure(&mut self, body: &[u8]) -> Option<()> {
         let mut fields = Fields(body);
-        let (scope, witnesses) = (Scope(fields.number()?), u128::from_be_bytes(fields.array()?));
+        let (scope, hashes) = (Scope(fields.number()?), u128::from_be_bytes(fields.array()?));
         match self.erased.get_mut(&scope) {
-            Some((_, recorded)) => *recorded = Some(witnesses),
+            Some((_, recorded)) => *recorded = Some(hashes),
             None => self.report.problem(format!("scope {} was erased, and its key is back", scope.0)),
         }
         Some(())
@@ -217,20 +220,20 @@ impl Audit<'_> {
     }
 
     fn totals(&mut self) {
-        for (lane, head) in &self.heads {
+        for (partition, head) in &self.heads {
             let expected = (head.entries, head.last);
-            let found = self.lanes.get(lane).copied().unwrap_or_default();
+            let found = self.partitions.get(partition).copied().unwrap_or_default();
             if found != expected {
                 self.report.problem(format!(
                     "the head of scope {} counts {} entries up to entry {}, but there are {} up to entry {}",
-                    lane.0, expected.0, expected.1, found.0, found.1
+                    partition.0, expected.0, expected.1, found.0, found.1
                 ));
             }
         }
-        for (scope, (witnesses, recorded)) in &self.erased {
+        for (scope, (hashes, recorded)) in &self.erased {
             match recorded {
                 None => self.report.problem(format!("the key of scope {} was removed without an erasure", scope.0)),
-                Some(recorded) if recorded != witnesses => {
+                Some(recorded) if recorded != hashes => {
                     self.report.problem(format!("an entry of erased scope {} was changed, added or removed", scope.0));
                 }
                 Some(_) => {}

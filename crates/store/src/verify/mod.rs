@@ -12,16 +12,18 @@ use crate::crypto::Domain;
 use crate::db::{Access, Value};
 use crate::error::Result;
 use crate::head::Head;
-use crate::lookup::each_pair;
+use crate::index::table;
 use crate::model::Pair;
-use crate::{EntryId, FORMAT, Scope, Store, StoreError, View, format};
+use crate::{EntryId, FORMAT, Scope, Store, StoreError, View, meta};
 
 const PROBLEMS_LISTED_MAX: usize = 100;
 
 /// What [`Store::verify`] found.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Verification {
+    /// How many entries were checked.
     pub entries: u64,
+    /// How many stored documents were checked.
     pub blobs: u64,
     /// Without the system scope, and with erased ones.
     pub scopes: u64,
@@ -52,9 +54,9 @@ struct Audit<'a> {
     tally: &'a mut Tally<Item>,
     report: Verification,
     heads: BTreeMap<Scope, Head>,
-    /// What was found in each lane: the number of entries and the last id.
-    lanes: foldhash::HashMap<Scope, (u64, EntryId)>,
-    /// Scopes without a key: the sum of their leaves' witnesses, and the sum that their erasure recorded.
+    /// What was found in each partition: the number of entries and the last id.
+    partitions: foldhash::HashMap<Scope, (u64, EntryId)>,
+    /// Scopes without a key: the sum of their leaves' hashes, and the sum that their erasure recorded.
     erased: BTreeMap<Scope, (u128, Option<u128>)>,
     /// Scopes whose key is damaged or gone, which is reported once and not for each entry.
     unreadable: BTreeSet<Scope>,
@@ -89,6 +91,7 @@ impl View {
 }
 
 impl Verification {
+    /// Whether nothing was wrong.
     pub fn is_sound(&self) -> bool {
         self.problem_count == 0
     }
@@ -121,8 +124,8 @@ impl Verification {
 
 impl<'a> Audit<'a> {
     fn run(view: &'a mut View, tally: &'a mut Tally<Item>, earlier: Option<Checkpoint>) -> Result<Verification> {
-        let (report, heads, lanes, erased, unreadable) = Default::default();
-        let mut audit = Self { view, tally, report, heads, lanes, erased, unreadable };
+        let (report, heads, partitions, erased, unreadable) = Default::default();
+        let mut audit = Self { view, tally, report, heads, partitions, erased, unreadable };
         let stages: [&Stage<Self>; 6] =
             [&Self::meta, &Self::scopes, &Self::read_heads, &|audit| audit.log(earlier), &Self::blobs, &Self::index];
         for stage in stages {
@@ -140,7 +143,7 @@ impl<'a> Audit<'a> {
             }
         }
         // The head has vouched for this format.
-        if format::stored(&mut **session, FORMAT) != Ok(FORMAT) {
+        if meta::format(&mut **session, FORMAT) != Ok(FORMAT) {
             self.report.problem("its format version was changed".into());
         }
         self.report.note(session.check_tables())?;
@@ -177,13 +180,13 @@ impl<'a> Audit<'a> {
 
     fn read_heads(&mut self) -> Result<()> {
         let View { shared, session, system, .. } = self.view;
-        let highest = session.lane(Scope(system.scopes));
+        let highest = session.partition(Scope(system.scopes));
         let mut stored = BTreeMap::from_iter(session.all_heads(&shared.root)?);
-        for lane in (0..=highest.0).map(Scope) {
-            let head = stored.remove(&lane).unwrap_or_else(|| Head::open(&shared.root, lane, None));
-            self.heads.extend(self.report.note(head)?.map(|head| (lane, head)));
+        for partition in (0..=highest.0).map(Scope) {
+            let head = stored.remove(&partition).unwrap_or_else(|| Head::open(&shared.root, partition, None));
+            self.heads.extend(self.report.note(head)?.map(|head| (partition, head)));
         }
-        stored.keys().for_each(|lane| self.report.problem(format!("a head was added for scope {}", lane.0)));
+        stored.keys().for_each(|partition| self.report.problem(format!("a head was added for scope {}", partition.0)));
         Ok(())
     }
 
@@ -209,10 +212,7 @@ impl<'a> Audit<'a> {
     }
 
     fn index(&mut self) -> Result<()> {
-        each_pair(&mut *self.view.session, self.heads.clone(), &mut |pairs| {
-            pairs.iter().for_each(|pair| self.tally.count(Item::Pair(*pair), -1));
-            Ok(())
-        })
+        table::each_pair(&mut *self.view.session, |pair| self.tally.count(Item::Pair(pair), -1))
     }
 }
 

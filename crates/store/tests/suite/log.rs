@@ -104,7 +104,7 @@ fn the_index_agrees_with_a_plain_set() {
         };
         for round in 0..100 {
             write(&handles[usize::from(rng.u8(..5) == 0)], |txn| {
-                // Redacting stores the index at once, so that stored runs pile up and merge.
+                // Redacting makes every handle forget what it keeps of the index.
                 if round % 3 == 0 && round % 50 < 35 {
                     let id = txn.append(entry(scope, b"", &[any_tag(&mut rng)]))?;
                     txn.redact(&[id], 0)?;

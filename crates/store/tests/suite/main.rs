@@ -2,7 +2,8 @@
 #![cfg(test)]
 
 mod backup;
-mod forget;
+mod erase;
+mod index;
 mod keys;
 mod kills;
 mod log;

@@ -91,7 +91,7 @@ fn a_moved_store_keeps_its_receipts_and_the_old_one_refuses_use() {
     let (store, url) = (old.open().unwrap(), new.config.database.as_deref().unwrap());
     populate(&store);
     let (receipt, before) = (store.receipt(1).unwrap().unwrap(), contents(&store));
-    assert!(matches!(store.move_to(fresh().0.config.database.as_deref().unwrap()), Err(StoreError::Invalid(_))));
+    assert!(store.move_to(fresh().0.config.database.as_deref().unwrap()) == Err(StoreError::DestinationInUse));
     store.move_to(url).unwrap();
     assert_eq!((old.open().err(), store.write(Txn::create_scope)), (Some(StoreError::Moved), Err(StoreError::Moved)));
 
@@ -114,20 +114,6 @@ fn tls_needs_a_trusted_certificate() {
     patient(&Store::open(&trusted).unwrap(), "synthetic ana");
     let refusal = Store::open(&with_parameter(&scratch.config, "sslmode=require")).err().unwrap().to_string();
     assert!(refusal.contains("certificate"), "{refusal}");
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
-fn a_run_moved_to_another_patients_lane_is_found() {
-    let (scratch, store) = fresh();
-    for scope in [patient(&store, "synthetic ana").0, patient(&store, "synthetic ben").0] {
-        write(&store, |txn| (2..40).try_for_each(|item| txn.append(entry(scope, b"", &[tag(scope, item)])).map(drop)));
-    }
-    assert_sound(&store);
-    let sql = "UPDATE runs SET lane = 2, id = id + 1 WHERE lane = 1;
-               UPDATE chunks SET lane = 2, id = id + (1 << 24) WHERE lane = 1";
-    assert!(Raw::open(&scratch.config).execute(sql));
-    assert!(store.verify(None).unwrap().problems[0].contains("another's rows"));
 }
 
 #[test]

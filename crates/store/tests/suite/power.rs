@@ -8,7 +8,7 @@ fn a_torn_commit_is_dropped_whole_and_earlier_ones_stay() {
     let store = scratch.open().unwrap();
     let file = |name| std::fs::read(scratch.config.data_dir.join(name)).unwrap();
     let (scope, mut rng) = (patient(&store, "synthetic ana").0, fastrand::Rng::with_seed(1));
-    // The third commit also stores a run of the index.
+    // The third commit also writes a slice of the index.
     for count in [1, 1000, 30, 2] {
         let (database, synced, before) = (file("chartgate.db"), file("chartgate.db-wal").len(), contents(&store));
         write(&store, |txn| (0..count).try_for_each(|n| txn.append(entry(scope, b"x", &[tag(scope, n)])).map(drop)));

@@ -12,7 +12,7 @@ use tokio_postgres::{Client, Error};
 use super::pending::Statement;
 use super::url::Target;
 use crate::StoreError;
-use crate::db::EachRow;
+use crate::db::session::EachRow;
 use crate::error::Result;
 
 /// Every query follows an index, so no plan needs statistics, and none made while a table was small can go bad.
@@ -22,9 +22,9 @@ const SETTINGS: &str = "
     SET default_transaction_isolation = 'read committed';
     SET lock_timeout = '30s';
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
-/// The server ends a write that is silent for this long, so a frozen gateway keeps others waiting for under a second.
-pub(super) const SILENCE_MAX: Duration = Duration::from_millis(600);
-const FAREWELL_PATIENCE: Duration = Duration::from_secs(1);
+/// The server ends a write that is idle for this long, so a frozen gateway keeps others waiting for under a second.
+pub(super) const IDLE_TIMEOUT: Duration = Duration::from_millis(600);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
 const ROWS_AT_ONCE_MAX: usize = 256;
 
 pub(super) struct Connection {
@@ -50,11 +50,11 @@ impl Connection {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(|error| StoreError::Unavailable(error.to_string()))?;
         let (client, socket) =
-            runtime.block_on(target.config.connect(target.tls.clone())).map_err(super::driver::not_connected)?;
+            runtime.block_on(target.config.connect(target.tls.clone())).map_err(super::convert::not_connected)?;
         let socket = Socket { task: runtime.spawn(socket), runtime };
         let connection = Self { client, prepared: HashMap::default(), socket, last_answer: Instant::now() };
-        let silence = format!("SET idle_in_transaction_session_timeout = {}", SILENCE_MAX.as_millis());
-        connection.script(&format!("SET search_path = \"{}\"; {silence}; {SETTINGS}", target.schema))?;
+        let idle_timeout = format!("SET idle_in_transaction_session_timeout = {}", IDLE_TIMEOUT.as_millis());
+        connection.script(&format!("SET search_path = \"{}\"; {idle_timeout}; {SETTINGS}", target.schema))?;
         Ok(connection)
     }
 
@@ -100,6 +100,6 @@ impl Connection {
 impl Drop for Socket {
     /// Lets the driver say goodbye, or the server would log a broken connection.
     fn drop(&mut self) {
-        drop(self.runtime.block_on(async { tokio::time::timeout(FAREWELL_PATIENCE, &mut self.task).await }));
+        drop(self.runtime.block_on(async { tokio::time::timeout(CLOSE_TIMEOUT, &mut self.task).await }));
     }
 }

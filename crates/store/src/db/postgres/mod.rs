@@ -3,28 +3,26 @@
 //! The usual write takes two round trips: one begins and locks, and one inserts and commits.
 
 mod connection;
-mod driver;
+mod convert;
+mod heartbeat;
 mod pending;
 mod pool;
-mod pulse;
-mod turn;
 mod url;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::{ArcMutexGuard, Mutex, MutexGuard, RawMutex};
 use tokio_postgres::error::SqlState;
 
-use self::connection::{Connection, Failure, SILENCE_MAX};
+use self::connection::{Connection, Failure, IDLE_TIMEOUT};
 use self::pending::{Pending, Statement};
-use self::pool::Pool;
-use self::turn::Turn;
+use self::pool::{Pool, PooledSlot};
 use self::url::Target;
-use super::{Access, Database, EachRow, SealedHeads, Session, Value, signed};
-use crate::cache::lock;
+use super::session::{Access, Database, EachRow, SealedHeads, Session, Value, signed};
+use crate::crash_points::crash_point;
 use crate::error::Result;
-use crate::testing::step;
 use crate::{EntryId, Scope, StoreError};
 
 /// Ids are drawn from the sequence in blocks of this size.
@@ -32,19 +30,20 @@ const BLOCK_IDS: u64 = 256;
 /// A block's rest serves later transactions for this long, which keeps ids roughly in order of time across gateways.
 const BLOCK_LIFE: Duration = Duration::from_millis(200);
 
-/// A write that has been silent for this long sends a sign of life.
+/// A write that has been idle for this long sends a sign of life.
 const KEEP_ALIVE: Duration = Duration::from_millis(150);
 /// As the server's `lock_timeout`.
-const TURN_PATIENCE: Duration = Duration::from_secs(30);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 
 const TABLES: &str = include_str!("tables.sql");
 const NO_IDLE_LIMIT: &str = "SET LOCAL idle_in_transaction_session_timeout = 0";
 
 pub(super) struct Postgres {
+    target: Target,
     pool: Pool,
     spare: Mutex<Vec<Block>>,
-    /// For the system's lane. If several of a frozen gateway's writes queued for it, each would hold it in turn.
-    system_turn: Turn,
+    /// For the system's partition. If several of a frozen gateway's writes queued for it, each would hold it in turn.
+    system_lock: Arc<Mutex<()>>,
 }
 
 struct Block {
@@ -55,7 +54,7 @@ struct Block {
 struct Transaction {
     database: Arc<Postgres>,
     access: Access,
-    connection: Option<Connection>,
+    connection: PooledSlot,
     pending: Pending,
     /// Whether the server has heard of it, and it has not ended.
     is_open: bool,
@@ -64,7 +63,7 @@ struct Transaction {
     lost_race: bool,
     began: Instant,
     was_slow: bool,
-    has_system_turn: bool,
+    system_lock: Option<ArcMutexGuard<RawMutex, ()>>,
     highest_lock: Option<Scope>,
     block: Option<Block>,
     has_entries: bool,
@@ -72,19 +71,24 @@ struct Transaction {
 
 impl Postgres {
     pub fn open(url: &str) -> Result<Self> {
-        pulse::start();
-        Ok(Self { pool: Pool::new(Target::parse(url)?), spare: Mutex::default(), system_turn: Turn::default() })
+        heartbeat::start();
+        Ok(Self {
+            target: Target::parse(url)?,
+            pool: Pool::new(),
+            spare: Mutex::default(),
+            system_lock: Arc::default(),
+        })
     }
 
     /// Removes the store's schema and everything in it.
     pub fn destroy(&self) -> Result<()> {
-        let sql = format!("DROP SCHEMA IF EXISTS \"{}\" CASCADE", self.pool.target.schema);
-        Ok(Connection::open(&self.pool.target)?.script(&sql)?)
+        let sql = format!("DROP SCHEMA IF EXISTS \"{}\" CASCADE", self.target.schema);
+        Ok(Connection::open(&self.target)?.script(&sql)?)
     }
 
     /// The spare block that starts soonest above `after`.
     fn take_spare(&self, after: EntryId) -> Option<Block> {
-        let mut spare = lock(&self.spare);
+        let mut spare = self.spare.lock();
         spare.retain(|block| !block.ids.is_empty() && block.drawn.elapsed() < BLOCK_LIFE);
         let fitting = spare.iter().enumerate().filter(|(_, block)| block.ids.start > after);
         let (at, _) = fitting.min_by_key(|(_, block)| block.ids.start)?;
@@ -93,12 +97,12 @@ impl Postgres {
 }
 
 impl Database for Postgres {
-    fn turn(&self) -> Option<MutexGuard<'_, ()>> {
+    fn lock_writer(&self) -> Option<MutexGuard<'_, ()>> {
         None
     }
 
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
-        let connection = self.pool.lend()?;
+        let connection = self.pool.get()?;
         let (pending, is_open, failure, lost_race, highest_lock, block, has_entries) = Default::default();
         Ok(Box::new(Transaction {
             database: self,
@@ -110,15 +114,15 @@ impl Database for Postgres {
             lost_race,
             began: Instant::now(),
             was_slow: false,
-            has_system_turn: false,
+            system_lock: None,
             highest_lock,
             block,
             has_entries,
         }))
     }
 
-    fn scrub(&self) -> Result<()> {
-        let connection = Connection::open(&self.pool.target)?;
+    fn wipe(&self) -> Result<()> {
+        let connection = Connection::open(&self.target)?;
         // While this waits for a long reader, everyone else waits behind it.
         connection.script("SET lock_timeout = '3s'")?;
         connection.script("VACUUM FULL scopes").map_err(|_| StoreError::NotScrubbed)
@@ -168,25 +172,25 @@ impl Transaction {
         // Otherwise a commit on a transaction that has timed out would have an unknown outcome.
         self.keep_alive()?;
         let is_first = !std::mem::replace(&mut self.is_open, true);
-        match self.connection.as_mut().map(&mut work) {
+        match self.connection.0.as_mut().map(&mut work) {
             // The server may have dropped an idle connection.
-            Some(Err((_, 0))) if is_first => self.connection = None,
+            Some(Err((_, 0))) if is_first => self.connection.0 = None,
             Some(outcome) => return Ok(outcome),
             None => {}
         }
-        let connection = Connection::open(&self.database.pool.target);
-        Ok(work(self.connection.insert(connection.inspect_err(|error| self.failure = Some(error.clone()))?)))
+        let connection = Connection::open(&self.database.target);
+        Ok(work(self.connection.0.insert(connection.inspect_err(|error| self.failure = Some(error.clone()))?)))
     }
 
     /// Runs statements whose last one commits.
     fn finish(&mut self, statements: &[Statement]) -> Result<()> {
-        step();
+        crash_point();
         let outcome = self.attempt(|connection| connection.run(statements, &mut |_| Ok(())))?;
-        step();
+        crash_point();
         if let Err((error, answered)) = outcome {
             let rolled_back = [SqlState::T_R_SERIALIZATION_FAILURE, SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT];
-            let is_overtaken = error.code().is_some_and(|code| rolled_back.contains(code));
-            let was_refused = (answered + 1 < statements.len() && error.as_db_error().is_some()) || is_overtaken;
+            let is_outdated = error.code().is_some_and(|code| rolled_back.contains(code));
+            let was_refused = (answered + 1 < statements.len() && error.as_db_error().is_some()) || is_outdated;
             return Err(match self.fail(error) {
                 StoreError::Unavailable(cause) | StoreError::Database(cause) if !was_refused => {
                     (self.lost_race, self.was_slow) = (false, false);
@@ -197,33 +201,35 @@ impl Transaction {
         }
         self.is_open = false;
         // Only a commit that wrote has made the draw durable; after a crash the server could hand it out again.
-        lock(&self.database.spare).extend(self.block.take().filter(|_| self.has_entries));
+        self.database.spare.lock().extend(self.block.take().filter(|_| self.has_entries));
         Ok(())
     }
 
     fn fail(&mut self, error: tokio_postgres::Error) -> StoreError {
         let code = error.code().map(|code| code.code());
-        let was_silent = self.connection.as_ref().is_some_and(|it| it.last_answer.elapsed() >= SILENCE_MAX);
+        let was_idle = self.connection.0.as_ref().is_some_and(|it| it.last_answer.elapsed() >= IDLE_TIMEOUT);
         // The server's last words can be lost with the connection.
-        let timed_out = code == Some("25P03") || (code.is_none() && was_silent);
+        let timed_out = code == Some("25P03") || (code.is_none() && was_idle);
         // A process that was stopped may stop again, and must not then hold its locks for longer.
-        self.was_slow = timed_out && !pulse::was_stopped_since(self.began);
+        self.was_slow = timed_out && !heartbeat::was_stopped_since(self.began);
         self.lost_race = timed_out || matches!(code, Some("40001" | "40P01" | "55P03"));
         self.failure.insert(error.into()).clone()
     }
 
     /// A transaction that holds other locks must not wait, for the same reason as at the server.
-    fn take_system_turn(&mut self) -> Result<()> {
+    fn take_system_lock(&mut self) -> Result<()> {
         let (started, may_wait) = (Instant::now(), self.highest_lock.is_none());
-        while !self.database.system_turn.take(if may_wait { KEEP_ALIVE } else { Duration::ZERO }) {
-            if !may_wait || started.elapsed() > TURN_PATIENCE {
+        loop {
+            let wait = if may_wait { KEEP_ALIVE } else { Duration::ZERO };
+            self.system_lock = self.database.system_lock.try_lock_arc_for(wait);
+            if self.system_lock.is_some() {
+                return Ok(());
+            } else if !may_wait || started.elapsed() > LOCK_TIMEOUT {
                 self.lost_race = true;
-                return Err(self.failure.insert(StoreError::overtaken()).clone());
+                return Err(self.failure.insert(StoreError::lost_race()).clone());
             }
             self.keep_alive()?;
         }
-        self.has_system_turn = true;
-        Ok(())
     }
 }
 
@@ -253,6 +259,17 @@ impl Session for Transaction {
         self.send_if_full()
     }
 
+    fn insert_tags(&mut self, keys: &[Vec<u8>]) -> Result<()> {
+        self.insert_many("tags", 1, &Vec::from_iter(keys.iter().map(|key| Value::Bytes(key))))
+    }
+
+    fn delete_tags(&mut self, keys: &[Vec<u8>]) -> Result<()> {
+        let sql = "DELETE FROM tags WHERE pair = ANY ($1)".to_owned();
+        self.pending
+            .push(Statement { sql, parameters: vec![Box::new(keys.to_vec())] }, keys.iter().map(Vec::len).sum());
+        self.send_if_full()
+    }
+
     fn commit(&mut self) -> Result<()> {
         self.pending.push(Statement::new("COMMIT", &[]), 0);
         let statements = self.due();
@@ -260,13 +277,13 @@ impl Session for Transaction {
     }
 
     fn has_tables(&mut self) -> Result<bool> {
-        let schema = &self.database.pool.target.schema;
+        let schema = &self.database.target.schema;
         let sql = format!("SELECT count(*) FROM pg_tables WHERE schemaname = '{schema}' AND tablename = 'meta'");
         Ok(self.sql().number(&sql)? > 0)
     }
 
     fn create_tables(&mut self) -> Result<bool> {
-        let schema = self.database.pool.target.schema.clone();
+        let schema = self.database.target.schema.clone();
         self.script(&format!("{NO_IDLE_LIMIT}; SELECT pg_advisory_xact_lock(hashtext('chartgate {schema}'))"))?;
         if self.has_tables()? {
             return Ok(false);
@@ -284,35 +301,35 @@ impl Session for Transaction {
         Ok(())
     }
 
-    fn reset(&mut self, last: EntryId) -> Result<()> {
-        self.script(&format!("DELETE FROM tags; SELECT setval('ids', greatest(last_value, {last})) FROM ids"))
+    fn skip_ids_to(&mut self, last: EntryId) -> Result<()> {
+        self.script(&format!("SELECT setval('ids', greatest(last_value, {last})) FROM ids"))
     }
 
     fn is_serial(&self) -> bool {
         false
     }
 
-    fn heads(&mut self, lanes: &[Scope]) -> Result<SealedHeads> {
-        if self.access == Access::Write && !self.has_system_turn && lanes.contains(&Scope::SYSTEM) {
-            self.take_system_turn()?;
+    fn heads(&mut self, partitions: &[Scope]) -> Result<SealedHeads> {
+        if self.access == Access::Write && self.system_lock.is_none() && partitions.contains(&Scope::SYSTEM) {
+            self.take_system_lock()?;
         }
         let locking = match self.access {
             Access::Read => "",
             // Waiting out of order could deadlock. Failing instead runs the write again, with its locks in order.
-            Access::Write if lanes.iter().min().copied() < self.highest_lock => "FOR UPDATE NOWAIT",
+            Access::Write if partitions.iter().min().copied() < self.highest_lock => "FOR UPDATE NOWAIT",
             Access::Write => "FOR UPDATE",
         };
-        self.highest_lock = self.highest_lock.max(lanes.iter().max().copied());
+        self.highest_lock = self.highest_lock.max(partitions.iter().max().copied());
         let sql = format!(
             "SELECT * FROM (SELECT lane, head FROM heads WHERE lane = ANY ($1) ORDER BY lane {locking}) AS wanted
              UNION ALL SELECT -1, coalesce(system_head(), '')"
         );
-        let lanes = Box::new(Vec::from_iter(lanes.iter().map(|lane| signed(lane.0))));
+        let partitions = Box::new(Vec::from_iter(partitions.iter().map(|partition| signed(partition.0))));
         let mut heads = SealedHeads::default();
-        self.ask(Statement { sql, parameters: vec![lanes] }, &mut |row| {
+        self.ask(Statement { sql, parameters: vec![partitions] }, &mut |row| {
             match (row.number(0)?, row.bytes(1)?.to_vec()) {
                 (u64::MAX, head) => heads.system = Some(head),
-                (lane, head) => heads.lanes.push((Scope(lane), head)),
+                (partition, head) => heads.partitions.push((Scope(partition), head)),
             }
             Ok(())
         })?;
@@ -329,7 +346,7 @@ impl Session for Transaction {
 
     fn keep_alive(&mut self) -> Result<()> {
         let is_timed = self.is_open && self.access == Access::Write && self.failure.is_none();
-        let due = self.connection.as_mut().filter(|it| is_timed && it.last_answer.elapsed() >= KEEP_ALIVE);
+        let due = self.connection.0.as_mut().filter(|it| is_timed && it.last_answer.elapsed() >= KEEP_ALIVE);
         let Some(connection) = due else { return Ok(()) };
         let sent = Instant::now();
         connection.script("SELECT").map(|()| connection.last_answer = sent).map_err(|error| self.fail(error))
@@ -339,7 +356,7 @@ impl Session for Transaction {
         self.was_slow
     }
 
-    fn allow_silence(&mut self, silence: Duration) -> Result<()> {
+    fn set_idle_timeout(&mut self, silence: Duration) -> Result<()> {
         self.script(&format!("SET LOCAL idle_in_transaction_session_timeout = {}", silence.as_millis()))
     }
 
@@ -361,14 +378,9 @@ impl Session for Transaction {
 
 impl Drop for Transaction {
     fn drop(&mut self) {
-        let mut connection = self.connection.take();
-        connection.take_if(|connection| match self.is_open {
+        self.connection.0.take_if(|connection| match self.is_open {
             true => connection.script("ROLLBACK").is_err(),
             false => self.failure.is_some() && !self.lost_race,
         });
-        self.database.pool.give_back(connection);
-        if self.has_system_turn {
-            self.database.system_turn.give_back();
-        }
     }
 }

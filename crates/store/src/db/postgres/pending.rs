@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tokio_postgres::types::ToSql;
 
-use crate::db::{Value, on_conflict, signed};
+use crate::db::session::{Value, on_conflict, signed};
 
 const BYTES_MAX: usize = 4 << 20;
 const STATEMENTS_MAX: usize = 256;

@@ -1,59 +1,57 @@
 //! A bounded pool of connections.
+//!
+//! It lends slots, and the borrower connects if the slot is empty. Left to connect by itself, `r2d2` would retry in
+//! the background until its timeout, and a wrong password would look like a server that is away.
 
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::convert::Infallible;
 use std::time::Duration;
 
 use super::connection::Connection;
-use super::url::Target;
-use crate::StoreError;
-use crate::cache::lock;
-use crate::error::Result;
+use crate::error::{Result, StoreError};
 
 /// More than a server's calls, so that calls which wait for one patient leave some for its writers.
-const CONNECTIONS_MAX: usize = 32;
-const PATIENCE: Duration = Duration::from_secs(10);
+const CONNECTIONS_MAX: u32 = 32;
+const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) struct Pool {
-    pub target: Target,
-    state: Mutex<State>,
-    returned: Condvar,
-}
-
-#[derive(Default)]
-struct State {
-    idle: Vec<Connection>,
-    lent: usize,
-}
+pub(super) struct Pool(r2d2::Pool<Slots>);
+pub(super) type PooledSlot = r2d2::PooledConnection<Slots>;
+pub(super) struct Slot(pub Option<Connection>);
+pub(super) struct Slots;
 
 impl Pool {
-    pub fn new(target: Target) -> Self {
-        Self { target, state: Mutex::default(), returned: Condvar::new() }
+    pub fn new() -> Self {
+        let builder = r2d2::Pool::builder().max_size(CONNECTIONS_MAX).connection_timeout(TIMEOUT);
+        // Empty slots are made only when all others are in use.
+        Self(builder.min_idle(Some(0)).build_unchecked(Slots))
     }
 
-    /// A place in the pool, with an idle connection if there is one. The place must be given back.
-    pub fn lend(&self) -> Result<Option<Connection>> {
-        let waited =
-            self.returned.wait_timeout_while(lock(&self.state), PATIENCE, |state| state.lent >= CONNECTIONS_MAX);
-        let (mut state, waited) = waited.unwrap_or_else(PoisonError::into_inner);
-        if waited.timed_out() {
-            return Err(StoreError::Unavailable("every connection is busy".into()));
-        }
-        state.lent += 1;
-        Ok(state.idle.pop())
-    }
-
-    pub fn give_back(&self, connection: Option<Connection>) {
-        let mut state = lock(&self.state);
-        state.lent -= 1;
-        state.idle.extend(connection);
-        self.returned.notify_one();
+    pub fn get(&self) -> Result<PooledSlot> {
+        self.0.get().map_err(|_| StoreError::Unavailable("every connection is busy".into()))
     }
 }
 
-impl Drop for Pool {
+impl r2d2::ManageConnection for Slots {
+    type Connection = Slot;
+    type Error = Infallible;
+
+    fn connect(&self) -> Result<Slot, Infallible> {
+        Ok(Slot(None))
+    }
+
+    fn is_valid(&self, _: &mut Slot) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn has_broken(&self, _: &mut Slot) -> bool {
+        false
+    }
+}
+
+impl Drop for Slot {
     /// Closing a connection blocks, which panics on an async runtime's thread, where the last handle may well die.
     fn drop(&mut self) {
-        let idle = std::mem::take(&mut lock(&self.state).idle);
-        std::thread::scope(|scope| drop(scope.spawn(|| drop(idle))));
+        if let Some(connection) = self.0.take() {
+            std::thread::scope(|scope| drop(scope.spawn(|| drop(connection))));
+        }
     }
 }

@@ -13,9 +13,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use crate::StoreError;
 use crate::error::Result;
 
-const CONNECT_PATIENCE: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a server may be silent before its connection is given up.
-const SILENCE_MAX: Duration = Duration::from_secs(20);
+const TCP_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(super) struct Target {
     pub config: tokio_postgres::Config,
@@ -45,7 +45,7 @@ impl Target {
             return Err(invalid("`schema` takes lower-case letters, digits and underscores"));
         }
         let config = format!("{base}?{}", others.join("&")).parse::<tokio_postgres::Config>();
-        let mut config = config.map_err(|error| invalid(&super::driver::cause(&error)))?;
+        let mut config = config.map_err(|error| invalid(&super::convert::cause(&error)))?;
         if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
             config.password(password);
         }
@@ -58,9 +58,9 @@ impl Target {
         };
         config.ssl_mode(if encrypted { SslMode::Require } else { SslMode::Disable });
         if config.get_connect_timeout().is_none() {
-            config.connect_timeout(CONNECT_PATIENCE);
+            config.connect_timeout(CONNECT_TIMEOUT);
         }
-        config.tcp_user_timeout(SILENCE_MAX).keepalives_idle(SILENCE_MAX / 2).keepalives_interval(SILENCE_MAX / 10);
+        config.tcp_user_timeout(TCP_TIMEOUT).keepalives_idle(TCP_TIMEOUT / 2).keepalives_interval(TCP_TIMEOUT / 10);
         let roots = if encrypted { trusted(roots)? } else { RootCertStore::empty() };
         let tls = ClientConfig::builder_with_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()));
         let tls = tls.with_safe_default_protocol_versions().map_err(|error| invalid(&error.to_string()))?;
@@ -109,7 +109,7 @@ fn decoded(value: &str) -> String {
 
 /// Never quotes the URL, which may hold a password.
 fn invalid(cause: &str) -> StoreError {
-    StoreError::Invalid(format!("the database URL cannot be used: {cause}"))
+    StoreError::BadUrl(cause.to_owned())
 }
 
 #[cfg(test)]

@@ -3,25 +3,25 @@
 #[cfg(test)]
 mod faults;
 
-mod folding;
+mod checkpointer;
 mod open;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::{Mutex, MutexGuard};
 use rusqlite::types::Assign;
 use rusqlite::{Connection, ErrorCode, Statement, ToSql, params_from_iter};
 
-use self::folding::Folding;
-use super::{Access, Database, EachRow, Row, SealedHeads, Session, Value, on_conflict, signed};
-use crate::cache::lock;
+use self::checkpointer::WalCheckpointer;
+use super::session::{Access, Database, EachRow, Row, SealedHeads, Session, Value, on_conflict, signed};
+use crate::crash_points::crash_point;
 use crate::error::Result;
 use crate::files::{self, folder_of};
-use crate::testing::step;
 use crate::{EntryId, Scope, StoreError};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 const TABLES: &str = "
     CREATE TABLE meta (name BLOB PRIMARY KEY, value BLOB NOT NULL) STRICT, WITHOUT ROWID;
     CREATE TABLE heads (lane INTEGER PRIMARY KEY, head BLOB NOT NULL) STRICT;
@@ -30,19 +30,22 @@ const TABLES: &str = "
         leaf BLOB NOT NULL, ops BLOB NOT NULL, body BLOB NOT NULL) STRICT;
     CREATE TABLE blobs (scope INTEGER NOT NULL, name BLOB NOT NULL, body BLOB NOT NULL,
         PRIMARY KEY (scope, name)) STRICT;
-    CREATE TABLE runs (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, firsts BLOB NOT NULL, filter BLOB NOT NULL) STRICT;
-    CREATE TABLE chunks (id INTEGER PRIMARY KEY, lane INTEGER NOT NULL, pairs BLOB NOT NULL) STRICT;
     CREATE TABLE unplaced (start INTEGER PRIMARY KEY, length INTEGER NOT NULL) STRICT;
     CREATE TABLE spans (place INTEGER PRIMARY KEY, start INTEGER NOT NULL UNIQUE, length INTEGER NOT NULL) STRICT;
-    CREATE TABLE nodes (id INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;";
+    CREATE TABLE nodes (id INTEGER PRIMARY KEY, hash BLOB NOT NULL) STRICT;
+    CREATE TABLE tags (pair BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;";
+/// A statement with many rows opens the table once for all of them.
+const TAGS_PER_INSERT: usize = 32;
+/// Roughly what a sorted batch adds to the write-ahead log for each row, in pages that it rewrites.
+const LOG_BYTES_PER_TAG: usize = 256;
 
 pub(crate) struct Sqlite {
     path: PathBuf,
     /// It has one connection, and can open no other.
     is_private: bool,
-    turn: Mutex<()>,
+    write_lock: Mutex<()>,
     /// Before the connections, so that it ends first and the last of them to close tidies the files.
-    folding: Mutex<Folding>,
+    checkpointer: Mutex<WalCheckpointer>,
     /// Kept apart, because a connection loses its page cache whenever another one commits.
     writers: Mutex<Vec<Connection>>,
     readers: Mutex<Vec<Connection>>,
@@ -59,13 +62,13 @@ struct Transaction {
 
 impl Sqlite {
     fn idle(&self, access: Access) -> MutexGuard<'_, Vec<Connection>> {
-        lock(if access == Access::Write || self.is_private { &self.writers } else { &self.readers })
+        if access == Access::Write || self.is_private { &self.writers } else { &self.readers }.lock()
     }
 }
 
 impl Database for Sqlite {
-    fn turn(&self) -> Option<MutexGuard<'_, ()>> {
-        Some(lock(&self.turn))
+    fn lock_writer(&self) -> Option<MutexGuard<'_, ()>> {
+        Some(self.write_lock.lock())
     }
 
     fn begin(self: Arc<Self>, access: Access) -> Result<Box<dyn Session>> {
@@ -79,7 +82,7 @@ impl Database for Sqlite {
         files::free_bytes(folder_of(&self.path))
     }
 
-    fn scrub(&self) -> Result<()> {
+    fn wipe(&self) -> Result<()> {
         if self.is_private {
             return Ok(());
         }
@@ -87,7 +90,7 @@ impl Database for Sqlite {
         let (connection, started) = (self.connect(Access::Read)?, Instant::now());
         // It waits for readers by itself, but not for another checkpoint.
         while connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
-            if started.elapsed() > PATIENCE {
+            if started.elapsed() > BUSY_TIMEOUT {
                 return Err(StoreError::NotScrubbed);
             }
             std::thread::sleep(Duration::from_millis(5));
@@ -132,19 +135,37 @@ impl Session for Transaction {
         self.query_many(&sql, width, values, &mut |_| Ok(()))
     }
 
+    fn insert_tags(&mut self, keys: &[Vec<u8>]) -> Result<()> {
+        self.inserted_bytes += keys.len() * LOG_BYTES_PER_TAG;
+        let values = Vec::from_iter(keys.iter().map(|key| Value::Bytes(key)));
+        let (whole, rest) = values.split_at(values.len() - values.len() % TAGS_PER_INSERT);
+        for (rows, values) in [(TAGS_PER_INSERT, whole), (1, rest)].into_iter().filter(|(_, values)| !values.is_empty())
+        {
+            // A statement that could fail halfway would first copy each page that it changes.
+            let sql = format!("INSERT OR IGNORE INTO tags VALUES (?){}", ", (?)".repeat(rows - 1));
+            self.query_many(&sql, rows, values, &mut |_| Ok(()))?;
+        }
+        Ok(())
+    }
+
+    fn delete_tags(&mut self, keys: &[Vec<u8>]) -> Result<()> {
+        self.inserted_bytes += keys.len() * LOG_BYTES_PER_TAG;
+        keys.iter().try_for_each(|key| self.execute("DELETE FROM tags WHERE pair = $1", &[Value::Bytes(key)]))
+    }
+
     fn commit(&mut self) -> Result<()> {
-        let is_due = lock(&self.database.folding).expect(self.inserted_bytes);
-        step();
+        let is_due = self.database.checkpointer.lock().expect(self.inserted_bytes);
+        crash_point();
         self.execute("COMMIT", &[]).map_err(|error| match error {
             StoreError::Database(cause) => StoreError::Unconfirmed(cause),
             certain => certain,
         })?;
-        step();
+        crash_point();
         #[cfg(test)]
         faults::after_commit()?;
         // If this cannot start, a later commit does the work.
         if is_due && let Ok(connection) = self.database.connect(Access::Read) {
-            lock(&self.database.folding).start(connection);
+            self.database.checkpointer.lock().start(connection);
         }
         Ok(())
     }
@@ -170,7 +191,7 @@ impl Session for Transaction {
         found.into_iter().eq(TABLES.split_terminator(';').map(words)).then_some(()).ok_or_else(changed)
     }
 
-    fn reset(&mut self, _: EntryId) -> Result<()> {
+    fn skip_ids_to(&mut self, _: EntryId) -> Result<()> {
         Ok(())
     }
 
@@ -180,7 +201,7 @@ impl Session for Transaction {
 
     fn heads(&mut self, _: &[Scope]) -> Result<SealedHeads> {
         let system = self.sql().bytes("SELECT head FROM heads WHERE lane = 0", &[])?;
-        Ok(SealedHeads { lanes: Vec::from_iter(system.clone().map(|head| (Scope::SYSTEM, head))), system })
+        Ok(SealedHeads { partitions: Vec::from_iter(system.clone().map(|head| (Scope::SYSTEM, head))), system })
     }
 
     fn exclude_writers(&mut self) -> Result<()> {

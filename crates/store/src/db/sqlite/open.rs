@@ -8,19 +8,19 @@ use std::time::{Duration, Instant};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{PATIENCE, Sqlite};
+use super::{BUSY_TIMEOUT, Sqlite};
 use crate::StoreError;
-use crate::db::{Access, SQLITE_FILE};
+use crate::db::session::Access;
 use crate::error::Result;
-use crate::files::{self, Draft};
+use crate::files::{self, Draft, SQLITE_FILE};
 
 /// Half the system calls of the default size, for few more bytes in each commit.
 const PAGE_SIZE: &str = "PRAGMA page_size = 8192";
 const SETTINGS: &str = "
     PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = 6000; PRAGMA journal_size_limit = 67108864";
-/// 16 MB, so that a large group's pages stay in memory until its commit.
-const WRITER_SETTINGS: &str = "PRAGMA cache_size = -16000";
+/// 64 MB, so that lookups find much of the index in memory, and a large group's pages stay there until its commit.
+const WRITER_SETTINGS: &str = "PRAGMA cache_size = -64000";
 /// A working copy makes no file beside itself, and need not outlive a crash.
 const PRIVATE_SETTINGS: &str = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON";
 /// SQLite's own handler sleeps up to 100 ms, and would miss the pauses between the steps of a long job.
@@ -32,10 +32,7 @@ impl Sqlite {
     pub fn exists(folder: &Path) -> Result<bool> {
         let path = folder.join(SQLITE_FILE);
         match path.metadata() {
-            Ok(file) if file.len() == 0 => Err(StoreError::Invalid(format!(
-                "{} is empty, so the store in it is lost; restore a backup, or delete the file to start anew",
-                path.display()
-            ))),
+            Ok(file) if file.len() == 0 => Err(StoreError::EmptyFile(path)),
             Ok(_) => Ok(true),
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(false),
             Err(error) => Err(StoreError::file(&path)(error)),
@@ -105,14 +102,14 @@ impl Sqlite {
         let mut connection = Connection::open_with_flags(&self.path, FLAGS)?;
         connection.busy_handler(Some(|tries: i32| {
             std::thread::sleep(BUSY_PAUSE);
-            BUSY_PAUSE * tries.unsigned_abs() < PATIENCE
+            BUSY_PAUSE * tries.unsigned_abs() < BUSY_TIMEOUT
         }))?;
         connection.set_prepared_statement_cache_capacity(64);
         connection.execute_batch(PAGE_SIZE)?;
         // Switching a new file to WAL does not wait for other processes by itself.
         let started = Instant::now();
         while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
-            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > PATIENCE {
+            if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > BUSY_TIMEOUT {
                 return Err(error.into());
             }
             std::thread::sleep(Duration::from_millis(5));
@@ -125,7 +122,15 @@ impl Sqlite {
     }
 
     fn at(path: PathBuf, only: Option<Connection>, _name: Option<tempfile::TempPath>) -> Self {
-        let (turn, readers, folding) = Default::default();
-        Self { path, is_private: only.is_some(), turn, writers: Vec::from_iter(only).into(), readers, folding, _name }
+        let (write_lock, readers, checkpointer) = Default::default();
+        Self {
+            path,
+            is_private: only.is_some(),
+            write_lock,
+            writers: Vec::from_iter(only).into(),
+            readers,
+            checkpointer,
+            _name,
+        }
     }
 }

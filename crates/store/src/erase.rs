@@ -16,17 +16,17 @@ impl Txn {
         }
         self.require_admitted(scope)?;
         self.lock(&[Scope::SYSTEM, scope])?;
-        self.scrub = true;
+        self.needs_wipe = true;
         if self.is_erased(scope)? {
             return Ok(());
         }
-        self.spill()?;
+        self.send_entries()?;
         let View { shared, session, .. } = &mut **self;
         let (mut ids, mut leaves, mut gone) = (Vec::new(), 0u128, Vec::new());
         session.query("SELECT id, leaf, ops FROM entries WHERE scope = $1", &[Value::Number(scope.0)], &mut |row| {
             let id = row.number(0)?;
             ids.push(id);
-            leaves = leaves.wrapping_add(leaf_witness(&shared.root, row.bytes(1)?));
+            leaves = leaves.wrapping_add(erased_leaf_hash(&shared.root, row.bytes(1)?));
             for op in Op::decode_all(scope, row.bytes(2)?) {
                 if let Op::Add(tag) = op? {
                     gone.push((tag, id));
@@ -51,7 +51,7 @@ impl Txn {
         ids.sort_unstable();
         ids.dedup();
         self.lock(&[Scope::SYSTEM])?;
-        self.spill()?;
+        self.send_entries()?;
         let (mut redacted, mut record, mut gone) = (Vec::new(), Vec::new(), Vec::new());
         for id in ids {
             let refused = |why| StoreError::Invalid(format!("entry {id} cannot be redacted: {why}"));
@@ -78,10 +78,17 @@ impl Txn {
     }
 
     pub(crate) fn drop_content(&mut self, ids: &[EntryId], mut gone: Vec<Pair>) -> Result<()> {
-        gone.sort_unstable();
+        // Others share what is loaded, so it must be read before any entry changes.
+        self.load_backlog()?;
         self.prefetched.clear();
-        self.change(Scope::SYSTEM)?.epoch = u64::from_be_bytes(random()?);
-        self.index_changes(&gone)?;
+        let edition = u64::from_be_bytes(random()?);
+        self.change(Scope::SYSTEM)?.epoch = edition;
+        for pair in &gone {
+            self.change(pair.0.scope)?.edition = edition;
+            self.changes.insert(*pair, false);
+        }
+        gone.sort_unstable();
+        self.dropped_pairs.extend(gone);
         let sql = "UPDATE entries SET ops = $1, body = $1 WHERE id = $2";
         ids.iter().try_for_each(|id| self.session.execute(sql, &[Value::Bytes(&[]), Value::Number(*id)]))
     }
@@ -92,6 +99,6 @@ impl Txn {
 }
 
 /// An erasure records the sum of these over the scope's leaves, which no key can vouch for afterwards.
-pub(crate) fn leaf_witness(root: &Key, leaf: &[u8]) -> u128 {
+pub(crate) fn erased_leaf_hash(root: &Key, leaf: &[u8]) -> u128 {
     u128::from_be_bytes(to_array(&root.hash(Domain::ErasedLeaf, &[leaf])))
 }

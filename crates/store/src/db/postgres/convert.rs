@@ -1,7 +1,7 @@
 //! The driver's rows and errors, in the store's terms.
 
 use crate::StoreError;
-use crate::db::Row;
+use crate::db::session::Row;
 use crate::error::Result;
 
 impl Row for tokio_postgres::Row {

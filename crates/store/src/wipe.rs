@@ -4,15 +4,13 @@ use std::sync::Arc;
 
 use crate::db::{Access, Database};
 use crate::error::Result;
+use crate::meta;
 
-/// A row of the `meta` table, committed with an erasure and removed once the files are wiped.
-pub(crate) const DUE: &str = "unscrubbed";
-
-pub(crate) fn scrub(database: &Arc<dyn Database>) -> Result<()> {
-    database.scrub()?;
+pub(crate) fn run(database: &Arc<dyn Database>) -> Result<()> {
+    database.wipe()?;
     // If the row stays, the files are only wiped once more.
     let _ = database.clone().begin(Access::Write).and_then(|mut session| {
-        session.remove_meta(DUE)?;
+        session.remove_meta(meta::WIPE_DUE)?;
         session.commit()
     });
     Ok(())
