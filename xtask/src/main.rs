@@ -45,7 +45,7 @@ enum Task {
     BenchRecall(bench_recall::Args),
     /// Time the store alone: writes at a growing size, then `verify`
     BenchStore(bench_store::Args),
-    /// Time writes over HTTP beside OPA, and beside pgbench when run under .ci/with-postgres
+    /// Time writes over HTTP beside OPA, and two gateways beside one when run under .ci/with-postgres
     BenchWrites(bench_writes::Args),
     /// Kill a gateway under load, again and again, and audit its store
     Crash(faults::Crash),

@@ -82,7 +82,7 @@ end
 
 function done(summary, latency)
   local errors = summary.errors
-  print(string.format('{"requests":%d,"micros":%d,"failed":%d,"p99_micros":%d,"next":%d}', summary.requests,
+  print(string.format('{"requests":%d,"micros":%d,"failed":%d,"p99_micros":%d,"max_micros":%d,"next":%d}', summary.requests,
     summary.duration, errors.status + errors.connect + errors.read + errors.write, latency:percentile(99),
-    thread:get("Next")))
+    latency.max, thread:get("Next")))
 end

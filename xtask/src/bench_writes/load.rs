@@ -9,7 +9,8 @@ use super::served::{Process, output, pinned};
 
 /// Linux reports CPU time in hundredths of a second.
 const MICROS_PER_TICK: f64 = 10_000.0;
-const PREPARED_A_SECOND: u64 = 50_000;
+/// For each connection. More than it can send, so that no request is made while the clock runs.
+const PREPARED_A_SECOND: u64 = 750;
 
 #[derive(Clone, Copy)]
 pub struct Load {
@@ -34,16 +35,18 @@ pub struct Sent {
     micros: f64,
     failed: u64,
     p99_micros: f64,
+    max_micros: f64,
     /// The number of the first write that was not made.
     pub next: u64,
 }
 
-#[derive(Default)]
 pub struct Round {
     pub rate: f64,
-    pub cpu_micros: Option<f64>,
-    pub p99_millis: Option<f64>,
-    pub peak_megabytes: Option<f64>,
+    pub cpu_micros: f64,
+    pub p99_millis: f64,
+    /// A write is answered after its commit, so no commit took longer.
+    pub slowest_millis: f64,
+    pub peak_megabytes: f64,
 }
 
 impl Load {
@@ -61,7 +64,7 @@ impl Load {
         let mut wrk = pinned("wrk", aim.core);
         wrk.args(["-t1", &format!("-c{}", self.connections), &format!("-d{}", self.seconds), "--timeout", "30"]);
         wrk.args(["-H", &format!("Authorization: Bearer {}", aim.token), "-s"]).arg(script.path());
-        let prepared = if self.lines == 1 { self.seconds * PREPARED_A_SECOND } else { 0 };
+        let prepared = if self.lines == 1 { self.connections * self.seconds * PREPARED_A_SECOND } else { 0 };
         let numbers = [aim.first, aim.patients, self.lines, prepared];
         wrk.args([aim.url, "--", aim.target]).args(numbers.map(|number| number.to_string()));
         let sent: Sent = serde_json::from_str(output(&mut wrk)?.lines().last().unwrap_or_default())?;
@@ -69,14 +72,16 @@ impl Load {
         Ok(sent)
     }
 
-    /// `done` counts the writes that the process spent `cpu_micros` on, answered or not.
-    pub fn round(self, sent: &Sent, process: &Process, cpu_micros: f64, done: u64) -> Result<Round> {
-        Ok(Round {
-            rate: (sent.requests * self.lines) as f64 * 1e6 / sent.micros,
-            cpu_micros: Some(cpu_micros / done as f64),
-            p99_millis: Some(sent.p99_micros / 1e3),
-            peak_megabytes: crate::process::peak_mb(process.0.id()),
-        })
+    /// Of clients that sent at the same time. `done` counts the writes that took `cpu_micros`, answered or not.
+    pub fn round(self, sent: &[&Sent], process: &Process, cpu_micros: f64, done: u64) -> Round {
+        let worst_millis = |micros: fn(&Sent) -> f64| sent.iter().map(|sent| micros(sent) / 1e3).fold(0.0, f64::max);
+        Round {
+            rate: sent.iter().map(|sent| (sent.requests * self.lines) as f64 * 1e6 / sent.micros).sum(),
+            cpu_micros: cpu_micros / done as f64,
+            p99_millis: worst_millis(|sent| sent.p99_micros),
+            slowest_millis: worst_millis(|sent| sent.max_micros),
+            peak_megabytes: crate::process::peak_mb(process.0.id()).unwrap_or(f64::NAN),
+        }
     }
 }
 

@@ -1,8 +1,8 @@
-//! Writes over HTTP beside OPA's decisions and pgbench's inserts, in alternating rounds. Linux only.
+//! Writes over HTTP beside OPA's decisions, and two gateways beside one, in alternating rounds. Linux only.
 
 mod gate;
 mod load;
-mod peers;
+mod opa;
 pub mod served;
 
 use std::path::PathBuf;
@@ -11,16 +11,14 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use chartgate_store::testing::Scratch;
 
-use gate::Gate;
+use gate::{Gate, Setup};
 use load::{Load, Round};
-use peers::Opa;
+use opa::Opa;
 
 const PATIENTS: u64 = 10_000;
 const LONG_HISTORY: u64 = 100_000;
-/// The size of a write as it is sent.
-const WRITE_BYTES: usize = 180;
-/// Rounds on PostgreSQL are this much longer, so that each patient's index is stored about once in each.
-const LONGER: u64 = 4;
+/// Rounds on PostgreSQL are this much longer, so that each gateway meets every patient after the other has.
+const LONGER: u64 = 2;
 const SERVER_CORE: usize = 0;
 const CLIENT_CORE: usize = 1;
 
@@ -36,7 +34,7 @@ pub struct Args {
     /// The length of each measurement
     #[arg(long, default_value_t = 4)]
     seconds: u64,
-    /// Facts in the large store; 0 leaves out both it and the long history
+    /// Facts in the large store; 0 leaves out both it and the long history, and 1000000 ends in about four minutes
     #[arg(long, default_value_t = 5_000_000)]
     large: u64,
     /// Stop filling the large store after this many seconds
@@ -51,13 +49,28 @@ struct Arm {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    println!("| Work | A second | Rounds | CPU µs each | p99 ms | Slowest ms | Peak MB | Ratio | Target |");
+    println!("|---|---|---|---|---|---|---|---|---|");
+    on_sqlite(&args)?;
+    if std::env::var_os("CHARTGATE_TEST_DATABASE").is_some() {
+        on_postgres(&args)?;
+    }
+    println!("\nNo commit took longer than the slowest answer. The target for a commit is 250 ms.");
+    Ok(())
+}
+
+fn on_sqlite(args: &Args) -> Result<()> {
     let opa = Opa::start(&args.opa)?;
-    let new_store = |patients| Gate::start(&args.program, Scratch::sqlite()?, patients, Some(SERVER_CORE));
+    let new_store = |patients| {
+        let setup = Setup { patients, gateways: 1, clients: 1, core: Some(SERVER_CORE) };
+        Gate::start(&args.program, Scratch::sqlite()?, setup)
+    };
     let mut large = (args.large > 0).then(|| new_store(PATIENTS)).transpose()?;
+    let mut filling = Arm::new("Bulk writes that fill the large store".into());
     if let Some(large) = &mut large {
         let deadline = Instant::now() + Duration::from_secs(args.fill_seconds);
         while large.admitted()? < args.large && Instant::now() < deadline {
-            large.measure(Load::bulk(2))?;
+            filling.rounds.push(large.measure(Load::bulk(args.seconds))?);
         }
     }
     let large_size = large.as_ref().map_or(Ok(0), Gate::admitted)?;
@@ -85,36 +98,37 @@ pub fn run(args: Args) -> Result<()> {
     }
     large.map(Gate::check_after_a_kill).transpose()?;
 
-    println!("| Work | A second | Rounds | CPU µs each | p99 ms | Peak MB | Ratio |\n|---|---|---|---|---|---|---|");
-    peer.print("");
-    for arm in [&single, &bulk] {
-        arm.print(&format!("{:.2} × OPA's rate", arm.rate() / peer.rate()));
+    peer.print("", "");
+    for (arm, target) in [(&single, "2 or more"), (&bulk, "4 or more")] {
+        arm.print(&format!("{:.2} × OPA's rate", arm.rate() / peer.rate()), target);
     }
     for arm in [&long, &big].into_iter().filter(|arm| !arm.rounds.is_empty()) {
-        arm.print(&format!("{:.2} × a new store's cost", single.rate() / arm.rate()));
+        arm.print(&format!("{:.2} × a new store's cost", single.rate() / arm.rate()), "1.5 or less");
     }
-    std::env::var("CHARTGATE_TEST_DATABASE").map_or(Ok(()), |url| on_postgres(&args, &url))
+    if !filling.rounds.is_empty() {
+        filling.print("", "");
+    }
+    Ok(())
 }
 
-/// Nothing is pinned: the database, the gateway and the client share the machine.
-fn on_postgres(args: &Args, url: &str) -> Result<()> {
-    let (scratch, seconds) = (Scratch::new()?, args.seconds * LONGER);
-    let store_url = scratch.config.database.clone().unwrap_or_default();
-    let mut gate = Gate::start(&args.program, scratch, PATIENTS, None)?;
-    gate.fill(10 * PATIENTS)?;
-    let mut peers = [("sent", WRITE_BYTES), ("stored", peers::entry_bytes(&store_url)?)]
-        .map(|(how, bytes)| (bytes, Arm::new(format!("pgbench, one insert of a write as it is {how}: {bytes} bytes"))));
-    let mut single = Arm::new("Single writes on PostgreSQL".into());
+/// Nothing is pinned: the database, the gateways and the clients share the machine.
+fn on_postgres(args: &Args) -> Result<()> {
+    let start = |gateways| {
+        let setup = Setup { patients: PATIENTS, gateways, clients: 2, core: None };
+        let mut gate = Gate::start(&args.program, Scratch::new()?, setup)?;
+        gate.fill(4 * PATIENTS).map(|()| gate)
+    };
+    let mut gates = [start(1)?, start(2)?];
+    let mut arms = ["Single writes on PostgreSQL".into(), "The same, through two gateways".into()].map(Arm::new);
     for _ in 0..args.rounds {
-        for (bytes, peer) in &mut peers {
-            peer.rounds.push(peers::pgbench(url, *bytes, seconds)?);
+        for (gate, arm) in gates.iter_mut().zip(&mut arms) {
+            arm.rounds.push(gate.measure(Load::single(args.seconds * LONGER))?);
         }
-        single.rounds.push(gate.measure(Load::single(seconds))?);
     }
-    gate.check_after_a_kill()?;
-    peers.iter().for_each(|(_, peer)| peer.print(""));
-    let [sent, stored] = peers.map(|(_, peer)| single.rate() / peer.rate());
-    single.print(&format!("{sent:.2} and {stored:.2} × pgbench's rates"));
+    gates.into_iter().try_for_each(Gate::check_after_a_kill)?;
+    let [one, two] = arms;
+    one.print("", "");
+    two.print(&format!("{:.2} × one gateway's rate", two.rate() / one.rate()), "0.9 or more");
     Ok(())
 }
 
@@ -124,26 +138,23 @@ impl Arm {
     }
 
     fn rate(&self) -> f64 {
-        self.sorted(|round| Some(round.rate))[self.rounds.len() / 2]
+        self.spread(|round| round.rate)[1]
     }
 
-    fn sorted(&self, figure: fn(&Round) -> Option<f64>) -> Vec<f64> {
-        let mut figures: Vec<_> = self.rounds.iter().filter_map(figure).collect();
+    /// The least, the median and the greatest.
+    fn spread(&self, figure: fn(&Round) -> f64) -> [f64; 3] {
+        let mut figures = Vec::from_iter(self.rounds.iter().map(figure));
         figures.sort_by(f64::total_cmp);
-        figures
+        [0, figures.len() / 2, figures.len() - 1].map(|at| figures[at])
     }
 
-    /// Medians, but for the memory.
-    fn print(&self, ratio: &str) {
-        let median = |figure| self.sorted(figure).get(self.rounds.len() / 2).map(|figure| format!("{figure:.1}"));
-        let rates = self.sorted(|round| Some(round.rate));
-        let cells = [
-            Some(format!("{:.0}", self.rate())),
-            rates.first().zip(rates.last()).map(|(least, most)| format!("{least:.0}–{most:.0}")),
-            median(|round| round.cpu_micros),
-            median(|round| round.p99_millis),
-            self.sorted(|round| round.peak_megabytes).last().map(|peak| format!("{peak:.0}")),
-        ];
-        println!("| {} | {} | {ratio} |", self.name, cells.map(Option::unwrap_or_default).join(" | "));
+    /// Medians, except for the slowest answer and the memory.
+    fn print(&self, ratio: &str, target: &str) {
+        let [least, rate, most] = self.spread(|round| round.rate);
+        let [cpu, p99] = [self.spread(|round| round.cpu_micros)[1], self.spread(|round| round.p99_millis)[1]];
+        let [slowest, peak] =
+            [self.spread(|round| round.slowest_millis)[2], self.spread(|round| round.peak_megabytes)[2]];
+        let figures = format!("{rate:.0} | {least:.0}–{most:.0} | {cpu:.1} | {p99:.1} | {slowest:.0} | {peak:.0}");
+        println!("| {} | {figures} | {ratio} | {target} |", self.name);
     }
 }

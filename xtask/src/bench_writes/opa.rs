@@ -1,4 +1,4 @@
-//! OPA and pgbench.
+//! OPA, deciding on the same writes.
 
 use std::net::TcpListener;
 use std::path::Path;
@@ -41,7 +41,7 @@ impl Opa {
         let aim =
             Aim { url: &self.url, target: "opa", token: "", first: 0, patients: PATIENTS, core: Some(CLIENT_CORE) };
         let sent = load.send(&aim)?;
-        load.round(&sent, &self.process, cpu_micros(&self.process)? - cpu, sent.requests)
+        Ok(load.round(&[&sent], &self.process, cpu_micros(&self.process)? - cpu, sent.requests))
     }
 
     /// Waits for it to listen, and sees that all three checks can fire.
@@ -63,30 +63,4 @@ impl Opa {
         }
         Ok(())
     }
-}
-
-pub fn pgbench(url: &str, bytes: usize, seconds: u64) -> Result<Round> {
-    let folder = TempDir::new()?;
-    let run = |sql: &str, options: &[&str]| {
-        let script = folder.path().join("script.sql");
-        std::fs::write(&script, sql)?;
-        // The gateway uses no TLS on loopback either.
-        let mut command = Command::new("pgbench");
-        output(command.env("PGSSLMODE", "disable").args(["--no-vacuum", "--file"]).arg(script).args(options).arg(url))
-    };
-    let table = format!("bench_{}", std::process::id());
-    run(&format!("CREATE TABLE {table} (id bigserial PRIMARY KEY, body text NOT NULL);"), &["-t1"])?;
-    let insert = format!("INSERT INTO {table} (body) VALUES ('{}');", "x".repeat(bytes));
-    let clients = format!("--client={}", Load::single(seconds).connections);
-    let report = run(&insert, &["--protocol=prepared", &clients, &format!("--time={seconds}")]);
-    run(&format!("DROP TABLE {table};"), &["-t1"])?;
-    let rate = report?.lines().find_map(|line| line.strip_prefix("tps = ")?.split(' ').next()?.parse().ok());
-    Ok(Round { rate: rate.context("pgbench reported no rate")?, ..Round::default() })
-}
-
-/// The mean size of the rows that hold a store's entries.
-pub fn entry_bytes(store_url: &str) -> Result<usize> {
-    let (url, schema) = store_url.rsplit_once("schema=").context("the store's URL names no schema")?;
-    let sql = format!("SELECT avg(length(leaf) + length(ops) + length(body))::int FROM {schema}.entries");
-    Ok(output(Command::new("psql").args(["-XAt", "-c", &sql, url.trim_end_matches(['?', '&'])]))?.trim().parse()?)
 }
