@@ -9,7 +9,7 @@ use chartgate_core::{Caller, Claim, Content, Role, Verdict, Write};
 use chartgate_gateway::{Config, FilingOptions, Gateway, SIGN_IN_LIFETIME, Submission, Upload};
 use chartgate_reader::Reader;
 use chartgate_samples::Builder;
-use chartgate_server::{App, Log, LogLevel, Options, Server, Transport};
+use chartgate_server::{App, Options, Server, Transport};
 use jiff::ToSpan;
 
 const RATIO_MAX: f64 = 3.0;
@@ -99,7 +99,7 @@ impl Site {
         gateway.ledger().checkpoint()?;
 
         let code = gateway.credentials().sign_in_code(&operator, None, SIGN_IN_LIFETIME)?.token;
-        let options = Options { log: Log::new(LogLevel::Errors, std::io::sink()), ..Options::default() };
+        let options = Options::default();
         let server = Server::bind(App::new(gateway, options), ([127, 0, 0, 1], 0).into(), Transport::Plain)?;
         let (url, agent) =
             (server.url(), ureq::Agent::config_builder().max_redirects(0).proxy(None).build().new_agent());

@@ -94,7 +94,7 @@ impl From<Problem> for Failure {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let response = ([(CONTENT_TYPE, FHIR_JSON)], self.outcome().to_string()).into_response();
-        self.problem.dress(response)
+        self.problem.apply_to(response)
     }
 }
 

@@ -3,35 +3,40 @@
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use chartgate_core::Decision;
-use chartgate_gateway::{Gateway, Submission};
+use chartgate_core::{Caller, Decision};
+use chartgate_gateway::{Error, Gateway, Submission};
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::lane::{Lane, SharedLane};
+use crate::limiter::{FairLimiter, Limiter};
 use crate::metrics::Metrics;
 use crate::writer::Writer;
-use crate::{Extract, IdentityProvider, Log, LogLevel, Problem, Result, limits};
+use crate::{Extract, Problem, Result, limits};
 
 /// Cheap to clone.
 #[derive(Clone)]
 pub struct App(pub(crate) Arc<Shared>);
 
 pub struct Options {
-    pub log: Log,
     pub identity_provider: Option<Box<dyn IdentityProvider>>,
     pub model: Option<Arc<dyn Extract>>,
     pub client_timeout: Duration,
 }
 
+/// Vouches for tokens that the store did not issue.
+pub trait IdentityProvider: Send + Sync {
+    /// It may block. A token that it does not accept is [`Error::Unauthenticated`].
+    fn authenticate(&self, token: &str) -> Result<Arc<Caller>>;
+}
+
 pub(crate) struct Shared {
     gateway: Arc<Gateway>,
     writer: Writer,
-    calls: Lane,
-    readings: Lane,
-    pub uploads: SharedLane,
-    pub extractions: Lane,
-    pub bulk_requests: SharedLane,
+    calls: Limiter,
+    readings: Limiter,
+    pub uploads: FairLimiter,
+    pub extractions: Limiter,
+    pub bulk_requests: FairLimiter,
     pub body_budget: Arc<Semaphore>,
     pub metrics: Arc<Metrics>,
     pub options: Options,
@@ -47,11 +52,11 @@ impl App {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self(Arc::new(Shared {
             writer: Writer::start(&gateway, &metrics, cores),
-            calls: Lane::new(limits::CALLS_MAX, limits::TURN_WAIT, "requests"),
-            readings: Lane::new(cores.max(2), limits::READING_WAIT, "readings"),
-            extractions: Lane::new(limits::EXTRACTIONS_MAX, limits::READING_WAIT, "extractions"),
-            uploads: SharedLane::new(limits::UPLOADS_MAX, limits::TURN_WAIT, "uploads"),
-            bulk_requests: SharedLane::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
+            calls: Limiter::new(limits::CALLS_MAX, limits::TURN_WAIT, "requests"),
+            readings: Limiter::new(cores.max(2), limits::READING_WAIT, "readings"),
+            extractions: Limiter::new(limits::EXTRACTIONS_MAX, limits::READING_WAIT, "extractions"),
+            uploads: FairLimiter::new(limits::UPLOADS_MAX, limits::TURN_WAIT, "uploads"),
+            bulk_requests: FairLimiter::new(limits::BULK_REQUESTS_MAX, limits::TURN_WAIT, "bulk requests"),
             body_budget: Arc::new(Semaphore::new(limits::BODY_BUDGET_BYTES)),
             stop: CancellationToken::new(),
             pages_origin: OnceLock::new(),
@@ -75,7 +80,7 @@ impl App {
         self.run(&self.0.calls, job).await
     }
 
-    /// As [`Self::call`], in a lane of its own, for jobs that read or draw a document and may take seconds.
+    /// As [`Self::call`], under a limit of its own, for jobs that read or draw a document and may take seconds.
     pub async fn call_slow<T, E>(&self, job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static) -> Result<T>
     where
         T: Send + 'static,
@@ -89,8 +94,14 @@ impl App {
         self.0.writer.submit(batch).await
     }
 
-    pub fn log(&self) -> &Log {
-        &self.0.options.log
+    /// Asks the store, and then the identity provider, whose token this is.
+    pub async fn authenticate(&self, token: &str) -> Result<Arc<Caller>> {
+        let (app, token) = (self.clone(), token.to_owned());
+        self.call(move |gateway| match (gateway.credentials().authenticate(&token), &app.0.options.identity_provider) {
+            (Err(Error::Unauthenticated), Some(provider)) => provider.authenticate(&token),
+            (outcome, _) => Ok(outcome?),
+        })
+        .await
     }
 
     /// Begins a graceful shutdown.
@@ -105,17 +116,17 @@ impl App {
 
     pub(crate) async fn run<T, E>(
         &self,
-        lane: &Lane,
+        limiter: &Limiter,
         job: impl FnOnce(&Gateway) -> Result<T, E> + Send + 'static,
     ) -> Result<T>
     where
         T: Send + 'static,
         E: Into<Problem>,
     {
-        let (place, gateway) = (lane.enter().await?, Arc::clone(&self.0.gateway));
+        let (permit, gateway) = (limiter.acquire().await?, Arc::clone(&self.0.gateway));
         blocking(move || {
-            // The job keeps its place even if its client has gone.
-            let _place = place;
+            // The job keeps its permit even if its client has gone.
+            let _permit = permit;
             job(&gateway).map_err(Into::into)
         })
         .await
@@ -123,10 +134,8 @@ impl App {
 }
 
 impl Default for Options {
-    /// Logs failures to standard error.
     fn default() -> Self {
-        let log = Log::new(LogLevel::Errors, std::io::stderr());
-        Self { log, identity_provider: None, model: None, client_timeout: limits::CLIENT_TIMEOUT }
+        Self { identity_provider: None, model: None, client_timeout: limits::CLIENT_TIMEOUT }
     }
 }
 

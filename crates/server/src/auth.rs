@@ -7,29 +7,11 @@ use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use chartgate_core::Caller;
-use chartgate_gateway::Error;
 
 use crate::{App, Problem, Result};
 
 /// The caller whose token the request carries, checked against the store just now.
 pub struct Bearer(pub Arc<Caller>);
-
-/// Vouches for tokens that the store did not issue.
-pub trait IdentityProvider: Send + Sync {
-    /// It may block. A token that it does not accept is [`Error::Unauthenticated`].
-    fn authenticate(&self, token: &str) -> Result<Arc<Caller>>;
-}
-
-impl App {
-    pub async fn authenticate(&self, token: &str) -> Result<Arc<Caller>> {
-        let (app, token) = (self.clone(), token.to_owned());
-        self.call(move |gateway| match (gateway.credentials().authenticate(&token), &app.0.options.identity_provider) {
-            (Err(Error::Unauthenticated), Some(provider)) => provider.authenticate(&token),
-            (outcome, _) => Ok(outcome?),
-        })
-        .await
-    }
-}
 
 impl FromRequestParts<App> for Bearer {
     type Rejection = Problem;

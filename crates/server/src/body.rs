@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::OwnedSemaphorePermit;
 
-use crate::patience::Stalled;
+use crate::timeouts::Stalled;
 use crate::{App, Problem, Result, limits};
 
 pub(crate) const JSON: &str = "application/json";

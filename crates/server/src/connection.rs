@@ -13,21 +13,21 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
-use crate::observe::Site;
-use crate::patience::Timed;
+use crate::dispatch::Dispatcher;
+use crate::timeouts::Timed;
 use crate::{Tls, limits};
 
 const LINGER: Duration = Duration::from_secs(5);
 
-/// A connection's failures are its client's, and there is no one to tell of them.
-pub(crate) async fn serve(mut stream: TcpStream, tls: Option<Tls>, site: &Site) {
-    let (patience, stop) = (site.app.0.options.client_timeout, &site.app.0.stop);
+/// Errors are not logged: they only mean that the client went away or misbehaved.
+pub(crate) async fn serve(mut stream: TcpStream, tls: Option<Tls>, dispatcher: &Dispatcher) {
+    let (client_timeout, stop) = (dispatcher.app.0.options.client_timeout, &dispatcher.app.0.stop);
     let _ = stream.set_nodelay(true);
-    let timed = Timed::new(&mut stream, patience);
+    let timed = Timed::new(&mut stream, client_timeout);
     match tls {
-        None => converse(timed, site).await,
-        Some(Tls(acceptor)) => match stop.run_until_cancelled(timeout(patience, acceptor.accept(timed))).await {
-            Some(Ok(Ok(secured))) => Box::pin(converse(secured, site)).await,
+        None => serve_http(timed, dispatcher).await,
+        Some(Tls(acceptor)) => match stop.run_until_cancelled(timeout(client_timeout, acceptor.accept(timed))).await {
+            Some(Ok(Ok(secured))) => Box::pin(serve_http(secured, dispatcher)).await,
             _ => return,
         },
     }
@@ -35,23 +35,23 @@ pub(crate) async fn serve(mut stream: TcpStream, tls: Option<Tls>, site: &Site) 
     stop.run_until_cancelled(timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink()))).await;
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, site: &Site) {
-    let patience = site.app.0.options.client_timeout;
+async fn serve_http(stream: impl AsyncRead + AsyncWrite + Unpin, dispatcher: &Dispatcher) {
+    let client_timeout = dispatcher.app.0.options.client_timeout;
     let service = service_fn(|request: hyper::Request<Incoming>| async move {
-        Ok::<_, Infallible>(site.answer(request.map(|body| Body::new(Timed::new(body, patience)))).await)
+        Ok::<_, Infallible>(dispatcher.handle(request.map(|body| Body::new(Timed::new(body, client_timeout)))).await)
     });
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(patience)
+            .header_read_timeout(client_timeout)
             .max_header_size(limits::HEADER_BYTES_MAX)
             .max_buf_size(limits::HEADER_BYTES_MAX)
             // A request runs to its end, and is logged, even if its client stops sending or goes away.
             .half_close(true)
             .serve_connection(TokioIo::new(stream), service)
     );
-    // A token of its own, so that connections do not contend for one lock.
-    if site.app.0.stop.child_token().run_until_cancelled(connection.as_mut()).await.is_none() {
+    // A child token, so that connections do not all contend for the lock of the server's one.
+    if dispatcher.app.0.stop.child_token().run_until_cancelled(connection.as_mut()).await.is_none() {
         connection.as_mut().graceful_shutdown();
         let _ = connection.await;
     }

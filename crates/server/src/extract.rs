@@ -11,20 +11,20 @@ use crate::Result;
 
 pub trait Extract: Send + Sync {
     /// It blocks for as long as the model takes, and gives an `Extraction` of the API's description.
-    fn extract(&self, gateway: &Gateway, job: &Job) -> Result<Value>;
+    fn extract(&self, gateway: &Gateway, job: &ExtractionJob) -> Result<Value>;
 }
 
 /// A document that has just been filed.
-pub struct Job {
+pub struct ExtractionJob {
     pub caller: Arc<Caller>,
     pub patient: String,
     pub document: DocumentId,
     pub report: Report,
-    pub sought: Sought,
+    pub kind: ExtractionKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sought {
+pub enum ExtractionKind {
     /// Laboratory results.
     Results,
     /// Medications, allergies and diagnoses in prose.

@@ -1,4 +1,4 @@
-//! The HTTP door. It turns requests into calls on a gateway, which decides everything, and bounds what they may cost.
+//! The HTTP server. It turns requests into calls on a gateway, which decides everything, and bounds what they may cost.
 //!
 //! A [`Server`] serves the API. Other crates give it more routers and background tasks, which share its [`App`].
 
@@ -7,26 +7,28 @@ mod app;
 mod auth;
 mod body;
 mod connection;
+mod dispatch;
 mod extract;
-mod lane;
+mod limiter;
 pub mod limits;
+mod listen;
 mod log;
 mod metrics;
 mod mllp;
-mod observe;
-mod patience;
 mod problem;
 mod schedule;
 mod server;
+mod timeouts;
 mod tls;
 mod writer;
 
-pub use app::{App, Options};
-pub use auth::{Bearer, IdentityProvider, sign_in_link, token as bearer_token};
+pub use app::{App, IdentityProvider, Options};
+pub use auth::{Bearer, sign_in_link, token as bearer_token};
 pub use body::{Buffered, Json, media_type};
-pub use extract::{Extract, Job, Sought};
+pub use extract::{Extract, ExtractionJob, ExtractionKind};
+pub use listen::StartError;
 pub use log::{Log, LogLevel};
 pub use mllp::Mllp;
 pub use problem::{Problem, Result};
-pub use server::{Server, StartError, Transport};
+pub use server::{Server, Transport};
 pub use tls::Tls;

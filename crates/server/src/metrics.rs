@@ -1,106 +1,73 @@
-//! Counters in the Prometheus text format. Labels are route templates and verdicts, never anything that a caller sent.
+//! Prometheus metrics. Labels are route templates and verdicts, never anything that a caller sent.
 
-use std::collections::BTreeMap;
-use std::fmt::{self, Formatter};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::borrow::Cow;
+use std::time::Duration;
 
 use chartgate_core::{Decision, Verdict};
-use foldhash::HashMap;
-use jiff::Timestamp;
+use prometheus_client::encoding::EncodeLabelSet;
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
 
-use crate::log::{RequestLine, lock};
+use crate::log::LINES_DROPPED;
 
-const BUCKETS_MICROS: [u64; 9] = [1_000, 2_500, 10_000, 25_000, 100_000, 250_000, 1_000_000, 5_000_000, 30_000_000];
+const BUCKETS_SECONDS: [f64; 9] = [0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1.0, 5.0, 30.0];
 
-#[derive(Default)]
 pub(crate) struct Metrics {
-    routes: Mutex<HashMap<String, RouteCounts>>,
-    verdicts: [AtomicU64; 3],
-    commits: AtomicU64,
-    checkpointed_at: AtomicU64,
-    pub connections: AtomicU64,
+    pub registry: Registry,
+    pub connections: Gauge,
+    pub checkpointed_at: Gauge,
+    requests: Family<RequestLabels, Counter>,
+    durations: Family<[(&'static str, Cow<'static, str>); 1], Histogram>,
+    /// Indexed by verdict.
+    writes: [Counter; 3],
+    commits: Counter,
 }
 
-#[derive(Clone, Default)]
-struct RouteCounts {
-    answers: BTreeMap<(&'static str, u16), u64>,
-    /// Requests that took no longer than each bucket.
-    within: [u64; BUCKETS_MICROS.len()],
-    micros: u64,
+#[derive(Clone, PartialEq, Eq, Hash, Debug, EncodeLabelSet)]
+pub(crate) struct RequestLabels {
+    /// The template, such as `/v1/facts/{fact}`.
+    pub route: Cow<'static, str>,
+    pub method: &'static str,
+    pub status: u16,
 }
 
-pub(crate) struct Exposition<'a> {
-    pub metrics: &'a Metrics,
-    pub log_lines_dropped: u64,
+impl Default for Metrics {
+    fn default() -> Self {
+        fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+            registry.register(name, help, metric.clone());
+            metric
+        }
+        let mut registry = Registry::with_prefix("chartgate");
+        let to = &mut registry;
+        add(to, "log_lines_dropped", "Lines that the log's reader missed", LINES_DROPPED.clone());
+        let writes = add(to, "writes", "Decisions on writes", Family::<_, Counter>::default());
+        let durations = Family::new_with_constructor((|| Histogram::new(BUCKETS_SECONDS)) as fn() -> _);
+        Self {
+            connections: add(to, "connections", "Open connections", Gauge::default()),
+            checkpointed_at: add(to, "checkpoint_timestamp_seconds", "The last checkpoint", Gauge::default()),
+            requests: add(to, "http_requests", "Requests answered", Family::default()),
+            durations: add(to, "http_request_seconds", "Time until an answer began", durations),
+            writes: [Verdict::Admit, Verdict::Hold, Verdict::Reject]
+                .map(|verdict| writes.get_or_create_owned(&[("verdict", verdict.as_str())])),
+            commits: add(to, "write_groups", "Transactions that writes shared", Counter::default()),
+            registry,
+        }
+    }
 }
 
 impl Metrics {
-    pub fn answered(&self, line: &RequestLine<'_>) {
-        let mut routes = lock(&self.routes);
-        let counts = match routes.get_mut(line.route) {
-            Some(counts) => counts,
-            None => routes.entry(line.route.to_owned()).or_default(),
-        };
-        *counts.answers.entry((line.method, line.status)).or_default() += 1;
-        counts.micros += line.micros;
-        for (count, bucket) in counts.within.iter_mut().zip(BUCKETS_MICROS) {
-            *count += u64::from(line.micros <= bucket);
-        }
+    pub fn answered(&self, request: RequestLabels, took: Duration) {
+        self.requests.get_or_create(&request).inc();
+        self.durations.get_or_create(&[("route", request.route)]).observe(took.as_secs_f64());
     }
 
     pub fn committed<'a>(&self, decisions: impl Iterator<Item = &'a Decision>) {
-        self.commits.fetch_add(1, Relaxed);
+        self.commits.inc();
         for decision in decisions {
-            self.verdicts[decision.verdict as usize].fetch_add(1, Relaxed);
+            self.writes[decision.verdict as usize].inc();
         }
     }
-
-    pub fn checkpointed(&self) {
-        self.checkpointed_at.store(Timestamp::now().as_second().unsigned_abs(), Relaxed);
-    }
-}
-
-impl fmt::Display for Exposition<'_> {
-    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        let metrics = self.metrics;
-        let routes: BTreeMap<_, _> = lock(&metrics.routes).clone().into_iter().collect();
-        let name = family(out, "http_requests_total", "counter", "Requests answered.")?;
-        for (route, counts) in &routes {
-            for ((method, status), count) in &counts.answers {
-                writeln!(out, "{name}{{route={route:?},method={method:?},status=\"{status}\"}} {count}")?;
-            }
-        }
-        let name = family(out, "http_request_seconds", "histogram", "Time until an answer began.")?;
-        for (route, counts) in &routes {
-            let all: u64 = counts.answers.values().sum();
-            for (count, bucket) in counts.within.iter().zip(BUCKETS_MICROS) {
-                writeln!(out, "{name}_bucket{{route={route:?},le=\"{}\"}} {count}", bucket as f64 / 1e6)?;
-            }
-            writeln!(out, "{name}_bucket{{route={route:?},le=\"+Inf\"}} {all}")?;
-            writeln!(out, "{name}_sum{{route={route:?}}} {}", counts.micros as f64 / 1e6)?;
-            writeln!(out, "{name}_count{{route={route:?}}} {all}")?;
-        }
-        let name = family(out, "writes_total", "counter", "Decisions on writes.")?;
-        for verdict in [Verdict::Admit, Verdict::Hold, Verdict::Reject] {
-            let count = metrics.verdicts[verdict as usize].load(Relaxed);
-            writeln!(out, "{name}{{verdict={:?}}} {count}", verdict.as_str())?;
-        }
-        for (name, kind, help, value) in [
-            ("write_groups_total", "counter", "Transactions that writes shared.", metrics.commits.load(Relaxed)),
-            ("connections", "gauge", "Open connections.", metrics.connections.load(Relaxed)),
-            ("checkpoint_timestamp_seconds", "gauge", "The last checkpoint.", metrics.checkpointed_at.load(Relaxed)),
-            ("log_lines_dropped_total", "counter", "Lines that the log's reader missed.", self.log_lines_dropped),
-        ] {
-            let name = family(out, name, kind, help)?;
-            writeln!(out, "{name} {value}")?;
-        }
-        Ok(())
-    }
-}
-
-fn family(out: &mut Formatter<'_>, name: &str, kind: &str, help: &str) -> Result<String, fmt::Error> {
-    let name = format!("chartgate_{name}");
-    writeln!(out, "# HELP {name} {help}\n# TYPE {name} {kind}")?;
-    Ok(name)
 }

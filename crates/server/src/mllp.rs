@@ -12,7 +12,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
-use crate::server::{ACCEPT_PAUSE, listen};
+use crate::listen::{ACCEPT_PAUSE, listen};
 use crate::{App, StartError, api, limits};
 
 const START: u8 = 0x0b;
@@ -48,16 +48,16 @@ impl Mllp {
             while connections.try_join_next().is_some() {}
             match accepted {
                 Ok((_, peer)) if !self.peers.is_empty() && !self.peers.contains(&peer.ip().to_canonical()) => {
-                    app.log().error(&format!("refused MLLP from {}, which is not a listed peer", peer.ip()));
+                    tracing::error!("refused MLLP from {}, which is not a listed peer", peer.ip());
                 }
                 Ok(_) if connections.len() >= limits::MLLP_CONNECTIONS_MAX => {
-                    app.log().error("refused MLLP: too many connections")
+                    tracing::error!("refused MLLP: too many connections")
                 }
                 Ok((stream, _)) => {
                     let (app, token) = (app.clone(), Arc::clone(&self.token));
                     connections.spawn(async move {
-                        if let Err(error) = converse(stream, &app, &token).await {
-                            app.log().error(&format!("closed an MLLP connection: {error}"));
+                        if let Err(error) = serve_connection(stream, &app, &token).await {
+                            tracing::error!("closed an MLLP connection: {error}");
                         }
                     });
                 }
@@ -68,9 +68,9 @@ impl Mllp {
     }
 }
 
-async fn converse(stream: TcpStream, app: &App, token: &str) -> io::Result<()> {
+async fn serve_connection(stream: TcpStream, app: &App, token: &str) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let (mut stream, patience) = (BufReader::new(stream), app.0.options.client_timeout);
+    let (mut stream, client_timeout) = (BufReader::new(stream), app.0.options.client_timeout);
     loop {
         let next = app.0.stop.run_until_cancelled(timeout(IDLE_MAX, stream.read_u8())).await;
         match next {
@@ -82,7 +82,7 @@ async fn converse(stream: TcpStream, app: &App, token: &str) -> io::Result<()> {
         }
         let mut message = Vec::new();
         let mut bounded = (&mut stream).take(limits::HL7_BYTES_MAX as u64 + 1);
-        timeout(patience, bounded.read_until(END, &mut message)).await??;
+        timeout(client_timeout, bounded.read_until(END, &mut message)).await??;
         let is_whole = message.pop_if(|last| *last == END).is_some();
         let message: Arc<[u8]> = message.into();
         let outcome = match is_whole {
@@ -90,7 +90,7 @@ async fn converse(stream: TcpStream, app: &App, token: &str) -> io::Result<()> {
             false => Err(format!("the message is cut short, or is larger than {} bytes", limits::HL7_BYTES_MAX).into()),
         };
         let reply = outcome.unwrap_or_else(|why| acknowledge(&message, Acceptance::Rejected, &why, Timestamp::now()));
-        timeout(patience, stream.write_all(&[&[START], reply.as_bytes(), &[END, b'\r']].concat())).await??;
+        timeout(client_timeout, stream.write_all(&[&[START], reply.as_bytes(), &[END, b'\r']].concat())).await??;
         if !is_whole {
             return Err(io::Error::other("a message was cut short or too large"));
         }

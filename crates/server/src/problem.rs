@@ -46,8 +46,8 @@ impl Problem {
         Self::new(StatusCode::TOO_MANY_REQUESTS, format!("too many {what} are under way; try again shortly"))
     }
 
-    /// Gives `response` this problem's status and headers, for doors that word their errors in another format.
-    pub fn dress(self, mut response: Response) -> Response {
+    /// Gives `response` this problem's status and headers, for errors in another format, such as HTML or FHIR.
+    pub fn apply_to(self, mut response: Response) -> Response {
         *response.status_mut() = self.status;
         let header = match self.status {
             StatusCode::UNAUTHORIZED => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
@@ -82,7 +82,7 @@ impl IntoResponse for Problem {
             "status": self.status.as_u16(),
             "detail": self.detail,
         });
-        self.dress(([(CONTENT_TYPE, "application/problem+json")], body.to_string()).into_response())
+        self.apply_to(([(CONTENT_TYPE, "application/problem+json")], body.to_string()).into_response())
     }
 }
 

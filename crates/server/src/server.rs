@@ -1,27 +1,24 @@
 //! Listening, background upkeep and graceful shutdown.
 
-use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use axum::Router;
 use chartgate_gateway::Gateway;
 use futures_util::future::BoxFuture;
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpListener;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::app::blocking;
-use crate::observe::Site;
-use crate::{App, Tls, api, connection, limits};
+use crate::dispatch::Dispatcher;
+use crate::listen::{ACCEPT_PAUSE, listen};
+use crate::{App, StartError, Tls, api, connection, limits};
 
 const CHECKPOINT_EVERY: Duration = Duration::from_secs(3);
 const EXPIRE_EVERY: Duration = Duration::from_secs(3600);
-pub(crate) const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
-const BACKLOG: u32 = 4096;
 
 pub struct Server {
     app: App,
@@ -39,23 +36,6 @@ pub enum Transport {
     /// Plain HTTP on any address, because a proxy in front ends TLS.
     BehindProxy,
     Tls(Tls),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum StartError {
-    #[error(
-        "{0} is not loopback, so tokens and results would cross the network in the clear; \
-         give --tls-cert and --tls-key, or --behind-tls-proxy if a proxy in front ends TLS"
-    )]
-    PlainBeyondLoopback(SocketAddr),
-    #[error("cannot listen on {0} ({1}); choose another address with --listen")]
-    Listen(SocketAddr, io::Error),
-    #[error("{0} is not loopback, and MLLP has no authentication; name each machine that may send with --mllp-peer")]
-    MllpBeyondLoopback(SocketAddr),
-    #[error("cannot listen on {0} ({1}); choose another address with --mllp")]
-    MllpListen(SocketAddr, io::Error),
-    #[error("{0}")]
-    Tls(String),
 }
 
 impl Transport {
@@ -113,47 +93,36 @@ impl Server {
         running.spawn(every(CHECKPOINT_EVERY, app.clone(), checkpoint));
         running.spawn(every(EXPIRE_EVERY, app.clone(), expire_rejected));
         running.spawn(every(EXPIRE_EVERY, app.clone(), finish_recalls));
-        app.log().info(&format!("listening on {address}"));
-        let site = Arc::new(Site::new(app.clone(), router));
-        app.0.stop.run_until_cancelled(accept(listener, tls, site, &mut running)).await;
+        tracing::info!("listening on {address}");
+        let dispatcher = Arc::new(Dispatcher::new(app.clone(), router));
+        app.0.stop.run_until_cancelled(accept(listener, tls, dispatcher, &mut running)).await;
         let finish = async {
             while running.join_next().await.is_some() {}
             checkpoint(app.clone()).await;
         };
         match timeout(limits::SHUTDOWN_GRACE, finish).await {
-            Ok(()) => app.log().info("stopped"),
-            Err(_) => app.log().error("stopped before every request had finished"),
+            Ok(()) => tracing::info!("stopped"),
+            Err(_) => tracing::error!("stopped before every request had finished"),
         }
-        app.log().flush();
     }
 }
 
-pub(crate) fn listen(address: SocketAddr) -> io::Result<(TcpListener, SocketAddr)> {
-    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
-    // On Windows this option would let another program take the port.
-    socket.set_reuseaddr(cfg!(not(windows)))?;
-    socket.bind(address)?;
-    let address = socket.local_addr()?;
-    Ok((socket.listen(BACKLOG)?, address))
-}
-
-async fn accept(listener: TcpListener, tls: Option<Tls>, site: Arc<Site>, running: &mut JoinSet<()>) {
-    let places = Arc::new(Semaphore::new(limits::CONNECTIONS_MAX));
-    while let Ok(place) = Arc::clone(&places).acquire_owned().await {
+async fn accept(listener: TcpListener, tls: Option<Tls>, dispatcher: Arc<Dispatcher>, running: &mut JoinSet<()>) {
+    let permits = Arc::new(Semaphore::new(limits::CONNECTIONS_MAX));
+    while let Ok(permit) = Arc::clone(&permits).acquire_owned().await {
         while running.try_join_next().is_some() {}
         match listener.accept().await {
             Ok((stream, _)) => {
-                let (tls, site) = (tls.clone(), Arc::clone(&site));
+                let (tls, dispatcher) = (tls.clone(), Arc::clone(&dispatcher));
                 running.spawn(async move {
-                    site.app.0.metrics.connections.fetch_add(1, Relaxed);
-                    connection::serve(stream, tls, &site).await;
-                    site.app.0.metrics.connections.fetch_sub(1, Relaxed);
-                    drop(place);
+                    dispatcher.app.0.metrics.connections.inc();
+                    connection::serve(stream, tls, &dispatcher).await;
+                    dispatcher.app.0.metrics.connections.dec();
+                    drop(permit);
                 });
             }
-            // Mostly for want of file descriptors, which closing connections give back.
             Err(error) => {
-                site.app.log().error(&format!("cannot accept a connection: {error}"));
+                tracing::error!("cannot accept a connection: {error}");
                 sleep(ACCEPT_PAUSE).await;
             }
         }
@@ -171,7 +140,7 @@ async fn every<F: Future>(period: Duration, app: App, job: fn(App) -> F) {
 
 async fn checkpoint(app: App) {
     if upkeep(&app, "sign a checkpoint", |gateway| gateway.ledger().checkpoint()).await {
-        app.0.metrics.checkpointed();
+        app.0.metrics.checkpointed_at.set(jiff::Timestamp::now().as_second());
     }
 }
 
@@ -183,12 +152,12 @@ async fn finish_recalls(app: App) {
     upkeep(&app, "finish a recall that was cut short", |gateway| gateway.removals().finish_recalls()).await;
 }
 
-/// Whether the job was done. It takes no place in a lane, so that load cannot starve it.
+/// Whether the job was done. It needs no permit, so that load cannot starve it.
 async fn upkeep<T: Send + 'static>(app: &App, what: &str, job: fn(&Gateway) -> chartgate_gateway::Result<T>) -> bool {
     let gateway = Arc::clone(app.gateway());
     let outcome = blocking(move || Ok(job(&gateway)?)).await;
     if let Err(problem) = &outcome {
-        app.log().error(&format!("cannot {what}: {}", problem.cause().unwrap_or(&problem.detail)));
+        tracing::error!("cannot {what}: {}", problem.cause().unwrap_or(&problem.detail));
     }
     outcome.is_ok()
 }

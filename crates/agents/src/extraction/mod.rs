@@ -11,7 +11,7 @@ use chartgate_evidence::Report;
 use chartgate_evidence::claim::Checker;
 use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
 use chartgate_gateway::{Entity, Error, Gateway, Result, Submission};
-use chartgate_server::{Extract, Problem, Sought};
+use chartgate_server::{Extract, ExtractionKind, Problem};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -30,7 +30,7 @@ pub struct Extraction<'a> {
     pub document: DocumentId,
     /// The built-in reading of it, which shows where headers end and what the model left out.
     pub report: &'a Report,
-    pub sought: Sought,
+    pub kind: ExtractionKind,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -74,7 +74,7 @@ impl Extraction<'_> {
         while let Some((packet, halvings)) = waiting.pop_front() {
             let extractor = Extractor {
                 name: model.name().to_owned(),
-                prompt: Some(Task::of(self.sought).version()),
+                prompt: Some(Task::of(self.kind).version()),
                 packet: Some(format!("{}, {}", packet.place(), short_digest(&packet.text()))),
             };
             match (self.answer(model, &packet, &extractor, outage.as_ref())?, packet.halves()) {
@@ -89,7 +89,7 @@ impl Extraction<'_> {
                 }
             }
         }
-        if self.sought == Sought::Results {
+        if self.kind == ExtractionKind::Results {
             let checker = Checker::new(self.report.clone());
             let claims = extracted.proposals.iter().filter_map(|proposal| proposal.content.as_ref()?.lab());
             extracted.omitted = checker.omitted(claims.filter_map(|claim| checker.check(claim).recorded_row()));
@@ -105,9 +105,9 @@ impl Extraction<'_> {
         extractor: &Extractor,
         outage: Option<&ModelError>,
     ) -> Result<Result<Contents, ModelError>> {
-        let (task, text) = (Task::of(self.sought), packet.text());
+        let (task, text) = (Task::of(self.kind), packet.text());
         let lines = text.lines().count();
-        let read = |reply: &str| contents(self.sought, reply, packet.page.number, lines);
+        let read = |reply: &str| contents(self.kind, reply, packet.page.number, lines);
         if let Some(kept) = self.gateway.agents().kept_reply(self.caller, self.document, extractor)? {
             return Ok(read(&kept));
         }
@@ -152,9 +152,9 @@ impl Extraction<'_> {
 }
 
 impl Extract for Model {
-    fn extract(&self, gateway: &Gateway, job: &chartgate_server::Job) -> Result<Value, Problem> {
-        let (caller, patient, document, sought) = (&job.caller, job.patient.as_str(), job.document, job.sought);
-        let extracted = Extraction { gateway, caller, patient, document, report: &job.report, sought }.run(self)?;
+    fn extract(&self, gateway: &Gateway, job: &chartgate_server::ExtractionJob) -> Result<Value, Problem> {
+        let (caller, patient, document, kind) = (&job.caller, job.patient.as_str(), job.document, job.kind);
+        let extracted = Extraction { gateway, caller, patient, document, report: &job.report, kind }.run(self)?;
         serde_json::to_value(extracted).map_err(Problem::internal)
     }
 }

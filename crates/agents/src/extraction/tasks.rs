@@ -3,7 +3,7 @@
 use chartgate_core::{Allergy, Claim, Content, Diagnosis, Finding, Medication, sha256_hex};
 use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
 use chartgate_evidence::claim::parse_claims;
-use chartgate_server::Sought;
+use chartgate_server::ExtractionKind;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -55,10 +55,10 @@ enum Statement {
 }
 
 impl Task {
-    pub fn of(sought: Sought) -> &'static Self {
-        match sought {
-            Sought::Results => &RESULTS,
-            Sought::Statements => &STATEMENTS,
+    pub fn of(kind: ExtractionKind) -> &'static Self {
+        match kind {
+            ExtractionKind::Results => &RESULTS,
+            ExtractionKind::Statements => &STATEMENTS,
         }
     }
 
@@ -79,7 +79,7 @@ impl Task {
 
 /// A malformed item costs no other. The page is the packet's, whatever the model says.
 pub(super) fn contents(
-    sought: Sought,
+    kind: ExtractionKind,
     reply: &str,
     page: u32,
     lines: usize,
@@ -91,12 +91,12 @@ pub(super) fn contents(
         return Err(ModelError::Nonsense);
     }
     let malformed = || CLAIM_MALFORMED.says("the model gave an item without the fields that were asked for");
-    let content = |item: &RawValue| match sought {
-        Sought::Results => {
+    let content = |item: &RawValue| match kind {
+        ExtractionKind::Results => {
             let claim = parse_claims(item.get().as_bytes()).ok().and_then(|mut one| one.pop()).ok_or_else(malformed)?;
             Ok(Content::Lab(Claim { page: Some(page), ..claim.claim? }))
         }
-        Sought::Statements => serde_json::from_str(item.get()).map(Statement::content).map_err(|_| malformed()),
+        ExtractionKind::Statements => serde_json::from_str(item.get()).map(Statement::content).map_err(|_| malformed()),
     };
     Ok(claims.into_iter().map(content).collect())
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use chartgate_core::Caller;
 use chartgate_gateway::{Config, Gateway};
-use chartgate_server::{App, Options, Server, Transport};
+use chartgate_server::{App, Log, LogLevel, Options, Server, Transport};
 use chartgate_web::Site;
 
 use super::{serve, sign_in};
@@ -26,6 +26,7 @@ impl Demo {
         let config =
             Config { data_dir: folder.path().join("data"), database: None, key_file: Some(folder.path().join("key")) };
         let gateway = Arc::new(Gateway::open(&config, store::reader()?)?);
+        let _log = Log::install(LogLevel::Errors);
         tokio::runtime::Runtime::new()?.block_on(async {
             let app = App::new(Arc::clone(&gateway), Options::default());
             let server = Server::bind(app.clone(), self.listen, Transport::Plain)?;

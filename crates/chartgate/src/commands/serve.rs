@@ -56,8 +56,8 @@ impl Serve {
         let gateway = Arc::new(globals.open_or_create()?);
         let provider = Provider::new(Arc::clone(&gateway), self.secrets.provider()?);
         let forwarder = Forwarder::new(Arc::clone(&gateway), self.secrets.upstream()?);
+        let _log = Log::install(if self.quiet { LogLevel::Errors } else { LogLevel::Requests });
         let options = Options {
-            log: Log::new(if self.quiet { LogLevel::Errors } else { LogLevel::Requests }, io::stderr()),
             model: model.map(|model| Arc::new(model) as _),
             client_timeout: Duration::from_secs(self.client_timeout),
             identity_provider: Some(Box::new(provider.clone())),

@@ -46,14 +46,14 @@ impl Forwarder {
         });
         loop {
             let Ok((outcome, forwarder)) = tokio::task::spawn_blocking(move || (self.pass(), self)).await else {
-                return app.log().error("forwarding has failed, and is off until the server is started again");
+                return tracing::error!("forwarding has failed, and is off until the server is started again");
             };
             self = forwarder;
             pause = match outcome {
                 Ok(0) => IDLE_PAUSE,
                 Ok(_) => Duration::ZERO,
                 Err(why) => {
-                    app.log().error(&format!("forwarding will be tried again: {why}"));
+                    tracing::error!("forwarding will be tried again: {why}");
                     (pause * 2).clamp(IDLE_PAUSE, OUTAGE_PAUSE_MAX)
                 }
             };

@@ -7,7 +7,7 @@ use chartgate_core::{Caller, Role};
 use chartgate_fhir::{Provider, Secret};
 use chartgate_gateway::{Gateway, Grant, Recall};
 use chartgate_reader::Reader;
-use chartgate_server::{App, Log, LogLevel, Options, Server, Transport};
+use chartgate_server::{App, Options, Server, Transport};
 use chartgate_store::testing::Scratch;
 use serde_json::{Value, json};
 use tokio::runtime::Runtime;
@@ -40,8 +40,7 @@ impl Site {
         let (scratch, runtime) = (Scratch::new().unwrap(), Runtime::new().unwrap());
         let gateway = Arc::new(Gateway::open(&scratch.config, Reader::in_process()).unwrap());
         let provider = Provider::new(Arc::clone(&gateway), Secret::Given(SECRET.into()));
-        let log = Log::new(LogLevel::Errors, std::io::sink());
-        let options = Options { log, identity_provider: Some(Box::new(provider.clone())), ..Options::default() };
+        let options = Options { identity_provider: Some(Box::new(provider.clone())), ..Options::default() };
         let url = runtime.block_on(async {
             let app = App::new(Arc::clone(&gateway), options);
             let server = Server::bind(app, "127.0.0.1:0".parse().unwrap(), Transport::Plain).unwrap();

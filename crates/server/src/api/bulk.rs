@@ -56,7 +56,7 @@ struct Lines {
 }
 
 pub(super) async fn answer(app: &App, caller: Arc<Caller>, format: Format, body: Body) -> Result<Response> {
-    let (spool, answers) = spool::open(app.0.bulk_requests.enter(&caller).await?);
+    let (spool, answers) = spool::open(app.0.bulk_requests.acquire(&caller).await?);
     let (begin, begun) = oneshot::channel();
     let (sender, batches) = mpsc::channel(1);
     let lines =
@@ -92,7 +92,7 @@ async fn decide_all(
             Ok(outcomes) => outcomes,
             Err(problem) if !any_answered => return drop(tell(Err(problem))),
             Err(problem) => {
-                problem.cause().inspect(|cause| app.log().error(cause));
+                problem.cause().inspect(|cause| tracing::error!("{cause}"));
                 vec![Err(problem); batch.len()]
             }
         };

@@ -47,7 +47,7 @@ async fn check(
     Query(CheckQuery { date_order, decimal_mark }): Query<CheckQuery>,
     request: Request,
 ) -> Result<Json<CheckedClaims>> {
-    let _place = app.0.uploads.enter(&caller).await?;
+    let _permit = app.0.uploads.acquire(&caller).await?;
     let (head, body) = request.into_parts();
     let password = password(&head.headers);
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX + limits::JSON_BYTES_MAX).await?;
@@ -83,7 +83,7 @@ async fn parts(mut request: Request) -> Result<[Vec<u8>; 2]> {
 }
 
 async fn text(State(app): State<App>, Bearer(caller): Bearer, headers: HeaderMap, body: Body) -> Result<Json<Value>> {
-    let _place = app.0.uploads.enter(&caller).await?;
+    let _permit = app.0.uploads.acquire(&caller).await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
     let upload = Upload { bytes: std::mem::take(&mut body.bytes), password: password(&headers), ..Upload::default() };
     let prepared = app.call_slow(move |gateway| gateway.prepare(upload)).await?;

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use super::reviews::{Seen, VERSION};
 use super::{Limit, Route};
 use crate::body::typed;
-use crate::{App, Bearer, Job, Json, Problem, Result, Sought, limits, media_type};
+use crate::{App, Bearer, ExtractionJob, ExtractionKind, Json, Problem, Result, limits, media_type};
 
 pub(super) const PASSWORD: &str = "Document-Password";
 pub(super) const FILE: &str = "application/octet-stream";
@@ -126,18 +126,18 @@ async fn upload(
         let remedy = "send the file itself as the body, as `curl --data-binary @FILE` does";
         return Err(Problem::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, remedy));
     }
-    let sought = match query.extract {
-        Some(Extract::Model) => Some(Sought::Results),
-        Some(Extract::Letter) => Some(Sought::Statements),
+    let kind = match query.extract {
+        Some(Extract::Model) => Some(ExtractionKind::Results),
+        Some(Extract::Letter) => Some(ExtractionKind::Statements),
         _ => None,
     };
-    let model = sought.and(app.0.options.model.clone());
-    if sought.is_some() && model.is_none() {
+    let model = kind.and(app.0.options.model.clone());
+    if kind.is_some() && model.is_none() {
         return Err(Problem::invalid("this server has no model; its operator names one with --model-url and --model"));
-    } else if sought.is_some() && !caller.may(Permission::FileEvidence) {
+    } else if kind.is_some() && !caller.may(Permission::FileEvidence) {
         return Err(Error::forbidden("an agent's credential may not use the server's model").into());
     }
-    let place = app.0.uploads.enter(&caller).await?;
+    let permit = app.0.uploads.acquire(&caller).await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
     let upload = Upload {
         bytes: std::mem::take(&mut body.bytes),
@@ -150,12 +150,12 @@ async fn upload(
         let prepared = gateway.prepare(upload)?;
         let filed = gateway.file(&caller, &patient, &prepared, FilingOptions { extract, ..Default::default() })?;
         let (patient, document) = (filed.patient.clone(), filed.document);
-        let job = sought.map(|sought| Job { caller, patient, document, report: prepared.into_report(), sought });
+        let job = kind.map(|kind| ExtractionJob { caller, patient, document, report: prepared.into_report(), kind });
         Ok::<_, Error>((filed, job))
     });
     let (filed, job) = filing.await?;
     // A model takes minutes, which must not hold up other uploads.
-    drop((body, place));
+    drop((body, permit));
     let extraction = match model.zip(job) {
         Some((model, job)) => Some(app.run(&app.0.extractions, move |gateway| model.extract(gateway, &job)).await?),
         None => None,

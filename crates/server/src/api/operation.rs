@@ -4,11 +4,11 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::Response;
 use chartgate_core::Permission;
+use prometheus_client::encoding::prometheus_text;
 use serde_json::{Value, json};
 
 use super::{Route, openapi};
 use crate::body::typed;
-use crate::metrics::Exposition;
 use crate::{App, Bearer, Json, Problem, Result};
 
 pub(super) fn routes() -> Vec<Route> {
@@ -41,6 +41,7 @@ async fn metrics(State(app): State<App>, Bearer(caller): Bearer) -> Result<Respo
             "metrics need an admin or a reviewer with no namespace and no patient",
         ));
     }
-    let text = Exposition { metrics: &app.0.metrics, log_lines_dropped: app.log().dropped() }.to_string();
-    Ok(typed("text/plain; version=0.0.4; charset=utf-8", text))
+    let mut text = String::new();
+    prometheus_text::encode(&mut text, &app.0.metrics.registry).map_err(Problem::internal)?;
+    Ok(typed(prometheus_text::CONTENT_TYPE, text))
 }

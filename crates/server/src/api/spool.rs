@@ -1,19 +1,19 @@
 //! Answers that a client has not read yet. Many clients read nothing until they have sent everything, so answers must
-//! never hold up the request. Past a megabyte they go to a nameless file, under a key that only this request has.
+//! never hold up the request. Past a megabyte they go to an unlinked file, under a key that only this request has.
 
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, Nonce, UnboundKey};
 use axum::body::Body;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 
-use crate::lane::Place;
+use crate::limiter::Permit;
 use crate::limits::UNREAD_ANSWER_BYTES_MAX;
-use crate::log::lock;
 
 const MEMORY_BYTES_MAX: usize = 1 << 20;
 
@@ -27,7 +27,7 @@ struct Queue {
     memory_bytes: usize,
     unread_bytes: u64,
     overflow: Option<Overflow>,
-    _place: Place,
+    _permit: Permit,
 }
 
 enum Piece {
@@ -45,15 +45,15 @@ struct Overflow {
     key: LessSafeKey,
 }
 
-/// The body gives what is pushed, and ends when the spool is dropped. `place` is held until both are gone.
-pub(super) fn open(place: Place) -> (Spool, Body) {
+/// The body gives what is pushed, and ends when the spool is dropped. `permit` is held until both are gone.
+pub(super) fn open(permit: Permit) -> (Spool, Body) {
     let (grown, watcher) = watch::channel(());
-    let queue = Queue { pieces: VecDeque::new(), memory_bytes: 0, unread_bytes: 0, overflow: None, _place: place };
+    let queue = Queue { pieces: VecDeque::new(), memory_bytes: 0, unread_bytes: 0, overflow: None, _permit: permit };
     let queue = Arc::new(Mutex::new(queue));
     let pieces = futures_util::stream::unfold((Arc::clone(&queue), watcher), |(queue, mut watcher)| async move {
         loop {
             let shared = Arc::clone(&queue);
-            if let Some(piece) = on_disk(move || lock(&shared).pop()).await.transpose() {
+            if let Some(piece) = on_disk(move || shared.lock().pop()).await.transpose() {
                 return Some((piece, (queue, watcher)));
             }
             watcher.changed().await.ok()?;
@@ -66,9 +66,9 @@ impl Spool {
     /// False once no more can be kept, or no one is left to read it.
     pub async fn push(&mut self, text: Vec<u8>) -> bool {
         let queue = Arc::clone(&self.queue);
-        let failure = on_disk(move || lock(&queue).push(text)).await.err();
+        let failure = on_disk(move || queue.lock().push(text)).await.err();
         let kept = failure.is_none();
-        lock(&self.queue).pieces.extend(failure.map(Piece::Failure));
+        self.queue.lock().pieces.extend(failure.map(Piece::Failure));
         self.grown.send(()).is_ok() && kept
     }
 }
@@ -140,7 +140,7 @@ impl Overflow {
     }
 }
 
-/// The file only grows, so no two pieces under one key start at the same place.
+/// The file only grows, so no two pieces under one key start at the same offset.
 fn nonce(start: u64) -> Nonce {
     let mut bytes = [0; 12];
     bytes[4..].copy_from_slice(&start.to_be_bytes());

@@ -11,7 +11,7 @@ use chartgate_reader::Reader;
 use chartgate_server::{App, Log, LogLevel, Options, Server, Transport, limits};
 use chartgate_store::testing::Scratch;
 use serde_json::{Value, json};
-use tokio::runtime::Runtime;
+use tokio::runtime::{Builder, Runtime};
 use tokio::task::JoinHandle;
 use ureq::http::{HeaderMap, Request};
 
@@ -23,7 +23,8 @@ pub struct Site {
     pub app: App,
     pub address: SocketAddr,
     pub description: Value,
-    log: Captured,
+    pub log: Log,
+    logged: Captured,
     running: Option<JoinHandle<()>>,
     runtime: Runtime,
     pub scratch: Scratch,
@@ -51,15 +52,20 @@ impl Site {
     }
 
     pub fn with_timeout(client_timeout: Duration) -> Self {
-        let (scratch, runtime, log) = (Scratch::new().unwrap(), Runtime::new().unwrap(), Captured::default());
+        let (scratch, logged) = (Scratch::new().unwrap(), Captured::default());
+        let log = Log::new(LogLevel::Requests, logged.clone());
+        // Tests share the process, so each server's threads get a subscriber of their own.
+        let subscriber = log.subscriber();
+        let subscribe = move || std::mem::forget(tracing::dispatcher::set_default(&subscriber));
+        let runtime = Builder::new_multi_thread().enable_all().on_thread_start(subscribe).build().unwrap();
         let gateway = Arc::new(Gateway::open(&scratch.config, Reader::in_process()).unwrap());
         let entered = runtime.enter();
-        let options = Options { log: Log::new(LogLevel::Requests, log.clone()), client_timeout, ..Options::default() };
+        let options = Options { client_timeout, ..Options::default() };
         let app = App::new(gateway, options);
         let server = Server::bind(app.clone(), "127.0.0.1:0".parse().unwrap(), Transport::Plain).unwrap();
         let (address, running) = (server.address(), Some(tokio::spawn(server.run())));
         drop(entered);
-        let mut site = Self { app, address, description: Value::Null, log, running, runtime, scratch };
+        let mut site = Self { app, address, description: Value::Null, log, logged, running, runtime, scratch };
         site.description = site.client("describer", Role::Admin).get("/v1/openapi.json").ok();
         site
     }
@@ -88,7 +94,8 @@ impl Site {
         if let Some(running) = self.running.take() {
             self.runtime.block_on(running).unwrap();
         }
-        String::from_utf8(self.log.0.lock().unwrap().clone()).unwrap()
+        self.log.flush();
+        String::from_utf8(self.logged.0.lock().unwrap().clone()).unwrap()
     }
 
     fn granted(&self, grant: &Grant) -> Client<'_> {

@@ -30,6 +30,37 @@ fn logs_and_metrics_name_routes_and_never_patients() {
 }
 
 #[test]
+fn metrics_have_the_names_and_labels_in_the_manual() {
+    let site = Site::start();
+    site.client("lab", Role::Authoritative).write(glucose("p1", 1));
+    let metrics = site.client("monitor", Role::Admin).get("/metrics").text().to_owned();
+    for start in [
+        r#"chartgate_http_requests_total{route="/v1/writes",method="POST",status="200"} 1"#,
+        r#"chartgate_http_request_seconds_bucket{route="/v1/writes",le="0.0025"} "#,
+        r#"chartgate_http_request_seconds_bucket{route="/v1/writes",le="30"} "#,
+        r#"chartgate_http_request_seconds_count{route="/v1/writes"} 1"#,
+        r#"chartgate_writes_total{verdict="reject"} 0"#,
+        "chartgate_write_groups_total 1",
+        "chartgate_connections ",
+        "chartgate_checkpoint_timestamp_seconds ",
+        "chartgate_log_lines_dropped_total ",
+    ] {
+        assert!(metrics.lines().any(|line| line.starts_with(start)), "{start} is not in {metrics}");
+    }
+}
+
+#[test]
+fn events_of_libraries_are_never_logged() {
+    let mut site = Site::start();
+    tracing::dispatcher::with_default(&site.log.subscriber(), || {
+        tracing::error!(target: "rmcp::service", "a request's body");
+        tracing::error!(target: "chartgate_fhir::forwarding", "a \"quoted\"\ncause");
+    });
+    let log = site.stop();
+    assert!(log.contains(r#"Z","level":"error","message":"a \"quoted\"\ncause"}"#) && !log.contains("body"), "{log}");
+}
+
+#[test]
 fn shutdown_lets_a_request_finish() {
     let mut site = Site::start();
     let [first, second] = [1, 2].map(|n| format!("{}\n", glucose("p1", n)));

@@ -128,7 +128,7 @@ pub fn signed_out(title: &str) -> Response {
 /// The scripts show `data-problem` beside the form that was sent.
 pub fn failure(problem: Problem) -> Response {
     let title = match problem.status {
-        StatusCode::UNAUTHORIZED => return problem.dress(signed_out("Sign in")),
+        StatusCode::UNAUTHORIZED => return problem.apply_to(signed_out("Sign in")),
         StatusCode::NOT_FOUND => "Not found",
         StatusCode::FORBIDDEN | StatusCode::MISDIRECTED_REQUEST => "Not allowed",
         _ => "That did not work",
@@ -137,7 +137,7 @@ pub fn failure(problem: Problem) -> Response {
         p data-problem { (prose(&words::sentence(&problem.detail))) }
         p.muted { "Go back, or " a href="/" { "start again from the first page" } "." }
     };
-    problem.dress(alone(title, content))
+    problem.apply_to(alone(title, content))
 }
 
 fn logo() -> Markup {

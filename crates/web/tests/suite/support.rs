@@ -5,7 +5,7 @@ use std::sync::Arc;
 use chartgate_core::{Caller, Decision, Role, Verdict, Write};
 use chartgate_gateway::{Config, Gateway, Grant, Item, SIGN_IN_LIFETIME};
 use chartgate_reader::Reader;
-use chartgate_server::{App, Log, LogLevel, Options, Server, Transport};
+use chartgate_server::{App, Options, Server, Transport};
 use chartgate_web::Site;
 use serde_json::Value;
 use ureq::http::{HeaderMap, Request};
@@ -41,10 +41,7 @@ impl Workspace {
         let runtime = tokio::runtime::Runtime::new().expect("a runtime");
         let server = runtime.block_on(async {
             Server::bind(
-                App::new(
-                    Arc::clone(&gateway),
-                    Options { log: Log::new(LogLevel::Errors, std::io::sink()), ..Options::default() },
-                ),
+                App::new(Arc::clone(&gateway), Options::default()),
                 ([127, 0, 0, 1], 0).into(),
                 Transport::Plain,
             )

@@ -13,7 +13,7 @@ use chartgate_core::{Caller, Extractor, Finding, Patient};
 use chartgate_evidence::UnreadLine;
 use chartgate_evidence::claim::{Submitted, parse_claims};
 use chartgate_gateway::{FilingOptions, Gateway, Prepared};
-use chartgate_server::Sought;
+use chartgate_server::ExtractionKind;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use self::account::{Ingested, Source, Tally};
@@ -170,7 +170,7 @@ impl Ingest {
             patient: &ingested.filed.patient,
             document: ingested.filed.document,
             report: prepared.report(),
-            sought: if self.letter { Sought::Statements } else { Sought::Results },
+            kind: if self.letter { ExtractionKind::Statements } else { ExtractionKind::Results },
         };
         let mut extracted = extraction.run(model)?;
         let source = if self.letter { Source::Nothing } else { Source::Claims };

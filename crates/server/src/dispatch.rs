@@ -1,5 +1,6 @@
 //! What happens around every request: its id, its log line, its counters, and errors in one format.
 
+use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -14,27 +15,29 @@ use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use tower_service::Service;
 
-use crate::log::RequestLine;
+use crate::log::REQUESTS;
+use crate::metrics::RequestLabels;
 use crate::problem::Cause;
 use crate::{App, Problem, api, limits};
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 
-/// Ids count up from a random start, so that those of several gateways do not meet. A client's own could name a patient.
+/// Ids count up from a random start, so that gateways do not share any.
+/// A client's own id is ignored: it could name a patient.
 static NEXT_ID: LazyLock<AtomicU64> = LazyLock::new(|| RandomState::new().hash_one(()).into());
 
-/// Every route, ready to answer.
-pub(crate) struct Site {
+/// Sends each request to its route.
+pub(crate) struct Dispatcher {
     pub app: App,
     router: Router,
 }
 
-impl Site {
+impl Dispatcher {
     pub fn new(app: App, router: Router<App>) -> Self {
-        Self { router: router.layer(from_fn(note_route)).with_state(app.clone()), app }
+        Self { router: router.layer(from_fn(record_route)).with_state(app.clone()), app }
     }
 
-    pub async fn answer(&self, request: Request) -> Response {
+    pub async fn handle(&self, request: Request) -> Response {
         let (started, method) = (Instant::now(), known_method(request.method()));
         let has_body = !request.body().is_end_stream();
         // The busiest route skips the router, whose layers allocate several times for each request.
@@ -45,19 +48,21 @@ impl Site {
             Box::pin(self.route(request)).await
         };
         let id = format!("{:016x}", NEXT_ID.fetch_add(1, Relaxed));
-        let matched = response.extensions().get().map_or("(unknown)", MatchedPath::as_str);
-        let line = RequestLine {
-            request: &id,
-            method,
-            route: if is_write { api::WRITES } else { matched },
-            status: response.status().as_u16(),
-            micros: started.elapsed().as_micros().try_into().unwrap_or(u64::MAX),
-            cause: response.extensions().get().map(|Cause(cause)| cause.as_str()),
+        let route = match response.extensions().get::<MatchedPath>() {
+            Some(template) => Cow::Owned(template.as_str().to_owned()),
+            None => Cow::Borrowed(if is_write { api::WRITES } else { "(unknown)" }),
         };
-        self.app.0.metrics.answered(&line);
-        self.app.log().request(&line);
-        // A refusal may leave the body unread, which ends the connection. Unwarned, the client would use it again.
-        let closes = has_body && line.status >= 400;
+        let (status, took) = (response.status().as_u16(), started.elapsed());
+        let micros = u64::try_from(took.as_micros()).unwrap_or(u64::MAX);
+        let cause = response.extensions().get().map(|Cause(cause)| cause.as_str());
+        if status >= 500 {
+            tracing::error!(target: REQUESTS, request = id, method, route = &*route, status, micros, cause);
+        } else {
+            tracing::info!(target: REQUESTS, request = id, method, route = &*route, status, micros, cause);
+        }
+        self.app.0.metrics.answered(RequestLabels { route, method, status }, took);
+        // A refusal may leave the body unread, which ends the connection. Say so, or the client would use it again.
+        let closes = has_body && status >= 400;
         let headers = response.headers_mut();
         if closes {
             headers.insert(CONNECTION, HeaderValue::from_static("close"));
@@ -92,7 +97,7 @@ impl Site {
     }
 }
 
-async fn note_route(request: Request, next: Next) -> Response {
+async fn record_route(request: Request, next: Next) -> Response {
     let route = request.extensions().get::<MatchedPath>().cloned();
     let mut response = next.run(request).await;
     if let Some(route) = route {
@@ -101,7 +106,7 @@ async fn note_route(request: Request, next: Next) -> Response {
     response
 }
 
-/// A method can be any word, and a caller's words stay out of the log.
+/// A client can send any word as a method, so only the known ones are logged.
 fn known_method(method: &Method) -> &'static str {
     ["POST", "GET", "PUT", "DELETE", "PATCH", "HEAD", "OPTIONS"]
         .into_iter()

@@ -11,41 +11,42 @@ use hyper::body::{Frame, Incoming, SizeHint};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::{Instant, Sleep, sleep};
 
-/// The waiting that one byte earns back, so a client must keep up a kilobyte a second.
+/// The time that one byte gives back, so a client must keep up a kilobyte a second.
 const CREDIT_PER_BYTE: Duration = Duration::from_millis(1);
 
 #[derive(Debug, thiserror::Error)]
 #[error("the client is too slow")]
 pub(crate) struct Stalled;
 
-/// A request's body or a connection's stream, with a stock of time that waiting for the client uses up.
+/// A request's body or a connection's stream, with a time limit. Waiting for the client uses time up,
+/// and each byte gives some back.
 pub(crate) struct Timed<T> {
     inner: T,
-    stock: Duration,
-    stock_max: Duration,
+    time_left: Duration,
+    timeout: Duration,
     waiting: Option<Pin<Box<Sleep>>>,
 }
 
 impl<T> Timed<T> {
     pub fn new(inner: T, timeout: Duration) -> Self {
-        Self { inner, stock: timeout, stock_max: timeout, waiting: None }
+        Self { inner, time_left: timeout, timeout, waiting: None }
     }
 
-    fn is_exhausted(&mut self, context: &mut Context<'_>) -> bool {
-        self.waiting.get_or_insert_with(|| Box::pin(sleep(self.stock))).as_mut().poll(context).is_ready()
+    fn has_timed_out(&mut self, context: &mut Context<'_>) -> bool {
+        self.waiting.get_or_insert_with(|| Box::pin(sleep(self.time_left))).as_mut().poll(context).is_ready()
     }
 
     fn progressed(&mut self, bytes: usize) {
         if let Some(waiting) = self.waiting.take() {
-            self.stock = waiting.deadline().saturating_duration_since(Instant::now());
+            self.time_left = waiting.deadline().saturating_duration_since(Instant::now());
         }
         let credit = CREDIT_PER_BYTE.saturating_mul(bytes.try_into().unwrap_or(u32::MAX));
-        self.stock = self.stock_max.min(self.stock + credit);
+        self.time_left = self.timeout.min(self.time_left + credit);
     }
 
     fn wrote(&mut self, context: &mut Context<'_>, outcome: Poll<io::Result<usize>>) -> Poll<io::Result<usize>> {
         match outcome {
-            Poll::Pending if self.is_exhausted(context) => return Poll::Ready(Err(io::Error::other(Stalled))),
+            Poll::Pending if self.has_timed_out(context) => return Poll::Ready(Err(io::Error::other(Stalled))),
             Poll::Ready(Ok(bytes)) => self.progressed(bytes),
             _ => {}
         }
@@ -60,7 +61,7 @@ impl HttpBody for Timed<Incoming> {
     fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Result<Frame<Bytes>, BoxError>>> {
         let outcome = Pin::new(&mut self.inner).poll_frame(context);
         match &outcome {
-            Poll::Pending if self.is_exhausted(context) => return Poll::Ready(Some(Err(Stalled.into()))),
+            Poll::Pending if self.has_timed_out(context) => return Poll::Ready(Some(Err(Stalled.into()))),
             Poll::Ready(Some(Ok(frame))) => self.progressed(frame.data_ref().map_or(0, Bytes::len)),
             _ => {}
         }
@@ -76,7 +77,7 @@ impl HttpBody for Timed<Incoming> {
     }
 }
 
-/// Reading is not timed here: a client is rightly silent while it waits for its answer.
+/// Reading is not timed here: a client sends nothing while it waits for its answer.
 impl<S: AsyncRead + Unpin> AsyncRead for Timed<S> {
     fn poll_read(mut self: Pin<&mut Self>, context: &mut Context<'_>, into: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.inner).poll_read(context, into)
