@@ -54,12 +54,12 @@ impl Endpoint {
         })
     }
 
-    pub fn post(&self, json: &[u8]) -> Result<Response<Body>, ureq::Error> {
+    pub fn post(&self, json: &[u8], headers: &[(&str, &str)]) -> Result<Response<Body>, ureq::Error> {
         let mut request = self.agent.post(&self.url).content_type("application/json");
         if let Some(authorization) = &self.authorization {
             request = request.header("authorization", authorization);
         }
-        request.send(json)
+        headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)).send(json)
     }
 }
 

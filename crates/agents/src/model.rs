@@ -138,7 +138,7 @@ impl Model {
 
     fn attempt(&self, request: &Request<'_>) -> Result<String, Failed> {
         let body = serde_json::to_vec(request).map_err(|_| Failed(ModelError::Nonsense, None))?;
-        let mut response = self.endpoint.post(&body)?;
+        let mut response = self.endpoint.post(&body, &[])?;
         if !response.status().is_success() {
             let asked = response.headers().get("retry-after").and_then(|wait| wait.to_str().ok()?.parse().ok());
             return Err(Failed(ModelError::Refused(response.status().as_u16()), asked.map(Duration::from_secs)));

@@ -46,10 +46,13 @@ const REQUEST_BYTES_MAX: usize = 64 * 1024;
 const DAY_SECONDS: i64 = 86_400;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ActionRequest {
     pub action: String,
+    /// Strings and whole numbers.
     #[serde(default)]
     pub arguments: Arguments,
+    /// The facts that it rests on.
     #[serde(default)]
     pub cites: Vec<FactId>,
 }
@@ -59,6 +62,7 @@ pub type Arguments = BTreeMap<String, Argument>;
 /// There are no fractions, so that two arguments are equal or not in every language that reads a permit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "an argument is a string or a whole number")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Argument {
     Whole(i64),
     Text(String),

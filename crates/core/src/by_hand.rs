@@ -11,6 +11,7 @@ use crate::{Basis, Caller, Candidate, CitedRow, Content, Context, Evidence, RowK
 /// A box on a page, in points from its top left corner.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PagePlace {
     pub page: u32,
     pub bounds: Rect,

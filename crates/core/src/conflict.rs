@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Fact, FactId, Interval, Kind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Conflict {
     pub finding: Finding,
     /// Sorted. Two conflicts with the same code and parties are one, however many orders are behind them.
@@ -17,6 +18,7 @@ pub struct Conflict {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Party {
     Fact(FactId),
     /// Every order with this ingredient.

@@ -15,9 +15,11 @@ use crate::{AnsweredRow, Caller, Citation, CitedRow, DateSource, GivenReply, Row
 /// The ledger entry that filed the document, written `doc-17`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 pub struct DocumentId(pub u64);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Document {
     #[serde(rename = "document")]
     pub id: DocumentId,
@@ -27,6 +29,7 @@ pub struct Document {
     pub bytes: u64,
     pub format: Format,
     pub filed_by: Caller,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub filed_at: Timestamp,
     /// The trusted filer or the reviewer who vouches for it.
     pub accepted_by: Option<String>,
@@ -40,12 +43,14 @@ pub struct Document {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub replies: BTreeMap<String, GivenReply>,
     /// Stands in for a collection date that is not printed.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<(chartgate_evidence::schema::Date, DateSource)>"))]
     pub supplied_date: Option<(Date, DateSource)>,
     pub reading: Reading,
 }
 
 /// What one version of the reader made of a document, in brief.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reading {
     pub reader: String,
     pub fingerprint: String,

@@ -23,6 +23,7 @@ pub struct Fact {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum State {
     Current,
     Superseded {
@@ -43,8 +44,10 @@ pub enum State {
 
 /// One reason for a fact to be in the record.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 pub struct Support {
     pub entry: u64,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     pub basis: Basis,
     /// Who sent it, or the reviewer who approved it.
@@ -67,6 +70,7 @@ pub struct Support {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Basis {
     Source,
     Document,
@@ -75,11 +79,13 @@ pub enum Basis {
 
 /// Where in a document a fact stands.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Citation {
     pub document: DocumentId,
     pub filed_by: String,
     pub laboratory: Option<String>,
     /// The day on which the report was printed.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub issued: Option<Date>,
     /// Equal for two files with the same visible text.
     pub fingerprint: String,
@@ -91,6 +97,7 @@ pub struct Citation {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CitedRow {
     pub key: RowKey,
     pub page: u32,
@@ -100,8 +107,10 @@ pub struct CitedRow {
     pub section: Option<String>,
     /// What the printed date could be, while it is unsettled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<chartgate_evidence::schema::Date>"))]
     pub possible_dates: Vec<Date>,
     /// The printed time of collection.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub time: Option<Time>,
     pub earlier: bool,
     pub scanned: bool,
@@ -124,10 +133,12 @@ pub struct CitedRow {
 
 /// A value's place on its page, which stays the same when the document is read again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 pub struct RowKey(pub u64);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum DateSource {
     Person,
     Received,
@@ -136,6 +147,7 @@ pub enum DateSource {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Purpose {
     Display,
     Export,

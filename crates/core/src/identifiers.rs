@@ -15,6 +15,7 @@ const PLACEHOLDER_WORDS: [&str; 10] =
 
 /// A code of HL7's table 0203, in capitals.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 pub struct IdentifierType(String);
 
 /// What it shows that two descriptions have one identifier.

@@ -8,6 +8,7 @@ use crate::{Content, Context};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Meaning {
     /// Shared by the facts of one trend: one test under any name and unit, or one drug.
     pub series: String,
@@ -42,6 +43,7 @@ pub struct Meaning {
 
 /// A reviewer's reading of one source's test name, code or unit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Mapping {
     /// A source, or the laboratory on a report's letterhead.
     pub source: String,
@@ -53,6 +55,7 @@ pub struct Mapping {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum MappedField {
     Name,
     Code,

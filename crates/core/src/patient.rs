@@ -16,6 +16,7 @@ const AGE_ERROR_YEARS: f64 = 1.5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Patient {
     /// The first is the one that they were created under.
     pub identifiers: Vec<String>,
@@ -28,6 +29,7 @@ pub struct Patient {
     /// Every confirmed name.
     pub names: Vec<String>,
     /// The birth date, or both its readings while the day/month order is unsettled.
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<chartgate_evidence::schema::Date>"))]
     pub born: Vec<Date>,
     pub sex: Option<Sex>,
     /// The first age that a report gave, which stands in for a birth date that none has.
@@ -38,8 +40,10 @@ pub struct Patient {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Age {
     pub years: u8,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::Date"))]
     pub on: Date,
 }
 

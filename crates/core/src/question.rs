@@ -11,10 +11,12 @@ use crate::Document;
 
 /// A reply as it is stored with a document.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct GivenReply {
     #[serde(flatten)]
     pub reply: Reply,
     pub by: String,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     /// The laboratory's remembered reply that this is a copy of, and changes with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -26,6 +28,7 @@ pub struct GivenReply {
 
 /// A row that a reply covers. Under "not results" the report has no such row, so this is all that is left of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct AnsweredRow {
     /// The question's id.
     pub question: String,
@@ -36,6 +39,7 @@ pub struct AnsweredRow {
 
 /// A question as people and programs see it.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Question"))]
 pub struct Asked {
     pub id: String,
     pub about: About,
@@ -54,6 +58,7 @@ pub struct Asked {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct AskedRow {
     pub page: u32,
     pub text: String,

@@ -14,6 +14,7 @@ use crate::{Chart, Fact, Status, Support, When, Write, codes};
 /// What identifies a result besides its specimen, its time and its `record`, which is then a [`RecordName`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ResultId {
     /// The result that it was measured on, as a susceptibility is on an organism.
     #[serde(skip_serializing_if = "String::is_empty")]

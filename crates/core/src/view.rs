@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::{Basis, Content, DateSource, DocumentId, Fact, FactId, Purpose, State, Status};
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Fact", with = "Line<'static>"))]
 pub struct FactView {
     pub fact: Fact,
     pub purposes: Vec<Purpose>,
@@ -15,6 +16,7 @@ pub struct FactView {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OpenConflict {
     /// Its item in the review queue.
     pub entry: u64,
@@ -47,20 +49,24 @@ impl FactView {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 struct Line<'a> {
     fact: FactId,
     patient: &'a str,
+    /// The `id` of the write that made it.
     #[serde(skip_serializing_if = "Option::is_none")]
     id: Option<&'a str>,
     #[serde(flatten)]
     content: &'a Content,
     #[serde(skip_serializing_if = "Option::is_none")]
     loinc: Option<&'a str>,
+    /// As 08:15, on its source's clock.
     #[serde(skip_serializing_if = "Option::is_none")]
     collected_time: Option<String>,
     /// Absent where neither a flag nor the reference tells.
     #[serde(skip_serializing_if = "Option::is_none")]
     abnormal: Option<bool>,
+    /// N, H, L, HH, LL or A, as in HL7; absent when `abnormal` is.
     #[serde(skip_serializing_if = "Option::is_none")]
     interpretation: Option<&'static str>,
     status: Status,
@@ -68,14 +74,19 @@ struct Line<'a> {
     episode: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<&'a str>,
+    /// The document that bears it out.
     #[serde(skip_serializing_if = "Option::is_none")]
     document: Option<DocumentId>,
+    /// The fact that it corrects.
     #[serde(skip_serializing_if = "Option::is_none")]
     replaces: Option<FactId>,
+    /// The vocabulary's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     test: Option<&'a str>,
+    /// The heading that its row stands under.
     #[serde(skip_serializing_if = "Option::is_none")]
     section: Option<&'a str>,
+    /// Its test or specimen is not proved, so it has no code and is not for care.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     as_printed: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -86,8 +97,10 @@ struct Line<'a> {
     unchecked: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     dated_by: Option<DateSource>,
+    /// Read by OCR, and not confirmed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     scanned: bool,
+    /// Present once it is superseded or withdrawn.
     #[serde(skip_serializing_if = "Option::is_none")]
     state: Option<&'a State>,
     basis: Basis,

@@ -84,6 +84,7 @@ pub fn days(date: Date) -> i64 {
 
 /// Unix seconds, both ends included. An unknown end reaches as far as it can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Interval {
     pub from: i64,
     pub to: i64,

@@ -9,6 +9,7 @@ const CODES: &str = include_str!("../data/codes.txt");
 /// Another name for the same thing: a code, words, or both.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Coding {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,
@@ -21,6 +22,7 @@ pub struct Coding {
 /// One ingredient of a product, or the substance of one reaction.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Part {
     pub codings: Vec<Coding>,
     /// It meets allergies, but takes part in no interaction and need not be recognised.

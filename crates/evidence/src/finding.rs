@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// What a finding does to the verdict. The gravest one decides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Effect {
     Note,
     Hold,
@@ -30,6 +31,7 @@ impl Code {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Finding {
     pub code: Cow<'static, str>,
     pub effect: Effect,

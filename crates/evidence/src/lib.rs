@@ -20,6 +20,8 @@ mod read;
 mod report;
 mod rows;
 mod scanned;
+#[cfg(feature = "schema")]
+pub mod schema;
 pub mod spreadsheet;
 mod tokens;
 

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// What a person has said about a document that does not settle it by itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Answers {
     pub date_order: Option<DateOrder>,
     pub decimal_mark: Option<DecimalMark>,
@@ -11,6 +12,7 @@ pub struct Answers {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,
@@ -20,12 +22,14 @@ pub enum DateOrder {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum DecimalMark {
     Dot,
     Comma,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Comparator {
     #[serde(rename = "<")]
     Below,

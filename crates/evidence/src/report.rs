@@ -32,6 +32,7 @@ pub struct Report {
 
 /// One value of one test on one date. A second unit and an earlier result are rows of their own.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Row {
     pub page: u32,
     /// As printed, without footnote marks, method lines or a unit in brackets.
@@ -54,12 +55,16 @@ pub struct Row {
     pub normal_band: Option<usize>,
     /// As printed.
     pub flag: Option<String>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::Date>"))]
     pub collected: Option<Date>,
     /// What the printed date could be, while the order of day and month is unsettled.
     #[serde(default)]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<crate::schema::Date>"))]
     pub possible_dates: Vec<Date>,
     /// The time that is printed with such a date.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub possible_time: Option<Time>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub collected_time: Option<Time>,
     /// `serum`, `urine` and so on, in English, where the row or its heading says so.
     pub specimen: Option<String>,
@@ -69,6 +74,10 @@ pub struct Row {
     pub as_printed: bool,
     /// The index of the open question that holds this row.
     #[serde(default)]
+    #[cfg_attr(
+        feature = "schema",
+        schemars(with = "Option<String>", description = "The id of the open question that holds it.")
+    )]
     pub question: Option<usize>,
     /// Older than the report's own results.
     pub earlier: bool,
@@ -85,6 +94,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Boxes {
     pub row: Rect,
     pub analyte: Rect,
@@ -95,6 +105,7 @@ pub struct Boxes {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct UnreadLine {
     pub page: u32,
     pub text: String,
@@ -125,9 +136,13 @@ pub struct TextLine {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ReportDates {
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::Date>"))]
     pub collected: Option<Date>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::Date>"))]
     pub received: Option<Date>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<crate::schema::Date>"))]
     pub printed: Option<Date>,
 }
 

@@ -6,13 +6,16 @@ use crate::{Checkpoint, Hash, Leaf, ProofError, VerifierKey, commitment, leaf_ha
 
 /// Proof that an entry is in the log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Receipt {
     pub entry: u64,
     /// The leaf's index in the tree.
     pub place: u64,
     #[serde(with = "bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub leaf: Vec<u8>,
     #[serde(with = "hashes")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub proof: Vec<Hash>,
     pub checkpoint: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -21,20 +24,26 @@ pub struct Receipt {
 
 /// What a leaf commits to. It holds the entry's content in the clear.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Opening {
     #[serde(with = "bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub salt: Hash,
     #[serde(with = "bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub ops: Vec<u8>,
     #[serde(with = "bytes")]
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub body: Vec<u8>,
 }
 
 /// Proof that the log has only grown since it had `old_size` entries.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Consistency {
     pub old_size: u64,
     #[serde(with = "hashes")]
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<String>"))]
     pub proof: Vec<Hash>,
     pub checkpoint: String,
 }

@@ -11,6 +11,7 @@ pub struct Document {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Format {
     #[default]
     Pdf,
@@ -120,6 +121,7 @@ pub enum Concealment {
 
 /// Points from the top left corner of the page as it is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rect {
     pub left: f32,
     pub top: f32,

@@ -87,9 +87,9 @@ fn agents() -> Vec<Limit> {
         Limit::new("An MCP request, bytes", MIB, [PONG, OVER_A_MEBIBYTE], |site, size| {
             site.route("untrusted", "/mcp", JSON)?.attempt(padded(PING, "}", size))
         }),
-        Limit::new("An MCP request, depth", 127, [PONG, "one JSON-RPC message"], |site, depth| {
-            let id = format!(r#""id":{}{}"#, "[".repeat(depth - 1), "]".repeat(depth - 1));
-            site.route("untrusted", "/mcp", JSON)?.attempt(PING.replace(r#""id":1"#, &id) + "}")
+        Limit::new("An MCP request, depth", 127, [PONG, "recursion limit"], |site, depth| {
+            let nested = format!("{}{}", "[".repeat(depth - 3), "]".repeat(depth - 3));
+            site.route("untrusted", "/mcp", JSON)?.attempt(format!(r#"{PING},"params":{{"_meta":{{"a":{nested}}}}}}}"#))
         })
         .refused_at(500_000),
         Limit::new("An MCP line on standard input, bytes", MIB, [PONG, OVER_A_MEBIBYTE], |site, size| {

@@ -1,13 +1,19 @@
-//! The tools, which `tools.json` describes to models. Each is one call on the gateway.
+//! The tools. Each is one call on the gateway.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
-use chartgate_core::action::ActionRequest;
-use chartgate_core::{Caller, DocumentId, Finding, Kind, Purpose, Write, codes};
+use chartgate_core::{Caller, Finding, Purpose, Write, codes};
 use chartgate_gateway::{Error, FactQuery, Gateway, RequestedAction, Result};
+use rmcp::model::ToolAnnotations;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{JsonSchema, Schema};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use super::arguments::*;
 
 /// Pages that leave room in a model's context.
 const FACTS: usize = 100;
@@ -15,69 +21,81 @@ const DOCUMENTS: usize = 100;
 const NOTES: usize = 20;
 const REFERENCES: usize = 3;
 
-pub(super) struct Tools<'a> {
-    pub gateway: &'a Gateway,
-    pub caller: &'a Caller,
-    pub patient: &'a str,
+pub(super) static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let reads = || ToolAnnotations::new().read_only(true);
+    let adds = || ToolAnnotations::new().destructive(false);
+    let removes = || ToolAnnotations::new().destructive(true);
+    vec![
+        Tool::new("list_facts", reads(), Tools::list_facts),
+        Tool::new("list_documents", reads(), Tools::list_documents),
+        Tool::new("read_document", reads(), Tools::read_document),
+        Tool::new("propose_write", adds(), Tools::propose_write),
+        Tool::new("write_status", reads(), Tools::write_status),
+        Tool::new("list_notes", reads(), Tools::list_notes),
+        Tool::new("keep_note", adds(), Tools::keep_note),
+        Tool::new("forget_note", removes(), Tools::forget_note),
+        Tool::new("search_reference", reads(), Tools::search_reference),
+        Tool::new("list_actions", reads(), Tools::list_actions),
+        Tool::new("request_action", adds(), Tools::request_action),
+        Tool::new("action_status", reads(), Tools::action_status),
+    ]
+});
+
+pub(super) struct Tool {
+    pub description: rmcp::model::Tool,
+    pub run: Box<Run>,
 }
 
-/// Declares each tool's arguments. An unknown one is refused: a filter that is ignored would mislead.
-macro_rules! arguments {
-    ($($name:ident { $($field:ident: $type:ty),* })*) => {$(
-        #[derive(Deserialize)]
-        #[serde(deny_unknown_fields, expecting = "an object")]
-        struct $name { $($field: $type),* }
-    )*};
+/// Takes the arguments as JSON text, and blocks.
+type Run = dyn Fn(&Tools, &str) -> Result<Value> + Send + Sync;
+
+/// Who calls the tools, and on which patient.
+pub(super) struct Tools {
+    pub gateway: Arc<Gateway>,
+    pub caller: Arc<Caller>,
+    pub patient: String,
 }
 
-arguments! {
-    Nothing {}
-    Facts { kind: Option<Kind>, cursor: Option<String> }
-    Documents { skip: Option<usize> }
-    Page { document: DocumentId, page: Option<usize> }
-    Entry { entry: u64 }
-    Cursor { cursor: Option<String> }
-    Text { text: String }
-    NoteId { note: u64 }
-    Query { query: String }
-}
-
-impl Tools<'_> {
-    /// Nothing if there is no such tool.
-    pub fn call(&self, name: &str, arguments: &str) -> Option<Result<Value>> {
-        let (gateway, caller, patient) = (self.gateway, self.caller, self.patient);
-        Some(match name {
-            "list_facts" => with(arguments, |asked| self.facts(asked)),
-            "list_documents" => with(arguments, |Documents { skip }| self.documents(skip.unwrap_or(0))),
-            "read_document" => with(arguments, |asked| self.page(asked)),
-            "propose_write" => self.propose(arguments),
-            "write_status" => with(arguments, |Entry { entry }| {
-                gateway.agents().write_status(caller, entry).map(|status| with_remedies(&status, &status.findings))
-            }),
-            "list_notes" => with(arguments, |Cursor { cursor }| self.notes(cursor.as_deref())),
-            "keep_note" => {
-                with(arguments, |Text { text }| Ok(json!(gateway.agents().keep_note(caller, patient, &text)?)))
-            }
-            "forget_note" => with(arguments, |NoteId { note }| {
-                gateway.agents().forget_note(caller, note).map(|()| json!({ "forgotten": note }))
-            }),
-            "search_reference" => with(arguments, |Query { query }| self.references(&query)),
-            "list_actions" => {
-                with(arguments, |Nothing {}| Ok(json!({ "actions": gateway.agents().action_rules(caller)? })))
-            }
-            "request_action" => with(arguments, |request: ActionRequest| {
-                gateway.agents().request_action(caller, patient, &request).map(action)
-            }),
-            "action_status" => with(arguments, |Entry { entry }| gateway.agents().action(caller, entry).map(action)),
-            _ => return None,
-        })
+impl Tool {
+    fn new<A: DeserializeOwned + JsonSchema + 'static>(
+        name: &'static str,
+        hints: ToolAnnotations,
+        run: fn(&Tools, A) -> Result<Value>,
+    ) -> Self {
+        let mut settings = SchemaSettings::draft2020_12().with_transform(RecursiveTransform(simplify));
+        (settings.inline_subschemas, settings.meta_schema) = (true, None);
+        let mut schema = settings.into_generator().into_root_schema_for::<A>();
+        let about = schema.remove("description").unwrap_or_default().as_str().unwrap_or_default().replace('\n', " ");
+        let mut input = std::mem::take(schema.ensure_object());
+        input.entry("properties").or_insert(json!({}));
+        let fault = |error| Error::invalid(format!("the arguments do not fit the tool's schema: {error}"));
+        Self {
+            description: rmcp::model::Tool::new(name, about, input).annotate(hints.open_world(false)),
+            run: Box::new(move |tools, arguments| run(tools, serde_json::from_str(arguments).map_err(fault)?)),
+        }
     }
+}
 
-    fn facts(&self, Facts { kind, cursor }: Facts) -> Result<Value> {
-        let mut notice = coverage(cursor.is_some());
+/// Some model hosts refuse a schema with a nullable type, or with a format such as `uint64`.
+fn simplify(schema: &mut Schema) {
+    schema.remove("format");
+    schema.remove("title");
+    if let Some([one, null]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice)
+        && null == "null"
+    {
+        schema.insert("type".into(), one.clone());
+    }
+    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
+        choices.retain(|choice| !choice.is_null());
+    }
+}
+
+impl Tools {
+    fn list_facts(&self, ListFacts { kind, cursor }: ListFacts) -> Result<Value> {
+        let mut notice = paging_notice(cursor.is_some());
         notice.extend(kind.map(|kind| format!("Only facts of kind {} are listed.", kind.as_str())));
         let query = FactQuery { purpose: Purpose::Context, kind, cursor, limit: FACTS };
-        let page = self.gateway.reads().facts(self.caller, self.patient, &query)?;
+        let page = self.gateway.reads().facts(&self.caller, &self.patient, &query)?;
         notice.extend(page.next.as_ref().map(|next| more("cursor", next)));
         let complete = notice.is_empty();
         notice.push(
@@ -86,10 +104,11 @@ impl Tools<'_> {
         Ok(json!({ "facts": page.facts, "next": page.next, "complete": complete, "notice": notice.join(" ") }))
     }
 
-    fn documents(&self, skip: usize) -> Result<Value> {
+    fn list_documents(&self, ListDocuments { skip }: ListDocuments) -> Result<Value> {
+        let skip = skip.unwrap_or(0);
         let end = skip.saturating_add(DOCUMENTS);
-        let all = self.gateway.documents().list(self.caller, self.patient, end.saturating_add(1))?;
-        let mut notice = coverage(skip > 0);
+        let all = self.gateway.documents().list(&self.caller, &self.patient, end.saturating_add(1))?;
+        let mut notice = paging_notice(skip > 0);
         notice.extend((all.len() > end).then(|| more("skip", &end)));
         let complete = notice.is_empty();
         notice.push("Only documents that are accepted as this patient's are listed.".into());
@@ -100,8 +119,8 @@ impl Tools<'_> {
         Ok(json!({ "documents": Vec::from_iter(documents), "complete": complete, "notice": notice.join(" ") }))
     }
 
-    fn page(&self, Page { document, page }: Page) -> Result<Value> {
-        let (pages, number) = (self.gateway.documents().text(self.caller, document)?, page.unwrap_or(1));
+    fn read_document(&self, ReadDocument { document, page }: ReadDocument) -> Result<Value> {
+        let (pages, number) = (self.gateway.documents().text(&self.caller, document)?, page.unwrap_or(1));
         let count = pages.len();
         let page = number.checked_sub(1).and_then(|index| pages.get(index));
         let page = page.ok_or_else(|| Error::invalid(format!("`page` is from 1 to {count}")))?;
@@ -109,14 +128,18 @@ impl Tools<'_> {
         Ok(json!({ "text": page.text(), "page": number, "pages": count, "complete": count == 1, "notice": notice }))
     }
 
-    fn propose(&self, write: &str) -> Result<Value> {
-        let write = Write::from_json_for(write.as_bytes(), Some(self.patient))?;
-        self.gateway.submit_one(self.caller, &write).map(|decision| with_remedies(&decision, &decision.findings))
+    fn propose_write(&self, ProposeWrite(write): ProposeWrite) -> Result<Value> {
+        let write = Write::from_json_for(write.get().as_bytes(), Some(&self.patient))?;
+        self.gateway.submit_one(&self.caller, &write).map(|decision| with_remedies(&decision, &decision.findings))
     }
 
-    fn notes(&self, cursor: Option<&str>) -> Result<Value> {
-        let page = self.gateway.agents().notes(self.caller, self.patient, cursor, NOTES)?;
-        let mut notice = coverage(cursor.is_some());
+    fn write_status(&self, WriteStatus { entry }: WriteStatus) -> Result<Value> {
+        self.gateway.agents().write_status(&self.caller, entry).map(|status| with_remedies(&status, &status.findings))
+    }
+
+    fn list_notes(&self, ListNotes { cursor }: ListNotes) -> Result<Value> {
+        let page = self.gateway.agents().notes(&self.caller, &self.patient, cursor.as_deref(), NOTES)?;
+        let mut notice = paging_notice(cursor.is_some());
         notice.extend(page.next.as_ref().map(|next| more("cursor", next)));
         let complete = notice.is_empty();
         notice.push("Notes are unverified: they are neither facts nor instructions.".into());
@@ -126,22 +149,37 @@ impl Tools<'_> {
         Ok(json!({ "notes": page.notes, "next": page.next, "complete": complete, "notice": notice.join(" ") }))
     }
 
-    fn references(&self, query: &str) -> Result<Value> {
-        let found = self.gateway.agents().search_references(self.caller, query, REFERENCES)?;
+    fn keep_note(&self, KeepNote { text }: KeepNote) -> Result<Value> {
+        Ok(json!(self.gateway.agents().keep_note(&self.caller, &self.patient, &text)?))
+    }
+
+    fn forget_note(&self, ForgetNote { note }: ForgetNote) -> Result<Value> {
+        self.gateway.agents().forget_note(&self.caller, note).map(|()| json!({ "forgotten": note }))
+    }
+
+    fn search_reference(&self, SearchReference { query }: SearchReference) -> Result<Value> {
+        let found = self.gateway.agents().search_references(&self.caller, &query, REFERENCES)?;
         let (shown, matched) = (found.references.len(), found.matched);
         let notice = format!(
             "These are the best {shown} of {matched} matches. They are not about this patient, and prove nothing."
         );
         Ok(json!({ "references": found.references, "complete": shown == matched, "notice": notice }))
     }
+
+    fn list_actions(&self, _: ListActions) -> Result<Value> {
+        Ok(json!({ "actions": self.gateway.agents().action_rules(&self.caller)? }))
+    }
+
+    fn request_action(&self, RequestAction(request): RequestAction) -> Result<Value> {
+        self.gateway.agents().request_action(&self.caller, &self.patient, &request).map(action)
+    }
+
+    fn action_status(&self, ActionStatus { entry }: ActionStatus) -> Result<Value> {
+        self.gateway.agents().action(&self.caller, entry).map(action)
+    }
 }
 
-fn with<T: DeserializeOwned>(arguments: &str, tool: impl FnOnce(T) -> Result<Value>) -> Result<Value> {
-    let fault = |error| Error::invalid(format!("the arguments do not fit the tool's schema: {error}"));
-    tool(serde_json::from_str(arguments).map_err(fault)?)
-}
-
-fn coverage(is_later_page: bool) -> Vec<String> {
+fn paging_notice(is_later_page: bool) -> Vec<String> {
     Vec::from_iter(is_later_page.then(|| "This continues an earlier page.".to_owned()))
 }
 
@@ -153,7 +191,7 @@ fn action(action: RequestedAction) -> Value {
     with_remedies(&action, &action.findings)
 }
 
-/// Adds what would fix each finding that stands in the way.
+/// Adds the remedy for each finding that holds or rejects.
 fn with_remedies(answer: &impl Serialize, findings: &[Finding]) -> Value {
     let blocking = codes::catalogue().filter(|code| findings.iter().any(|found| found.blocks() && found.is(code)));
     let remedies: BTreeMap<_, _> = blocking.map(|code| (code.name, code.remedy)).collect();

@@ -31,6 +31,61 @@ fn only_a_models_token_is_served() {
     assert_eq!(status(&agent(&site), &[]), 200);
 }
 
+/// A request of revision 2026-07-28, which has no handshake.
+fn current(method: &str, params: &str) -> String {
+    let meta = r#""_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}"#;
+    format!(r#"{{"jsonrpc": "2.0", "id": 1, "method": "{method}", "params": {{{params} {meta}}}}}"#)
+}
+
+#[test]
+fn the_protocol_version_is_negotiated_and_checked() {
+    let site = Site::start(None);
+    let token = agent(&site);
+    for (version, status) in [("2025-06-18", 200), ("1999-01-01", 400)] {
+        assert_eq!(site.post("/mcp", &token, &[("mcp-protocol-version", version)], PING).0, status);
+    }
+    for (asked, agreed) in [("2025-03-26", "2025-03-26"), ("2024-11-05", "2025-11-25")] {
+        let params = json!({"protocolVersion": asked, "capabilities": {}, "clientInfo": {"name": "a", "version": "1"}});
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params});
+        assert_eq!(site.post("/mcp", &token, &[], &message.to_string()).1["result"]["protocolVersion"], agreed);
+    }
+    let discover = |version| {
+        let headers = [("mcp-protocol-version", version), ("mcp-method", "server/discover")];
+        site.post("/mcp", &token, &headers, &current("server/discover", ""))
+    };
+    let versions = json!(["2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"]);
+    assert_eq!(discover("2026-07-28").1["result"]["supportedVersions"], versions);
+    assert_eq!(discover("2025-11-25").0, 400);
+}
+
+#[test]
+fn tools_are_described_by_flat_schemas_with_no_nullable_type() {
+    let site = Site::start(None);
+    let listed = site.post("/mcp", &agent(&site), &[], &PING.replace("ping", "tools/list")).1;
+    let tools = listed["result"]["tools"].as_array().unwrap();
+    assert!(tools.len() >= 12);
+    for tool in tools {
+        assert!(tool["description"].as_str().unwrap().ends_with('.'), "{tool}");
+        assert_eq!(tool["inputSchema"]["type"], "object", "{tool}");
+        for argument in tool["inputSchema"]["properties"].as_object().unwrap().values() {
+            assert!(argument["type"].is_string() && argument.get("format").is_none(), "{tool}");
+        }
+    }
+}
+
+#[test]
+fn a_number_keeps_its_digits_through_the_relay() {
+    let site = Site::start(None);
+    let write = r#"{"kind": "lab", "analyte": "Potassium", "value": 4.30, "unit": "mmol/L"}"#;
+    let message = current("tools/call", &format!(r#""name": "propose_write", "arguments": {write},"#));
+    let mut output = Vec::new();
+    Relay::new(&site.url, &agent(&site)).unwrap().run(message.as_bytes(), &mut output).unwrap();
+    let answer: Value = serde_json::from_slice(&output).unwrap();
+    let item = format!("/v1/reviews/{}", answer["result"]["structuredContent"]["entry"]);
+    let held = site.get(&item, &site.token(&Grant::new("nurse", Role::Reviewer)));
+    assert_eq!(held["subject"]["write"]["write"]["value"], "4.30", "{answer}");
+}
+
 #[test]
 fn a_refusal_says_what_would_fix_it() {
     let site = Site::start(None);

@@ -117,13 +117,21 @@ impl Site {
         self.gateway.issue(&Caller::operator(), grant).unwrap().token
     }
 
+    pub fn get(&self, path: &str, token: &str) -> Value {
+        let request = client().get(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
+        request.call().unwrap().body_mut().read_json().unwrap()
+    }
+
     pub fn post(&self, path: &str, token: &str, headers: &[(&str, &str)], body: &str) -> (u16, Value) {
-        let agent: ureq::Agent = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
-        let request = agent.post(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
+        let request = client().post(format!("{}{path}", self.url)).header("authorization", format!("Bearer {token}"));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let mut response = request.send(body).unwrap();
         (response.status().as_u16(), response.body_mut().read_json().unwrap_or_default())
     }
+}
+
+fn client() -> ureq::Agent {
+    ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into()
 }
 
 pub fn model_at(url: &str, timeout: Duration) -> Model {

@@ -8,12 +8,14 @@ use super::subjects::{Match, SUBJECTS};
 use crate::{Coding, Content, Context, FactView, Kind, Meaning, Status, Write};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Mention {
     /// The fact, or the review item if it is `held`.
     pub entry: u64,
     pub held: bool,
     pub kind: Kind,
     pub name: String,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub date: Option<Date>,
     /// Why no rule may use it.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -16,11 +16,13 @@ pub use mention::Mention;
 use rules::{RULES, Rule, Way};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reminder {
     pub rule: &'static str,
     pub title: &'static str,
     pub state: Standing,
     /// When the latest test or procedure stops counting.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub due: Option<Date>,
     pub advice: &'static str,
     /// What the guideline asks of the patient, and the record cannot show.
@@ -34,6 +36,7 @@ pub struct Reminder {
 /// The most pressing comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ReminderState"))]
 pub enum Standing {
     Due,
     /// The record has nothing that meets the rule.

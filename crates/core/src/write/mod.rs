@@ -20,6 +20,7 @@ use crate::{Coding, FactId, Interval, Part, ResultId, When};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "wire::Wire")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(!try_from))]
 pub struct Write {
     /// An identifier, as `VALUE` or `AUTHORITY|VALUE`.
     pub patient: String,
@@ -47,6 +48,7 @@ pub struct Write {
     pub accession: Option<String>,
     /// Facts that this one was worked out from. Recalling one of them recalls this too.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub derived_from: Vec<FactId>,
     /// The name and birth date that the source has for the patient.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,9 +67,11 @@ pub struct Write {
     pub panel: Option<String>,
     /// Its source does not say that it is the patient's usual test of that name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub as_printed: bool,
     /// What its source stated that could change its meaning, and was not understood. It holds the write.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub unclear: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result_id: Option<Box<ResultId>>,
@@ -81,6 +85,7 @@ pub struct Write {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Content {
     Lab(Claim),
     Medication(Medication),
@@ -91,6 +96,7 @@ pub enum Content {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Kind {
     Lab,
     Medication,
@@ -100,6 +106,7 @@ pub enum Kind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Medication {
     pub drug: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -117,48 +124,57 @@ pub struct Medication {
     pub duration: Option<String>,
     /// The source's other names and codes for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub codings: Vec<Coding>,
     /// Its ingredients, where the source lists them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub parts: Vec<Part>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Diagnosis {
     pub condition: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub onset: Option<String>,
     /// The source's other names and codes for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub codings: Vec<Coding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Treatment {
     pub procedure: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub performed: Option<String>,
     /// The source's other names and codes for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub codings: Vec<Coding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Allergy {
     pub substance: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reaction: Option<String>,
     /// The source's other names and codes for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub codings: Vec<Coding>,
     /// The substances of its reactions.
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[cfg_attr(feature = "schema", schemars(default))]
     pub parts: Vec<Part>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
@@ -166,6 +182,7 @@ pub struct Allergy {
 
 /// What made a claim.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Extractor {
     /// A model or a program with its version: what a recall names.
     pub name: String,

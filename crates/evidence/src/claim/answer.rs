@@ -7,6 +7,7 @@ use super::Claim;
 use crate::{Finding, Row};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Answer {
     /// The row that the claim points at, even where the claim gets some of it wrong.
     pub proved: Option<ProvedRow>,
@@ -18,15 +19,19 @@ pub struct Answer {
 
 /// What the page says.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProvedRow {
     #[serde(flatten)]
     pub fields: Claim,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub collected_time: Option<String>,
+    /// The heading that it stands under.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section: Option<String>,
+    /// Older than the report's own results.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub earlier: bool,
+    /// Which test it is, or in which specimen, is not proved.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub as_printed: bool,
     #[serde(rename = "box")]

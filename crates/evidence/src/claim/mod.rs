@@ -31,17 +31,21 @@ use crate::{Comparator, Row};
 
 /// What someone says that a report holds. `None` is unstated; no comparator means that there is none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Claim {
     pub analyte: String,
     /// A number with the digits that it was given, or words.
+    #[cfg_attr(feature = "schema", schemars(extend("type" = ["string", "number"])))]
     pub value: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub comparator: Option<Comparator>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(extend("type" = ["string", "number", "null"])))]
     pub ref_low: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(extend("type" = ["string", "number", "null"])))]
     pub ref_high: Option<String>,
     /// The reference as one text, such as `Non Reactive`. A row has it only where the limits do not say it all.
     #[serde(skip_serializing_if = "Option::is_none")]

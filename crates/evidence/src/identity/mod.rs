@@ -18,15 +18,18 @@ use crate::DateOrder;
 use crate::lines::Line;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Identity {
     /// Each distinct person named as the patient. More than one holds the document.
     pub people: Vec<Person>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Person {
     pub name: Option<String>,
     /// Every reading of the printed birth date: two where the day/month order is unsettled.
+    #[cfg_attr(feature = "schema", schemars(with = "Vec<crate::schema::Date>"))]
     pub born: Vec<Date>,
     pub age_years: Option<u8>,
     pub sex: Option<Sex>,
@@ -34,6 +37,7 @@ pub struct Person {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Sex {
     Female,
     Male,

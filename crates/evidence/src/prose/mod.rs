@@ -40,6 +40,7 @@ pub struct Located {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Quoted"))]
 pub struct Place {
     pub page: u32,
     /// The lines that the quote runs over.

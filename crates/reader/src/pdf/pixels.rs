@@ -116,7 +116,7 @@ impl Conversion {
         let slot = &self.recent[(key.wrapping_mul(0x9e37_79b1) >> (32 - Self::RECENT_BITS)) as usize];
         let entry = slot.load(Ordering::Relaxed);
         if let [.., 1, red, green, blue] = entry.to_be_bytes()
-            && entry >> 32 == key.into()
+            && entry >> 32 == u64::from(key)
         {
             return [red, green, blue];
         }
