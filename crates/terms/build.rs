@@ -90,7 +90,7 @@ fn tests(words: &Words, release: &str) -> Result<Tests> {
     let paths = fs::read_dir("data/tests")?.map(|entry| Ok(entry?.path())).collect::<Result<BTreeSet<_>>>()?;
     let records = paths.iter().map(|path| records(path)).collect::<Result<Vec<_>>>()?.concat();
 
-    let mut source = String::from("pub static TESTS: &[Entry] = &[\n");
+    let mut source = String::from("pub static TESTS: &[TestEntry] = &[\n");
     let mut names: BTreeMap<String, BTreeSet<usize>> = BTreeMap::new();
     let (mut codes, mut english) = (BTreeMap::new(), Vec::new());
     let is_key = |key: &str| records.iter().any(|record| record.split(' ').next() == Some(key));
@@ -141,7 +141,7 @@ fn tests(words: &Words, release: &str) -> Result<Tests> {
             |name: &str| facts.iter().find_map(|fact| fact.strip_prefix(name)).map(str::parse::<f64>).transpose();
         writeln!(
             source,
-            "Entry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
+            "TestEntry {{ key: {key:?}, name: {name:?}, specimen: {specimen:?}, measures: &[{measure_source}], limits: {:?}, \
              usual: &[{usual}], other_units: &{other_units:?}, molar_mass: {:?}, valence: {:?}, per_molar_mass: {:?}, specimen_implied: {}, needs_specimen: {}, \
              kind_of: &{kind_of:?}, near: &{near:?}, is_listed: true }},",
             limits.transpose()?,
@@ -187,7 +187,7 @@ fn usual(text: &str, usual_unit: &str) -> Option<String> {
     };
     let unit = Some(unit).filter(|&unit| unit != "-");
     unit.is_none_or(|unit| unit::Unit::parse(unit).is_some())
-        .then(|| format!("Usual {{ low: {low:?}, high: {high:?}, unit: {unit:?} }},"))
+        .then(|| format!("UsualRange {{ low: {low:?}, high: {high:?}, unit: {unit:?} }},"))
 }
 
 /// The name with and without each word in square brackets.

@@ -84,7 +84,7 @@ impl ReportOptions {
 fn lay_out(document: &chartgate_reader::Document, answers: &Answers, given: &[ReplyOption]) -> Report {
     let mut replies = Replies::new();
     loop {
-        let (report, before) = (chartgate_core::read_under(document, answers, &replies).0, replies.len());
+        let (report, before) = (chartgate_core::read_with_answered_rows(document, answers, &replies).0, replies.len());
         for question in &report.questions {
             let last = given.iter().rfind(|option| option.question == chartgate_core::question_id(question));
             replies.extend(last.map(|option| (question.key(), option.reply.clone())));

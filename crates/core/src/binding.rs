@@ -1,10 +1,10 @@
-//! The checks that come before any state is loaded, so that their failure reveals none.
+//! Checks that the caller may write for this patient. It reads no stored state, so a refusal reveals nothing about it.
 
 use chartgate_evidence::Finding;
 
 use crate::{Caller, Permission, Policy, Write, codes};
 
-/// The one finding that stops a write at the door, if there is one.
+/// Returns a finding if the caller's role may not write, or its credential is bound to another patient.
 pub fn bind(write: &Write, caller: &Caller, policy: &Policy) -> Option<Finding> {
     if !caller.may(Permission::Write) {
         Some(codes::NOT_PERMITTED.says(format!("the {} role cannot write", caller.role.as_str())))

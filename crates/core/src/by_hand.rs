@@ -4,7 +4,7 @@ use chartgate_evidence::{Boxes, UnreadLine};
 use chartgate_reader::Rect;
 use serde::Deserialize;
 
-use crate::candidate::Standing;
+use crate::candidate::TrustLevel;
 use crate::document::is_same_value;
 use crate::{Basis, Caller, Candidate, CitedRow, Content, Context, Evidence, RowKey, Support, Write, codes};
 
@@ -13,11 +13,14 @@ use crate::{Basis, Caller, Candidate, CitedRow, Content, Context, Evidence, RowK
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct PagePlace {
+    /// The page number, from 1.
     pub page: u32,
+    /// The box around the result.
     pub bounds: Rect,
 }
 
 impl PagePlace {
+    /// Whether the box is valid and starts on an existing page of the document.
     pub fn is_on(&self, evidence: &Evidence) -> bool {
         let Rect { left, top, right, bottom } = self.bounds;
         let page = evidence.report().pages.iter().find(|page| page.number == self.page);
@@ -27,6 +30,7 @@ impl PagePlace {
             && bottom.is_finite()
     }
 
+    /// Whether this is the place of a line that the reader could not read.
     pub fn covers(&self, line: &UnreadLine) -> bool {
         self.page == line.page && is_same_value(&self.bounds, &line.bounds)
     }
@@ -36,7 +40,7 @@ impl RowKey {
     /// Keys from here up are of results that were entered by hand. They stay exact as JSON numbers.
     pub const BY_HAND: u64 = 1 << 52;
 
-    /// One line can hold several results, so the name is part of the key.
+    /// Hashes the test's name together with its place, because one line can hold several results.
     fn by_hand(place: PagePlace, name: &str) -> Self {
         let text = format!("{} {}", Self::at(place.page, place.bounds).0, chartgate_terms::fold(name));
         let digest = crate::sha256_hex(text.as_bytes()).split_off(64 - 13);
@@ -45,14 +49,16 @@ impl RowKey {
 }
 
 impl Support {
+    /// Where the reviewer placed the result, if it was entered by hand.
     pub fn place_by_hand(&self) -> Option<PagePlace> {
         self.row().filter(|row| row.by_hand).map(|row| PagePlace { page: row.page, bounds: row.boxes.row })
     }
 }
 
 impl Candidate {
-    /// Nothing checks these values against the page, so they always need a reason.
-    pub fn entered_at(
+    /// A result that a reviewer typed in at `place`. Nothing checks it against the page, so it is held without a
+    /// `reason`.
+    pub fn entered_by_hand(
         mut write: Write,
         reviewer: &Caller,
         reason: Option<&str>,
@@ -85,16 +91,17 @@ impl Candidate {
             by_hand: true,
             follows_date,
         });
-        let mut candidate = Self::new(write, Basis::Review, &reviewer.source, Standing::Authority, context);
+        let mut candidate = Self::new(write, Basis::Review, &reviewer.source, TrustLevel::Authority, context);
         (candidate.support.page, candidate.support.overridden) = (Some(Box::new(page)), reason.map(str::to_owned));
-        candidate.findings = document.obstacles();
+        candidate.findings = document.blocking_findings();
         if reason.is_none() {
             candidate.findings.push(codes::NEEDS_REASON.says("no row was read there, so it needs a reason"));
         }
         candidate.interpreted(context)
     }
 
-    /// A result that was entered by hand, under its document's present date. Nothing, if that changes nothing.
+    /// Gives a hand-entered result its document's current date. Returns `None` if it already has that date, or has a
+    /// date of its own.
     pub fn redated(support: &Support, evidence: &Evidence, context: Context<'_>) -> Option<Self> {
         let date = evidence.document().collected().map(|date| date.to_string());
         if !support.row()?.follows_date || support.write.content.date() == date.as_deref() {
@@ -103,7 +110,7 @@ impl Candidate {
         let mut next = Support { at: context.now, ..support.clone() };
         let (Content::Lab(claim), Some(page)) = (&mut next.write.content, &mut next.page) else { return None };
         (claim.collected, page.dated_by, next.write.replaces) = (date, date_source(evidence), None);
-        Some(Self { standing: Standing::Reread, ..Self::carried(next) }.interpreted(context))
+        Some(Self { trust: TrustLevel::Reread, ..Self::from_stored(next) }.interpreted(context))
     }
 }
 

@@ -1,82 +1,70 @@
-//! The rule of trust: who, if anyone, vouches for a write, and so what would be stored.
+//! Works out who, if anyone, vouches for a write, and so what would be stored if it were admitted.
 
-use chartgate_drugs::Formulary;
 use chartgate_evidence::{Claim, Finding, prose};
-use jiff::Timestamp;
 
 use crate::{
-    Basis, Caller, Content, Decision, Evidence, Mapping, Meaning, Permission, Policy, RowKey, Status, Support, Write,
-    codes,
+    Basis, Caller, Content, Context, Decision, Evidence, Meaning, Permission, RowKey, Status, Support, Write, codes,
 };
 
-/// Everything that a decision depends on besides the write and the patient's state.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub policy: &'a Policy,
-    /// A loaded release that takes the place of the built-in drug table.
-    pub release: Option<&'a Formulary>,
-    pub mappings: &'a [Mapping],
-    pub store_id: &'a str,
-    pub now: Timestamp,
-}
-
-/// A write with its provenance settled, not yet compared with the record.
+/// A write whose provenance has been worked out, ready for [`decide`](crate::decide) to compare with the record.
 pub struct Candidate {
     pub(crate) support: Support,
     pub(crate) findings: Vec<Finding>,
-    /// The write as it was sent, where the page's version has taken its place.
+    /// The original write, if `support` now holds the page's version of it.
     pub(crate) sent: Option<Box<Write>>,
-    pub(crate) standing: Standing,
+    pub(crate) trust: TrustLevel,
     pub(crate) row: Option<usize>,
-    /// Its only fault is a date that its page gives for something else.
+    /// The claim's only fault is its date, which the page prints for something other than the collection.
     pub(crate) misdated: bool,
 }
 
 /// Where values that a reviewer approves came from.
 #[derive(Clone, Copy)]
 pub struct Proposal<'a> {
+    /// Who sent the held write.
     pub sender: &'a Caller,
-    /// The built-in reader proposed them, for the sender who filed the document.
+    /// The built-in reader proposed the values, and `sender` only filed the document.
     pub by_reader: bool,
     /// The row that they were read from.
     pub row: Option<RowKey>,
 }
 
-/// How far a candidate may change what is already in the record.
+/// Who vouches for a candidate, which limits what it may change in the record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Standing {
+pub(crate) enum TrustLevel {
     /// Nothing vouches for it.
     Unproved,
-    /// It is this store's own export, which can only repeat a fact.
-    Echo,
-    /// A row agrees with it, but the reader alone would not vouch for that row.
-    Pointed,
+    /// It was exported by this store, so it can repeat a fact but never add one.
+    OwnExport,
+    /// The reader is unsure of the row, but an independent claim agrees with it.
+    ConfirmedByClaim,
+    /// The reader proved the row by itself.
     Read,
-    /// It was read again after a person settled the document, and takes the place of the row's earlier reading.
+    /// The document was read again after a person answered a question about it. This replaces the row's earlier
+    /// reading.
     Reread,
     /// An authoritative source or a reviewer vouches for it.
     Authority,
 }
 
 impl Candidate {
-    /// A write from `caller`. `evidence` is the document that it cites, if that is this patient's.
+    /// A write sent by `caller`. `evidence` is the document that it cites, if this patient has that document.
     pub fn sent(write: Write, caller: &Caller, evidence: Option<&Evidence>, context: Context<'_>) -> Self {
         let claims_authority = write.origin.as_deref().map(|origin| context.policy.origin_claims_authority(origin));
         let has_authority = caller.has_authority();
         let own_name = write.origin.as_ref() == Some(&caller.source);
         let echo = write.exported_by.as_deref() == Some(context.store_id);
-        let lowered = write.document.is_some()
-            || write.extractor.is_some()
-            || echo
-            || (claims_authority == Some(false) && !own_name);
-        if has_authority && !lowered {
+        let names_weaker_origin = claims_authority == Some(false) && !own_name;
+        // An authoritative source does not vouch for what it only passes on.
+        let is_passed_on = write.document.is_some() || write.extractor.is_some() || echo || names_weaker_origin;
+        if has_authority && !is_passed_on {
             let basis = if caller.may(Permission::Review) { Basis::Review } else { Basis::Source };
-            return Self::new(write, basis, &caller.source, Standing::Authority, context).interpreted(context);
+            return Self::new(write, basis, &caller.source, TrustLevel::Authority, context).interpreted(context);
         }
 
-        let standing = if echo && has_authority { Standing::Echo } else { Standing::Unproved };
+        let trust = if echo && has_authority { TrustLevel::OwnExport } else { TrustLevel::Unproved };
         let mut candidate =
-            Self::new(Write { original: None, ..write }, Basis::Document, &caller.source, standing, context);
+            Self::new(Write { original: None, ..write }, Basis::Document, &caller.source, trust, context);
         candidate.support.by_model = true;
         candidate.support.proposed_by = caller.minted_by.as_ref().map(|minter| minter.source.clone());
         if claims_authority == Some(true) && !has_authority {
@@ -100,14 +88,15 @@ impl Candidate {
         let mut write = Write::new(patient, Content::Lab(evidence.claim(row)?));
         write.document = Some(evidence.document().id.to_string());
         let mut candidate =
-            Self::new(write, Basis::Document, &evidence.document().filed_by.source, Standing::Read, context);
-        candidate.findings = evidence.document().obstacles();
+            Self::new(write, Basis::Document, &evidence.document().filed_by.source, TrustLevel::Read, context);
+        candidate.findings = evidence.document().blocking_findings();
         candidate.findings.extend(evidence.checker().vouch(row));
         candidate.take_row(evidence, row);
         Some(candidate.interpreted(context))
     }
 
-    /// The row behind `support`, as it reads now. Where the value is unchanged, whoever pointed at it still does.
+    /// The row that `support` came from, as the reader sees it now. If the value is unchanged, the claim or reviewer
+    /// that confirmed it still counts.
     pub fn reread(support: &Support, evidence: &Evidence, row: usize, context: Context<'_>) -> Option<Self> {
         let mut candidate = Self::read(&support.write.patient, evidence, row, context)?;
         let value = |support: &Support| support.write.content.lab().map(|claim| claim.value.clone());
@@ -122,11 +111,11 @@ impl Candidate {
             (fresh.basis, fresh.source, fresh.by_model) = (support.basis, support.source.clone(), support.by_model);
             fresh.proposed_by.clone_from(&support.proposed_by);
         }
-        candidate.standing = Standing::Reread;
+        candidate.trust = TrustLevel::Reread;
         Some(candidate)
     }
 
-    /// Exactly these values, approved or entered by a reviewer. Going against the page takes a reason.
+    /// Values that a reviewer approved or typed. If they contradict the page, they are held unless there is a `reason`.
     pub fn approved(
         write: Write,
         reviewer: &Caller,
@@ -140,19 +129,21 @@ impl Candidate {
             || write.origin.as_deref().is_some_and(|origin| !context.policy.origin_claims_authority(origin));
         let original = write.original.clone().filter(|_| !by_model);
         let mut candidate =
-            Self::new(Write { original, ..write }, Basis::Review, &reviewer.source, Standing::Authority, context);
+            Self::new(Write { original, ..write }, Basis::Review, &reviewer.source, TrustLevel::Authority, context);
         candidate.support.by_model = by_model;
         candidate.support.proposed_by = proposal.map(|proposal| proposal.sender.source.clone());
         if let Some(evidence) = evidence {
             let own_row = proposal.and_then(|proposal| evidence.find(proposal.row?));
-            // A reviewer's change of status stands, and the page never lifts a status that limits a result's use.
+            // Keep the write's status if the reviewer changed it, or if it restricts the result's use. Otherwise the
+            // page's status applies.
             let is_change = proposal.map_or(candidate.support.write.replaces.is_some(), |proposal| proposal.by_reader);
             let status = (candidate.support.write.status)
                 .filter(|status| is_change || matches!(status, Status::EnteredInError | Status::Preliminary));
-            // A model's word for the specimen or the test goes beyond the page, so approving it takes a reason.
-            let named = (!by_model || reason.is_some()).then(|| candidate.take_test_named(evidence, own_row)).flatten();
+            // The page does not prove a specimen or code that a model suggested, so approving one needs a reason.
+            let named =
+                (!by_model || reason.is_some()).then(|| candidate.take_reviewer_test(evidence, own_row)).flatten();
             let mut against = candidate.place_on_page(evidence, own_row, context);
-            candidate.name_test(named);
+            candidate.restore_reviewer_test(named);
             candidate.follow_date(evidence);
             candidate.support.write.status = status.or(candidate.support.write.status);
             against.extend(evidence.document().identity_doubt.clone());
@@ -168,9 +159,9 @@ impl Candidate {
         candidate.interpreted(context)
     }
 
-    /// A support that this store has already admitted, to be compared with a record again.
-    pub fn carried(support: Support) -> Self {
-        Self { support, findings: Vec::new(), sent: None, standing: Standing::Authority, row: None, misdated: false }
+    /// A support that is already stored, to be compared with a record again, as when two patients are merged.
+    pub fn from_stored(support: Support) -> Self {
+        Self { support, findings: Vec::new(), sent: None, trust: TrustLevel::Authority, row: None, misdated: false }
     }
 
     /// What would be stored.
@@ -178,14 +169,15 @@ impl Candidate {
         &self.support
     }
 
-    /// What is known against it before the record is looked at.
+    /// What was found before comparing it with the record.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
 
-    /// Whether the source's own record key may pick the fact that it replaces.
+    /// Whether an authoritative source or a reviewer vouches for it. Only then may its `record` key select a fact to
+    /// replace.
     pub fn has_authority(&self) -> bool {
-        self.standing == Standing::Authority
+        self.trust == TrustLevel::Authority
     }
 
     /// The same claim without its date, if the date is its only fault and is one that the page prints.
@@ -195,14 +187,15 @@ impl Candidate {
         Some(Write { id: None, content: Content::Lab(Claim { collected: None, ..claim.clone() }), ..write.clone() })
     }
 
-    /// Tells the sender that the claim [`without_date`](Self::without_date) was admitted.
+    /// Adds a note that the claim's row was admitted without the claim's date; see
+    /// [`without_date`](Self::without_date).
     pub fn note_row(&mut self, recorded: &Decision) {
         let Some(fact) = recorded.fact else { return };
         self.findings.push(codes::ROW_RECORDED.says(format!("its row is fact {fact}, without the claim's date")));
         self.findings.extend(recorded.findings.iter().filter(|finding| finding.is(&codes::UNDATED)).cloned());
     }
 
-    pub(crate) fn new(write: Write, basis: Basis, source: &str, standing: Standing, context: Context<'_>) -> Self {
+    pub(crate) fn new(write: Write, basis: Basis, source: &str, trust: TrustLevel, context: Context<'_>) -> Self {
         let support = Support {
             entry: 0,
             at: context.now,
@@ -215,7 +208,7 @@ impl Candidate {
             by_model: false,
             overridden: None,
         };
-        Self { support, findings: Vec::new(), sent: None, standing, row: None, misdated: false }
+        Self { support, findings: Vec::new(), sent: None, trust, row: None, misdated: false }
     }
 
     pub(crate) fn interpreted(mut self, context: Context<'_>) -> Self {
@@ -224,7 +217,7 @@ impl Candidate {
     }
 
     fn compare(&mut self, evidence: &Evidence, context: Context<'_>) {
-        self.findings.extend(evidence.document().obstacles());
+        self.findings.extend(evidence.document().blocking_findings());
         self.support.page = Some(Box::new(evidence.cite(None)));
         let content = &self.support.write.content;
         let Some(claim) = content.lab() else {
@@ -239,7 +232,7 @@ impl Candidate {
         self.misdated = outcome.misdated;
         if let Some(row) = outcome.row {
             let vouched = !evidence.checker().vouch(row).iter().any(Finding::blocks);
-            self.standing = if vouched { Standing::Read } else { Standing::Pointed };
+            self.trust = if vouched { TrustLevel::Read } else { TrustLevel::ConfirmedByClaim };
             self.sent = Some(Box::new(self.support.write.clone()));
             self.take_row(evidence, row);
         } else {
@@ -254,18 +247,20 @@ impl Candidate {
         self.support.page = Some(Box::new(evidence.cite(own_row)));
         let Some(claim) = self.support.write.content.lab() else { return Vec::new() };
         let outcome = evidence.checker().check(claim);
-        // A row that was held before references were kept has none.
+        // Rows that were held before `ref_text` was stored lack that field, so a missing one is not a difference.
         let is_same = |read: Claim| *claim == Claim { ref_text: claim.ref_text.as_ref().and(read.ref_text), ..read };
         let as_read = own_row.into_iter().chain(outcome.nearest).find(|row| evidence.claim(*row).is_some_and(is_same));
         if let Some(row) = as_read.or(outcome.row) {
             self.take_row(evidence, row);
             return Vec::new();
         }
-        // Without its row, a result that is recorded as printed would be taken for the usual test of its name.
+        // Cite the row even though the values differ. Without it, an "as printed" result would pass for the usual test
+        // of its name.
         let as_printed = evidence.row_as_printed(claim);
         let row = own_row.or(outcome.nearest.filter(|row| self.is_about(evidence, *row, context))).or(as_printed);
         self.support.page = Some(Box::new(evidence.cite(row)));
-        // A fact, and a row that the reader proposed, have every field already: one that is missing was cleared.
+        // Only a claim has its missing fields filled in. A fact or a proposed row starts with every field, so a missing
+        // one was cleared on purpose.
         let is_claim = own_row.is_none() && self.support.write.replaces.is_none();
         if let Some(printed) = row.filter(|_| is_claim).and_then(|row| evidence.claim(row)) {
             self.fill_from_row(printed);
@@ -273,7 +268,8 @@ impl Candidate {
         outcome.findings.into_iter().filter(Finding::blocks).collect()
     }
 
-    /// Stores what the page says in every field. Of the claim, only its request's own bookkeeping is kept.
+    /// Replaces the claim's content with the row's. Only the request's own fields, such as `id` and `replaces`, are
+    /// kept.
     fn take_row(&mut self, evidence: &Evidence, row: usize) {
         let (Some(claim), sent) = (evidence.claim(row), &mut self.support.write) else { return };
         let earlier = evidence.report().rows.get(row).is_some_and(|row| row.earlier);
@@ -302,15 +298,8 @@ impl Candidate {
     }
 }
 
-impl<'a> Context<'a> {
-    /// Asked for only by drugs and allergies, so that a result never waits for the table to load.
-    pub fn formulary(&self) -> &'a Formulary {
-        self.release.unwrap_or_else(|| Formulary::built_in())
-    }
-}
-
 impl Support {
-    /// Whether its words are those of a source, or of the laboratory on its document.
+    /// Whether `source` sent or proposed it or, for a result on a document, filed or issued that document.
     pub fn comes_from(&self, source: &str) -> bool {
         match &self.page {
             Some(page) => page.filed_by == source || page.laboratory.as_deref() == Some(source),

@@ -3,13 +3,14 @@
 use crate::drug_meaning::UNCHECKED_ALLERGY;
 use crate::{Candidate, Content, Context, Fact, FactId, Interval, Patient, Status, Support};
 
+/// The stored facts that [`decide`](crate::decide) compares one write with.
 #[derive(Clone, Debug, Default)]
 pub struct Chart {
     /// The facts that the write names in `replaces` and `derived_from`, where they are this patient's.
     pub cited: Vec<Fact>,
     /// The current fact with the same source and `record`.
     pub same_record: Option<Fact>,
-    /// Why a reviewer must say which fact the write replaces, if any.
+    /// Set when it is unclear which fact the write replaces, so that a reviewer must choose.
     pub version_doubt: Option<crate::Finding>,
     /// The latest fact that was admitted from the same row of the document.
     pub same_row: Option<Fact>,
@@ -18,20 +19,22 @@ pub struct Chart {
     /// Facts of the same series and day: current ones, and superseded ones with the same value. Also those of
     /// other days that could be another issue of the same result.
     pub neighbours: Vec<Fact>,
-    /// Current facts that answer the candidate's probes.
+    /// Current facts that are stored under the candidate's [`conflict_keys`](Candidate::conflict_keys) or
+    /// [`duplicate_therapy_keys`](Candidate::duplicate_therapy_keys).
     pub counterparts: Vec<Fact>,
 }
 
-/// A key under which drugs and allergies find each other.
+/// An index key for finding the drugs and allergies that could conflict with a write.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Exposure {
+pub enum ExposureKey {
     /// An ingredient or class, and when it is taken.
     Drug(String, Interval),
+    /// An ingredient or class that the patient is allergic to, or a category or denial of allergies.
     Allergen(String),
 }
 
 /// What every check sees.
-pub(crate) struct Case<'a> {
+pub(crate) struct CheckInput<'a> {
     pub candidate: &'a Candidate,
     pub patient: &'a Patient,
     pub chart: &'a Chart,
@@ -44,19 +47,19 @@ impl Chart {
     }
 }
 
-impl Case<'_> {
+impl CheckInput<'_> {
     pub fn support(&self) -> &Support {
         &self.candidate.support
     }
 }
 
 impl Support {
-    /// The keys under which later writes must find it.
-    pub fn exposures(&self) -> Vec<Exposure> {
+    /// The keys to index it under, so that later writes can find it.
+    pub fn exposures(&self) -> Vec<ExposureKey> {
         let keys = self.meaning.allergens.iter().cloned();
         match self.write.taken() {
-            Some(taken) => keys.map(|key| Exposure::Drug(key, taken)).collect(),
-            None if self.is_live_allergy() => keys.map(Exposure::Allergen).collect(),
+            Some(taken) => keys.map(|key| ExposureKey::Drug(key, taken)).collect(),
+            None if self.is_live_allergy() => keys.map(ExposureKey::Allergen).collect(),
             None => Vec::new(),
         }
     }
@@ -68,37 +71,37 @@ impl Support {
 }
 
 impl Candidate {
-    /// The keys whose facts could conflict with it.
-    pub fn probes(&self, context: Context<'_>) -> Vec<Exposure> {
+    /// The keys to look up for drugs and allergies that could conflict with it.
+    pub fn conflict_keys(&self, context: Context<'_>) -> Vec<ExposureKey> {
         let meaning = &self.support.meaning;
         let allergens = meaning.substance_keys().filter(|_| context.policy.conflicts.allergies).cloned();
         if let Some(taken) = self.support.write.taken() {
             let partners = context.policy.partners(&meaning.ingredients, context.formulary());
-            let drugs = partners.into_iter().map(|found| Exposure::Drug(found.partner, taken));
+            let drugs = partners.into_iter().map(|found| ExposureKey::Drug(found.partner, taken));
             let unchecked = self.support.is_running() && context.policy.conflicts.allergies;
             let unchecked = unchecked.then(|| UNCHECKED_ALLERGY.to_owned());
-            drugs.chain(allergens.chain(unchecked).map(Exposure::Allergen)).collect()
+            drugs.chain(allergens.chain(unchecked).map(ExposureKey::Allergen)).collect()
         } else if self.support.is_live_allergy() {
-            let denials = meaning.contrary_allergens().map(Exposure::Allergen);
-            allergens.map(|key| Exposure::Drug(key, context.onwards())).chain(denials).collect()
+            let denials = meaning.contradicting_keys().map(ExposureKey::Allergen);
+            allergens.map(|key| ExposureKey::Drug(key, context.from_now_on())).chain(denials).collect()
         } else {
             Vec::new()
         }
     }
 
-    /// The keys of the orders that it could duplicate. The latest few under each are enough.
-    pub fn duplicate_probes(&self, context: Context<'_>) -> Vec<Exposure> {
+    /// The keys to look up for orders that it could duplicate. The latest few orders under each key are enough.
+    pub fn duplicate_therapy_keys(&self, context: Context<'_>) -> Vec<ExposureKey> {
         let support = &self.support;
         let Some(taken) = support.write.taken().filter(|_| support.is_running() && !support.meaning.local) else {
             return Vec::new();
         };
         let keys = support.meaning.ingredients.iter().flat_map(|name| context.formulary().therapy_keys(name));
-        keys.map(|key| Exposure::Drug(key.to_owned(), taken)).collect()
+        keys.map(|key| ExposureKey::Drug(key.to_owned(), taken)).collect()
     }
 }
 
 impl Context<'_> {
-    pub(crate) fn onwards(&self) -> Interval {
+    pub(crate) fn from_now_on(&self) -> Interval {
         Interval { from: self.now.as_second(), to: i64::MAX }
     }
 }

@@ -6,7 +6,7 @@ use chartgate_terms::{Flag, Number, word_result};
 use crate::{Candidate, Content, Status, Support, Write};
 
 impl Write {
-    /// A flag was about the earlier value. It stays with a new one only where the range bears it out.
+    /// Drops the flag when the value was corrected, unless the reference range confirms it for the new value.
     pub fn drop_outdated_flag(&mut self, earlier: &Claim) {
         let Content::Lab(claim) = &mut self.content else { return };
         if claim.flag != earlier.flag || (&claim.value, claim.comparator) == (&earlier.value, earlier.comparator) {
@@ -19,7 +19,8 @@ impl Write {
 }
 
 impl Candidate {
-    /// A claim that leaves a field out agrees with its row, but a reviewer who clears one means it to go.
+    /// Clears the fields that the reviewer emptied. They would otherwise be filled in from the row, as for a claim that
+    /// omits them.
     pub fn keep_cleared(&mut self, typed: &Claim, earlier: &Claim, reason: Option<&str>) {
         let (Content::Lab(claim), Some(reason)) = (&mut self.support.write.content, reason) else { return };
         let fields = [
@@ -35,7 +36,7 @@ impl Candidate {
         }
     }
 
-    /// An override changes what it states. The rest is still the row's.
+    /// Fills the fields that a reviewer's override leaves out with the row's.
     pub(crate) fn fill_from_row(&mut self, printed: Claim) {
         let Content::Lab(claim) = &mut self.support.write.content else { return };
         claim.collected = claim.collected.take().or(printed.collected);
@@ -50,26 +51,26 @@ impl Candidate {
 }
 
 impl Support {
-    /// Whether it says that the version before it was wrong. A result that becomes final or gains a date does not, nor
-    /// does an order that ends.
+    /// Whether this version says that `earlier` was wrong. Becoming final, gaining a date or ending an order is not a
+    /// correction.
     pub fn corrects(&self, earlier: &Self) -> bool {
         let day = |support: &Self| support.when().map(|when| when.date);
         let differs = match self.write.content {
             Content::Lab(_) => !self.same_value(earlier) || day(earlier).is_some_and(|was| day(self) != Some(was)),
             _ => matches!(self.write.status(), Status::Refuted | Status::Cancelled),
         };
-        // A result that was recorded as printed may gain its test.
+        // Naming the test of a result that was recorded as printed is not a correction.
         differs || self.meaning.series != earlier.meaning.series && !earlier.is_as_printed()
     }
 
-    /// A person typed something that is neither a number nor a result in words, for a test that is measured.
+    /// Whether a person typed a value for a numeric test that is neither a number nor a known word such as `Negative`.
     pub fn is_mistyped(&self) -> bool {
         let is_typed = self.row().is_none() || self.overridden.is_some();
         let Some(claim) = self.write.content.lab().filter(|_| is_typed) else { return false };
         let is_number = |text: &String| Number::parse(text).is_some();
         let is_measured = self.meaning.measure(claim).0.is_some_and(|test| test.unit().is_some())
             || [&claim.ref_low, &claim.ref_high].into_iter().flatten().any(is_number);
-        // A count under the microscope is a span, and a titre a ratio.
+        // Microscopy counts are written `2-5`, and titres `1:40`.
         let is_pair = claim
             .value
             .split_once(['-', ':'])

@@ -1,17 +1,19 @@
-//! The verdict. This file has no child modules, so only it can make an `Admitted`.
+//! Runs the checks and gives the verdict. This file has no child modules, so only it can make an `Admitted`.
 
 use chartgate_evidence::{Effect, Finding};
 
-use crate::candidate::Standing;
-use crate::chart::Case;
-use crate::checks::{self, Check, Found};
+use crate::candidate::TrustLevel;
+use crate::chart::CheckInput;
+use crate::checks::{self, Check, CheckOutput};
 use crate::placement::{Placement, place};
 use crate::{
     Candidate, Chart, CitedRow, Conflict, Context, Fact, FactId, Patient, Revision, State, Status, Support, Verdict,
     Write, codes,
 };
 
+/// The result of [`decide`].
 pub enum Outcome {
+    /// The write may be stored.
     Admit(Admitted),
     /// The findings say whether it is held or rejected.
     Refuse(Box<Refused>),
@@ -49,15 +51,21 @@ pub struct Admitted {
     effects: Effects,
 }
 
+/// Everything that storing an admitted write changes.
 pub struct Effects {
+    /// Notes for the sender. None of them blocks the write.
     pub findings: Vec<Finding>,
+    /// What happens to the write's own fact.
     pub change: Change,
     /// The facts that it supersedes.
     pub superseded: Vec<Revision>,
+    /// The conflicts to open.
     pub conflicts: Vec<Conflict>,
 }
 
+/// What an admitted write does to its fact.
 pub enum Change {
+    /// It creates a new fact.
     Add(Fact),
     /// A fact gains a support, or is taken back.
     Revise(Revision),
@@ -65,9 +73,11 @@ pub enum Change {
     None(Fact),
 }
 
+/// A write that was held or rejected.
 pub struct Refused {
     /// As it was sent.
     pub write: Write,
+    /// The reasons, gravest first.
     pub findings: Vec<Finding>,
     /// The row of the cited document that agrees with it, or comes nearest.
     pub row: Option<usize>,
@@ -75,21 +85,22 @@ pub struct Refused {
     pub cited_row: Option<CitedRow>,
     /// The facts that it conflicts with or would replace.
     pub against: Vec<FactId>,
-    /// Its row has been admitted or retired already, so no one need look at it.
-    pub moot: bool,
+    /// Its row has already been admitted or retired, so it need not be queued.
+    pub needs_no_review: bool,
 }
 
 impl Admitted {
-    /// The record has this already, from the same source.
+    /// Whether the record already has this fact from the same source.
     pub fn changes_nothing(&self) -> bool {
         matches!(self.effects.change, Change::None(_)) && self.effects.superseded.is_empty()
     }
 
-    /// It is a new fact, and takes no other's place.
+    /// Whether it is a new fact that replaces none.
     pub fn only_adds(&self) -> bool {
         matches!(&self.effects.change, Change::Add(fact) if fact.replaces().is_none())
     }
 
+    /// Uses up the permission, and returns the changes to store.
     pub fn into_effects(self) -> Effects {
         self.effects
     }
@@ -112,14 +123,14 @@ pub(crate) fn decide_by(
     let placement = place(&candidate, chart);
     if let Some(order) = placement.replaced().filter(|order| candidate.support.ends(order.primary())) {
         candidate.sent.get_or_insert_with(|| Box::new(candidate.support.write.clone()));
-        candidate.support.continue_from(order.primary());
+        candidate.support.fill_from_order(order.primary());
     }
-    let case = Case { candidate: &candidate, patient, chart, context };
-    let mut found = Found::default();
+    let case = CheckInput { candidate: &candidate, patient, chart, context };
+    let mut found = CheckOutput::default();
     for check in checks {
         check(&case, placement, &mut found);
     }
-    let Found { mut findings, mut conflicts } = found;
+    let CheckOutput { mut findings, mut conflicts } = found;
     let replaced = placement.replaced().map(Fact::id);
 
     conflicts.sort_by(|a, b| (&a.parties, &a.finding, a.against).cmp(&(&b.parties, &b.finding, b.against)));
@@ -128,8 +139,9 @@ pub(crate) fn decide_by(
         first.during = if same { first.during.hull(later.during) } else { first.during };
         same
     });
-    // A record that hides what its source reports is the greater danger, so authority admits with the conflict open.
-    let effect = if candidate.standing == Standing::Authority { Effect::Note } else { Effect::Hold };
+    // Hiding what an authoritative source reports is worse than showing a conflict, so its write is admitted and the
+    // conflict stays open.
+    let effect = if candidate.trust == TrustLevel::Authority { Effect::Note } else { Effect::Hold };
     findings.extend(conflicts.iter().map(|conflict| Finding { effect, ..conflict.finding.clone() }));
     findings.append(&mut candidate.findings);
     findings.sort_by(|a, b| b.effect.cmp(&a.effect).then_with(|| a.cmp(b)));
@@ -149,7 +161,7 @@ pub(crate) fn decide_by(
         row: candidate.row,
         cited_row: candidate.support.row().cloned(),
         against: conflicts.iter().filter_map(|conflict| conflict.against).chain(replaced).collect(),
-        moot: on_retired_row
+        needs_no_review: on_retired_row
             || (on_admitted_row && candidate.support.by_model && candidate.support.write.replaces.is_none()),
         write: candidate.sent.map_or(candidate.support.write, |sent| *sent),
     }))
@@ -162,11 +174,11 @@ fn admit(
     mut findings: Vec<Finding>,
     conflicts: Vec<Conflict>,
 ) -> Effects {
-    let Candidate { mut support, standing, .. } = candidate;
+    let Candidate { mut support, trust, .. } = candidate;
     support.meaning.bad_dates |= findings.iter().any(|finding| finding.is(&codes::IMPOSSIBLE_DATE));
-    let misread = chart.same_row.as_ref().filter(|fact| standing == Standing::Reread && fact.is_current());
+    let misread = chart.same_row.as_ref().filter(|fact| trust == TrustLevel::Reread && fact.is_current());
     let document = support.document();
-    // Undated copies of the row go where its new reading does.
+    // Undated copies of the row, from other documents, move to the new reading.
     let is_copy =
         |other: &&Support| other.is_undated_row() && other.document() != document && support.same_statement(other);
     let copies: Vec<Support> = misread.iter().flat_map(|fact| fact.supports()).filter(is_copy).cloned().collect();
@@ -178,7 +190,7 @@ fn admit(
         }
         Placement::Repeats(fact) => {
             findings.push(codes::DUPLICATE.says(format!("the record already has this, as fact {}", fact.id())));
-            let supports = [support].into_iter().chain(copies.clone()).filter(|_| standing != Standing::Echo);
+            let supports = [support].into_iter().chain(copies.clone()).filter(|_| trust != TrustLevel::OwnExport);
             (fact.with_supports(supports).map_or_else(|| Change::None(fact.clone()), Change::Revise), None)
         }
         Placement::Follows(fact) if support.write.status() == Status::EnteredInError => {
@@ -193,7 +205,7 @@ fn admit(
     };
     let id = change.fact().id();
     let mut superseded: Vec<_> = replaced.map(|fact| fact.superseded_by(id)).into_iter().collect();
-    // The old reading gives way, unless something else vouches for it too.
+    // The old reading is superseded, unless another source also supports it.
     superseded.extend(misread.filter(|fact| fact.id() != id).and_then(
         |fact| match fact.supports().iter().all(gives_way) {
             true => Some(fact.superseded_by(id)),
@@ -203,16 +215,16 @@ fn admit(
     Effects { findings, change, superseded, conflicts }
 }
 
-/// The conflicts of a fact that is in the record already, for when its words have come to mean something else.
+/// Finds the conflicts of a stored fact again, after a change of vocabulary or mappings has changed its meaning.
 pub fn conflicts_of(candidate: &Candidate, patient: &Patient, chart: &Chart, context: Context<'_>) -> Vec<Conflict> {
-    let case = Case { candidate, patient, chart, context };
-    let mut found = Found::default();
+    let case = CheckInput { candidate, patient, chart, context };
+    let mut found = CheckOutput::default();
     checks::ALL.iter().for_each(|check| check(&case, Placement::New, &mut found));
     found.conflicts
 }
 
 impl Change {
-    /// The fact as it stands afterwards.
+    /// The fact after the change.
     pub fn fact(&self) -> &Fact {
         match self {
             Self::Add(fact) | Self::None(fact) => fact,

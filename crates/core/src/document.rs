@@ -1,4 +1,4 @@
-//! A preserved document, and how far it can serve as evidence.
+//! A filed document, a summary of how it was read, and its rows as evidence for claims.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -10,63 +10,79 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnsweredRow, Caller, Citation, CitedRow, DateSource, GivenReply, RowKey, Status, codes, question_id};
+use crate::{
+    AnsweredRow, Caller, Citation, CitedRow, DateSource, DocumentId, RowKey, Status, StoredReply, codes, question_id,
+};
 
-/// The ledger entry that filed the document, written `doc-17`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(into = "String", try_from = "String")]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
-pub struct DocumentId(pub u64);
-
+/// A filed report. The file's bytes are stored separately.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Document {
+    /// The id that claims cite.
     #[serde(rename = "document")]
     pub id: DocumentId,
     /// SHA-256 of the file, in hex.
     pub digest: String,
+    /// The file's name, if the filer gave one.
     pub name: Option<String>,
+    /// The file's size.
     pub bytes: u64,
+    /// The kind of file.
     pub format: Format,
+    /// Who filed it.
     pub filed_by: Caller,
+    /// When it was filed.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub filed_at: Timestamp,
     /// The trusted filer or the reviewer who vouches for it.
     pub accepted_by: Option<String>,
     /// Why it is not known to be this patient's.
     pub identity_doubt: Option<Finding>,
+    /// It was recalled, so it proves nothing for now.
     pub recalled: bool,
     /// Whether the built-in reader proposes its rows.
     pub extracted: bool,
+    /// The date order and decimal mark, where a person has set them.
     pub answers: Answers,
-    /// To its questions about blocks and columns, by their ids.
+    /// Replies to the reader's questions about blocks and columns, by question id.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub replies: BTreeMap<String, GivenReply>,
-    /// Stands in for a collection date that is not printed.
+    pub replies: BTreeMap<String, StoredReply>,
+    /// The date to use when the report prints no collection date.
     #[cfg_attr(feature = "schema", schemars(with = "Option<(chartgate_evidence::schema::Date, DateSource)>"))]
     pub supplied_date: Option<(Date, DateSource)>,
-    pub reading: Reading,
+    /// What the reader found when it last read the file.
+    pub reading: ReportSummary,
 }
 
-/// What one version of the reader made of a document, in brief.
+/// A summary of what one version of the reader found in a document.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Reading {
+pub struct ReportSummary {
+    /// The reader's version.
     pub reader: String,
+    /// A hash of the visible text, which is equal for two copies of one report.
     pub fingerprint: String,
+    /// The laboratory on the letterhead.
     pub laboratory: Option<String>,
+    /// The people whom it names as the patient.
     pub identity: Identity,
+    /// The report's own dates.
     pub dates: ReportDates,
+    /// The number of pages.
     pub pages: usize,
+    /// The number of result rows.
     pub rows: usize,
+    /// The number of lines that look like results but could not be read.
     pub unread: usize,
+    /// Findings about the whole document.
     pub findings: Vec<Finding>,
     /// How many questions wait for a reply.
     #[serde(default)]
     pub open_questions: usize,
+    /// The rows that people's replies apply to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub answered: Vec<AnsweredRow>,
-    /// Rows whose value an earlier reader outlined differently, each with the key that the record knows it by.
+    /// Maps a row's present key to the key that the record uses, where an earlier reader drew its box differently.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub earlier_keys: BTreeMap<u64, RowKey>,
 }
@@ -90,15 +106,16 @@ pub fn is_as_printed(report: &Report, row: &Row) -> bool {
         }
 }
 
-/// Whether two boxes on one page outline the same value. Neighbouring lines' boxes may touch, so that is not enough.
+/// Whether two boxes on one page outline the same value. They must overlap by half, since boxes on neighbouring lines
+/// may touch.
 pub(crate) fn is_same_value(a: &Rect, b: &Rect) -> bool {
     let (across, down) = a.overlap(b);
     across > a.width().min(b.width()) / 2.0 && down > a.height().min(b.height()) / 2.0
 }
 
 impl Document {
-    /// The reply that covers a value. "Not results" for its block outweighs "results" for its column.
-    pub fn reply_at(&self, page: u32, value: &Rect) -> Option<&GivenReply> {
+    /// The reply that applies to the value in this box. If its block and its column both have one, "not results" wins.
+    pub fn reply_at(&self, page: u32, value: &Rect) -> Option<&StoredReply> {
         let answered = self.reading.answered.iter();
         let covering = answered.filter(|answered| answered.row.page == page && is_same_value(&answered.value, value));
         covering.filter_map(|answered| self.replies.get(&answered.question)).max_by_key(|given| match &given.reply {
@@ -112,8 +129,8 @@ impl Document {
         self.reading.dates.collected.or(self.supplied_date.map(|(date, _)| date))
     }
 
-    /// Why nothing in it can be admitted for now.
-    pub fn obstacles(&self) -> Vec<Finding> {
+    /// The findings that hold every result in the document: it is unaccepted, recalled, or may be another patient's.
+    pub fn blocking_findings(&self) -> Vec<Finding> {
         let mut findings: Vec<_> = self.identity_doubt.iter().cloned().collect();
         if self.accepted_by.is_none() {
             let filer = &self.filed_by.source;
@@ -127,7 +144,8 @@ impl Document {
     }
 }
 
-impl Reading {
+impl ReportSummary {
+    /// Summarises `report`, as read by version `reader`.
     pub fn of(report: &Report, reader: &str) -> Self {
         let lines = report.pages.iter().flat_map(|page| &page.lines);
         let text: String = lines.flat_map(|line| line.text.split_whitespace()).collect();
@@ -150,7 +168,8 @@ impl Reading {
         }
     }
 
-    /// Lets the rows of a new reading keep their keys, and so their facts and what reviewers decided about them.
+    /// Carries row keys over from an earlier reading, so that rows stay linked to their facts and to reviewers'
+    /// decisions.
     pub fn keep_keys(&mut self, report: &Report, earlier: &Self, earlier_report: &Report) {
         self.earlier_keys.clone_from(&earlier.earlier_keys);
         let keys = |report: &Report| BTreeSet::from_iter(report.rows.iter().map(|row| RowKey::of(row).0));
@@ -184,6 +203,7 @@ impl Reading {
 }
 
 impl Evidence {
+    /// Pairs a document with its rows. Current rows that print no date get the document's supplied date.
     pub fn new(document: Document, mut report: Report) -> Self {
         let printed_dates = report.rows.iter().map(|row| row.collected.is_some()).collect();
         for row in report.rows.iter_mut().filter(|row| !row.earlier) {
@@ -194,54 +214,61 @@ impl Evidence {
         Self { document, checker: Checker::new(report), printed_dates, rows_by_key }
     }
 
+    /// The stored details of the document.
     pub fn document(&self) -> &Document {
         &self.document
     }
 
+    /// Checks claims against the rows.
     pub fn checker(&self) -> &Checker {
         &self.checker
     }
 
+    /// The rows and pages.
     pub fn report(&self) -> &Report {
         self.checker.report()
     }
 
-    /// What a row says. Its time stays in the citation, so that `collected` is always a day.
+    /// The row at `index` as a claim. `collected` is always a date; the time of day goes in the citation.
     pub fn claim(&self, index: usize) -> Option<Claim> {
         let row = self.report().rows.get(index)?;
         Some(Claim { collected: row.collected.map(|date| date.to_string()), quote: None, ..Claim::from_row(row) })
     }
 
-    /// A row that repeats another, in a second unit or a summary, shares its key.
+    /// The key of the row at `index`. A row that repeats another, in a second unit or a summary, has that row's key.
     pub fn key(&self, index: usize) -> Option<RowKey> {
         let rows = &self.report().rows;
         Some(self.document.reading.key_of(rows.get(rows.get(index)?.repeats.unwrap_or(index))?))
     }
 
+    /// The index of the first row with this key.
     pub fn find(&self, key: RowKey) -> Option<usize> {
         self.rows_by_key.get(&key).copied()
     }
 
-    /// The row that a citation was made from, which may be one that repeats the keyed row in another unit.
+    /// The index of the row that a citation was made from. It may be a repeat of the keyed row in another unit.
     pub fn find_cited(&self, cited: &CitedRow) -> Option<usize> {
         let is_it = |row: &Row| row.page == cited.page && is_same_value(&row.boxes.value, &cited.boxes.value);
         self.find(RowKey::at(cited.page, cited.boxes.value)).or_else(|| self.report().rows.iter().position(is_it))
     }
 
+    /// Whether the row at `index` is recorded as printed; see [`is_as_printed`].
     pub fn is_as_printed(&self, index: usize) -> bool {
         self.report().rows.get(index).is_some_and(|row| is_as_printed(self.report(), row))
     }
 
-    /// The row that a reviewer's values are about, going by name and then by value, if it is recorded as printed.
+    /// Finds the row with the claim's name (and, of several, its value), and returns it only if it is recorded as
+    /// printed.
     pub(crate) fn row_as_printed(&self, claim: &Claim) -> Option<usize> {
         let (name, rows) = (fold(&claim.analyte), self.report().rows.iter().enumerate());
         let named = rows.filter(|(_, row)| fold(&row.analyte) == name && claim.page.is_none_or(|it| it == row.page));
-        // Among equals, the one that assumes less.
+        // On a tie, prefer the "as printed" row, which assumes less.
         let nearest =
             named.max_by_key(|(at, row)| (row.value == claim.value, row.unit == claim.unit, self.is_as_printed(*at)));
         nearest.map(|(at, _)| at).filter(|at| self.is_as_printed(*at))
     }
 
+    /// A citation of this document, and of the row at `index` if one is given.
     pub fn cite(&self, index: Option<usize>) -> Citation {
         let row = index.and_then(|index| Some((self.report().rows.get(index)?, self.key(index)?)));
         let supplied = index.is_some_and(|index| self.printed_dates.get(index) == Some(&false));
@@ -278,33 +305,5 @@ impl Evidence {
             ReportStatus::Final => Status::Final,
             ReportStatus::Amended => Status::Amended,
         })
-    }
-}
-
-impl std::fmt::Display for DocumentId {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "doc-{}", self.0)
-    }
-}
-
-impl std::str::FromStr for DocumentId {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.strip_prefix("doc-").unwrap_or(text).parse().map(Self).map_err(|_| "a document id looks like doc-17")
-    }
-}
-
-impl From<DocumentId> for String {
-    fn from(id: DocumentId) -> Self {
-        id.to_string()
-    }
-}
-
-impl TryFrom<String> for DocumentId {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        text.parse()
     }
 }

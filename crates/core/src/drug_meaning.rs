@@ -1,4 +1,4 @@
-//! What an order or an allergy is about, and the keys under which they meet.
+//! Resolves medication orders and allergies to ingredients, and to the keys by which they are matched with each other.
 
 use chartgate_drugs::{Category, Formulary};
 use chartgate_terms::fold;
@@ -7,7 +7,7 @@ use crate::{Allergy, Content, Context, Finding, Meaning, Medication, Support, Wh
 
 /// The key of an allergy that may name a drug which was not recognised.
 pub(crate) const UNCHECKED_ALLERGY: &str = "*unchecked";
-/// Before a substance's key, in an entry that denies an allergy to it.
+/// The prefix of a key that denies an allergy, as in `*not:penicillin`.
 const DENIED: &str = "*not:";
 /// The key of an allergy in each category, and that of its denial.
 const CATEGORIES: [(Category, &str, &str); 4] = [
@@ -48,7 +48,7 @@ impl Meaning {
         let series = fold(&allergy.substance);
         let reading = formulary.read_allergy(&allergy.substance, &allergy.codings, &allergy.parts);
         let (mut allergens, is_denial) = (reading.keys.clone(), reading.is_denial());
-        // An unknown or other substance still meets an order that has the same name.
+        // Keep the name itself as a key, so that an unrecognised substance still matches an order with the same name.
         if !is_denial && !reading.categories.contains(&Category::Drugs) && !allergens.contains(&series) {
             allergens.push(series.clone());
         }
@@ -64,7 +64,7 @@ impl Meaning {
     }
 
     /// The allergy keys that contradict this allergy or denial.
-    pub(crate) fn contrary_allergens(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn contradicting_keys(&self) -> impl Iterator<Item = String> {
         self.allergens.iter().filter_map(|key| {
             let mut pairs = CATEGORIES.iter().flat_map(|&(_, allergy, denial)| [(allergy, denial), (denial, allergy)]);
             match key.strip_prefix(DENIED) {
@@ -75,7 +75,7 @@ impl Meaning {
         })
     }
 
-    /// The keys by which an allergy meets drugs.
+    /// The keys that name a substance or class, as opposed to a category or a denial.
     pub(crate) fn substance_keys(&self) -> impl Iterator<Item = &String> {
         self.allergens.iter().filter(|key| !key.starts_with('*') || **key == self.series)
     }
@@ -86,7 +86,8 @@ impl Context<'_> {
     pub(crate) fn interpret_words_and_codes(self, support: &Support) -> Meaning {
         let content = &support.write.content;
         let meaning = Meaning::of(content, self, &[]);
-        // A reviewer approves a model's words. Its codes may add conflicts, but explain nothing that the words leave open.
+        // Reviewers see a model's words but not its codes. So the codes may reveal conflicts, but cannot make an
+        // unknown name count as recognised.
         if support.by_model && meaning.recognised && !Meaning::of(&content.uncoded(), self, &[]).recognised {
             let flag = matches!(content, Content::Allergy(_)).then(|| UNCHECKED_ALLERGY.to_owned());
             let allergens = meaning.allergens.iter().cloned().chain(flag).collect();

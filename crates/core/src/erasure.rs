@@ -8,21 +8,27 @@ use crate::{
 const ERASED: &str = "Erased";
 
 impl Fact {
+    /// Whether any of its supports comes from `document`.
     pub fn cites(&self, document: DocumentId) -> bool {
         self.supports.iter().any(|support| support.document() == Some(document))
     }
 
-    /// Without its supports on that document. With none left it is withdrawn and says nothing, but keeps its number,
-    /// so that whoever was given the fact can be told to drop it.
+    /// Removes the supports that cite `document`. If none is left, the fact is withdrawn and blanked. It keeps its id,
+    /// so that systems which received it can be told to drop it.
     pub fn after_erasing(&self, document: DocumentId) -> Revision {
-        let goes = |support: &Support| support.document() == Some(document);
-        self.after_erasing_supports(goes, &self.write().patient, &format!("{document} was erased"))
+        let is_erased = |support: &Support| support.document() == Some(document);
+        self.after_erasing_supports(is_erased, &self.write().patient, &format!("{document} was erased"))
     }
 
-    /// The same for any of its supports. `patient` is the one whose record it is in.
-    pub fn after_erasing_supports(&self, goes: impl Fn(&Support) -> bool, patient: &str, reason: &str) -> Revision {
+    /// As [`Self::after_erasing`], for the supports that `is_erased` selects. `patient` is the fact's patient.
+    pub fn after_erasing_supports(
+        &self,
+        is_erased: impl Fn(&Support) -> bool,
+        patient: &str,
+        reason: &str,
+    ) -> Revision {
         let mut next = self.clone();
-        next.supports.retain(|support| !goes(support));
+        next.supports.retain(|support| !is_erased(support));
         if next.supports.is_empty() {
             let own = self.primary();
             let write = Write::new(patient, blank(own.write.kind()));

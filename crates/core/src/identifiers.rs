@@ -1,13 +1,13 @@
-//! Typed identifiers: which of them can show that two descriptions are of one person, and which that they are not.
+//! Decides which patient identifiers can link two records. A medical record number can; an account number cannot.
 
 use serde::{Deserialize, Serialize};
 
-/// Types in HL7's table 0203 that number one person. The NHS's two are usual in British feeds.
+/// The types in HL7 table 0203 that identify one person, and the two NHS types that British feeds use.
 const PERSONAL: &str = "MR MRT PI PT PN PE PNT NI NH HC JHN SS DL PPN DP CZ PRC MI MA MC RR RRI SR LR BCT BR TAX EI DR \
     PCN IND TN MCN ANON RI NHS NHSNMBR";
-/// Those that number an account, a visit, an order, a policy or an organisation, which several people may have.
+/// The types that identify an account, visit, order, policy or organisation, which several people may share.
 const SHARED: &str = "AN ANC AND ANT VN MB SN GI GN GL BA BC CC CY EN FI XX NE NII NIIP WC WCN ACSN PLAC FILL SID";
-/// The same, for the system of an identifier that has no type.
+/// Words in the system of an untyped identifier that suggest that it is shared.
 const SHARED_WORDS: [&str; 9] =
     ["account", "policy", "insur", "subscriber", "guarantor", "household", "visit", "encounter", "accession"];
 const PLACEHOLDER_WORDS: [&str; 10] =
@@ -18,18 +18,19 @@ const PLACEHOLDER_WORDS: [&str; 10] =
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(inline))]
 pub struct IdentifierType(String);
 
-/// What it shows that two descriptions have one identifier.
+/// What follows when two records have the same identifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Link {
+pub enum IdentifierLink {
     /// They are one person, unless something says otherwise.
     Joins,
-    /// Its type is not understood, so it joins only those whose names and birth dates agree.
+    /// The identifier's type is unknown, so they are one person only if names and birth dates agree too.
     WithDetails,
+    /// Nothing follows, because the identifier is shared or a placeholder.
     Never,
 }
 
 impl IdentifierType {
-    /// Nothing for a code that says no type.
+    /// Returns `None` for an empty code and for `U` (unspecified).
     pub fn parse(code: &str) -> Option<Self> {
         match code.trim().to_ascii_uppercase().as_str() {
             "" | "U" => None,
@@ -38,13 +39,14 @@ impl IdentifierType {
         }
     }
 
+    /// The code, such as `MR`.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 }
 
-impl Link {
-    /// For `AUTHORITY|VALUE`, as one of a person's further identifiers.
+impl IdentifierLink {
+    /// Classifies one of a person's secondary identifiers, written `AUTHORITY|VALUE`.
     pub fn of(identifier: &str, kind: Option<&IdentifierType>) -> Self {
         let (authority, value) = identifier.rsplit_once('|').unwrap_or(("", identifier));
         let is_in = |list: &str, kind: &IdentifierType| list.split(' ').any(|known| known == kind.0);
@@ -63,7 +65,7 @@ impl Link {
     }
 }
 
-/// Whether a value stands for a number that is not known, and so names no one.
+/// Whether a value means "not known", as `000000` and `UNK` do.
 pub fn is_placeholder(value: &str) -> bool {
     let signs = || value.chars().filter(|sign| sign.is_alphanumeric()).map(|sign| sign.to_ascii_lowercase());
     let is_run = |of: char, least: usize| signs().all(|sign| sign == of) && signs().count() >= least;
@@ -74,7 +76,7 @@ pub fn is_placeholder(value: &str) -> bool {
         || PLACEHOLDER_WORDS.iter().any(|word| signs().eq(word.chars()))
 }
 
-/// `AUTHORITY/TYPE|VALUE`, for a number whose authority gives out the same values as another type.
+/// Writes an identifier as `AUTHORITY/TYPE|VALUE`, for authorities that reuse the same values across types.
 pub fn typed_name(identifier: &str, kind: &IdentifierType) -> String {
     let (authority, value) = identifier.rsplit_once('|').unwrap_or(("", identifier));
     format!("{authority}/{}|{value}", kind.0)

@@ -1,7 +1,17 @@
-//! The pure rules that admit, hold or reject a write. Time and the record's state come in as arguments.
+//! The pure rules that admit, hold or reject a write. The time and the patient's record come in as arguments.
 //!
-//! [`bind`] checks the credential, a [`Candidate`] settles who vouches for the write, and [`decide`] compares it with
-//! the patient's [`Chart`]. Only `decide` can make an [`Admitted`].
+//! A write passes three steps:
+//!
+//! - [`bind`] checks that the caller may write for this patient.
+//! - [`Candidate`] works out who, if anyone, vouches for the write.
+//! - [`decide`] compares it with the patient's [`Chart`]. Only `decide` can make an [`Admitted`].
+//!
+//! Four words recur. A [`Fact`] is one result, order or condition in the record. A [`Support`] is one source's
+//! statement of it. A *series* is the key that the facts of one trend share ([`Meaning::series`]). A result is recorded
+//! *as printed* when its test or specimen is not proved: it keeps the page's words, gets no code, and is not used for
+//! care.
+
+#![warn(missing_docs)]
 
 pub mod action;
 mod as_printed;
@@ -13,6 +23,7 @@ mod chart;
 mod checks;
 pub mod codes;
 mod conflict;
+mod context;
 mod correction;
 mod decide;
 mod decision;
@@ -21,52 +32,64 @@ mod drug_meaning;
 mod erasure;
 mod fact;
 pub mod identifiers;
-mod likeness;
+mod ids;
+mod interpret;
+mod mapping;
 mod meaning;
-mod other_words;
+mod parse_error;
 mod patient;
 mod placement;
 pub mod policy;
+mod purpose;
 mod question;
+mod read_with_replies;
 mod reissue;
 pub mod reminders;
-mod replying;
+mod reply;
 mod rereading;
-mod result_id;
+mod result_details;
+mod result_versions;
 mod revision;
-mod statement;
+mod sha256;
+mod similarity;
 mod stop;
 mod view;
 pub mod when;
 mod write;
 
-pub use as_printed::label_as_printed;
 pub use binding::bind;
 pub use by_hand::PagePlace;
 pub use caller::{Caller, Minter, Permission, Role};
-pub use candidate::{Candidate, Context, Proposal};
-pub use chart::{Chart, Exposure};
+pub use candidate::{Candidate, Proposal};
+pub use chart::{Chart, ExposureKey};
 pub use chartgate_drugs::{Coding, Part};
 pub use chartgate_evidence::{Claim, Code, Comparator, Effect, Finding, Person, Sex};
 pub use conflict::{Conflict, Party};
+pub use context::Context;
 pub use decide::{Admitted, Change, Effects, Outcome, Refused, conflicts_of, decide};
 pub use decision::{Decision, Verdict};
-pub use document::{Document, DocumentId, Evidence, Reading, is_as_printed};
-pub use fact::{Basis, Citation, CitedRow, DateSource, Fact, FactId, Purpose, RowKey, State, Support};
-pub use meaning::{MappedField, Mapping, Meaning, test_of};
-pub use other_words::asks_for_specimen;
+pub use document::{Document, Evidence, ReportSummary, is_as_printed};
+pub use fact::{Basis, Citation, CitedRow, DateSource, Fact, RowKey, State, Support, label_as_printed};
+pub use ids::{DocumentId, FactId};
+pub use interpret::units_differ;
+pub use mapping::{MappedField, Mapping, MappingError};
+pub use meaning::{Meaning, test_of};
+pub use parse_error::ParseError;
 pub use patient::{Age, Patient};
 pub use policy::{Policy, PolicyError};
-pub use question::{AnsweredRow, Asked, AskedRow, GivenReply, describe_reply, question_id};
-pub use replying::read_under;
-pub use result_id::{RecordName, ResultId};
+pub use purpose::Purpose;
+pub use question::QuestionView;
+pub use read_with_replies::read_with_answered_rows;
+pub use reply::{AnsweredRow, QuestionRow, StoredReply, describe_reply, question_id};
+pub use result_details::asks_for_specimen;
+pub use result_versions::RecordName;
 pub use revision::Revision;
-pub use statement::units_differ;
+pub use sha256::sha256_hex;
 pub use view::{FactView, OpenConflict};
 pub use when::{Interval, When};
 pub use write::{
-    Allergy, Content, Diagnosis, Digested, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment,
-    Write, duration_seconds,
+    Allergy, Content, Diagnosis, DigestedWrite, Extractor, Kind, Malformed, Medication, ResultId, Status,
+    TEXT_BYTES_MAX, Treatment, Write, duration_seconds,
 };
 
 /// A JSON Schema for a file of claims, fit to constrain a model's output.
@@ -74,11 +97,3 @@ pub const CLAIMS_SCHEMA: &str = include_str!("write/claims.schema.json");
 
 /// The version of these rules, recorded with every decision.
 pub const VERIFIER: &str = env!("CARGO_PKG_VERSION");
-
-pub fn sha256_hex(bytes: &[u8]) -> String {
-    let digest = aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, bytes);
-    // Several times faster than `hex::encode`. The length is right, and hex digits are UTF-8.
-    let mut digits = vec![0; 64];
-    let _ = hex::encode_to_slice(digest, &mut digits);
-    String::from_utf8(digits).unwrap_or_default()
-}

@@ -1,11 +1,12 @@
-//! What a write is about, in the vocabulary's terms. The write itself keeps the source's words.
+//! Resolves a write's names, codes and units against the vocabulary. The write itself keeps the source's words.
 
 use chartgate_evidence::Claim;
 use chartgate_terms::{Number, Resolved, Specimen, Stated, Test, Unit, by_key, by_loinc, fold, identify, word_result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Content, Context};
+use crate::{Content, Context, MappedField, Mapping};
 
+/// What a write is about, as far as the vocabulary can tell.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -15,14 +16,16 @@ pub struct Meaning {
     /// The test's English name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub test: Option<String>,
+    /// The test's LOINC code, whether the source stated it or it was looked up.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub loinc: Option<String>,
     /// The unit that a reviewer mapped the source's to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
+    /// The recognised ingredients of a drug or an allergy.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ingredients: Vec<String>,
-    /// The ingredients and classes by which drugs and allergies meet.
+    /// The ingredient and class keys by which drugs are matched with allergies.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub allergens: Vec<String>,
     /// A drop, cream or flush, to which interaction rules do not apply.
@@ -31,35 +34,16 @@ pub struct Meaning {
     /// A known test in a convertible unit, or a drug or an allergy known in full.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub recognised: bool,
+    /// Its date is impossible, or it ends before it starts. That keeps it out of trends and care.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bad_dates: bool,
-    /// A result from no report that is recorded as printed. For a report's, its row says so.
+    /// The result is recorded as printed. This is set only for results without a document; the others use
+    /// [`CitedRow::as_printed`](crate::CitedRow::as_printed).
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub as_printed: bool,
-    /// A result's name, specimen or unit is not that of its code, so neither says what it is.
+    /// The result's name, specimen or unit contradicts its LOINC code, so its test is unknown.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub disputed: bool,
-}
-
-/// A reviewer's reading of one source's test name, code or unit.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Mapping {
-    /// A source, or the laboratory on a report's letterhead.
-    pub source: String,
-    pub field: MappedField,
-    pub from: String,
-    /// A known test's name or LOINC code, or a known unit.
-    pub to: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub enum MappedField {
-    Name,
-    Code,
-    Unit,
 }
 
 impl Meaning {
@@ -73,7 +57,8 @@ impl Meaning {
         }
     }
 
-    /// A result whose test or specimen is not proved. It trends only with its like under the same heading.
+    /// The meaning of a result whose test or specimen is not proved. Its series has only results with the same name and
+    /// heading.
     pub(crate) fn as_printed(claim: &Claim, section: Option<&str>) -> Self {
         let [section, specimen] = [section, claim.specimen.as_deref()].map(|text| fold(text.unwrap_or_default()));
         let series = format!("{}|{specimen}|{section}", unknown_series(claim, claim.unit.as_deref()));
@@ -140,12 +125,12 @@ pub(crate) fn resolve(claim: &Claim, unit: Option<&str>) -> Resolved {
     })
 }
 
-/// A code for any specimen, or for any fluid, trends apart in each one that is stated.
+/// The series of a known test. If its code leaves the specimen open, each stated specimen gets a series of its own.
 fn known_series(claim: &Claim, test: &Test) -> String {
     let is_open = !test.is_listed() && test.specimen().is_none_or(|specimen| specimen == Specimen::BodyFluid);
     let stated = claim.specimen.as_deref().filter(|_| is_open).map(|text| match Specimen::parse_whole(text) {
         Some(specimen) if specimen.is_blood() => Specimen::Blood.as_str().to_owned(),
-        // One swab's site is not another's, nor is bile any other unnamed fluid.
+        // These categories cover many sites and fluids, so keep the source's own words.
         Some(Specimen::Swab | Specimen::Tissue | Specimen::BodyFluid) | None => fold(text),
         Some(specimen) => specimen.as_str().to_owned(),
     });
@@ -155,30 +140,10 @@ fn known_series(claim: &Claim, test: &Test) -> String {
     }
 }
 
-/// An unknown test trends under its code or printed name, apart from other specimens and other kinds of unit.
+/// The series of an unknown test: its code or name, its specimen and its unit.
 fn unknown_series(claim: &Claim, unit: Option<&str>) -> String {
     let name = claim.loinc.clone().unwrap_or_else(|| fold(&claim.analyte));
     let specimen = claim.specimen.as_deref().and_then(Specimen::parse).filter(|specimen| !specimen.is_blood());
     let unit = unit.map(|unit| Unit::parse(unit).map_or_else(|| fold(unit), |unit| unit.ucum().to_owned()));
     format!("{name}|{}|{}", specimen.map_or("", Specimen::as_str), unit.unwrap_or_default())
-}
-
-impl Mapping {
-    /// Says why the mapping's target is unknown, if it is.
-    pub fn fault(&self) -> Option<&'static str> {
-        match self.field {
-            MappedField::Unit => Unit::parse(&self.to).is_none().then_some("the unit to map to is not a known one"),
-            _ => (by_loinc(&self.to).is_none() && !chartgate_terms::is_test_name(&self.to))
-                .then_some("the test to map to is neither a known name nor a known LOINC code"),
-        }
-    }
-
-    pub fn covers(&self, field: MappedField, printed: Option<&str>) -> bool {
-        self.field == field
-            && printed.is_some_and(|printed| match field {
-                // `G/L` and `g/L` differ by a factor.
-                MappedField::Unit => printed == self.from,
-                _ => fold(printed) == fold(&self.from),
-            })
-    }
 }

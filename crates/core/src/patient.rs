@@ -1,4 +1,4 @@
-//! A person, and the comparison of a printed identity with theirs.
+//! A patient's identity, and its comparison with the identity on a report or message.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +11,15 @@ use crate::codes;
 use crate::identifiers::IdentifierType;
 
 const YEAR_SECONDS: f64 = 365.25 * 86_400.0;
-/// One age may be rounded down, and the other to the nearest year.
+/// How far two ages of one person may differ, since one may be rounded down and the other to the nearest year.
 const AGE_ERROR_YEARS: f64 = 1.5;
 
+/// What the record knows about who a patient is.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Patient {
-    /// The first is the one that they were created under.
+    /// Their identifiers. The first is the one that the patient was created with.
     pub identifiers: Vec<String>,
     /// The type of each identifier whose source stated one.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -31,34 +32,40 @@ pub struct Patient {
     /// The birth date, or both its readings while the day/month order is unsettled.
     #[cfg_attr(feature = "schema", schemars(with = "Vec<chartgate_evidence::schema::Date>"))]
     pub born: Vec<Date>,
+    /// The first sex that a source or report gave.
     pub sex: Option<Sex>,
-    /// The first age that a report gave, which stands in for a birth date that none has.
+    /// The first age that a report gave. It is used until a birth date is known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub age: Option<Age>,
     /// False while only a credential or a held write names them.
     pub established: bool,
 }
 
+/// An age on a given day.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Age {
+    /// The age as printed.
     pub years: u8,
+    /// The date of the report that printed it.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::Date"))]
     pub on: Date,
 }
 
 impl Patient {
+    /// Their first identifier.
     pub fn id(&self) -> &str {
         self.identifiers.first().map_or("", String::as_str)
     }
 
+    /// Whether a name or birth date is known, so that reports can be compared with it.
     pub fn has_identity(&self) -> bool {
         !self.names.is_empty() || !self.born.is_empty()
     }
 
-    /// Why a report that names `people`, and is dated `on`, cannot be taken as this patient's.
+    /// Returns a finding if a report that names `people`, and is dated `on`, may not be this patient's.
     ///
-    /// Messages repeat what is printed and never the patient's own details, which the sender may not read.
+    /// Messages quote only the report, because the sender may not be allowed to read the patient's own details.
     pub fn doubt(&self, people: &[Person], on: Option<Date>) -> Option<Finding> {
         let differences: Vec<_> = people.iter().filter_map(|person| self.report_difference(person, on)).collect();
         match (people, differences.into_iter().next()) {
@@ -73,18 +80,19 @@ impl Patient {
         }
     }
 
-    /// Why none of a source's names for someone, each with its birth date, is this patient's.
+    /// Returns a finding if every one of a source's `names` for the person contradicts this patient.
     pub fn mismatch(&self, names: &[Person]) -> Option<Finding> {
         let mismatches: Option<Vec<_>> = names.iter().map(|person| self.contradiction(person, None)).collect();
         mismatches?.into_iter().next()
     }
 
-    /// How a source's description differs. Its identifier names the patient, so only a name or a birth date can.
+    /// Returns a finding if the source's name, birth date or age contradicts this patient. Missing details are fine,
+    /// since the source's identifier already names the patient.
     pub fn contradiction(&self, person: &Person, on: Option<Date>) -> Option<Finding> {
         self.difference(person, on).filter(|finding| finding.is(&codes::IDENTITY_MISMATCH))
     }
 
-    /// Fills in what is not yet known from someone who is taken to be this patient.
+    /// Fills in missing details from `person`, who is known to be this patient.
     pub fn learn(&mut self, person: &Person) {
         if self.names.is_empty() {
             self.names.extend(person.name.clone());
@@ -110,8 +118,8 @@ impl Patient {
         has_birth && (person.name.is_none() || !self.names.is_empty()) && (person.sex.is_none() || self.sex.is_some())
     }
 
-    /// Learns the people whom one report of a batch names, and says whether they differ from the earlier ones.
-    pub fn meets_another(&mut self, people: &[Person], on: Option<Date>) -> bool {
+    /// Learns from the people on one report of a batch, and returns whether any differs from those on earlier reports.
+    pub fn learn_and_find_other_person(&mut self, people: &[Person], on: Option<Date>) -> bool {
         people.iter().any(|person| {
             let doubt = self.report_difference(person, on);
             self.learn_from_report(person, on);
@@ -119,13 +127,14 @@ impl Patient {
         })
     }
 
+    /// Adds a name that a person confirmed, unless an equivalent one is known.
     pub fn confirm_name(&mut self, name: &str) {
         if !self.names.iter().any(|known| known == name || same_name(known, name)) {
             self.names.push(name.to_owned());
         }
     }
 
-    /// A sex and an age can tell two people apart, but never show that they are one.
+    /// Compares sex and age too. They can tell two people apart, but never prove that they are the same.
     fn report_difference(&self, person: &Person, on: Option<Date>) -> Option<Finding> {
         let difference = self.difference(person, on);
         if difference.as_ref().is_some_and(|finding| finding.is(&codes::IDENTITY_MISMATCH)) {

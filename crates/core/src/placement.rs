@@ -1,8 +1,8 @@
-//! Where a write lands in the record: as a new fact, on one that it repeats, or in place of one.
+//! Works out whether a write is a new fact, repeats a fact, or replaces one.
 
-use crate::candidate::Standing;
-use crate::likeness::SameDraw;
+use crate::candidate::TrustLevel;
 use crate::reissue::redated;
+use crate::similarity::SameDraw;
 use crate::stop::Stopped;
 use crate::{Basis, Candidate, Chart, Content, Fact, Kind, Status, Support};
 
@@ -10,9 +10,9 @@ use crate::{Basis, Candidate, Chart, Content, Fact, Kind, Status, Support};
 pub(crate) enum Placement<'a> {
     New,
     Repeats(&'a Fact),
-    /// Whether it may is for the transition check to say.
+    /// It would replace this fact. The transition check decides whether that is allowed.
     Follows(&'a Fact),
-    /// It follows the fact if a reviewer says so.
+    /// It replaces this fact only if a reviewer agrees.
     MayFollow(&'a Fact),
 }
 
@@ -37,12 +37,12 @@ pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a
     if let Some(on_row) = chart.same_row.as_ref().filter(|fact| fact.is_current()) {
         let same = on_row.supports().iter().any(|other| other.write.content == support.write.content)
             || (support.same_value(on_row.primary()) && support.write.content.date().is_none());
-        match candidate.standing {
-            Standing::Authority if !same && !support.same_statement(on_row.primary()) => {
+        match candidate.trust {
+            TrustLevel::Authority if !same && !support.same_statement(on_row.primary()) => {
                 return Placement::Follows(on_row);
             }
-            // A new reading stays with the fact only where something else in it says the same.
-            Standing::Reread => {
+            // A re-read row stays with its fact only if it is unchanged, or another support agrees with it.
+            TrustLevel::Reread => {
                 let agrees = |other: &Support| match other.shares_row(support) {
                     true => other.reads_as(support),
                     false => !other.is_undated_row() && support.same_statement(other),
@@ -51,7 +51,7 @@ pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a
                     return Placement::Repeats(on_row);
                 }
             }
-            Standing::Unproved => {}
+            TrustLevel::Unproved => {}
             _ => return Placement::Repeats(on_row),
         }
     }
@@ -62,10 +62,10 @@ pub(crate) fn place<'a>(candidate: &Candidate, chart: &'a Chart) -> Placement<'a
     }
 }
 
-/// The current neighbours that their source does not list apart from this one.
+/// The current neighbours, except those that the source itself lists separately from the candidate.
 pub(crate) fn current_neighbours<'a>(candidate: &Candidate, chart: &'a Chart) -> impl Iterator<Item = &'a Fact> {
     let support = &candidate.support;
-    let rereading = chart.same_row.as_ref().map(Fact::id).filter(|_| candidate.standing == Standing::Reread);
+    let rereading = chart.same_row.as_ref().map(Fact::id).filter(|_| candidate.trust == TrustLevel::Reread);
     chart.neighbours.iter().filter(move |fact| {
         fact.is_current()
             && Some(fact.id()) != rereading
@@ -75,7 +75,7 @@ pub(crate) fn current_neighbours<'a>(candidate: &Candidate, chart: &'a Chart) ->
 
 fn is_same_version(ours: &Support, theirs: &Support) -> bool {
     let original = |support: &'_ Support| support.write.original.as_ref().map(|json| json.get().to_owned());
-    // Format 1 kept no codings. They make a new version only if they change what it meets.
+    // Format 1 stored no codings, so adding them makes a new version only if they add allergen keys.
     let adds_only_codes = || {
         theirs.write.content == ours.write.content.uncoded()
             && ours.meaning.substance_keys().all(|key| theirs.meaning.allergens.contains(key))
@@ -92,7 +92,7 @@ fn place_result<'a>(candidate: &Candidate, neighbours: &[&'a Fact]) -> Placement
         let was_preliminary = equal.write().status() == Status::Preliminary;
         let moves = match status {
             Status::EnteredInError => true,
-            // A report filed late is no threat to the final result that it agrees with.
+            // A preliminary report that is filed late just repeats the final result that it agrees with.
             Status::Preliminary => !was_preliminary && support.basis != Basis::Document,
             Status::Amended if amends(support, equal) => true,
             _ => was_preliminary && !support.is_earlier(),
@@ -117,7 +117,7 @@ fn place_result<'a>(candidate: &Candidate, neighbours: &[&'a Fact]) -> Placement
     }
 }
 
-/// Whether an amendment with an equal value changes anything else that its issuer gave before.
+/// Whether an amendment with the same value changes the digits, unit, flag or range that its issuer gave before.
 fn amends(amendment: &Support, fact: &Fact) -> bool {
     let given = |support: &Support| {
         let claim = support.write.content.lab()?.clone();
@@ -144,7 +144,7 @@ fn place_other<'a>(support: &Support, neighbours: &[&'a Fact]) -> Placement<'a> 
     };
     let earlier = neighbours.iter().find(|fact| support.same_subject(fact.primary()) && follows(fact.primary()));
     if earlier.is_none() && support.stops_an_order() {
-        if let Some(equal) = neighbours.iter().find(|fact| support.has_stopped(fact.primary())) {
+        if let Some(equal) = neighbours.iter().find(|fact| support.was_applied_to(fact.primary())) {
             return Placement::Repeats(equal);
         }
         if let Stopped::One(order) = support.stopped(neighbours.iter().copied()) {

@@ -1,17 +1,17 @@
-//! A report that was issued again with another collection date.
+//! Detects a result that was issued again with a corrected collection date.
 
-use crate::candidate::Standing;
-use crate::likeness::SameDraw;
+use crate::candidate::TrustLevel;
+use crate::similarity::SameDraw;
 use crate::{Basis, Candidate, Fact, Status, Support, when};
 
-/// With nothing else to link them, an amendment is compared with the results of about its own month.
+/// Without accession numbers, an amendment is linked only to results within this many days of it.
 const NEAR_DAYS: i64 = 31;
 
-/// The fact that a result is another version of, although their dates differ.
+/// A fact that the candidate may be another version of, although their dates differ.
 #[derive(Clone, Copy)]
 pub(crate) struct Redated<'a> {
     pub fact: &'a Fact,
-    /// If not, only a reviewer may put one in the other's place.
+    /// If false, only a reviewer may replace the fact.
     pub is_proved: bool,
 }
 
@@ -22,12 +22,13 @@ pub(crate) fn redated<'a>(candidate: &Candidate, neighbours: &[&'a Fact]) -> Opt
         versions.retain(|fact| support.same_value(fact.primary()));
     }
     let fact = versions.iter().copied().max_by_key(|fact| (support.same_accession(fact.primary()), fact.id()))?;
-    // A source's accession number is a specimen's. A printed one may be a whole order's, or even the patient's.
+    // A feed's accession number identifies a specimen. A printed one may cover a whole order or patient, so the value
+    // must match too.
     let is_proved = versions.len() == 1
         && !are_both_final(support, fact.primary())
         && support.same_accession(fact.primary())
         && ((support.page.is_none() && support.same_issuer(fact.primary())) || support.same_value(fact.primary()));
-    let is_unattended = candidate.standing == Standing::Authority && support.basis != Basis::Review;
+    let is_unattended = candidate.trust == TrustLevel::Authority && support.basis != Basis::Review;
     (is_proved || !is_unattended).then_some(Redated { fact, is_proved })
 }
 
@@ -41,7 +42,8 @@ fn may_be_versions(support: &Support, fact: &Fact) -> bool {
         (Status::Final | Status::Preliminary, Status::Amended) | (Status::Preliminary, Status::Final) => {
             (support, other)
         }
-        // A laboratory may issue a report again and not say so. A reviewer who calls its row final means another draw.
+        // A laboratory may reissue a report without marking it amended. This does not apply to reviewers: marking the
+        // row final is how they say that it is another draw.
         (Status::Final, Status::Final) if support.basis == Basis::Document && support.same_accession(other) => {
             if support.issue_order(other).is_some_and(|order| order.is_lt()) {
                 (support, other)
@@ -54,7 +56,7 @@ fn may_be_versions(support: &Support, fact: &Fact) -> bool {
     let printed = first.page.as_ref().and_then(|page| page.issued);
     let was_printed_before_the_draw = printed.zip(later.when()).is_some_and(|(printed, drawn)| printed < drawn.date);
     let is_linked = match first.write.accession.is_some() && later.write.accession.is_some() {
-        // One order can have a draw each day, whose reports follow each other.
+        // One order can cover a draw on each day, so a shared accession number is not enough.
         true if are_both_final(first, later) => {
             let follows_both_draws = printed.zip(later.when()).is_some_and(|(printed, drawn)| printed > drawn.date);
             let is_reprint = follows_both_draws && later.issue_order(first).is_some_and(|order| order.is_gt());
@@ -69,17 +71,16 @@ fn may_be_versions(support: &Support, fact: &Fact) -> bool {
     };
     let is_on_this_page =
         support.page.is_some() && fact.supports().iter().any(|it| it.document() == support.document());
-    is_linked
-        && support.same_test(other)
-        && support.same_draw(other) == SameDraw::No
-        && !(support.is_earlier() || other.is_earlier() || is_on_this_page || was_printed_before_the_draw)
+    let is_separate_result =
+        support.is_earlier() || other.is_earlier() || is_on_this_page || was_printed_before_the_draw;
+    is_linked && support.same_test(other) && support.same_draw(other) == SameDraw::No && !is_separate_result
 }
 
 fn are_both_final(one: &Support, other: &Support) -> bool {
     (one.write.status(), other.write.status()) == (Status::Final, Status::Final)
 }
 
-/// Whether an amendment's day is close to that of a result which was not collected after the amendment was printed.
+/// Whether the two were collected close together, and the first no later than the amendment was printed.
 fn are_near(first: &Support, amendment: &Support) -> bool {
     let printed = amendment.page.as_ref().and_then(|page| page.issued);
     first.when().zip(amendment.when()).is_some_and(|(was, now)| {

@@ -2,11 +2,11 @@
 
 use chartgate_evidence::Reply;
 
-use crate::candidate::Standing;
-use crate::{Basis, Candidate, Content, Context, Evidence, GivenReply, Meaning, Support};
+use crate::candidate::TrustLevel;
+use crate::{Basis, Candidate, Content, Context, Evidence, Meaning, StoredReply, Support};
 
 impl Candidate {
-    /// Notes that a reviewer left the row's date as it was.
+    /// Records whether the reviewer kept the row's printed date.
     pub(crate) fn follow_date(&mut self, evidence: &Evidence) {
         let Support { write, page, .. } = &mut self.support;
         if let Some(row) = page.as_mut().and_then(|page| page.row.as_mut()) {
@@ -15,13 +15,20 @@ impl Candidate {
         }
     }
 
-    /// A reviewer's values stand whatever the reader makes of their row. They follow only what people say of
-    /// the document: its date unless the reviewer chose another, its decimal mark, and the specimen of a reply.
-    pub fn reviewed_again(support: &Support, evidence: &Evidence, row: usize, context: Context<'_>) -> Option<Self> {
+    /// Updates a reviewed result after its document is read again. The reviewer's values are kept, except where a
+    /// person has since set the document's date, its decimal mark, or the specimen. A date that the reviewer chose is
+    /// kept too.
+    pub fn reviewed_and_reread(
+        support: &Support,
+        evidence: &Evidence,
+        row: usize,
+        context: Context<'_>,
+    ) -> Option<Self> {
         let (printed, cited, mut page) = (evidence.claim(row)?, support.row()?, evidence.cite(Some(row)));
         let mut next = support.clone();
         let (Content::Lab(claim), Some(fresh)) = (&mut next.write.content, &mut page.row) else { return None };
-        // An approval took the reader's word for what the marks in a number mean, and a person has now said.
+        // The reviewer approved the reader's guess at the decimal mark. A person has now set the mark, so use the new
+        // reading.
         if support.overridden.is_none()
             && evidence.document().answers.decimal_mark.is_some()
             && digits(&claim.value) == digits(&printed.value)
@@ -53,7 +60,7 @@ impl Candidate {
             support: next,
             findings: Vec::new(),
             sent: None,
-            standing: Standing::Reread,
+            trust: TrustLevel::Reread,
             row: Some(row),
             misdated: false,
         })
@@ -61,7 +68,7 @@ impl Candidate {
 }
 
 impl Support {
-    /// Whether two readings of one row would record the same.
+    /// Whether two readings of one row would be recorded identically.
     pub fn reads_as(&self, other: &Self) -> bool {
         let meaning = |support: &Self| Meaning { bad_dates: false, ..support.meaning.clone() };
         self.write.content == other.write.content
@@ -70,13 +77,13 @@ impl Support {
             && (self.basis == Basis::Review || self.write.status() == other.write.status())
     }
 
-    /// Whether both stand on one row of one document.
+    /// Whether both come from the same row of the same document.
     pub fn shares_row(&self, other: &Self) -> bool {
         self.document() == other.document() && self.row().zip(other.row()).is_some_and(|(a, b)| a.key == b.key)
     }
 }
 
-fn reply(given: &Option<GivenReply>) -> Option<&Reply> {
+fn reply(given: &Option<StoredReply>) -> Option<&Reply> {
     given.as_ref().map(|given| &given.reply)
 }
 
@@ -84,7 +91,7 @@ fn specimen(reply: Option<&Reply>) -> Option<&str> {
     if let Some(Reply::Results { specimen }) = reply { specimen.as_deref() } else { None }
 }
 
-/// What is left of a number whichever mark is the decimal one.
+/// A number's digits without separators, which are the same whichever mark is the decimal one.
 fn digits(value: &str) -> String {
     value.replace(['.', ','], "").trim_start_matches('0').to_owned()
 }

@@ -12,6 +12,7 @@ const SUPPORTS_MAX: usize = 64;
 pub struct Revision(pub(crate) Fact);
 
 impl Revision {
+    /// The fact after the change.
     pub fn fact(&self) -> &Fact {
         &self.0
     }
@@ -24,15 +25,16 @@ impl State {
 }
 
 impl Fact {
-    /// Drops the supports that `fallen` picks. With none left the fact is withdrawn, and keeps them for the history.
-    pub fn without(&self, fallen: impl Fn(&Support) -> bool, reason: &str) -> Option<Revision> {
-        let standing: Vec<_> = self.supports.iter().filter(|support| !fallen(support)).cloned().collect();
-        if standing.len() == self.supports.len() || matches!(self.state, State::Withdrawn { unproved: false, .. }) {
+    /// Drops the supports that `is_dropped` selects, or returns `None` if that changes nothing. If none would be left, the
+    /// fact is withdrawn and keeps them as history.
+    pub fn without(&self, is_dropped: impl Fn(&Support) -> bool, reason: &str) -> Option<Revision> {
+        let remaining: Vec<_> = self.supports.iter().filter(|support| !is_dropped(support)).cloned().collect();
+        if remaining.len() == self.supports.len() || matches!(self.state, State::Withdrawn { unproved: false, .. }) {
             None
-        } else if standing.is_empty() {
-            Some(self.in_state(State::withdrawn(reason.to_owned(), None)))
+        } else if remaining.is_empty() {
+            Some(self.with_state(State::withdrawn(reason.to_owned(), None)))
         } else {
-            Some(Revision(Self { supports: standing, ..self.clone() }))
+            Some(Revision(Self { supports: remaining, ..self.clone() }))
         }
     }
 
@@ -54,7 +56,7 @@ impl Fact {
         Some(Revision(next))
     }
 
-    /// It fell with a document that is now accepted again, so it returns if its row proves it.
+    /// Marks a withdrawn fact to return if its row proves it. This is for when its recalled document is accepted again.
     pub fn awaiting_proof(&self) -> Revision {
         let mut next = self.clone();
         if let State::Withdrawn { by: None, unproved, .. } = &mut next.state {
@@ -81,33 +83,34 @@ impl Fact {
     pub fn reinstated_after(&self, successor: &Self) -> Option<Revision> {
         let undone =
             self.state == State::Superseded { by: successor.id } && matches!(successor.state, State::Withdrawn { .. });
-        undone.then(|| self.in_state(State::Current))
+        undone.then(|| self.with_state(State::Current))
     }
 
-    /// Takes it out of the record on a reviewer's word.
+    /// Withdraws it at a reviewer's request.
     pub fn withdrawn_by(&self, reviewer: &str, reason: &str) -> Revision {
-        self.in_state(State::withdrawn(reason.to_owned(), Some(reviewer.to_owned())))
+        self.with_state(State::withdrawn(reason.to_owned(), Some(reviewer.to_owned())))
     }
 
-    /// Undoes a withdrawal, with the supports that still stand. Nothing, if none does.
-    pub fn restored(&self, stands: impl Fn(&Support) -> bool) -> Option<Revision> {
-        let supports: Vec<_> = self.supports.iter().filter(|support| stands(support)).cloned().collect();
+    /// Undoes a withdrawal, keeping the supports that `is_kept` selects. Returns `None` if there are none, or nobody
+    /// withdrew it.
+    pub fn restored(&self, is_kept: impl Fn(&Support) -> bool) -> Option<Revision> {
+        let supports: Vec<_> = self.supports.iter().filter(|support| is_kept(support)).cloned().collect();
         (self.is_taken_back() && !supports.is_empty())
             .then(|| Revision(Self { supports, state: State::Current, ..self.clone() }))
     }
 
-    /// A reviewer or a source said that it is wrong, which is more than its losing its support.
+    /// Whether a reviewer or a source withdrew it as wrong, as opposed to its merely losing its supports.
     pub fn is_taken_back(&self) -> bool {
         matches!(self.state, State::Withdrawn { by: Some(_), .. })
     }
 
-    /// Forgets that a recalled source took it back, so that it is put before a reviewer only once.
+    /// Clears the record that the recalled `source` withdrew it, so that it is queued for review only once.
     pub fn retraction_recalled(&self, source: &str) -> Option<Revision> {
         let State::Withdrawn { reason, by: Some(by), .. } = &self.state else { return None };
-        (by == source).then(|| self.in_state(State::withdrawn(reason.clone(), None)))
+        (by == source).then(|| self.with_state(State::withdrawn(reason.clone(), None)))
     }
 
-    /// Reads its words again under today's vocabulary and mappings, if that changes anything.
+    /// Resolves its meaning again with the current vocabulary and mappings. Returns `None` if nothing changes.
     pub fn reinterpreted(&self, context: Context<'_>) -> Option<Revision> {
         let mut next = self.clone();
         for support in &mut next.supports {
@@ -117,7 +120,7 @@ impl Fact {
         next.supports.iter().zip(&self.supports).any(|(new, old)| new.meaning != old.meaning).then_some(Revision(next))
     }
 
-    /// Nothing, where the supports only repeat those that the fact has: repetition is not evidence.
+    /// Adds supports. Returns `None` if they all repeat existing ones, since repetition is not evidence.
     pub(crate) fn with_supports(&self, supports: impl Iterator<Item = Support>) -> Option<Revision> {
         let mut next = Cow::Borrowed(self);
         for support in supports {
@@ -136,21 +139,22 @@ impl Fact {
     }
 
     pub(crate) fn superseded_by(&self, by: FactId) -> Revision {
-        self.in_state(State::Superseded { by })
+        self.with_state(State::Superseded { by })
     }
 
     pub(crate) fn retracted_by(&self, retraction: &Support) -> Revision {
         let reason = format!("{} says that it was entered in error", retraction.source);
-        self.in_state(State::withdrawn(reason, Some(retraction.source.clone())))
+        self.with_state(State::withdrawn(reason, Some(retraction.source.clone())))
     }
 
-    fn in_state(&self, state: State) -> Revision {
+    fn with_state(&self, state: State) -> Revision {
         Revision(Self { state, ..self.clone() })
     }
 }
 
 impl Support {
-    /// Under another identifier it is no repeat, so that it can go back if a merge is undone.
+    /// The same statement under another patient identifier is not a repeat: undoing a merge must be able to hand it
+    /// back.
     fn repeats(&self, other: &Self) -> bool {
         (other.basis, other.document(), &other.write.record) == (self.basis, self.document(), &self.write.record)
             && (self.page.is_some() || other.write.patient == self.write.patient)

@@ -1,36 +1,45 @@
-//! A fact as a read returns it: with its open conflicts, and the purposes that they leave.
+//! A fact as reads return it, with its open conflicts and the purposes that remain.
 
 use chartgate_terms::Flag;
 use serde::Serialize;
 
 use crate::{Basis, Content, DateSource, DocumentId, Fact, FactId, Purpose, State, Status};
 
+/// A fact as it is read. It serialises to the flat JSON that the API and the command line show.
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Fact", with = "Line<'static>"))]
 pub struct FactView {
+    /// The stored fact.
     pub fact: Fact,
+    /// What it may be used for now. An open conflict removes `care`.
     pub purposes: Vec<Purpose>,
+    /// The unresolved conflicts that involve it.
     pub conflicts: Vec<OpenConflict>,
     /// It is a course whose last day has passed, whatever its status says.
     pub ended: bool,
 }
 
+/// A conflict that waits for a reviewer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OpenConflict {
     /// Its item in the review queue.
     pub entry: u64,
+    /// The finding's code, such as `drug-conflict`.
     pub code: String,
+    /// What conflicts with what.
     pub message: String,
 }
 
 impl FactView {
+    /// Combines a fact with its open conflicts. Call [`Self::as_of`] to set `ended`.
     pub fn new(fact: Fact, conflicts: Vec<OpenConflict>) -> Self {
         let mut purposes = fact.purposes();
         purposes.retain(|purpose| *purpose != Purpose::Care || conflicts.is_empty());
         Self { fact, purposes, conflicts, ended: false }
     }
 
+    /// Sets `ended` for a course of medication that was over by `now`.
     pub fn as_of(self, now: jiff::Timestamp) -> Self {
         let ended = self.fact.write().taken().is_some_and(|taken| taken.to < now.as_second());
         Self { ended, ..self }

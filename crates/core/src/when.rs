@@ -1,4 +1,4 @@
-//! A point in time, as precise as its source made it.
+//! Dates and times at the precision that the source gave, from a bare year to a time with an offset.
 
 use std::cell::RefCell;
 
@@ -13,14 +13,16 @@ const DAY_SECONDS: i64 = 86_400;
 pub struct When {
     /// As written; the first day of a bare year or month.
     pub date: Date,
+    /// The time of day as written, if there is one.
     pub time: Option<Time>,
     last_day: Date,
     offset: Offset,
 }
 
 impl When {
+    /// Parses `2024`, `2024-03`, `2024-03-15` or an ISO date-time with or without an offset.
     pub fn parse(text: &str) -> Option<Self> {
-        // One decision asks for its write's date a dozen times.
+        // Cache the last result, because one decision parses the same date about a dozen times.
         thread_local!(static LATEST: RefCell<(String, Option<When>)> = RefCell::default());
         LATEST.with_borrow_mut(|(latest, when)| {
             if latest != text {
@@ -86,22 +88,28 @@ pub fn days(date: Date) -> i64 {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Interval {
+    /// The first second, or `i64::MIN` if it is unknown.
     pub from: i64,
+    /// The last second, or `i64::MAX` if it is unknown.
     pub to: i64,
 }
 
 impl Interval {
+    /// All of time.
     pub const ALWAYS: Self = Self { from: i64::MIN, to: i64::MAX };
 
+    /// The period that both cover, if any.
     pub fn overlap(self, other: Self) -> Option<Self> {
         let shared = Self { from: self.from.max(other.from), to: self.to.min(other.to) };
         (shared.from <= shared.to).then_some(shared)
     }
 
+    /// Whether `other` lies wholly within this period.
     pub fn contains(self, other: Self) -> bool {
         self.from <= other.from && other.to <= self.to
     }
 
+    /// The shortest period that covers both.
     pub fn hull(self, other: Self) -> Self {
         Self { from: self.from.min(other.from), to: self.to.max(other.to) }
     }

@@ -1,15 +1,6 @@
-//! What an entry in an allergy list says, from its name, its codings and the substances of its reactions.
+//! Reads an entry of an allergy list, from its name, its codings and the substances of its reactions.
 
-use crate::{Coding, Formulary, Ingredient, Part, allergy_text::Said};
-
-/// A kind of allergen that can be denied as a whole.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Category {
-    All,
-    Drugs,
-    Foods,
-    Environment,
-}
+use crate::{Category, Coding, Formulary, Ingredient, Part, allergen::Substance, allergy_text::AllergyText};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct AllergyReading {
@@ -18,42 +9,34 @@ pub struct AllergyReading {
     /// Sorted. A drug conflicts with the allergy exactly when one of these is among its
     /// [`Formulary::allergen_keys`]. Foods and the like have keys that no drug has.
     pub keys: Vec<String>,
-    /// The kinds of allergen that it affirms.
+    /// The kinds of allergen that the patient is allergic to.
     pub categories: Vec<Category>,
     /// What it denies, as `NKDA` does. Empty if it also names an allergen.
     pub denied_categories: Vec<Category>,
-    /// The keys of the substances that it says are no allergens. Empty if it also names an allergen.
+    /// The keys of the substances that the patient is said to tolerate. Empty if the entry also names an allergen.
     pub denied_keys: Vec<String>,
     /// False when it may name an allergen that was not recognised.
     pub complete: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Substance {
-    Ingredient(Ingredient),
-    Class(&'static str),
-    /// Something that is no drug.
-    Other(&'static str, Category),
-}
-
 impl AllergyReading {
-    /// Whether it says only that there is no allergy, or none to something.
+    /// Whether the entry only denies an allergy, as `NKDA` and `No penicillin allergy` do.
     pub fn is_denial(&self) -> bool {
         !(self.denied_categories.is_empty() && self.denied_keys.is_empty())
     }
 }
 
 impl Formulary {
-    /// Where the words and a code disagree on whether there is an allergy, there is one.
+    /// Reads an allergy entry. If its words and a code disagree on whether there is an allergy, the allergy wins.
     pub fn read_allergy(&self, name: &str, codings: &[Coding], parts: &[Part]) -> AllergyReading {
         let mut said = match Coding::in_name(name) {
-            Some(own) => self.said_by(None, &[&[own], codings].concat()),
-            None => self.said_by(Some(name), codings),
+            Some(own) => self.read_names(None, &[&[own], codings].concat()),
+            None => self.read_names(Some(name), codings),
         };
         for part in parts {
-            let part = self.said_by(None, &part.codings);
+            let part = self.read_names(None, &part.codings);
             said.unknown |= !part.is_complete();
-            said.absorb(part);
+            said.merge(part);
         }
         let mut reading = AllergyReading { complete: said.is_complete(), ..AllergyReading::default() };
         for substance in &said.allergens {
@@ -71,31 +54,32 @@ impl Formulary {
         if !reading.is_denial() {
             reading.categories.extend(said.categories);
         }
-        tidy(&mut reading.ingredients);
-        [&mut reading.keys, &mut reading.denied_keys].into_iter().for_each(tidy);
-        [&mut reading.categories, &mut reading.denied_categories].into_iter().for_each(tidy);
+        sort_and_dedup(&mut reading.ingredients);
+        [&mut reading.keys, &mut reading.denied_keys].into_iter().for_each(sort_and_dedup);
+        [&mut reading.categories, &mut reading.denied_categories].into_iter().for_each(sort_and_dedup);
         reading
     }
 
-    /// One allergen under several names. A name that gives no substance is explained by one that does.
-    fn said_by(&self, name: Option<&str>, codings: &[Coding]) -> Said {
-        let mut all = name.map(|name| self.said(name)).unwrap_or_default();
+    /// Reads several names for one allergen. If one of them gives a substance, it excuses a name that gives none.
+    fn read_names(&self, name: Option<&str>, codings: &[Coding]) -> AllergyText {
+        let mut all = name.map(|name| self.read_allergy_text(name)).unwrap_or_default();
         let others: Vec<_> =
-            self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.said(text)).collect();
+            self.texts(codings).filter(|text| Some(*text) != name).map(|text| self.read_allergy_text(text)).collect();
         if name.is_none() {
-            all.unknown = !others.iter().any(Said::is_complete);
+            all.unknown = !others.iter().any(AllergyText::is_complete);
         } else if all.allergens.is_empty() && others.iter().any(|one| one.is_complete() && !one.allergens.is_empty()) {
             all.unknown = false;
         }
-        others.into_iter().for_each(|other| all.absorb(other));
-        // `NKDA` or `Peanut` does not explain a drug's code.
+        others.into_iter().for_each(|other| all.merge(other));
+        // An unknown drug code stays unknown unless some text names a drug. `NKDA` or `Peanut` does not account for it.
         let has_drug = all.allergens.iter().chain(&all.denied).any(|it| !matches!(it, Substance::Other(..)));
         let is_unread = |coding: &Coding| coding.is_of_drug() && self.texts(std::slice::from_ref(coding)).count() == 0;
         all.unknown |= !has_drug && codings.iter().any(is_unread);
         all
     }
 
-    /// With `cross`, also those of everything that cross-reacts with it. `Penicillin` always stands for its class.
+    /// A substance's allergen keys. With `cross`, this includes the classes that cross-react with it. A general name
+    /// such as `Penicillin` always includes its class.
     fn keys_of(&self, substance: &Substance, cross: bool) -> Vec<String> {
         let name = match substance {
             Substance::Class(name) | Substance::Other(name, _) => return vec![(*name).to_owned()],
@@ -116,7 +100,7 @@ impl Formulary {
     }
 }
 
-fn tidy<T: Ord>(list: &mut Vec<T>) {
+fn sort_and_dedup<T: Ord>(list: &mut Vec<T>) {
     list.sort_unstable();
     list.dedup();
 }

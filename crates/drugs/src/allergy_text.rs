@@ -1,13 +1,13 @@
-//! Reads the words of an allergy entry, clause by clause.
+//! Reads the text of an allergy entry, clause by clause.
 //!
-//! A substance is an allergen unless its clause is, word for word, a denial. So an unknown word can keep a needless
-//! allergy, and never hide a real one.
+//! A substance counts as an allergen unless its clause exactly matches a form of denial. So an unknown word can cause a
+//! needless allergy, but can never hide a real one.
 
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use crate::{Category, Formulary, allergy::Substance, lexicon::Meaning, tables, words::Words};
+use crate::{Category, Formulary, allergen::Substance, lexicon::Meaning, tables, words::Words};
 
 const ALLERGY_WORDS: &str = include_str!("../data/allergy-words.txt");
 const PHRASE_WORDS_MAX: usize = 4;
@@ -18,7 +18,7 @@ static ROLES: LazyLock<HashMap<&'static str, Role>> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub(crate) struct Said {
+pub(crate) struct AllergyText {
     pub allergens: Vec<Substance>,
     /// Named without a substance, as in `food allergy`.
     pub categories: Vec<Category>,
@@ -27,7 +27,7 @@ pub(crate) struct Said {
     pub unknown: bool,
 }
 
-/// `data/allergy-words.txt` explains them.
+/// A word's role in an allergy entry. `data/allergy-words.txt` explains each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Role {
     No,
@@ -59,32 +59,32 @@ struct Clause {
 }
 
 impl Formulary {
-    pub(crate) fn said(&self, text: &str) -> Said {
+    pub(crate) fn read_allergy_text(&self, text: &str) -> AllergyText {
         let clauses = self.clauses(text);
-        let roles: Vec<_> = clauses.iter().flat_map(Clause::telling).collect();
-        let is_asked = text.contains('?');
-        let mut said = Said { unknown: roles.contains(&Role::Unknown), ..Said::default() };
+        let roles: Vec<_> = clauses.iter().flat_map(Clause::significant_roles).collect();
+        let is_question = text.contains('?');
+        let mut said = AllergyText { unknown: roles.contains(&Role::Unknown), ..AllergyText::default() };
         // In `Drug allergy, no reaction` the allergy stands.
         let is_split = roles.contains(&Role::Reaction) && clauses.len() > 1 && roles.first() != Some(&Role::No);
-        if let Some(categories) = denied_categories(&roles).filter(|_| !is_asked && !is_split) {
-            return Said { denied_categories: categories, ..said };
+        if let Some(categories) = denied_categories(&roles).filter(|_| !is_question && !is_split) {
+            return AllergyText { denied_categories: categories, ..said };
         }
         // Only this form may span clauses: `Penicillin allergy: none`.
         let is_answer = matches!(roles[..], [Role::Substance, Role::Allergy, Role::Denied | Role::No]);
         let mut denials: Vec<_> = clauses.iter().map(|clause| is_answer || clause.denies()).collect();
         for at in (0..clauses.len()).filter(|at| clauses[*at].denies()) {
             let listed = clauses[at + 1..].iter().take_while(|next| next.follows_comma && next.is_list());
-            // A comma carries a denial on only in a list that `or` or `and` closes.
+            // A denial extends past a comma only in a list that ends with `or` or `and`: `no allergy to A, B or C`.
             let last = listed.clone().position(|next| next.roles.contains(&Role::And)).map_or(at, |end| at + 1 + end);
-            // What follows may take it back: `tolerated codeine, then hives`.
+            // A remark after the denial may cancel it: `tolerated codeine, then hives`.
             let is_qualified = clauses.get(last + 1).is_some_and(Clause::is_remark);
             denials[at..=last].fill(!is_qualified);
         }
         for (clause, denies) in clauses.into_iter().zip(denials) {
-            let list = if denies && !is_asked { &mut said.denied } else { &mut said.allergens };
+            let list = if denies && !is_question { &mut said.denied } else { &mut said.allergens };
             list.extend(clause.substances.iter().cloned());
-            match denied_categories(&clause.telling()) {
-                Some(categories) if !is_asked && !said.unknown => said.denied_categories.extend(categories),
+            match denied_categories(&clause.significant_roles()) {
+                Some(categories) if !is_question && !said.unknown => said.denied_categories.extend(categories),
                 Some(_) => {}
                 None if clause.substances.is_empty() && !roles.contains(&Role::No) => {
                     said.categories.extend(clause.categories())
@@ -123,7 +123,7 @@ impl Formulary {
         clauses
     }
 
-    /// The longest phrase at a word, as a drug or as a word of this file, and where the next one starts.
+    /// Reads the longest phrase at `at`, as a drug or as an allergy word. Also returns where the next phrase starts.
     fn token(&self, words: &Words, at: usize, clause: &Clause) -> (Role, Vec<Substance>, usize) {
         let drug = self.lexicon.read(words, at);
         let own = (at..at + PHRASE_WORDS_MAX).rev().find_map(|last| {
@@ -151,7 +151,7 @@ impl Formulary {
     }
 }
 
-impl Said {
+impl AllergyText {
     /// Whether every word was understood, and it says what the allergen is or is not.
     pub fn is_complete(&self) -> bool {
         let is_vague = self.allergens.is_empty() && self.denied.is_empty() && self.denied_categories.is_empty();
@@ -159,8 +159,8 @@ impl Said {
         !self.unknown && (!is_vague || is_no_drug)
     }
 
-    /// Takes everything but whether a word was unknown.
-    pub fn absorb(&mut self, other: Self) {
+    /// Adds everything from `other` except its `unknown` flag.
+    pub fn merge(&mut self, other: Self) {
         self.allergens.extend(other.allergens);
         self.categories.extend(other.categories);
         self.denied.extend(other.denied);
@@ -169,8 +169,8 @@ impl Said {
 }
 
 impl Clause {
-    /// Its roles without the idle ones, and with one `Substance` for a run of them.
-    fn telling(&self) -> Vec<Role> {
+    /// Its roles without filler, and with a run of substances collapsed into one.
+    fn significant_roles(&self) -> Vec<Role> {
         let mut roles = self.roles.clone();
         roles.retain(|role| !matches!(role, Role::Neutral | Role::And | Role::Kind));
         // `Sulfa drugs` is one substance.
@@ -180,10 +180,10 @@ impl Clause {
         roles
     }
 
-    /// `No penicillin` is not among these: on an allergy list it is a warning.
+    /// Whether the clause denies an allergy. `No penicillin` does not: on an allergy list it is a warning.
     fn denies(&self) -> bool {
         use Role::{Allergy, But, Denied, No, Reaction, Substance, To, Tolerated, Tolerates};
-        let roles = self.telling();
+        let roles = self.significant_roles();
         matches!(
             roles.strip_prefix(&[But]).unwrap_or(&roles),
             [No | Denied, Substance, Allergy]
@@ -197,12 +197,12 @@ impl Clause {
     }
 
     fn is_list(&self) -> bool {
-        self.telling() == [Role::Substance]
+        self.significant_roles() == [Role::Substance]
     }
 
     /// It names no substance and denies none, so it is about the clause before it.
     fn is_remark(&self) -> bool {
-        let roles = self.telling();
+        let roles = self.significant_roles();
         let is_denial = roles.len() > 1 || matches!(roles[..], [Role::Denial(_)]);
         self.substances.is_empty() && !roles.is_empty() && !(is_denial && denied_categories(&roles).is_some())
     }

@@ -1,4 +1,4 @@
-//! What a source gives beside a name: its codes, and the substances that it is made of.
+//! The codes and ingredients that a source gives with a drug's name.
 
 use serde::{Deserialize, Serialize};
 
@@ -25,7 +25,7 @@ pub struct Coding {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Part {
     pub codings: Vec<Coding>,
-    /// It meets allergies, but takes part in no interaction and need not be recognised.
+    /// An inactive ingredient is checked against allergies, but not for interactions, and may be unknown.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub inactive: bool,
 }
@@ -74,7 +74,7 @@ pub fn code_words(coding: &Coding) -> Option<&'static str> {
     let (vocabulary, code) = ["snomed", "rxnorm"].into_iter().find_map(|name| Some((name, coding.code_in(name)?)))?;
     let is_it =
         |[system, codes, _]: &[&'static str; 3]| *system == vocabulary && tables::list(codes).any(|c| c == code);
-    // Most codes are not there, and this is much quicker than reading the rows.
+    // A substring search quickly rules out most codes, without parsing the rows.
     CODES.contains(code).then(|| tables::rows(CODES).find(is_it))?.map(|[.., words]| words)
 }
 

@@ -1,4 +1,4 @@
-//! Whether two wordings of a dose, or of a route, can mean the same.
+//! Compares two wordings of a dose or of a route.
 
 use crate::words::Words;
 
@@ -22,7 +22,8 @@ const ROUTES: [&[&str]; 6] = [
     &["sl", "sublingual"],
 ];
 
-/// Whether both state amounts of one kind, and share none. `5 mg daily` and `2.5 mg, 2 tablets` do not differ.
+/// Whether both state amounts of the same kind, and none of them match. `5 mg daily` and `2.5 mg, 2 tablets` do not
+/// differ.
 pub fn doses_differ(one: &str, other: &str) -> bool {
     let (ours, theirs) = (amounts(one), amounts(other));
     let mut pairs = ours.iter().flat_map(|a| theirs.iter().filter(|b| a.0 == b.0).map(|b| (a.1, b.1))).peekable();

@@ -1,14 +1,14 @@
-//! The questions that the gate asks about a drug.
+//! The formulary: looks up an ingredient's interactions, classes and related substances.
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 use crate::{
+    Ingredient,
     lexicon::{DILUENTS, Lexicon},
-    rxnorm::Release,
-    tables,
+    release::Release,
 };
 
 /// Before another ingredient's name, these make an isomer, a prodrug or a metabolite of it.
@@ -30,16 +30,9 @@ pub struct Formulary {
     pub(crate) absorbed: Vec<&'static str>,
     /// Ingredients that lines are flushed or locked with.
     pub(crate) flushes: Vec<&'static str>,
-    /// Ingredients that stand for any salt or kind of themselves.
+    /// General names, such as `penicillin`, that cover all their salts and kinds.
     pub(crate) general: Vec<&'static str>,
     pub(crate) release: Release,
-}
-
-/// An active ingredient, without its salt. Cheap to clone, and ordered by name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Ingredient {
-    name: Arc<str>,
-    rxcui: Option<u32>,
 }
 
 /// One side of a pair of ingredients that should not be taken together.
@@ -60,12 +53,6 @@ pub(crate) struct Membership {
 }
 
 impl Formulary {
-    /// The table of common drugs that ships with the program.
-    pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<Formulary> = LazyLock::new(|| tables::load().formulary);
-        &BUILT_IN
-    }
-
     /// The ingredients that conflict with this one. Each of them lists this one too.
     pub fn interactions(&self, ingredient: &str) -> &[Interaction] {
         self.interactions.get(ingredient).map_or(&[], Vec::as_slice)
@@ -99,7 +86,7 @@ impl Formulary {
         self.ingredients.values()
     }
 
-    /// Joins each of `names` to the ingredient whose name it has after a prefix, as in `escitalopram`.
+    /// Relates each name to the one that remains without its prefix, such as `escitalopram` to `citalopram`.
     pub(crate) fn relate_by_prefix(&mut self, names: &HashSet<&str>) {
         let mut pairs = Vec::new();
         for name in names {
@@ -120,21 +107,5 @@ impl Formulary {
 
     pub(crate) fn memberships(&self, ingredient: &str) -> impl Iterator<Item = &Membership> {
         self.classes.get(ingredient).into_iter().flatten()
-    }
-}
-
-impl Ingredient {
-    pub(crate) fn new(name: &str, rxcui: Option<u32>) -> Self {
-        Self { name: name.into(), rxcui }
-    }
-
-    /// A stable lower-case name.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// The RxNorm concept, where the table has one.
-    pub fn rxcui(&self) -> Option<u32> {
-        self.rxcui
     }
 }

@@ -1,17 +1,17 @@
-//! Every phrase that is understood, and a scan that reads a text as the longest phrases it holds.
+//! The dictionary of known phrases, and a scanner that splits a text into the longest ones.
 
 use foldhash::HashMap;
 
 use crate::{
     Ingredient,
-    suffix::{Name, Suffix, SuffixWords, has_two_strengths},
+    suffix::{NameTraits, Suffix, SuffixWords, has_two_strengths},
     words::Words,
 };
 
 /// Fluids that other drugs are given in.
 pub(crate) const DILUENTS: [&str; 4] = ["sodium chloride", "glucose", "water", "lactated ringer's"];
 
-/// Shorter last words are too often the suffix of another product, as in `Claritin-D`.
+/// A truncated word must have this many letters. Shorter ones are often a product's suffix, as in `Claritin-D`.
 const CUT_WORD_LETTERS_MIN: usize = 3;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,7 +55,7 @@ pub(crate) struct Phrase<'a> {
 #[derive(Clone, Debug, Default)]
 struct Entry {
     meaning: Option<Meaning>,
-    /// Straight after a drug this is its salt, whatever it means elsewhere.
+    /// Directly after a drug, the word is its salt, whatever it means elsewhere.
     is_salt: bool,
     starts_longer_phrase: bool,
     starts_filler_word: bool,
@@ -88,7 +88,8 @@ impl Lexicon {
         self.entry(&Words::new(phrase)).is_salt = true;
     }
 
-    /// `Lisinopril-hydrochlor` may end in a salt or in a second drug, so a word that starts this name stays unknown.
+    /// Stops the beginnings of a drug's name from passing as truncated filler. `Lisinopril-hydrochlor` may end in a
+    /// salt or in a second drug.
     pub fn forbid_cut_spellings(&mut self, drug: &str) {
         for start in cut_spellings(drug) {
             if let Some(entry) = self.phrases.get_mut(start) {
@@ -97,7 +98,7 @@ impl Lexicon {
         }
     }
 
-    /// What the text says, phrase by phrase, without its numbers, its salts and the drugs that it excludes.
+    /// Visits the meaning of each phrase, skipping numbers, salts and any drug after a word such as `without`.
     pub fn scan(&self, text: &str, mut visit: impl FnMut(&Meaning)) {
         let words = Words::new(text);
         let (mut index, mut excludes) = (0, false);
@@ -125,8 +126,8 @@ impl Lexicon {
     /// The longest phrase that starts at a word.
     pub fn read(&self, words: &Words, index: usize) -> Phrase<'_> {
         let Some((entry, last)) = self.longest_phrase(words, index) else {
-            let is_idle = words.get(index).is_some_and(|word| word.is_number) || self.is_cut_filler(words, index);
-            let meaning = if is_idle { &Meaning::Filler } else { &Meaning::Unknown };
+            let is_filler = words.get(index).is_some_and(|word| word.is_number) || self.is_cut_filler(words, index);
+            let meaning = if is_filler { &Meaning::Filler } else { &Meaning::Unknown };
             return Phrase { meaning, next: index + 1, is_doubtful: false };
         };
         let meaning = entry.meaning.as_ref().unwrap_or(&Meaning::Unknown);
@@ -139,7 +140,7 @@ impl Lexicon {
         }
         let numbered = self.numbered.get(text);
         let is_brand = ingredients.iter().all(|one| one.name() != text);
-        let name = Name { is_brand, has_numbered: numbered.is_some(), ingredients: ingredients.len() };
+        let name = NameTraits { is_brand, has_numbered: numbered.is_some(), ingredients: ingredients.len() };
         match (self.suffixes.read(name, words, phrase.next, |word| self.numbered.contains_key(word)), numbered) {
             (Suffix::Numbered(length), Some(meaning)) => Phrase { meaning, next: phrase.next + length, ..phrase },
             (suffix, _) => Phrase { is_doubtful: suffix != Suffix::None, ..phrase },
@@ -160,7 +161,8 @@ impl Lexicon {
         longest
     }
 
-    /// Order systems cut names at a fixed width. A cut word may be a form or a salt; it is never taken for a drug.
+    /// Whether the last word is truncated filler. Order systems cut names at a fixed width. A truncated word may pass
+    /// as a dose form or a salt, but never as a drug.
     fn is_cut_filler(&self, words: &Words, index: usize) -> bool {
         index + 1 == words.len()
             && words.phrase(index, index).and_then(|word| self.phrases.get(word)).is_some_and(|e| e.starts_filler_word)

@@ -1,36 +1,15 @@
 //! Adds the names of an official RxNorm release to the built-in table.
 
-use std::{
-    collections::BTreeMap,
-    fs::File,
-    io::{self, BufRead, BufReader},
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::{Formulary, Ingredient, lexicon::Meaning, words::Words};
-
-const CONCEPTS: &str = "RXNCONSO.RRF";
-const RELATIONS: &str = "RXNREL.RRF";
-
-#[derive(Debug, thiserror::Error)]
-pub enum RxNormError {
-    #[error("cannot read {}: {source}; name the folder of an unzipped RxNorm release, or its rrf folder", .path.display())]
-    Unreadable { path: PathBuf, source: io::Error },
-    #[error("line {line} of {} is not an RxNorm row; unzip the release again", .path.display())]
-    Malformed { path: PathBuf, line: usize },
-    #[error("{} names no RxNorm ingredient; use a full or prescribable release", .path.display())]
-    Empty { path: PathBuf },
-}
-
-/// What is kept of a release. It holds nothing of the built-in table, so a saved copy gains that table's updates.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Release {
-    pub ingredients: BTreeMap<u32, String>,
-    /// Brands and salts, with the RxCUIs of their ingredients.
-    other_names: Vec<(String, Vec<u32>)>,
-}
+use crate::{
+    Formulary, Ingredient,
+    lexicon::Meaning,
+    release::{Release, RxNormError},
+    words::Words,
+};
 
 impl Formulary {
     /// The built-in table with every ingredient, salt and brand of the release in `folder`.
@@ -92,52 +71,4 @@ impl<'de> Deserialize<'de> for Formulary {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Release::deserialize(deserializer).map(Self::with_release)
     }
-}
-
-impl Release {
-    fn read(folder: &Path) -> Result<Self, RxNormError> {
-        let nested = folder.join("rrf");
-        let folder = if nested.is_dir() { &nested } else { folder };
-        let mut ingredients = BTreeMap::new();
-        let mut others: BTreeMap<u32, (String, Vec<u32>)> = BTreeMap::new();
-        read_rows(&folder.join(CONCEPTS), |[rxcui, .., source, term_type, _, name, _, suppress, _]: [&str; 18]| {
-            match (source, suppress, term_type) {
-                ("RXNORM", "N", "IN") => drop(ingredients.insert(rxcui.parse().ok()?, name.to_owned())),
-                ("RXNORM", "N", "BN" | "PIN") => drop(others.insert(rxcui.parse().ok()?, (name.into(), Vec::new()))),
-                _ => {}
-            }
-            Some(())
-        })?;
-        if ingredients.is_empty() {
-            return Err(RxNormError::Empty { path: folder.join(CONCEPTS) });
-        }
-        // A row reads from right to left: the second concept is a trade name, or a form, of the first.
-        read_rows(&folder.join(RELATIONS), |[first, _, level, _, second, _, _, relation, ..]: [&str; 16]| {
-            if level == "CUI"
-                && matches!(relation, "tradename_of" | "form_of")
-                && let Some((_, rxcuis)) = others.get_mut(&second.parse().ok()?)
-            {
-                rxcuis.push(first.parse().ok()?);
-            }
-            Some(())
-        })?;
-        // Half of a combination would pass for all of it.
-        let is_whole = |rxcuis: &[u32]| rxcuis.iter().all(|rxcui| ingredients.contains_key(rxcui));
-        let other_names = others.into_values().filter(|(_, rxcuis)| is_whole(rxcuis)).collect();
-        Ok(Self { ingredients, other_names })
-    }
-}
-
-/// Visits each line of `N` fields, each ended by `|`. The visitor returns `None` for a malformed one.
-fn read_rows<const N: usize>(path: &Path, mut visit: impl FnMut([&str; N]) -> Option<()>) -> Result<(), RxNormError> {
-    let unreadable = |source| RxNormError::Unreadable { path: path.into(), source };
-    for (index, line) in BufReader::new(File::open(path).map_err(unreadable)?).lines().enumerate() {
-        let line = line.map_err(unreadable)?;
-        let line = line.trim_start_matches('\u{feff}').trim_end();
-        if !line.is_empty() {
-            let fields = line.strip_suffix('|').and_then(|row| row.split('|').collect::<Vec<_>>().try_into().ok());
-            fields.and_then(&mut visit).ok_or_else(|| RxNormError::Malformed { path: path.into(), line: index + 1 })?;
-        }
-    }
-    Ok(())
 }

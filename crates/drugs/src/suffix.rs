@@ -1,4 +1,4 @@
-//! What follows a drug's name and may make it another product: `Tylenol 3`, `Diovan 160/12.5`, `Panadol Night`.
+//! Detects a suffix that may turn a drug's name into another product: `Tylenol 3`, `Diovan 160/12.5`, `Panadol Night`.
 
 use crate::words::Words;
 
@@ -18,7 +18,7 @@ pub(crate) enum Suffix {
 
 /// What is known of the name before the suffix.
 #[derive(Clone, Copy)]
-pub(crate) struct Name {
+pub(crate) struct NameTraits {
     /// It is not its ingredient's own name.
     pub is_brand: bool,
     pub has_numbered: bool,
@@ -35,7 +35,7 @@ pub(crate) struct SuffixWords {
 
 impl SuffixWords {
     /// Reads the words from `at`, which is just past the name. A number further on may be a later name's.
-    pub fn read(&self, name: Name, words: &Words, at: usize, takes_number: impl Fn(&str) -> bool) -> Suffix {
+    pub fn read(&self, name: NameTraits, words: &Words, at: usize, takes_number: impl Fn(&str) -> bool) -> Suffix {
         let Some(first) = words.text(at) else { return Suffix::None };
         let is_signed = |at| words.text(at).is_some_and(|sign| NUMBER_SIGNS.contains(&sign)) && is_digit(words, at + 1);
         if is_signed(at) {
@@ -53,7 +53,7 @@ impl SuffixWords {
         if suffix == Suffix::None && is_doubtful { Suffix::Doubtful } else { suffix }
     }
 
-    fn bare_number(&self, name: Name, words: &Words, at: usize) -> Suffix {
+    fn bare_number(&self, name: NameTraits, words: &Words, at: usize) -> Suffix {
         let (number, next) = (words.text(at).unwrap_or_default(), words.text(at + 1).unwrap_or_default());
         let goes_on = match (words.get(at + 1), next) {
             (_, "to" | "or") => is_digit(words, at + 2),
@@ -65,9 +65,9 @@ impl SuffixWords {
         }
         match (self.counted.contains(&next), name.has_numbered, number) {
             (true, false, _) | (true, true, "1" | "2") => Suffix::None,
-            // `Tylenol 3 tablets` reads both ways.
+            // `Tylenol 3 tablets` is either three tablets or the product Tylenol 3.
             (true, true, _) if next.ends_with('s') => Suffix::Doubtful,
-            // So does `acetaminophen 1`, which may be a gram.
+            // In `acetaminophen 1`, the number may be a dose in grams.
             (false, true, "1") if !name.is_brand => Suffix::Doubtful,
             (_, true, _) => Suffix::Numbered(1),
             (false, false, _) => Suffix::Doubtful,

@@ -1,6 +1,7 @@
 //! Reads the tables in `data/` into a formulary. Each file explains its own columns.
 
 use crate::{Formulary, Ingredient, Interaction, formulary::Membership, lexicon::Meaning};
+use std::sync::LazyLock;
 
 const INGREDIENTS: &str = include_str!("../data/ingredients.txt");
 const COMBINATIONS: &str = include_str!("../data/combinations.txt");
@@ -12,8 +13,16 @@ const INTERACTIONS: &str = include_str!("../data/interactions.txt");
 #[derive(Default)]
 pub(crate) struct Loader {
     pub formulary: Formulary,
-    /// Mistakes in the tables. They are compiled in, so a test rules these out.
+    /// Mistakes found in the tables. The tables are compiled in, so a test checks that there are none.
     mistakes: Vec<String>,
+}
+
+impl Formulary {
+    /// The table of common drugs that ships with the program.
+    pub fn built_in() -> &'static Self {
+        static BUILT_IN: LazyLock<Formulary> = LazyLock::new(|| load().formulary);
+        &BUILT_IN
+    }
 }
 
 pub(crate) fn load() -> Loader {

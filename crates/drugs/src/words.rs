@@ -1,4 +1,4 @@
-//! Cuts a drug name into words, so that case, accents, punctuation and spacing decide nothing.
+//! Splits a drug's name into words, ignoring case, accents, punctuation and spacing.
 
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 
@@ -15,7 +15,7 @@ pub(crate) struct Word {
     pub is_number: bool,
     /// A per cent sign follows it.
     pub is_percent: bool,
-    /// The punctuation or line end between this word and the one before. Any other outranks a comma.
+    /// The punctuation or line break before this word. If there are several, any other mark wins over a comma.
     pub mark: Option<char>,
 }
 

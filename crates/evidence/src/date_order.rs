@@ -1,4 +1,4 @@
-//! In which orders a document may write the parts of its dates, from its own evidence.
+//! Infers from a document whether its dates put the day, the month or the year first.
 
 use chartgate_terms::fold;
 use foldhash::HashSet;
@@ -6,11 +6,11 @@ use jiff::civil::Date;
 
 use crate::DateOrder::{self, DayFirst, MonthFirst, YearFirst};
 use crate::dates::{ORDERS, PrintedDate};
-use crate::lexicon::{self, Meaning};
+use crate::lexicon::{self, Senses};
 
-/// In days. A sample is received and reported within this of its collection.
+/// The most days between a sample's collection and its receipt or report.
 const TURNAROUND_MAX: i64 = 62;
-/// In days. Fewer years than this between dates say nothing about how to read them.
+/// In days. Dates that are closer together than this say nothing about their order.
 const SPREAD_MIN: i64 = 5 * 365;
 
 /// Starts of words that only Swedish, Hungarian or Lithuanian reports have, folded.
@@ -20,7 +20,7 @@ const HUNGARIAN: &str =
     "vizsgalat eredmeny mintavetel mertekegyseg szulet tartomany megnevezes nyomtat validalva vervetel";
 const LITHUANIAN: &str = "tyrim rezultatas meginy megini gimimo paemimo vienetai";
 
-/// What a document's dates are the dates of.
+/// A document's dates, sorted by what their labels say they are.
 #[derive(Default)]
 pub(crate) struct Dates {
     /// Every date, labelled or not.
@@ -32,10 +32,10 @@ pub(crate) struct Dates {
     pub later: Vec<PrintedDate>,
 }
 
-/// How a document's language writes dates.
+/// How dates are usually written in the document's language.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Custom {
-    /// With dashes, or with dots too.
+enum Convention {
+    /// Year first in dates with dashes and, if `dotted`, in dates with dots too.
     YearFirst {
         dotted: bool,
     },
@@ -47,9 +47,9 @@ enum Custom {
 }
 
 impl Dates {
-    /// One order, or all those that the evidence leaves open. `words` are the document's.
+    /// The date orders that are possible, which is only one if the document settles it. `words` is the document's text.
     pub fn orders<'a>(&self, words: impl Iterator<Item = &'a str> + Clone) -> Vec<DateOrder> {
-        let custom = std::cell::LazyCell::new(|| Custom::of(words.clone()));
+        let custom = std::cell::LazyCell::new(|| Convention::of(words.clone()));
         let is_open = |date: &&PrintedDate| date.has_open_year();
         let year_first = match self.events().find(is_open).or_else(|| self.all.iter().find(is_open)) {
             Some(open) => self.starts_with_year(open, *custom),
@@ -70,30 +70,33 @@ impl Dates {
         self.collected.iter().chain(&self.later)
     }
 
-    /// Whether dates that are written like `open` start with their year. The dates' own evidence comes before custom.
-    fn starts_with_year(&self, open: &PrintedDate, custom: Custom) -> Option<bool> {
+    /// Whether dates in the format of `open` start with the year. Evidence from the dates outranks the language's
+    /// convention.
+    fn starts_with_year(&self, open: &PrintedDate, custom: Convention) -> Option<bool> {
         let alike = |date: &&PrintedDate| date.mark == open.mark;
         let labelled = || self.events().chain(&self.born).filter(alike);
-        let shown = (self.by_possibility().or_else(|| self.by_closeness()))
+        let shown = (self.by_birth_and_report().or_else(|| self.by_closeness()))
             .or_else(|| labelled().any(|date| date.proves() == Some(YearFirst)).then_some(true))
             .or_else(|| labelled().any(|date| date.read_as(YearFirst).is_none()).then_some(false));
         match (shown, custom, open.mark) {
-            (Some(true), Custom::DayFirst, Some('.' | '/')) => None,
+            (Some(true), Convention::DayFirst, Some('.' | '/')) => None,
             (Some(shown), ..) => Some(shown),
-            (None, Custom::YearFirst { dotted }, mark) => (mark == Some('-') || dotted && open.dotted).then_some(true),
-            (None, Custom::Mixed, _) => None,
-            (None, Custom::Any, Some('-')) => {
+            (None, Convention::YearFirst { dotted }, mark) => {
+                (mark == Some('-') || dotted && open.dotted).then_some(true)
+            }
+            (None, Convention::Mixed, _) => None,
+            (None, Convention::Any, Some('-')) => {
                 let is_birth = |date: &&PrintedDate| self.born.contains(date);
                 ends_in_year(self.all.iter().filter(alike).filter(|date| !is_birth(date))).then_some(false)
             }
-            (None, Custom::DayFirst | Custom::Any, _) => Some(false),
+            (None, Convention::DayFirst | Convention::Any, _) => Some(false),
         }
     }
 
-    /// No sample is taken before the patient's birth, or well after its report.
-    fn by_possibility(&self) -> Option<bool> {
+    /// Rules out a reading that puts the collection before the birth, or long before the report.
+    fn by_birth_and_report(&self) -> Option<bool> {
         let collected = self.collected?;
-        the_only(|year_first| {
+        only_fitting(|year_first| {
             let fits =
                 |day: &Date| {
                     let mut births = self.born.iter().filter(|born| !born.short_year);
@@ -106,12 +109,12 @@ impl Dates {
         })
     }
 
-    /// A sample's collection, receipt and report lie close together.
+    /// Prefers the reading that puts the collection, receipt and report close together.
     fn by_closeness(&self) -> Option<bool> {
         let events: Vec<_> = self.events().collect();
         let pairs = events.iter().enumerate().flat_map(|(at, one)| events[..at].iter().map(move |other| (one, other)));
         let mut votes = pairs.filter_map(|(one, other)| {
-            the_only(|year_first| {
+            only_fitting(|year_first| {
                 let others = read(other, year_first);
                 let is_close = |one: &Date| others.iter().any(|other| days(*one, *other).abs() <= TURNAROUND_MAX);
                 read(one, year_first).iter().any(is_close)
@@ -121,7 +124,8 @@ impl Dates {
     }
 }
 
-/// Whether three or more dates keep together if they end in their year, and scatter if they start with it.
+/// Whether three or more short dates evidently end in the year: read that way they lie close together, and read year
+/// first they are years apart.
 pub fn ends_in_year<'a>(dates: impl IntoIterator<Item = &'a PrintedDate>) -> bool {
     let open = dates.into_iter().filter(|date| date.has_open_year());
     let readings: HashSet<(Date, Date)> = open
@@ -133,7 +137,8 @@ pub fn ends_in_year<'a>(dates: impl IntoIterator<Item = &'a PrintedDate>) -> boo
     readings.len() >= 3 && spread(|both| both.1) >= SPREAD_MIN.max(3 * spread(|both| both.0))
 }
 
-/// From a day above twelve, from dots, from a language other than English, or from the same date spelled out.
+/// Settles day or month first. The evidence is a day above twelve, dots as separators, a language other than English,
+/// or the same date spelled out elsewhere.
 fn day_or_month(dates: &[&PrintedDate], is_foreign: impl FnOnce() -> bool) -> Option<DateOrder> {
     let mut proofs = dates.iter().filter_map(|date| date.proves_if_year_last());
     if let Some(first) = proofs.next() {
@@ -146,11 +151,11 @@ fn day_or_month(dates: &[&PrintedDate], is_foreign: impl FnOnce() -> bool) -> Op
     }
     let certain: HashSet<Date> = dates.iter().filter_map(|date| settled(date)).collect();
     let echoed = |order| open.clone().any(|date| date.read_as(order).is_some_and(|date| certain.contains(&date)));
-    the_only(|day_first| echoed(if day_first { DayFirst } else { MonthFirst }))
+    only_fitting(|day_first| echoed(if day_first { DayFirst } else { MonthFirst }))
         .map(|day_first| if day_first { DayFirst } else { MonthFirst })
 }
 
-impl Custom {
+impl Convention {
     fn of<'a>(words: impl Iterator<Item = &'a str> + Clone) -> Self {
         let is_foreign = is_foreign(words.clone());
         let words = words.flat_map(lexicon::words);
@@ -177,11 +182,11 @@ impl Custom {
     }
 }
 
-/// No language here but English puts the month first.
+/// Whether the document is mostly not in English. English is the only supported language that puts the month first.
 fn is_foreign<'a>(words: impl Iterator<Item = &'a str>) -> bool {
     let (mut english, mut other) = (0, 0);
     let long = words.flat_map(lexicon::words).filter(|word| word.len() > 3);
-    for is_english in long.filter_map(|word| Meaning::of(word).is_english()) {
+    for is_english in long.filter_map(|word| Senses::of(word).is_english()) {
         *(if is_english { &mut english } else { &mut other }) += 1;
     }
     other >= 3 && other > 2 * english
@@ -192,8 +197,8 @@ fn read(date: &PrintedDate, year_first: bool) -> Vec<Date> {
     date.readings_in(if year_first { &ORDERS[2..] } else { &ORDERS[..2] })
 }
 
-/// The one of `true` and `false` that fits.
-fn the_only(fits: impl Fn(bool) -> bool) -> Option<bool> {
+/// Returns the argument for which `fits` holds, if it holds for exactly one of `true` and `false`.
+fn only_fitting(fits: impl Fn(bool) -> bool) -> Option<bool> {
     let if_true = fits(true);
     (if_true != fits(false)).then_some(if_true)
 }

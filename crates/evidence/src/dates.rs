@@ -1,11 +1,11 @@
-//! Dates and times as reports print them.
+//! Finds and parses the dates and times in a report's text.
 
 use std::ops::Range;
 
 use jiff::civil::{Date, Time};
 
 use crate::DateOrder;
-use crate::lexicon::{Meaning, Sense};
+use crate::lexicon::{Sense, Senses};
 
 /// The two that end in the year come first.
 pub(crate) const ORDERS: [DateOrder; 3] = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
@@ -17,28 +17,31 @@ pub struct PrintedDate {
     month_first: Option<Date>,
     /// Only for three parts of two digits.
     year_first: Option<Date>,
-    /// What stands between its parts, if it is all digits and has no year of four digits in front.
+    /// The separator, for an all-digit date that does not start with a four-digit year.
     pub(crate) mark: Option<char>,
     /// The year has two digits, and was taken to lie from 1970 to 2069.
     pub short_year: bool,
     /// It is all digits with dots between them, which no month-first country prints.
     pub dotted: bool,
+    /// The time of day that is printed with it.
     pub time: Option<Time>,
 }
 
 impl PrintedDate {
-    /// One date, or several where `order` is unknown and matters.
+    /// The dates that it could be: one, or several if `order` is unknown and matters.
     ///
-    /// With no order, only a date with dashes may start with its year: `24/03/14` takes evidence to be read so.
+    /// With no order, only a date with dashes may start with its year. Reading `24/03/14` that way takes other
+    /// evidence.
     pub fn readings(&self, order: Option<DateOrder>) -> Vec<Date> {
         self.readings_in(order.as_slice())
     }
 
+    /// The date, if `order` leaves it only one reading.
     pub fn settled(&self, order: Option<DateOrder>) -> Option<Date> {
         self.settled_in(order.as_slice())
     }
 
-    /// Its readings in any of `orders`. A date that fits none of them is written in another way.
+    /// The dates that it could be in any of `orders`. If it fits none of them, the usual orders are tried.
     pub(crate) fn readings_in(&self, orders: &[DateOrder]) -> Vec<Date> {
         let distinct = |orders: &[DateOrder]| {
             let mut readings = Vec::new();
@@ -91,7 +94,7 @@ impl PrintedDate {
     }
 }
 
-/// Every date in `text`, with the bytes that it and its time take.
+/// Every date in `text`, with its byte range. The range includes a time that follows.
 pub(crate) fn find_dates(text: &str) -> Vec<(Range<usize>, PrintedDate)> {
     if text.bytes().filter(u8::is_ascii_digit).count() < 3 {
         return Vec::new();
@@ -125,7 +128,7 @@ pub(crate) fn time_of_day(text: &str) -> Option<Time> {
 struct Part<'a> {
     text: &'a str,
     start: usize,
-    /// What stands between the part before and this one.
+    /// The text between the previous part and this one.
     before: &'a str,
 }
 
@@ -140,12 +143,12 @@ impl Part<'_> {
     }
 
     fn month(&self) -> Option<i16> {
-        let meaning = Meaning::of(self.text);
+        let meaning = Senses::of(self.text);
         meaning.is(Sense::Month).then(|| meaning.detail.parse().ok())?
     }
 
     fn is_filler(&self) -> bool {
-        Meaning::of(self.text).is(Sense::DateFiller)
+        Senses::of(self.text).is(Sense::DateFiller)
     }
 
     /// It continues a longer number or code.
@@ -182,12 +185,10 @@ fn numeric(parts: &[Part<'_>]) -> Option<(usize, PrintedDate)> {
     let mark = b.before.trim();
     let spaced = b.before != mark || c.before != mark;
     let runs_on = rest.first().is_some_and(|next| next.before == mark && next.number(1..9).is_some() && mark != "-");
-    if !matches!(mark, "." | "/" | "-" | "‐" | "‑" | "–" | "\u{ad}")
-        || c.before.trim() != mark
-        || (a.is_attached() && a.before == mark)
-        || (spaced && (c.text.len() != 4 || b.before.len() > 3))
-        || runs_on
-    {
+    let has_date_separators = matches!(mark, "." | "/" | "-" | "‐" | "‑" | "–" | "\u{ad}") && c.before.trim() == mark;
+    let is_in_longer_code = (a.is_attached() && a.before == mark) || runs_on;
+    let is_too_loose = spaced && (c.text.len() != 4 || b.before.len() > 3);
+    if !has_date_separators || is_in_longer_code || is_too_loose {
         return None;
     }
     if a.text.len() == 4 {
@@ -255,12 +256,12 @@ fn time(parts: &[Part<'_>]) -> Option<(usize, Time)> {
         Some("a") if dotted == 1 || parts[used].before.is_empty() => (hour % 12, 1 + dotted),
         Some("p") if dotted == 1 || parts[used].before.is_empty() => (hour % 12 + 12, 1 + dotted),
         Some("h" | "hs" | "hrs" | "uhr") => (hour, 1),
-        // Another language's word for the half of the day leaves the hour open.
+        // An unknown word here may be another language's "pm", so the hour is not known.
         Some(other)
             if hour <= 12
                 && parts[used].text == other
                 && other.starts_with(char::is_alphabetic)
-                && !Meaning::of(other).is_known() =>
+                && !Senses::of(other).is_known() =>
         {
             return None;
         }

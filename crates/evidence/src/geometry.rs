@@ -1,8 +1,8 @@
-//! How boxes lie beside each other.
+//! Geometry helpers: how boxes overlap, and which line up in columns.
 
 use chartgate_reader::Rect;
 
-/// The width that two boxes share; negative, it is the gap between them.
+/// The width that two boxes share. If it is negative, it is the gap between them.
 pub(crate) fn overlap(a: &Rect, b: &Rect) -> f32 {
     a.right.min(b.right) - a.left.max(b.left)
 }
@@ -11,7 +11,7 @@ pub(crate) fn middle(bounds: &Rect) -> f32 {
     (bounds.left + bounds.right) / 2.0
 }
 
-/// Stretches of a page's width that several lines print in.
+/// Groups of boxes that overlap horizontally, like the cells of a column.
 #[derive(Default)]
 pub(crate) struct Stacks(Vec<Stack>);
 

@@ -1,9 +1,9 @@
-//! Who issued a report, under which number, and whether it is final.
+//! Reads the letterhead: the laboratory, the accession number and the report's status.
 
 use chartgate_terms::heading;
 
 use crate::ReportStatus;
-use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::lexicon::{self, Sense, Senses, leading, mentioned};
 use crate::lines::Line;
 
 /// The largest short line near the top or the foot of the first page that names a laboratory. Failing that, the
@@ -30,20 +30,23 @@ fn larger<'a>(best: (f32, &'a str), other: (f32, &'a str)) -> (f32, &'a str) {
     if other.0 > best.0 { other } else { best }
 }
 
-/// The start of a cell, if it is written as a proper name is. A footnote or a copyright line starts with its mark.
+/// The start of a cell, if it looks like a proper name. Footnotes and copyright lines do not, since they start with a
+/// symbol.
 fn as_name(text: &str) -> Option<&str> {
     let name = text.split([',', '|', '·']).next()?.trim();
     let words = lexicon::words(name);
-    let is_own = |word: &str| word.len() > 2 && !Meaning::of(word).is_any(&[Sense::Laboratory, Sense::Link]);
+    let is_own = |word: &str| word.len() > 2 && !Senses::of(word).is_any(&[Sense::Laboratory, Sense::Link]);
     let small = words.clone().filter(|word| is_own(word) && word.starts_with(char::is_lowercase)).count();
-    let is_name = (2..=8).contains(&words.clone().count())
+    let is_proper_name = (2..=8).contains(&words.clone().count())
         && name.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
         && words.clone().any(is_own)
-        && (small < 3 || leading(words, &[Sense::Laboratory]).is_some())
-        && !name.contains([':', '@', '©', '='])
-        && !name.to_lowercase().starts_with("copyright")
-        && mentioned(name, &[Sense::Accession, Sense::Prose, Sense::Title]).is_none();
-    is_name.then_some(name)
+        && (small < 3 || leading(words, &[Sense::Laboratory]).is_some());
+    let is_field_or_notice = || {
+        name.contains([':', '@', '©', '='])
+            || name.to_lowercase().starts_with("copyright")
+            || mentioned(name, &[Sense::Accession, Sense::Prose, Sense::Title]).is_some()
+    };
+    (is_proper_name && !is_field_or_notice()).then_some(name)
 }
 
 /// The code after the first label such as `Accession no.`.
@@ -71,7 +74,8 @@ pub(crate) fn accession(lines: &[Line<'_>]) -> Option<String> {
     })
 }
 
-/// Amended outranks preliminary, and that outranks final, so that one finished part does not finish the report.
+/// The report's status. Amended outranks preliminary, which outranks final, because one final section does not make the
+/// whole report final.
 pub(crate) fn status(lines: &[Line<'_>]) -> Option<ReportStatus> {
     let ranks = [
         (Sense::Amended, ReportStatus::Amended),
@@ -87,7 +91,7 @@ pub(crate) fn status(lines: &[Line<'_>]) -> Option<ReportStatus> {
             let found = (0..own.len()).find_map(|from| leading(words().skip(from), &senses))?.1;
             // `A corrected report will be issued if` states nothing.
             let sentence = own.len() > 4
-                && own.iter().any(|word| Meaning::of(word).is(Sense::Prose))
+                && own.iter().any(|word| Senses::of(word).is(Sense::Prose))
                 && leading(words(), &senses).is_none();
             ranks.iter().position(|(sense, _)| found.is(*sense) && !sentence)
         });

@@ -109,16 +109,16 @@ senses! {
     Laboratory = "laboratory",
 }
 
-/// All that a phrase means, in any language.
+/// Every [`Sense`] that a phrase has, in any language.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Meaning {
+pub(crate) struct Senses {
     senses: u64,
     languages: u32,
     /// The month's number.
     pub detail: &'static str,
 }
 
-impl Meaning {
+impl Senses {
     /// Letter case, accents, spaces and punctuation make no difference.
     pub fn of(phrase: &str) -> Self {
         Key::EMPTY.then(phrase).meaning()
@@ -143,7 +143,7 @@ impl Meaning {
 }
 
 /// The longest phrase that starts `words` and has one of `senses`, and how many words it takes.
-pub(crate) fn leading<'a>(words: impl IntoIterator<Item = &'a str>, senses: &[Sense]) -> Option<(usize, Meaning)> {
+pub(crate) fn leading<'a>(words: impl IntoIterator<Item = &'a str>, senses: &[Sense]) -> Option<(usize, Senses)> {
     let mut key = Key::EMPTY;
     let mut found = None;
     for (at, word) in words.into_iter().take(PHRASE_WORDS_MAX).enumerate() {
@@ -160,7 +160,7 @@ pub(crate) fn leading<'a>(words: impl IntoIterator<Item = &'a str>, senses: &[Se
 }
 
 /// The first phrase anywhere in `text` that has one of `senses`.
-pub(crate) fn mentioned(text: &str, senses: &[Sense]) -> Option<Meaning> {
+pub(crate) fn mentioned(text: &str, senses: &[Sense]) -> Option<Senses> {
     let words: Vec<&str> = words(text).collect();
     (0..words.len()).find_map(|at| leading(words[at..].iter().copied(), senses)).map(|(_, meaning)| meaning)
 }
@@ -196,21 +196,21 @@ impl Key {
         self
     }
 
-    fn meaning(self) -> Meaning {
+    fn meaning(self) -> Senses {
         let name = self.0.to_le_bytes().map(|byte| byte & 0x7f);
-        let is_known = |_: &Meaning| !std::str::from_utf8(&name).is_ok_and(is_forgotten);
+        let is_known = |_: &Senses| !std::str::from_utf8(&name).is_ok_and(is_forgotten);
         PHRASES.get(&self).copied().filter(is_known).unwrap_or_default()
     }
 }
 
-static PHRASES: LazyLock<HashMap<Key, Meaning>> = LazyLock::new(|| {
-    let mut phrases = HashMap::<Key, Meaning>::with_capacity(7000);
+static PHRASES: LazyLock<HashMap<Key, Senses>> = LazyLock::new(|| {
+    let mut phrases = HashMap::<Key, Senses>::with_capacity(7000);
     for (language, file) in LANGUAGES.iter().enumerate() {
         for (sense, detail, list) in entries(file).flatten() {
             for phrase in list.split(',') {
                 let meaning = phrases.entry(Key::EMPTY.then(phrase)).or_default();
                 meaning.senses |= 1 << sense as u8;
-                // A sex labels a band.
+                // `Male` and `Female` also label reference ranges.
                 meaning.senses |= u64::from(matches!(sense, Sense::Female | Sense::Male)) << Sense::Band as u8;
                 meaning.languages |= 1 << language;
                 if !detail.is_empty() {
@@ -243,15 +243,15 @@ mod tests {
             let months = entries.iter().filter(|entry| entry.0 == Sense::Month);
             assert!(matches!(months.clone().count(), 0 | 12));
             for (_, number, names) in months {
-                assert!(names.split(',').all(|name| Meaning::of(name).detail == *number), "{names}");
+                assert!(names.split(',').all(|name| Senses::of(name).detail == *number), "{names}");
             }
         }
     }
 
     #[test]
     fn case_accents_and_punctuation_make_no_difference() {
-        assert!(Meaning::of("VALEURS DE REFERENCE :").is(Sense::RangeColumn));
+        assert!(Senses::of("VALEURS DE REFERENCE :").is(Sense::RangeColumn));
         assert_eq!(leading(["Ref.", "Range", "4"], &[Sense::RangeColumn]).map(|found| found.0), Some(2));
-        assert!(!Meaning::of("--").is_known());
+        assert!(!Senses::of("--").is_known());
     }
 }

@@ -1,4 +1,16 @@
-//! Words to result rows, and claims against those rows.
+//! Reads a report's words into result rows, and checks claims against those rows. It does no I/O.
+//!
+//! [`read`] runs four stages, each in the module of its name:
+//!
+//! - `tokens` turns each line into numbers, ranges, units, dates and words.
+//! - [`layout`] proposes *entries*: a name with the values printed for it. It may guess, since it admits nothing.
+//! - `rows` turns each value into a *draft*, and then a [`Row`].
+//! - `proof` verifies each one, and marks what it cannot prove.
+//!
+//! [`claim`] then compares claims with the rows. In these modules a *title* heads a column and a *heading* heads the
+//! rows below it. A *band* is one of several ranges for one test, such as `Desirable < 200`. An *em* is the font size.
+
+#![warn(missing_docs)]
 
 pub mod claim;
 mod date_order;

@@ -1,4 +1,4 @@
-//! Words to lines, and lines to cells.
+//! Groups a page's words into lines, and each line into cells.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ pub(crate) struct Line<'a> {
 pub(crate) struct Cell {
     pub text: String,
     pub bounds: Rect,
-    /// Its place in the line's words.
+    /// The indexes of its words in the line.
     pub words: Range<usize>,
 }
 
@@ -53,7 +53,7 @@ pub(crate) fn lines(page: &Page) -> Vec<Line<'_>> {
     lines
 }
 
-/// A page's strokes, sorted so that a look-up does not depend on how many there are.
+/// The lines drawn on a page, sorted for binary search.
 pub(crate) struct Rules {
     upright: Vec<Rect>,
     level: Vec<Rect>,
@@ -68,7 +68,7 @@ impl Rules {
         Self { upright, level }
     }
 
-    /// Where an upright stroke crosses height `y` between `left` and `right`.
+    /// The x position of a vertical rule that crosses height `y` between `left` and `right`.
     pub fn upright_between(&self, left: f32, right: f32, y: f32) -> Option<f32> {
         let from = self.upright.partition_point(|rule| rule.left < left);
         (self.upright[from..].iter().take(RULES_SEARCHED).take_while(|rule| rule.left <= right))
@@ -76,7 +76,7 @@ impl Rules {
             .map(|rule| rule.left)
     }
 
-    /// Whether a level stroke passes `x` between `top` and `bottom`.
+    /// Whether a horizontal rule passes `x` between `top` and `bottom`.
     pub fn level_between(&self, top: f32, bottom: f32, x: f32) -> bool {
         let from = self.level.partition_point(|rule| rule.top < top);
         (self.level[from..].iter().take(RULES_SEARCHED).take_while(|rule| rule.top <= bottom))

@@ -1,8 +1,8 @@
-//! A printed name: its parts, and whether it is a test's, a band's, a label or a sentence.
+//! Splits and classifies printed names: a test, a band, a label or a sentence.
 
 use chartgate_terms::{Name, is_test_name};
 
-use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::lexicon::{self, Sense, Senses, leading, mentioned};
 use crate::tokens::{Token, text_of};
 
 pub(crate) const NAME_WORDS_MAX: usize = 13;
@@ -28,10 +28,10 @@ pub(crate) fn kind_of_printed(name: &[Token<'_>]) -> NameKind {
 pub(crate) fn kind_of(name: &str, parsed: &Name) -> NameKind {
     let words: Vec<&str> = lexicon::words(name).collect();
     let starts = |senses: &[Sense]| leading(words.iter().copied(), senses).map(|(length, _)| length);
-    let is_prose = |word: &&&str| word.starts_with(char::is_lowercase) && Meaning::of(word).is(Sense::Prose);
+    let is_prose = |word: &&&str| word.starts_with(char::is_lowercase) && Senses::of(word).is(Sense::Prose);
     let dated = [Sense::Collected, Sense::Received, Sense::Printed, Sense::OtherDate, Sense::Accession, Sense::Notes];
     let titles = [Sense::RangeColumn, Sense::PreviousColumn, Sense::MethodColumn, Sense::SpecimenColumn];
-    let whole = Meaning::of(name);
+    let whole = Senses::of(name);
     let rest_is_test = |length: usize| is_test_name(&words[length..].join(" "));
     match () {
         () if parsed.is_known() && !whole.is_any(&[Sense::Label, Sense::SpecimenColumn]) => NameKind::Test,
@@ -102,7 +102,7 @@ pub(crate) fn split_unit(name: &str) -> Option<(&str, &str)> {
     Some((rest.trim_end_matches([' ', ',']), unit.trim())).filter(|(rest, _)| is_unit && !rest.is_empty())
 }
 
-/// `Mean cell haemoglobin pg`, where a long name has run into the column of units.
+/// Matches `Mean cell haemoglobin pg`, where a long name has run into the unit column.
 fn is_last_unit(name: &str, unit: &str) -> bool {
     unit.len() == 2 && unit.starts_with(char::is_lowercase) && chartgate_terms::unit_fits(name, unit) == Some(true)
 }
@@ -111,7 +111,7 @@ pub(crate) fn without_unit(name: &str) -> &str {
     split_unit(name).map_or(name, |(name, _)| name)
 }
 
-/// Greek letters count too, as in `γ-GT`.
+/// Whether the text is in Latin script. Greek letters are allowed, as in `γ-GT`.
 pub(crate) fn is_latin(text: &str) -> bool {
     !text.chars().any(|c| c.is_alphabetic() && c > '\u{3ff}')
 }

@@ -1,11 +1,11 @@
-//! A document to its report: words to tokens, tokens to proposals, and proposals through the verifier.
+//! The reader's entry point, which runs every stage from words to verified rows.
 
 use chartgate_reader::{Document, Page};
 
 use crate::layout::{self, Header, codes};
 use crate::lines::{Line, lines};
-use crate::proof::{self, Sheet};
-use crate::tokens::{Strip, Token, tokens};
+use crate::proof::{self, PageLayout};
+use crate::tokens::{FlatLine, Token, tokens};
 use crate::{Answers, Finding, PageText, Replies, Report, Row, TextLine, identity, letterhead};
 
 /// Reads a document's results. What it cannot prove is marked on the row, asked about, or listed as unread.
@@ -16,19 +16,21 @@ pub fn read(document: &Document, answers: &Answers) -> Report {
 /// Reads a document's results, following what a person has replied to its questions.
 pub fn read_with_replies(document: &Document, answers: &Answers, replies: &Replies) -> Report {
     let lines: Vec<Vec<Line<'_>>> = document.pages.iter().map(lines).collect();
-    let strips: Vec<Vec<Strip<'_>>> = lines.iter().map(|page| Strip::all(page)).collect();
-    let pages: Vec<(u32, Vec<Vec<Token<'_>>>)> = (document.pages.iter().zip(&strips))
-        .map(|(page, strips)| (page.number, strips.iter().map(tokens).filter(|line| !line.is_empty()).collect()))
+    let flat_lines: Vec<Vec<FlatLine<'_>>> = lines.iter().map(|page| FlatLine::all(page)).collect();
+    let pages: Vec<(u32, Vec<Vec<Token<'_>>>)> = (document.pages.iter().zip(&flat_lines))
+        .map(|(page, flat_lines)| {
+            (page.number, flat_lines.iter().map(tokens).filter(|line| !line.is_empty()).collect())
+        })
         .collect();
     let bodies: Vec<Vec<Vec<Token<'_>>>> = pages.iter().map(|(_, lines)| layout::without_insets(lines)).collect();
     let mut header = None;
-    let sheets: Vec<Sheet<'_, '_>> = (document.pages.iter().zip(&bodies))
+    let sheets: Vec<PageLayout<'_, '_>> = (document.pages.iter().zip(&bodies))
         .map(|(page, lines)| {
             let mut blocks = layout::blocks(page, lines, &mut header);
             let (proved, kept) = proof::values(&blocks);
             layout::add_cards(lines, &mut blocks, &proved);
             blocks.iter_mut().for_each(|block| layout::add_loose(block, &kept));
-            Sheet { page, lines, blocks }
+            PageLayout { page, lines, blocks }
         })
         .collect();
 

@@ -1,13 +1,13 @@
-//! What the reader asks of a scanned row before it vouches for it alone.
+//! Extra checks on rows that were read by OCR.
 
 use chartgate_terms::{Number, identify_listed};
 
 use crate::Row;
 use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_IMPLAUSIBLE};
 
-/// Every reading of a scan can misspell a word alike, so its name and unit must be ones that are known together.
-/// A claim that agrees with the row is a further reading, and overcomes this.
-pub fn vet(row: &mut Row) {
+/// Marks a scanned row as unconfirmed unless its test, unit and value are known to go together, since every OCR pass
+/// can make the same mistake. A claim that agrees with the row is an independent reading, and removes the doubt.
+pub fn check(row: &mut Row) {
     if !row.scanned || !row.unconfirmed.is_empty() {
         return;
     }
@@ -20,7 +20,7 @@ pub fn vet(row: &mut Row) {
         (Some(test), None) if test.unit().is_some_and(|unit| unit.contains(['/', '%'])) => {
             UNIT_UNEXPECTED.says(format!("no unit of {} was read from the scan", test.name()))
         }
-        // A misread unit takes the row's range with it, so here the range excuses nothing.
+        // If the unit was misread then so was the range's, so a value that fits its range proves nothing here.
         (Some(test), unit)
             if Number::parse(&row.value).and_then(|value| test.is_possible(value, unit)) == Some(false) =>
         {
@@ -54,7 +54,7 @@ mod tests {
         let held = |unit: &str| {
             let (analyte, value, unit) = ("Creatinine".into(), "1.1".into(), Some(unit.into()));
             let mut row = Row { analyte, value, unit, scanned: true, ..Row::default() };
-            vet(&mut row);
+            check(&mut row);
             !row.unconfirmed.is_empty()
         };
         assert!(held("g/dL") && !held("mg/dL"));
@@ -70,7 +70,7 @@ mod tests {
     fn a_scanned_row_needs_a_known_name_and_unit() {
         let vouched = |analyte: &str, unit: Option<&str>, scanned| {
             let mut row = Row { analyte: analyte.into(), unit: unit.map(String::from), scanned, ..Row::default() };
-            vet(&mut row);
+            check(&mut row);
             row.unconfirmed.is_empty()
         };
         assert!(vouched("Creatinine", Some("mg/dL"), true) && vouched("INR", None, true));

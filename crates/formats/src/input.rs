@@ -1,4 +1,4 @@
-//! Bytes that can be read more than once, unpacked and recognised by their content.
+//! An input file that can be read more than once. It is decompressed, decoded and identified by its content.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
@@ -25,7 +25,7 @@ pub struct Input {
 
 enum Bytes {
     File(PathBuf),
-    /// In parts, since one buffer that grows needs twice its size.
+    /// Kept in parts, because growing a single buffer briefly needs twice its size.
     Memory(Vec<Arc<[u8]>>),
 }
 
@@ -84,7 +84,8 @@ impl Input {
         self.position.load(Ordering::Relaxed)
     }
 
-    /// Text comes as UTF-8 if it has a byte-order mark or `encoding` is given, and otherwise as it is.
+    /// Opens it from the start. Text is converted to UTF-8 if it has a byte-order mark or `encoding` is given. With
+    /// `counted`, reading advances [`Self::position`].
     pub(crate) fn open(&self, encoding: Option<&'static Encoding>, counted: bool) -> io::Result<Opened> {
         let position = if counted { self.position.clone() } else { Arc::default() };
         position.store(0, Ordering::Relaxed);
@@ -127,7 +128,7 @@ impl Opened {
     }
 }
 
-/// All that `reader` has, unless that is more than `limit`.
+/// Reads everything, or fails with `remedy` if there is more than `limit` bytes.
 pub(crate) fn whole(reader: impl Read, limit: usize, remedy: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     reader.take(limit as u64 + 1).read_to_end(&mut bytes)?;
@@ -195,7 +196,7 @@ fn text_format(start: &[u8]) -> Format {
     if opens_array {
         Format::Json
     } else if opens_object(first) {
-        // A damaged first line must not cost the lines after it.
+        // A damaged first line must not stop the file from being read as JSON Lines.
         let next_is_whole = second.is_some_and(|line| opens_object(line) && line.trim_ascii_end().ends_with(b"}"));
         let continues = matches!(first.trim_ascii_end().last(), Some(b'[' | b':'));
         if (next_is_whole && !continues) || (second.is_some() && is_whole()) { Format::JsonLines } else { Format::Json }

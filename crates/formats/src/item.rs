@@ -1,11 +1,11 @@
-//! What reading a file gives. Everything in a file becomes exactly one of these.
+//! The items that reading a file produces. Nothing in a file is dropped: what is not used becomes a skip or an error.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use chartgate_core::identifiers::IdentifierType;
-use chartgate_core::{Claim, Comparator, Digested, Person, Status, TEXT_BYTES_MAX, Write};
+use chartgate_core::{Claim, Comparator, DigestedWrite, Person, Status, TEXT_BYTES_MAX, Write};
 use chartgate_terms::Number;
 use serde_json::value::RawValue;
 
@@ -15,9 +15,10 @@ pub const TEST_DATA: &str = "it is marked as test or training data (HL7's MSH-11
 
 #[derive(Clone, Debug)]
 pub enum Item {
-    Write(Box<Digested>),
-    /// Says that something did not happen or was sent in error. It matters only if its `record` is known.
-    Negation(Box<Digested>),
+    Write(Box<DigestedWrite>),
+    /// Says that something did not happen or was sent in error. It has an effect only if a fact with the same `record`
+    /// exists.
+    Negation(Box<DigestedWrite>),
     Update(Box<Update>),
     Patient(Patient),
     Document(Box<Document>),
@@ -30,8 +31,8 @@ pub enum Item {
 /// Changes the status of results that were sent before, without their values.
 #[derive(Clone, Debug)]
 pub struct Update {
-    /// Names the result, or the order.
-    pub write: Digested,
+    /// Identifies the result or the order.
+    pub write: DigestedWrite,
     pub kind: UpdateKind,
 }
 
@@ -41,7 +42,8 @@ pub enum UpdateKind {
     /// The result could not be obtained.
     Void,
     CancelOrder,
-    /// A resource's new version gives only the `kept` records. If none is lost, it is skipped for the other reason.
+    /// A resource's new version has only the `kept` records, so its other facts are withdrawn. If there are none, the
+    /// item is skipped with the reason `otherwise`.
     Replace {
         kept: Vec<String>,
         otherwise: String,
@@ -56,13 +58,14 @@ pub struct Patient {
     pub other_identifiers: Vec<String>,
     /// The type of each identifier that has one.
     pub types: BTreeMap<String, IdentifierType>,
-    /// The first identifier is their record's own id, so another description under it is a correction, and no twin.
+    /// The first identifier is the id of their source record. Another description with that id is then a correction,
+    /// and not a twin.
     pub has_record_id: bool,
     /// Their place in a multiple birth.
     pub birth_order: Option<u8>,
     /// Each name with the birth date and sex, the usual name first.
     pub names: Vec<Person>,
-    /// A model asserted it, so it may not be taken on trust.
+    /// It is labelled as a model's output, so it is not trusted.
     pub by_model: bool,
 }
 
@@ -103,15 +106,16 @@ pub enum Place {
 }
 
 impl Item {
-    /// Checks a write, and names it if it has no `id`.
+    /// Validates a write, and generates an `id` if it has none.
     pub(crate) fn write(mut write: Write) -> Self {
         if let Err(malformed) = write.respell().and_then(|()| write.validate()) {
             return Self::Error(malformed.to_string());
         }
-        Self::Write(Box::new(Digested::new(write).named()))
+        Self::Write(Box::new(DigestedWrite::new(write).named()))
     }
 
-    /// As [`Item::write`], for a format that can take a result back.
+    /// As [`Item::write`], but gives a [`Item::Negation`] if the write `denies` its fact or is marked as entered in
+    /// error.
     pub(crate) fn version(write: Write, denies: bool) -> Self {
         match Self::write(write) {
             Self::Write(write) if denies || write.status == Some(Status::EnteredInError) => Self::Negation(write),
@@ -131,7 +135,7 @@ impl Item {
         Self::error("it names no patient; say whose it is with --patient")
     }
 
-    /// The bytes of the parts that can be large, for keeping a batch within bounds.
+    /// Roughly how many bytes it holds, for limiting the size of a batch.
     pub fn bulk(&self) -> usize {
         match self {
             Self::Write(write) | Self::Negation(write) => {
@@ -162,7 +166,8 @@ impl Patient {
         std::iter::once(&self.identifier).chain(&self.other_identifiers).map(String::as_str)
     }
 
-    /// Whether both have one first identifier, and no birth order or sex shows them to be twins.
+    /// Whether the two may be one person: they have the same first identifier, and no birth order or sex shows them to
+    /// be twins.
     pub fn may_be(&self, other: &Self) -> bool {
         let sex = |patient: &Self| patient.names.first()?.sex;
         let are_twins = self.birth_order.zip(other.birth_order).is_some_and(|(ours, theirs)| ours != theirs)
@@ -170,8 +175,8 @@ impl Patient {
         self.identifier == other.identifier && (self.has_record_id || !are_twins)
     }
 
-    /// Them without their bare identifier, if that is all they share with someone who has others of their own, and
-    /// no name or birth date can be compared with that person's.
+    /// This patient without their first identifier, if it is a bare id such as `1` and no name or birth date can show
+    /// that its earlier owner is the same person. The arguments say what is known of that owner.
     pub fn apart_from(&self, has_name: bool, has_birth_date: bool) -> Option<Self> {
         let is_comparable =
             |person: &Person| (has_name && person.name.is_some()) || (has_birth_date && !person.born.is_empty());
@@ -183,7 +188,7 @@ impl Patient {
         })
     }
 
-    /// Nothing when there is no identifier.
+    /// Returns `None` if there is no identifier.
     pub(crate) fn new(identifiers: impl IntoIterator<Item = String>, mut names: Vec<Person>) -> Option<Self> {
         let mut identifiers = identifiers.into_iter().take(IDENTIFIERS_MAX);
         names.retain(|person| person.name.is_some() || !person.born.is_empty());
@@ -224,7 +229,7 @@ pub(crate) const IDENTIFIERS_MAX: usize = 64;
 /// The value of a withdrawn result that was sent without one.
 pub(crate) const NO_VALUE: &str = "withdrawn";
 
-/// The text without the space around it, if any is left.
+/// The trimmed text, or `None` if it is blank.
 pub(crate) fn filled(text: &str) -> Option<String> {
     Some(text.trim()).filter(|text| !text.is_empty()).map(str::to_owned)
 }
@@ -243,7 +248,7 @@ pub(crate) fn plain_number(text: &str) -> Option<String> {
     Number::parse(text).map(|_| text.to_owned()).or_else(|| Some(Number::parse_scientific(text)?.to_string()))
 }
 
-/// Senders label their own codes as LOINC's too.
+/// Whether it has the form of a LOINC code. Some senders label their own codes as LOINC.
 pub(crate) fn is_loinc_code(code: &str) -> bool {
     let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     code.split_once('-').is_some_and(|(number, check)| is_digits(number) && is_digits(check) && check.len() == 1)

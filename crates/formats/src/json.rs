@@ -1,4 +1,4 @@
-//! Cuts JSON into its objects without holding a file, an array or a bundle in memory.
+//! Splits JSON into its objects as a stream, without holding a whole file, array or bundle in memory.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -24,39 +24,25 @@ pub(crate) enum Piece<'a> {
 pub(crate) type Each<'a> = dyn FnMut(Place, Piece<'_>) -> io::Result<()> + 'a;
 
 pub(crate) fn split(opened: Opened, each: &mut Each<'_>) -> io::Result<()> {
-    let unclaimed = Cell::new(0);
-    let mut splitter = Splitter { each, unclaimed: &unclaimed, entries: 0, bundles: 0, failure: None };
+    let pending_bytes = Cell::new(0);
+    let mut splitter = Splitter { each, pending_bytes: &pending_bytes, entries: 0, bundles: 0, failure: None };
     if opened.format == Format::JsonLines {
         return splitter.lines(opened.reader);
     }
-    let mut reader = BufReader::new(Bounded { inner: opened.reader, unclaimed: &unclaimed });
+    let mut reader = BufReader::new(Bounded { inner: opened.reader, pending_bytes: &pending_bytes });
     let mut json = serde_json::Deserializer::from_reader(&mut reader);
     while json.end().is_err() {
         if let Err(error) = (&mut splitter).deserialize(&mut json) {
             return Err(splitter.failure.unwrap_or_else(|| match error.is_io() {
                 true => error.into(),
-                false => io::Error::new(io::ErrorKind::InvalidData, format!("{}; the rest was not read", why(&error))),
+                false => io::Error::new(
+                    io::ErrorKind::InvalidData,
+                    format!("{}; the rest was not read", JsonError::from(error)),
+                ),
             }));
         }
     }
     Ok(())
-}
-
-/// Says what is wrong with JSON without repeating any of it.
-pub(crate) fn why(error: &serde_json::Error) -> String {
-    let place = match error.line() {
-        1 => format!("column {}", error.column()),
-        line => format!("line {line}, column {}", error.column()),
-    };
-    if error.is_eof() {
-        format!("the JSON is cut short at {place}")
-    } else if error.is_data() {
-        format!("an element is repeated or has the wrong type at {place}")
-    } else if error.to_string().starts_with("invalid unicode") {
-        format!("at {place} {NOT_UTF8}")
-    } else {
-        format!("it is not valid JSON at {place}")
-    }
 }
 
 /// The same JSON on one line.
@@ -76,8 +62,8 @@ pub(crate) fn one_line(json: &str) -> Cow<'_, str> {
 
 struct Splitter<'a, 'e> {
     each: &'a mut Each<'e>,
-    /// Bytes read since the last piece was handed on.
-    unclaimed: &'a Cell<usize>,
+    /// Bytes read since the last piece was emitted.
+    pending_bytes: &'a Cell<usize>,
     entries: u64,
     bundles: u64,
     failure: Option<io::Error>,
@@ -96,8 +82,8 @@ impl Splitter<'_, '_> {
         Ok(())
     }
 
-    fn hand_on<E: de::Error>(&mut self, piece: Piece<'_>) -> Result<(), E> {
-        self.unclaimed.set(0);
+    fn emit<E: de::Error>(&mut self, piece: Piece<'_>) -> Result<(), E> {
+        self.pending_bytes.set(0);
         let place = if let Piece::Bundle(..) = piece {
             Place::File
         } else {
@@ -128,7 +114,7 @@ impl<'de> Visitor<'de> for &mut Splitter<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
         while let Some(object) = array.next_element::<Box<RawValue>>()? {
-            self.hand_on(Piece::Object(&one_line(object.get())))?;
+            self.emit(Piece::Object(&one_line(object.get())))?;
         }
         Ok(())
     }
@@ -147,7 +133,7 @@ impl<'de> Visitor<'de> for &mut Splitter<'_, '_> {
         }
         let rest = format!("{{{}}}", members.join(","));
         let is_bundle = self.entries > entries_before;
-        self.hand_on(if is_bundle { Piece::Bundle(self.bundles, &rest) } else { Piece::Object(&rest) })
+        self.emit(if is_bundle { Piece::Bundle(self.bundles, &rest) } else { Piece::Object(&rest) })
     }
 }
 
@@ -170,7 +156,7 @@ impl<'de> Visitor<'de> for Entries<'_, '_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
         while let Some(entry) = array.next_element::<Box<RawValue>>()? {
-            self.0.hand_on(Piece::Entry(self.0.bundles, &one_line(entry.get())))?;
+            self.0.emit(Piece::Entry(self.0.bundles, &one_line(entry.get())))?;
         }
         Ok(())
     }
@@ -178,16 +164,68 @@ impl<'de> Visitor<'de> for Entries<'_, '_, '_> {
 
 struct Bounded<'a, R> {
     inner: R,
-    unclaimed: &'a Cell<usize>,
+    pending_bytes: &'a Cell<usize>,
 }
 
 impl<R: Read> Read for Bounded<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unclaimed.get() > PIECE_BYTES_MAX {
+        if self.pending_bytes.get() > PIECE_BYTES_MAX {
             return Err(too_large("one JSON object", PIECE_BYTES_MAX, "the rest was not read"));
         }
         let length = self.inner.read(buffer)?;
-        self.unclaimed.set(self.unclaimed.get() + length);
+        self.pending_bytes.set(self.pending_bytes.get() + length);
         Ok(length)
+    }
+}
+
+/// Why JSON could not be read. It never repeats any of the JSON, so it is safe to log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum JsonError {
+    #[error("it is not a JSON object")]
+    NotAnObject,
+    #[error("the JSON is cut short at {0}")]
+    CutShort(TextPosition),
+    #[error("an element is repeated or has the wrong type at {0}")]
+    WrongShape(TextPosition),
+    #[error("at {0} {NOT_UTF8}")]
+    NotUtf8(TextPosition),
+    #[error("it is not valid JSON at {0}")]
+    Syntax(TextPosition),
+}
+
+/// A place in a text. Both numbers start at 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextPosition {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl From<serde_json::Error> for JsonError {
+    fn from(error: serde_json::Error) -> Self {
+        let at = TextPosition { line: error.line(), column: error.column() };
+        if error.is_eof() {
+            Self::CutShort(at)
+        } else if error.is_data() {
+            Self::WrongShape(at)
+        } else if error.to_string().starts_with("invalid unicode") {
+            Self::NotUtf8(at)
+        } else {
+            Self::Syntax(at)
+        }
+    }
+}
+
+impl From<JsonError> for String {
+    fn from(error: JsonError) -> Self {
+        error.to_string()
+    }
+}
+
+impl fmt::Display for TextPosition {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            1 => write!(out, "column {}", self.column),
+            line => write!(out, "line {line}, column {}", self.column),
+        }
     }
 }

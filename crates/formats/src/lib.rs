@@ -1,12 +1,13 @@
-//! FHIR, HL7 v2 and tables to and from writes. It never knows verdicts.
+//! Converts FHIR, HL7 v2 and tables to writes, and facts back to FHIR and CSV. It knows nothing of verdicts.
 //!
-//! [`read`] recognises each [`Input`] by its content and turns everything in it into an [`Item`].
+//! [`read`] detects each [`Input`]'s format from its content, and turns everything in it into an [`Item`].
 
 pub mod fhir;
 pub mod hl7;
 mod input;
 mod item;
 mod json;
+mod options;
 mod range;
 mod read;
 mod specimen;
@@ -18,6 +19,8 @@ pub use encoding_rs::Encoding;
 pub use input::{Input, PIECE_BYTES_MAX};
 use item::Notes;
 pub use item::{Document, Found, Item, Patient, Place, TEST_DATA, Update, UpdateKind};
-pub use read::{Options, read};
+pub use json::{JsonError, TextPosition};
+pub use options::Options;
+pub use read::read;
 pub use table::write_csv;
 pub use version::Version;

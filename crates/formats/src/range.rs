@@ -1,4 +1,4 @@
-//! A reference range that stands alone in a field: `70-99`, `4.3 to 6.2`, `[ < 0.21 ]`.
+//! Parses a reference range that has a field to itself: `70-99`, `4.3 to 6.2`, `[ < 0.21 ]`.
 
 use chartgate_core::Comparator;
 
@@ -6,7 +6,7 @@ const BETWEEN: [&str; 7] = [" to ", "...", "..", "–", "—", "_", "-"];
 
 /// The low and high limits, each read by `number`. Anything else, such as a list of ranges, has none.
 pub(crate) fn limits(text: &str, number: impl Fn(&str) -> Option<String>) -> (Option<String>, Option<String>) {
-    /// No range is longer, and each mark in a text is tried as its middle.
+    /// No real range is longer. The limit matters because every dash is tried as the separator.
     const BYTES_MAX: usize = 100;
     let text = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
     if text.len() > BYTES_MAX {

@@ -4,32 +4,12 @@ use std::io;
 use std::ops::ControlFlow;
 
 use chartgate_core::Write;
-use chartgate_evidence::Answers;
-use encoding_rs::Encoding;
 
 use crate::fhir::{self, Directory, Scope, Setting};
 use crate::input::{Format, Input, Opened};
 use crate::json::{self, Piece};
+use crate::options::{Emit, Options};
 use crate::{Found, Item, Place, hl7, table};
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Stands in where an item names no patient.
-    pub patient: Option<String>,
-    /// That patient's confirmed names, by which a table's rows are told from other people's.
-    pub names: Vec<String>,
-    /// Columns of tables that a person has said to mean nothing for the results.
-    pub ignored_columns: Vec<String>,
-    /// Takes what is marked as test or training data as any other.
-    pub test_data: bool,
-    /// For text that is not UTF-8 and has no byte-order mark.
-    pub encoding: Option<&'static Encoding>,
-    /// For tables that do not settle their own date order or decimal mark.
-    pub answers: Answers,
-}
-
-/// Takes one item, and fails when its receiver wants no more.
-pub(crate) type Emit<'a> = dyn FnMut(Place, Option<String>, Item) -> io::Result<()> + 'a;
 
 /// Hands every item of `inputs` to `each`, a patient always before their writes.
 pub fn read(inputs: &[Input], options: &Options, mut each: impl FnMut(Found) -> ControlFlow<()>) {
@@ -44,7 +24,7 @@ pub fn read(inputs: &[Input], options: &Options, mut each: impl FnMut(Found) -> 
                 if stopped { Err(io::ErrorKind::BrokenPipe.into()) } else { Ok(()) }
             };
             let mut pass = Pass { directory: &mut directory, options, index, surveying, emit: &mut emit };
-            // What stops the first pass stops the second at the same place, and is reported then.
+            // An error in the first pass recurs in the second, and is reported then.
             if let Err(error) = opened.and_then(|opened| pass.file(input, opened))
                 && !surveying
             {
@@ -95,11 +75,11 @@ impl Pass<'_, '_> {
         })
     }
 
-    /// `inner` is the scope of its entries, should it be a bundle.
+    /// Reads one write or resource. If it is a bundle, `inner` is the scope of its entries.
     fn object(&mut self, place: &Place, json: &str, setting: &Setting<'_>, inner: Scope, depth: u8) -> io::Result<()> {
         let kind = match fhir::resource_type(json) {
             Ok(kind) => kind,
-            Err(why) => return self.report(place, None, Item::Error(why)),
+            Err(why) => return self.report(place, None, Item::error(why)),
         };
         match kind.as_deref() {
             Some("Bundle") if depth < NESTING_MAX => match fhir::bundle_entries(json) {
@@ -108,7 +88,7 @@ impl Pass<'_, '_> {
                     self.directory.learn_labels(json, inner);
                     entries.iter().try_for_each(|entry| self.entry(place, entry.get(), inner, depth + 1))
                 }
-                Err(why) => self.report(place, None, Item::Error(why)),
+                Err(why) => self.report(place, None, Item::error(why)),
             },
             Some("Bundle") => self.report(place, None, Item::error("bundles lie too deep within bundles")),
             Some("Patient" | "Medication") if self.surveying => {
@@ -136,7 +116,7 @@ impl Pass<'_, '_> {
     fn entry(&mut self, place: &Place, json: &str, scope: Scope, depth: u8) -> io::Result<()> {
         let entry = match fhir::Entry::parse(json) {
             Ok(entry) => entry,
-            Err(why) => return self.report(place, None, Item::Error(why)),
+            Err(why) => return self.report(place, None, Item::error(why)),
         };
         let setting = Setting { scope, full_url: entry.full_url.as_deref(), ..self.setting() };
         self.directory.learn_base(&setting);

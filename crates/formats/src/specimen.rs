@@ -34,14 +34,14 @@ const CODES: [(Specimen, &str); 27] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Stated {
+pub(crate) enum StatedSpecimen {
     /// Words to record, which may not be understood.
     Words(String),
-    /// Two that one sample cannot both be.
+    /// It names both blood and something else, which one sample cannot be.
     Contradiction,
 }
 
-impl Stated {
+impl StatedSpecimen {
     /// From every text and code that describes one specimen.
     pub fn of(texts: &[String], codes: &[String]) -> Option<Self> {
         let coded = |code: &String| {
@@ -55,13 +55,14 @@ impl Stated {
             return Some(Self::Contradiction);
         }
         let understood = texts.iter().find(|text| Specimen::parse_whole(text).is_some()).cloned();
-        // Words beside a code for blood may say whose it is, or that it is dried.
+        // Prefer the words to a code for blood: they may say whose blood it is, or that it is dried.
         let by_code = || codes.iter().find_map(coded).filter(|specimen| texts.is_empty() || !specimen.is_blood());
         let words = understood.or_else(|| by_code().map(|specimen| specimen.as_str().to_owned()));
         words.or_else(|| texts.iter().chain(codes).next().cloned()).map(Self::Words)
     }
 
-    /// Blood from the cord is not the patient's own, and only its site may say so.
+    /// Changes blood to cord blood if the collection site says so. The site is often the only sign, and cord blood is
+    /// not the patient's own.
     pub fn drawn_from(self, details: &[String]) -> Self {
         let is_cord = |site: &String| Specimen::parse(&format!("{site} blood")) == Some(CordBlood);
         match &self {

@@ -6,7 +6,7 @@ use chartgate_core::{When, Write};
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-/// What a write's `original` says of its own age.
+/// The version number and time in a write's `original`.
 #[derive(Deserialize)]
 pub struct Version {
     #[serde(default)]
@@ -27,7 +27,7 @@ impl Version {
         serde_json::from_str(write.original.as_ref().filter(|_| Self::may_be_in(write))?.get()).ok()
     }
 
-    /// A quick look, which parses nothing.
+    /// A quick check, without parsing, of whether the write may have a version.
     pub fn may_be_in(write: &Write) -> bool {
         write.original.as_ref().is_some_and(|json| Self::may_be_in_json(json.get()))
     }
@@ -38,7 +38,7 @@ impl Version {
         KEYS.iter().any(|key| key.find(json.as_bytes()).is_some())
     }
 
-    /// False unless both say enough to be sure.
+    /// Whether this is certainly the older version. False if either says too little to tell.
     pub fn is_before(&self, other: &Self) -> bool {
         let number = |version: &Self| version.meta.version_id.as_ref()?.parse::<u64>().ok();
         match self.time().zip(other.time()).filter(|(ours, theirs)| ours.earliest() != theirs.earliest()) {

@@ -1,4 +1,4 @@
-//! The canonical bytes that the tree holds of an entry.
+//! The canonical encoding of a ledger entry as a leaf of the Merkle tree.
 
 use crate::{Hash, sha256};
 
@@ -42,7 +42,8 @@ impl Leaf {
     }
 }
 
-/// The secret salt keeps a guessed body from being confirmed against the leaf.
+/// The hash that commits to an entry's content. The secret salt stops anyone from checking a guess at the content
+/// against the leaf.
 pub fn commitment(salt: &Hash, ops: &[u8], body: &[u8]) -> Hash {
     sha256(&[salt, &(ops.len() as u64).to_be_bytes(), ops, body])
 }

@@ -64,7 +64,8 @@ impl Receipt {
 }
 
 impl Consistency {
-    /// Checks that this proof's checkpoint extends `earlier`, a note that the caller kept, and returns the former.
+    /// Checks that the log has only grown since `earlier`, a signed checkpoint that the caller kept. Returns the newer
+    /// checkpoint.
     pub fn verify(&self, key: &VerifierKey, earlier: &str) -> Result<Checkpoint, ProofError> {
         let (old, new) = (key.checkpoint(earlier)?, key.checkpoint(&self.checkpoint)?);
         if old.size != self.old_size {

@@ -1,11 +1,11 @@
-//! The process that reads one file: how it is asked, and how it limits itself.
+//! The child process that reads one file, and the protocol for calling it.
 //!
-//! The request, with the file and the password, goes to its standard input, and the answer comes from its
-//! standard output. Its main thread only watches, and ends the process at a limit, which works on every system.
+//! The request, with the file and the password, goes to its standard input, and the answer comes from its standard
+//! output. Its main thread is a watchdog that ends the process at a limit, which works on every operating system.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
-use std::process::{self, Command, ExitStatus, Stdio};
+use std::process::{self, Command, ExitStatus};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -13,19 +13,22 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::{Ocr, Options, ReadError, file};
+use crate::process::run;
+use crate::{Ocr, Options, ReadError, file, worker};
 
-/// Names the version, so that a child of another one refuses instead of misreading.
+/// Includes the version, so that a child of another version refuses the request and does not misread it.
 const ARGUMENT: &str = concat!("--chartgate-reader-child=", env!("CARGO_PKG_VERSION"));
 const OUT_OF_MEMORY: i32 = 70;
 const TIMED_OUT: i32 = 71;
 /// A decompressor fills about 10 MB in this time.
 const WATCH_INTERVAL: Duration = Duration::from_millis(10);
 
+/// What a child process may use before it is stopped.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Limits {
+    /// The most resident memory, in MiB.
     pub memory_mb: u64,
-    /// For the file, and as much again for each scanned page.
+    /// The time allowed for the file. Each scanned page adds the same again.
     pub seconds: u64,
 }
 
@@ -35,7 +38,8 @@ impl Default for Limits {
     }
 }
 
-/// Answers a [`Reader::child`](crate::Reader::child) and exits, if this process was started by one.
+/// If [`Reader::child`](crate::Reader::child) started this process, reads the file that it sends and exits. Otherwise
+/// returns at once. Call it first in `main`.
 pub fn serve_if_child() {
     if std::env::args_os().nth(1).is_some_and(|argument| argument == ARGUMENT) {
         let mut input = Vec::new();
@@ -51,7 +55,7 @@ pub(crate) enum Job {
     Render { page: u32, dpi: u32 },
 }
 
-pub(crate) fn ask<T: DeserializeOwned>(
+pub(crate) fn call<T: DeserializeOwned>(
     program: &Path,
     limits: Limits,
     job: Job,
@@ -65,27 +69,17 @@ pub(crate) fn ask<T: DeserializeOwned>(
     match output.status.code() {
         Some(0) => postcard::from_bytes(&output.stdout).map_err(|_| failed(&"it gave no answer"))?,
         Some(1 | 2) => Err(failed(&"it is not this version's reader")),
-        _ => Err(stopped(output.status, limits)),
+        _ => Err(exit_error(output.status, limits)),
     }
 }
 
 /// Why a child ended without an answer.
-pub(crate) fn stopped(status: ExitStatus, limits: Limits) -> ReadError {
+pub(crate) fn exit_error(status: ExitStatus, limits: Limits) -> ReadError {
     match status.code() {
         Some(OUT_OF_MEMORY) => ReadError::OutOfMemory(limits.memory_mb),
         Some(TIMED_OUT) => ReadError::TimedOut(limits.seconds),
-        _ => file::crashed(),
+        _ => worker::crashed(),
     }
-}
-
-/// Runs a program that reads all of its input before it answers. What it says about errors may quote the file.
-pub(crate) fn run(command: &mut Command, input: &[&[u8]]) -> io::Result<process::Output> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-    if let Some(mut stdin) = child.stdin.take() {
-        // A program that stops reading has failed, and its status says why.
-        let _ = input.iter().try_for_each(|part| stdin.write_all(part));
-    }
-    child.wait_with_output()
 }
 
 /// Does the job on another thread, and calls `exit` once it has answered or has passed a limit.
@@ -97,7 +91,7 @@ pub(crate) fn serve(limits: Limits, job: &Job, bytes: &[u8], options: &Options, 
         Job::Render { page, dpi } => answer(&file::render(bytes, *page, *dpi, options), exit),
     };
     thread::scope(|scope| {
-        if file::worker().spawn_scoped(scope, work).is_err() {
+        if worker::builder().spawn_scoped(scope, work).is_err() {
             exit(1);
         }
         loop {

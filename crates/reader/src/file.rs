@@ -1,14 +1,12 @@
-//! Tells what kind of file the bytes are, and hands them to its reader.
+//! Detects a file's format, and hands it to the reader for that format.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::scan::{self, Scan};
+use crate::worker::{OnScan, crashed};
 use crate::{Document, FILE_BYTES_MAX, Format, Ocr, Options, ReadError, pdf, text};
 
-/// Called as OCR of a page starts.
-pub(crate) type OnScan<'a> = &'a (dyn Fn() + Sync);
-
-/// Files that are taken for reports but are not read, by their first bytes.
+/// The signatures of formats that people often mistake for readable reports.
 const UNSUPPORTED: [(&[u8], &str); 9] = [
     (b"PK\x03\x04", "a ZIP archive or an Office document"),
     (b"\xd0\xcf\x11\xe0", "an Office document"),
@@ -71,25 +69,6 @@ pub(crate) fn render(bytes: &[u8], number: u32, dpi: u32, options: &Options) -> 
         Format::Image if index == 0 => Scan::straighten(scan::decode(bytes)?).png(scale),
         Format::Image => Err(missing),
     })
-}
-
-pub(crate) fn png(width: usize, height: usize, colour: png::ColorType, data: &[u8]) -> Result<Vec<u8>, ReadError> {
-    let mut bytes = Vec::new();
-    let mut encoder = png::Encoder::new(&mut bytes, width as u32, height as u32);
-    encoder.set_color(colour);
-    encoder.set_compression(png::Compression::Fast);
-    let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(data));
-    written.map_err(|_| ReadError::Damaged("a page has no size".into()))?;
-    Ok(bytes)
-}
-
-/// A thread with the stack that nested PDF objects need, whatever the system's default.
-pub(crate) fn worker() -> std::thread::Builder {
-    std::thread::Builder::new().stack_size(16 << 20)
-}
-
-pub(crate) fn crashed() -> ReadError {
-    ReadError::Damaged("it stopped the reader".into())
 }
 
 fn without_panics<T>(work: impl FnOnce() -> Result<T, ReadError>) -> Result<T, ReadError> {

@@ -1,4 +1,4 @@
-//! A child that is a copy of this process. Loading a large program again takes as long as reading a short report.
+//! Reads in a forked child. Starting a large program again would take as long as reading a short report.
 
 #![expect(unsafe_code, reason = "the standard library has no fork")]
 
@@ -11,9 +11,9 @@ use std::process::ExitStatus;
 use crate::child::{self, Job};
 use crate::{Document, Limits, Ocr, Options, ReadError, file};
 
-/// Reads in a copy of this process, with a child's default limits, and hands the document to `then`.
+/// Reads in a forked child with the default [`Limits`], and passes the document to `then`.
 ///
-/// This process runs `meanwhile` while the copy reads, and `then` while the copy ends.
+/// The parent runs `meanwhile` while the child reads, and `then` while the child exits.
 ///
 /// # Safety
 ///
@@ -35,14 +35,14 @@ pub unsafe fn read_forked<T>(
     printed.read_to_end(&mut answer).map_err(failed)?;
     let result = postcard::from_bytes(&answer).map(|read: Result<Document, ReadError>| read.map(then));
     let status = wait(copy).map_err(failed)?;
-    result.unwrap_or_else(|_| Err(child::stopped(status, limits)))
+    result.unwrap_or_else(|_| Err(child::exit_error(status, limits)))
 }
 
-/// Runs `work` in a copy of this process. Returns the copy, and what it prints.
+/// Runs `work` in a forked child. Returns its process id, and a pipe from its standard output.
 ///
 /// # Safety
 ///
-/// No other thread may be running, so that the copy holds no lock.
+/// No other thread may be running, so that the child inherits no held lock.
 unsafe fn start(work: impl FnOnce()) -> io::Result<(libc::pid_t, PipeReader)> {
     let ((printed, printer), nowhere) = (io::pipe()?, File::create("/dev/null")?);
     // SAFETY: the caller's promise.
@@ -59,7 +59,7 @@ unsafe fn start(work: impl FnOnce()) -> io::Result<(libc::pid_t, PipeReader)> {
     Ok((copy, printed))
 }
 
-/// The system closes a process's files last, after freeing its memory, which the parent need not wait for.
+/// Closes standard output before exiting. Otherwise the parent would wait while the system frees the child's memory.
 fn end(status: i32) -> ! {
     // SAFETY: the process ends here, so nothing uses the descriptor again.
     unsafe {

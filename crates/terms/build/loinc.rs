@@ -10,7 +10,8 @@ use flate2::read::GzDecoder;
 use crate::fold::fold;
 use crate::{Result, Words, aliases, phrase, records, wording};
 
-/// Filler that an analyte's name can lose and stay itself. `Fluoride` cannot lose `fluoride`.
+/// Filler words that can be dropped from an analyte's name. Others cannot: `fluoride` is also a tube additive, but
+/// `Fluoride` needs it.
 const HARMLESS: [&str; 9] = ["of", "in", "by", "for", "the", "with", "cell", "cells", "count"];
 
 struct Term<'a> {
@@ -46,53 +47,57 @@ pub fn names(release: &str) -> impl Iterator<Item = (&str, &str)> {
 
 pub fn pack(release: &str, listed: &Listed<'_>, out: &Path) -> Result<()> {
     let terms = release.lines().skip(1).map(Term::read).collect::<Result<Vec<_>>>()?;
-    let subjects = subjects(&terms);
-    let kin = kin(&terms, listed);
+    let analytes = analytes(&terms);
+    let serum_test = serum_test(&terms, listed);
     let (mut strings, mut kinds) = (Pool::default(), Pool::default());
-    let (mut term_rows, mut subject_rows, mut order) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut term_rows, mut analyte_rows, mut order) = (Vec::new(), Vec::new(), Vec::new());
     let (mut names, mut whole_names) = (Names::new(listed), Vec::new());
-    for (subject, (analyte, members)) in subjects.iter().enumerate() {
-        let subject = u16::try_from(subject)?;
+    for (analyte, (analyte_name, members)) in analytes.iter().enumerate() {
+        let analyte = u16::try_from(analyte)?;
         let base = members[0].component.split('^').next().unwrap_or_default();
-        let is_plain = names.add_subject(analyte, members, subject);
-        subject_rows.extend([u16::try_from(order.len())?, kin.get(base).copied().unwrap_or(u16::MAX), is_plain.into()]);
+        let is_plain = names.add_analyte(analyte_name, members, analyte);
+        analyte_rows.extend([
+            u16::try_from(order.len())?,
+            serum_test.get(base).copied().unwrap_or(u16::MAX),
+            is_plain.into(),
+        ]);
         for term in members {
             let number = wording::number(term.code).ok_or(format!("`{}` is no code", term.code))?;
             let (head, kind) = (strings.place(term.head)?, kinds.place(term.kind)?);
-            // With no property or specimen, a name says no more than its words.
+            // A name with no property or specimen is already covered by the index of words.
             if !term.kind[0].is_empty() {
                 whole_names.push((phrase::hash(&[term.head, term.kind[0]].concat()), u16::try_from(order.len())?));
             }
-            order.push((number, u16::try_from(order.len())?, subject));
-            term_rows.extend([(number >> 16) as u16, number as u16, head, kind, subject, term.tier]);
+            order.push((number, u16::try_from(order.len())?, analyte));
+            term_rows.extend([(number >> 16) as u16, number as u16, head, kind, analyte, term.tier]);
         }
     }
     order.sort_unstable();
     whole_names.sort_unstable();
-    let subject_of = |code: &str| {
+    let analyte_of = |code: &str| {
         let at = order.binary_search_by_key(&wording::number(code), |term| Some(term.0));
         at.map(|at| order[at].2).map_err(|_| format!("{code} is not in terms.tsv.gz"))
     };
     for line in unpack("data/loinc/synonyms.tsv.gz")?.lines().skip(1) {
         let [code, _, synonyms] = line.split('\t').collect::<Vec<_>>()[..] else { return Err(line.into()) };
-        let subject = subject_of(code)?;
-        synonyms.split('|').for_each(|synonym| names.add_synonym(synonym, subject));
+        let analyte = analyte_of(code)?;
+        synonyms.split('|').for_each(|synonym| names.add_synonym(synonym, analyte));
     }
     for record in records(Path::new("data/loinc/names.txt"))? {
         let (code, printed) = record.split_once(" = ").ok_or(format!("no ` = ` in `{record}`"))?;
         for name in printed.split([';', '\n']) {
             let hash = names.hash(name).ok_or(format!("{code}: a word of `{name}` is filler"))?;
-            names.own.insert((hash, subject_of(code)?));
+            names.own.insert((hash, analyte_of(code)?));
         }
     }
     let kind_rows = kinds.items.iter().flatten().map(|text| strings.place(*text)).collect::<Result<Vec<_>>>()?;
-    let name_rows = names.index().into_iter().flat_map(|(hash, subject)| {
-        [(hash >> 48) as u16, (hash >> 32) as u16, (hash >> 16) as u16, hash as u16, subject]
+    let name_rows = names.index().into_iter().flat_map(|(hash, analyte)| {
+        [(hash >> 48) as u16, (hash >> 32) as u16, (hash >> 16) as u16, hash as u16, analyte]
     });
 
     write_table(out, "terms", term_rows)?;
     write_table(out, "codes", order.iter().map(|term| term.1))?;
-    write_table(out, "subjects", subject_rows)?;
+    write_table(out, "analytes", analyte_rows)?;
     write_table(out, "kinds", kind_rows)?;
     write_table(out, "names", name_rows)?;
     write_table(out, "whole", whole_names.into_iter().flat_map(|(hash, term)| [(hash >> 16) as u16, term]))?;
@@ -126,33 +131,33 @@ fn split(name: &str) -> (&str, &str) {
 }
 
 /// The terms of each analyte, in the order of their codes.
-fn subjects<'a>(terms: &'a [Term<'a>]) -> Vec<(String, Vec<&'a Term<'a>>)> {
-    let mut subjects: Vec<(String, Vec<&Term<'_>>)> = Vec::new();
+fn analytes<'a>(terms: &'a [Term<'a>]) -> Vec<(String, Vec<&'a Term<'a>>)> {
+    let mut analytes: Vec<(String, Vec<&Term<'_>>)> = Vec::new();
     let mut places: HashMap<String, Vec<usize>> = HashMap::new();
     for term in terms {
-        let analyte = wording::analyte(term.head, term.kind[0]);
-        let alike = places.entry(analyte.to_lowercase()).or_default();
+        let analyte_name = wording::analyte_name(term.head, term.kind[0]);
+        let alike = places.entry(analyte_name.to_lowercase()).or_default();
         // The newest terms come without their component.
-        let is_same = |at: &&usize| term.component.is_empty() || subjects[**at].1[0].component == term.component;
+        let is_same = |at: &&usize| term.component.is_empty() || analytes[**at].1[0].component == term.component;
         match alike.iter().find(is_same) {
-            Some(&at) => subjects[at].1.push(term),
+            Some(&at) => analytes[at].1.push(term),
             None => {
-                alike.push(subjects.len());
-                subjects.push((analyte, vec![term]));
+                alike.push(analytes.len());
+                analytes.push((analyte_name, vec![term]));
             }
         }
     }
-    subjects
+    analytes
 }
 
 /// For each component, the listed test that is its concentration in serum.
-fn kin<'a>(terms: &[Term<'a>], listed: &Listed<'_>) -> HashMap<&'a str, u16> {
+fn serum_test<'a>(terms: &[Term<'a>], listed: &Listed<'_>) -> HashMap<&'a str, u16> {
     let in_serum = |term: &&Term<'_>| term.kind[1].ends_with("Cnc") && term.kind[3].starts_with("Ser");
     let plain = terms.iter().rev().filter(in_serum).filter(|term| !term.component.is_empty());
     plain.filter_map(|term| Some((term.component, u16::try_from(*listed.codes.get(term.code)?).ok()?))).collect()
 }
 
-/// The index of names, and the words that a word cut short can stand for.
+/// The index of names, and the list of words used to complete truncated ones.
 struct Names<'a> {
     meanings: HashMap<&'a str, &'a str>,
     own: BTreeSet<(u64, u16)>,
@@ -168,34 +173,35 @@ impl<'a> Names<'a> {
         names
     }
 
-    /// Returns whether the analyte's words say all that it is.
-    fn add_subject(&mut self, analyte: &str, terms: &[&Term<'_>], subject: u16) -> bool {
-        self.add_words(analyte);
-        // Signs tell cell markers apart, and words have none.
+    /// Indexes an analyte by its name. Returns false if the name's words alone do not identify it.
+    fn add_analyte(&mut self, analyte_name: &str, terms: &[&Term<'_>], analyte: u16) -> bool {
+        self.add_words(analyte_name);
+        // Cell markers differ only in their signs, which the index of words drops.
         let is_result = |term: &&Term<'_>| term.kind[1] != "-" && term.class != "CELLMARK";
         let count = |text: &str| phrase::tokens(text).len();
         let hides_challenge = terms[0]
             .component
             .split_once('^')
-            .is_some_and(|(base, _)| analyte == terms[0].head && count(analyte) <= count(base));
+            .is_some_and(|(base, _)| analyte_name == terms[0].head && count(analyte_name) <= count(base));
         let is_plain = terms.iter().any(is_result) && !hides_challenge;
-        let Some(hash) = self.hash(analyte).filter(|_| is_plain) else { return false };
-        self.own.insert((hash, subject));
-        for alias in aliases::of(analyte, terms[0].class) {
-            self.add_synonym(&alias, subject);
+        let Some(hash) = self.hash(analyte_name).filter(|_| is_plain) else { return false };
+        self.own.insert((hash, analyte));
+        for alias in aliases::of(analyte_name, terms[0].class) {
+            self.add_synonym(&alias, analyte);
         }
-        // The unit stands for the denominator: `Hemoglobin C, %`, `Citrate, mg/g creatinine`.
-        if let Some((top, per)) = analyte.split_once('/')
-            && analyte == terms[0].head
+        // Also index the numerator alone, since the unit implies the denominator: `Hemoglobin C, %`, `Citrate, mg/g
+        // creatinine`.
+        if let Some((top, per)) = analyte_name.split_once('/')
+            && analyte_name == terms[0].head
             && (per == "Creatinine" || terms.iter().all(|term| term.kind[1].contains("Fr")))
         {
-            self.own.extend(self.hash(top).map(|hash| (hash, subject)));
+            self.own.extend(self.hash(top).map(|hash| (hash, analyte)));
         }
         true
     }
 
-    fn add_synonym(&mut self, name: &str, subject: u16) {
-        self.synonyms.extend(self.hash(name).map(|hash| (hash, subject)));
+    fn add_synonym(&mut self, name: &str, analyte: u16) {
+        self.synonyms.extend(self.hash(name).map(|hash| (hash, analyte)));
     }
 
     fn add_words(&mut self, name: &str) {
@@ -211,11 +217,11 @@ impl<'a> Names<'a> {
         let words = phrase::meanings(&tokens, |word| self.meanings.get(word).copied());
         tokens.retain(|token| HARMLESS.contains(token));
         let lost = words.iter().filter(|word| word.starts_with('@') && **word != "@relative").count();
-        let words = wording::telling(&words);
+        let words = wording::significant(&words);
         (lost <= tokens.len() && !words.is_empty()).then(|| wording::hash(&wording::key(&words)))
     }
 
-    /// A synonym gives way to an analyte's own name.
+    /// The finished index. A synonym is dropped if it is another analyte's own name.
     fn index(&self) -> BTreeSet<(u64, u16)> {
         let is_free = |(hash, _): &&(u64, u16)| self.own.range((*hash, 0)..=(*hash, u16::MAX)).next().is_none();
         self.own.iter().chain(self.synonyms.iter().filter(is_free)).copied().collect()

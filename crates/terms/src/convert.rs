@@ -1,4 +1,4 @@
-//! From one unit to another.
+//! Converts values between units.
 
 use crate::{Base, Dimension, Number, Test, Unit};
 
@@ -49,12 +49,43 @@ impl Conversion {
     }
 }
 
-/// Exact where only the decimal point moves; otherwise rounded to the digits given, and at least three.
+/// Converts a number. The result is exact if only the decimal point moves. Otherwise it keeps the input's significant
+/// digits, or three if the input has fewer.
 pub fn convert(number: Number, from: &Unit, to: &Unit, test: Option<&Test>) -> Option<Number> {
     let conversion = Conversion::between(from, to, test)?;
     match conversion.shift() {
         Some(power) => number.shifted(power),
         None => Number::rounded(conversion.apply(number.to_f64()), number.significant_digits().max(3)),
+    }
+}
+
+impl Test {
+    /// Whether the value is within [`Self::limits`]. `None` without limits, or a unit that converts.
+    pub fn is_possible(&self, value: Number, unit: Option<&str>) -> Option<bool> {
+        let (low, high) = self.limits()?;
+        let usual = match self.unit() {
+            None => value.to_f64(),
+            Some(usual) => {
+                Conversion::between(&self.read_unit(unit?)?, &Unit::parse(usual)?, Some(self))?.apply(value.to_f64())
+            }
+        };
+        Some((low..=high).contains(&usual))
+    }
+
+    /// Whether a value in this unit can be compared with the test's others.
+    pub fn converts(&self, unit: Option<&str>) -> bool {
+        let mut measures = self.entry.measures.iter();
+        let Some(unit) = unit else {
+            return self.unit().is_none() || (!self.is_listed() && measures.any(|measure| measure.unit.is_none()));
+        };
+        let Some(unit) = self.read_unit(unit) else { return false };
+        let usual = self.unit().and_then(|usual| self.read_unit(usual));
+        match usual {
+            // LOINC has no usual unit, only examples.
+            _ if !self.is_listed() => self.entry.measure(unit.dimension()).is_some(),
+            None => unit.dimension() == Dimension::NONE,
+            Some(usual) => Conversion::between(&unit, &usual, Some(self)).is_some(),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! A laboratory's mark on a result.
+//! The flags that laboratories put beside results, such as `H` or `↓`.
 
 use crate::tables::FLAGS;
 use crate::{fold, is_forgotten, phrase};
@@ -20,7 +20,8 @@ pub enum Flag {
 }
 
 impl Flag {
-    /// Reads a whole cell, such as `H`, `(hoch)`, `--` or `L**`. A lone `-` is low: the caller rules out a dash.
+    /// Reads a whole cell, such as `H`, `(hoch)`, `--` or `L**`. A lone `-` reads as low, so the caller must first rule
+    /// out a dash that means "empty".
     pub fn parse(text: &str) -> Option<Self> {
         let folded = fold(text).replace(['\u{fe0e}', '\u{fe0f}'], "");
         // What follows a comma may be a trend, as in `high, rising`.
@@ -47,7 +48,7 @@ impl Flag {
 
     /// A word, arrows, or both if they agree: `H`, `↓↓`, `high ↑`.
     fn worded(text: &str) -> Option<Self> {
-        let pointed = match (text.matches(UP).count(), text.matches(DOWN).count()) {
+        let arrow_flag = match (text.matches(UP).count(), text.matches(DOWN).count()) {
             (0, 0) => None,
             (1, 0) => Some(Self::High),
             (0, 1) => Some(Self::Low),
@@ -55,16 +56,17 @@ impl Flag {
             (0, _) => Some(Self::CriticalLow),
             _ => return None,
         };
-        let pointed = pointed.map(|flag| if text.contains(['⇈', '⇊', '⏫', '⏬']) { flag.critical() } else { flag });
+        let arrow_flag =
+            arrow_flag.map(|flag| if text.contains(['⇈', '⇊', '⏫', '⏬']) { flag.critical() } else { flag });
         if text.chars().all(|sign| sign == ' ' || UP.contains(&sign) || DOWN.contains(&sign)) {
-            return pointed;
+            return arrow_flag;
         }
         let named = Self::named(FLAGS.get(&phrase::entry(text))?)?;
-        match pointed {
+        match arrow_flag {
             None if named.is_low() && text.contains("--") => Some(Self::CriticalLow),
             None => Some(named),
-            Some(pointed) if named == Self::Abnormal || named == pointed => Some(pointed),
-            Some(pointed) => (named.critical() == pointed.critical()).then_some(named.critical()),
+            Some(arrow_flag) if named == Self::Abnormal || named == arrow_flag => Some(arrow_flag),
+            Some(arrow_flag) => (named.critical() == arrow_flag.critical()).then_some(named.critical()),
         }
     }
 

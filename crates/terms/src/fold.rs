@@ -1,4 +1,4 @@
-//! One spelling for text that differs only in case, accents, width or spacing.
+//! Normalises text, so that case, accents, character width and spacing do not matter.
 
 use unicode_normalization::char::decompose_compatible;
 
@@ -19,7 +19,8 @@ pub fn fold(text: &str) -> String {
 fn push(folded: &mut String, letter: char) {
     match letter {
         '!'..='~' => folded.push(letter),
-        // Accents, the soft hyphen and characters of no width. Other scripts' marks are letters, and stay.
+        // Drop accents, soft hyphens and zero-width characters. Combining marks of other scripts are letters, so they
+        // stay.
         '\u{300}'..='\u{36f}' | '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}' => {}
         '\u{2010}'..='\u{2015}' | '\u{2212}' => folded.push('-'),
         '\u{2018}' | '\u{2019}' => folded.push('\''),

@@ -1,4 +1,4 @@
-//! Makes the vocabulary lose entries at random, to test that knowing less never makes a fact wrong.
+//! Test support: makes vocabulary lookups miss at random, to check that knowing fewer words never admits a wrong fact.
 
 use std::cell::Cell;
 
@@ -25,15 +25,15 @@ pub fn is_forgotten(key: &str) -> bool {
     })
 }
 
-/// Runs with nothing forgotten, for what is worked out once and kept.
-pub fn remembering<T>(work: impl FnOnce() -> T) -> T {
+/// Runs `work` with the full vocabulary, for results that are cached or that must not depend on what was forgotten.
+pub fn without_forgetting<T>(work: impl FnOnce() -> T) -> T {
     let forgetting = FORGETTING.take();
     let done = work();
     FORGETTING.set(forgetting);
     done
 }
 
-/// A cache must be neither read nor filled meanwhile.
+/// Whether lookups are being made to miss on this thread. Caches must be bypassed while they are.
 pub fn is_forgetting() -> bool {
     FORGETTING.get().is_some()
 }

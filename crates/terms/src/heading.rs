@@ -1,12 +1,12 @@
-//! Headings that say only what kind of results follow.
+//! Recognises section headings, such as `Haematology`, that only say what kind of results follow.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use crate::forget::is_forgetting;
+use crate::full_match::{self, Sense};
 use crate::name::specimen_letter;
 use crate::tables::{HEADINGS, WORDS};
-use crate::whole::{self, Sense};
 use crate::{Name, Specimen, fold, phrase};
 
 /// A heading of which every word is understood.
@@ -20,7 +20,7 @@ pub struct Heading {
 /// A heading with two specimens that differ is not understood.
 pub fn heading(text: &str) -> Option<Heading> {
     const KEPT_MAX: usize = 512;
-    // A feed or a table repeats a few panels on every row.
+    // Cached, because a feed or a table repeats the same few panel names on every row.
     thread_local!(static READ: RefCell<HashMap<String, Option<Heading>>> = RefCell::default());
     if is_forgetting() || text.len() > KEPT_MAX {
         return read_heading(text);
@@ -39,7 +39,7 @@ pub fn heading(text: &str) -> Option<Heading> {
 
 fn read_heading(text: &str) -> Option<Heading> {
     let folded = fold(text);
-    let read = |folded| whole::read(folded, |run, entry| sense(run, entry, text));
+    let read = |folded| full_match::read(folded, |run, entry| sense(run, entry, text));
     let with_initial = |folded| {
         let (rest, initial) = without_initial(folded)?;
         let sense = read(rest)?;
@@ -63,11 +63,11 @@ fn sense(run: &[&str], entry: &str, printed: &str) -> Option<Sense> {
 
 fn test_name(run: &[&str], printed: &str) -> Option<Sense> {
     let meanings = phrase::meanings(run, |word| WORDS.get(word));
-    // `Testosterone, male` heads a range, or someone else's results. So does `Pregnancy` without `test`.
+    // `Testosterone, male` introduces a reference range or someone else's results. So does `Pregnancy` without `test`.
     if meanings.contains(&phrase::ASIDE) || meanings.contains(&"pregnancy") {
         return None;
     }
-    // `Ana` is a person and `alt` means old.
+    // These are tests only in capitals: `Ana` is a first name, and `alt` is German for old.
     let is_small_word =
         |word: &&str| matches!(*word, "ana" | "alt" | "got" | "ast") && !printed.contains(&word.to_uppercase());
     if run.iter().any(is_small_word) {

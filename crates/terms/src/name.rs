@@ -1,6 +1,6 @@
-//! A printed name, and the tests that it can mean.
+//! Looks up a test's name in the table of listed tests.
 
-use crate::tables::{Entry, NAMES, TESTS, WORDS};
+use crate::tables::{NAMES, TESTS, TestEntry, WORDS};
 use crate::{Dimension, Specimen, Test, Unit, fold, phrase};
 
 /// Longer text is a sentence.
@@ -10,14 +10,14 @@ const BYTES_MAX: usize = 200;
 /// The specimens that a name need not state.
 const BLOOD: [&str; 3] = ["@blood", "@serum", "@plasma"];
 
-/// A name read once, to be tried with several units and specimens.
+/// A test's name, parsed once so that it can be tried with several units and specimens.
 #[derive(Clone, Debug, Default)]
 pub struct Name {
     tests: Vec<u16>,
     specimen: Option<Specimen>,
     /// The name says `%` (true) or `absolute` (false).
     relative: Option<bool>,
-    /// One word of three letters at most.
+    /// The name is a single word of at most three letters.
     short: bool,
 }
 
@@ -30,7 +30,7 @@ impl Name {
         Self::read(&folded, None)
             .or_else(|| {
                 let (rest, specimen) = specimen_letter(&folded)?;
-                Self::read(rest, Some(specimen)).filter(|name| !name.keys().any(|key| letter_is_kind(specimen, key)))
+                Self::read(rest, Some(specimen)).filter(|name| !name.keys().any(|key| letter_is_subtype(specimen, key)))
             })
             .unwrap_or_default()
     }
@@ -58,7 +58,7 @@ impl Name {
 
     /// Every test that it could mean: without a unit, `Neutrophils` is a count or a percentage.
     pub fn candidates(&self, unit: Option<&str>, specimen: Option<Specimen>) -> Vec<Test> {
-        // A specimen in the name is nearer to the result than one in a heading.
+        // A specimen in the name itself wins over one from a heading.
         let specimen = match (self.specimen, specimen) {
             (Some(own), Some(given)) => own.narrowed(given).or(Some(own)),
             (own, given) => own.or(given),
@@ -73,7 +73,7 @@ impl Name {
         let best = ranked.iter().map(|&(rank, _)| rank).min();
         let mut tests: Vec<Test> =
             ranked.into_iter().filter(|&(rank, _)| Some(rank) == best).map(|(_, test)| test).collect();
-        // With no unit, a test that has none comes before one whose unit is missing.
+        // If no unit is given, prefer a test that has no unit to one whose unit would be missing.
         if tests.iter().any(|test| test.dimension().is_some()) {
             tests.retain(|test| test.dimension().is_some());
         }
@@ -86,14 +86,15 @@ impl Name {
             .then(|| self.entries().any(|entry| Test::measured(entry, Some(unit)).is_some()))
     }
 
-    /// Whether it abbreviates a known test, but in a unit that shows it to stand for another here: `FER` in ng/mL.
+    /// Whether it is the abbreviation of a known test, but the unit shows that another test is meant: `FER` in ng/mL.
     pub fn is_false_friend(&self, unit: &str) -> bool {
         let mut measured = self.entries().filter_map(|entry| Test::measured(entry, Some(unit))).peekable();
         self.is_abbreviation() && measured.peek().is_some() && !measured.any(|test| test.is_customary_in(unit))
     }
 
-    fn entries(&self) -> impl Iterator<Item = &'static Entry> + Clone {
-        let is_relative = |entry: &Entry| entry.measures.iter().any(|measure| measure.dimension == Dimension::FRACTION);
+    fn entries(&self) -> impl Iterator<Item = &'static TestEntry> + Clone {
+        let is_relative =
+            |entry: &TestEntry| entry.measures.iter().any(|measure| measure.dimension == Dimension::FRACTION);
         let entries = self.tests.iter().filter_map(|&index| TESTS.get(usize::from(index)));
         entries.filter(move |entry| self.relative.is_none_or(|relative| relative == is_relative(entry)))
     }
@@ -128,11 +129,11 @@ impl Name {
         };
         let is_concentration = words.contains(&phrase::CONCENTRATION);
         words.retain(|word| !word.starts_with('@'));
-        // What is left of `serum/plasma`.
+        // Drop the slash that remains of `serum/plasma`.
         while words.pop_if(|word| *word == "/").is_some() {}
         let mut tests = (words.len() <= WORDS_MAX).then(|| tests_named(&words))?;
-        // An unlisted wording of MCHC must not be read as MCH.
-        tests.retain(|&test| !(is_concentration && TESTS.get(usize::from(test)).is_some_and(Entry::is_mass)));
+        // A name with `concentration` is never a mass. Otherwise an unlisted wording of MCHC would be read as MCH.
+        tests.retain(|&test| !(is_concentration && TESTS.get(usize::from(test)).is_some_and(TestEntry::is_mass)));
         tests.iter().any(|&test| test != phrase::NEEDS_UNIT).then_some(Self { tests, specimen, relative, short: false })
     }
 }
@@ -149,12 +150,12 @@ pub fn unit_fits(name: &str, unit: &str) -> Option<bool> {
 /// One spelling for names, known or not, that differ only in language, word order, punctuation or method.
 pub fn neutral_name(name: &str) -> String {
     let folded = fold_name(name);
-    // Signs and their order tell cell markers apart.
+    // Cell markers such as `CD4+ CD8-` differ only in their signs and order, so they are kept as printed.
     if folded.contains('+') {
         return folded.replace(' ', "");
     }
     let mut words = phrase::translate(&phrase::tokens(&folded), |word| WORDS.get(word));
-    // `Blood` alone is a test, on a urine strip.
+    // Keep `Blood` if it is the only word: on a urine strip it is a test.
     if words.len() > 1 {
         words.retain(|word| !BLOOD.contains(word));
     }
@@ -196,17 +197,18 @@ pub fn changes_test(text: &str) -> bool {
     words.split(' ').any(|word| CHANGING.contains(&word) || is_other_sample(word) || is_amount(word))
 }
 
-/// As [`fold`], but for one accent that tells: `rubéola` is rubella, and in English `rubeola` is measles.
+/// Like [`fold`], but keeps one distinction that depends on an accent: Spanish `rubéola` is rubella, while English
+/// `rubeola` is measles.
 pub(crate) fn fold_name(text: &str) -> String {
     let folded = fold(text);
     let is_rubella = !text.is_ascii() && folded.contains("rubeola") && !text.to_lowercase().contains("rubeola");
     if is_rubella { folded.replace("rubeola", "rubella") } else { folded }
 }
 
-/// Whether all that names the test is one word of three letters at most.
+/// Whether the name, apart from filler and specimens, is one word of at most three letters.
 pub(crate) fn is_abbreviation(tokens: &[&str], meaning: impl Fn(&str) -> Option<&'static str>) -> bool {
-    let mut telling = tokens.iter().filter(|token| meaning(token).is_none_or(|word| !word.starts_with('@')));
-    telling.next().is_some_and(|word| word.len() <= 3 && word.is_ascii()) && telling.next().is_none()
+    let mut significant = tokens.iter().filter(|token| meaning(token).is_none_or(|word| !word.starts_with('@')));
+    significant.next().is_some_and(|word| word.len() <= 3 && word.is_ascii()) && significant.next().is_none()
 }
 
 /// Looks the words up whole, or as several names of one test in a row: `Packed cell volume (PCV)`, `GOT/AST`.
@@ -246,8 +248,8 @@ pub(crate) fn specimen_letter(folded: &str) -> Option<(&str, Specimen)> {
     })
 }
 
-/// Whether the initial also names a kind of this test: B lymphocytes, β-hCG, pancreatic amylase.
-pub(crate) fn letter_is_kind(initial: Specimen, key: &str) -> bool {
+/// Whether the letter could name a subtype of this test instead of a specimen: B lymphocytes, β-hCG, P-amylase.
+pub(crate) fn letter_is_subtype(initial: Specimen, key: &str) -> bool {
     matches!(
         (initial, key),
         (Specimen::Blood, "lymphocytes" | "lymphocytes-percent" | "hcg") | (Specimen::Plasma, "amylase")
@@ -255,7 +257,7 @@ pub(crate) fn letter_is_kind(initial: Specimen, key: &str) -> bool {
 }
 
 /// How well a test's specimen suits the one given: lower is better.
-fn rank(entry: &Entry, given: Option<Specimen>) -> Option<u8> {
+fn rank(entry: &TestEntry, given: Option<Specimen>) -> Option<u8> {
     match (entry.specimen(), given) {
         (own, given) if own == given => Some(0),
         (Some(Specimen::Blood), None) if !entry.needs_specimen => Some(0),

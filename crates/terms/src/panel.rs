@@ -1,4 +1,4 @@
-//! The panel under which a test is shown. It only arranges lists, and proves nothing.
+//! Groups tests into panels for display. No check depends on this.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;

@@ -1,9 +1,9 @@
-//! A name as a list of language-neutral words. The build script reads the table's names with this same code.
+//! Turns a name into a list of language-neutral words. The build script indexes the table with this same code.
 
 /// The longest entry in `words.txt`, in words.
 const ENTRY_WORDS_MAX: usize = 5;
 
-/// Listed among a name's tests when the name, like `PCR`, means none of them without a unit.
+/// A marker in a name's list of tests. It says that the name, like `PCR`, is ambiguous without a unit.
 pub const NEEDS_UNIT: u16 = u16::MAX;
 
 /// The meanings of words that do not change a test: filler, a method, and a word such as `male` that picks a range.
@@ -12,7 +12,8 @@ pub const METHOD: &str = "@method";
 pub const ASIDE: &str = "@aside";
 pub const CONCENTRATION: &str = "@concentration";
 
-/// Filler between two words that tell, and a word in its own right elsewhere: `PTT-LA`, `Para influenza`.
+/// A word that is filler between two significant words, but significant at the start or end: `PTT-LA`, `Para
+/// influenza`.
 pub const LINK: &str = "@link";
 
 /// Joins the two sides of a ratio.
@@ -85,7 +86,7 @@ pub fn meanings<'a>(tokens: &[&'a str], meaning: impl Fn(&str) -> Option<&'a str
     words
 }
 
-/// What a name is looked up by. Order counts only in a ratio.
+/// The lookup key for a name. Word order matters only in a ratio.
 pub fn key(words: &[&str]) -> String {
     let is_ratio = |word: &&str| matches!(*word, OVER | "ratio");
     let mut kept: Vec<&str> = words.iter().copied().filter(|word| !is_ratio(word)).collect();
@@ -103,7 +104,8 @@ pub fn hash(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-/// Marks a word and a lone letter, since `Protein S` is not `proteins`, nor `Vitamin A` `vitamina`.
+/// A space that marks a word followed by a lone letter. Without it, `Protein S` would join into `proteins`, and
+/// `Vitamin A` into `vitamina`.
 fn ending(tokens: &[&str]) -> &'static str {
     match tokens {
         [.., word, letter] if word.len() > 3 && matches!(letter.as_bytes(), [b'a'..=b'z']) => " ",

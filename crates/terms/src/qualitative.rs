@@ -1,4 +1,4 @@
-//! Results that are words.
+//! Qualitative results, such as `Negative`, `2+` or `Yellow`.
 
 use crate::tables::RESULTS;
 use crate::{fold, is_forgotten, phrase};
@@ -11,40 +11,41 @@ pub fn word_result(text: &str) -> Option<&'static str> {
 /// Whether the result says that something was or was not found.
 pub(crate) fn says_presence(text: &str) -> bool {
     !text.starts_with(|letter: char| letter.is_ascii_digit())
-        && word_result(text).is_some_and(|word| matches!(Kind::of(word), Kind::Absent | Kind::Present | Kind::Doubtful))
+        && word_result(text)
+            .is_some_and(|word| matches!(WordKind::of(word), WordKind::Absent | WordKind::Present | WordKind::Doubtful))
 }
 
 /// Whether a worded or graded result is one that its printed reference allows. `None` where that is not certain.
 pub fn word_is_normal(value: &str, reference: &str) -> Option<bool> {
     let value = worded(&fold(value))?;
     let allowed = alternatives(&fold(reference))?;
-    let has = |kind| allowed.iter().any(|&word| Kind::of(word) == kind);
+    let has = |kind| allowed.iter().any(|&word| WordKind::of(word) == kind);
     // `Negative / Positive` lists the possible answers.
-    if (has(Kind::Absent) && has(Kind::Present)) || has(Kind::Doubtful) || allowed.contains(&"abnormal") {
+    if (has(WordKind::Absent) && has(WordKind::Present)) || has(WordKind::Doubtful) || allowed.contains(&"abnormal") {
         return None;
     }
-    let kind = Kind::of(value);
-    if allowed.contains(&value) || (matches!(kind, Kind::Absent | Kind::Present) && has(kind)) {
+    let kind = WordKind::of(value);
+    if allowed.contains(&value) || (matches!(kind, WordKind::Absent | WordKind::Present) && has(kind)) {
         return Some(true);
     }
     allowed.iter().all(|&word| excludes(word, value)).then_some(false)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum WordKind {
     Absent,
     Present,
     Doubtful,
     /// The least and most that the word can mean, in pluses, with a trace as 0.
     Amount(u8, u8),
-    /// Laboratories name the shades loosely.
+    /// All shades of yellow count as one, because laboratories name them loosely.
     Yellow,
     OtherColour,
     Cloudiness(u8),
     Other,
 }
 
-impl Kind {
+impl WordKind {
     fn of(meaning: &str) -> Self {
         match meaning {
             "negative" | "not detected" | "non-reactive" | "absent" | "no growth" => Self::Absent,
@@ -68,10 +69,10 @@ impl Kind {
     }
 }
 
-/// Whether the value is certainly beyond this word of a reference.
+/// Whether the value is certainly outside what this word of the reference allows.
 fn excludes(allowed: &str, value: &str) -> bool {
-    use Kind::*;
-    match (Kind::of(allowed), Kind::of(value)) {
+    use WordKind::*;
+    match (WordKind::of(allowed), WordKind::of(value)) {
         (Absent, Present | Doubtful | Amount(..)) | (Present, Absent) | (Yellow, OtherColour) => true,
         (Amount(_, most), Amount(least, _)) => least > most,
         (Cloudiness(most), Cloudiness(found)) => found > most,
@@ -111,9 +112,9 @@ fn worded(folded: &str) -> Option<&'static str> {
     one(folded).or_else(|| {
         let (word, grade) = folded.split_at(folded.find(['(', '+', '1', '2', '3', '4'])?);
         let (word, grade) = (one(word)?, one(grade)?);
-        match (Kind::of(word), Kind::of(grade)) {
-            (Kind::Present | Kind::Amount(..), Kind::Amount(..)) => Some(grade),
-            (Kind::Absent, Kind::Absent) | (Kind::Present, Kind::Present) => Some(word),
+        match (WordKind::of(word), WordKind::of(grade)) {
+            (WordKind::Present | WordKind::Amount(..), WordKind::Amount(..)) => Some(grade),
+            (WordKind::Absent, WordKind::Absent) | (WordKind::Present, WordKind::Present) => Some(word),
             _ => None,
         }
     })

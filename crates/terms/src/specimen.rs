@@ -1,7 +1,7 @@
-//! What a test was made on.
+//! Specimens: the material that a test was run on.
 
 use crate::tables::WORDS;
-use crate::whole::{self, Sense};
+
 use crate::{fold, phrase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,12 +90,6 @@ impl Specimen {
         named.try_fold(first, Self::narrowed)
     }
 
-    /// A stated specimen of which every word is understood: `Whole blood EDTA`, but not `Serum from the donor`.
-    pub fn parse_whole(text: &str) -> Option<Self> {
-        let sense = whole::read(&fold(text), |_, entry| Sense::of_specimen(entry))?;
-        sense.specimen.or(sense.tube.then_some(Blood))
-    }
-
     /// In English, and read back by [`Self::parse`].
     pub fn as_str(self) -> &'static str {
         ALL[self as usize].2
@@ -119,7 +113,7 @@ impl Specimen {
         word.starts_with('@').then(|| ALL.iter().find(|known| known.1 == word).map(|known| known.0))?
     }
 
-    /// What `fluid` can be said of.
+    /// Whether the general word `fluid` can describe it.
     pub(crate) fn is_fluid(self) -> bool {
         let of_a_cavity = matches!(self, PleuralFluid | PeritonealFluid | PericardialFluid | SynovialFluid);
         let drawn_off = matches!(self, DrainFluid | Dialysate | Lavage | GastricFluid | BoneMarrow);

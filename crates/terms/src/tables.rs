@@ -12,33 +12,33 @@ pub struct Loinc {
 }
 
 #[derive(Debug)]
-pub struct Entry {
+pub struct TestEntry {
     pub key: &'static str,
     pub name: &'static str,
     pub specimen: &'static str,
     /// The usual one comes first.
     pub measures: &'static [Measure],
     pub limits: Option<(f64, f64)>,
-    pub usual: &'static [Usual],
-    /// Customary multiples of its measures' units, for a range that is printed without one.
+    pub usual: &'static [UsualRange],
+    /// Other customary units. They are tried for a range that is printed without a unit.
     pub other_units: &'static [&'static str],
     pub molar_mass: Option<f64>,
     pub valence: Option<f64>,
-    /// Of the substance in a ratio's denominator.
+    /// The molar mass of the substance in a ratio's denominator.
     pub per_molar_mass: Option<f64>,
-    /// It is not a blood test, and its name or unit is enough to tell.
+    /// It is not a blood test, but its name or unit identifies it without a stated specimen.
     pub specimen_implied: bool,
-    /// It is a blood test, but its name alone is as often another specimen's: `pH`.
+    /// It is a blood test whose name, like `pH`, is just as common for other specimens, so the specimen must be stated.
     pub needs_specimen: bool,
-    /// The tests whose codes are true of it too, if less exact: fasting glucose is a glucose.
+    /// The keys of more general tests whose codes also apply: fasting glucose is a kind of glucose.
     pub kind_of: &'static [&'static str],
-    /// The tests that laboratories call by its name, or code it as.
+    /// The keys of tests that laboratories confuse with it, in name or code.
     pub near: &'static [&'static str],
     /// It is in the table, and was not made from a LOINC term.
     pub is_listed: bool,
 }
 
-impl Entry {
+impl TestEntry {
     pub const UNLISTED: Self = Self {
         key: "",
         name: "",
@@ -58,9 +58,9 @@ impl Entry {
     };
 }
 
-/// Between what figures laboratories put each end of a test's reference range.
+/// The spans in which laboratories put the lower and upper limit of a test's reference range.
 #[derive(Debug)]
-pub struct Usual {
+pub struct UsualRange {
     pub low: (f64, f64),
     pub high: (f64, f64),
     pub unit: Option<&'static str>,
@@ -71,7 +71,7 @@ pub struct Usual {
 pub struct Measure {
     pub unit: Option<&'static str>,
     pub dimension: Dimension,
-    /// The first code is right whatever the method, and is the one given out.
+    /// Whether the first code is right for any method, so that it can be given to a result that has none.
     pub gives_code: bool,
     pub codes: &'static [Loinc],
 }

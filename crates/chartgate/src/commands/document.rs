@@ -183,7 +183,7 @@ fn table(documents: &[chartgate_core::Document]) -> Table {
             document.name.as_deref().unwrap_or_default(),
             &document.filed_by.source,
         ];
-        table.push(&cells, &[document.obstacles(), reading.findings.clone()].concat());
+        table.push(&cells, &[document.blocking_findings(), reading.findings.clone()].concat());
     }
     table
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
-use chartgate_core::{Asked, DocumentId, Finding, describe_reply};
+use chartgate_core::{DocumentId, Finding, QuestionView, describe_reply};
 use chartgate_evidence::layout::codes::{BLOCK_UNPROVED, COLUMN_UNPROVED, PAGE_DAMAGED};
 use chartgate_evidence::{About, Reply};
 use serde::Serialize;
@@ -83,13 +83,13 @@ impl std::fmt::Display for ReplyOption {
 }
 
 impl Answering {
-    pub fn line(&self, asked: &Asked) -> QuestionLine {
-        let Asked { id, about, words, text, .. } = asked.clone();
+    pub fn line(&self, asked: &QuestionView) -> QuestionLine {
+        let QuestionView { id, about, words, text, .. } = asked.clone();
         QuestionLine { id, about, words, text, commands: ["results", "not-results"].map(|it| self.command(asked, it)) }
     }
 
     /// An open question with its rows and the commands that answer it, or an answered one with its reply.
-    pub fn write(&self, asked: &Asked, out: &mut impl Write) -> io::Result<()> {
+    pub fn write(&self, asked: &QuestionView, out: &mut impl Write) -> io::Result<()> {
         let place = if let Self::Stored(document) = self { format!("{document}, ") } else { String::new() };
         let (id, text) = (&asked.id, printable(&asked.text));
         writeln!(out, "\nQuestion {id} ({place}page {}): {text}", asked.page)?;
@@ -115,7 +115,7 @@ impl Answering {
         writeln!(out, "    {}", self.command(asked, "not-results"))
     }
 
-    fn command(&self, asked: &Asked, reply: &str) -> String {
+    fn command(&self, asked: &QuestionView, reply: &str) -> String {
         match self {
             Self::Stored(document) => format!("chartgate document reply {document} {} {reply}", asked.id),
             Self::Reading(command) => format!("{command} --reply {}={reply}", asked.id),
@@ -137,7 +137,7 @@ pub struct Unexplained {
 }
 
 impl Unexplained {
-    pub fn of(unread_lines: usize, questions: &[Asked], findings: &[Finding]) -> Self {
+    pub fn of(unread_lines: usize, questions: &[QuestionView], findings: &[Finding]) -> Self {
         let open_questions = questions.iter().filter(|asked| asked.open).count();
         let damaged_pages = findings.iter().filter(|finding| finding.is(&PAGE_DAMAGED)).count();
         Self { unread_lines, open_questions, damaged_pages }

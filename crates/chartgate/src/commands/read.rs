@@ -4,7 +4,7 @@ use std::io::{Write, stderr};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use chartgate_core::{Asked, is_as_printed, question_id};
+use chartgate_core::{QuestionView, is_as_printed, question_id};
 use chartgate_evidence::claim::Checker;
 use chartgate_evidence::{Claim, Finding};
 use serde::Serialize;
@@ -49,7 +49,7 @@ impl Read {
     pub fn run(&self, json: bool, out: &mut impl Write) -> Result<bool> {
         let checker = Checker::new(self.options.read_with(&self.report, &self.replies)?);
         let report = checker.report();
-        let mut questions = Asked::all(report, None);
+        let mut questions = QuestionView::all(report, None);
         for given in &self.replies {
             let is_asked = questions.iter().any(|asked| asked.id == given.question);
             ensure!(

@@ -1,11 +1,11 @@
-//! A drug must not meet an allergy, by ingredient or class, nor an allergy a statement that there are none.
+//! Flags a drug that matches an allergy by ingredient or class, and an allergy that contradicts "no known allergies".
 
-use super::{Found, counterparts};
-use crate::chart::Case;
+use super::{CheckOutput, counterparts};
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Conflict, Fact, Interval, Party, Support, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
     found.findings.extend(support.is_live_allergy().then(|| support.unchecked()).flatten());
     for fact in counterparts(case, placement) {
@@ -15,7 +15,7 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
             found.findings.push(codes::ALLERGY_UNCHECKED.says(message).on("drug"));
         }
         if other.is_live_allergy() && support.is_live_allergy() {
-            if support.meaning.contrary_allergens().any(|key| other.meaning.allergens.contains(&key)) {
+            if support.meaning.contradicting_keys().any(|key| other.meaning.allergens.contains(&key)) {
                 let message = format!(
                     "\"{}\" contradicts the recorded \"{}\"",
                     support.write.content.name(),
@@ -29,15 +29,21 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
                 ));
             }
         } else if other.is_live_allergy() {
-            found.conflicts.extend(meeting(case, support, other, Interval::ALWAYS, fact));
+            found.conflicts.extend(allergy_conflict(case, support, other, Interval::ALWAYS, fact));
         } else if support.is_live_allergy() {
-            // A course that has ended is how many allergies are discovered.
-            found.conflicts.extend(meeting(case, other, support, case.context.onwards(), fact));
+            // Ignore courses that have ended: they are how many allergies are discovered.
+            found.conflicts.extend(allergy_conflict(case, other, support, case.context.from_now_on(), fact));
         }
     }
 }
 
-fn meeting(case: &Case<'_>, order: &Support, allergy: &Support, within: Interval, other: &Fact) -> Option<Conflict> {
+fn allergy_conflict(
+    case: &CheckInput<'_>,
+    order: &Support,
+    allergy: &Support,
+    within: Interval,
+    other: &Fact,
+) -> Option<Conflict> {
     let during = order.write.taken()?.overlap(within).filter(|_| case.context.policy.conflicts.allergies)?;
     let key = allergy.meaning.substance_keys().find(|key| order.meaning.allergens.contains(key))?;
     let formulary = case.context.formulary();

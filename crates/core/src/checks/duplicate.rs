@@ -1,14 +1,14 @@
-//! Two running orders for one active substance, or one class, are pointed out. Many are meant, so none is queued.
+//! Notes two running orders of the same substance or class. This is often intended, so it never holds a write.
 
-use super::{Found, counterparts};
-use crate::chart::Case;
+use super::{CheckOutput, counterparts};
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Interval, Party, codes};
 
 /// One order's last day is often the next one's first.
 const HANDOVER_SECONDS: i64 = 86_400;
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let (support, formulary) = (case.support(), || case.context.formulary());
     let Some(taken) = support.write.taken().filter(|_| support.is_running() && !support.meaning.local) else { return };
     let mut running: Vec<_> = counterparts(case, placement)
@@ -24,7 +24,7 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
             Some((fact, formulary().therapy_keys(ingredient).find(has)?))
         });
         let Some((other, key)) = shared else { continue };
-        // A conflict between the two says more.
+        // Skip the note if the two also interact, since that conflict says more.
         let partners = case.context.policy.partners(std::slice::from_ref(ingredient), formulary());
         if partners.into_iter().all(|pair| !other.parties().contains(&Party::Drug(pair.partner))) {
             let message = format!("fact {}, {}, runs at the same time (both are {key})", other.id(), other.content());

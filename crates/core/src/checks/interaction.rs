@@ -1,11 +1,11 @@
 //! Two interacting ingredients must not be taken at the same time.
 
-use super::{Found, counterparts};
-use crate::chart::Case;
+use super::{CheckOutput, counterparts};
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Conflict, Party, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let (write, meaning) = (&case.support().write, &case.support().meaning);
     found.findings.extend(case.support().order().and_then(|_| case.support().unchecked()));
     let Some(taken) = write.taken().filter(|_| !meaning.local && !case.chart.counterparts.is_empty()) else { return };

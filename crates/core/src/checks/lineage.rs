@@ -1,11 +1,11 @@
-//! The facts that a write cites must be this patient's, and its premises current.
+//! The facts that a write cites must be this patient's, and those that it is derived from must be current.
 
-use super::Found;
-use crate::chart::Case;
+use super::CheckOutput;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Basis, codes};
 
-pub(super) fn check(case: &Case<'_>, _: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, _: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
     let unknown = |id, field| codes::FACT_UNKNOWN.says(format!("this patient has no fact {id}")).on(field);
     if let Some(id) = support.write.replaces.filter(|id| case.chart.cited(*id).is_none()) {

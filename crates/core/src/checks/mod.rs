@@ -1,31 +1,32 @@
 //! The checks against the record. Each is a pure function; all run, and their order changes nothing.
 
 mod allergy;
+mod common;
 mod duplicate;
 mod identity;
 mod interaction;
 mod lineage;
-#[cfg(test)]
-mod order;
+mod not_understood;
 mod plausibility;
 mod row;
 mod specimen;
-mod statement;
 mod stop;
 mod support;
+#[cfg(test)]
+mod tests;
 mod transition;
 
-use chartgate_evidence::Finding;
+pub(crate) use common::CheckOutput;
+use common::counterparts;
 
-use crate::chart::Case;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
-use crate::{Conflict, Fact};
 
-pub(crate) type Check = fn(&Case<'_>, Placement<'_>, &mut Found);
+pub(crate) type Check = fn(&CheckInput<'_>, Placement<'_>, &mut CheckOutput);
 
 pub(crate) const ALL: [Check; 12] = [
     support::check,
-    statement::check,
+    not_understood::check,
     identity::check,
     lineage::check,
     row::check,
@@ -37,15 +38,3 @@ pub(crate) const ALL: [Check; 12] = [
     duplicate::check,
     stop::check,
 ];
-
-#[derive(Default)]
-pub(crate) struct Found {
-    pub findings: Vec<Finding>,
-    pub conflicts: Vec<Conflict>,
-}
-
-/// The facts that stay beside the write. A repeat has none: its conflicts were found when it first came.
-fn counterparts<'a>(case: &Case<'a>, placement: Placement<'_>) -> impl Iterator<Item = &'a Fact> + use<'a> {
-    let (repeat, replaced) = (matches!(placement, Placement::Repeats(_)), placement.replaced().map(Fact::id));
-    case.chart.counterparts.iter().filter(move |fact| !repeat && Some(fact.id()) != replaced)
-}

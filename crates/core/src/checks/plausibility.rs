@@ -1,18 +1,18 @@
-//! Values and dates that cannot be.
+//! Flags impossible values and dates.
 
 use chartgate_terms::Number;
 
-use super::Found;
-use crate::chart::Case;
+use super::CheckOutput;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Conflict, Content, Fact, Party, Status, Support, codes, when};
 
 /// Clocks and time zones differ by less than this.
 const CLOCK_SLACK_SECONDS: i64 = 2 * 86_400;
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
-    // A copy that gives a result its date is news.
+    // A repeat was checked the first time, unless it adds a date that the fact lacked.
     let is_known = |fact: &Fact| !fact.primary().is_undated_row() || support.is_undated_row();
     if matches!(placement, Placement::Repeats(fact) if is_known(fact))
         || support.write.status() == Status::EnteredInError
@@ -34,7 +34,8 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
             conflict(codes::IMPOSSIBLE_DATE.says(format!("{} is before the patient was born", date.date)));
         }
     }
-    // Several in a hundred real orders do this, nearly all cancelled, so it is noted and not queued.
+    // A few percent of real orders end before they start, nearly all of them cancelled. So this is a note and not a
+    // hold.
     if support.meaning.bad_dates {
         found.findings.push(codes::ENDS_BEFORE_START.says("the order ends before it starts").on("end"));
     }

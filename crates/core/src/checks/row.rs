@@ -1,14 +1,14 @@
-//! A row that was superseded, recalled or rejected supports nothing, nor does an earlier result without its date.
+//! Holds a write from a row that was superseded, recalled or rejected, and an earlier result whose date is unknown.
 
-use super::Found;
-use crate::candidate::Standing;
-use crate::chart::Case;
+use super::CheckOutput;
+use crate::candidate::TrustLevel;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Fact, Finding, State, Support, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
-    if !matches!(case.candidate.standing, Standing::Pointed | Standing::Read | Standing::Reread) {
+    if !matches!(case.candidate.trust, TrustLevel::ConfirmedByClaim | TrustLevel::Read | TrustLevel::Reread) {
         return;
     }
     let retired = match case.chart.same_row.as_ref().map(|fact| fact.state()) {
@@ -41,9 +41,9 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     }
 }
 
-/// Another copy of a report does not bring back a result that was withdrawn. From another report it may be a second
-/// draw, so a reviewer is asked.
-fn taken_back(case: &Case<'_>) -> Option<Finding> {
+/// Stops a withdrawn result from coming back. From a copy of the same report it is a retired row. From another report
+/// it may be a second draw, so a reviewer decides.
+fn taken_back(case: &CheckInput<'_>) -> Option<Finding> {
     let support = case.support();
     let is_it = |fact: &&Fact| fact.is_taken_back() && support.same_statement(fact.primary());
     let fact = case.chart.neighbours.iter().find(is_it)?;
@@ -52,8 +52,8 @@ fn taken_back(case: &Case<'_>) -> Option<Finding> {
     Some(code.says(format!("this result is fact {}, which was withdrawn", fact.id())))
 }
 
-/// Nor does another copy bring back the value that a reviewer has corrected.
-fn overridden_copy(case: &Case<'_>) -> Option<Finding> {
+/// Stops another copy of a report from bringing back a value that a reviewer corrected.
+fn overridden_copy(case: &CheckInput<'_>) -> Option<Finding> {
     let printed = |support: &Support| Some((support.page.as_ref()?.fingerprint.clone(), support.row()?.text.clone()));
     let support = case.support();
     let overrides = |other: &Support| {

@@ -1,17 +1,18 @@
 //! One specimen has one result for a test.
 
-use super::Found;
-use crate::chart::Case;
-use crate::likeness::SameDraw;
+use super::CheckOutput;
+use crate::chart::CheckInput;
 use crate::placement::{Placement, current_neighbours};
+use crate::similarity::SameDraw;
 use crate::{Conflict, Fact, Party, Status, Support, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
     if matches!(placement, Placement::Repeats(_)) || support.write.status() == Status::EnteredInError {
         return;
     }
-    // A history column or an amendment tells of a result that the record may hold, so sharing a day is enough.
+    // A history column or an unmatched amendment refers to a result that may already be recorded, so the same day is
+    // enough to conflict.
     let replaced = placement.replaced().map(Fact::id);
     let about_another = support.is_earlier() || support.write.status() == Status::Amended && replaced.is_none();
     let least =

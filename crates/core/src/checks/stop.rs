@@ -1,12 +1,12 @@
-//! A stop that cannot be tied to one order must not leave the orders that it may mean looking certain.
+//! Opens a conflict on each order that an ambiguous stop may refer to, so that none of them looks certainly active.
 
-use super::Found;
-use crate::chart::Case;
+use super::CheckOutput;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::stop::Stopped;
 use crate::{Conflict, Party, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
     if !matches!(placement, Placement::New) {
         return;

@@ -1,22 +1,22 @@
-//! Something must vouch for a write, and the sender learns what it falls short of.
+//! Holds a write that nothing vouches for, and notes what limits an admitted one: no date, or an unconfirmed scan.
 
-use super::Found;
-use crate::candidate::Standing;
-use crate::chart::Case;
+use super::CheckOutput;
+use crate::candidate::TrustLevel;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Kind, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
     let repeats = matches!(placement, Placement::Repeats(_));
     let explained = case.candidate.findings.iter().any(|finding| finding.blocks()) && support.write.document.is_some();
-    match case.candidate.standing {
-        Standing::Echo if repeats => {}
-        Standing::Echo => {
+    match case.candidate.trust {
+        TrustLevel::OwnExport if repeats => {}
+        TrustLevel::OwnExport => {
             found.findings.push(codes::UNSUPPORTED.says("it is this store's own export, which vouches for nothing"))
         }
-        Standing::Unproved if explained => {}
-        Standing::Unproved => {
+        TrustLevel::Unproved if explained => {}
+        TrustLevel::Unproved => {
             found.findings.push(codes::UNSUPPORTED.says("it is untrusted, and no document proves it"))
         }
         _ if repeats => {}

@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::Found;
-use crate::candidate::Standing;
-use crate::chart::Case;
+use super::CheckOutput;
+use crate::candidate::TrustLevel;
+use crate::chart::CheckInput;
 use crate::placement::Placement;
 use crate::{Basis, Fact, Kind, State, Status, codes};
 
-pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found) {
+pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut CheckOutput) {
     let support = case.support();
     let retracts = support.write.status() == Status::EnteredInError;
     if let Some(doubt) = case.chart.version_doubt.as_ref().filter(|_| support.basis != Basis::Review)
@@ -45,11 +45,11 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     {
         return;
     }
-    // An answer about a document may be changed back, here or during a merge, and its row returns to an earlier reading.
-    let is_carried = case.candidate.standing == Standing::Authority && support.basis == Basis::Document;
+    // Changing an answer back, here or during a merge, may return a row to its own earlier reading. That is allowed.
+    let is_carried = case.candidate.trust == TrustLevel::Authority && support.basis == Basis::Document;
     let is_own_reading = |fact: &&Fact| {
         (is_carried
-            || case.candidate.standing == Standing::Reread
+            || case.candidate.trust == TrustLevel::Reread
             || case.chart.same_row.as_ref().is_some_and(Fact::is_unproved))
             && fact.supports().iter().any(|other| other.shares_row(support))
     };
@@ -64,7 +64,7 @@ pub(super) fn check(case: &Case<'_>, placement: Placement<'_>, found: &mut Found
     }
 }
 
-fn follow(case: &Case<'_>, earlier: &Fact, found: &mut Found) {
+fn follow(case: &CheckInput<'_>, earlier: &Fact, found: &mut CheckOutput) {
     let (write, id) = (&case.support().write, earlier.id());
     let (kind, from) = (write.kind(), earlier.write().status());
     // Naming the result that a write replaces makes it an amendment, unless it says otherwise.
@@ -88,11 +88,11 @@ fn follow(case: &Case<'_>, earlier: &Fact, found: &mut Found) {
         (!from.may_become(to, kind))
             .then(|| format!("fact {id} is {}, and cannot become {}", from.as_str(), to.as_str()))
     };
-    let entitled = match case.candidate.standing {
-        Standing::Authority => true,
-        // The page may amend a result; a claim that points at it may not choose what it amends. OCR is too weak to.
-        Standing::Read | Standing::Reread => write.replaces.is_none() && !case.support().is_unconfirmed_scan(),
-        Standing::Unproved | Standing::Echo | Standing::Pointed => false,
+    let entitled = match case.candidate.trust {
+        TrustLevel::Authority => true,
+        // A report may amend a result, but a claim may not choose which one. OCR is too unreliable to amend anything.
+        TrustLevel::Read | TrustLevel::Reread => write.replaces.is_none() && !case.support().is_unconfirmed_scan(),
+        TrustLevel::Unproved | TrustLevel::OwnExport | TrustLevel::ConfirmedByClaim => false,
     };
     if !entitled {
         found.findings.push(codes::CLAIM_CANNOT_SUPERSEDE.says(format!("it would replace fact {id}")));

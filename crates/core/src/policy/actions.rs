@@ -1,4 +1,4 @@
-//! The `[[actions]]` of the policy: who may ask for what, with which arguments, on the strength of which facts.
+//! The policy's `[[actions]]`: who may ask for an action, with which arguments, and which facts they must cite.
 
 use std::collections::BTreeMap;
 
@@ -12,39 +12,48 @@ use crate::{Kind, Role};
 
 const PERMIT_SECONDS: u32 = 900;
 
+/// One `[[actions]]` table of the policy.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ActionRule {
+    /// The name that requests use.
     #[cfg_attr(feature = "schema", schemars(with = "String"))]
     pub name: Spanned<String>,
-    /// Shown to models.
+    /// A description for models.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub about: String,
+    /// The roles that may ask for it.
     #[serde(skip_serializing)]
     pub roles: Vec<Role>,
     /// Empty for any source. An application's name covers the agents that it mints.
     #[serde(default, skip_serializing)]
     pub sources: Vec<String>,
     /// Each must be met by a cited fact.
-    pub cites: Vec<Need>,
+    pub cites: Vec<RequiredFact>,
     /// All are required, and no others are allowed.
     #[serde(default)]
-    pub arguments: BTreeMap<String, Allowed>,
+    pub arguments: BTreeMap<String, AllowedValues>,
+    /// Whether a reviewer must decide each request.
     #[serde(default)]
     pub reviewer: bool,
+    /// How long a permit for it stays valid.
     #[serde(default = "permit_seconds")]
     pub permit_seconds: u32,
 }
 
+/// A fact that a request for an action must cite.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Need {
+pub struct RequiredFact {
+    /// The kind of fact.
     pub kind: Kind,
+    /// The test, drug or condition. Without one, any fact of the kind will do.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub name: Option<Spanned<String>>,
+    /// The most days old that it may be.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within_days: Option<u16>,
     /// The series that the name stands for.
@@ -52,10 +61,12 @@ pub struct Need {
     pub(crate) series: Vec<String>,
 }
 
+/// The values that one argument of an action may take.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub enum Allowed {
+pub enum AllowedValues {
+    /// One of these strings.
     OneOf(Vec<String>),
     /// A whole number, both ends included.
     Between([i64; 2]),
@@ -63,7 +74,8 @@ pub enum Allowed {
     Text(u16),
 }
 
-/// Checks what the types cannot, and looks the names up. The rules must have been read from `text`.
+/// Validates the rules and resolves the tests and drugs that they name. Errors point into `text`, which the rules were
+/// parsed from.
 pub(super) fn resolve<'a>(
     rules: &[ActionRule],
     text: &str,
@@ -88,10 +100,10 @@ pub(super) fn resolve<'a>(
 
 impl ActionRule {
     fn fault(&self, earlier: &[Self]) -> Option<String> {
-        let allows_nothing = |allowed: &Allowed| match allowed {
-            Allowed::OneOf(choices) => choices.is_empty(),
-            Allowed::Between([least, most]) => least > most,
-            Allowed::Text(length) => *length == 0,
+        let allows_nothing = |allowed: &AllowedValues| match allowed {
+            AllowedValues::OneOf(choices) => choices.is_empty(),
+            AllowedValues::Between([least, most]) => least > most,
+            AllowedValues::Text(length) => *length == 0,
         };
         if let Some((name, _)) = self.arguments.iter().find(|(_, allowed)| allows_nothing(allowed)) {
             return Some(format!("this action's argument `{name}` allows no value"));
@@ -107,7 +119,7 @@ impl ActionRule {
     }
 }
 
-impl std::fmt::Display for Need {
+impl std::fmt::Display for RequiredFact {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let state = if matches!(self.kind, Kind::Lab | Kind::Treatment) { "a" } else { "an active" };
         write!(out, "{state} {} fact", self.kind.as_str())?;
@@ -116,7 +128,7 @@ impl std::fmt::Display for Need {
     }
 }
 
-impl std::fmt::Display for Allowed {
+impl std::fmt::Display for AllowedValues {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::OneOf(choices) => write!(out, "one of {choices:?}"),

@@ -2,12 +2,17 @@
 
 use std::ops::Range;
 
+/// A mistake in a policy's text.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}, column {column}: {message}\n  {source_line}")]
 pub struct PolicyError {
+    /// The line number, from 1.
     pub line: usize,
+    /// The column in characters, from 1.
     pub column: usize,
+    /// What is wrong.
     pub message: String,
+    /// The text of that line.
     pub source_line: String,
 }
 

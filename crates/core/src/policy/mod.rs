@@ -1,4 +1,4 @@
-//! The one policy file. An invalid policy never becomes a `Policy`.
+//! Parses and validates the policy file. An invalid policy never becomes a `Policy`.
 
 mod actions;
 mod error;
@@ -10,27 +10,37 @@ use chartgate_drugs::Formulary;
 use serde::Deserialize;
 use toml::Spanned;
 
-pub use actions::{ActionRule, Allowed, Need};
+pub use actions::{ActionRule, AllowedValues, RequiredFact};
 pub use error::PolicyError;
 pub use peers::{Client, ClientCredentials, ClientRole, Forwarding, Provider, TokenCheck, Url};
 
 use crate::{Caller, Kind, Purpose, Role};
 
 /// The commented file that a new store starts with.
-pub const DEFAULT_TEXT: &str = include_str!("default.toml");
+const DEFAULT_TEXT: &str = include_str!("default.toml");
 
+/// A store's validated settings. Each field is a section of the policy file.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
+    /// Which origins and cross-patient writes are accepted.
     pub trust: Trust,
     purposes: Purposes,
+    /// Which drug and allergy conflicts are checked.
     pub conflicts: Conflicts,
+    /// Rules for the review queue.
     pub review: Review,
+    /// How HL7 and FHIR input is treated.
     pub feeds: Feeds,
+    /// How long tokens and envelopes may last.
     pub tokens: Tokens,
+    /// How long rejected writes are kept.
     pub retention: Retention,
+    /// Daily storage quotas.
     pub allowance: Allowance,
+    /// The identity provider whose tokens are accepted, if any.
     pub provider: Option<Provider>,
+    /// The FHIR server that admitted facts are sent on to, if any.
     pub forwarding: Option<Forwarding>,
     actions: Vec<ActionRule>,
     #[serde(skip)]
@@ -39,10 +49,12 @@ pub struct Policy {
     digest: String,
 }
 
+/// The policy's `[trust]` section.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Trust {
     authoritative_origins: Vec<String>,
+    /// The kinds of write that a credential bound to one patient may propose for another. They wait for review.
     pub shared_kinds: Vec<Kind>,
 }
 
@@ -57,39 +69,51 @@ struct Purposes {
     untrusted: Vec<Purpose>,
 }
 
+/// The policy's `[conflicts]` section.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Conflicts {
     rules_off: Vec<Spanned<String>>,
+    /// Whether a drug that matches a recorded allergy is a conflict.
     pub allergies: bool,
     pairs: Vec<[Spanned<String>; 2]>,
     #[serde(skip)]
     ingredient_pairs: Vec<[String; 2]>,
 }
 
+/// The policy's `[review]` section.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Review {
+    /// Whether people are barred from deciding their own writes and documents.
     pub second_person: bool,
+    /// How many held writes one source, with its agents, may have waiting for one patient.
     pub queue_share: u32,
 }
 
+/// The policy's `[feeds]` section.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Feeds {
+    /// Whether to record messages and resources that are marked as test or training data.
     pub test_data: bool,
 }
 
+/// The policy's `[tokens]` section.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tokens {
+    /// The longest life of a token that is minted for an agent.
     pub minted_minutes: u32,
+    /// The longest life of a signed envelope.
     pub envelope_minutes: u32,
 }
 
+/// The policy's `[retention]` section.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Retention {
+    /// How long a rejected write's content is kept. Its ledger entry is kept for good.
     pub rejected_days: u16,
 }
 
@@ -97,26 +121,30 @@ pub struct Retention {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Allowance {
+    /// The limit for one source's untrusted and curated tokens, for each patient.
     pub agent_mib: u32,
+    /// The limit for one source with its agents, or for a whole namespace.
     pub source_mib: u32,
 }
 
 /// An ingredient that must not be taken with another.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Partner {
+pub(crate) struct InteractingPair {
     pub ingredient: String,
     pub partner: String,
     pub rule: String,
 }
 
 impl Policy {
+    /// The default policy, which a new store starts with.
     pub fn built_in() -> &'static Self {
         static POLICY: LazyLock<Policy> =
             LazyLock::new(|| Policy::parse(DEFAULT_TEXT, Formulary::built_in).expect("the built-in policy is tested"));
         &POLICY
     }
 
-    /// `formulary` is asked for only when the text names a rule or a drug.
+    /// Parses a policy. `formulary` is called only if the text names an interaction rule or a drug, since it is slow to
+    /// load.
     pub fn parse<'a>(text: &str, formulary: impl Fn() -> &'a Formulary) -> Result<Self, PolicyError> {
         let fault = |error: toml::de::Error| PolicyError::at(text, error.span().unwrap_or(0..0), error.message());
         // Read twice: alone, so that errors point into the user's text, then laid over the defaults.
@@ -149,6 +177,7 @@ impl Policy {
         Ok(policy)
     }
 
+    /// The text that it was parsed from, comments included.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -158,6 +187,7 @@ impl Policy {
         &self.digest
     }
 
+    /// Whether `role` may read facts for `purpose`.
     pub fn grants(&self, role: Role, purpose: Purpose) -> bool {
         let granted = match role {
             Role::Authoritative => &self.purposes.authoritative,
@@ -180,16 +210,16 @@ impl Policy {
         Vec::from_iter(self.actions.iter().filter(allows)).into_iter()
     }
 
-    pub fn origin_claims_authority(&self, origin: &str) -> bool {
+    pub(crate) fn origin_claims_authority(&self, origin: &str) -> bool {
         self.trust.authoritative_origins.iter().any(|known| known.eq_ignore_ascii_case(origin))
     }
 
     /// What must not be taken together with any of `ingredients`.
-    pub fn partners(&self, ingredients: &[String], formulary: &Formulary) -> Vec<Partner> {
+    pub(crate) fn partners(&self, ingredients: &[String], formulary: &Formulary) -> Vec<InteractingPair> {
         let mut partners = Vec::new();
         for ingredient in ingredients {
             let mut add = |partner: &str, rule: String| {
-                partners.push(Partner { ingredient: ingredient.clone(), partner: partner.to_owned(), rule });
+                partners.push(InteractingPair { ingredient: ingredient.clone(), partner: partner.to_owned(), rule });
             };
             for interaction in formulary.interactions(ingredient) {
                 if self.conflicts.rules_off.iter().all(|off| off.as_ref() != interaction.rule) {

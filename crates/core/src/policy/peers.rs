@@ -7,11 +7,15 @@ use serde::Deserialize;
 
 use crate::Role;
 
+/// The policy's `[provider]` section: an OAuth 2 identity provider.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Provider {
+    /// The issuer that tokens must name.
     pub issuer: String,
+    /// The audience that tokens must name.
     pub audience: String,
+    /// How tokens are verified.
     pub check: TokenCheck,
     /// The claim that holds the id of the patient in context.
     #[serde(default = "patient_claim")]
@@ -21,18 +25,30 @@ pub struct Provider {
     pub clients: BTreeMap<String, Client>,
 }
 
+/// How to verify a token from the identity provider.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub enum TokenCheck {
+    /// Check its signature against the keys at this address.
     Jwks(Url),
-    Introspection { url: Url, client_id: String },
+    /// Ask the provider about it.
+    Introspection {
+        /// The introspection endpoint (RFC 7662).
+        url: Url,
+        /// The id that this gateway signs in with.
+        client_id: String,
+    },
 }
 
+/// The caller that one of the provider's clients acts as.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Client {
+    /// The source name that its writes are recorded under.
     pub source: String,
+    /// The role that its tokens get.
     pub role: ClientRole,
+    /// Its tenant, if it has one.
     pub namespace: Option<String>,
 }
 
@@ -40,28 +56,39 @@ pub struct Client {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ClientRole {
+    /// See [`Role::Authoritative`].
     Authoritative,
+    /// See [`Role::Filer`].
     Filer,
+    /// See [`Role::Curated`].
     Curated,
+    /// See [`Role::Untrusted`].
     Untrusted,
 }
 
+/// The policy's `[forwarding]` section.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Forwarding {
+    /// The upstream FHIR server's base address.
     pub url: Url,
     /// The identifier system under which the upstream server knows patients.
     pub patient_system: String,
     /// The authority of the same identifiers in this store, if it is not that system. Empty for the store's own.
     pub patient_authority: Option<String>,
+    /// How to get access tokens for it, unless a fixed token is used.
     pub client_credentials: Option<ClientCredentials>,
 }
 
+/// Settings for OAuth 2's client credentials grant. The secret is never in the policy.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ClientCredentials {
+    /// The token endpoint.
     pub token_url: Url,
+    /// The id that this gateway signs in with.
     pub client_id: String,
+    /// The scopes to ask for.
     pub scope: Option<String>,
 }
 
@@ -82,10 +109,12 @@ impl Forwarding {
 }
 
 impl Url {
+    /// The address as the policy gives it.
     pub fn as_str(&self) -> &str {
         &self.0
     }
 
+    /// Whether it is HTTP without TLS, which is allowed only on loopback.
     pub fn is_plain(&self) -> bool {
         self.0.starts_with("http:")
     }

@@ -1,4 +1,4 @@
-//! A fact or a held write, as far as a rule looks at it.
+//! The view of a fact or held write that reminder rules work on.
 
 use chartgate_terms::heading;
 use jiff::civil::Date;
@@ -7,14 +7,19 @@ use serde::Serialize;
 use super::subjects::{Match, SUBJECTS};
 use crate::{Coding, Content, Context, FactView, Kind, Meaning, Status, Write};
 
+/// A fact or held write that is about a condition or test which some rule looks for.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Mention {
     /// The fact, or the review item if it is `held`.
     pub entry: u64,
+    /// It is a held write, and not yet a fact.
     pub held: bool,
+    /// The kind of write.
     pub kind: Kind,
+    /// The test, procedure or condition, for display.
     pub name: String,
+    /// When it was done or began.
     #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub date: Option<Date>,
     /// Why no rule may use it.
@@ -35,25 +40,27 @@ impl Mention {
             && !support.is_unconfirmed_scan()
             && !meaning.bad_dates
             && write.status() != Status::Preliminary;
-        let source = Source {
+        let source = MentionDetails {
             section: support.section().filter(|_| support.is_as_printed()),
-            // A reviewer approves a model's words, and is not shown its codes.
+            // Ignore a model's codes: reviewers approve its words and never see them.
             codings: if support.by_model { &[] } else { write.content.codings() },
             lacks_only_vocabulary: is_sound && write.kind() == Kind::Lab,
         };
         Self::all(view.fact.id(), write, meaning, withheld, &source)
     }
 
+    /// As [`Self::of_fact`], for the write that waits as review item `entry`.
     pub fn of_held(entry: u64, write: &Write, context: Context<'_>) -> Vec<Self> {
         if matches!(write.kind(), Kind::Medication | Kind::Allergy) {
             return Vec::new();
         }
-        let source = Source { section: None, codings: write.content.codings(), lacks_only_vocabulary: false };
+        let source = MentionDetails { section: None, codings: write.content.codings(), lacks_only_vocabulary: false };
         let meaning = Meaning::of(&write.content, context, &[]);
         let all = Self::all(entry, write, &meaning, Some("it waits for review"), &source);
         all.into_iter().map(|mention| Self { held: true, ..mention }).collect()
     }
 
+    /// Whether a rule may rely on it.
     pub fn is_usable(&self) -> bool {
         self.withheld.is_none()
     }
@@ -63,7 +70,7 @@ impl Mention {
         write: &Write,
         meaning: &Meaning,
         withheld: Option<&'static str>,
-        source: &Source<'_>,
+        source: &MentionDetails<'_>,
     ) -> Vec<Self> {
         let (content, name) = (&write.content, meaning.test.as_deref().unwrap_or(write.content.name()));
         let mention = |subject: &'static String, found: Match, withheld: Option<&'static str>| {
@@ -126,15 +133,15 @@ impl Mention {
 }
 
 /// What is known of a statement besides its write.
-struct Source<'a> {
+struct MentionDetails<'a> {
     /// The heading of a result that is recorded as printed.
     section: Option<&'a str>,
     codings: &'a [Coding],
-    /// If it is not admitted for `care`, that is only for its name, unit or date. A rule reads those itself.
+    /// Only an unrecognised name, unit or date could be keeping it from `care`, and the rules check those themselves.
     lacks_only_vocabulary: bool,
 }
 
-/// `E11.9`. Without its dot, `B20` or `E11` could be many things.
+/// Matches codes such as `E11.9`. The dot is required, because `B20` or `E11` alone could be many things.
 fn is_icd_10(word: &&str) -> bool {
     matches!(word.as_bytes(), [b'A'..=b'Z', b'0'..=b'9', b'0'..=b'9', b'.', b'0'..=b'9', ..])
 }

@@ -13,36 +13,45 @@ use serde::Serialize;
 
 use crate::{Kind, Patient, Status};
 pub use mention::Mention;
-use rules::{RULES, Rule, Way};
+use rules::{Criterion, RULES, Rule};
 
+/// One preventive-care rule as it applies to one patient.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reminder {
+    /// The rule's id.
     pub rule: &'static str,
+    /// The rule's name, for people.
     pub title: &'static str,
-    pub state: Standing,
+    /// Whether it is due.
+    pub state: ReminderState,
     /// When the latest test or procedure stops counting.
     #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub due: Option<Date>,
+    /// What the guideline recommends.
     pub advice: &'static str,
-    /// What the guideline asks of the patient, and the record cannot show.
+    /// A condition of the guideline that the record cannot confirm.
     pub assumes: Option<&'static str>,
+    /// The guideline that the rule comes from.
     pub guideline: &'static str,
+    /// The facts that the answer rests on.
     pub used: Vec<Mention>,
     /// Held writes, and facts that are not admitted for `care`, which might change the answer.
     pub might_change: Vec<Mention>,
 }
 
-/// The most pressing comes first.
+/// Whether a reminder is due. The variants sort from most to least urgent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ReminderState"))]
-pub enum Standing {
+pub enum ReminderState {
+    /// The last test or procedure no longer counts.
     Due,
     /// The record has nothing that meets the rule.
     NoRecord,
     /// The rule applies only if something that is not yet admitted for `care` is true.
     MightApply,
+    /// A test or procedure in the record still counts.
     UpToDate,
 }
 
@@ -75,7 +84,7 @@ fn apply(rule: &'static Rule, patient: &Patient, record: &[Mention], today: Date
         .filter_map(|(until, mention)| until.zip(mention.is_usable().then_some(mention)))
         .max_by_key(|(until, mention)| (*until, mention.date));
     let until = best.map(|(until, _)| until);
-    // Something undated could have any date, so only a rule that is met for good is safe from it.
+    // An undated fact could be recent, so it might change any rule that is not already met for life.
     let could_extend = |(other, mention): &(Option<Date>, &Mention)| match other {
         Some(_) => !mention.is_usable() && *other > until,
         None => mention.date.is_none() && until != Some(Date::MAX),
@@ -84,10 +93,10 @@ fn apply(rule: &'static Rule, patient: &Patient, record: &[Mention], today: Date
         .filter(could_extend)
         .map(|(_, mention)| Mention { withheld: mention.withheld.or(Some("it has no date")), ..mention.clone() });
     let state = match until {
-        _ if lacks_condition || excluding.certain.is_some() => Standing::MightApply,
-        None => Standing::NoRecord,
-        Some(until) if until <= today => Standing::Due,
-        Some(_) => Standing::UpToDate,
+        _ if lacks_condition || excluding.certain.is_some() => ReminderState::MightApply,
+        None => ReminderState::NoRecord,
+        Some(until) if until <= today => ReminderState::Due,
+        Some(_) => ReminderState::UpToDate,
     };
     Some(Reminder {
         rule: &rule.id,
@@ -125,8 +134,8 @@ impl<'a> Diagnosed<'a> {
     }
 }
 
-/// Nothing if it is undated, or was done too young to count.
-fn covered_until(way: &Way, mention: &Mention, patient: &Patient) -> Option<Date> {
+/// The date until which `mention` meets the rule. `None` if it is undated, or was done too young to count.
+fn covered_until(way: &Criterion, mention: &Mention, patient: &Patient) -> Option<Date> {
     let done = mention.date.filter(|done| patient.born.iter().all(|born| age(*born, *done) >= way.from_age))?;
     Some(way.months.map_or(Date::MAX, |months| done.saturating_add(Span::new().months(months))))
 }

@@ -28,20 +28,20 @@ pub(super) struct Rule {
     pub sex: Option<Sex>,
     pub needs: Option<String>,
     pub unless: Option<String>,
-    pub met_by: Vec<Way>,
+    pub met_by: Vec<Criterion>,
 }
 
 /// One way to meet a rule.
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Way {
+pub(super) struct Criterion {
     pub tests: Vec<String>,
-    /// How long it lasts; nothing for once in a life.
+    /// How long a test counts for. `None` means for life.
     pub months: Option<i16>,
     pub from_age: i16,
 }
 
-impl Way {
+impl Criterion {
     pub fn is(&self, mention: &Mention) -> bool {
         mention.kind != Kind::Diagnosis && self.tests.iter().any(|test| test == mention.subject)
     }

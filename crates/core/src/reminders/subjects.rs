@@ -53,7 +53,7 @@ pub(super) struct Subject {
     icd_10: Vec<String>,
 }
 
-/// Each name is one or more phrases, which must all occur.
+/// A subject's names. Each is one or more phrases that must all occur.
 #[derive(Default, Deserialize)]
 #[serde(from = "String")]
 struct Names(Vec<Phrases>);
@@ -67,7 +67,7 @@ pub(super) enum Match {
 
 /// What a name says of one subject.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Reading {
+enum NameReading {
     Absent,
     /// It names the subject, and says that the patient does not have it.
     Disclaimed,
@@ -75,19 +75,19 @@ enum Reading {
     Sure,
 }
 
-/// A fact's names, with the first being the one that it is shown under, and its codes.
-pub(super) struct Named<'a> {
+/// A fact's names and codes. The first name is the displayed one.
+pub(super) struct NamesAndCodes<'a> {
     names: Vec<Words>,
     codings: &'a [Coding],
 }
 
 impl Subjects {
-    pub fn named<'a>(&self, name: &str, codings: &'a [Coding]) -> Named<'a> {
+    pub fn named<'a>(&self, name: &str, codings: &'a [Coding]) -> NamesAndCodes<'a> {
         let texts = [name].into_iter().chain(codings.iter().filter_map(|coding| coding.display.as_deref()));
-        Named { names: texts.map(|text| Words::new(text).normalised(&self.synonyms)).collect(), codings }
+        NamesAndCodes { names: texts.map(|text| Words::new(text).normalised(&self.synonyms)).collect(), codings }
     }
 
-    pub fn is_condition(&self, subject: &Subject, named: &Named<'_>) -> Match {
+    pub fn is_condition(&self, subject: &Subject, named: &NamesAndCodes<'_>) -> Match {
         let found = subject.matches(named, |words| self.read_diagnosis(subject, words));
         // These chapters of ICD are for screening, family history and abnormal findings.
         let is_no_disease = |coding: &Coding| {
@@ -98,10 +98,10 @@ impl Subjects {
         if is_contradicted { found.min(Match::Unsure) } else { found }
     }
 
-    pub fn is_test(&self, subject: &Subject, named: &Named<'_>) -> Match {
+    pub fn is_test(&self, subject: &Subject, named: &NamesAndCodes<'_>) -> Match {
         subject.matches(named, |words| match subject.is_named_in(words) {
-            true => self.read_rest(subject, words, &self.wording.of_tests),
-            false => Reading::Absent,
+            true => self.read_other_words(subject, words, &self.wording.of_tests),
+            false => NameReading::Absent,
         })
     }
 
@@ -114,45 +114,47 @@ impl Subjects {
     }
 
     /// In `neuropathy due to diabetes with ulcer`, only the middle must be understood word for word.
-    fn read_diagnosis(&self, subject: &Subject, words: &[String]) -> Reading {
+    fn read_diagnosis(&self, subject: &Subject, words: &[String]) -> NameReading {
         if !subject.is_named_in(words) {
-            return Reading::Absent;
+            return NameReading::Absent;
         }
         let wording = &self.wording;
-        let ends_head = |at: &usize| wording.complications.starting(&words[*at..]).is_some();
+        let ends_head = |at: &usize| wording.complications.longest_prefix(&words[*at..]).is_some();
         let end =
             (0..words.len()).filter(ends_head).find(|at| subject.is_named_in(&words[..*at])).unwrap_or(words.len());
         let cause = (0..end).rev().find_map(|at| {
-            let start = at + wording.causes.starting(&words[at..end])?;
+            let start = at + wording.causes.longest_prefix(&words[at..end])?;
             subject.is_named_in(&words[start..end]).then_some((at, start))
         });
         let (before, start) = cause.unwrap_or((0, 0));
         if wording.disclaimers.any_in(&words[..before]) || subject.except.any_in(&words[..before]) {
-            return Reading::Disclaimed;
+            return NameReading::Disclaimed;
         }
         // `Without complications` and `not stated as uncontrolled` deny nothing of it; `ruled out` may.
         let is_negation = |word: &&String| matches!(word.as_str(), "no" | "not" | "without" | "due");
         let after: Vec<_> = words[end..].iter().filter(|word| !is_negation(word)).cloned().collect();
-        match self.read_rest(subject, &words[start..end], &wording.of_diagnoses) {
-            Reading::Sure if wording.disclaimers.any_in(&after) || subject.except.any_in(&after) => Reading::Unsure,
+        match self.read_other_words(subject, &words[start..end], &wording.of_diagnoses) {
+            NameReading::Sure if wording.disclaimers.any_in(&after) || subject.except.any_in(&after) => {
+                NameReading::Unsure
+            }
             reading => reading,
         }
     }
 
     /// Accounts for every word of a name that has the subject in it.
-    fn read_rest(&self, subject: &Subject, words: &[String], usual: &Phrases) -> Reading {
+    fn read_other_words(&self, subject: &Subject, words: &[String], usual: &Phrases) -> NameReading {
         if subject.except.any_in(words) {
-            return Reading::Disclaimed;
+            return NameReading::Disclaimed;
         }
-        let (mut rest, mut reading) = (words, Reading::Sure);
+        let (mut rest, mut reading) = (words, NameReading::Sure);
         while let Some(first) = rest.first() {
             let lists = subject.names.0.iter().chain([&subject.words, usual]);
-            let known = lists.filter_map(|list| list.starting(rest)).max();
-            if self.wording.disclaimers.starting(rest) > known {
-                return Reading::Disclaimed;
+            let known = lists.filter_map(|list| list.longest_prefix(rest)).max();
+            if self.wording.disclaimers.longest_prefix(rest) > known {
+                return NameReading::Disclaimed;
             }
             if known.is_none() && !first.starts_with(char::is_numeric) {
-                reading = Reading::Unsure;
+                reading = NameReading::Unsure;
             }
             rest = &rest[known.unwrap_or(1)..];
         }
@@ -165,7 +167,7 @@ impl Subject {
         self.names.0.iter().any(|name| name.0.iter().all(|phrase| phrase.is_in(words)))
     }
 
-    fn has_code(&self, named: &Named<'_>) -> bool {
+    fn has_code(&self, named: &NamesAndCodes<'_>) -> bool {
         let undotted = |code: &str| code.replace('.', "").to_ascii_uppercase();
         named.codings.iter().any(|coding| {
             let is =
@@ -183,17 +185,18 @@ impl Subject {
         })
     }
 
-    /// A code is certain unless a name speaks against it. Without one, every name that has the subject must be.
-    fn matches(&self, named: &Named<'_>, read: impl Fn(&[String]) -> Reading) -> Match {
+    /// A matching code is certain unless a name contradicts it. Without a code, every name that mentions the subject
+    /// must be fully understood.
+    fn matches(&self, named: &NamesAndCodes<'_>, read: impl Fn(&[String]) -> NameReading) -> Match {
         let readings: Vec<_> = named.names.iter().map(|name| read(&name.0)).collect();
         let has = |reading| readings.contains(&reading);
-        match (self.has_code(named), has(Reading::Disclaimed)) {
+        match (self.has_code(named), has(NameReading::Disclaimed)) {
             (true, false) => Match::Sure,
             (true, true) => Match::Unsure,
-            (false, true) if has(Reading::Sure) => Match::Unsure,
+            (false, true) if has(NameReading::Sure) => Match::Unsure,
             (false, true) => Match::No,
-            (false, false) if has(Reading::Unsure) => Match::Unsure,
-            (false, false) if has(Reading::Sure) => Match::Sure,
+            (false, false) if has(NameReading::Unsure) => Match::Unsure,
+            (false, false) if has(NameReading::Sure) => Match::Sure,
             (false, false) => Match::No,
         }
     }

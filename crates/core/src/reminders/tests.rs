@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::subjects::SUBJECTS;
 use super::*;
 use crate::{Caller, Candidate, Context, Fact, FactView, Policy, Purpose, Role, Sex, State, Write};
-use Standing::{Due, MightApply, NoRecord, UpToDate};
+use ReminderState::{Due, MightApply, NoRecord, UpToDate};
 
 const TODAY: Date = date(2026, 6, 15);
 const SNOMED: &str = "http://snomed.info/sct";
@@ -64,7 +64,7 @@ fn of(rule: &str, patient: &Patient, record: &[Vec<Mention>]) -> Option<Reminder
     remind(patient, &record.concat(), TODAY).into_iter().find(|reminder| reminder.rule == rule)
 }
 
-fn state(rule: &str, record: &[Vec<Mention>]) -> Option<Standing> {
+fn state(rule: &str, record: &[Vec<Mention>]) -> Option<ReminderState> {
     of(rule, &born(date(1970, 1, 1)), record).map(|reminder| reminder.state)
 }
 

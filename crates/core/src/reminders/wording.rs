@@ -33,7 +33,7 @@ impl Words {
     pub fn normalised(&self, synonyms: &BTreeMap<String, Phrases>) -> Self {
         let (mut words, mut rest) = (Vec::new(), &self.0[..]);
         while let Some(first) = rest.first() {
-            let found = synonyms.iter().filter_map(|(key, phrases)| Some((phrases.starting(rest)?, key))).max();
+            let found = synonyms.iter().filter_map(|(key, phrases)| Some((phrases.longest_prefix(rest)?, key))).max();
             let (length, word) = found.unwrap_or((1, first));
             words.push(word.clone());
             rest = &rest[length..];
@@ -48,7 +48,7 @@ impl Words {
 
 impl Phrases {
     /// The length of the longest one that `words` start with.
-    pub fn starting(&self, words: &[String]) -> Option<usize> {
+    pub fn longest_prefix(&self, words: &[String]) -> Option<usize> {
         self.0.iter().filter(|phrase| words.starts_with(&phrase.0)).map(|phrase| phrase.0.len()).max()
     }
 

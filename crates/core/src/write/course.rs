@@ -1,4 +1,4 @@
-//! How long an order runs, and what a coded write carries beside its words.
+//! An order's duration and directions, and the codes that a write carries beside its name.
 
 use super::{Content, Malformed, Medication, TEXT_BYTES_MAX};
 use crate::{Coding, Part};
@@ -16,7 +16,7 @@ const UNITS: [(&[&str], f64); 6] = [
     (&["a", "yr", "year"], 366.0 * DAY),
 ];
 
-/// The longest that `7 days` or `2 to 3 weeks` can mean. Nothing for any other words.
+/// Parses `7 days` or `2 to 3 weeks` to the most seconds that it can mean. Returns `None` for anything else.
 pub fn duration_seconds(text: &str) -> Option<i64> {
     let text = text.trim().to_ascii_lowercase();
     let text = text.strip_prefix("for ").unwrap_or(&text);

@@ -1,10 +1,13 @@
-//! A proposal to change a patient's record. Every format and every door produces one.
+//! A write: a proposed change to a patient's record. Every input format is converted to this.
 
 mod course;
 mod digest;
-mod former;
+mod format_1;
+mod kind;
+mod malformed;
+mod result_id;
 mod status;
-mod unknown;
+mod unknown_fields;
 mod wire;
 
 use chartgate_evidence::{Claim, Person};
@@ -12,14 +15,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 pub use course::duration_seconds;
-pub use digest::Digested;
+pub use digest::DigestedWrite;
+pub use kind::Kind;
+pub use malformed::{Malformed, TEXT_BYTES_MAX};
+pub use result_id::ResultId;
 pub use status::Status;
-pub use wire::{Malformed, TEXT_BYTES_MAX};
 
-use crate::{Coding, FactId, Interval, Part, ResultId, When};
+use crate::{Coding, FactId, Interval, Part, When};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "wire::Wire")]
+/// A proposed change to one patient's record. Build one with [`Write::new`] or [`Write::from_json`].
+#[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(!try_from))]
 pub struct Write {
     /// An identifier, as `VALUE` or `AUTHORITY|VALUE`.
@@ -27,17 +32,22 @@ pub struct Write {
     /// Names this request, so that a retry gets the first decision again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
+    /// What it says.
     #[serde(flatten)]
     pub content: Content,
+    /// The stated status. [`Write::status`] supplies the default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
+    /// The visit or admission that it belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub episode: Option<String>,
-    /// Who the sender says that it comes from. It can lower trust and never raise it.
+    /// Where the sender says that it came from. This can lower trust but never raise it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<String>,
+    /// The id of the filed document that should prove it, such as `doc-17`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub document: Option<String>,
+    /// The fact that it corrects or withdraws.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replaces: Option<FactId>,
     /// The source's own name for this result or order, the same in every version of it.
@@ -62,61 +72,65 @@ pub struct Write {
     /// The source's own resource, kept uninterpreted, and only when the source is authoritative.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub original: Option<Box<RawValue>>,
-    /// The order or heading that a result stands under; see [`Write::place_under`].
+    /// The order or heading that a result is listed under; see [`Write::apply_heading`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub panel: Option<String>,
-    /// Its source does not say that it is the patient's usual test of that name.
+    /// The source indicates that this may not be the patient's usual test of that name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[cfg_attr(feature = "schema", schemars(default))]
     pub as_printed: bool,
-    /// What its source stated that could change its meaning, and was not understood. It holds the write.
+    /// Statements by the source that were not understood and could change the meaning. Any of them holds the write.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "schema", schemars(default))]
     pub unclear: Vec<String>,
+    /// Further details that identify a result from a message, for matching it with its other versions.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result_id: Option<Box<ResultId>>,
-    /// The members of its JSON that were not used. They are named in its answer, and not kept.
+    /// The JSON members that were not used. They are reported in the decision and not stored.
     #[serde(skip)]
     pub ignored: Vec<String>,
-    /// The result as format 1 read it, where that cannot be worked out from this one.
+    /// The result as storage format 1 would have parsed it, if that cannot be derived from `content`. It is used to
+    /// recognise retries of old writes.
     #[serde(skip)]
     pub former: Option<Box<Claim>>,
 }
 
+/// What a write says. In JSON, `kind` selects the variant.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Content {
+    /// A laboratory result or vital sign.
     Lab(Claim),
+    /// A medication order.
     Medication(Medication),
+    /// A diagnosis or problem.
     Diagnosis(Diagnosis),
+    /// A procedure.
     Treatment(Treatment),
+    /// An allergy, or a statement that there is none.
     Allergy(Allergy),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub enum Kind {
-    Lab,
-    Medication,
-    Diagnosis,
-    Treatment,
-    Allergy,
-}
-
+/// A medication order, in its source's words.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Medication {
+    /// The drug's name, which may include its strength and form: `metformin 500 mg`.
     pub drug: String,
+    /// When it starts, as an ISO date or date-time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub start: Option<String>,
+    /// When it ends, as an ISO date or date-time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end: Option<String>,
+    /// How much is taken each time, as free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub dose: Option<String>,
+    /// How it is taken, such as `oral`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<String>,
+    /// How often it is taken, as free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frequency: Option<String>,
     /// How long it is taken for. A plain length, such as `7 days`, ends an order that has no `end`.
@@ -130,42 +144,54 @@ pub struct Medication {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "schema", schemars(default))]
     pub parts: Vec<Part>,
+    /// The words of the cited document that state it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
+/// A diagnosis or problem, in its source's words.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Diagnosis {
+    /// The condition's name.
     pub condition: String,
+    /// When it began, as an ISO date or date-time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub onset: Option<String>,
     /// The source's other names and codes for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "schema", schemars(default))]
     pub codings: Vec<Coding>,
+    /// The words of the cited document that state it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
+/// A procedure, in its source's words.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Treatment {
+    /// The procedure's name.
     pub procedure: String,
+    /// When it was done, as an ISO date or date-time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub performed: Option<String>,
     /// The source's other names and codes for it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "schema", schemars(default))]
     pub codings: Vec<Coding>,
+    /// The words of the cited document that state it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
 
+/// An allergy, in its source's words.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Allergy {
+    /// What the patient is allergic to, or a denial such as `NKDA`.
     pub substance: String,
+    /// What happens on exposure, as free text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reaction: Option<String>,
     /// The source's other names and codes for it.
@@ -176,6 +202,7 @@ pub struct Allergy {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[cfg_attr(feature = "schema", schemars(default))]
     pub parts: Vec<Part>,
+    /// The words of the cited document that state it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quote: Option<String>,
 }
@@ -186,6 +213,7 @@ pub struct Allergy {
 pub struct Extractor {
     /// A model or a program with its version: what a recall names.
     pub name: String,
+    /// Identifies the prompt that the model was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
     /// The part of the document that it was shown.
@@ -194,6 +222,7 @@ pub struct Extractor {
 }
 
 impl Write {
+    /// A write with no optional field set.
     pub fn new(patient: impl Into<String>, content: Content) -> Self {
         Self {
             patient: patient.into(),
@@ -220,6 +249,7 @@ impl Write {
         }
     }
 
+    /// The kind of its content.
     pub fn kind(&self) -> Kind {
         self.content.kind()
     }
@@ -229,7 +259,7 @@ impl Write {
         self.status.unwrap_or(Status::usual(self.kind()))
     }
 
-    /// When a medication is taken; nothing for an order that never ran, or for another kind.
+    /// The period in which a medication is taken. `None` for a cancelled order, and for other kinds of write.
     pub fn taken(&self) -> Option<Interval> {
         let Content::Medication(order) = &self.content else { return None };
         let from = self.content.when().map_or(i64::MIN, |start| start.earliest());
@@ -249,6 +279,7 @@ impl Write {
 }
 
 impl Content {
+    /// Which variant it is.
     pub fn kind(&self) -> Kind {
         match self {
             Self::Lab(_) => Kind::Lab,
@@ -259,6 +290,7 @@ impl Content {
         }
     }
 
+    /// The result, if it is one.
     pub fn lab(&self) -> Option<&Claim> {
         if let Self::Lab(claim) = self { Some(claim) } else { None }
     }
@@ -285,10 +317,12 @@ impl Content {
         }
     }
 
+    /// [`Self::date`], parsed.
     pub fn when(&self) -> Option<When> {
         self.date().and_then(When::parse)
     }
 
+    /// The words of the cited document that state it.
     pub fn quote(&self) -> Option<&str> {
         match self {
             Self::Lab(claim) => claim.quote.as_deref(),
@@ -318,23 +352,5 @@ impl Content {
 impl std::fmt::Display for Content {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str(format!("{} {}", self.name(), self.detail()).trim_end())
-    }
-}
-
-impl Kind {
-    pub const ALL: [Self; 5] = [Self::Lab, Self::Medication, Self::Diagnosis, Self::Treatment, Self::Allergy];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Lab => "lab",
-            Self::Medication => "medication",
-            Self::Diagnosis => "diagnosis",
-            Self::Treatment => "treatment",
-            Self::Allergy => "allergy",
-        }
-    }
-
-    pub fn parse(text: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(text))
     }
 }

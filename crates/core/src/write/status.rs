@@ -5,21 +5,34 @@ use serde::{Deserialize, Serialize};
 use super::Kind;
 use Status::*;
 
+/// The clinical status of a fact. Each [`Kind`] allows only some; see [`Status::of`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Status {
+    /// A result that may still change.
     Preliminary,
+    /// A result that the laboratory has released.
     Final,
+    /// A result that corrects an earlier one.
     Amended,
+    /// An order or procedure that is under way, or a condition or allergy that applies.
     Active,
+    /// An order that is paused.
     OnHold,
+    /// An order or procedure that was ended early.
     Stopped,
+    /// An order or procedure that ran to its end.
     Completed,
+    /// An order or procedure that never took place.
     Cancelled,
+    /// A condition or allergy that is suspected but not confirmed.
     Provisional,
+    /// A condition or allergy that causes no trouble at present.
     Inactive,
+    /// A condition or allergy that has ended.
     Resolved,
+    /// A condition or allergy that was ruled out.
     Refuted,
     /// Takes a fact back. It may follow any status, and nothing follows it.
     EnteredInError,
@@ -77,24 +90,28 @@ fn table(kind: Kind) -> Table {
 }
 
 impl Status {
+    /// The status of a write of this kind that states none.
     pub fn usual(kind: Kind) -> Self {
         table(kind)[0].0
     }
 
+    /// Every status that this kind can have.
     pub fn of(kind: Kind) -> impl Iterator<Item = Self> {
         table(kind).iter().map(|(status, _)| *status).chain([EnteredInError])
     }
 
+    /// Parses a status of this kind, or a common synonym such as `corrected` or `discontinued`.
     pub fn parse(kind: Kind, text: &str) -> Option<Self> {
         let text = text.to_ascii_lowercase().replace(['_', ' '], "-");
         let renamed = OTHER_NAMES.iter().find(|(name, _)| *name == text).map(|(_, status)| *status);
         Self::of(kind).find(|status| status.as_str() == text || renamed == Some(*status))
     }
 
-    pub fn may_become(self, next: Self, kind: Kind) -> bool {
+    pub(crate) fn may_become(self, next: Self, kind: Kind) -> bool {
         next == EnteredInError || table(kind).iter().any(|(from, to)| *from == self && to.contains(&next))
     }
 
+    /// Its name in JSON.
     pub fn as_str(self) -> &'static str {
         match self {
             Preliminary => "preliminary",

@@ -8,11 +8,11 @@ use chartgate_terms::Number;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Allergy, Content, Diagnosis, Extractor, Kind, Medication, Status, Treatment, Write};
+use super::{
+    Allergy, Content, Diagnosis, Extractor, Kind, Malformed, Medication, Status, TEXT_BYTES_MAX, Treatment, Write,
+};
 use crate::When;
 
-/// The longest value, quote or name. Narrative results run to a few thousand bytes.
-pub const TEXT_BYTES_MAX: usize = 64 * 1024;
 const IDENTIFIER_BYTES_MAX: usize = 512;
 const RESULT_ID_BYTES_MAX: usize = 2048;
 const DERIVED_FROM_MAX: usize = 256;
@@ -25,18 +25,13 @@ const NESTED: &[&str] =
     &["derived_from", "subject", "extractor", "original", "codings", "parts", "as_printed", "unclear", "result_id"];
 const UNCLEAR_MAX: usize = 64;
 
-/// Why something is not a write. It names fields and never repeats their values, so it is safe to log.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Malformed(pub String);
-
 macro_rules! wire {
     ($($field:ident)*) => {
         const FIELDS: &[&str] = &[$(stringify!($field)),*];
 
         #[derive(Deserialize)]
         #[serde(expecting = "a JSON object")]
-        pub(super) struct Wire {
+        struct Wire {
             $(#[serde(default, deserialize_with = "scalar")] $field: Option<String>,)*
             derived_from: Option<Vec<u64>>,
             codings: Option<Vec<crate::Coding>>,
@@ -56,6 +51,7 @@ wire!(patient id kind status episode origin document replaces record accession e
     drug start end dose route frequency duration condition onset procedure performed substance reaction);
 
 impl Write {
+    /// Parses and validates one write.
     pub fn from_json(json: &[u8]) -> Result<Self, Malformed> {
         Self::from_json_for(json, None)
     }
@@ -73,8 +69,8 @@ impl Write {
             None => {
                 let mut write = Self::try_from(wire)?;
                 let panel = write.panel.take_if(|_| !write.as_printed && write.result_id.is_none());
-                write.account_for_members(json, |name| FIELDS.contains(&name) || NESTED.contains(&name));
-                panel.iter().for_each(|panel| write.place_under(panel));
+                write.handle_unknown_members(json, |name| FIELDS.contains(&name) || NESTED.contains(&name));
+                panel.iter().for_each(|panel| write.apply_heading(panel));
                 write
             }
         };
@@ -84,7 +80,7 @@ impl Write {
 
     /// A result that cites a document is a claim, whose fields may have other usual names.
     fn from_claim(wire: Wire, Submitted { claim, subject, mut ignored, .. }: Submitted) -> Result<Self, Malformed> {
-        // Its message may repeat the sender's keys.
+        // Do not pass the finding's message on: it may quote the sender's keys, and this error is logged.
         let fault =
             |field: &str| Malformed(format!("`{field}` is missing or malformed, or has two values under two names"));
         let mut claim = claim.map_err(|finding| fault(finding.field.as_deref().unwrap_or("claim")))?;
@@ -104,7 +100,7 @@ impl Write {
             if !FIELDS.contains(name) {
                 return Err(Malformed(format!("a field is one of {}", FIELDS.join(", "))));
             }
-            // The codes were those of the old name.
+            // The codes belonged to the old name.
             if NAMES.contains(name) && *value != self.content.name().trim() {
                 fields.retain(|field, _| field != "codings" && field != "parts");
             }
@@ -117,7 +113,8 @@ impl Write {
         Self::from_json(&serde_json::to_vec(&fields).map_err(unencodable)?)
     }
 
-    /// Spells a result's numbers as reading the write from JSON does, so that it is decided as it will be read back.
+    /// Normalises a result's numbers as parsing its JSON would, so that the write which is decided equals the one read
+    /// back later.
     pub fn respell(&mut self) -> Result<(), Malformed> {
         if let Content::Lab(claim) = &mut self.content { respell(claim) } else { Ok(()) }
     }
@@ -194,6 +191,12 @@ impl Write {
             return Err(Malformed(format!("`derived_from` names more than {DERIVED_FROM_MAX} facts")));
         }
         Ok(())
+    }
+}
+
+impl<'de> Deserialize<'de> for Write {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::try_from(Wire::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 

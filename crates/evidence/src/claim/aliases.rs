@@ -2,7 +2,7 @@
 
 use chartgate_terms::{Flag, Specimen};
 
-use super::stated::Amount;
+use super::amount::Amount;
 use crate::dates::{find_dates, time_of_day};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub enum Field {
     Specimen,
     Page,
     Quote,
-    /// The patient's name, or an object with the five fields that follow.
+    /// The patient's name, or an object with the five fields below.
     Subject,
     GivenName,
     Surname,
@@ -32,9 +32,9 @@ pub enum Field {
     Age,
 }
 
-/// The object that a key stands in.
+/// Which JSON object a key is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Within {
+pub enum Container {
     Claim,
     /// The object around a list of claims, which may state some fields once for all of them.
     Wrapper,
@@ -44,13 +44,13 @@ pub enum Within {
 
 impl Field {
     /// The field that a key names, whatever its letter case and separators. `text` is its value, if that is a scalar.
-    pub fn named(key: &str, text: Option<&str>, within: Within) -> Option<Self> {
+    pub fn named(key: &str, text: Option<&str>, within: Container) -> Option<Self> {
         let key: String = key.chars().filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase()).collect();
         match within {
-            Within::Claim => of_result(&key).or_else(|| of_sample(&key, text)).or_else(|| by_value(&key, text?)),
-            Within::Wrapper => of_sample(&key, text),
-            Within::Range => of_range(&key),
-            Within::Subject => of_person(&key),
+            Container::Claim => of_result(&key).or_else(|| of_sample(&key, text)).or_else(|| by_value(&key, text?)),
+            Container::Wrapper => of_sample(&key, text),
+            Container::Range => of_range(&key),
+            Container::Subject => of_person(&key),
         }
     }
 
@@ -109,7 +109,7 @@ fn of_result(key: &str) -> Option<Field> {
     })
 }
 
-/// What is the same for all the results of one sample.
+/// The fields that all of a sample's results share, so that a wrapper may state them too.
 fn of_sample(key: &str, text: Option<&str>) -> Option<Field> {
     Some(match key {
         "collected"
@@ -136,14 +136,14 @@ fn of_sample(key: &str, text: Option<&str>) -> Option<Field> {
         "specimen" | "specimentype" | "sampletype" => Field::Specimen,
         "page" | "pagenumber" | "pagenum" | "pageno" | "sourcepage" => Field::Page,
         "subject" | "subjectname" | "patientname" => Field::Subject,
-        // As text it is an identifier, which no report bears out.
+        // A text `patient` is an identifier, which no report can confirm.
         "patient" if text.is_none() => Field::Subject,
         "name" => return None,
         _ => of_person(key.strip_prefix("patient").unwrap_or(key))?,
     })
 }
 
-/// Keys that mean other things too, so that the value has to tell.
+/// Ambiguous keys, such as `status` and `code`, which count as fields only if their value fits.
 fn by_value(key: &str, text: &str) -> Option<Field> {
     let is_loinc = |(number, check): (&str, &str)| check.len() == 1 && [number, check].concat().parse::<u32>().is_ok();
     match key {

@@ -1,4 +1,4 @@
-//! What a claim's sender is told besides the verdict.
+//! The details that are returned with a claim's verdict, so that its sender can correct it.
 
 use chartgate_reader::Rect;
 use serde::Serialize;
@@ -6,40 +6,44 @@ use serde::Serialize;
 use super::Claim;
 use crate::{Finding, Row};
 
+/// What the page says about a claim, besides the verdict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Answer {
     /// The row that the claim points at, even where the claim gets some of it wrong.
     pub proved: Option<ProvedRow>,
-    /// The stated fields that the page does not bear out, by their names in a [`Claim`].
+    /// The names of the stated [`Claim`] fields that the page does not confirm.
     pub unproved: Vec<String>,
     /// The fields that were not checked.
     pub ignored: Vec<String>,
 }
 
-/// What the page says.
+/// A row as the page prints it, returned to a claim's sender.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ProvedRow {
+    /// The row's fields, as a claim that would be admitted.
     #[serde(flatten)]
     pub fields: Claim,
+    /// The printed time of collection, such as `08:15`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub collected_time: Option<String>,
-    /// The heading that it stands under.
+    /// The heading above the row.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section: Option<String>,
-    /// Older than the report's own results.
+    /// It is an earlier result, and not one of the report's own.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub earlier: bool,
-    /// Which test it is, or in which specimen, is not proved.
+    /// Its test or specimen is not proved; see [`Row::as_printed`].
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub as_printed: bool,
+    /// The box around the row.
     #[serde(rename = "box")]
     pub bounds: Rect,
 }
 
 impl Answer {
-    /// For a claim that was compared with no row.
+    /// The answer for a claim that could not be compared with any row.
     pub fn malformed(finding: &Finding, ignored: &[String]) -> Self {
         Self {
             proved: None,
@@ -50,6 +54,7 @@ impl Answer {
 }
 
 impl ProvedRow {
+    /// Copies what a claim's sender may see of a row.
     pub fn of(row: &Row) -> Self {
         Self {
             fields: Claim::from_row(row),

@@ -6,12 +6,13 @@ use chartgate_terms::{Number, fold};
 use foldhash::{HashMap, HashSet};
 use jiff::civil::{Date, Time};
 
+use super::amount::Amount;
 use super::codes::{CODE_DROPPED, DATE_DIFFERS, LINE_OMITTED, ROW_OMITTED, ROWS_ALIKE, TIME_DROPPED, VALUE_HIDDEN};
 use super::compare::{Comparison, Difference};
-use super::meaning::Meaning;
-use super::names::{Names, both_names};
-use super::quote::{Place, Text};
-use super::stated::{Amount, Collected, Stated};
+use super::names::{NameIndex, both_names};
+use super::parsed_claim::{Collected, ParsedClaim};
+use super::parsed_row::ParsedRow;
+use super::quote::{QuotePlace, SearchableText};
 use super::{Answer, Claim, ProvedRow, explain, subject};
 use crate::dates::find_dates;
 use crate::{Finding, Person, Report, UnreadLine};
@@ -19,37 +20,39 @@ use crate::{Finding, Person, Report, UnreadLine};
 /// How many rows on other pages are tried, only to tell the reviewer which is nearest.
 const ELSEWHERE_MAX: usize = 32;
 
-/// A report, with indexes that are built when a claim first needs them.
+/// Checks claims against one report. Its indexes are built when a claim first needs them, so reuse it for many claims.
 #[derive(Debug)]
 pub struct Checker {
     report: Report,
     index: OnceLock<Index>,
-    text: OnceLock<Text>,
+    text: OnceLock<SearchableText>,
     /// Every reading of every date on the pages, without its time and with it.
     dates: OnceLock<HashSet<(Date, Option<Time>)>>,
 }
 
+/// The result of checking one claim. Start with [`Outcome::admitted`] and `findings`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
-    /// The one row that agrees with the claim.
+    /// The index in [`Report::rows`] of the one row that agrees with the claim.
     pub row: Option<usize>,
-    /// That row, or else the one to show a reviewer.
+    /// The agreeing row or, if there is none, the closest row, to show to a reviewer.
     pub nearest: Option<usize>,
+    /// Why the claim is held, and any notes. An admitted claim has only notes.
     pub findings: Vec<Finding>,
-    /// The one row that the claim points at, if nothing stands against that row itself.
+    /// The one row that the claim is about, if that row is itself sound. The claim may still get its fields wrong.
     pub proved: Option<usize>,
     /// The claim would be admitted but for its date, which the page gives for something other than the collection.
     pub misdated: bool,
-    /// The stated fields that the page does not bear out.
+    /// The stated fields that the page does not confirm.
     pub unproved: Vec<&'static str>,
-    /// The stated fields that the page neither bears out nor contradicts, and that are dropped.
+    /// The stated fields that the page neither confirms nor contradicts. They are not recorded.
     pub unchecked: Vec<&'static str>,
 }
 
 #[derive(Debug)]
 struct Index {
-    meanings: Vec<Meaning>,
-    names: Names,
+    parsed_rows: Vec<ParsedRow>,
+    names: NameIndex,
     /// The first row with each value, on each page and (under `None`) in the report.
     by_value: HashMap<(Option<u32>, Number), usize>,
     /// Hidden words, and numbers in their shortest form, with the first page that has them.
@@ -62,28 +65,31 @@ impl Outcome {
         self.proved.filter(|_| self.admitted() || self.misdated)
     }
 
+    /// Whether exactly one row agrees with the claim, and no finding blocks it.
     pub fn admitted(&self) -> bool {
         self.row.is_some() && !self.findings.iter().any(Finding::blocks)
     }
 }
 
 impl Checker {
+    /// Takes a report to check claims against.
     pub fn new(report: Report) -> Self {
         Self { report, index: OnceLock::new(), text: OnceLock::new(), dates: OnceLock::new() }
     }
 
+    /// The report that claims are checked against.
     pub fn report(&self) -> &Report {
         &self.report
     }
 
-    /// The findings include the row's own, and those of the report's that block.
+    /// Compares a claim with the report. The findings include the row's own, and any that block the whole report.
     pub fn check(&self, claim: &Claim) -> Outcome {
         self.check_about(claim, None)
     }
 
     /// As [`Self::check`], for a claim that says whose result it is.
     pub fn check_about(&self, claim: &Claim, subject: Option<&Person>) -> Outcome {
-        let stated = Stated::new(claim);
+        let stated = ParsedClaim::new(claim);
         let quote = stated.quote.as_ref().map(|quote| self.text().locate(quote, claim.page));
         let compared = self.compare_named(&stated, quote.as_ref());
         let mut outcome = match compared.iter().min_by_key(|(row, comparison)| self.rank(*row, *comparison)) {
@@ -115,7 +121,7 @@ impl Checker {
         }
     }
 
-    /// `ignored` is the claim's members that are not fields.
+    /// Builds the details for the claim's sender. `ignored` is [`Submitted::ignored`](super::Submitted::ignored).
     pub fn answer(&self, outcome: &Outcome, ignored: &[String]) -> Answer {
         if let ([], Some(finding)) = (outcome.unproved.as_slice(), outcome.findings.iter().find(|it| it.blocks())) {
             return Answer::malformed(finding, ignored);
@@ -127,7 +133,7 @@ impl Checker {
         }
     }
 
-    /// What stands against a row that the reader alone puts forward.
+    /// The findings that apply if the reader proposes this row without a claim. It is admitted if none blocks.
     pub fn vouch(&self, row: usize) -> Vec<Finding> {
         let own = self.report.rows.get(row).into_iter().flat_map(|row| row.findings.iter().chain(&row.unconfirmed));
         own.cloned().chain(self.blocking()).collect()
@@ -147,21 +153,21 @@ impl Checker {
         left.chain(unread).collect()
     }
 
-    /// The nearest row has the lowest.
+    /// Sorts rows by how well they match a claim, best first.
     fn rank(&self, row: usize, comparison: Comparison) -> impl Ord + use<> {
         (comparison.distance(), comparison.converted, self.report.rows[row].earlier)
     }
 
     fn against_row(
         &self,
-        stated: &Stated,
+        stated: &ParsedClaim,
         at: usize,
         comparison: Comparison,
         compared: &[(usize, Comparison)],
-        quote: Option<&Place>,
+        quote: Option<&QuotePlace>,
     ) -> Outcome {
-        let (row, meanings) = (&self.report.rows[at], &self.index().meanings);
-        let mut findings = explain::differences(stated, row, &meanings[at], comparison, quote);
+        let (row, parsed_rows) = (&self.report.rows[at], &self.index().parsed_rows);
+        let mut findings = explain::differences(stated, row, &parsed_rows[at], comparison, quote);
         let mut unproved: Vec<_> = comparison.fields().collect();
         let dropped = [(CODE_DROPPED, "loinc"), (TIME_DROPPED, "collected_time")].into_iter();
         let unchecked =
@@ -172,7 +178,8 @@ impl Checker {
         findings.extend(rival.into_iter().chain(row.findings.iter().cloned()));
 
         let is_as_near = |&(other, theirs): &(usize, Comparison)| {
-            meanings[other].original != meanings[at].original && self.rank(other, theirs) == self.rank(at, comparison)
+            parsed_rows[other].original != parsed_rows[at].original
+                && self.rank(other, theirs) == self.rank(at, comparison)
         };
         let is_sound = !row.findings.iter().chain(&self.report.findings).any(Finding::blocks);
         let is_only = agreed || !compared.iter().any(is_as_near);
@@ -189,7 +196,7 @@ impl Checker {
         Outcome { row: agreed.then_some(at), nearest: Some(at), findings, proved, misdated, unproved, unchecked }
     }
 
-    fn prints_date(&self, stated: &Stated) -> bool {
+    fn prints_date(&self, stated: &ParsedClaim) -> bool {
         let Some(Collected::On(date, time)) = stated.collected else { return false };
         let dates = self.dates.get_or_init(|| {
             let printed = self.report.pages.iter().flat_map(|page| &page.lines).flat_map(|line| find_dates(&line.text));
@@ -199,13 +206,14 @@ impl Checker {
         dates.contains(&(date, time.and_then(|time| time.with().second(0).subsec_nanosecond(0).build().ok())))
     }
 
-    /// The rows that each of a claim's two names leads to on its own.
-    fn named_twice(&self, stated: &Stated) -> Vec<usize> {
-        let Index { meanings, names, .. } = self.index();
+    /// For a claim with two names, such as `Glucose (Glicemia)`, the rows that match both.
+    fn rows_with_both_names(&self, stated: &ParsedClaim) -> Vec<usize> {
+        let Index { parsed_rows, names, .. } = self.index();
         let Some(both) = both_names(&stated.claim.analyte) else { return Vec::new() };
         let [mut rows, others] = both.map(|name| {
             let claim = Claim { analyte: name.into(), ..stated.claim.clone() };
-            let mut rows = names.by_meaning(&Stated::new(&claim), meanings, |rows| self.on_page(rows, claim.page));
+            let mut rows =
+                names.by_meaning(&ParsedClaim::new(&claim), parsed_rows, |rows| self.on_page(rows, claim.page));
             rows.extend(self.on_page(names.printed(name), claim.page));
             rows.sort_unstable();
             rows
@@ -215,11 +223,11 @@ impl Checker {
     }
 
     /// Compares the rows that have the claim's name, widening the search only while none agrees.
-    fn compare_named(&self, stated: &Stated, quote: Option<&Place>) -> Vec<(usize, Comparison)> {
-        let Index { meanings, names, .. } = self.index();
+    fn compare_named(&self, stated: &ParsedClaim, quote: Option<&QuotePlace>) -> Vec<(usize, Comparison)> {
+        let Index { parsed_rows, names, .. } = self.index();
         let compare = |&at: &usize| {
             let row = &self.report.rows[at];
-            let mut comparison = Comparison::new(stated, row, &meanings[at]);
+            let mut comparison = Comparison::new(stated, row, &parsed_rows[at]);
             if let Some((quote, place)) = stated.quote.as_ref().zip(quote) {
                 comparison.require(Difference::Quote, self.text().is_on(quote, place, at, row));
             }
@@ -229,38 +237,41 @@ impl Checker {
         let printed = names.printed(&stated.claim.analyte);
         let mut compared: Vec<_> = self.on_page(printed, page).iter().map(compare).collect();
         if !compared.iter().any(|(_, comparison)| comparison.agrees() && !comparison.converted) {
-            compared.extend(names.by_meaning(stated, meanings, |rows| self.on_page(rows, page)).iter().map(compare));
+            compared.extend(names.by_meaning(stated, parsed_rows, |rows| self.on_page(rows, page)).iter().map(compare));
         }
         if compared.is_empty() {
-            compared.extend(self.named_twice(stated).iter().map(compare));
+            compared.extend(self.rows_with_both_names(stated).iter().map(compare));
         }
         if compared.is_empty() && printed.is_empty() {
-            let rows = names.by_series(stated, &self.report.rows, meanings, |rows| self.on_page(rows, page));
+            let rows = names.by_series(stated, &self.report.rows, parsed_rows, |rows| self.on_page(rows, page));
             compared.extend(rows.iter().map(compare));
         }
         if compared.is_empty() && page.is_some() {
-            compared
-                .extend(first_few(printed).iter().chain(&names.by_meaning(stated, meanings, first_few)).map(compare));
+            compared.extend(
+                first_few(printed).iter().chain(&names.by_meaning(stated, parsed_rows, first_few)).map(compare),
+            );
         }
         self.prefer_printed_unit(&mut compared);
-        self.keep_names_apart(stated, self.on_page(printed, page), &mut compared);
+        self.require_own_unit(stated, self.on_page(printed, page), &mut compared);
         compared
     }
 
-    /// Where each unit of a test has a name of its own, as `HbA1c` and `HbA1c (IFCC)` do, a name takes its own unit.
-    fn keep_names_apart(&self, stated: &Stated, printed: &[usize], compared: &mut Vec<(usize, Comparison)>) {
-        let Index { meanings, names, .. } = self.index();
+    /// If a test is printed once for each unit, as `HbA1c` and `HbA1c (IFCC)` are, a claim that uses one row's name
+    /// must use that row's unit.
+    fn require_own_unit(&self, stated: &ParsedClaim, printed: &[usize], compared: &mut Vec<(usize, Comparison)>) {
+        let Index { parsed_rows, names, .. } = self.index();
         let Some((&own, claimed)) = printed.first().zip(stated.parsed_unit()) else { return };
-        let has_unit = |at: usize| meanings[at].unit.as_ref().is_some_and(|unit| unit.same_as(claimed));
-        let same_test = meanings[own].tests.first().map_or(&[][..], |test| names.of_test(test.key()));
-        let is_other = |&at: &usize| has_unit(at) && meanings[at].original != meanings[own].original;
+        let has_unit = |at: usize| parsed_rows[at].unit.as_ref().is_some_and(|unit| unit.same_as(claimed));
+        let same_test = parsed_rows[own].tests.first().map_or(&[][..], |test| names.of_test(test.key()));
+        let is_other = |&at: &usize| has_unit(at) && parsed_rows[at].original != parsed_rows[own].original;
         if !printed.iter().any(|&at| has_unit(at)) && self.on_page(same_test, stated.claim.page).iter().any(is_other) {
             compared.retain(|(at, _)| printed.contains(at));
             compared.iter_mut().for_each(|(_, comparison)| comparison.require(Difference::Unit, false));
         }
     }
 
-    /// Where a result is printed in the claim's own unit too, a conversion that gives other figures does not count.
+    /// If the result is also printed in the claim's own unit and contradicts the claim there, a match by conversion
+    /// does not count.
     fn prefer_printed_unit(&self, compared: &mut Vec<(usize, Comparison)>) {
         if !compared.iter().any(|(_, comparison)| comparison.converted) {
             return;
@@ -286,12 +297,12 @@ impl Checker {
         &rows[..rows.partition_point(|&at| self.report.rows[at].page == page)]
     }
 
-    /// Another result that agrees as well as the row `at` does.
+    /// A finding if another result agrees with the claim as well as row `at` does.
     fn rival(&self, at: usize, comparison: Comparison, compared: &[(usize, Comparison)]) -> Option<Finding> {
-        let meanings = &self.index().meanings;
-        let &(other, _) = compared
-            .iter()
-            .find(|&&(other, theirs)| theirs == comparison && meanings[other].original != meanings[at].original)?;
+        let parsed_rows = &self.index().parsed_rows;
+        let &(other, _) = compared.iter().find(|&&(other, theirs)| {
+            theirs == comparison && parsed_rows[other].original != parsed_rows[at].original
+        })?;
         let [one, other] = [at, other].map(|at| &self.report.rows[at]);
         Some(
             ROWS_ALIKE.says(format!(
@@ -301,14 +312,14 @@ impl Checker {
         )
     }
 
-    fn absent(&self, stated: &Stated) -> Outcome {
+    fn absent(&self, stated: &ParsedClaim) -> Outcome {
         let by_value = &self.index().by_value;
         let nearest = stated.value.numbers().find_map(|value| by_value.get(&(stated.claim.page, value))).copied();
         let absent = explain::absent(stated, nearest.map(|at| &self.report.rows[at]));
         Outcome { nearest, findings: [absent].into_iter().chain(self.hidden(stated)).collect(), ..Outcome::default() }
     }
 
-    fn hidden(&self, stated: &Stated) -> Option<Finding> {
+    fn hidden(&self, stated: &ParsedClaim) -> Option<Finding> {
         let hidden = Some(&self.index().hidden).filter(|hidden| !hidden.is_empty())?;
         let page = spellings(stated.value).find_map(|spelling| hidden.get(&spelling))?;
         Some(
@@ -326,18 +337,19 @@ impl Checker {
         self.index.get_or_init(|| Index::new(&self.report))
     }
 
-    fn text(&self) -> &Text {
-        self.text.get_or_init(|| Text::new(&self.report))
+    fn text(&self) -> &SearchableText {
+        self.text.get_or_init(|| SearchableText::new(&self.report))
     }
 }
 
 impl Index {
     fn new(report: &Report) -> Self {
-        let meanings: Vec<Meaning> = report.rows.iter().enumerate().map(|(at, row)| Meaning::new(at, row)).collect();
+        let parsed_rows: Vec<ParsedRow> =
+            report.rows.iter().enumerate().map(|(at, row)| ParsedRow::new(at, row)).collect();
         let mut by_value = HashMap::default();
-        for (at, (row, meaning)) in report.rows.iter().zip(&meanings).enumerate().rev() {
+        for (at, (row, parsed_row)) in report.rows.iter().zip(&parsed_rows).enumerate().rev() {
             by_value.extend(
-                meaning.value.into_iter().flat_map(|value| [((Some(row.page), value), at), ((None, value), at)]),
+                parsed_row.value.into_iter().flat_map(|value| [((Some(row.page), value), at), ((None, value), at)]),
             );
         }
         let mut hidden = HashMap::default();
@@ -346,7 +358,7 @@ impl Index {
                 page.hidden.iter().flat_map(|word| spellings(Amount::new(crate::Comparator::split(&word.text).1)));
             hidden.extend(words.map(|spelling| (spelling, page.number)));
         }
-        Self { names: Names::new(&report.rows, &meanings), meanings, by_value, hidden }
+        Self { names: NameIndex::new(&report.rows, &parsed_rows), parsed_rows, by_value, hidden }
     }
 }
 
@@ -359,6 +371,7 @@ fn spellings(amount: Amount) -> impl Iterator<Item = String> {
 }
 
 impl UnreadLine {
+    /// The note that tells a sender that this line was not read.
     pub fn finding(&self) -> Finding {
         LINE_OMITTED.says(format!("Page {} has an unread line: {}", self.page, self.text))
     }

@@ -2,9 +2,10 @@
 
 use chartgate_terms::{Conversion, Dimension, Flag, Number, Specimen, Unit, fold, word_result};
 
+use super::amount::Amount;
 use super::interpretation::{against_range, against_words, flag_implies};
-use super::meaning::Meaning;
-use super::stated::{Amount, Collected, Stated};
+use super::parsed_claim::{Collected, ParsedClaim};
+use super::parsed_row::ParsedRow;
 use super::{amount, code};
 use crate::Row;
 use crate::lexicon::{Sense, mentioned};
@@ -37,13 +38,13 @@ pub struct Comparison {
 
 impl Comparison {
     /// Compares every field but the name and the quote.
-    pub fn new(stated: &Stated, row: &Row, meaning: &Meaning) -> Self {
+    pub fn new(stated: &ParsedClaim, row: &Row, parsed_row: &ParsedRow) -> Self {
         let mut comparison = Self::default();
-        let units = conversion(stated, row, meaning);
+        let units = conversion(stated, row, parsed_row);
         let mut conversion = units.flatten();
-        let mut value = value_agrees(stated, row, meaning, conversion);
-        // The printed number under another unit is a wrong unit, not a wrong conversion.
-        let relabelled = !value && conversion.is_some() && value_agrees(stated, row, meaning, None);
+        let mut value = value_agrees(stated, row, parsed_row, conversion);
+        // The printed number with another unit is reported as a wrong unit, not a wrong value.
+        let relabelled = !value && conversion.is_some() && value_agrees(stated, row, parsed_row, None);
         if relabelled {
             (value, conversion) = (true, None);
         }
@@ -52,13 +53,13 @@ impl Comparison {
         comparison.require(Difference::Value, value);
         comparison.require(Difference::Comparator, stated.comparator == row.comparator && !stated.two_comparators);
         comparison.require(Difference::Unit, units.is_some() && !relabelled);
-        comparison.range_faults = range_faults(stated, row, meaning, conversion);
+        comparison.range_faults = range_faults(stated, row, parsed_row, conversion);
         comparison.require(Difference::Range, !comparison.range_faults.contains(&true));
-        comparison.require(Difference::Flag, stated.flag.is_none_or(|flag| flag_agrees(flag, row, meaning)));
+        comparison.require(Difference::Flag, stated.flag.is_none_or(|flag| flag_agrees(flag, row, parsed_row)));
         comparison.require(Difference::Date, date_agrees(stated.collected, row));
         comparison
-            .require(Difference::Specimen, stated.specimen.is_none_or(|text| specimen_agrees(text, row, meaning)));
-        comparison.require(Difference::Code, code::agrees(stated, row, meaning) != Some(false));
+            .require(Difference::Specimen, stated.specimen.is_none_or(|text| specimen_agrees(text, row, parsed_row)));
+        comparison.require(Difference::Code, code::agrees(stated, row, parsed_row) != Some(false));
         comparison
     }
 
@@ -107,13 +108,13 @@ impl Comparison {
     }
 }
 
-/// `Some(None)` for the same unit, and `None` for one that the row's does not convert to.
-fn conversion(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<Option<Conversion>> {
+/// How to convert the row's unit to the claim's: `Some(None)` if they are the same, and `None` if there is no way.
+fn conversion(stated: &ParsedClaim, row: &Row, parsed_row: &ParsedRow) -> Option<Option<Conversion>> {
     let Some(claimed) = stated.unit.filter(|&claimed| row.unit.as_deref() != Some(claimed)) else { return Some(None) };
-    match (stated.parsed_unit(), &meaning.unit, &row.unit) {
+    match (stated.parsed_unit(), &parsed_row.unit, &row.unit) {
         (Some(claimed), Some(printed), _) if claimed.same_as(printed) => Some(None),
         (None, _, Some(printed)) if continues(claimed, printed, row) => Some(None),
-        (Some(claimed), Some(printed), _) => Conversion::between(printed, claimed, meaning.test()).map(Some),
+        (Some(claimed), Some(printed), _) => Conversion::between(printed, claimed, parsed_row.test()).map(Some),
         (_, _, Some(printed)) => same_words(claimed, printed).then_some(None),
         (parsed, _, None) => {
             let is_plain_number = parsed.is_some_and(|unit| unit.dimension() == Dimension::NONE);
@@ -124,7 +125,8 @@ fn conversion(stated: &Stated, row: &Row, meaning: &Meaning) -> Option<Option<Co
     }
 }
 
-/// The unit with the remark that the row prints after it: `mg/dL (calc)`, `% of total Hgb`.
+/// Whether the claimed unit is the printed one plus a remark that the row also prints: `mg/dL (calc)`, `% of total
+/// Hgb`.
 fn continues(claimed: &str, unit: &str, row: &Row) -> bool {
     claimed.strip_prefix(unit).is_some_and(|rest| rest.starts_with([' ', '('])) && row.text.contains(claimed)
 }
@@ -134,15 +136,15 @@ fn is_among_fields(words: &str, row: &Row) -> bool {
     format!(" {} ", row.text.replacen(&row.analyte, "", 1)).contains(&format!(" {words} "))
 }
 
-fn value_agrees(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> bool {
-    match meaning.value {
+fn value_agrees(stated: &ParsedClaim, row: &Row, parsed_row: &ParsedRow, conversion: Option<Conversion>) -> bool {
+    match parsed_row.value {
         Some(printed) => amount::agrees(&stated.value, printed, conversion, &row.text),
         None => conversion.is_none() && same_result(stated.value.text, &row.value),
     }
 }
 
-/// Against whichever of the row's ranges comes nearest.
-fn range_faults(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Option<Conversion>) -> [bool; 3] {
+/// Which of [`RANGE_FIELDS`] differ from the row's best-matching range.
+fn range_faults(stated: &ParsedClaim, row: &Row, parsed_row: &ParsedRow, conversion: Option<Conversion>) -> [bool; 3] {
     let limit_agrees = |claimed: &Option<Amount>, printed: Option<Number>| match (claimed, printed) {
         (None, _) => true,
         (Some(claimed), Some(printed)) => amount::agrees(claimed, printed, conversion, &row.text),
@@ -158,7 +160,7 @@ fn range_faults(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Optio
         // A range is in the claim's unit, unless it names the row's.
         let is_in = |unit: Option<&Unit>| limits.unit.as_ref().zip(unit).is_some_and(|(own, unit)| own.same_as(unit));
         let conversion = match limits.unit {
-            Some(_) if is_in(meaning.unit.as_ref()) => None,
+            Some(_) if is_in(parsed_row.unit.as_ref()) => None,
             Some(_) if !is_in(stated.parsed_unit()) => return is_copied,
             _ => conversion,
         };
@@ -168,38 +170,39 @@ fn range_faults(stated: &Stated, row: &Row, meaning: &Meaning, conversion: Optio
         };
         (is_copied && conversion.is_none()) || (agrees(limits.low, low) && agrees(limits.high, high))
     };
-    let faults = meaning.ranges.iter().map(|&(low, high)| {
+    let faults = parsed_row.ranges.iter().map(|&(low, high)| {
         [!limit_agrees(&stated.ref_low, low), !limit_agrees(&stated.ref_high, high), !text_agrees(low, high)]
     });
     faults.min_by_key(|faults| faults.iter().filter(|differs| **differs).count()).unwrap_or_default()
 }
 
-/// A claim may say less than the printed flag, and may say what the range shows where no flag says otherwise.
-fn flag_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
+/// A claimed flag may be less specific than the printed one (`H` for `HH`). With no printed flag, it may follow from
+/// the range.
+fn flag_agrees(claimed: &str, row: &Row, parsed_row: &ParsedRow) -> bool {
     if row.flag.as_ref().is_some_and(|printed| same_words(claimed, printed)) {
         return true;
     }
     let Some(claimed) = Flag::parse(claimed) else {
-        // A laboratory's own letter, on a row that its range shows to need one.
+        // An unknown flag is accepted if the row prints it and the value is out of range.
         let is_mark =
             claimed.chars().count() <= 2 && !claimed.contains(|c: char| c.is_lowercase() || c.is_numeric() || c == '%');
-        let outside = position(row, meaning).is_some_and(|place| place != Flag::Normal);
+        let outside = position(row, parsed_row).is_some_and(|place| place != Flag::Normal);
         return row.flag.is_none() && is_mark && outside && is_among_fields(claimed, row);
     };
-    let shown = match (meaning.flag, position(row, meaning)) {
+    let shown = match (parsed_row.flag, position(row, parsed_row)) {
         (None, Some(Flag::Normal)) if row.flag.is_some() => None,
-        (Some(Flag::Abnormal | Flag::Critical), None | Some(Flag::Normal)) => meaning.flag,
+        (Some(Flag::Abnormal | Flag::Critical), None | Some(Flag::Normal)) => parsed_row.flag,
         (None | Some(Flag::Abnormal | Flag::Critical), position) => position,
         (printed, _) => printed,
     };
     shown.is_some_and(|shown| flag_implies(shown, claimed))
 }
 
-/// Where the value stands against the row's own range or its normal band, if that is certain.
-fn position(row: &Row, meaning: &Meaning) -> Option<Flag> {
-    let Some(value) = meaning.value else { return against_words(&row.value, row.ref_text.as_ref()?) };
-    let own = meaning.ranges.first().filter(|range| **range != (None, None));
-    against_range(row.comparator, value, *own.or_else(|| meaning.ranges.get(1 + row.normal_band?))?)
+/// Whether the value is low, normal or high by the row's range or its normal band, if that is certain.
+fn position(row: &Row, parsed_row: &ParsedRow) -> Option<Flag> {
+    let Some(value) = parsed_row.value else { return against_words(&row.value, row.ref_text.as_ref()?) };
+    let own = parsed_row.ranges.first().filter(|range| **range != (None, None));
+    against_range(row.comparator, value, *own.or_else(|| parsed_row.ranges.get(1 + row.normal_band?))?)
 }
 
 fn date_agrees(claimed: Option<Collected>, row: &Row) -> bool {
@@ -215,7 +218,7 @@ fn date_agrees(claimed: Option<Collected>, row: &Row) -> bool {
 }
 
 /// A report that names no specimen means the test's usual one, unless the row is recorded as printed.
-fn specimen_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
+fn specimen_agrees(claimed: &str, row: &Row, parsed_row: &ParsedRow) -> bool {
     let is_printed = |printed: &Option<String>| printed.as_ref().is_some_and(|printed| same_words(claimed, printed));
     if row.as_printed && is_printed(&row.section) {
         return true;
@@ -223,18 +226,17 @@ fn specimen_agrees(claimed: &str, row: &Row, meaning: &Meaning) -> bool {
     let is_own = mentioned(claimed, &[Sense::OtherSubject]).is_none();
     let Some(claimed) = Specimen::parse(claimed).filter(|_| is_own) else { return is_printed(&row.specimen) };
     if row.as_printed {
-        return meaning.specimen == Some(claimed);
+        return parsed_row.specimen == Some(claimed);
     }
-    let usual = || meaning.tests.first().and_then(|test| test.specimen()).unwrap_or(Specimen::Blood);
-    let printed = meaning.specimen.unwrap_or_else(usual);
+    let usual = || parsed_row.tests.first().and_then(|test| test.specimen()).unwrap_or(Specimen::Blood);
+    let printed = parsed_row.specimen.unwrap_or_else(usual);
     let is_special = matches!(claimed, Specimen::ArterialBlood | Specimen::CapillaryBlood | Specimen::CordBlood);
     claimed == printed || (claimed.agrees_with(printed) && !is_special)
 }
 
 fn same_result(one: &str, other: &str) -> bool {
     let titre = |text: &str| text.replacen("1/", "1:", 1);
-    word_result(one).is_some_and(|meaning| word_result(other) == Some(meaning))
-        || same_words(&titre(one), &titre(other))
+    word_result(one).is_some_and(|word| word_result(other) == Some(word)) || same_words(&titre(one), &titre(other))
 }
 
 fn same_words(one: &str, other: &str) -> bool {

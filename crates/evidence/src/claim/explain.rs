@@ -3,25 +3,25 @@
 use super::code;
 use super::codes::*;
 use super::compare::{Comparison, Difference};
-use super::meaning::Meaning;
-use super::quote::Place;
-use super::stated::{Collected, Stated};
+use super::parsed_claim::{Collected, ParsedClaim};
+use super::parsed_row::ParsedRow;
+use super::quote::QuotePlace;
 use crate::{Finding, Row};
 
 /// One finding for each difference, and a note for each field that had to be dropped.
 pub fn differences(
-    stated: &Stated,
+    stated: &ParsedClaim,
     row: &Row,
-    meaning: &Meaning,
+    parsed_row: &ParsedRow,
     comparison: Comparison,
-    quote: Option<&Place>,
+    quote: Option<&QuotePlace>,
 ) -> Vec<Finding> {
     use Difference::*;
     let all = [Page, Value, Comparator, Unit, Range, Flag, Date, Specimen, Code, Quote];
     let found = all.into_iter().filter(|&difference| comparison.has(difference));
     let mut findings: Vec<Finding> =
-        found.map(|difference| explain(difference, comparison, stated, row, meaning, quote)).collect();
-    if let Some(code) = stated.loinc.filter(|_| code::agrees(stated, row, meaning).is_none()) {
+        found.map(|difference| explain(difference, comparison, stated, row, parsed_row, quote)).collect();
+    if let Some(code) = stated.loinc.filter(|_| code::agrees(stated, row, parsed_row).is_none()) {
         findings.push(CODE_DROPPED.says(format!("{code} could not be checked against {}.", row.analyte)).on("loinc"));
     }
     if matches!(stated.collected, Some(Collected::On(_, Some(_))))
@@ -34,7 +34,7 @@ pub fn differences(
 }
 
 /// `nearest` is a row of another test that has the claimed value.
-pub fn absent(stated: &Stated, nearest: Option<&Row>) -> Finding {
+pub fn absent(stated: &ParsedClaim, nearest: Option<&Row>) -> Finding {
     let instead =
         nearest.map_or(String::new(), |row| format!(" Page {} has {} for {}.", row.page, result(row), row.analyte));
     TEST_ABSENT.says(format!("No result for {} was found.{instead}", stated.claim.analyte)).on("analyte")
@@ -50,10 +50,10 @@ pub fn result(row: &Row) -> String {
 fn explain(
     difference: Difference,
     comparison: Comparison,
-    stated: &Stated,
+    stated: &ParsedClaim,
     row: &Row,
-    meaning: &Meaning,
-    quote: Option<&Place>,
+    parsed_row: &ParsedRow,
+    quote: Option<&QuotePlace>,
 ) -> Finding {
     let has = |what: &str| format!("Page {} has {what} for {}.", row.page, row.analyte);
     match difference {
@@ -71,7 +71,7 @@ fn explain(
         }
         Difference::Date => date(stated, row).on("collected"),
         Difference::Specimen => {
-            let specimen = meaning.specimen.map(|specimen| format!("the specimen {}", specimen.as_str()));
+            let specimen = parsed_row.specimen.map(|specimen| format!("the specimen {}", specimen.as_str()));
             SPECIMEN_DIFFERS.says(has(specimen.as_deref().unwrap_or("no specimen"))).on("specimen")
         }
         Difference::Code if row.as_printed => {
@@ -81,15 +81,15 @@ fn explain(
         }
         Difference::Code => {
             let code = stated.loinc.unwrap_or_default();
-            let own = meaning.test().and_then(|test| test.loinc());
+            let own = parsed_row.test().and_then(|test| test.loinc());
             let own = own.map_or(String::new(), |loinc| format!(" That is {} ({}).", loinc.code, loinc.name));
             let message = format!("{code} is {}. {}{own}", code::name(code).unwrap_or_default(), has(&result(row)));
             CODE_CONTRADICTS.says(message).on("loinc")
         }
         Difference::Quote => {
             let (code, problem) = match quote {
-                Some(Place::Repeated) => (QUOTE_REPEATED, "occurs more than once"),
-                Some(Place::Once { .. }) => (QUOTE_ELSEWHERE, "is not on this row alone"),
+                Some(QuotePlace::Repeated) => (QUOTE_REPEATED, "occurs more than once"),
+                Some(QuotePlace::Once { .. }) => (QUOTE_ELSEWHERE, "is not on this row alone"),
                 _ => (QUOTE_ABSENT, "is not on the page"),
             };
             code.says(format!("The quote {problem}. The row reads: {}", row.text)).on("quote")
@@ -97,7 +97,7 @@ fn explain(
     }
 }
 
-fn date(stated: &Stated, row: &Row) -> Finding {
+fn date(stated: &ParsedClaim, row: &Row) -> Finding {
     let time = row.collected_time.map_or(String::new(), |time| format!(" at {}", time.strftime("%H:%M")));
     let when =
         row.collected.map_or("on a date that the report does not settle".to_owned(), |date| format!("on {date}{time}"));

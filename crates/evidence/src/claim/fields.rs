@@ -1,4 +1,4 @@
-//! One JSON object as a claim. Each member becomes a field, is listed as ignored, or makes the claim malformed.
+//! Parses one JSON object as a claim. Each member becomes a field, is listed as ignored, or makes the claim malformed.
 
 use std::fmt;
 
@@ -7,11 +7,12 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::Claim;
-use super::aliases::{Field, Within};
+use super::aliases::{Container, Field};
+use super::amount::Amount;
 use super::codes::CLAIM_MALFORMED;
 use super::interpretation::flag_implies;
-use super::parse::{Submitted, scalar_text};
-use super::stated::{Amount, Collected, said};
+use super::parsed_claim::{Collected, non_blank};
+use super::submitted::{Submitted, scalar_text};
 use crate::dates::{find_dates, time_of_day};
 use crate::{Comparator, Finding, Person, Sex};
 
@@ -21,16 +22,16 @@ const OTHER_KINDS: [&str; 5] = ["medication", "diagnosis", "treatment", "allergy
 /// An object's members, unparsed.
 pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
 
-/// What the members of an object say.
+/// The claim fields that an object's members state.
 #[derive(Clone, Default)]
 pub struct Fields {
-    given: Vec<Given>,
+    given: Vec<StatedField>,
     ignored: Vec<String>,
     fault: Option<Finding>,
 }
 
 #[derive(Clone)]
-struct Given {
+struct StatedField {
     field: Field,
     /// As the sender wrote it.
     key: String,
@@ -38,17 +39,18 @@ struct Given {
 }
 
 impl Fields {
-    /// `outer` is what the objects around this one say. It counts where this one is silent.
-    pub fn of(members: &Members<'_>, within: Within, outer: &Self) -> Self {
+    /// Collects an object's fields. Those that it lacks are inherited from `outer`, the objects around it.
+    pub fn of(members: &Members<'_>, within: Container, outer: &Self) -> Self {
         let mut fields = Self { fault: outer.fault.clone(), ..Self::default() };
         fields.add_all(members, within, "");
-        let inherited: Vec<Given> = outer.given.iter().filter(|it| fields.get(it.field).is_none()).cloned().collect();
+        let inherited: Vec<StatedField> =
+            outer.given.iter().filter(|it| fields.get(it.field).is_none()).cloned().collect();
         fields.given.extend(inherited);
         fields.ignored.extend_from_slice(&outer.ignored);
         fields
     }
 
-    /// About how much a copy takes.
+    /// Roughly how many bytes a clone would allocate.
     pub fn bytes(&self) -> usize {
         let texts = self
             .given
@@ -59,7 +61,7 @@ impl Fields {
         texts.map(|text| text.len() + size_of::<String>()).sum()
     }
 
-    /// `place` stands in for an `id`.
+    /// Builds the claim. `place`, its position in the file, is the id if it states none.
     pub fn submitted(mut self, place: usize) -> Submitted {
         let (claim, subject) = match self.claim().and_then(|claim| Ok((claim, self.subject()?))) {
             Ok((claim, subject)) => (Ok(claim), subject),
@@ -69,13 +71,13 @@ impl Fields {
         Submitted { id, claim, subject, ignored: self.ignored }
     }
 
-    fn add_all(&mut self, members: &Members<'_>, within: Within, path: &str) {
+    fn add_all(&mut self, members: &Members<'_>, within: Container, path: &str) {
         for (key, raw) in &members.0 {
             self.add(key, raw, within, path);
         }
     }
 
-    fn add(&mut self, name: &str, raw: &RawValue, within: Within, path: &str) {
+    fn add(&mut self, name: &str, raw: &RawValue, within: Container, path: &str) {
         let key = [path, name].concat();
         let scalar = scalar_text(raw.to_owned());
         let shown = scalar.as_ref().map(|text| text.as_deref().unwrap_or_default());
@@ -84,29 +86,29 @@ impl Fields {
         let list = || serde_json::from_str::<Vec<&RawValue>>(raw.get()).ok();
         match (scalar, field) {
             (Some(None), _) => {}
-            (Some(Some(text)), _) => self.state(Given { field, key, text }),
+            (Some(Some(text)), _) => self.state(StatedField { field, key, text }),
             (None, Field::Flag) if matches!(raw.get(), "true" | "false") => {
                 let text = if raw.get() == "true" { "abnormal" } else { "normal" }.into();
-                self.state(Given { field, key, text });
+                self.state(StatedField { field, key, text });
             }
             (None, _) => match (field, within, inner(), list().as_deref()) {
-                (Field::RefText, Within::Claim, Some(range), _) => {
-                    self.add_all(&range, Within::Range, &format!("{key}."));
+                (Field::RefText, Container::Claim, Some(range), _) => {
+                    self.add_all(&range, Container::Range, &format!("{key}."));
                 }
-                (Field::RefText, Within::Claim, _, Some([low, high])) => {
-                    self.add("low", low, Within::Range, &format!("{key}."));
-                    self.add("high", high, Within::Range, &format!("{key}."));
+                (Field::RefText, Container::Claim, _, Some([low, high])) => {
+                    self.add("low", low, Container::Range, &format!("{key}."));
+                    self.add("high", high, Container::Range, &format!("{key}."));
                 }
-                (Field::Subject, Within::Claim | Within::Wrapper, Some(person), _) => {
-                    self.add_all(&person, Within::Subject, &format!("{key}."));
+                (Field::Subject, Container::Claim | Container::Wrapper, Some(person), _) => {
+                    self.add_all(&person, Container::Subject, &format!("{key}."));
                 }
                 (Field::Born, _, _, Some([])) => {}
-                (Field::Born, _, _, Some(_)) => self.state(Given { field, key, text: raw.get().into() }),
+                (Field::Born, _, _, Some(_)) => self.state(StatedField { field, key, text: raw.get().into() }),
                 (Field::Flag, _, _, Some(all)) if !all.iter().any(|one| one.get().starts_with('[')) => {
                     all.iter().for_each(|one| self.add(name, one, within, path));
                 }
                 // A list of pages or of patients is no statement about one claim.
-                (Field::Id | Field::Kind, ..) | (_, Within::Wrapper, ..) => self.ignored.push(key),
+                (Field::Id | Field::Kind, ..) | (_, Container::Wrapper, ..) => self.ignored.push(key),
                 _ if name == "patient" => self.ignored.push(key),
                 _ => self.fail(malformed(field, format!("`{key}` is not a string or a number."))),
             },
@@ -114,10 +116,10 @@ impl Fields {
     }
 
     /// A field that is stated twice must say the same, and the more exact statement is kept.
-    fn state(&mut self, new: Given) {
+    fn state(&mut self, new: StatedField) {
         let Some(old) = self.given.iter_mut().find(|old| old.field == new.field) else { return self.given.push(new) };
-        // `None` is a result, and no other field's value.
-        let is_blank = |given: &Given| given.field != Field::Value && said(&given.text).is_none();
+        // As a value, `None` is a real result. In any other field it means "not stated".
+        let is_blank = |given: &StatedField| given.field != Field::Value && non_blank(&given.text).is_none();
         if is_blank(&new) || implies(new.field, &old.text, &new.text) {
             return;
         }
@@ -136,7 +138,7 @@ impl Fields {
         self.fault.get_or_insert(finding);
     }
 
-    fn get(&self, field: Field) -> Option<&Given> {
+    fn get(&self, field: Field) -> Option<&StatedField> {
         self.given.iter().find(|given| given.field == field)
     }
 
@@ -145,7 +147,7 @@ impl Fields {
     }
 
     fn stated(&self, field: Field) -> Option<&str> {
-        said(&self.get(field)?.text)
+        non_blank(&self.get(field)?.text)
     }
 
     fn ignore(&mut self, field: Field) {
@@ -189,7 +191,7 @@ impl Fields {
         })
     }
 
-    /// In ISO spelling where it is certain, with a time that was stated apart.
+    /// The collection date in ISO form if it is unambiguous, joined with a time from a separate field.
     fn collected(&mut self) -> Result<Option<String>, Finding> {
         let (text, apart) = (self.stated(Field::Collected), self.stated(Field::Time));
         let Some(Collected::On(date, own)) = text.map(Collected::new) else {

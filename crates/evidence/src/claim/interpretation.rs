@@ -1,4 +1,4 @@
-//! Whether a result is abnormal, by its flag or its reference. What neither shows stays unknown.
+//! Works out whether a result is abnormal, from its flag or its reference range. With neither, it stays unknown.
 
 use chartgate_terms::{Flag, Number, fold, word_is_normal};
 
@@ -6,11 +6,11 @@ use super::Claim;
 use crate::Comparator;
 
 impl Claim {
-    /// The flag or, failing one, where the value stands against its reference.
+    /// Whether the result is low, normal, high or abnormal: by its flag or, if it has none, by its reference.
     pub fn interpretation(&self) -> Option<Flag> {
         match self.flag.as_deref().map(Flag::parse) {
             Some(Some(flag)) => Some(flag),
-            // A mark that is not understood is there for some reason.
+            // An unknown flag means something, so never call the result normal.
             Some(None) => self.against_reference().filter(|place| *place != Flag::Normal),
             None => self.against_reference(),
         }
@@ -23,13 +23,13 @@ impl Claim {
         let [low, high] = [&self.ref_low, &self.ref_high].map(|limit| limit.as_deref().map(Number::parse));
         let place = against_range(self.comparator, value, (low.flatten(), high.flatten()))?;
         let is_unread = [low, high].contains(&Some(None));
-        // Whether `< 5` or `<= 5` was printed is not kept.
+        // A value on a one-sided limit is undecided, because `< 5` and `<= 5` are stored alike.
         let on_only_limit = self.comparator.is_none() && low.xor(high) == Some(Some(value));
         (place != Flag::Normal || !(is_unread || on_only_limit)).then_some(place)
     }
 }
 
-/// Where a number stands, if that is certain.
+/// Whether a number is low, normal or high for a range, if that is certain.
 pub fn against_range(
     comparator: Option<Comparator>,
     value: Number,

@@ -7,15 +7,15 @@ use chartgate_terms::{is_test_name, neutral_name, unit_fits};
 use foldhash::HashMap;
 
 use super::code::test_of;
-use super::meaning::Meaning;
-use super::stated::Stated;
+use super::parsed_claim::ParsedClaim;
+use super::parsed_row::ParsedRow;
 use crate::Row;
 use crate::methods::mentions_method;
 use crate::scanned::may_be_misread;
 
-/// Row numbers, in reading order, under each way of naming them.
+/// Indexes from each form of a name to row numbers, in reading order.
 #[derive(Debug, Default)]
-pub struct Names {
+pub struct NameIndex {
     printed: HashMap<String, Vec<usize>>,
     reworded: HashMap<String, Vec<usize>>,
     by_test: HashMap<&'static str, Vec<usize>>,
@@ -27,13 +27,13 @@ pub struct Names {
     by_series: OnceLock<HashMap<&'static str, Vec<usize>>>,
 }
 
-impl Names {
-    pub fn new(rows: &[Row], meanings: &[Meaning]) -> Self {
+impl NameIndex {
+    pub fn new(rows: &[Row], parsed_rows: &[ParsedRow]) -> Self {
         let mut names = Self::default();
-        for (index, (row, meaning)) in rows.iter().zip(meanings).enumerate() {
-            // A name that the reader completed from its heading is printed without it.
+        for (index, (row, parsed_row)) in rows.iter().zip(parsed_rows).enumerate() {
+            // If the reader put the heading in front of the name, also index the name as it is printed.
             let own = row.section.as_ref().and_then(|section| row.analyte.strip_prefix(section)?.strip_prefix(' '));
-            // So is one that may have wrapped, or that has its method after it.
+            // Also index the start of a name that may have wrapped, or that has its method after it.
             let start =
                 row.other_names.iter().map(String::as_str).find(|name| row.analyte.starts_with(&format!("{name} ")));
             for printed in own.into_iter().chain(start).chain([row.analyte.as_str()]) {
@@ -46,7 +46,7 @@ impl Names {
             let headed = row.section.iter().map(|section| format!("{section} {}", row.analyte));
             let whole = [&row.analyte].into_iter().chain(&row.other_names).cloned().chain(headed);
             let misleads = |name: &String| {
-                meaning.tests.is_empty()
+                parsed_row.tests.is_empty()
                     && row.unit.as_ref().is_some_and(|unit| Name::parse(name).is_false_friend(unit))
             };
             for name in whole.chain(short_forms(&row.analyte, row.unit.as_deref())).filter(|name| !misleads(name)) {
@@ -55,7 +55,7 @@ impl Names {
                     listed.push(index);
                 }
             }
-            if let Some(test) = meaning.tests.first() {
+            if let Some(test) = parsed_row.tests.first() {
                 names.by_test.entry(test.key()).or_default().push(index);
             } else if row.scanned {
                 names.unknown_scanned.0.push(index);
@@ -66,7 +66,8 @@ impl Names {
         names
     }
 
-    /// Such a row answers to the page's words and their translation, and to no name that adds a specimen.
+    /// Indexes a row that is recorded as printed. It matches the page's words and their translation, but no name that
+    /// adds a specimen.
     fn add_as_printed(&mut self, index: usize, row: &Row) {
         let name = &row.analyte;
         if let Some(test) = identify(name, row.unit.as_deref(), None) {
@@ -92,44 +93,45 @@ impl Names {
         self.by_test.get(key).map_or(&[], Vec::as_slice)
     }
 
-    /// The rows, among those that `within` keeps, that have the name in other words.
+    /// The rows that have a synonym or another spelling of the claim's name, among those that `within` keeps.
     pub fn by_meaning(
         &self,
-        stated: &Stated,
-        meanings: &[Meaning],
+        stated: &ParsedClaim,
+        parsed_rows: &[ParsedRow],
         within: impl Fn(&[usize]) -> &[usize],
     ) -> Vec<usize> {
         let (analyte, name) = (&stated.claim.analyte, stated.name());
         let specimen = stated.specimen.and_then(Specimen::parse);
-        let is_same_test = |meaning: &Meaning| {
+        let is_same_test = |parsed_row: &ParsedRow| {
             let is_same_in = |specimen| {
-                let claimed = name.candidates(meaning.test_unit.as_deref(), specimen);
-                meaning.tests.iter().all(|test| claimed.iter().any(|claimed| claimed.key() == test.key()))
+                let claimed = name.candidates(parsed_row.test_unit.as_deref(), specimen);
+                parsed_row.tests.iter().all(|test| claimed.iter().any(|claimed| claimed.key() == test.key()))
             };
-            is_same_in(meaning.heading_specimen) || (specimen.is_some() && is_same_in(specimen))
+            is_same_in(parsed_row.heading_specimen) || (specimen.is_some() && is_same_in(specimen))
         };
 
         let synonyms = name.keys().filter_map(|key| self.by_test.get(key)).flat_map(|rows| within(rows));
-        let mut found: Vec<usize> = synonyms.copied().filter(|&row| is_same_test(&meanings[row])).collect();
+        let mut found: Vec<usize> = synonyms.copied().filter(|&row| is_same_test(&parsed_rows[row])).collect();
         let translated = name
             .keys()
             .filter(|_| name.specimen().is_none() && by_loinc(analyte).is_none())
             .filter_map(|key| self.suggested.get(key));
         found.extend(translated.flat_map(|rows| within(rows)));
-        // Between two known tests the vocabulary has decided; wording counts where it is silent.
+        // Spelling is compared only if at least one name is unknown. For two known tests, the vocabulary has already
+        // decided.
         let short = short_forms(analyte, stated.unit).into_iter().filter(|_| !name.is_known());
         for spelling in short.chain([analyte.clone()]) {
             let rows = self.reworded.get(&neutral_name(&spelling)).map_or(&[][..], |rows| within(rows));
-            found.extend(rows.iter().filter(|&&row| !name.is_known() || meanings[row].tests.is_empty()));
+            found.extend(rows.iter().filter(|&&row| !name.is_known() || parsed_rows[row].tests.is_empty()));
         }
 
-        // Where a row has the very name, the report means something else by another: LDL beside LDL (calculated).
+        // If a row has exactly this name, a row with a synonym is another result: `LDL` beside `LDL (calculated)`.
         let printed = within(self.printed(analyte));
         found.retain(|&row| {
             !printed.contains(&row)
-                && (printed.is_empty() || printed.iter().any(|&other| meanings[other].is_twin(&meanings[row])))
+                && (printed.is_empty() || printed.iter().any(|&other| parsed_rows[other].is_twin(&parsed_rows[row])))
         });
-        // So it may where a scan has the name but for one character.
+        // The same goes for a scanned row whose name is one misread character away.
         let (unknown, read) = &self.unknown_scanned;
         if printed.is_empty() && !unknown.is_empty() {
             let name = exact(analyte);
@@ -146,9 +148,9 @@ impl Names {
     /// The rows of the claim's test, where either name is one that the table lacks: `Lamictal level`, `Sodium Lvl`.
     pub fn by_series(
         &self,
-        stated: &Stated,
+        stated: &ParsedClaim,
         rows: &[Row],
-        meanings: &[Meaning],
+        parsed_rows: &[ParsedRow],
         within: impl Fn(&[usize]) -> &[usize],
     ) -> Vec<usize> {
         let series = self.by_series.get_or_init(|| {
@@ -163,12 +165,12 @@ impl Names {
         let key_in = |unit, specimen| identify(analyte, unit, specimen).map(|test| test.key());
         let keys = name.keys().chain(key_in(stated.unit, stated.specimen).filter(|_| !name.is_known()));
         let names_row = |key, at: usize| {
-            let (row, meaning) = (&rows[at], &meanings[at]);
-            // The vocabulary lets `trough` or `fasting` go where no test has it, but a claim may not add it.
+            let (row, parsed_row) = (&rows[at], &parsed_rows[at]);
+            // The vocabulary ignores `trough` or `fasting` if no test has it, but a claim may not add such a word.
             let adds_nothing = name.is_known() || !changes_test(analyte) || changes_test(&row.analyte);
-            (!name.is_known() || meaning.tests.is_empty())
+            (!name.is_known() || parsed_row.tests.is_empty())
                 && adds_nothing
-                && key_in(row.unit.as_deref(), meaning.heading_specimen.map(Specimen::as_str)) == Some(key)
+                && key_in(row.unit.as_deref(), parsed_row.heading_specimen.map(Specimen::as_str)) == Some(key)
         };
         let alike = keys.filter_map(|key| Some((key, within(series.get(key)?))));
         alike.flat_map(|(key, rows)| rows.iter().copied().filter(move |&at| names_row(key, at))).collect()

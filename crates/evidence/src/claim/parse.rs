@@ -1,56 +1,36 @@
-//! Files of claims, as models write them.
+//! Parses files of claims, tolerating the ways in which models format them.
 
 use std::borrow::Cow;
 
-use serde::de::{self, Deserialize, Deserializer};
-use serde_json::value::RawValue;
-
-use super::aliases::{Field, Within};
+use super::aliases::{Container, Field};
+use super::codes::CLAIM_MALFORMED;
 use super::fields::{Fields, Members};
-use super::{Claim, codes::CLAIM_MALFORMED};
-use crate::{Finding, Person};
+use super::submitted::{Submitted, scalar};
 
-/// A broken object is read again from its next brace. This bounds that work, in passes over the file.
+/// After a broken object, parsing restarts at the next brace. This limits the total work, as a multiple of the file's
+/// size.
 const PASSES_MAX: usize = 8;
 const WRAPPERS_MAX: usize = 4;
-/// Every claim gets a copy of what its wrappers say.
+/// Limits what a wrapper object may state, since every claim in it gets a copy.
 const WRAPPER_BYTES_MAX: usize = 4096;
-
-/// One claim of a file, or why it could not be read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Submitted {
-    /// Its `id`, or else its place in the file, from 1.
-    pub id: String,
-    pub claim: Result<Claim, Finding>,
-    /// Whose result it says that this is.
-    pub subject: Option<Person>,
-    /// Its members that are no field of a claim, under the sender's own names.
-    pub ignored: Vec<String>,
-}
 
 impl Submitted {
     /// Reads one JSON object, which is never taken for a list of claims.
     pub fn from_object(json: &[u8]) -> Option<Self> {
-        Some(Fields::of(&serde_json::from_slice(json).ok()?, Within::Claim, &Fields::default()).submitted(1))
-    }
-
-    fn new(id: String, claim: Result<Claim, Finding>) -> Self {
-        Self { id, claim, subject: None, ignored: Vec::new() }
+        Some(Fields::of(&serde_json::from_slice(json).ok()?, Container::Claim, &Fields::default()).submitted(1))
     }
 }
 
-impl From<Claim> for Submitted {
-    fn from(claim: Claim) -> Self {
-        Self::new(String::new(), Ok(claim))
-    }
-}
-
+/// Why a whole file of claims could not be read. One broken claim is not an error; see [`Submitted::claim`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ClaimsError {
+    /// It has no JSON object.
     #[error(r#"it holds no JSON claims; give JSON Lines or an array of objects such as {{"analyte": "Sodium", "value": 139}}"#)]
     NotJson,
+    /// It has too many unclosed objects to skip them all.
     #[error("too many of its objects are never closed; check that the file is complete")]
     Unclosed,
+    /// The object around the claims has too much else in it.
     #[error("the object around its claims has too many other members; send the claims alone")]
     Crowded,
 }
@@ -67,29 +47,6 @@ pub fn parse_claims(bytes: &[u8]) -> Result<Vec<Submitted>, ClaimsError> {
     Ok(claims)
 }
 
-/// A serde helper for JSON: a string, or a number with its digits kept. Null and blank are `None`.
-pub fn scalar<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
-    let raw = Box::<RawValue>::deserialize(deserializer)?;
-    scalar_text(raw).ok_or_else(|| de::Error::custom("expected a string, a number or null"))
-}
-
-pub(super) fn scalar_text(raw: Box<RawValue>) -> Option<Option<String>> {
-    let mut text = String::from(Box::<str>::from(raw));
-    match text.as_bytes().first()? {
-        b'n' => return Some(None),
-        b'-' | b'0'..=b'9' => {}
-        b'"' if !text.contains('\\') => {
-            text.pop();
-            text.remove(0);
-        }
-        _ => text = serde_json::from_str(&text).ok()?,
-    }
-    if text.trim().len() < text.len() {
-        text = text.trim().to_owned();
-    }
-    Some(Some(text).filter(|text| !text.is_empty()))
-}
-
 /// The inside of the text's Markdown code fences, if it has any.
 fn unfenced(text: &str) -> Cow<'_, str> {
     let is_fence = |line: &&str| line.trim_start().starts_with("```");
@@ -100,7 +57,7 @@ fn unfenced(text: &str) -> Cow<'_, str> {
     lines.split(is_fence).skip(1).step_by(2).collect::<Vec<_>>().concat().join("\n").into()
 }
 
-/// Takes each object in turn, so that a broken one costs no other, even inside an array.
+/// Parses one object at a time, so that a broken one does not lose the others, even inside an array.
 fn collect(text: &str, wrappers: usize, outer: &Fields, claims: &mut Vec<Submitted>) -> Result<(), ClaimsError> {
     let mut budget = text.len().saturating_mul(PASSES_MAX);
     let mut rest = text;
@@ -120,13 +77,13 @@ fn collect(text: &str, wrappers: usize, outer: &Fields, claims: &mut Vec<Submitt
                 match wrapped(&members).filter(|_| wrappers > 0) {
                     Some(at) => {
                         let (_, inner) = members.0.remove(at);
-                        let around = Fields::of(&members, Within::Wrapper, outer);
+                        let around = Fields::of(&members, Container::Wrapper, outer);
                         if around.bytes() > WRAPPER_BYTES_MAX {
                             return Err(ClaimsError::Crowded);
                         }
                         collect(inner.get(), wrappers - 1, &around, claims)?;
                     }
-                    None => claims.push(Fields::of(&members, Within::Claim, outer).submitted(place)),
+                    None => claims.push(Fields::of(&members, Container::Claim, outer).submitted(place)),
                 }
                 rest = &rest[objects.byte_offset()..];
                 continue;
@@ -141,7 +98,7 @@ fn collect(text: &str, wrappers: usize, outer: &Fields, claims: &mut Vec<Submitt
         let stops: &[char] = if rest.starts_with('{') { &['{'] } else { &['{', '\n'] };
         let end = rest.match_indices(stops).map(|(at, _)| at).find(|&at| at > 0).unwrap_or(rest.len());
         let (broken, after) = rest.split_at(end);
-        // A wrapper fails with any claim in it; those are read next, each on its own.
+        // One broken claim also breaks its wrapper. Do not report the wrapper: its claims are parsed next.
         if !broken.trim_end().ends_with('[') {
             let start: String = broken.trim_end().chars().take(60).collect();
             let finding = CLAIM_MALFORMED.says(format!("This is not a whole JSON object: {start}"));
@@ -161,7 +118,7 @@ fn wrapped(members: &Members<'_>) -> Option<usize> {
     let holds_objects = |json: &str| json.strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with('{'));
     let has = |field| {
         let mut scalars = members.0.iter().filter(|(_, raw)| !raw.get().starts_with(['[', '{']));
-        scalars.any(|(key, _)| Field::named(key, None, Within::Claim) == Some(field))
+        scalars.any(|(key, _)| Field::named(key, None, Container::Claim) == Some(field))
     };
     let named = |name| members.0.iter().position(|(key, _)| key.trim().eq_ignore_ascii_case(name));
     let mut arrays = (0..members.0.len()).filter(|&at| holds_objects(members.0[at].1.get()));

@@ -1,4 +1,5 @@
-//! Where a quote is. Extractors disagree about spaces and raised digits, so those do not count.
+//! Finds a claim's quote in the report. Spaces and superscripts are ignored, because text extractors disagree about
+//! them.
 
 use std::ops::Range;
 
@@ -15,14 +16,14 @@ pub struct Quote {
 
 /// The report's visible text, ready to be searched.
 #[derive(Debug)]
-pub struct Text {
+pub struct SearchableText {
     pages: Vec<Page>,
-    rows: Vec<Squeezed>,
+    rows: Vec<CompactText>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// Not in one piece; it may still be a row's words with some left out.
+pub enum QuotePlace {
+    /// It was not found as one run of text. It may still be a row's words with some left out.
     Nowhere,
     Once {
         page: usize,
@@ -34,7 +35,7 @@ pub enum Place {
 #[derive(Debug, Default)]
 struct Page {
     number: u32,
-    text: Squeezed,
+    text: CompactText,
     lines: Vec<Line>,
 }
 
@@ -47,9 +48,9 @@ struct Line {
 
 /// Folded text without spaces, which remembers where its words were.
 #[derive(Debug, Default)]
-struct Squeezed {
+struct CompactText {
     text: String,
-    /// For each byte, whether it carries on the word or number before it.
+    /// For each byte, whether it continues the word or number before it.
     inside_word: Vec<bool>,
 }
 
@@ -60,7 +61,7 @@ impl Quote {
     }
 }
 
-impl Text {
+impl SearchableText {
     pub fn new(report: &Report) -> Self {
         let page = |source: &crate::PageText| {
             let mut page = Page { number: source.number, ..Page::default() };
@@ -73,7 +74,7 @@ impl Text {
             page
         };
         let row = |row: &Row| {
-            let mut text = Squeezed::default();
+            let mut text = CompactText::default();
             text.push(&row.text);
             text
         };
@@ -81,28 +82,28 @@ impl Text {
     }
 
     /// Looks on one page, or on all.
-    pub fn locate(&self, quote: &Quote, page: Option<u32>) -> Place {
+    pub fn locate(&self, quote: &Quote, page: Option<u32>) -> QuotePlace {
         let searched = page.map_or(0..self.pages.len(), |number| self.page_index(number).map_or(0..0, |at| at..at + 1));
         let mut places =
             searched.flat_map(|at| self.pages[at].text.find(&quote.squeezed, 0).map(move |bytes| (at, bytes)));
         match (places.next(), places.next()) {
-            (None, _) => Place::Nowhere,
+            (None, _) => QuotePlace::Nowhere,
             (Some((page, bytes)), None) => {
                 let lines = &self.pages[page].lines;
                 let first = lines.partition_point(|line| line.bytes.end <= bytes.start);
-                Place::Once { page, lines: first..lines.partition_point(|line| line.bytes.start < bytes.end) }
+                QuotePlace::Once { page, lines: first..lines.partition_point(|line| line.bytes.start < bytes.end) }
             }
-            _ => Place::Repeated,
+            _ => QuotePlace::Repeated,
         }
     }
 
-    /// Whether the quote, found at `place`, is this row's and no other's.
-    pub fn is_on(&self, quote: &Quote, place: &Place, index: usize, row: &Row) -> bool {
+    /// Whether the quote, found at `place`, lies on this row and no other.
+    pub fn is_on(&self, quote: &Quote, place: &QuotePlace, index: usize, row: &Row) -> bool {
         let own = &self.rows[index];
         let is_level = |line: &&Line| level(&line.bounds, &row.boxes.row);
         match place {
-            Place::Repeated => false,
-            Place::Once { page, lines } => {
+            QuotePlace::Repeated => false,
+            QuotePlace::Once { page, lines } => {
                 let page = &self.pages[*page];
                 let lines = page.lines.get(lines.clone()).unwrap_or_default();
                 page.number == row.page
@@ -110,7 +111,7 @@ impl Text {
                     && lines.iter().all(|line| is_level(&line) || !line.has_result)
                     && (own.text.contains(&quote.squeezed) || has_name_and_value(quote, row))
             }
-            Place::Nowhere => {
+            QuotePlace::Nowhere => {
                 let among_lines = || {
                     let page = &self.pages[self.page_index(row.page)?];
                     let mut lines = page.lines.iter().filter(is_level).map(|line| &line.bytes);
@@ -128,7 +129,7 @@ impl Text {
     }
 }
 
-impl Squeezed {
+impl CompactText {
     fn push(&mut self, text: &str) -> Range<usize> {
         let start = self.text.len();
         for word in plain(text).split(' ') {
@@ -172,7 +173,7 @@ fn plain(text: &str) -> String {
     if plain.contains('|') { plain.replace('|', " ") } else { plain }
 }
 
-/// Tells the row from one beside it on the same line.
+/// Whether the quote has the row's name and value, which tells it from another row on the same line.
 fn has_name_and_value(quote: &Quote, row: &Row) -> bool {
     let bare = |text: &str| text.replace(['.', ',', '\'', ' '], "");
     let name = plain(&row.analyte);

@@ -1,12 +1,12 @@
-//! A reference range that is one piece of text: `135-145`, `< 5 mg/L`, `3,5 bis 5,1`.
+//! Parses a reference range from one piece of text: `135-145`, `< 5 mg/L`, `3,5 bis 5,1`.
 
 use chartgate_terms::{Number, Unit};
 
-use super::stated::Amount;
-use crate::lexicon::{Meaning, Sense};
+use super::amount::Amount;
+use crate::lexicon::{Sense, Senses};
 use crate::{Comparator, spreadsheet};
 
-/// No range is longer, and each place in a text is tried as the start of its unit.
+/// No real range is longer. The limit matters because every position is tried as the start of a unit.
 const BYTES_MAX: usize = 80;
 const BETWEEN: [&str; 7] = ["...", "..", "…", "–", "—", "~", "-"];
 
@@ -17,7 +17,7 @@ pub struct Limits<'a> {
 }
 
 impl<'a> Limits<'a> {
-    /// Nothing unless every mark is explained, so a range with a label, or a list of ranges, has no limits.
+    /// Returns `None` unless all of the text is understood, so a labelled range or a list of ranges has no limits.
     pub fn parse(text: &'a str) -> Option<Self> {
         let text = text.trim().trim_start_matches(['[', '(']).trim_end_matches([']', ')']).trim();
         if text.len() > BYTES_MAX {
@@ -51,7 +51,7 @@ impl<'a> Limits<'a> {
         }
         if let Some(start) = text.find(char::is_alphabetic) {
             let end = start + text[start..].find(|c: char| c.is_ascii_digit() || c == '-')?;
-            let (before, words, after) = (&text[..start], Meaning::of(&text[start..end]), &text[end..]);
+            let (before, words, after) = (&text[..start], Senses::of(&text[start..end]), &text[end..]);
             return match before {
                 "" if words.is_any(&[Sense::Below, Sense::AtMost]) => Some(limits(None, Some(number(after)?))),
                 "" if words.is_any(&[Sense::Above, Sense::AtLeast]) => Some(limits(Some(number(after)?), None)),

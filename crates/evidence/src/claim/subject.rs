@@ -1,4 +1,4 @@
-//! Whom a claim says that it is about, against whom the report names.
+//! Compares the person that a claim names with the person on the report.
 
 use jiff::civil::Date;
 
@@ -6,7 +6,7 @@ use super::codes::SUBJECT_DIFFERS;
 use crate::identity::{IdentityMatch, compare, years};
 use crate::{Finding, Person, Report, ReportDates};
 
-/// The parts of `stated` that the report does not print, once the others have shown it to be the same person.
+/// Returns a finding unless the report is about `stated`. Otherwise returns the stated details that it does not print.
 pub fn check(stated: &Person, report: &Report) -> Result<Vec<&'static str>, Finding> {
     let ReportDates { collected, received, printed } = report.dates;
     let on = collected.or(received).or(printed);

@@ -5,11 +5,16 @@ use jiff::civil::Date;
 use super::Person;
 use super::words::{Sense, leading, tokens};
 
+/// The result of [`compare`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IdentityMatch {
+    /// Nothing contradicts what is known of the patient.
     Agrees,
+    /// The name is none of the patient's known names.
     NameDiffers,
+    /// The birth date is not the patient's.
     BirthDiffers,
+    /// The age does not fit the patient's birth date.
     AgeDiffers,
     /// The report shows nothing to compare. A birth date without the name is not enough: twins share one.
     Unreadable,
@@ -70,8 +75,8 @@ pub(super) fn parts(name: &str) -> Vec<String> {
     parts
 }
 
-/// Whether `long` has each word of `short`, or a word that starts with it where it is an initial.
-pub(super) fn abridges(short: &[String], long: &[String]) -> bool {
+/// Whether `short` is an abbreviation of `long`: each of its words or initials matches a word there.
+pub(super) fn abbreviates(short: &[String], long: &[String]) -> bool {
     let mut left: Vec<&String> = long.iter().collect();
     let (initials, words): (Vec<_>, Vec<_>) = short.iter().partition(|part| is_initial(part));
     words.into_iter().chain(initials).all(|part| {
@@ -85,11 +90,11 @@ fn initials_apart(a: &str, b: &str) -> bool {
     let (a, b) = (parts(a), parts(b));
     let full = |parts: &[String]| parts.iter().filter(|part| !is_initial(part)).count();
     [(&a, &b), (&b, &a)].into_iter().any(|(short, long)| {
-        full(short) >= 2 && abridges(short, long) && (short.len() == long.len() || full(short) == full(long))
+        full(short) >= 2 && abbreviates(short, long) && (short.len() == long.len() || full(short) == full(long))
     })
 }
 
-/// A lone `V` or `I` may be a numeral, but a birth date must agree as well wherever initials count.
+/// A lone `V` or `I` may be a numeral. That is safe, because initials only count when the birth date agrees too.
 fn is_initial(part: &str) -> bool {
     matches!(part.as_bytes(), [letter] if letter.is_ascii_alphabetic())
 }

@@ -1,11 +1,11 @@
-//! A page's cells, cut into labels and their values.
+//! Splits a page's cells into labels and their values, such as `Name:` and `Jane Doe`.
 
 use std::borrow::Cow;
 
 use chartgate_reader::Rect;
 
 use super::words::{Sense, Token, leading, tokens};
-use crate::lexicon::{Meaning, Sense as ReportSense};
+use crate::lexicon::{Sense as ReportSense, Senses};
 use crate::lines::Line;
 
 pub(super) const LABELS: &[Sense] = &[
@@ -29,7 +29,7 @@ pub(super) struct Field<'a> {
     pub colon: bool,
     pub text: Cow<'a, str>,
     pub line: usize,
-    /// Its cell's.
+    /// The box of its cell.
     pub bounds: Rect,
 }
 
@@ -63,7 +63,7 @@ impl<'a> Fields<'a> {
                     all[count - 1].text += Cow::from(format!(" {}", rest.text));
                 }
             }
-            // A name or a date that may not be what the page shows identifies nobody.
+            // Blank out words that may be misread, so that they can never match a patient.
             for word in line.words.iter().filter(|word| word.doubt.is_some() && word.text.chars().count() > 1) {
                 for field in all[first..].iter_mut().filter(|field| field.bounds.overlap(&word.bounds).0 > 0.0) {
                     field.text = field.text.replace(&word.text, "\u{fffd}").into();
@@ -123,7 +123,7 @@ fn is_continued(line: &[Field]) -> bool {
 
 fn heads_results(line: &Line) -> bool {
     let columns = [ReportSense::ValueColumn, ReportSense::UnitColumn, ReportSense::RangeColumn];
-    line.cells.iter().any(|cell| Meaning::of(&cell.text).is_any(&columns))
+    line.cells.iter().any(|cell| Senses::of(&cell.text).is_any(&columns))
 }
 
 fn cut<'a>(text: &'a str, line: usize, bounds: Rect, fields: &mut Vec<Field<'a>>) {

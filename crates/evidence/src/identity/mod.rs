@@ -1,8 +1,9 @@
-//! Whom a report says it is about.
+//! Finds the patient that a report names.
 
 mod compare;
 mod fields;
 mod page;
+mod person;
 mod values;
 mod words;
 
@@ -10,13 +11,15 @@ use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 
 pub use self::compare::{IdentityMatch, compare, same_name, years};
-use self::compare::{abridges, parts};
+use self::compare::{abbreviates, parts};
 use self::fields::Fields;
-use self::page::{Evidence, Mention};
-use self::values::Calendar;
+use self::page::{Mention, NameEvidence};
+pub use self::person::{Person, Sex};
+use self::values::DateContext;
 use crate::DateOrder;
 use crate::lines::Line;
 
+/// Whom a report names as its patient.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Identity {
@@ -24,41 +27,8 @@ pub struct Identity {
     pub people: Vec<Person>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Person {
-    pub name: Option<String>,
-    /// Every reading of the printed birth date: two where the day/month order is unsettled.
-    #[cfg_attr(feature = "schema", schemars(with = "Vec<crate::schema::Date>"))]
-    pub born: Vec<Date>,
-    pub age_years: Option<u8>,
-    pub sex: Option<Sex>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub enum Sex {
-    Female,
-    Male,
-}
-
-impl Sex {
-    /// Reads `F`, `male`, `weiblich` and the like.
-    pub fn parse(text: &str) -> Option<Self> {
-        values::sex(text)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Female => "female",
-            Self::Male => "male",
-        }
-    }
-}
-
 impl Identity {
-    /// The sex of the one patient named, unless they are a child `on` that day.
+    /// The sex of the report's only patient, unless they are a child on the date `on`.
     pub(crate) fn adult_sex(&self, on: Option<Date>) -> Option<Sex> {
         let [person] = &self.people[..] else { return None };
         let born_lately = on.zip(person.born.first()).is_some_and(|(on, born)| on.year() - born.year() < ADULT.into());
@@ -66,11 +36,11 @@ impl Identity {
     }
 }
 
-/// In years. Ranges by sex are for adults.
+/// The age from which ranges by sex apply.
 const ADULT: u8 = 18;
-/// In years. One person's reports may span years; a parent is older than a child by at least this.
+/// Ages this far apart are different people. Smaller gaps are allowed, because one person's reports may span years.
 const GENERATION: u8 = 13;
-/// Two are enough to hold a document. More are listed for the reviewer, up to this.
+/// Bounds the list that a reviewer sees. Two people are already enough to hold a document.
 const PEOPLE_MAX: usize = 50;
 
 /// Finds the patients that the pages' lines name. `on` is the report's date, which settles a birth year of two digits.
@@ -78,13 +48,13 @@ pub(crate) fn read(pages: &[Vec<Line>], order: Option<DateOrder>, on: Option<Dat
     let mut people: Vec<Mention> = Vec::new();
     let mut nameless: Vec<Person> = Vec::new();
     for lines in pages {
-        let (fields, calendar) = (Fields::of(lines), Calendar { order, on });
-        for mention in page::mentions(&fields, calendar) {
+        let (fields, context) = (Fields::of(lines), DateContext { order, on });
+        for mention in page::mentions(&fields, context) {
             // A signature or a salutation on a later page names no second patient.
             let in_passing = mention.person.born.is_empty()
-                && (mention.evidence == Evidence::Title
-                    || mention.evidence < Evidence::PatientLabel && 2 * mention.line > lines.len().max(20))
-                && people.iter().any(|known| known.evidence > Evidence::Title);
+                && (mention.evidence == NameEvidence::Title
+                    || mention.evidence < NameEvidence::PatientLabel && 2 * mention.line > lines.len().max(20))
+                && people.iter().any(|known| known.evidence > NameEvidence::Title);
             if let Some(known) = people.iter_mut().find(|known| is_repeat(known, &mention)) {
                 if mention.all_parts.len() > known.all_parts.len() {
                     (known.person.name, known.all_parts) = (mention.person.name.clone(), mention.all_parts);
@@ -95,7 +65,7 @@ pub(crate) fn read(pages: &[Vec<Line>], order: Option<DateOrder>, on: Option<Dat
             }
         }
         if people.is_empty() {
-            page::sexes_and_ages(&fields, calendar).for_each(|details| add_nameless(&mut nameless, details));
+            page::sexes_and_ages(&fields, context).for_each(|details| add_nameless(&mut nameless, details));
         }
     }
     if people.is_empty() {
@@ -139,31 +109,15 @@ fn add_nameless(people: &mut Vec<Person>, details: Person) {
     }
 }
 
-/// A running header may shorten the name. Two headers of one kind, with birth dates, that differ so are twins'.
+/// Whether two mentions are one person. A running header may shorten the name, but two headers with the same labels and
+/// birth dates must agree exactly, since they could be twins.
 fn is_repeat(a: &Mention, b: &Mention) -> bool {
     let (first, second) = (&a.person, &b.person);
     let names_agree = first.name.as_deref().zip(second.name.as_deref()).is_none_or(|(one, other)| {
         let alike = a.labels == b.labels && !first.born.is_empty() && !second.born.is_empty();
         same_name(one, other)
-            || !alike && (abridges(&parts(one), &b.all_parts) || abridges(&parts(other), &a.all_parts))
+            || !alike && (abbreviates(&parts(one), &b.all_parts) || abbreviates(&parts(other), &a.all_parts))
     });
     let ages_agree = first.age_years.zip(second.age_years).is_none_or(|(one, other)| one.abs_diff(other) < GENERATION);
     names_agree && ages_agree && first.born_agrees(second)
-}
-
-impl Person {
-    fn born_agrees(&self, other: &Self) -> bool {
-        self.born.is_empty() || other.born.is_empty() || self.born.iter().any(|born| other.born.contains(born))
-    }
-
-    /// Takes the details that it lacks, and keeps the readings of the birth date that both allow.
-    fn fill(&mut self, other: Self) {
-        if self.born.is_empty() {
-            self.born = other.born;
-        } else if other.born.iter().any(|born| self.born.contains(born)) {
-            self.born.retain(|born| other.born.contains(born));
-        }
-        self.age_years = self.age_years.or(other.age_years);
-        self.sex = self.sex.or(other.sex);
-    }
 }

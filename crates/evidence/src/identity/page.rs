@@ -1,14 +1,14 @@
-//! The people that one page names as its patient.
+//! Finds the people that one page names as its patient.
 
 use super::Person;
-use super::compare::{abridges, parts};
+use super::compare::{abbreviates, parts};
 use super::fields::{Field, Fields, NEIGHBOURS_MAX};
-use super::values::{self, Calendar, Name};
+use super::values::{self, DateContext, Name};
 use super::words::Sense;
 
-/// In lines. A header's fields lie this close to its name.
+/// The most lines between a header's name and its other fields.
 const HEADER_LINES: usize = 10;
-/// In lines. An address between a name and its birth date is no longer.
+/// The most lines that an address between a name and its birth date takes.
 const ADDRESS_LINES: usize = 5;
 
 const PARTS: [Sense; 4] = [Sense::Surname, Sense::Given, Sense::FurtherName, Sense::OtherName];
@@ -18,7 +18,7 @@ pub(super) struct Mention {
     pub person: Person,
     /// The words of every name printed for this person here.
     pub all_parts: Vec<String>,
-    pub evidence: Evidence,
+    pub evidence: NameEvidence,
     pub line: usize,
     /// The labels that its name was put together from.
     pub labels: Vec<Sense>,
@@ -26,26 +26,26 @@ pub(super) struct Mention {
 
 /// Why a name is taken for the patient's, weakest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Evidence {
+pub(super) enum NameEvidence {
     /// A title, as in the address of a letter.
     Title,
-    /// A birth date, age or sex stands by it, or a label that may also name a company.
+    /// A birth date, age or sex is next to it, or it has a label such as `Client` that could also name a company.
     Details,
     NameLabel,
     PatientLabel,
 }
 
-pub(super) fn mentions(fields: &Fields, calendar: Calendar) -> Vec<Mention> {
+pub(super) fn mentions(fields: &Fields, context: DateContext) -> Vec<Mention> {
     let mut found = Vec::new();
     for at in 0..fields.all.len() {
-        add_labelled(fields, at, calendar, &mut found);
+        add_labelled(fields, at, context, &mut found);
     }
     let labelled = found.len();
     for at in 0..fields.all.len() {
-        add_details(fields, at, calendar, labelled, &mut found);
+        add_details(fields, at, context, labelled, &mut found);
     }
     if found.iter().all(|mention| mention.person.name.is_none()) {
-        add_addressee(fields, calendar, &mut found);
+        add_addressee(fields, context, &mut found);
     }
     // Beside a better name, a weaker one is another patient only if it has a birth date of its own.
     let best = found.iter().map(|mention| mention.evidence).max();
@@ -54,26 +54,27 @@ pub(super) fn mentions(fields: &Fields, calendar: Calendar) -> Vec<Mention> {
     found
 }
 
-/// The sexes and ages in the header of a page that names no one. A table of ranges has no colons.
-pub(super) fn sexes_and_ages(fields: &Fields, calendar: Calendar) -> impl Iterator<Item = Person> {
+/// The sexes and ages in the header of a page that names no one. Colons are required, to skip tables of ranges by age.
+pub(super) fn sexes_and_ages(fields: &Fields, context: DateContext) -> impl Iterator<Item = Person> {
     let head = fields.all.iter().enumerate().take_while(|(_, field)| field.line < 3 * HEADER_LINES);
     let labelled =
         head.filter(|(at, field)| field.colon && is_detail(field) && section(fields, *at) != Some(Sense::Party));
     labelled.filter_map(move |(at, field)| {
-        let details = values::details(&fields.all[fields.values(at).next()?].text, field.label, calendar);
+        let details = values::details(&fields.all[fields.values(at).next()?].text, field.label, context);
         (details.sex.is_some() || details.age_years.is_some()).then_some(details)
     })
 }
 
 impl Mention {
-    fn new(name: Option<&Name>, evidence: Evidence, line: usize, calendar: Calendar) -> Self {
+    fn new(name: Option<&Name>, evidence: NameEvidence, line: usize, context: DateContext) -> Self {
         let person =
-            name.map(|name| Person { name: Some(name.text.into()), ..values::details(name.rest, None, calendar) });
+            name.map(|name| Person { name: Some(name.text.into()), ..values::details(name.rest, None, context) });
         let all_parts = name.map(|name| parts(name.text)).unwrap_or_default();
         Self { person: person.unwrap_or_default(), all_parts, evidence, line, labels: Vec::new() }
     }
 
-    /// Takes a name from a separate field, if that is the part that this one lacks.
+    /// Adds a part of the name from a separate field, such as `Surname:`, if it is still missing. Returns whether it
+    /// did.
     fn complete(&mut self, label: Sense, name: &Name, line: usize) -> bool {
         let is_part = |label: &Sense| PARTS.contains(label);
         let lacking = label == Sense::OtherName || !self.labels.contains(&label);
@@ -82,9 +83,9 @@ impl Mention {
         }
         let new = parts(name.text);
         let own = self.person.name.get_or_insert_default();
-        if self.labels == [Sense::OtherName] && label != Sense::Given || abridges(&parts(own), &new) {
+        if self.labels == [Sense::OtherName] && label != Sense::Given || abbreviates(&parts(own), &new) {
             *own = name.text.into();
-        } else if label != Sense::OtherName && !abridges(&new, &parts(own)) {
+        } else if label != Sense::OtherName && !abbreviates(&new, &parts(own)) {
             *own = format!("{own} {}", name.text);
         }
         self.all_parts.extend(new);
@@ -93,29 +94,30 @@ impl Mention {
     }
 }
 
-fn add_labelled(fields: &Fields, at: usize, calendar: Calendar, found: &mut Vec<Mention>) {
+fn add_labelled(fields: &Fields, at: usize, context: DateContext, found: &mut Vec<Mention>) {
     let field = &fields.all[at];
     let (label, evidence) = match field.label {
-        Some(label @ Sense::Patient) => (label, Evidence::PatientLabel),
-        Some(label @ Sense::Client) => (label, Evidence::Details),
+        Some(label @ Sense::Patient) => (label, NameEvidence::PatientLabel),
+        Some(label @ Sense::Client) => (label, NameEvidence::Details),
         Some(label) if label == Sense::Name || PARTS.contains(&label) => match section(fields, at) {
             Some(Sense::Party) => return,
-            Some(_) => (label, Evidence::PatientLabel),
-            None => (label, Evidence::NameLabel),
+            Some(_) => (label, NameEvidence::PatientLabel),
+            None => (label, NameEvidence::NameLabel),
         },
         _ => return,
     };
     let Some(name) = fields.values(at).find_map(|value| labelled_name(fields, at, value)) else { return };
     let is_test = || chartgate_terms::Test::all().any(|test| test.name().eq_ignore_ascii_case(name.text));
-    if label == Sense::Name && evidence == Evidence::NameLabel && (name.doctor && !found.is_empty() || is_test()) {
+    if label == Sense::Name && evidence == NameEvidence::NameLabel && (name.doctor && !found.is_empty() || is_test()) {
         return;
     }
     if !found.last_mut().is_some_and(|last| last.complete(label, &name, field.line)) {
-        found.push(Mention { labels: vec![label], ..Mention::new(Some(&name), evidence, field.line, calendar) });
+        found.push(Mention { labels: vec![label], ..Mention::new(Some(&name), evidence, field.line, context) });
     }
 }
 
-/// Without a colon, a label may be a word of a sentence or a heading, so more is asked of its value.
+/// The name in field `value`, for the label at `at`. Without a colon the label may just be a word in a sentence, so the
+/// checks are stricter.
 fn labelled_name<'a>(fields: &'a Fields, at: usize, value: usize) -> Option<Name<'a>> {
     let (field, holder) = (&fields.all[at], &fields.all[value]);
     let name = values::name(&holder.text)?;
@@ -140,7 +142,7 @@ fn labelled_name<'a>(fields: &'a Fields, at: usize, value: usize) -> Option<Name
     fits.then_some(name)
 }
 
-/// Whose details a field stands under: the patient's, or another party's.
+/// Whether a field is under a heading for the patient or for someone else.
 fn section(fields: &Fields, at: usize) -> Option<Sense> {
     std::iter::successors(fields.above(at), |index| fields.above(*index)).take(ADDRESS_LINES).find_map(|index| {
         let field = &fields.all[index];
@@ -155,11 +157,11 @@ fn is_detail(field: &Field) -> bool {
     matches!(field.label, Some(Sense::Born | Sense::Age | Sense::Sex))
 }
 
-/// Gives a birth date, age or sex to the nearest name. The first `labelled` of `found` had labels.
-fn add_details(fields: &Fields, at: usize, calendar: Calendar, labelled: usize, found: &mut Vec<Mention>) {
+/// Attaches a birth date, age or sex to the nearest name. The first `labelled` mentions in `found` came from labels.
+fn add_details(fields: &Fields, at: usize, context: DateContext, labelled: usize, found: &mut Vec<Mention>) {
     let field = &fields.all[at];
     let details = if is_detail(field) {
-        let mut values = fields.values(at).map(|value| values::details(&fields.all[value].text, field.label, calendar));
+        let mut values = fields.values(at).map(|value| values::details(&fields.all[value].text, field.label, context));
         values.find(|details| match field.label {
             Some(Sense::Born) => !details.born.is_empty(),
             Some(Sense::Age) => details.age_years.is_some(),
@@ -167,9 +169,9 @@ fn add_details(fields: &Fields, at: usize, calendar: Calendar, labelled: usize, 
         })
     } else {
         let mark = field.text.find(['*', '°']).filter(|_| field.label.is_none());
-        let undated = Calendar { on: None, ..calendar };
+        let undated = DateContext { on: None, ..context };
         mark.filter(|mark| !values::details(&field.text[*mark..], None, undated).born.is_empty())
-            .map(|mark| values::details(&field.text[mark..], None, calendar))
+            .map(|mark| values::details(&field.text[mark..], None, context))
     };
     let Some(details) = details else { return };
     if details.born.is_empty()
@@ -194,7 +196,7 @@ fn add_details(fields: &Fields, at: usize, calendar: Calendar, labelled: usize, 
             let name = name_near(fields, at)
                 .filter(|_| !details.born.is_empty() || found.is_empty() && field.line < 3 * HEADER_LINES);
             if name.is_some() || !details.born.is_empty() {
-                let mut mention = Mention::new(name.as_ref(), Evidence::Details, field.line, calendar);
+                let mut mention = Mention::new(name.as_ref(), NameEvidence::Details, field.line, context);
                 mention.person.fill(details);
                 found.push(mention);
             }
@@ -230,11 +232,11 @@ fn unlabelled_name<'a>(fields: &'a Fields, at: usize) -> Option<Name<'a>> {
 }
 
 /// A letter with no other name is about the person that it is addressed to.
-fn add_addressee(fields: &Fields, calendar: Calendar, found: &mut Vec<Mention>) {
+fn add_addressee(fields: &Fields, context: DateContext, found: &mut Vec<Mention>) {
     let head = (0..fields.all.len()).take_while(|at| fields.all[*at].line < 2 * HEADER_LINES);
     let mut titled = head.filter_map(|at| Some((unlabelled_name(fields, at).filter(|name| name.titled)?, at)));
     if let Some((name, at)) = titled.next() {
-        let mut mention = Mention::new(Some(&name), Evidence::Title, fields.all[at].line, calendar);
+        let mut mention = Mention::new(Some(&name), NameEvidence::Title, fields.all[at].line, context);
         if let [nameless] = found.as_slice() {
             mention.person.fill(nameless.person.clone());
             found.clear();

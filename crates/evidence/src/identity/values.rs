@@ -4,17 +4,17 @@ use jiff::civil::Date;
 
 use super::compare::years;
 use super::fields::LABELS;
+use super::person::{Person, sex};
 use super::words::{Sense, Token, leading, tokens};
-use super::{Person, Sex};
 use crate::DateOrder;
 use crate::dates::{PrintedDate, find_dates};
 
 const NAME_WORDS_MAX: usize = 8;
 const AGE_MAX: u32 = 120;
 
-/// What the rest of the report has settled.
+/// What is known about the report's dates, for reading a birth date.
 #[derive(Clone, Copy)]
-pub(super) struct Calendar {
+pub(super) struct DateContext {
     pub order: Option<DateOrder>,
     pub on: Option<Date>,
 }
@@ -78,20 +78,20 @@ fn is_code(word: &str) -> bool {
 }
 
 /// Reads a birth date, an age and a sex from the value of `label`, or from the text after a name.
-pub(super) fn details(text: &str, label: Option<Sense>, calendar: Calendar) -> Person {
+pub(super) fn details(text: &str, label: Option<Sense>, context: DateContext) -> Person {
     let dates = find_dates(text);
     let tokens: Vec<Token> = tokens(text);
     let in_date = |token: &Token| dates.iter().any(|(span, _)| span.contains(&token.span.start));
     let age_years = (0..tokens.len()).filter(|at| !in_date(&tokens[*at])).take(4).find_map(|at| {
-        let opens = tokens[..at].iter().all(|token| token.number().is_none() || in_date(token));
-        age(text, &tokens[at..], label == Some(Sense::Age)).filter(|_| opens)
+        let is_first_number = tokens[..at].iter().all(|token| token.number().is_none() || in_date(token));
+        age(text, &tokens[at..], label == Some(Sense::Age)).filter(|_| is_first_number)
     });
     let born = dates.first().map(|(span, date)| {
-        let readings = birth_readings(date, age_years, calendar);
+        let readings = birth_readings(date, age_years, context);
         let marked =
             text[..span.start].trim_end().ends_with(['*', '°']) || matches!(label, Some(Sense::Born | Sense::Age));
         // A bare date beside a name may be the day of the visit.
-        let long_ago = |born: &Date| calendar.on.is_some_and(|on| years(*born, on) >= 2);
+        let long_ago = |born: &Date| context.on.is_some_and(|on| years(*born, on) >= 2);
         readings.into_iter().filter(|born| marked || long_ago(born)).collect()
     });
     let alone =
@@ -100,7 +100,7 @@ pub(super) fn details(text: &str, label: Option<Sense>, calendar: Calendar) -> P
     Person { name: None, born: born.unwrap_or_default(), age_years, sex }
 }
 
-/// A number with a unit of age; under a label, also a bare one. `18-65 years` is a range.
+/// Parses an age. It needs a unit such as `years` unless it is `labelled`. A range such as `18-65 years` is no age.
 fn age(text: &str, tokens: &[Token], labelled: bool) -> Option<u8> {
     let number = tokens[0].number()?;
     let (before, after) = (&text[..tokens[0].span.start], &text[tokens[0].span.end..]);
@@ -121,25 +121,18 @@ fn age(text: &str, tokens: &[Token], labelled: bool) -> Option<u8> {
     u8::try_from(years).ok().filter(|_| years <= AGE_MAX)
 }
 
-pub(super) fn sex(word: &str) -> Option<Sex> {
-    match leading(&tokens(word), &[Sense::Female, Sense::Male])?.1 {
-        Sense::Female => Some(Sex::Female),
-        _ => Some(Sex::Male),
-    }
-}
-
 /// A year of two digits is in the latest century that the report's date and the printed age allow.
-fn birth_readings(printed: &PrintedDate, age: Option<u8>, calendar: Calendar) -> Vec<Date> {
-    let is_day_first = printed.dotted && calendar.order != Some(DateOrder::YearFirst);
-    let order = if is_day_first { Some(DateOrder::DayFirst) } else { calendar.order };
+fn birth_readings(printed: &PrintedDate, age: Option<u8>, context: DateContext) -> Vec<Date> {
+    let is_day_first = printed.dotted && context.order != Some(DateOrder::YearFirst);
+    let order = if is_day_first { Some(DateOrder::DayFirst) } else { context.order };
     let mut readings = printed.readings(order);
     if printed.short_year {
         let centuries =
             |date: Date| [2000, 1900].map(|century| date.with().year(century + date.year() % 100).build().ok());
         let fits = |born: &Date| {
-            calendar.on.is_none_or(|on| *born <= on && age.is_none_or(|age| years(*born, on) + 50 > age.into()))
+            context.on.is_none_or(|on| *born <= on && age.is_none_or(|age| years(*born, on) + 50 > age.into()))
         };
-        let wanted = if calendar.on.is_some() { 1 } else { 2 };
+        let wanted = if context.on.is_some() { 1 } else { 2 };
         readings = readings
             .into_iter()
             .flat_map(|date| centuries(date).into_iter().flatten().filter(fits).take(wanted))

@@ -109,7 +109,7 @@ pub(super) fn leading(tokens: &[Token], senses: &[Sense]) -> Option<(usize, Sens
     found
 }
 
-/// A tree of phrases, a word at each step.
+/// A node in a trie of phrases, with one word on each edge.
 #[derive(Default)]
 struct Node {
     senses: u32,

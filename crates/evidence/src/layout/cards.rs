@@ -1,22 +1,23 @@
-//! Results drawn as gauges and cards, where a number stands alone near its name.
+//! Reads results that are drawn as gauges or cards, where a number stands alone near its name.
 
 use chartgate_reader::Rect;
 use chartgate_terms::is_test_name;
 use foldhash::HashSet;
 
-use super::entries::{Block, Entry, Tie};
+use super::entries::{Block, Entry, Pairing};
 use super::fields::{Fields, Table};
 use crate::geometry::{middle, overlap};
 use crate::lexicon::{Sense, mentioned};
 use crate::names::{NameKind, kind_of_printed};
 use crate::tokens::{Kind, SMALLER, Token, TokenId, spanning, text_of, wide_cells};
 
-/// Gives a page's blocks its cards, in place of other entries for their numbers. `proved` has the values of rows.
+/// Adds card entries to a page's blocks, replacing other entries on their lines. `proved` lists the values that are
+/// already rows.
 pub(crate) fn add<'t, 'a>(lines: &'t [Vec<Token<'a>>], blocks: &mut Vec<Block<'t, 'a>>, proved: &HashSet<TokenId>) {
     let entries = blocks.iter().flat_map(|block| &block.entries).filter_map(|entry| Some((entry, entry.reading()?)));
     let rows: Vec<_> = entries.filter(|(_, reading)| proved.contains(&reading.value.id())).collect();
-    // Beside a table, a lone number is a cell that the table has already refused.
-    if rows.iter().any(|(entry, own)| own.column.is_some() || entry.name_lines[0][0].is_beside(&own.value)) {
+    // If the page has a table, a lone number is a cell that the table rejected, and not a card.
+    if rows.iter().any(|(entry, own)| own.column.is_some() || entry.name_lines[0][0].is_on_line_of(&own.value)) {
         return;
     }
     let used = rows.iter().flat_map(|(entry, reading)| [entry.name_lines[0][0], reading.value]);
@@ -36,12 +37,12 @@ pub(crate) fn add<'t, 'a>(lines: &'t [Vec<Token<'a>>], blocks: &mut Vec<Block<'t
         let mut places = blocks.iter_mut().filter_map(|block| Some((block.lines.iter().position(holds)?, block)));
         let Some((at, block)) = places.next() else { continue };
         (card.line, card.top) = (at, at);
-        block.entries.retain(|entry| entry.tie == Tie::Card || entry.line != at);
+        block.entries.retain(|entry| entry.pairing == Pairing::Card || entry.line != at);
         block.entries.insert(block.entries.partition_point(|entry| entry.line <= at), card);
     }
 }
 
-/// Pairs lone numbers with names, if one arrangement gives more numbers a name of their own than any other does.
+/// Pairs lone numbers with names to their left, right or above. One direction must pair more numbers than any other.
 fn read<'t, 'a>(cells: &[&'t [Token<'a>]]) -> Vec<Entry<'t, 'a>> {
     let alone =
         |cell: &&&[Token<'a>]| cell[0].is_number() && cell[1..].iter().all(|token| token.is_unit() || token.is_flag());
@@ -82,7 +83,7 @@ fn read<'t, 'a>(cells: &[&'t [Token<'a>]]) -> Vec<Entry<'t, 'a>> {
         fields.finish(None);
         let reading = fields.readings.first_mut()?;
         reading.unit = reading.unit.or_else(|| unit_under(&cell[0])).or_else(|| unit_under(token));
-        let mut entry = Entry::new(0, cell, name, fields, Tie::Card);
+        let mut entry = Entry::new(0, cell, name, fields, Pairing::Card);
         entry.read_name();
         Some(entry)
     };
@@ -92,16 +93,18 @@ fn read<'t, 'a>(cells: &[&'t [Token<'a>]]) -> Vec<Entry<'t, 'a>> {
 /// More lone numbers than this on a page are a table or a chart.
 const CARDS_MAX: usize = 60;
 
-/// `<9 kIU/L` is a result, and no limit, in a type that the page keeps for its results.
+/// Whether a bound such as `<9 kIU/L` is a result and not a limit, because it is in the font that the page uses only
+/// for results.
 fn is_set_as_result(bound: &[Token<'_>], values: &[&[Token<'_>]], cells: &[&[Token<'_>]]) -> bool {
-    let is_alike = |cell: &&[Token<'_>]| cell[0].looks_like(&bound[0]);
+    let is_alike = |cell: &&[Token<'_>]| cell[0].has_font_of(&bound[0]);
     bound.iter().any(Token::is_unit)
         && values.iter().any(is_alike)
         && cells.iter().copied().filter(is_alike).all(|cell| !cell[0].is_range())
         && cells.iter().any(|cell| cell[0].is_word() && cell[0].em() < SMALLER * bound[0].em())
 }
 
-/// `Previous`, `Goal` or `Average member`: a number under it is not the result.
+/// Whether the cell is a caption such as `Previous`, `Goal` or `Average member`, so that the number under it is not the
+/// result.
 fn disowns(cell: &[Token<'_>]) -> bool {
     let senses = [Sense::PreviousColumn, Sense::RangeColumn, Sense::Band];
     cell.len() <= 3
@@ -118,7 +121,7 @@ enum Side {
     Above,
 }
 
-/// Each number with its nearest name on that side. A name that two numbers choose goes to neither.
+/// Pairs each number with its nearest name on that side. A name that is nearest to two numbers is given to neither.
 fn pairs<'a>(
     values: &[&[Token<'a>]],
     names: &[(Token<'a>, &[Token<'a>])],
@@ -131,20 +134,20 @@ fn pairs<'a>(
         let with_unit = names
             .iter()
             .enumerate()
-            .filter(|(_, (name, _))| !name.is_beside(&cell[0]) && (has_unit || unit_under(name).is_some()));
+            .filter(|(_, (name, _))| !name.is_on_line_of(&cell[0]) && (has_unit || unit_under(name).is_some()));
         let distances = with_unit.filter_map(|(at, (name, _))| Some((distance(&cell[0].bounds, name, side)?, at)));
         let (_, at) = distances.min_by(|a, b| a.0.total_cmp(&b.0))?;
         let (chosen, value) = (&names[at].0, &spanning(cell, cell[0].kind));
         let foot = unit_under(value).unwrap_or(*value).baseline();
         let drop = |name: &Token<'_>| (value.baseline() - name.baseline()).max(name.baseline() - foot);
-        // A name in its column or in the number's, at a nearer height, has the better claim.
+        // Give up if another name, in the same column as the chosen name or the number, is vertically closer.
         let is_rival = |other: &Token<'_>| {
             let over = |token: &Token<'_>| overlap(&other.bounds, &token.bounds) > 0.0;
             (over(chosen) && drop(other) < drop(chosen))
                 || (over(value) && !over(chosen) && drop(other) <= drop(chosen))
         };
-        // Words in the type of names may be one that is not known.
-        let alike = unknown.iter().filter(|other| other.looks_like(chosen) && !other.is_beside(&cell[0]));
+        // Unknown words in the same font may be a test's name too.
+        let alike = unknown.iter().filter(|other| other.has_font_of(chosen) && !other.is_on_line_of(&cell[0]));
         (!names.iter().map(|(other, _)| other).chain(alike).any(is_rival)).then_some(at)
     };
     let chosen: Vec<(usize, usize)> =

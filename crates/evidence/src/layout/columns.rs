@@ -1,5 +1,5 @@
-//! Which column each of a table's tokens is in. Titles and cells are often aligned differently, so stacks of
-//! numbers are matched with the header as a whole, in order.
+//! Assigns each of a table's cells to a column. Titles and cells are often aligned differently, so whole stacks of
+//! numbers are matched with the titles, from left to right.
 
 use chartgate_reader::Rect;
 
@@ -16,6 +16,7 @@ pub(crate) struct Columns<'t, 'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Quoted"))]
 struct Place {
     column: usize,
     /// Another column of results would suit the number about as well.
@@ -23,7 +24,7 @@ struct Place {
 }
 
 impl<'t, 'a> Columns<'t, 'a> {
-    /// Nothing if the lines do not keep to columns. `lines` are the fields of the lines that have a name.
+    /// Returns `None` if the lines are not aligned in columns. `lines` holds the fields of each line that has a name.
     pub fn of(header: &'t Header<'a>, lines: &[&[Token<'a>]], rules: &'t Rules) -> Option<Self> {
         let numbers = || lines.iter().flat_map(|line| leading_numbers(line));
         let stacks = Stacks::of(numbers().map(|token| token.bounds));
@@ -73,7 +74,8 @@ impl<'t, 'a> Columns<'t, 'a> {
         Place { column: costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(at, _)| at), rival: None }
     }
 
-    /// Nothing for a box under the title; more the farther it is, and much more past another title or a rule.
+    /// The cost of putting a box in column `at`. It is near zero under the title, grows with distance, and jumps past
+    /// another title or a rule.
     fn distance(&self, bounds: &Rect, at: usize, em: f32) -> f32 {
         let title = &self.column(at).bounds;
         let shared = overlap(bounds, title);
@@ -89,7 +91,7 @@ impl<'t, 'a> Columns<'t, 'a> {
         1.0 + (gap.width() / em * 0.1).min(2.0) + 4.0 * passed as f32 + if ruled { 8.0 } else { 0.0 }
     }
 
-    /// The cheapest matching of stacks with columns that keeps their order.
+    /// The cheapest left-to-right matching of stacks to columns, by dynamic programming.
     fn matched(&self, plain: &[usize], em: f32) -> Vec<Place> {
         let stacks = self.stacks.all();
         let width = self.header.columns.len();
@@ -143,7 +145,7 @@ impl<'t, 'a> Columns<'t, 'a> {
         a.role.holds_results() && b.role.holds_results() && (a.role != b.role || a.date.is_some() || b.date.is_some())
     }
 
-    /// Two numbers of a line share a stack, or plain numbers keep falling where none belong.
+    /// Whether the lines ignore the columns: too many have two numbers in one stack, or a number where none belongs.
     fn are_ragged(&self, lines: &[&[Token<'a>]]) -> bool {
         let (mut rows, mut astray) = (0, 0);
         let is_row =
@@ -172,7 +174,7 @@ const STACKS_MAX: usize = 200;
 
 /// `- 0.5` is an upper limit as often as a low result.
 fn follows_dash(number: &Token<'_>) -> bool {
-    number.strip.text[..number.start].strip_suffix(' ').is_some_and(|before| before.ends_with(['-', '–']))
+    number.flat.text[..number.start].strip_suffix(' ').is_some_and(|before| before.ends_with(['-', '–']))
 }
 
 fn weight(count: usize) -> f32 {

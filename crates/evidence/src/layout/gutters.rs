@@ -1,11 +1,11 @@
-//! Where one table ends and the one beside it begins.
+//! Finds the gap between two tables that are printed side by side.
 
 use chartgate_terms::{Name, is_test_name};
 
 use super::header::Header;
 use crate::geometry::{Stack, Stacks, left_edge, middle};
 use crate::layout::parts;
-use crate::lexicon::{Meaning, Sense};
+use crate::lexicon::{Sense, Senses};
 use crate::methods::mentions_method;
 use crate::names::without_unit;
 use crate::tokens::{Token, bounds_of, cells, phrase, text_of, wide_cells};
@@ -20,10 +20,11 @@ pub(super) struct Gutter {
 }
 
 impl Gutter {
-    /// Where a line passes to the next table. Unless there are certainly two, a name keeps its far-off value.
+    /// The index of the first token that belongs to the next table. If the gutter is uncertain, a name without a value
+    /// keeps a distant one.
     pub fn cut(&self, line: &[Token<'_>]) -> Option<usize> {
-        let at = line.iter().position(|token| token.opens && token.bounds.left >= self.x)?;
-        let is_figure = |token: &Token<'_>| token.opens && (token.is_number() || token.is_word_result());
+        let at = line.iter().position(|token| token.starts_cell && token.bounds.left >= self.x)?;
+        let is_figure = |token: &Token<'_>| token.starts_cell && (token.is_number() || token.is_word_result());
         let awaits_value = at > 0 && !line[0].is_limit() && !line[..at].iter().any(is_figure) && !line[at].is_word();
         (self.certain || !awaits_value || line[at].bounds.left < self.x + 4.0 * line[at].em()).then_some(at)
     }
@@ -45,13 +46,13 @@ pub(super) fn gutter_between(left: &Header<'_>, right: &Header<'_>, lines: &[Vec
     }
 }
 
-/// With no header to say so, a second table shows where lines start a second test, at one place.
+/// Finds gutters without a header, where lines start a second test at the same x position.
 pub(super) fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
     if let Some(gutters) = between_centred_cards(lines) {
         return gutters;
     }
     let cards = lines.windows(2).filter_map(|pair| second_card(&pair[0], &pair[1]));
-    // A card has several lines, so one is evidence for the lines around it.
+    // Count a card twice: it spans several lines, so one is enough evidence.
     let cards = cards.flat_map(|start| [start; 2]);
     let starts: Vec<&Token<'_>> = lines.iter().flat_map(|line| second_starts(line)).chain(cards).collect();
     let stacks = Stacks::of(starts.iter().map(|token| left_edge(&token.bounds, token.em())));
@@ -71,7 +72,8 @@ pub(super) fn gutters(lines: &[Vec<Token<'_>>]) -> Vec<Gutter> {
 
 const PANES_MAX: usize = 8;
 
-/// Centred cards share no left edge. They show by tests' names side by side, each with a number centred under it.
+/// Finds gutters between centred cards, which share no left edge: test names side by side, each with a number centred
+/// below.
 fn between_centred_cards(lines: &[Vec<Token<'_>>]) -> Option<Vec<Gutter>> {
     let middles = |line: &[Token<'_>]| wide_cells(line).map(|cell| middle(&bounds_of(cell))).collect::<Vec<_>>();
     let keeps_to = |line: &[Token<'_>], places: &[f32]| {
@@ -90,9 +92,9 @@ fn between_centred_cards(lines: &[Vec<Token<'_>>]) -> Option<Vec<Gutter>> {
     Some(places.windows(2).map(|pair| Gutter { x: pair[0].midpoint(pair[1]), top, bottom, certain: true }).collect())
 }
 
-/// Under the names of two cards, one label is printed twice, as far apart as the names are.
+/// The name of a second card on this line. It shows by a label that is printed twice below, as far apart as the names.
 fn second_card<'t, 'a>(names: &'t [Token<'a>], below: &[Token<'a>]) -> Option<&'t Token<'a>> {
-    let mut labels = cells(below).filter(|cell| Meaning::of(text_of(cell)).is(Sense::RangeColumn));
+    let mut labels = cells(below).filter(|cell| Senses::of(text_of(cell)).is(Sense::RangeColumn));
     let (first, second) = labels.next().zip(labels.next()).filter(|(a, b)| text_of(a) == text_of(b))?;
     let left = names[0].bounds.left + second[0].bounds.left - first[0].bounds.left;
     let is_name = |token: &&Token<'a>| token.follows_gap() && (token.bounds.left - left).abs() < 0.5 * token.em();
@@ -121,7 +123,8 @@ fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
             valued = false;
         }
         // The `moderate` of `Risk: moderate` is no value.
-        let is_own = |token: &Token<'_>| token.is_number() || token.is_range() || (token.opens && is_value(token));
+        let is_own =
+            |token: &Token<'_>| token.is_number() || token.is_range() || (token.starts_cell && is_value(token));
         valued |= cell.iter().any(is_own) && (at > 0 || cell.len() > 1);
     }
     starts
@@ -130,7 +133,7 @@ fn second_starts<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t Token<'a>> {
 /// A name that no vocabulary has still starts a row if a value, a unit and a range follow it.
 fn starts_full_row(cells: &[&[Token<'_>]]) -> bool {
     let (name, mut fields) = (text_of(cells[0]), cells[1..].iter().copied().flatten());
-    let is_name = name.starts_with(char::is_uppercase) && !Meaning::of(name).is_known() && !mentions_method(name);
+    let is_name = name.starts_with(char::is_uppercase) && !Senses::of(name).is_known() && !mentions_method(name);
     is_name
         && cells[0][0].follows_gap()
         && fields.next().is_some_and(Token::is_plain_number)

@@ -1,5 +1,5 @@
-//! A test's earlier results, printed under it as bare dates and numbers. Left among the other lines, their
-//! heading and dates would apply to every result that follows.
+//! Finds a test's earlier results that are printed under it as bare dates and numbers. They are removed before layout,
+//! or their heading and dates would apply to every later result.
 
 use std::ops::Range;
 

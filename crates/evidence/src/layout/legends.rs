@@ -1,4 +1,5 @@
-//! Tables of limits or grades that explain the results. Their numbers often stand in the results' own columns.
+//! Finds legends: tables of limits or grades that explain the results. Their numbers often line up with the results'
+//! own columns.
 
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use crate::tokens::is_duration;
 use crate::tokens::{Token, bounds_of, text_of, wide_cells};
 
 const LINES_MAX: usize = 60;
-/// Between two rows: the rest of a label, or a limit in words.
+/// How many other lines may come between two rows, such as a wrapped label or a limit in words.
 const OTHER_LINES_MAX: usize = 2;
 
 /// The lines of such a table, if it has its titles on line `at`.
@@ -39,17 +40,18 @@ pub(crate) fn legend(lines: &[Vec<Token<'_>>], at: usize) -> Option<Range<usize>
 fn ends_table(line: &[Token<'_>], width: usize) -> bool {
     wide_cells(line).count() > width
         || line.iter().any(Token::is_plain_number)
-        || titles(line).is_some_and(|columns| columns.iter().any(|column| column.role.is_weighty()))
+        || titles(line).is_some_and(|columns| columns.iter().any(|column| column.role.implies_results()))
 }
 
 /// A label, and the figure that starts each later cell.
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Row<'t, 'a> {
     label: &'t [Token<'a>],
     figures: Vec<&'t Token<'a>>,
 }
 
 impl<'t, 'a> Row<'t, 'a> {
-    /// Nothing unless the line has one figure under each of `columns`, and none before them.
+    /// Returns `None` unless the line has one figure under each of `columns`, and none before them.
     fn under(columns: &[Column<'_>], line: &'t [Token<'a>]) -> Option<Self> {
         let cells: Vec<&[Token<'a>]> = wide_cells(line).collect();
         let (label, later) = cells.split_first()?;

@@ -1,17 +1,18 @@
-//! Pairings for a claim to confirm, on lines that no reading of their block gave a row.
+//! A last resort for lines that gave no row: proposes name and value pairs, which only a claim can confirm.
 
 use foldhash::HashSet;
 
-use super::entries::{Block, Entry, Tie};
+use super::entries::{Block, Entry, Pairing};
 use super::fields::{Fields, Table};
 use super::header::Role;
 use super::parts::end_in;
 use crate::names::{NameKind, kind_of_printed, split_unit};
 use crate::tokens::{Token, TokenId, text_of, wide_cells};
 
-/// Proposes each name with the one value that follows it. `kept` has the values of rows.
+/// Proposes each name with the one value that follows it. `kept` lists the values that are already rows.
 ///
-/// The name is a known test with its unit and a range or a colon, or ends in a unit and is set as its value is, as on a title bar.
+/// The name must be a known test with its unit and a range or colon. Or it must end in a unit and have its value's
+/// font, as on a title bar.
 pub(crate) fn add(block: &mut Block<'_, '_>, kept: &HashSet<TokenId>) {
     let columns = block.header.iter().flat_map(|header| &header.columns);
     let titles: Vec<_> = columns.filter(|column| column.role == Role::Value && column.words.is_some()).collect();
@@ -29,7 +30,7 @@ pub(crate) fn add(block: &mut Block<'_, '_>, kept: &HashSet<TokenId>) {
             let own = &line[from..start + later.take_while(|cell| !is_test(cell)).map(<[_]>::len).sum::<usize>()];
             let mut fields = Fields::of(&own[name.len()..], Table::default());
             fields.finish(None);
-            let mut entry = Entry::new(at, own, name, fields, Tie::Loose);
+            let mut entry = Entry::new(at, own, name, fields, Pairing::Loose);
             entry.name.truncate(entry.name.trim_end_matches(':').len());
             entry.read_name();
             let range_first = entry.range_first();
@@ -39,11 +40,11 @@ pub(crate) fn add(block: &mut Block<'_, '_>, kept: &HashSet<TokenId>) {
                 && from > 0
                 && reading.unit.is_some_and(|unit| unit.text().contains('/'));
             let is_whole = if is_bar {
-                reading.value.looks_like(&cell[0])
+                reading.value.has_font_of(&cell[0])
             } else {
                 fits && (range_first == Some(false) || is_labelled)
             };
-            // A claim may supply the pairing, and never the role.
+            // A claim can confirm which name a value belongs to, but not that its column holds results.
             reading.column =
                 titles.iter().find(|title| title.is_over(&reading.value.bounds)).map(|title| (*title).clone());
             let is_placed = titles.is_empty() || is_labelled || reading.column.is_some();

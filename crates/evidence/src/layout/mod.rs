@@ -1,7 +1,8 @@
-//! A page's lines to blocks, and the entries that each might hold. Nothing here decides what is a result.
+//! Divides a page into blocks, and proposes the entries in each. Nothing here decides what is a result.
 //!
-//! Lines are divided into `regions`, each under its `header`. `columns` and `fields` give each token its part, and
-//! `entries` gathers wrapped lines. `table`, `sideways` and `cards` are the three ways to read a block.
+//! Lines are divided into `regions`, each under its `header`. `columns` and `fields` work out which token is a value,
+//! unit or range, and `entries` joins wrapped lines. `table`, `sideways` and `cards` are the three ways to read a
+//! block.
 
 mod cards;
 pub mod codes;
@@ -25,7 +26,7 @@ use chartgate_reader::Page;
 use foldhash::HashSet;
 
 pub(crate) use self::cards::add as add_cards;
-pub(crate) use self::entries::{Block, Entry, Tie};
+pub(crate) use self::entries::{Block, Entry, Pairing};
 pub(crate) use self::fields::{Reading, looks_like_unit, same_unit, whole};
 pub(crate) use self::header::{Column, Header, Role, field_label};
 pub(crate) use self::labels::{heads_earlier, labelled_specimen};
@@ -34,7 +35,7 @@ pub(crate) use self::parts::Parts;
 use crate::lines::Rules;
 use crate::tokens::Token;
 
-/// A page's blocks in reading order. `header` is the one in force at its top, and is left as the one at its foot.
+/// A page's blocks in reading order. `header` comes in as the previous page's last header, and is set to this page's.
 pub(crate) fn blocks<'t, 'a>(
     page: &Page,
     lines: &'t [Vec<Token<'a>>],
@@ -56,7 +57,7 @@ pub(crate) fn blocks<'t, 'a>(
     blocks
 }
 
-/// A page's lines without the histories and the tables of limits that stand among its results.
+/// A page's lines without the small tables of earlier results or limits that are inset among its results.
 pub(crate) fn without_insets<'a>(lines: &[Vec<Token<'a>>]) -> Vec<Vec<Token<'a>>> {
     let inset = |at| histories::history(lines, at).or_else(|| legends::legend(lines, at));
     let found: HashSet<usize> = (1..lines.len()).filter_map(inset).flatten().collect();

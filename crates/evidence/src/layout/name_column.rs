@@ -1,4 +1,4 @@
-//! Divides each line into name and fields, and then corrects it by where the other lines keep their names.
+//! Splits each line into name and fields, then corrects the split by where the other lines have their names.
 
 use chartgate_reader::Rect;
 use chartgate_terms::is_test_name;
@@ -21,7 +21,7 @@ pub(super) fn divide<'t, 'a>(lines: &[&'t [Token<'a>]], header: Option<&Header<'
     let known: Vec<bool> = parts.iter().map(|parts| kind_of_printed(parts.name) == NameKind::Test).collect();
     drop_group_names(&mut parts, lines, &known);
     if let Some(column) = NameColumn::of(&parts, &known, header) {
-        // What stands under a lone `Value` is one, even among the names.
+        // The line under a lone `Value` label is a value, even if it is in the name column.
         let asks_value = |line: &&[Token<'a>]| field_label(line) == Some((line.len(), Role::Value));
         for at in (0..lines.len()).filter(|&at| !lines[..at].last().is_some_and(asks_value)) {
             parts[at] = column.corrected(parts[at], lines[at]);
@@ -34,7 +34,7 @@ pub(super) fn divide<'t, 'a>(lines: &[&'t [Token<'a>]], header: Option<&Header<'
 fn is_labelled(line: &[Token<'_>]) -> bool {
     let Some((length, _)) = field_label(line) else { return false };
     let rest = &line[length..];
-    let words = rest.iter().take_while(|token| token.is_word() && !token.opens).count();
+    let words = rest.iter().take_while(|token| token.is_word() && !token.starts_cell).count();
     let valued = rest.get(words).is_some_and(|next| next.follows_gap() && next.is_plain_number());
     words == 0 || !valued || rest.get(words + 1).is_some_and(Token::is_dash)
 }
@@ -64,7 +64,7 @@ fn drop_group_names<'t, 'a>(parts: &mut [Parts<'t, 'a>], lines: &[&'t [Token<'a>
 
 struct NameColumn {
     left: f32,
-    /// Where fields usually start; nothing with fewer than two rows.
+    /// Where fields usually start. `None` with fewer than two rows.
     right: Option<f32>,
     /// Where rows print words after their names, and the title of a column of methods.
     asides: Stacks,
@@ -102,7 +102,7 @@ impl NameColumn {
         }
         // A number inside the column is part of the name, as in `Omega 3 Index`.
         let is_measure = |token: &Token<'_>| !token.bracketed && (token.text().contains('/') || token.is_range());
-        let rest = wide_cells(parts.fields).next().filter(|rest| !rest[0].opens && self.holds(rest));
+        let rest = wide_cells(parts.fields).next().filter(|rest| !rest[0].starts_cell && self.holds(rest));
         let more = rest.filter(|rest| !rest.iter().any(is_measure)).map_or(0, <[_]>::len);
         let (name, fields) = line[parts.lead.len()..].split_at(parts.name.len() + more);
         Parts { name, fields, ..parts }

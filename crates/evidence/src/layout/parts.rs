@@ -5,7 +5,7 @@ use chartgate_terms::{Name, is_test_name};
 use super::header::field_label;
 use super::header::{Header, Role};
 use crate::geometry::overlap;
-use crate::lexicon::{Meaning, Sense};
+use crate::lexicon::{Sense, Senses};
 use crate::names::is_latin;
 use crate::names::{NAME_WORDS_MAX, NameKind, kind_of, kind_of_printed};
 use crate::names::{is_code, is_coded};
@@ -13,7 +13,7 @@ use crate::tokens::is_duration;
 use crate::tokens::leading_numbers;
 use crate::tokens::{Kind, Phrase, Token, bounds_of, cells, phrase, text_of, wide_cells, word_count};
 
-/// A line of a table, divided.
+/// A line of a table, split into its name and what comes before and after.
 #[derive(Clone, Copy)]
 pub(crate) struct Parts<'t, 'a> {
     /// A flag, a date or a code before the name.
@@ -31,7 +31,7 @@ impl<'t, 'a> Parts<'t, 'a> {
         }
         let mut end = end_in(cell, &rest[cell.len()..]);
         while let Some(next) =
-            cells(&rest[end..]).next().filter(|next| next[0].opens && joins(&rest[..end], next, header))
+            cells(&rest[end..]).next().filter(|next| next[0].starts_cell && joins(&rest[..end], next, header))
         {
             end += end_in(next, &rest[end + next.len()..]);
         }
@@ -139,11 +139,11 @@ fn starts_fields(cell: &[Token<'_>], at: usize) -> bool {
 }
 
 fn is_range_label(token: &Token<'_>) -> bool {
-    Meaning::of(token.text()).is_any(&[Sense::RangeColumn, Sense::From, Sense::PreviousColumn])
+    Senses::of(token.text()).is_any(&[Sense::RangeColumn, Sense::From, Sense::PreviousColumn])
         || token.text().len() == 1
 }
 
-/// A name goes on after a wide space, or after a colon as `Ratio: LDL/HDL` does.
+/// Whether the next cell continues the name, after a wide space or a colon: `Ratio: LDL/HDL`.
 fn joins(name: &[Token<'_>], next: &[Token<'_>], header: Option<&Header<'_>>) -> bool {
     let (last, first) = (&name[name.len() - 1], &next[0]);
     if name.len() > NAME_WORDS_MAX || !is_text(next) || !first.is_word() && first.text() != "(" {
@@ -151,7 +151,7 @@ fn joins(name: &[Token<'_>], next: &[Token<'_>], header: Option<&Header<'_>>) ->
     }
     if !first.follows_gap() {
         let is_part = next[next.len() - 1].means(Sense::Generic) && !next.iter().any(Token::is_word_result);
-        let whole = &first.strip.text[name[0].start..next[end_in(next, &[]) - 1].end];
+        let whole = &first.flat.text[name[0].start..next[end_in(next, &[]) - 1].end];
         return is_test_name(whole) || (is_part && kind_of_printed(name) != NameKind::Label);
     }
     let titled = header.is_some_and(|header| {
@@ -233,7 +233,7 @@ fn name_start(line: &[Token<'_>], header: Option<&Header<'_>>) -> usize {
         let lettered = pair[0].text().contains(char::is_alphabetic);
         let bullet =
             matches!(pair[0].kind, Kind::Sign | Kind::Mark) && !lettered && !matches!(pair[0].text(), "(" | "[" | "#");
-        !pair[1].opens && (bullet || numbered || matches!(pair[0].kind, Kind::Date(_) | Kind::Time))
+        !pair[1].starts_cell && (bullet || numbered || matches!(pair[0].kind, Kind::Date(_) | Kind::Time))
     };
     start + line[start..].windows(2).take_while(|pair| is_marker(pair)).count()
 }

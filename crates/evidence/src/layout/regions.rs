@@ -1,4 +1,4 @@
-//! A page's lines, divided among the tables that they belong to.
+//! Divides a page's lines among the tables that they belong to.
 
 use chartgate_terms::Name;
 
@@ -8,7 +8,7 @@ use crate::layout::parts::{self, Parts};
 use crate::lexicon::Sense;
 use crate::tokens::{Token, text_of};
 
-/// The lines under one header, or before any; of tables side by side, one table's part of them.
+/// The lines under one header, or above the first. Where tables are side by side, each has its own region.
 pub(super) struct Region<'t, 'a> {
     pub header: Option<Header<'a>>,
     /// The header is on an earlier page, so the region may start with a letterhead.
@@ -18,7 +18,7 @@ pub(super) struct Region<'t, 'a> {
     pub lines: Vec<&'t [Token<'a>]>,
 }
 
-/// `current` is the header in force at the top of the page, and is left as the one at its foot.
+/// Splits lines into regions. `current` comes in as the header above them, and is set to the last one found.
 pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<Header<'a>>) -> Vec<Region<'t, 'a>> {
     let (mut regions, mut title) = (Vec::new(), None);
     let (mut from, mut at, mut carried) = (0, 0, true);
@@ -27,7 +27,7 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
             // A table of bands in a comment does not end the table that the comment is in.
             Some((taken, header))
                 if !heads_bands(&header, &lines[taken.end..])
-                    && !current.as_ref().is_some_and(|table| goes_on(table, &header, &lines[taken.end..])) =>
+                    && !current.as_ref().is_some_and(|table| table_continues(table, &header, &lines[taken.end..])) =>
             {
                 let above = panes(&lines[from..taken.start], current.as_ref(), carried, title);
                 regions.extend(above.into_iter().map(|region| Region { before_header: true, ..region }));
@@ -45,8 +45,9 @@ pub(super) fn regions<'t, 'a>(lines: &'t [Vec<Token<'a>>], current: &mut Option<
     regions
 }
 
-/// A comment may have a title's words. The table goes on if its own titles explain the rows `below` better.
-fn goes_on(table: &Header<'_>, found: &Header<'_>, below: &[Vec<Token<'_>>]) -> bool {
+/// Whether the current table continues past `found`, which may be a comment that uses a title's words. It does if its
+/// own titles fit the rows `below` better.
+fn table_continues(table: &Header<'_>, found: &Header<'_>, below: &[Vec<Token<'_>>]) -> bool {
     let explained = |header: &Header<'_>| {
         let titles = || header.columns.iter().filter(|column| column.role == Role::Value);
         let firsts =
@@ -67,12 +68,12 @@ fn heads_bands(header: &Header<'_>, below: &[Vec<Token<'_>>]) -> bool {
     }
     let mut numeric =
         below.iter().take(4).filter(|line| line.iter().any(|token| token.is_number() || token.is_range()));
-    numeric.next().is_some_and(|line| !line.iter().any(|token| token.opens && token.is_plain_number()))
-        && !below.iter().take(6).any(|line| line.iter().any(|token| token.opens && token.is_plain_number()))
+    numeric.next().is_some_and(|line| !line.iter().any(|token| token.starts_cell && token.is_plain_number()))
+        && !below.iter().take(6).any(|line| line.iter().any(|token| token.starts_cell && token.is_plain_number()))
 }
 
 fn only_limit<'t, 'a>(line: &'t [Token<'a>]) -> Option<&'t Token<'a>> {
-    let mut figures = line.iter().filter(|token| token.opens && (token.is_number() || token.is_range()));
+    let mut figures = line.iter().filter(|token| token.starts_cell && (token.is_number() || token.is_range()));
     figures.next().filter(|first| first.is_limit() && figures.next().is_none())
 }
 
@@ -106,7 +107,7 @@ fn panes<'t, 'a>(
     regions
 }
 
-/// `Na 139 mmol/L, K 4.1 mmol/L` is a line for each test. Any other line stays whole.
+/// Splits a list such as `Na 139 mmol/L, K 4.1 mmol/L` into a line for each test. Any other line stays whole.
 fn listed<'t, 'a>(line: &'t [Token<'a>]) -> Vec<&'t [Token<'a>]> {
     let is_result = |part: &[Token<'_>]| {
         let Parts { name, fields, .. } = Parts::of(part, None);

@@ -1,9 +1,9 @@
-//! Flowsheets, which have tests across the top and dates down the side.
+//! Reads flowsheets, which have tests across the top and dates down the side.
 
 use std::ops::Range;
 
 use super::columns::Columns;
-use super::entries::{Block, Entry, Tie};
+use super::entries::{Block, Entry, Pairing};
 use super::fields::{Fields, Table};
 use super::header::{Column, Header};
 use crate::geometry::overlap;
@@ -11,7 +11,8 @@ use crate::lines::Rules;
 use crate::names::{NameKind, join, kind_of_printed};
 use crate::tokens::{Kind, Token, bounds_of, ranges, text_of, wide_cells};
 
-/// The results of a flowsheet whose first dated line is `first`, and the lines that it takes. None lie above `floor`.
+/// Reads the flowsheet whose first dated line is `first`, and returns the lines that it covers. It looks no higher than
+/// line `floor`.
 pub(super) fn read<'t, 'a>(
     lines: &'t [Vec<Token<'a>>],
     first: usize,
@@ -57,7 +58,7 @@ pub(super) fn read<'t, 'a>(
             reading.contested = !test.column.is_over(&reading.value.bounds) && wide_cells(row).count() != tests.len();
             let mut fields = Fields::default();
             (fields.readings, fields.range, fields.date) = (vec![reading], test.range.clone(), Some((line[0], true)));
-            let mut entry = Entry::new(at, line, test.title, fields, Tie::Sideways);
+            let mut entry = Entry::new(at, line, test.title, fields, Pairing::Sideways);
             entry.name.clone_from(&test.name);
             entry.read_name();
             entries.push(entry);

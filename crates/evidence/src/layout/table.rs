@@ -1,9 +1,9 @@
-//! A region read as a table, or as labels with values.
+//! Reads a region as a table, or as a list of labels and values.
 
 use chartgate_terms::{Specimen, is_test_name};
 
 use super::columns::Columns;
-use super::entries::{Block, Entry, Tie, entries};
+use super::entries::{Block, Entry, Pairing, entries};
 use super::fields::{Fields, Reading, Table};
 use super::header::{Column, Header, Role};
 use super::name_column;
@@ -54,13 +54,13 @@ fn finish<'a>(entry: &mut Entry<'_, 'a>, table: Table<'_, 'a>) {
     entry.other_names.extend((bare != entry.name).then(|| entry.name.clone()));
     entry.name = bare.trim_end_matches([':', '=', ' ']).trim_end_matches(" -").replace('\t', " ");
     entry.fields.asides.clear();
-    for aside in asides.iter().filter(|aside| aside.is_beside(&entry.own[0])) {
+    for aside in asides.iter().filter(|aside| aside.is_on_line_of(&entry.own[0])) {
         add_aside(entry, aside);
     }
     if let Some(header) = table.header.filter(|_| table.columns.is_none()) {
         by_order(&mut entry.fields, header);
     }
-    if split_unit(&entry.name).is_some() && entry.tie != Tie::Follows {
+    if split_unit(&entry.name).is_some() && entry.pairing != Pairing::Follows {
         entry.fields.drop_stray_units();
     }
     entry.fields.finish(table.header);
@@ -89,7 +89,7 @@ fn without_side_prose<'t, 'a>(region: &Region<'t, 'a>) -> Vec<&'t [Token<'a>]> {
     let prose = cells.filter(|cell| cell[0].bounds.left - cell[0].em() > right && word_count(cell) > 5);
     let starts = Stacks::of(prose.map(|cell| left_edge(&cell[0].bounds, 2.0 * cell[0].em())));
     let edge = starts.all().iter().find(|stack| stack.count >= 3).map_or(f32::MAX, |stack| stack.bounds.left);
-    let inside = |line: &&'t [Token<'a>]| line.split(|token| token.opens && token.bounds.left >= edge).next();
+    let inside = |line: &&'t [Token<'a>]| line.split(|token| token.starts_cell && token.bounds.left >= edge).next();
     region.lines.iter().filter_map(inside).filter(|line| !line.is_empty()).collect()
 }
 
@@ -99,7 +99,7 @@ fn without_mark(name: &str) -> &str {
     if bare.is_empty() || split_unit(name).is_some() { name } else { bare.trim_end() }
 }
 
-/// A short word that lines up with the other rows' units is one too.
+/// Treats an unknown short word as a unit if it lines up with the other rows' units.
 fn adopt_units(entries: &mut [Entry<'_, '_>]) {
     let edge = |token: &Token<'_>| left_edge(&token.bounds, 0.2 * token.em());
     let units = Stacks::of(entries.iter().filter_map(|entry| entry.fields.unit()).map(|unit| edge(&unit)));
@@ -139,7 +139,8 @@ fn add_aside<'a>(entry: &mut Entry<'_, 'a>, aside: &Token<'a>) {
     }
 }
 
-/// A row with a number for each of the header's columns of numbers gives them in order. A shorter one is in doubt.
+/// Assigns a row's numbers to the header's numeric columns in order, if the counts match. Otherwise marks the column as
+/// doubtful.
 fn by_order<'a>(fields: &mut Fields<'a>, header: &Header<'a>) {
     let is_numeric =
         |column: &&Column<'a>| column.role.holds_results() || matches!(column.role, Role::Low | Role::High);

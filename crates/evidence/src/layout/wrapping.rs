@@ -3,7 +3,7 @@
 use chartgate_terms::{Specimen, changes_test, heading, is_test_name};
 
 use crate::geometry::middle;
-use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::lexicon::{self, Sense, Senses, leading, mentioned};
 use crate::methods::mentions_method;
 use crate::names::{is_latin, join, split_unit, without_unit};
 use crate::tokens::{Kind, Token, bounds_of, cells, has_limits, text_of};
@@ -59,18 +59,17 @@ impl Pair<'_, '_> {
         if bounds_of(self.line).right > self.limit + 2.0 * em {
             return Wrap::No;
         }
-        let alike = upper[0].looks_like(&lower[0]);
+        let alike = upper[0].has_font_of(&lower[0]);
         let broken = first.ends_with(['-', ',', '/', '(', '+'])
             || is_unclosed(first)
             || lexicon::words(first).last().is_some_and(|word| {
                 word.starts_with(char::is_lowercase)
                     && first.ends_with(word)
                     && first.len() > word.len()
-                    && Meaning::of(word).is(Sense::Link)
+                    && Senses::of(word).is(Sense::Link)
             });
         let bracketed = second.starts_with(['(', '[']);
-        let linked =
-            second.split_once(' ').is_some_and(|(word, _)| word.len() > 1 && Meaning::of(word).is(Sense::Link));
+        let linked = second.split_once(' ').is_some_and(|(word, _)| word.len() > 1 && Senses::of(word).is(Sense::Link));
         let runs_on = second.starts_with(|c: char| c.is_lowercase() || c == '/') && (linked || !is_test_name(second));
         let next_word = lower[0].bounds.width() + 0.3 * em;
         let full = a.right + next_word > self.limit - em;
@@ -128,7 +127,7 @@ impl Pair<'_, '_> {
             }
             () if bracketed && is_below && is_test_name(first) && !is_unit_in_brackets(second) => Wrap::Aside,
             () if bracketed => Wrap::Likely,
-            () if is_below && !runs_on && Meaning::of(text).is(Sense::Subsection) => Wrap::No,
+            () if is_below && !runs_on && Senses::of(text).is(Sense::Subsection) => Wrap::No,
             () if self.close && is_below && is_foreign_to(first, second) => {
                 if full {
                     Wrap::Presumed
@@ -184,7 +183,7 @@ pub(super) fn is_specimen(text: &str) -> bool {
 
 /// `Ab, IgG` needs a name before it.
 fn is_qualifier(text: &str) -> bool {
-    lexicon::words(text).count() > 1 && lexicon::words(text).all(|word| Meaning::of(word).is(Sense::Generic))
+    lexicon::words(text).count() > 1 && lexicon::words(text).all(|word| Senses::of(word).is(Sense::Generic))
 }
 
 fn is_heading(text: &str) -> bool {

@@ -8,7 +8,7 @@ use crate::rows::Draft;
 use crate::tokens::ranges;
 use crate::{DecimalMark, Finding, Row};
 
-/// `drafts` are those that `rows` were made from, in the same order.
+/// Adds a finding to each row whose parts contradict each other. `drafts` and `rows` correspond by index.
 pub(super) fn check(rows: &mut [Row], drafts: &[Draft<'_>]) {
     for (at, draft) in drafts.iter().enumerate() {
         let row = &rows[at];
@@ -31,10 +31,11 @@ fn flag(row: &Row) -> Option<Finding> {
     let is_far = row.ref_high.as_deref().and_then(size).is_some_and(|high| high > 0.0 && value > 1.5 * high)
         || row.ref_low.as_deref().and_then(size).is_some_and(|low| low > 0.0 && value < low / 1.5);
     let side = if above { "above" } else { "below" };
-    ((above && flag.is_low())
-        || (below && flag.is_high())
-        || (is_far && flag == Flag::Normal && row.comparator.is_none() && row.bands.is_empty()))
-    .then(|| FLAG_CONTRADICTS.says(format!("{} is {side} its range, and is flagged {printed}", row.value)).on("flag"))
+    let is_opposite = (above && flag.is_low()) || (below && flag.is_high());
+    let is_wrongly_normal = is_far && flag == Flag::Normal && row.comparator.is_none() && row.bands.is_empty();
+    (is_opposite || is_wrongly_normal).then(|| {
+        FLAG_CONTRADICTS.says(format!("{} is {side} its range, and is flagged {printed}", row.value)).on("flag")
+    })
 }
 
 fn unit(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
@@ -43,7 +44,8 @@ fn unit(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
     (draft.naming.parsed.fits(unit) == Some(false)).then(|| UNIT_UNEXPECTED.says(message()).on("unit"))
 }
 
-/// A row's own range outranks the vocabulary's limits. With no limits, only a thousandfold gap is implausible.
+/// Flags an implausible value. One near its printed range always passes. If the vocabulary has no limits for the test,
+/// it must be a thousand times off.
 fn size(row: &Row, draft: &Draft<'_>) -> Option<Finding> {
     let number = Number::parse(&row.value).filter(|_| row.comparator.is_none())?;
     // A viral load may be a million times its limit of detection.

@@ -38,7 +38,7 @@ fn may_head(entry: &Entry<'_, '_>, line: &[Token<'_>]) -> bool {
     !entry.is_known()
         && line[0].text().starts_with(char::is_uppercase)
         && (is_above || entry.name_unclear)
-        && others.any(|other| other[0].is_beside(&entry.own[0]) && (!is_above || is_test_name(text_of(other))))
+        && others.any(|other| other[0].is_on_line_of(&entry.own[0]) && (!is_above || is_test_name(text_of(other))))
 }
 
 /// Whether line `at`, which gave no row, looks like a result, and is not a band, a label, a comment or a sentence.

@@ -6,7 +6,7 @@
 //! | `binding` | This name, value, unit and date are the only pairing | Held |
 //! | `whole` | Every mark in and beside the value and its range is explained | Held; a range is left out |
 //! | `subject` | Each heading over the row is understood, or evidently harmless | A question |
-//! | `test` | The name, unit, range and specimen fit one test | Recorded as printed |
+//! | `specimen` | The name, unit, range and specimen fit one test | Recorded as printed |
 //! | `coherence` | The flag, value, range and any second unit agree | Held |
 //! | `coverage` | Every line that looks like a result is a row, or is explained | Listed as unread |
 //!
@@ -19,8 +19,8 @@ mod coherence;
 mod coverage;
 mod questions;
 mod role;
+mod specimen;
 mod subject;
-mod test;
 mod whole;
 
 use chartgate_reader::Page;
@@ -28,16 +28,16 @@ use chartgate_terms::Specimen;
 use foldhash::HashSet;
 
 use self::questions::Questions;
-use self::role::{Grid, Standing};
+use self::role::{Certainty, Grid};
 use self::subject::remarks::Footnote;
-use self::subject::{Doubt, Heading, Outline, Text};
-use crate::layout::{Block, Tie};
+use self::subject::{Heading, OtherLine, Outline, SubjectDoubt};
+use crate::layout::{Block, Pairing};
 use crate::rows::{self, Calendar, Draft};
 use crate::tokens::{Token, TokenId};
 use crate::{DecimalMark, Question, Replies, Row, Sex, UnreadLine};
 
 /// A page, and all that was proposed for it.
-pub(crate) struct Sheet<'t, 'a> {
+pub(crate) struct PageLayout<'t, 'a> {
     pub page: &'a Page,
     pub lines: &'t [Vec<Token<'a>>],
     pub blocks: Vec<Block<'t, 'a>>,
@@ -57,14 +57,15 @@ pub(crate) struct Verified {
     pub unread: Vec<UnreadLine>,
 }
 
-/// The values that are proved to stand as results do, and those that may. The rest of a page can be read again.
+/// Returns the values that are proved to be results, and those that are proved or possible. Other layouts may try the
+/// rest.
 pub(crate) fn values(blocks: &[Block<'_, '_>]) -> (HashSet<TokenId>, HashSet<TokenId>) {
     let (mut proved, mut kept, mut grid) = (HashSet::default(), HashSet::default(), Grid::default());
     for block in blocks {
         grid = Grid::of(block, &grid);
-        for (entry, standing) in role::standings(block, &grid, false) {
+        for (entry, certainty) in role::classify(block, &grid, false) {
             let values = || entry.fields.readings.iter().map(|reading| reading.value.id());
-            proved.extend(values().filter(|_| standing == Standing::Proved));
+            proved.extend(values().filter(|_| certainty == Certainty::Proved));
             kept.extend(values());
         }
     }
@@ -72,26 +73,26 @@ pub(crate) fn values(blocks: &[Block<'_, '_>]) -> (HashSet<TokenId>, HashSet<Tok
 }
 
 /// Proves each entry's role, binding and wholeness, and notes the headings that it stands under.
-pub(crate) fn draft<'a>(sheets: &[Sheet<'_, 'a>]) -> Drafted<'a> {
+pub(crate) fn draft<'a>(sheets: &[PageLayout<'_, 'a>]) -> Drafted<'a> {
     let has_titles = sheets.iter().flat_map(|sheet| &sheet.blocks).any(role::titles::has_titled_results);
-    let mut walk = Walk { has_titles, ..Walk::default() };
+    let mut walk = Verifier { has_titles, ..Verifier::default() };
     for sheet in sheets {
         let unpaired = binding::stacks::unpaired(sheet.lines, &sheet.blocks);
         sheet.blocks.iter().for_each(|block| walk.pass_block(sheet, block, &unpaired));
     }
-    let Walk { mut drafts, outline, specimens, footnotes, unread, .. } = walk;
+    let Verifier { mut drafts, outline, specimens, footnotes, unread, .. } = walk;
     for draft in &mut drafts {
         draft.findings.extend(footnotes.iter().take(FOOTNOTES_MAX).find_map(|footnote| footnote.on(draft)));
     }
     Drafted { drafts, headings: outline.headings, specimens, unread }
 }
 
-/// There are only a few marks, so more footnotes than this are repeated on each page.
+/// There are only a few footnote marks, so any footnotes beyond this many are repeats from later pages.
 const FOOTNOTES_MAX: usize = 20;
 
-/// What one block leaves to the next, in reading order.
+/// The state that is carried from block to block, in reading order.
 #[derive(Default)]
-struct Walk<'t, 'a> {
+struct Verifier<'t, 'a> {
     drafts: Vec<Draft<'a>>,
     unread: Vec<UnreadLine>,
     outline: Outline<'t, 'a>,
@@ -105,12 +106,12 @@ struct Walk<'t, 'a> {
     has_series: bool,
 }
 
-impl<'t, 'a> Walk<'t, 'a> {
+impl<'t, 'a> Verifier<'t, 'a> {
     /// `unpaired` are the page's values whose name may belong to another number.
-    fn pass_block(&mut self, sheet: &Sheet<'t, 'a>, block: &Block<'t, 'a>, unpaired: &HashSet<TokenId>) {
+    fn pass_block(&mut self, sheet: &PageLayout<'t, 'a>, block: &Block<'t, 'a>, unpaired: &HashSet<TokenId>) {
         let (page, header) = (sheet.page, block.header.as_ref());
         self.grid = Grid::of(block, &self.grid);
-        let mut kept = role::standings(block, &self.grid, self.has_titles);
+        let mut kept = role::classify(block, &self.grid, self.has_titles);
         kept.retain(|(entry, _)| !binding::stacks::is_among(entry, unpaired));
         self.has_series = binding::dates::is_series(&kept) || (self.has_series && block.carried);
         if let Some(header) = header.filter(|_| !block.carried) {
@@ -119,22 +120,22 @@ impl<'t, 'a> Walk<'t, 'a> {
 
         let owned = coverage::owned_lines(block, &kept);
         let titles = role::titles::unproved(block, &kept);
-        let signs = whole::Signs::of(page, &kept);
+        let signs = whole::UnreadMarks::of(page, &kept);
         let contested = binding::contested(block, &kept);
         let mut kept = kept.into_iter().peekable();
         for (at, line) in block.lines.iter().enumerate() {
             if !owned[at] {
-                let text = Text::of(page.number, line, sheet.lines);
+                let text = OtherLine::of(page.number, line, sheet.lines);
                 let in_notes = self.outline.pass_text(text);
                 self.footnotes.extend(Footnote::of(&text));
-                self.specimens.extend(test::named_on(line).map(|specimen| (page.number, specimen)));
+                self.specimens.extend(specimen::named_on(line).map(|specimen| (page.number, specimen)));
                 let is_unpaired = line.iter().any(|token| unpaired.contains(&token.id()));
                 if is_unpaired || coverage::is_unexplained(block, at, in_notes) {
                     self.unread.push(coverage::unread(page.number, line));
                 }
             }
-            while let Some((entry, standing)) = kept.next_if(|(entry, _)| entry.line == at) {
-                let scope = self.outline.pass_row(page.number, entry, standing == Standing::Proved);
+            while let Some((entry, certainty)) = kept.next_if(|(entry, _)| entry.line == at) {
+                let scope = self.outline.pass_row(page.number, entry, certainty == Certainty::Proved);
                 let mut drafts = rows::drafts(entry, page, header, &scope);
                 for draft in &mut drafts {
                     binding::dates::drop_if_shared(draft, entry, block);
@@ -142,8 +143,9 @@ impl<'t, 'a> Walk<'t, 'a> {
                     draft.findings.extend(signs.unexplained(draft, entry, block));
                     draft.findings.extend(binding::dates::unproved(draft, &self.grid.values, self.has_series));
                     draft.findings.extend(subject::remarks::on_row(draft, entry));
-                    draft.unconfirmed.extend(role::unconfirmed(draft, entry, standing));
-                    draft.is_in_table = self.grid.place(entry, &draft.reading).is_in_table() || entry.tie == Tie::Loose;
+                    draft.unconfirmed.extend(role::unconfirmed(draft, entry, certainty));
+                    draft.is_in_table =
+                        self.grid.place(entry, &draft.reading).is_in_table() || entry.pairing == Pairing::Loose;
                     draft.unproved_title = role::titles::over(entry, &draft.reading, &titles);
                 }
                 self.outline.timing.apply(&mut drafts, entry, block);
@@ -175,16 +177,16 @@ impl<'a> Drafted<'a> {
             whole::check_unit(row, draft);
             whole::range::check(row, draft);
             let specimen = questions.specimen(draft, &headings);
-            usual.push(test::prove(row, draft, &headings, specimen));
+            usual.push(specimen::prove(row, draft, &headings, specimen));
             replied.push(specimen.is_some());
         }
-        test::check_lapses(&mut rows, &drafts, &headings, &usual);
-        test::check_strays(&mut rows, &drafts, &specimens, &usual);
+        specimen::check_after_other_specimen(&mut rows, &drafts, &headings, &usual);
+        specimen::check_unassigned_specimens(&mut rows, &drafts, &specimens, &usual);
 
         let doubts = subject::doubts(&headings, &drafts, &mut rows, &usual, &replied);
         let mut results = Vec::with_capacity(rows.len());
         for ((mut row, draft), doubt) in rows.into_iter().zip(drafts).zip(doubts) {
-            if doubt == Some(Doubt::Unread) {
+            if doubt == Some(SubjectDoubt::Unread) {
                 unread.push(UnreadLine { page: row.page, text: row.text, bounds: row.boxes.row });
             } else if questions.settle(&mut row, &draft, doubt, &headings) {
                 results.push((row, draft));
@@ -194,7 +196,7 @@ impl<'a> Drafted<'a> {
 
         rows::repeats::relate(&mut rows, &drafts);
         coherence::check(&mut rows, &drafts);
-        rows.iter_mut().for_each(crate::scanned::vet);
+        rows.iter_mut().for_each(crate::scanned::check);
         Verified { rows, questions: questions.asked, unread }
     }
 }

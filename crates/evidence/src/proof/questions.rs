@@ -1,9 +1,9 @@
-//! One question for each heading or title that is not proved, and the rows that follow from its reply.
+//! Asks one question for each heading or title that is not proved, and applies the replies to its rows.
 
 use chartgate_reader::Rect;
 use foldhash::HashMap;
 
-use super::subject::{Doubt, Heading, Says, is_personal};
+use super::subject::{Heading, HeadingKind, SubjectDoubt, is_personal};
 use crate::layout::codes::{BLOCK_UNPROVED, COLUMN_UNPROVED, VALUE_AMBIGUOUS};
 use crate::rows::Draft;
 use crate::{About, Question, Replies, Reply, Row};
@@ -29,19 +29,25 @@ impl<'r> Questions<'r> {
         })
     }
 
-    /// Holds a row until its questions are answered. Returns false if it is no result.
-    pub fn settle(&mut self, row: &mut Row, draft: &Draft<'_>, doubt: Option<Doubt>, headings: &[Heading<'_>]) -> bool {
+    /// Holds the row if it has an open question. Returns false if it is not a result and must be dropped.
+    pub fn settle(
+        &mut self,
+        row: &mut Row,
+        draft: &Draft<'_>,
+        doubt: Option<SubjectDoubt>,
+        headings: &[Heading<'_>],
+    ) -> bool {
         let block = match doubt {
-            Some(Doubt::Quoted | Doubt::Unread) => return false,
-            Some(Doubt::Heading(at)) => Some(about_heading(&headings[at])),
-            Some(Doubt::Repeated) => {
+            Some(SubjectDoubt::Quoted | SubjectDoubt::Unread) => return false,
+            Some(SubjectDoubt::Heading(at)) => Some(about_heading(&headings[at])),
+            Some(SubjectDoubt::Repeated) => {
                 row.findings
                     .push(VALUE_AMBIGUOUS.says(format!("the report gives {} another value above", row.analyte)));
                 None
             }
             None => None,
         };
-        // A reply's specimen may be what proves the row. Its question stays, so that the reply can be changed.
+        // A reply's specimen may have removed the doubt. Keep its question anyway, so that the reply can be changed.
         let replies = self.replies;
         let over = draft.headings.iter().take_while(|_| !replies.is_empty()).map(|at| about_heading(&headings[*at]));
         let answered = over.filter(|it| matches!(replies.get(&it.key()), Some(Reply::Results { specimen: Some(_) })));
@@ -69,9 +75,9 @@ impl<'r> Questions<'r> {
 }
 
 fn about_heading(heading: &Heading<'_>) -> Question {
-    let about = if matches!(heading.says, Says::Title { .. }) { About::Column } else { About::Block };
+    let about = if matches!(heading.says, HeadingKind::Title { .. }) { About::Column } else { About::Block };
     let own = question(about, heading.words, heading.page, heading.bounds);
-    Question { one_off: own.one_off || (heading.says == Says::Other && heading.words.contains(':')), ..own }
+    Question { one_off: own.one_off || (heading.says == HeadingKind::Other && heading.words.contains(':')), ..own }
 }
 
 fn about_title(draft: &Draft<'_>) -> Option<Question> {

@@ -1,4 +1,5 @@
-//! Quotes from letters. A quote is located and its surroundings are flagged; a reviewer always decides.
+//! Locates a quote in a letter, and flags nearby words such as negations. This never admits anything: a reviewer
+//! decides.
 
 mod passage;
 
@@ -32,16 +33,20 @@ pub mod codes {
     }
 }
 
+/// The result of [`locate`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Located {
     /// Present when the quote occurs exactly once.
     pub place: Option<Place>,
+    /// Why the quote may not state the term of this patient, now.
     pub findings: Vec<Finding>,
 }
 
+/// Where a quote is in a document.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Quoted"))]
 pub struct Place {
+    /// The page number, from 1.
     pub page: u32,
     /// The lines that the quote runs over.
     pub boxes: Vec<Rect>,
@@ -90,8 +95,8 @@ pub fn locate(report: &Report, quote: &str, term: &str) -> Located {
     Located { place: Some(place), findings: findings.into_iter().map(|finding| finding.on("quote")).collect() }
 }
 
-/// The quote's whole sentences and their heading, with a space around each word. The term itself is
-/// left out, since the `non` of `non-Hodgkin lymphoma` denies nothing.
+/// The words to search for cues: the quote's whole sentences and their heading, with a space around each word. The term
+/// itself is left out, since the `non` of `non-Hodgkin lymphoma` denies nothing.
 fn context(page: &PageText, passage: &Passage, quote: &Range<usize>, term: &Range<usize>) -> String {
     let (first, last) = (&passage.words[quote.start], &passage.words[quote.end - 1]);
     let heading = (0..first.line).rev().take(LIST_LINES_MAX).find(|line| is_heading(page, *line));

@@ -7,7 +7,7 @@ use crate::date_order::Dates;
 use crate::dates::PrintedDate;
 use crate::geometry::overlap;
 use crate::identity::labels_birth;
-use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::lexicon::{self, Sense, Senses, leading, mentioned};
 use crate::tokens::{Kind, Token, bounds_of, text_of, wide_cells};
 use crate::{DateOrder, ReportDates};
 
@@ -17,19 +17,19 @@ pub(crate) struct Calendar<'a> {
     pub order: Option<DateOrder>,
     pub orders: Vec<DateOrder>,
     /// In reading order.
-    collected: Vec<Stamp<'a>>,
-    /// Dates above a later page's results, under labels that are not known. Each may be another sample's.
-    unexplained: Vec<Stamp<'a>>,
+    collected: Vec<DateStamp<'a>>,
+    /// Dates with unknown labels above the results on later pages. Each may belong to another sample.
+    unexplained: Vec<DateStamp<'a>>,
     received: Option<PrintedDate>,
     printed: Option<PrintedDate>,
     /// The latest date that titles a column or a row of results.
     latest_title: Option<Date>,
-    /// Each collection date stands after the results that it dates.
+    /// Collection dates are printed after their results, and not before.
     trailing: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Stamp<'a> {
+pub(crate) struct DateStamp<'a> {
     pub token: Token<'a>,
     pub date: PrintedDate,
     place: Place,
@@ -50,7 +50,7 @@ impl<'a> Calendar<'a> {
                     if at > 0 && labels_birth(text_of(&line[at.saturating_sub(4)..at])) {
                         dates.born.push(date);
                     }
-                    let stamp = Stamp { token: *token, date, place: (*page, token.baseline()) };
+                    let stamp = DateStamp { token: *token, date, place: (*page, token.baseline()) };
                     match label_before(&line[..at]).or_else(|| label_above(&line[..=at], &lines[..row])) {
                         // Several dates after one label head the columns of a cumulative sheet.
                         Some(Sense::Collected)
@@ -78,7 +78,7 @@ impl<'a> Calendar<'a> {
         calendar.latest_title = titles.filter_map(|title| calendar.settled(&title.date()?)).max();
         let first_row = drafts.first().map(place_of);
         calendar.trailing = calendar.collected.first().zip(first_row).is_some_and(|(stamp, row)| row < stamp.place);
-        let in_letterhead = |stamp: &&Stamp<'a>| Some(stamp.place) < first_row;
+        let in_letterhead = |stamp: &&DateStamp<'a>| Some(stamp.place) < first_row;
         let known: Vec<&str> =
             calendar.unexplained.iter().filter(in_letterhead).map(|stamp| stamp.token.text()).collect();
         calendar.unexplained.retain(|stamp| {
@@ -99,7 +99,7 @@ impl<'a> Calendar<'a> {
     }
 
     /// The collection date of a result at this place.
-    pub fn collected_at(&self, place: Place) -> Option<Stamp<'a>> {
+    pub fn collected_at(&self, place: Place) -> Option<DateStamp<'a>> {
         let after = self.collected.partition_point(|stamp| stamp.place <= place);
         let only = self.collected.first().filter(|first| {
             [self.collected.last(), self.collected.get(after), self.collected.get(after.wrapping_sub(1))]
@@ -112,7 +112,7 @@ impl<'a> Calendar<'a> {
         } else {
             self.collected[..after].last()
         };
-        let doubts = |own: &Stamp<'_>| {
+        let doubts = |own: &DateStamp<'_>| {
             let nearest = self.unexplained[..self.unexplained.partition_point(|stamp| stamp.place <= place)].last();
             nearest.is_some_and(|other| {
                 other.place.0 > own.place.0 && self.readings(&other.date) != self.readings(&own.date)
@@ -126,7 +126,7 @@ impl<'a> Calendar<'a> {
         [self.printed, self.received].into_iter().flatten().any(|other| self.readings(&other) == self.readings(date))
     }
 
-    /// About when the report was made.
+    /// The report's approximate date.
     pub fn day(&self) -> Option<Date> {
         let ReportDates { collected, received, printed } = self.dates(None);
         collected.or(received).or(printed).or(self.latest_title)
@@ -157,13 +157,13 @@ fn label_before(before: &[Token<'_>]) -> Option<Sense> {
         leading(words[at..].iter().copied(), &LABELS).map(|(length, meaning)| (at, at + length, meaning))
     });
     let Some((start, end, meaning)) = labels.min_by_key(|(start, end, _)| (std::cmp::Reverse(*end), *start)) else {
-        let bare = words.iter().filter(|word| !Meaning::of(word).is(Sense::DateFiller)).copied().collect::<String>();
-        return Meaning::of(&bare).is(Sense::SpecimenColumn).then_some(Sense::Collected);
+        let bare = words.iter().filter(|word| !Senses::of(word).is(Sense::DateFiller)).copied().collect::<String>();
+        return Senses::of(&bare).is(Sense::SpecimenColumn).then_some(Sense::Collected);
     };
     let others = words[end..].iter().filter(|word| {
-        word.starts_with(char::is_alphabetic) && !Meaning::of(word).is_any(&[Sense::DateFiller, Sense::Link])
+        word.starts_with(char::is_alphabetic) && !Senses::of(word).is_any(&[Sense::DateFiller, Sense::Link])
     });
-    let recalled = words[start.saturating_sub(4)..].iter().any(|word| Meaning::of(word).is(Sense::PreviousColumn));
+    let recalled = words[start.saturating_sub(4)..].iter().any(|word| Senses::of(word).is(Sense::PreviousColumn));
     let sense = LABELS.into_iter().find(|sense| meaning.is(*sense))?;
     let relabelled = text_of(cell).trim_end().matches(':').count() > 1 && others.clone().count() > 0;
     // `Next collection on`, `compared with the sample of`. Words before an earlier colon are another field's.
@@ -177,7 +177,8 @@ fn narrowed(sense: Sense, label: &str) -> Sense {
     if is_other { Sense::OtherSample } else { sense }
 }
 
-/// Another sample's date is a remark, unless the results under it start again with a test that stands above it.
+/// Whether the results below `place` repeat a test from above it. Only then does another sample's date start new
+/// results, and is not just a remark.
 fn tests_recur(drafts: &[Draft<'_>], place: Place) -> bool {
     let (above, below) = drafts.split_at(drafts.partition_point(|draft| place_of(draft) <= place));
     let mut recent = above.iter().rev().take(ROWS_SEARCHED);

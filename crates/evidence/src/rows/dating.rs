@@ -1,4 +1,4 @@
-//! When a result was collected, and whether a later one stands beside it.
+//! Sets a row's collection date, and whether it is an earlier result.
 
 use jiff::civil::{Date, Time};
 
@@ -9,7 +9,7 @@ use crate::layout::codes::{COLUMN_UNCLEAR, DATE_ORDER_UNSETTLED};
 use crate::tokens::Token;
 use crate::{DateOrder, Finding, Row};
 
-/// Returns the printed date that it used.
+/// Sets the row's date and time, and returns the token that they came from.
 pub(crate) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar<'a>) -> Option<Token<'a>> {
     let reading = &draft.reading;
     let labelled = calendar.collected_at((draft.page, reading.value.baseline())).map(|stamp| (stamp.token, stamp.date));
@@ -37,7 +37,7 @@ pub(crate) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
             titled
         }
         (Some((own, true)), _) => with_date(own)?,
-        // A date that nothing names may be the day of the result, which is never before the collection.
+        // An unlabelled date may be the day of the result, which is never before the collection.
         (own, titled) => match (own.and_then(|(own, _)| with_date(own)).or(titled), labelled) {
             (Some(own), Some(labelled)) if day(&own.1) >= day(&labelled.1) => labelled,
             (Some(own), None) if titled.is_some() && calendar.is_other_date(&own.1) => return None,
@@ -45,7 +45,7 @@ pub(crate) fn set_date<'a>(row: &mut Row, draft: &Draft<'a>, calendar: &Calendar
         },
     };
     let date = match draft.time.map(|(time, is_labelled)| (time_of_day(time.text()), is_labelled)) {
-        // A time that nothing names may be that of the sample, or of its result.
+        // An unlabelled time may be that of the sample or of the result, so it is dropped.
         Some((time, is_labelled)) if time != date.time => date.at(time.filter(|_| is_labelled)),
         _ => date,
     };
@@ -65,7 +65,8 @@ fn unsettled(printed: &str, readings: &[Date]) -> Finding {
     DATE_ORDER_UNSETTLED.says(format!("the page has {printed}, which is {}", readings.join(" or "))).on("collected")
 }
 
-/// Whether another column is later. The possible orders must agree, or else those that keep the columns in sequence.
+/// Whether another column has a later date. Every possible date order must agree or, failing that, every order that
+/// keeps the columns sorted.
 fn is_earlier(date: &PrintedDate, series: &[Token<'_>], orders: &[DateOrder]) -> Option<bool> {
     let under = |order: DateOrder| {
         let moment = |date: &PrintedDate| -> (Option<Date>, Option<Time>) { (date.settled(Some(order)), date.time) };

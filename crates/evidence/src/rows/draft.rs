@@ -4,7 +4,7 @@ use chartgate_reader::{Page, Rect};
 use chartgate_terms::{Name, Specimen, Test, changes_test};
 
 use crate::layout::{Column, Entry, Header, Reading, Role, looks_like_unit};
-use crate::lexicon::{self, Meaning, Sense};
+use crate::lexicon::{self, Sense, Senses};
 use crate::methods::mentions_method;
 use crate::names::{is_latin, is_minutes, join, split_unit, without_unit};
 use crate::tokens::{Kind, SMALLER, Token, bounds_of, printed, ranges, spanning, text_of};
@@ -19,18 +19,18 @@ pub(crate) struct Draft<'a> {
     pub range: Vec<Token<'a>>,
     /// The row's date, and whether its column calls it the collection date.
     pub date: Option<(Token<'a>, bool)>,
-    /// A time of day with no date, on the row or over it, and whether a label calls it the collection's.
+    /// A time of day without a date, on or above the row, and whether it is labelled as the collection time.
     pub time: Option<(Token<'a>, bool)>,
     /// The dates of all the columns, on a cumulative sheet.
     pub series: Vec<Token<'a>>,
-    /// The places of its headings among the document's, from the outermost, and the words of the nearest.
+    /// The indexes of the headings above it, outermost first.
     pub headings: Vec<usize>,
     pub section: Option<&'a str>,
     /// The words that the row itself gives for its specimen.
     pub stated_specimen: Option<&'a str>,
     /// Words between its name and its value are not understood, and may be a specimen.
     pub has_aside: bool,
-    /// They stand so close to the name that they may be part of it.
+    /// Unexplained words are so close to the name that they may be part of it.
     pub has_qualifier: bool,
     pub text: String,
     pub bounds: Rect,
@@ -58,7 +58,7 @@ pub(crate) struct Naming<'a> {
     pub lines: Vec<Token<'a>>,
 }
 
-/// What stands over an entry.
+/// The headings and dates that apply to an entry.
 pub(crate) struct Scope<'a> {
     pub headings: Vec<usize>,
     pub section: Option<&'a str>,
@@ -86,8 +86,9 @@ pub(crate) fn drafts<'a>(
             (date.baseline() - reading.value.baseline()).abs() < 0.9 * date.em() || reading.column.is_some()
         })
     };
-    // A word on another line is a band's label sooner than an earlier result's flag.
-    let flag = |reading: &Reading<'a>| reading.flag.filter(|flag| !reading.previous || flag.is_beside(&reading.value));
+    // A word on another line is more likely a band's label than an earlier result's flag.
+    let flag =
+        |reading: &Reading<'a>| reading.flag.filter(|flag| !reading.previous || flag.is_on_line_of(&reading.value));
     let readings =
         fields.readings.iter().filter(is_own).map(|own| Reading { flag: flag(own), ..own.clone() }).map(|reading| {
             match scope.earlier {
@@ -102,7 +103,7 @@ pub(crate) fn drafts<'a>(
     let asides = || fields.asides.iter().filter(|aside| is_latin(aside.text()) && !mentions_method(aside.text()));
     // `IDL` just before `Cholesterol` is no code.
     let is_prefix = |word: &Token<'_>| {
-        let is_close = name.left - word.bounds.right < 0.9 * word.em() && word.is_beside(&entry.name_lines[0][0]);
+        let is_close = name.left - word.bounds.right < 0.9 * word.em() && word.is_on_line_of(&entry.name_lines[0][0]);
         is_close && !word.is_flag() && word.text().chars().filter(|c| c.is_alphabetic()).count() > 1
     };
     let draft = |reading: Reading<'a>| Draft {
@@ -172,7 +173,7 @@ impl<'a> Naming<'a> {
             (entry.name.clone(), entry.parsed.clone(), entry.other_names.clone());
         // `Direct` under `Bilirubin`, and `IgG` under `Rubella` unless its unit is that of total IgG.
         let unit = entry.fields.unit().map(|unit| unit.text()).or(split_unit(&entry.name).map(|(_, unit)| unit));
-        let generic = Meaning::of(without_unit(&name)).is(Sense::Generic) || is_minutes(&name);
+        let generic = Senses::of(without_unit(&name)).is(Sense::Generic) || is_minutes(&name);
         let leans = generic && unit.is_none_or(|unit| parsed.fits(unit) != Some(true));
         let short = !parsed.is_known() && lexicon::words(&name).count() <= 3;
         if let Some(section) = section.filter(|section| (generic || short) && *section != name) {
@@ -212,7 +213,7 @@ fn without_small_print(name: &[Token<'_>]) -> Option<String> {
 
 /// The row's own words, line by line, and the box around them.
 fn text_and_bounds(entry: &Entry<'_, '_>) -> (String, Rect) {
-    let others = entry.name_lines.iter().copied().filter(|line| !line[0].is_beside(&entry.own[0]));
+    let others = entry.name_lines.iter().copied().filter(|line| !line[0].is_on_line_of(&entry.own[0]));
     let mut lines: Vec<&[Token<'_>]> = others.chain([entry.own]).collect();
     lines.sort_by(|a, b| a[0].baseline().total_cmp(&b[0].baseline()));
     let text = lines.iter().map(|line| printed(line)).collect::<Vec<_>>().join(" ");

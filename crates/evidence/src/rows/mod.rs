@@ -1,4 +1,4 @@
-//! Entries written out as rows, in the document's own number format and dates.
+//! Turns entries into rows, applying the document's number format and dates.
 
 mod calendar;
 mod dating;

@@ -1,4 +1,4 @@
-//! What rows are to each other: one result printed twice, or a series with its latest.
+//! Relates rows to each other: marks results that are printed twice, and the earlier results of a series.
 
 use chartgate_terms::{Number, Unit, convert, fold};
 use foldhash::{HashMap, HashMapExt, HashSet};
@@ -7,7 +7,7 @@ use jiff::civil::{Date, Time};
 use super::draft::Draft;
 use crate::Row;
 
-/// `drafts` are those that `rows` were made from, in the same order.
+/// Marks repeats and earlier results. `drafts` and `rows` correspond by index.
 pub(crate) fn relate(rows: &mut [Row], drafts: &[Draft<'_>]) {
     let names: Vec<String> = rows.iter().map(|row| fold(&row.analyte)).collect();
     offer_short_names(rows, drafts, &names);

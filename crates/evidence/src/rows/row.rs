@@ -1,4 +1,4 @@
-//! Drafts to rows, once the whole document has said how it writes numbers and dates.
+//! Turns drafts into rows, once the document's number format and dates are known.
 
 use super::calendar::Calendar;
 use super::dating::set_date;
@@ -16,9 +16,9 @@ pub(crate) fn rows<'a>(drafts: &[Draft<'a>], calendar: &Calendar<'a>, answer: Op
     drafts.iter().map(|draft| row(draft, calendar, answer, usual, dashes_flag)).collect()
 }
 
-/// Whether the report shows that a dash before a value is a low flag, and not a separator: most rows have none, and
-/// it flags with `+`, or keeps its dashes in a column of flags, or puts one before a value that is under its range.
-/// Signs are also the custom where decimal commas are.
+/// Whether this report uses a dash before a value as a low flag, and not as a separator. Most rows must have no dash.
+/// And the report must flag with `+`, keep its dashes in a column, put one before a low value, or use decimal commas,
+/// where this is the custom.
 fn dashes_flag(drafts: &[Draft<'_>]) -> bool {
     let flagged = || drafts.iter().filter_map(|draft| Some((draft.reading.flag?, &draft.reading)));
     let proves = |(flag, reading): (Token<'_>, &Reading<'_>)| {
@@ -79,7 +79,7 @@ fn row(
     }
     set_flag(&mut row, draft, dashes_flag);
     let date = set_date(&mut row, draft, calendar);
-    if let Some((word, doubt)) = date.and_then(|date| date.strip.doubt(&date.at())) {
+    if let Some((word, doubt)) = date.and_then(|date| date.flat.doubt(&date.at())) {
         row.findings.push(TEXT_DOUBTFUL.says(format!("the row has \"{word}\", but {doubt}")));
     }
     row
@@ -106,7 +106,7 @@ fn agreed<'a>(numerals: impl Iterator<Item = Numeral<'a>>) -> Option<DecimalMark
 pub(crate) fn spelled(tokens: &[Token<'_>]) -> String {
     let mut text = String::new();
     for (at, token) in tokens.iter().enumerate() {
-        if at > 0 && (tokens[at - 1].end != token.start || !tokens[at - 1].is_beside(token)) {
+        if at > 0 && (tokens[at - 1].end != token.start || !tokens[at - 1].is_on_line_of(token)) {
             text.push(' ');
         }
         text.push_str(&token.text().replace('\t', " "));
@@ -116,7 +116,7 @@ pub(crate) fn spelled(tokens: &[Token<'_>]) -> String {
 
 fn set_number(row: &mut Row, numeral: Numeral<'_>, mark: Option<DecimalMark>, range: Option<&Band<'_>>) {
     let settled = numeral.settled(mark);
-    // A format that puts the value a thousand times from its range, where the other would not, is not trusted.
+    // Distrust the decimal mark if it puts the value far from its range and the other mark would not.
     let contradicted =
         range.zip(settled.as_ref().and_then(|value| value.parse::<f64>().ok())).is_some_and(|(band, size)| {
             let distance = |size| band.distance(size, mark.unwrap_or(DecimalMark::Dot));
@@ -153,7 +153,7 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
     if flag.is_pluses()
         && (flag.start == printed.end || (printed.touches(&flag) && row.unit.is_none() && !draft.range.is_empty()))
         && printed.text().len() == 1
-        && !draft.reading.bands.iter().any(|band| band.first.is_beside(printed))
+        && !draft.reading.bands.iter().any(|band| band.first.is_on_line_of(printed))
     {
         row.value.push_str(flag.text());
         (row.ref_low, row.ref_high) = (None, None);
@@ -166,14 +166,14 @@ fn set_flag(row: &mut Row, draft: &Draft<'_>, dashes_flag: bool) {
         return;
     }
     // Some systems print a minus sign after the number.
-    let trails = flag.is_dash() && flag.is_beside(printed) && flag.start == printed.end;
+    let trails = flag.is_dash() && flag.is_on_line_of(printed) && flag.start == printed.end;
     if let Some(value) = value.filter(|_| trails && !is_low) {
         row.findings.push(VALUE_AMBIGUOUS.says(both(value)).on("value"));
     }
     if flag.is_dash() && !is_low {
         let signed = low.map_or(!flag.follows_gap() || !printed.follows_gap(), |low| low < 0.0);
         let before = !printed.is_bound()
-            && flag.is_beside(printed)
+            && flag.is_on_line_of(printed)
             && flag.end + 1 == printed.start
             && flag.text().chars().count() == 1;
         let may_be_negative = low.is_some()

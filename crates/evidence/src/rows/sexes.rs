@@ -1,4 +1,4 @@
-//! Ranges that are printed for each sex.
+//! Picks the patient's range where one is printed for each sex.
 
 use super::draft::Draft;
 use crate::Sex;
@@ -6,7 +6,7 @@ use crate::lexicon::Sense;
 use crate::tokens::Token;
 use crate::tokens::ranges::{Band, Label};
 
-/// Leaves a row the ranges of the `patient`'s sex. With none known, neither sex's range is the row's own.
+/// Keeps only the ranges for the `patient`'s sex. If that is unknown, both are kept and neither is the row's own range.
 pub(crate) fn narrow(draft: &mut Draft<'_>, patient: Option<Sex>) {
     let bands = &mut draft.reading.bands;
     let Some(sexes) = (bands.len() > 1).then(|| sexes(&draft.range, bands)).flatten() else { return };
@@ -17,9 +17,10 @@ pub(crate) fn narrow(draft: &mut Draft<'_>, patient: Option<Sex>) {
     }
 }
 
-/// The sex of each band, if each has one and both occur. A label stands after its band, or before all that it heads.
+/// The sex of each band, if each has one and both sexes occur. Labels come either after each band or before a group of
+/// them.
 fn sexes(range: &[Token<'_>], bands: &[Band<'_>]) -> Option<Vec<Sex>> {
-    // `M` is a man beside `F`, and a woman beside `H`.
+    // `M` means male beside `F`, but female (mujer) beside `H` (hombre).
     let m = match (range.iter().any(|token| named(token) == Some(Sex::Female)), range.iter().find_map(named)) {
         (true, _) => Sex::Male,
         (false, other) => other.map(|_| Sex::Female)?,

@@ -1,11 +1,12 @@
-//! The numbers that an explained report scatters over its page to point at its notes.
+//! Detects call-outs: the numbers 1, 2, 3 that an annotated sample report uses to point at its notes.
 
 use chartgate_reader::Word;
 
 use crate::geometry::Stacks;
 use crate::lines::Line;
 
-/// The font size of a page's call-outs: in that size, the only figures are 1, 2, 3 and so on, and not in one column.
+/// The font size of a page's call-outs. In that size the only numbers are 1, 2, 3 and so on, and they are not in one
+/// column.
 pub(crate) fn size(lines: &[Line<'_>]) -> Option<f32> {
     let words = || lines.iter().flat_map(|line| line.words.iter().copied()).filter(|word| word.script.is_none());
     let counts_up = |size: &f32| {

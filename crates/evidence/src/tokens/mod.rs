@@ -1,32 +1,32 @@
-//! A line's text as typed tokens: dates, ranges, numbers, units, flags and words.
+//! Splits a line into typed tokens: dates, ranges, numbers, units, flags and words.
 
 mod callouts;
+mod flat_line;
 pub mod numerals;
 pub mod ranges;
 pub mod scan;
-mod strip;
 mod token;
 
 use std::ops::Range;
 
 use jiff::ToSpan;
 
-use self::strip::BREAK;
-pub(crate) use self::strip::{Strip, is_unclosed};
+use self::flat_line::BREAK;
+pub(crate) use self::flat_line::{FlatLine, is_unclosed};
 pub(crate) use self::token::*;
 use crate::dates::{PrintedDate, find_dates, time_of_day};
 
-/// A longer line is no row, and the work on a row grows faster than its length.
+/// Longer lines are skipped. None is a row, and the work grows faster than the length.
 const LINE_BYTES_MAX: usize = 1000;
 
-pub(crate) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
-    let text = if strip.text.len() > LINE_BYTES_MAX { "" } else { strip.text.as_str() };
+pub(crate) fn tokens<'a>(flat: &'a FlatLine<'a>) -> Vec<Token<'a>> {
+    let text = if flat.text.len() > LINE_BYTES_MAX { "" } else { flat.text.as_str() };
     let mut dates = dates(text).peekable();
     let mut tokens: Vec<Token<'a>> = Vec::new();
-    let (mut start, mut opens, mut depth, mut numbered) = (0, true, 0_u32, false);
+    let (mut start, mut starts_cell, mut depth, mut numbered) = (0, true, 0_u32, false);
     while let Some(first) = text[start..].chars().next() {
         if first.is_whitespace() {
-            (opens, depth) = if first == BREAK { (true, 0) } else { (opens, depth) };
+            (starts_cell, depth) = if first == BREAK { (true, 0) } else { (starts_cell, depth) };
             start += first.len_utf8();
             continue;
         }
@@ -34,7 +34,7 @@ pub(crate) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
         let limit = dates.peek().map_or(text.len(), |(at, _)| at.start);
         let (length, kind) = match dates.peek() {
             Some((at, date)) if at.start == start => (at.len(), Kind::Date(*date)),
-            _ => scan::next(&text[start..limit], opens, numbered),
+            _ => scan::next(&text[start..limit], starts_cell, numbered),
         };
         let end = start + length;
         // `1.01)` may be 1.0 with a footnote.
@@ -42,13 +42,13 @@ pub(crate) fn tokens<'a>(strip: &'a Strip<'a>) -> Vec<Token<'a>> {
         let kind = if unopened && matches!(kind, Kind::Number(..) | Kind::Range(..)) { Kind::Word } else { kind };
         let closes = kind == Kind::Mark && matches!(first, ')' | ']');
         let bracketed = depth > 0;
-        tokens.push(Token { kind, strip, start, end, bounds: strip.bounds(&(start..end)), opens, bracketed });
+        tokens.push(Token { kind, flat, start, end, bounds: flat.bounds(&(start..end)), starts_cell, bracketed });
         depth = (depth + u32::from(kind == Kind::Mark && matches!(first, '(' | '['))).saturating_sub(closes.into());
         numbered |= matches!(kind, Kind::Number(..));
         // `A : G ratio` is one name, and `Glucose: 95` is two cells.
         let colon = kind == Kind::Mark && matches!(first, ':' | '=') && depth == 0;
         let value_follows = text[end..].trim_start().starts_with(|c: char| !c.is_alphabetic());
-        opens = colon && (opens || value_follows || !text[..start].ends_with(' ') || start > 4);
+        starts_cell = colon && (starts_cell || value_follows || !text[..start].ends_with(' ') || start > 4);
         start = end;
     }
     tokens

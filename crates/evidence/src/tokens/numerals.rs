@@ -1,8 +1,8 @@
-//! Numbers as they are printed, and what they mean once the decimal mark is known.
+//! Parses printed numbers, which can have two values until the decimal mark is known.
 
 use crate::DecimalMark;
 
-/// A sign, digits, and the marks between them.
+/// A number as printed: its sign, digits and separators.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Numeral<'a>(pub &'a str);
 
@@ -34,7 +34,7 @@ impl<'a> Numeral<'a> {
         .then_some(numeral)
     }
 
-    /// A dot decimal with the printed digits, if `mark` is the decimal mark.
+    /// The number with a decimal dot and no grouping, if it is valid with `mark` as its decimal mark.
     pub fn with(self, mark: DecimalMark) -> Option<String> {
         if let Some((_, power)) = power_of_ten(self.0) {
             return Some(format!("1{}", "0".repeat(power)));
@@ -58,7 +58,7 @@ impl<'a> Numeral<'a> {
         Some(plain)
     }
 
-    /// Its one meaning, using `mark` only where it has two.
+    /// Its value as text, if it has only one or `mark` decides between the two.
     pub fn settled(self, mark: Option<DecimalMark>) -> Option<String> {
         match (self.readings(), mark) {
             ([Some(only), None] | [None, Some(only)], _) => Some(only),
@@ -82,7 +82,7 @@ impl<'a> Numeral<'a> {
         [self.with(DecimalMark::Dot), self.with(DecimalMark::Comma)]
     }
 
-    /// The sizes that it could have.
+    /// Its possible values.
     pub fn sizes(self) -> impl Iterator<Item = f64> + Clone {
         self.readings().map(|reading| reading?.parse().ok()).into_iter().flatten()
     }

@@ -1,9 +1,9 @@
-//! Reference ranges: one, one for each unit, or several bands by sex, age or risk.
+//! Parses reference ranges: a single one, one for each unit, or several bands by sex, age or risk.
 
 use super::numerals::Numeral;
 use super::token::{Kind, Token};
 use crate::geometry::overlap;
-use crate::lexicon::{self, Meaning, Sense, mentioned};
+use crate::lexicon::{self, Sense, Senses, mentioned};
 use crate::{Comparator, DecimalMark};
 
 #[derive(Clone)]
@@ -30,9 +30,9 @@ impl<'a> Band<'a> {
         self.low.into_iter().chain(self.high)
     }
 
-    /// Whether the token is one of those that spell it.
+    /// Whether the token is part of this range's text.
     pub fn has(&self, token: &Token<'_>) -> bool {
-        token.is_beside(&self.first) && (self.first.start..self.last.end).contains(&token.start)
+        token.is_on_line_of(&self.first) && (self.first.start..self.last.end).contains(&token.start)
     }
 
     /// How many powers of ten lie between `size` and the range.
@@ -53,14 +53,14 @@ pub(crate) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
     let mut label = Label::None;
     let mut at = 0;
     while let Some(token) = tokens.get(at) {
-        let same_line = at > 0 && tokens[at - 1].is_beside(token);
+        let same_line = at > 0 && tokens[at - 1].is_on_line_of(token);
         let Some((length, low, high)) = limits(&tokens[at..]) else {
-            let trails = bands.last_mut().filter(|band| band.last.is_beside(token));
+            let trails = bands.last_mut().filter(|band| band.last.is_on_line_of(token));
             let leads = || {
                 tokens[at..]
                     .iter()
                     .take(12)
-                    .take_while(|later| later.is_beside(token))
+                    .take_while(|later| later.is_on_line_of(token))
                     .any(|later| later.is_range() || later.is_number())
             };
             match trails {
@@ -81,7 +81,7 @@ pub(crate) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
         at += length;
         if tokens.get(at).is_some_and(|next| {
             let labels = tokens.get(at + 1).is_some_and(|colon| colon.text() == ":");
-            (next.text().len() > 1 || labels) && Meaning::of(next.text()).is(Sense::Period)
+            (next.text().len() > 1 || labels) && Senses::of(next.text()).is(Sense::Period)
                 || matches!(next.text(), "J" | "a" | "y") && next.bracketed
         }) {
             label = if token.bracketed { label } else { Label::Other };
@@ -95,7 +95,7 @@ pub(crate) fn bands<'a>(tokens: &[Token<'a>]) -> Vec<Band<'a>> {
         (a.low, a.high, a.label) == (b.low, b.high, b.label)
             && a.label == Label::None
             && a.unit.is_none()
-            && !a.first.is_beside(&b.first)
+            && !a.first.is_on_line_of(&b.first)
     });
     if bands.is_empty() {
         bands.extend(bare_limits(tokens));
@@ -108,10 +108,10 @@ fn bare_limits<'a>(tokens: &[Token<'a>]) -> Option<Band<'a>> {
     let figures: Vec<Token<'a>> =
         tokens.iter().filter(|token| token.kind != Kind::Mark && !token.is_unit()).copied().collect();
     let (first, last) = (*figures.first()?, *figures.last()?);
-    // Limits in two columns are printed alike.
+    // Limits in two separate columns have the same number of decimals.
     let places = |token: &Token<'_>| token.text().rsplit_once(['.', ',']).map_or(0, |(_, decimals)| decimals.len());
     let is_close = last.bounds.left - first.bounds.right < 3.5 * first.em();
-    let near = first.is_beside(&last) && (is_close || places(&first) == places(&last) || first.text() == "0");
+    let near = first.is_on_line_of(&last) && (is_close || places(&first) == places(&last) || first.text() == "0");
     let (low, high) = match (figures.len(), first.numeral()?, last.numeral()?) {
         (1, _, high) if high.is_negative() => (None, high.unsigned()),
         (2, low, high) if near && low.can_precede(high) => (Some(low), high),
@@ -128,7 +128,7 @@ pub(crate) fn own<'b, 'a>(bands: &'b [Band<'a>]) -> Option<&'b Band<'a>> {
             let alone = |label| first.label == label && rest.iter().all(|band| band.label != label);
             // A table of grades under the row is not in its range's column.
             let is_apart = |band: &Band<'_>| {
-                !band.first.is_beside(&first.first)
+                !band.first.is_on_line_of(&first.first)
                     && overlap(&band.first.bounds, &first.first.bounds) < -6.0 * first.first.em()
             };
             let apart = first.label == Label::None && rest.iter().all(is_apart);
@@ -138,7 +138,7 @@ pub(crate) fn own<'b, 'a>(bands: &'b [Band<'a>]) -> Option<&'b Band<'a>> {
     }
 }
 
-/// The place of the one band that is called normal, among grades that divide one scale.
+/// The index of the one band labelled normal, if the bands divide one scale without overlapping.
 pub(crate) fn normal(bands: &[Band<'_>], mark: Option<DecimalMark>) -> Option<usize> {
     let mut normals = (0..bands.len()).filter(|&at| bands[at].label == Label::Normal);
     let only = normals.next().filter(|_| normals.next().is_none())?;
@@ -151,7 +151,7 @@ pub(crate) fn normal(bands: &[Band<'_>], mark: Option<DecimalMark>) -> Option<us
 
 /// The range that starts `tokens`: one token, or two numbers with a dash or `to` between them.
 fn limits<'a>(tokens: &[Token<'a>]) -> Option<(usize, Option<Numeral<'a>>, Option<Numeral<'a>>)> {
-    let joins = |token: &Token<'_>| token.is_dash() || Meaning::of(token.text()).is(Sense::To);
+    let joins = |token: &Token<'_>| token.is_dash() || Senses::of(token.text()).is(Sense::To);
     let unit_first = usize::from(tokens.get(1).is_some_and(Token::is_unit));
     match (tokens.first()?.kind, &tokens[1 + unit_first..]) {
         (Kind::Range(low, high), _) => Some((1, Some(low), Some(high))),
@@ -162,7 +162,10 @@ fn limits<'a>(tokens: &[Token<'a>]) -> Option<(usize, Option<Numeral<'a>>, Optio
         }
         // `- 0.5` and `60 -` leave the other limit open.
         (Kind::Sign, [high, ..])
-            if tokens[0].is_dash() && tokens[0].opens && high.is_plain_number() && high.is_beside(&tokens[0]) =>
+            if tokens[0].is_dash()
+                && tokens[0].starts_cell
+                && high.is_plain_number()
+                && high.is_on_line_of(&tokens[0]) =>
         {
             Some((2, None, high.numeral()))
         }
@@ -180,7 +183,7 @@ fn label_of(token: &Token<'_>) -> Label {
         Some(_) => Label::Other,
         None if matches!(text, "♂" | "♀") => Label::Other,
         None if lexicon::words(text).count() == 0 || token.is_unit() => Label::None,
-        None if Meaning::of(text).is_any(&[Sense::RangeColumn, Sense::From, Sense::Link, Sense::ValueColumn]) => {
+        None if Senses::of(text).is_any(&[Sense::RangeColumn, Sense::From, Sense::Link, Sense::ValueColumn]) => {
             Label::None
         }
         None if text.len() <= 2 && text != "N" => Label::Other,

@@ -1,26 +1,28 @@
-//! The token that starts some text.
+//! Recognises the next token in a line.
 
 use chartgate_terms::{Flag, Unit, is_test_name, word_result};
 
+use super::flat_line::BREAK;
 use super::numerals::Numeral;
-use super::strip::BREAK;
 use super::token::{Kind, Phrase};
 use crate::Comparator;
-use crate::lexicon::{Meaning, Sense, leading};
+use crate::lexicon::{Sense, Senses, leading};
 
 const UNIT_WORDS_MAX: usize = 4;
 const COMPARATOR_BYTES_MAX: usize = 28;
 const PHRASE_WORDS_MAX: usize = 4;
 
-/// Its length and kind. It `opens` a cell or not, and the line is `numbered` if a number has come before.
-pub(crate) fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>) {
+/// The length and kind of the token that starts `text`. `opens` means that it starts a cell, and `numbered` that a
+/// number came earlier on the line.
+pub(crate) fn next(text: &str, starts_cell: bool, numbered: bool) -> (usize, Kind<'_>) {
     let word = &text[..word_length(text)];
     if let Some(mark) = text.chars().next().filter(|_| word.is_empty()) {
         return (mark.len_utf8(), Kind::Mark);
     }
     let lettered = word.starts_with(char::is_alphabetic);
-    // Magnesium is not milligrams, nor potassium thousands.
-    let symbol = word.len() <= 3 && word.starts_with(char::is_uppercase) && !numbered && opens && is_test_name(word);
+    // `Mg` and `K` at the start of a row are tests, not units.
+    let symbol =
+        word.len() <= 3 && word.starts_with(char::is_uppercase) && !numbered && starts_cell && is_test_name(word);
     if let Some(length) = bracketed_power(text).or_else(|| factor(text).filter(|_| numbered)) {
         return (length, Kind::Unit);
     }
@@ -38,8 +40,8 @@ pub(crate) fn next(text: &str, opens: bool, numbered: bool) -> (usize, Kind<'_>)
             .or_else(|| range(text))
             .or_else(|| bound(text))
             .or_else(|| open_ended(text))
-            .or_else(|| number(text, opens).map(|numeral| (numeral.0.len(), Kind::Number(None, numeral))))
-            .or_else(|| dashed_number(text).filter(|_| opens && !numbered))
+            .or_else(|| number(text, starts_cell).map(|numeral| (numeral.0.len(), Kind::Number(None, numeral))))
+            .or_else(|| dashed_number(text).filter(|_| starts_cell && !numbered))
             .or_else(|| sign(word))
             .or_else(|| glued_sign(text))
             .or_else(|| unit(text).filter(|_| !word.starts_with(|c: char| c.is_ascii_digit())))
@@ -82,13 +84,13 @@ fn word_ends(text: &str, most: usize) -> Vec<usize> {
     ends
 }
 
-fn number(text: &str, opens: bool) -> Option<Numeral<'_>> {
+fn number(text: &str, starts_cell: bool) -> Option<Numeral<'_>> {
     let close = Numeral::scan(text, false)?;
     // `4 500` is one number at the start of a cell or before `/mm3`; `139 135 - 145` is a value and a range.
     let grouped = Numeral::scan(text, true).filter(|spaced| {
         let rest = text[spaced.0.len()..].trim_start_matches(' ');
         spaced.0.len() > close.0.len()
-            && (spaced.0.contains(" 0") || rest.starts_with('/') || (opens && spaced.0.len() <= 10))
+            && (spaced.0.contains(" 0") || rest.starts_with('/') || (starts_cell && spaced.0.len() <= 10))
             && upper_limit(&text[spaced.0.len()..]).is_none()
     });
     let numeral = grouped.unwrap_or(close);
@@ -104,10 +106,10 @@ fn dashed_number(text: &str) -> Option<(usize, Kind<'_>)> {
     is_closed.then_some((numeral.0.len(), Kind::Number(None, numeral)))
 }
 
-/// Whether what touches a number leaves it one: a unit or a flag does, the `-OH` of `25-OH` does not.
+/// Whether the text after a number lets it be a number. A unit or flag does; the `-OH` of `25-OH` does not.
 fn ends_well(rest: &str) -> bool {
     let word = &rest[..word_length(rest)];
-    let is_ordinal = |after: &str| Meaning::of(&after[..word_length(after)]).is_any(&[Sense::Band, Sense::Period]);
+    let is_ordinal = |after: &str| Senses::of(&after[..word_length(after)]).is_any(&[Sense::Band, Sense::Period]);
     // `20:4` and `2. trimester`.
     if rest.strip_prefix(':').is_some_and(|after| after.starts_with(|c: char| c.is_ascii_digit()))
         || rest.strip_prefix(". ").is_some_and(is_ordinal)
@@ -121,7 +123,7 @@ fn ends_well(rest: &str) -> bool {
         || (!word.starts_with('-') && !word.starts_with(|c: char| c.is_ascii_digit()) && unit(rest).is_some())
 }
 
-/// After a dash or `to`: how far the upper limit ends, and the limit.
+/// Parses a dash or `to` and an upper limit. Returns the bytes used and the limit.
 fn upper_limit(text: &str) -> Option<(usize, Numeral<'_>)> {
     let rest = text.trim_start_matches(' ');
     let link = rest.len() - rest.trim_start_matches(char::is_alphabetic).len();
@@ -129,7 +131,7 @@ fn upper_limit(text: &str) -> Option<(usize, Numeral<'_>)> {
         Some(after) => after,
         // `2.5 E+06` has an exponent, and no Portuguese `and`.
         None if rest.starts_with(['E', 'e']) && rest[1..].starts_with(['+', '-']) => return None,
-        None if link > 0 && Meaning::of(&rest[..link]).is(Sense::To) => &rest[link..],
+        None if link > 0 && Senses::of(&rest[..link]).is(Sense::To) => &rest[link..],
         None => return None,
     };
     let after = after.trim_start_matches([' ', '<', '≤', '=']);
@@ -148,7 +150,7 @@ fn range(text: &str) -> Option<(usize, Kind<'_>)> {
     })
 }
 
-/// The sign of `>3.5 - <5.1`, or a flag before a range: neither makes a bound of the lower limit.
+/// The length of a sign before a range, as in `>3.5 - <5.1`. It must not turn the lower limit into a bound.
 fn sign_before_range(text: &str) -> Option<usize> {
     let (comparator, rest) = Comparator::split(text);
     comparator.and_then(|_| range(rest)).map(|_| text[..text.len() - rest.len()].trim_end().len())
@@ -160,7 +162,7 @@ fn open_ended(text: &str) -> Option<(usize, Kind<'_>)> {
     let rest =
         Some(text[numeral.0.len()..].trim_start_matches(' ')).filter(|rest| rest.starts_with(char::is_alphabetic))?;
     let end = word_ends(rest, 2).pop()?;
-    let comparator = match Meaning::of(&rest[..end]) {
+    let comparator = match Senses::of(&rest[..end]) {
         meaning if meaning.is(Sense::OrMore) => Comparator::AtLeast,
         meaning if meaning.is(Sense::OrLess) => Comparator::AtMost,
         _ => return None,
@@ -241,7 +243,7 @@ fn unit(text: &str) -> Option<(usize, Kind<'_>)> {
     let is_unit =
         |text: &str| (text.len() <= 12 || text.contains('/') || text.contains(" per ")) && Unit::parse(text).is_some();
     let longest = ends.clone().next()?;
-    // What a share is of may be any word: `% of total Hgb`.
+    // Any words may follow a percentage's `of`: `% of total Hgb`.
     let is_share =
         |end: usize| text[..end].contains(" of ") && text[end..longest].chars().all(|c| c == ' ' || c.is_alphabetic());
     ends.find(|end| is_unit(&text[..*end])).map(|end| (if is_share(end) { longest } else { end }, Kind::Unit))
@@ -291,7 +293,7 @@ fn words(text: &str) -> Option<(usize, Kind<'static>)> {
         {
             return None;
         }
-        let meaning = Meaning::of(words);
+        let meaning = Senses::of(words);
         let phrase = Phrase {
             result: meaning.is(Sense::WordResult) || word_result(words).is_some(),
             flag: meaning.is(Sense::Flag) || Flag::parse(words).is_some(),

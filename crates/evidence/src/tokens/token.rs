@@ -1,16 +1,16 @@
-//! A token, and runs of them.
+//! The token type, and helpers for slices of tokens.
 
 use std::ops::Range;
 
 use chartgate_reader::{Rect, Word};
 
+use super::flat_line::{BREAK, FlatLine};
 use super::numerals::Numeral;
-use super::strip::{BREAK, Strip};
 use crate::Comparator;
 use crate::dates::PrintedDate;
-use crate::lexicon::{Meaning, Sense, leading};
+use crate::lexicon::{Sense, Senses, leading};
 
-/// A method is printed smaller than this part of its test's size.
+/// Text below this fraction of another's font size counts as smaller, as a method is beside its test.
 pub(crate) const SMALLER: f32 = 0.95;
 
 /// A token's line, and its start in it.
@@ -19,12 +19,12 @@ pub(crate) type TokenId = (usize, usize);
 #[derive(Clone, Copy)]
 pub(crate) struct Token<'a> {
     pub kind: Kind<'a>,
-    pub strip: &'a Strip<'a>,
+    pub flat: &'a FlatLine<'a>,
     pub start: usize,
     pub end: usize,
     pub bounds: Rect,
-    /// It is the first of its cell, or follows a colon.
-    pub opens: bool,
+    /// It starts its cell, or follows a colon.
+    pub starts_cell: bool,
     pub bracketed: bool,
 }
 
@@ -56,7 +56,7 @@ pub(crate) struct Phrase {
 
 impl<'a> Token<'a> {
     pub fn text(&self) -> &'a str {
-        &self.strip.text[self.at()]
+        &self.flat.text[self.at()]
     }
 
     pub fn at(&self) -> Range<usize> {
@@ -64,7 +64,7 @@ impl<'a> Token<'a> {
     }
 
     fn word(&self) -> Option<&'a Word> {
-        self.strip.words(&self.at()).next()
+        self.flat.words(&self.at()).next()
     }
 
     /// The font size.
@@ -73,12 +73,12 @@ impl<'a> Token<'a> {
     }
 
     pub fn baseline(&self) -> f32 {
-        self.strip.line.baseline
+        self.flat.line.baseline
     }
 
-    /// White space or a leader stands before it, and not only a colon.
+    /// Whether a wide gap or a leader comes before it. A colon alone does not count.
     pub fn follows_gap(&self) -> bool {
-        self.start == 0 || self.strip.text[..self.start].ends_with(BREAK)
+        self.start == 0 || self.flat.text[..self.start].ends_with(BREAK)
     }
 
     pub fn is_missing(&self) -> bool {
@@ -162,35 +162,35 @@ impl<'a> Token<'a> {
     }
 
     pub fn means(&self, sense: Sense) -> bool {
-        Meaning::of(self.text()).is(sense)
+        Senses::of(self.text()).is(sense)
     }
 
-    /// They start at one place of one line.
+    /// Whether both start at the same position of the same line.
     pub fn is(&self, other: &Token<'_>) -> bool {
-        self.start == other.start && self.is_beside(other)
+        self.start == other.start && self.is_on_line_of(other)
     }
 
-    /// The same for tokens that start at one place.
+    /// A key that is equal exactly for tokens with the same start on the same line.
     pub fn id(&self) -> TokenId {
-        (std::ptr::from_ref(self.strip).addr(), self.start)
+        (std::ptr::from_ref(self.flat).addr(), self.start)
     }
 
-    /// They are on one line.
-    pub fn is_beside(&self, other: &Token<'_>) -> bool {
-        std::ptr::eq(self.strip.line, other.strip.line)
+    /// Whether both are on the same line.
+    pub fn is_on_line_of(&self, other: &Token<'_>) -> bool {
+        std::ptr::eq(self.flat.line, other.flat.line)
     }
 
     /// `next` follows it after one space at most.
     pub fn touches(&self, next: &Token<'_>) -> bool {
-        self.is_beside(next) && (self.end..self.end + 2).contains(&next.start)
+        self.is_on_line_of(next) && (self.end..self.end + 2).contains(&next.start)
     }
 
     pub fn is_bold(&self) -> bool {
         self.word().is_some_and(|word| word.bold)
     }
 
-    /// They have one size and weight.
-    pub fn looks_like(&self, other: &Token<'_>) -> bool {
+    /// Whether both have the same font size and weight.
+    pub fn has_font_of(&self, other: &Token<'_>) -> bool {
         (self.em() - other.em()).abs() < 0.05 * self.em() && self.is_bold() == other.is_bold()
     }
 }
@@ -198,7 +198,7 @@ impl<'a> Token<'a> {
 /// The text from the first token to the last, which share a line.
 pub(crate) fn text_of<'a>(tokens: &[Token<'a>]) -> &'a str {
     match (tokens.first(), tokens.last()) {
-        (Some(first), Some(last)) => &first.strip.text[first.start..last.end],
+        (Some(first), Some(last)) => &first.flat.text[first.start..last.end],
         _ => "",
     }
 }
@@ -211,7 +211,7 @@ pub(crate) fn spanning<'a>(tokens: &[Token<'a>], kind: Kind<'a>) -> Token<'a> {
 /// The page's own words for some tokens, footnote marks and leaders included.
 pub(crate) fn printed(tokens: &[Token<'_>]) -> String {
     let bounds = bounds_of(tokens);
-    tokens.first().map(|first| first.strip.printed(bounds.left, bounds.right)).unwrap_or_default()
+    tokens.first().map(|first| first.flat.printed(bounds.left, bounds.right)).unwrap_or_default()
 }
 
 pub(crate) fn word_count(tokens: &[Token<'_>]) -> usize {
@@ -227,17 +227,17 @@ pub(crate) fn bounds_of(tokens: &[Token<'_>]) -> Rect {
 }
 
 pub(crate) fn cells<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> + Clone {
-    tokens.chunk_by(|_, next| !next.opens)
+    tokens.chunk_by(|_, next| !next.starts_cell)
 }
 
-/// Cells that a colon does not divide.
+/// Splits tokens into cells at wide gaps only. [`cells`] also splits after a colon.
 pub(crate) fn wide_cells<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> + Clone {
     tokens.chunk_by(|_, next| !next.follows_gap())
 }
 
 /// The longest phrase with one of `senses` at the start of a cell, and how many tokens it takes.
-pub(crate) fn phrase(tokens: &[Token<'_>], senses: &[Sense]) -> Option<(usize, Meaning)> {
-    let own = tokens.iter().enumerate().take_while(|(at, token)| *at == 0 || !token.opens);
+pub(crate) fn phrase(tokens: &[Token<'_>], senses: &[Sense]) -> Option<(usize, Senses)> {
+    let own = tokens.iter().enumerate().take_while(|(at, token)| *at == 0 || !token.starts_cell);
     leading(own.map(|(_, token)| token.text()), senses)
 }
 
@@ -249,7 +249,8 @@ pub(crate) fn leading_numbers<'t, 'a>(fields: &'t [Token<'a>]) -> impl Iterator<
     })
 }
 
-/// `min`, `hours`: a name may have one, as `2 hours` under a tolerance test does, but no result.
+/// Whether it is a unit of time, such as `min` or `hours`. Those appear in names (`Glucose 2 hours`) but not in
+/// results.
 pub(crate) fn is_duration(token: &Token<'_>) -> bool {
-    Meaning::of(token.text()).is_any(&[Sense::Hours, Sense::Period])
+    Senses::of(token.text()).is_any(&[Sense::Hours, Sense::Period])
 }

@@ -1,8 +1,8 @@
 //! DocumentReference and DiagnosticReport: their attached files, and the results that a report contains.
 
-use super::clinical::{self, Context};
+use super::context::Context;
 use super::model::{Attachment, Resource, text};
-use super::{Setting, elements, resource_type};
+use super::{Setting, clinical, elements, resource_type};
 use crate::{Document, Item};
 
 pub(super) fn read(resource: &Resource, context: &Context<'_>) -> Vec<Item> {
@@ -45,11 +45,11 @@ fn document(attachment: &Attachment, context: &Context<'_>) -> Item {
 }
 
 fn result(json: &str, report: &Resource, context: &Context<'_>) -> Result<Vec<Item>, Item> {
-    let mut observation = elements::parse(json, "Observation").map_err(Item::Error)?;
+    let mut observation = elements::parse(json, "Observation").map_err(Item::error)?;
     if observation.meta.is_test_data() && !context.directory.takes_test_data {
         return Err(Item::skip(crate::TEST_DATA));
     }
-    // A contained result has no life apart from its report.
+    // A contained result is withdrawn with its report.
     if is_void(report) {
         observation.status = Some("entered-in-error".into());
     }

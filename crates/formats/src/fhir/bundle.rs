@@ -18,7 +18,7 @@ pub fn write_bundle(
     withheld: &[String],
 ) -> io::Result<()> {
     let exporter = Exporter { store, patient: patient.id() };
-    // References resolve against a server's address, and `.invalid` is reserved for names that are nobody's.
+    // References need a base address, and `.invalid` is reserved so that it is never a real server.
     let server = format!("https://chartgate.invalid/{store}");
     let mut separator = "";
     out.write_all(br#"{"resourceType":"Bundle","type":"collection","entry":["#)?;
@@ -51,7 +51,7 @@ pub fn write_bundle(
     out.write_all(b"\n]}\n")
 }
 
-/// The components of one Observation together, and every other fact alone.
+/// Groups the facts that came from one Observation's components. Every other fact is a group of one.
 fn by_original(facts: &[FactView]) -> Vec<Vec<&FactView>> {
     let mut groups: Vec<Vec<&FactView>> = Vec::new();
     let mut places = HashMap::default();

@@ -1,13 +1,15 @@
-//! Clinical resources to writes. A status that is not understood is an error, never the usual one.
+//! Converts clinical resources to writes. An unknown status is an error, and is never replaced by the default.
 
 use chartgate_core::{Claim, Content, Diagnosis, Kind, Medication, Status, Treatment, Write};
 use serde_json::value::RawValue;
 
-use super::directory::{Directory, Setting, Subject, base, parts};
+use super::context::Context;
 use super::drugs::{self, Drug};
-use super::model::{Resource, text};
-use super::sample::{self, Group};
-use super::{dosage, elements, observation, parse};
+use super::location::parts;
+use super::model::Resource;
+use super::statement::{ReadResult, Statement, no_code, status};
+
+use super::{describe, dosage, elements, observation, parse};
 use crate::item::{NO_VALUE, result_of};
 use crate::{Item, Update, UpdateKind};
 
@@ -22,7 +24,7 @@ pub const CLINICAL_TYPES: [&str; 7] = [
     "AllergyIntolerance",
 ];
 
-/// The most that the writes of one resource may keep of it, all together.
+/// Each write keeps a copy of its resource. This limits the total for one resource.
 const ORIGINAL_BYTES_MAX: usize = 16 << 20;
 
 /// The id of the first DocumentReference that a resource is `derivedFrom`.
@@ -31,58 +33,6 @@ pub fn cited_document(json: &str) -> Option<String> {
         let (_, kind, id) = parts(source.reference.as_deref()?)?;
         (kind == "DocumentReference").then(|| id.to_owned())
     })
-}
-
-pub(super) struct Context<'a> {
-    pub directory: &'a Directory,
-    pub setting: &'a Setting<'a>,
-    pub subject: Subject,
-    pub by_model: bool,
-    /// The DiagnosticReport that contains the resource.
-    pub report: Option<&'a Resource>,
-    pub group: Option<&'a Group>,
-}
-
-/// What a resource, or one of its components, says.
-pub(super) struct Statement {
-    pub content: Content,
-    pub status: Option<Status>,
-    /// It says that the thing did not happen.
-    pub denies: bool,
-    /// A component's place, and what tells it from the rest of its resource.
-    pub part: Option<(usize, String)>,
-    pub unclear: Vec<String>,
-}
-
-pub(super) type Reading = Result<Statement, Item>;
-
-impl Context<'_> {
-    /// The reports and panels that list an Observation.
-    pub fn groups_of(&self, observation: &Resource) -> Vec<&Group> {
-        match self.group {
-            Some(report) => vec![report],
-            None => self.directory.groups_of(observation.id.as_deref(), self.setting),
-        }
-    }
-
-    /// The name that every version of the resource has.
-    pub fn record(&self, resource: &Resource) -> Option<String> {
-        let kind = &resource.resource_type;
-        let Some(id) = text(&resource.id) else {
-            let identifier = resource.identifier.iter().find_map(super::patient::qualified)?;
-            // One order number may be on every result, draw or drug of the order, and none may supersede another.
-            let concepts = [&resource.code, &resource.medication_codeable_concept, &resource.vaccine_code];
-            let drug = || self.directory.drug(resource, resource.medication_reference.as_ref()?, self.setting)?.name;
-            let what = concepts.iter().find_map(|concept| concept.key().or_else(|| concept.name())).or_else(drug);
-            let drawn = resource.effective().filter(|_| kind == "Observation").map_or("", String::as_str);
-            return Some(format!("{kind}?{identifier}#{}#{drawn}", what.unwrap_or_default()));
-        };
-        let away = base(self.setting.full_url).filter(|server| self.directory.is_away(server, self.setting.scope));
-        Some(match resource.meta.exported_by().or(away) {
-            Some(server) => format!("{server}/{kind}/{id}"),
-            None => format!("{kind}/{id}"),
-        })
-    }
 }
 
 pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, context: &Context<'_>) -> Vec<Item> {
@@ -122,10 +72,10 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
         };
         if write.kind() == Kind::Lab {
             let element = statement.part.map_or(resource, |(at, _)| &resource.component[at]);
-            sample::describe(&mut write, &element.code, resource, context);
+            describe::result(&mut write, &element.code, resource, context);
         }
         write.ignored.extend((resource.status.as_deref() == Some("unknown")).then(|| "status: unknown".into()));
-        // What a store exported is a fact there, even if it is that something did not happen.
+        // In a store's export, "did not happen" is itself a fact, and not a retraction.
         Item::version(write, statement.denies && exported_by.is_none())
     };
     let has_lost =
@@ -134,7 +84,8 @@ pub(super) fn read(resource: &Resource, json: &str, record: Option<String>, cont
     if has_lost { with_replacement(items, resource, json, record, context) } else { items }
 }
 
-/// Adds an update for the facts that an earlier version gave, and this one does not. It stands in for a skip.
+/// Adds an update that withdraws the facts which an earlier version of the resource had and this one lacks. It replaces
+/// a skip, if there is one.
 fn with_replacement(
     mut items: Vec<Item>,
     resource: &Resource,
@@ -169,17 +120,11 @@ fn with_replacement(
     items
 }
 
-/// The status that `code` names for this kind of fact; none for `unknown`.
-pub(super) fn status(kind: Kind, code: Option<&str>) -> Result<Option<Status>, Item> {
-    let known = code.filter(|code| *code != "unknown").map(|code| Status::parse(kind, code));
-    known.map(|status| status.ok_or_else(|| Item::error("its status is not one of FHIR R4's"))).transpose()
-}
-
-fn statement(content: Content, status: Option<Status>, denies: bool) -> Reading {
+fn statement(content: Content, status: Option<Status>, denies: bool) -> ReadResult {
     Ok(Statement { content, status, denies, part: None, unclear: Vec::new() })
 }
 
-fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
+fn medication(resource: &Resource, context: &Context<'_>) -> ReadResult {
     let code = resource.status.as_deref();
     if matches!(code, Some("draft" | "intended")) || matches!(resource.intent.as_deref(), Some("proposal" | "option")) {
         return Err(Item::skip("the medication is only proposed or intended"));
@@ -220,7 +165,7 @@ fn medication(resource: &Resource, context: &Context<'_>) -> Reading {
     Ok(Statement { unclear, ..statement(Content::Medication(order), status, denies)? })
 }
 
-fn condition(resource: &Resource) -> Reading {
+fn condition(resource: &Resource) -> ReadResult {
     let condition = resource.code.name().ok_or_else(no_code)?;
     let diagnosis = Diagnosis {
         codings: drugs::codings(&resource.code, Some(&condition)),
@@ -228,7 +173,7 @@ fn condition(resource: &Resource) -> Reading {
         onset: resource.time("date", resource.onset_date_time.as_ref().or(resource.onset_period.start.as_ref())),
         quote: None,
     };
-    // An abated condition is not active, whether or not a status says so. It may have come back since.
+    // An abated condition is inactive unless a status says otherwise, since it may have come back.
     let has_abated = resource.abatement_date_time.as_ref().is_some_and(|json| json.get() != "false");
     let stated = resource.clinical_status.status();
     let is_unsaid = stated.as_deref().is_none_or(|code| code == "unknown");
@@ -240,7 +185,7 @@ fn condition(resource: &Resource) -> Reading {
     Ok(Statement { unclear: unclear.into_iter().collect(), ..statement(Content::Diagnosis(diagnosis), status, false)? })
 }
 
-fn procedure(resource: &Resource) -> Reading {
+fn procedure(resource: &Resource) -> ReadResult {
     let status = match resource.status.as_deref() {
         Some("preparation") => return Err(Item::skip("the procedure has not begun")),
         code if resource.not_done && code != Some("entered-in-error") => Some(Status::Cancelled),
@@ -258,7 +203,7 @@ fn procedure(resource: &Resource) -> Reading {
     statement(Content::Treatment(treatment), status, status == Some(Status::Cancelled))
 }
 
-fn allergy(resource: &Resource) -> Reading {
+fn allergy(resource: &Resource) -> ReadResult {
     let allergy = drugs::allergy(resource).ok_or_else(no_code)?;
     statement(Content::Allergy(allergy), clinical_status(resource)?, false)
 }
@@ -272,10 +217,6 @@ fn clinical_status(resource: &Resource) -> Result<Option<Status>, Item> {
         }
         code => status(Kind::Diagnosis, code),
     }
-}
-
-pub(super) fn no_code() -> Item {
-    Item::error("its code has no text, display or code")
 }
 
 /// The id at the end of a reference.

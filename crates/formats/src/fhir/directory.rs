@@ -6,12 +6,12 @@ use std::sync::{Arc, LazyLock};
 use chartgate_core::Person;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
-use serde_json::value::RawValue;
 
 use super::drugs::Drug;
+use super::location::{Location, Scope, Setting, base, contained, parts};
 use super::model::{self, Header, Reference, Resource, text};
 use super::sample::{Group, Sample};
-use super::{CLINICAL_TYPES, attachment, clinical, elements, nested, parse, patient, resource_type};
+use super::{nested, parse, patient};
 use crate::{Item, Patient, TEST_DATA};
 
 /// An item, with the name of the resource that gave it.
@@ -21,35 +21,17 @@ pub type Named = (Option<String>, Item);
 pub struct Directory {
     /// Each definition is under its own scope and under `Scope::Everywhere`.
     targets: HashMap<Scope, HashMap<String, Arc<Target>>>,
-    /// The server that a bundle's first entry is on. Its ids are used bare; other servers' are qualified.
-    homes: HashMap<Scope, String>,
-    by_model: HashSet<Scope>,
+    /// Each bundle's home server, which is that of its first entry. Ids on it are used bare, and other servers' ids are
+    /// qualified.
+    home_servers: HashMap<Scope, String>,
+    pub(super) by_model: HashSet<Scope>,
     test_data: HashSet<Scope>,
     /// The reports and panels that list each Observation, under the bundle's scope or else `Scope::Everywhere`.
     groups: HashMap<(Scope, String), Vec<Arc<Group>>>,
     pub(super) takes_test_data: bool,
-    /// A resource may be the next version of one that gave more facts. On a server, an update names those itself.
+    /// Treat a resource as possibly replacing an earlier version that had more facts. Only file imports need this,
+    /// since a server's update names those facts itself.
     pub(super) follows_versions: bool,
-}
-
-/// Where a reference is looked up first. Two bundles may use one name for two people.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Scope {
-    #[default]
-    Everywhere,
-    File(usize),
-    Bundle(usize, u64),
-    /// A bundle that is one line or element of a file.
-    Inner(usize, u64),
-}
-
-/// What surrounds a resource. The default suits one that stands alone.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Setting<'a> {
-    pub scope: Scope,
-    pub full_url: Option<&'a str>,
-    /// Stands in where the resource has no subject.
-    pub patient: Option<&'a str>,
 }
 
 #[derive(PartialEq)]
@@ -66,7 +48,7 @@ pub(super) struct Subject {
     pub identifier: String,
     pub person: Option<Person>,
     pub has_other_identifiers: bool,
-    /// What their Patient resource says that holds their writes.
+    /// What was not understood in their Patient resource. It holds all their writes.
     pub unclear: Vec<String>,
 }
 
@@ -124,7 +106,7 @@ impl Directory {
         }
     }
 
-    fn refuses(&self, meta: &model::Meta, setting: &Setting<'_>) -> bool {
+    pub(super) fn refuses(&self, meta: &model::Meta, setting: &Setting<'_>) -> bool {
         !self.takes_test_data && (meta.is_test_data() || self.test_data.contains(&setting.scope))
     }
 
@@ -132,21 +114,21 @@ impl Directory {
     pub fn learn(&mut self, json: &str, setting: &Setting<'_>) -> Named {
         let header = match parse::<Header>(json) {
             Ok(header) => header,
-            Err(why) => return (None, Item::Error(why)),
+            Err(why) => return (None, Item::error(why)),
         };
         let name = header.id.as_ref().map(|id| format!("{}/{id}", header.resource_type));
-        let away = base(setting.full_url).filter(|base| self.is_away(base, setting.scope));
+        let other_server = base(setting.full_url).filter(|base| self.is_other_server(base, setting.scope));
         let mut keys: Vec<String> = setting.full_url.map(str::to_owned).into_iter().collect();
-        keys.extend(name.clone().filter(|_| away.is_none()));
+        keys.extend(name.clone().filter(|_| other_server.is_none()));
         let item = if header.resource_type == "Patient" && self.refuses(&header.meta, setting) {
-            let patient = parse(json).and_then(|resource| patient::read(&resource, setting, away));
+            let patient = parse(json).ok().and_then(|resource| patient::read(&resource, setting, other_server).ok());
             keys.extend(patient.iter().flat_map(Patient::identifiers).map(identifier_key));
             self.define(setting, keys, Target::TestPatient);
             Ok(Item::skip(TEST_DATA))
         } else if header.resource_type == "Patient" {
-            self.learn_person(json, setting, away, keys)
+            self.learn_person(json, setting, other_server, keys)
         } else {
-            parse(json).map(|medication| {
+            parse(json).map_err(String::from).map(|medication| {
                 let mut drug = Drug::of_medication(&medication);
                 drug.unclear = nested::unclear(json, "its Medication's");
                 self.define(setting, keys, Target::Drug(drug));
@@ -160,13 +142,13 @@ impl Directory {
         &mut self,
         json: &str,
         setting: &Setting<'_>,
-        away: Option<&str>,
+        other_server: Option<&str>,
         mut keys: Vec<String>,
     ) -> Result<Item, String> {
         let resource = parse(json)?;
-        let patient = patient::read(&resource, setting, away)?;
+        let patient = patient::read(&resource, setting, other_server)?;
         let patient = self.kept_apart(&patient).unwrap_or(patient);
-        // Twins may have one first number, and each one's resources must keep to them.
+        // Twins may share their first identifier, so fall back on the entry's own URL to keep their resources apart.
         let is_taken = self.find(&identifier_key(&patient.identifier), Scope::Everywhere).is_some();
         let renamed = patient::named_by_entry(&patient, setting).filter(|_| is_taken);
         let is_same_person = |key: &String| matches!(self.find(key, Scope::Everywhere), Some(Target::Patient(owner)) if owner.person.as_ref() == patient.names.first());
@@ -196,24 +178,8 @@ impl Directory {
     /// Call it for each entry of a bundle, in order.
     pub fn learn_base(&mut self, setting: &Setting<'_>) {
         if let Some(base) = base(setting.full_url) {
-            self.homes.entry(setting.scope).or_insert_with(|| base.to_owned());
+            self.home_servers.entry(setting.scope).or_insert_with(|| base.to_owned());
         }
-    }
-
-    /// The items of any resource but a Patient, a Medication or a Bundle. There is always at least one.
-    pub fn read(&self, json: &str, setting: &Setting<'_>) -> Vec<Named> {
-        let items = resource_type(json).and_then(|kind| {
-            let kind = kind.ok_or("it has no resourceType")?;
-            if CLINICAL_TYPES.contains(&&*kind) || matches!(&*kind, "DiagnosticReport" | "DocumentReference") {
-                return Ok(self.interpret(&elements::parse(json, &kind)?, json, setting));
-            }
-            let name = parse::<Header>(json)?.id.map(|id| format!("{kind}/{id}"));
-            if !is_type_name(&kind) {
-                return Err("its resourceType is not spelled as FHIR's are, such as Observation".into());
-            }
-            Ok(vec![(name, Item::Skip(format!("{kind} is not a result, medication, diagnosis, treatment or allergy")))])
-        });
-        items.unwrap_or_else(|why| vec![(None, Item::Error(why))])
     }
 
     /// Two files' patients with one id are not taken for one person on that alone.
@@ -226,28 +192,6 @@ impl Directory {
         let person = earlier.person.clone().unwrap_or_default();
         let is_shared = patient.other_identifiers.iter().any(|other| owner(other).is_some());
         patient.apart_from(person.name.is_some(), !person.born.is_empty()).filter(|_| !is_shared)
-    }
-
-    fn interpret(&self, resource: &Resource, json: &str, setting: &Setting<'_>) -> Vec<Named> {
-        let name = resource.id.as_ref().map(|id| format!("{}/{id}", resource.resource_type));
-        if self.refuses(&resource.meta, setting) {
-            return vec![(name, Item::skip(TEST_DATA))];
-        }
-        let subject = match self.subject(resource, setting) {
-            Ok(subject) => subject,
-            Err(item) => return vec![(name, item)],
-        };
-        let by_model = resource.meta.is_by_model() || self.by_model.contains(&setting.scope);
-        let lists_its_own = resource.resource_type == "DiagnosticReport" && !resource.contained.is_empty();
-        let group = lists_its_own.then(|| parse(json).ok()).flatten().map(|report| Group::of(&report));
-        let context =
-            clinical::Context { directory: self, setting, subject, by_model, report: None, group: group.as_ref() };
-        let items = if CLINICAL_TYPES.contains(&resource.resource_type.as_str()) {
-            clinical::read(resource, json, context.record(resource), &context)
-        } else {
-            attachment::read(resource, &context)
-        };
-        items.into_iter().map(|item| (name.clone(), item)).collect()
     }
 
     pub(super) fn subject(&self, resource: &Resource, setting: &Setting<'_>) -> Result<Subject, Item> {
@@ -268,7 +212,7 @@ impl Directory {
         };
         if let Some(id) = reference.strip_prefix('#') {
             let json = contained(resource, id, "Patient").ok_or_else(not_a_patient)?;
-            let mut inner: model::Patient = parse(json).map_err(Item::Error)?;
+            let mut inner: model::Patient = parse(json).map_err(Item::error)?;
             inner.id = None;
             return match patient::read(&inner, &Setting::default(), None) {
                 Ok(patient) => {
@@ -286,7 +230,7 @@ impl Directory {
         let (key, target) = self.locate(&reference, setting);
         let found = match target {
             Some((_, kind, _)) if kind != "Patient" => Err(not_a_patient()),
-            Some((Some(away), _, id)) => self.patient(&key, setting, Some(format!("{away}|{id}"))),
+            Some((Some(other_server), _, id)) => self.patient(&key, setting, Some(format!("{other_server}|{id}"))),
             Some((None, _, id)) => self.patient(&key, setting, Some(id.to_owned())),
             None => self.patient(&key, setting, key.strip_prefix("urn:uuid:").map(str::to_owned)),
         }?;
@@ -298,7 +242,7 @@ impl Directory {
         {
             return Err(Item::error("its subject's reference and identifier are those of two different patients"));
         }
-        // The import may take a patient whom no file describes for its own, so any name must be compared.
+        // The import may assume that an undescribed patient is its own, so pass on any display name to be compared.
         let is_name = |name: &String| name.contains(' ') && !name.contains(|sign: char| sign.is_ascii_digit());
         let is_open = found.person.is_none() && setting.patient.is_some_and(|named| named != found.identifier);
         let name = is_open.then(|| text(&subject.display).filter(is_name)).flatten();
@@ -324,21 +268,22 @@ impl Directory {
         Some(drug).filter(|drug| drug.name.is_some())
     }
 
-    /// The key to look a reference up by, and its other server, type and id.
+    /// Returns the key to look a reference up by, and its parts. The server is included only if it is not the bundle's
+    /// own.
     fn locate<'a>(&self, reference: &'a str, setting: &Setting<'a>) -> (String, Option<Location<'a>>) {
         let Some((stated, kind, id)) = parts(reference) else { return (reference.to_owned(), None) };
         let server = stated.or(base(setting.full_url));
         let absolute = server.map(|server| format!("{server}/{kind}/{id}"));
-        let away = server.filter(|server| self.is_away(server, setting.scope));
+        let other_server = server.filter(|server| self.is_other_server(server, setting.scope));
         let is_defined = |absolute: &String| self.find(absolute, setting.scope).is_some();
-        // A server that no bundle around it is on, and that no Patient is known from, may be anyone's.
-        let away = away.or(stated.filter(|_| !self.homes.contains_key(&setting.scope)));
-        let key = absolute.filter(|absolute| away.is_some() || is_defined(absolute));
-        (key.unwrap_or_else(|| format!("{kind}/{id}")), Some((away, kind, id)))
+        // Outside a bundle with a home server, an absolute reference may be to any server, so keep it qualified.
+        let other_server = other_server.or(stated.filter(|_| !self.home_servers.contains_key(&setting.scope)));
+        let key = absolute.filter(|absolute| other_server.is_some() || is_defined(absolute));
+        (key.unwrap_or_else(|| format!("{kind}/{id}")), Some((other_server, kind, id)))
     }
 
-    pub(super) fn is_away(&self, server: &str, scope: Scope) -> bool {
-        self.homes.get(&scope).is_some_and(|home| home != server)
+    pub(super) fn is_other_server(&self, server: &str, scope: Scope) -> bool {
+        self.home_servers.get(&scope).is_some_and(|home| home != server)
     }
 
     fn patient(&self, key: &str, setting: &Setting<'_>, otherwise: Option<String>) -> Result<Subject, Item> {
@@ -372,10 +317,8 @@ impl Directory {
     }
 }
 
-type Location<'a> = (Option<&'a str>, &'a str, &'a str);
-
 impl Target {
-    /// Two descriptions of one patient may differ only in what one of them leaves out.
+    /// Whether two definitions agree. For patients, one may lack details that the other has.
     fn is_like(&self, other: &Self) -> bool {
         let (Self::Patient(one), Self::Patient(other)) = (self, other) else { return self == other };
         one.identifier == other.identifier
@@ -401,18 +344,6 @@ impl Subject {
     }
 }
 
-/// The server, type and id of `[SERVER/]Type/id[/_history/version]`.
-pub(super) fn parts(reference: &str) -> Option<Location<'_>> {
-    let unversioned = reference.split_once("/_history/").map_or(reference, |(start, _)| start);
-    let (start, id) = unversioned.rsplit_once('/')?;
-    let (server, kind) = start.rsplit_once('/').map_or((None, start), |(server, kind)| (Some(server), kind));
-    (!id.is_empty() && kind.starts_with(|first: char| first.is_ascii_uppercase())).then_some((server, kind, id))
-}
-
-pub(super) fn base(full_url: Option<&str>) -> Option<&str> {
-    parts(full_url?)?.0
-}
-
 const GROUPS_MAX: usize = 8;
 
 /// A bulk export has its reports and its Observations in different files.
@@ -420,15 +351,6 @@ fn group_scope(scope: Scope) -> Scope {
     if let Scope::File(_) = scope { Scope::Everywhere } else { scope }
 }
 
-fn is_type_name(name: &str) -> bool {
-    matches!(name.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', rest @ ..] if rest.len() < 64 && rest.iter().all(u8::is_ascii_alphabetic))
-}
-
 fn identifier_key(identifier: &str) -> String {
     format!("?{identifier}")
-}
-
-pub(super) fn contained<'a>(resource: &'a Resource, id: &str, kind: &str) -> Option<&'a str> {
-    let is_it = |header: Header| header.resource_type == kind && header.id.as_deref() == Some(id);
-    resource.contained.iter().map(|json| RawValue::get(json)).find(|json| parse(json).is_ok_and(is_it))
 }

@@ -1,9 +1,8 @@
 //! A resource's dosage instructions, in words: how much, how often and for how long.
 
 use chartgate_core::duration_seconds;
-use serde::Deserialize;
 
-use super::model::{Concept, Period, Quantity, Range, Ratio, text};
+use super::model::{Concept, Dosage, Quantity, Range, Ratio, Repeat, text};
 use crate::item::filled;
 
 const DAY_SECONDS: i64 = 86_400;
@@ -24,75 +23,12 @@ const EVENTS: [(&str, &str); 10] = [
     ("PC", "after meals"),
 ];
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Dosage {
-    sequence: Option<i64>,
-    text: Option<String>,
-    pub route: Concept,
-    pub timing: Timing,
-    as_needed_boolean: bool,
-    as_needed_codeable_concept: Concept,
-    dose_and_rate: Vec<Dose>,
-    /// Before R4 the dose was not in `doseAndRate`.
-    #[serde(alias = "quantityQuantity")]
-    dose_quantity: Quantity,
-    #[serde(alias = "quantityRange")]
-    dose_range: Range,
-    rate_quantity: Quantity,
-    rate_ratio: Ratio,
-    patient_instruction: Option<String>,
-    additional_instruction: Option<Box<serde_json::value::RawValue>>,
-    max_dose_per_period: Ratio,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Timing {
-    event: Vec<Option<String>>,
-    pub repeat: Repeat,
-    code: Concept,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub(super) struct Repeat {
-    pub bounds_period: Period,
-    bounds_duration: Quantity,
-    bounds_range: Range,
-    count: Option<f64>,
-    count_max: Option<f64>,
-    duration: Option<f64>,
-    duration_max: Option<f64>,
-    #[serde(alias = "durationUnits")]
-    duration_unit: Option<String>,
-    frequency: Option<f64>,
-    frequency_max: Option<f64>,
-    period: Option<f64>,
-    period_max: Option<f64>,
-    #[serde(alias = "periodUnits")]
-    period_unit: Option<String>,
-    day_of_week: Vec<String>,
-    time_of_day: Vec<String>,
-    when: Vec<String>,
-    offset: Option<f64>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Dose {
-    dose_quantity: Quantity,
-    dose_range: Range,
-    rate_quantity: Quantity,
-    rate_range: Range,
-    rate_ratio: Ratio,
-}
-
 pub(super) fn dose(dosages: &[&Dosage]) -> Option<String> {
     joined(dosages.iter().filter_map(|dosage| text(&dosage.text).or_else(|| dosage.amount())), "; ")
 }
 
-/// With several instructions, each has its own amount and length, so that none is read with another's.
+/// The schedule in words. With several instructions, each step is given its own amount and length, so that they cannot
+/// be mixed up.
 pub(super) fn frequency(dosages: &[&Dosage]) -> Option<String> {
     let [_, _, ..] = dosages else { return dosages.first()?.schedule() };
     let step = |dosage: &&Dosage| {
@@ -182,7 +118,7 @@ impl Repeat {
         })
     }
 
-    /// A length that is only a least one is worded so, and so ends nothing.
+    /// The length in words. A minimum is worded "at least", so that it never ends an order.
     fn length(&self) -> Option<String> {
         let (low, high) = (&self.bounds_range.low, &self.bounds_range.high);
         match (self.bounds_duration.comparator.as_deref(), lasting(&self.bounds_duration), lasting(low), lasting(high))

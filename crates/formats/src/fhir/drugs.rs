@@ -9,7 +9,8 @@ use super::Object;
 use super::model::{Concept, Identifier, Reference, Resource, text};
 use crate::item::filled;
 
-/// A mixture of mixtures is as deep as real ones go, and a Medication may refer to itself.
+/// How deeply Medications may nest. Real ones go no deeper than a mixture of mixtures, and a resource may refer to
+/// itself.
 const DEPTH_MAX: usize = 4;
 const PARTS_MAX: usize = 128;
 /// The id of the Medication that an export puts inside an order.
@@ -31,7 +32,7 @@ pub(super) struct Medication {
 /// R5's concept or reference, or DSTU2's plain reference.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Either {
+struct ConceptOrReference {
     concept: Concept,
     reference: Value,
     display: Option<String>,
@@ -44,7 +45,7 @@ struct Ingredient {
     item_codeable_concept: Concept,
     #[serde(alias = "substanceReference")]
     item_reference: Reference,
-    item: Either,
+    item: ConceptOrReference,
     is_active: Option<bool>,
 }
 
@@ -55,7 +56,7 @@ pub(super) struct Drug {
     pub name: Option<String>,
     pub codings: Vec<Coding>,
     pub parts: Vec<Part>,
-    /// What its Medication says that holds the order.
+    /// What was not understood in its Medication. It holds the order.
     pub unclear: Vec<String>,
     /// The references of the parts that are other Medications, by their place among the parts.
     links: Vec<(usize, String)>,
@@ -85,7 +86,7 @@ impl Drug {
             drug.links.extend(text(&reference.reference).or(inner).map(|target| (drug.parts.len(), target)));
             drug.parts.push(Part { inactive: *is_active == Some(false), ..part });
         }
-        // A part that is not known leaves the order unchecked.
+        // Add an unknown part, so that an order with a modifier extension counts as unchecked.
         drug.parts.extend(medication.modifiers.first().map(|_| Part::default()));
         drug
     }
@@ -157,7 +158,7 @@ pub(super) fn codings(concept: &Concept, name: Option<&str>) -> Vec<Coding> {
 
 /// A fact's name as a concept, with its codings.
 pub(super) fn coded_name(content: &Content) -> Value {
-    let mut concept = super::export::concept(content.name());
+    let mut concept = super::object::concept(content.name());
     if !content.codings().is_empty() {
         concept["coding"] = json!(content.codings());
     }
@@ -181,10 +182,10 @@ pub(super) fn with_drug(resource: Object, content: &Content) -> Object {
         .with("medicationReference", json!({ "reference": format!("#{CONTAINED_ID}") }))
 }
 
-/// FHIR asks a manifestation of each reaction, so one that is known only by its substance says that it has none.
+/// An allergy's reactions. FHIR requires a manifestation, so a reaction with only a substance marks it as absent.
 pub(super) fn reactions(allergy: &Allergy) -> Vec<Value> {
     let absent = json!({ "url": "http://hl7.org/fhir/StructureDefinition/data-absent-reason", "valueCode": "unknown" });
-    let signs = allergy.reaction.iter().map(|sign| json!({ "manifestation": [super::export::concept(sign)] }));
+    let signs = allergy.reaction.iter().map(|sign| json!({ "manifestation": [super::object::concept(sign)] }));
     let parts = allergy.parts.iter().filter(|part| !part.codings.is_empty());
     let substances = parts
         .map(|part| json!({ "substance": { "coding": part.codings }, "manifestation": [{ "extension": [absent] }] }));

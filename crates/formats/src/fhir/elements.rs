@@ -3,7 +3,6 @@
 //! The lists are R4's, with those of DSTU2, STU3 and R5 that mean the same or nothing for a fact. An `extension` is
 //! harmless by definition; what changes a meaning must be a `modifierExtension`.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
@@ -15,6 +14,8 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 
 use super::model::{Meta, Resource};
+use super::nested::{Key, SHOWN_MAX, says_something};
+use crate::JsonError;
 
 const OF_ALL: &str = "resourceType id meta language text contained extension modifierExtension identifier status category \
     subject patient encounter context note notes comment comments basedOn partOf fhir_comments";
@@ -81,7 +82,7 @@ const TEST_LABELS: [&str; 3] = ["HTEST", "TRAIN", "SYSDEV"];
 const DOUBT_LABELS: [&str; 2] = ["UNRELIABLE", "UNCERTREL"];
 
 /// Parses a resource in one pass, and notes on it the elements that its type does not have.
-pub(super) fn parse(json: &str, kind: &str) -> Result<Resource, String> {
+pub(super) fn parse(json: &str, kind: &str) -> Result<Resource, JsonError> {
     static KNOWN: LazyLock<Vec<HashSet<&str>>> = LazyLock::new(|| {
         let names =
             |(_, used, harmless)| [OF_ALL, used, harmless].into_iter().flat_map(str::split_whitespace).collect();
@@ -89,11 +90,12 @@ pub(super) fn parse(json: &str, kind: &str) -> Result<Resource, String> {
     });
     let Some(at) = ELEMENTS.iter().position(|(name, ..)| *name == kind) else { return super::parse(json) };
     let mut reader = serde_json::Deserializer::from_str(json);
-    let resource = reader.deserialize_map(Checked(&KNOWN[at])).and_then(|resource| reader.end().map(|()| resource));
-    resource.map_err(|error| crate::json::why(&error))
+    let resource =
+        reader.deserialize_map(ResourceVisitor(&KNOWN[at])).and_then(|resource| reader.end().map(|()| resource));
+    Ok(resource?)
 }
 
-/// What a resource says that keeps it from being taken as it stands.
+/// The reasons to hold a resource's writes: unknown elements, modifier extensions and doubtful labels.
 pub(super) fn unclear(resource: &Resource, json: &str) -> Vec<String> {
     let mut unclear: Vec<String> = (resource.unknown.iter())
         .map(|name| format!("its element `{name:.40}` is not understood, and may change its meaning"))
@@ -141,7 +143,7 @@ impl Meta {
     }
 }
 
-/// Components are left out: each answers for its own.
+/// Whether any nested element has a modifier extension. Components are skipped, since each is checked separately.
 pub(super) fn has_inner_modifier(json: &str) -> bool {
     static NAME: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new("\"modifierExtension\""));
     fn has_one(value: &Value) -> bool {
@@ -158,9 +160,9 @@ pub(super) fn has_inner_modifier(json: &str) -> bool {
     NAME.find(json.as_bytes()).is_some() && serde_json::from_str(json).map_or(true, |value| has_one(&value))
 }
 
-struct Checked<'a>(&'a HashSet<&'static str>);
+struct ResourceVisitor<'a>(&'a HashSet<&'static str>);
 
-impl<'de> Visitor<'de> for Checked<'_> {
+impl<'de> Visitor<'de> for ResourceVisitor<'_> {
     type Value = Resource;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -168,31 +170,20 @@ impl<'de> Visitor<'de> for Checked<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Resource, A::Error> {
-        let mut watched = Watched { members, known: self.0, unknown: Vec::new() };
+        let mut watched = KnownMembers { members, known: self.0, unknown: Vec::new() };
         let resource = Resource::deserialize(MapAccessDeserializer::new(&mut watched))?;
         Ok(Resource { unknown: watched.unknown, ..resource })
     }
 }
 
 /// Passes an object's known members on, and keeps the names of the rest.
-struct Watched<'a, A> {
+struct KnownMembers<'a, A> {
     members: A,
     known: &'a HashSet<&'static str>,
     unknown: Vec<String>,
 }
 
-#[derive(Deserialize)]
-pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
-
-/// How many unknown members are named.
-pub(super) const SHOWN_MAX: usize = 4;
-
-/// `_status` only holds the extensions of `status`.
-pub(super) fn says_something(name: &str, value: &serde_json::value::RawValue) -> bool {
-    !name.starts_with('_') && !matches!(value.get(), "null" | "[]")
-}
-
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Watched<'_, A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for KnownMembers<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {

@@ -1,4 +1,5 @@
-//! A fact as a resource: its source's own where that still says the same, and otherwise one made from its fields.
+//! Exports a fact as a resource: its source's original if that still says the same, and otherwise one built from its
+//! fields.
 
 use chartgate_core::{Claim, Content, Fact, FactView, Kind, Medication, Status, When, Write};
 use chartgate_terms::{Flag, Number, Unit};
@@ -6,18 +7,12 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::drugs::{coded_name, reactions, with_drug};
+use super::object::concept;
+use super::patient::fhir_identifier;
+use super::stamps::{FROM_REFERENCE, OPEN_CONFLICT, UNCHECKED, model_label};
 use super::{CLINICAL_TYPES, Directory, EXPORTED_BY, LOINC, Object, Setting, TERMINOLOGY, UCUM, WRITTEN};
 use super::{patient_id, resource_type};
 use crate::Notes;
-
-/// The URL of the extension that carries each open conflict.
-pub(super) const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
-
-/// The URL of the extension that says why an order or an allergy was not checked in full.
-pub(super) const UNCHECKED: &str = "urn:chartgate:unchecked";
-
-/// The text of an interpretation that no flag gave, so that it does not come back as one.
-pub(super) const FROM_REFERENCE: &str = "By comparison with the reference range";
 
 /// The only category that is ever given to a resource here.
 pub(super) const LABORATORY: &str = "laboratory";
@@ -25,7 +20,7 @@ pub(super) const LABORATORY: &str = "laboratory";
 /// Makes the resources of one patient. A resource's id is its fact's number.
 #[derive(Clone, Copy)]
 pub struct Exporter<'a> {
-    /// The store's id. Every resource is tagged with it, so that it adds no support when it comes back.
+    /// The store's id. Every resource is tagged with it, so that a re-import is not counted as new evidence.
     pub store: &'a str,
     /// The patient's identifier.
     pub patient: &'a str,
@@ -50,7 +45,7 @@ impl Exporter<'_> {
         self.original(&[view]).unwrap_or_else(|| self.built(view))
     }
 
-    /// The source's resource, if these facts are all that it says. It takes the first fact's number.
+    /// The source's original resource, if it says exactly these facts. Its id becomes the first fact's number.
     pub fn original(&self, views: &[&FactView]) -> Option<Object> {
         let fact = &views.first()?.fact;
         let mut resource: Object = serde_json::from_str(original(fact)?).ok()?;
@@ -59,7 +54,7 @@ impl Exporter<'_> {
         if medication.is_some_and(|drug| !drug.get::<&str>("reference").is_some_and(|id| id.starts_with('#'))) {
             resource = with_drug(resource, fact.content());
         }
-        // Its Specimen resource is not kept, so the reference says what that was.
+        // The Specimen resource is not stored, so put its type in the reference's display.
         if let Some((specimen, kind)) =
             resource.get::<Object>("specimen").zip(fact.content().lab().and_then(|it| it.specimen.as_ref()))
         {
@@ -82,10 +77,31 @@ impl Exporter<'_> {
         (said.len() == views.len() && views.iter().all(is_said)).then_some(resource)
     }
 
+    pub fn patient(&self, patient: &chartgate_core::Patient) -> Object {
+        Object::resource("Patient", &patient_id(self.patient))
+            .with("meta", self.meta(false))
+            .list("identifier", patient.identifiers.iter().map(|identifier| fhir_identifier(identifier)))
+            .list("name", patient.names.iter().map(|name| json!({ "text": name })))
+            .with("gender", patient.sex)
+            .with("birthDate", patient.born.first().filter(|_| patient.born.len() == 1))
+    }
+
+    /// A source's own resource, marked as this store's export and pointing at its patient.
+    pub fn kept(&self, resource: Object) -> Object {
+        let meta = resource.get::<Object>("meta").unwrap_or_default();
+        let mut tags = meta.get::<Vec<Object>>("tag").unwrap_or_default();
+        tags.retain(|tag| tag.get::<&str>("system") != Some(EXPORTED_BY));
+        let resource = resource.with("meta", meta.list("tag", tags.into_iter().chain([self.tag()])));
+        match resource.get::<String>("resourceType").filter(|kind| kind != "Patient") {
+            Some(kind) => resource.with(subject_element(&kind), self.subject()),
+            None => resource,
+        }
+    }
+
     fn built(&self, view: &FactView) -> Object {
         let (fact, kind) = (&view.fact, type_of(&view.fact));
         let (write, status) = (fact.write(), status(view));
-        let mut written = Written::default();
+        let mut written = ExtraFields::default();
         written.add("episode", write.episode.as_deref());
         // A page's time of day is kept beside its date.
         let moment = fact.primary().when().and_then(|when| Some(when.date.to_datetime(when.time?).to_string()));
@@ -145,14 +161,9 @@ impl Exporter<'_> {
     }
 }
 
-/// From a model, only what was checked is kept.
+/// The source's original resource. A model's is never used, since only its checked fields can be trusted.
 pub(super) fn original(fact: &Fact) -> Option<&str> {
     fact.write().original.as_deref().filter(|_| !fact.primary().by_model).map(RawValue::get)
-}
-
-pub(super) fn model_label() -> Value {
-    let system = format!("{TERMINOLOGY}v3-ObservationValue");
-    json!({ "system": system, "code": "AIAST", "display": "Artificial Intelligence asserted" })
 }
 
 /// A concept with one code of one of HL7's systems.
@@ -169,12 +180,6 @@ fn status(view: &FactView) -> Status {
 
 pub(super) fn subject_element(kind: &str) -> &'static str {
     if matches!(kind, "Immunization" | "AllergyIntolerance") { "patient" } else { "subject" }
-}
-
-/// FHIR's strings have no control characters, and its schema allows no white space but spaces, tabs and line ends.
-pub(super) fn concept(text: &str) -> Value {
-    let is_forbidden = |c: char| (c.is_control() || c.is_whitespace()) && !matches!(c, ' ' | '\t' | '\r' | '\n');
-    json!({ "text": text.replace(is_forbidden, " ") })
 }
 
 fn conflicts(view: &FactView) -> impl Iterator<Item = Object> {
@@ -199,7 +204,7 @@ fn extension(url: &str, value: &str) -> Object {
     Object::default().with("url", url).with("valueString", &concept(value)["text"])
 }
 
-fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut Written) -> Object {
+fn observation(resource: Object, claim: &Claim, fact: &Fact, written: &mut ExtraFields) -> Object {
     let loinc = claim.loinc.as_ref().or(fact.meaning().loinc.as_ref());
     let code = Object::default()
         .list("coding", loinc.map(|code| json!({ "system": LOINC, "code": code })))
@@ -283,16 +288,17 @@ fn clinical_status(resource: Object, status: Status, [clinical, verification]: [
         .with("verificationStatus", certainty.map(|code| coded(verification, code)))
 }
 
-/// The fields that no element can hold as they are.
+/// Extensions for the fields that no FHIR element can hold unchanged.
 #[derive(Default)]
-struct Written(Vec<Object>);
+struct ExtraFields(Vec<Object>);
 
-impl Written {
+impl ExtraFields {
     fn add(&mut self, field: &str, value: Option<&str>) {
         self.0.extend(value.map(|value| extension(&format!("{WRITTEN}{field}"), value)));
     }
 
-    /// FHIR allows no time of day without a zone, and none is made up: such a time gives only its day.
+    /// A date or time for a FHIR element. FHIR forbids a time without a zone, so such a time is cut to its day and kept
+    /// whole in an extension.
     fn time(&mut self, field: &str, text: Option<&str>) -> Option<String> {
         let text = text?;
         let when = When::parse(text)?;

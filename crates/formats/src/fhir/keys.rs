@@ -1,6 +1,6 @@
-//! What a search can find a fact's resource by, where the fact's series and day do not show it.
+//! Extra search keys for a fact's resource, beyond its series and day.
 //!
-//! These run for every fact that is stored, so each first looks at the bytes, and parses only what may have something.
+//! These run for every stored fact, so each scans the bytes first and parses only if there may be something to find.
 
 use chartgate_core::Fact;
 use serde::Deserialize;
@@ -20,8 +20,8 @@ pub fn identifier_values(json: &str) -> Vec<String> {
     identified.into_iter().flat_map(|it: Identified| it.identifier).filter_map(|identifier| identifier.value).collect()
 }
 
-/// A result's codes in the shape of LOINC's that its series is not named after: its panel's, a second coding, or one
-/// that a reviewer has mapped to another test.
+/// A result's LOINC-shaped codes other than the one that names its series: its panel's, a second coding, or one that a
+/// reviewer has mapped to another test.
 pub fn other_codes(fact: &Fact) -> Vec<String> {
     #[derive(Deserialize)]
     struct Coded {

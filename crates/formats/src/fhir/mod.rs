@@ -6,22 +6,27 @@
 mod attachment;
 mod bundle;
 mod clinical;
+mod context;
+mod describe;
 mod directory;
 mod dosage;
 mod drugs;
 mod elements;
 mod export;
 mod keys;
+mod location;
 mod model;
 mod nested;
 mod object;
 mod observation;
 mod patient;
 mod provenance;
+mod read;
 mod references;
 mod sample;
 mod search;
 mod stamps;
+mod statement;
 
 use std::borrow::Cow;
 
@@ -30,17 +35,18 @@ use serde_json::value::RawValue;
 
 pub use bundle::write_bundle;
 pub use clinical::{CLINICAL_TYPES, cited_document};
-pub use directory::{Directory, Named, Scope, Setting};
+pub use directory::{Directory, Named};
 pub use export::{Exporter, type_of};
 pub use keys::{identifier_values, lasts, other_codes};
+pub use location::{Scope, Setting};
 pub use object::Object;
 pub use observation::has_no_value;
 pub use patient::{identifier_of, patient_id, searched as searched_patient};
 pub use references::references;
-pub use search::{CURSOR, Parameter, ParameterKind, SERVED, Search, Served, search_escaped};
+pub use search::{CURSOR, Parameter, ParameterKind, SERVED, Search, SearchError, Served, search_escaped};
 pub use stamps::{Labels, labelled_as_model, labels, unstamped};
 
-use crate::Item;
+use crate::{Item, JsonError};
 
 pub const LOINC: &str = "http://loinc.org";
 const UCUM: &str = "http://unitsofmeasure.org";
@@ -71,7 +77,7 @@ pub struct Request {
 }
 
 impl<'a> Entry<'a> {
-    pub fn parse(json: &'a str) -> Result<Self, String> {
+    pub fn parse(json: &'a str) -> Result<Self, JsonError> {
         parse(json)
     }
 
@@ -83,8 +89,8 @@ impl<'a> Entry<'a> {
     }
 }
 
-/// Nothing for JSON that is not a resource.
-pub fn resource_type(json: &str) -> Result<Option<Cow<'_, str>>, String> {
+/// The JSON's `resourceType`, or `None` if it has none.
+pub fn resource_type(json: &str) -> Result<Option<Cow<'_, str>>, JsonError> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Typed {
@@ -98,7 +104,7 @@ pub fn resource_type(json: &str) -> Result<Option<Cow<'_, str>>, String> {
     }
 }
 
-pub fn bundle_entries(json: &str) -> Result<Vec<&RawValue>, String> {
+pub fn bundle_entries(json: &str) -> Result<Vec<&RawValue>, JsonError> {
     #[derive(Deserialize)]
     struct Bundle<'a> {
         #[serde(borrow, default)]
@@ -107,10 +113,10 @@ pub fn bundle_entries(json: &str) -> Result<Vec<&RawValue>, String> {
     Ok(parse::<Bundle<'_>>(json)?.entry)
 }
 
-fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, String> {
+fn parse<'a, T: Deserialize<'a>>(json: &'a str) -> Result<T, JsonError> {
     // Serde would take an array for a struct's fields in order.
     if !json.trim_start().starts_with('{') {
-        return Err("it is not a JSON object".into());
+        return Err(JsonError::NotAnObject);
     }
-    serde_json::from_str(json).map_err(|error| crate::json::why(&error))
+    Ok(serde_json::from_str(json)?)
 }

@@ -4,7 +4,6 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
-use super::dosage::Dosage;
 use super::{EXPORTED_BY, LOINC, WRITTEN};
 use crate::item::{filled, is_loinc_system, plain_number};
 
@@ -24,7 +23,8 @@ elements! {
     /// What every resource has.
     Header { resource_type: String, id: Text, meta: Meta, }
 
-    /// Any clinical resource, or a component of an Observation: no element has two types among them.
+    /// Any clinical resource, or a component of an Observation. One struct serves all, since an element has the same
+    /// type in each.
     Resource {
         resource_type: String,
         id: Text,
@@ -153,7 +153,7 @@ impl Meta {
 }
 
 impl Resource {
-    /// A field that an export could not put in an element.
+    /// The value of a field that an export stored in an extension.
     pub fn written(&self, field: &str) -> Option<String> {
         let extension = self.extension.iter().find(|extension| extension.url.strip_prefix(WRITTEN) == Some(field))?;
         extension.value_string.clone()
@@ -245,4 +245,68 @@ impl Quantity {
 
 pub(super) fn text(element: &Text) -> Text {
     element.as_deref().and_then(filled)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Dosage {
+    pub sequence: Option<i64>,
+    pub text: Option<String>,
+    pub route: Concept,
+    pub timing: Timing,
+    pub as_needed_boolean: bool,
+    pub as_needed_codeable_concept: Concept,
+    pub dose_and_rate: Vec<Dose>,
+    /// Before R4 the dose was not in `doseAndRate`.
+    #[serde(alias = "quantityQuantity")]
+    pub dose_quantity: Quantity,
+    #[serde(alias = "quantityRange")]
+    pub dose_range: Range,
+    pub rate_quantity: Quantity,
+    pub rate_ratio: Ratio,
+    pub patient_instruction: Option<String>,
+    pub additional_instruction: Option<Box<serde_json::value::RawValue>>,
+    pub max_dose_per_period: Ratio,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Timing {
+    pub event: Vec<Option<String>>,
+    pub repeat: Repeat,
+    pub code: Concept,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Repeat {
+    pub bounds_period: Period,
+    pub bounds_duration: Quantity,
+    pub bounds_range: Range,
+    pub count: Option<f64>,
+    pub count_max: Option<f64>,
+    pub duration: Option<f64>,
+    pub duration_max: Option<f64>,
+    #[serde(alias = "durationUnits")]
+    pub duration_unit: Option<String>,
+    pub frequency: Option<f64>,
+    pub frequency_max: Option<f64>,
+    pub period: Option<f64>,
+    pub period_max: Option<f64>,
+    #[serde(alias = "periodUnits")]
+    pub period_unit: Option<String>,
+    pub day_of_week: Vec<String>,
+    pub time_of_day: Vec<String>,
+    pub when: Vec<String>,
+    pub offset: Option<f64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Dose {
+    pub dose_quantity: Quantity,
+    pub dose_range: Range,
+    pub rate_quantity: Quantity,
+    pub rate_range: Range,
+    pub rate_ratio: Ratio,
 }

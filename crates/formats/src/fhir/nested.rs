@@ -1,13 +1,13 @@
-//! The members that FHIR gives each element that is used. Any other may change its meaning.
+//! Finds unknown members inside a resource's elements. Any of them may change the meaning.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
-
-use super::elements::{Key, SHOWN_MAX, says_something};
 
 /// A modifier extension is looked for apart from these.
 const OF_ALL: &str = "id extension modifierExtension fhir_comments";
@@ -73,10 +73,10 @@ static MEMBERS: LazyLock<HashMap<&str, Members>> = LazyLock::new(|| {
     TYPES.into_iter().flat_map(of_type).collect()
 });
 
-/// A reason to hold for each unknown member inside a resource's elements. `whose` starts each, as `its` does.
+/// One reason to hold for each unknown member. `whose` starts each message, and is usually `its`.
 pub(super) fn unclear(json: &str, whose: &str) -> Vec<String> {
     let mut unknown = Vec::new();
-    let walk = Walk { element: None, unknown: &mut unknown };
+    let walk = MemberCheck { element: None, unknown: &mut unknown };
     if walk.deserialize(&mut serde_json::Deserializer::from_str(json)).is_err() {
         return vec![format!("{whose} elements are not laid out as FHIR's are")];
     }
@@ -86,13 +86,13 @@ pub(super) fn unclear(json: &str, whose: &str) -> Vec<String> {
         .collect()
 }
 
-struct Walk<'a> {
-    /// Nothing for a resource, whose own members depend on its type.
+struct MemberCheck<'a> {
+    /// `None` for a resource, whose own members are checked elsewhere by its type.
     element: Option<(&'static str, &'static Members)>,
     unknown: &'a mut Vec<String>,
 }
 
-impl<'de> DeserializeSeed<'de> for Walk<'_> {
+impl<'de> DeserializeSeed<'de> for MemberCheck<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -100,7 +100,7 @@ impl<'de> DeserializeSeed<'de> for Walk<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Walk<'_> {
+impl<'de> Visitor<'de> for MemberCheck<'_> {
     type Value = ();
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -118,7 +118,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
             }
             let element = MEMBERS.get_key_value(&*name).map(|(name, known)| (*name, known));
             if element.is_some() || name == "contained" {
-                members.next_value_seed(Walk { element, unknown: self.unknown })?;
+                members.next_value_seed(MemberCheck { element, unknown: self.unknown })?;
             } else {
                 members.next_value::<IgnoredAny>()?;
             }
@@ -127,7 +127,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        while items.next_element_seed(Walk { element: self.element, unknown: self.unknown })?.is_some() {}
+        while items.next_element_seed(MemberCheck { element: self.element, unknown: self.unknown })?.is_some() {}
         Ok(())
     }
 
@@ -139,4 +139,15 @@ impl<'de> Visitor<'de> for Walk<'_> {
     fn visit_unit<E>(self) -> Result<(), E> {
         Ok(())
     }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
+
+/// How many unknown members are named.
+pub(super) const SHOWN_MAX: usize = 4;
+
+/// Whether a member has content. A name such as `_status` only holds the extensions of `status`.
+pub(super) fn says_something(name: &str, value: &serde_json::value::RawValue) -> bool {
+    !name.starts_with('_') && !matches!(value.get(), "null" | "[]")
 }

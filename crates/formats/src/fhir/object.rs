@@ -5,6 +5,7 @@ use std::fmt;
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug, Default)]
 pub struct Object(Vec<(String, Box<RawValue>)>);
@@ -20,7 +21,7 @@ impl Object {
         match (self.0.iter().position(|(known, _)| known == key), value) {
             (Some(at), Some(value)) => self.0[at].1 = value,
             (Some(at), None) => drop(self.0.remove(at)),
-            // Where people look for it.
+            // Put `id` second, where people look for it.
             (None, Some(value)) if key == "id" => self.0.insert(self.0.len().min(1), (key.to_owned(), value)),
             (None, value) => self.0.extend(value.map(|value| (key.to_owned(), value))),
         }
@@ -89,4 +90,10 @@ impl<'de> Visitor<'de> for Object {
         }
         Ok(self)
     }
+}
+
+/// FHIR's strings have no control characters, and its schema allows no white space but spaces, tabs and line ends.
+pub(super) fn concept(text: &str) -> Value {
+    let is_forbidden = |c: char| (c.is_control() || c.is_whitespace()) && !matches!(c, ' ' | '\t' | '\r' | '\n');
+    json!({ "text": text.replace(is_forbidden, " ") })
 }

@@ -3,17 +3,17 @@
 use chartgate_core::{Claim, Comparator, Content, Kind, Status, units_differ};
 use foldhash::HashMap;
 
-use super::clinical::{Reading, Statement, no_code, status};
-use super::export::FROM_REFERENCE;
 use super::model::{Quantity, Range, Reference, Resource, text};
 use super::parse;
+use super::stamps::FROM_REFERENCE;
+use super::statement::{ReadResult, Statement, no_code, status};
 use crate::item::{NO_VALUE, result_of};
 use crate::{Item, Version};
 
 /// Whether an Observation has nothing to check: it is a panel or a waveform, or its value is absent or pending.
 pub fn has_no_value(json: &str) -> bool {
     let is_empty = |element: &Resource| matches!(value(element), Ok(None) | Err(Item::Skip(_)));
-    // One that does not say why has more likely misspelt its value.
+    // If it does not say why it has no value, the value is more likely misspelt.
     let says_why = |resource: &Resource| {
         matches!(resource.status.as_deref(), Some("registered" | "cancelled"))
             || ["dataAbsentReason", "hasMember", "valueSampledData"].iter().any(|element| json.contains(element))
@@ -21,7 +21,7 @@ pub fn has_no_value(json: &str) -> bool {
     parse(json).is_ok_and(|it: Resource| is_empty(&it) && it.component.iter().all(is_empty) && says_why(&it))
 }
 
-pub(super) fn read(resource: &Resource) -> Vec<Reading> {
+pub(super) fn read(resource: &Resource) -> Vec<ReadResult> {
     let status = match resource.status.as_deref() {
         Some("registered") => Err(Item::skip("the result is pending")),
         Some("cancelled") => Ok(Some(Status::EnteredInError)),
@@ -59,7 +59,7 @@ pub(super) fn read(resource: &Resource) -> Vec<Reading> {
 }
 
 /// Whether this version may lack a result that an earlier one had.
-pub(super) fn may_have_lost_results(resource: &Resource, readings: &[Reading], json: &str) -> bool {
+pub(super) fn may_have_lost_results(resource: &Resource, readings: &[ReadResult], json: &str) -> bool {
     let is_changed =
         matches!(resource.status.as_deref(), Some("amended" | "corrected" | "cancelled" | "entered-in-error"));
     let has_gap = readings.iter().any(|reading| matches!(reading, Err(Item::Skip(_))));
@@ -165,7 +165,7 @@ fn comparator(quantity: &Quantity) -> Result<Option<Comparator>, Item> {
     }
 }
 
-/// Among several, the patient's is not guessed.
+/// The normal range, if there is exactly one. Among several, the patient's is not guessed.
 fn normal_range(ranges: &[Range]) -> Option<&Range> {
     let is_normal = |range: &&Range| {
         range.r#type.code_in(|system| system.ends_with("referencerange-meaning")).is_none_or(|code| code == "normal")

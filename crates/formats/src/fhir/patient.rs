@@ -5,9 +5,9 @@ use chartgate_core::{Person, Sex, When};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::json;
 
-use super::directory::base;
+use super::location::{Setting, base};
 use super::model::{self, HumanName, Identifier, text};
-use super::{Exporter, Object, Setting};
+
 use crate::Patient;
 use crate::item::filled;
 
@@ -36,31 +36,24 @@ pub fn identifier_of(system: &str, value: &str) -> String {
     }
 }
 
-impl Exporter<'_> {
-    pub fn patient(&self, patient: &chartgate_core::Patient) -> Object {
-        Object::resource("Patient", &patient_id(self.patient))
-            .with("meta", self.meta(false))
-            .list("identifier", patient.identifiers.iter().map(|identifier| fhir_identifier(identifier)))
-            .list("name", patient.names.iter().map(|name| json!({ "text": name })))
-            .with("gender", patient.sex)
-            .with("birthDate", patient.born.first().filter(|_| patient.born.len() == 1))
-    }
-}
-
-/// `away` is the server that it is on, if that is not its bundle's own.
-pub(super) fn read(resource: &model::Patient, setting: &Setting<'_>, away: Option<&str>) -> Result<Patient, String> {
+/// Reads a Patient. `away` is its server, if that is not its bundle's own.
+pub(super) fn read(
+    resource: &model::Patient,
+    setting: &Setting<'_>,
+    other_server: Option<&str>,
+) -> Result<Patient, String> {
     let full_url = setting.full_url;
     let is_ours = resource.meta.exported_by().is_some();
     let id = text(&resource.id).filter(|_| !is_ours);
     let unnamed = full_url.and_then(|url| url.strip_prefix("urn:uuid:")).map(str::to_owned);
     let owner = id.as_ref().or(unnamed.as_ref());
-    let mut identifiers: Vec<String> = id.clone().filter(|_| away.is_none()).into_iter().collect();
+    let mut identifiers: Vec<String> = id.clone().filter(|_| other_server.is_none()).into_iter().collect();
     identifiers.extend(id.as_ref().zip(base(full_url)).map(|(id, server)| format!("{server}|{id}")));
     let is_real = |identifier: &&Identifier| is_ours || !identifier.value.as_deref().is_some_and(is_placeholder);
     let current = || resource.identifier.iter().filter(|it| it.r#use.as_deref() != Some("old")).filter(is_real);
     identifiers.extend(current().filter(|identifier| authority(identifier).is_some()).filter_map(qualified));
     identifiers.extend(unnamed.clone().filter(|_| id.is_none()));
-    // With no authority, a value says nothing about another resource that has it too.
+    // An identifier without an authority may collide with anyone's, so scope it to this resource.
     let unassigned = current().filter(|identifier| authority(identifier).is_none());
     identifiers.extend(unassigned.filter_map(|identifier| {
         let value = text(&identifier.value)?;
@@ -83,14 +76,15 @@ pub(super) fn read(resource: &model::Patient, setting: &Setting<'_>, away: Optio
     })
 }
 
-/// Them under their entry's `urn:uuid:`, if they have no id. Their numbers then join them to others, or do not.
+/// The patient renamed after their entry's `urn:uuid:`, if they have no id. Their other identifiers then decide whom
+/// they are joined to.
 pub(super) fn named_by_entry(patient: &Patient, setting: &Setting<'_>) -> Option<Patient> {
     let uuid = setting.full_url?.strip_prefix("urn:uuid:").filter(|_| !patient.has_record_id)?;
     let other_identifiers = patient.identifiers().filter(|other| *other != uuid).map(str::to_owned).collect();
     Some(Patient { identifier: uuid.to_owned(), other_identifiers, has_record_id: true, ..patient.clone() })
 }
 
-/// Why what is said of them is held, or an error if the resource may not describe them at all.
+/// The reasons to hold this patient's writes, or an error if the resource cannot be trusted to describe them.
 pub(super) fn unclear(resource: &model::Patient, json: &str) -> Result<Vec<String>, String> {
     if !resource.modifier_extension.is_empty() || resource.implicit_rules.is_some() {
         return Err("the Patient has a modifier extension or implicit rules, which may change its meaning".into());
@@ -139,7 +133,7 @@ fn authority(identifier: &Identifier) -> Option<String> {
     text(&identifier.system).or_else(|| text(&identifier.assigner.as_ref()?.display))
 }
 
-fn fhir_identifier(identifier: &str) -> serde_json::Value {
+pub(super) fn fhir_identifier(identifier: &str) -> serde_json::Value {
     let (system, value) = match identifier.split_once('|') {
         None => (OWN_SYSTEM.to_owned(), identifier),
         Some((uri, value)) if uri.contains(':') && !uri.contains(char::is_whitespace) => (uri.to_owned(), value),

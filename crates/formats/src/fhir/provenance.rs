@@ -3,7 +3,8 @@
 use chartgate_core::{Basis, DocumentId, Fact, Support};
 use serde_json::{Value, json};
 
-use super::export::{coded, model_label};
+use super::export::coded;
+use super::stamps::model_label;
 use super::{Exporter, Object};
 
 const AI: &str = "http://hl7.org/fhir/uv/aitransparency/";

@@ -18,7 +18,7 @@ pub fn references(json: &Value) -> Vec<&str> {
 }
 
 impl Object {
-    /// Passes every Reference, with its target, through `change`. One nested deeper than JSON is parsed stays as it is.
+    /// Applies `change` to every Reference and its target. Any that is nested too deeply is left as it is.
     pub fn relinked(self, change: &mut impl FnMut(Self, &str) -> Self) -> Self {
         relink(self, change, 0)
     }

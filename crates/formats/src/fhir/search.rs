@@ -43,11 +43,11 @@ pub struct Search {
     /// The parameter to sort by, and whether the latest comes first.
     sort: Option<(&'static Parameter, bool)>,
     /// Each must be met, by any of its values.
-    criteria: Vec<(&'static Parameter, Vec<Wanted>)>,
+    criteria: Vec<(&'static Parameter, Vec<Criterion>)>,
 }
 
 #[derive(Debug)]
-enum Wanted {
+enum Criterion {
     /// An empty system asks for a code that has none, and an empty code for any of its system.
     Token {
         system: Option<String>,
@@ -56,7 +56,7 @@ enum Wanted {
     Date(Prefix, Interval),
 }
 
-/// Whether a resource's period stands in the right way to the one asked about.
+/// A date prefix such as `ge`, as a test of a resource's period against the one asked for.
 type Prefix = fn(Interval, Interval) -> bool;
 
 /// The name of the parameter that says where a page starts.
@@ -95,6 +95,16 @@ pub static SERVED: [Served; 11] = [
     served("Provenance", &[TARGET]),
 ];
 
+/// Why a search cannot be run.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum SearchError {
+    /// The parameter is not supported, or its value is not valid.
+    #[error("the search parameter `{name}` {problem}")]
+    Parameter { name: String, problem: String },
+    #[error("the search has more than {VALUES_MAX} values; split it")]
+    TooManyValues,
+}
+
 impl Served {
     pub fn named(name: &str) -> Option<&'static Self> {
         SERVED.iter().find(|served| served.name == name)
@@ -107,15 +117,15 @@ impl Served {
 
 impl Search {
     /// A parameter that is not understood is an error: ignoring it would return what was not asked for.
-    pub fn parse(of: &'static Served, pairs: &[(String, String)]) -> Result<Self, String> {
+    pub fn parse(of: &'static Served, pairs: &[(String, String)]) -> Result<Self, SearchError> {
         let (patient, after, sort, criteria) = Default::default();
         let mut search =
             Self { of, patient, count: PAGE, after, with_provenance: false, wants_total: false, sort, criteria };
         for (name, value) in pairs {
-            search.take(name, value).map_err(|why| format!("the search parameter `{name}` {why}"))?;
+            search.take(name, value).map_err(|problem| SearchError::Parameter { name: name.clone(), problem })?;
         }
         if search.criteria.iter().map(|(_, values)| values.len()).sum::<usize>() > VALUES_MAX {
-            return Err(format!("the search has more than {VALUES_MAX} values; split it"));
+            return Err(SearchError::TooManyValues);
         }
         Ok(search)
     }
@@ -141,8 +151,8 @@ impl Search {
     pub fn tokens(&self, name: &str) -> impl Iterator<Item = (Option<&str>, &str)> {
         let values = self.criteria.iter().filter(move |(parameter, _)| parameter.name == name);
         values.flat_map(|(_, values)| values).filter_map(|wanted| match wanted {
-            Wanted::Token { system, code } => Some((system.as_deref(), code.as_str())),
-            Wanted::Date(..) => None,
+            Criterion::Token { system, code } => Some((system.as_deref(), code.as_str())),
+            Criterion::Date(..) => None,
         })
     }
 
@@ -152,7 +162,8 @@ impl Search {
         })
     }
 
-    /// Pages run upwards in this and then in the entry of the resource's last change. Undated resources come last.
+    /// The resource's sort key. Pages ascend by this, and then by the entry of its last change. Undated resources come
+    /// last.
     pub fn order(&self, resource: &Value) -> i64 {
         let Some((parameter, latest_first)) = self.sort else { return 0 };
         let start = parameter.elements(resource).find_map(period).map(|period| period.from);
@@ -170,23 +181,24 @@ impl Search {
 
     /// False if no resource whose date lies within `span` can match.
     pub fn could_be_within(&self, span: Interval) -> bool {
-        let could_meet = |wanted: &Wanted| match wanted {
-            Wanted::Date(prefix, asked) => {
+        let could_meet = |wanted: &Criterion| match wanted {
+            Criterion::Date(prefix, asked) => {
                 // Every prefix is met by one of these instants if it is met at all.
                 let instants = [span.from, span.to, asked.from.clamp(span.from, span.to)];
                 instants.into_iter().any(|at| prefix(Interval { from: at, to: at }, *asked))
             }
-            Wanted::Token { .. } => true,
+            Criterion::Token { .. } => true,
         };
         self.criteria.iter().all(|(_, values)| values.iter().any(could_meet))
     }
 
-    /// False if it asks for a code or a category that the fact's resource cannot have, without making that resource.
+    /// A quick filter: false if the fact's resource cannot have the code or category asked for. It does not build the
+    /// resource.
     pub fn could_be(&self, fact: &Fact) -> bool {
         let loincs = [fact.content().lab().and_then(|claim| claim.loinc.as_deref()), fact.meaning().loinc.as_deref()];
-        let could_meet = |wanted: &Wanted| match wanted {
+        let could_meet = |wanted: &Criterion| match wanted {
             // JSON may spell other characters in several ways.
-            Wanted::Token { code, .. } if code.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') => {
+            Criterion::Token { code, .. } if code.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') => {
                 code.is_empty()
                     || code == LABORATORY
                     || loincs.contains(&Some(code))
@@ -251,12 +263,12 @@ pub fn search_escaped(text: &str) -> String {
 }
 
 impl Parameter {
-    fn wanted(&self, value: &str) -> Result<Wanted, &'static str> {
+    fn wanted(&self, value: &str) -> Result<Criterion, &'static str> {
         match (self.kind, split(value, '|').as_slice()) {
             (ParameterKind::Date, _) => dated(value).ok_or("takes an ISO date, after eq, ne, gt, ge, lt, le, sa or eb"),
             (ParameterKind::Reference, _) if !value.contains('/') => Err("takes TYPE/ID"),
-            (_, [code]) => Ok(Wanted::Token { system: None, code: unescaped(code) }),
-            (_, [system, code]) => Ok(Wanted::Token { system: Some(unescaped(system)), code: unescaped(code) }),
+            (_, [code]) => Ok(Criterion::Token { system: None, code: unescaped(code) }),
+            (_, [system, code]) => Ok(Criterion::Token { system: Some(unescaped(system)), code: unescaped(code) }),
             _ => Err("takes CODE or SYSTEM|CODE"),
         }
     }
@@ -270,7 +282,7 @@ impl Parameter {
     }
 }
 
-impl Wanted {
+impl Criterion {
     fn is_met_by(&self, element: &Value) -> bool {
         match (self, element) {
             (Self::Date(prefix, asked), _) => period(element).is_some_and(|own| prefix(own, *asked)),
@@ -288,7 +300,7 @@ impl Wanted {
     }
 }
 
-fn dated(value: &str) -> Option<Wanted> {
+fn dated(value: &str) -> Option<Criterion> {
     let (prefix, date) = value.split_at_checked(value.find(|c: char| c.is_ascii_digit())?)?;
     let prefix: Prefix = match prefix {
         "" | "eq" => |own, asked| asked.from <= own.from && own.to <= asked.to,
@@ -302,7 +314,7 @@ fn dated(value: &str) -> Option<Wanted> {
         _ => return None,
     };
     // An offset's unescaped `+` arrives as a space.
-    Some(Wanted::Date(prefix, span(&date.replace(' ', "+"))?))
+    Some(Criterion::Date(prefix, span(&date.replace(' ', "+"))?))
 }
 
 fn span(text: &str) -> Option<Interval> {

@@ -1,8 +1,9 @@
-//! What a server or an export writes on a resource, as against what its source said.
+//! Reads, adds and removes the labels that a server or an export puts on a source's resource.
 
-use super::export::{OPEN_CONFLICT, UNCHECKED, model_label, subject_element};
+use serde_json::{Value, json};
+
 use super::model::Meta;
-use super::{EXPORTED_BY, Exporter, Object};
+use super::{EXPORTED_BY, Object, TERMINOLOGY};
 
 /// The marks that lower the trust in a resource.
 pub struct Labels {
@@ -29,16 +30,16 @@ pub fn unstamped(resource: Object, store: Option<&str>) -> Object {
     resource.without("id").with("meta", meta.list("tag", tags)).list("extension", extensions)
 }
 
-impl Exporter<'_> {
-    /// A source's own resource, marked as this store's export and pointing at its patient.
-    pub fn kept(&self, resource: Object) -> Object {
-        let meta = resource.get::<Object>("meta").unwrap_or_default();
-        let mut tags = meta.get::<Vec<Object>>("tag").unwrap_or_default();
-        tags.retain(|tag| tag.get::<&str>("system") != Some(EXPORTED_BY));
-        let resource = resource.with("meta", meta.list("tag", tags.into_iter().chain([self.tag()])));
-        match resource.get::<String>("resourceType").filter(|kind| kind != "Patient") {
-            Some(kind) => resource.with(subject_element(&kind), self.subject()),
-            None => resource,
-        }
-    }
+/// The URL of the extension that carries each open conflict.
+pub(super) const OPEN_CONFLICT: &str = "urn:chartgate:open-conflict";
+
+/// The URL of the extension that says why an order or an allergy was not checked in full.
+pub(super) const UNCHECKED: &str = "urn:chartgate:unchecked";
+
+/// Marks an interpretation that was computed from the range, so that a re-import does not take it for a flag.
+pub(super) const FROM_REFERENCE: &str = "By comparison with the reference range";
+
+pub(super) fn model_label() -> Value {
+    let system = format!("{TERMINOLOGY}v3-ObservationValue");
+    json!({ "system": system, "code": "AIAST", "display": "Artificial Intelligence asserted" })
 }

@@ -1,8 +1,9 @@
-//! Acknowledgements: of acceptance where MSH-15 asks for one, and otherwise of the application.
+//! Builds acknowledgements: a commit acknowledgement if MSH-15 asks for one, and otherwise an application
+//! acknowledgement.
 
 use jiff::Timestamp;
 
-use super::message::Marks;
+use super::message::Delimiters;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Acceptance {
@@ -20,11 +21,11 @@ pub fn acknowledge(message: &[u8], acceptance: Acceptance, note: &str, now: Time
     let mut lines = message.split(|byte| matches!(byte, b'\r' | b'\n' | 0x0b)).map(String::from_utf8_lossy);
     let header = lines.find_map(|line| {
         let line = line.trim_start_matches('\u{feff}');
-        Marks::of(line).map(|_| line.to_owned())
+        Delimiters::of(line).map(|_| line.to_owned())
     });
     let header = header.as_deref().unwrap_or(USUAL);
-    let Some(marks) = Marks::of(header) else { return String::new() };
-    let (msh, field, component) = (marks.segment(header), marks.field.to_string(), marks.component);
+    let Some(delimiters) = Delimiters::of(header) else { return String::new() };
+    let (msh, field, component) = (delimiters.segment(header), delimiters.field.to_string(), delimiters.component);
     let sent = |number| msh.field(number).raw;
     // Table 0155: always, on success, or on error. Either kind is sent only after the commit.
     let is_commit = match sent(15) {
@@ -38,8 +39,8 @@ pub fn acknowledge(message: &[u8], acceptance: Acceptance, note: &str, now: Time
         Acceptance::Error => ["AE", "CE"],
         Acceptance::Rejected => ["AR", "CR"],
     }[usize::from(is_commit)];
-    let escaped = |character: char| match marks.escapes().iter().find(|(mark, _)| *mark == character) {
-        Some((_, letter)) => format!("{0}{letter}{0}", marks.escape),
+    let escaped = |character: char| match delimiters.escapes().iter().find(|(mark, _)| *mark == character) {
+        Some((_, letter)) => format!("{0}{letter}{0}", delimiters.escape),
         None if character.is_control() || !character.is_ascii() => " ".to_owned(),
         None => character.to_string(),
     };

@@ -12,7 +12,7 @@ use crate::Item;
 const SEGMENTS: &str = "MSH SFT UAC ARV EVN PID PD1 PRT OH1 OH2 OH3 OH4 GSP GSR GSC NTE NK1 PV1 PV2 ORC OBR TXA TQ1 TQ2 \
     CTD OBX FT1 CTI SPM SAC DEV IN1 IN2 IN3 GT1 DG1 AL1 ROL";
 
-/// What a status asks for.
+/// What a result or order status tells us to do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
     Record(Option<Status>),
@@ -32,7 +32,8 @@ pub(super) fn is_production(header: Segment<'_>) -> Result<bool, Item> {
     }
 }
 
-/// Why a segment holds the results around it. HL7 leaves those that start with Z to local agreement.
+/// Why an unexpected segment holds the results around it. Z segments are allowed, since HL7 leaves them to local
+/// agreement.
 pub(super) fn unclear_segment(name: &str) -> Option<String> {
     match name {
         "DSC" => Some("the message goes on in another (DSC), so this order may be cut short".into()),
@@ -75,7 +76,7 @@ pub(super) fn is_cancelled(orc: Segment<'_>) -> Result<bool, String> {
         | Some("RE" | "NW" | "SC" | "OK" | "CH" | "PA" | "CN" | "XO" | "XX" | "XR" | "RO" | "PR" | "SN" | "NA") => {
             false
         }
-        // To discontinue an order leaves the results that it has had.
+        // A discontinued order keeps the results that it already has.
         Some("DC" | "DR" | "OD") => false,
         Some(other) => return Err(unknown("the order control in ORC-1", other)),
     };
@@ -98,7 +99,7 @@ pub(super) fn is_patients(role: Field<'_>) -> Result<bool, String> {
     }
 }
 
-/// What an OBX says that keeps its value from being taken as it stands.
+/// The reasons to hold an OBX's value, from its type, probability, mood and other coded fields.
 pub(super) fn unclear_in_result(obx: Segment<'_>) -> Vec<String> {
     const TYPES: &str =
         "NM SN ST TX FT CE CWE CNE CF DT TS DTM TM DR ID IS NR MO CP CQ CX EI AD XAD PN XPN XCN XON TN XTN";

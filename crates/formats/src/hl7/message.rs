@@ -8,11 +8,11 @@ use crate::item::filled;
 pub(super) struct Message {
     /// Each with its line in the file. The first is MSH.
     segments: Vec<(u64, String)>,
-    marks: Marks,
+    delimiters: Delimiters,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Marks {
+pub(super) struct Delimiters {
     pub field: char,
     pub component: char,
     pub repetition: char,
@@ -25,33 +25,35 @@ pub(super) struct Marks {
 pub(super) struct Segment<'a> {
     pub line: u64,
     pub text: &'a str,
-    marks: Marks,
+    delimiters: Delimiters,
 }
 
 /// A field or a part of one, still escaped.
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a> {
     pub raw: &'a str,
-    marks: Marks,
+    delimiters: Delimiters,
 }
 
 impl Message {
     /// `is_decoded` says that the bytes are UTF-8 by now, whatever MSH-18 says.
     pub fn parse(lines: &[(u64, Vec<u8>)], is_decoded: bool) -> Result<Self, String> {
         let header = lines.first().map(|(_, bytes)| String::from_utf8_lossy(bytes)).unwrap_or_default();
-        let mut marks = Marks::of(&header).ok_or("it does not start with an MSH segment and its delimiters")?;
+        let mut delimiters =
+            Delimiters::of(&header).ok_or("it does not start with an MSH segment and its delimiters")?;
         if !is_decoded {
-            marks.encoding = character_set(Segment { line: 0, text: &header, marks }.field(18).first().raw)?;
+            delimiters.encoding = character_set(Segment { line: 0, text: &header, delimiters }.field(18).first().raw)?;
         }
         let decoded = lines.iter().map(|(line, bytes)| -> Result<_, String> {
-            let text = marks.encoding.decode_without_bom_handling_and_without_replacement(bytes);
+            let text = delimiters.encoding.decode_without_bom_handling_and_without_replacement(bytes);
             Ok((*line, text.ok_or_else(|| format!("{NOT_UTF8}, or in MSH-18"))?.into_owned()))
         });
         let mut segments: Vec<(u64, String)> = Vec::with_capacity(lines.len());
         for segment in decoded {
             let (line, text) = segment?;
-            // An ADD goes on where the segment before it broke off.
-            match text.strip_prefix("ADD").and_then(|rest| rest.strip_prefix(marks.field)).zip(segments.last_mut()) {
+            // An ADD segment continues the one before it.
+            match text.strip_prefix("ADD").and_then(|rest| rest.strip_prefix(delimiters.field)).zip(segments.last_mut())
+            {
                 Some((rest, (_, before))) => before.push_str(rest),
                 None if text == "ADD" => {
                     return Err("a segment goes on in another message, which is not supported".into());
@@ -59,23 +61,23 @@ impl Message {
                 None => segments.push((line, text)),
             }
         }
-        Ok(Self { segments, marks })
+        Ok(Self { segments, delimiters })
     }
 
     pub fn segments(&self) -> impl Iterator<Item = Segment<'_>> {
-        self.segments.iter().map(|(line, text)| Segment { line: *line, text, marks: self.marks })
+        self.segments.iter().map(|(line, text)| Segment { line: *line, text, delimiters: self.delimiters })
     }
 
     pub fn header(&self) -> Segment<'_> {
-        Segment { line: self.segments[0].0, text: &self.segments[0].1, marks: self.marks }
+        Segment { line: self.segments[0].0, text: &self.segments[0].1, delimiters: self.delimiters }
     }
 }
 
-impl Marks {
+impl Delimiters {
     pub fn of(header: &str) -> Option<Self> {
-        let mut marks = header.strip_prefix("MSH")?.chars();
-        let field = marks.next().filter(char::is_ascii_punctuation)?;
-        let mut declared = marks.take_while(|mark| *mark != field);
+        let mut delimiters = header.strip_prefix("MSH")?.chars();
+        let field = delimiters.next().filter(char::is_ascii_punctuation)?;
+        let mut declared = delimiters.take_while(|mark| *mark != field);
         let [component, repetition, escape, subcomponent] =
             ['^', '~', '\\', '&'].map(|usual| declared.next().unwrap_or(usual));
         let all = [field, component, repetition, escape, subcomponent];
@@ -84,7 +86,7 @@ impl Marks {
     }
 
     pub fn segment(self, text: &str) -> Segment<'_> {
-        Segment { line: 0, text, marks: self }
+        Segment { line: 0, text, delimiters: self }
     }
 
     /// Each delimiter with the letter that stands for it.
@@ -112,36 +114,36 @@ impl Marks {
 
 impl<'a> Segment<'a> {
     pub fn name(self) -> &'a str {
-        part(self.text, self.marks.field, 0)
+        part(self.text, self.delimiters.field, 0)
     }
 
     /// Numbered as the standard does, in which MSH-1 is the delimiter itself.
     pub fn field(self, number: usize) -> Field<'a> {
         let at = number - usize::from(self.text.starts_with("MSH"));
-        Field { raw: part(self.text, self.marks.field, at), marks: self.marks }
+        Field { raw: part(self.text, self.delimiters.field, at), delimiters: self.delimiters }
     }
 
     /// Each field with its number, for any segment but MSH.
     pub fn fields(self) -> impl Iterator<Item = (usize, Field<'a>)> {
-        self.text.split(self.marks.field).map(move |raw| Field { raw, marks: self.marks }).enumerate()
+        self.text.split(self.delimiters.field).map(move |raw| Field { raw, delimiters: self.delimiters }).enumerate()
     }
 }
 
 impl<'a> Field<'a> {
     pub fn repeats(self) -> impl Iterator<Item = Self> {
-        self.raw.split(self.marks.repetition).map(move |raw| Self { raw, ..self })
+        self.raw.split(self.delimiters.repetition).map(move |raw| Self { raw, ..self })
     }
 
     pub fn first(self) -> Self {
-        self.part(self.marks.repetition, 1)
+        self.part(self.delimiters.repetition, 1)
     }
 
     pub fn component(self, number: usize) -> Self {
-        self.first().part(self.marks.component, number)
+        self.first().part(self.delimiters.component, number)
     }
 
     pub fn subcomponent(self, number: usize) -> Self {
-        self.part(self.marks.subcomponent, number)
+        self.part(self.delimiters.subcomponent, number)
     }
 
     /// The text of one component.
@@ -151,20 +153,20 @@ impl<'a> Field<'a> {
 
     /// Unescaped and trimmed. `""` is HL7's null.
     pub fn text(self) -> Option<String> {
-        if !self.raw.contains(self.marks.escape) {
+        if !self.raw.contains(self.delimiters.escape) {
             return filled(self.raw).filter(|text| text != "\"\"");
         }
         let (mut text, mut rest) = (String::new(), self.raw);
-        while let Some((before, after)) = rest.split_once(self.marks.escape) {
+        while let Some((before, after)) = rest.split_once(self.delimiters.escape) {
             text.push_str(before);
-            let sequence = after.split_once(self.marks.escape);
-            match sequence.and_then(|(sequence, tail)| Some((self.marks.unescaped(sequence)?, tail))) {
+            let sequence = after.split_once(self.delimiters.escape);
+            match sequence.and_then(|(sequence, tail)| Some((self.delimiters.unescaped(sequence)?, tail))) {
                 Some((meaning, tail)) => {
                     text.push_str(&meaning);
                     rest = tail;
                 }
                 None => {
-                    text.push(self.marks.escape);
+                    text.push(self.delimiters.escape);
                     rest = after;
                 }
             }

@@ -13,14 +13,15 @@ use std::io::{self, BufRead};
 pub use ack::{Acceptance, acknowledge};
 
 use self::message::{Message, Segment};
-use self::order::{Envelope, Order};
+use self::order::{MessageContext, Order};
 use crate::input::{Lines, PIECE_BYTES_MAX, too_large};
-use crate::read::Emit;
+use crate::options::Emit;
 use crate::{Found, Item, Options, Place, TEST_DATA};
 
 /// Why a message of another type is skipped.
 pub const NOT_A_RESULT: &str = "the message is not an ORU^R01";
-/// A result may be read against, and keep a copy of, every other segment. This allows 1,000 of them among 256 KiB.
+/// Limits results times shared bytes, since each result may copy every shared segment. It allows 1,000 results with 256
+/// KiB.
 const WORK_MAX: usize = 256 << 20;
 const BOM: &[u8] = "\u{feff}".as_bytes();
 
@@ -32,7 +33,7 @@ pub fn messages(bytes: &[u8]) -> Vec<&[u8]> {
     std::iter::once(0).chain(cuts.iter().copied()).zip(ends).map(|(start, end)| &bytes[start..end]).collect()
 }
 
-/// The items of bytes that must be HL7, whatever they look like.
+/// Reads bytes as HL7, without detecting their format.
 pub fn read_message(bytes: &[u8], options: &Options) -> Vec<Found> {
     let mut found = Vec::new();
     let mut keep = |place, name, item| {
@@ -110,18 +111,22 @@ fn items(message: &Message, options: &Options) -> Vec<(u64, Item)> {
     }
     let sender = header.field(4).at(1).or(header.field(4).at(2)).unwrap_or_default();
     let zone = value::zone(header.field(7));
-    let (mut items, mut patient, mut order) = (Vec::new(), patient::stand_in(None, options), Order::default());
+    let (mut items, mut patient, mut order) = (Vec::new(), patient::default_patient(None, options), Order::default());
     // A segment that is not understood, outside any order, holds all the results after it.
     let mut unclear = Vec::new();
     for segment in message.segments().map(Some).chain([None]) {
         if segment.is_none_or(|segment| segment.name() == "PID" || order.ends_before(segment)) {
-            let envelope =
-                Envelope { sender: sender.clone(), zone: zone.clone(), patient: patient.as_ref(), unclear: &unclear };
-            items.extend(std::mem::take(&mut order).items(&envelope));
+            let context = MessageContext {
+                sender: sender.clone(),
+                zone: zone.clone(),
+                patient: patient.as_ref(),
+                unclear: &unclear,
+            };
+            items.extend(std::mem::take(&mut order).items(&context));
         }
         let Some(segment) = segment else { break };
         if segment.name() == "PID" {
-            patient = patient::read(segment).or_else(|| patient::stand_in(Some(segment), options));
+            patient = patient::read(segment).or_else(|| patient::default_patient(Some(segment), options));
             items.extend(patient.clone().map(|patient| (segment.line, Item::Patient(patient))));
         } else if matches!(segment.name(), "AL1" | "DG1") {
             items.push((segment.line, Item::skip("an allergy or a diagnosis in a result message is not recorded")));

@@ -17,7 +17,7 @@ pub(super) struct Order<'a> {
     specimens: Vec<Segment<'a>>,
     notes: Vec<String>,
     observations: Vec<Observation<'a>>,
-    /// What holds all its results.
+    /// The reasons to hold all its results.
     unclear: Vec<String>,
     follows_next_of_kin: bool,
     /// The laboratory's number for the order, or else the orderer's. These are read once the order is whole.
@@ -33,14 +33,14 @@ pub(super) struct Order<'a> {
 /// One OBX, or several that are the lines of one text.
 struct Observation<'a> {
     segments: Vec<Segment<'a>>,
-    /// What the lines of one text have in common.
+    /// The fields that must be equal for OBX segments to be lines of one text.
     heading: [&'a str; 4],
     notes: Vec<String>,
     follows_specimen: bool,
 }
 
 /// What is the same for all the results of a message's patient.
-pub(super) struct Envelope<'a> {
+pub(super) struct MessageContext<'a> {
     pub sender: String,
     /// That of MSH-7, which is the default for every time in the message.
     pub zone: Option<String>,
@@ -82,7 +82,7 @@ impl<'a> Order<'a> {
     }
 
     /// One item for each OBX, and one for a cancellation, with its line.
-    pub fn items(mut self, envelope: &Envelope<'_>) -> Vec<(u64, Item)> {
+    pub fn items(mut self, context: &MessageContext<'_>) -> Vec<(u64, Item)> {
         self.identify();
         let status = self.status();
         let results = self.observations.iter().map(|observation| observation.segments[0]);
@@ -99,14 +99,15 @@ impl<'a> Order<'a> {
         for (observation, alike) in self.observations.iter().zip(&tests) {
             let count = *counts.entry(&alike.0).and_modify(|count| *count += 1).or_insert(1);
             let place = *places.entry(alike).and_modify(|place| *place += 1).or_insert(1);
-            let name = Name { test: &alike.0, count, among: Some((place, totals[alike])).filter(|(_, all)| *all > 1) };
-            let item = self.item(observation, name, status, &sample, envelope);
+            let name =
+                ResultKey { test: &alike.0, count, among: Some((place, totals[alike])).filter(|(_, all)| *all > 1) };
+            let item = self.item(observation, name, status, &sample, context);
             items.push((observation.segments[0].line, item.unwrap_or_else(|item| item)));
             let joined = || Item::skip("it is joined to the text of the OBX before it");
             items.extend(observation.segments[1..].iter().map(|more| (more.line, joined())));
         }
         if let Some(segment) = self.request.or(self.common).filter(|_| status == Some(Action::Void)) {
-            items.push((segment.line, self.cancellation(&sample, envelope).unwrap_or_else(|item| item)));
+            items.push((segment.line, self.cancellation(&sample, context).unwrap_or_else(|item| item)));
         }
         items
     }
@@ -140,12 +141,12 @@ impl<'a> Order<'a> {
     fn item(
         &self,
         observation: &Observation<'_>,
-        name: Name<'_>,
+        name: ResultKey<'_>,
         of_order: Option<Action>,
         sample: &Sample,
-        envelope: &Envelope<'_>,
+        context: &MessageContext<'_>,
     ) -> Result<Item, Item> {
-        let (obx, patient) = (observation.segments[0], envelope.patient.ok_or_else(Item::no_patient)?);
+        let (obx, patient) = (observation.segments[0], context.patient.ok_or_else(Item::no_patient)?);
         if sample.is_control {
             return Err(Item::skip("the specimen is a control or a calibrator, and not the patient's"));
         }
@@ -172,22 +173,22 @@ impl<'a> Order<'a> {
             }
             _ => (Some(Status::EnteredInError), Some(UpdateKind::Void)),
         };
-        let (claim, former) = self.claim(obx, result.unwrap_or_else(|| result_of(NO_VALUE)), envelope)?;
+        let (claim, former) = self.claim(obx, result.unwrap_or_else(|| result_of(NO_VALUE)), context)?;
         let reported = self.of_request(22).filter(|_| status == Some(Status::Amended));
         let notes = Notes {
             reported: reported.and_then(|time| value::time(time).ok()?),
             notes: [self.notes.as_slice(), &observation.notes].concat(),
         };
-        let unclear = [envelope.unclear, &self.unclear, &value::unclear_unit(obx.field(6), &claim.analyte)].concat();
+        let unclear = [context.unclear, &self.unclear, &value::unclear_unit(obx.field(6), &claim.analyte)].concat();
         let mut write =
-            Write { status, original: notes.to_original()?, unclear, ..self.write(claim, &former, name, envelope)? };
+            Write { status, original: notes.to_original()?, unclear, ..self.write(claim, &former, name, context)? };
         if status != Some(Status::EnteredInError) {
             write.unclear.extend(fields::unclear_in_result(obx));
             write.unclear.extend((of_order == Some(Action::Void)).then(|| "its order is cancelled".into()));
         }
         self.describe(&mut write, observation, sample);
         if let Some(id) = &mut write.result_id {
-            // Each has the orderer's number, and then the laboratory's.
+            // Each of these fields has the placer's number and then the filler's.
             let pairs = [("SPM-2", self.specimen().map(|spm| spm.field(2))), ("OBR-29", self.of_request(29))];
             for (name, pair) in pairs.into_iter().filter_map(|(name, pair)| Some((name, pair?))) {
                 let number = |at| Some((format!("{name}.{at}"), pair.component(at).subcomponent(1).text()?));
@@ -218,25 +219,25 @@ impl<'a> Order<'a> {
         let is_first = self.observations.first().is_some_and(|first| first.follows_specimen);
         let is_result = is_first && self.specimens.len() == 1 && write.content.lab().is_some_and(is_test);
         if observation.follows_specimen && !is_result {
-            return write.set_apart("About the specimen");
+            return write.mark_as_printed("About the specimen");
         }
         sample.apply(write, self.of_request(4));
         let obx = observation.segments[0];
         let test = obx.field(3);
-        [2, 5, 9].into_iter().filter_map(|at| test.at(at)).for_each(|name| write.also_named(&name));
+        [2, 5, 9].into_iter().filter_map(|at| test.at(at)).for_each(|name| write.apply_other_name(&name));
         let codes = [1, 4].into_iter().filter_map(|at| test.at(at));
-        codes.filter(|code| is_loinc_code(code)).for_each(|code| write.also_coded(&code));
+        codes.filter(|code| is_loinc_code(code)).for_each(|code| write.apply_other_code(&code));
         // The sub-id, the method and the site.
-        [4, 17, 20].into_iter().filter_map(|at| value::name(obx.field(at))).for_each(|it| write.described_as(&it));
+        [4, 17, 20].into_iter().filter_map(|at| value::name(obx.field(at))).for_each(|it| write.apply_description(&it));
         let clinical = self.of_request(13).and_then(Field::text);
-        observation.notes.iter().chain(&self.notes).chain(&clinical).for_each(|note| write.remarked(note));
+        observation.notes.iter().chain(&self.notes).chain(&clinical).for_each(|note| write.apply_comment(note));
         if let Some(organism) = &self.parent.1 {
             write.add_panel(organism);
         }
     }
 
-    /// The result, and the same as format 1 read it.
-    fn claim(&self, obx: Segment<'_>, result: Claim, envelope: &Envelope<'_>) -> Result<(Claim, Claim), Item> {
+    /// The result, and the same result as storage format 1 parsed it.
+    fn claim(&self, obx: Segment<'_>, result: Claim, context: &MessageContext<'_>) -> Result<(Claim, Claim), Item> {
         let reference = obx.field(7).text();
         let (ref_low, ref_high) = crate::range::limits(reference.as_deref().unwrap_or_default(), plain_number);
         let test = obx.field(3);
@@ -259,7 +260,7 @@ impl<'a> Order<'a> {
         let claim = Claim {
             unit: value::unit(obx.field(6)),
             ref_text: reference.filter(|_| former.ref_low.is_none() && former.ref_high.is_none()),
-            collected: self.drawn(obx, former.collected.clone(), envelope),
+            collected: self.drawn(obx, former.collected.clone(), context),
             loinc: former.loinc.clone().or_else(|| code_in(is_loinc_system)),
             specimen: None,
             ..former.clone()
@@ -267,12 +268,18 @@ impl<'a> Order<'a> {
         Ok((claim, former))
     }
 
-    fn write(&self, claim: Claim, former: &Claim, name: Name<'_>, envelope: &Envelope<'_>) -> Result<Write, Item> {
-        let patient = envelope.patient.ok_or_else(Item::no_patient)?;
-        let Name { test, count, among } = name;
+    fn write(
+        &self,
+        claim: Claim,
+        former: &Claim,
+        name: ResultKey<'_>,
+        context: &MessageContext<'_>,
+    ) -> Result<Write, Item> {
+        let patient = context.patient.ok_or_else(Item::no_patient)?;
+        let ResultKey { test, count, among } = name;
         let order = self.number.as_ref().or(former.collected.as_ref());
-        let record = order.map(|order| format!("{}|{order}|{}|{test}|{count}", envelope.sender, self.service));
-        let other_order = self.placer_number.as_ref().map(|number| format!("{}|{number}", envelope.sender));
+        let record = order.map(|order| format!("{}|{order}|{}|{test}|{count}", context.sender, self.service));
+        let other_order = self.placer_number.as_ref().map(|number| format!("{}|{number}", context.sender));
         let id = ResultId { parent: self.parent.0.clone(), among, other_order, ..ResultId::default() };
         Ok(Write {
             result_id: record.is_some().then(|| Box::new(id)),
@@ -284,11 +291,11 @@ impl<'a> Order<'a> {
         })
     }
 
-    fn cancellation(&self, sample: &Sample, envelope: &Envelope<'_>) -> Result<Item, Item> {
+    fn cancellation(&self, sample: &Sample, context: &MessageContext<'_>) -> Result<Item, Item> {
         let former = Claim { analyte: "order".into(), collected: self.collected(None)?, ..result_of(NO_VALUE) };
-        let collected = former.collected.clone().map(|time| value::zoned(time, envelope.zone.as_deref()));
-        let name = Name { test: "|", count: 1, among: None };
-        let mut write = self.write(Claim { collected, ..former.clone() }, &former, name, envelope)?;
+        let collected = former.collected.clone().map(|time| value::zoned(time, context.zone.as_deref()));
+        let name = ResultKey { test: "|", count: 1, among: None };
+        let mut write = self.write(Claim { collected, ..former.clone() }, &former, name, context)?;
         sample.apply(&mut write, None);
         Ok(Update::item(write, UpdateKind::CancelOrder))
     }
@@ -308,9 +315,10 @@ impl<'a> Order<'a> {
         }
     }
 
-    /// `stated` with its zone, unless it is only the order's time and the specimen has another.
-    fn drawn(&self, obx: Segment<'_>, stated: Option<String>, envelope: &Envelope<'_>) -> Option<String> {
-        let zoned = |time| value::zoned(time, envelope.zone.as_deref());
+    /// The collection time with its zone. It is `stated`, unless that is only the order's time and the specimen has a
+    /// different one.
+    fn drawn(&self, obx: Segment<'_>, stated: Option<String>, context: &MessageContext<'_>) -> Option<String> {
+        let zoned = |time| value::zoned(time, context.zone.as_deref());
         let stated = stated.map(zoned);
         let specimen = self.specimen().filter(|_| obx.field(14).text().is_none());
         let own = specimen.and_then(|spm| value::time(spm.field(17).component(1).subcomponent(1)).ok()?).map(zoned);
@@ -333,7 +341,7 @@ impl<'a> Order<'a> {
 
 /// What tells a result from the others of its order.
 #[derive(Clone, Copy)]
-struct Name<'a> {
+struct ResultKey<'a> {
     /// `TEST|SUB-ID`.
     test: &'a str,
     count: usize,

@@ -1,13 +1,13 @@
 //! The patient of a PID segment.
 
-use chartgate_core::identifiers::{IdentifierType, Link, is_placeholder, typed_name};
+use chartgate_core::identifiers::{IdentifierLink, IdentifierType, is_placeholder, typed_name};
 use chartgate_core::{Person, Sex, When};
 
 use super::message::{Field, Segment};
 use super::value;
 use crate::{Options, Patient};
 
-/// Nothing if it has no identifier.
+/// Returns `None` if the segment has no identifier.
 pub(super) fn read(pid: Segment<'_>) -> Option<Patient> {
     let identifiers = identifiers(pid);
     let patient = Patient::new(identifiers.iter().map(|(name, _)| name.clone()), names(pid))?;
@@ -16,7 +16,7 @@ pub(super) fn read(pid: Segment<'_>) -> Option<Patient> {
 }
 
 /// The patient whom the import names.
-pub(super) fn stand_in(pid: Option<Segment<'_>>, options: &Options) -> Option<Patient> {
+pub(super) fn default_patient(pid: Option<Segment<'_>>, options: &Options) -> Option<Patient> {
     Patient::new(options.patient.clone(), pid.map(names).unwrap_or_default())
 }
 
@@ -30,16 +30,16 @@ fn identifiers(pid: Segment<'_>) -> Vec<(String, Option<IdentifierType>)> {
     let mut listed: Vec<_> = listed.take(crate::item::IDENTIFIERS_MAX).collect();
     listed.sort_by_key(|(_, kind, value)| {
         let is = |code| kind.as_ref().is_some_and(|kind| kind.as_str() == code);
-        (!is("MR"), !is("PI") && !is("PT"), Link::of(value, kind.as_ref()) == Link::Never)
+        (!is("MR"), !is("PI") && !is("PT"), IdentifierLink::of(value, kind.as_ref()) == IdentifierLink::Never)
     });
     let named = listed.iter().enumerate().map(|(rank, (authority, kind, value))| {
         let name = match authority {
             Some(authority) => format!("{authority}|{value}"),
             None if rank == 0 => value.clone(),
-            // With no authority, a second number says nothing about another patient who has it too.
+            // A further number without an authority may collide with anyone's, so scope it to this patient.
             None => format!("PID/{}|{value}", listed[0].2),
         };
-        // An authority's plain name is for the first of its types, since each type has its own run of numbers.
+        // Each type of identifier has its own run of numbers, so only an authority's first type gets the plain name.
         let first = listed.iter().find(|(other, ..)| authority.is_some() && other == authority);
         match kind.as_ref().filter(|_| first.is_some_and(|(_, first, _)| first != kind)) {
             Some(other_type) => (typed_name(&name, other_type), kind.clone()),

@@ -5,16 +5,16 @@ use chartgate_terms::{Specimen, heading};
 
 use super::message::{Field, Segment};
 use super::{fields, value};
-use crate::specimen::Stated;
+use crate::specimen::StatedSpecimen;
 
 #[derive(Default)]
 pub(super) struct Sample {
     /// More than one if the order has specimens that differ.
-    kinds: Vec<Stated>,
+    kinds: Vec<StatedSpecimen>,
     /// A control or a calibrator.
     pub is_control: bool,
     unclear: Vec<String>,
-    /// What is said of a specimen whose type is not: its site, its description, or how it was collected.
+    /// The specimen's site, description or collection method, for when its type is not given.
     description: Option<String>,
     /// The specimens that the order's own results give, as an answer to `Specimen source` does.
     answers: Vec<String>,
@@ -52,16 +52,16 @@ impl Sample {
         match described.as_mut_slice() {
             [] => described.push(source),
             [(texts, codes)] if texts.is_empty() && codes.is_empty() => (*texts, *codes) = source,
-            // OBR-15 is the older field. It counts beside an SPM only to contradict it.
+            // OBR-15 is the older field. Beside an SPM, it is used only to detect a contradiction.
             [(texts, codes)] => {
-                let both = Stated::of(&[&texts[..], &source.0].concat(), &[&codes[..], &source.1].concat());
-                if both == Some(Stated::Contradiction) && Stated::of(texts, codes) != both {
+                let both = StatedSpecimen::of(&[&texts[..], &source.0].concat(), &[&codes[..], &source.1].concat());
+                if both == Some(StatedSpecimen::Contradiction) && StatedSpecimen::of(texts, codes) != both {
                     sample.note("SPM-4 and OBR-15 name different specimens".into());
                 }
             }
             _ => {}
         }
-        for kind in described.iter().filter_map(|(texts, codes)| Stated::of(texts, codes)) {
+        for kind in described.iter().filter_map(|(texts, codes)| StatedSpecimen::of(texts, codes)) {
             let kind = kind.drawn_from(&details);
             if sample.kinds.first().is_none_or(|first| !agree(first, &kind)) {
                 sample.kinds.push(kind);
@@ -74,7 +74,7 @@ impl Sample {
         for obx in results.filter(|obx| !matches!(obx.field(2).raw, "NM" | "SN")) {
             if [1, 2, 4, 5].into_iter().filter_map(|at| obx.field(3).at(at)).any(|name| asks_for_specimen(&name))
                 && let (texts, codes) = type_parts(obx.field(5))
-                && let Some(Stated::Words(words)) = Stated::of(&texts, &codes)
+                && let Some(StatedSpecimen::Words(words)) = StatedSpecimen::of(&texts, &codes)
                 && self.answers.len() < DETAILS_MAX
             {
                 self.answers.push(words);
@@ -92,9 +92,9 @@ impl Sample {
             _ if is_coded => {}
             [] if self.answers.len() <= 1 => {
                 let panel = self.panel.get_or_init(|| panel(service?));
-                self.answers.iter().chain(&self.description).chain(panel).for_each(|words| write.place_under(words));
+                self.answers.iter().chain(&self.description).chain(panel).for_each(|words| write.apply_heading(words));
             }
-            _ => write.place_under("one of several specimens"),
+            _ => write.apply_heading("one of several specimens"),
         }
     }
 
@@ -105,14 +105,16 @@ impl Sample {
     }
 }
 
-fn agree(one: &Stated, other: &Stated) -> bool {
-    let known = |stated: &Stated| if let Stated::Words(words) = stated { Specimen::parse_whole(words) } else { None };
+fn agree(one: &StatedSpecimen, other: &StatedSpecimen) -> bool {
+    let known = |stated: &StatedSpecimen| {
+        if let StatedSpecimen::Words(words) = stated { Specimen::parse_whole(words) } else { None }
+    };
     one == other || known(one).zip(known(other)).is_some_and(|(one, other)| one.agrees_with(other))
 }
 
 const DETAILS_MAX: usize = 8;
 
-/// Those of each repeat.
+/// The texts and codes of every repeat of a field.
 fn type_parts(field: Field<'_>) -> (Vec<String>, Vec<String>) {
     let (texts, codes): (Vec<_>, Vec<_>) =
         field.repeats().take(DETAILS_MAX).map(|repeat| coded_parts(|at| repeat.at(at))).unzip();
@@ -136,7 +138,7 @@ fn source_parts(source: Field<'_>) -> (Vec<String>, Vec<String>) {
     (texts, codes)
 }
 
-/// Of the order's names, the one that says most.
+/// The order's most informative name: one with a specimen other than blood, or else a known heading.
 fn panel(service: Field<'_>) -> Option<String> {
     let (texts, codes) = coded_parts(|at| service.at(at));
     let mut names: Vec<String> = codes.iter().filter_map(|code| crate::item::panel_of_code(code)).collect();

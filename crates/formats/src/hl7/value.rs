@@ -94,7 +94,7 @@ pub(super) fn unit(field: Field<'_>) -> Option<String> {
     known.or(Some(if is_number(&code) { text } else { code }))
 }
 
-/// Whether `next` starts with a power of the ten or the unit that `before` ends in, and is no unit's own text.
+/// Whether `next` is an exponent that an unescaped `^` cut from `before`, and not the unit's display text.
 fn is_exponent(before: &str, next: &str) -> bool {
     let digits = next.trim_start_matches('-');
     let rest = digits.trim_start_matches(|sign: char| sign.is_ascii_digit());
@@ -116,7 +116,7 @@ pub(super) fn unclear_unit(field: Field<'_>, analyte: &str) -> Vec<String> {
     differing.into_iter().collect()
 }
 
-/// Without its separator, two numbers would run together.
+/// Whether an SN value is well formed. Without its separator, two numbers would run together.
 fn is_structured(value: Field<'_>) -> bool {
     let has_digit = |at| value.at(at).is_some_and(|part| part.contains(|sign: char| sign.is_ascii_digit()));
     let runs_on = value.at(2).is_some() && (has_digit(1) || has_digit(3));

@@ -1,12 +1,13 @@
-//! What a sheet's name, the lines above its header and the titles between its rows say of the rows that follow.
+//! Tracks what a sheet's name, the lines above its header and the titles between its rows say about the rows below.
 
 use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Specimen, heading};
 
-use super::header::{Role, role_of_label};
-use super::people::{Kind, People, TITLES, without_everyday};
+use super::cell::{Cell, Row};
+use super::column::Role;
+use super::labels::{is_caption, parts};
+use super::people::{NameKind, People, TITLES, without_everyday};
 use super::remarks::Comments;
-use super::rows::{Cell, Row};
 
 /// The column under which [`People`] knows stated identifiers.
 const IDENTIFIERS: &str = ":";
@@ -19,9 +20,9 @@ pub(super) struct Captions {
     pub specimen: Option<String>,
     /// Words that may name another person than the patient.
     pub stranger: Option<String>,
-    /// A sheet's name or a page header that is not understood. It counts until the sheet says whose it is.
+    /// A sheet name or page header that may be another person's name. It applies until the sheet says whose it is.
     pub owner: Option<String>,
-    /// Those that bear on the rest of the sheet, and those of the current row.
+    /// The comments that apply to the rest of the sheet. The next field has those of the current row.
     pub comments: Comments,
     pub row_comments: Comments,
     pub section: Option<String>,
@@ -41,7 +42,7 @@ pub(super) enum Position {
 }
 
 impl Captions {
-    /// For the first reading of a table. Says whether the row states who the patient is.
+    /// Records a caption's names during the first pass. Returns whether the row says who the patient is.
     pub fn survey(row: &[Cell], people: &mut People<'_>) -> bool {
         let mut is_identity = false;
         for (role, text) in parts(row) {
@@ -60,16 +61,16 @@ impl Captions {
         let is_alone = parts.len() == 1;
         for (role, text) in parts {
             let is_person = matches!(role, Some(Role::Patient | Role::Person | Role::PatientName | Role::Name));
-            if self.is_used && (is_person || people.kind(&text) == Kind::Patient) {
+            if self.is_used && (is_person || people.kind(&text) == NameKind::Patient) {
                 (self.name, self.identifier, self.born, self.stranger, self.is_used) = Default::default();
             }
-            if is_person || people.kind(&text) == Kind::Patient {
+            if is_person || people.kind(&text) == NameKind::Patient {
                 self.owner = None;
             }
             let is_full_name = text.contains(' ') && !text.contains(|sign: char| sign.is_ascii_digit());
             match role {
                 Some(_) if is_person && is_full_name => self.name = Some(text),
-                Some(Role::PatientName | Role::Name) if people.kind(&text) != Kind::Patient => {
+                Some(Role::PatientName | Role::Name) if people.kind(&text) != NameKind::Patient => {
                     self.stranger = Some(text)
                 }
                 Some(role @ (Role::Patient | Role::Person)) => {
@@ -112,7 +113,7 @@ impl Captions {
         remarks.comments.iter().for_each(|comment| comments.add(comment, people));
     }
 
-    /// A new table starts. The last one's section is not its own.
+    /// Starts a new table, which does not inherit the previous table's section.
     pub fn start_table(&mut self) {
         self.section.take_if(|_| self.is_used);
     }
@@ -123,9 +124,9 @@ impl Captions {
         let is_blood = Specimen::parse_whole(&telling) == Some(Specimen::Blood) && position != Position::BetweenRows;
         let names_specimen = !is_blood && Specimen::parse(&text).or_else(|| heading(&text)?.specimen).is_some();
         let is_no_result = spreadsheet::heading(&telling) == Some(Heading::Range);
-        let is_heading = names_specimen || (is_alone && (kind == Kind::Unknown || is_no_result));
+        let is_heading = names_specimen || (is_alone && (kind == NameKind::Unknown || is_no_result));
         match position {
-            _ if kind == Kind::Patient => {}
+            _ if kind == NameKind::Patient => {}
             Position::SheetName if is_heading => self.sheet = Some(text),
             Position::Margin if names_specimen => self.section = Some(text),
             Position::AboveHeader if is_heading => self.section = Some(text),
@@ -140,47 +141,5 @@ impl Captions {
 
 /// Between rows, one unknown word is more likely a section than a person.
 fn is_section(text: &str, position: Position, people: &mut People<'_>) -> bool {
-    position == Position::BetweenRows && people.kind(text) == Kind::Unknown && text.starts_with(char::is_lowercase)
-}
-
-/// Whether a row among results is a title or a label.
-pub(super) fn is_caption(row: &[Cell]) -> bool {
-    row.iter().filter(|cell| !cell.text.is_empty()).count() == 1 || is_labelled(row)
-}
-
-/// Whether a row among results starts with a label, such as `Patient`, and so is no result.
-pub(super) fn is_labelled(row: &[Cell]) -> bool {
-    let mut texts = row.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty());
-    let Some(first) = texts.next().filter(|first| first.contains(':') || texts.count() == 1) else { return false };
-    let label = first.split(':').next().filter(|label| !label.contains(|sign: char| sign.is_ascii_digit()));
-    matches!(
-        label.and_then(role_of_label),
-        Some(Role::Patient | Role::PatientName | Role::Name | Role::Born | Role::Report(Heading::Specimen))
-    )
-}
-
-/// Each `Label: value` of a row, whether in one cell or two, and each other text without a role.
-pub(super) fn parts(row: &[Cell]) -> Vec<(Option<Role>, String)> {
-    const PARTS_MAX: usize = 32;
-    let texts = row.iter().flat_map(|cell| cell.text.split(['\n', '\t', ';', '|'])).flat_map(|text| text.split("  "));
-    let mut texts = texts.map(str::trim).filter(|text| !text.is_empty()).take(PARTS_MAX).peekable();
-    let mut parts = Vec::new();
-    while let Some(text) = texts.next() {
-        let (label, value) = text.split_once(':').map_or((text, ""), |(label, value)| (label.trim(), value.trim()));
-        let is_value = |next: &&str| !next.contains(':') && role_of_label(next).is_none();
-        let role = role_of_label(label);
-        let value = if role.is_some() && value.is_empty() { texts.next_if(is_value) } else { Some(value) };
-        match (role, value) {
-            (Some(Role::Patient | Role::PatientName | Role::Name), Some(word))
-                if word.chars().all(char::is_alphabetic) =>
-            {
-                // The comma of `Quill, Nora` has cut it in two.
-                let rest = texts.next_if(|next| is_value(next) && !next.contains(|sign: char| sign.is_ascii_digit()));
-                parts.push((role, rest.map_or_else(|| word.to_owned(), |rest| format!("{word}, {rest}"))));
-            }
-            (Some(_), Some(value)) => parts.push((role, value.to_owned())),
-            _ => parts.push((None, text.to_owned())),
-        }
-    }
-    parts
+    position == Position::BetweenRows && people.kind(text) == NameKind::Unknown && text.starts_with(char::is_lowercase)
 }

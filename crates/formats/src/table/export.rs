@@ -40,11 +40,11 @@ pub fn write_csv(
         fields["conflicts"] = view.conflicts.iter().map(|conflict| conflict.code.as_str()).collect();
         fields["origin"] = view.fact.primary().by_model.then_some("model").into();
         fields["exported_by"] = store.into();
-        table.write_record(COLUMNS.split(' ').map(|column| inert(text(&fields[column]))))?;
+        table.write_record(COLUMNS.split(' ').map(|column| without_formulas(text(&fields[column]))))?;
     }
     for note in withheld {
         let fields = serde_json::json!({"patient": patient, "kind": WITHHELD, "exported_by": store, "withheld": note});
-        table.write_record(COLUMNS.split(' ').map(|column| inert(text(&fields[column]))))?;
+        table.write_record(COLUMNS.split(' ').map(|column| without_formulas(text(&fields[column]))))?;
     }
     table.flush()
 }
@@ -58,11 +58,12 @@ fn text(field: &Value) -> String {
     }
 }
 
-fn inert(text: String) -> String {
+fn without_formulas(text: String) -> String {
     let is_formula = text.trim_start_matches(' ').starts_with(FORMULA_STARTS) && Number::parse(&text).is_none();
-    // The table may be printed to a terminal, which control characters would command.
+    // Remove control characters, since the table may be printed to a terminal.
     let text = text.replace(|c: char| c.is_control() && !matches!(c, '\t' | '\n'), " ");
-    // Opened with another separator than the comma, a cell can start after any of those, whatever the quotes.
+    // If the file is opened with another separator, a cell can start after any of those despite the quotes, so guard
+    // each.
     let mut safe = String::from(if is_formula { "'" } else { "" });
     for (at, letter) in text.char_indices() {
         let (before, rest) = text.split_at(at);
@@ -104,7 +105,7 @@ mod tests {
             ("Crohn's", "Crohn's"),
         ];
         for (text, guarded) in cases {
-            assert_eq!(inert(text.into()), guarded);
+            assert_eq!(without_formulas(text.into()), guarded);
             assert_eq!(unguarded(guarded.trim_start_matches('\'')), text);
         }
     }

@@ -2,14 +2,16 @@
 
 use chartgate_core::Write;
 use chartgate_evidence::spreadsheet::Heading;
-use chartgate_terms::{Specimen, Unit, fold, heading};
+use chartgate_terms::{Specimen, Unit, heading};
 
-use super::header::{Column, Header, Role};
-use super::people::{Kind, People, is_listed, words};
-use super::rows::Cell;
-use super::{captions, notation};
+use super::cell::Cell;
+use super::column::{Column, Role};
+use super::header::Header;
+use super::people::{NameKind, People};
+use super::{labels, notation};
 
-/// Gives each column of values the title above it, which reaches to the next. False if `above` is no such row.
+/// Gives each value column its group title from the row above. A title covers the columns up to the next. Returns false
+/// if `above` has no group titles.
 pub(super) fn take(header: &mut Header, above: &[Cell], people: &mut People<'_>) -> bool {
     let is_value =
         |column: &Column| matches!(column.role, Some(Role::Tested | Role::Dated | Role::Report(Heading::Value)));
@@ -19,9 +21,9 @@ pub(super) fn take(header: &mut Header, above: &[Cell], people: &mut People<'_>)
     };
     let titles: Vec<_> = above.iter().enumerate().filter(|(_, cell)| is_title(cell)).collect();
     let has_specimen = titles.iter().any(|(_, cell)| specimen(&cell.text).is_some());
-    let has_people = titles.len() > 1 && titles.iter().any(|(_, cell)| people.kind(&cell.text) == Kind::Patient);
+    let has_people = titles.len() > 1 && titles.iter().any(|(_, cell)| people.kind(&cell.text) == NameKind::Patient);
     let parts_values = values.first().zip(titles.last()).is_some_and(|(first, (last, _))| last > first);
-    if values.len() < 2 || !parts_values || !(has_specimen || has_people) || captions::is_labelled(above) {
+    if values.len() < 2 || !parts_values || !(has_specimen || has_people) || labels::is_labelled(above) {
         return false;
     }
     for at in values {
@@ -32,22 +34,22 @@ pub(super) fn take(header: &mut Header, above: &[Cell], people: &mut People<'_>)
     true
 }
 
-/// Puts a result under what stands above its column, or in the brackets of its title.
+/// Applies a column's group title, or the brackets of its own title, to a result.
 pub(super) fn apply(column: &Column, write: &mut Write, people: &mut People<'_>) {
     let Some(group) = &column.group else { return };
     match people.kind(group) {
-        Kind::Patient => {}
-        _ if specimen(group).is_some() => write.place_under(group),
+        NameKind::Patient => {}
+        _ if specimen(group).is_some() => write.apply_heading(group),
         _ if people.is_other_title(group) => {
             write.unclear.push(format!("it stands under \"{group:.60}\", which may be another person"));
         }
         // A department is harmless. `Previous`, `target` and `x1000` are not, whatever the range.
-        _ if heading(group).is_none() => write.set_apart(group),
+        _ if heading(group).is_none() => write.mark_as_printed(group),
         _ => {}
     }
 }
 
-/// For tables side by side, the row once for each, without the cells of the others.
+/// Splits a row of side-by-side tables into one row for each, with the other tables' cells blanked.
 pub(super) fn side_by_side(header: &Header, row: &[Cell]) -> Option<Vec<Vec<Cell>>> {
     let starts = header.starts.as_slice();
     let is_repeated = |column: &Column| header.columns.iter().filter(|other| other.role == column.role).count() > 1;
@@ -61,26 +63,6 @@ pub(super) fn side_by_side(header: &Header, row: &[Cell]) -> Option<Vec<Vec<Cell
         has_result.then(|| row.iter().enumerate().map(kept).collect())
     };
     Some(starts.iter().enumerate().filter_map(part).collect::<Vec<_>>()).filter(|parts| !parts.is_empty())
-}
-
-/// Where each of several tables starts, if a header has a test and a result more than once.
-pub(super) fn starts(columns: &[Column]) -> Vec<usize> {
-    let places = |role| (0..columns.len()).filter(move |at| columns[*at].role == role);
-    let [tests, values] = [Heading::Test, Heading::Value].map(|it| places(Some(Role::Report(it))).collect::<Vec<_>>());
-    let alternate = tests.len() == values.len()
-        && values.iter().zip(&tests[tests.len().min(1)..]).all(|(value, next)| value < next);
-    if tests.len() < 2 || !alternate {
-        return Vec::new();
-    }
-    // Each starts with the first column that all of them have.
-    let first = columns.iter().find(|column| column.role.is_some() && places(column.role).count() == tests.len());
-    first.map(|first| places(first.role).collect()).unwrap_or_default()
-}
-
-/// Whether the brackets of `Result (SI)` say nothing of what the result is.
-pub(super) fn is_idle(inside: &str) -> bool {
-    let idle = "final current latest si conv conventional us unit units numeric number text value";
-    words(&fold(inside)).all(|word| is_listed(idle, word))
 }
 
 fn specimen(text: &str) -> Option<Specimen> {

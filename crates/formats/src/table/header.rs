@@ -1,10 +1,12 @@
 //! A header row: what each column holds, and so which way the table runs.
 
 use chartgate_evidence::spreadsheet::{self, Heading};
-use chartgate_terms::{Unit, is_test_name};
+use chartgate_terms::{Unit, fold, is_test_name};
 
-use super::rows::{Cell, Stored};
-use super::{groups, notation, other_columns};
+use super::cell::{Cell, CellType};
+use super::column::{Column, Role};
+use super::people::{is_listed, words};
+use super::{notation, other_columns};
 
 pub(super) struct Header {
     pub columns: Vec<Column>,
@@ -14,51 +16,11 @@ pub(super) struct Header {
     roles: Vec<(Role, usize)>,
 }
 
-pub(super) struct Column {
-    /// Without a unit in brackets.
-    pub title: Cell,
-    pub unit: Option<String>,
-    pub role: Option<Role>,
-    /// For a column of values: the title above its own, or the brackets of `Result (urine)`.
-    pub group: Option<String>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Shape {
     OneResultPerRow,
     DatesAcross,
     TestsAcross,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Role {
-    Report(Heading),
-    Patient,
-    PatientName,
-    Born,
-    /// Headed `name`, which is the test's unless another column has that.
-    Name,
-    Time,
-    Comparator,
-    Loinc,
-    Status,
-    Note,
-    Panel,
-    /// It says whose result this is, by a name or a number that is not the store's.
-    Person,
-    /// One person has only one of it, as of a sex.
-    Trait,
-    /// It says who, where or how.
-    Harmless,
-    /// A reference in words.
-    RefText,
-    /// An export works it out from the other columns, or a person has said to ignore it.
-    Derived,
-    /// A field of a write, which the title names exactly.
-    Field,
-    /// The title is a date, or a test, that the values under it have.
-    Dated,
-    Tested,
 }
 
 /// Headings that reports do not have, without case, spaces or punctuation.
@@ -140,7 +102,7 @@ impl Header {
             _ => return None,
         };
         let roles = columns.iter().enumerate().filter_map(|(at, column)| Some((column.role?, at))).collect();
-        Some(Self { starts: groups::starts(&columns), columns, shape, roles })
+        Some(Self { starts: table_starts(&columns), columns, shape, roles })
     }
 
     /// Leaves out the columns with these titles.
@@ -172,7 +134,8 @@ impl Header {
         self.cells(role, row).next().map(|(_, cell)| cell)
     }
 
-    /// As [`Self::cell`]. Where each column of results has its own unit or range, it is that of `value`.
+    /// As [`Self::cell`]. If each result column has its own unit or range column, returns the one that goes with
+    /// `value`.
     pub fn cell_for<'a>(&'a self, role: Role, row: &'a [Cell], value: &Column) -> Option<&'a Cell> {
         let places = |role| self.roles.iter().filter(move |(known, _)| *known == role).map(|(_, at)| *at);
         let values = || places(Role::Report(Heading::Value));
@@ -183,8 +146,8 @@ impl Header {
         }
     }
 
-    /// Whether a result's whole number is followed by digits where none belong: in a note, a unit or a flag, or in any
-    /// cell of a row that is longer than the header.
+    /// Whether a decimal comma may have split a result across two cells. The sign is digits after a whole number, in a
+    /// note, unit or flag column or in a row longer than the header.
     pub fn may_be_split(&self, row: &[Cell]) -> bool {
         let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
         let is_out_of_place = |column: &Column, digits: &str| match column.role {
@@ -194,14 +157,14 @@ impl Header {
         let is_long = row.len() > self.columns.len();
         self.columns.iter().zip(row.windows(2)).enumerate().any(|(at, (column, pair))| {
             matches!(column.role, Some(Role::Report(Heading::Value) | Role::Tested | Role::Dated))
-                && pair.iter().all(|cell| cell.stored == Stored::Text)
+                && pair.iter().all(|cell| cell.cell_type == CellType::Text)
                 && is_digits(pair[0].text.trim_start_matches(['<', '>', '=', '-', ' ']))
                 && is_digits(&pair[1].text)
                 && (is_long || self.columns.get(at + 1).is_some_and(|next| is_out_of_place(next, &pair[1].text)))
         })
     }
 
-    /// Whether it cannot be a row of results, as a date beside a test's name can.
+    /// Whether it is certainly a header. A date beside a test's name could also be a row of results.
     pub fn is_plain(&self) -> bool {
         let is_titled =
             |column: &Column| column.role == Some(Role::Report(Heading::Test)) && !column.title.text.is_empty();
@@ -252,14 +215,14 @@ impl Column {
             (_, None) if unit.is_some() => Some(Role::Tested),
             _ => bracketed(text).and_then(|(title, _)| spreadsheet::heading(title)).map(Role::Report),
         };
-        let group = of_result.map(|inside| inside.text).filter(|inside| !groups::is_idle(inside));
+        let group = of_result.map(|inside| inside.text).filter(|inside| !is_harmless_bracket(inside));
         Self { title: Cell { text: text.to_owned(), ..*cell }, unit: unit.map(str::to_owned), role, group }
     }
 }
 
-/// A header of writes or of an export with its titles spelled as fields are: `Exported By` as `exported_by`.
+/// Respells the titles of an export or a table of writes as field names: `Exported By` as `exported_by`.
 ///
-/// In any other table, `Kind` or `Start` may mean anything.
+/// Returns `None` for any other table, where `Kind` or `Start` may mean anything.
 fn as_fields(cells: &[Cell]) -> Option<Vec<Cell>> {
     let has = |title: &str| cells.iter().any(|cell| cell.text.eq_ignore_ascii_case(title));
     if !has("kind") || !["drug", "condition", "procedure", "substance", "fact"].into_iter().any(has) {
@@ -273,7 +236,7 @@ fn as_fields(cells: &[Cell]) -> Option<Vec<Cell>> {
     Some(cells.iter().map(respelled).collect())
 }
 
-/// What a label outside the header, such as `Patient:`, says that the words after it are.
+/// The role of the text after a label outside the header, such as `Patient:`.
 pub(super) fn role_of_label(label: &str) -> Option<Role> {
     let is_specimen = || spreadsheet::heading(label) == Some(Heading::Specimen);
     match listed_role(label) {
@@ -289,7 +252,7 @@ pub(super) fn role_of_label(label: &str) -> Option<Role> {
 const LABEL_BYTES_MAX: usize = 40;
 
 fn listed_role(title: &str) -> Option<Role> {
-    let key: String = chartgate_terms::fold(title).chars().filter(|c| c.is_alphanumeric()).collect();
+    let key: String = fold(title).chars().filter(|c| c.is_alphanumeric()).collect();
     TITLES.iter().find(|(_, titles)| titles.contains(&key.as_str())).map(|(role, _)| *role)
 }
 
@@ -302,4 +265,24 @@ pub(super) fn name_and_unit(text: &str) -> (&str, Option<&str>) {
 fn bracketed(text: &str) -> Option<(&str, &str)> {
     let (before, inside) = text.strip_suffix([')', ']'])?.rsplit_once(['(', '['])?;
     Some((before.trim(), inside.trim()))
+}
+
+/// Where each of several tables starts, if a header has a test and a result more than once.
+fn table_starts(columns: &[Column]) -> Vec<usize> {
+    let places = |role| (0..columns.len()).filter(move |at| columns[*at].role == role);
+    let [tests, values] = [Heading::Test, Heading::Value].map(|it| places(Some(Role::Report(it))).collect::<Vec<_>>());
+    let alternate = tests.len() == values.len()
+        && values.iter().zip(&tests[tests.len().min(1)..]).all(|(value, next)| value < next);
+    if tests.len() < 2 || !alternate {
+        return Vec::new();
+    }
+    // Each starts with the first column that all of them have.
+    let first = columns.iter().find(|column| column.role.is_some() && places(column.role).count() == tests.len());
+    first.map(|first| places(first.role).collect()).unwrap_or_default()
+}
+
+/// Whether a title's brackets are harmless, as in `Result (SI)` and unlike `Result (urine)`.
+fn is_harmless_bracket(inside: &str) -> bool {
+    let idle = "final current latest si conv conventional us unit units numeric number text value";
+    words(&fold(inside)).all(|word| is_listed(idle, word))
 }

@@ -8,10 +8,10 @@ use foldhash::{HashMap, HashSet};
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
-use super::remarks::{Remarks, margin_parts};
-use super::rows::{COLUMNS_MAX, Cell, Mark};
+use super::cell::{COLUMNS_MAX, Cell, Mark, Remarks};
+use super::remarks::margin_parts;
 
-/// A workbook that has none of these words has no such markup.
+/// If a workbook's XML has none of these strings, it has no such markup and need not be scanned.
 pub(super) const SIGNS: [&str; 11] = [
     " ht=\"0\"",
     "hidden=\"1",
@@ -26,14 +26,14 @@ pub(super) const SIGNS: [&str; 11] = [
     "firstFooter>",
 ];
 const MARGINS: [&str; 6] = ["oddHeader", "evenHeader", "firstHeader", "oddFooter", "evenFooter", "firstFooter"];
-/// Each row is compared with the merged cells that are open, and no table has more side by side.
+/// Bounds the work for each row. No real table has more merged cells side by side.
 const OPEN_MERGES_MAX: usize = 256;
 
 type Archive<'a> = zip::ZipArchive<Cursor<&'a [u8]>>;
 /// A row and a column, from 0.
 type Position = (u32, usize);
 
-/// That of one sheet.
+/// The markup of one sheet.
 #[derive(Default)]
 pub(super) struct Markup {
     hidden_rows: HashSet<u32>,
@@ -77,7 +77,7 @@ impl Markup {
     }
 }
 
-/// By the sheets' names. Nothing if the workbook is damaged.
+/// Each sheet's markup by name, or `None` if the workbook is damaged.
 pub(super) fn read(bytes: &[u8]) -> Option<HashMap<String, Markup>> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
     let (mut targets, mut sheets) = (HashMap::default(), Vec::new());
@@ -229,7 +229,7 @@ impl RichText {
         *if self.is_struck { &mut self.struck } else { &mut self.shown } += text.as_deref().unwrap_or_default();
     }
 
-    /// Nothing if its plain text is what it shows.
+    /// The cell as it is shown, or `None` if it has no raised or struck text.
     fn cell(self) -> Option<Cell> {
         self.is_rich.then(|| match self.shown.trim().is_empty() {
             true => Cell { mark: Some(Mark::Struck), ..Cell::text(&self.struck) },
@@ -263,7 +263,7 @@ fn attribute(tag: &BytesStart<'_>, key: &str) -> Option<String> {
     found.normalized_value(XmlVersion::Implicit1_0).ok().map(String::from)
 }
 
-/// Of `B7`.
+/// Parses a cell reference such as `B7`.
 fn position(place: &str) -> Option<Position> {
     let (letters, row) = place.split_at(place.find(|sign: char| !sign.is_ascii_uppercase()).filter(|at| *at <= 3)?);
     let column = letters.bytes().fold(0, |column, letter| column * 26 + usize::from(letter - b'A') + 1);

@@ -5,21 +5,21 @@ use chartgate_evidence::{Answers, DateOrder, DecimalMark, spreadsheet};
 use chartgate_terms::{Flag, Unit};
 use jiff::civil::{Date, Time};
 
-use super::rows::{Cell, Stored};
+use super::cell::{Cell, CellType};
 use crate::Item;
 use crate::item::plain_number;
 
 const OPEN_YEARS_MAX: usize = 256;
 
-/// What a table's own cells prove about it.
+/// What a table's cells prove about its date order and decimal mark.
 #[derive(Default)]
-pub(super) struct Proofs {
+pub(super) struct NotationEvidence {
     orders: Vec<DateOrder>,
-    /// The first few that are like `24-03-14`.
+    /// The first few dates whose year could be at either end, such as `24-03-14`.
     open_years: Vec<spreadsheet::PrintedDate>,
-    /// What stands between the parts of those that start with a year of four digits.
+    /// The separators of the dates that start with a four-digit year.
     year_first_marks: Vec<char>,
-    /// What the dates prove that could not start with their year.
+    /// The orders proved by dates that cannot start with the year.
     sure_orders: Vec<DateOrder>,
     /// What the title of a date column says, as in `Date (DD/MM/YY)`.
     titled_order: Option<DateOrder>,
@@ -37,10 +37,10 @@ pub(super) struct Notation {
     may_start_with_year: bool,
 }
 
-impl Proofs {
+impl NotationEvidence {
     pub fn see_date(&mut self, cell: &Cell) {
         let mark = cell.text.char_indices().find(|(_, sign)| !sign.is_ascii_digit());
-        if let Some((4, mark @ ('-' | '/' | '.'))) = mark.filter(|_| cell.stored == Stored::Text) {
+        if let Some((4, mark @ ('-' | '/' | '.'))) = mark.filter(|_| cell.cell_type == CellType::Text) {
             return add(&mut self.year_first_marks, Some(mark));
         }
         let Some(date) = iso(&cell.text).map_or_else(|| spreadsheet::date(&cell.text), |_| None) else { return };
@@ -70,7 +70,7 @@ impl Proofs {
 
     pub fn see_numbers(&mut self, cell: &Cell) {
         let numbers = cell.text.split(|c: char| !c.is_ascii_digit() && !matches!(c, '.' | ','));
-        for number in numbers.filter(|_| cell.stored == Stored::Text) {
+        for number in numbers.filter(|_| cell.cell_type == CellType::Text) {
             let proved = match readings(number) {
                 [Some(_), None] => Some(DecimalMark::Dot),
                 [None, Some(_)] => Some(DecimalMark::Comma),
@@ -80,7 +80,7 @@ impl Proofs {
         }
     }
 
-    /// A person's answers come first. Cells that prove both settle nothing.
+    /// Settles the notation. A person's answers come first, and contradictory evidence settles nothing.
     pub fn notation(&self, answers: Answers, by_commas: bool) -> Notation {
         fn only<T: Copy>(proved: &[T]) -> Option<T> {
             proved.first().copied().filter(|_| proved.len() == 1)
@@ -110,7 +110,7 @@ impl Proofs {
 }
 
 impl Notation {
-    /// A dot decimal; nothing if the text is no number.
+    /// The number as a dot decimal, `None` if the text is not a number, or an error if it is ambiguous.
     pub fn number(self, text: &str) -> Result<Option<String>, Item> {
         match (readings(text), self.answers.decimal_mark) {
             ([Some(dot), Some(comma)], None) if dot != comma && !(self.by_commas && text.contains('.')) => {
@@ -128,18 +128,18 @@ impl Notation {
         let text = cell.text.as_str();
         let plain =
             |unit: Option<&str>| Claim { value: text.to_owned(), unit: unit.map(str::to_owned), ..Claim::default() };
-        match cell.stored {
-            Stored::Number => return Ok(plain(None)),
-            Stored::Percentage => return Ok(plain(Some("%"))),
-            Stored::Date => {
+        match cell.cell_type {
+            CellType::Number => return Ok(plain(None)),
+            CellType::Percentage => return Ok(plain(Some("%"))),
+            CellType::Date => {
                 return Err(Item::error("the spreadsheet has turned the result into a date; enter it as text"));
             }
             // Whatever the table's notation, this number's decimal mark is a dot.
-            Stored::Formatted => {
+            CellType::Formatted => {
                 let answers = Answers { decimal_mark: Some(DecimalMark::Dot), ..self.answers };
                 return Self { answers, ..self }.result(&Cell::text(text));
             }
-            Stored::Text => {}
+            CellType::Text => {}
         }
         let is_failure = matches!(text.to_ascii_lowercase().trim_start_matches('-'), "nan" | "inf" | "infinity");
         if is_failure || text.starts_with(['#', '=']) {
@@ -169,13 +169,13 @@ impl Notation {
         }
     }
 
-    /// A limit of a range; nothing if it is not surely one number.
+    /// A range's limit, or `None` unless the cell is unambiguously one number.
     pub fn limit(self, cell: &Cell) -> Option<String> {
-        match cell.stored {
-            Stored::Text => self.number(Comparator::split(&cell.text).1).ok()?,
-            Stored::Date => None,
-            Stored::Formatted => plain_number(Comparator::split(&cell.text).1.split(' ').next()?),
-            Stored::Number | Stored::Percentage => Some(cell.text.clone()),
+        match cell.cell_type {
+            CellType::Text => self.number(Comparator::split(&cell.text).1).ok()?,
+            CellType::Date => None,
+            CellType::Formatted => plain_number(Comparator::split(&cell.text).1.split(' ').next()?),
+            CellType::Number | CellType::Percentage => Some(cell.text.clone()),
         }
     }
 
@@ -214,7 +214,7 @@ fn add<T: PartialEq>(list: &mut Vec<T>, found: Option<T>) {
 }
 
 pub(super) fn is_date(cell: &Cell) -> bool {
-    cell.stored == Stored::Date
+    cell.cell_type == CellType::Date
         || (cell.text.len() > 4 && iso(&cell.text).is_some())
         || spreadsheet::date(&cell.text).is_some()
 }

@@ -1,6 +1,6 @@
 //! What a cell's number format adds to its number (ECMA-376 part 1, section 18.8.31).
 
-use super::rows::{Cell, Mark, Stored};
+use super::cell::{Cell, CellType, Mark};
 
 /// The number with the sign, unit or leading zeros that its format shows. Its digits are never rounded.
 pub(super) fn shown(cell: Cell, format: &str) -> Cell {
@@ -34,8 +34,8 @@ pub(super) fn shown(cell: Cell, format: &str) -> Cell {
     if before.is_empty() && after.is_empty() {
         return cell;
     }
-    let percent = if cell.stored == Stored::Percentage { "%" } else { "" };
-    Cell { stored: Stored::Formatted, ..Cell::text(&format!("{before}{}{percent} {after}", cell.text)) }
+    let percent = if cell.cell_type == CellType::Percentage { "%" } else { "" };
+    Cell { cell_type: CellType::Formatted, ..Cell::text(&format!("{before}{}{percent} {after}", cell.text)) }
 }
 
 /// Text with what its format prints around it, as `"<"@` does.
@@ -72,7 +72,7 @@ fn sections(format: &str) -> Vec<Section> {
                 section.condition = Some(inside).filter(|it| it.starts_with(['<', '>', '='])).or(section.condition);
                 continue;
             }
-            // These two only make room for the next sign.
+            // These two only add padding, and consume the next character.
             '_' | '*' => signs.next().map(|_| String::new()).unwrap_or_default(),
             '%' => continue,
             '"' => signs.by_ref().take_while(|sign| *sign != '"').collect(),

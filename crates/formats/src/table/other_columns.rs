@@ -1,20 +1,20 @@
-//! Columns that hold no part of a result. Each is known to be harmless, or its cells are looked at.
+//! Checks the columns that are not part of a result, in case they name another person, void the row or give a specimen.
 
 use chartgate_core::Write;
 use chartgate_evidence::spreadsheet::Heading;
 use chartgate_terms::{Flag, Specimen, fold, heading, word_result};
 
-use super::header::{Column, Role};
+use super::cell::Cell;
+use super::column::{Column, Role};
 use super::notation;
-use super::people::{Kind, People, is_listed, words};
-use super::rows::Cell;
+use super::people::{NameKind, People, is_listed, words};
 use crate::item::is_loinc_code;
-use crate::specimen::Stated;
+use crate::specimen::StatedSpecimen;
 
 /// A title with one of these words says whose result it is.
 const PERSON: &str = "member client resident owner who whose child kid baby participant employee student athlete donor \
     individual relative relation relationship dependent dependant beneficiary insured user pet ssn nhs";
-/// So does a number or a code of one of these.
+/// One of these with a word from `NUMBERS` does the same, as in `hospital number`.
 const REGISTERS: &str = "hospital chart medical health national insurance card folder citizen social passport";
 const NUMBERS: &str = "id no nr num number identifier";
 const TRAITS: &str = "sex gender email";
@@ -25,13 +25,13 @@ const HARMLESS: &str = "id no nr num number code index row seq accession barcode
     location ward room institution organization organisation method instrument analyzer analyser device date time age \
     site fasting price cost url link file page confidence encounter visit change trend delta previous target \
     optimal priority insurance address phone";
-/// In a cell, or in the title over a `yes`, these may take the row back.
+/// One of these in a cell, or in the title over a `yes`, may void the row.
 const VOIDING: &str = "cancelled canceled deleted void voided invalid rejected withdrawn retracted superseded error \
     erroneous wrong qc control calibrator dummy training demo exclude excluded ignore";
 
-/// Those of them that do so in a comment too.
+/// These may void the row even in a comment.
 const RETRACTING: &str = "deleted void voided invalid withdrawn retracted erroneous wrong disregard";
-/// So does a `no` under one of these.
+/// A `no` under one of these titles may void the row.
 const AFFIRMING: &str = "valid verified confirmed validated done performed include included";
 
 /// The role of a title that names no part of a result.
@@ -43,7 +43,7 @@ pub(super) fn role(title: &str) -> Option<Role> {
     if has(PERSON) || (has(REGISTERS) && has(NUMBERS)) || folded == "for" {
         Some(Role::Person)
     } else if has(TRAITS) && is_only(TRAITS) {
-        Some(Role::Trait)
+        Some(Role::PersonalDetail)
     } else if has(PANEL) && is_only(PANEL) {
         Some(Role::Panel)
     } else {
@@ -51,10 +51,10 @@ pub(super) fn role(title: &str) -> Option<Role> {
     }
 }
 
-/// Whether a column's cells may be people's names, and whether its title says that they are.
+/// `None` if the column cannot hold people's names. Otherwise, whether its title says that it does.
 pub(super) fn may_hold_people(column: &Column) -> Option<bool> {
     match column.role {
-        Some(Role::Person | Role::Trait) => Some(true),
+        Some(Role::Person | Role::PersonalDetail) => Some(true),
         None | Some(Role::Report(Heading::Other)) => Some(false),
         _ => None,
     }
@@ -75,7 +75,8 @@ pub(super) fn may_number_people(column: &Column, cell: &Cell) -> bool {
     }
 }
 
-/// Holds the write, or returns words that it stands under. `is_identified` says that its row names its patient.
+/// Checks one cell of such a column. It may add a reason to hold the write, or return text to apply as a heading.
+/// `is_identified` says that the row names its patient.
 pub(super) fn judge(
     (column, cell): (&Column, &Cell),
     write: &mut Write,
@@ -85,7 +86,9 @@ pub(super) fn judge(
     let (title, text) = (column.title.text.as_str(), cell.text.as_str());
     let is_known = match column.role {
         None | Some(Role::Person) => false,
-        Some(Role::Harmless | Role::Trait | Role::Note | Role::Report(Heading::Other | Heading::Specimen)) => true,
+        Some(Role::Harmless | Role::PersonalDetail | Role::Note | Role::Report(Heading::Other | Heading::Specimen)) => {
+            true
+        }
         Some(_) => return None,
     };
     let mut hold = |why: &str| {
@@ -97,7 +100,7 @@ pub(super) fn judge(
         None
     };
     let mut is_other = || match column.role {
-        Some(Role::Trait) => people.has_several(title),
+        Some(Role::PersonalDetail) => people.has_several(title),
         _ if may_number_people(column, cell) => people.is_other_number(title, text),
         _ => may_hold_people(column).is_some_and(|is_person| people.is_other(title, text, is_person)),
     };
@@ -114,12 +117,14 @@ pub(super) fn judge(
         return hold("may mean that the row is no result");
     }
     if is_loinc_code(text) {
-        write.also_coded(text);
+        write.apply_other_code(text);
     }
     if !text.contains(char::is_alphabetic) || column.role == Some(Role::Person) {
         // SNOMED CT's are the only codes for specimens that are all digits.
-        if let Some(Stated::Words(words)) = Stated::of(&[], &[text.to_owned()]).filter(|_| text.len() > 6) {
-            write.described_as(&words);
+        if let Some(StatedSpecimen::Words(words)) =
+            StatedSpecimen::of(&[], &[text.to_owned()]).filter(|_| text.len() > 6)
+        {
+            write.apply_description(&words);
         }
         return None;
     }
@@ -135,6 +140,6 @@ pub(super) fn judge(
         || notation::is_date(cell)
         || Flag::parse(text).is_some()
         || word_result(text).is_some()
-        || people.kind(text) == Kind::Patient;
+        || people.kind(text) == NameKind::Patient;
     (!is_harmless).then(|| format!("{title}: {text}"))
 }

@@ -1,4 +1,4 @@
-//! Whether words in a table, under no title that says so, name someone else than the patient.
+//! Detects text in a table that may name someone other than the patient, even with no title that says so.
 
 use std::hash::BuildHasher;
 
@@ -23,15 +23,15 @@ const INSTITUTIONS: &str = "laboratory laboratories labor laboratorio laboratoir
 /// Each of these is someone else than the person who keeps the table.
 const RELATIVES: &str = "mother father mom mum dad spouse wife husband partner son daughter child baby brother sister \
     grandma grandpa grandmother grandfather mama papa mutter vater madre padre donor";
-/// The column under which titles are known.
+/// The pseudo-column under which titles are recorded.
 pub(super) const TITLES: &str = "";
 
-/// What the whole table shows of the texts in each column, or in its titles under the empty name.
+/// The names and numbers that the first pass saw in each column, and in the titles.
 pub(super) struct People<'a> {
     options: &'a Options,
     columns: HashMap<String, Seen>,
     /// What each text has been found to be. Columns repeat a few texts.
-    texts: HashMap<String, Kind>,
+    texts: HashMap<String, NameKind>,
 }
 
 #[derive(Default)]
@@ -39,13 +39,13 @@ struct Seen {
     has_patient: bool,
     first: Option<String>,
     has_several: bool,
-    /// For a column of numbers, the hash of the one that each test and time stands beside.
+    /// For a column of numbers: a hash of each test and time, mapped to a hash of the number beside it.
     numbers: HashMap<u64, u64>,
     has_result_twice: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum NameKind {
     Patient,
     /// Two capitalised words together that mean nothing else, `Ben's`, `for Ben`, or a relative.
     FullName,
@@ -59,17 +59,17 @@ impl<'a> People<'a> {
         Self { options, columns: HashMap::default(), texts: HashMap::default() }
     }
 
-    /// With `is_person`, the column's title says that it holds people, so any text in it is someone.
+    /// Records a cell's text. With `is_person`, the column's title says that it holds people, so any text is a person.
     pub fn see(&mut self, column: &str, text: &str, is_person: bool) {
         let kind = self.kind(text);
-        if is_person || matches!(kind, Kind::Patient | Kind::FullName) {
+        if is_person || matches!(kind, NameKind::Patient | NameKind::FullName) {
             let seen = self.columns.entry(column.to_owned()).or_default();
-            seen.has_patient |= kind == Kind::Patient;
+            seen.has_patient |= kind == NameKind::Patient;
             seen.has_several |= *seen.first.get_or_insert_with(|| text.to_owned()) != text;
         }
     }
 
-    /// `result` is the test and the time of the number's row.
+    /// Records a number that may identify a person. `result` is the test, date and time of its row.
     pub fn see_number(&mut self, column: &str, number: &str, result: [Option<&str>; 3]) {
         const RESULTS_MAX: usize = 1 << 16;
         let Some(patient) = &self.options.patient else { return };
@@ -81,7 +81,8 @@ impl<'a> People<'a> {
         }
     }
 
-    /// Whether the column has the patient's own number elsewhere, or one test at one time under two numbers.
+    /// Whether the number may be another person's: its column also has the patient's own, or has one test and time
+    /// under two numbers.
     pub fn is_other_number(&self, column: &str, number: &str) -> bool {
         let is_own = self.options.patient.as_ref().is_some_and(|patient| patient.rsplit('|').next() == Some(number));
         !is_own && self.columns.get(column).is_some_and(|seen| seen.has_patient || seen.has_result_twice)
@@ -100,19 +101,19 @@ impl<'a> People<'a> {
         let Some(seen) = self.columns.get(column) else { return false };
         let is_named = !self.options.names.is_empty();
         match kind {
-            Kind::Patient => false,
-            Kind::FullName => is_named || seen.has_several,
-            Kind::Unknown => seen.has_patient || (is_person && (is_named || seen.has_several)),
-            Kind::Other => is_person && seen.has_several && !matches!(&*fold(text), "me" | "self"),
+            NameKind::Patient => false,
+            NameKind::FullName => is_named || seen.has_several,
+            NameKind::Unknown => seen.has_patient || (is_person && (is_named || seen.has_several)),
+            NameKind::Other => is_person && seen.has_several && !matches!(&*fold(text), "me" | "self"),
         }
     }
 
-    pub fn kind(&mut self, text: &str) -> Kind {
+    pub fn kind(&mut self, text: &str) -> NameKind {
         const TEXTS_MAX: usize = 4096;
         if let Some(kind) = self.texts.get(text) {
             return *kind;
         }
-        let kind = if self.is_patient(text) { Kind::Patient } else { kind_of(text) };
+        let kind = if self.is_patient(text) { NameKind::Patient } else { kind_of(text) };
         if self.texts.len() < TEXTS_MAX && text.len() <= NAME_BYTES_MAX {
             self.texts.insert(text.to_owned(), kind);
         }
@@ -122,10 +123,11 @@ impl<'a> People<'a> {
     /// Whether a title that is not the patient's has a word that is not understood, and so may be a name.
     pub fn may_name_someone(&mut self, text: &str) -> bool {
         let is_understood = |text: &str| heading(text).is_some() || is_test_name(text) && text.chars().count() > 3;
-        self.kind(text) != Kind::Patient
+        self.kind(text) != NameKind::Patient
             && !is_understood(text)
             && !is_institution(text)
-            && words(text).any(|word| matches!(self.kind(word), Kind::Unknown | Kind::FullName) && !is_understood(word))
+            && words(text)
+                .any(|word| matches!(self.kind(word), NameKind::Unknown | NameKind::FullName) && !is_understood(word))
     }
 
     fn is_patient(&self, text: &str) -> bool {
@@ -149,16 +151,16 @@ impl<'a> People<'a> {
 
 const NAME_BYTES_MAX: usize = 200;
 
-fn kind_of(text: &str) -> Kind {
+fn kind_of(text: &str) -> NameKind {
     if text.len() <= NAME_BYTES_MAX && is_listed(RELATIVES, &fold(text)) {
-        return Kind::FullName;
+        return NameKind::FullName;
     }
     if text.len() > NAME_BYTES_MAX
         || !text.contains(char::is_alphabetic)
         || is_institution(text)
         || heading(text).is_some()
     {
-        return Kind::Other;
+        return NameKind::Other;
     }
     let is_known = |word: &str| {
         word.contains(|sign: char| sign.is_ascii_digit())
@@ -174,7 +176,7 @@ fn kind_of(text: &str) -> Kind {
     let has_owner = (0..all.len()).any(|at| parts[at] == (false, true) && is_owner(at));
     let is_number = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
     match has_owner || parts.windows(2).any(|pair| pair == [(false, true); 2]) {
-        true => Kind::FullName,
+        true => NameKind::FullName,
         // `Ben 2024` says no more than `Ben`.
         false
             if parts
@@ -182,9 +184,9 @@ fn kind_of(text: &str) -> Kind {
                 .zip(&all)
                 .all(|((is_known, _), word)| !is_known || (word.len() == 4 && is_number(word))) =>
         {
-            Kind::Unknown
+            NameKind::Unknown
         }
-        false => Kind::Other,
+        false => NameKind::Other,
     }
 }
 

@@ -4,22 +4,13 @@ use chartgate_core::Write;
 use chartgate_evidence::spreadsheet::Heading;
 use chartgate_terms::{Specimen, heading};
 
-use super::captions::parts;
-use super::header::{Role, role_of_label};
-use super::people::{Kind, People, mentions_relative};
-use super::rows::Cell;
+use super::cell::Cell;
+use super::column::Role;
+use super::header::role_of_label;
+use super::labels::parts;
+use super::people::{NameKind, People, mentions_relative};
 
 const COMMENTS_MAX: usize = 16;
-
-/// Those of one row. A sheet's first row also has the ones that belong to no row.
-#[derive(Default)]
-pub(super) struct Remarks {
-    /// Each part of a page's header or footer.
-    pub margins: Vec<Cell>,
-    /// Comments on empty rows.
-    pub loose: Vec<String>,
-    pub comments: Vec<String>,
-}
 
 /// The comments on some rows that may name another person or a specimen.
 #[derive(Default)]
@@ -33,9 +24,9 @@ impl Comments {
         let text = without_author(comment);
         let parts = parts(&[Cell::text(text)]);
         let is_stranger = |(role, text): &(Option<Role>, String)| match (role, people.kind(text)) {
-            (Some(Role::Patient | Role::PatientName | Role::Name | Role::Person), kind) => kind != Kind::Patient,
-            (None, Kind::Unknown) => !text.contains(' ') && !text.starts_with(char::is_lowercase),
-            (None, kind) => kind == Kind::FullName || mentions_relative(text),
+            (Some(Role::Patient | Role::PatientName | Role::Name | Role::Person), kind) => kind != NameKind::Patient,
+            (None, NameKind::Unknown) => !text.contains(' ') && !text.starts_with(char::is_lowercase),
+            (None, kind) => kind == NameKind::FullName || mentions_relative(text),
             _ => false,
         };
         if self.people.is_empty() && parts.iter().any(is_stranger) {
@@ -50,13 +41,14 @@ impl Comments {
         }
     }
 
-    /// With `is_own`, they can be about no other result, so a specimen that they state is this one's.
+    /// Holds the write for a comment that may name another person or specimen. With `is_own`, the comments are about
+    /// this result alone, so a stated specimen is applied.
     pub fn apply(&self, write: &mut Write, is_own: bool) {
         let mut doubts = Vec::from_iter(self.people.iter().map(|text| (text, "another person")));
         for text in &self.specimens {
             let specimen = |write: &Write| write.content.lab().and_then(|claim| claim.specimen.clone());
             if is_own {
-                write.remarked(text);
+                write.apply_comment(text);
             }
             let stated = specimen(write).and_then(|stated| Specimen::parse(&stated));
             if stated.is_none() || stated != Specimen::parse(text) {

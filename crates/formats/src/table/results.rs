@@ -6,12 +6,13 @@ use chartgate_core::{Claim, Comparator, Content, Kind, Person, Status, Write, un
 use chartgate_evidence::spreadsheet::{self, Heading};
 use chartgate_terms::{Flag, Specimen, heading, is_test_name};
 
-use super::captions::{self, Captions, Position};
-use super::header::{Column, Header, Role, Shape, name_and_unit};
+use super::captions::{Captions, Position};
+use super::cell::{Cell, CellType, Mark};
+use super::column::{Column, Role};
+use super::header::{Header, Shape, name_and_unit};
 use super::notation::{self, Notation};
 use super::people::People;
-use super::rows::{Cell, Mark, Stored};
-use super::{groups, other_columns};
+use super::{groups, labels, other_columns};
 use crate::item::{filled, is_loinc_code};
 use crate::{Item, Notes};
 
@@ -23,16 +24,16 @@ pub(super) struct Table<'a> {
     patient: Option<&'a str>,
     /// The last row's patient, names and birth date, which a row that leaves them blank shares.
     above: Identity,
-    /// An earlier row is of something else than blood, so a blank specimen or panel may be too.
+    /// An earlier row's specimen is not blood, so a blank specimen or panel may mean "the same".
     has_other_specimen: bool,
-    /// Rows of this length end in a separator too many, and in nothing worse.
+    /// The row lengths that are explained by a trailing separator alone.
     padded: &'a [usize],
     /// The last text in each column that was found to be harmless. Such columns repeat themselves.
     harmless: RefCell<Vec<String>>,
 }
 
-/// What a row stands under, and what the whole table shows.
-pub(super) struct Around<'r, 'p> {
+/// The captions above a row, and the people that the whole table names.
+pub(super) struct RowContext<'r, 'p> {
     pub captions: &'r mut Captions,
     pub people: &'r mut People<'p>,
 }
@@ -58,36 +59,36 @@ impl<'a> Table<'a> {
     }
 
     /// At least one item.
-    pub fn items(&mut self, row: &[Cell], around: &mut Around<'_, '_>) -> Vec<Item> {
+    pub fn items(&mut self, row: &[Cell], context: &mut RowContext<'_, '_>) -> Vec<Item> {
         match groups::side_by_side(&self.header, row) {
-            Some(parts) => parts.iter().flat_map(|part| self.items_of_one(part, around)).collect(),
-            None => self.items_of_one(row, around),
+            Some(parts) => parts.iter().flat_map(|part| self.items_of_one(part, context)).collect(),
+            None => self.items_of_one(row, context),
         }
     }
 
-    fn items_of_one(&mut self, row: &[Cell], around: &mut Around<'_, '_>) -> Vec<Item> {
+    fn items_of_one(&mut self, row: &[Cell], context: &mut RowContext<'_, '_>) -> Vec<Item> {
         if self.header.take_units(row) {
             return vec![Item::skip("the row gives the columns' units")];
         }
         let mut texts = row.iter().map(|cell| cell.text.as_str()).filter(|text| !text.is_empty());
         let (first, is_alone) = (texts.next().unwrap_or_default(), texts.next().is_none());
         self.follow(row);
-        if captions::is_labelled(row) || (is_alone && !is_test_name(first)) {
+        if labels::is_labelled(row) || (is_alone && !is_test_name(first)) {
             if self.header.cell(Role::Patient, row).or(self.header.cell(Role::PatientName, row)).is_none()
                 || first.contains(':')
             {
-                around.captions.read(row, Position::BetweenRows, around.people);
+                context.captions.read(row, Position::BetweenRows, context.people);
             }
             return vec![Item::skip("the row is a title or a note")];
         }
-        around.captions.is_used = true;
+        context.captions.is_used = true;
         if ["total", "totals", "grand total", "sum", "average"].iter().any(|word| first.eq_ignore_ascii_case(word)) {
             return vec![Item::skip("the row is a total")];
         }
         let is_number = |cell: &Cell| notation::is_numeric(&cell.text) && cell.text != "1";
         let overflows = row.iter().skip(self.header.columns.len()).any(|cell| !cell.text.is_empty());
         let is_shifted = row.len() > self.header.columns.len() && self.cell(Heading::Unit, row).is_some_and(is_number);
-        if is_shifted || (overflows && row.iter().all(|cell| cell.stored == Stored::Text)) {
+        if is_shifted || (overflows && row.iter().all(|cell| cell.cell_type == CellType::Text)) {
             return vec![Item::error("the row has more cells than the header; put a value that has a comma in quotes")];
         }
         if self.notation.has_commas && self.header.may_be_split(row) && !self.padded.contains(&row.len()) {
@@ -112,9 +113,9 @@ impl<'a> Table<'a> {
             return vec![Item::skip("it stands for a fact that its export left out")];
         }
         if self.field("kind", row).is_some_and(|kind| Kind::parse(&kind) != Some(Kind::Lab)) {
-            return vec![self.other_kind(row, around).unwrap_or_else(|item| item)];
+            return vec![self.other_kind(row, context).unwrap_or_else(|item| item)];
         }
-        // A further column of results is another one's only if its title says what or whose it is.
+        // A second result column gives another result only if its group title differs.
         let (mut current, mut further) = (Vec::<(&Column, &Cell)>::new(), Vec::new());
         for (column, cell) in self.header.cells(Role::Report(Heading::Value), row) {
             match current.iter().find(|(other, _)| other.group == column.group) {
@@ -128,7 +129,7 @@ impl<'a> Table<'a> {
             Shape::TestsAcross => self.header.cells(Role::Tested, row).collect(),
         };
         let mut items: Vec<Item> =
-            values.into_iter().map(|value| self.result(value, row, around).unwrap_or_else(|item| item)).collect();
+            values.into_iter().map(|value| self.result(value, row, context).unwrap_or_else(|item| item)).collect();
         items.extend(further.iter().map(|column| {
             Item::Skip(format!("the row has a second result under \"{}\"; give it a row of its own", column.title.text))
         }));
@@ -149,7 +150,7 @@ impl<'a> Table<'a> {
         items
     }
 
-    /// Notes whose row it is, and of what.
+    /// Remembers the row's patient and specimen for later rows that leave them blank.
     fn follow(&mut self, row: &[Cell]) {
         let text = |role| self.header.cells(role, row).map(|(_, cell)| cell.text.clone());
         let own = Identity {
@@ -175,7 +176,7 @@ impl<'a> Table<'a> {
         &self,
         (column, cell): (&Column, &Cell),
         row: &[Cell],
-        around: &mut Around<'_, '_>,
+        context: &mut RowContext<'_, '_>,
     ) -> Result<Item, Item> {
         match cell.mark.or(column.title.mark.filter(|mark| *mark == Mark::Struck)) {
             Some(Mark::Struck) => return Err(Item::skip("the result is struck through")),
@@ -211,7 +212,7 @@ impl<'a> Table<'a> {
             (sign @ Some(_), "") | (sign @ None, "=") => Ok(sign),
             _ => Err(Item::error("the comparator is not <, <=, =, >= or >")),
         });
-        let range = own(Heading::Range).filter(|range| range.stored == Stored::Text);
+        let range = own(Heading::Range).filter(|range| range.cell_type == CellType::Text);
         let (low, high) =
             crate::range::limits(range.map_or("", |range| &range.text), |limit| self.notation.number(limit).ok()?);
         let is_worded =
@@ -244,8 +245,8 @@ impl<'a> Table<'a> {
             unclear.push(format!("its unit is given as both {own:.40} and {titled:.40}"));
         }
         let mut write = Write { status, unclear, as_printed, panel, ..Write::new("", Content::Lab(claim)) };
-        groups::apply(column, &mut write, around.people);
-        self.finish(write, row, around)
+        groups::apply(column, &mut write, context.people);
+        self.finish(write, row, context)
     }
 
     /// A column titled `source` or `sample` as often holds a laboratory or a number as a kind of specimen.
@@ -278,7 +279,7 @@ impl<'a> Table<'a> {
     }
 
     /// A row whose columns are named as a write's fields, as an export's are.
-    fn other_kind(&self, row: &[Cell], around: &mut Around<'_, '_>) -> Result<Item, Item> {
+    fn other_kind(&self, row: &[Cell], context: &mut RowContext<'_, '_>) -> Result<Item, Item> {
         let cells = self.header.cells(Role::Field, row).chain(self.header.cells(Role::Status, row));
         let fields: serde_json::Map<_, _> =
             cells.map(|(column, cell)| (column.title.text.to_lowercase(), cell.text.as_str().into())).collect();
@@ -286,15 +287,15 @@ impl<'a> Table<'a> {
         self.finish(
             Write::from_json_for(json.as_bytes(), Some("unnamed")).map_err(|why| Item::error(why.to_string()))?,
             row,
-            around,
+            context,
         )
     }
 
-    fn finish(&self, mut write: Write, row: &[Cell], around: &mut Around<'_, '_>) -> Result<Item, Item> {
+    fn finish(&self, mut write: Write, row: &[Cell], context: &mut RowContext<'_, '_>) -> Result<Item, Item> {
         let mut names: Vec<&str> = self.above.names.iter().map(String::as_str).collect();
         let is_name = |text: &str| text.contains(' ') && !text.contains(|c: char| c.is_ascii_digit() || c == '|');
         let is_identified = self.above.patient.is_some() || !names.is_empty();
-        let captions = Some(&*around.captions).filter(|_| !is_identified);
+        let captions = Some(&*context.captions).filter(|_| !is_identified);
         let patient = match (self.above.patient.as_deref(), self.patient) {
             (Some(name), Some(patient)) if name != patient && is_name(name) && names.is_empty() => {
                 names.push(name);
@@ -319,11 +320,11 @@ impl<'a> Table<'a> {
         write
             .unclear
             .extend(stranger.map(|text| format!("it stands under \"{text:.60}\", which may be another person")));
-        self.place(&mut write, row, is_identified, around);
+        self.place(&mut write, row, is_identified, context);
         let is_alone = self.header.shape == Shape::OneResultPerRow
             && self.header.cells(Role::Report(Heading::Value), row).nth(1).is_none();
-        around.captions.row_comments.apply(&mut write, is_alone);
-        around.captions.comments.apply(&mut write, false);
+        context.captions.row_comments.apply(&mut write, is_alone);
+        context.captions.comments.apply(&mut write, false);
         let notes = self.header.cells(Role::Note, row).map(|(_, cell)| cell.text.clone()).collect();
         let write = Write {
             patient,
@@ -339,22 +340,22 @@ impl<'a> Table<'a> {
         Ok(Item::write(write))
     }
 
-    /// Puts a write under its panel, its row's other cells and its captions, the nearest first.
-    fn place(&self, write: &mut Write, row: &[Cell], is_identified: bool, around: &mut Around<'_, '_>) {
+    /// Applies the row's panel, its other cells and its captions as headings, nearest first.
+    fn place(&self, write: &mut Write, row: &[Cell], is_identified: bool, context: &mut RowContext<'_, '_>) {
         let mut panels: Vec<String> = self.header.cells(Role::Panel, row).map(|(_, cell)| cell.text.clone()).collect();
         if self.has_other_specimen && panels.is_empty() && self.cell(Heading::Specimen, row).is_none() {
             panels.push("a blank below another specimen".into());
         }
         let mut harmless = self.harmless.borrow_mut();
         for ((column, cell), harmless) in self.header.columns.iter().zip(row).zip(harmless.iter_mut()) {
-            // A code bears on each row, however often it comes.
+            // Skip a cell that was harmless in the last row, unless it may be a code, which applies to each row.
             if cell.text.is_empty()
                 || (cell.text == *harmless && !cell.text.starts_with(|sign: char| sign.is_ascii_digit()))
             {
                 continue;
             }
             let before = panels.len();
-            panels.extend(other_columns::judge((column, cell), write, is_identified, around.people));
+            panels.extend(other_columns::judge((column, cell), write, is_identified, context.people));
             if before == panels.len() && write.unclear.is_empty() {
                 harmless.clone_from(&cell.text);
             }
@@ -362,9 +363,9 @@ impl<'a> Table<'a> {
         if self.field("exported_by", row).is_some() {
             return;
         }
-        let Captions { specimen, section, sheet, .. } = &*around.captions;
+        let Captions { specimen, section, sheet, .. } = &*context.captions;
         for panel in panels.iter().chain(specimen).chain(section).chain(sheet) {
-            write.place_under(panel);
+            write.apply_heading(panel);
             if heading(panel).is_some_and(|heading| heading.specimen.is_some()) {
                 break;
             }

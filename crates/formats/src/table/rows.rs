@@ -2,56 +2,10 @@
 
 use std::io::{self, BufRead};
 
-use unicode_normalization::UnicodeNormalization;
-
+use super::cell::{COLUMNS_MAX, Cell, HEADER_ROWS_MAX, Remarks, Row, invalid};
 use super::header::Header;
-use super::remarks::Remarks;
 use crate::Place;
 use crate::input::{Format, Opened, PIECE_BYTES_MAX, too_large, whole};
-
-pub(super) struct Row {
-    pub place: Place,
-    pub cells: Vec<Cell>,
-    /// Its separator is a comma, which no spreadsheet uses together with a decimal comma.
-    pub by_commas: bool,
-    pub is_garbled: bool,
-    pub remarks: Remarks,
-}
-
-#[derive(Clone, Debug, Default)]
-pub(super) struct Cell {
-    pub text: String,
-    pub stored: Stored,
-    pub mark: Option<Mark>,
-}
-
-/// What a workbook shows of a cell besides its text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Mark {
-    Struck,
-    Hidden,
-    /// It is a lower part of a merged cell, and has that cell's text.
-    Merged,
-    /// Its number format shows something else than the number.
-    Masked,
-}
-
-/// How a workbook holds a cell. Its numbers and dates need no reading.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Stored {
-    #[default]
-    Text,
-    Number,
-    /// The text is the number as it is shown, a hundred times what is stored.
-    Percentage,
-    /// A number with a dot for its decimal mark, among the words that its format adds.
-    Formatted,
-    Date,
-}
-
-/// Rows above the header are looked at for this long.
-pub(super) const HEADER_ROWS_MAX: usize = 50;
-pub(super) const COLUMNS_MAX: usize = 16_384;
 
 /// Hands on every row that is not empty.
 pub(super) fn each(opened: Opened, each: &mut dyn FnMut(Row) -> io::Result<()>) -> io::Result<()> {
@@ -61,17 +15,6 @@ pub(super) fn each(opened: Opened, each: &mut dyn FnMut(Row) -> io::Result<()>) 
             super::workbook::each(whole(opened.reader, PIECE_BYTES_MAX, "save it as CSV")?, &mut filled)
         }
         _ => delimited(opened.reader, &mut filled),
-    }
-}
-
-impl Cell {
-    pub fn text(text: &str) -> Self {
-        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
-        // An apostrophe keeps a spreadsheet from taking text for a formula.
-        let text =
-            text.strip_prefix('\'').filter(|rest| rest.starts_with(super::export::FORMULA_STARTS)).unwrap_or(text);
-        let text = if text.contains('\'') { super::export::unguarded(text) } else { text.to_owned() };
-        Self { text: if text.is_ascii() { text } else { text.nfc().collect() }, ..Self::default() }
     }
 }
 
@@ -133,8 +76,4 @@ fn records(reader: impl BufRead, separator: u8, each: &mut dyn FnMut(Row) -> io:
 /// After `, ` a field's quotation marks are left in it.
 fn unquoted(field: &str) -> &str {
     field.strip_prefix(" \"").and_then(|rest| rest.strip_suffix('"')).unwrap_or(field)
-}
-
-pub(super) fn invalid(why: String) -> io::Error {
-    io::Error::new(io::ErrorKind::InvalidData, why)
 }

@@ -1,13 +1,16 @@
-//! The first reading of a table: what the whole of it shows of its notation and its people.
+//! The first pass over a table, which collects evidence of its notation and its people.
 
 use chartgate_evidence::spreadsheet::Heading;
 
-use super::captions::{self, Captions};
-use super::header::{Header, Role};
-use super::notation::{self, Proofs};
+use super::captions::Captions;
+use super::cell::{Cell, HEADER_ROWS_MAX, Row};
+use super::column::Role;
+use super::header::Header;
+use super::header_search::HeaderSearch;
+use super::notation::{self, NotationEvidence};
 use super::people::{People, TITLES};
-use super::rows::{self, Cell, HEADER_ROWS_MAX, Row};
-use super::{Sheet, other_columns};
+use super::rows;
+use super::{labels, other_columns};
 use crate::Place;
 use crate::input::Opened;
 
@@ -15,7 +18,7 @@ const FOOTERS_MAX: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Survey {
-    pub proofs: Proofs,
+    pub evidence: NotationEvidence,
     pub sheets: usize,
     /// The lengths of rows that are longer than their header only by a separator at their end.
     pub padded: Vec<usize>,
@@ -26,7 +29,7 @@ pub(super) struct Survey {
 impl Survey {
     pub fn of(opened: Opened, people: &mut People<'_>) -> Self {
         let (mut survey, mut dotted, mut is_ragged) = (Self::default(), None, false);
-        let (mut sheet, mut header, mut is_named) = (Sheet::default(), None::<Header>, false);
+        let (mut sheet, mut header, mut is_named) = (HeaderSearch::default(), None::<Header>, false);
         let mut look = |row: Row| {
             if sheet.ends_before(&row) {
                 (sheet, header, is_named) = Default::default();
@@ -37,7 +40,7 @@ impl Survey {
                     Captions::survey(std::slice::from_ref(title), people);
                 }
             }
-            let is_caption = |_| captions::is_caption(&row.cells);
+            let is_caption = |_| labels::is_caption(&row.cells);
             if let Some(found) = sheet.header(&row) {
                 survey.see_header(&found, &row.cells);
                 found
@@ -75,9 +78,9 @@ impl Survey {
     }
 
     fn see_header(&mut self, header: &Header, cells: &[Cell]) {
-        header.cells(Role::Dated, cells).for_each(|(_, cell)| self.proofs.see_date(cell));
+        header.cells(Role::Dated, cells).for_each(|(_, cell)| self.evidence.see_date(cell));
         for date in [Heading::Collected, Heading::Date] {
-            header.cells(Role::Report(date), cells).for_each(|(_, cell)| self.proofs.see_date_title(&cell.text));
+            header.cells(Role::Report(date), cells).for_each(|(_, cell)| self.evidence.see_date_title(&cell.text));
         }
     }
 
@@ -93,10 +96,10 @@ impl Survey {
                 people.see_number(&column.title.text, &cell.text, result);
             }
             match column.role {
-                Some(Role::Born | Role::Report(Heading::Collected | Heading::Date)) => self.proofs.see_date(cell),
-                Some(Role::Dated | Role::Tested) => self.proofs.see_numbers(cell),
+                Some(Role::Born | Role::Report(Heading::Collected | Heading::Date)) => self.evidence.see_date(cell),
+                Some(Role::Dated | Role::Tested) => self.evidence.see_numbers(cell),
                 Some(Role::Report(Heading::Value | Heading::Range | Heading::Low | Heading::High)) => {
-                    self.proofs.see_numbers(cell)
+                    self.evidence.see_numbers(cell)
                 }
                 _ => {}
             }

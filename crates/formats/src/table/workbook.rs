@@ -4,9 +4,9 @@ use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 
+use super::cell::{COLUMNS_MAX, Cell, CellType, Mark, Row, invalid};
 use super::markup::{self, Markup};
 use super::number_format::{shown, shown_text};
-use super::rows::{COLUMNS_MAX, Cell, Mark, Row, Stored, invalid};
 use crate::Place;
 use crate::input::{PIECE_BYTES_MAX, too_large};
 
@@ -40,7 +40,7 @@ pub(super) fn each(bytes: Vec<u8>, each: &mut dyn FnMut(Row) -> io::Result<()>) 
             }
             let style = reader.styles().get(style);
             let format = style.and_then(|style| style.number_format.as_ref());
-            let mut cell = stored(cell.get_value(), format.map_or("", |format| &format.format_code));
+            let mut cell = cell_type(cell.get_value(), format.map_or("", |format| &format.format_code));
             if style.and_then(|style| style.font.as_ref()).is_some_and(|font| font.strikethrough) {
                 cell.mark = Some(Mark::Struck);
             }
@@ -55,9 +55,10 @@ pub(super) fn each(bytes: Vec<u8>, each: &mut dyn FnMut(Row) -> io::Result<()>) 
     Ok(())
 }
 
-/// Sheets are streamed, and the other parts are held in memory. An archive's own account of its sizes may be false.
+/// Checks the workbook's real unpacked size, since an archive may lie about it. Sheets are streamed, so they have a
+/// higher limit than other parts.
 ///
-/// Says whether any part has markup that changes what a cell shows.
+/// Returns whether any part has markup that changes what a cell shows.
 fn check_unpacked_size(bytes: &[u8]) -> io::Result<bool> {
     const SHEETS_BYTES_MAX: usize = 1 << 30;
     let Ok(mut archive) = zip::ZipArchive::new(Cursor::new(bytes)) else { return Ok(false) };
@@ -103,19 +104,19 @@ impl io::Write for RowMeter {
     }
 }
 
-fn stored(value: &DataRef<'_>, format: &str) -> Cell {
+fn cell_type(value: &DataRef<'_>, format: &str) -> Cell {
     /// What a spreadsheet keeps of a number; further digits are the noise of binary fractions.
     const DIGITS: usize = 15;
-    let number = |value: f64, stored| {
+    let number = |value: f64, cell_type| {
         let rounded: f64 = format!("{value:.*e}", DIGITS - 1).parse().unwrap_or(value);
-        Cell { text: rounded.to_string(), stored, mark: None }
+        Cell { text: rounded.to_string(), cell_type, mark: None }
     };
     // A sign in quotes or after a backslash is only printed.
     let scales = format.split('"').step_by(2).any(|code| code.replace("\\%", "").contains('%'));
     match value {
-        DataRef::Int(value) => stored(&DataRef::Float(*value as f64), format),
-        DataRef::Float(value) if scales => shown(number(value * 100.0, Stored::Percentage), format),
-        DataRef::Float(value) => shown(number(*value, Stored::Number), format),
+        DataRef::Int(value) => cell_type(&DataRef::Float(*value as f64), format),
+        DataRef::Float(value) if scales => shown(number(value * 100.0, CellType::Percentage), format),
+        DataRef::Float(value) => shown(number(*value, CellType::Number), format),
         DataRef::DateTime(moment) => {
             let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
             let (date, time) = (format!("{year:04}-{month:02}-{day:02}"), format!("{hour:02}:{minute:02}:{second:02}"));
@@ -124,9 +125,9 @@ fn stored(value: &DataRef<'_>, format: &str) -> Cell {
                 days if days.fract() == 0.0 => date,
                 _ => format!("{date}T{time}"),
             };
-            Cell { text, stored: Stored::Date, mark: None }
+            Cell { text, cell_type: CellType::Date, mark: None }
         }
-        DataRef::DateTimeIso(text) => Cell { stored: Stored::Date, ..Cell::text(text) },
+        DataRef::DateTimeIso(text) => Cell { cell_type: CellType::Date, ..Cell::text(text) },
         DataRef::String(text) | DataRef::DurationIso(text) => shown_text(text, format),
         DataRef::SharedString(text) => shown_text(text, format),
         DataRef::Bool(value) => Cell::text(&value.to_string()),

@@ -1,6 +1,6 @@
 //! Loads the part of a patient's record that one decision needs, in a bounded number of steps.
 
-use chartgate_core::{Candidate, Chart, Context, Exposure, Fact, Kind, RecordName, Support, When, Write};
+use chartgate_core::{Candidate, Chart, Context, ExposureKey, Fact, Kind, RecordName, Support, When, Write};
 use chartgate_store::{EntryId, Tag, View};
 
 use crate::Result;
@@ -89,7 +89,7 @@ fn neighbours(index: &mut Index<'_>, support: &Support, any_zoned: bool) -> Resu
             elsewhere.push(Slot::minute_of(index.utc_slot(support, space)?));
         }
     }
-    if let Some(probe) = support.stop_probe() {
+    if let Some(probe) = support.stop_key() {
         let tag = index.exposure(&probe)?;
         entries.extend(overlapping_orders(index.view, tag)?);
         elsewhere.push(index.series(Kind::Medication, &support.meaning.series)?);
@@ -117,16 +117,16 @@ fn neighbours(index: &mut Index<'_>, support: &Support, any_zoned: bool) -> Resu
 /// The orders and allergies that could conflict with it.
 fn counterparts(index: &mut Index<'_>, candidate: &Candidate, context: Context<'_>) -> Result<Vec<Fact>> {
     let mut entries = Vec::new();
-    for probe in candidate.probes(context) {
+    for probe in candidate.conflict_keys(context) {
         let tag = index.exposure(&probe)?;
         match probe {
-            Exposure::Allergen(_) => {
+            ExposureKey::Allergen(_) => {
                 entries.extend(Span::of(tag).last(index.view, FACTS_MAX)?.into_iter().map(|(_, entry)| entry))
             }
-            Exposure::Drug(..) => entries.extend(overlapping_orders(index.view, tag)?),
+            ExposureKey::Drug(..) => entries.extend(overlapping_orders(index.view, tag)?),
         }
     }
-    for probe in candidate.duplicate_probes(context) {
+    for probe in candidate.duplicate_therapy_keys(context) {
         let tag = index.exposure(&probe)?;
         entries.extend(latest_overlapping_orders(index.view, tag)?);
     }

@@ -203,7 +203,7 @@ fn open_conflicts_of(
 fn conflicts_now(txn: &mut WriteTxn<'_>, scope: Scope, fact: &Fact) -> Result<Vec<Conflict>> {
     let (profile, settings) = (txn.profile(scope)?, Arc::clone(&txn.settings));
     let context = settings.context(txn.now);
-    let candidate = Candidate::carried(Support { entry: fact.id(), ..fact.primary().clone() });
+    let candidate = Candidate::from_stored(Support { entry: fact.id(), ..fact.primary().clone() });
     let mut chart = load_chart(&mut txn.index(scope), &candidate, profile.record.zoned, context)?;
     chart.counterparts.retain(|other| other.id() != fact.id());
     Ok(conflicts_of(&candidate, &profile.record.patient, &chart, context))

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use chartgate_core::{
-    Caller, Candidate, Decision, Digested, Effect, Evidence, Outcome, Permission, Write, bind, codes,
+    Caller, Candidate, Decision, DigestedWrite, Effect, Evidence, Outcome, Permission, Write, bind, codes,
 };
 use chartgate_evidence::claim::Answer;
 use chartgate_store::{Scope, Tag};
@@ -20,14 +20,14 @@ use crate::txn::WriteTxn;
 
 /// Decides one write from a confirmed caller.
 pub(crate) fn submit_write(txn: &mut WriteTxn<'_>, caller: &Caller, write: &Write) -> Result<Decision> {
-    submit_digested(txn, caller, Digested::new(write.clone()), Vec::new())
+    submit_digested(txn, caller, DigestedWrite::new(write.clone()), Vec::new())
 }
 
 /// `marks` go on the entry of its decision.
 pub(crate) fn submit_digested(
     txn: &mut WriteTxn<'_>,
     caller: &Caller,
-    digested: Digested,
+    digested: DigestedWrite,
     mut marks: Vec<Tag>,
 ) -> Result<Decision> {
     let (mut sent, digest) = digested.into_parts();
@@ -134,11 +134,11 @@ fn record_row_of(
 fn claim_answer(write: &Write, evidence: &Evidence) -> Option<Box<Answer>> {
     let checker = evidence.checker();
     let mut outcome = checker.check_about(write.content.lab()?, write.subject.as_deref());
-    outcome.proved.take_if(|_| !evidence.document().obstacles().is_empty());
+    outcome.proved.take_if(|_| !evidence.document().blocking_findings().is_empty());
     Some(Box::new(checker.answer(&outcome, &write.ignored)))
 }
 
 /// There are none for a patient who came after the upgrade.
 pub(crate) fn former_readings(txn: &mut WriteTxn<'_>, scope: Scope, write: &Write) -> Result<Vec<Write>> {
-    Ok(if txn.profile(scope)?.record.after_format_1 { Vec::new() } else { write.former_readings() })
+    Ok(if txn.profile(scope)?.record.after_format_1 { Vec::new() } else { write.format_1_versions() })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use chartgate_core::{
-    Asked, Basis, Caller, Candidate, CitedRow, Content, Decision, DocumentId, Evidence, Fact, Finding, Outcome,
+    Basis, Caller, Candidate, CitedRow, Content, Decision, DocumentId, Evidence, Fact, Finding, Outcome, QuestionView,
     Support, Verdict, codes,
 };
 use chartgate_evidence::Reply;
@@ -112,7 +112,7 @@ impl Recheck<'_, '_> {
 
     /// True if the row proves the fact again, which then returns under a new number, with whoever vouched for it.
     fn restore(&mut self, fact: &Fact, support: &Support, cited: &CitedRow) -> Result<bool> {
-        let row = self.evidence.find_cited(cited).filter(|_| self.evidence.document().obstacles().is_empty());
+        let row = self.evidence.find_cited(cited).filter(|_| self.evidence.document().blocking_findings().is_empty());
         let candidate = row.and_then(|row| self.candidate(support, row));
         let Some(candidate) = candidate.filter(|it| it.support().shares_row(support)) else { return Ok(false) };
         let Some(difference) = self.admit(candidate)? else { return Ok(false) };
@@ -203,7 +203,7 @@ impl Recheck<'_, '_> {
         let context = self.txn.settings.context(self.txn.now);
         match support.basis {
             Basis::Review if self.is_in_question(row) => None,
-            Basis::Review => Candidate::reviewed_again(support, self.evidence, row, context),
+            Basis::Review => Candidate::reviewed_and_reread(support, self.evidence, row, context),
             _ => Candidate::reread(support, self.evidence, row, context),
         }
     }

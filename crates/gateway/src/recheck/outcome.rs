@@ -1,6 +1,6 @@
 //! What a recheck changed.
 
-use chartgate_core::{Asked, Content, Decision, DocumentId, FactId, Support, Verdict};
+use chartgate_core::{Content, Decision, DocumentId, FactId, QuestionView, Support, Verdict};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -42,7 +42,7 @@ pub struct Difference {
 pub struct OpenQuestion {
     pub document: DocumentId,
     #[serde(flatten)]
-    pub question: Asked,
+    pub question: QuestionView,
 }
 
 #[derive(Clone, Debug, Serialize)]

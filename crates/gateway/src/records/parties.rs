@@ -1,6 +1,6 @@
 //! Index tags for conflicts and their parties. A party is one side of a conflict: a fact, a drug or an allergy.
 
-use chartgate_core::{Conflict, Exposure, Fact, FactId, Interval, Kind, Party};
+use chartgate_core::{Conflict, ExposureKey, Fact, FactId, Interval, Kind, Party};
 use chartgate_store::{EntryId, Tag};
 
 use crate::Result;
@@ -26,7 +26,7 @@ impl Index<'_> {
             Party::Fact(_) => Vec::new(),
             Party::Allergy(series) => self.series(Kind::Allergy, series)?.last(self.view, usize::MAX)?,
             Party::Drug(key) => {
-                let probe = self.exposure(&Exposure::Drug(key.clone(), during))?;
+                let probe = self.exposure(&ExposureKey::Drug(key.clone(), during))?;
                 let start = |tag: Tag| tag.item % (1 << 32);
                 let later = Span::between(Tag { item: start(probe) << 32, ..probe }, Tag { item: u64::MAX, ..probe });
                 let mut rows = later.last(self.view, usize::MAX)?;

@@ -1,6 +1,6 @@
 //! What a recall covers, and the stored order to carry it out.
 
-use chartgate_core::{Basis, Caller, Document, DocumentId, GivenReply, Support};
+use chartgate_core::{Basis, Caller, Document, DocumentId, StoredReply, Support};
 use chartgate_store::{EntryId, Scope, Tag, View};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl RecallOrder {
         document.filed_at <= self.at && self.recall.covers_document(document)
     }
 
-    pub fn has_covered_reply(&self, given: &GivenReply) -> bool {
+    pub fn has_covered_reply(&self, given: &StoredReply) -> bool {
         self.has_covered_decision(&given.by, given.at)
     }
 

@@ -2,7 +2,7 @@
 //!
 //! It holds only a keyed digest of the laboratory and the words, so no report's text outlives its patient's erasure.
 
-use chartgate_core::{Document, GivenReply};
+use chartgate_core::{Document, StoredReply};
 use chartgate_evidence::{About, Question, Reply, Report};
 use chartgate_store::{EntryId, Scope, Tag, View};
 use chartgate_terms::fold;
@@ -37,9 +37,9 @@ impl Writable for StoredReply {}
 
 impl Stored<StoredReply> {
     /// For a document that follows it.
-    pub fn copy(&self) -> Option<GivenReply> {
+    pub fn copy(&self) -> Option<StoredReply> {
         let StoredReply { reply, by, at, .. } = self.record.clone();
-        Some(GivenReply { reply: reply?, by, at, remembered: Some(self.id), inherited: true })
+        Some(StoredReply { reply: reply?, by, at, remembered: Some(self.id), inherited: true })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Where facts are indexed, so that a decision finds the few that matter without reading the rest.
 
-use chartgate_core::{Content, Exposure, Fact, Interval, Kind, RecordName, State, Status, Support, When, when};
+use chartgate_core::{Content, ExposureKey, Fact, Interval, Kind, RecordName, State, Status, Support, When, when};
 use chartgate_formats::fhir::{identifier_values, lasts, other_codes};
 use chartgate_store::{EntryId, Tag};
 use chartgate_terms::{Number, fold, word_result};
@@ -167,10 +167,10 @@ impl Index<'_> {
     }
 
     /// A drug's item is its end, then its start, so that a scan skips the orders that ended too early.
-    pub fn exposure(&mut self, exposure: &Exposure) -> Result<Tag> {
+    pub fn exposure(&mut self, exposure: &ExposureKey) -> Result<Tag> {
         Ok(match exposure {
-            Exposure::Allergen(key) => self.key(Space::Allergens, &[key.as_bytes()])?,
-            Exposure::Drug(key, Interval { from, to }) => {
+            ExposureKey::Allergen(key) => self.key(Space::Allergens, &[key.as_bytes()])?,
+            ExposureKey::Drug(key, Interval { from, to }) => {
                 let [group, secret] = self.hash(key)?;
                 let minutes =
                     |seconds: i64| (seconds / 60 + (1 << 27)).clamp(0, 1 << 30).unsigned_abs() + secret % (1 << 31);

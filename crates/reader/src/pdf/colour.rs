@@ -1,7 +1,7 @@
-//! Colours as red, green and blue.
+//! Converts PDF colours to RGB.
 //!
-//! The interpreter builds a table from a profile for the first colour in `DeviceCMYK`, which takes longer than
-//! reading a report. PDF leaves that conversion to each viewer, and a mix of the inks is as near as they agree.
+//! For the first `DeviceCMYK` colour, the interpreter builds a table from a profile, which takes longer than reading a
+//! report. PDF viewers differ on that conversion anyway, so a simple mix of inks is used here.
 
 use std::io::Write;
 
@@ -9,7 +9,8 @@ use hayro::hayro_interpret::color::Color;
 
 pub(super) type Rgb = [f32; 3];
 
-/// Paper under each set of inks, as on coated stock. In the index, cyan is 8, magenta 4, yellow 2 and black 1.
+/// The colour of each combination of solid inks on coated paper. In the index, cyan is 8, magenta 4, yellow 2 and black
+/// 1.
 const OVERPRINTS: [[u8; 3]; 16] = [
     [255, 255, 255],
     [35, 31, 32],
@@ -50,8 +51,8 @@ pub(super) fn from_cmyk(inks: [f32; 4]) -> Rgb {
     })
 }
 
-/// Only a colour's description tells its space and its opacity without converting it. Should the description
-/// change, the interpreter converts it instead.
+/// Reads a CMYK colour's opacity from its `Debug` output, the only way to get it without the slow conversion. If that
+/// format changes, this returns `None` and the interpreter converts the colour.
 fn opacity_if_cmyk(colour: &Color) -> Option<f32> {
     let mut description = std::io::Cursor::new([0; 192]);
     write!(description, "{colour:?}").ok()?;

@@ -1,4 +1,4 @@
-//! Damage that the PDF library passes over in silence.
+//! Detects damage that the PDF library silently ignores.
 
 use hayro::hayro_syntax::Filter;
 use hayro::hayro_syntax::object::{Array, Dict, Name, Stream, String as PdfString};
@@ -25,7 +25,9 @@ pub(super) fn of_page(page: &Page<'_>) -> Option<&'static str> {
     if !intact {
         return Some("a page's content is corrupt or missing");
     }
-    super::annotations(page).any(|field| is_filled_but_undrawn(&field)).then_some("a filled-in form field is not drawn")
+    super::annotations::of_page(page)
+        .any(|field| is_filled_but_undrawn(&field))
+        .then_some("a filled-in form field is not drawn")
 }
 
 /// A changed byte in a compressed stream can change a digit. Some writers leave the checksum out, or zero.

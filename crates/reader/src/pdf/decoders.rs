@@ -1,4 +1,4 @@
-//! Compressed pixels to a reduced plane, without the whole image in memory.
+//! Decodes compressed images at a reduced size, without holding the whole image in memory.
 
 use std::io::{Cursor, Read};
 
@@ -58,7 +58,7 @@ pub(super) fn deflated(data: &[u8], layout: Layout) -> Option<Plane> {
     let row_bytes = (layout.width * layout.channels * layout.bits).div_ceil(8);
     let batch_rows = BATCH_BYTES.div_ceil(row_bytes).min(layout.height);
     let (mut kept, mut batch) = (Vec::new(), vec![0; batch_rows * row_bytes]);
-    // The checksum is passed over, as the interpreter and viewers pass over it.
+    // Skip the zlib header and ignore the checksum, as the interpreter and viewers do.
     let body = data.strip_prefix(&[0x78]).or(data.strip_prefix(&[0x48])).or(data.strip_prefix(&[0x68]))?.get(1..)?;
     let mut inflater = flate2::bufread::DeflateDecoder::new(body);
     for first in (0..layout.height).step_by(batch_rows) {
@@ -69,7 +69,7 @@ pub(super) fn deflated(data: &[u8], layout: Layout) -> Option<Plane> {
     Some(layout.plane(kept))
 }
 
-/// Data with PNG's predictors is a PNG file's, but for the header.
+/// Decodes data that uses PNG predictors, by wrapping it in a PNG header.
 pub(super) fn predicted(data: &[u8], parameters: &Dict<'_>, layout: Layout) -> Option<Plane> {
     let stated = |key: &[u8], usual| parameters.get::<usize>(key).unwrap_or(usual);
     if [stated(b"Columns", 1), stated(b"Colors", 1), stated(b"BitsPerComponent", 8)]

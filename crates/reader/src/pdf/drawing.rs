@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use hayro::hayro_interpret::FillRule;
-use hayro::kurbo::{Affine, BezPath, ParamCurve, ParamCurveNearest, PathEl, PathSeg, Point, Rect, Shape};
+use hayro::kurbo::{Affine, BezPath, ParamCurve, ParamCurveNearest, PathEl, PathSeg, Point, Rect, Shape, Size};
 
 use super::colour::Rgb;
 use super::gradient::Gradient;
-use super::nested::{Mask, Tiles};
+
 use super::pixels::Picture;
 use crate::Concealment;
 
@@ -44,12 +44,12 @@ pub(super) struct Glyph {
     pub hidden: Option<Concealment>,
 }
 
-/// How the font's own name for a glyph compares with its text.
+/// Whether the font's own name for a glyph agrees with the text that the PDF maps it to.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum OwnName {
     Unknown,
     Agrees,
-    /// By the font program, whose names may yet prove meaningless.
+    /// The font program names another character, but its names may turn out to be meaningless.
     Suspected(char),
     Differs(char),
 }
@@ -136,7 +136,7 @@ pub(super) enum Source {
 }
 
 impl Drawing {
-    /// Room that is not used costs nothing, while a list that grows is copied to fresh memory each time.
+    /// Preallocates from the size of the page's content. Unused capacity is free, while growing a list copies it.
     pub fn for_content_of(bytes: usize) -> Self {
         let room = (bytes / 8).min(1 << 16);
         Self {
@@ -255,7 +255,7 @@ pub(super) fn to_page_rect(rect: Rect) -> crate::Rect {
 /// Joins rules that continue each other, as the dashes of a line and the edges of neighbouring cells do.
 pub(super) fn merged(mut rules: Vec<crate::Rect>) -> Vec<crate::Rect> {
     const GAP_MAX: f32 = 1.5;
-    // Whether it is level, its place across in half points, and its start and end along.
+    // Whether it is horizontal, its position across in half points, and its start and end.
     let line = |rule: &crate::Rect| match rule.width() > rule.height() {
         true => (true, (rule.top + rule.bottom).round() as i32, rule.left, rule.right),
         false => (false, (rule.left + rule.right).round() as i32, rule.top, rule.bottom),
@@ -274,4 +274,20 @@ pub(super) fn merged(mut rules: Vec<crate::Rect>) -> Vec<crate::Rect> {
         continues
     });
     rules
+}
+
+/// A soft mask: a drawing that gives a patch its opacity.
+pub(super) struct Mask {
+    pub drawing: Drawing,
+    /// The colour behind a mask whose lightness counts. Of any other, only the opacity does.
+    pub backdrop: Option<Rgb>,
+}
+
+/// A tiled pattern: a drawing that gives a patch its colour.
+pub(super) struct Tiles {
+    /// The first tile, on the page.
+    pub drawing: Drawing,
+    pub to_page: Affine,
+    pub corner: Point,
+    pub step: Size,
 }

@@ -1,4 +1,4 @@
-//! What fonts say about their glyphs: text, width, ink and weight.
+//! Reads each glyph's text, width, ink box and weight from its font.
 
 use foldhash::{HashMap, HashSet};
 use hayro::hayro_interpret::font::{Glyph, GlyphRun, OutlineGlyph, StandardFont};
@@ -43,7 +43,7 @@ struct Program {
     names: Option<OwnNames>,
     stems: Vec<f64>,
     outlines: HashMap<u32, Outline>,
-    /// By glyph and by the bits of its stated width: how much a substitute's glyph is widened to that width.
+    /// How much a substitute font's glyph is stretched to the stated width, by glyph id and the bits of that width.
     stretches: HashMap<(u32, u32), f32>,
 }
 
@@ -108,9 +108,9 @@ impl Fonts {
                 let outline = program.outline(glyph, mapped.as_ref());
                 let ink = match mapped {
                     _ if found.is_some() => found,
-                    // Subsets often lack the space, and have a box for whatever they lack.
+                    // Subset fonts often lack a space, and draw the "missing glyph" box for it. That is not ink.
                     Some(BfString::Char(letter)) if letter.is_whitespace() => outline.ink.filter(|_| id != 0),
-                    // A viewer finds such a letter in a font of its own where the substitute here has none.
+                    // Our substitute font lacks this letter, but a viewer would find it in another font.
                     Some(BfString::Char(letter)) => {
                         let lacking = (is_substitute || id == 0) && (letter > '\u{ff}' || corrected.is_some());
                         outline.ink.or((lacking && !is_invisible(letter)).then_some(USUAL_INK))
@@ -130,7 +130,7 @@ impl Fonts {
         };
         let mut own_name = OwnName::Unknown;
         match mapped {
-            // Some writers map to a space what they do not know.
+            // Some PDF writers map unknown characters to a space.
             Some(BfString::Char(' ')) if ink.is_some() && own.first().is_some_and(char::is_ascii_graphic) => {
                 text.push(own[0])
             }
@@ -157,7 +157,7 @@ impl Fonts {
         Shape { advance: advance.unwrap_or(0.0), ink, own_name }
     }
 
-    /// Settles what needs all of a page's glyphs: which fonts are bold, and whose names mean something.
+    /// Finishes what needs all of a page's glyphs: which fonts are bold, and whose glyph names are meaningful.
     pub fn finish(&mut self, drawing: &mut Drawing) {
         let bold: Vec<bool> = self.programs.iter_mut().map(Program::is_bold).collect();
         for run in &mut drawing.runs {
@@ -186,8 +186,8 @@ impl Fonts {
 }
 
 impl Program {
-    /// The ink that viewers may show for a code that the interpreter has no glyph for. They fall back on a symbol
-    /// character map, and on an encoding of their own choice for a code that has none.
+    /// The ink that a viewer may draw for a code that the interpreter has no glyph for. Viewers fall back on a symbol
+    /// character map, or on an encoding of their own choice.
     fn find_missing(&self, glyph: &OutlineGlyph, mapped: &mut Option<BfString>) -> Option<Rect> {
         let code = u8::try_from(glyph.char_code()).ok().filter(|code| *code > b' ' && !matches!(code, 0x7f | 0xa0))?;
         let ink = self.names.as_ref().and_then(|names| names.symbol_ink(code));
@@ -226,7 +226,7 @@ impl Program {
 
     fn is_bold(&mut self) -> bool {
         self.stems.sort_by(f64::total_cmp);
-        // Bowls and diagonals are wider than stems, so take one of the thinner.
+        // Curves and diagonals measure wider than stems, so take a low percentile.
         self.named_bold || self.stems.get(self.stems.len() / 3).is_some_and(|stem| *stem > BOLD_STEM_MIN)
     }
 }
@@ -241,7 +241,7 @@ fn is_standard(program: &[u8]) -> bool {
     faces.as_flattened().iter().any(|face| std::ptr::eq((*face.get_font_data().0).as_ref(), program))
 }
 
-/// A Type 3 font may have any em, so where its stated size does not fit its glyphs, they give the size.
+/// Corrects the size of Type 3 glyphs from their actual height, since such a font may use any scale.
 fn rescale_type3(drawing: &mut Drawing) {
     const CAPITAL_SHARE: f32 = 0.7;
     let mut heights = HashMap::<u32, Vec<f32>>::default();

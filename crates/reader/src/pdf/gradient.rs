@@ -10,7 +10,7 @@ use hayro::kurbo::{Point, Rect, Shape};
 
 use super::colour::Rgb;
 
-/// In points, at a pixel each: a few words of a line or two.
+/// The gradient is rendered in tiles of this many points, at one pixel a point.
 const TILE_WIDTH: f64 = 64.0;
 const TILE_HEIGHT: f64 = 32.0;
 

@@ -1,11 +1,11 @@
-//! Finds the boxes that touch a place on the page without looking at all of them.
+//! A spatial index, to find the boxes that touch a part of the page quickly.
 
 use hayro::kurbo::Rect;
 
 /// In points.
 const CELL_MIN: f64 = 32.0;
 const CELLS_A_SIDE_MAX: f64 = 32.0;
-/// Looking at this many is quicker than sorting them into cells.
+/// Up to this many boxes, a linear scan is quicker than a grid.
 const UNSORTED_MAX: usize = 32;
 
 pub(super) struct Grid {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use hayro::hayro_interpret::{CacheKey, Image, ImageData, LumaData, Paint};
 
+use super::cache::SharedCache;
 use super::colour;
-use super::kept::Kept;
 use super::pixels::{Picture, Plane};
 use super::probe::Probe;
 use super::reduced::Reducer;
@@ -14,17 +14,17 @@ use super::reduced::Reducer;
 /// The width and height, in pixels, that an image is wanted at.
 pub(super) type Size = (u32, u32);
 
-/// One thread's way to a document's images.
+/// One thread's handle on a document's decoded images.
 #[derive(Clone, Default)]
 pub(super) struct Images {
-    /// The interpreter is to decode each image, whole and afresh.
+    /// Have the interpreter decode each image at full size, bypassing the cache.
     pub is_exact: bool,
     /// The file changes images' colours with a transfer function, which only the interpreter can apply.
     pub has_transfer: bool,
     /// Those that this thread has decoded.
     decoded: HashSet<u128>,
     /// Clones share these.
-    pictures: Arc<Kept<(u128, Size), Arc<Picture>>>,
+    pictures: Arc<SharedCache<(u128, Size), Arc<Picture>>>,
     reducer: Arc<Reducer>,
 }
 
@@ -48,7 +48,7 @@ impl Images {
             let bytes = picture.size_bytes();
             Some((Arc::new(picture), bytes))
         });
-        // A failure is repeated, so that each page with the image hears of it.
+        // Retry a failed image, so that every page that uses it gets the damage warning.
         picture.or_else(|| if is_first { None } else { whole().map(Arc::new) })
     }
 }

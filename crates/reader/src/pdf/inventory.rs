@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use hayro::hayro_syntax::object::{Dict, Name, ObjRef, Object, Stream};
 use hayro::hayro_syntax::page::{Page, Resources};
 
-/// What earlier pages have listed.
+/// The fonts and forms that earlier pages have already listed.
 #[derive(Default)]
 pub(super) struct Inventory {
     visited: HashSet<ObjRef>,
@@ -34,7 +34,7 @@ impl Inventory {
     /// Returns the fonts that are new.
     pub fn add_page<'a>(&mut self, page: &Page<'a>) -> Vec<ListedFont<'a>> {
         let (mut pending, mut found) = (vec![page.resources().clone()], Vec::new());
-        for looks in super::annotations(page).filter_map(|annotation| annotation.get::<Dict>(b"AP")) {
+        for looks in super::annotations::of_page(page).filter_map(|annotation| annotation.get::<Dict>(b"AP")) {
             match looks.get::<Object>(b"N") {
                 Some(Object::Stream(form)) => pending.extend(resources_of(&form)),
                 Some(Object::Dict(states)) => {
@@ -72,7 +72,7 @@ fn resources_of<'a>(form: &Stream<'a>) -> Option<Resources<'a>> {
     form.dict().get(b"Resources").map(Resources::new)
 }
 
-/// A name there stands for the identity or the device's own.
+/// Whether a graphics state has a real transfer function. A name there means the identity or the default.
 fn has_transfer(state: &Dict<'_>) -> bool {
     [b"TR".as_slice(), b"TR2"]
         .iter()

@@ -13,7 +13,7 @@ use hayro::kurbo::{Affine, Point};
 use super::drawing::{Drawing, Glyph};
 use crate::Concealment;
 
-/// For a file that has layers, a catalogue without any, under which the interpreter draws them all.
+/// If the file has layers, returns a catalogue with none. Given that, the interpreter draws every layer.
 pub(super) fn all_switched_on(page: &Page<'_>) -> Option<&'static XRef> {
     const BLANK: &[u8] = b"%PDF-1.7\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n\
         2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
@@ -33,7 +33,7 @@ pub(super) fn keep_switched_off(everything: &mut Drawing, shown: &Drawing) {
 
 /// The interpreter draws an annotation whatever its layer, so the text of one in any layer counts as not drawn.
 pub(super) fn hide_annotations(page: &Page<'_>, transform: Affine, annotation_glyphs: &mut [Glyph]) {
-    for annotation in super::annotations(page).filter(|annotation| annotation.contains_key(b"OC")) {
+    for annotation in super::annotations::of_page(page).filter(|annotation| annotation.contains_key(b"OC")) {
         let Some(area) = annotation.get::<PdfRect>(b"Rect") else { continue };
         let area = transform.transform_rect_bbox(area.to_kurbo());
         for glyph in annotation_glyphs.iter_mut() {

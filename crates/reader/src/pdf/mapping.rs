@@ -1,7 +1,7 @@
-//! Fonts whose text mapping says one character while the font itself names another.
+//! Detects fonts whose text mapping gives one character while the font itself names another.
 //!
-//! Subset fonts often have meaningless names and codes, so a font's own names count only where most of them
-//! agree with its mapping, or where they differ from it in nothing but digits.
+//! Subset fonts often have meaningless names and codes. So a font's own names are trusted only if most agree with its
+//! mapping, or if they differ from it only in digits.
 
 use foldhash::HashMap;
 use hayro::hayro_interpret::font::FontData;
@@ -49,8 +49,8 @@ pub(super) fn contradiction(mapped: char, own: &[char]) -> Option<char> {
     own.iter().copied().find(|own| !same && matters(*own) && matters(mapped))
 }
 
-/// The character of a font that names none, where two things agree on it: its code in the Windows encoding, and its
-/// glyph's place in TrueType's standard order, which is the Macintosh encoding without its control codes.
+/// Infers an unmapped glyph's character when two things agree: its code in Windows-1252, and its index in TrueType's
+/// standard glyph order (the Macintosh encoding without control codes).
 pub(super) fn by_standard_order(code: u32, glyph: u32) -> Option<char> {
     let code = [u8::try_from(code).ok()?];
     let text = encoding_rs::WINDOWS_1252.decode_without_bom_handling(&code).0;
@@ -92,7 +92,8 @@ impl OwnNames {
     /// The character that the glyph's name stands for.
     pub fn name(&self, glyph: u32) -> Option<char> {
         let font = FontRef::new((*self.data).as_ref()).ok()?;
-        // The first format of the table has no names, and says only that the glyphs are in the Macintosh's order.
+        // Version 1 of the `post` table has no names. It only claims the 258 standard Macintosh glyphs, so check the
+        // count.
         if font.post().is_ok_and(|table| table.version() == Version16Dot16::VERSION_1_0)
             && font.maxp().is_ok_and(|table| table.num_glyphs() != 258)
         {
@@ -122,9 +123,9 @@ impl OwnNames {
     }
 }
 
-/// What the encodings of one-byte fonts say against their mappings.
+/// The codes for which a one-byte font's encoding contradicts its text mapping.
 ///
-/// The interpreter does not tell which font dictionary drew a glyph, so a glyph is known by its code and text.
+/// The interpreter does not say which font dictionary drew a glyph, so glyphs are keyed by code and text.
 #[derive(Default)]
 pub(super) struct Encodings {
     contradictions: HashMap<(u32, char), char>,

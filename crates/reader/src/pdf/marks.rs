@@ -1,4 +1,4 @@
-//! Small drawings near numbers that are not the table's own, and so may be signs.
+//! Finds small drawings near numbers that may be signs, such as a drawn `<`. The table's own lines are left out.
 
 use hayro::kurbo::Rect;
 
@@ -12,7 +12,7 @@ use crate::letters::is_blank;
 /// In ems: the largest mark, and how far from a number it is still kept.
 const SIZE_MAX: f64 = 2.5;
 const REACH: f64 = 2.0;
-/// More around one word are part of a large drawing, and are given as one mark.
+/// More figures than this around one word are part of a large drawing, and are merged into one mark.
 const AROUND_WORD_MAX: usize = 100;
 /// In points. Edges this close meet.
 const CONTACT: f64 = 0.35;
@@ -20,7 +20,7 @@ const CONTACT: f64 = 0.35;
 pub(super) fn find(words: &[Piece], rules: &[crate::Rect], drawing: &Drawing, view: &View) -> Vec<crate::Rect> {
     let dotted = in_dotted_lines(&drawing.figures);
     let figures = Grid::new(view.page, drawing.figures.iter().map(|figure| figure.bounds));
-    let table = Table::new(words, rules, view.page);
+    let table = PageContent::new(words, rules, view.page);
     let textless = textless_glyphs(drawing);
     let (mut marks, mut near, mut judged) = (Vec::new(), Vec::new(), vec![false; drawing.figures.len()]);
     for piece in words.iter().filter(|piece| piece.word.text.contains(char::is_numeric)) {
@@ -67,14 +67,14 @@ fn textless_glyphs(drawing: &Drawing) -> Vec<Rect> {
 }
 
 /// The rules and words of a page, which account for most of its figures.
-struct Table<'a> {
+struct PageContent<'a> {
     words: &'a [Piece],
     word_grid: Grid,
     rules: &'a [crate::Rect],
     rule_grid: Grid,
 }
 
-impl<'a> Table<'a> {
+impl<'a> PageContent<'a> {
     fn new(words: &'a [Piece], rules: &'a [crate::Rect], page: Rect) -> Self {
         let word_grid = Grid::new(page, words.iter().map(|piece| from_page_rect(piece.word.bounds)));
         Self { words, word_grid, rules, rule_grid: Grid::new(page, rules.iter().copied().map(from_page_rect)) }
@@ -119,7 +119,7 @@ fn surrounds(figure: Rect, word: &Piece) -> bool {
     figure.inflate(slack, slack).contains_rect(ink) && figure.height() > 7.0 * slack
 }
 
-/// A line under nothing but `<`, `>` or `+` makes another sign of it.
+/// Whether the figure underlines the word. Under a lone `<`, `>` or `+`, a line makes it `≤`, `≥` or `±` instead.
 fn underlines(figure: &Figure, word: &Piece) -> bool {
     let (line, (_, baseline, size)) = (figure.bounds, place(&word.word));
     let shared = f64::from(to_page_rect(line).overlap(&word.word.bounds).0);

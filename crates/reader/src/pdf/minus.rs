@@ -16,7 +16,7 @@ const RANGE_LENGTH_MAX: f64 = 1.05;
 const THICKNESS_MAX: f64 = 0.16;
 /// In ems above the baseline.
 const HEIGHTS: RangeInclusive<f64> = 0.18..=0.48;
-/// In ems: the side bearing that a typed sign would have, and that with the widest space.
+/// In ems, the widest gap that counts as touching the number. The next is the widest that counts as one space.
 const TOUCHING_MAX: f64 = 0.2;
 const SPACED_MAX: f64 = 0.75;
 /// In points.
@@ -33,7 +33,7 @@ pub(super) fn is_dash_shaped(bar: Rect, baseline: f64, size: f64) -> bool {
         && HEIGHTS.contains(&((baseline - bar.center().y) / size))
 }
 
-/// Puts a `-` before each number that surely has one drawn, and takes that line out of the figures and the rules.
+/// Inserts a `-` before each number that clearly has one drawn, and removes that line from the figures and rules.
 pub(super) fn read(pieces: &mut Vec<Piece>, drawing: &mut Drawing, view: &View) {
     let is_bar = |figure: &&Figure| figure.form == Form::Solid && figure.bounds.width() > figure.bounds.height();
     let bars: Vec<&Figure> = drawing.figures.iter().filter(is_bar).collect();
@@ -70,10 +70,10 @@ pub(super) fn place(word: &Word) -> (f64, f64, f64) {
     (word.bounds.left.into(), word.baseline.into(), word.size.into())
 }
 
-/// The bar as text, if nothing suggests that it is something else.
+/// The bar as a `-` word, unless anything suggests that it is something else.
 fn sign(figure: &Figure, number: &Piece, pieces: &[Piece], drawing: &Drawing, view: &View) -> Option<Piece> {
     let (bar, (left, baseline, size)) = (figure.bounds, place(&number.word));
-    // A watermark is no neighbour.
+    // Ignore watermarks, which are much larger.
     let line = pieces.iter().filter(|piece| {
         let bounds = from_page_rect(piece.word.bounds);
         piece.hidden.is_none() && piece.word.size < 2.5 * number.word.size && bounds.y0 < bar.y1 && bar.y0 < bounds.y1

@@ -1,6 +1,9 @@
 //! A PDF's pages: record what is drawn, judge what can be seen, and build words from it.
 
+mod annotations;
+mod cache;
 mod colour;
+mod corrections;
 mod damage;
 mod decoders;
 mod drawing;
@@ -9,33 +12,29 @@ mod gradient;
 mod grid;
 mod images;
 mod inventory;
-mod kept;
 mod layers;
 mod mapping;
 mod marks;
-mod meanings;
 mod minus;
 mod neighbours;
 mod nested;
+mod page_reader;
 mod pictures;
 mod pixels;
 mod probe;
 mod recorder;
 mod reduced;
 mod shapes;
-mod sheet;
 mod symbol;
 mod visibility;
 mod words;
 
-use hayro::hayro_syntax::object::{Array, Dict};
-use hayro::hayro_syntax::page::Page as PdfPage;
 use hayro::hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
 use self::images::Images;
+use self::page_reader::{PageReader, Resources};
 use self::pictures::STAMP_WORDS_MAX;
-use self::sheet::{Resources, Sheet};
-use crate::file::{self, OnScan};
+use crate::worker::{self, OnScan};
 use crate::{Ocr, Options, PAGES_MAX, Page, ReadError};
 
 /// Each thread loads the fonts again. The split does not depend on the machine, so neither does the result.
@@ -48,15 +47,15 @@ pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) 
     let share = |first: usize| {
         let mut resources = Resources::new(images.clone());
         let pages = pdf.pages().iter().zip(1..).skip(first).step_by(threads);
-        pages.map(|(page, number)| Sheet::new(page).read(number, &mut resources)).collect::<Vec<_>>()
+        pages.map(|(page, number)| PageReader::new(page).read(number, &mut resources)).collect::<Vec<_>>()
     };
     let mut pages = std::thread::scope(|scope| {
         let others: Vec<_> =
-            (1..threads).map(|first| file::worker().spawn_scoped(scope, move || share(first))).collect();
+            (1..threads).map(|first| worker::builder().spawn_scoped(scope, move || share(first))).collect();
         let mut pages = share(0);
         for other in others {
             let other = other.map_err(|error| ReadError::Process(error.to_string()))?;
-            pages.extend(other.join().map_err(|_| file::crashed())?);
+            pages.extend(other.join().map_err(|_| worker::crashed())?);
         }
         Ok(pages)
     })?;
@@ -82,12 +81,8 @@ pub(crate) fn read(bytes: &[u8], options: &Options, ocr: &Ocr, on_scan: OnScan) 
 pub(crate) fn render(bytes: &[u8], index: usize, scale: f64, options: &Options) -> Result<Option<Vec<u8>>, ReadError> {
     let pdf = open(bytes, options)?;
     let Some(page) = pdf.pages().get(index) else { return Ok(None) };
-    let (sheet, page) = Sheet::new(page).read(1, &mut Resources::default());
+    let (sheet, page) = PageReader::new(page).read(1, &mut Resources::default());
     if page.scanned { sheet.scan().png(scale) } else { sheet.png(scale) }.map(Some)
-}
-
-fn annotations<'a>(page: &PdfPage<'a>) -> impl Iterator<Item = Dict<'a>> + use<'a> {
-    page.raw().get::<Array>(b"Annots").into_iter().flat_map(|list| list.filter_iter::<Dict>().collect::<Vec<_>>())
 }
 
 fn open(bytes: &[u8], options: &Options) -> Result<Pdf, ReadError> {

@@ -1,13 +1,14 @@
-//! What a word's neighbours say about it: doubles, watermarks, overprints, split words and raised text.
+//! Compares neighbouring words to find doubled text, watermarks, overprints, split words and superscripts.
 
 use foldhash::HashSet;
 
 use super::drawing::{Drawing, Source, to_page_rect};
 use super::words::{Piece, WORD_GAP};
-use crate::bands::Bands;
+use crate::row_index::RowIndex;
 use crate::{Concealment, Doubt, HiddenWord, Page, Script, Word};
 
-/// In points, and in times the page's usual size. Larger text that is pale or lies across others is a watermark.
+/// Text larger than both this size in points and the next multiple of the usual size is a watermark, if it is pale or
+/// crosses other text.
 const WATERMARK_SIZE_MIN: f32 = 24.0;
 const WATERMARK_RATIO_MIN: f32 = 2.5;
 /// Raised and lowered text is at most this share of its neighbour's size, unless it is moved a long way.
@@ -31,7 +32,7 @@ pub(super) fn settle(mut pieces: Vec<Piece>, drawing: &Drawing, page: &mut Page)
     let mut owner: Vec<usize> = (0..pieces.len()).collect();
     for &(left, right) in pairs.iter().filter(|(left, right)| kept[*left] && kept[*right]) {
         if let Ok([a, b]) = pieces.get_disjoint_mut([owner[left], owner[right]])
-            && meet(a, b, drawing)
+            && relate(a, b, drawing)
         {
             owner[right] = owner[left];
         }
@@ -55,7 +56,7 @@ fn close_pairs(pieces: &[Piece], page_height: f32) -> Vec<(usize, usize)> {
     order.sort_by(|a, b| pieces[*a].word.bounds.left.total_cmp(&pieces[*b].word.bounds.left));
     let word = |place: usize| &pieces[order[place]].word;
     let bands =
-        Bands::new(page_height, (0..order.len()).map(|place| (word(place).bounds.top, word(place).bounds.bottom)));
+        RowIndex::new(page_height, (0..order.len()).map(|place| (word(place).bounds.top, word(place).bounds.bottom)));
     let (mut pairs, mut near) = (Vec::new(), Vec::new());
     for place in 0..order.len() {
         let Word { bounds, size, .. } = word(place);
@@ -96,8 +97,9 @@ fn inks_collide(a: &Piece, b: &Piece) -> bool {
     width > 0.25 * size && height > 0.4 * size
 }
 
-/// Lets two close pieces affect each other. Returns whether `right` became part of `left`.
-fn meet(left: &mut Piece, right: &mut Piece, drawing: &Drawing) -> bool {
+/// Joins two nearby pieces, or marks one as overprinted, raised or partly hidden. Returns whether `right` was joined to
+/// `left`.
+fn relate(left: &mut Piece, right: &mut Piece, drawing: &Drawing) -> bool {
     if inks_collide(left, right) {
         overprint(left, right, drawing);
         overprint(right, left, drawing);
@@ -179,7 +181,7 @@ fn overprint(piece: &mut Piece, other: &Piece, drawing: &Drawing) {
 fn strike_through(pieces: &mut [Piece], drawing: &Drawing, page_height: f32) {
     let drawn = drawing.rules.iter().filter_map(|rule| Some((to_page_rect(rule.bounds), rule.patch?)));
     let lines: Vec<_> = drawn.filter(|(line, _)| line.width() > line.height()).collect();
-    let bands = Bands::new(page_height, lines.iter().map(|(line, _)| (line.top, line.bottom)));
+    let bands = RowIndex::new(page_height, lines.iter().map(|(line, _)| (line.top, line.bottom)));
     let mut near = Vec::new();
     for piece in pieces {
         let Word { baseline, size, bounds, .. } = piece.word;

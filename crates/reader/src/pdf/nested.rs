@@ -1,30 +1,16 @@
-//! Soft masks and tiled patterns: drawings of their own that give a patch its opacity or its colour.
+//! Records soft masks and tiled patterns, and samples their opacity and colour.
 
 use hayro::hayro_interpret::pattern::TilingPattern;
 use hayro::hayro_interpret::{MaskType, SoftMask};
-use hayro::kurbo::{Affine, Point, Size};
+use hayro::kurbo::{Point, Size};
 
 use super::colour::{self, Rgb};
-use super::drawing::Drawing;
+use super::drawing::{Drawing, Mask, Tiles};
 
 /// A larger drawing is quicker to render than to probe.
 const PATCHES_MAX: usize = 256;
 /// In points. A finer pattern is seen as an even tint, which probes would take for its black and white dots.
 const TILE_MIN: f64 = 20.0;
-
-pub(super) struct Mask {
-    drawing: Drawing,
-    /// The colour behind a mask whose lightness counts. Of any other, only the opacity does.
-    backdrop: Option<Rgb>,
-}
-
-pub(super) struct Tiles {
-    /// The first tile, on the page.
-    drawing: Drawing,
-    to_page: Affine,
-    corner: Point,
-    step: Size,
-}
 
 impl Mask {
     /// `record` draws the mask.

@@ -1,4 +1,4 @@
-//! Pictures that stand where text would: a scanned page, or a scanned table on a page of text.
+//! Detects pictures of text: a scanned page, or a scanned table on a typed page.
 
 use std::sync::Arc;
 
@@ -15,16 +15,16 @@ const MARGIN: f64 = 0.12;
 /// In points: three lines of small print, and a table of a name and a value.
 const HEIGHT_MIN: f64 = 30.0;
 const WIDTH_MIN: f64 = 150.0;
-/// In points. Print is looked for in strips so narrow that a skewed line stays apart from the next.
+/// In points. Print is searched for in strips this narrow, so that skewed lines do not merge.
 const STRIP: f64 = 50.0;
-/// In points, between the samples along a line of print, and between those lines of samples.
+/// In points, the sampling step along a line of print. The next is the step across lines.
 const ALONG: f64 = 0.5;
 const ACROSS: f64 = 1.5;
-/// The least difference in lightness between ink and paper, and that where reducing has blurred thin strokes.
+/// The least difference in lightness between ink and paper. The next is for reduced images, where thin strokes blur.
 const SWING_MIN: f32 = 0.25;
 const REDUCED_SWING_MIN: f32 = 0.1;
 
-/// Whether images, or letters drawn as curves, are all that the page has. A fax's header or a stamp is not its text.
+/// Whether the page has only images, or letters drawn as curves. A typed fax header or stamp does not count as text.
 pub(super) fn is_scan(drawing: &Drawing, page: &Page) -> bool {
     const IMAGE_SHARE_MIN: f64 = 0.15;
     const WHOLE_PAGE_SHARE: f64 = 0.7;
@@ -101,7 +101,7 @@ pub(super) fn has_room_for_table(area: Rect, page: Rect) -> bool {
 }
 
 impl Panel {
-    /// A first look, at images that may be reduced or not decoded, which errs towards finding print.
+    /// A quick check on reduced or undecoded images. It errs towards finding print.
     pub fn may_show_print(&self, drawing: &Drawing) -> bool {
         let pictures: Option<Vec<&Picture>> = self.patches(drawing).map(|patch| Some(&*placed(patch)?.0)).collect();
         pictures.is_none_or(|pictures| {
@@ -174,7 +174,7 @@ fn steps([from, to]: [f64; 2], step: f64) -> impl Iterator<Item = f64> {
     (0..((to - from) / step).ceil() as u32).map(move |count| from + f64::from(count) * step)
 }
 
-/// Whether a line of samples swings between ink and paper as it does through three letters.
+/// Whether a line of samples alternates between ink and paper as often as it would through three letters.
 fn crosses_letters(levels: impl Iterator<Item = f32>, swing_min: f32) -> bool {
     const STROKES_MIN: usize = 5;
     let (mut strokes, mut in_ink, mut extreme) = (0, false, 0.0_f32);

@@ -8,14 +8,15 @@ use hayro::kurbo::{Point, Rect};
 
 use super::colour::{Rgb, from_cmyk};
 
-/// In 255ths. Paper and a compressor's noise stay within it, and legible print does not.
+/// The most that levels (0 to 255) may differ in a blank area. Paper and compression noise stay within it, and print
+/// does not.
 const FLAT_SPREAD_MAX: u8 = 20;
 
 /// Points are in the image's unit square.
 pub(super) struct Picture {
     pub colour: Plane,
     pub alpha: Option<Plane>,
-    /// The colour that was mixed into each pixel as far as it is transparent.
+    /// The PDF matte: the background colour that the pixels were blended with in advance.
     pub matte: Option<Rgb>,
 }
 
@@ -36,9 +37,9 @@ pub(super) struct Conversion {
     space: Option<ColorSpace>,
     /// For each channel, the components that the samples 0 and 255 stand for.
     ranges: Vec<(f32, f32)>,
-    /// Samples that are close have colours that are close, as in a palette they need not.
+    /// Nearby sample values have nearby colours, which is not true of a palette.
     is_smooth: bool,
-    /// The pixels converted last, each with its colour. A colour profile takes far longer than this look-up.
+    /// A cache of recently converted pixels, since applying a colour profile is slow.
     recent: Vec<AtomicU64>,
 }
 

@@ -1,4 +1,4 @@
-//! What the interpreter makes of a colour space or a font, which it tells only by drawing with it.
+//! Asks the interpreter about a colour space or a font by drawing with it, since it has no other way to ask.
 
 use hayro::hayro_interpret::color::ColorSpace;
 use hayro::hayro_interpret::font::{Glyph, GlyphRun, OutlineGlyph};

@@ -13,12 +13,12 @@ use hayro::hayro_interpret::{
 use hayro::kurbo::{Affine, BezPath, Cap, Rect, Shape, Vec2};
 
 use super::colour;
-use super::drawing::{Area, Clip, Drawing, Form, Glyph, Paint, Run, Source};
+use super::corrections::CodeCorrections;
+use super::drawing::{Area, Clip, Drawing, Form, Glyph, Mask, Paint, Run, Source, Tiles};
 use super::fonts::Fonts;
 use super::gradient::Gradient;
 use super::images::Images;
-use super::meanings::Meanings;
-use super::nested::{Mask, Tiles};
+
 use super::pictures::has_room_for_table;
 use super::probe::Probe;
 use super::shapes::Brush;
@@ -33,7 +33,7 @@ pub(super) struct Recorder<'r, 'a> {
     pub drawing: Drawing,
     page: Rect,
     fonts: &'r mut Fonts,
-    meanings: &'r Meanings<'a>,
+    code_corrections: &'r CodeCorrections<'a>,
     images: &'r mut Images,
     probe: Probe<'r, 'a>,
     /// The patches whose images, masks and tiles are to be decoded. Within a mask or a tile, all are.
@@ -59,7 +59,7 @@ impl<'r, 'a> Recorder<'r, 'a> {
         drawing: Drawing,
         page: Rect,
         fonts: &'r mut Fonts,
-        meanings: &'r Meanings<'a>,
+        code_corrections: &'r CodeCorrections<'a>,
         images: &'r mut Images,
         probe: Probe<'r, 'a>,
         decode: Option<&'r BTreeSet<usize>>,
@@ -69,7 +69,7 @@ impl<'r, 'a> Recorder<'r, 'a> {
             drawing,
             page,
             fonts,
-            meanings,
+            code_corrections,
             images,
             probe,
             decode,
@@ -141,8 +141,15 @@ impl<'r, 'a> Recorder<'r, 'a> {
 
     /// The drawing of a mask or a tile, unless it has text, which is not among a drawing's patches.
     fn record_nested(&mut self, draw: impl FnOnce(&mut Recorder<'_, 'a>)) -> Option<Drawing> {
-        let mut nested =
-            Recorder::new(Drawing::default(), self.page, self.fonts, self.meanings, self.images, self.probe, None);
+        let mut nested = Recorder::new(
+            Drawing::default(),
+            self.page,
+            self.fonts,
+            self.code_corrections,
+            self.images,
+            self.probe,
+            None,
+        );
         draw(&mut nested);
         (!nested.has_text).then_some(nested.drawing)
     }
@@ -194,7 +201,7 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
             return;
         }
         let start = self.drawing.glyphs.len();
-        let mut corrections = self.meanings.of(run).into_iter();
+        let mut corrections = self.code_corrections.of(run).into_iter();
         for glyph in run.glyphs() {
             let placed = props.transform * glyph.transform();
             let [scale, .., left, baseline] = placed.as_coeffs();
@@ -252,7 +259,7 @@ impl<'a> Device<'a> for Recorder<'_, 'a> {
         };
         let is_icon = u64::from(image.width()) * u64::from(image.height()) <= ICON_PIXELS_MAX;
         let is_asked_for = self.is_asked_for();
-        // A large one either meets text or may hold some, so waiting would only mean recording the page again.
+        // Decode a large image now. It will be needed either way, and waiting would mean recording the page again.
         let is_due = !self.images.is_exact
             && (is_icon || has_room_for_table(area.bounds, self.page) || self.images.was_decoded(&image));
         let [a, b, c, d, ..] = to_page.as_coeffs();

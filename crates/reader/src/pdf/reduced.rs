@@ -1,7 +1,7 @@
-//! Common kinds of image, decoded to about one pixel a point.
+//! Decodes common kinds of image quickly, at about one pixel a point.
 //!
-//! The interpreter decodes all of an image and converts each pixel's colour, which for a page at 300 dpi takes ten
-//! times as long as reading the page. Whatever is unusual or damaged gives `None` here, and is left to it.
+//! The interpreter decodes every pixel and converts its colour, which for a page at 300 dpi takes ten times as long as
+//! reading the page. Unusual or damaged images give `None` here, and are left to the interpreter.
 
 use std::borrow::Cow;
 use std::hash::BuildHasher;
@@ -12,9 +12,9 @@ use hayro::hayro_interpret::color::ColorSpace;
 use hayro::hayro_syntax::Filter;
 use hayro::hayro_syntax::object::{Array, Dict, FromBytes, Name, Object, Stream};
 
+use super::cache::SharedCache;
 use super::colour::{Rgb, from_cmyk};
 use super::decoders::{Layout, deflated, jpeg, predicted};
-use super::kept::Kept;
 use super::pixels::{Conversion, Picture, Plane};
 use super::probe::Probe;
 
@@ -22,7 +22,7 @@ use super::probe::Probe;
 pub(super) struct Reducer {
     hasher: RandomState,
     /// By a hash of the data, since some writers store a letterhead again for each page.
-    planes: Kept<(u64, Layout), Plane>,
+    planes: SharedCache<(u64, Layout), Plane>,
 }
 
 impl Reducer {
@@ -56,7 +56,7 @@ impl Reducer {
         let step = (width / size.0 as usize).min(height / size.1 as usize).max(1);
         let layout = Layout { width, height, channels, bits, step };
         let (filter, parameters, data) = last_filter(image)?;
-        // The mean of a palette's indexes means nothing.
+        // Reducing a JPEG averages its samples, which is meaningless for palette indexes.
         if is_palette && filter == Filter::DctDecode {
             return None;
         }

@@ -36,8 +36,8 @@ impl Family {
         known.or(char::from_u32(PRIVATE_START + u32::from(code))).unwrap_or(char::REPLACEMENT_CHARACTER)
     }
 
-    /// Writers map these fonts' glyphs to their codes, in the private use area or as they are. Symbol has no Latin
-    /// letters, so its `m` is the `µ` of `µg`.
+    /// Fixes a mapped character. PDF writers map these fonts' glyphs to their raw codes, or to the private use area.
+    /// Symbol has no Latin letters, so its `m` is the `µ` of `µg`.
     pub fn correct(self, mapped: char) -> char {
         let code = match (self, u8::try_from(mapped)) {
             (Self::Text, _) => None,

@@ -20,9 +20,9 @@ const PAPER: Rgb = [1.0; 3];
 /// Where a glyph is probed, as shares of its width and height.
 const PROBES: [f64; 3] = [0.2, 0.5, 0.8];
 
-/// What the drawing alone leaves open.
+/// What could not be judged from the recorded drawing alone.
 #[derive(Default)]
-pub(super) struct Open {
+pub(super) struct Undecided {
     /// Patches that meet text, and whose images, masks or tiles are not decoded.
     pub images: BTreeSet<usize>,
     /// Glyphs that only rendering can judge.
@@ -30,7 +30,7 @@ pub(super) struct Open {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sight {
+enum Visibility {
     Seen,
     Unseen(Concealment),
     Unsure,
@@ -48,14 +48,14 @@ impl View {
     }
 
     pub fn shows_all_of(&self, figure: &Figure, drawing: &Drawing) -> bool {
-        self.sights(figure, drawing).iter().all(|sight| *sight == Sight::Seen)
+        self.sights(figure, drawing).iter().all(|sight| *sight == Visibility::Seen)
     }
 
     pub fn may_show(&self, figure: &Figure, drawing: &Drawing) -> bool {
-        self.sights(figure, drawing).iter().any(|sight| !matches!(sight, Sight::Unseen(_)))
+        self.sights(figure, drawing).iter().any(|sight| !matches!(sight, Visibility::Unseen(_)))
     }
 
-    fn sights(&self, figure: &Figure, drawing: &Drawing) -> Vec<Sight> {
+    fn sights(&self, figure: &Figure, drawing: &Drawing) -> Vec<Visibility> {
         // A shape that is filled and then stroked, or drawn twice, does not hide itself.
         let is_own = |index: &usize| {
             let patch = &drawing.patches[*index];
@@ -78,8 +78,8 @@ impl View {
     }
 }
 
-pub(super) fn judge(drawing: &mut Drawing, view: &View) -> Open {
-    let (mut open, mut hidden, mut near) = (Open::default(), Vec::new(), Vec::new());
+pub(super) fn judge(drawing: &mut Drawing, view: &View) -> Undecided {
+    let (mut open, mut hidden, mut near) = (Undecided::default(), Vec::new(), Vec::new());
     for run in &drawing.runs {
         let glyphs = &drawing.glyphs[run.glyphs.clone()];
         let extent = glyphs.iter().filter_map(|glyph| glyph.ink).reduce(|a, b| a.union(b)).unwrap_or_default();
@@ -90,15 +90,17 @@ pub(super) fn judge(drawing: &mut Drawing, view: &View) -> Open {
         for (index, glyph) in run.glyphs.clone().zip(glyphs).filter(|(_, glyph)| glyph.hidden.is_none()) {
             let sight = match glyph.ink {
                 None if drawing.text_of(glyph).trim().is_empty() => continue,
-                None => Sight::Unseen(Concealment::NotDrawn),
-                Some(ink) if is_too_small(glyph, ink, drawing.text_of(glyph)) => Sight::Unseen(Concealment::TooSmall),
-                Some(ink) if all_seen || scene.is_plainly_seen(ink) => Sight::Seen,
+                None => Visibility::Unseen(Concealment::NotDrawn),
+                Some(ink) if is_too_small(glyph, ink, drawing.text_of(glyph)) => {
+                    Visibility::Unseen(Concealment::TooSmall)
+                }
+                Some(ink) if all_seen || scene.is_plainly_seen(ink) => Visibility::Seen,
                 Some(ink) => scene.over(ink, &mut open.images),
             };
             match sight {
-                Sight::Seen => {}
-                Sight::Unseen(cause) => hidden.push((index, cause)),
-                Sight::Unsure => open.glyphs.push(index),
+                Visibility::Seen => {}
+                Visibility::Unseen(cause) => hidden.push((index, cause)),
+                Visibility::Unsure => open.glyphs.push(index),
             }
         }
     }
@@ -108,7 +110,7 @@ pub(super) fn judge(drawing: &mut Drawing, view: &View) -> Open {
     open
 }
 
-/// Also a digit that is squeezed to a sliver, or whose outline is a speck.
+/// Whether the glyph is too small to read, which includes a digit that is squeezed to a sliver or a speck.
 fn is_too_small(glyph: &Glyph, ink: Rect, text: &str) -> bool {
     let is_digit = text.starts_with(|first: char| first.is_ascii_digit());
     glyph.size < SIZE_MIN || is_digit && (ink.height() < 1.0 || ink.width() < 0.25)
@@ -125,7 +127,7 @@ struct Scene<'a> {
 }
 
 impl Scene<'_> {
-    /// Whether all of `extent` is seen, whatever the shapes of the patches: most text is dark on light, under nothing.
+    /// A fast path for dark text on a light background with nothing over it, which is most text.
     fn is_plainly_seen(&self, extent: Rect) -> bool {
         let lightness = |paint: &Paint| match paint.source {
             Source::Colour(colour) if !paint.multiplies => Some(colour.iter().sum::<f32>() / 3.0),
@@ -146,26 +148,26 @@ impl Scene<'_> {
     }
 
     /// A glyph is seen when most of it is.
-    fn over(&self, ink: Rect, images: &mut BTreeSet<usize>) -> Sight {
+    fn over(&self, ink: Rect, images: &mut BTreeSet<usize>) -> Visibility {
         let most = PROBES.len().pow(2) / 2 + 1;
         let (mut seen, mut unseen) = (0, 0);
         for point in probes(ink) {
             let sight = self.at(point, images);
-            seen += usize::from(sight == Sight::Seen);
-            unseen += usize::from(matches!(sight, Sight::Unseen(_)));
+            seen += usize::from(sight == Visibility::Seen);
+            unseen += usize::from(matches!(sight, Visibility::Unseen(_)));
             if seen == most || unseen == most {
                 return sight;
             }
         }
-        Sight::Unsure
+        Visibility::Unsure
     }
 
-    fn at(&self, point: Point, images: &mut BTreeSet<usize>) -> Sight {
+    fn at(&self, point: Point, images: &mut BTreeSet<usize>) -> Visibility {
         if !self.page.contains(point) {
-            return Sight::Unseen(Concealment::OffPage);
+            return Visibility::Unseen(Concealment::OffPage);
         }
         if !self.drawing.within(self.clip, point) {
-            return Sight::Unseen(Concealment::Covered);
+            return Visibility::Unseen(Concealment::Covered);
         }
         let (under, over) = self.near.split_at(self.near.partition_point(|index| *index < self.patches_under));
         let mut paint_over = |mut colours: [Option<Rgb>; 2], patches: &[usize]| {
@@ -184,11 +186,11 @@ impl Scene<'_> {
         let [backdrop, _] = paint_over([Some(PAPER); 2], under);
         let drawn = [backdrop, blend(backdrop, self.paint.at(point), self.paint)];
         match (contrast(drawn), contrast(paint_over(drawn, over))) {
-            _ if self.paint.opacity < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
-            (Some(first), _) if first < CONTRAST_MIN => Sight::Unseen(Concealment::NoContrast),
-            (_, Some(last)) if last < CONTRAST_MIN => Sight::Unseen(Concealment::Covered),
-            (_, Some(_)) => Sight::Seen,
-            (_, None) => Sight::Unsure,
+            _ if self.paint.opacity < CONTRAST_MIN => Visibility::Unseen(Concealment::NoContrast),
+            (Some(first), _) if first < CONTRAST_MIN => Visibility::Unseen(Concealment::NoContrast),
+            (_, Some(last)) if last < CONTRAST_MIN => Visibility::Unseen(Concealment::Covered),
+            (_, Some(_)) => Visibility::Seen,
+            (_, None) => Visibility::Unsure,
         }
     }
 }

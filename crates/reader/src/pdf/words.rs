@@ -1,4 +1,4 @@
-//! Glyphs, in the order that they were drawn, to the pieces of words.
+//! Groups glyphs, in drawing order, into words or parts of words.
 
 use super::drawing::{Drawing, Glyph, OwnName, to_page_rect};
 use crate::letters::{combining_accent, is_invisible, is_right_to_left, tidy};

@@ -1,22 +1,22 @@
-//! Several readings of a page to one list of words, with doubt where they differ.
+//! Merges several OCR passes into one list of words, marking those on which they differ.
 
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use super::CAPITAL;
-use super::spelling::{PERCENTS, mend};
-use super::tesseract::Spotted;
-use crate::bands::Bands;
+use super::spelling::{PERCENTS, fix_misreadings};
+use super::tesseract::OcrWord;
+use crate::row_index::RowIndex;
 use crate::{Doubt, Word};
 
-/// A number that no reading is surer of than this is not taken, even if all agree.
+/// A number is doubtful unless some pass has at least this confidence in it, even if all agree.
 const CONFIDENCE_MIN: f32 = 60.0;
-/// A reading below the first is a guess, which readings above the second may outvote.
+/// A pass with less confidence than this is a guess, which passes with at least `SURE_MIN` may outvote.
 const GUESS_MAX: f32 = 50.0;
 const SURE_MIN: f32 = 85.0;
 
-pub(super) fn combine(readings: &[Vec<Spotted>], page_height: f32) -> Vec<Word> {
-    let all: Vec<(usize, &Spotted)> = readings
+pub(super) fn combine(readings: &[Vec<OcrWord>], page_height: f32) -> Vec<Word> {
+    let all: Vec<(usize, &OcrWord)> = readings
         .iter()
         .enumerate()
         .flat_map(|(reading, words)| words.iter().map(move |word| (reading, word)))
@@ -31,8 +31,8 @@ pub(super) fn combine(readings: &[Vec<Spotted>], page_height: f32) -> Vec<Word> 
 }
 
 /// The words of all readings, grouped by the ink that they share.
-fn places(all: &[(usize, &Spotted)], page_height: f32) -> Vec<Vec<usize>> {
-    let bands = Bands::new(page_height, all.iter().map(|(_, word)| (word.bounds.top, word.bounds.bottom)));
+fn places(all: &[(usize, &OcrWord)], page_height: f32) -> Vec<Vec<usize>> {
+    let bands = RowIndex::new(page_height, all.iter().map(|(_, word)| (word.bounds.top, word.bounds.bottom)));
     let (mut taken, mut near, mut places) = (vec![false; all.len()], Vec::new(), Vec::new());
     for first in 0..all.len() {
         let mut place = Vec::from_iter((!std::mem::replace(&mut taken[first], true)).then_some(first));
@@ -50,7 +50,7 @@ fn places(all: &[(usize, &Spotted)], page_height: f32) -> Vec<Vec<usize>> {
     places
 }
 
-fn share_ink(a: &Spotted, b: &Spotted) -> bool {
+fn share_ink(a: &OcrWord, b: &OcrWord) -> bool {
     let (a, b) = (a.bounds, b.bounds);
     let (width, height) = a.overlap(&b);
     width > 0.4 * a.width().min(b.width())
@@ -60,16 +60,16 @@ fn share_ink(a: &Spotted, b: &Spotted) -> bool {
 
 /// What one reading found at a place.
 struct Version<'a> {
-    words: Vec<&'a Spotted>,
+    words: Vec<&'a OcrWord>,
     text: String,
     key: String,
     confidence: f32,
 }
 
 impl<'a> Version<'a> {
-    fn of(words: impl Iterator<Item = &'a Spotted>) -> Self {
-        let words: Vec<&Spotted> = words.collect();
-        let text = words.iter().map(|word| mend(&word.text)).collect::<Vec<_>>().join(" ");
+    fn of(words: impl Iterator<Item = &'a OcrWord>) -> Self {
+        let words: Vec<&OcrWord> = words.collect();
+        let text = words.iter().map(|word| fix_misreadings(&word.text)).collect::<Vec<_>>().join(" ");
         let confidence = words.iter().map(|word| word.confidence).reduce(f32::min).unwrap_or(0.0);
         Self { key: key(&text), words, text, confidence }
     }
@@ -85,13 +85,13 @@ impl<'a> Version<'a> {
             own != other
                 && own.strip_prefix(['m', 'u', 'n', 'p']).is_some_and(|unit| other.ends_with(unit) && !unit.is_empty())
         });
-        // It missed part of a plain number, whose characters are counted in the ink.
+        // It only missed part of a plain number. The ink check counts those characters anyway.
         let is_part =
             best.key.contains(&self.key) && best.key.chars().all(|c| c.is_ascii_digit() || ".,<>".contains(c));
-        is_number(&best.text)
-            && !is_part
-            && (differs_in(|c| matches!(c, '<' | '>')) || !is_guess && differs_in(char::is_ascii_digit))
-            || !is_guess && other_prefix
+        let other_comparator = differs_in(|c| matches!(c, '<' | '>'));
+        let other_digits = !is_guess && differs_in(char::is_ascii_digit);
+        let other_number = is_number(&best.text) && !is_part && (other_comparator || other_digits);
+        other_number || (!is_guess && other_prefix)
     }
 }
 
@@ -123,7 +123,7 @@ fn settle(versions: &[Version], words: &mut Vec<Word>) {
     };
     let kept = best.words.iter().filter(|_| !is_noise);
     words.extend(kept.map(|word| Word {
-        text: mend(&word.text),
+        text: fix_misreadings(&word.text),
         bounds: word.bounds,
         doubt: doubt.clone(),
         ..Word::default()
@@ -135,7 +135,8 @@ fn is_number(text: &str) -> bool {
     count(char::is_ascii_digit) > 0 && count(char::is_ascii_digit) >= count(char::is_ascii_alphabetic)
 }
 
-/// The characters that matter. Case does only in a unit, and a comma differs from a dot only before three digits.
+/// Normalises text for comparing passes. Case matters only in a unit, and a comma differs from a dot only before three
+/// digits.
 fn key(text: &str) -> String {
     let text = if PERCENTS.contains(&text) { "%" } else { text };
     let characters: Vec<char> = text.nfd().filter(|character| !is_combining_mark(*character)).collect();
@@ -165,7 +166,7 @@ mod tests {
     fn outcome(texts: [&str; 3]) -> (String, bool) {
         let bounds = Rect { left: 0.0, top: 0.0, right: 50.0, bottom: CAPITAL };
         let reading = |text: &str| {
-            Vec::from_iter((!text.is_empty()).then(|| Spotted { text: text.into(), bounds, confidence: 90.0 }))
+            Vec::from_iter((!text.is_empty()).then(|| OcrWord { text: text.into(), bounds, confidence: 90.0 }))
         };
         let words = combine(&texts.map(reading), 100.0);
         (words[0].text.clone(), words[0].doubt.is_some())

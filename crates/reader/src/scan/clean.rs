@@ -53,7 +53,7 @@ fn invert_bands(image: &mut Grey) {
     {
         let Rect { left, top, right, bottom } = blot.bounds;
         let (columns, width) = (left as usize..right as usize, image.width);
-        // A band may hang together with its table's rules, so it is found by its rows.
+        // A dark band may touch the table's rules, so find it by its dark rows and not by its outline.
         let is_dark = |y: usize, share: f32| {
             let dark = image.data[y * width..][columns.clone()].iter().filter(|level| **level < 170).count();
             dark as f32 > share * columns.len() as f32
@@ -82,7 +82,7 @@ fn erase_long_runs(image: &mut Grey, threshold: u8, length_min: f32) -> Vec<Rect
         runs(row, threshold).filter(|run| run.len() as f32 >= length_min).for_each(|run| marks[run].fill(0));
     }
     let mut rules: Vec<Rect> = Ink::below(&strokes, 1).blots.iter().map(|blot| blot.bounds).collect();
-    // The feet of blurred letters also run together, but with the letters standing on them.
+    // The feet of blurred letters also run together. Keep only lines that have no letters standing on them.
     rules.retain(|rule| {
         let dark = |y: f32| {
             let row = image.rows().nth(y as usize).map_or(&[][..], |row| &row[rule.left as usize..rule.right as usize]);

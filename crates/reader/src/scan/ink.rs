@@ -1,4 +1,4 @@
-//! The dark pixels of an image, and the blots that they form.
+//! Finds the connected components (blots) of an image's dark pixels.
 
 use std::ops::Range;
 
@@ -25,7 +25,7 @@ impl<'a> Ink<'a> {
     }
 
     pub fn below(image: &'a Grey, threshold: u8) -> Self {
-        // Each run starts as a blot of its own, and points to the earlier one that it has joined.
+        // Union-find: each run starts as its own blot, and points to the earlier blot that it joins.
         let (mut blots, mut joined): (Vec<Blot>, Vec<usize>) = Default::default();
         let mut above: Vec<(Range<usize>, usize)> = Vec::new();
         for (y, row) in image.rows().enumerate() {

@@ -1,34 +1,32 @@
-//! Scans and photos. Tesseract reads each page three times, and a word counts only as far as the
-//! readings and the ink itself bear it out.
+//! Reads scans and photos. Tesseract reads each page three times, and a word is trusted only as far as the readings
+//! agree with each other and with the ink.
 
 mod agreement;
 mod clean;
 mod decode;
 mod grey;
-mod guard;
 mod ink;
-mod pose;
-mod sample;
+mod ink_check;
+mod orientation;
+mod scale;
 mod spelling;
 mod tesseract;
+mod word_ink;
 
 pub(crate) use self::decode::{JPEG, PNG, decode};
 pub(crate) use self::grey::Grey;
 use self::ink::Ink;
+use self::scale::{CAPITAL, CAPITAL_POINTS};
 pub use self::tesseract::Ocr;
-use self::tesseract::{Spotted, Style};
-use crate::{Page, ReadError, Rect, Word, file};
+use self::tesseract::{OcrWord, Segmentation};
+use crate::{Page, ReadError, Rect, Word, png_file, worker};
 
-/// The height of a capital or a digit, in points, once a scan is scaled so that its usual text is of 10 points.
-const CAPITAL_POINTS: f32 = 7.2;
-/// The same in pixels, as the ink is examined.
-const CAPITAL: f32 = 26.0;
 const PIXELS_MAX: f32 = 36e6;
 /// On whitened paper, anything darker is ink: a thin stroke must not fall apart.
 const FAINT: u8 = 205;
-/// Each reading's scale across and down. A different grid of pixels makes different mistakes.
-const READINGS: [(f32, f32, Style); 3] =
-    [(1.0, 1.0, Style::Block), (1.5, 1.25, Style::Block), (0.95, 0.8, Style::Scattered)];
+/// The horizontal and vertical scale of each OCR pass. Different scales make different mistakes.
+const READINGS: [(f32, f32, Segmentation); 3] =
+    [(1.0, 1.0, Segmentation::Block), (1.5, 1.25, Segmentation::Block), (0.95, 0.8, Segmentation::Scattered)];
 
 /// A page's image, upright and level.
 pub(crate) struct Scan {
@@ -39,7 +37,7 @@ pub(crate) struct Scan {
 
 impl Scan {
     pub fn straighten(image: Grey) -> Self {
-        let (image, capital) = pose::straighten(image);
+        let (image, capital) = orientation::straighten(image);
         let least = CAPITAL * (image.data.len() as f32 * 2.0 / PIXELS_MAX).sqrt();
         Self { image, capital: capital.max(least) }
     }
@@ -47,7 +45,7 @@ impl Scan {
     pub fn png(&self, pixels_per_point: f64) -> Result<Vec<u8>, ReadError> {
         let scale = (pixels_per_point as f32 * CAPITAL_POINTS).min(CAPITAL) / self.capital;
         let image = self.image.scaled(scale, scale);
-        file::png(image.width, image.height, png::ColorType::Grayscale, &image.data)
+        png_file::encode(image.width, image.height, png::ColorType::Grayscale, &image.data)
     }
 
     pub fn read(self, number: u32, ocr: &Ocr) -> Result<Page, ReadError> {
@@ -60,12 +58,12 @@ impl Scan {
                 READINGS.map(|(across, down, style)| scope.spawn(move || read(image, across, down, style, ocr)));
             running
                 .into_iter()
-                .map(|reading| reading.join().map_err(|_| file::crashed())?)
+                .map(|reading| reading.join().map_err(|_| worker::crashed())?)
                 .collect::<Result<Vec<_>, _>>()
         })?;
         let ink = Ink::below(&image, FAINT);
         let mut words: Vec<Word> = agreement::combine(&readings, image.height as f32);
-        guard::place_and_check(&mut words, &ink);
+        ink_check::place_and_check(&mut words, &ink);
         let to_points = CAPITAL_POINTS / CAPITAL;
         for word in &mut words {
             word.bounds = scaled(word.bounds, to_points, to_points);
@@ -84,7 +82,7 @@ impl Scan {
     }
 }
 
-fn read(image: &Grey, across: f32, down: f32, style: Style, ocr: &Ocr) -> Result<Vec<Spotted>, ReadError> {
+fn read(image: &Grey, across: f32, down: f32, style: Segmentation, ocr: &Ocr) -> Result<Vec<OcrWord>, ReadError> {
     let mut words = ocr.read(&image.scaled(across, down), style)?;
     words.iter_mut().for_each(|word| word.bounds = scaled(word.bounds, across.recip(), down.recip()));
     Ok(words)

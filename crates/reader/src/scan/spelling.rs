@@ -3,10 +3,10 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::ink::Ink;
-use super::sample::Sample;
+use super::word_ink::WordInk;
 use crate::Rect;
 
-/// What is read in a unit, and the only thing that it can be. Torn between two letters, Tesseract gives both.
+/// Misreadings inside units, with their corrections. When unsure between two letters, Tesseract outputs both.
 const STROKES: [(&str, &str); 7] =
     [("UIl", "UI"), ("UlI", "UI"), ("Ul", "UI"), ("lU", "IU"), ("|U", "IU"), ("moI", "mol"), ("muU", "mU")];
 /// What a per cent sign is read as.
@@ -15,8 +15,9 @@ pub(super) const PERCENTS: [&str; 4] = ["%o", "%e", "Yo", "So"];
 const RAISED_MARKS: [char; 8] = ['”', '“', '"', '’', '\'', '™', '®', '°'];
 const VOLUMES: [&str; 4] = ["ul", "nl", "mm3", "cumm"];
 
-/// In many faces `l`, `I`, `1` and `|` are one stroke. After a unit's slash it can only be the litre.
-pub(super) fn mend(text: &str) -> String {
+/// Fixes common misreadings. In many fonts `l`, `I`, `1` and `|` look alike, but after a unit's slash only `l` is
+/// possible.
+pub(super) fn fix_misreadings(text: &str) -> String {
     let text = text.replace(['—', '–'], "-").replace('{', "(").replace('}', ")").replace("/db", "/dL");
     if let Some(stem @ ("Hb" | "")) = ["Aic", "Alc", "AIc", "Atc"].iter().find_map(|end| text.strip_suffix(end)) {
         return format!("{stem}A1c");
@@ -34,7 +35,7 @@ pub(super) fn mend(text: &str) -> String {
 }
 
 /// Takes a footnote mark off the end of a name, with its ink, if that stands clear above the line.
-pub(super) fn drop_footnote_mark(text: &mut String, sample: &mut Sample) {
+pub(super) fn drop_footnote_mark(text: &mut String, sample: &mut WordInk) {
     let name = text.trim_end_matches(RAISED_MARKS);
     let is_name = !name.contains('/') && name.chars().filter(|letter| letter.is_alphabetic()).count() >= 2;
     let on_line = sample.blots.iter().rposition(|blot| !sample.is_raised(blot)).map_or(0, |last| last + 1);
@@ -45,7 +46,7 @@ pub(super) fn drop_footnote_mark(text: &mut String, sample: &mut Sample) {
 }
 
 /// Restores, from the ink, a per cent sign, a count's slash and the accents that Tesseract's English lacks.
-pub(super) fn restore(text: &str, sample: &Sample, ink: &Ink) -> String {
+pub(super) fn restore(text: &str, sample: &WordInk, ink: &Ink) -> String {
     let letters: Vec<&Rect> = sample.letters().collect();
     if let Some(volume) = text.strip_prefix(['J', 'f']).filter(|rest| VOLUMES.contains(&rest.to_lowercase().as_str()))
         && letters.first().is_some_and(|first| is_slash(first, ink))
@@ -102,7 +103,7 @@ fn is_slash(blot: &Rect, ink: &Ink) -> bool {
     at(0.5, 0.5) && at(0.75, 0.15) && at(0.25, 0.85) && !at(0.9, 0.6) && !at(0.1, 0.35)
 }
 
-fn accent(letter: &Rect, sample: &Sample, ink: &Ink) -> Option<char> {
+fn accent(letter: &Rect, sample: &WordInk, ink: &Ink) -> Option<char> {
     let is_over = |mark: &&Rect| {
         mark.bottom < sample.baseline - 0.7 * sample.capital && mark.overlap(letter).0 > 0.5 * mark.width()
     };

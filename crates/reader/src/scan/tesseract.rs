@@ -7,11 +7,12 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use super::Grey;
-use crate::{ReadError, Rect, child};
+use crate::{ReadError, Rect, process};
 
 /// How Tesseract is run. The defaults come from `CHARTGATE_TESSERACT` and `CHARTGATE_OCR_LANGUAGES`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ocr {
+    /// The Tesseract executable.
     pub program: PathBuf,
     /// Tesseract's names, such as `eng` or `deu+fra`.
     pub languages: String,
@@ -28,7 +29,7 @@ impl Default for Ocr {
 
 /// How Tesseract finds the text.
 #[derive(Clone, Copy)]
-pub(super) enum Style {
+pub(super) enum Segmentation {
     /// Line by line across the page.
     Block,
     /// Each phrase on its own.
@@ -36,7 +37,7 @@ pub(super) enum Style {
 }
 
 /// A word of one reading.
-pub(super) struct Spotted {
+pub(super) struct OcrWord {
     pub text: String,
     pub bounds: Rect,
     /// From 0 to 100.
@@ -44,10 +45,10 @@ pub(super) struct Spotted {
 }
 
 impl Ocr {
-    pub(super) fn read(&self, image: &Grey, style: Style) -> Result<Vec<Spotted>, ReadError> {
+    pub(super) fn read(&self, image: &Grey, style: Segmentation) -> Result<Vec<OcrWord>, ReadError> {
         let segmentation = match style {
-            Style::Block => "6",
-            Style::Scattered => "11",
+            Segmentation::Block => "6",
+            Segmentation::Scattered => "11",
         };
         let mut command = Command::new(&self.program);
         command.args(["stdin", "stdout", "--dpi", "300", "--psm", segmentation, "-l", &self.languages]);
@@ -56,22 +57,22 @@ impl Ocr {
         command.env("OMP_THREAD_LIMIT", "1");
         let header = format!("P5\n{} {}\n255\n", image.width, image.height);
         let output =
-            child::run(&mut command, &[header.as_bytes(), &image.data]).map_err(|error| match error.kind() {
+            process::run(&mut command, &[header.as_bytes(), &image.data]).map_err(|error| match error.kind() {
                 ErrorKind::NotFound => ReadError::OcrMissing,
                 _ => ReadError::OcrFailed(error.to_string()),
             })?;
         if !output.status.success() {
             return Err(ReadError::OcrFailed(output.status.to_string()));
         }
-        let mut words: Vec<Spotted> = String::from_utf8_lossy(&output.stdout).lines().filter_map(word).collect();
-        words.dedup_by(|next, last| part(last, next));
+        let mut words: Vec<OcrWord> = String::from_utf8_lossy(&output.stdout).lines().filter_map(word).collect();
+        words.dedup_by(|next, last| trim_or_join(last, next));
         Ok(words)
     }
 }
 
-/// Tesseract's boxes run on over the next word, above all in a range, which is therefore made one word.
-/// Returns whether `next` became part of `last`.
-fn part(last: &mut Spotted, next: &Spotted) -> bool {
+/// Fixes Tesseract's boxes, which often run over the next word. The parts of a range are joined into one word. Returns
+/// whether `next` was joined to `last`.
+fn trim_or_join(last: &mut OcrWord, next: &OcrWord) -> bool {
     let (width, height) = last.bounds.overlap(&next.bounds);
     let is_digit = |character: char| character.is_ascii_digit();
     let in_range = match last.text.strip_suffix('-') {
@@ -89,10 +90,10 @@ fn part(last: &mut Spotted, next: &Spotted) -> bool {
     joins
 }
 
-fn word(line: &str) -> Option<Spotted> {
+fn word(line: &str) -> Option<OcrWord> {
     let fields: Vec<&str> = line.split('\t').collect();
     let ["5", _, _, _, _, _, left, top, width, height, confidence, text] = fields[..] else { return None };
     let [left, top, width, height, confidence] = [left, top, width, height, confidence].map(|n| n.parse::<f32>().ok());
     let bounds = Rect { left: left?, top: top?, right: left? + width?, bottom: top? + height? };
-    Some(Spotted { text: text.trim().into(), bounds, confidence: confidence? }).filter(|word| !word.text.is_empty())
+    Some(OcrWord { text: text.trim().into(), bounds, confidence: confidence? }).filter(|word| !word.text.is_empty())
 }

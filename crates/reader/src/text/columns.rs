@@ -89,7 +89,8 @@ fn edges(sources: &[Source]) -> HashMap<Table, Vec<usize>> {
     tables
 }
 
-/// Bars make a table when they frame its lines, stand over a divider or repeat; one in a drawn gauge does not.
+/// The table that a block of lines forms, if its bars frame the lines, stand over a divider or repeat. A bar in a drawn
+/// gauge does none of these.
 fn bar_table(block: &[&str]) -> Option<Table> {
     let rows: Vec<&str> = block.iter().copied().filter(|line| !is_divider(line)).collect();
     let framed = is_framed(block);
@@ -148,7 +149,7 @@ fn in_place(line: &str) -> Line {
     placed
 }
 
-/// The tab stop at which text typed with runs of tabs lines up; none where each tab ends a cell.
+/// The tab width that lines the text up, if it was typed with runs of tabs. `None` if each tab simply ends a cell.
 fn tab_stop(lines: &[&str]) -> Option<usize> {
     let tabbed: Vec<&str> = lines.iter().copied().filter(|line| line.contains('\t')).collect();
     if !tabbed.iter().any(|line| line.trim().contains("\t\t")) {

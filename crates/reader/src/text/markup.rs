@@ -53,7 +53,7 @@ pub(super) fn letters(text: &str) -> Vec<Letter> {
 
 struct Shown {
     letters: Vec<Letter>,
-    /// Cells that marks took in the source, not yet made up for.
+    /// The columns that removed markup took up, to be added back at the next gap.
     removed: usize,
 }
 

@@ -5,7 +5,7 @@ use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_DISPOSITION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
-use chartgate_core::{Asked, Document, DocumentId, FactView, Permission, is_as_printed, question_id};
+use chartgate_core::{Document, DocumentId, FactView, Permission, QuestionView, is_as_printed, question_id};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
 use chartgate_gateway::{
     Documents, Error, Filed, FilingOptions, Item, MovedDocument, RecheckOutcome, Settlement, Upload,
@@ -100,7 +100,7 @@ struct DocumentRows {
     /// A row's `question` is that question's id.
     rows: Vec<Value>,
     unread: Vec<UnreadLine>,
-    questions: Vec<Asked>,
+    questions: Vec<QuestionView>,
     facts: Vec<FactView>,
     items: Vec<Item>,
     version: u64,

@@ -1,12 +1,12 @@
-//! What a term's system, property and method mean here.
+//! Interprets a term's axes: its system (specimen), property and method.
 
-use super::Packed;
+use super::LoincTerm;
 use crate::{Dimension, Specimen, Unit};
 
 /// Stands for a result that has no unit.
 pub const NO_UNIT: &str = "-";
 
-/// `None` for a system that is someone else's, several, unspecified or not one of ours.
+/// `None` if the system is another person's (a donor's, say), is several specimens, or is unspecified or unknown.
 pub fn specimen(system: &str) -> Option<Specimen> {
     Some(match system {
         "Ser" | "Plas" | "Ser/Plas" | "Ser/Plas/Bld" | "Ser/Plas/BldV" | "Ser/Bld" | "Plas/Bld" | "Bld" | "PPP"
@@ -82,17 +82,17 @@ pub fn dimension(unit: &str) -> Option<Dimension> {
     if unit == NO_UNIT { Some(Dimension::NONE) } else { Unit::parse(unit).map(|unit| unit.dimension()) }
 }
 
-impl Packed {
+impl LoincTerm {
     pub fn specimen(&self) -> Option<Specimen> {
         specimen(self.system)
     }
 
-    /// Its code names an order, and none of the results.
+    /// Whether the code is for an ordered panel rather than a single result.
     pub fn is_panel(&self) -> bool {
         self.property == "-"
     }
 
-    /// Its system is any specimen at all.
+    /// Whether its system leaves the specimen open.
     pub fn is_of_any_specimen(&self) -> bool {
         matches!(self.system, "XXX" | "{Specimen}" | "Specimen")
     }
@@ -114,7 +114,8 @@ impl Packed {
         if all.is_empty() { vec![(NO_UNIT, Dimension::NONE)] } else { all }
     }
 
-    /// What in its method makes it another test than the same analyte by the usual methods.
+    /// The part of its method that makes it a different test from the same analyte by ordinary methods. Empty if there
+    /// is none.
     pub fn variant(&self) -> &'static str {
         let has = |word: &&str| self.method.split('.').any(|part| part.starts_with(*word));
         // These treat the sample first, or measure something else by the same name.
@@ -134,7 +135,7 @@ impl Packed {
         apart.iter().copied().find(has).unwrap_or_default()
     }
 
-    /// Whether its results are amounts that any method should agree on. A culture and a stain are two tests.
+    /// Whether its results are quantities on which all methods should agree, unlike those of a culture or a stain.
     pub fn is_amount(&self) -> bool {
         self.scale == "Qn" && !units(self.property).is_empty()
     }

@@ -1,4 +1,4 @@
-//! LOINC's laboratory and vital-sign terms, each understood as a test by its axes.
+//! The built-in LOINC terms for laboratory tests and vital signs, and how each maps to a test.
 
 pub mod axes;
 mod packed;
@@ -6,6 +6,6 @@ mod search;
 mod series;
 pub mod wording;
 
-pub use packed::{Packed, Subject, words_starting};
+pub use packed::{Analyte, LoincTerm, words_starting};
 pub use search::{Query, search, search_among};
 pub use series::by_key;

@@ -1,8 +1,9 @@
-//! LOINC's terms as the build script packed them. They are read in place, so only the pages in use are ever loaded.
+//! Reads the LOINC tables that the build script packed. They are read in place, so only the memory pages in use are
+//! loaded.
 
 use super::wording;
 use crate::is_forgotten;
-use crate::tables::{Entry, TESTS};
+use crate::tables::{TESTS, TestEntry};
 
 macro_rules! built {
     ($include:ident, $name:literal) => {
@@ -10,17 +11,17 @@ macro_rules! built {
     };
 }
 
-/// Code (two cells), start of the name, kind, subject and rank. Terms of one subject are together.
+/// Columns: code (two cells), head of the name, kind, analyte and rank. The terms of one analyte are adjacent.
 static TERMS: Table<6> = Table(built!(include_bytes, "terms.bin"));
 /// The terms in the order of their codes.
 static CODES: Table<1> = Table(built!(include_bytes, "codes.bin"));
-/// First term, kindred test, and whether the name is plain.
-static SUBJECTS: Table<3> = Table(built!(include_bytes, "subjects.bin"));
-/// The rest of the name, the axes and the example units.
+/// Columns: first term, serum test, and whether the name is plain.
+static ANALYTES: Table<3> = Table(built!(include_bytes, "analytes.bin"));
+/// Columns: the rest of the name, the five axes and the example units.
 static KINDS: Table<7> = Table(built!(include_bytes, "kinds.bin"));
-/// A name's hash (four cells) and a subject, in order.
+/// Columns: a name's hash (four cells) and an analyte. Sorted.
 static NAMES: Table<5> = Table(built!(include_bytes, "names.bin"));
-/// Half of a long common name's hash and its term, in order.
+/// Columns: half of a long common name's hash, and its term. Sorted.
 static WHOLE_NAMES: Table<2> = Table(built!(include_bytes, "whole.bin"));
 static STRINGS: Strings = Strings(Table(built!(include_bytes, "strings.bin")), built!(include_str, "strings.txt"));
 /// The words of all names, in order.
@@ -28,12 +29,12 @@ static WORDS: Strings = Strings(Table(built!(include_bytes, "words.bin")), built
 
 /// One term, with its axes unaltered.
 #[derive(Clone, Copy)]
-pub struct Packed {
+pub struct LoincTerm {
     number: u32,
     /// The long common name up to its property, and the rest.
     pub head: &'static str,
     tail: &'static str,
-    pub subject: Subject,
+    pub analyte: Analyte,
     /// `-` for a panel.
     pub property: &'static str,
     pub time: &'static str,
@@ -45,11 +46,11 @@ pub struct Packed {
     pub tier: u16,
 }
 
-/// An analyte: the terms that differ only in property, time, specimen, scale and method.
+/// What is measured. Its terms differ only in property, time, specimen, scale and method.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Subject(u16);
+pub struct Analyte(u16);
 
-impl Packed {
+impl LoincTerm {
     pub fn of(code: &str) -> Option<Self> {
         let number = wording::number(code).filter(|_| !is_forgotten(code))?;
         let term = |at| usize::from(CODES.row(at)[0]);
@@ -80,8 +81,8 @@ impl Packed {
         [self.head, self.tail].concat()
     }
 
-    pub fn analyte(&self) -> String {
-        wording::analyte(self.head, self.tail)
+    pub fn analyte_name(&self) -> String {
+        wording::analyte_name(self.head, self.tail)
     }
 
     pub fn example_units(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -89,16 +90,16 @@ impl Packed {
     }
 
     fn at(at: usize) -> Self {
-        let [high, low, head, kind, subject, tier] = TERMS.row(at);
+        let [high, low, head, kind, analyte, tier] = TERMS.row(at);
         let [tail, property, time, system, scale, method, units] =
             KINDS.row(kind.into()).map(|text| STRINGS.get(text.into()));
-        let (number, head, subject) = (joined(&[high, low]) as u32, STRINGS.get(head.into()), Subject(subject));
-        Self { number, head, tail, subject, property, time, system, scale, method, units, tier }
+        let (number, head, analyte) = (joined(&[high, low]) as u32, STRINGS.get(head.into()), Analyte(analyte));
+        Self { number, head, tail, analyte, property, time, system, scale, method, units, tier }
     }
 }
 
-impl Subject {
-    /// Those that have a name with these words.
+impl Analyte {
+    /// The analytes that have a name made of these words.
     pub fn named(words: &[&str]) -> impl Iterator<Item = Self> + use<> {
         let key = wording::key(words);
         let (hash, is_known) = (wording::hash(&key), !is_forgotten(&key));
@@ -108,19 +109,19 @@ impl Subject {
     }
 
     /// In the order of their codes.
-    pub fn terms(self) -> impl Iterator<Item = Packed> {
-        let first = usize::from(SUBJECTS.row(self.0.into())[0]);
-        (first..TERMS.len()).take_while(move |&at| TERMS.row(at)[4] == self.0).map(Packed::at)
+    pub fn terms(self) -> impl Iterator<Item = LoincTerm> {
+        let first = usize::from(ANALYTES.row(self.0.into())[0]);
+        (first..TERMS.len()).take_while(move |&at| TERMS.row(at)[4] == self.0).map(LoincTerm::at)
     }
 
     /// The listed test for the same substance in serum, whatever this one's timing or challenge.
-    pub fn kin(self) -> Option<&'static Entry> {
-        TESTS.get(usize::from(SUBJECTS.row(self.0.into())[1]))
+    pub fn serum_test(self) -> Option<&'static TestEntry> {
+        TESTS.get(usize::from(ANALYTES.row(self.0.into())[1]))
     }
 
     /// Whether none of its name's words is mistaken for filler, a method or a specimen.
     pub fn is_plain(self) -> bool {
-        SUBJECTS.row(self.0.into())[2] == 1
+        ANALYTES.row(self.0.into())[2] == 1
     }
 }
 

@@ -1,13 +1,14 @@
-//! From a name's words, a unit and a specimen to the one term that they describe.
+//! Searches LOINC for the term that a name, a unit and a specimen describe.
 
-use super::{Packed, Subject};
+use super::{Analyte, LoincTerm};
 use crate::{Base, Dimension, Specimen, Test, Unit};
 
-/// A unit further than this from all of LOINC's examples suggests another test of a like name.
+/// If the unit is more than this factor away from all of LOINC's example units, another test with a similar name is
+/// probably meant.
 const SCALE_MAX: f64 = 1001.0;
 const ABBREVIATION_SCALE_MAX: f64 = 101.0;
 
-/// One of these is no guess where LOINC has the test by no other.
+/// Common methods. One may be assumed if LOINC has the test by no other method.
 const BROAD_METHODS: [&str; 6] = ["Automated count", "Calculated", "Coag", "Electrophoresis", "IA", "Microscopy"];
 
 /// What is known of a result besides its name.
@@ -26,30 +27,30 @@ pub struct Query<'a> {
 
 /// The tests that have this name and fit the rest. Each has a code only if nothing in the code is a guess.
 pub fn search(words: &[&str], query: Query<'_>) -> Vec<Test> {
-    search_among(Subject::named(words), words, query)
+    search_among(Analyte::named(words), words, query)
 }
 
 /// As [`search`], where the analytes that the words name are already known.
-pub fn search_among(subjects: impl Iterator<Item = Subject>, words: &[&str], query: Query<'_>) -> Vec<Test> {
+pub fn search_among(analytes: impl Iterator<Item = Analyte>, words: &[&str], query: Query<'_>) -> Vec<Test> {
     let unit = match query.unit.map(Unit::parse_stated) {
         Some(None) => return Vec::new(),
         unit => unit.flatten(),
     };
     let is_ratio = words.iter().any(|word| matches!(*word, "/" | "ratio"));
-    // In arbitrary units, `IgG` alone has lost the name of what it is against.
+    // `IgG` alone is total IgG only as a mass. In arbitrary units it is a specific antibody whose target is missing.
     let is_class = matches!(words, [word] | [word, "antibody"] | ["antibody", word] if word.starts_with("ig"));
-    let fits = |term: &Packed| match &unit {
+    let fits = |term: &LoincTerm| match &unit {
         _ if term.is_panel() || !matches!(term.time, "Pt" | "24H") || term.method == "RAST class" => false,
         // LOINC calls the width of the red cells' distribution just `Erythrocyte`.
         _ if matches!(term.property, "DistWidth" | "EntMeanVol") => false,
-        // A synonym such as `Creat 24h` is of one of an analyte's terms, and blood is not collected for a day.
+        // A synonym with `24h` is indexed under the whole analyte, but cannot mean its blood terms.
         _ if words.contains(&"24h")
             && term.specimen().is_some_and(Specimen::is_blood)
             && !term.name().contains("24") =>
         {
             false
         }
-        // `Urine, 2 hours` is a collection.
+        // In `Urine, 2 hours` the time is a collection period, not the time after a challenge.
         _ if term.specimen() == Some(Specimen::Urine) && term.is_after_challenge() && !words.contains(&"challenge") => {
             false
         }
@@ -59,9 +60,9 @@ pub fn search_among(subjects: impl Iterator<Item = Subject>, words: &[&str], que
         Some(unit) if unit.dimension() == Dimension::NONE && !is_ratio && term.property.ends_with("Rto") => false,
         Some(unit) => term.is_given_in(unit, query.abbreviated),
     };
-    let terms: Vec<Packed> = subjects.flat_map(Subject::terms).filter(fits).collect();
+    let terms: Vec<LoincTerm> = analytes.flat_map(Analyte::terms).filter(fits).collect();
     let mut terms = in_specimen(terms, query.specimen, unit.as_ref());
-    // Where LOINC has the plain term, a special method or a day's collection would have been stated.
+    // Prefer the plain term, since a report would have mentioned a special method or a 24-hour collection.
     prefer(&mut terms, |term| term.variant().is_empty());
     prefer(&mut terms, |term| term.time == "Pt");
     prefer(&mut terms, |term| term.method.is_empty() || term.is_amount());
@@ -69,7 +70,7 @@ pub fn search_among(subjects: impl Iterator<Item = Subject>, words: &[&str], que
     // A differential count is of leukocytes, though LOINC also has fractions of all cells.
     prefer(&mut terms, |term| term.head.ends_with("/Leukocytes"));
 
-    let mut series: Vec<(Test, Vec<Packed>)> = Vec::new();
+    let mut series: Vec<(Test, Vec<LoincTerm>)> = Vec::new();
     for (test, term) in terms.into_iter().filter_map(|term| Some((term.test()?, term))) {
         match series.iter_mut().find(|(known, _)| known.key() == test.key()) {
             Some((_, members)) => members.push(term),
@@ -77,13 +78,13 @@ pub fn search_among(subjects: impl Iterator<Item = Subject>, words: &[&str], que
         }
     }
     let coded = series.into_iter().map(|(test, members)| {
-        let code = surest(members, query, test.is_listed()).and_then(|term| term.test()?.loinc());
+        let code = unguessed_term(members, query, test.is_listed()).and_then(|term| term.test()?.loinc());
         Test::measured(test.entry, query.unit).unwrap_or(Test::new(test.entry, None)).with_code(code)
     });
     coded.collect()
 }
 
-impl Packed {
+impl LoincTerm {
     fn is_after_challenge(&self) -> bool {
         self.name().ends_with("post XXX challenge")
     }
@@ -91,8 +92,9 @@ impl Packed {
     fn is_given_in(&self, unit: &Unit, abbreviated: bool) -> bool {
         let most = if abbreviated { ABBREVIATION_SCALE_MAX } else { SCALE_MAX };
         // A fluid is measured on the same analyzer as serum, whatever LOINC's example.
-        let in_serum = self.subject.kin().filter(|_| self.specimen().is_some_and(Specimen::is_fluid));
-        let in_serum = in_serum.into_iter().flat_map(|kin| kin.measures).filter_map(|measure| measure.unit);
+        let in_serum = self.analyte.serum_test().filter(|_| self.specimen().is_some_and(Specimen::is_fluid));
+        let in_serum =
+            in_serum.into_iter().flat_map(|serum_test| serum_test.measures).filter_map(|measure| measure.unit);
         let examples = self
             .example_units()
             .chain(in_serum)
@@ -103,22 +105,22 @@ impl Packed {
         matches!(self.scale, "Qn" | "SemiQn" | "OrdQn")
             && self.units().iter().any(|own| own.1 == unit.dimension() && (own.1 != Dimension::NONE || self.is_amount()))
             && (unit.basis() != Some("creat") || is_per_creatinine)
-            // Cells in a fluid run from none to millions.
+            // Cell counts in fluids range from none to millions, so any scale is accepted.
             && (near.unwrap_or(!abbreviated) || self.property == "NCnc")
     }
 }
 
-fn in_specimen(mut terms: Vec<Packed>, stated: Option<Specimen>, unit: Option<&Unit>) -> Vec<Packed> {
+fn in_specimen(mut terms: Vec<LoincTerm>, stated: Option<Specimen>, unit: Option<&Unit>) -> Vec<LoincTerm> {
     let best = |specimen| terms.iter().filter(|term| term.specimen() == Some(specimen)).map(|term| term.tier).min();
     let is_excreted = |unit: &Unit| {
         matches!(unit.dimension(), Dimension(Base::Mass | Base::Moles | Base::Equivalents, Base::Time, Base::One))
             || unit.basis() == Some("creat")
     };
-    let standing = |term: &Packed| {
+    let standing = |term: &LoincTerm| {
         let is_example = |unit: &Unit| term.example_units().filter_map(Unit::parse).any(|own| own.same_as(unit));
         (term.tier, !unit.is_some_and(is_example))
     };
-    // With no specimen stated, it must be the one that the test is clearly most often made on.
+    // If no specimen is stated, assume one only if the test is clearly most often run on it.
     let is_usual = |specimen| {
         let rivals = terms.iter().filter(|term| term.specimen().is_some_and(|other| !other.agrees_with(specimen)));
         let ours = terms.iter().filter(|term| term.specimen() == Some(specimen)).map(standing).min();
@@ -128,7 +130,7 @@ fn in_specimen(mut terms: Vec<Packed>, stated: Option<Specimen>, unit: Option<&U
         Some(stated) if best(stated).is_some() => Some(stated),
         Some(stated) => stated.is_blood().then_some(Specimen::Blood),
         None if unit.is_some_and(is_excreted) => is_usual(Specimen::Urine).then_some(Specimen::Urine),
-        // Casts and crystals are counted in nothing else.
+        // Casts and crystals are only counted in urine.
         None if terms.iter().all(|term| term.property == "Naric" && term.specimen() == Some(Specimen::Urine))
             && terms
                 .iter()
@@ -142,11 +144,12 @@ fn in_specimen(mut terms: Vec<Packed>, stated: Option<Specimen>, unit: Option<&U
     terms
 }
 
-/// The term of a series that claims no method, nor one of serum and whole blood where either is likely.
-fn surest(mut terms: Vec<Packed>, query: Query<'_>, is_listed: bool) -> Option<Packed> {
-    // The table withholds a code from tests, such as the trace metals, that are measured in both.
+/// The term of a series that can be assigned without guessing. It must not imply a method, or choose between serum and
+/// whole blood where both are likely.
+fn unguessed_term(mut terms: Vec<LoincTerm>, query: Query<'_>, is_listed: bool) -> Option<LoincTerm> {
+    // A listed test needs a clearer lead: the table gives no code to tests, such as trace metals, that are run on both.
     let lead = if is_listed { 2 } else { 1 };
-    let is_whole = |term: &Packed| term.system == "Bld";
+    let is_whole = |term: &LoincTerm| term.system == "Bld";
     let best = |whole| terms.iter().filter(|term| is_whole(term) == whole).map(|term| term.tier).min();
     let whole = match (query.specimen, best(true), best(false)) {
         (Some(Specimen::Serum | Specimen::Plasma), ..) => false,
@@ -169,7 +172,7 @@ fn surest(mut terms: Vec<Packed>, query: Query<'_>, is_listed: bool) -> Option<P
     terms.into_iter().min_by_key(|term| (term.method == "Coag", term.tier))
 }
 
-fn prefer(terms: &mut Vec<Packed>, is_better: impl Fn(&Packed) -> bool) {
+fn prefer(terms: &mut Vec<LoincTerm>, is_better: impl Fn(&LoincTerm) -> bool) {
     if terms.iter().any(&is_better) {
         terms.retain(is_better);
     }

@@ -5,7 +5,7 @@ use crate::phrase;
 const CLASSES: [&str; 9] = ["igg", "igm", "iga", "ige", "igd", "igg1", "igg2", "igg3", "igg4"];
 
 /// What was measured, with any adjustment or challenge: `Calcium corrected for albumin`, `Vancomycin peak`.
-pub fn analyte(head: &str, tail: &str) -> String {
+pub fn analyte_name(head: &str, tail: &str) -> String {
     let (tail, challenge) = tail.split_once("--").unwrap_or((tail, ""));
     let after = tail.split_once(']').map_or("", |(_, after)| after.trim_start_matches(" (viral load)"));
     let end = [" in ", " of ", " by "].iter().filter_map(|mark| after.find(mark)).min().unwrap_or(after.len());
@@ -15,8 +15,8 @@ pub fn analyte(head: &str, tail: &str) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
-/// The words that tell one analyte from another. `Rubella virus IgG Ab` says no more than `Rubella IgG`.
-pub fn telling<'a>(words: &[&'a str]) -> Vec<&'a str> {
+/// The words that distinguish one analyte from another. `Rubella virus IgG Ab` reduces to `Rubella IgG`.
+pub fn significant<'a>(words: &[&'a str]) -> Vec<&'a str> {
     let names_antibody = words.iter().filter(|word| !word.starts_with('@')).count() > 2;
     let has_class = names_antibody && words.iter().any(|word| CLASSES.contains(word));
     let is_implied = |word: &str| {
@@ -24,18 +24,19 @@ pub fn telling<'a>(words: &[&'a str]) -> Vec<&'a str> {
     };
     let mut words: Vec<&str> =
         words.iter().copied().filter(|word| !word.starts_with('@') && !is_implied(word)).collect();
-    // What is left of `serum/plasma`.
+    // Drop the slash that remains of `serum/plasma`.
     while words.pop_if(|word| *word == "/").is_some() {}
     words
 }
 
-/// What these words are indexed by. Locants keep their order: `2-hydroxy-3-methyl` is not `3-hydroxy-2-methyl`.
+/// The index key for these words. With several numbers, order matters: `2-hydroxy-3-methyl` is not
+/// `3-hydroxy-2-methyl`.
 pub fn key(words: &[&str]) -> String {
     let is_number = |word: &&&str| word.bytes().all(|byte| byte.is_ascii_digit());
     if words.iter().filter(is_number).count() > 1 { words.join(" ") } else { phrase::key(words) }
 }
 
-/// FNV-1a. At 64 bits the index can do without the names themselves.
+/// FNV-1a. At 64 bits, collisions are so unlikely that the index need not store the names.
 pub fn hash(key: &str) -> u64 {
     key.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3))
 }

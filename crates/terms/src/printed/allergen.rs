@@ -3,10 +3,11 @@
 use crate::Unit;
 use crate::loinc::wording;
 
-/// `Allergen, Food, Peanut` in kU/L and `F013-IgE Peanut` are both `Peanut IgE`. `None` if the allergen is lost.
+/// Rewrites an allergen test into the usual form: `Allergen, Food, Peanut` in kU/L and `F013-IgE Peanut` both become
+/// `Peanut IgE`. `None` if the allergen's name is missing.
 pub fn specific_antibody<'a>(printed: &[&'a str], unit: Option<&str>) -> Option<Vec<&'a str>> {
     let is_specific = printed.iter().any(|word| *word == "@allergen" || catalogue_letter(word).is_some());
-    // Rye grass and walnut trees are other allergens than the foods.
+    // Keep what the catalogue letter says: rye grass and walnut trees are different allergens from the foods.
     let mut words: Vec<&str> = Vec::from_iter(printed.iter().filter_map(|&word| match catalogue_letter(word) {
         Some('g') => Some("grass"),
         Some('t') => Some("tree"),
@@ -19,7 +20,7 @@ pub fn specific_antibody<'a>(printed: &[&'a str], unit: Option<&str>) -> Option<
         words.push("ige");
     }
     let names_allergen =
-        wording::telling(&words).iter().any(|word| !matches!(*word, "ige" | "igg" | "antibody" | "total"));
+        wording::significant(&words).iter().any(|word| !matches!(*word, "ige" | "igg" | "antibody" | "total"));
     (names_allergen || !is_specific).then_some(words)
 }
 

@@ -1,58 +1,61 @@
-//! Names as laboratories print them: cut short, misspelt, or with a note, a unit or a code system's wording.
+//! Tolerant matching of test names as laboratories print them: truncated, misspelt, or with a note or a unit attached.
 //!
-//! Every word must still be explained. This is tried only where the table has no answer, and is much slower.
+//! Every word must still be accounted for. This is much slower than the table, so it is tried only when that has no
+//! answer.
 
 mod allergen;
 mod notes;
 mod spelling;
+mod words;
 
-use crate::forget::remembering;
-use crate::loinc::{self, Query, Subject, wording};
+use self::words::{is_analyte, meaning, meanings};
+use crate::forget::without_forgetting;
+use crate::loinc::{self, Analyte, Query, wording};
 use crate::name::{fold_name, is_abbreviation, specimen_letter};
-use crate::tables::{PRINTED, WORDS};
+
 use crate::{Base, Dimension, Name, Specimen, Test, Unit, phrase};
 
 const BYTES_MAX: usize = 200;
-/// Each one doubles the readings to try.
+/// Each bracket doubles the number of readings to try.
 const BRACKETS_MAX: usize = 4;
 
-/// They name a kind of some tests, and say nothing of the others: there is no `Phenytoin total` beside `Phenytoin`.
+/// Words that distinguish some tests and add nothing to others. `Phenytoin total` is just `Phenytoin`.
 const OPTIONAL: [&str; 6] = ["total", "random", "tumormarker", "24h", "timed", "isoenzyme"];
-/// The same, but they are kept wherever a test has them in its name, even one that does not fit the unit.
+/// Like `OPTIONAL`, but never dropped if some test has the word in its name, even a test that does not fit the unit.
 const QUALIFIERS: [&str; 7] = ["trough", "confirm", "sensitive", "fasting", "activity", "excretion", "ena"];
 const ISOENZYMES: [&str; 9] = ["total", "mm", "mb", "bb", "bone", "liver", "intestinal", "pancreatic", "salivary"];
 
-/// A name's words in one reading.
-pub struct Printed {
+/// A printed name, folded and without its notes.
+pub struct PrintedName {
     text: String,
     /// From an initial: `U-Cortisol`.
     specimen: Option<Specimen>,
 }
 
-/// What a result's other cells say.
+/// What is known of a result besides its name.
 #[derive(Clone, Copy)]
-pub struct Beside<'a> {
+pub struct ResultContext<'a> {
     pub unit: Option<&'a str>,
     pub specimen: Option<Specimen>,
     pub worded: bool,
 }
 
-impl Printed {
+impl PrintedName {
     pub fn new(name: &str, unit: Option<&str>) -> Self {
         let text = if name.len() > BYTES_MAX { String::new() } else { fold_name(name) };
         Self { text: notes::without_notes(text, unit), specimen: None }
     }
 
     /// The one test that it names.
-    pub fn test(&self, beside: Beside<'_>) -> Option<Test> {
-        let mut tests = self.tests(beside);
+    pub fn test(&self, context: ResultContext<'_>) -> Option<Test> {
+        let mut tests = self.tests(context);
         tests.pop().filter(|_| tests.is_empty())
     }
 
     /// The analytes that LOINC has under exactly these words, in whatever unit and specimen.
-    pub fn subjects(&self) -> Vec<Subject> {
+    pub fn analytes(&self) -> Vec<Analyte> {
         let is_clear = !is_abbreviation(&phrase::tokens(&self.text), meaning);
-        Subject::named(&wording::telling(&self.words())).filter(|_| is_clear).collect()
+        Analyte::named(&wording::significant(&self.words())).filter(|_| is_clear).collect()
     }
 
     pub fn words(&self) -> Vec<&str> {
@@ -66,40 +69,40 @@ impl Printed {
         stated.try_fold(first, Specimen::narrowed)
     }
 
-    /// The code that LOINC has under this very name, for a listed test that gives none by itself.
-    pub fn code_for(&self, test: Test, beside: Beside<'_>) -> Test {
+    /// Adds a code to a listed test that has no default one, if LOINC has a term with exactly this name.
+    pub fn code_for(&self, test: Test, context: ResultContext<'_>) -> Test {
         let mut words = self.words();
         words.retain(|word| *word != "total");
-        let found = self.query(&words, beside, false).map(|query| loinc::search(&wording::telling(&words), query));
+        let found = self.query(&words, context, false).map(|query| loinc::search(&wording::significant(&words), query));
         found.into_iter().flatten().find(|found| found.key() == test.key()).unwrap_or(test)
     }
 
-    fn tests(&self, beside: Beside<'_>) -> Vec<Test> {
+    fn tests(&self, context: ResultContext<'_>) -> Vec<Test> {
         let tokens = phrase::tokens(&self.text);
-        // An abbreviation in full would no longer be held to its unit.
+        // Abbreviations are not respelt: written out, they would escape the rule that their unit must fit.
         let respelt = |other: Vec<&str>| {
             if other == tokens || is_abbreviation(&tokens, meaning) {
                 Vec::new()
             } else {
-                self.of_tokens(&other, beside)
+                self.of_tokens(&other, context)
             }
         };
         let ways: [&dyn Fn() -> Vec<Test>; 7] = [
-            &|| self.of_tokens(&tokens, beside),
-            &|| respelt(spelling::in_full(&tokens)),
+            &|| self.of_tokens(&tokens, context),
+            &|| respelt(spelling::canonical_words(&tokens)),
             &|| respelt(spelling::joined(&tokens)),
-            &|| self.of_sides(beside),
-            &|| self.without_initial().map(|rest| rest.tests(beside)).unwrap_or_default(),
-            &|| self.without_bracket(beside).into_iter().collect(),
-            &|| self.completed(&tokens, beside),
+            &|| self.as_ratio(context),
+            &|| self.without_initial().map(|rest| rest.tests(context)).unwrap_or_default(),
+            &|| self.without_bracket(context).into_iter().collect(),
+            &|| self.completed(&tokens, context),
         ];
         ways.iter().map(|way| way()).find(|tests| !tests.is_empty()).unwrap_or_default()
     }
 
-    fn of_tokens(&self, tokens: &[&str], beside: Beside<'_>) -> Vec<Test> {
+    fn of_tokens(&self, tokens: &[&str], context: ResultContext<'_>) -> Vec<Test> {
         let mut words = meanings(tokens);
         let abbreviated = is_abbreviation(tokens, meaning);
-        let Some(query) = self.query(&words, beside, abbreviated) else { return Vec::new() };
+        let Some(query) = self.query(&words, context, abbreviated) else { return Vec::new() };
         // The amount beside a drug screen may be the result or the cutoff.
         if query.unit.is_some()
             && query.specimen == Some(Specimen::Urine)
@@ -121,11 +124,11 @@ impl Printed {
     }
 
     /// A ratio of two listed tests, each under any of its names: `TC/HDL-C`, `BUN : Sr. Creatinine`.
-    fn of_sides(&self, beside: Beside<'_>) -> Vec<Test> {
+    fn as_ratio(&self, context: ResultContext<'_>) -> Vec<Test> {
         let words = self.words();
-        let telling: Vec<&str> = wording::telling(&words).into_iter().filter(|word| *word != "ratio").collect();
-        let sides: Vec<&[&str]> = telling.split(|word| *word == "/").collect();
-        let (&[top, per], Some(query)) = (&sides[..], self.query(&words, beside, false)) else { return Vec::new() };
+        let significant: Vec<&str> = wording::significant(&words).into_iter().filter(|word| *word != "ratio").collect();
+        let sides: Vec<&[&str]> = significant.split(|word| *word == "/").collect();
+        let (&[top, per], Some(query)) = (&sides[..], self.query(&words, context, false)) else { return Vec::new() };
         // `P/Cr` is of protein more often than of phosphate.
         let keys = |side: &[&str]| {
             let name = Name::of_words(side.to_vec(), None).filter(|_| !matches!(side, [word] if word.len() < 2));
@@ -137,16 +140,16 @@ impl Printed {
     }
 
     /// `None` if the name states two specimens.
-    fn query<'a>(&self, words: &[&str], beside: Beside<'a>, abbreviated: bool) -> Option<Query<'a>> {
+    fn query<'a>(&self, words: &[&str], context: ResultContext<'a>, abbreviated: bool) -> Option<Query<'a>> {
         let mut own = self.specimen;
         for stated in words.iter().filter_map(|word| Specimen::marked(word)) {
             own = Some(own.map_or(Some(stated), |own| own.narrowed(stated))?);
         }
         let specimen =
-            own.zip(beside.specimen).and_then(|(own, given)| own.narrowed(given)).or(own).or(beside.specimen);
+            own.zip(context.specimen).and_then(|(own, given)| own.narrowed(given)).or(own).or(context.specimen);
         let whole_blood = words.contains(&"@whole");
         let amplified = words.contains(&"@nucleic");
-        Some(Query { unit: beside.unit, specimen, whole_blood, amplified, worded: beside.worded, abbreviated })
+        Some(Query { unit: context.unit, specimen, whole_blood, amplified, worded: context.worded, abbreviated })
     }
 
     /// Takes off the initial of `S-Lamotrigine` or `Lamotrigine, S`, unless it can be a kind, as in `B lymphocytes`.
@@ -157,21 +160,22 @@ impl Printed {
         let (rest, specimen) =
             [Some(&self.text), last.as_ref(), inner.as_ref()].into_iter().find_map(|text| specimen_letter(text?))?;
         let is_clear = self.specimen.is_none() && !rest.starts_with(['(', '[']);
-        let is_kind = Name::parse(rest).keys().any(|key| crate::name::letter_is_kind(specimen, key));
+        let is_kind = Name::parse(rest).keys().any(|key| crate::name::letter_is_subtype(specimen, key));
         (is_clear && !is_kind).then(|| Self { text: rest.to_owned(), specimen: Some(specimen) })
     }
 
-    /// A bracket adds nothing if it holds the name's initials, or another name of the same test.
-    fn without_bracket(&self, beside: Beside<'_>) -> Option<Test> {
+    /// Tries the name without its bracket. That is safe if the bracket holds the name's initials, or another name of
+    /// the same test.
+    fn without_bracket(&self, context: ResultContext<'_>) -> Option<Test> {
         let (before, rest) =
             self.text.split_once(['(', '[']).filter(|_| self.text.matches(['(', '[']).count() <= BRACKETS_MAX)?;
         let (inside, after) = rest.split_once([')', ']'])?;
         let part = |text: String| Self { text, specimen: self.specimen };
         let outside = part(format!("{before} {after}"));
-        let test = outside.test(beside)?;
-        let in_its_specimen = Beside { specimen: outside.specimen().or(beside.specimen), ..beside };
+        let test = outside.test(context)?;
+        let in_its_specimen = ResultContext { specimen: outside.specimen().or(context.specimen), ..context };
         let is_same = |text: String| part(text).test(in_its_specimen).is_some_and(|other| other.key() == test.key());
-        // Urine creatinine is measured to scale another result, which the bracket names.
+        // Urine creatinine is measured to normalise another result, which the bracket names.
         let is_scale = test.key() == "urine-creatinine" && is_analyte(inside) && !inside.contains(['/', ':']);
         (spelling::are_initials(inside, before)
             || is_same(inside.to_owned())
@@ -180,20 +184,21 @@ impl Printed {
             .then_some(test)
     }
 
-    /// The tests of every way to finish or mend its unknown words. One alone is an answer.
-    fn completed(&self, tokens: &[&str], beside: Beside<'_>) -> Vec<Test> {
+    /// Tries every way to complete or correct the unknown words. There is an answer only if exactly one of them names a
+    /// test.
+    fn completed(&self, tokens: &[&str], context: ResultContext<'_>) -> Vec<Test> {
         let readings = spelling::readings(tokens);
-        // A rival counts even if its unit does not fit: the unit may be what is wrong.
+        // A competing reading counts even if the unit does not fit it, since the unit may be the mistake.
         let mut named: Vec<_> = readings.iter().filter(|reading| names_analyte(&meanings(reading))).collect();
-        named.dedup_by_key(|reading| wording::key(&wording::telling(&meanings(reading))));
+        named.dedup_by_key(|reading| wording::key(&wording::significant(&meanings(reading))));
         match named[..] {
-            [only] => self.of_tokens(only, beside),
+            [only] => self.of_tokens(only, context),
             _ => Vec::new(),
         }
     }
 }
 
-/// The tests of these words, or else of what remains when the fewest that may say nothing are left out.
+/// The tests that these words name. If there are none, drops optional words, as few as possible.
 fn with_fewest_left_out(words: &[&str], query: Query<'_>) -> Vec<Test> {
     const SPARE_MAX: usize = 4;
     let spare: Vec<usize> = (0..words.len()).filter(|&at| may_be_left_out(words, at, query)).take(SPARE_MAX).collect();
@@ -227,25 +232,25 @@ fn distinct(tests: impl Iterator<Item = Test>) -> Vec<Test> {
 fn may_be_left_out(words: &[&str], at: usize, query: Query<'_>) -> bool {
     let dimension = || query.unit.and_then(Unit::parse).map(|unit| unit.dimension());
     match words[at] {
-        // A volume is nothing without its time.
+        // `24h` can be dropped from a concentration or a rate, but not from a bare volume.
         "24h" => {
             matches!(query.specimen, Some(Specimen::Urine | Specimen::Stool))
                 && query.unit.is_some_and(|unit| unit.contains('/'))
                 || matches!(dimension(), Some(Dimension(_, Base::Time, _)))
         }
-        // A timed urine's concentration is that of any other, while its amount is not a day's.
+        // A concentration in a timed urine is like any other. An amount is not, as it depends on the period.
         "timed" => {
             query.specimen == Some(Specimen::Urine) && matches!(dimension(), Some(Dimension(_, Base::Volume, _)))
         }
-        // It must say which one, or that it is their sum.
+        // Only if another word says which isoenzyme, or `total`.
         "isoenzyme" => words.iter().any(|word| ISOENZYMES.contains(word)),
         // `Free and total` is two tests, and `Total IgG antibody` is unclear.
         "total" => !words.iter().any(|word| matches!(*word, "free" | "direct")) && !words[..at].ends_with(&["/"]),
         "activity" => matches!(dimension(), Some(Dimension(Base::Activity, ..))),
-        // An amount is the same by any method, while a confirmation may well deny a screen.
+        // A concentration is the same by any method, but a qualitative confirmation may contradict its screen.
         "confirm" => matches!(dimension(), Some(Dimension(Base::Mass, Base::Volume, _))),
         "excretion" => matches!(dimension(), Some(Dimension(_, Base::Time, _))),
-        // A sensitive clotting time is one that is sensitive to lupus anticoagulant.
+        // Only from a concentration. For a clotting time it means sensitive to lupus anticoagulant.
         "sensitive" => matches!(dimension(), Some(Dimension(_, Base::Volume, _))),
         word => OPTIONAL.contains(&word) || QUALIFIERS.contains(&word),
     }
@@ -253,20 +258,21 @@ fn may_be_left_out(words: &[&str], at: usize, query: Query<'_>) -> bool {
 
 /// The listed tests of this name, or else LOINC's.
 fn named(words: &[&str], query: Query<'_>) -> Vec<Test> {
-    let telling = wording::telling(words);
+    let significant = wording::significant(words);
     let marks = words.iter().filter(|word| matches!(**word, "@relative" | "@absolute" | phrase::CONCENTRATION));
     let listed = |words: Vec<&str>| Name::of_words(words, query.specimen).map(|name| name.candidates(query.unit, None));
     let plain = words.iter().copied().filter(|word| Specimen::marked(word).is_none()).collect();
-    let listed = listed(plain).or_else(|| listed(telling.iter().chain(marks).copied().collect())).unwrap_or_default();
+    let listed =
+        listed(plain).or_else(|| listed(significant.iter().chain(marks).copied().collect())).unwrap_or_default();
     let is_fraction = query.unit.and_then(Unit::parse).is_some_and(|unit| unit.dimension() == Dimension::FRACTION);
     let is_other_form = words.contains(if is_fraction { &"@absolute" } else { &"@relative" });
     match listed[..] {
         [] if is_other_form => Vec::new(),
-        [] => Some(loinc::search(&telling, query))
+        [] => Some(loinc::search(&significant, query))
             .filter(|tests| !tests.is_empty())
-            .unwrap_or_else(|| in_other_specimen(&telling, query)),
+            .unwrap_or_else(|| in_other_specimen(&significant, query)),
         [test] if test.loinc().is_none() => {
-            vec![loinc::search(&telling, query).into_iter().find(|found| found.key() == test.key()).unwrap_or(test)]
+            vec![loinc::search(&significant, query).into_iter().find(|found| found.key() == test.key()).unwrap_or(test)]
         }
         _ => listed,
     }
@@ -279,29 +285,7 @@ fn in_other_specimen(words: &[&str], query: Query<'_>) -> Vec<Test> {
         return Vec::new();
     };
     let codes = name.candidates(query.unit, Some(Specimen::Blood)).into_iter().filter_map(|test| test.loinc());
-    loinc::search_among(codes.filter_map(|loinc| Some(loinc::Packed::of(loinc.code)?.subject)), words, query)
-}
-
-fn meaning(word: &str) -> Option<&'static str> {
-    PRINTED.get(word).or_else(|| WORDS.get(word))
-}
-
-pub fn meanings<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
-    let all = phrase::meanings(tokens, |word| -> Option<&'a str> { meaning(word) });
-    // The slash of `LC-MS/MS` or `men/women` is not a ratio's, and `males or children` is not two tests.
-    let is_mark = |at: Option<usize>| at.and_then(|at| all.get(at)).is_some_and(|word| word.starts_with('@'));
-    let kept = all.iter().enumerate().filter(|&(at, &word)| {
-        !matches!(word, "/" | "or" | "and") || !is_mark(at.checked_sub(1)) || !is_mark(Some(at + 1))
-    });
-    let is_ratio = all.contains(&"ratio");
-    kept.map(|(_, &word)| if is_ratio && word == "to" { "/" } else { word }).collect()
-}
-
-/// Whether it names something that is measured. LOINC also has terms for `Donor` and `Comment`.
-fn is_analyte(text: &str) -> bool {
-    let words = wording::telling(&meanings(&phrase::tokens(text)));
-    Subject::named(&words).flat_map(Subject::terms).any(|term| term.is_amount())
-        || Name::of_words(words, None).is_some()
+    loinc::search_among(codes.filter_map(|loinc| Some(loinc::LoincTerm::of(loinc.code)?.analyte)), words, query)
 }
 
 /// Whether it is a name, with or without its optional words.
@@ -312,7 +296,7 @@ fn names_analyte(words: &[&str]) -> bool {
 
 /// Whether the table or LOINC has the name, in any unit and specimen.
 fn is_name(words: &[&str]) -> bool {
-    let words = wording::telling(words);
-    // Were a rival reading forgotten, the other would seem certain.
-    remembering(|| Subject::named(&words).next().is_some() || Name::of_words(words, None).is_some())
+    let words = wording::significant(words);
+    // Use the full vocabulary: if a competing reading were forgotten, the remaining one would look certain.
+    without_forgetting(|| Analyte::named(&words).next().is_some() || Name::of_words(words, None).is_some())
 }

@@ -1,9 +1,9 @@
-//! What is printed with a name and is no part of it: a reflex note, the order that it came with, or its unit.
+//! Strips what is printed with a test's name but is not part of it: a reflex note, the order's name, or the unit.
 
-use super::is_analyte;
+use super::words::is_analyte;
 use crate::{Dimension, Unit, fold};
 
-/// The rest names another test, which is made if this one calls for it.
+/// What follows these names a follow-up test, which is run only if this result calls for it.
 const REFLEX_NOTES: [&str; 9] = [
     "rfx on",
     "rfx to",
@@ -15,12 +15,12 @@ const REFLEX_NOTES: [&str; 9] = [
     "with egfr",
     "with estimated gfr",
 ];
-/// Orders that report an ordinary test with their own.
+/// Names of orders that include an ordinary test, as in `IgA (celiac)`.
 const ORDERS: [&str; 6] = ["(celiac)", "(coeliac)", "(drug screen)", "(for clearance)", "(ms panel)", "(serial)"];
 const WITH: [&str; 4] = [" with ", " w/ ", " w/", " w "];
 const REFLEX: [&str; 4] = ["reflex", "rflx", "rfx", "refl "];
 
-/// Takes them off a folded name.
+/// Removes the notes from a folded name.
 pub fn without_notes(mut text: String, unit: Option<&str>) -> String {
     let with_reflex = WITH.iter().filter_map(|with| {
         text.match_indices(with)
@@ -37,11 +37,11 @@ pub fn without_notes(mut text: String, unit: Option<&str>) -> String {
         text.truncate(text.len() - order.len());
     }
     // `(R)` marks a brand, or a random sample.
-    without_unit(without_stops(&text.replace("(r)", " ")), unit)
+    without_unit(without_dots(&text.replace("(r)", " ")), unit)
 }
 
 /// `R.D.W.` as `RDW`.
-fn without_stops(text: &str) -> String {
+fn without_dots(text: &str) -> String {
     let is_initials = |word: &str| {
         let mut letters = word.trim_matches(['(', ')', ',', '.']).split('.');
         letters.clone().count() > 2 && letters.all(|letter| matches!(letter.as_bytes(), [b'a'..=b'z']))

@@ -1,14 +1,14 @@
-//! Other ways to spell a name's words: joined, parted, cut short, mistyped, or as another language has them.
+//! Other spellings of a name's words: joined, split, truncated, mistyped, or from another language.
 
-use super::meaning;
-use crate::forget::remembering;
+use super::words::meaning;
+use crate::forget::without_forgetting;
 use crate::loinc::words_starting;
 
-/// With more ways than this to finish its words, a name says too little.
+/// If its words can be completed in more ways than this, a name is too vague.
 const READINGS_MAX: usize = 256;
 
-/// Each word that has a one-word meaning, as that word: `Mean Cell Hgb` is then a known phrase.
-pub fn in_full<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
+/// Replaces each word by its one-word meaning, if it has one. That makes `Mean Cell Hgb` a known phrase.
+pub fn canonical_words<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
     tokens.iter().map(|&token| meaning(token).filter(|word| !word.contains([' ', '@'])).unwrap_or(token)).collect()
 }
 
@@ -34,12 +34,12 @@ pub fn joined<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
 
 /// Every way to read its unknown words as known ones. None if there are too many.
 pub fn readings<'a>(tokens: &[&'a str]) -> Vec<Vec<&'a str>> {
-    let telling = tokens.iter().filter(|token| meaning(token).is_none_or(|word| !word.starts_with('@'))).count();
+    let significant = tokens.iter().filter(|token| meaning(token).is_none_or(|word| !word.starts_with('@'))).count();
     let mut readings = vec![Vec::new()];
     for &token in tokens {
         let mut ways: Vec<Vec<&str>> = Vec::new();
         if !is_word(token) {
-            ways.extend(whole_words(token, telling).into_iter().map(|word| vec![word]).chain(parted(token)));
+            ways.extend(completions(token, significant).into_iter().map(|word| vec![word]).chain(split_in_two(token)));
         }
         if ways.is_empty() {
             ways.push(vec![token]);
@@ -56,7 +56,7 @@ pub fn readings<'a>(tokens: &[&'a str]) -> Vec<Vec<&'a str>> {
 /// Whether `short` starts as `long` does and takes its other letters from it in order, as `VMA` does from
 /// `vanillylmandelic acid`. A word that has a meaning of its own, such as `free`, is never initials.
 pub fn are_initials(short: &str, long: &str) -> bool {
-    let has_meaning = remembering(|| meaning(short).is_some()) || (short.len() > 3 && listed(short).is_some());
+    let has_meaning = without_forgetting(|| meaning(short).is_some()) || (short.len() > 3 && listed(short).is_some());
     let mut letters = long.trim_start().chars();
     (3..=5).contains(&short.len())
         && !has_meaning
@@ -69,19 +69,19 @@ fn listed(word: &str) -> Option<&'static str> {
 }
 
 fn is_word(token: &str) -> bool {
-    remembering(|| meaning(token)).is_some() || listed(token).is_some()
+    without_forgetting(|| meaning(token)).is_some() || listed(token).is_some()
 }
 
-/// The words that an unknown one can stand for, in a name of so many telling words.
-fn whole_words(token: &str, telling: usize) -> Vec<&'static str> {
-    let letters_min = if telling > 1 { 4 } else { 6 };
+/// The known words that an unknown token may stand for. The more significant words the name has, the more is allowed.
+fn completions(token: &str, significant: usize) -> Vec<&'static str> {
+    let letters_min = if significant > 1 { 4 } else { 6 };
     if token.len() < letters_min || !token.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return Vec::new();
     }
     let mut whole: Vec<&str> = words_starting(token).take(READINGS_MAX + 1).collect();
-    // Drugs differ by one letter, so a slip is mended only where other words bear the name out.
-    if (telling > 2 && token.len() > 5) || (telling > 1 && token.len() > 10) {
-        whole.extend(words_starting(&token[..3]).filter(|word| is_slip(token, word)));
+    // Drug names can differ by one letter, so a typo is corrected only if other words support the name.
+    if (significant > 2 && token.len() > 5) || (significant > 1 && token.len() > 10) {
+        whole.extend(words_starting(&token[..3]).filter(|word| is_typo(token, word)));
     }
     if token.len() > 6 {
         let starts: &[&str] = match &token[..1] {
@@ -89,8 +89,8 @@ fn whole_words(token: &str, telling: usize) -> Vec<&'static str> {
             "k" => &["c", "k"],
             first => &[first],
         };
-        let sounds = sound(token);
-        let is_near = |word: &&str| word.len().abs_diff(token.len()) <= 3 && sound(word) == sounds;
+        let sounds = phonetic_key(token);
+        let is_near = |word: &&str| word.len().abs_diff(token.len()) <= 3 && phonetic_key(word) == sounds;
         whole.extend(starts.iter().flat_map(|start| words_starting(start)).filter(is_near));
     }
     whole.sort_unstable();
@@ -98,8 +98,8 @@ fn whole_words(token: &str, telling: usize) -> Vec<&'static str> {
     whole
 }
 
-/// What the European spellings of one chemical name share: `fenitoina`, `Phenytoin` and `phenytoine`.
-fn sound(word: &str) -> Vec<u8> {
+/// A key that the European spellings of a chemical name share: `fenitoina`, `Phenytoin` and `phenytoine`.
+fn phonetic_key(word: &str) -> Vec<u8> {
     let word = word.strip_suffix('s').unwrap_or(word);
     let mut sounds = Vec::with_capacity(word.len());
     for letter in word.strip_suffix(['a', 'e', 'o']).unwrap_or(word).bytes() {
@@ -115,22 +115,23 @@ fn sound(word: &str) -> Vec<u8> {
 }
 
 /// Whether one letter is wrong, lost or added, or two have changed places.
-fn is_slip(printed: &str, word: &str) -> bool {
+fn is_typo(printed: &str, word: &str) -> bool {
     let (printed, word) = (printed.as_bytes(), word.as_bytes());
     let before = printed.iter().zip(word).take_while(|(a, b)| a == b).count();
     let after = printed.iter().rev().zip(word.iter().rev()).take_while(|(a, b)| a == b).count();
     let is_swap = printed.len() == word.len()
         && before + after + 2 == word.len()
         && (printed[before], printed[before + 1]) == (word[before + 1], word[before]);
-    // One letter is all that parts `rubeola` from `rubella`.
+    // A wrong letter is accepted only in long words: `rubeola` and `rubella` differ by just one.
     let is_clear = printed.len() != word.len() || word.len() > 9;
     let differs_once = printed.len().abs_diff(word.len()) <= 1 && before + after + 1 >= printed.len().max(word.len());
     is_swap || (is_clear && differs_once)
 }
 
-/// `hsTroponin` as two words. Neither may be filler, or `dehydro` and `para` would vanish from what they begin.
-fn parted(token: &str) -> impl Iterator<Item = Vec<&str>> {
-    let tells = |part: &str| match remembering(|| meaning(part)) {
+/// Splits a token such as `hsTroponin` into two words. Neither may be filler, or prefixes such as `dehydro` and `para`
+/// would be dropped.
+fn split_in_two(token: &str) -> impl Iterator<Item = Vec<&str>> {
+    let tells = |part: &str| match without_forgetting(|| meaning(part)) {
         Some(word) => !word.starts_with('@'),
         None => part.len() > 2 && listed(part).is_some(),
     };

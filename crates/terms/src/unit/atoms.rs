@@ -1,6 +1,6 @@
 //! The words that units are made of, in lower case and without accents.
 
-use super::Base::{self, *};
+use super::dimension::Base::{self, *};
 
 /// One word of a unit.
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub fn atom(word: &str) -> Option<Atom> {
     whole(word).or_else(|| metric(word)).map(plain).or_else(|| {
         PREFIXES.iter().find_map(|&(spelling, prefix, factor)| {
             let (ucum, base, scale) = metric(word.strip_prefix(spelling)?)?;
-            takes(ucum).contains(prefix).then_some(Atom { prefix, ucum, base, scale: scale * factor })
+            allowed_prefixes(ucum).contains(prefix).then_some(Atom { prefix, ucum, base, scale: scale * factor })
         })
     })
 }
@@ -111,8 +111,8 @@ const PREFIXES: &[(&str, &str, f64)] = &[
     ("femto", "f", 1e-15),
 ];
 
-/// The prefixes in use with each base, so that `du`, `cl` and `pm` stay words.
-fn takes(ucum: &str) -> &'static str {
+/// The prefixes in real use with each unit. Allowing any would turn words such as `du`, `cl` and `pm` into units.
+fn allowed_prefixes(ucum: &str) -> &'static str {
     match ucum {
         "g" => "kmunpf",
         "L" => "dmunpf",

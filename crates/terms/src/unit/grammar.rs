@@ -1,21 +1,30 @@
-//! `[factor] [amount] [/ [number] amount]...`, after the spelling has been made plain.
+//! Parses a unit of the form `[factor] [amount] [/ [number] amount]...`, after normalising its spelling.
 
 use std::borrow::Cow;
 
 use super::atoms::{Atom, atom, basis, is_counted, multiplier};
-use super::{Base, Dimension, Unit};
+use super::dimension::{Base, Dimension};
 use crate::fold::fold;
 
 const BYTES_MAX: usize = 48;
 
+/// A parsed unit.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub(super) ucum: String,
+    pub(super) dimension: Dimension,
+    pub(super) scale: f64,
+    pub(super) basis: Option<&'static str>,
+}
+
 pub fn parse(printed: &str) -> Option<Unit> {
-    // `g/dL (calc)`
+    // As in `g/dL (calc)`.
     let printed = printed.trim().trim_end_matches(" (calc)");
     if printed.is_empty() || printed.len() > BYTES_MAX {
         return None;
     }
     let plain = plain(printed);
-    let plain = idiom(printed, &plain).unwrap_or(&plain);
+    let plain = special_spelling(printed, &plain).unwrap_or(&plain);
     let mut parts = plain.split('/').map(str::trim);
     let top = parts.next()?;
     let per = [parts.next(), parts.next()];
@@ -32,7 +41,7 @@ pub fn parse(printed: &str) -> Option<Unit> {
         Dimension(Base::One, Base::Fraction, Base::One) => unit.dimension = Dimension::FRACTION,
         _ => {}
     }
-    // Without a slash, `cmH2O` is no length and `MCr` no unit.
+    // Without a slash, nothing may have a basis: `cmH2O` is not a length, and `MCr` is not a unit.
     let is_bare_unit = || unit.basis.is_none() && stands_alone(printed, top);
     (is_in_use(unit.dimension) && (per[0].is_some() || is_bare_unit())).then_some(unit)
 }
@@ -71,8 +80,8 @@ fn latin(printed: &str) -> Cow<'_, str> {
     words.chars().map(spelled).collect()
 }
 
-/// Spellings that are not built from their parts, or whose case matters.
-fn idiom(printed: &str, plain: &str) -> Option<&'static str> {
+/// Rewrites the spellings that the grammar cannot parse, or whose case matters.
+fn special_spelling(printed: &str, plain: &str) -> Option<&'static str> {
     let mut buffer = [0; BYTES_MAX];
     let kept = plain.bytes().filter(|byte| !b" .,".contains(byte));
     let length = buffer.iter_mut().zip(kept).map(|(place, byte)| *place = byte).count();
@@ -141,7 +150,7 @@ fn numerator(unit: &mut Unit, text: &str, divided: bool) -> Option<Base> {
     Some(amount.map_or(Base::One, |amount| amount.base))
 }
 
-/// Takes a leading `x10^9`, `10E3`, `109` (a raised digit set flat) or `x 1.000` off the text.
+/// Takes a leading `x10^9`, `10E3`, `109` (10⁹ with the superscript lost) or `x 1.000` off the text.
 fn factor(text: &str) -> Option<(i32, &str)> {
     let unsigned = text.strip_prefix(['x', '*']).unwrap_or(text).trim_start();
     // `x E9/L` leaves out the ten.
@@ -233,7 +242,7 @@ fn is_in_use(Dimension(top, per, again): Dimension) -> bool {
     first && matches!(again, One | Time | Mass | Area | BodySurface)
 }
 
-/// Without a slash, many atoms are more often words, flags or initials.
+/// Whether the text is a unit even without a slash. Many unit symbols are more often words, flags or initials.
 fn stands_alone(printed: &str, plain: &str) -> bool {
     let word = plain.trim_end_matches('.');
     let is_word = matches!(
@@ -306,9 +315,9 @@ fn stands_alone(printed: &str, plain: &str) -> bool {
             | "gezichtsveld"
             | "pl"
     );
-    !is_word
-        && (word != "mom" || printed == "MoM")
-        && !matches!(printed, "S" | "G" | "Mg" | "MG" | "S." | "s." | "g.")
-        && !printed.starts_with(['(', '['])
-        || matches!(printed, "[in_i]" | "[lb_av]" | "[degF]" | "[ppth]" | "(%)" | "[%]")
+    let has_wrong_case =
+        (word == "mom" && printed != "MoM") || matches!(printed, "S" | "G" | "Mg" | "MG" | "S." | "s." | "g.");
+    let is_bracketed = printed.starts_with(['(', '[']);
+    let is_bracketed_unit = matches!(printed, "[in_i]" | "[lb_av]" | "[degF]" | "[ppth]" | "(%)" | "[%]");
+    is_bracketed_unit || !(is_word || has_wrong_case || is_bracketed)
 }

@@ -1,53 +1,21 @@
 //! Units as laboratories print them.
 
 mod atoms;
+mod dimension;
 mod grammar;
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
+pub use self::dimension::{Base, Dimension};
+pub use self::grammar::Unit;
 use crate::forget::is_forgotten;
 
 const RECENT_MAX: usize = 16;
 
 thread_local! {
-    /// Judging one result reads its unit several times, and results share a few units.
+    /// Cached, because checking one result parses its unit several times, and results share a few units.
     static RECENT: RefCell<VecDeque<(String, Unit)>> = const { RefCell::new(VecDeque::new()) };
-}
-
-/// A printed unit, understood.
-#[derive(Clone, Debug)]
-pub struct Unit {
-    ucum: String,
-    dimension: Dimension,
-    scale: f64,
-    basis: Option<&'static str>,
-}
-
-/// What a unit measures: `mg/kg/d` is a mass, per a mass, per a time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Dimension(pub Base, pub Base, pub Base);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Base {
-    /// A count or a ratio; in a denominator, nothing.
-    One,
-    Fraction,
-    Mass,
-    Moles,
-    Equivalents,
-    Osmoles,
-    /// Enzyme and international units.
-    Activity,
-    Volume,
-    Time,
-    Length,
-    Area,
-    /// The standard body surface of 1.73 m².
-    BodySurface,
-    Pressure,
-    /// Convertible to nothing but its own multiples.
-    Other(&'static str),
 }
 
 /// Whether it is a word such as `million` or `lakhs`. A single letter is more often a mark.
@@ -55,13 +23,9 @@ pub fn is_multiplier(word: &str) -> bool {
     word.len() > 2 && !is_forgotten(word) && atoms::multiplier(crate::fold::fold(word).trim_end_matches('.')).is_some()
 }
 
-impl Dimension {
-    pub const NONE: Self = Self(Base::One, Base::One, Base::One);
-    pub const FRACTION: Self = Self(Base::Fraction, Base::One, Base::One);
-}
-
 impl Unit {
-    /// `None` for anything that is not wholly a unit. `G/L` is 10⁹/L here; [`crate::Test::read_unit`] knows better.
+    /// `None` unless the whole text is a unit. `G/L` is read as 10⁹/L; [`crate::Test::read_unit`] uses the test to tell
+    /// that from grams.
     pub fn parse(printed: &str) -> Option<Self> {
         if is_forgotten(printed) {
             return None;

@@ -46,7 +46,7 @@ impl<'a> Questions<'a> {
             document.supplied_date.is_none() && report.rows.iter().any(|row| !row.earlier && row.collected.is_none());
         html! {
             @if document.recalled { (self.recalled(&patient.patient)) }
-            @else if !document.obstacles().is_empty() { (self.whose(patient)) }
+            @else if !document.blocking_findings().is_empty() { (self.whose(patient)) }
             @else {
                 @if let Some(finding) = mark { (self.mark(detail(finding))) }
                 @if let Some(finding) = order { (self.order(detail(finding))) }
@@ -82,7 +82,7 @@ impl<'a> Questions<'a> {
 
     fn whose(&self, patient: &PatientOverview) -> Markup {
         let about = html! {
-            @for finding in &self.view.document.obstacles() { (detail(finding)) }
+            @for finding in &self.view.document.blocking_findings() { (detail(finding)) }
             input type="hidden" name="identity" value=(patient.version);
         };
         let answers = html! {

@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use chartgate_core::Kind;
-use chartgate_core::reminders::{Mention, Reminder, Standing};
+use chartgate_core::reminders::{Mention, Reminder, ReminderState};
 use chartgate_gateway::Reminders;
 use chartgate_server::Result;
 use maud::{Markup, html};
@@ -60,12 +60,12 @@ pub fn in_words(reminder: &Reminder) -> String {
     text.to_lowercase() + &reminder.due.map(|due| format!(" {lead} {}", words::day(due))).unwrap_or_default()
 }
 
-fn wording(standing: Standing) -> (Tone, &'static str, &'static str) {
+fn wording(standing: ReminderState) -> (Tone, &'static str, &'static str) {
     match standing {
-        Standing::Due => (Tone::Caution, "Due", "since"),
-        Standing::NoRecord => (Tone::Plain, "None on record", ""),
-        Standing::MightApply => (Tone::Plain, "Might apply", "due"),
-        Standing::UpToDate => (Tone::Good, "Up to date", "until"),
+        ReminderState::Due => (Tone::Caution, "Due", "since"),
+        ReminderState::NoRecord => (Tone::Plain, "None on record", ""),
+        ReminderState::MightApply => (Tone::Plain, "Might apply", "due"),
+        ReminderState::UpToDate => (Tone::Good, "Up to date", "until"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Questions about a block or a column, each beside its picture, and the replies that are remembered for laboratories.
 
 use axum::response::Response;
-use chartgate_core::{Asked, GivenReply, describe_reply};
+use chartgate_core::{QuestionView, StoredReply, describe_reply};
 use chartgate_evidence::{About, Reply};
 use chartgate_gateway::{DocumentView, QuestionReply, RememberedReply};
 use chartgate_server::Result;
@@ -22,7 +22,7 @@ const SPECIMENS: [&str; 8] =
     ["serum", "plasma", "blood", "urine", "cerebrospinal fluid", "body fluid", "stool", "saliva"];
 
 /// One question with its picture. `action` is [`reply`]'s address, with whatever leads back to the page that asks.
-pub fn question(visit: &Visit<'_>, view: &DocumentView, asked: &Asked, action: &Link) -> Markup {
+pub fn question(visit: &Visit<'_>, view: &DocumentView, asked: &QuestionView, action: &Link) -> Markup {
     let action = action.clone().with("id", view.document.id).with("version", view.version).with("question", &asked.id);
     let (given, rows) = (asked.answer.as_ref(), words::count(asked.rows.len(), "row"));
     let laboratory = view.document.reading.laboratory.as_ref();
@@ -157,13 +157,13 @@ fn chosen(visit: &Visit<'_>) -> Result<Reply> {
     reply.ok_or_else(|| malformed("reply"))
 }
 
-fn origin(given: &GivenReply) -> String {
+fn origin(given: &StoredReply) -> String {
     let place = if given.inherited { " of another report from this laboratory" } else { "" };
     format!("{}, as {} said{place}", describe_reply(&given.reply), given.by)
 }
 
 /// The heading or title with the rows that it holds on that page.
-fn picture(view: &DocumentView, asked: &Asked) -> Markup {
+fn picture(view: &DocumentView, asked: &QuestionView) -> Markup {
     let rows = asked.rows.iter().filter(|row| row.page == asked.page);
     let block = rows.fold(asked.bounds, |all, row| all.union(&row.bounds));
     let link = Link::document(view.document.id).with("page", asked.page);

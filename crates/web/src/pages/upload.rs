@@ -43,7 +43,8 @@ pub fn survey(visit: &Visit<'_>) -> Result<Response> {
     let seen = visit.fields.get("seen").map(serde_json::from_str).transpose().map_err(|_| malformed("seen"))?;
     let mut seen: Patient = seen.unwrap_or_default();
     let prepared = prepare(visit)?;
-    let several = seen.meets_another(&prepared.report().identity.people, prepared.report().dates.collected);
+    let several =
+        seen.learn_and_find_other_person(&prepared.report().identity.people, prepared.report().dates.collected);
     Ok(Json(serde_json::json!({ "seen": seen, "several": several })).into_response())
 }
 

@@ -126,7 +126,7 @@ impl Ingest {
         let mut first = Patient::default();
         Ok(files.iter().filter_map(|path| self.prepare(gateway, path).ok()).any(|prepared| {
             let report = prepared.report();
-            first.meets_another(&report.identity.people, report.dates.collected)
+            first.learn_and_find_other_person(&report.identity.people, report.dates.collected)
         }))
     }
 

@@ -1,9 +1,9 @@
-//! Which name a value has: the one on its line, one half a line away, the row's above, or a heading's.
+//! Finds the name for a value: on its line, half a line away, on the row above, or in a heading.
 
 use chartgate_terms::{Number, Unit, convert, heading, identify_listed, is_test_name};
 
-use super::sheet::{HALF_LINE, Sheet};
-use super::{Entry, Tie};
+use super::region_lines::{HALF_LINE, RegionLines};
+use super::{Entry, Pairing};
 use crate::geometry::middle;
 use crate::layout::fields::{Fields, Table, same_unit};
 use crate::layout::header::Role;
@@ -20,11 +20,11 @@ use crate::tokens::{Token, bounds_of, has_limits, text_of, wide_cells};
 /// How many lines of method, material and range may stand between a heading and its result.
 pub(super) const BLOCK_LINES_MAX: usize = 8;
 
-impl<'t, 'a> Sheet<'_, 't, 'a> {
-    /// The entry for a line with a value; nothing if no name can be found for it.
+impl<'t, 'a> RegionLines<'_, 't, 'a> {
+    /// Builds the entry for a line with a value, or returns `None` if no name is found.
     pub fn entry(&mut self, at: usize, fields: Fields<'a>, before: Option<&Entry<'t, 'a>>) -> Option<Entry<'t, 'a>> {
         let Parts { lead, name, .. } = self.parts[at];
-        let mut entry = Entry { lead, ..Entry::new(at, self.lines[at], name, fields, Tie::Beside) };
+        let mut entry = Entry { lead, ..Entry::new(at, self.lines[at], name, fields, Pairing::Beside) };
         if matches!(name, [_, unit, _] if unit.is_unit() && unit.bracketed) {
             entry.fields.add_line(name, Table::default(), false);
         }
@@ -39,26 +39,28 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         } else if !centred.is_empty() {
             self.name_from(&mut entry, &centred);
         } else if let Some(before) = followed.filter(|_| name.is_empty() || restates(name)) {
-            (entry.name_lines, entry.tie) = (before.name_lines.clone(), Tie::Follows);
+            (entry.name_lines, entry.pairing) = (before.name_lines.clone(), Pairing::Follows);
         } else if let Some(before) = followed.filter(|before| self.continues_name(&entry, before)) {
             entry.name_lines.splice(..0, before.name_lines.iter().copied());
-            (entry.name, entry.tie, entry.continues) =
-                (join(&before.name, &entry.name), Tie::Follows, Some(before.name.len()));
+            (entry.name, entry.pairing, entry.continues) =
+                (join(&before.name, &entry.name), Pairing::Follows, Some(before.name.len()));
         } else if name.is_empty() {
-            let (heading, tie) = self.heading(&entry)?;
-            entry.tie = tie;
+            let (heading, pairing) = self.heading(&entry)?;
+            entry.pairing = pairing;
             self.name_from(&mut entry, &[heading]);
         }
         Some(entry)
     }
 
-    /// In a cell aligned to its foot, the value stands beside the method and the name is above.
+    /// Finds the name above, where a bottom-aligned cell puts the value beside the method.
     fn name_over_method(&self, entry: &Entry<'t, 'a>) -> Option<usize> {
         let (at, own) = (entry.line, self.parts[entry.line].name.first()?);
         let is_smaller = |other: &Token<'_>| own.em() < SMALLER * other.em();
         let small = entry.fields.readings.iter().any(|reading| is_smaller(&reading.value));
         let in_cell = |&line: &usize| {
-            self.is_loose_name(line) && self.gap(line, line + 1) < 1.6 * self.em(line) && !self.is_ruled(line, line + 1)
+            self.is_unused_name(line)
+                && self.gap(line, line + 1) < 1.6 * self.em(line)
+                && !self.is_ruled(line, line + 1)
         };
         let is_name = |&line: &usize| match self.parts[line].name {
             name if small => is_smaller(&name[0]),
@@ -70,8 +72,8 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     /// The lines of a name that a value is centred between.
     fn centred_names(&self, at: usize) -> Vec<usize> {
         let is_near = |line: &usize| {
-            self.is_loose_name(*line)
-                && !self.lines[*line][0].is_beside(&self.lines[at][0])
+            self.is_unused_name(*line)
+                && !self.lines[*line][0].is_on_line_of(&self.lines[at][0])
                 && self.gap(*line, at) < HALF_LINE * self.em(at).max(self.em(*line))
         };
         let (above, below) = ((at.saturating_sub(3)..at).rfind(is_near), (at + 1..at + 4).find(is_near));
@@ -109,13 +111,13 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
         }
         (entry.top, entry.bottom) = (sources[0].min(entry.line), sources[sources.len() - 1].max(entry.line));
         for line in entry.top..=entry.bottom {
-            if self.is_loose(line) && (sources.contains(&line) || self.is_nameless(line)) {
+            if self.is_unused(line) && (sources.contains(&line) || self.is_nameless(line)) {
                 self.take(entry, line);
             }
         }
     }
 
-    /// Whether it stands straight under a result, in another unit or with another date.
+    /// Whether the entry repeats the result just above it, in another unit or with another date.
     fn follows(&self, entry: &Entry<'t, 'a>, before: &Entry<'t, 'a>) -> bool {
         let mut between = before.line + 1..entry.line;
         let reach = (2.4 + between.len() as f32) * self.em(entry.line);
@@ -139,14 +141,14 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     fn continues_name(&self, entry: &Entry<'t, 'a>, before: &Entry<'t, 'a>) -> bool {
         let (at, whole) = (entry.line, join(&before.name, &entry.name));
         if before.line + 1 != at
-            || before.tie != Tie::Beside
+            || before.pairing != Pairing::Beside
             || self.is_ruled(at - 1, at)
             || entry.fields.date.is_some()
             || !entry.fields.asides.is_empty()
         {
             return false;
         }
-        let longer = || self.is_loose_name(at + 1) && is_test_name(&join(&whole, text_of(self.parts[at + 1].name)));
+        let longer = || self.is_unused_name(at + 1) && is_test_name(&join(&whole, text_of(self.parts[at + 1].name)));
         match (is_test_name(&before.name), starts_with_test(self.parts[at].name)) {
             _ if is_unclosed(&before.name) => true,
             (true, true) => false,
@@ -159,12 +161,12 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
     }
 
     /// The line that names a value printed under it.
-    fn heading(&self, entry: &Entry<'t, 'a>) -> Option<(usize, Tie)> {
+    fn heading(&self, entry: &Entry<'t, 'a>) -> Option<(usize, Pairing)> {
         let (at, reading) = (entry.line, entry.fields.readings.first()?);
         let (labelled, dated) = (self.label(at) == Some(Role::Value), entry.fields.date.is_some());
         let (line, verdict) = self.name_above(at, labelled || dated)?;
         if labelled {
-            return Some((line, Tie::Labelled));
+            return Some((line, Pairing::Labelled));
         }
         if !dated && (self.label(at) == Some(Role::Previous) || self.has_caption_below(at)) {
             return None;
@@ -184,23 +186,23 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             && !dated
             && (!reading.value.is_bound() || !entry.fields.range.is_empty());
         (near && placed && plain && (line + 1..at).all(|between| self.is_detail(between)))
-            .then_some((line, if in_one_row { Tie::Beside } else { Tie::Under }))
+            .then_some((line, if in_one_row { Pairing::Beside } else { Pairing::Under }))
     }
 
     /// On a tile, a test's name is under the value and its unit, and much nearer than anything above them.
     fn has_caption_below(&self, at: usize) -> bool {
         let has_unit_line = self.lines.get(at + 1).is_some_and(|line| matches!(line, [unit] if unit.is_unit()));
         let below = at + 1 + usize::from(has_unit_line);
-        self.is_loose_name(below)
+        self.is_unused_name(below)
             && self.gap(below, below - 1) < 0.75 * self.gap(at, at - 1)
             && kind_of_printed(self.parts[below].name) == NameKind::Test
     }
 
-    /// The nearest free name above. With `prefer_known`, a known test's outranks an unknown line just under it.
+    /// The nearest unused name above. With `prefer_known`, a known test wins over an unknown line just below it.
     fn name_above(&self, at: usize, prefer_known: bool) -> Option<(usize, NameKind)> {
         let block = (at.saturating_sub(BLOCK_LINES_MAX)..at).rev();
-        let block = block.take_while(|&line| self.is_loose(line) || self.is_label(line));
-        let mut names = block.filter(|&line| self.is_loose_name(line)).filter_map(|line| {
+        let block = block.take_while(|&line| self.is_unused(line) || self.is_label(line));
+        let mut names = block.filter(|&line| self.is_unused_name(line)).filter_map(|line| {
             let text = text_of(self.parts[line].name);
             match kind_of_printed(self.parts[line].name) {
                 NameKind::Unknown if text.starts_with('(') || mentions_method(text) => None,
@@ -208,7 +210,7 @@ impl<'t, 'a> Sheet<'_, 't, 'a> {
             }
         });
         let (line, verdict) = names.next()?;
-        let is_wrapped = |above: usize| above + 1 == line && self.lines[above][0].looks_like(&self.lines[line][0]);
+        let is_wrapped = |above: usize| above + 1 == line && self.lines[above][0].has_font_of(&self.lines[line][0]);
         let outranks = |&(above, theirs): &(usize, NameKind)| theirs == NameKind::Test && !is_wrapped(above);
         let known = (prefer_known && verdict == NameKind::Unknown).then(|| names.next().filter(outranks));
         known.flatten().or(Some((line, verdict)))
@@ -234,7 +236,8 @@ fn converts(from: &Entry<'_, '_>, to: &Entry<'_, '_>) -> Option<bool> {
     Some((convert(value, &unit, &other_unit, test.as_ref())?.to_f64() / other.to_f64() - 1.0).abs() < 0.02)
 }
 
-/// `(Hexokinase)` or `i.e.` before a second unit, and not `Calculated osmolality`.
+/// Whether the words only introduce the same result again, as `(Hexokinase)` and `i.e.` do and `Calculated osmolality`
+/// does not.
 fn restates(name: &[Token<'_>]) -> bool {
     let text = text_of(name);
     let worded = leading(lexicon::words(text), &[Sense::Method, Sense::MethodColumn, Sense::Restated]).is_some();

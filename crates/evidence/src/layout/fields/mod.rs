@@ -1,4 +1,4 @@
-//! What follows a name: its values, each with its unit, range, flag and date.
+//! Reads what follows a name: its values, each with its unit, range, flag and date.
 
 mod cells;
 mod sharing;
@@ -29,7 +29,7 @@ pub(crate) struct Reading<'a> {
     pub bands: Vec<Band<'a>>,
     /// The title of another column that it could be in.
     pub rival: Option<String>,
-    /// It is under none of several columns of results.
+    /// The row has several result columns, and it is under none of them.
     pub contested: bool,
 }
 
@@ -43,9 +43,9 @@ pub(crate) struct Fields<'a> {
     pub date: Option<(Token<'a>, bool)>,
     /// The words for its specimen, understood or not.
     pub specimen: Option<&'a str>,
-    /// Cells of words between the name and the value.
+    /// Cells of words between the name and the value, such as a method or a specimen.
     pub asides: Vec<Token<'a>>,
-    /// Numbers that nothing explains, and that could be the result.
+    /// Unexplained numbers, any of which could be the result.
     pub strays: Vec<Token<'a>>,
     /// The row says that it has no result.
     pub missing: bool,
@@ -58,7 +58,7 @@ pub(crate) struct Fields<'a> {
     flags: Vec<Token<'a>>,
     /// The first word of the range's cell, which is a flag unless it labels one of several bands.
     range_flag: Option<Token<'a>>,
-    /// A date that waits for the earlier result after it.
+    /// A date for the earlier result that comes next.
     previous_date: Option<Token<'a>>,
 }
 
@@ -66,13 +66,13 @@ pub(crate) struct Fields<'a> {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Table<'t, 'a> {
     pub header: Option<&'t Header<'a>>,
-    /// Nothing where the lines do not keep to the header's columns.
+    /// `None` if the lines are not aligned with the header's columns.
     pub columns: Option<&'t Columns<'t, 'a>>,
 }
 
-/// A place in a line, with what its column or label says about it.
+/// A position in a line, with what its column or label says about it.
 #[derive(Clone, Copy)]
-struct Spot<'t, 'a> {
+struct Cursor<'t, 'a> {
     /// The cell's tokens from here on.
     tokens: &'t [Token<'a>],
     /// The cells after it.
@@ -81,7 +81,7 @@ struct Spot<'t, 'a> {
     column: Option<&'t Column<'a>>,
     rival: Option<&'t Column<'a>>,
     header: Option<&'t Header<'a>>,
-    /// It is on the row's own line, the only one that may bring current values.
+    /// It is on the row's main line. Other lines can only add earlier results.
     own_line: bool,
     /// A value stands before it in its cell.
     after_value: bool,
@@ -108,7 +108,7 @@ impl<'a> Fields<'a> {
                 let role_of =
                     |column: &Column<'a>| if defines_grades && column.is_grade() { Role::Range } else { column.role };
                 let (role, rival) = (label.take().or(column.map(role_of)), rival.flatten());
-                self.add_cell(Spot {
+                self.add_cell(Cursor {
                     tokens,
                     later,
                     role,
@@ -155,7 +155,7 @@ impl<'a> Reading<'a> {
     }
 }
 
-impl<'t, 'a> Spot<'t, 'a> {
+impl<'t, 'a> Cursor<'t, 'a> {
     fn token(&self) -> &'t Token<'a> {
         &self.tokens[0]
     }

@@ -1,4 +1,4 @@
-//! A row's units, ranges and flags, shared among its values once all its lines are in.
+//! Distributes a row's units, ranges and flags among its values, once all its lines are read.
 
 use super::{Fields, Reading, same_unit};
 use crate::DecimalMark;
@@ -24,7 +24,7 @@ impl<'a> Fields<'a> {
         self.units.extend(titles.find(|title| is_unitless && title.role == Role::Range).and_then(|title| title.unit));
         self.share_units(&bands);
         self.share_bands(bands);
-        // A dash may only fill an empty cell, and `<` only mark a new result.
+        // Try dashes and `<` last: a dash may just fill an empty cell, and `<` may just mark a new result.
         self.flags.sort_by_key(|flag| (flag.kind == Kind::Mark, flag.is_dash()));
         for flag in std::mem::take(&mut self.flags) {
             let current = self.readings.iter_mut().filter(|reading| !reading.previous);
@@ -38,10 +38,10 @@ impl<'a> Fields<'a> {
     /// A unit in the name outranks one on another line.
     pub fn drop_stray_units(&mut self) {
         let value = self.readings.first().map(|reading| reading.value);
-        self.units.retain(|unit| value.is_some_and(|value| value.is_beside(unit)));
+        self.units.retain(|unit| value.is_some_and(|value| value.is_on_line_of(unit)));
     }
 
-    /// Takes words that no vocabulary has for the unit, as they stand where other rows have theirs.
+    /// Uses unknown words as the unit, because they line up with other rows' units.
     pub fn adopt_unit(&mut self, unit: Token<'a>) {
         self.flags.retain(|flag| !flag.is(&unit));
         self.readings.iter_mut().for_each(|reading| _ = reading.flag.take_if(|flag| flag.is(&unit)));
@@ -60,10 +60,10 @@ impl<'a> Fields<'a> {
         }
     }
 
-    /// `Low 0 - 39` over `Normal 40 - 60` says nothing of the value.
+    /// Decides whether a word in the range cell is a flag. In `Low 0 - 39` over `Normal 40 - 60` it only labels a band.
     fn settle_range_flag(&mut self) {
         let Some(flag) = self.range_flag.take() else { return };
-        if ranges::bands(&self.range).iter().all(|band| band.first.is_beside(&flag)) {
+        if ranges::bands(&self.range).iter().all(|band| band.first.is_on_line_of(&flag)) {
             self.range.retain(|token| !token.is(&flag));
             self.flags.push(flag);
         }
@@ -115,7 +115,8 @@ impl<'a> Fields<'a> {
             reading.unit = reading.unit.or(reading.column_unit());
             match &current[..] {
                 _ if !reading.previous || reading.unit.is_some() => {}
-                // An earlier result beside a percentage and a count is the one that it is much nearer to in size.
+                // Beside a percentage and a count, an earlier result takes the unit of the one that is much closer to
+                // it in size.
                 [one, other] if differ(one, other) => match reading.apart(one) - reading.apart(other) {
                     ..-0.5 => reading.unit = one.unit,
                     0.5.. => reading.unit = other.unit,
@@ -157,7 +158,7 @@ impl<'a> Reading<'a> {
         self.column.as_ref()?.unit
     }
 
-    /// How many powers of ten lie between two values; very many if either has no one size.
+    /// How many powers of ten lie between two values. It is `f64::MAX` if either is not an unambiguous number.
     fn apart(&self, other: &Self) -> f64 {
         let size = |reading: &Self| reading.value.numeral()?.settled(None)?.parse::<f64>().ok();
         size(self).zip(size(other)).map_or(f64::MAX, |(a, b)| (a / b).log10().abs())

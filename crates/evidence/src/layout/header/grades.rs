@@ -1,16 +1,15 @@
 //! Tables that print each result under its grade: `Optimal`, `Borderline` or `High risk`.
 
-use std::ops::Range;
-
+use super::column::grade_run;
 use super::{Column, Header, Role};
-use crate::lexicon::{self, Meaning, Sense, leading};
+use crate::lexicon::{self, Sense, Senses};
 use crate::tokens::leading_numbers;
 use crate::tokens::{Token, wide_cells};
 
 impl<'a> Header<'a> {
     /// The header with its grades as columns of results, if rows have one plain number among them.
     pub(super) fn with_graded_values(&self, rows: &[&[Token<'a>]]) -> Option<Self> {
-        let run = run(&self.columns);
+        let run = grade_run(&self.columns);
         let grades = &self.columns[run.clone()];
         let is_result = |row: &&&[Token<'a>]| matches!(figures(row, grades)[..], [only] if only.is_plain_number());
         let results = rows.iter().filter(is_result).count();
@@ -29,11 +28,12 @@ impl<'a> Header<'a> {
         })
     }
 
-    /// `Current result` may reach over only the first of its grades. The rest, up to the ranges, hold results too.
+    /// Marks every grade up to the range column as holding results. The title `Current result` may be printed over only
+    /// the first.
     pub(super) fn extend_graded_values(&mut self) {
         let is_first = |column: &Column<'a>| {
             let last_word = lexicon::words(&column.title).skip(1).last();
-            column.role == Role::Value && last_word.is_some_and(|word| Meaning::of(word).is(Sense::NormalBand))
+            column.role == Role::Value && last_word.is_some_and(|word| Senses::of(word).is(Sense::NormalBand))
         };
         let Some(first) = self.columns.iter().position(is_first) else { return };
         let later = &mut self.columns[first + 1..];
@@ -48,31 +48,12 @@ impl<'a> Header<'a> {
         if line.iter().filter(|token| token.is_limit()).count() < 2 {
             return false;
         }
-        let grades = &self.columns[run(&self.columns)];
+        let grades = &self.columns[grade_run(&self.columns)];
         let figures = figures(line, grades);
         grades.iter().all(|grade| grade.role == Role::Value)
             && figures.len() > 1
             && figures.iter().all(|figure| figure.is_limit())
     }
-}
-
-impl Column<'_> {
-    pub fn is_grade(&self) -> bool {
-        let words = || lexicon::words(&self.title);
-        self.date.is_none()
-            && words().count() <= 2
-            && leading(words(), &[Sense::Band, Sense::NormalBand]).is_some()
-            && !words().any(|word| Meaning::of(word).is(Sense::RangeColumn))
-    }
-}
-
-/// The first neighbouring grades after the names, if there are several and one is the normal one.
-pub(super) fn run(columns: &[Column<'_>]) -> Range<usize> {
-    let start = columns.iter().position(Column::is_grade).unwrap_or(0);
-    let run = start..start + columns[start..].iter().take_while(|column| column.is_grade()).count();
-    let named = columns[..start].iter().any(|column| column.role == Role::Name);
-    let has_normal = columns[run.clone()].iter().any(|column| Meaning::of(&column.title).is(Sense::NormalBand));
-    if named && has_normal && run.len() > 1 { run } else { 0..0 }
 }
 
 /// The numbers and ranges that start a line's cells under `grades`.

@@ -1,21 +1,23 @@
-//! A table's header, and what it says that each column holds.
+//! Finds a table's header, and what it says that each column holds.
 
+mod column;
 mod grades;
-mod roles;
+mod role;
+mod settle;
 mod stacking;
 mod titles;
 mod untitled;
 
 use std::ops::Range;
 
-use chartgate_reader::Rect;
 use chartgate_terms::is_test_name;
 
-pub(crate) use self::roles::{Role, field_label};
+pub(crate) use self::column::Column;
+pub(crate) use self::role::{Role, field_label};
 use self::stacking::{continues, date_from_above, stacked};
 pub(crate) use self::titles::titles;
 use crate::geometry::overlap;
-use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::lexicon::{self, Sense, Senses, leading};
 use crate::tokens::{Token, bounds_of, cells, wide_cells, word_count};
 
 const TITLE_LINES_MAX: usize = 5;
@@ -25,30 +27,17 @@ const BODY_LINES_SEARCHED: usize = 12;
 pub(crate) struct Header<'a> {
     /// From left to right.
     pub columns: Vec<Column<'a>>,
-    /// Its titles have only single spaces between them, so their places say nothing.
+    /// Its titles are separated by single spaces, so their positions do not show where the columns are.
     pub unspaced: bool,
 }
 
-#[derive(Clone)]
-pub(crate) struct Column<'a> {
-    pub role: Role,
-    pub bounds: Rect,
-    /// Without its date and its unit.
-    pub title: String,
-    /// The cell that it was read from, or the lowest of several.
-    pub words: Option<Token<'a>>,
-    pub date: Option<Token<'a>>,
-    pub unit: Option<Token<'a>>,
-    /// A time, or one line of a date that wrapped.
-    fragment: Option<Token<'a>>,
-}
-
 impl<'a> Header<'a> {
-    /// The header that includes line `at`, and the lines that it takes. None lie above `floor`.
+    /// Finds a header that includes line `at`, and returns the lines that it covers. It looks no higher than line
+    /// `floor`.
     pub fn find(lines: &[Vec<Token<'a>>], at: usize, floor: usize) -> Option<(Range<usize>, Self)> {
         let seed = titles(&lines[at])?;
         let measured = matches!(&seed[..], [name, unit, ..] if name.role == Role::Name && unit.is_only_unit());
-        if !measured && !seed.iter().any(|column| column.role.is_weighty()) {
+        if !measured && !seed.iter().any(|column| column.role.implies_results()) {
             return None;
         }
         if seed.len() == 1 && lines.get(at + 1).is_some_and(|next| is_heading_over(&lines[at], next)) {
@@ -70,7 +59,7 @@ impl<'a> Header<'a> {
         date_from_above(&mut columns, &lines[taken.start.saturating_sub(TITLE_LINES_MAX)..taken.start]);
         let margin = body.iter().map(|line| line[0].bounds.left).reduce(f32::min);
         let at_margin = margin.is_some_and(|margin| columns[0].bounds.left < margin + 3.0 * lines[at][0].em());
-        roles::settle(&mut columns, at_margin);
+        settle::roles(&mut columns, at_margin);
         let header = Self { columns, unspaced: cells(&lines[at]).count() == 1 && seed.len() > 1 };
         let has_body = body.len() < BODY_LINES_SEARCHED / 2 || body.iter().any(|line| could_be_row(line));
         (has_body && header.is_plausible(at_margin)).then_some((taken, header))
@@ -111,17 +100,18 @@ impl<'a> Header<'a> {
         panes
     }
 
-    /// `Level | Range | Comment` heads a table of bands, and a letterhead's labels and dates head nothing.
+    /// Whether it heads results. `Level | Range | Comment` heads a table of bands, and a letterhead's labels and dates
+    /// head nothing.
     fn is_plausible(&self, at_margin: bool) -> bool {
         let (columns, first) = (&self.columns, &self.columns[0]);
         let series = columns.windows(2).any(|pair| pair.iter().all(Column::is_dated_value));
         let titled = columns.iter().any(Column::is_titled_value);
         let described = [Role::Range, Role::Unit, Role::Flag, Role::Previous, Role::Low].map(|role| self.has(role));
         let is_other =
-            |column: &Column<'_>| column.role == Role::OtherDate || Meaning::of(&column.title).is(Sense::OtherDate);
+            |column: &Column<'_>| column.role == Role::OtherDate || Senses::of(&column.title).is(Sense::OtherDate);
         let letterhead = columns.windows(2).any(|pair| is_other(&pair[0]) && pair[1].is_dated_value());
         let is_exact = |column: &Column<'_>| {
-            column.role != Role::Unknown && (column.date.is_some() || Meaning::of(&column.title).is_known())
+            column.role != Role::Unknown && (column.date.is_some() || Senses::of(&column.title).is_known())
         };
         let starts_well = match first.role {
             Role::Value | Role::Range | Role::Previous | Role::Unit => !at_margin || self.has(Role::Name),
@@ -139,40 +129,7 @@ impl<'a> Header<'a> {
     }
 }
 
-impl Column<'_> {
-    /// A column of results that has no title.
-    pub fn of_values(bounds: Rect) -> Self {
-        Self { role: Role::Value, bounds, title: String::new(), words: None, date: None, unit: None, fragment: None }
-    }
-
-    pub fn is_over(&self, bounds: &Rect) -> bool {
-        overlap(&self.bounds, bounds) > 0.0
-    }
-
-    /// Its title with its date, for a message.
-    pub fn printed(&self) -> String {
-        format!("{} {}", self.title, self.date.as_ref().map_or("", Token::text)).trim().to_owned()
-    }
-
-    fn is_wordless(&self) -> bool {
-        lexicon::words(&self.title).next().is_none()
-    }
-
-    fn is_only_unit(&self) -> bool {
-        self.unit.is_some() && self.is_wordless()
-    }
-
-    fn is_dated_value(&self) -> bool {
-        self.role == Role::Value && self.date.is_some()
-    }
-
-    fn is_titled_value(&self) -> bool {
-        let senses = [Sense::ValueColumn, Sense::PartColumn, Sense::SplitValueColumn];
-        self.role == Role::Value && mentioned(&self.title, &senses).is_some()
-    }
-}
-
-/// A section called `Out of range` starts where the header below it does.
+/// Whether the line is a section heading such as `Out of range`, directly over the real header.
 fn is_heading_over(line: &[Token<'_>], next: &[Token<'_>]) -> bool {
     (next[0].bounds.left - line[0].bounds.left).abs() < 3.0 * next[0].em()
         && titles(next).is_some_and(|below| below.len() > 2 && below[0].role == Role::Name)
@@ -190,9 +147,9 @@ fn are_tiles(counts: &[Token<'_>], captions: &[Token<'_>]) -> bool {
 
 fn is_mostly_known(columns: &[Column<'_>]) -> bool {
     let is_known = |column: &&Column<'_>| column.role != Role::Unknown || column.is_only_unit();
-    let grades = columns[grades::run(columns)].iter().filter(|column| !is_known(column)).count();
+    let grades = columns[column::grade_run(columns)].iter().filter(|column| !is_known(column)).count();
     let known = columns.iter().filter(is_known).count() + grades;
-    let two_columns = matches!(columns, [_, result] if Meaning::of(&result.title).is(Sense::ValueColumn));
+    let two_columns = matches!(columns, [_, result] if Senses::of(&result.title).is(Sense::ValueColumn));
     two_columns || known >= 4 || (known >= 2 && known * 2 >= columns.len())
 }
 

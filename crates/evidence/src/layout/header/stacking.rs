@@ -1,12 +1,12 @@
-//! A header of several lines: which lines belong to it, and how their titles combine.
+//! Joins a header that has several lines.
 
 use super::titles::{column, is_serial, titles};
 use super::{Column, Role};
 use crate::dates::{find_dates, time_of_day};
-use crate::lexicon::{self, Meaning};
+use crate::lexicon::{self, Senses};
 use crate::tokens::{Kind, Token, cells, wide_cells};
 
-/// Whether `line` is another line of the header that `beside` is in. `seed` is the line that it was found by.
+/// Whether `line` belongs to the same header as `beside`. `seed` holds the titles by which that header was found.
 pub(super) fn continues(line: &[Token<'_>], beside: &[Token<'_>], seed: &[Column<'_>]) -> bool {
     let step = (line[0].baseline() - beside[0].baseline()) / beside[0].em();
     let Some(found) = (step.abs() < 2.2).then(|| titles(line)).flatten() else { return false };
@@ -20,7 +20,7 @@ pub(super) fn continues(line: &[Token<'_>], beside: &[Token<'_>], seed: &[Column
         others.any(|other| if is_below { is_one_phrase(other, title) } else { is_one_phrase(title, other) })
     };
     let fits = |title: &&Column<'_>| {
-        let sure = found.len() > 1 || lexicon::words(&title.title).count() < 3 || Meaning::of(&title.title).is_known();
+        let sure = found.len() > 1 || lexicon::words(&title.title).count() < 3 || Senses::of(&title.title).is_known();
         let wordless = title.fragment.is_some() || title.is_only_unit();
         wordless || (title.role != Role::Unknown && sure) || completes(title)
     };
@@ -40,7 +40,7 @@ pub(super) fn continues(line: &[Token<'_>], beside: &[Token<'_>], seed: &[Column
     fitting * 2 > found.len() && !letterhead && !(own_words && apart && !completes(first))
 }
 
-/// Puts each line's titles before those that they stand over.
+/// Merges the titles of several lines into columns, each upper title going in front of those below it.
 pub(super) fn stacked<'a>(lines: impl DoubleEndedIterator<Item = Vec<Column<'a>>>) -> Vec<Column<'a>> {
     let mut columns: Vec<Column<'a>> = Vec::new();
     for line in lines.rev() {
@@ -120,7 +120,7 @@ impl<'a> Column<'a> {
         }
     }
 
-    /// The date that the title's lines spell together, which then leaves no title.
+    /// Parses a date that wrapped over the title's lines, and clears the title.
     fn wrapped_date(&mut self, first: Token<'a>) -> Option<Token<'a>> {
         let numeric = if self.title.contains('.') { "." } else { "/" };
         let mark = if self.title.contains(char::is_alphabetic) { " " } else { numeric };

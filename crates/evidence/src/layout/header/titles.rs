@@ -1,8 +1,8 @@
-//! One line's cells as titles.
+//! Reads one line's cells as column titles.
 
-use super::roles::field_label;
+use super::role::field_label;
 use super::{Column, Role};
-use crate::lexicon::{self, Meaning, Sense};
+use crate::lexicon::{self, Sense, Senses};
 use crate::tokens::{Kind, Token, bounds_of, cells, phrase, spanning, text_of, wide_cells};
 
 const COLUMNS_MAX: usize = 64;
@@ -34,12 +34,12 @@ pub(crate) fn titles<'a>(line: &[Token<'a>]) -> Option<Vec<Column<'a>>> {
 fn title_cells<'t, 'a>(line: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
     line.chunk_by(|last, next| {
         let is_barred = || {
-            let mut bars = next.strip.line.words.iter().filter(|word| word.text.contains('|'));
+            let mut bars = next.flat.line.words.iter().filter(|word| word.text.contains('|'));
             let between = last.bounds.left..next.bounds.left;
             bars.next().is_some_and(|bar| between.contains(&bar.bounds.left)) && bars.next().is_none()
         };
         let is_close = || next.bounds.left - last.bounds.right < 2.0 * next.em();
-        !next.opens || (next.date().is_some() && last.means(Sense::ValueColumn) && is_close() && is_barred())
+        !next.starts_cell || (next.date().is_some() && last.means(Sense::ValueColumn) && is_close() && is_barred())
     })
 }
 
@@ -100,7 +100,7 @@ fn is_result(cell: &[Token<'_>], at: usize) -> bool {
 fn is_date_part(cell: &[Token<'_>]) -> bool {
     let text = text_of(cell);
     let digits = |word: &str, most| word.len() <= most && word.bytes().all(|byte| byte.is_ascii_digit());
-    let is_month = |word| Meaning::of(word).is(Sense::Month);
+    let is_month = |word| Senses::of(word).is(Sense::Month);
     match lexicon::words(text).take(3).collect::<Vec<_>>()[..] {
         [year] => year.len() == 4 && year.starts_with("20") && digits(year, 4),
         [a, b] if digits(a, 2) && digits(b, 2) => text.contains('/') || text.ends_with('.'),
@@ -109,7 +109,8 @@ fn is_date_part(cell: &[Token<'_>]) -> bool {
     }
 }
 
-/// Titles that have only a space between them, as in `RESULTS UNITS`. `alone`, they are the whole line.
+/// Splits titles that have only a space between them, as in `RESULTS UNITS`. `alone` means that the cell is the whole
+/// line.
 fn run_together<'a>(cell: &[Token<'a>], alone: bool) -> Option<Vec<Column<'a>>> {
     if !(2..=24).contains(&cell.len()) || Role::of_phrase(text_of(cell)) != Role::Unknown {
         return None;

@@ -1,4 +1,4 @@
-//! Columns that the rows have and the header does not name.
+//! Adds the columns that the rows have and the header does not name.
 
 use chartgate_reader::Rect;
 
@@ -30,7 +30,7 @@ impl<'a> Header<'a> {
         let at = self.columns.iter().position(|column| is_field(column.role))?;
         let title = self.columns[at].bounds;
         let before = numbers().map(|token| token.bounds).filter(|bounds| bounds.right < title.left);
-        // With no result to show the place, a column of earlier ones must still be known for what it is.
+        // Even with no current results, add an empty result column, so that earlier results are not mistaken for them.
         let empty =
             self.has(Role::Previous).then_some(Rect { left: title.left - 9.0, right: title.left - 8.0, ..title });
         let bounds = before.reduce(|all, bounds| all.union(&bounds)).or(empty)?;

@@ -9,11 +9,11 @@ use crate::proof::role::Kept;
 use crate::rows::Draft;
 use crate::tokens::{Kind, Token};
 
-/// Takes away a date that nothing names, where its line has another number or date that it could go with.
+/// Drops an unlabelled date if its line has another number or date that it could belong with.
 pub fn drop_if_shared(draft: &mut Draft<'_>, entry: &Entry<'_, '_>, block: &Block<'_, '_>) {
     let Some((date, false)) = draft.date else { return };
-    let is_shared = match block.lines.iter().find(|line| line[0].is_beside(&date)) {
-        Some(line) if !date.is_beside(&entry.own[0]) => {
+    let is_shared = match block.lines.iter().find(|line| line[0].is_on_line_of(&date)) {
+        Some(line) if !date.is_on_line_of(&entry.own[0]) => {
             line.iter().any(|token| token.is_plain_number() || (token.date().is_some() && !token.is(&date)))
         }
         _ => {
@@ -26,7 +26,7 @@ pub fn drop_if_shared(draft: &mut Draft<'_>, entry: &Entry<'_, '_>, block: &Bloc
     draft.date.take_if(|_| is_shared);
 }
 
-/// It ends the row's one range, after the value.
+/// Whether the number is part of the row's only range.
 fn is_limit(entry: &Entry<'_, '_>, number: &Token<'_>) -> bool {
     entry.reading().is_some_and(|own| matches!(&own.bands[..], [only] if only.has(number)))
 }
@@ -36,7 +36,7 @@ pub fn is_series(kept: &Kept<'_, '_, '_>) -> bool {
     kept.iter().any(|(entry, _)| entry.fields.readings.iter().filter(|own| own.column_date().is_some()).count() > 1)
 }
 
-/// Why the date over a value may not be its own. `values` are where the block's rows have theirs.
+/// A finding if the date over a value may not be its own. `values` gives the positions of the block's values.
 pub fn unproved(draft: &Draft<'_>, values: &Stacks, has_series: bool) -> Option<Finding> {
     let (column, value) = (draft.reading.column.as_ref()?, &draft.reading.value);
     let date = column.date.filter(|_| draft.series.len() > 1 || draft.reading.previous)?;

@@ -1,4 +1,4 @@
-//! Binding: this name, value, unit and date are the only pairing in their row or their stack of cards.
+//! Binding: no other pairing of name, value, unit and date is possible in the row, or in its stack of cards.
 
 pub mod dates;
 mod rivals;
@@ -12,7 +12,7 @@ use crate::layout::{Block, Entry};
 use crate::rows::Draft;
 use crate::tokens::Token;
 
-/// The other numbers, names and columns that could be this result's.
+/// Findings for any other number, name or column that could belong to this result.
 pub(super) fn doubts<'a>(
     draft: &Draft<'a>,
     entry: &Entry<'_, 'a>,
@@ -32,7 +32,8 @@ pub(super) fn doubts<'a>(
     rival.or(untitled).map(|message| COLUMN_UNCLEAR.says(message)).into_iter().chain(ambiguous).collect()
 }
 
-/// Where a block's rows have several numbers that nothing tells apart. A row with only one there is no clearer.
+/// The columns in which rows have several numbers that nothing tells apart. A row with only one number there is just as
+/// unclear.
 pub(super) fn contested(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Stacks {
     let places = |entry: &Entry<'_, '_>| {
         let reading = entry.reading().filter(|reading| reading.column_date().is_none())?;
@@ -40,7 +41,7 @@ pub(super) fn contested(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Stack
         Some(entry.fields.strays.iter().chain([&reading.value, rival]).map(|token| token.bounds).collect::<Vec<_>>())
     };
     let rows: Vec<_> = kept.iter().filter_map(|(entry, _)| places(entry)).collect();
-    // With no titles, values in several columns before one column of units are of several times.
+    // Without titles, several columns of values before one column of units are results from different times.
     let untitled = || {
         kept.iter()
             .filter_map(|(entry, _)| entry.reading())

@@ -1,9 +1,9 @@
-//! What else on a row could be its result, its name or its unit.
+//! Finds anything else on a row that could be its result, its name or its unit.
 
 use chartgate_terms::{Name, Unit};
 
 use crate::geometry::overlap;
-use crate::layout::{Block, Entry, Reading, Role, Tie, looks_like_unit, same_unit};
+use crate::layout::{Block, Entry, Pairing, Reading, Role, looks_like_unit, same_unit};
 use crate::lexicon::Sense;
 use crate::methods::mentions_method;
 use crate::rows::Draft;
@@ -47,7 +47,7 @@ pub(super) fn twin<'e, 'a>(one: &Reading<'a>, entry: &'e Entry<'_, 'a>) -> Optio
     entry.fields.readings.iter().find(is_twin).map(|twin| &twin.value)
 }
 
-/// A number that could be the result. After `name: value unit`, a bare one further along could not.
+/// An unexplained number that could be the result. After `name: value unit`, a bare number further along is ignored.
 pub(super) fn stray<'e, 'a>(entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
     let is_labelled = |reading: &Reading<'a>| {
         let before = entry.own.iter().rfind(|token| token.start < reading.value.start && token.kind != Kind::Sign);
@@ -55,8 +55,9 @@ pub(super) fn stray<'e, 'a>(entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
             entry.own.iter().any(|next| reading.value.touches(next) && reading.unit.is_some_and(|unit| unit.is(next)));
         before.is_some_and(|colon| colon.text() == ":") && has_unit && entry.fields.readings.len() == 1
     };
-    let is_bare =
-        |number: &Token<'a>| number.opens && entry.own.iter().all(|next| !(number.touches(next) && next.is_unit()));
+    let is_bare = |number: &Token<'a>| {
+        number.starts_cell && entry.own.iter().all(|next| !(number.touches(next) && next.is_unit()))
+    };
     let is_unit = |token: &Token<'a>| entry.fields.unit().is_some_and(|unit| unit.is(token));
     entry
         .fields
@@ -66,14 +67,14 @@ pub(super) fn stray<'e, 'a>(entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
         .find(|number| !(is_bare(number) && entry.reading().is_some_and(is_labelled)))
 }
 
-/// A limit, a word or a second value is the result only where the row has no plain number to spare.
+/// A spare plain number, which is a likelier result than a bound, a word or a second value.
 fn plainer_number<'e, 'a>(
     reading: &Reading<'a>,
     entry: &'e Entry<'_, 'a>,
     block: &'e Block<'_, 'a>,
 ) -> Option<&'e Token<'a>> {
     let is_weak = !reading.value.is_plain_number() || entry.fields.prose || is_second(reading, entry);
-    // Under a title of results, it has no rival past its range under another title.
+    // If the value is under a results title, a number beyond its range and under another title is no rival.
     let is_titled =
         reading.column.as_ref().is_some_and(|own| own.words.is_some() && own.is_over(&reading.value.bounds));
     let is_apart = |number: &Token<'a>| {
@@ -87,7 +88,7 @@ fn plainer_number<'e, 'a>(
     spare_numbers(entry, block).find(|number| is_weak && !reading.previous && !is_apart(number))
 }
 
-/// A worded result with another before it may be the reference.
+/// An unused result word before this one. If there is one, this one may be the reference.
 fn earlier_word<'e, 'a>(reading: &Reading<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
     let (fields, value) = (&entry.fields, &reading.value);
     let used = || fields.range.iter().chain(fields.readings.iter().map(|own| &own.value));
@@ -96,12 +97,12 @@ fn earlier_word<'e, 'a>(reading: &Reading<'a>, entry: &'e Entry<'_, 'a>) -> Opti
     before.find(is_spare).filter(|_| value.is_word_result())
 }
 
-/// The value of a row beside this one, if its value, unit or range lies beyond that.
+/// The value of a side-by-side row, if it lies between this row's name and its value, unit or range.
 fn other_row<'e, 'a>(draft: &Draft<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
     let (reading, value) = (&draft.reading, &draft.reading.value);
     let between = |from: f32, to: &Token<'a>| {
-        let to = if to.is_beside(value) { to.bounds.left } else { from };
-        entry.own.iter().filter(move |token| token.opens && (from..to).contains(&token.bounds.left))
+        let to = if to.is_on_line_of(value) { to.bounds.left } else { from };
+        entry.own.iter().filter(move |token| token.starts_cell && (from..to).contains(&token.bounds.left))
     };
     let before = between(bounds_of(entry.name_lines[0]).right, value);
     let is_name = |token: &Token<'a>| {
@@ -127,7 +128,7 @@ fn other_row<'e, 'a>(draft: &Draft<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e 
 fn across_date<'e, 'a>(entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
     let [first, second, ..] = &entry.fields.readings[..] else { return None };
     let date =
-        second.date.filter(|date| second.column.is_none() && date.is_beside(&first.value) && date.follows_gap())?;
+        second.date.filter(|date| second.column.is_none() && date.is_on_line_of(&first.value) && date.follows_gap())?;
     let is_next = entry.own.iter().find(|token| token.start > first.value.start).is_some_and(|next| next.is(&date));
     (is_next && date.start < second.value.start).then_some(&second.value)
 }
@@ -136,41 +137,42 @@ fn across_date<'e, 'a>(entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
 fn other_name<'e, 'a>(draft: &Draft<'a>, entry: &'e Entry<'_, 'a>) -> Option<&'e Token<'a>> {
     let is_other = |cell: &&[Token<'a>]| {
         let is_own = entry.name.contains(text_of(cell))
-            || draft
-                .naming
-                .lines
-                .iter()
-                .any(|name| name.is_beside(&cell[0]) && name.end > cell[0].start && entry.tie != Tie::Follows);
+            || draft.naming.lines.iter().any(|name| {
+                name.is_on_line_of(&cell[0]) && name.end > cell[0].start && entry.pairing != Pairing::Follows
+            });
         let is_another = || {
             let other = Name::parse(text_of(cell));
             entry.is_known() && other.is_known() && !other.keys().any(|key| entry.parsed.keys().any(|own| own == key))
         };
-        !is_own
-            && cell[0].is_word()
-            && cell[0].start < draft.reading.value.start
-            && !cell.iter().any(Token::is_number)
-            && (text_of(cell).len() > 4 && is_another()
-                || entry.tie == Tie::Beside
-                    && cell.len() > 1
-                    && looks_like_unit(&cell[cell.len() - 1])
-                    && entry.name_lines[0].last().is_some_and(looks_like_unit))
+        let is_words_before_value =
+            cell[0].is_word() && cell[0].start < draft.reading.value.start && !cell.iter().any(Token::is_number);
+        let both_end_in_units = || {
+            entry.pairing == Pairing::Beside
+                && cell.len() > 1
+                && looks_like_unit(&cell[cell.len() - 1])
+                && entry.name_lines[0].last().is_some_and(looks_like_unit)
+        };
+        !is_own && is_words_before_value && (text_of(cell).len() > 4 && is_another() || both_end_in_units())
     };
-    // A line with a code of its own goes on with no other row.
+    // A line that has its own code does not continue the row above.
     let is_worded = |first: &&Token<'a>| first.is_word() || (first.is_unit() && !first.text().contains(['/', '%']));
     let mut words = wide_cells(entry.own).map(|cell| &cell[0]).take_while(is_worded);
-    let code = words.nth(1).filter(|_| entry.tie == Tie::Follows);
+    let code = words.nth(1).filter(|_| entry.pairing == Pairing::Follows);
     let is_numbered = |first: &&Token<'a>| {
-        first.is_number() && !first.is(&draft.reading.value) && entry.own[1].is_word() && !entry.own[1].opens
+        first.is_number() && !first.is(&draft.reading.value) && entry.own[1].is_word() && !entry.own[1].starts_cell
     };
     let code = code.or_else(|| {
         entry.own.first().filter(|first| {
-            entry.tie == Tie::Follows && entry.own.len() > 2 && is_numbered(first) && !entry.name.contains(first.text())
+            entry.pairing == Pairing::Follows
+                && entry.own.len() > 2
+                && is_numbered(first)
+                && !entry.name.contains(first.text())
         })
     });
     wide_cells(entry.own).find(is_other).map(|cell| &cell[0]).or(code)
 }
 
-/// A unit straight after the value that is not the one it was given, or the dash and the number that make it a limit.
+/// A different unit directly after the value, or a dash and a number that make the value a lower limit.
 fn nearer_unit<'e, 'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>, block: &'e Block<'_, 'a>) -> Option<&'e Token<'a>> {
     let (value, unit) = (&draft.reading.value, draft.reading.unit?);
     let around = block.lines[entry.line.saturating_sub(1)..].iter().take(3);
@@ -188,7 +190,8 @@ fn nearer_unit<'e, 'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>, block: &'e Bloc
     (is_other || opens_range).then_some(next)
 }
 
-/// The plain numbers after a row's name that are no value or limit, and are in no column known to hold others.
+/// The plain numbers after a row's name that are not a value or a limit, and not in a column of codes, earlier results
+/// or other known content.
 pub(super) fn spare_numbers<'e, 'a>(
     entry: &'e Entry<'_, 'a>,
     block: &'e Block<'_, 'a>,
@@ -206,7 +209,7 @@ pub(super) fn spare_numbers<'e, 'a>(
     leading_numbers(entry.own).filter(is_spare)
 }
 
-/// It is not the row's first value, and no date over its column says why.
+/// Whether it is a second value on the row, with no column date to explain it.
 fn is_second(reading: &Reading<'_>, entry: &Entry<'_, '_>) -> bool {
     entry.reading().is_some_and(|first| !first.value.is(&reading.value)) && reading.column_date().is_none()
 }

@@ -1,4 +1,4 @@
-//! Stacks of names and numbers whose ends show that each name may be the caption of the number above it.
+//! Detects cards that may be paired the wrong way round, where each name is really the caption of the number above it.
 
 use foldhash::HashSet;
 
@@ -12,7 +12,8 @@ const LINES_MAX: usize = 4;
 
 /// The values on a page whose name may belong to another number.
 ///
-/// A number left over above a name, or a name left over under a number, unsettles that pair, and so the next.
+/// A spare number above a name, or a spare name below a number, puts that pair in doubt. The doubt then spreads along
+/// the stack.
 pub fn unpaired<'a>(lines: &[Vec<Token<'a>>], blocks: &[Block<'_, 'a>]) -> HashSet<TokenId> {
     let entries = || blocks.iter().flat_map(|block| &block.entries);
     let mut stacked: Vec<Card<'_, 'a>> = entries().filter_map(|entry| Card::of(entry, lines)).collect();
@@ -59,7 +60,7 @@ impl<'t, 'a> Card<'t, 'a> {
         let Some(edge) = self.name.next(false).filter(|above| self.is_as_near(above, &self.name)) else { return false };
         let run = || std::iter::successors(Some(edge), |cell| cell.next(false).filter(|_| cell.is_detail())).take(3);
         let has_unit = run().any(|cell| cell.tokens.iter().any(Token::is_unit));
-        let is_like = |token: &Token<'_>| token.is_plain_number() && token.looks_like(&self.number);
+        let is_like = |token: &Token<'_>| token.is_plain_number() && token.has_font_of(&self.number);
         has_unit && run().any(|cell| is_like(&cell.tokens[0]) && !cell.is_in(used))
     }
 
@@ -71,7 +72,7 @@ impl<'t, 'a> Card<'t, 'a> {
         let is_explained = below.next(true).is_some_and(|next| next.is_in(used) || next.tokens[0].is_missing());
         !below.is_in(used)
             && !is_explained
-            && below.tokens[0].looks_like(&self.name.tokens[0])
+            && below.tokens[0].has_font_of(&self.name.tokens[0])
             && kind_of_printed(below.tokens) == NameKind::Test
     }
 

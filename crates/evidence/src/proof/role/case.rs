@@ -1,14 +1,14 @@
-//! One entry whose role is to be proved, and the plain facts about where and how it stands.
+//! An entry whose role is being proved, and simple facts about its position and form.
 
 use chartgate_terms::{Base, Unit};
 
 use super::place::{Grid, Place};
-use crate::layout::{Entry, Reading, Tie};
+use crate::layout::{Entry, Pairing, Reading};
 use crate::lexicon::{self, Sense, leading};
 use crate::names::{split_unit, starts_with_test};
 use crate::tokens::{SMALLER, Token};
 
-pub(super) struct Case<'c, 't, 'a> {
+pub(super) struct RoleCheck<'c, 't, 'a> {
     pub entry: &'c Entry<'t, 'a>,
     pub reading: &'c Reading<'a>,
     pub grid: &'c Grid,
@@ -19,12 +19,12 @@ pub(super) struct Case<'c, 't, 'a> {
     pub has_titles: bool,
 }
 
-impl Case<'_, '_, '_> {
+impl RoleCheck<'_, '_, '_> {
     pub fn is_titled(&self) -> bool {
         self.place == Place::Titled
     }
 
-    /// The block has firm rows above it and below it, or it is one.
+    /// Whether it lies between the block's first and last anchor rows, inclusive.
     pub fn is_between_rows(&self) -> bool {
         self.grid.is_within(self.entry, 0, 0)
     }
@@ -56,7 +56,9 @@ impl Case<'_, '_, '_> {
 
     /// A value that wrapped to the line under its name, beside the table's rows.
     pub fn is_under_name(&self) -> bool {
-        self.entry.tie == Tie::Under && self.grid.has_name_in_line(self.entry) && self.grid.is_within(self.entry, 2, 3)
+        self.entry.pairing == Pairing::Under
+            && self.grid.has_name_in_line(self.entry)
+            && self.grid.is_within(self.entry, 2, 3)
     }
 
     /// In a list of results, a known test's name with more words after it.
@@ -70,21 +72,21 @@ impl Case<'_, '_, '_> {
         let unranged = !self.grid.has_ranges();
         let runs_on = self.is_between_rows() || follows_row || unranged;
         match self.place {
-            Place::Titled => runs_on || self.entry.tie == Tie::Labelled,
+            Place::Titled => runs_on || self.entry.pairing == Pairing::Labelled,
             Place::Aligned => runs_on,
-            Place::Listed => self.has_unit() && (self.entry.tie != Tie::Beside || unranged && !self.has_titles),
+            Place::Listed => self.has_unit() && (self.entry.pairing != Pairing::Beside || unranged && !self.has_titles),
             Place::Outside => false,
         }
     }
 
-    /// A lone line needs its unit, its flag, or other such lines beside it.
+    /// Whether a line outside any table has enough to be a result: a unit, a flag, or similar lines around it.
     pub fn is_described(&self) -> bool {
-        let is_tick =
-            self.entry.tie == Tie::Under && self.reading.value.em() < SMALLER * self.entry.name_lines[0][0].em();
+        let is_tick = self.entry.pairing == Pairing::Under
+            && self.reading.value.em() < SMALLER * self.entry.name_lines[0][0].em();
         let in_list = self.grid.has_name_in_line(self.entry) && self.is_near() && !is_tick;
         let described = self.has_unit() || self.reading.flag.is_some() || in_list;
-        let is_set_apart = self.reading.column.is_some() || self.entry.tie == Tie::Card;
-        // Beside titled tables, a bare `Weight 70 kg` is the letterhead's or a comment's.
+        let is_set_apart = self.reading.column.is_some() || self.entry.pairing == Pairing::Card;
+        // In a report with titled tables, a bare `Weight 70 kg` belongs to the letterhead or a comment.
         described && !self.is_vital_sign() && (!self.has_titles || is_set_apart || in_list && self.grid.has_ranges())
     }
 
@@ -95,7 +97,7 @@ impl Case<'_, '_, '_> {
     /// Under a name that is not known, the range on the next line may be the next band's.
     pub fn is_ranged(&self) -> bool {
         let (value, bands) = (&self.reading.value, &self.reading.bands);
-        let is_own = self.entry.is_known() || self.entry.tie != Tie::Beside || value.is_plain_number();
+        let is_own = self.entry.is_known() || self.entry.pairing != Pairing::Beside || value.is_plain_number();
         bands.iter().any(|band| is_own || (band.first.baseline() - value.baseline()).abs() < 0.9 * value.em())
     }
 

@@ -1,19 +1,20 @@
-//! Things that are set like results and are none: serial numbers, sentences, scales, bands and labels.
+//! Recognises things that are laid out like results but are not: serial numbers, sentences, scales, bands and labels.
 
 use chartgate_terms::is_test_name;
 
-use super::case::Case;
-use crate::lexicon::{Meaning, Sense, mentioned};
+use super::case::RoleCheck;
+use crate::lexicon::{Sense, Senses, mentioned};
 use crate::methods::is_method;
 use crate::names::{NameKind, is_minutes, starts_with_test};
 use crate::tokens::{Token, word_count};
 
-impl Case<'_, '_, '_> {
+impl RoleCheck<'_, '_, '_> {
     pub fn is_lookalike(&self) -> bool {
         self.is_serial() || self.is_in_sentence() || self.is_among_limits()
     }
 
-    /// Its name is not known to be a band's, a label or a sentence. With a unit and a range, a row may have any name.
+    /// Whether its name could be a test's. A name that reads like a band or label passes only in a full row, with a
+    /// unit and a range.
     pub fn is_named(&self) -> bool {
         let entry = self.entry;
         if is_minutes(&entry.name) {
@@ -28,8 +29,8 @@ impl Case<'_, '_, '_> {
             NameKind::Band | NameKind::Label => full || has_reference,
             NameKind::Prose => full && starts_with_test(entry.name_lines[0]),
         };
-        // Over a block `Baseline` and `Témoin` are other results, and in a name they are part of a test.
-        let is_condition = |meaning: Meaning| {
+        // As a heading, `Baseline` or `Témoin` introduces other results. Inside a name it can be part of the test.
+        let is_condition = |meaning: Senses| {
             meaning.is(Sense::Generic) && (meaning.is(Sense::OtherSubject) || starts_with_test(entry.name_lines[0]))
         };
         let disowned = || {
@@ -52,7 +53,7 @@ impl Case<'_, '_, '_> {
         is_integer && !value.is_bound() && (is_long || is_padded) && !self.entry.is_known() && !self.is_ranged()
     }
 
-    /// Words run on from the value, and no column or range of its own sets it apart from them.
+    /// Whether the value is inside a sentence, with no column or range to set it apart.
     fn is_in_sentence(&self) -> bool {
         let (entry, value) = (self.entry, &self.reading.value);
         let rest = &entry.own[entry.own.partition_point(|token| token.start <= value.start)..];
@@ -69,7 +70,7 @@ impl Case<'_, '_, '_> {
     /// It is one of a scale of limits, as in `<150  150-200  >200`, or stands past the range of a row with no result.
     fn is_among_limits(&self) -> bool {
         let (value, titled) = (&self.reading.value, self.is_titled());
-        let beside = self.reading.bands.iter().filter(|band| band.first.is_beside(value));
+        let beside = self.reading.bands.iter().filter(|band| band.first.is_on_line_of(value));
         let scale = value.is_limit() && beside.count() > 1 && !(titled && self.has_unit() && self.entry.is_known());
         let ranges_follow = self.grid.ranges_after >= self.grid.ranges_before.max(1);
         scale || ((!titled || value.is_bound()) && ranges_follow && self.entry.range_first() == Some(true))

@@ -5,8 +5,8 @@ use chartgate_terms::{Unit, heading};
 use super::Kept;
 use crate::geometry::overlap;
 use crate::identity::labels_patient;
-use crate::layout::{Block, Column, Entry, Reading, Role, Tie};
-use crate::lexicon::{self, Meaning, Sense, leading, mentioned};
+use crate::layout::{Block, Column, Entry, Pairing, Reading, Role};
+use crate::lexicon::{self, Sense, Senses, leading, mentioned};
 
 pub fn has_titled_results(block: &Block<'_, '_>) -> bool {
     let is_row =
@@ -14,16 +14,16 @@ pub fn has_titled_results(block: &Block<'_, '_>) -> bool {
     block.entries.iter().any(|entry| entry.reading().is_some_and(|own| is_row(entry, own)))
 }
 
-/// The block's columns of results whose titles do not show them to be the patient's.
+/// The block's result columns whose titles do not prove that they hold the patient's results.
 pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Column<'a>> {
     let columns = block.header.iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Value);
-    // `Result obtained` has a word too many. If it is the only figure on each row and some are flagged or out of
-    // range, they are neither goals nor averages nor earlier results.
+    // A title such as `Result obtained` has an unknown word. Accept it if most rows have only this figure and some are
+    // flagged or out of range, since goals, averages and earlier results do not look like that.
     let proves_itself = |column: &Column<'a>| {
         let figures = |entry: &Entry<'_, '_>| {
             entry.own[entry.lead.len().min(entry.own.len())..]
                 .iter()
-                .filter(|token| token.opens && token.is_plain_number())
+                .filter(|token| token.starts_cell && token.is_plain_number())
                 .count()
         };
         let readings = || kept.iter().filter_map(|(entry, _)| entry.reading());
@@ -40,8 +40,8 @@ pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Colum
         &[Sense::OtherSubject, Sense::NormalBand, Sense::Goals]
     };
     let is_disowned = |column: &Column<'a>| {
-        mentioned(&column.title, senses).is_some() && !Meaning::of(&column.title).is_known()
-            || Meaning::of(&column.title).is(Sense::OtherSubject)
+        mentioned(&column.title, senses).is_some() && !Senses::of(&column.title).is_known()
+            || Senses::of(&column.title).is(Sense::OtherSubject)
     };
     // The time zone after a column's date.
     let is_zone = |column: &Column<'a>| {
@@ -50,7 +50,7 @@ pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Colum
     let unproved = |column: &&Column<'a>| {
         is_disowned(column) || !(is_understood(&column.title) || is_zone(column) || proves_itself(column))
     };
-    // With nothing titled as results, figures under `Target value` were taken for them.
+    // If no column is titled as results, the figures under `Target value` may have been mistaken for them.
     let limits = block.header.iter().flat_map(|header| &header.columns).filter(|column| column.role == Role::Range);
     let values = || kept.iter().filter_map(|(entry, _)| entry.reading()).filter(|own| own.value.is_plain_number());
     let is_taken = |title: &&Column<'a>| {
@@ -68,12 +68,12 @@ pub fn unproved<'a>(block: &Block<'_, 'a>, kept: &Kept<'_, '_, 'a>) -> Vec<Colum
 pub fn over<'a>(entry: &Entry<'_, 'a>, reading: &Reading<'a>, titles: &[Column<'a>]) -> Option<Column<'a>> {
     // With no columns to go by, the value may be under any title.
     let is_over = |title: &&Column<'a>| {
-        reading.column.as_ref().map_or(entry.tie == Tie::Beside, |own| own.bounds == title.bounds)
+        reading.column.as_ref().map_or(entry.pairing == Pairing::Beside, |own| own.bounds == title.bounds)
     };
     titles.iter().find(is_over).cloned()
 }
 
-/// Every word of it is one that titles of results have.
+/// Whether every word of the title is one that result columns use.
 pub fn is_understood(title: &str) -> bool {
     let others =
         [Sense::Link, Sense::DateFiller, Sense::Band, Sense::NormalBand, Sense::Status, Sense::Month, Sense::Title];
@@ -81,7 +81,7 @@ pub fn is_understood(title: &str) -> bool {
     let words: Vec<&str> = lexicon::words(title).collect();
     let mut rest = &words[..];
     while let Some(word) = rest.first() {
-        // Initials, such as a time zone's, qualify a title and make none.
+        // Initials, such as a time zone, are allowed beside other words but are no title alone.
         let is_initials = words.len() > 1 && word.len() <= 3 && !word.contains(char::is_lowercase);
         let is_plain = || {
             is_initials
@@ -92,7 +92,7 @@ pub fn is_understood(title: &str) -> bool {
         };
         match leading(rest.iter().copied(), &senses) {
             Some((length, _)) => rest = &rest[length..],
-            None if is_plain() || Unit::parse(word).is_some() || Meaning::of(word).is(Sense::Flag) => rest = &rest[1..],
+            None if is_plain() || Unit::parse(word).is_some() || Senses::of(word).is(Sense::Flag) => rest = &rest[1..],
             None => return false,
         }
     }

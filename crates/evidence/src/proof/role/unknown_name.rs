@@ -1,39 +1,40 @@
-//! With a name that is not known, only the way that a line is set tells a result from a band, a goal or prose.
+//! Tells a result from a band, a goal or prose by layout alone, for names that are not in the vocabulary.
 
 use chartgate_terms::{Base, Unit, is_test_name};
 
-use super::case::Case;
+use super::case::RoleCheck;
 use super::place::{is_period, is_spaced};
-use crate::layout::{Entry, Tie, same_unit};
+use crate::layout::{Entry, Pairing, same_unit};
 use crate::lexicon::{self, Sense, mentioned};
 use crate::names::{is_minutes, mentions_band, split_unit};
 use crate::tokens::{Kind, Token};
 
-impl Case<'_, '_, '_> {
+impl RoleCheck<'_, '_, '_> {
     pub fn is_set_as_row(&self) -> bool {
         let (entry, value) = (self.entry, &self.reading.value);
         let is_sentence = !self.is_ranged() && (entry.name.ends_with('.') || lexicon::words(&entry.name).count() > 10);
         let next = entry.own.iter().find(|next| next.start > value.start);
-        let ends_cell = next.is_none_or(|next| next.opens || !(next.is_word() || is_period(entry, value)));
+        let ends_cell = next.is_none_or(|next| next.starts_cell || !(next.is_word() || is_period(entry, value)));
         let is_letterhead = self.is_in_letterhead() && value.is_number();
         let stands_apart = ends_cell || is_spaced(entry, value);
         !is_sentence && !is_letterhead && !self.is_cut_from_line() && stands_apart && self.has_result_shape()
     }
 
-    /// It was taken for a second table's row. With no titles, the line may not be two tables at all.
+    /// Whether it was split off as a side-by-side table's row without good evidence that the line has two tables.
     fn is_cut_from_line(&self) -> bool {
         let start = &self.entry.own[0];
         let is_unit = |cell: &str| cell.contains('/') && cell.contains(char::is_alphabetic);
-        let follows_row = self.is_ranged() && start.strip.text[..start.start].split('\t').any(is_unit);
-        let is_untitled = self.reading.column.is_none() && self.entry.tie != Tie::Card;
+        let follows_row = self.is_ranged() && start.flat.text[..start.start].split('\t').any(is_unit);
+        let is_untitled = self.reading.column.is_none() && self.entry.pairing != Pairing::Card;
         start.follows_gap() && start.start > 0 && is_untitled && !follows_row
     }
 
-    /// Bounds and words are also what bands are made of, so they must stand beside their name as a row's value does.
+    /// Whether the value has a result's form. Bands are also made of bounds and words, so those must be beside their
+    /// name.
     fn has_result_shape(&self) -> bool {
         let (entry, reading, value) = (self.entry, self.reading, &self.reading.value);
-        let is_wrapped = entry.tie == Tie::Beside && entry.top != entry.line;
-        let is_beside = entry.tie != Tie::Under && (!is_wrapped || self.has_unit());
+        let is_wrapped = entry.pairing == Pairing::Beside && entry.top != entry.line;
+        let is_beside = entry.pairing != Pairing::Under && (!is_wrapped || self.has_unit());
         let is_span = |word: &Token<'_>| {
             !word.bracketed && (word.is_bound() || word.is_range() || (word.is_number() && !self.is_ranged()))
         };
@@ -48,7 +49,8 @@ impl Case<'_, '_, '_> {
 
                 is_beside && self.has_unit() && !is_labelled && !self.is_set_off() && is_spaced(entry, value)
             }
-            // `-35` is also an upper limit, and a round figure a score, where nothing else shows a laboratory's table.
+            // `-35` can be an upper limit and a round number a score, unless something else shows that this is a
+            // laboratory table.
             Kind::Number(None, numeral) => {
                 let is_concentration = reading.unit.is_some_and(|unit| unit.text().contains('/'));
                 let is_laboratory = self.grid.has_tests() || !value.is_round() || is_concentration;
@@ -56,16 +58,17 @@ impl Case<'_, '_, '_> {
             }
             _ => {
                 let is_in_line = !self.is_set_off() || self.grid.has_name_in_line(entry);
-                is_beside && (entry.tie == Tie::Labelled || is_in_line || !entry.fields.range.is_empty())
+                is_beside && (entry.pairing == Pairing::Labelled || is_in_line || !entry.fields.range.is_empty())
             }
         }
     }
 
-    /// With no range, a result is a concentration that is not a grade, a goal or a threshold of the row above.
+    /// Whether a value with no range is a measurement, and not a grade, a goal, a dose or a threshold for the row
+    /// above.
     pub fn is_measurement(&self) -> bool {
         let (entry, value) = (self.entry, &self.reading.value);
         let unit = self.reading.unit.map(|unit| unit.text()).or(split_unit(&entry.name).map(|(_, unit)| unit));
-        // Laboratories measure concentrations, and patients take amounts.
+        // A whole number of `mg` is more likely a dose: laboratories measure concentrations.
         let is_amount = |unit: &str| {
             !unit.contains(['/', '%']) && Unit::parse(unit).is_some_and(|unit| unit.dimension().0 == Base::Mass)
         };

@@ -1,19 +1,19 @@
-//! Subject and time: each heading over a row is understood, or is evidently harmless.
+//! Subject and time: each heading above a row is understood, or is evidently harmless.
 //!
-//! A heading is harmless when it has no date, person or sentence, its tests are not given elsewhere in the report,
-//! and their printed ranges are the usual ones. `outline` finds the headings, and `headings` what each one says.
+//! A heading is harmless when it has no date, person or sentence, its tests do not appear elsewhere in the report, and
+//! their printed ranges are the usual ones. `outline` finds the headings, and `headings` classifies each one.
 
 mod headings;
 mod outline;
 pub mod remarks;
-mod setting;
 mod timing;
+mod typography;
 
 use chartgate_terms::fold;
 use foldhash::HashMap;
 
 use self::headings::Remark;
-pub(super) use self::headings::{Heading, Says, Text, is_personal};
+pub(super) use self::headings::{Heading, HeadingKind, OtherLine, is_personal};
 pub(super) use self::outline::Outline;
 use crate::Row;
 use crate::dates::find_dates;
@@ -22,7 +22,7 @@ use crate::rows::Draft;
 
 /// Why a row is not proved to be this patient's result.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Doubt {
+pub(super) enum SubjectDoubt {
     /// The index of a heading that is neither understood nor harmless.
     Heading(usize),
     /// A comment quotes the figure, or sets it as a goal.
@@ -36,20 +36,21 @@ pub(super) enum Doubt {
 /// With this many usual ranges in its block, an unusual one casts doubt only on its own test.
 const USUAL_ROWS_MIN: usize = 4;
 
-/// For each row, the outermost heading that it is not proved under. `usual` says which rows have their usual range.
+/// For each row, the doubt from the outermost heading that raises one. `usual` says which rows print their test's usual
+/// range.
 pub(super) fn doubts(
     headings: &[Heading<'_>],
     drafts: &[Draft<'_>],
     rows: &mut [Row],
     usual: &[Option<bool>],
     replied: &[bool],
-) -> Vec<Option<Doubt>> {
+) -> Vec<Option<SubjectDoubt>> {
     let mut blocks = vec![Vec::new(); headings.len()];
     for (at, draft) in drafts.iter().enumerate() {
         draft.headings.iter().for_each(|heading| blocks[*heading].push(at));
     }
-    // Under a heading that is not understood, a range that urine has is as usual as one that blood has.
-    let in_urine = |at: usize| usual[at] != Some(true) && super::test::is_usual_in_urine(&rows[at], &drafts[at]);
+    // Under an unknown heading, a usual range for urine counts as much as one for blood.
+    let in_urine = |at: usize| usual[at] != Some(true) && super::specimen::is_usual_in_urine(&rows[at], &drafts[at]);
     let anywhere = |at: usize| match usual[at] {
         _ if in_urine(at) => Some(true),
         // Any other range is another specimen's or method's, and its row is recorded as printed.
@@ -57,9 +58,9 @@ pub(super) fn doubts(
         own => own,
     };
     let anywhere: Vec<Option<bool>> = (0..rows.len()).map(anywhere).collect();
-    let in_blood = |at: &usize| usual[*at] == Some(true) && super::test::is_in_blood(&rows[*at], &drafts[*at]);
+    let in_blood = |at: &usize| usual[*at] == Some(true) && super::specimen::is_in_blood(&rows[*at], &drafts[*at]);
     let usual = &anywhere[..];
-    let report = Report::of(headings, drafts, rows, usual);
+    let report = AllRows::of(headings, drafts, rows, usual);
     let mut doubts = vec![None; rows.len()];
     let mut uncoded = Vec::new();
     for (heading, block) in blocks.iter().enumerate().filter(|(_, block)| !block.is_empty()) {
@@ -71,64 +72,67 @@ pub(super) fn doubts(
         for &at in block {
             let has_usual_range = usual[at] != Some(false) || usual_rows >= USUAL_ROWS_MIN;
             let doubt = match says {
-                Says::Topic(_) | Says::Specimen => None,
-                Says::Remark(remark) => report.under_remark(at, heading, remark, is_harmless),
+                HeadingKind::Topic(_) | HeadingKind::Specimen => None,
+                HeadingKind::Remark(remark) => report.under_remark(at, heading, remark, is_harmless),
                 // Other titles have come between the row and the date over its column.
-                Says::Title { .. } if drafts[at].reading.column_date().is_some() => Some(Doubt::Heading(heading)),
-                Says::Other if dates_row(&headings[heading], &rows[at]) => None,
+                HeadingKind::Title { .. } if drafts[at].reading.column_date().is_some() => {
+                    Some(SubjectDoubt::Heading(heading))
+                }
+                HeadingKind::Other if dates_row(&headings[heading], &rows[at]) => None,
                 _ if is_harmless && has_usual_range && !report.is_given_elsewhere(at, heading) => None,
-                _ => Some(Doubt::Heading(heading)),
+                _ => Some(SubjectDoubt::Heading(heading)),
             };
             doubts[at] = doubts[at].or(match doubt {
-                Some(Doubt::Heading(_)) if !is_worth_asking => Some(unasked(&drafts[at])),
+                Some(SubjectDoubt::Heading(_)) if !is_worth_asking => Some(doubt_without_question(&drafts[at])),
                 _ => doubt,
             });
             // Nothing shows the specimen of these rows, or that the report's own is theirs.
             let is_in_name = rows[at].analyte.starts_with(headings[heading].words);
-            if says == Says::Unknown && !shows_blood && !is_in_name && !replied[at] {
+            if says == HeadingKind::Unknown && !shows_blood && !is_in_name && !replied[at] {
                 uncoded.push(at);
             }
         }
     }
     for (at, doubt) in doubts.iter_mut().enumerate() {
-        *doubt = doubt.or_else(|| report.may_be_goal(at).then_some(Doubt::Repeated));
+        *doubt = doubt.or_else(|| report.may_be_goal(at).then_some(SubjectDoubt::Repeated));
     }
     for at in uncoded {
-        super::test::leave_uncoded(&mut rows[at], &drafts[at]);
+        super::specimen::demote_blood_test(&mut rows[at], &drafts[at]);
     }
     doubts
 }
 
-/// A control's range lies close around its target.
+/// Whether the range is as narrow as a quality control sample's.
 fn may_be_control(row: &Row) -> bool {
     let size = |limit: &Option<String>| limit.as_deref()?.parse::<f64>().ok();
     size(&row.ref_low).zip(size(&row.ref_high)).is_some_and(|(low, high)| high < 2.0 * low)
 }
 
-/// A line that is not proved to be a row is listed as unread only if it names a test.
-fn unasked(draft: &Draft<'_>) -> Doubt {
-    if draft.naming.parsed.is_known() { Doubt::Unread } else { Doubt::Quoted }
+/// The doubt for a row that is not worth a question. It is listed as unread if it names a test, and dropped otherwise.
+fn doubt_without_question(draft: &Draft<'_>) -> SubjectDoubt {
+    if draft.naming.parsed.is_known() { SubjectDoubt::Unread } else { SubjectDoubt::Quoted }
 }
 
-/// The heading's only objection is a date, and the row was given that date.
+/// Whether the heading is doubtful only for its date, and the row already has that date.
 fn dates_row(heading: &Heading<'_>, row: &Row) -> bool {
     let mut days = find_dates(heading.words).into_iter().flat_map(|(_, date)| date.readings(None));
     days.any(|day| row.collected == Some(day)) && mentioned(heading.words, &[Sense::OtherSubject]).is_none()
 }
 
-struct Report<'r, 'a> {
+struct AllRows<'r, 'a> {
     drafts: &'r [Draft<'a>],
     rows: &'r [Row],
     usual: &'r [Option<bool>],
-    /// For each row, the rows that give its test, specimen and time another value. Disowned rows are left out.
+    /// For each row, the rows with the same test, specimen and time but another value. Rows about another subject are
+    /// left out.
     rivals: Vec<Vec<usize>>,
     has_ranges: bool,
 }
 
-/// A test that is given more often than this is a series, and the first few show as much.
+/// Bounds the comparisons for a test that appears many times. The first few are enough to raise the doubt.
 const RIVALS_MAX: usize = 8;
 
-impl<'r, 'a> Report<'r, 'a> {
+impl<'r, 'a> AllRows<'r, 'a> {
     fn of(headings: &[Heading<'_>], drafts: &'r [Draft<'a>], rows: &'r [Row], usual: &'r [Option<bool>]) -> Self {
         let key = |at: usize| {
             let (row, draft) = (&rows[at], &drafts[at]);
@@ -143,17 +147,19 @@ impl<'r, 'a> Report<'r, 'a> {
                 row.possible_dates.clone(),
             )
         };
-        let is_disowned = |heading: &usize| matches!(headings[*heading].says, Says::Other | Says::Sentence);
+        let is_other_subject =
+            |heading: &usize| matches!(headings[*heading].says, HeadingKind::Other | HeadingKind::Sentence);
         let keys: Vec<_> = (0..rows.len()).map(key).collect();
         let mut given: HashMap<_, Vec<usize>> = HashMap::default();
         for at in (0..rows.len())
-            .filter(|at| rows[*at].unconfirmed.is_empty() && !drafts[*at].headings.iter().any(is_disowned))
+            .filter(|at| rows[*at].unconfirmed.is_empty() && !drafts[*at].headings.iter().any(is_other_subject))
         {
             let same = given.entry(&keys[at]).or_default();
             same.extend((same.len() < RIVALS_MAX).then_some(at));
         }
         // A name that is not known may mean something else under each heading, as it does for each isolate.
-        let is_unknown = |at: usize| drafts[at].headings.iter().any(|heading| headings[*heading].says == Says::Unknown);
+        let is_unknown =
+            |at: usize| drafts[at].headings.iter().any(|heading| headings[*heading].says == HeadingKind::Unknown);
         let differs = |a: usize, b: usize| {
             let is_local = !drafts[a].reading.value.is_number() || (is_unknown(a) && is_unknown(b));
             (&rows[a].value, rows[a].comparator) != (&rows[b].value, rows[b].comparator)
@@ -166,50 +172,53 @@ impl<'r, 'a> Report<'r, 'a> {
         Self { drafts, rows, usual, rivals: (0..rows.len()).map(rivals).collect(), has_ranges }
     }
 
-    /// Whether the rows of a heading's `block` show that it does not change whose they are, or when.
-    fn is_harmless(&self, block: &[usize], heading: usize, says: Says) -> bool {
+    /// Whether the rows in `block` show that their heading does not change whose results they are, or their date.
+    fn is_harmless(&self, block: &[usize], heading: usize, says: HeadingKind) -> bool {
         let count = |is: &dyn Fn(usize) -> bool| block.iter().filter(|at| is(**at)).count();
         let (usual, unusual) = (count(&|at| self.usual[at] == Some(true)), count(&|at| self.usual[at] == Some(false)));
         let is_new = count(&|at| self.is_given_elsewhere(at, heading)) * 4 <= block.len() && unusual * 2 <= usual;
         let described = count(&|at| self.is_described(at));
         match says {
-            // Goals and doses are round figures, and are set for common tests.
-            Says::Unknown => {
+            // Goals and doses are round numbers for common tests, so look for rows that are not.
+            HeadingKind::Unknown => {
                 let rare = count(&|at| self.is_rare(at));
                 let rare_or_held = count(&|at| self.is_rare(at) || !self.rows[at].unconfirmed.is_empty());
                 is_new && (described + count(&|at| self.is_exact(at)) > 0 || (rare > 0 && rare_or_held == block.len()))
             }
-            Says::Title { among_known: false } => is_new && (usual >= block.len().min(2) || described == block.len()),
-            Says::Remark(_) => described > 0 || !self.has_ranges,
+            HeadingKind::Title { among_known: false } => {
+                is_new && (usual >= block.len().min(2) || described == block.len())
+            }
+            HeadingKind::Remark(_) => described > 0 || !self.has_ranges,
             _ => false,
         }
     }
 
-    /// After a comment, the table goes on with rows that only results could be.
-    fn under_remark(&self, at: usize, heading: usize, remark: Remark, resumes: bool) -> Option<Doubt> {
+    /// The doubt for a row that follows a comment. The row passes if it could only be a result, and not a figure quoted
+    /// in the comment.
+    fn under_remark(&self, at: usize, heading: usize, remark: Remark, resumes: bool) -> Option<SubjectDoubt> {
         let (draft, described) = (&self.drafts[at], self.is_described(at));
         let quoted = self.rivals[at].iter().any(|other| *other < at);
         let is_proved = self.rows[at].unconfirmed.is_empty();
-        let is_placed = draft.is_in_table && (resumes || remark.leans_up || !remark.goals);
+        let is_placed = draft.is_in_table && (resumes || remark.belongs_above || !remark.goals);
         if remark.notes && !described && (quoted || !(is_proved || is_placed)) {
-            return Some(if quoted || remark.goals { Doubt::Quoted } else { unasked(draft) });
+            return Some(if quoted || remark.goals { SubjectDoubt::Quoted } else { doubt_without_question(draft) });
         }
-        if quoted && !(remark.leans_up && described) {
-            return Some(Doubt::Heading(heading));
+        if quoted && !(remark.belongs_above && described) {
+            return Some(SubjectDoubt::Heading(heading));
         }
-        if described || self.is_exact(at) || remark.leans_up {
+        if described || self.is_exact(at) || remark.belongs_above {
             return None;
         }
         // What is left is a round figure with no range, which the remark may have introduced.
         match remark {
-            Remark { goals: true, .. } if !(resumes && self.has_ranges) => Some(Doubt::Quoted),
+            Remark { goals: true, .. } if !(resumes && self.has_ranges) => Some(SubjectDoubt::Quoted),
             _ if resumes => None,
-            Remark { notes: true, .. } => is_proved.then_some(Doubt::Unread),
-            _ => Some(Doubt::Heading(heading)),
+            Remark { notes: true, .. } => is_proved.then_some(SubjectDoubt::Unread),
+            _ => Some(SubjectDoubt::Heading(heading)),
         }
     }
 
-    /// It is proved to stand as a result does, or is a number with a range or a flag.
+    /// Whether its role is proved, or it is a number with a range or a flag.
     fn looks_like_result(&self, at: usize) -> bool {
         self.drafts[at].unconfirmed.is_empty() || (self.is_described(at) && self.drafts[at].reading.value.is_number())
     }
@@ -243,7 +252,7 @@ impl<'r, 'a> Report<'r, 'a> {
         self.rivals[at].iter().any(|other| !self.drafts[*other].headings.contains(&heading))
     }
 
-    /// A test that the report has given with a range, again without one and with another value.
+    /// Whether it may be a goal: the same test appears above with a range, and this row has another value and no range.
     fn may_be_goal(&self, at: usize) -> bool {
         let is_first = |other: &usize| {
             *other < at && self.is_described(*other) && self.rows[*other].analyte == self.rows[at].analyte

@@ -1,4 +1,4 @@
-//! A heading that says when a sample was taken, and the rows that it qualifies.
+//! Applies a heading that says when a sample was taken, such as `120 min`, to the rows below it.
 
 use chartgate_terms::{Name, is_test_name};
 
@@ -20,7 +20,7 @@ impl<'a> Timings<'a> {
         Timing::of(line, false).map(|timing| self.0 = Some(timing)).is_some()
     }
 
-    /// Another heading ends it or, before its first row, may be a part of it.
+    /// Another heading ends the timing. If it has had no row yet, the two may be one heading, so it becomes unclear.
     pub fn pass_heading(&mut self) {
         let fresh = self.0.take().filter(|timing| timing.pitch.is_none() && !timing.unclear);
         self.0 = fresh.map(|timing| Timing { unclear: true, ..timing });
@@ -32,7 +32,7 @@ impl<'a> Timings<'a> {
         let gap = block.lines[..entry.top].last().map_or(f32::MAX, |above| top - above[0].baseline());
         let (first, last) =
             if let [first, .., last] = entry.name_lines[..] { (first, last) } else { (&[][..], &[][..]) };
-        self.0 = Timing::of(first, true).filter(|_| !first[0].is_beside(&entry.own[0])).or(self.0.take());
+        self.0 = Timing::of(first, true).filter(|_| !first[0].is_on_line_of(&entry.own[0])).or(self.0.take());
         self.0.take_if(|timing| !timing.qualify(drafts, gap));
         self.0 = Timing::of(last, true).filter(|_| entry.name_unclear).or(self.0.take());
     }

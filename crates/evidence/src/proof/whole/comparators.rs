@@ -4,7 +4,8 @@ use crate::layout::codes::VALUE_AMBIGUOUS;
 use crate::rows::Draft;
 use crate::{Comparator, Row};
 
-/// They are flags if each is on a value that is out of its range on that side, and several are no limit of detection.
+/// Treats detached signs as flags if every one is on a value that is out of range on that side, and several of those
+/// values are too exact to be detection limits.
 pub fn check(rows: &mut [Row], drafts: &[Draft<'_>]) {
     let stands_apart = |draft: &Draft<'_>| draft.reading.value.is_bound() && draft.reading.value.text().contains('\t');
     let mut apart: Vec<&mut Row> =
@@ -32,7 +33,7 @@ fn excess(row: &Row) -> Option<f64> {
     (times > 1.0).then_some(times)
 }
 
-/// It has one significant digit, or a last one of five, as a limit of detection does.
+/// Whether it looks like a detection limit: one significant digit, or two that end in 5.
 fn is_round(value: &str) -> bool {
     let digits = value.trim_matches(['0', '.']).replace('.', "");
     digits.len() < 2 || (digits.len() == 2 && digits.ends_with('5'))

@@ -1,4 +1,4 @@
-//! Whole: every mark in and beside the value and its range is explained.
+//! Whole: every mark in and beside the value and its range is explained, so that `<5` is never read as `5`.
 
 pub mod comparators;
 pub mod range;
@@ -10,20 +10,20 @@ use super::role::Kept;
 use crate::geometry::overlap;
 use crate::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_AMBIGUOUS};
 use crate::layout::{Block, Entry};
-use crate::lexicon::{Meaning, Sense};
+use crate::lexicon::{Sense, Senses};
 use crate::rows::Draft;
 use crate::tokens::numerals::Numeral;
 use crate::tokens::{Token, bounds_of, cells, wide_cells};
 use crate::{Finding, Row};
 
 /// What a page shows that is not text: small drawings, and glyphs with no meaning.
-pub(super) struct Signs(Vec<Rect>);
+pub(super) struct UnreadMarks(Vec<Rect>);
 
 /// More than this around one value are the pieces of a watermark or a chart.
 const SIGNS_MAX: usize = 3;
 
-impl Signs {
-    /// Nothing where most of a block's values have one, since it is then a bullet or a gauge.
+impl UnreadMarks {
+    /// Collects a page's unreadable marks. If most values have one they are bullets or gauges, and are ignored.
     pub fn of(page: &Page, kept: &Kept<'_, '_, '_>) -> Self {
         let is_private = |c| matches!(c, '\u{e000}'..='\u{f8ff}');
         let glyphs = page.words.iter().filter(|word| word.text.starts_with(is_private));
@@ -36,7 +36,7 @@ impl Signs {
         if marked >= 3 && marked * 2 > kept.len() { Self(Vec::new()) } else { signs }
     }
 
-    /// One stands where a minus sign or a comparator would, up to `reach` font sizes away.
+    /// Whether a mark stands where a minus sign or comparator would, at most `reach` ems before the value.
     fn precede(&self, value: &Token<'_>, reach: f32) -> bool {
         let (own, em) = (value.bounds, value.em());
         let from = self.0.partition_point(|sign| sign.top < own.top - em);
@@ -51,7 +51,7 @@ impl Signs {
         near.len() <= SIGNS_MAX && near.iter().any(is_before)
     }
 
-    /// Why the value may be only a part of what the page says.
+    /// A finding if the value may be only part of what the page says.
     pub fn unexplained(&self, draft: &Draft<'_>, entry: &Entry<'_, '_>, block: &Block<'_, '_>) -> Option<Finding> {
         let (reading, value) = (&draft.reading, &draft.reading.value);
         let text = value.text();
@@ -91,17 +91,15 @@ fn sign_before<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>, is_signed: bool) ->
 /// The `log` of `6.4 log`, before a unit in another cell, or the second half of `Non  Reactive`.
 fn words_after<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a>> {
     let (reading, value) = (&draft.reading, &draft.reading.value);
-    let next = entry.own.iter().find(|next| next.is_beside(value) && next.start >= value.end)?;
-    let meaning = Meaning::of(next.text());
-    let scales = value.is_number()
-        && value.touches(next)
-        && !next.opens
-        && entry.fields.strays.is_empty()
-        && next.text().len() > 2
-        && next.text().chars().all(char::is_lowercase)
-        && (next.is_word() || next.is_unit())
-        && (!meaning.is_known() || meaning.is(Sense::Generic))
-        && reading.unit.is_some_and(|unit| unit.follows_gap() && unit.start > next.start);
+    let next = entry.own.iter().find(|next| next.is_on_line_of(value) && next.start >= value.end)?;
+    let meaning = Senses::of(next.text());
+    let follows_number =
+        value.is_number() && value.touches(next) && !next.starts_cell && entry.fields.strays.is_empty();
+    let is_lowercase_word =
+        next.text().len() > 2 && next.text().chars().all(char::is_lowercase) && (next.is_word() || next.is_unit());
+    let is_unexplained = !meaning.is_known() || meaning.is(Sense::Generic);
+    let unit_is_later = reading.unit.is_some_and(|unit| unit.follows_gap() && unit.start > next.start);
+    let scales = follows_number && is_lowercase_word && is_unexplained && unit_is_later;
     let is_half = value.is_word() && next.is_word_result() && next.bounds.left - value.bounds.right < 1.5 * value.em();
     (scales || is_half).then_some(*next)
 }
@@ -129,7 +127,7 @@ pub(super) fn move_power(row: &mut Row) -> Option<()> {
         .map(|moved| (row.value, row.unit) = moved)
 }
 
-/// Its unit counts things in a volume, so a power of ten is an ordinary size for it.
+/// Whether the test has values large enough for `10⁵` to be a power of ten, and not 10 with a footnote mark.
 fn is_large(draft: &Draft<'_>) -> bool {
     !draft
         .naming
@@ -145,28 +143,28 @@ fn words_beside<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>) -> Option<Token<'a
     let (reading, value) = (&draft.reading, &draft.reading.value);
     let cell = wide_cells(entry.own).find(|cell| cell.iter().any(|token| token.is(value)))?;
     let at = cell.iter().position(|token| token.is(value))?;
-    let is_within = |token: &Token<'_>, part: &Token<'_>| token.is_beside(part) && part.at().contains(&token.start);
+    let is_within = |token: &Token<'_>, part: &Token<'_>| token.is_on_line_of(part) && part.at().contains(&token.start);
     let parts = draft.naming.lines.iter().chain([value]).chain(&reading.flag).chain(&reading.unit).chain(&draft.range);
     let is_spare = |token: &&Token<'a>| token.is_word() && !parts.clone().any(|part| is_within(token, part));
-    let before = cell[..at].last().filter(|_| !value.opens && reading.column.is_some());
+    let before = cell[..at].last().filter(|_| !value.starts_cell && reading.column.is_some());
     // `32.5 bis 37.4`, and `log` before a unit.
     let links = cell.get(at + 2).is_some_and(Token::is_plain_number) && reading.unit.is_none();
     let after = cell.get(at + 1).filter(|_| !value.is_number() || links);
-    // `Borderline high: 200-239` is a band, though only its first word is known.
+    // A result word followed by an unknown word may be a band's label: `Borderline high: 200-239`.
     let starts_band = |next: &&Token<'a>| {
         !value.is_number()
             && !reading.bands.is_empty()
             && next.is_word()
-            && !next.opens
-            && !Meaning::of(next.text()).is_known()
+            && !next.starts_cell
+            && !Senses::of(next.text()).is_known()
     };
     let scales = |word: &&Token<'a>| {
         reading.unit.is_some_and(|unit| {
             word.start > value.start
                 && word.touches(&unit)
-                && !unit.opens
+                && !unit.starts_cell
                 && word.text().starts_with(char::is_lowercase)
-                && word.opens
+                && word.starts_cell
         })
     };
     before
@@ -184,9 +182,9 @@ fn words_around<'a>(draft: &Draft<'a>, entry: &Entry<'_, 'a>, block: &Block<'_, 
     let is_half = |at: usize| {
         let line = *block.lines.get(at)?;
         let cell = wide_cells(line).find(|cell| overlap(&cell[0].bounds, &value.bounds) > 0.0)?;
-        let is_close = (value.baseline() - cell[0].baseline()).abs() < 1.4 * value.em() && cell[0].looks_like(value);
+        let is_close = (value.baseline() - cell[0].baseline()).abs() < 1.4 * value.em() && cell[0].has_font_of(value);
         let lower = if at < entry.line { value } else { &cell[0] };
-        let is_one_row = line.len() == cell.len() || draft.naming.lines.iter().any(|name| name.is_beside(&cell[0]));
+        let is_one_row = line.len() == cell.len() || draft.naming.lines.iter().any(|name| name.is_on_line_of(&cell[0]));
         let runs_on = lower.text().starts_with(char::is_lowercase) || (at < entry.line && cell[0].is_word());
         let is_name = draft.naming.lines.iter().any(|name| overlap(&name.bounds, &bounds_of(cell)) > 0.0);
         let is_worded = cell.len() <= 2 && cell.iter().all(|token| token.is_word() || token.is_word_result());
@@ -202,12 +200,12 @@ fn doubtful_text(draft: &Draft<'_>) -> Option<Finding> {
     let own = [Some(reading.value), reading.half, reading.unit, reading.flag];
     let range = draft.own_range();
     draft.naming.lines.iter().chain(own.iter().flatten()).chain(&range).find_map(|token| {
-        let (word, doubt) = token.strip.doubt(&token.at())?;
+        let (word, doubt) = token.flat.doubt(&token.at())?;
         Some(TEXT_DOUBTFUL.says(format!("the row has \"{word}\", but {doubt}")))
     })
 }
 
-/// A number with no unit, beside something that looks like one, waits for a claim to say whether it is.
+/// Flags doubtful units, such as a word that looks like a unit beside a value that was given none.
 pub(super) fn check_unit(row: &mut Row, draft: &Draft<'_>) {
     // `Platelets (x10^3)` over a unit of `/uL`.
     let has_power = |text: &str| ["10^", "10³", "10⁶", "10⁹", "10*", "10E"].iter().any(|power| text.contains(power));

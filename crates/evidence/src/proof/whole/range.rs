@@ -1,9 +1,9 @@
-//! A range whose limits are in doubt is left out, and its row is kept.
+//! Drops a range whose limits are in doubt, and keeps its row.
 
 use chartgate_terms::Unit;
 
 use crate::Row;
-use crate::lexicon::{self, Meaning, Sense};
+use crate::lexicon::{self, Sense, Senses};
 use crate::rows::Draft;
 use crate::tokens::Token;
 use crate::tokens::numerals::Numeral;
@@ -26,11 +26,11 @@ pub fn check(row: &mut Row, draft: &Draft<'_>) {
     }
 }
 
-/// A figure that is no limit stands against one, as in `6 .0 - 8.0`, or stands where the range should.
+/// Whether an unexplained number touches a limit, as in `6 .0 - 8.0`, or stands in place of the range.
 fn has_stray_figure(draft: &Draft<'_>) -> bool {
     let bands = [ranges::bands(&draft.range), draft.reading.bands.clone()].concat();
     let is_slip = |from: &Token<'_>, to: &Token<'_>| {
-        let between = from.strip.text.get(from.end..to.start).filter(|_| from.is_beside(to));
+        let between = from.flat.text.get(from.end..to.start).filter(|_| from.is_on_line_of(to));
         between.is_some_and(|between| between.len() <= 3 && between.chars().all(|c| matches!(c, ' ' | '.' | ',' | '-')))
     };
     draft.range.iter().any(|token| {
@@ -48,7 +48,7 @@ fn is_figure_part(c: char) -> bool {
 /// Two numbers with a third between them are the limits of no range.
 fn has_figure_inside(band: &Band<'_>) -> bool {
     let between =
-        band.first.strip.text.get(band.first.end..band.last.start).filter(|_| band.first.is_beside(&band.last));
+        band.first.flat.text.get(band.first.end..band.last.start).filter(|_| band.first.is_on_line_of(&band.last));
     between.is_some_and(|text| {
         text.split_whitespace().any(|word| {
             word.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | ',')) && word.contains(char::is_numeric)
@@ -56,30 +56,32 @@ fn has_figure_inside(band: &Band<'_>) -> bool {
     })
 }
 
-/// In results that run on from line to line, a semicolon ends each one.
+/// Whether the range belongs to another result in running text, because a semicolon comes before it.
 fn is_in_other_item(band: &Band<'_>, draft: &Draft<'_>) -> bool {
-    !band.first.is_beside(&draft.reading.value) && band.first.strip.text[..band.first.start].contains(';')
+    !band.first.is_on_line_of(&draft.reading.value) && band.first.flat.text[..band.first.start].contains(';')
 }
 
 /// An unknown word before a range may say that it is for other patients, or make it part of a sentence.
 fn is_qualified(band: &Band<'_>, draft: &Draft<'_>) -> bool {
-    let before = band.first.strip.text[..band.first.start].trim_end_matches([':', ' ']);
+    let before = band.first.flat.text[..band.first.start].trim_end_matches([':', ' ']);
     let label = before.rsplit(|c: char| c == '\t' || c.is_ascii_digit()).next().unwrap_or_default();
     let is_own_cell = before.len() == label.len() || before[..before.len() - label.len()].ends_with('\t');
-    let is_known = |word: &str| word.chars().count() < 3 || Meaning::of(word).is_known() || Unit::parse(word).is_some();
-    let is_label = Meaning::of(label).is_known() || Unit::parse(label).is_some();
+    let is_known = |word: &str| word.chars().count() < 3 || Senses::of(word).is_known() || Unit::parse(word).is_some();
+    let is_label = Senses::of(label).is_known() || Unit::parse(label).is_some();
     // On a line of its own, a labelled range may be the first of several.
     let is_listed = band.label == Label::Other
-        && !band.first.is_beside(&draft.reading.value)
+        && !band.first.is_on_line_of(&draft.reading.value)
         && draft.range.iter().any(|token| token.text() == ":");
     is_listed || (is_own_cell && !is_label && !lexicon::words(label).all(is_known))
 }
 
-/// `Toxic: >6.5` is no reference range. `Adults: <5` is, and the test's usual range or the label shows it.
+/// Whether the range is a grade such as `Toxic: >6.5`. `Adults: <5` is a true range, as its label or its usual limits
+/// show.
 fn is_grade(band: &Band<'_>, row: &Row, draft: &Draft<'_>) -> bool {
-    let mut label = draft.range.iter().filter(|token| token.is_beside(&band.first) && token.start < band.first.start);
+    let mut label =
+        draft.range.iter().filter(|token| token.is_on_line_of(&band.first) && token.start < band.first.start);
     let grades = |word: &Token<'_>| {
-        let meaning = Meaning::of(word.text());
+        let meaning = Senses::of(word.text());
         meaning.is_any(&[Sense::Band, Sense::Flag])
             && !meaning.is_any(&[Sense::NormalBand, Sense::RangeColumn, Sense::Female, Sense::Male])
     };
@@ -91,7 +93,7 @@ fn usual(row: &Row, draft: &Draft<'_>) -> Option<bool> {
     draft.test(row)?.range_is_usual(size(&row.ref_low), size(&row.ref_high), row.unit.as_deref())
 }
 
-/// What a range with one slip of the keyboard was meant to be. It can bear out a claim, and is never recorded.
+/// Repairs a range with one typing slip. The result can confirm a claim, but is never recorded.
 fn mended(printed: &str) -> Option<(Option<String>, Option<String>)> {
     let tight: String = printed.chars().filter(|c| is_figure_part(*c)).collect();
     let limit = |text: &str| {

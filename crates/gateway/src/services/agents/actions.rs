@@ -1,6 +1,6 @@
 //! Requests for actions, and a reviewer's decision on them. Each change of state is a ledger entry.
 
-use chartgate_core::action::{ActionRequest, Premise, codes};
+use chartgate_core::action::{ActionRequest, CitedFact, codes};
 use chartgate_core::policy::ActionRule;
 use chartgate_core::{Caller, Effect, Fact, Finding, Kind, Permission, Verdict};
 use chartgate_store::{EntryId, Scope, View};
@@ -198,7 +198,7 @@ fn action_findings(
             ends = [series.first(txn.store, 1)?, series.last(txn.store, 1)?].concat();
         }
         let ends = Fact::at_each(txn.store, ends.into_iter().map(|(_, entry)| entry))?;
-        premises.push(Premise {
+        premises.push(CitedFact {
             view: view_of(&mut txn.index(scope), fact)?,
             series_ends: ends.into_iter().map(|found| found.record).collect(),
         });

@@ -243,7 +243,7 @@ pub(crate) fn file_document(
             question: row.question.and_then(|at| evidence.report().questions.get(at)).map(question_id),
         }));
     }
-    findings.extend(filing.document.obstacles());
+    findings.extend(filing.document.blocking_findings());
     let questions = Asked::all(evidence.report(), Some(&filing.document));
     findings.extend(filing.document.reading.findings);
     let report = evidence.report();

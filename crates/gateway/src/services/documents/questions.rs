@@ -1,6 +1,6 @@
 //! Replying to a document's question about a block or a column.
 
-use chartgate_core::{Asked, Caller, DocumentId, GivenReply, Permission, describe_reply, question_id};
+use chartgate_core::{Asked, Caller, DocumentId, StoredReply, Permission, describe_reply, question_id};
 use chartgate_evidence::Reply;
 use chartgate_store::Scope;
 use serde::Serialize;
@@ -29,7 +29,7 @@ pub struct QuestionReply {
 #[derive(Clone, Debug, Serialize)]
 pub struct ReplyOutcome {
     /// As it is stored. It says whether it was remembered.
-    pub answer: GivenReply,
+    pub answer: StoredReply,
     #[serde(flatten)]
     pub revisited: RecheckOutcome,
 }
@@ -80,7 +80,7 @@ fn record_reply(
         None => None,
     };
     let same = document.replies.get(id).filter(|given| given.reply == *reply && given.remembered.is_none());
-    let answer = copy.or(same.cloned()).unwrap_or_else(|| GivenReply {
+    let answer = copy.or(same.cloned()).unwrap_or_else(|| StoredReply {
         reply: reply.clone(),
         by: caller.source.clone(),
         at: txn.now,

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chartgate_core::{Caller, Document, GivenReply, Reading, codes, question_id, read_under};
+use chartgate_core::{Caller, Document, StoredReply, Reading, codes, question_id, read_under};
 use chartgate_evidence::{Answers, Replies, Report};
 use chartgate_reader::{Format, Options};
 use chartgate_store::Scope;
@@ -44,7 +44,7 @@ pub(super) fn apply_reading(
     while let Some(pages) = &parsed.pages
         && add_replies(txn, document, &report, &mut replies)?
     {
-        let (read, covered) = read_under(pages, &parsed.answers, &replies);
+        let (read, covered) = read_with_answered_rows(pages, &parsed.answers, &replies);
         (report, answered) = (Cow::Owned(read), covered);
     }
     let report = &*report;
@@ -79,7 +79,7 @@ fn update_copied_replies(txn: &mut WriteTxn<'_>, scope: Scope, document: &mut Do
         let latest = match original.and_then(|original| original.copy()) {
             Some(copy) if (&copy.reply, copy.at) != (&given.reply, given.at) => Some(copy),
             Some(_) => Some(given),
-            None => Some(GivenReply { remembered: None, ..given }).filter(|given| !given.inherited),
+            None => Some(StoredReply { remembered: None, ..given }).filter(|given| !given.inherited),
         };
         document.replies.extend(latest.map(|latest| (id, latest)));
     }

@@ -1,6 +1,6 @@
 //! Listing, changing and applying the replies that are remembered for a laboratory.
 
-use chartgate_core::{Caller, Document, DocumentId, GivenReply, Permission, describe_reply, question_id};
+use chartgate_core::{Caller, Document, DocumentId, StoredReply, Permission, describe_reply, question_id};
 use chartgate_evidence::{About, Question, Reply};
 use chartgate_store::{EntryId, Scope, View};
 use jiff::Timestamp;
@@ -122,7 +122,7 @@ pub(super) fn remember_reply(
     digest: QuestionDigest,
     (document, about): (&Document, About),
     reply: &Reply,
-) -> Result<Option<GivenReply>> {
+) -> Result<Option<StoredReply>> {
     if let Some(old) = find_remembered(txn, digest)? {
         change_remembered(txn, caller, &old, Some(reply))?;
     } else {
@@ -132,7 +132,7 @@ pub(super) fn remember_reply(
         txn.insert(Scope::SYSTEM, &event, &new, &[])?;
     }
     let copy = find_remembered(txn, digest)?.and_then(|stored| stored.copy());
-    Ok(copy.map(|copy| GivenReply { inherited: false, ..copy }))
+    Ok(copy.map(|copy| StoredReply { inherited: false, ..copy }))
 }
 
 /// So that no further report follows a recalled reviewer. The recall itself withdraws what rests on their replies.

@@ -40,7 +40,8 @@ impl Documents<'_> {
                     document.reading.unread = still_unread(view, scope, document.id, &report)?.len();
                 }
                 let is_hidden = document.recalled && caller.patient.is_some();
-                documents.extend((!is_hidden && (sees_all || document.obstacles().is_empty())).then_some(document));
+                documents
+                    .extend((!is_hidden && (sees_all || document.blocking_findings().is_empty())).then_some(document));
             }
             documents.truncate(limit);
             Ok(documents)

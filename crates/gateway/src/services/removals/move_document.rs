@@ -92,7 +92,7 @@ pub(crate) fn file_copy(
         }
     };
     let revisited = recheck_document(txn, to, document.id, caller)?;
-    Ok(MovedDocument { document: document.id, patient, findings: document.obstacles(), revisited })
+    Ok(MovedDocument { document: document.id, patient, findings: document.blocking_findings(), revisited })
 }
 
 /// A row that a reviewer withdrew, overrode or rejected on its merits stays out. What the reader would not find

@@ -136,7 +136,7 @@ fn reviewed_candidate(
         return Err(Invalid::Place.into());
     }
     if let Some(at) = evidence.as_deref().zip(place.or_else(|| earlier?.place_by_hand())) {
-        return Ok(Candidate::entered_at(write, reviewer, reason, at, context));
+        return Ok(Candidate::entered_by_hand(write, reviewer, reason, at, context));
     }
     let origin = held.map(|held| Proposal {
         sender: &held.sender,

@@ -144,7 +144,7 @@ fn bring_back(txn: &mut WriteTxn<'_>, withdrawn: &Stored<Fact>, cause: &Event) -
     let revision = revision.ok_or(Stale::SupportGone)?;
     let mut support = revision.fact().primary().clone();
     support.write.replaces = None;
-    if !matches!(evaluate(txn, scope, Candidate::carried(support))?, Outcome::Admit(trial) if trial.only_adds()) {
+    if !matches!(evaluate(txn, scope, Candidate::from_stored(support))?, Outcome::Admit(trial) if trial.only_adds()) {
         return Err(Stale::FactRecordedAgain.into());
     }
     revise(txn, scope, &Event { about: Some(fact.id()), ..cause.then(AuditAction::Reinstate) }, &revision).map(drop)
@@ -157,14 +157,14 @@ fn still_stands(txn: &mut WriteTxn<'_>, scope: Scope, support: &Support) -> Resu
     let Some(document) = support.document() else {
         return Ok(txn.profile(scope)?.record.patient.identifiers.contains(&support.write.patient));
     };
-    let Some(evidence) = txn.evidence(scope, document)?.filter(|it| it.document().obstacles().is_empty()) else {
+    let Some(evidence) = txn.evidence(scope, document)?.filter(|it| it.document().blocking_findings().is_empty()) else {
         return Ok(false);
     };
     // An answer about the document may have changed how its row reads.
     let context = txn.settings.context(txn.now);
     let row = support.row().and_then(|cited| evidence.find_cited(cited));
     let again = row.and_then(|row| match support.basis {
-        Basis::Review => Candidate::reviewed_again(support, &evidence, row, context),
+        Basis::Review => Candidate::reviewed_and_reread(support, &evidence, row, context),
         _ => Candidate::reread(support, &evidence, row, context),
     });
     Ok(again.map_or(support.basis == Basis::Review, |again| again.support().reads_as(support)))

@@ -111,7 +111,7 @@ impl RecordReader<'_> {
     pub(super) fn described_document(&mut self, filing: &Stored<Filing>, limit: usize) -> Result<Described<Document>> {
         let document = &filing.record.document;
         let is_visible = self.may_read()
-            && (self.sees_unchecked() || document.obstacles().is_empty())
+            && (self.sees_unchecked() || document.blocking_findings().is_empty())
             && !Filing::is_hidden(self.view, self.caller, Some(document.id))?;
         self.described(filing, is_visible.then(|| document.clone()), limit)
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, VARY};
 use axum::response::{IntoResponse, Response};
-use chartgate_core::{Asked, DocumentId};
+use chartgate_core::{DocumentId, QuestionView};
 use chartgate_evidence::layout::codes::PAGE_DAMAGED;
 use chartgate_gateway::{DocumentView, Entity, Error};
 use chartgate_server::Result;
@@ -33,7 +33,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
     let (glance, document) = (visit.patient_of(&view.patient)?, &view.document);
     let (number, chosen) = (visit.fields.parsed("page")?.unwrap_or(1), visit.fields.parsed::<u64>("row")?);
     let sheet = Sheet::of(document.id, &view.report, number).ok_or(Error::NotFound(Entity::Page))?;
-    let (lines, takes_results) = (lines(&view, number), document.obstacles().is_empty());
+    let (lines, takes_results) = (lines(&view, number), document.blocking_findings().is_empty());
     let drawn = missed::chosen_box(visit)?.filter(|_| takes_results);
     let unread: Vec<_> = view.report.unread.iter().filter(|line| line.page == number).collect();
     let add_at = |bounds| takes_results.then(|| missed::link(document.id, number, bounds));
@@ -68,7 +68,7 @@ pub fn show(visit: &Visit<'_>) -> Result<Response> {
         }
         (asks.open(&glance))
         (asks.answered())
-        @for asked in Asked::all(&view.report, Some(document)).iter().filter(|_| !document.recalled) {
+        @for asked in QuestionView::all(&view.report, Some(document)).iter().filter(|_| !document.recalled) {
             (replies::question(visit, &view, asked, &here("/document/reply")))
         }
         @for finding in view.report.findings.iter().filter(|finding| finding.is(&PAGE_DAMAGED)) {

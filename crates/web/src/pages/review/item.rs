@@ -1,6 +1,6 @@
 //! One item: the claim beside its source, and the keys that decide it.
 
-use chartgate_core::{Asked, Claim, Content, FactView, Finding, Kind, Write};
+use chartgate_core::{Claim, Content, FactView, Finding, Kind, QuestionView, Write};
 use chartgate_evidence::prose::Place;
 use chartgate_gateway::{DocumentView, HeldWrite, Item, ItemView, Priority, Proposer, Subject};
 use chartgate_server::Result;
@@ -31,8 +31,11 @@ pub fn show(visit: &Visit<'_>, queue: &Queue, entry: u64) -> Result<Markup> {
     let source =
         document.as_ref().and_then(|view| crop(&item, view, CONTEXT).or_else(|| passage(quoted.as_ref()?, view)));
     // What holds the whole document is explained with its question.
-    let asked =
-        document.iter().filter(|_| item.is_open()).flat_map(|view| view.document.obstacles()).collect::<Vec<_>>();
+    let asked = document
+        .iter()
+        .filter(|_| item.is_open())
+        .flat_map(|view| view.document.blocking_findings())
+        .collect::<Vec<_>>();
     let block =
         document.as_ref().filter(|_| item.is_open()).and_then(|view| Some(view).zip(open_question(&item, view)));
     let doubted = document.as_ref().filter(|view| !asked.is_empty() && !view.document.recalled);
@@ -97,9 +100,9 @@ fn letterhead(view: &DocumentView) -> Option<Markup> {
 }
 
 /// The question that holds an item's row.
-fn open_question(item: &Item, view: &DocumentView) -> Option<Asked> {
+fn open_question(item: &Item, view: &DocumentView) -> Option<QuestionView> {
     let id = item.held()?.row.as_ref()?.question.as_ref()?;
-    Asked::all(&view.report, Some(&view.document)).into_iter().find(|asked| asked.open && asked.id == *id)
+    QuestionView::all(&view.report, Some(&view.document)).into_iter().find(|asked| asked.open && asked.id == *id)
 }
 
 /// What the page says, where taking that would differ from approving.

@@ -233,7 +233,7 @@ impl Question {
         let is_readers = item.held().is_some_and(|held| held.proposer != Proposer::Sender);
         if document.recalled {
             Some(Self::Document("A recalled report"))
-        } else if !document.obstacles().is_empty() {
+        } else if !document.blocking_findings().is_empty() {
             Some(Self::Document("Whose report is it?"))
         } else if let Some(id) = item.question() {
             Some(Self::Rows(id.to_owned()))

@@ -6,7 +6,7 @@ mod results;
 use std::collections::{BTreeMap, BTreeSet};
 
 use axum::response::Response;
-use chartgate_core::reminders::Standing;
+use chartgate_core::reminders::ReminderState;
 use chartgate_core::{Caller, Kind};
 use chartgate_gateway::{ABRIDGED_RESULTS, Gateway, SUMMARY_RESULTS_MAX, Summary, SummaryQuery};
 use chartgate_server::Result;
@@ -90,7 +90,7 @@ fn sheet(
 ) -> chartgate_gateway::Result<(Markup, bool)> {
     let (glance, summary) = (gateway.patients().overview(caller, id)?, gateway.reads().summary(caller, id, query)?);
     let due = gateway.reads().reminders(caller, id, words::today(), 0)?.reminders;
-    let due = Vec::from_iter(due.iter().filter(|it| matches!(it.state, Standing::Due | Standing::NoRecord)));
+    let due = Vec::from_iter(due.iter().filter(|it| matches!(it.state, ReminderState::Due | ReminderState::NoRecord)));
     let sheet = html! {
         article.summary {
             header {

@@ -83,7 +83,7 @@ fn carry_fact(txn: &mut WriteTxn<'_>, removal: &mut Transfer<'_>, fact: &Fact) -
                 *premise = *by;
             }
         }
-        match evaluate(txn, removal.to, Candidate::carried(removal.renumbered(&support)))? {
+        match evaluate(txn, removal.to, Candidate::from_stored(removal.renumbered(&support)))? {
             Outcome::Refuse(refused) => refusals.extend(refused.findings),
             Outcome::Admit(admitted) => {
                 let event = Event { about: Some(fact.id()), ..removal.cause.then(AuditAction::Carry) };

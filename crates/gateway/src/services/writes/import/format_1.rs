@@ -2,7 +2,7 @@
 //!
 //! More of its fields are read now, so it looks new, but it must not be recorded twice.
 
-use chartgate_core::{Caller, Digested, Fact, FactId};
+use chartgate_core::{Caller, DigestedWrite, Fact, FactId};
 
 use crate::Result;
 use crate::pipeline::{first_decision, former_readings, retry_key};
@@ -19,7 +19,7 @@ pub(super) enum Format1Match {
 pub(super) fn received_in_format_1(
     txn: &mut WriteTxn<'_>,
     sender: &Caller,
-    write: &Digested,
+    write: &DigestedWrite,
 ) -> Result<Option<Format1Match>> {
     // A resource's id finds its earlier reading, and so does a write's own.
     if (write.record.is_some() && write.result_id.is_none()) || !write.is_named_by_content() {
@@ -27,7 +27,7 @@ pub(super) fn received_in_format_1(
     }
     let Some(scope) = txn.known_scope(&sender.qualify(&write.patient))? else { return Ok(None) };
     for former in former_readings(txn, scope, write)? {
-        let Some(retry) = retry_key(txn, scope, sender, &Digested::new(former).named())? else { continue };
+        let Some(retry) = retry_key(txn, scope, sender, &DigestedWrite::new(former).named())? else { continue };
         let Some((_, decision)) = first_decision(txn, retry)? else { continue };
         // A message that comes again is only a replay.
         let fact = decision.fact.filter(|_| write.result_id.is_none()).map(|id| Fact::get(txn.store, id));

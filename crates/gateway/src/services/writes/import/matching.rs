@@ -1,7 +1,7 @@
 //! Whether a shared identifier makes a described person one of the store's patients.
 
 use chartgate_core::Caller;
-use chartgate_core::identifiers::{IdentifierType, Link};
+use chartgate_core::identifiers::{IdentifierLink, IdentifierType};
 use chartgate_evidence::identity::same_name;
 use chartgate_formats::Patient;
 
@@ -24,11 +24,11 @@ pub(super) fn is_same_person(
 ) -> bool {
     let qualified = caller.qualify(identifier);
     let kinds = [described.types.get(identifier), owner.identifier_types.get(&*qualified)];
-    let link = kinds.into_iter().flatten().map(|kind| Link::of(identifier, Some(kind))).max();
-    let is_linked = match link.unwrap_or_else(|| Link::of(identifier, None)) {
-        Link::Joins => true,
-        Link::WithDetails => details_agree(owner, described),
-        Link::Never => false,
+    let link = kinds.into_iter().flatten().map(|kind| IdentifierLink::of(identifier, Some(kind))).max();
+    let is_linked = match link.unwrap_or_else(|| IdentifierLink::of(identifier, None)) {
+        IdentifierLink::Joins => true,
+        IdentifierLink::WithDetails => details_agree(owner, described),
+        IdentifierLink::Never => false,
     };
     let is_twin = other_birth_order(described, owner).is_some()
         || (!is_personal(described, identifier) && has_other_details(described, owner));
@@ -55,7 +55,10 @@ pub(super) fn is_twin(described: &Patient, owner: &chartgate_core::Patient, call
 
 /// Whether its type says that it numbers one person.
 fn is_personal(described: &Patient, identifier: &str) -> bool {
-    described.types.get(identifier).is_some_and(|kind| Link::of(identifier, Some(kind)) == Link::Joins)
+    described
+        .types
+        .get(identifier)
+        .is_some_and(|kind| IdentifierLink::of(identifier, Some(kind)) == IdentifierLink::Joins)
 }
 
 /// Another sex, or another given name beside a name that both have, such as `Baby Vale`.
@@ -86,7 +89,7 @@ fn has_other_number(
     let numbers = || described.identifiers().filter(|identifier| Some(*identifier) != common);
     let common = common.map(|common| caller.qualify(common));
     // Against a first identifier, only a number that would itself join two people counts.
-    let weakest = if common.is_some() { Link::Joins } else { Link::WithDetails };
+    let weakest = if common.is_some() { IdentifierLink::Joins } else { IdentifierLink::WithDetails };
     let authority = |identifier: &str| identifier.rsplit_once('|').map(|(authority, _)| authority.to_owned());
     let is_owners = |identifier: &str| owner.identifiers.iter().any(|known| *known == caller.qualify(identifier));
     numbers().filter(|identifier| identifier.contains('|')).any(|ours| {
@@ -97,7 +100,7 @@ fn has_other_number(
         let is_shared = |other: &str| {
             authority(other) == authority(ours) && is_alike(described.types.get(other)) && is_owners(other)
         };
-        Link::of(ours, kind) <= weakest
+        IdentifierLink::of(ours, kind) <= weakest
             && owner.identifiers.iter().filter(|theirs| Some(theirs.as_str()) != common.as_deref()).any(is_rival)
             && !numbers().any(is_shared)
     })

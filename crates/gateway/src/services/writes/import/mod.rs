@@ -9,7 +9,7 @@ mod updates;
 use std::borrow::Cow;
 
 use chartgate_core::{
-    Caller, Candidate, Chart, Content, Decision, Digested, DocumentId, Fact, Finding, Outcome, Permission, Role,
+    Caller, Candidate, Chart, Content, Decision, DigestedWrite, DocumentId, Fact, Finding, Outcome, Permission, Role,
     Status, Verdict, Write, codes, sha256_hex,
 };
 use chartgate_evidence::Answers;
@@ -231,7 +231,7 @@ fn import_item(txn: &mut WriteTxn<'_>, import: &mut Import, found: &Found) -> Re
         Item::Document(_) => return Err(Invalid::AttachmentNotRead.into()),
     };
     let patient = addressee(txn, import, &write.patient)?;
-    let write = if patient == write.patient { Digested::clone(write) } else { write.readdressed(patient) };
+    let write = if patient == write.patient { DigestedWrite::clone(write) } else { write.readdressed(patient) };
     let sender = import.sender(patient);
     let may_look = sender.has_authority() && sender.reaches(patient);
     let moved = match may_look.then(|| follow_move(txn, &import.caller, &write)).transpose()? {
@@ -250,7 +250,7 @@ fn import_item(txn: &mut WriteTxn<'_>, import: &mut Import, found: &Found) -> Re
     let write = match may_look.then(|| received_in_format_1(txn, &sender, &write)).transpose()?.flatten() {
         Some(Format1Match::Settled) => return Ok(Imported::skipped(REPEATED)),
         Some(Format1Match::Fact(id)) => {
-            Digested::new(Write { id: None, replaces: Some(id), ..Write::clone(&write) }).named()
+            DigestedWrite::new(Write { id: None, replaces: Some(id), ..Write::clone(&write) }).named()
         }
         None => write,
     };
@@ -302,7 +302,7 @@ fn has_later_version(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> 
 }
 
 /// A drug that is not taken, or not to be, as a stop of the order for it that still runs under another name.
-fn denial_as_stop(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Result<Option<Digested>> {
+fn denial_as_stop(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Result<Option<DigestedWrite>> {
     let mut stop = Write { id: None, ..write.clone() };
     let (Content::Medication(order), Status::Cancelled) = (&mut stop.content, write.status()) else {
         return Ok(None);
@@ -321,7 +321,7 @@ fn denial_as_stop(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Res
             findings.iter().any(|finding| finding.is(&codes::STOP_UNCLEAR))
         }
     };
-    Ok(is_stop.then(|| Digested::new(stop).named()))
+    Ok(is_stop.then(|| DigestedWrite::new(stop).named()))
 }
 
 pub(crate) fn has_fact_to_negate(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Result<bool> {
