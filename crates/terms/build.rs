@@ -11,7 +11,7 @@ mod forget;
 mod loinc;
 #[path = "src/phrase.rs"]
 mod phrase;
-#[allow(dead_code, reason = "only dimensions are needed here")]
+#[allow(dead_code, unused_imports, reason = "only dimensions are needed here")]
 #[path = "src/unit/mod.rs"]
 mod unit;
 #[path = "src/loinc/wording.rs"]

@@ -7,6 +7,7 @@ mod extraction;
 pub mod mcp;
 mod model;
 
+pub use chartgate_server::{Extracted, Proposal, Unfinished};
 pub use endpoint::BadUrl;
-pub use extraction::{Extracted, Extraction, Proposal, Unfinished};
+pub use extraction::Extraction;
 pub use model::{Model, ModelError, ModelOptions, Prompt};

@@ -10,7 +10,7 @@ use crate::{Content, DocumentId, Extractor, FactId, Kind, Meaning, Purpose, Stat
 /// One result, order, diagnosis, procedure or allergy in a patient's record. Only [`decide`](crate::decide) creates
 /// one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[serde(try_from = "UnvalidatedFact")]
 pub struct Fact {
     pub(crate) id: FactId,
     pub(crate) state: State,

@@ -89,6 +89,13 @@ pub(crate) fn join(first: &str, second: &str) -> String {
     format!("{first}{}{second}", if tight { "" } else { " " })
 }
 
+/// Whether `second` starts with a capital after `first` ended in lower case. One name would go on in lower case.
+pub(crate) fn starts_anew(first: &str, second: &str) -> bool {
+    first.rsplit_once(' ').is_some_and(|(_, last)| last.chars().all(char::is_lowercase))
+        && second.starts_with(char::is_uppercase)
+        && second.chars().nth(1).is_some_and(char::is_lowercase)
+}
+
 /// `Hémoglobine (g/dL)` and `Glucose, mg/dL` as a name and a unit.
 pub(crate) fn split_unit(name: &str) -> Option<(&str, &str)> {
     let (rest, unit) = match name.strip_suffix([')', ']']) {

@@ -26,8 +26,8 @@ impl Failure {
         Problem::new(status, detail).into()
     }
 
-    pub fn malformed(detail: impl Into<Cow<'static, str>>) -> Self {
-        Self::new(StatusCode::BAD_REQUEST, detail)
+    pub fn malformed(detail: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, detail.to_string())
     }
 
     /// `places` has the entry of each interaction, where they came in a bundle.

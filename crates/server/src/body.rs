@@ -7,9 +7,10 @@ use axum::extract::{FromRequest, Request};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use chartgate_core::Write;
 use futures_util::StreamExt;
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use tokio::sync::OwnedSemaphorePermit;
 
 use crate::timeouts::Stalled;
@@ -25,6 +26,9 @@ pub struct Buffered {
 
 /// A JSON body, in either direction.
 pub struct Json<T>(pub T);
+
+/// A JSON response with the status 201.
+pub(crate) struct Created<T>(pub T);
 
 impl App {
     pub async fn read_body(&self, body: Body, bytes_max: usize) -> Result<Buffered> {
@@ -103,6 +107,21 @@ impl<T: Serialize> IntoResponse for Json<T> {
             Err(error) => Problem::internal(error).into_response(),
         }
     }
+}
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::CREATED, Json(self.0)).into_response()
+    }
+}
+
+/// 400 for what is not JSON, 422 for JSON that is not a write.
+pub(crate) fn parse_write(json: &[u8]) -> Result<Write> {
+    let json = without_bom(json);
+    Write::from_json(json).map_err(|malformed| match serde_json::from_slice::<IgnoredAny>(json) {
+        Ok(_) => malformed.into(),
+        Err(_) => Problem::new(StatusCode::BAD_REQUEST, malformed.0),
+    })
 }
 
 pub(crate) fn typed(media_type: &'static str, body: impl Into<Body>) -> Response {

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
-use chartgate_core::{Caller, DocumentId};
+use chartgate_core::{Caller, Content, Decision, DocumentId, Finding};
 use chartgate_evidence::Report;
 use chartgate_gateway::Gateway;
-use serde_json::Value;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use crate::Result;
 
 pub trait Extract: Send + Sync {
-    /// It blocks for as long as the model takes, and gives an `Extraction` of the API's description.
-    fn extract(&self, gateway: &Gateway, job: &ExtractionJob) -> Result<Value>;
+    /// It blocks for as long as the model takes.
+    fn extract(&self, gateway: &Gateway, job: &ExtractionJob) -> Result<Extracted>;
 }
 
 /// A document that has just been filed.
@@ -29,4 +30,38 @@ pub enum ExtractionKind {
     Results,
     /// Medications, allergies and diagnoses in prose.
     Statements,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+#[schemars(rename = "Extraction")]
+pub struct Extracted {
+    pub proposals: Vec<Proposal>,
+    /// The rows that no claim was about.
+    pub omitted: Vec<Finding>,
+    /// Sending the file again asks only for these.
+    pub unfinished: Vec<Unfinished>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(extend("required" = ["verdict", "findings"]))]
+pub struct Proposal {
+    #[serde(flatten)]
+    pub content: Option<Content>,
+    #[serde(flatten, serialize_with = "decision_or_hold")]
+    #[schemars(with = "Decision")]
+    pub decision: Result<Decision, Finding>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Unfinished {
+    pub packet: String,
+    pub reason: String,
+}
+
+/// A malformed item never reached the gate, so it has no entry.
+fn decision_or_hold<S: serde::Serializer>(outcome: &Result<Decision, Finding>, out: S) -> Result<S::Ok, S::Error> {
+    match outcome {
+        Ok(decision) => decision.serialize(out),
+        Err(finding) => serde_json::json!({ "verdict": "hold", "findings": [finding] }).serialize(out),
+    }
 }

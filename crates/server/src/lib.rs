@@ -25,7 +25,7 @@ mod writer;
 pub use app::{App, IdentityProvider, Options};
 pub use auth::{Bearer, sign_in_link, token as bearer_token};
 pub use body::{Buffered, Json, media_type};
-pub use extract::{Extract, ExtractionJob, ExtractionKind};
+pub use extract::{Extract, Extracted, ExtractionJob, ExtractionKind, Proposal, Unfinished};
 pub use listen::StartError;
 pub use log::{Log, LogLevel};
 pub use mllp::Mllp;

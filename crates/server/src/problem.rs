@@ -9,6 +9,8 @@ use chartgate_core::Malformed;
 use chartgate_gateway::{Error, StoreError};
 use chartgate_reader::ReadError;
 
+pub(crate) const PROBLEM_JSON: &str = "application/problem+json";
+
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -20,6 +22,16 @@ pub struct Problem {
     /// For the log: a failure of the store or the machine, which carries no patient data.
     cause: Option<Cause>,
     retry_after_seconds: u32,
+}
+
+/// An error, as in RFC 9457.
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[schemars(rename = "Problem")]
+pub(crate) struct ProblemDocument<'a> {
+    r#type: &'a str,
+    title: &'a str,
+    status: u16,
+    detail: &'a str,
 }
 
 /// Travels to the request's log line in the response's extensions.
@@ -76,13 +88,9 @@ impl Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        let body = serde_json::json!({
-            "type": "about:blank",
-            "title": self.status.canonical_reason(),
-            "status": self.status.as_u16(),
-            "detail": self.detail,
-        });
-        self.apply_to(([(CONTENT_TYPE, "application/problem+json")], body.to_string()).into_response())
+        let (title, status) = (self.status.canonical_reason().unwrap_or_default(), self.status.as_u16());
+        let body = serde_json::json!(ProblemDocument { r#type: "about:blank", title, status, detail: &self.detail });
+        self.apply_to(([(CONTENT_TYPE, PROBLEM_JSON)], body.to_string()).into_response())
     }
 }
 

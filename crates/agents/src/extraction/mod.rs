@@ -6,14 +6,12 @@ mod tasks;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use chartgate_core::{Caller, Content, Decision, DocumentId, Extractor, Finding, Write};
+use chartgate_core::{Caller, Content, DocumentId, Extractor, Finding, Write};
 use chartgate_evidence::Report;
 use chartgate_evidence::claim::Checker;
 use chartgate_evidence::claim::codes::CLAIM_MALFORMED;
 use chartgate_gateway::{Entity, Error, Gateway, Result, Submission};
-use chartgate_server::{Extract, ExtractionKind, Problem};
-use serde::Serialize;
-use serde_json::Value;
+use chartgate_server::{Extract, Extracted, ExtractionKind, Problem, Proposal, Unfinished};
 
 use crate::{Model, ModelError, Prompt};
 use packets::{Packet, packets};
@@ -31,29 +29,6 @@ pub struct Extraction<'a> {
     /// The built-in reading of it, which shows where headers end and what the model left out.
     pub report: &'a Report,
     pub kind: ExtractionKind,
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Extracted {
-    pub proposals: Vec<Proposal>,
-    /// The rows that no claim was about.
-    pub omitted: Vec<Finding>,
-    /// Running it again asks only for these.
-    pub unfinished: Vec<Unfinished>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Proposal {
-    #[serde(flatten)]
-    pub content: Option<Content>,
-    #[serde(flatten, serialize_with = "decision_or_hold")]
-    pub decision: Result<Decision, Finding>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Unfinished {
-    pub packet: String,
-    pub reason: String,
 }
 
 type Contents = Vec<Result<Content, Finding>>;
@@ -152,17 +127,8 @@ impl Extraction<'_> {
 }
 
 impl Extract for Model {
-    fn extract(&self, gateway: &Gateway, job: &chartgate_server::ExtractionJob) -> Result<Value, Problem> {
+    fn extract(&self, gateway: &Gateway, job: &chartgate_server::ExtractionJob) -> Result<Extracted, Problem> {
         let (caller, patient, document, kind) = (&job.caller, job.patient.as_str(), job.document, job.kind);
-        let extracted = Extraction { gateway, caller, patient, document, report: &job.report, kind }.run(self)?;
-        serde_json::to_value(extracted).map_err(Problem::internal)
-    }
-}
-
-/// A malformed item never reached the gate, so it has no entry.
-fn decision_or_hold<S: serde::Serializer>(outcome: &Result<Decision, Finding>, out: S) -> Result<S::Ok, S::Error> {
-    match outcome {
-        Ok(decision) => decision.serialize(out),
-        Err(finding) => serde_json::json!({ "verdict": "hold", "findings": [finding] }).serialize(out),
+        Ok(Extraction { gateway, caller, patient, document, report: &job.report, kind }.run(self)?)
     }
 }

@@ -25,7 +25,7 @@ use crate::{Coding, FactId, Interval, Part, When};
 
 /// A proposed change to one patient's record. Build one with [`Write::new`] or [`Write::from_json`].
 #[derive(Clone, Debug, Serialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(!try_from))]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Write {
     /// An identifier, as `VALUE` or `AUTHORITY|VALUE`.
     pub patient: String,

@@ -7,6 +7,7 @@ use crate::Finding;
 
 /// What a report says to a list of claims.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CheckedClaims {
     /// One for each claim, in order.
     pub claims: Vec<CheckedClaim>,
@@ -16,11 +17,13 @@ pub struct CheckedClaims {
 
 /// The answer to one claim.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct CheckedClaim {
     /// The claim's `id`, or else its place in the list, from 1.
     pub id: String,
     /// Whether every stated field is proved. In JSON it is the `verdict`: `admit` or `hold`.
     #[serde(rename = "verdict", serialize_with = "verdict")]
+    #[cfg_attr(feature = "schema", schemars(with = "String", extend("enum" = ["admit", "hold"])))]
     pub admitted: bool,
     /// Why it is held, and any notes.
     pub findings: Vec<Finding>,

@@ -16,7 +16,6 @@ pub(crate) struct Columns<'t, 'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Quoted"))]
 struct Place {
     column: usize,
     /// Another column of results would suit the number about as well.

@@ -44,7 +44,6 @@ fn ends_table(line: &[Token<'_>], width: usize) -> bool {
 }
 
 /// A label, and the figure that starts each later cell.
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 struct Row<'t, 'a> {
     label: &'t [Token<'a>],
     figures: Vec<&'t Token<'a>>,

@@ -5,7 +5,7 @@ use chartgate_terms::{Specimen, changes_test, heading, is_test_name};
 use crate::geometry::middle;
 use crate::lexicon::{self, Sense, Senses, leading, mentioned};
 use crate::methods::mentions_method;
-use crate::names::{is_latin, join, split_unit, without_unit};
+use crate::names::{is_latin, join, split_unit, starts_anew, without_unit};
 use crate::tokens::{Kind, Token, bounds_of, cells, has_limits, text_of};
 use crate::tokens::{SMALLER, is_unclosed};
 
@@ -81,10 +81,7 @@ impl Pair<'_, '_> {
             || leading(lexicon::words(text), &[Sense::Notes, Sense::MethodColumn, Sense::SpecimenColumn]).is_some();
         let method = mentions_method(text);
         let heads = !is_below && !broken && !runs_on && !bracketed;
-        // A name whose later words are in lower case would go on so.
-        let starts_anew = first.rsplit_once(' ').is_some_and(|(_, last)| last.chars().all(char::is_lowercase))
-            && second.starts_with(char::is_uppercase)
-            && second.chars().nth(1).is_some_and(char::is_lowercase);
+        let starts_anew = starts_anew(first, second);
         match () {
             () if !is_below && text.starts_with('(') && !second.starts_with('(') => Wrap::No,
             () if heads && b.left - a.left > 0.6 * em && !self.close => Wrap::No,

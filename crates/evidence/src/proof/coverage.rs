@@ -5,9 +5,10 @@ use chartgate_terms::{heading, is_test_name};
 use foldhash::HashSet;
 
 use super::role::Kept;
+use super::subject::is_other_subject;
 use crate::UnreadLine;
 use crate::layout::{Block, Entry, Parts, Role, field_label};
-use crate::names::{NameKind, kind_of_printed, mentions_band};
+use crate::names::{NameKind, kind_of_printed, mentions_band, starts_anew};
 use crate::tokens::{Kind, Token, bounds_of, has_limits, printed, ranges, text_of, wide_cells, word_count};
 
 /// For each line of a block, whether a row has its name, its value or its range.
@@ -31,14 +32,16 @@ pub(super) fn owned_lines(block: &Block<'_, '_>, kept: &Kept<'_, '_, '_>) -> Vec
     block.lines.iter().map(|line| line.iter().any(|token| parts.contains(&token.id())) && !is_nameless(line)).collect()
 }
 
-/// A line that was joined to a test's name, and made it one that is not known, may be a heading instead.
+/// Whether a line that was joined to a name may be a heading instead. It may if the whole is not a known test, and
+/// the row's own words could stand without it.
 fn may_head(entry: &Entry<'_, '_>, line: &[Token<'_>]) -> bool {
     let mut others = entry.name_lines.iter().filter(|other| !other[0].is(&line[0]));
-    let is_above = line[0].baseline() < entry.own[0].baseline();
+    let (words, is_above) = (text_of(line), line[0].baseline() < entry.own[0].baseline());
+    let stands_alone = |own: &str| is_test_name(own) || starts_anew(words, own) || is_other_subject(words);
     !entry.is_known()
-        && line[0].text().starts_with(char::is_uppercase)
+        && words.starts_with(char::is_uppercase)
         && (is_above || entry.name_unclear)
-        && others.any(|other| other[0].is_on_line_of(&entry.own[0]) && (!is_above || is_test_name(text_of(other))))
+        && others.any(|own| own[0].is_on_line_of(&entry.own[0]) && (!is_above || stands_alone(text_of(own))))
 }
 
 /// Whether line `at`, which gave no row, looks like a result, and is not a band, a label, a comment or a sentence.

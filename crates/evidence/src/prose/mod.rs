@@ -13,6 +13,7 @@ use self::passage::Passage;
 use crate::claim::codes::{QUOTE_ABSENT, QUOTE_REPEATED};
 use crate::{Code, Finding, PageText, Report};
 
+/// The findings about quotes from prose.
 pub mod codes {
     crate::codes! {
         QUOTE_LACKS_TERM = "quote-lacks-term", Hold,

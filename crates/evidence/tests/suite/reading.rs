@@ -161,7 +161,7 @@ fn damaged_text_and_boxes_never_panic_and_every_number_is_on_its_page() {
             // A power of ten is written out.
             let printed =
                 if row.text.contains(['^', '⁵', '⁶']) { row.value.trim_end_matches('0') } else { &row.value };
-            assert!(digits(&text).contains(digits(printed).trim_start_matches('0')), "seed {seed}: {}", row.value);
+            assert!(digits(&text).contains(digits(printed).trim_start_matches('0')), "seed {seed}: {row:?}");
         }
     }
 }

@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use ureq::http::Request;
 
 use crate::Secret;
+use crate::outcome::FHIR_JSON;
 use crate::peer::{Answered, post_form, query, send};
-use crate::reply::FHIR_JSON;
 
 const REASON_CHARS_MAX: usize = 500;
 const MERGES_MAX: usize = 8;

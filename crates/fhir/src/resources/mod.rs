@@ -34,7 +34,7 @@ pub(crate) fn interact(gateway: &Gateway, access: &Access, all: &[Interaction]) 
 }
 
 fn read_alone(gateway: &Gateway, access: &Access, interaction: &Interaction) -> Result<Answer, Cause> {
-    let store = &gateway.id();
+    let store = &gateway.store().id();
     gateway.views().read(&access.caller, |record| {
         let answer = read::ResourceReader { record, store }.answer(interaction)?;
         let disclosures = answer.disclosures();

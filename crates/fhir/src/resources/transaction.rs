@@ -25,7 +25,7 @@ struct Transaction<'a, 'w> {
 }
 
 pub(super) fn run(gateway: &Gateway, access: &Access, all: &[Interaction]) -> Result<Vec<Answer>, Refusal> {
-    let (order, store) = (order(all)?, &gateway.id());
+    let (order, store) = (order(all)?, &gateway.store().id());
     let read_files = |(at, interaction): (usize, &Interaction)| {
         let files = interaction.draft().map(|draft| attachments::prepare(gateway, access, draft)).transpose();
         files.map(Option::unwrap_or_default).map_err(|cause| cause.at(at))
@@ -191,7 +191,8 @@ impl<'a> Transaction<'a, '_> {
         }
         let key = (patient, search.of.name);
         if !self.listed.contains_key(&key) {
-            let everything = self.list(patient, &Search::parse(search.of, &[]).map_err(Cause::Malformed)?)?;
+            let unfiltered = Search::parse(search.of, &[]).map_err(|error| Cause::Malformed(error.to_string()))?;
+            let everything = self.list(patient, &unfiltered)?;
             self.listed.insert(key, everything);
         }
         Ok(first_two(&self.listed[&key]))

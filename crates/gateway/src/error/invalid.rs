@@ -1,6 +1,6 @@
 //! The causes of [`Error::Invalid`](super::Error::Invalid).
 
-use chartgate_core::{FactId, Finding, Role};
+use chartgate_core::{FactId, Finding, MappingError, Role};
 use jiff::civil::Date;
 
 /// The request cannot be carried out as it is written.
@@ -88,7 +88,7 @@ pub enum Invalid {
     // Mappings
     /// The test or the unit to map to is not a known one.
     #[error("{0}")]
-    Mapping(&'static str),
+    Mapping(MappingError),
     #[error("that name is already recognised, as a test of its own")]
     AlreadyRecognised,
     #[error(

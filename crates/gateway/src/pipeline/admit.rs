@@ -42,7 +42,7 @@ pub(super) fn judge(
         against: refused.against,
         ..HeldWrite::new(refused.write, commit.sender, commit.proposer)
     };
-    hold(txn, commit, held, refused.findings, refused.moot)
+    hold(txn, commit, held, refused.findings, refused.needs_no_review)
 }
 
 /// The outcome must be committed next, if at all: it names the next entry.

@@ -14,7 +14,7 @@ pub(crate) fn hold(
     commit: Commit<'_>,
     held: HeldWrite,
     findings: Vec<Finding>,
-    moot: bool,
+    needs_no_review: bool,
 ) -> Result<Decision> {
     let Commit { scope, mut event, marks, sender, proposer } = commit;
     let id = held.write.id.clone();
@@ -31,14 +31,18 @@ pub(crate) fn hold(
         repeated,
     };
     // One that left the queue when its row was admitted does not answer for the row falling again.
-    if let Some(waiting) = Item::within(txn.store, Span::of(same))?.pop().filter(|it| moot || it.record.is_open()) {
+    if let Some(waiting) =
+        Item::within(txn.store, Span::of(same))?.pop().filter(|it| needs_no_review || it.record.is_open())
+    {
         if !marks.is_empty() {
             event.decision = Some(decision(waiting.id, findings.clone(), true));
             txn.log(scope, &event, &marks)?;
         }
         return Ok(decision(waiting.id, findings, true));
     }
-    if let Some(document) = held.document.filter(|_| moot && proposer == Proposer::Reader && marks.is_empty()) {
+    if let Some(document) =
+        held.document.filter(|_| needs_no_review && proposer == Proposer::Reader && marks.is_empty())
+    {
         // A person has settled this row, and reading it again leaves nothing to record.
         return Ok(decision(document.0, findings, true));
     }
@@ -47,7 +51,7 @@ pub(crate) fn hold(
         Proposer::Reader => !sender.may(Permission::FileEvidence),
         Proposer::Record => false,
     };
-    if limited && !moot {
+    if limited && !needs_no_review {
         let share = txn.settings.policy.review.queue_share;
         let mine = txn.index(scope).key(Space::QueueShares, &[sender.sponsor().as_bytes()])?;
         if Span::of(mine).count(txn.store)? >= share.into() {
@@ -57,7 +61,7 @@ pub(crate) fn hold(
         }
     }
     let entry = txn.store.next_id()?;
-    let state = if moot { ItemState::Moot } else { ItemState::Open };
+    let state = if needs_no_review { ItemState::Moot } else { ItemState::Open };
     let item = Item::new(entry, held.write.patient.clone(), txn.now, findings.clone(), Subject::Write(held), state);
     event.decision = Some(decision(entry, findings.clone(), false));
     txn.insert(scope, &event, &item, &marks)?;

@@ -16,8 +16,10 @@ const CONTENT_BYTES_MAX: u64 = 4 << 20;
 const CONTENT_BYTES_MIN: u64 = 4 << 10;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rejected {
     pub entry: EntryId,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     pub sender: Caller,
     /// Nothing for an envelope that did not verify, or once the sender has too many.

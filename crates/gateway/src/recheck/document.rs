@@ -261,7 +261,7 @@ pub(crate) fn recheck_document(
 ) -> Result<RecheckOutcome> {
     let evidence = &*txn.evidence(scope, id)?.ok_or(Error::NotFound(Entity::Document))?;
     let patient = txn.profile(scope)?.record.patient.id().to_owned();
-    let open = Asked::all(evidence.report(), Some(evidence.document())).into_iter().filter(|asked| asked.open);
+    let open = QuestionView::all(evidence.report(), Some(evidence.document())).into_iter().filter(|asked| asked.open);
     let questions = open.map(|question| OpenQuestion { document: id, question }).collect();
     let unread = still_unread(txn.store, scope, id, evidence.report())?.len();
     let unread = if evidence.document().extracted { unread } else { 0 };

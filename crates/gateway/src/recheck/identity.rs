@@ -95,7 +95,10 @@ pub(crate) fn hold_reports_naming(
     for old in if names.is_empty() { Vec::new() } else { filings_of(txn, scope)? } {
         let mut filing = old.record.clone();
         let document = &mut filing.document;
-        if !filing.vouched && document.blocking_findings().is_empty() && names.iter().any(|name| prints_name(document, name)) {
+        if !filing.vouched
+            && document.blocking_findings().is_empty()
+            && names.iter().any(|name| prints_name(document, name))
+        {
             document.identity_doubt = find_identity_doubt(txn, scope, document, false)?;
             held.extend(document.identity_doubt.is_some().then_some(document.id));
             update_filing(txn, &old, &filing, event.clone())?;
@@ -113,7 +116,8 @@ pub(crate) fn hold_reports_naming(
 
 fn relearn_identity(txn: &mut WriteTxn<'_>, scope: Scope, cause: &Event) -> Result<()> {
     let filings = filings_of(txn, scope)?.into_iter().filter(|filing| !filing.record.document.recalled);
-    let (mut filings, held): (Vec<_>, Vec<_>) = filings.partition(|it| it.record.document.blocking_findings().is_empty());
+    let (mut filings, held): (Vec<_>, Vec<_>) =
+        filings.partition(|it| it.record.document.blocking_findings().is_empty());
     // One that was accepted whatever name it shows says least about who the patient is.
     filings.sort_by_key(|filing| filing.record.vouched);
     let documents = || filings.iter().map(|filing| &filing.record.document);

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecheckOutcome {
     pub documents: usize,
     pub differences: Vec<Difference>,
@@ -21,6 +22,7 @@ pub struct RecheckOutcome {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Difference {
     pub patient: String,
     pub document: DocumentId,
@@ -39,6 +41,7 @@ pub struct Difference {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OpenQuestion {
     pub document: DocumentId,
     #[serde(flatten)]
@@ -46,6 +49,7 @@ pub struct OpenQuestion {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct KeptApproval {
     pub patient: String,
     pub document: DocumentId,

@@ -17,10 +17,12 @@ pub(crate) const MINUTE_BITS: u32 = 21;
 pub(crate) const OUTCOME_BITS: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Item {
     /// The ledger entry that queued it.
     pub entry: EntryId,
     pub patient: String,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     pub priority: Priority,
     pub findings: Vec<Finding>,
@@ -37,6 +39,7 @@ pub struct Item {
 /// The order of the queue; within each, the oldest comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Priority {
     Critical,
     Conflict,
@@ -45,6 +48,7 @@ pub enum Priority {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Subject {
     Write(Box<HeldWrite>),
     Conflict(OpenedConflict),
@@ -53,12 +57,14 @@ pub enum Subject {
 
 /// A source's description of someone who has a patient's identifier, and not their name or birth date.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeldIdentity {
     pub names: Vec<Person>,
     pub sender: Caller,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeldWrite {
     pub write: Write,
     pub sender: Caller,
@@ -75,6 +81,7 @@ pub struct HeldWrite {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Proposer {
     Sender,
     /// The built-in reader, for the document's filer.
@@ -84,6 +91,7 @@ pub enum Proposer {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OpenedConflict {
     /// A current fact on the side that opened it.
     pub fact: FactId,
@@ -92,6 +100,7 @@ pub struct OpenedConflict {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum ItemState {
     Open,
     /// Its row is settled or its conflict has ended, so it is in no queue. A reviewer may still decide a held write.
@@ -106,6 +115,7 @@ pub enum ItemState {
         /// It was admitted against the page.
         overridden: bool,
         by: String,
+        #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
         at: Timestamp,
         reason: Option<String>,
         entry: EntryId,

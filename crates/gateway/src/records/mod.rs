@@ -30,10 +30,10 @@ pub(crate) use merge::{Merge, absorbed_by, active_merges, every_merge, merge_ver
 pub(crate) use patient::{Profile, has_name, read_profile, scope_by_value, scope_of};
 pub use recall::Recall;
 pub(crate) use recall::{RecallOrder, is_recalled_since};
-pub(crate) use remembered::{QuestionDigest, StoredReply, question_digest, question_tag, use_tag};
+pub(crate) use remembered::{LaboratoryReply, QuestionDigest, question_digest, question_tag, use_tag};
 pub(crate) use settings::{ActiveSettings, Setting};
 pub(crate) use short_id::{identifier_for, short_id};
-pub(crate) use tenant::{as_known_to, has_identifier, is_inside_fence, last_identifiers, namespaces_of};
+pub(crate) use tenant::{as_known_to, has_identifier, is_inside_fence, last_identifiers};
 pub(crate) use transfer::Transfer;
 pub use verbatim::VerbatimKind;
 pub(crate) use verbatim::VerbatimRecord;

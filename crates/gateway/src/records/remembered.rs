@@ -13,7 +13,7 @@ use crate::Result;
 use crate::storage::{Index, Record, RecordKind, Space, Stored, Writable};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct StoredReply {
+pub(crate) struct LaboratoryReply {
     pub digest: QuestionDigest,
     pub namespace: Option<String>,
     pub about: About,
@@ -25,7 +25,7 @@ pub(crate) struct StoredReply {
 
 pub(crate) type QuestionDigest = [u64; 2];
 
-impl Record for StoredReply {
+impl Record for LaboratoryReply {
     const KIND: RecordKind = RecordKind::RememberedReply;
 
     fn tags(&self, _: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
@@ -33,12 +33,12 @@ impl Record for StoredReply {
     }
 }
 
-impl Writable for StoredReply {}
+impl Writable for LaboratoryReply {}
 
-impl Stored<StoredReply> {
+impl Stored<LaboratoryReply> {
     /// For a document that follows it.
     pub fn copy(&self) -> Option<StoredReply> {
-        let StoredReply { reply, by, at, .. } = self.record.clone();
+        let LaboratoryReply { reply, by, at, .. } = self.record.clone();
         Some(StoredReply { reply: reply?, by, at, remembered: Some(self.id), inherited: true })
     }
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::action::{AuditAction, AuditChoice};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Event {
     /// What kind of thing happened.
     pub action: AuditAction,

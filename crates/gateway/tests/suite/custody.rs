@@ -125,9 +125,9 @@ fn a_providers_client_stays_revoked_in_a_backup_that_never_saw_it() {
         clients.feed = { source = "city-lab", role = "authoritative" }"#,
     );
     let expires = Timestamp::now() + SignedDuration::from_hours(1);
-    let vouched = ProviderClaims { client: "feed".into(), scope: "system/*.*".into(), patient: None, expires };
+    let vouched = ProviderClaims { client: "feed".into(), patient: None, expires };
     let (backup, caller) =
-        (clinic.back_up("before"), clinic.gateway.credentials().authenticate_provider(&vouched).unwrap().caller);
+        (clinic.back_up("before"), clinic.gateway.credentials().authenticate_provider(&vouched).unwrap());
     clinic.gateway.credentials().revoke(&clinic.operator, caller.credential.unwrap()).unwrap();
     for _ in 0..2 {
         clinic.restore(&backup);

@@ -1,103 +1,124 @@
 //! Agents' notes, reference texts, lineage, and actions with their permits.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with, post_with};
 use axum::extract::{Path, Query, State};
-use axum::http::StatusCode;
+use axum::response::NoContent;
 use chartgate_core::action::ActionRequest;
+use chartgate_core::policy::ActionRule;
 use chartgate_gateway::{
     ActionsPage, Lineage, Note, NotesPage, Redeemed, Redemption, Reference, ReferenceSearch, RequestedAction,
     WriteStatus,
 };
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::{Limit, Route};
+use super::params::Limit;
+use crate::body::Created;
 use crate::{App, Bearer, Json, Result};
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::get("/v1/writes/{entry}", write_status, "What became of one's own write").gives("WriteStatus"),
-        Route::get("/v1/lineage/{entry}", lineage, "What an entry's author had read").gives("Lineage"),
-        Route::post("/v1/patients/{patient}/notes", keep_note, "Keep an unverified note")
-            .takes("NewNote")
-            .creates("Note"),
-        Route::get("/v1/patients/{patient}/notes", notes, "Notes, newest first").paged().gives("Notes"),
-        Route::delete("/v1/notes/{note}", forget_note, "Forget a note"),
-        Route::post("/v1/references", add_reference, "Add a reference text").takes("NewReference").creates("Reference"),
-        Route::get("/v1/references", references, "Search the reference texts")
-            .query("query", "string?", "Without it, all of them")
-            .limited()
-            .gives("References"),
-        Route::delete("/v1/references/{reference}", remove_reference, "Remove a reference text"),
-        Route::get("/v1/action-rules", rules, "The actions that one may ask for").gives("ActionRules"),
-        Route::post("/v1/patients/{patient}/actions", request_action, "Ask for a permit; 200 whatever the answer")
-            .takes("ActionRequest")
-            .gives("Action"),
-        Route::get("/v1/actions", actions, "The actions that wait for a reviewer, oldest first")
-            .query("patient", "string?", "All of this patient's, in any state")
-            .paged()
-            .gives("Actions"),
-        Route::get("/v1/actions/{entry}", action, "An action, with its permit for whoever asked").gives("Action"),
-        Route::post("/v1/actions/{entry}", review_action, "Decide a waiting action")
-            .takes("ActionReview")
-            .gives("Action"),
-        Route::post("/v1/permits/redeem", redeem, "Spend a permit; act only if `redeemed` is true")
-            .takes("Redemption")
-            .gives("Redeemed"),
-        Route::get("/v1/permits/key", permit_key, "The key that signs permits, as a JSON Web Key").gives("object"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/v1/writes/{entry}", get_with(write_status, |op| op.summary("What became of one's own write")))
+        .api_route("/v1/lineage/{entry}", get_with(lineage, |op| op.summary("What an entry's author had read")))
+        .api_route("/v1/patients/{patient}/notes", post_with(keep_note, |op| op.summary("Keep an unverified note")))
+        .api_route("/v1/patients/{patient}/notes", get_with(notes, |op| op.summary("Notes, newest first")))
+        .api_route("/v1/notes/{note}", delete_with(forget_note, |op| op.summary("Forget a note")))
+        .api_route("/v1/references", post_with(add_reference, |op| op.summary("Add a reference text")))
+        .api_route("/v1/references", get_with(references, |op| op.summary("Search the reference texts")))
+        .api_route(
+            "/v1/references/{reference}",
+            delete_with(remove_reference, |op| op.summary("Remove a reference text")),
+        )
+        .api_route("/v1/action-rules", get_with(rules, |op| op.summary("The actions that one may ask for")))
+        .api_route(
+            "/v1/patients/{patient}/actions",
+            post_with(request_action, |op| op.summary("Ask for a permit; 200 whatever the answer")),
+        )
+        .api_route(
+            "/v1/actions",
+            get_with(actions, |op| op.summary("The actions that wait for a reviewer, oldest first")),
+        )
+        .api_route(
+            "/v1/actions/{entry}",
+            get_with(action, |op| op.summary("An action, with its permit for whoever asked")),
+        )
+        .api_route("/v1/actions/{entry}", post_with(review_action, |op| op.summary("Decide a waiting action")))
+        .api_route(
+            "/v1/permits/redeem",
+            post_with(redeem, |op| op.summary("Spend a permit; act only if `redeemed` is true")),
+        )
+        .api_route(
+            "/v1/permits/key",
+            get_with(permit_key, |op| op.summary("The key that signs permits, as a JSON Web Key")),
+        )
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NewNote {
     text: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct NotesQuery {
+    /// The `next` of the page before.
     cursor: Option<String>,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct NewReference {
     title: String,
     text: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct ReferenceQuery {
+    /// Without it, all of them.
     #[serde(default)]
     query: String,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct ActionsQuery {
+    /// All of this patient's, in any state.
     patient: Option<String>,
+    /// The `next` of the page before.
     cursor: Option<String>,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ActionReview {
     action: Answer,
     reason: Option<String>,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize, PartialEq, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(inline)]
 enum Answer {
     Approve,
     Reject,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ActionRules {
+    actions: Vec<ActionRule>,
 }
 
 async fn write_status(app: State<App>, Bearer(caller): Bearer, Path(entry): Path<u64>) -> Result<Json<WriteStatus>> {
@@ -113,11 +134,8 @@ async fn keep_note(
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
     Json(NewNote { text }): Json<NewNote>,
-) -> Result<(StatusCode, Json<Note>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(app.call(move |gateway| gateway.agents().keep_note(&caller, &patient, &text)).await?),
-    ))
+) -> Result<Created<Note>> {
+    Ok(Created(app.call(move |gateway| gateway.agents().keep_note(&caller, &patient, &text)).await?))
 }
 
 async fn notes(
@@ -129,19 +147,16 @@ async fn notes(
     app.call(move |gateway| gateway.agents().notes(&caller, &patient, cursor.as_deref(), limit.0)).await.map(Json)
 }
 
-async fn forget_note(app: State<App>, Bearer(caller): Bearer, Path(note): Path<u64>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.agents().forget_note(&caller, note)).await.map(|()| StatusCode::NO_CONTENT)
+async fn forget_note(app: State<App>, Bearer(caller): Bearer, Path(note): Path<u64>) -> Result<NoContent> {
+    app.call(move |gateway| gateway.agents().forget_note(&caller, note)).await.map(|()| NoContent)
 }
 
 async fn add_reference(
     app: State<App>,
     Bearer(caller): Bearer,
     Json(NewReference { title, text }): Json<NewReference>,
-) -> Result<(StatusCode, Json<Reference>)> {
-    Ok((
-        StatusCode::CREATED,
-        Json(app.call(move |gateway| gateway.agents().add_reference(&caller, &title, &text)).await?),
-    ))
+) -> Result<Created<Reference>> {
+    Ok(Created(app.call(move |gateway| gateway.agents().add_reference(&caller, &title, &text)).await?))
 }
 
 async fn references(
@@ -152,12 +167,12 @@ async fn references(
     app.call(move |gateway| gateway.agents().search_references(&caller, &query, limit.0)).await.map(Json)
 }
 
-async fn remove_reference(app: State<App>, Bearer(caller): Bearer, Path(id): Path<u64>) -> Result<StatusCode> {
-    app.call(move |gateway| gateway.agents().remove_reference(&caller, id)).await.map(|()| StatusCode::NO_CONTENT)
+async fn remove_reference(app: State<App>, Bearer(caller): Bearer, Path(id): Path<u64>) -> Result<NoContent> {
+    app.call(move |gateway| gateway.agents().remove_reference(&caller, id)).await.map(|()| NoContent)
 }
 
-async fn rules(app: State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    Ok(Json(json!({ "actions": app.call(move |gateway| gateway.agents().action_rules(&caller)).await? })))
+async fn rules(app: State<App>, Bearer(caller): Bearer) -> Result<Json<ActionRules>> {
+    Ok(Json(ActionRules { actions: app.call(move |gateway| gateway.agents().action_rules(&caller)).await? }))
 }
 
 async fn request_action(

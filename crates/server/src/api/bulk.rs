@@ -1,5 +1,6 @@
 //! A stream of lines in, one answer for each out, in order and in bounded memory.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,13 +10,13 @@ use axum::response::Response;
 use chartgate_core::{Caller, Decision};
 use chartgate_gateway::Submission;
 use futures_util::{FutureExt, StreamExt};
+use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::timeout;
 
 use super::spool::{self, Spool};
-use super::writes::parse;
-use crate::body::{interrupted, typed, without_bom};
+use crate::body::{interrupted, parse_write, typed, without_bom};
 use crate::{App, Problem, Result, limits};
 
 pub(super) const NDJSON: &str = "application/x-ndjson";
@@ -34,13 +35,24 @@ pub(super) enum Format {
     Envelopes,
 }
 
-/// Stands in an answer for a line that got no decision.
-#[derive(Serialize)]
-pub(super) struct LineError<'a> {
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+pub(super) enum LineOutcome {
+    Decided(Decision),
+    Failed(LineError),
+}
+
+/// The answer to a line that got no decision.
+#[derive(Serialize, JsonSchema)]
+pub(super) struct LineError {
+    /// Counted from 1.
     line: usize,
+    #[schemars(extend("const" = "error"))]
     verdict: &'static str,
+    /// What it would have got on its own.
     status: u16,
-    error: &'a str,
+    error: Cow<'static, str>,
 }
 
 /// Lines with their numbers, counted from 1. Blank lines are counted and get no answer.
@@ -97,18 +109,15 @@ async fn decide_all(
             }
         };
         any_answered = true;
+        let token_expired =
+            outcomes.iter().any(|outcome| outcome.as_ref().is_err_and(|p| p.status == StatusCode::UNAUTHORIZED));
         let mut text = Vec::with_capacity(batch.len() * 160);
-        for ((line, _), outcome) in batch.iter().zip(&outcomes) {
-            // Neither can fail to encode.
-            let _ = match outcome {
-                Ok(decision) => serde_json::to_writer(&mut text, decision),
-                Err(problem) => serde_json::to_writer(&mut text, &LineError::new(*line, problem)),
-            };
+        for ((line, _), outcome) in batch.iter().zip(outcomes) {
+            // It cannot fail to encode.
+            let _ = serde_json::to_writer(&mut text, &LineOutcome::new(*line, outcome));
             text.push(b'\n');
         }
-        let lapsed =
-            outcomes.iter().any(|outcome| outcome.as_ref().is_err_and(|p| p.status == StatusCode::UNAUTHORIZED));
-        if !spool.push(text).await || lapsed {
+        if !spool.push(text).await || token_expired {
             break;
         }
     }
@@ -120,7 +129,7 @@ async fn decide(app: &App, caller: &Arc<Caller>, format: Format, batch: &Batch) 
     let lines = batch.iter().map(|(_, line)| line.as_deref().map_err(Problem::clone));
     let (faults, decided) = match format {
         Format::Writes => {
-            let submission = |line| Ok(Submission { caller: Arc::clone(caller), write: parse(line)? });
+            let submission = |line| Ok(Submission { caller: Arc::clone(caller), write: parse_write(line)? });
             let (faults, writes) = separate(lines.map(|line| submission(line?)));
             (faults, app.submit(writes).await?)
         }
@@ -139,15 +148,20 @@ async fn decide(app: &App, caller: &Arc<Caller>, format: Format, batch: &Batch) 
     Ok(faults.into_iter().filter_map(|fault| fault.map(Err).or_else(|| decided.next())).collect())
 }
 
-/// Each item's fault, if it has one, and the sound items.
+/// The error of each item, if it has one, and the items that have none.
 fn separate<T>(items: impl ExactSizeIterator<Item = Result<T>>) -> (Vec<Option<Problem>>, Vec<T>) {
-    let mut sound = Vec::with_capacity(items.len());
-    (items.map(|item| item.map(|item| sound.push(item)).err()).collect(), sound)
+    let mut valid = Vec::with_capacity(items.len());
+    (items.map(|item| item.map(|item| valid.push(item)).err()).collect(), valid)
 }
 
-impl<'a> LineError<'a> {
-    pub fn new(line: usize, problem: &'a Problem) -> Self {
-        Self { line, verdict: "error", status: problem.status.as_u16(), error: &problem.detail }
+impl LineOutcome {
+    pub fn new(line: usize, outcome: Result<Decision>) -> Self {
+        match outcome {
+            Ok(decision) => Self::Decided(decision),
+            Err(Problem { status, detail, .. }) => {
+                Self::Failed(LineError { line, verdict: "error", status: status.as_u16(), error: detail })
+            }
+        }
     }
 }
 

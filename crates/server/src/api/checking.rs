@@ -1,43 +1,62 @@
 //! For pipelines that keep their own model and record. Nothing that is sent here is stored.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{get_with, post_with};
 use axum::body::Body;
 use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Query, Request, State};
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use axum::response::Response;
 use chartgate_core::CLAIMS_SCHEMA;
 use chartgate_evidence::claim::{CheckedClaims, Checker, parse_claims};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText};
 use chartgate_gateway::Upload;
+use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
-use super::Route;
-use super::documents::{FILE, PASSWORD, password};
+use super::description::{File, Object, RawBodies};
+use super::documents::{DocumentText, FILE};
+use super::params::Password;
 use crate::body::{JSON, typed, unsupported};
 use crate::{App, Bearer, Json, Problem, Result, limits};
 
 const FORM: &str = "multipart/form-data";
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::post("/v1/check", check, "Judge claims about a report; nothing is stored")
-            .query("date_order", "DateOrder?", "For a report that does not settle it")
-            .query("decimal_mark", "DecimalMark?", "For a report that does not settle it")
-            .header(PASSWORD, "Opens an encrypted PDF")
-            .takes_as(FORM, "Checking")
-            .gives("Checked"),
-        Route::post("/v1/text", text, "A report's visible text, for a model; nothing is stored")
-            .header(PASSWORD, "Opens an encrypted PDF")
-            .takes_as(FILE, "file")
-            .gives("DocumentText"),
-        Route::get("/v1/schemas/claims", schema, "A JSON Schema for claims, to constrain a model").gives("object"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/v1/check",
+            post_with(check, |op| {
+                op.summary("Judge claims about a report; nothing is stored").takes::<CheckForm>(FORM)
+            }),
+        )
+        .api_route(
+            "/v1/text",
+            post_with(text, |op| {
+                op.summary("A report's visible text, for a model; nothing is stored").takes::<File>(FILE)
+            }),
+        )
+        .api_route(
+            "/v1/schemas/claims",
+            get_with(schema, |op| op.summary("A JSON Schema for claims, to constrain a model").gives::<Object>(JSON)),
+        )
 }
 
-#[derive(Deserialize)]
+#[derive(JsonSchema)]
+#[schemars(rename = "Checking")]
+#[expect(dead_code, reason = "only its schema is used")]
+struct CheckForm {
+    report: File,
+    /// JSON Lines or a JSON array.
+    claims: File,
+}
+
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct CheckQuery {
+    /// For a report that does not settle it.
     date_order: Option<DateOrder>,
+    /// For a report that does not settle it.
     decimal_mark: Option<DecimalMark>,
 }
 
@@ -45,11 +64,11 @@ async fn check(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Query(CheckQuery { date_order, decimal_mark }): Query<CheckQuery>,
+    Password(password): Password,
     request: Request,
 ) -> Result<Json<CheckedClaims>> {
     let _permit = app.0.uploads.acquire(&caller).await?;
     let (head, body) = request.into_parts();
-    let password = password(&head.headers);
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX + limits::JSON_BYTES_MAX).await?;
     let [bytes, claims] = parts(Request::from_parts(head, std::mem::take(&mut body.bytes).into())).await?;
     if claims.len() > limits::JSON_BYTES_MAX {
@@ -82,12 +101,17 @@ async fn parts(mut request: Request) -> Result<[Vec<u8>; 2]> {
     report.zip(claims).map(Into::into).ok_or_else(wanted)
 }
 
-async fn text(State(app): State<App>, Bearer(caller): Bearer, headers: HeaderMap, body: Body) -> Result<Json<Value>> {
+async fn text(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Password(password): Password,
+    body: Body,
+) -> Result<Json<DocumentText>> {
     let _permit = app.0.uploads.acquire(&caller).await?;
     let mut body = app.read_body(body, limits::DOCUMENT_BYTES_MAX).await?;
-    let upload = Upload { bytes: std::mem::take(&mut body.bytes), password: password(&headers), ..Upload::default() };
+    let upload = Upload { bytes: std::mem::take(&mut body.bytes), password, ..Upload::default() };
     let prepared = app.call_slow(move |gateway| gateway.prepare(upload)).await?;
-    Ok(Json(json!({ "pages": Vec::from_iter(prepared.report().pages.iter().map(PageText::text)) })))
+    Ok(Json(DocumentText { pages: Vec::from_iter(prepared.report().pages.iter().map(PageText::text)) }))
 }
 
 async fn schema(_: Bearer) -> Response {

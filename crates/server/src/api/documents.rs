@@ -1,75 +1,83 @@
 //! Filing documents, and looking at them.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with, post_with};
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_DISPOSITION;
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, NoContent, Response};
 use chartgate_core::{Document, DocumentId, FactView, Permission, QuestionView, is_as_printed, question_id};
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText, Row, UnreadLine};
 use chartgate_gateway::{
     Documents, Error, Filed, FilingOptions, Item, MovedDocument, RecheckOutcome, Settlement, Upload,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::reviews::{Seen, VERSION};
-use super::{Limit, Route};
-use crate::body::typed;
-use crate::{App, Bearer, ExtractionJob, ExtractionKind, Json, Problem, Result, limits, media_type};
+use super::description::{File, RawBodies};
+use super::params::{LimitQuery, Password, VersionQuery};
+use crate::body::{Created, typed};
+use crate::{App, Bearer, Extracted, ExtractionJob, ExtractionKind, Json, Problem, Result, limits, media_type};
 
-pub(super) const PASSWORD: &str = "Document-Password";
 pub(super) const FILE: &str = "application/octet-stream";
 const PAGE_DPI: u32 = 144;
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::post("/v1/patients/{patient}/documents", upload, "Preserve a report, and decide its rows")
-            .query(
-                "extract",
-                "rows|none|model|letter?",
-                "`none` only preserves it; the last two ask the server's model",
-            )
-            .query("name", "string?", "The file's name")
-            .query("date_order", "DateOrder?", "For a report that does not settle it")
-            .query("decimal_mark", "DecimalMark?", "For a report that does not settle it")
-            .header(PASSWORD, "Opens an encrypted PDF")
-            .takes_as(FILE, "file")
-            .creates("Filed"),
-        Route::get("/v1/patients/{patient}/documents", list, "A patient's documents, newest first")
-            .limited()
-            .gives("Documents"),
-        Route::get("/v1/documents/{document}", rows, "A document's rows, and what became of them")
-            .gives("DocumentRows"),
-        Route::get("/v1/documents/{document}/text", text, "Its visible text, for a model").gives("DocumentText"),
-        Route::get("/v1/documents/{document}/original", original, "The file as it was filed").gives_as(FILE, "file"),
-        Route::get("/v1/documents/{document}/pages/{page}", page, "A page at 144 dpi").gives_as("image/png", "file"),
-        Route::post("/v1/documents/{document}/settle", settle, "Answer for a whole document, and check it again")
-            .takes("Settlement")
-            .gives("Revisited"),
-        Route::post(
-            "/v1/documents/{document}/move",
-            move_to,
-            "Move a misfiled document, and erase it from this record",
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/v1/patients/{patient}/documents",
+            post_with(upload, |op| op.summary("Preserve a report, and decide its rows").takes::<File>(FILE)),
         )
-        .takes("DocumentMove")
-        .gives("MovedDocument"),
-        Route::delete("/v1/documents/{document}", erase, "Erase a document, and what rests only on it")
-            .query("version", "integer?", VERSION),
-    ]
+        .api_route(
+            "/v1/patients/{patient}/documents",
+            get_with(list, |op| op.summary("A patient's documents, newest first")),
+        )
+        .api_route(
+            "/v1/documents/{document}",
+            get_with(rows, |op| op.summary("A document's rows, and what became of them")),
+        )
+        .api_route("/v1/documents/{document}/text", get_with(text, |op| op.summary("Its visible text, for a model")))
+        .api_route(
+            "/v1/documents/{document}/original",
+            get_with(original, |op| op.summary("The file as it was filed").gives::<File>(FILE)),
+        )
+        .api_route(
+            "/v1/documents/{document}/pages/{page}",
+            get_with(page, |op| op.summary("A page at 144 dpi").gives::<File>("image/png")),
+        )
+        .api_route(
+            "/v1/documents/{document}/settle",
+            post_with(settle, |op| op.summary("Answer for a whole document, and check it again")),
+        )
+        .api_route(
+            "/v1/documents/{document}/move",
+            post_with(move_to, |op| op.summary("Move a misfiled document, and erase it from this record")),
+        )
+        .api_route(
+            "/v1/documents/{document}",
+            delete_with(erase, |op| op.summary("Erase a document, and what rests only on it")),
+        )
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct UploadQuery {
+    /// `none` only preserves it; `model` and `letter` ask the server's model.
     extract: Option<Extract>,
+    /// The file's name.
     name: Option<String>,
+    /// For a report that does not settle it.
     date_order: Option<DateOrder>,
+    /// For a report that does not settle it.
     decimal_mark: Option<DecimalMark>,
 }
 
-#[derive(Deserialize, PartialEq)]
+#[derive(Deserialize, PartialEq, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(inline)]
 enum Extract {
     Rows,
     None,
@@ -77,40 +85,48 @@ enum Extract {
     Letter,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Filed")]
 struct Uploaded {
     #[serde(flatten)]
     filed: Filed,
+    /// When the model was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
-    extraction: Option<Value>,
+    extraction: Option<Extracted>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ListQuery {
-    #[serde(default)]
-    limit: Limit,
-}
-
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct DocumentRows {
     patient: String,
     #[serde(flatten)]
     document: Document,
-    /// A row's `question` is that question's id.
+    #[schemars(with = "Vec<Row>")]
     rows: Vec<Value>,
     unread: Vec<UnreadLine>,
     questions: Vec<QuestionView>,
     facts: Vec<FactView>,
+    /// Open ones, for a reviewer only.
     items: Vec<Item>,
+    /// For an answer, a move or an erasure to name.
     version: u64,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct DocumentMove {
     patient: String,
+    /// The version that the reviewer saw. If there is a later one, nothing happens.
     version: Option<u64>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DocumentList {
+    documents: Vec<Document>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub(super) struct DocumentText {
+    pub pages: Vec<String>,
 }
 
 async fn upload(
@@ -118,9 +134,10 @@ async fn upload(
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
     Query(query): Query<UploadQuery>,
+    Password(password): Password,
     headers: HeaderMap,
     body: Body,
-) -> Result<(StatusCode, Json<Uploaded>)> {
+) -> Result<Created<Uploaded>> {
     Documents::check_may_file(&caller, &patient)?;
     if media_type(&headers)?.starts_with("multipart/") {
         let remedy = "send the file itself as the body, as `curl --data-binary @FILE` does";
@@ -142,7 +159,7 @@ async fn upload(
     let upload = Upload {
         bytes: std::mem::take(&mut body.bytes),
         name: query.name,
-        password: password(&headers),
+        password,
         answers: Answers { date_order: query.date_order, decimal_mark: query.decimal_mark },
     };
     let extract = matches!(query.extract, None | Some(Extract::Rows));
@@ -160,21 +177,17 @@ async fn upload(
         Some((model, job)) => Some(app.run(&app.0.extractions, move |gateway| model.extract(gateway, &job)).await?),
         None => None,
     };
-    Ok((StatusCode::CREATED, Json(Uploaded { filed, extraction })))
-}
-
-pub(super) fn password(headers: &HeaderMap) -> Option<String> {
-    headers.get(PASSWORD).map(|password| String::from_utf8_lossy(password.as_bytes()).into_owned())
+    Ok(Created(Uploaded { filed, extraction }))
 }
 
 async fn list(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
-    Query(query): Query<ListQuery>,
-) -> Result<Json<Value>> {
+    Query(query): Query<LimitQuery>,
+) -> Result<Json<DocumentList>> {
     let documents = app.call(move |gateway| gateway.documents().list(&caller, &patient, query.limit.0)).await?;
-    Ok(Json(json!({ "documents": documents })))
+    Ok(Json(DocumentList { documents }))
 }
 
 async fn rows(
@@ -183,7 +196,7 @@ async fn rows(
     Path(id): Path<DocumentId>,
 ) -> Result<Json<DocumentRows>> {
     let view = app.call(move |gateway| gateway.documents().get(&caller, id)).await?;
-    let questions = Asked::all(&view.report, Some(&view.document));
+    let questions = QuestionView::all(&view.report, Some(&view.document));
     let shown = |row: &Row| {
         let mut fields = json!(row);
         fields["question"] = json!(row.question.and_then(|at| view.report.questions.get(at)).map(question_id));
@@ -203,26 +216,26 @@ async fn rows(
     }))
 }
 
-async fn text(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<DocumentId>) -> Result<Json<Value>> {
-    let pages = app.call(move |gateway| gateway.documents().text(&caller, id)).await?;
-    Ok(Json(json!({ "pages": Vec::from_iter(pages.iter().map(PageText::text)) })))
-}
-
-/// As a download, so that a browser never runs what a filer sent.
-async fn original(
+async fn text(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(id): Path<DocumentId>,
-) -> Result<impl IntoResponse> {
+) -> Result<Json<DocumentText>> {
+    let pages = app.call(move |gateway| gateway.documents().text(&caller, id)).await?;
+    Ok(Json(DocumentText { pages: Vec::from_iter(pages.iter().map(PageText::text)) }))
+}
+
+/// As a download, so that a browser never runs what a filer sent.
+async fn original(State(app): State<App>, Bearer(caller): Bearer, Path(id): Path<DocumentId>) -> Result<Response> {
     let (_, bytes) = app.call_slow(move |gateway| gateway.documents().original(&caller, id)).await?;
-    Ok(([(CONTENT_DISPOSITION, "attachment")], typed(FILE, app.budgeted(bytes)?)))
+    Ok(([(CONTENT_DISPOSITION, "attachment")], typed(FILE, app.budgeted(bytes)?)).into_response())
 }
 
 async fn page(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path((id, page)): Path<(DocumentId, u32)>,
-) -> Result<impl IntoResponse> {
+) -> Result<Response> {
     let image = app.call_slow(move |gateway| gateway.documents().page_image(&caller, id, page, PAGE_DPI)).await?;
     Ok(typed("image/png", app.budgeted(image)?))
 }
@@ -249,8 +262,8 @@ async fn erase(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(id): Path<DocumentId>,
-    Query(seen): Query<Seen>,
-) -> Result<StatusCode> {
+    Query(seen): Query<VersionQuery>,
+) -> Result<NoContent> {
     app.call_slow(move |gateway| gateway.removals().erase_document(&caller, id, seen.version)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }

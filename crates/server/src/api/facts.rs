@@ -1,60 +1,67 @@
 //! Reading facts.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
 use axum::extract::{Path, Query, State};
 use chartgate_core::{FactId, FactView, Kind, Purpose};
 use chartgate_gateway::{FactHistory, FactQuery, FactsPage, Trend};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Limit, Route};
+use super::params::Limit;
 use crate::{App, Bearer, Json, Result};
 
-const PURPOSE: &str = "What the facts are for; the default is `display`";
-
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::get("/v1/patients/{patient}/facts", list, "Current facts, in the order of their admission")
-            .query("purpose", "Purpose?", PURPOSE)
-            .query("kind", "Kind?", "Only this kind")
-            .paged()
-            .gives("Facts"),
-        Route::get("/v1/patients/{patient}/trends", trends, "One test over time, in one unit")
-            .query("test", "string", "A name or a LOINC code")
-            .query("unit", "string?", "The default is the latest result's")
-            .limited()
-            .gives("Trends"),
-        Route::get("/v1/facts/{fact}", one, "One current fact").query("purpose", "Purpose?", PURPOSE).gives("Fact"),
-        Route::get("/v1/facts/{fact}/why", why, "A fact's supports and its whole history").gives("Why"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/v1/patients/{patient}/facts",
+            get_with(list, |op| op.summary("Current facts, in the order of their admission")),
+        )
+        .api_route(
+            "/v1/patients/{patient}/trends",
+            get_with(trends, |op| op.summary("One test over time, in one unit")),
+        )
+        .api_route("/v1/facts/{fact}", get_with(one, |op| op.summary("One current fact")))
+        .api_route("/v1/facts/{fact}/why", get_with(why, |op| op.summary("A fact's supports and its whole history")))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct ListQuery {
+    /// What the facts are for.
     #[serde(default = "display")]
     purpose: Purpose,
+    /// Only this kind.
     kind: Option<Kind>,
+    /// The `next` of the page before.
     cursor: Option<String>,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct OneQuery {
+    /// What the facts are for.
     #[serde(default = "display")]
     purpose: Purpose,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct TrendQuery {
+    /// A name or a LOINC code.
     test: String,
+    /// The default is the latest result's.
     unit: Option<String>,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Trends {
     trends: Vec<Trend>,
 }

@@ -1,5 +1,7 @@
 //! HL7 v2 results, acknowledged once they are on disk. MLLP gives the same answers.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::post_with;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -12,15 +14,16 @@ use chartgate_formats::{Found, Item, Options, TEST_DATA};
 use chartgate_gateway::{Error, Import, Imported};
 use jiff::Timestamp;
 
-use super::Route;
+use super::description::{File, RawBodies};
 use crate::body::typed;
 use crate::{App, Bearer, Result, limits, media_type};
 
 const HL7: &str = "x-application/hl7-v2+er7";
 
-pub(super) fn routes() -> Vec<Route> {
+pub(super) fn routes() -> ApiRouter<App> {
     let summary = "Record HL7 v2 ORU^R01 messages, and acknowledge each";
-    vec![Route::post("/v1/hl7", post, summary).takes_as(HL7, "file").gives_as(HL7, "file")]
+    ApiRouter::new()
+        .api_route("/v1/hl7", post_with(post, |op| op.summary(summary).takes::<File>(HL7).gives::<File>(HL7)))
 }
 
 async fn post(State(app): State<App>, Bearer(caller): Bearer, headers: HeaderMap, body: Body) -> Result<Response> {

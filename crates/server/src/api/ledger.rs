@@ -1,75 +1,106 @@
 //! The audit trail, and proofs about it.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
 use axum::extract::{Path, Query, State};
-use axum::response::IntoResponse;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use axum::response::Response;
+use chartgate_gateway::AuditEntry;
+use chartgate_ledger::{Consistency, Receipt};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::{Limit, Route};
+use super::description::RawBodies;
+use super::params::Limit;
 use crate::body::typed;
 use crate::{App, Bearer, Json, Result};
 
 const TEXT: &str = "text/plain; charset=utf-8";
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::get("/v1/audit", audit, "Ledger entries, newest first")
-            .query("patient", "string?", "Only this patient's")
-            .paged()
-            .gives("Audit"),
-        Route::get("/v1/ledger/key", key, "The store's id, and the key that checkpoints verify with")
-            .gives("LedgerKey"),
-        Route::get("/v1/ledger/checkpoint", checkpoint, "A signed note that covers every entry so far")
-            .gives_as("text/plain", "string"),
-        Route::get("/v1/ledger/receipts/{entry}", receipt, "Proof that an entry is in the ledger")
-            .query("open", "boolean?", "Also give the entry's content")
-            .gives("Receipt"),
-        Route::get("/v1/ledger/consistency", consistency, "Proof that the ledger has only grown")
-            .query("from", "integer", "The size in an earlier checkpoint")
-            .gives("Consistency"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/v1/audit", get_with(audit, |op| op.summary("Ledger entries, newest first")))
+        .api_route(
+            "/v1/ledger/key",
+            get_with(key, |op| op.summary("The store's id, and the key that checkpoints verify with")),
+        )
+        .api_route(
+            "/v1/ledger/checkpoint",
+            get_with(checkpoint, |op| {
+                op.summary("A signed note that covers every entry so far").gives::<String>("text/plain")
+            }),
+        )
+        .api_route(
+            "/v1/ledger/receipts/{entry}",
+            get_with(receipt, |op| op.summary("Proof that an entry is in the ledger")),
+        )
+        .api_route(
+            "/v1/ledger/consistency",
+            get_with(consistency, |op| op.summary("Proof that the ledger has only grown")),
+        )
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct AuditQuery {
+    /// Only this patient's.
     patient: Option<String>,
+    /// The `next` of the page before.
+    #[schemars(with = "Option<String>")]
     cursor: Option<u64>,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct ReceiptQuery {
+    /// Also give the entry's content.
     #[serde(default)]
     open: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct ConsistencyQuery {
+    /// The size in an earlier checkpoint.
     from: u64,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Audit {
+    entries: Vec<AuditEntry>,
+    next: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct LedgerKey {
+    /// The audience of envelopes.
+    store: String,
+    /// In the signed-note format.
+    key: String,
 }
 
 async fn audit(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Query(AuditQuery { patient, cursor, limit: Limit(limit) }): Query<AuditQuery>,
-) -> Result<Json<Value>> {
+) -> Result<Json<Audit>> {
     let mut entries =
         app.call(move |gateway| gateway.ledger().audit(&caller, patient.as_deref(), cursor, limit + 1)).await?;
     let more = entries.len() > limit;
     entries.truncate(limit);
     let next = entries.last().filter(|_| more).map(|last| last.entry.to_string());
-    Ok(Json(json!({ "entries": entries, "next": next })))
+    Ok(Json(Audit { entries, next }))
 }
 
-async fn key(State(app): State<App>, _: Bearer) -> Json<Value> {
-    Json(json!({ "store": app.gateway().store().id(), "key": app.gateway().ledger().verifier_key() }))
+async fn key(State(app): State<App>, _: Bearer) -> Json<LedgerKey> {
+    Json(LedgerKey { store: app.gateway().store().id(), key: app.gateway().ledger().verifier_key() })
 }
 
-async fn checkpoint(State(app): State<App>, _: Bearer) -> Result<impl IntoResponse> {
+async fn checkpoint(State(app): State<App>, _: Bearer) -> Result<Response> {
     Ok(typed(TEXT, app.call(|gateway| gateway.ledger().checkpoint()).await?))
 }
 
@@ -78,7 +109,7 @@ async fn receipt(
     Bearer(caller): Bearer,
     Path(entry): Path<u64>,
     Query(query): Query<ReceiptQuery>,
-) -> Result<impl IntoResponse> {
+) -> Result<Json<Receipt>> {
     app.call(move |gateway| gateway.ledger().receipt(&caller, entry, query.open)).await.map(Json)
 }
 
@@ -86,6 +117,6 @@ async fn consistency(
     State(app): State<App>,
     _: Bearer,
     Query(query): Query<ConsistencyQuery>,
-) -> Result<impl IntoResponse> {
+) -> Result<Json<Consistency>> {
     app.call(move |gateway| gateway.ledger().consistency(query.from)).await.map(Json)
 }

@@ -1,31 +1,28 @@
 //! Two records of one person made one, and parted again.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::post_with;
 use axum::extract::{Path, State};
 use chartgate_gateway::MergeOutcome;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Route;
 use crate::{App, Bearer, Json, Result};
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::post("/v1/patients/{patient}/merge", merge, "Merge this patient into another")
-            .takes("Merge")
-            .gives("Moved"),
-        Route::post("/v1/patients/{patient}/unmerge", unmerge, "Undo this patient's merge")
-            .takes("Unmerge")
-            .gives("Moved"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route("/v1/patients/{patient}/merge", post_with(merge, |op| op.summary("Merge this patient into another")))
+        .api_route("/v1/patients/{patient}/unmerge", post_with(unmerge, |op| op.summary("Undo this patient's merge")))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Merge {
     into: String,
     reason: String,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Unmerge {
     reason: String,

@@ -1,40 +1,39 @@
-//! The routes. One table gives both the router and the OpenAPI description, so neither can miss a route.
+//! The routes. The OpenAPI document is made from their handlers, so the two cannot differ.
 
 mod administration;
 mod agents;
 mod bulk;
 mod checking;
+mod description;
 mod documents;
 mod facts;
 mod hl7;
 mod ledger;
 mod merges;
-mod openapi;
 mod operation;
+mod params;
 mod patients;
 mod questions;
 mod reminders;
 mod reviews;
-mod route;
 mod spool;
 mod tokens;
 mod writes;
 
+use aide::axum::ApiRouter;
 use axum::Router;
-use serde::Deserialize;
 
 pub(crate) use hl7::receive as receive_hl7;
 pub(crate) use writes::{WRITES, post_writes};
 
-use crate::{App, limits};
-use route::Route;
+use crate::App;
 
 pub(crate) fn router() -> Router<App> {
-    routes().fold(Router::new(), |router, (_, route)| router.route(route.path, route.handler))
+    description::describe(routes)
 }
 
-/// Each with the heading that the description lists it under.
-fn routes() -> impl Iterator<Item = (&'static str, Route)> {
+/// Each group has the tag that the document lists it under.
+fn routes() -> ApiRouter<App> {
     let groups = [
         ("writes", writes::routes()),
         ("writes", hl7::routes()),
@@ -52,22 +51,7 @@ fn routes() -> impl Iterator<Item = (&'static str, Route)> {
         ("ledger", ledger::routes()),
         ("operation", operation::routes()),
     ];
-    groups.into_iter().flat_map(|(heading, routes)| routes.into_iter().map(move |route| (heading, route)))
-}
-
-/// How many items a list gives. More than a page is a page.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(from = "usize")]
-struct Limit(usize);
-
-impl From<usize> for Limit {
-    fn from(asked: usize) -> Self {
-        Self(asked.clamp(1, limits::PAGE_MAX))
-    }
-}
-
-impl Default for Limit {
-    fn default() -> Self {
-        Self(limits::PAGE_MAX)
-    }
+    groups
+        .into_iter()
+        .fold(ApiRouter::new(), |all, (tag, group)| all.merge(group.with_path_items(|item| item.tag(tag))))
 }

@@ -1,37 +1,47 @@
 //! Routes for whoever runs the server.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use chartgate_core::Permission;
 use prometheus_client::encoding::prometheus_text;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
 
-use super::{Route, openapi};
-use crate::body::typed;
+use super::description::{DOCUMENT, Object, RawBodies};
+use crate::body::{JSON, typed};
 use crate::{App, Bearer, Json, Problem, Result};
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::get("/healthz", ready, "200 while the store takes writes, and 503 while it does not")
-            .gives("Health")
-            .open(),
-        Route::get("/livez", live, "200 while the process answers").gives("Health").open(),
-        Route::get("/metrics", metrics, "Prometheus metrics").gives_as("text/plain", "string"),
-        Route::get("/v1/openapi.json", openapi::description, "This description").gives("object"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/healthz",
+            get_with(ready, |op| op.summary("200 while the store takes writes, and 503 while it does not")),
+        )
+        .api_route("/livez", get_with(live, |op| op.summary("200 while the process answers")))
+        .api_route("/metrics", get_with(metrics, |op| op.summary("Prometheus metrics").gives::<String>("text/plain")))
+        .api_route("/v1/openapi.json", get_with(description, |op| op.summary("This description").gives::<Object>(JSON)))
 }
 
-async fn ready(State(app): State<App>) -> Result<Json<Value>> {
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "lowercase")]
+enum Health {
+    Ready,
+    Live,
+}
+
+async fn ready(State(app): State<App>) -> Result<Json<Health>> {
     app.call(|gateway| gateway.store().ready()).await.map_err(|mut problem| {
         problem.status = StatusCode::SERVICE_UNAVAILABLE;
         problem
     })?;
-    Ok(Json(json!({ "status": "ready" })))
+    Ok(Json(Health::Ready))
 }
 
-async fn live() -> Json<Value> {
-    Json(json!({ "status": "live" }))
+async fn live() -> Json<Health> {
+    Json(Health::Live)
 }
 
 async fn metrics(State(app): State<App>, Bearer(caller): Bearer) -> Result<Response> {
@@ -44,4 +54,8 @@ async fn metrics(State(app): State<App>, Bearer(caller): Bearer) -> Result<Respo
     let mut text = String::new();
     prometheus_text::encode(&mut text, &app.0.metrics.registry).map_err(Problem::internal)?;
     Ok(typed(prometheus_text::CONTENT_TYPE, text))
+}
+
+async fn description(_: Bearer) -> Response {
+    Json(DOCUMENT.get()).into_response()
 }

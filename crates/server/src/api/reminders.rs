@@ -1,25 +1,29 @@
 //! Preventive-care reminders.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::get_with;
 use axum::extract::{Path, Query, State};
 use chartgate_gateway::{HELD_COMPARED_MAX, Reminders};
 use jiff::ZonedDateTime;
 use jiff::civil::Date;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Route;
 use crate::{App, Bearer, Json, Result};
 
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::get("/v1/patients/{patient}/reminders", list, "Preventive care, from the facts admitted for `care`")
-            .query("on", "date?", "The day to judge by; the default is today")
-            .gives("Reminders"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new().api_route(
+        "/v1/patients/{patient}/reminders",
+        get_with(list, |op| op.summary("Preventive care, from the facts admitted for `care`")),
+    )
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Day {
+#[schemars(inline)]
+struct DayQuery {
+    /// The day to judge by; the default is today.
+    #[schemars(with = "Option<chartgate_evidence::schema::Date>")]
     on: Option<Date>,
 }
 
@@ -27,7 +31,7 @@ async fn list(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(patient): Path<String>,
-    Query(Day { on }): Query<Day>,
+    Query(DayQuery { on }): Query<DayQuery>,
 ) -> Result<Json<Reminders>> {
     let day = on.unwrap_or_else(|| ZonedDateTime::now().date());
     app.call(move |gateway| gateway.reads().reminders(&caller, &patient, day, HELD_COMPARED_MAX)).await.map(Json)

@@ -1,74 +1,88 @@
 //! The review queue, and what else a reviewer does.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::{delete_with, get_with, post_with};
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use chartgate_core::{Decision, FactId, MappedField, Mapping, PagePlace};
+use axum::response::NoContent;
+use chartgate_core::{Decision, FactId, MappedField, Mapping, PagePlace, Write};
 use chartgate_gateway::{Action, Entity, Error, ItemView, QueuePage, Review};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 
-use super::bulk::LineError;
-use super::writes::parse;
-use super::{Limit, Route};
+use super::bulk::LineOutcome;
+use super::params::{Limit, VersionQuery};
+use crate::body::parse_write;
 use crate::{App, Bearer, Json, Problem, Result, limits};
 
-pub(super) const VERSION: &str = "The version that the reviewer saw. If there is a later one, nothing happens";
-
-pub(super) fn routes() -> Vec<Route> {
-    vec![
-        Route::get("/v1/reviews", queue, "Open items: critical results, then conflicts, then by age")
-            .query("patient", "string?", "Only this patient's")
-            .paged()
-            .gives("Queue"),
-        Route::post("/v1/reviews", decide_many, "Decide many items in one transaction")
-            .takes("Reviews")
-            .gives("Reviewed"),
-        Route::get("/v1/reviews/{entry}", item, "One item, with the facts on each side of it").gives("ItemWithFacts"),
-        Route::post("/v1/reviews/{entry}", decide, "Decide one item").takes("Review").gives("Decision"),
-        Route::post("/v1/reviews/{entry}/undo", undo, "Take a decision back, and queue its item again")
-            .query("version", "integer?", VERSION),
-        Route::post("/v1/facts/{fact}/undo", undo_fact, "Take back a reviewer's entry, correction or withdrawal")
-            .query("version", "integer?", "The entry of its latest event, as the reviewer saw it"),
-        Route::post("/v1/facts", enter, "Record values on a reviewer's own word").takes("Entering").gives("Decision"),
-        Route::post("/v1/facts/{fact}/confirm", confirm, "Confirm a fact that was read from a scan").gives("Decision"),
-        Route::get("/v1/mappings", mappings, "The mappings of sources' names, codes and units").gives("Mappings"),
-        Route::post("/v1/mappings", map, "Map one, for past and future facts").takes("Mapping").gives("Changed"),
-        Route::delete("/v1/mappings", unmap, "Take a mapping back")
-            .query("source", "string", "As in the mapping")
-            .query("field", "MappedField", "As in the mapping")
-            .query("from", "string", "As in the mapping")
-            .gives("Changed"),
-    ]
+pub(super) fn routes() -> ApiRouter<App> {
+    ApiRouter::new()
+        .api_route(
+            "/v1/reviews",
+            get_with(queue, |op| op.summary("Open items: critical results, then conflicts, then by age")),
+        )
+        .api_route("/v1/reviews", post_with(decide_many, |op| op.summary("Decide many items in one transaction")))
+        .api_route(
+            "/v1/reviews/{entry}",
+            get_with(item, |op| op.summary("One item, with the facts on each side of it")),
+        )
+        .api_route("/v1/reviews/{entry}", post_with(decide, |op| op.summary("Decide one item")))
+        .api_route(
+            "/v1/reviews/{entry}/undo",
+            post_with(undo, |op| op.summary("Take a decision back, and queue its item again")),
+        )
+        .api_route(
+            "/v1/facts/{fact}/undo",
+            post_with(undo_fact, |op| {
+                op.summary("Take back a reviewer's entry, correction or withdrawal")
+                    .description("`version` is the entry of the fact's latest event.")
+            }),
+        )
+        .api_route("/v1/facts", post_with(enter, |op| op.summary("Record values on a reviewer's own word")))
+        .api_route(
+            "/v1/facts/{fact}/confirm",
+            post_with(confirm, |op| op.summary("Confirm a fact that was read from a scan")),
+        )
+        .api_route(
+            "/v1/mappings",
+            get_with(mappings, |op| op.summary("The mappings of sources' names, codes and units")),
+        )
+        .api_route("/v1/mappings", post_with(map, |op| op.summary("Map one, for past and future facts")))
+        .api_route("/v1/mappings", delete_with(unmap, |op| op.summary("Take a mapping back")))
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+#[schemars(inline)]
 struct QueueQuery {
+    /// Only this patient's.
     patient: Option<String>,
+    /// The `next` of the page before.
     cursor: Option<String>,
     #[serde(default)]
     limit: Limit,
 }
 
-#[derive(Deserialize)]
-struct Asked {
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "Review")]
+struct ReviewRequest {
+    /// Needed in a list of reviews.
     entry: Option<u64>,
     action: Verb,
     reason: Option<String>,
+    /// For `correct`.
+    #[schemars(with = "Option<Write>")]
     write: Option<Box<RawValue>>,
+    /// For `reject` of a conflict: the fact to withdraw, on either side.
     fact: Option<FactId>,
+    /// The version that the reviewer saw. If there is a later one, nothing happens.
     version: Option<u64>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Seen {
-    pub version: Option<u64>,
-}
-
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[schemars(inline)]
 enum Verb {
     Approve,
     Reject,
@@ -76,27 +90,50 @@ enum Verb {
     Correct,
 }
 
-#[derive(Deserialize)]
-struct Many {
-    reviews: Vec<Asked>,
+#[derive(Deserialize, JsonSchema)]
+struct Reviews {
+    reviews: Vec<ReviewRequest>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Entering {
+    #[schemars(with = "Write")]
     write: Box<RawValue>,
+    /// Needed where a cited page does not bear the values out.
     reason: Option<String>,
+    /// Of a result that the reader missed.
     place: Option<PagePlace>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Unmapping {
+#[schemars(inline)]
+struct MappingQuery {
+    /// As in the mapping.
     source: String,
+    /// As in the mapping.
     field: MappedField,
+    /// As in the mapping.
     from: String,
 }
 
-impl Asked {
+#[derive(Serialize, JsonSchema)]
+struct Reviewed {
+    decisions: Vec<LineOutcome>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Mappings {
+    mappings: Vec<Mapping>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Changed {
+    /// Stored facts that now read differently.
+    changed: usize,
+}
+
+impl ReviewRequest {
     fn review(self, in_path: Option<u64>) -> Result<(Review, Option<u64>)> {
         if self.fact.is_some() && !matches!(self.action, Verb::Reject) {
             return Err(Problem::invalid("`fact` goes only with `reject`"));
@@ -111,7 +148,7 @@ impl Asked {
             (Verb::Approve, None) => Action::Approve,
             (Verb::Reject, None) => self.fact.map_or(Action::Reject, Action::Withdraw),
             (Verb::TakePage, None) => Action::TakePage,
-            (Verb::Correct, Some(write)) => Action::Correct(Box::new(parse(write.get().as_bytes())?)),
+            (Verb::Correct, Some(write)) => Action::Correct(Box::new(parse_write(write.get().as_bytes())?)),
             _ => return Err(Problem::invalid("`correct` needs a `write`, and no other action takes one")),
         };
         Ok((Review { entry, action, reason: self.reason }, self.version))
@@ -136,7 +173,7 @@ async fn decide(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(entry): Path<u64>,
-    Json(asked): Json<Asked>,
+    Json(asked): Json<ReviewRequest>,
 ) -> Result<Json<Decision>> {
     let review = asked.review(Some(entry))?;
     app.call(move |gateway| {
@@ -146,7 +183,11 @@ async fn decide(
     .map(Json)
 }
 
-async fn decide_many(State(app): State<App>, Bearer(caller): Bearer, Json(many): Json<Many>) -> Result<Json<Value>> {
+async fn decide_many(
+    State(app): State<App>,
+    Bearer(caller): Bearer,
+    Json(many): Json<Reviews>,
+) -> Result<Json<Reviewed>> {
     if many.reviews.len() > limits::PAGE_MAX {
         let detail = format!("there are more than {} reviews; split them", limits::PAGE_MAX);
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
@@ -158,31 +199,29 @@ async fn decide_many(State(app): State<App>, Bearer(caller): Bearer, Json(many):
     {
         return Err(Error::Forbidden(why.clone()).into());
     }
-    let decisions = outcomes.into_iter().zip(1..).map(|(outcome, place)| match outcome {
-        Ok(decision) => json!(decision),
-        Err(error) => json!(LineError::new(place, &error.into())),
-    });
-    Ok(Json(json!({ "decisions": Vec::from_iter(decisions) })))
+    let decisions =
+        outcomes.into_iter().zip(1..).map(|(outcome, line)| LineOutcome::new(line, outcome.map_err(Into::into)));
+    Ok(Json(Reviewed { decisions: Vec::from_iter(decisions) }))
 }
 
 async fn undo(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(entry): Path<u64>,
-    Query(seen): Query<Seen>,
-) -> Result<StatusCode> {
+    Query(seen): Query<VersionQuery>,
+) -> Result<NoContent> {
     app.call(move |gateway| gateway.reviews().undo_as_seen(&caller, entry, seen.version)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn undo_fact(
     State(app): State<App>,
     Bearer(caller): Bearer,
     Path(fact): Path<FactId>,
-    Query(seen): Query<Seen>,
-) -> Result<StatusCode> {
+    Query(seen): Query<VersionQuery>,
+) -> Result<NoContent> {
     app.call(move |gateway| gateway.reviews().undo_fact(&caller, fact, seen.version)).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
 async fn enter(
@@ -190,7 +229,7 @@ async fn enter(
     Bearer(caller): Bearer,
     Json(entering): Json<Entering>,
 ) -> Result<Json<Decision>> {
-    let write = parse(entering.write.get().as_bytes())?;
+    let write = parse_write(entering.write.get().as_bytes())?;
     app.call(move |gateway| gateway.reviews().enter_at(&caller, &write, entering.place, entering.reason.as_deref()))
         .await
         .map(Json)
@@ -200,19 +239,19 @@ async fn confirm(State(app): State<App>, Bearer(caller): Bearer, Path(fact): Pat
     app.call(move |gateway| gateway.reviews().confirm(&caller, fact)).await.map(Json)
 }
 
-async fn mappings(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Value>> {
-    Ok(Json(json!({ "mappings": app.call(move |gateway| gateway.settings().mappings(&caller)).await? })))
+async fn mappings(State(app): State<App>, Bearer(caller): Bearer) -> Result<Json<Mappings>> {
+    Ok(Json(Mappings { mappings: app.call(move |gateway| gateway.settings().mappings(&caller)).await? }))
 }
 
-async fn map(State(app): State<App>, Bearer(caller): Bearer, Json(mapping): Json<Mapping>) -> Result<Json<Value>> {
-    Ok(Json(json!({ "changed": app.call(move |gateway| gateway.settings().map(&caller, &mapping)).await? })))
+async fn map(State(app): State<App>, Bearer(caller): Bearer, Json(mapping): Json<Mapping>) -> Result<Json<Changed>> {
+    Ok(Json(Changed { changed: app.call(move |gateway| gateway.settings().map(&caller, &mapping)).await? }))
 }
 
 async fn unmap(
     State(app): State<App>,
     Bearer(caller): Bearer,
-    Query(Unmapping { source, field, from }): Query<Unmapping>,
-) -> Result<Json<Value>> {
+    Query(MappingQuery { source, field, from }): Query<MappingQuery>,
+) -> Result<Json<Changed>> {
     let mapping = Mapping { source, field, from, to: String::new() };
-    Ok(Json(json!({ "changed": app.call(move |gateway| gateway.settings().unmap(&caller, &mapping)).await? })))
+    Ok(Json(Changed { changed: app.call(move |gateway| gateway.settings().unmap(&caller, &mapping)).await? }))
 }

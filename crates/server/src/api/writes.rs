@@ -1,33 +1,36 @@
 //! `POST /v1/writes`: one write, a stream of them, or signed envelopes.
 
+use aide::axum::ApiRouter;
+use aide::axum::routing::post_with;
 use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use chartgate_core::{Caller, Write};
+use chartgate_core::{Caller, Decision, Write};
 use chartgate_gateway::Submission;
-use serde::de::IgnoredAny;
 
-use super::Route;
-use super::bulk::{self, Format, NDJSON};
-use crate::body::{JSON, unsupported, without_bom};
-use crate::{App, Json, Problem, Result, auth, limits, media_type};
+use super::bulk::{self, Format, LineOutcome, NDJSON};
+use super::description::RawBodies;
+use crate::body::{JSON, parse_write, unsupported};
+use crate::{App, Bearer, Json, Problem, Result, auth, limits, media_type};
 
 pub(crate) const WRITES: &str = "/v1/writes";
 const JOSE: &str = "application/jose";
 
-pub(super) fn routes() -> Vec<Route> {
+pub(super) fn routes() -> ApiRouter<App> {
     let handler = async |State(app): State<App>, request: Request| post_writes(&app, request).await;
-    vec![
-        Route::post(WRITES, handler, "Decide one write, or one write or signed envelope on each line")
-            .takes("Write")
-            .takes_as(NDJSON, "Write")
-            .takes_as(JOSE, "string")
-            .gives("Decision")
-            .gives_as(NDJSON, "Decision/LineError"),
-    ]
+    ApiRouter::new().api_route(
+        WRITES,
+        post_with(handler, |op| {
+            op.summary("Decide one write, or one write or signed envelope on each line")
+                .input::<(Bearer, Json<Write>)>()
+                .gives::<Decision>(JSON)
+                .takes::<Write>(NDJSON)
+                .takes::<String>(JOSE)
+                .gives::<LineOutcome>(NDJSON)
+        }),
+    )
 }
 
 pub(crate) async fn post_writes(app: &App, request: Request) -> Result<Response> {
@@ -57,17 +60,8 @@ pub(crate) async fn post_writes(app: &App, request: Request) -> Result<Response>
     .await
 }
 
-/// 400 for what is not JSON, 422 for JSON that is not a write.
-pub(super) fn parse(json: &[u8]) -> Result<Write> {
-    let json = without_bom(json);
-    Write::from_json(json).map_err(|malformed| match serde_json::from_slice::<IgnoredAny>(json) {
-        Ok(_) => malformed.into(),
-        Err(_) => Problem::new(StatusCode::BAD_REQUEST, malformed.0),
-    })
-}
-
 async fn one(app: &App, caller: Arc<Caller>, body: Body) -> Result<Response> {
     let body = app.read_body(body, limits::JSON_BYTES_MAX).await?;
-    let decision = app.submit(vec![Submission { caller, write: parse(&body.bytes)? }]).await?.pop();
+    let decision = app.submit(vec![Submission { caller, write: parse_write(&body.bytes)? }]).await?.pop();
     Ok(Json(decision.ok_or_else(|| Problem::internal("the writer gave no decision"))??).into_response())
 }

@@ -3,7 +3,7 @@
 use chartgate_core::Role;
 use serde_json::Value;
 
-use crate::harness::{Answer, NDJSON, Site};
+use crate::harness::{Answer, NDJSON, Site, glucose};
 
 /// Panics unless the description lists this status and media type for the route, and the body fits its schema.
 pub fn check(description: &Value, method: &str, path: &str, answer: &Answer) {
@@ -47,31 +47,72 @@ fn covers(template: &str, path: &str) -> bool {
 
 /// Stricter than JSON Schema: a field that the description leaves out does not fit.
 fn fits(description: &Value, schema: &Value, value: &Value) -> Result<(), String> {
+    let is_anything = ["type", "$ref", "oneOf", "anyOf", "allOf"].iter().all(|keyword| schema.get(keyword).is_none());
+    let described = described_fields(description, schema, value)?;
+    let mut fields = value.as_object().into_iter().flat_map(|fields| fields.keys());
+    let stray = fields.find(|name| !is_anything && !described.contains(name));
+    stray.map_or(Ok(()), |name| Err(format!("{name} is not described")))
+}
+
+/// Validates `value`, and returns those of its fields that the schema or its parts describe.
+fn described_fields<'v>(description: &Value, schema: &Value, value: &'v Value) -> Result<Vec<&'v String>, String> {
     let list = |keyword| schema[keyword].as_array().into_iter().flatten();
-    if let Some(target) = schema["$ref"].as_str() {
-        return fits(description, description.pointer(&target[1..]).unwrap(), value);
-    } else if schema.get("anyOf").is_some() {
-        let faults: Option<Vec<_>> = list("anyOf").map(|choice| fits(description, choice, value).err()).collect();
-        return faults.map_or(Ok(()), |faults| Err(faults.join(" and ")));
+    let is_type = |name: &Value| match (name.as_str().unwrap(), value) {
+        ("integer", Value::Number(number)) => !number.is_f64(),
+        ("null", Value::Null) | ("boolean", Value::Bool(_)) | ("number", Value::Number(_)) => true,
+        ("string", Value::String(_)) | ("array", Value::Array(_)) | ("object", Value::Object(_)) => true,
+        _ => false,
+    };
+    if schema == false
+        || schema.get("type").is_some_and(|one| if one.is_array() { !list("type").any(is_type) } else { !is_type(one) })
+        || schema.get("const").is_some_and(|only| only != value)
+        || schema.get("enum").is_some() && !list("enum").any(|word| word == value)
+    {
+        return Err(format!("{value} is not {schema}"));
     }
-    match (schema["type"].as_str().unwrap(), value) {
-        ("null", Value::Null) | ("boolean", Value::Bool(_)) | ("number", Value::Number(_)) => Ok(()),
-        ("integer", Value::Number(number)) if !number.is_f64() => Ok(()),
-        ("string", Value::String(_)) if schema.get("enum").is_none() || list("enum").any(|word| word == value) => {
-            Ok(())
+    let mut described = Vec::new();
+    let target = schema["$ref"].as_str().map(|target| description.pointer(&target[1..]).unwrap());
+    for part in target.into_iter().chain(list("allOf")) {
+        described.extend(described_fields(description, part, value)?);
+    }
+    for keyword in ["anyOf", "oneOf"].into_iter().filter(|keyword| schema.get(keyword).is_some()) {
+        let outcomes = list(keyword).map(|choice| described_fields(description, choice, value));
+        let (fitting, faults): (Vec<_>, Vec<_>) = outcomes.partition(Result::is_ok);
+        if fitting.is_empty() || keyword == "oneOf" && fitting.len() > 1 {
+            return Err(format!("{} of {keyword} fit: {faults:?}", fitting.len()));
         }
-        ("array", Value::Array(items)) => items.iter().try_for_each(|item| fits(description, &schema["items"], item)),
-        ("object", Value::Object(_)) if schema.get("properties").is_none() => Ok(()),
-        ("object", Value::Object(fields)) => {
-            if let Some(missing) = list("required").find(|name| !fields.contains_key(name.as_str().unwrap())) {
-                return Err(format!("{missing} is missing"));
-            }
-            fields.iter().try_for_each(|(name, field)| {
-                let schema = schema["properties"].get(name).ok_or(format!("{name} is not described"))?;
-                fits(description, schema, field).map_err(|fault| format!("{name}: {fault}"))
-            })
+        described.extend(fitting.into_iter().flatten().flatten());
+    }
+    for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        fits(description, schema["prefixItems"].get(index).unwrap_or(&schema["items"]), item)?;
+    }
+    let Value::Object(fields) = value else { return Ok(described) };
+    if let Some(missing) = list("required").find(|name| !fields.contains_key(name.as_str().unwrap())) {
+        return Err(format!("{missing} is missing"));
+    }
+    let others = schema.get("additionalProperties").or(schema["patternProperties"].get(r"^\d+$"));
+    for (name, field) in fields {
+        if let Some(schema) = schema["properties"].get(name).or(others) {
+            fits(description, schema, field).map_err(|fault| format!("{name}: {fault}"))?;
+            described.push(name);
         }
-        _ => Err(format!("{value} is not {schema}")),
+    }
+    Ok(described)
+}
+
+#[test]
+fn an_answer_that_strays_from_its_schema_does_not_fit() {
+    let site = Site::start();
+    let feed = site.client("lab", Role::Authoritative);
+    feed.write(glucose("p1", 1));
+    let (fact, schema) = (feed.facts("p1").remove(0), &site.description["components"]["schemas"]["Fact"]);
+    assert_eq!(fits(&site.description, schema, &fact), Ok(()));
+    for (field, wrong) in
+        [("colour", "red"), ("drug", "aspirin"), ("basis", "hearsay"), ("fact", "1"), ("kind", "allergy")]
+    {
+        let mut fact = fact.clone();
+        fact[field] = wrong.into();
+        assert!(fits(&site.description, schema, &fact).is_err(), "{field}");
     }
 }
 
@@ -92,6 +133,8 @@ fn no_route_but_the_probes_works_without_a_live_token() {
                 open.push(template);
             }
         }
+        let unsecured = operations(&site.description).filter(|(.., operation)| operation.get("security").is_none());
+        assert_eq!(open, Vec::from_iter(unsecured.map(|(_, template, _)| template)));
         assert_eq!(open, ["/healthz", "/livez"]);
     }
 }
@@ -104,5 +147,7 @@ fn every_shape_that_is_named_is_defined() {
     assert!(targets.len() > 100);
     for target in targets {
         assert!(site.description.pointer(target).is_some(), "{target}");
+        // schemars numbers a second type of the same name.
+        assert!(!target.ends_with(char::is_numeric), "{target} needs a name of its own");
     }
 }

@@ -8,7 +8,6 @@ use crate::names::{NameKind, split_unit};
 use crate::tokens::{Token, bounds_of, is_duration};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Quoted"))]
 pub enum Place {
     /// Under a column's title, or after a label such as `Result:`.
     Titled,

@@ -15,6 +15,7 @@ use foldhash::HashMap;
 use self::headings::Remark;
 pub(super) use self::headings::{Heading, HeadingKind, OtherLine, is_personal};
 pub(super) use self::outline::Outline;
+pub(super) use self::typography::is_other_subject;
 use crate::Row;
 use crate::dates::find_dates;
 use crate::lexicon::{Sense, mentioned};

@@ -18,6 +18,7 @@ use crate::validate::{checked_reason, parse_cursor};
 use crate::{Entity, Error, Result, Stale};
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Actions"))]
 pub struct ActionsPage {
     pub actions: Vec<RequestedAction>,
     pub next: Option<String>,

@@ -17,6 +17,7 @@ use crate::{Entity, Error, Result};
 
 /// What a credential had read of one patient when it made an entry.
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lineage {
     pub facts: Vec<FactId>,
     pub documents: Vec<DocumentId>,
@@ -26,6 +27,7 @@ pub struct Lineage {
 
 /// The part of a lineage that has fallen since.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StaleInputs {
     pub withdrawn: Vec<FactId>,
     pub superseded: Vec<FactId>,

@@ -20,18 +20,21 @@ const NOTE_BYTES_MAX: usize = 16 * 1024;
 const NOTES_MAX: u64 = 10_000;
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Note {
     pub note: EntryId,
     /// Always false.
     verified: bool,
     pub text: String,
     pub by: String,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undermined: Option<StaleInputs>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Notes"))]
 pub struct NotesPage {
     pub notes: Vec<Note>,
     pub next: Option<String>,

@@ -21,6 +21,7 @@ use crate::{Entity, Forbidden, Invalid, Result};
 /// A permit, with what its holder is about to do.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Redemption {
     pub permit: String,
     pub patient: String,
@@ -30,6 +31,7 @@ pub struct Redemption {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Redeemed {
     /// Take the action only if this is true.
     pub redeemed: bool,

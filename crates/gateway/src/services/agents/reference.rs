@@ -21,17 +21,20 @@ const TEXTS_MAX: u64 = 1000;
 const QUERY_BYTES_MAX: usize = 1024;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reference {
     pub reference: EntryId,
     pub title: String,
     pub text: String,
     pub by: String,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     removed: bool,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "References"))]
 pub struct ReferenceSearch {
     pub references: Vec<Reference>,
     /// How many matched, which may be more than were returned.

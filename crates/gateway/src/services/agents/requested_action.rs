@@ -15,18 +15,21 @@ pub(super) const ALL: u64 = 0;
 pub(super) const WAITING: u64 = 1;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Action"))]
 pub struct RequestedAction {
     pub entry: EntryId,
     pub patient: String,
     #[serde(flatten)]
     pub request: ActionRequest,
     pub requested_by: Caller,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     pub state: ActionState,
     pub findings: Vec<Finding>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviewed_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::DateTime>"))]
     pub expires: Option<Timestamp>,
     /// Never stored, and shown only to the source that asked.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -38,6 +41,7 @@ pub struct RequestedAction {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum ActionState {
     Denied,
     Waiting,

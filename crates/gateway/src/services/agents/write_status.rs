@@ -12,6 +12,7 @@ use crate::storage::{AuditAction, Record};
 use crate::{Entity, Error, Result};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct WriteStatus {
     pub entry: EntryId,
     pub verdict: Verdict,

@@ -33,6 +33,7 @@ pub struct Grant {
 
 /// A token, shown this once.
 #[derive(Clone, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Issued {
     pub token: String,
     #[serde(flatten)]
@@ -40,9 +41,11 @@ pub struct Issued {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Credential"))]
 pub struct CredentialInfo {
     #[serde(flatten)]
     pub caller: Caller,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub issued: Timestamp,
     /// It signs envelopes, and has no token.
     pub signs: bool,

@@ -1,8 +1,8 @@
 //! Filing a document and deciding its rows. Every door files through here, and only shows the result.
 
 use chartgate_core::{
-    Asked, Caller, Claim, Decision, Document, DocumentId, Finding, Permission, Reading, Verdict, codes, question_id,
-    sha256_hex,
+    Caller, Claim, Decision, Document, DocumentId, Finding, Permission, QuestionView, ReportSummary, Verdict, codes,
+    question_id, sha256_hex,
 };
 use chartgate_evidence::{Answers, Report, UnreadLine};
 use chartgate_store::Scope;
@@ -44,6 +44,7 @@ pub struct FilingOptions {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Filed {
     /// The full identifier that it was filed under.
     #[serde(skip)]
@@ -57,10 +58,11 @@ pub struct Filed {
     /// Lines that look like results but gave no row.
     pub unread: Vec<UnreadLine>,
     /// About its blocks and columns, with those that a remembered reply has answered.
-    pub questions: Vec<Asked>,
+    pub questions: Vec<QuestionView>,
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RowDecision {
     #[serde(flatten)]
     pub decision: Decision,
@@ -244,7 +246,7 @@ pub(crate) fn file_document(
         }));
     }
     findings.extend(filing.document.blocking_findings());
-    let questions = Asked::all(evidence.report(), Some(&filing.document));
+    let questions = QuestionView::all(evidence.report(), Some(&filing.document));
     findings.extend(filing.document.reading.findings);
     let report = evidence.report();
     if options.extract && report.rows.is_empty() && report.unread.is_empty() && report.questions.is_empty() {
@@ -286,7 +288,7 @@ fn new_filing(
         answers: upload.answers,
         replies: Default::default(),
         supplied_date: None,
-        reading: Reading::of(&Report::default(), chartgate_evidence::VERSION),
+        reading: ReportSummary::of(&Report::default(), chartgate_evidence::VERSION),
     };
     let (original, report) = (txn.store.put_blob(scope, &upload.bytes)?, [0; 32]);
     let (password, patient) = (upload.password.clone(), patient.to_owned());

@@ -1,6 +1,6 @@
 //! Replying to a document's question about a block or a column.
 
-use chartgate_core::{Asked, Caller, DocumentId, StoredReply, Permission, describe_reply, question_id};
+use chartgate_core::{Caller, DocumentId, Permission, QuestionView, StoredReply, describe_reply, question_id};
 use chartgate_evidence::Reply;
 use chartgate_store::Scope;
 use serde::Serialize;
@@ -27,6 +27,7 @@ pub struct QuestionReply {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ReplyOutcome {
     /// As it is stored. It says whether it was remembered.
     pub answer: StoredReply,
@@ -36,9 +37,9 @@ pub struct ReplyOutcome {
 
 impl Documents<'_> {
     /// A document's questions, open or not.
-    pub fn questions(&self, caller: &Caller, id: DocumentId) -> Result<Vec<Asked>> {
+    pub fn questions(&self, caller: &Caller, id: DocumentId) -> Result<Vec<QuestionView>> {
         let view = self.get(caller, id)?;
-        Ok(Asked::all(&view.report, Some(&view.document)))
+        Ok(QuestionView::all(&view.report, Some(&view.document)))
     }
 
     /// Gives or changes a reply. The rows that it covers follow, and if it is remembered so do other documents'.

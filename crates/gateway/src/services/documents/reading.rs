@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use chartgate_core::{Caller, Document, StoredReply, Reading, codes, question_id, read_under};
+use chartgate_core::{Caller, Document, ReportSummary, StoredReply, codes, question_id, read_with_answered_rows};
 use chartgate_evidence::{Answers, Replies, Report};
 use chartgate_reader::{Format, Options};
 use chartgate_store::Scope;
 
 use crate::recheck::find_identity_doubt;
-use crate::records::{Filing, QuestionDigest, RecallOrder, StoredReply, question_digest, question_tag};
+use crate::records::{Filing, LaboratoryReply, QuestionDigest, RecallOrder, question_digest, question_tag};
 use crate::storage::{Record, Space, Span, Stored};
 use crate::txn::{Backend, WriteTxn};
 use crate::{Entity, Invalid, Result, Stale};
@@ -51,7 +51,7 @@ pub(super) fn apply_reading(
     let asked: Vec<_> = report.questions.iter().map(question_id).collect();
     document.replies.retain(|id, given| !given.inherited || asked.contains(id));
 
-    let mut reading = Reading::of(report, chartgate_evidence::VERSION);
+    let mut reading = ReportSummary::of(report, chartgate_evidence::VERSION);
     reading.answered = answered;
     if let Some(earlier) = earlier {
         reading.keep_keys(report, &document.reading, earlier);
@@ -75,7 +75,7 @@ fn update_copied_replies(txn: &mut WriteTxn<'_>, scope: Scope, document: &mut Do
     let recalls = if document.replies.is_empty() { Vec::new() } else { RecallOrder::over(txn.store, scope)? };
     document.replies.retain(|_, given| !recalls.iter().any(|recall| recall.has_covered_reply(given)));
     for (id, given) in std::mem::take(&mut document.replies) {
-        let original = given.remembered.map(|id| StoredReply::get(txn.store, id)).transpose()?.flatten();
+        let original = given.remembered.map(|id| LaboratoryReply::get(txn.store, id)).transpose()?.flatten();
         let latest = match original.and_then(|original| original.copy()) {
             Some(copy) if (&copy.reply, copy.at) != (&given.reply, given.at) => Some(copy),
             Some(_) => Some(given),
@@ -113,9 +113,12 @@ pub(crate) fn put_report(txn: &mut WriteTxn<'_>, scope: Scope, report: &Report) 
 }
 
 /// It takes the system's lock, so that a report cannot be filed under a reply while another writer changes it.
-pub(super) fn find_remembered(txn: &mut WriteTxn<'_>, digest: QuestionDigest) -> Result<Option<Stored<StoredReply>>> {
+pub(super) fn find_remembered(
+    txn: &mut WriteTxn<'_>,
+    digest: QuestionDigest,
+) -> Result<Option<Stored<LaboratoryReply>>> {
     txn.store.lock(&[Scope::SYSTEM])?;
-    Ok(StoredReply::within(txn.store, Span::of(question_tag(Space::RememberedReplies, digest)))?.pop())
+    Ok(LaboratoryReply::within(txn.store, Span::of(question_tag(Space::RememberedReplies, digest)))?.pop())
 }
 
 pub(crate) fn parse_again(

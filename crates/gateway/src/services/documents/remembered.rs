@@ -1,6 +1,6 @@
 //! Listing, changing and applying the replies that are remembered for a laboratory.
 
-use chartgate_core::{Caller, Document, DocumentId, StoredReply, Permission, describe_reply, question_id};
+use chartgate_core::{Caller, Document, DocumentId, Permission, StoredReply, describe_reply, question_id};
 use chartgate_evidence::{About, Question, Reply};
 use chartgate_store::{EntryId, Scope, View};
 use jiff::Timestamp;
@@ -10,19 +10,21 @@ use super::Documents;
 use super::reading::find_remembered;
 use crate::access::{require, sees_scope};
 use crate::recheck::RecheckOutcome;
-use crate::records::{Filing, QuestionDigest, StoredReply, question_tag, use_tag};
+use crate::records::{Filing, LaboratoryReply, QuestionDigest, question_tag, use_tag};
 use crate::storage::{AuditAction, Event, Record, Space, Span, Stored};
 use crate::txn::WriteTxn;
 use crate::validate::check_label;
 use crate::{Entity, Error, Forbidden, Result};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RememberedReply {
     pub id: EntryId,
     /// Nothing once it is forgotten. It is listed until no document follows it.
     #[serde(flatten)]
     pub reply: Option<Reply>,
     pub by: String,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     pub namespace: Option<String>,
     pub about: About,
@@ -35,9 +37,9 @@ pub struct RememberedReply {
     pub outdated: u64,
 }
 
-impl Stored<StoredReply> {
+impl Stored<LaboratoryReply> {
     fn listed(&self, view: &mut View, caller: &Caller) -> Result<RememberedReply> {
-        let StoredReply { namespace, about, reply, by, at, .. } = self.record.clone();
+        let LaboratoryReply { namespace, about, reply, by, at, .. } = self.record.clone();
         let uses = Space::ReplyUses.group(Scope::SYSTEM, self.id);
         let (documents, following) = (uses.count(view)?, Span::of(use_tag(self.id, at)).count(view)?);
         let newest = uses.last(view, 1)?.into_iter().map(|(_, entry)| entry);
@@ -63,7 +65,7 @@ impl Documents<'_> {
         require_unbound(caller)?;
         self.backend.read(caller, |view, _| {
             let mut all = Vec::new();
-            for stored in StoredReply::within(view, Space::RememberedReplies.all(Scope::SYSTEM))? {
+            for stored in LaboratoryReply::within(view, Space::RememberedReplies.all(Scope::SYSTEM))? {
                 if may_remember(caller, stored.record.namespace.as_deref()) {
                     all.push(stored.listed(view, caller)?);
                 }
@@ -85,8 +87,8 @@ impl Documents<'_> {
         let reply = reply.map(normalised_reply).transpose()?;
         self.backend.write(caller, |txn| {
             txn.store.lock(&[Scope::SYSTEM])?;
-            let old =
-                StoredReply::get(txn.store, id)?.filter(|old| may_remember(caller, old.record.namespace.as_deref()));
+            let old = LaboratoryReply::get(txn.store, id)?
+                .filter(|old| may_remember(caller, old.record.namespace.as_deref()));
             change_remembered(txn, caller, &old.ok_or(Error::NotFound(Entity::RememberedReply))?, reply.as_ref())
         })?;
         self.apply_to_followers(caller, id)
@@ -95,8 +97,8 @@ impl Documents<'_> {
     /// Reads again the documents that wait for a remembered reply, or follow an earlier version of it.
     pub(super) fn apply_to_followers(&self, caller: &Caller, id: EntryId) -> Result<RecheckOutcome> {
         let documents = self.backend.read(caller, |view, _| {
-            let StoredReply { digest, reply, at, .. } =
-                StoredReply::get(view, id)?.ok_or(Error::NotFound(Entity::Reply))?.record;
+            let LaboratoryReply { digest, reply, at, .. } =
+                LaboratoryReply::get(view, id)?.ok_or(Error::NotFound(Entity::Reply))?.record;
             let mut found = Space::ReplyUses.group(Scope::SYSTEM, id).first(view, usize::MAX)?;
             found.retain(|(version, _)| *version != use_tag(id, at));
             if reply.is_some() {
@@ -127,7 +129,7 @@ pub(super) fn remember_reply(
         change_remembered(txn, caller, &old, Some(reply))?;
     } else {
         let (namespace, by) = (document.filed_by.namespace.clone(), caller.source.clone());
-        let new = StoredReply { digest, namespace, about, reply: Some(reply.clone()), by, at: txn.now };
+        let new = LaboratoryReply { digest, namespace, about, reply: Some(reply.clone()), by, at: txn.now };
         let event = Event { reason: Some(describe_reply(reply)), ..txn.event(AuditAction::Remember, caller) };
         txn.insert(Scope::SYSTEM, &event, &new, &[])?;
     }
@@ -142,7 +144,7 @@ pub(crate) fn forget_replies_of(
     source: &str,
     since: Option<Timestamp>,
 ) -> Result<()> {
-    for old in StoredReply::within(txn.store, Space::RememberedReplies.all(Scope::SYSTEM))? {
+    for old in LaboratoryReply::within(txn.store, Space::RememberedReplies.all(Scope::SYSTEM))? {
         if may_remember(caller, old.record.namespace.as_deref())
             && old.record.by == source
             && since.is_none_or(|since| old.record.at >= since)
@@ -156,14 +158,15 @@ pub(crate) fn forget_replies_of(
 fn change_remembered(
     txn: &mut WriteTxn<'_>,
     caller: &Caller,
-    old: &Stored<StoredReply>,
+    old: &Stored<LaboratoryReply>,
     reply: Option<&Reply>,
 ) -> Result<()> {
     if old.record.reply.as_ref() != reply {
         let action = if reply.is_some() { AuditAction::Remember } else { AuditAction::Forget };
         let event = Event { about: Some(old.id), reason: reply.map(describe_reply), ..txn.event(action, caller) }
             .regarding(format!("remembered reply {}", old.id));
-        let new = StoredReply { reply: reply.cloned(), by: caller.source.clone(), at: txn.now, ..old.record.clone() };
+        let new =
+            LaboratoryReply { reply: reply.cloned(), by: caller.source.clone(), at: txn.now, ..old.record.clone() };
         txn.update(old, &event, &new)?;
     }
     Ok(())

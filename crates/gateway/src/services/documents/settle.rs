@@ -21,10 +21,12 @@ use crate::{Error, Invalid, Result};
 /// One answer for a whole document.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Settlement {
     pub date_order: Option<DateOrder>,
     pub decimal_mark: Option<DecimalMark>,
     /// For the results that have no printed collection date.
+    #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
     pub date: Option<SuppliedDate>,
     /// The document is genuine and is this patient's, whoever filed it and whatever name it shows.
     pub accept: bool,

@@ -12,8 +12,10 @@ use crate::records::read_profile;
 use crate::storage::{AuditAction, Event, Space, Span, event_of};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Entry"))]
 pub struct AuditEntry {
     pub entry: EntryId,
+    #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     pub patient: Option<String>,
     /// Nothing once it is erased or has expired.

@@ -11,6 +11,7 @@ use crate::storage::{AuditAction, Event, Index, Record, Space, Stored};
 use crate::{Entity, Error, Result};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FactHistory {
     pub fact: FactView,
     pub supports: Vec<SupportDetails>,
@@ -26,6 +27,7 @@ pub struct FactHistory {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Support"))]
 pub struct SupportDetails {
     #[serde(flatten)]
     pub support: Support,

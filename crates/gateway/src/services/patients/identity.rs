@@ -18,9 +18,11 @@ use crate::validate::{check_birth, check_label};
 /// What a person says about who a patient is.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct IdentityChange {
     pub confirm: Vec<String>,
     pub forget: Vec<String>,
+    #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub born: Option<Date>,
     pub sex: Option<Sex>,
     /// Of the details that the reviewer saw. If they have changed since, nothing happens.

@@ -32,6 +32,7 @@ pub struct Patients<'g> {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Patient"))]
 pub struct PatientSummary {
     #[serde(rename = "patient")]
     pub id: String,

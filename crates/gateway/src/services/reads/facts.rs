@@ -23,6 +23,7 @@ pub struct FactQuery {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Facts"))]
 pub struct FactsPage {
     pub facts: Vec<FactView>,
     pub next: Option<String>,
@@ -35,6 +36,7 @@ pub struct FactsPage {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Withheld {
     pub fact: FactId,
     pub kind: Kind,

@@ -18,6 +18,7 @@ pub const HELD_COMPARED_MAX: usize = 10_000;
 const DEPTH_MAX: usize = 1000;
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reminders {
     pub reminders: Vec<Reminder>,
     /// Without a birth date, the rules that depend on age are left out.

@@ -12,6 +12,7 @@ use crate::records::Conflicts;
 use crate::storage::{Index, Slot};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Trend {
     pub series: String,
     pub name: String,
@@ -29,6 +30,7 @@ pub struct Trend {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Point {
     /// In the trend's unit; nothing for words, or for a unit that does not convert.
     pub value: Option<String>,

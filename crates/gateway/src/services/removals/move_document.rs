@@ -21,6 +21,7 @@ use crate::txn::WriteTxn;
 use crate::{Invalid, Result};
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MovedDocument {
     /// Its number in the other record.
     pub document: DocumentId,

@@ -23,6 +23,7 @@ const ROWS_PER_QUESTION: usize = 16;
 pub const WAITING_COUNTED_MAX: usize = 300;
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Queue"))]
 pub struct QueuePage {
     pub items: Vec<Item>,
     pub next: Option<String>,
@@ -30,6 +31,7 @@ pub struct QueuePage {
 
 /// An item with the facts on each side of it.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ItemWithFacts"))]
 pub struct ItemView {
     #[serde(flatten)]
     pub item: Item,

@@ -157,7 +157,8 @@ fn still_stands(txn: &mut WriteTxn<'_>, scope: Scope, support: &Support) -> Resu
     let Some(document) = support.document() else {
         return Ok(txn.profile(scope)?.record.patient.identifiers.contains(&support.write.patient));
     };
-    let Some(evidence) = txn.evidence(scope, document)?.filter(|it| it.document().blocking_findings().is_empty()) else {
+    let Some(evidence) = txn.evidence(scope, document)?.filter(|it| it.document().blocking_findings().is_empty())
+    else {
         return Ok(false);
     };
     // An answer about the document may have changed how its row reads.

@@ -32,9 +32,7 @@ fn plan(facts: &[Fact], test: &str, context: Context<'_>) -> Result<(Vec<Mapping
     let mut mappings = Vec::from_iter(facts.iter().flat_map(Fact::supports).map(|support| mapping(support, test)));
     mappings.sort_by_cached_key(|mapping| (mapping.source.clone(), fold(&mapping.from)));
     mappings.dedup_by_key(|mapping| (mapping.source.clone(), fold(&mapping.from)));
-    if let Some(fault) = mappings.iter().find_map(Mapping::fault) {
-        return Err(Invalid::Mapping(fault).into());
-    }
+    mappings.iter().try_for_each(Mapping::validate).map_err(Invalid::Mapping)?;
     let (all, mut joined) = ([&mappings[..], context.mappings].concat(), String::new());
     for fact in facts {
         let revision = fact.reinterpreted(Context { mappings: &all, ..context });

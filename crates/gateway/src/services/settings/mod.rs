@@ -59,9 +59,7 @@ impl Settings<'_> {
 
     /// Maps a source's name, code or unit for past and future facts, and returns how many that changes.
     pub fn map(&self, caller: &Caller, mapping: &Mapping) -> Result<usize> {
-        if let Some(fault) = mapping.fault() {
-            return Err(Invalid::Mapping(fault).into());
-        }
+        mapping.validate().map_err(Invalid::Mapping)?;
         self.change_mappings(caller, mapping, true)
     }
 

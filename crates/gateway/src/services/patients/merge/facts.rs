@@ -12,6 +12,7 @@ use crate::txn::WriteTxn;
 
 /// A fact that the other record refused. It stays where it was.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct UnmovedFact {
     pub fact: FactId,
     pub findings: Vec<Finding>,

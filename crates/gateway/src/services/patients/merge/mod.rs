@@ -28,6 +28,7 @@ use crate::validate::check_label;
 use crate::{Entity, Error, Invalid, Result, Stale};
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MergeOutcome {
     pub from: String,
     pub to: String,

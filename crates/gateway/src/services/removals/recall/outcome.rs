@@ -5,6 +5,7 @@ use chartgate_store::Scope;
 use serde::Serialize;
 
 #[derive(Clone, Debug, Default, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecallOutcome {
     pub credentials: usize,
     pub documents: Vec<DocumentId>,
@@ -15,6 +16,7 @@ pub struct RecallOutcome {
 
 /// How many facts had each [`RecallEffect`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecallCounts {
     pub withdrawn: usize,
     pub derived: usize,
@@ -25,6 +27,7 @@ pub struct RecallCounts {
 }
 
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecalledFact {
     pub patient: String,
     pub fact: FactId,
@@ -37,6 +40,7 @@ pub struct RecalledFact {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum RecallEffect {
     /// It rested on nothing else, and now waits for a reviewer.
     Withdrawn,
