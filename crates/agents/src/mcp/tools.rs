@@ -76,8 +76,20 @@ impl Tool {
     }
 }
 
-/// Some model hosts refuse a schema with a nullable type, or with a format such as `uint64`.
+/// Some model hosts refuse a schema with a nullable type, a union, or a format such as `uint64`.
 fn simplify(schema: &mut Schema) {
+    if let Some([Value::Object(one), null]) = schema.get("anyOf").and_then(Value::as_array).map(Vec::as_slice)
+        && null["type"] == "null"
+    {
+        let mut flat = one.clone();
+        flat.extend(schema.get("description").map(|about| ("description".into(), about.clone())));
+        *schema = flat.into();
+    }
+    let constants =
+        schema.get("oneOf").and_then(Value::as_array).map(|choices| choices.iter().map(|it| it.get("const")));
+    if let Some(names) = constants.and_then(Iterator::collect::<Option<Vec<_>>>) {
+        *schema = schemars::json_schema!({ "type": "string", "enum": names });
+    }
     schema.remove("format");
     schema.remove("title");
     if let Some([one, null]) = schema.get("type").and_then(Value::as_array).map(Vec::as_slice)

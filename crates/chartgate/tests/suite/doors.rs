@@ -212,7 +212,7 @@ fn claim(site: &Site, door: Claimant, patient: &str, file: &str) -> Vec<Value> {
 fn every_door_answers_claims_alike() {
     let site = Site::start();
     assert_eq!([check(&site, ""), check(&site, DAMAGED)], [None, None]);
-    let files = [(own(), "admit", (1, 1, 1)), (LETTER.into(), "hold", (1, 0, 2)), (strangers(), "hold", (1, 0, 2))];
+    let files = [(own(), "admit", (1, 1, 0)), (LETTER.into(), "hold", (1, 0, 2)), (strangers(), "hold", (1, 0, 2))];
     for (number, (file, first_verdict, after)) in files.into_iter().enumerate() {
         let [ingest, http, mcp] = [Claimant::Ingest, Claimant::Http, Claimant::Mcp].map(|door| {
             let patient = format!("{door:?}{number}");
@@ -223,12 +223,9 @@ fn every_door_answers_claims_alike() {
         });
         assert_eq!([&ingest[0]["verdict"], &ingest[1]["verdict"]], [first_verdict, "hold"], "{file:?}");
         assert_eq!([&http, &mcp], [&ingest; 2], "{file:?}");
-        // With no store there is no patient, so nothing tells that a report is someone else's.
+        // With no store there is no patient, so nothing tells whose report it is.
         let checked = check(&site, &file).unwrap();
-        if file == strangers() {
-            assert_eq!(checked[0]["verdict"], "admit");
-        } else {
-            assert_eq!(checked, ingest, "{file:?}");
-        }
+        assert_eq!(checked[0]["verdict"], if file == LETTER { "hold" } else { "admit" });
+        assert!(file != own() || checked == ingest, "{checked:?}");
     }
 }

@@ -159,8 +159,8 @@ fn damaged_text_and_boxes_never_panic_and_every_number_is_on_its_page() {
         let digits = |text: &str| text.chars().filter(char::is_ascii_digit).collect::<String>();
         for row in read(&document, &Answers::default()).rows.iter().filter(|_| seed % 3 != 0) {
             // A power of ten is written out.
-            let printed =
-                if row.text.contains(['^', '⁵', '⁶']) { row.value.trim_end_matches('0') } else { &row.value };
+            let is_power = row.text.contains(|c| "^⁰¹²³⁴⁵⁶⁷⁸⁹".contains(c));
+            let printed = if is_power { row.value.trim_end_matches('0') } else { &row.value };
             assert!(digits(&text).contains(digits(printed).trim_start_matches('0')), "seed {seed}: {row:?}");
         }
     }

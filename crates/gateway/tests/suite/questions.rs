@@ -211,8 +211,8 @@ fn a_reply_is_remembered_only_within_its_reviewers_reach() {
             &Grant { namespace: Some(namespace.into()), ..Grant::new(format!("{namespace}-{role:?}"), role) },
         )
     };
-    let [north, south] = ["north", "south"].map(|it| clinic.file_as(&tenant(Role::Filer, it), "ana", &vorpal(), true));
     let own = clinic.file(&vorpal());
+    let [north, south] = ["north", "south"].map(|it| clinic.file_as(&tenant(Role::Filer, it), "ana", &vorpal(), true));
     for caller in [clinic.feed.clone(), clinic.agent("ana"), clinic.caller("app", Role::Filer)] {
         assert!(matches!(clinic.reply_as(&caller, &own, of("urine"), true), Err(Error::Forbidden(_))));
     }

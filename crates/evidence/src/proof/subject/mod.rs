@@ -36,6 +36,10 @@ pub(super) enum SubjectDoubt {
 
 /// With this many usual ranges in its block, an unusual one casts doubt only on its own test.
 const USUAL_ROWS_MIN: usize = 4;
+/// A quality control sample's range is narrower than this.
+const CONTROL_RANGE_RATIO: f64 = 2.0;
+/// Very few tests have a patient's range as narrow as this, and those are common ones.
+const TIGHT_RANGE_RATIO: f64 = 1.2;
 
 /// For each row, the doubt from the outermost heading that raises one. `usual` says which rows print their test's usual
 /// range.
@@ -55,7 +59,7 @@ pub(super) fn doubts(
     let anywhere = |at: usize| match usual[at] {
         _ if in_urine(at) => Some(true),
         // Any other range is another specimen's or method's, and its row is recorded as printed.
-        Some(false) if !may_be_control(&rows[at]) => None,
+        Some(false) if !is_narrower_than(&rows[at], CONTROL_RANGE_RATIO) => None,
         own => own,
     };
     let anywhere: Vec<Option<bool>> = (0..rows.len()).map(anywhere).collect();
@@ -103,10 +107,15 @@ pub(super) fn doubts(
     doubts
 }
 
-/// Whether the range is as narrow as a quality control sample's.
-fn may_be_control(row: &Row) -> bool {
+/// The rest of a name whose first line may be a heading instead.
+fn without_heading<'r>(row: &'r Row, draft: &Draft<'_>) -> Option<&'r str> {
+    row.analyte.strip_prefix(draft.section?).filter(|_| draft.naming.lines.len() > 1).map(str::trim_start)
+}
+
+/// Whether the row's upper limit is less than `ratio` times its lower one.
+fn is_narrower_than(row: &Row, ratio: f64) -> bool {
     let size = |limit: &Option<String>| limit.as_deref()?.parse::<f64>().ok();
-    size(&row.ref_low).zip(size(&row.ref_high)).is_some_and(|(low, high)| high < 2.0 * low)
+    size(&row.ref_low).zip(size(&row.ref_high)).is_some_and(|(low, high)| high < ratio * low)
 }
 
 /// The doubt for a row that is not worth a question. It is listed as unread if it names a test, and dropped otherwise.
@@ -135,10 +144,13 @@ const RIVALS_MAX: usize = 8;
 
 impl<'r, 'a> AllRows<'r, 'a> {
     fn of(headings: &[Heading<'_>], drafts: &'r [Draft<'a>], rows: &'r [Row], usual: &'r [Option<bool>]) -> Self {
+        let specimen = |at: usize| drafts[at].specimen(&rows[at]).filter(|specimen| !specimen.is_blood());
         let key = |at: usize| {
             let (row, draft) = (&rows[at], &drafts[at]);
-            let test = draft.test(row).map_or_else(|| fold(&row.analyte), |test| test.key().to_owned());
-            let specimen = draft.specimen(row).filter(|specimen| !specimen.is_blood());
+            let (test, specimen) = match draft.test(row) {
+                Some(test) => (test.key().to_owned(), specimen(at)),
+                None => (fold(without_heading(row, draft).unwrap_or(&row.analyte)), None),
+            };
             (
                 test,
                 row.unit.as_deref().map(fold),
@@ -163,7 +175,10 @@ impl<'r, 'a> AllRows<'r, 'a> {
             |at: usize| drafts[at].headings.iter().any(|heading| headings[*heading].says == HeadingKind::Unknown);
         let differs = |a: usize, b: usize| {
             let is_local = !drafts[a].reading.value.is_number() || (is_unknown(a) && is_unknown(b));
+            // An unknown heading may have ended the specimen above it.
+            let may_share_specimen = specimen(a) == specimen(b) || is_unknown(a) || is_unknown(b);
             (&rows[a].value, rows[a].comparator) != (&rows[b].value, rows[b].comparator)
+                && may_share_specimen
                 && (drafts[a].naming.parsed.is_known() || !is_local)
         };
         let rivals = |at: usize| {
@@ -179,7 +194,10 @@ impl<'r, 'a> AllRows<'r, 'a> {
         let (usual, unusual) = (count(&|at| self.usual[at] == Some(true)), count(&|at| self.usual[at] == Some(false)));
         let is_new = count(&|at| self.is_given_elsewhere(at, heading)) * 4 <= block.len() && unusual * 2 <= usual;
         let described = count(&|at| self.is_described(at));
+        let is_tight = |at: usize| self.usual[at].is_none() && is_narrower_than(&self.rows[at], TIGHT_RANGE_RATIO);
         match says {
+            // They may be a control sample's, of tests that are not known.
+            HeadingKind::Unknown if count(&is_tight) == block.len() => false,
             // Goals and doses are round numbers for common tests, so look for rows that are not.
             HeadingKind::Unknown => {
                 let rare = count(&|at| self.is_rare(at));
@@ -235,8 +253,7 @@ impl<'r, 'a> AllRows<'r, 'a> {
         let (draft, row) = (&self.drafts[at], &self.rows[at]);
         let has_range = draft.test(row).is_some_and(|test| test.range_is_usual(None, Some(1.0), None).is_some());
         // The name may be unknown only because the heading was joined to it.
-        let is_joined =
-            draft.section.is_some_and(|section| row.analyte.starts_with(section) && draft.naming.lines.len() > 1);
+        let is_joined = without_heading(row, draft).is_some();
         let is_concentration = row.unit.as_deref().is_some_and(|unit| unit.contains('/'));
         is_concentration
             && (draft.reading.column.is_some() || draft.is_in_table)

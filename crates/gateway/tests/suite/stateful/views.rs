@@ -54,7 +54,7 @@ impl<'a> Run<'a> {
     fn view_search(&self, record: usize) {
         for (kind, name, wanted) in self.kinds(record) {
             let found = self.gateway.views().read(&self.operator, |mut reader| {
-                let patient = reader.find_patient(&self.patient(record))?.unwrap();
+                let Some(patient) = reader.find_patient(&self.patient(record))? else { return Ok(Default::default()) };
                 let candidates = reader.candidates(patient, Selection::Facts(kind))?;
                 let items = reader.load(patient, &candidates, &Exporter { store: "store", patient: "p" }, |_| true)?;
                 let shown = items.into_iter().flat_map(|(_, item)| match item {
