@@ -1,7 +1,7 @@
 //! The capability statement, made from the table that searches are parsed with.
 
 use chartgate_formats::fhir::{CLINICAL_TYPES, Object, SERVED, Served};
-use serde_json::{Value, json};
+use serde_json::json;
 
 const TRANSACTIONS: &str = "The entries of types that can be created here are all or nothing. An entry that creates or \
     updates any other type is answered with 405 and is not stored; with `Prefer: handling=strict` it refuses the \
@@ -38,15 +38,11 @@ fn resource(served: &Served) -> Object {
     Object::default()
         .with("type", served.name)
         .with("documentation", searches)
-        .with("interaction", coded(interactions))
+        .with("interaction", Vec::from_iter(interactions.iter().map(|code| json!({ "code": code }))))
         .with("versioning", is_writable.then_some("versioned-update"))
         .with("readHistory", is_writable)
         .with("updateCreate", is_patient)
         .with("conditionalCreate", is_writable)
         .list("searchRevInclude", CLINICAL_TYPES.contains(&served.name).then_some("Provenance:target"))
         .list("searchParam", [json!({ "name": "_id", "type": "token" })].into_iter().chain(patient).chain(own))
-}
-
-fn coded(interactions: &[&str]) -> Vec<Value> {
-    interactions.iter().map(|code| json!({ "code": code })).collect()
 }

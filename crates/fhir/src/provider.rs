@@ -138,12 +138,8 @@ fn fits(key: &Jwk, header: &Header) -> bool {
 fn read(claims: &Value, provider: &policy::Provider) -> Result<(ProviderClaims, String), &'static str> {
     let texts = |name: &str| {
         let claim = &claims[name];
-        claim
-            .as_array()
-            .map_or(std::slice::from_ref(claim), Vec::as_slice)
-            .iter()
-            .filter_map(Value::as_str)
-            .collect::<Vec<_>>()
+        let all = claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice);
+        Vec::from_iter(all.iter().filter_map(Value::as_str))
     };
     let time = |name: &str| claims[name].as_f64().and_then(|seconds| Timestamp::from_second(seconds as i64).ok());
     let now = Timestamp::now();

@@ -10,8 +10,9 @@ use jiff::fmt::rfc2822::DateTimePrinter;
 use serde_json::json;
 
 use crate::outcome::{FHIR_JSON, Failure, admitted};
+use crate::peer::query;
 use crate::request::Target;
-use crate::resources::{Answer, Page, Resource};
+use crate::resources::{Answer, Page, Resource, Written};
 use crate::session::{Preference, Session};
 
 pub(crate) struct Reply {
@@ -34,7 +35,7 @@ impl Reply {
                 Self::ok(history.list("entry", versions.into_iter().map(|version| past(version, &session.base))))
             }
             Answer::Page(page) => Self::ok(searchset(page, target, &session.base)),
-            Answer::Stored { mut resource, created, findings } => {
+            Answer::Written(Written { mut resource, created, findings }) => {
                 let location = format!("{}/{}/_history/{}", session.base, resource.reference(), resource.version);
                 resource.body = match session.preference {
                     Preference::Minimal => None,
@@ -93,8 +94,7 @@ pub(crate) fn bundle(kind: &str) -> Object {
 
 fn searchset(page: Page, target: &Target, base: &str) -> Object {
     let link = |relation: &str, parameters: Vec<(&str, &str)>| {
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(parameters).finish();
-        let url = format!("{base}/{}?{query}", target.path.trim_end_matches("/_search"));
+        let url = format!("{base}/{}?{}", target.path.trim_end_matches("/_search"), query(&parameters));
         json!({ "relation": relation, "url": url })
     };
     let asked = || target.parameters.iter().map(|(name, value)| (name.as_str(), value.as_str()));

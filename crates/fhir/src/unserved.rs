@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use crate::resources::Interaction;
 use axum::http::StatusCode;
 use chartgate_formats::fhir::{Entry, Object, SERVED, unstamped};
 
 use crate::outcome::Failure;
 use crate::request::Step;
+use crate::resources::Interaction;
 
 /// Every order that refers to a Medication gets a copy of it.
 const MEDICATION_BYTES_MAX: usize = 16 << 10;

@@ -21,6 +21,8 @@
 //!
 //! To follow a write, start at `services/writes/mod.rs`, then read `pipeline/submit.rs`.
 
+#![deny(missing_docs)]
+
 mod access;
 mod error;
 mod pipeline;

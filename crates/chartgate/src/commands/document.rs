@@ -118,7 +118,7 @@ impl Document {
                     Some(id) => eprintln!("Saved \"{words}\", and remembered for this laboratory as reply {id}."),
                     None => eprintln!("Saved \"{words}\", for this report only."),
                 }
-                return print_revisited(&replied.revisited, globals.json, out);
+                return print_revisited(&replied.recheck, globals.json, out);
             }
             Self::Confirm { document } => {
                 let facts = gateway.documents().get(&caller, *document)?.facts;
@@ -138,7 +138,7 @@ impl Document {
                 let moved = gateway.removals().move_document(&caller, *document, patient, None)?;
                 eprintln!("{document} is erased, and is now {} of {}.", moved.document, output::quoted(&moved.patient));
                 output::write_findings(&mut stderr(), &moved.findings)?;
-                return print_revisited(&moved.revisited, globals.json, out);
+                return print_revisited(&moved.recheck, globals.json, out);
             }
             Self::Save { document, file } => {
                 let (_, bytes) = gateway.documents().original(&caller, *document)?;

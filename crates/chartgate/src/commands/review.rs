@@ -93,7 +93,7 @@ impl Review {
                     (chartgate_gateway::Review { entry, action: action.clone(), reason: reason.clone() }, seen)
                 })
                 .collect();
-            print_decisions(items, &action, gateway.reviews().decide_as_seen(&caller, &reviews)?, globals.json, out)
+            print_decisions(items, &action, gateway.reviews().decide_all(&caller, &reviews)?, globals.json, out)
         };
         match self {
             Self::Approve(Items { items, reason, seen }) => {
@@ -155,7 +155,8 @@ impl Review {
                     as_printed: old.write().as_printed,
                     ..chartgate_core::Write::new(&old.write().patient, old.content().clone())
                 };
-                let decision = gateway.reviews().enter(&caller, &same.with_fields(&pairs(changes)?)?, Some(reason))?;
+                let decision =
+                    gateway.reviews().enter(&caller, &same.with_fields(&pairs(changes)?)?, None, Some(reason))?;
                 if globals.json {
                     output::write_json_line(out, &decision)?;
                 } else {
@@ -166,7 +167,7 @@ impl Review {
                 }
             }
             Self::Undo { item, seen } => {
-                gateway.reviews().undo_as_seen(&caller, *item, seen.version)?;
+                gateway.reviews().undo(&caller, *item, seen.version)?;
                 eprintln!("The decision on item {item} is undone.");
             }
             Self::UndoFact { fact } => {

@@ -142,16 +142,16 @@ impl Forwarder {
             Err(Fault::Refused { why, .. }) => Err(why),
             found => Ok(found?),
         };
-        let Some(consignment) = self.gateway.outbox().lease_batch(waiting, to).map_err(Fault::Store)? else {
+        let Some(batch) = self.gateway.outbox().lease_batch(waiting, to).map_err(Fault::Store)? else {
             return Ok(());
         };
         let (mut deliveries, mut outcome) = (BTreeMap::new(), Ok(()));
-        for parcel in consignment.parcels.iter().take_while(|_| !self.stopping.load(Relaxed)) {
-            let delivery = match upstream.deliver(parcel, patient.as_deref()) {
+        for resource in batch.resources.iter().take_while(|_| !self.stopping.load(Relaxed)) {
+            let delivery = match upstream.deliver(resource, patient.as_deref()) {
                 Ok(()) => Delivery::Done,
                 Err(Fault::Refused { why, .. }) => Delivery::Refused(why),
                 Err(Fault::Failed(status)) => {
-                    let failures = self.failures.entry(parcel.number).or_default();
+                    let failures = self.failures.entry(resource.number).or_default();
                     *failures += 1;
                     if *failures < FAILURES_MAX {
                         outcome = Err(Fault::Failed(status));
@@ -164,10 +164,10 @@ impl Forwarder {
                     break;
                 }
             };
-            self.failures.remove(&parcel.number);
-            deliveries.insert(parcel.number, delivery);
+            self.failures.remove(&resource.number);
+            deliveries.insert(resource.number, delivery);
         }
-        self.gateway.outbox().finish_batch(&consignment, &deliveries).map_err(Fault::Store)?;
+        self.gateway.outbox().finish_batch(&batch, &deliveries).map_err(Fault::Store)?;
         *settled += deliveries.len();
         outcome
     }

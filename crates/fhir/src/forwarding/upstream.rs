@@ -73,10 +73,8 @@ impl Upstream<'_> {
     /// The reference to the one upstream Patient who has the configured identifier, or whom they were merged into.
     pub fn patient(&mut self, identifiers: &[String]) -> Result<String, Fault> {
         let system = self.to.patient_system.clone();
-        let value = self
-            .to
-            .patient_value(identifiers)
-            .ok_or_else(|| Fault::refused("the patient has no identifier of the authority that the policy names"))?;
+        let unnamed = || Fault::refused("the patient has no identifier of the authority that the policy names");
+        let value = self.to.patient_value(identifiers).ok_or_else(unnamed)?;
         let found = self.find("Patient", &system, value)?;
         let mut patient = found.ok_or_else(|| Fault::refused(format!("no Patient there is {system}|{value}")))?;
         for _ in 0..MERGES_MAX {
@@ -92,28 +90,28 @@ impl Upstream<'_> {
         Err(Fault::refused(format!("{system}|{value} was replaced there by more than {MERGES_MAX} Patients in a row")))
     }
 
-    pub fn deliver(&mut self, parcel: &OutboxResource, patient: Result<&str, &String>) -> Result<(), Fault> {
-        let (system, key) = (self.system(), &parcel.key);
-        let element = if parcel.body.get::<Object>("patient").is_some() { "patient" } else { "subject" };
-        let subject = if parcel.provenances.is_empty() {
+    pub fn deliver(&mut self, resource: &OutboxResource, patient: Result<&str, &String>) -> Result<(), Fault> {
+        let (system, key) = (self.system(), &resource.key);
+        let element = if resource.body.get::<Object>("patient").is_some() { "patient" } else { "subject" };
+        let subject = if resource.provenances.is_empty() {
             // Asked of the server, since a crash may have come between sending it and noting that.
-            let Some(mut sent) = self.find(parcel.kind, &system, key)? else { return Ok(()) };
+            let Some(mut sent) = self.find(resource.kind, &system, key)? else { return Ok(()) };
             sent[element].take()
         } else {
             json!({ "reference": patient.map_err(Fault::refused)? })
         };
-        let mut identifiers = parcel.body.get::<Vec<Object>>("identifier").unwrap_or_default();
+        let mut identifiers = resource.body.get::<Vec<Object>>("identifier").unwrap_or_default();
         identifiers.push(Object::default().with("system", &system).with("value", key));
-        let body = self.detached(&parcel.body).with(element, subject).with("identifier", identifiers);
-        let answered = self.put(parcel.kind, ("identifier", &token(&system, key)), &body)?;
-        let id = id_in(&answered, parcel.kind).ok_or_else(|| Fault::refused("its answer names no resource"))?;
-        for (fact, provenance) in &parcel.provenances {
+        let body = self.detached(&resource.body).with(element, subject).with("identifier", identifiers);
+        let answered = self.put(resource.kind, ("identifier", &token(&system, key)), &body)?;
+        let id = id_in(&answered, resource.kind).ok_or_else(|| Fault::refused("its answer names no resource"))?;
+        for (fact, provenance) in &resource.provenances {
             // A Provenance has no identifier.
             let meta = provenance.get::<Object>("meta").unwrap_or_default();
             let mut tags = meta.get::<Vec<Value>>("tag").unwrap_or_default();
             let code = format!("{key}-{fact}");
             tags.push(json!({ "system": system, "code": code }));
-            let target = json!({ "reference": format!("{}/{id}", parcel.kind) });
+            let target = json!({ "reference": format!("{}/{id}", resource.kind) });
             let body = self.detached(provenance).with("meta", meta.with("tag", tags)).list("target", [target]);
             self.put("Provenance", ("_tag", &token(&system, &code)), &body)?;
         }
@@ -212,15 +210,9 @@ impl Upstream<'_> {
         }
         let url = format!("{}/{path}?{}", self.to.url.as_str().trim_end_matches('/'), query(conditions));
         let mut request = Request::builder().method(method).uri(url.trim_end_matches('?'));
+        request = request.header("accept", FHIR_JSON).header("content-type", FHIR_JSON);
         // A server may answer a search from a cache, or ignore a parameter that it does not know, unless told not to.
-        for (name, value) in [
-            ("accept", FHIR_JSON),
-            ("content-type", FHIR_JSON),
-            ("prefer", "handling=strict"),
-            ("cache-control", "no-cache"),
-        ] {
-            request = request.header(name, value);
-        }
+        request = request.header("prefer", "handling=strict").header("cache-control", "no-cache");
         if let Some(token) = self.bearer().map_err(|why| Fault::Unreachable(format!("signing in: {why}")))? {
             request = request.header("authorization", format!("Bearer {token}"));
         }

@@ -18,7 +18,7 @@ mod writer;
 
 use chartgate_gateway::Gateway;
 
-pub(crate) use model::{Answer, Draft, Interaction, Page, Resource};
+pub(crate) use model::{Answer, Draft, Interaction, Page, Resource, Written};
 pub(crate) use refusal::{Cause, Refusal, Unadmitted};
 pub(crate) use scopes::{Access, Scopes};
 

@@ -32,11 +32,15 @@ pub(crate) enum Answer {
     /// Newest first.
     History(Vec<Resource>),
     Page(Page),
-    Stored {
-        resource: Resource,
-        created: bool,
-        findings: Vec<Finding>,
-    },
+    Written(Written),
+}
+
+/// The resource that a create or an update led to.
+#[derive(Debug)]
+pub(crate) struct Written {
+    pub resource: Resource,
+    pub created: bool,
+    pub findings: Vec<Finding>,
 }
 
 /// One version of a resource.
@@ -79,7 +83,7 @@ impl Answer {
     /// What it shows of the record, for the audit trail.
     pub(super) fn disclosures(&self) -> Vec<Disclosure> {
         let resources = match self {
-            Self::Read(resource) | Self::Stored { resource, .. } => vec![resource],
+            Self::Read(resource) | Self::Written(Written { resource, .. }) => vec![resource],
             Self::History(versions) => versions.iter().collect(),
             Self::Page(page) => page.matches.iter().chain(&page.included).collect(),
         };

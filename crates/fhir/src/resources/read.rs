@@ -54,7 +54,7 @@ impl ResourceReader<'_> {
     /// The latest version of the clinical resource that shows a fact.
     pub fn showing(&mut self, fact: FactId) -> Result<Resource> {
         let patient = &self.patient_name_at(fact)?;
-        let latest = self.record.fact_group(fact, &Exporter { store: self.store, patient }, 1)?.pop();
+        let latest = self.record.fact_group(fact, Exporter { store: self.store, patient }, 1)?.pop();
         latest.map(clinical).ok_or(NOT_FOUND)
     }
 
@@ -101,7 +101,7 @@ impl ResourceReader<'_> {
         {
             return Ok(versions.into_iter().map(|version| verbatim(kind, version, exporter).stamped()).collect());
         }
-        let versions = Vec::from_iter(self.record.fact_group(number, &exporter, limit)?.into_iter().map(clinical));
+        let versions = Vec::from_iter(self.record.fact_group(number, exporter, limit)?.into_iter().map(clinical));
         let is_it = versions.first().is_some_and(|latest| (latest.kind, latest.number) == (kind, number));
         is_it.then_some(versions).ok_or(NOT_FOUND)
     }
@@ -128,7 +128,7 @@ pub(super) fn verbatim_kind(kind: &str) -> Option<VerbatimKind> {
     }
 }
 
-pub(super) fn clinical(group: FactGroup<Object>) -> Resource {
+pub(super) fn clinical(group: FactGroup) -> Resource {
     Resource { facts: group.facts, ..Resource::new(group.type_name, group.version, |body| body) }.stamped()
 }
 

@@ -56,7 +56,7 @@ impl ResourceReader<'_> {
         } else {
             let exporter = Exporter { store: self.store, patient: &self.record.patient_name(patient)? };
             let is_wanted = |fact: &Fact| type_of(fact) == kind && search.could_be(fact);
-            for (entry, item) in self.record.load(patient, candidates, &exporter, is_wanted)? {
+            for (entry, item) in self.record.load(patient, candidates, exporter, is_wanted)? {
                 let resource = match item {
                     Item::Facts(group) => Some(clinical(group)),
                     Item::Document(described) => document(*described, exporter).pop(),
@@ -104,7 +104,7 @@ fn fact_kinds(resource_type: &str) -> &'static [Kind] {
         "Condition" => &[Kind::Diagnosis],
         "Procedure" | "Immunization" => &[Kind::Treatment],
         "AllergyIntolerance" => &[Kind::Allergy],
-        "Provenance" => &[Kind::Lab, Kind::Medication, Kind::Diagnosis, Kind::Treatment, Kind::Allergy],
+        "Provenance" => &Kind::ALL,
         _ => &[],
     }
 }

@@ -9,12 +9,12 @@ use chartgate_gateway::{Error, Gateway};
 use serde_json::Value;
 
 use super::attachments::{self, Files};
-use super::model::{Answer, Draft, Interaction, Resource};
+use super::model::{Answer, Draft, Interaction, Resource, Written};
 use super::order::order;
 use super::refusal::{Cause, NOT_FOUND, Refusal, Result, Sent, Unadmitted, optional};
 use super::scopes::Access;
 use super::search_candidates::{LOADED_TOGETHER, is_narrow};
-use super::writer::{ResourceWriter, Written};
+use super::writer::ResourceWriter;
 
 struct Transaction<'a, 'w> {
     writer: ResourceWriter<'a, 'w>,
@@ -35,7 +35,7 @@ pub(super) fn run(gateway: &Gateway, access: &Access, all: &[Interaction]) -> Re
         let writer = ResourceWriter { record, access, store, at: 0, filed: Vec::new() };
         let answers = Transaction { writer, links: HashMap::new(), listed: HashMap::new() }.run(all, &order, &files)?;
         // What the caller has just created tells them nothing, so it is no read.
-        let read = answers.iter().filter(|answer| !matches!(answer, Answer::Stored { created: true, .. }));
+        let read = answers.iter().filter(|answer| !matches!(answer, Answer::Written(Written { created: true, .. })));
         let disclosures = read.flat_map(Answer::disclosures).collect();
         Ok((answers, disclosures))
     });
@@ -116,7 +116,7 @@ impl<'a> Transaction<'a, '_> {
         if !writer.access.scopes.allow(resource.kind, 'r') || writer.record.reader().require_reading().is_err() {
             resource.body = None;
         }
-        Ok(Answer::Stored { resource, created, findings })
+        Ok(Answer::Written(Written { resource, created, findings }))
     }
 
     /// The latest version of what an update names. Only a Patient can be made by one.

@@ -7,9 +7,9 @@ use chartgate_formats::Item;
 use chartgate_formats::fhir::{Directory, Object, Setting, cited_document, has_no_value, labels, unstamped};
 use chartgate_gateway::views::PatientKey;
 
-use super::model::Resource;
+use super::model::{Resource, Written};
 use super::refusal::{Cause, NOT_FOUND, Result, Sent, optional};
-use super::writer::{ResourceWriter, Written};
+use super::writer::ResourceWriter;
 
 /// What admitting a resource's writes came to.
 #[derive(Default)]
@@ -124,11 +124,8 @@ impl ResourceWriter<'_, '_> {
                 };
                 let decision = self.record.submit(&withdrawal)?;
                 let message = format!("the withdrawal of fact {id} waits for a reviewer, as entry {}", decision.entry);
-                findings.extend(decision.findings.first().map(|it| Finding {
-                    message,
-                    effect: Effect::Note,
-                    ..it.clone()
-                }));
+                let first = decision.findings.into_iter().next();
+                findings.extend(first.map(|first| Finding { message, effect: Effect::Note, ..first }));
             }
         }
         Ok(findings)
@@ -160,17 +157,14 @@ impl ResourceWriter<'_, '_> {
         let subject = body.get::<Object>("subject").or_else(|| body.get("patient"));
         let target = subject.as_ref().and_then(|subject| subject.get::<String>("reference"));
         let target = target.as_deref().map(|target| target.split_once("/_history/").map_or(target, |(start, _)| start));
+        let is_unnamed =
+            subject.as_ref().map_or(caller.patient.is_none(), |it| it.get::<Object>("identifier").is_none());
         match target.map(|target| (target, target.strip_prefix("Patient/"))) {
             Some((target, Some(id))) => directory.learn_patient(target, self.record.reader().identifier_for(id)?),
             Some((target, None)) if !target.starts_with('#') => {
                 return Err(Cause::invalid("its subject must be a patient on this server, as Patient/ID"));
             }
-            None if subject
-                .as_ref()
-                .map_or(caller.patient.is_none(), |it| it.get::<Object>("identifier").is_none()) =>
-            {
-                return Err(Cause::invalid("it names no patient; give its subject as Patient/ID"));
-            }
+            None if is_unnamed => return Err(Cause::invalid("it names no patient; give its subject as Patient/ID")),
             _ => {}
         }
         let json = body.to_string();

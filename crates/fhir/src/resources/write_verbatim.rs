@@ -7,10 +7,10 @@ use chartgate_gateway::views::Verbatim;
 use chartgate_gateway::{Entity, Error, Filed, Forbidden, Imported, Prepared, random_secret};
 
 use super::attachments::{Files, without_data};
-use super::model::Resource;
+use super::model::{Resource, Written};
 use super::read::verbatim_kind;
 use super::refusal::{Cause, NOT_FOUND, Result, Sent};
-use super::writer::{ResourceWriter, Written};
+use super::writer::ResourceWriter;
 
 impl ResourceWriter<'_, '_> {
     /// `id` is that of an update, which may also make the patient.

@@ -1,6 +1,6 @@
 //! What the writes of one transaction share.
 
-use chartgate_core::{Decision, DocumentId, Finding, Write};
+use chartgate_core::{Decision, DocumentId, Write};
 use chartgate_formats::fhir::{Object, labels};
 use chartgate_gateway::views::RecordWriter;
 
@@ -18,12 +18,6 @@ pub(super) struct ResourceWriter<'a, 'w> {
     pub at: usize,
     /// The documents that this transaction has filed.
     pub filed: Vec<DocumentId>,
-}
-
-pub(super) struct Written {
-    pub resource: Resource,
-    pub created: bool,
-    pub findings: Vec<Finding>,
 }
 
 impl ResourceWriter<'_, '_> {

@@ -10,17 +10,16 @@ use crate::records::Item;
 use crate::storage::{Event, Record, Space};
 
 /// The recalled documents of one patient, and the facts that they put in the record.
-#[derive(Default)]
 pub(crate) struct HiddenRecords(BTreeSet<EntryId>);
 
 impl HiddenRecords {
     pub fn of(view: &mut View, caller: &Caller, scope: Scope) -> Result<Self> {
         let mut ids = BTreeSet::new();
         if caller.patient.is_some() {
-            for (document, _) in Space::RecalledDocuments.all(scope).first(view, usize::MAX)? {
-                ids.insert(document.item);
+            for document in Space::RecalledDocuments.all(scope).items(view)? {
+                ids.insert(document);
                 for rows in [Space::Rows, Space::UndoneRows] {
-                    ids.extend(Fact::within(view, rows.group(scope, document.item))?.iter().map(|fact| fact.id));
+                    ids.extend(Fact::within(view, rows.group(scope, document))?.iter().map(|fact| fact.id));
                 }
             }
         }

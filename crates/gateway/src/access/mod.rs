@@ -8,4 +8,6 @@ mod visibility;
 
 pub(crate) use hidden::{HiddenRecords, quoted_facts};
 pub(crate) use permissions::{require, require_patient, require_purpose, require_whole_store};
-pub(crate) use visibility::{belongs_to_unmerged, fetch, locate, sees, sees_everyone, sees_item, sees_scope};
+pub(crate) use visibility::{
+    belongs_to_unmerged, fetch, locate, sees, sees_identifier, sees_item, sees_scope, visible_item,
+};

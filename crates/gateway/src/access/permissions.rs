@@ -13,13 +13,11 @@ pub(crate) fn require(caller: &Caller, permission: Permission) -> Result<()> {
 
 /// For what shows or touches every tenant.
 pub(crate) fn require_whole_store(caller: &Caller) -> Result<()> {
-    let refusal = || Error::Forbidden(Forbidden::WholeStore);
-    caller.namespace.is_none().then_some(()).ok_or_else(refusal)
+    caller.namespace.is_none().then_some(()).ok_or(Forbidden::WholeStore.into())
 }
 
 pub(crate) fn require_purpose(caller: &Caller, policy: &Policy, purpose: Purpose) -> Result<()> {
-    let refusal = || Error::Forbidden(Forbidden::Purpose { role: caller.role, purpose });
-    policy.grants(caller.role, purpose).then_some(()).ok_or_else(refusal)
+    policy.grants(caller.role, purpose).then_some(()).ok_or(Forbidden::Purpose { role: caller.role, purpose }.into())
 }
 
 pub(crate) fn require_patient(caller: &Caller, patient: &str) -> Result<()> {

@@ -24,25 +24,23 @@ impl Filing {
 pub(crate) fn locate(view: &mut View, caller: &Caller, patient: &str) -> Result<Option<Scope>> {
     require_patient(caller, patient)?;
     match scope_of(view, &caller.qualify(patient))? {
-        None if sees_everyone(caller) => scope_by_value(view, patient),
+        None if caller.is_unconfined() => scope_by_value(view, patient),
         found => Ok(found),
     }
 }
 
 pub(crate) fn sees(caller: &Caller, patient: &Patient) -> bool {
-    patient
-        .identifiers
-        .iter()
-        .any(|identifier| caller.qualify(identifier) == identifier.as_str() && caller.reaches(identifier))
+    patient.identifiers.iter().any(|identifier| sees_identifier(caller, identifier))
 }
 
-pub(crate) fn sees_everyone(caller: &Caller) -> bool {
-    caller.is_unconfined()
+/// Whether a stored identifier is in the caller's namespace, and is of a patient whom the caller reaches.
+pub(crate) fn sees_identifier(caller: &Caller, identifier: &str) -> bool {
+    caller.qualify(identifier) == identifier && caller.reaches(identifier)
 }
 
 pub(crate) fn sees_scope(view: &mut View, caller: &Caller, scope: Scope) -> Result<bool> {
     let is_tenants = |view: &mut View| Ok::<_, Error>(scope != Scope::SYSTEM && view.admits(scope)?);
-    Ok(sees_everyone(caller) || (is_tenants(view)? && sees(caller, &read_profile(view, scope)?.record.patient)))
+    Ok(caller.is_unconfined() || (is_tenants(view)? && sees(caller, &read_profile(view, scope)?.record.patient)))
 }
 
 /// A record by its id, if it belongs to a patient whom the caller reaches.
@@ -66,7 +64,7 @@ pub(crate) fn belongs_to_unmerged(
     scope: Scope,
     written_for: &[&str],
 ) -> Result<bool> {
-    if sees_everyone(caller) || written_for.is_empty() {
+    if caller.is_unconfined() || written_for.is_empty() {
         return Ok(false);
     }
     let own = read_profile(view, scope)?.record.patient.identifiers;
@@ -84,4 +82,9 @@ pub(crate) fn sees_item(view: &mut View, caller: &Caller, item: &Stored<Item>) -
         None => !item.record.is_open() && HiddenRecords::of(view, caller, item.scope)?.covers_item(&item.record),
     };
     Ok(!is_hidden && sees_scope(view, caller, item.scope)?)
+}
+
+/// The item, unless the caller may not see it.
+pub(crate) fn visible_item(view: &mut View, caller: &Caller, item: Stored<Item>) -> Result<Stored<Item>> {
+    sees_item(view, caller, &item)?.then_some(item).ok_or(Error::NotFound(Entity::ReviewItem))
 }

@@ -103,7 +103,7 @@ pub(crate) fn admit(
         open_conflict(txn, scope, conflict, fact, &event)?;
     }
     for revision in &superseded {
-        revise(txn, scope, &Event { about: Some(fact.id()), ..event.then(AuditAction::Supersede) }, revision)?;
+        revise(txn, scope, &event.then(AuditAction::Supersede).about(fact.id()), revision)?;
         if !revision.fact().is_current() && fact.primary().corrects(revision.fact().primary()) {
             withdraw_derived(txn, scope, revision.fact().id(), &event)?;
         }
@@ -112,23 +112,15 @@ pub(crate) fn admit(
         withdraw_derived(txn, scope, fact.id(), &event)?;
     }
     let support = fact.supports().iter().find(|support| support.entry == decision.entry).unwrap_or(fact.primary());
-    establish_patient(
-        txn,
-        scope,
-        support.write.subject.as_deref().filter(|_| !support.by_model && support.proposed_by.is_none()),
-        &event,
-    )?;
+    let subject = support.write.subject.as_deref().filter(|_| !support.by_model && support.proposed_by.is_none());
+    establish_patient(txn, scope, subject, &event)?;
     if fact.primary().is_zoned_result() && !txn.profile(scope)?.record.zoned {
         txn.change_profile(scope, &event.then(AuditAction::Patient), |profile| profile.zoned = true)?;
     }
     if let Some((document, row)) = support.document().zip(support.row()) {
         for item in Item::within(txn.store, Span::of(Space::OpenRows.tag(scope, document.0, row.key.0)))? {
             if Some(item.id) != event.about {
-                txn.update(
-                    &item,
-                    &event.then(AuditAction::Settle),
-                    &Item { state: ItemState::Moot, ..item.record.clone() },
-                )?;
+                txn.set_state(&item, &event.then(AuditAction::Settle), ItemState::Moot)?;
             }
         }
     }

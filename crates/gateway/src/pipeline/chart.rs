@@ -29,8 +29,9 @@ pub(super) fn load_chart(
     for id in support.write.replaces.iter().chain(&support.write.derived_from) {
         chart.cited.extend(Fact::get_in(index.view, scope, *id)?.map(|found| found.record));
     }
+    let source = support.proposed_by.as_ref().unwrap_or(&support.source);
     if candidate.has_authority() {
-        load_version(index, support.proposed_by.as_ref().unwrap_or(&support.source), &support.write, &mut chart)?;
+        load_version(index, source, &support.write, &mut chart)?;
     }
     if let Some((document, row)) = support.document().zip(support.row()) {
         let entries = index.view.tagged(Space::Rows.tag(scope, document.0, row.key.0))?;
@@ -39,7 +40,7 @@ pub(super) fn load_chart(
     }
     chart.neighbours = neighbours(index, support, any_zoned)?;
     if candidate.has_authority() {
-        chart.find_renamed_version(support.proposed_by.as_ref().unwrap_or(&support.source), &support.write);
+        chart.find_renamed_version(source, &support.write);
     }
     chart.counterparts = counterparts(index, candidate, context)?;
     Ok(chart)
@@ -62,7 +63,7 @@ pub(crate) fn load_version(index: &mut Index<'_>, source: &str, write: &Write, c
         let mut minute = Vec::new();
         for fact in facts(index.view, recent.last().copied())? {
             let slot = index.slot_at(fact.primary(), write.content.when())?;
-            minute.extend(Slot::minute_of(slot).last(index.view, DAY_ROWS_MAX)?.into_iter().map(|(_, entry)| entry));
+            minute.extend(Slot::minute_of(slot).last_entries(index.view, DAY_ROWS_MAX)?);
         }
         listed.retain(|entry| minute.contains(entry));
         listed.extend(recent);
@@ -73,9 +74,7 @@ pub(crate) fn load_version(index: &mut Index<'_>, source: &str, write: &Write, c
         entries.extend(index.view.tagged(tag)?);
     }
     entries.extend(listed);
-    entries.sort_unstable();
-    entries.dedup();
-    chart.find_version(write, facts(index.view, entries)?);
+    chart.find_version(write, distinct_facts(index.view, entries)?);
     Ok(())
 }
 
@@ -100,14 +99,14 @@ fn neighbours(index: &mut Index<'_>, support: &Support, any_zoned: bool) -> Resu
         entries.dedup();
     }
     for span in elsewhere {
-        entries.extend(span.last(index.view, FACTS_MAX)?.into_iter().map(|(_, entry)| entry));
+        entries.extend(span.last_entries(index.view, FACTS_MAX)?);
         entries.sort_unstable();
         entries.dedup();
     }
     let mut stops = Vec::new();
     if support.may_follow_its_stop() {
-        let latest = index.series(Kind::Medication, &support.meaning.series)?.last(index.view, STOPS_MAX)?;
-        stops = facts(index.view, latest.into_iter().map(|(_, entry)| entry).filter(|it| !entries.contains(it)))?;
+        let latest = index.series(Kind::Medication, &support.meaning.series)?.last_entries(index.view, STOPS_MAX)?;
+        stops = facts(index.view, latest.into_iter().filter(|it| !entries.contains(it)))?;
         stops.retain(|stop| stop.primary().may_stop_earlier(support));
     }
     stops.splice(..0, facts(index.view, entries)?);
@@ -120,9 +119,7 @@ fn counterparts(index: &mut Index<'_>, candidate: &Candidate, context: Context<'
     for probe in candidate.conflict_keys(context) {
         let tag = index.exposure(&probe)?;
         match probe {
-            ExposureKey::Allergen(_) => {
-                entries.extend(Span::of(tag).last(index.view, FACTS_MAX)?.into_iter().map(|(_, entry)| entry))
-            }
+            ExposureKey::Allergen(_) => entries.extend(Span::of(tag).last_entries(index.view, FACTS_MAX)?),
             ExposureKey::Drug(..) => entries.extend(overlapping_orders(index.view, tag)?),
         }
     }
@@ -130,9 +127,14 @@ fn counterparts(index: &mut Index<'_>, candidate: &Candidate, context: Context<'
         let tag = index.exposure(&probe)?;
         entries.extend(latest_overlapping_orders(index.view, tag)?);
     }
+    distinct_facts(index.view, entries)
+}
+
+/// Each once, oldest first.
+fn distinct_facts(view: &mut View, mut entries: Vec<EntryId>) -> Result<Vec<Fact>> {
     entries.sort_unstable();
     entries.dedup();
-    facts(index.view, entries)
+    facts(view, entries)
 }
 
 fn facts(view: &mut View, entries: impl IntoIterator<Item = EntryId>) -> Result<Vec<Fact>> {

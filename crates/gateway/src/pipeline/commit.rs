@@ -14,3 +14,10 @@ pub(crate) struct Commit<'a> {
     pub sender: &'a Caller,
     pub proposer: Proposer,
 }
+
+impl<'a> Commit<'a> {
+    /// With no marks.
+    pub fn new(scope: Scope, event: Event, sender: &'a Caller, proposer: Proposer) -> Self {
+        Self { scope, event, marks: Vec::new(), sender, proposer }
+    }
+}

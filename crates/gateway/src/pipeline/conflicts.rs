@@ -1,6 +1,7 @@
 //! A conflict is worked out from the current facts: it is open while a pair of them conflicts and no reviewer has
 //! accepted that pair. Its item names one such pair, so most changes to the record need not look for another.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chartgate_core::{Candidate, Conflict, Fact, FactId, Kind, Party, Support, Verdict, conflicts_of};
@@ -43,8 +44,7 @@ pub(crate) fn open_conflict(
     cause: &Event,
 ) -> Result<EntryId> {
     let Some((known, mut opened)) = find_open_conflict(txn, scope, &conflict)? else {
-        let event =
-            Event { about: Some(fact.id()), ..cause.then(AuditAction::Conflict) }.regarding(&conflict.finding.message);
+        let event = cause.then(AuditAction::Conflict).about(fact.id()).regarding(&conflict.finding.message);
         let (patient, findings) = (fact.write().patient.clone(), vec![conflict.finding.clone()]);
         let subject = Subject::Conflict(OpenedConflict { fact: fact.id(), conflict });
         let item = Item::new(txn.store.next_id()?, patient, txn.now, findings, subject, ItemState::Open);
@@ -68,12 +68,12 @@ pub(super) fn is_accepted(
     earlier: Option<&Fact>,
 ) -> Result<bool> {
     let tag = txn.index(scope).conflict(conflict)?;
-    let latest = Span::of(tag).last(txn.store, COMPARED_MAX)?.into_iter().map(|(_, entry)| entry);
+    let latest = Item::last_within(txn.store, Span::of(tag), COMPARED_MAX)?;
     let is_kept = |item: &Stored<Item>| {
         matches!(item.record.state, ItemState::Decided { verdict: Verdict::Admit, .. })
             && item.record.conflict().is_some_and(|kept| kept.conflict.during.overlap(conflict.during).is_some())
     };
-    if !Item::at_each(txn.store, latest)?.iter().any(is_kept) || find_open_conflict(txn, scope, conflict)?.is_some() {
+    if !latest.iter().any(is_kept) || find_open_conflict(txn, scope, conflict)?.is_some() {
         return Ok(false);
     }
     let party = match conflict.party_of(fact) {
@@ -94,19 +94,16 @@ pub(super) fn is_accepted(
 /// Names another pair in an open item, or ends it if there is none.
 pub(crate) fn refresh_conflict(txn: &mut WriteTxn<'_>, item: &Stored<Item>, cause: &Event) -> Result<()> {
     let Some(opened) = item.record.conflict() else { return Ok(()) };
-    let event =
-        |action| Event { about: Some(item.id), ..cause.then(action) }.regarding(&opened.conflict.finding.message);
+    let event = |action| cause.then(action).about(item.id).regarding(&opened.conflict.finding.message);
     match remaining_conflict(txn, item.scope, opened)? {
-        Some(left) if left == *opened => return Ok(()),
+        Some(left) if left == *opened => Ok(()),
         Some(left) => {
             let (findings, subject) = (vec![left.conflict.finding.clone()], Subject::Conflict(left));
-            txn.update(item, &event(AuditAction::UpdateConflict), &Item { findings, subject, ..item.record.clone() })?
+            let next = Item { findings, subject, ..item.record.clone() };
+            txn.update(item, &event(AuditAction::UpdateConflict), &next).map(drop)
         }
-        None => {
-            txn.update(item, &event(AuditAction::EndConflict), &Item { state: ItemState::Moot, ..item.record.clone() })?
-        }
-    };
-    Ok(())
+        None => txn.set_state(item, &event(AuditAction::EndConflict), ItemState::Moot),
+    }
 }
 
 /// What is left of a conflict among the current facts.
@@ -210,13 +207,11 @@ fn conflicts_now(txn: &mut WriteTxn<'_>, scope: Scope, fact: &Fact) -> Result<Ve
 }
 
 fn open_items(txn: &mut WriteTxn<'_>, scope: Scope, parties: &[Party]) -> Result<Vec<Stored<Item>>> {
-    let mut entries = Vec::new();
+    let mut entries = BTreeSet::new();
     for party in parties {
         let tag = txn.index(scope).party(party)?;
         entries.extend(txn.store.tagged(tag)?);
     }
-    entries.sort_unstable();
-    entries.dedup();
     Item::at_each(txn.store, entries)
 }
 

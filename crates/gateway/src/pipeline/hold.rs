@@ -20,16 +20,7 @@ pub(crate) fn hold(
     let id = held.write.id.clone();
     let held = Box::new(held);
     let same = held.key(&findings, &mut txn.index(scope))?;
-    let decision = |entry, findings, repeated| Decision {
-        id: id.clone(),
-        verdict: Verdict::Hold,
-        findings,
-        entry,
-        fact: None,
-        purposes: None,
-        answer: None,
-        repeated,
-    };
+    let decision = |entry, findings, repeated| Decision { id: id.clone(), repeated, ..Decision::held(entry, findings) };
     // One that left the queue when its row was admitted does not answer for the row falling again.
     if let Some(waiting) =
         Item::within(txn.store, Span::of(same))?.pop().filter(|it| needs_no_review || it.record.is_open())
@@ -81,6 +72,6 @@ pub(crate) fn close_item(
     let entry = txn.store.next_id()?;
     let decision = Decision { verdict: Verdict::Reject, ..Decision::held(entry, vec![why]) };
     let event = Event { about: Some(item.id), decision: Some(decision.clone()), ..cause.clone() };
-    txn.update(&latest, &event, &Item { state: ItemState::Rechecked { entry }, ..latest.record.clone() })?;
+    txn.set_state(&latest, &event, ItemState::Rechecked { entry })?;
     Ok(Some(decision))
 }

@@ -15,15 +15,20 @@ const CONTENT_BYTES_MAX: u64 = 4 << 20;
 /// A smaller write counts as this much, which bounds the rows that are added up.
 const CONTENT_BYTES_MIN: u64 = 4 << 10;
 
+/// A write that was turned down. It is in no patient's record.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Rejected {
+    /// The ledger entry of the rejection.
     pub entry: EntryId,
+    /// When it was rejected.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
+    /// Who sent it.
     pub sender: Caller,
     /// Nothing for an envelope that did not verify, or once the sender has too many.
     pub write: Option<Write>,
+    /// Why it was rejected.
     pub findings: Vec<Finding>,
     /// Whom a write that is not kept was about.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -55,14 +60,6 @@ pub(crate) fn reject(
     mut event: Event,
     findings: Vec<Finding>,
 ) -> Result<Decision> {
-    let mut rejected = Rejected {
-        entry: 0,
-        at: txn.now,
-        sender: sender.clone(),
-        write: write.cloned(),
-        findings: findings.clone(),
-        patient: None,
-    };
     // The same for a retry, which therefore adds nothing.
     let content = serde_json::to_vec(&(sender, write, &findings)).unwrap_or_default();
     let key = txn.index(Scope::SYSTEM).key(Space::RejectedWrites, &[&content])?;
@@ -70,24 +67,21 @@ pub(crate) fn reject(
         txn.store.lock(&[Scope::SYSTEM])?;
     }
     let first = txn.store.tagged(key)?.pop();
-    rejected.entry = first.map_or_else(|| txn.store.next_id(), Ok)?;
+    let entry = first.map_or_else(|| txn.store.next_id(), Ok)?;
     let id = write.and_then(|write| write.id.clone());
-    let decision = Decision {
-        id,
-        verdict: Verdict::Reject,
-        findings,
-        entry: rejected.entry,
-        fact: None,
-        purposes: None,
-        answer: None,
-        repeated: first.is_some(),
-    };
+    let decision =
+        Decision { id, verdict: Verdict::Reject, repeated: first.is_some(), ..Decision::held(entry, findings) };
     if first.is_none() {
         event.decision = Some(decision.clone());
         let share = take_rejected_share(txn, sender, content.len() as u64)?;
-        if share.is_none() {
-            rejected.patient = rejected.write.take().map(|write| write.patient);
-        }
+        let rejected = Rejected {
+            entry,
+            at: txn.now,
+            sender: sender.clone(),
+            write: write.filter(|_| share.is_some()).cloned(),
+            findings: decision.findings.clone(),
+            patient: write.filter(|_| share.is_none()).map(|write| write.patient.clone()),
+        };
         txn.insert(Scope::SYSTEM, &event, &rejected, &Vec::from_iter([key].into_iter().chain(share)))?;
     }
     Ok(decision)
@@ -98,6 +92,6 @@ fn take_rejected_share(txn: &mut WriteTxn<'_>, sender: &Caller, bytes: u64) -> R
     let names = [sender.namespace.as_deref().unwrap_or_default(), sender.sponsor()].map(str::as_bytes);
     let mark =
         Tag { item: bytes.max(CONTENT_BYTES_MIN), ..txn.index(Scope::SYSTEM).key(Space::RejectedShares, &names)? };
-    let kept = Space::RejectedShares.group(Scope::SYSTEM, mark.group).first(txn.store, usize::MAX)?;
-    Ok((kept.iter().map(|(tag, _)| tag.item).sum::<u64>() + mark.item <= CONTENT_BYTES_MAX).then_some(mark))
+    let kept = Space::RejectedShares.group(Scope::SYSTEM, mark.group).items(txn.store)?;
+    Ok((kept.iter().sum::<u64>() + mark.item <= CONTENT_BYTES_MAX).then_some(mark))
 }

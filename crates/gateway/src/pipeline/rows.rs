@@ -19,7 +19,7 @@ pub(crate) fn judge_row(
     row: usize,
     actor: &Caller,
 ) -> Result<Option<Decision>> {
-    let Some(candidate) = Candidate::read(patient, evidence, row, txn.settings.context(txn.now)) else {
+    let Some(candidate) = Candidate::read(patient, evidence, row, txn.context()) else {
         return Ok(None);
     };
     let commit = reader_commit(txn, scope, evidence, &candidate, actor);
@@ -37,5 +37,5 @@ pub(crate) fn reader_commit<'e>(
         write: Some(candidate.support().write.digest()),
         ..txn.event(AuditAction::Extract, actor).on(evidence.document())
     };
-    Commit { scope, event, marks: Vec::new(), sender: &evidence.document().filed_by, proposer: Proposer::Reader }
+    Commit::new(scope, event, &evidence.document().filed_by, Proposer::Reader)
 }

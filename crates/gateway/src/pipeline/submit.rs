@@ -15,7 +15,7 @@ use super::hold::hold;
 use super::reject::reject;
 use crate::Result;
 use crate::records::{HeldWrite, Proposer};
-use crate::storage::{AuditAction, Event, Space, event_of};
+use crate::storage::{AuditAction, Event, Space, event_at};
 use crate::txn::WriteTxn;
 
 /// Decides one write from a confirmed caller.
@@ -67,13 +67,8 @@ pub(crate) fn submit_digested(
         // It is compared with nothing, so that the answer tells nothing of the other patient's record.
         Some(finding) => {
             let write = Write { document: None, replaces: None, derived_from: Vec::new(), ..sent };
-            hold(
-                txn,
-                commit,
-                HeldWrite::new(write, &Caller { patient: None, ..caller.clone() }, Proposer::Sender),
-                vec![finding],
-                false,
-            )
+            let held = HeldWrite::new(write, &Caller { patient: None, ..caller.clone() }, Proposer::Sender);
+            hold(txn, commit, held, vec![finding], false)
         }
         None => judge_sent(txn, commit, sent).map(|decision| Decision { answer, ..decision }),
     }
@@ -85,7 +80,7 @@ pub(crate) fn judge_sent(txn: &mut WriteTxn<'_>, mut commit: Commit<'_>, write: 
     if let Some(evidence) = &evidence {
         commit.event = commit.event.on(evidence.document());
     }
-    let mut candidate = Candidate::sent(write, commit.sender, evidence.as_deref(), txn.settings.context(txn.now));
+    let mut candidate = Candidate::sent(write, commit.sender, evidence.as_deref(), txn.context());
     if let Some(evidence) = &evidence {
         record_row_of(txn, &mut candidate, &commit, evidence)?;
     }
@@ -109,8 +104,7 @@ pub(crate) fn retry_key(txn: &mut WriteTxn<'_>, scope: Scope, caller: &Caller, w
 /// The digest of the write that was decided under a tag, and its decision.
 pub(crate) fn first_decision(txn: &mut WriteTxn<'_>, tag: Tag) -> Result<Option<(String, Decision)>> {
     let Some(entry) = txn.store.tagged(tag)?.pop() else { return Ok(None) };
-    let event = txn.store.entry(entry)?.as_ref().map(event_of).transpose()?.flatten();
-    Ok(event.and_then(|event| event.write.zip(event.decision)))
+    Ok(event_at(txn.store, entry)?.and_then(|event| event.write.zip(event.decision)))
 }
 
 /// Records the row of a claim that will be held for its date alone. The claim then waits for no reviewer.
@@ -122,7 +116,7 @@ fn record_row_of(
 ) -> Result<()> {
     let Some(write) = candidate.without_date() else { return Ok(()) };
     let event = Event { write: Some(write.digest()), ..commit.event.clone() };
-    let undated = Candidate::sent(write, commit.sender, Some(evidence), txn.settings.context(txn.now));
+    let undated = Candidate::sent(write, commit.sender, Some(evidence), txn.context());
     if let Outcome::Admit(admitted) = evaluate(txn, commit.scope, undated)? {
         let recorded = admit(txn, Commit { event, marks: Vec::new(), ..*commit }, admitted, None)?;
         candidate.note_row(&recorded);

@@ -11,7 +11,7 @@ use super::commit::Commit;
 use super::hold::hold;
 use super::revise::revise;
 use crate::records::{Filing, HeldWrite, Item, ItemState, Proposer, every_merge, scope_of};
-use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Span, Stored, event_of};
+use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Span, Stored, event_at};
 use crate::txn::WriteTxn;
 use crate::{Entity, Error, Result};
 
@@ -50,7 +50,7 @@ pub(crate) fn withdraw_derived(txn: &mut WriteTxn<'_>, scope: Scope, premise: Fa
     while let Some(premise) = fallen.pop() {
         // What was derived from an earlier version stayed only because this one bore it out.
         let earlier = Fact::get_in(txn.store, scope, premise)?.and_then(|fact| fact.record.replaces());
-        let earlier = earlier.map(|id| Fact::get_in(txn.store, scope, id)).transpose()?.flatten();
+        let earlier = Fact::get_in(txn.store, scope, earlier)?;
         fallen.extend(earlier.filter(|earlier| !earlier.record.is_current()).map(|earlier| earlier.id));
         let finding = codes::PREMISE_RETIRED
             .says(format!("it was derived from fact {premise}, which was withdrawn or corrected"));
@@ -72,11 +72,7 @@ pub(crate) fn close_offers_after(txn: &mut WriteTxn<'_>, scope: Scope, fact: &Fa
     let offer = restore_finding(fact);
     for item in Item::within(txn.store, Space::Queue.all(scope))? {
         if item.record.findings.contains(&offer) {
-            txn.update(
-                &item,
-                &cause.then(AuditAction::Settle),
-                &Item { state: ItemState::Moot, ..item.record.clone() },
-            )?;
+            txn.set_state(&item, &cause.then(AuditAction::Settle), ItemState::Moot)?;
         }
     }
     Ok(())
@@ -94,7 +90,7 @@ pub(crate) fn withdraw_supports(
 ) -> Result<Vec<Decision>> {
     let reason = findings.first().map_or("", |finding| finding.message.as_str());
     let Some(revision) = fact.without(fallen, reason) else { return Ok(Vec::new()) };
-    let event = Event { about: Some(fact.id()), ..cause.then(AuditAction::Withdraw) };
+    let event = cause.then(AuditAction::Withdraw).about(fact.id());
     let event = if revision.fact().is_current() { event.choosing(AuditChoice::LoseSupport) } else { event };
     revise(txn, scope, &event, &revision)?;
     if !fact.is_current() || revision.fact().is_current() {
@@ -117,7 +113,7 @@ fn offer_replaced(
     while let Some((place, version)) = later.pop() {
         let originals = originals_of(txn, &version)?.into_iter().filter(|it| seen.insert(it.id));
         later.extend(originals.map(|it| (it.scope, it.record)));
-        let earlier = version.replaces().map(|id| Fact::get_in(txn.store, place, id)).transpose()?.flatten();
+        let earlier = Fact::get_in(txn.store, place, version.replaces())?;
         let Some(earlier) = earlier.map(|it| it.record).filter(|it| seen.insert(it.id())) else { continue };
         if matches!(earlier.state(), State::Superseded { .. })
             && !earlier.supports().iter().all(fallen)
@@ -154,14 +150,8 @@ pub(crate) fn offer_for_review(
         held.take_date(&evidence);
     }
     let sender = held.sender.clone();
-    let event = Event { about: Some(fact.id()), ..cause.then(AuditAction::Offer) };
-    hold(
-        txn,
-        Commit { scope, event, marks: Vec::new(), sender: &sender, proposer: Proposer::Record },
-        held,
-        findings,
-        false,
-    )
+    let event = cause.then(AuditAction::Offer).about(fact.id());
+    hold(txn, Commit::new(scope, event, &sender, Proposer::Record), held, findings, false)
 }
 
 fn restore_finding(withdrawn: &Fact) -> Finding {
@@ -185,13 +175,7 @@ pub(crate) fn as_held_write(fact: &Fact) -> HeldWrite {
 /// The record that has a fact's patient now, and its document's number there.
 fn home_of(txn: &mut WriteTxn<'_>, scope: Scope, fact: &Fact) -> Result<(Scope, Option<DocumentId>)> {
     if let Some(document) = fact.primary().document() {
-        let latest = match Filing::get(txn.store, document.0)? {
-            Some(filing) if filing.record.moved_to.is_some() => {
-                let number = Filing::number(txn.store, document)?;
-                Filing::get(txn.store, number)?
-            }
-            unmoved => unmoved,
-        };
+        let latest = Filing::latest(txn.store, document)?;
         return Ok(latest.map_or((scope, Some(document)), |it| (it.scope, Some(DocumentId(it.id)))));
     }
     let patient = &fact.write().patient;
@@ -204,7 +188,7 @@ fn home_of(txn: &mut WriteTxn<'_>, scope: Scope, fact: &Fact) -> Result<(Scope, 
 fn originals_of(txn: &mut WriteTxn<'_>, fact: &Fact) -> Result<Vec<Stored<Fact>>> {
     let mut originals = Vec::new();
     for support in fact.supports() {
-        let event = txn.store.entry(support.entry)?.as_ref().map(event_of).transpose()?.flatten();
+        let event = event_at(txn.store, support.entry)?;
         if let Some(id) = event.filter(|event| event.action == AuditAction::Carry).and_then(|event| event.about) {
             originals.extend(Fact::get(txn.store, id)?);
         }

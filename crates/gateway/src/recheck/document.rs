@@ -26,23 +26,16 @@ struct Recheck<'a, 'w> {
     evidence: &'a Evidence,
     patient: String,
     actor: &'a Caller,
-    revisited: RecheckOutcome,
+    rechecked: RecheckOutcome,
 }
 
 impl Recheck<'_, '_> {
     fn run(&mut self) -> Result<()> {
         let (scope, document) = (self.scope, self.evidence.document());
-        let keys = |txn: &mut WriteTxn<'_>, space: Space| -> Result<BTreeSet<u64>> {
-            Ok(space
-                .group(scope, document.id.0)
-                .first(txn.store, usize::MAX)?
-                .iter()
-                .map(|(tag, _)| tag.item)
-                .collect())
-        };
-        let mut taken = HashSet::<u64>::from_iter(keys(self.txn, Space::RejectedRows)?);
+        let mut taken =
+            HashSet::<u64>::from_iter(Space::RejectedRows.group(scope, document.id.0).items(self.txn.store)?);
         let mut once_recorded = HashSet::new();
-        for key in keys(self.txn, Space::Rows)? {
+        for key in BTreeSet::from_iter(Space::Rows.group(scope, document.id.0).items(self.txn.store)?) {
             if self.follow_fact(key, taken.contains(&key))? { &mut taken } else { &mut once_recorded }.insert(key);
         }
         for item in Item::within(self.txn.store, Space::OpenRows.group(scope, document.id.0))? {
@@ -78,10 +71,10 @@ impl Recheck<'_, '_> {
 
     fn reread(&mut self, fact: &Fact, support: &Support, cited: &CitedRow) -> Result<()> {
         if cited.by_hand {
-            let redated = Candidate::redated(support, self.evidence, self.txn.settings.context(self.txn.now));
+            let redated = Candidate::redated(support, self.evidence, self.txn.context());
             let difference = redated.map(|candidate| self.admit(candidate)).transpose()?.flatten();
             let (was, changed) = (Some((fact.id(), support.write.content.clone())), vec!["collected".to_owned()]);
-            self.revisited.differences.extend(difference.map(|difference| Difference { was, changed, ..difference }));
+            self.rechecked.differences.extend(difference.map(|difference| Difference { was, changed, ..difference }));
             return Ok(());
         }
         let row = self.evidence.find_cited(cited);
@@ -103,7 +96,7 @@ impl Recheck<'_, '_> {
                 && let Some(difference) = self.admit(candidate)?
             {
                 let was = Some((fact.id(), support.write.content.clone()));
-                self.revisited.differences.push(Difference { was, changed, ..difference });
+                self.rechecked.differences.push(Difference { was, changed, ..difference });
                 return Ok(());
             }
         }
@@ -116,7 +109,7 @@ impl Recheck<'_, '_> {
         let candidate = row.and_then(|row| self.candidate(support, row));
         let Some(candidate) = candidate.filter(|it| it.support().shares_row(support)) else { return Ok(false) };
         let Some(difference) = self.admit(candidate)? else { return Ok(false) };
-        self.revisited.differences.push(difference);
+        self.rechecked.differences.push(difference);
         close_offers_after(self.txn, self.scope, fact, &self.event()).map(|()| true)
     }
 
@@ -141,7 +134,7 @@ impl Recheck<'_, '_> {
         }
         let was = support.write.content.clone();
         let difference = self.difference(decision, self.content(row).unwrap_or_else(|| was.clone()));
-        self.revisited.differences.push(Difference { was: Some((fact.id(), was)), withdrawn, ..difference });
+        self.rechecked.differences.push(Difference { was: Some((fact.id(), was)), withdrawn, ..difference });
         Ok(())
     }
 
@@ -164,7 +157,7 @@ impl Recheck<'_, '_> {
         };
         if let Some(decision) = decision.filter(|decision| decision.verdict == Verdict::Admit || !decision.repeated) {
             let now = self.content(row).unwrap_or_else(|| held.write.content.clone());
-            self.revisited.differences.push(self.difference(decision, now));
+            self.rechecked.differences.push(self.difference(decision, now));
         }
         Ok(cited.map(|cited| cited.key.0))
     }
@@ -178,13 +171,14 @@ impl Recheck<'_, '_> {
             return Ok(None);
         }
         let (sender, event) = (held.sender.clone(), self.event().then(AuditAction::Offer));
-        let commit = Commit { scope: self.scope, event, marks: Vec::new(), sender: &sender, proposer: held.proposer };
+        let commit = Commit::new(self.scope, event, &sender, held.proposer);
         hold(self.txn, commit, held, item.record.findings.clone(), false).map(Some)
     }
 
     fn judge_new(&mut self, row: usize) -> Result<()> {
-        let candidate = || Candidate::read(&self.patient, self.evidence, row, self.txn.settings.context(self.txn.now));
-        let Some(candidate) = candidate() else { return Ok(()) };
+        let Some(candidate) = Candidate::read(&self.patient, self.evidence, row, self.txn.context()) else {
+            return Ok(());
+        };
         // A result that a report prints twice has one support, so its second row always looks new.
         if matches!(evaluate(self.txn, self.scope, candidate)?, Outcome::Admit(admitted) if admitted.changes_nothing())
         {
@@ -193,14 +187,14 @@ impl Recheck<'_, '_> {
         let decision = judge_row(self.txn, self.scope, &self.patient, self.evidence, row, self.actor)?;
         let decision = decision.filter(|decision| decision.verdict == Verdict::Admit || !decision.repeated);
         if let Some((decision, now)) = decision.zip(self.content(Some(row))) {
-            self.revisited.differences.push(self.difference(decision, now));
+            self.rechecked.differences.push(self.difference(decision, now));
         }
         Ok(())
     }
 
     /// What the support would be under the row's present reading.
     fn candidate(&self, support: &Support, row: usize) -> Option<Candidate> {
-        let context = self.txn.settings.context(self.txn.now);
+        let context = self.txn.context();
         match support.basis {
             Basis::Review if self.is_in_question(row) => None,
             Basis::Review => Candidate::reviewed_and_reread(support, self.evidence, row, context),
@@ -224,7 +218,7 @@ impl Recheck<'_, '_> {
         let differs = now.as_ref().is_none_or(|now| now.detail() != approved.detail());
         if support.overridden.is_none() && (differs || is_newly_asked) {
             let (patient, document) = (self.patient.clone(), self.evidence.document().id);
-            self.revisited.kept.push(KeptApproval { patient, document, fact: fact.id(), approved, now });
+            self.rechecked.kept.push(KeptApproval { patient, document, fact: fact.id(), approved, now });
         }
     }
 
@@ -265,10 +259,10 @@ pub(crate) fn recheck_document(
     let questions = open.map(|question| OpenQuestion { document: id, question }).collect();
     let unread = still_unread(txn.store, scope, id, evidence.report())?.len();
     let unread = if evidence.document().extracted { unread } else { 0 };
-    let revisited = RecheckOutcome { documents: 1, unread, questions, ..RecheckOutcome::default() };
-    let mut pass = Recheck { txn: txn, scope, evidence, patient, actor, revisited };
+    let rechecked = RecheckOutcome { documents: 1, unread, questions, ..RecheckOutcome::default() };
+    let mut pass = Recheck { txn, scope, evidence, patient, actor, rechecked };
     pass.run()?;
-    Ok(pass.revisited)
+    Ok(pass.rechecked)
 }
 
 /// Decides a waiting write afresh, and closes its item unless the answer is the same.
@@ -284,13 +278,7 @@ pub(super) fn judge_again(
         Event { about: Some(item.id), write: Some(held.write.digest()), ..txn.event(AuditAction::Recheck, actor) };
     let decision = match (held.proposer, evidence) {
         (Proposer::Sender, _) => {
-            let commit = Commit {
-                scope: item.scope,
-                event: event.clone(),
-                marks: Vec::new(),
-                sender: &held.sender,
-                proposer: Proposer::Sender,
-            };
+            let commit = Commit::new(item.scope, event.clone(), &held.sender, Proposer::Sender);
             Some(judge_sent(txn, commit, held.write.clone())?)
         }
         (Proposer::Reader, Some(evidence)) => {
@@ -304,7 +292,7 @@ pub(super) fn judge_again(
     {
         let state =
             decision.as_ref().map_or(ItemState::Moot, |decision| ItemState::Rechecked { entry: decision.entry });
-        txn.update(&latest, &event.then(AuditAction::Settle), &Item { state, ..latest.record.clone() })?;
+        txn.set_state(&latest, &event.then(AuditAction::Settle), state)?;
     }
     Ok(decision)
 }

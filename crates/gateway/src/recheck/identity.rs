@@ -51,7 +51,7 @@ fn has_conflicting_report(txn: &mut WriteTxn<'_>, scope: Scope, document: &Docum
     let Some(person) = document.reading.identity.people.first() else { return Ok(false) };
     let mut adopted = Patient::default();
     adopted.learn_from_report(person, document.reading.date());
-    Ok(filings_of(txn, scope)?.iter().map(|filing| &filing.record.document).any(|other| {
+    Ok(Filing::all(txn.store, scope)?.iter().map(|filing| &filing.record.document).any(|other| {
         other.digest != document.digest
             && awaited_name(other).is_some()
             && adopted.doubt(&other.reading.identity.people, other.reading.date()).is_some()
@@ -63,7 +63,7 @@ fn update_identity_doubts(txn: &mut WriteTxn<'_>, scope: Scope, caller: &Caller)
     if txn.profile(scope)?.record.patient.has_identity() {
         return Ok(());
     }
-    for old in filings_of(txn, scope)? {
+    for old in Filing::all(txn.store, scope)? {
         let Some(name) = awaited_name(&old.record.document) else { continue };
         let message = format!("it names {name}, and nothing now says who this patient is");
         let mut filing = old.record.clone();
@@ -92,7 +92,7 @@ pub(crate) fn hold_reports_naming(
     caller: &Caller,
 ) -> Result<RecheckOutcome> {
     let (event, mut held) = (txn.event(AuditAction::Identity, caller), Vec::new());
-    for old in if names.is_empty() { Vec::new() } else { filings_of(txn, scope)? } {
+    for old in if names.is_empty() { Vec::new() } else { Filing::all(txn.store, scope)? } {
         let mut filing = old.record.clone();
         let document = &mut filing.document;
         if !filing.vouched
@@ -104,18 +104,18 @@ pub(crate) fn hold_reports_naming(
             update_filing(txn, &old, &filing, event.clone())?;
         }
     }
-    let mut revisited = RecheckOutcome::default();
+    let mut rechecked = RecheckOutcome::default();
     if !held.is_empty() {
         relearn_identity(txn, scope, &event)?;
     }
     for id in held {
-        revisited.absorb(recheck_document(txn, scope, id, caller)?);
+        rechecked.absorb(recheck_document(txn, scope, id, caller)?);
     }
-    Ok(revisited)
+    Ok(rechecked)
 }
 
 fn relearn_identity(txn: &mut WriteTxn<'_>, scope: Scope, cause: &Event) -> Result<()> {
-    let filings = filings_of(txn, scope)?.into_iter().filter(|filing| !filing.record.document.recalled);
+    let filings = Filing::all(txn.store, scope)?.into_iter().filter(|filing| !filing.record.document.recalled);
     let (mut filings, held): (Vec<_>, Vec<_>) =
         filings.partition(|it| it.record.document.blocking_findings().is_empty());
     // One that was accepted whatever name it shows says least about who the patient is.
@@ -143,10 +143,6 @@ fn relearn_identity(txn: &mut WriteTxn<'_>, scope: Scope, cause: &Event) -> Resu
             }
         }
     })
-}
-
-pub(crate) fn filings_of(txn: &mut WriteTxn<'_>, scope: Scope) -> Result<Vec<Stored<Filing>>> {
-    Filing::within(txn.store, Space::Documents.all(scope))
 }
 
 pub(crate) fn prints_name(document: &Document, name: &str) -> bool {
@@ -185,9 +181,9 @@ pub(crate) fn update_filing(txn: &mut WriteTxn<'_>, old: &Stored<Filing>, filing
 
 /// After a change to the patient's identity, checks again every document and write that identity held.
 pub(crate) fn recheck_identity_holds(txn: &mut WriteTxn<'_>, scope: Scope, caller: &Caller) -> Result<RecheckOutcome> {
-    let mut revisited = RecheckOutcome::default();
-    for (listed, _) in Space::Documents.all(scope).first(txn.store, usize::MAX)? {
-        let Some(old) = Filing::get(txn.store, listed.item)? else { continue };
+    let mut rechecked = RecheckOutcome::default();
+    for id in Space::Documents.all(scope).items(txn.store)? {
+        let Some(old) = Filing::get(txn.store, id)? else { continue };
         let mut filing = old.record.clone();
         if filing.document.identity_doubt.is_none() || filing.document.recalled {
             continue;
@@ -197,14 +193,13 @@ pub(crate) fn recheck_identity_holds(txn: &mut WriteTxn<'_>, scope: Scope, calle
             let event = txn.event(AuditAction::Settle, caller).on(&filing.document);
             txn.update(&old, &event, &filing)?;
             learn_identity(txn, scope, &filing.document, caller, &event)?;
-            revisited.absorb(recheck_document(txn, scope, filing.document.id, caller)?);
+            rechecked.absorb(recheck_document(txn, scope, filing.document.id, caller)?);
         }
     }
     for item in Item::within(txn.store, Space::Queue.all(scope))? {
         if let Subject::Identity(held) = &item.record.subject {
             if txn.profile(scope)?.record.patient.mismatch(&held.names).is_none() {
-                let settled = Item { state: ItemState::Moot, ..item.record.clone() };
-                txn.update(&item, &txn.event(AuditAction::Settle, caller), &settled)?;
+                txn.set_state(&item, &txn.event(AuditAction::Settle, caller), ItemState::Moot)?;
             }
         } else if item.record.held().is_some_and(|held| held.document.is_none())
             && item.record.findings.iter().any(|finding| finding.is(&codes::IDENTITY_MISMATCH))
@@ -212,5 +207,5 @@ pub(crate) fn recheck_identity_holds(txn: &mut WriteTxn<'_>, scope: Scope, calle
             judge_again(txn, &item, None, caller)?;
         }
     }
-    Ok(revisited)
+    Ok(rechecked)
 }

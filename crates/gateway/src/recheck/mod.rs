@@ -8,7 +8,7 @@ mod outcome;
 
 pub(crate) use document::recheck_document;
 pub(crate) use identity::{
-    filings_of, find_identity_doubt, hold_reports_naming, learn_identity, prints_name, rebuild_identity,
-    recheck_identity_holds, recheck_if_identified, update_filing,
+    find_identity_doubt, hold_reports_naming, learn_identity, prints_name, rebuild_identity, recheck_identity_holds,
+    recheck_if_identified, update_filing,
 };
 pub use outcome::{Difference, KeptApproval, OpenQuestion, RecheckOutcome};

@@ -4,10 +4,13 @@ use chartgate_core::{Content, Decision, DocumentId, FactId, QuestionView, Suppor
 use serde::Serialize;
 use serde_json::{Value, json};
 
+/// What checking documents again changed, or would change.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RecheckOutcome {
+    /// How many documents were checked.
     pub documents: usize,
+    /// Each row whose fate changed.
     pub differences: Vec<Difference>,
     /// Lines that look like results and give no row.
     pub unread: usize,
@@ -21,14 +24,18 @@ pub struct RecheckOutcome {
     pub unreadable: Vec<DocumentId>,
 }
 
+/// A row that is decided differently now.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Difference {
+    /// Whose record it is in.
     pub patient: String,
+    /// The document that prints it.
     pub document: DocumentId,
     /// `reject` if the row is gone and nothing waits for a reviewer.
     #[serde(flatten)]
     pub decision: Decision,
+    /// What the row says now.
     pub now: Content,
     /// The fact that was read differently before.
     pub was: Option<(FactId, Content)>,
@@ -40,30 +47,40 @@ pub struct Difference {
     pub changed: Vec<String>,
 }
 
+/// A question about a document that no reviewer has answered.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OpenQuestion {
+    /// The document that it is about.
     pub document: DocumentId,
+    /// The question.
     #[serde(flatten)]
     pub question: QuestionView,
 }
 
+/// A reviewer's approval that stands, although its row reads differently now.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct KeptApproval {
+    /// Whose record it is in.
     pub patient: String,
+    /// The document that prints the row.
     pub document: DocumentId,
+    /// The fact that the approval admitted.
     pub fact: FactId,
+    /// What the reviewer approved.
     pub approved: Content,
     /// Nothing, if the row is gone.
     pub now: Option<Content>,
 }
 
 impl RecheckOutcome {
+    /// How many of the differences have this verdict.
     pub fn count(&self, verdict: Verdict) -> usize {
         self.differences.iter().filter(|difference| difference.decision.verdict == verdict).count()
     }
 
+    /// How many facts left the record with none in their place.
     pub fn withdrawn(&self) -> usize {
         self.differences.iter().filter(|difference| difference.withdrawn).count()
     }

@@ -1,6 +1,8 @@
 //! A fact's open conflicts. They are looked up when it is read, so opening or closing one rewrites no fact.
 
-use chartgate_core::{Fact, FactView, OpenConflict};
+use std::collections::BTreeSet;
+
+use chartgate_core::{Fact, FactView, Finding, OpenConflict};
 
 use super::item::{Item, Subject};
 use crate::Result;
@@ -21,8 +23,7 @@ impl Conflicts {
     }
 
     pub fn view(&self, index: &mut Index<'_>, fact: Fact) -> Result<FactView> {
-        let open = if self.any { Self::touching(index, &fact)? } else { Vec::new() };
-        Ok(FactView::new(fact, open).as_of(jiff::Timestamp::now()))
+        if self.any { view_of(index, fact) } else { Ok(FactView::new(fact, Vec::new()).as_of(jiff::Timestamp::now())) }
     }
 
     pub fn touching(index: &mut Index<'_>, fact: &Fact) -> Result<Vec<OpenConflict>> {
@@ -33,12 +34,8 @@ impl Conflicts {
                 if let Subject::Conflict(opened) = item.record.subject
                     && opened.conflict.touches(fact)
                 {
-                    let finding = opened.conflict.finding;
-                    open.push(OpenConflict {
-                        entry: item.id,
-                        code: finding.code.into_owned(),
-                        message: finding.message,
-                    });
+                    let Finding { code, message, .. } = opened.conflict.finding;
+                    open.push(OpenConflict { entry: item.id, code: code.into_owned(), message });
                 }
             }
         }
@@ -51,13 +48,10 @@ impl Conflicts {
 impl Index<'_> {
     /// The latest conflicts that involve a fact, and on which a decision stands.
     pub fn decided_conflicts(&mut self, fact: &Fact) -> Result<Vec<Stored<Item>>> {
-        let mut entries = Vec::new();
+        let mut entries = BTreeSet::new();
         for party in fact.parties() {
-            let rows = Span::of(self.decided_party(&party)?).last(self.view, COMPARED_MAX)?;
-            entries.extend(rows.into_iter().map(|(_, entry)| entry));
+            entries.extend(Span::of(self.decided_party(&party)?).last_entries(self.view, COMPARED_MAX)?);
         }
-        entries.sort_unstable();
-        entries.dedup();
         let mut items = Item::at_each(self.view, entries)?;
         items.retain(|item| item.record.conflict().is_some_and(|opened| opened.conflict.touches(fact)));
         Ok(items)

@@ -6,8 +6,8 @@ use chartgate_store::{EntryId, Scope, Tag, View};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::remembered::{question_tag, use_tag};
-use crate::storage::{Index, Record, RecordKind, Space, Span, Stored, Writable};
+use super::remembered::use_tag;
+use crate::storage::{Digest, Index, Record, RecordKind, Space, Span, Stored, Writable};
 use crate::{Error, Result};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub(crate) struct Filing {
     pub moved_from: Option<DocumentId>,
     /// The digests of its open questions that a reply for the whole laboratory would answer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub open_questions: Vec<[u64; 2]>,
+    pub open_questions: Vec<Digest>,
     /// A reviewer said that it is the patient's, whatever name it shows.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub vouched: bool,
@@ -61,7 +61,7 @@ impl Record for Filing {
             Space::Documents.tag(index.scope, 0, id),
             index.key(Space::DocumentDigests, &[self.document.digest.as_bytes()])?,
         ];
-        tags.extend(self.open_questions.iter().map(|digest| question_tag(Space::OpenQuestions, *digest)));
+        tags.extend(self.open_questions.iter().map(|digest| Space::OpenQuestions.digest_tag(*digest)));
         tags.extend(self.document.recalled.then(|| Space::RecalledDocuments.tag(index.scope, 0, id)));
         let copies = self.document.replies.values();
         tags.extend(copies.filter_map(|copy| Some(use_tag(copy.remembered?, copy.at))));
@@ -72,12 +72,29 @@ impl Record for Filing {
 impl Writable for Filing {}
 
 impl Filing {
+    /// A document as it is now, by any number that it has had.
+    pub fn latest(view: &mut View, id: DocumentId) -> Result<Option<Stored<Self>>> {
+        let number = Self::number(view, id)?;
+        Self::get(view, number)
+    }
+
     /// The number that a document has now. An older one leads to it.
     pub fn number(view: &mut View, mut id: DocumentId) -> Result<EntryId> {
         while let Some(next) = Self::get(view, id.0)?.and_then(|filing| filing.record.moved_to) {
             id = next;
         }
         Ok(id.0)
+    }
+
+    /// A patient's documents, oldest first.
+    pub fn all(view: &mut View, scope: Scope) -> Result<Vec<Stored<Self>>> {
+        Self::within(view, Space::Documents.all(scope))
+    }
+
+    /// The patient's document whose file has this digest.
+    pub fn with_digest(view: &mut View, scope: Scope, digest: &str) -> Result<Option<Stored<Self>>> {
+        let tag = Index::new(view, scope).key(Space::DocumentDigests, &[digest.as_bytes()])?;
+        Self::tagged(view, tag)
     }
 
     /// A recalled document may be a stranger's, so a credential that is bound to the patient sees nothing of it.

@@ -4,23 +4,8 @@ use chartgate_core::{Fact, FactId, FactView, State};
 use chartgate_formats::fhir::{Exporter, Object, type_of};
 
 use super::conflicts::view_of;
-use crate::storage::{Index, Record, Space, Span, Stored, components_tag, source_resource};
+use crate::storage::{Index, Record, Span, Stored, components_tag, source_resource};
 use crate::{Entity, Error, Result};
-
-/// Turns facts into the items of some format.
-pub trait Render {
-    /// One item in that format.
-    type Body;
-
-    /// The format's name for the type of item that shows this fact.
-    fn type_name(&self, fact: &Fact) -> &'static str;
-
-    /// One item for facts that their source sent together, if it can show exactly these.
-    fn together(&self, facts: &[&FactView]) -> Option<Self::Body>;
-
-    /// One item for one fact.
-    fn alone(&self, fact: &FactView) -> Self::Body;
-}
 
 pub(crate) struct FactVersions {
     /// The first fact, whose id the item keeps through every correction.
@@ -30,10 +15,10 @@ pub(crate) struct FactVersions {
 }
 
 /// One version of a history, as an item.
-pub(crate) struct Rendered<B> {
+pub(crate) struct Rendered {
     /// The item's id. Facts that are shown together take the lowest of their roots.
     pub id: FactId,
-    pub body: B,
+    pub body: Object,
     /// The facts that it shows.
     pub facts: Vec<FactView>,
 }
@@ -53,12 +38,7 @@ impl FactVersions {
     }
 
     /// Renders one of its versions, together with the facts that came in the same original where that is possible.
-    pub fn render<R: Render>(
-        &self,
-        index: &mut Index<'_>,
-        renderer: &R,
-        version: &Stored<Fact>,
-    ) -> Result<Rendered<R::Body>> {
+    pub fn render(&self, index: &mut Index<'_>, exporter: Exporter<'_>, version: &Stored<Fact>) -> Result<Rendered> {
         let (fact, is_latest) = (&version.record, version.entry == self.latest().entry);
         let (mut lowest_root, mut facts) = (None, Vec::new());
         for history in if fact.is_current() { Self::siblings(index, fact)? } else { Vec::new() } {
@@ -71,11 +51,11 @@ impl FactVersions {
                 facts.push(view_of(index, sibling)?);
             }
         }
-        if let Some((id, body)) = lowest_root.zip(renderer.together(&Vec::from_iter(&facts))) {
+        if let Some((id, body)) = lowest_root.zip(exporter.original(&Vec::from_iter(&facts))) {
             return Ok(Rendered { id, body, facts });
         }
         let view = view_of(index, fact.clone())?;
-        Ok(Rendered { id: self.root, body: renderer.alone(&view), facts: vec![view] })
+        Ok(Rendered { id: self.root, body: exporter.fact(&view), facts: vec![view] })
     }
 
     /// The histories of all the facts that came in one original with this one, in the order of their roots.
@@ -112,22 +92,6 @@ impl FactVersions {
     }
 }
 
-impl Render for Exporter<'_> {
-    type Body = Object;
-
-    fn type_name(&self, fact: &Fact) -> &'static str {
-        type_of(fact)
-    }
-
-    fn together(&self, facts: &[&FactView]) -> Option<Object> {
-        self.original(facts)
-    }
-
-    fn alone(&self, fact: &FactView) -> Object {
-        self.fact(fact)
-    }
-}
-
 /// A fact as it is shown once its item no longer stands.
 pub(crate) fn as_withdrawn(fact: &Fact) -> Fact {
     fact.without(|_| true, "replaced").map_or_else(|| fact.clone(), |revision| revision.fact().clone())
@@ -137,7 +101,7 @@ pub(crate) fn as_withdrawn(fact: &Fact) -> Fact {
 fn stored_versions(index: &mut Index<'_>, id: FactId) -> Result<Vec<Stored<Fact>>> {
     let first = Fact::at(index.view, id)?.filter(|first| first.id == id && first.scope == index.scope);
     let mut versions = vec![first.ok_or(Error::NotFound(Entity::Resource))?];
-    versions.extend(Fact::within(index.view, Span::of(Space::Versions.tag(index.scope, id, 0)))?);
+    versions.extend(Fact::within(index.view, Span::later_versions(index.scope, id))?);
     Ok(versions)
 }
 

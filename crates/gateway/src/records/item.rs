@@ -16,17 +16,24 @@ use crate::storage::{Index, Record, RecordKind, Space, Stored, Writable};
 pub(crate) const MINUTE_BITS: u32 = 21;
 pub(crate) const OUTCOME_BITS: u32 = 3;
 
+/// Something for a reviewer to decide.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Item {
     /// The ledger entry that queued it.
     pub entry: EntryId,
+    /// The patient's identifier.
     pub patient: String,
+    /// When it was queued.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
+    /// Its place in the queue.
     pub priority: Priority,
+    /// Why it needs a decision.
     pub findings: Vec<Finding>,
+    /// What is to be decided.
     pub subject: Subject,
+    /// Whether it still waits.
     pub state: ItemState,
     /// The entry of this version, for a decision to name. It is filled in for readers, and is not stored.
     #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
@@ -41,17 +48,24 @@ pub struct Item {
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Priority {
+    /// A held result that is flagged as critical.
     Critical,
+    /// A conflict, a write that would open one, or a held identity.
     Conflict,
+    /// Any other held write.
     Routine,
 }
 
+/// What a review item is about.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Subject {
+    /// A write that the checks could not prove.
     Write(Box<HeldWrite>),
+    /// Facts in the record that conflict.
     Conflict(OpenedConflict),
+    /// A description that does not match the patient.
     Identity(HeldIdentity),
 }
 
@@ -59,19 +73,27 @@ pub enum Subject {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeldIdentity {
+    /// The names and birth dates that the source gave.
     pub names: Vec<Person>,
+    /// Who sent the description.
     pub sender: Caller,
 }
 
+/// A write that waits for a reviewer, with what the page says of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct HeldWrite {
+    /// The write, as it was proposed.
     pub write: Write,
+    /// Who sent it, or filed its document.
     pub sender: Caller,
+    /// Who put it forward.
     pub proposer: Proposer,
+    /// The document that it cites.
     pub document: Option<DocumentId>,
     /// The row that agrees with it, or comes nearest.
     pub row: Option<CitedRow>,
+    /// What that row prints.
     pub page_says: Option<Claim>,
     /// That row has the write's test and day.
     pub about_row: bool,
@@ -79,10 +101,12 @@ pub struct HeldWrite {
     pub against: Vec<FactId>,
 }
 
+/// Who put a held write forward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum Proposer {
+    /// Its sender.
     Sender,
     /// The built-in reader, for the document's filer.
     Reader,
@@ -90,34 +114,46 @@ pub enum Proposer {
     Record,
 }
 
+/// A conflict between facts of one patient.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct OpenedConflict {
     /// A current fact on the side that opened it.
     pub fact: FactId,
+    /// Its sides, its period and its finding.
     pub conflict: Conflict,
 }
 
+/// What has become of a review item.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum ItemState {
+    /// It waits for a reviewer.
     Open,
     /// Its row is settled or its conflict has ended, so it is in no queue. A reviewer may still decide a held write.
     Moot,
     /// It was checked again, and this entry has the new decision.
     Rechecked {
+        /// The ledger entry of the new decision.
         entry: EntryId,
     },
+    /// A reviewer has decided it.
     Decided {
+        /// Whether it was admitted or rejected.
         verdict: Verdict,
+        /// The reviewer put other values in its place.
         corrected: bool,
         /// It was admitted against the page.
         overridden: bool,
+        /// The reviewer.
         by: String,
+        /// When it was decided.
         #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
         at: Timestamp,
+        /// The reviewer's reason.
         reason: Option<String>,
+        /// The ledger entry of the decision.
         entry: EntryId,
         /// The fact that it admitted or, for a conflict, withdrew.
         fact: Option<FactId>,
@@ -144,10 +180,8 @@ impl Item {
         state: ItemState,
     ) -> Self {
         let is_critical = |claim: &Claim| {
-            matches!(
-                claim.flag.as_deref().and_then(Flag::parse),
-                Some(Flag::CriticalHigh | Flag::CriticalLow | Flag::Critical)
-            )
+            let flag = claim.flag.as_deref().and_then(Flag::parse);
+            matches!(flag, Some(Flag::CriticalHigh | Flag::CriticalLow | Flag::Critical))
         };
         let conflicts = [codes::DRUG_CONFLICT, codes::ALLERGY_CONFLICT, codes::RESULT_CONFLICT];
         let priority = match &subject {
@@ -162,10 +196,12 @@ impl Item {
         Self { entry, patient, at, priority, findings, subject, state, version: None, rows: None }
     }
 
+    /// Whether it waits for a reviewer.
     pub fn is_open(&self) -> bool {
         matches!(self.state, ItemState::Open)
     }
 
+    /// Its conflict, if it is about one.
     pub fn conflict(&self) -> Option<&OpenedConflict> {
         if let Subject::Conflict(opened) = &self.subject { Some(opened) } else { None }
     }
@@ -190,6 +226,7 @@ impl Item {
         self.held().map_or_else(message, |held| held.write.content.to_string())
     }
 
+    /// Its write, if it is about one.
     pub fn held(&self) -> Option<&HeldWrite> {
         if let Subject::Write(held) = &self.subject { Some(held) } else { None }
     }
@@ -276,9 +313,9 @@ impl Record for Item {
         let mut tags = Vec::new();
         if self.is_open() {
             tags.extend([scope, Scope::SYSTEM].map(|scope| Space::Queue.tag(scope, self.priority as u64, id)));
-            tags.extend(
-                self.question_tag(index)?.into_iter().flat_map(|tag| [tag, Tag { scope: Scope::SYSTEM, ..tag }]),
-            );
+            if let Some(tag) = self.question_tag(index)? {
+                tags.extend([tag, Tag { scope: Scope::SYSTEM, ..tag }]);
+            }
         }
         match &self.subject {
             Subject::Write(held) => {

@@ -67,5 +67,5 @@ pub(crate) fn active_merges(view: &mut View) -> Result<Vec<Stored<Merge>>> {
 
 /// The patients who were merged into this one.
 pub(crate) fn absorbed_by(view: &mut View, keeper: Scope) -> Result<Vec<Scope>> {
-    Ok(Space::Merges.all(keeper).first(view, usize::MAX)?.into_iter().map(|(tag, _)| Scope(tag.item)).collect())
+    Ok(Space::Merges.all(keeper).items(view)?.into_iter().map(Scope).collect())
 }

@@ -22,7 +22,6 @@ mod verbatim;
 pub(crate) use conflicts::{COMPARED_MAX, Conflicts, view_of};
 pub(crate) use credential::{Credential, holder_of, is_live, live_credentials_of, require_live, revocation_tag};
 pub(crate) use document::{Answerer, Filing, Topic, rows_entered_by_hand, still_unread};
-pub use fact_versions::Render;
 pub(crate) use fact_versions::{FactVersions, Rendered, as_withdrawn};
 pub use item::{HeldIdentity, HeldWrite, Item, ItemState, OpenedConflict, Priority, Proposer, Subject};
 pub(crate) use item::{HoldOutcome, MINUTE_BITS, OUTCOME_BITS};
@@ -30,7 +29,7 @@ pub(crate) use merge::{Merge, absorbed_by, active_merges, every_merge, merge_ver
 pub(crate) use patient::{Profile, has_name, read_profile, scope_by_value, scope_of};
 pub use recall::Recall;
 pub(crate) use recall::{RecallOrder, is_recalled_since};
-pub(crate) use remembered::{LaboratoryReply, QuestionDigest, question_digest, question_tag, use_tag};
+pub(crate) use remembered::{LaboratoryReply, question_digest, use_tag};
 pub(crate) use settings::{ActiveSettings, Setting};
 pub(crate) use short_id::{identifier_for, short_id};
 pub(crate) use tenant::{as_known_to, has_identifier, is_inside_fence, last_identifiers};

@@ -121,8 +121,14 @@ impl Record for Profile {
         let mut tags = vec![Space::Patients.tag(scope, 0, 0), Space::Patients.tag(Scope::SYSTEM, 0, scope.0)];
         for identifier in &self.patient.identifiers {
             tags.push(index.system().key(Space::Identifiers, &[identifier.as_bytes()])?);
-            tags.extend(value_tag(index, identifier)?);
-            tags.extend(id_tag(index, identifier)?);
+            // `AUTHORITY|VALUE` is also found by its value alone.
+            if let Some((_, value)) = identifier.rsplit_once('|') {
+                tags.push(index.system().key(Space::IdentifierValues, &[value.as_bytes()])?);
+            }
+            // One that cannot be a FHIR id is also found by the id that stands for it.
+            if let Some(id) = Some(patient_id(identifier)).filter(|id| id != identifier) {
+                tags.push(index.system().key(Space::PatientIds, &[id.as_bytes()])?);
+            }
         }
         Ok(tags)
     }
@@ -132,12 +138,6 @@ impl Writable for Profile {}
 
 pub(crate) fn has_name(names: &[String], name: &str) -> bool {
     names.iter().any(|known| same_name(known, name))
-}
-
-/// The tag under which `AUTHORITY|VALUE` is found by its value alone.
-fn value_tag(index: &mut Index<'_>, identifier: &str) -> Result<Option<Tag>> {
-    let value = identifier.rsplit_once('|').map(|(_, value)| value);
-    value.map(|value| index.system().key(Space::IdentifierValues, &[value.as_bytes()])).transpose()
 }
 
 /// The one patient who has this value under any authority. It is for looking people up, and never links them.
@@ -161,12 +161,5 @@ pub(crate) fn scope_of(view: &mut View, identifier: &str) -> Result<Option<Scope
 }
 
 pub(crate) fn read_profile(view: &mut View, scope: Scope) -> Result<Stored<Profile>> {
-    let latest = view.tagged(Space::Patients.tag(scope, 0, 0))?.pop();
-    Profile::at_each(view, latest)?.pop().ok_or(Error::Store(StoreError::Erased(scope)))
-}
-
-/// The tag under which an identifier that cannot be a FHIR id is found by the id that stands for it.
-fn id_tag(index: &mut Index<'_>, identifier: &str) -> Result<Option<Tag>> {
-    let id = Some(patient_id(identifier)).filter(|id| id != identifier);
-    id.map(|id| index.system().key(Space::PatientIds, &[id.as_bytes()])).transpose()
+    Profile::tagged(view, Space::Patients.tag(scope, 0, 0))?.ok_or(Error::Store(StoreError::Erased(scope)))
 }

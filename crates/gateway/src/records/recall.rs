@@ -10,13 +10,18 @@ use super::tenant::namespaces_of;
 use crate::Result;
 use crate::storage::{Index, Record, RecordKind, Space, Writable};
 
+/// What to take out of the record.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Recall {
+    /// What a source sent, filed or decided.
     Source {
+        /// The source's name.
         name: String,
+        /// Only from this time on.
         since: Option<Timestamp>,
     },
+    /// One document.
     Document(DocumentId),
     /// A model's or a program's name, or a version of the built-in reader.
     Extractor(String),
@@ -152,7 +157,7 @@ pub(crate) fn is_recalled_since(
 ) -> Result<bool> {
     for namespace in namespaces.iter().map(|namespace| Some(namespace.as_str())).chain([None]) {
         let sent = recall_mark(view, namespace, source, Some(at))?;
-        let recalls = Space::RecalledSources.group(Scope::SYSTEM, sent.group).first(view, usize::MAX)?;
+        let recalls = Space::RecalledSources.group(Scope::SYSTEM, sent.group).rows(view)?;
         if recalls.iter().any(|(mark, recall)| mark.item <= sent.item && entry < *recall) {
             return Ok(true);
         }

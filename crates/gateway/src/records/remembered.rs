@@ -10,11 +10,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::storage::{Index, Record, RecordKind, Space, Stored, Writable};
+use crate::storage::{Digest, Index, Record, RecordKind, Space, Stored, Writable};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct LaboratoryReply {
-    pub digest: QuestionDigest,
+    pub digest: Digest,
     pub namespace: Option<String>,
     pub about: About,
     pub reply: Option<Reply>,
@@ -23,13 +23,11 @@ pub(crate) struct LaboratoryReply {
     pub at: Timestamp,
 }
 
-pub(crate) type QuestionDigest = [u64; 2];
-
 impl Record for LaboratoryReply {
     const KIND: RecordKind = RecordKind::RememberedReply;
 
     fn tags(&self, _: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
-        Ok(vec![question_tag(Space::RememberedReplies, self.digest)])
+        Ok(vec![Space::RememberedReplies.digest_tag(self.digest)])
     }
 }
 
@@ -43,10 +41,6 @@ impl Stored<LaboratoryReply> {
     }
 }
 
-pub(crate) fn question_tag(space: Space, [group, item]: QuestionDigest) -> Tag {
-    space.tag(Scope::SYSTEM, group, item)
-}
-
 /// Marks a document as following one version of a remembered reply.
 pub(crate) fn use_tag(id: EntryId, version: Timestamp) -> Tag {
     Space::ReplyUses.tag(Scope::SYSTEM, id, version.as_nanosecond() as u64)
@@ -58,7 +52,7 @@ pub(crate) fn question_digest(
     document: &Document,
     report: &Report,
     question: &Question,
-) -> Result<Option<QuestionDigest>> {
+) -> Result<Option<Digest>> {
     let Some(laboratory) = report.issuer().filter(|_| !question.one_off) else { return Ok(None) };
     let namespace = document.filed_by.namespace.as_deref().unwrap_or_default();
     let parts = ["question", namespace, &fold(laboratory), &question.key()];

@@ -29,16 +29,23 @@ pub(crate) enum Setting {
     Drugs([u8; 32]),
 }
 
-impl Record for Setting {
-    const KIND: RecordKind = RecordKind::Setting;
-
-    fn tags(&self, _: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
+impl Setting {
+    /// Each kind of setting has one tag, which is on its latest version.
+    pub fn tag(&self) -> Tag {
         let group = match self {
             Self::Policy(_) => 1,
             Self::Mappings(_) => 2,
             Self::Drugs(_) => 3,
         };
-        Ok(vec![Space::Settings.tag(Scope::SYSTEM, group, 0)])
+        Space::Settings.tag(Scope::SYSTEM, group, 0)
+    }
+}
+
+impl Record for Setting {
+    const KIND: RecordKind = RecordKind::Setting;
+
+    fn tags(&self, _: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
+        Ok(vec![self.tag()])
     }
 }
 

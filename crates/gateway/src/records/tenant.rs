@@ -5,7 +5,7 @@ use chartgate_store::{Scope, View};
 
 use super::patient::{Profile, read_profile};
 use crate::Result;
-use crate::storage::{Record, Space, Span};
+use crate::storage::{Record, Span};
 
 /// Whether something that belongs to a namespace, or to none, is inside the transaction's fence.
 pub(crate) fn is_inside_fence(view: &View, namespace: Option<&str>) -> bool {
@@ -38,7 +38,7 @@ pub(crate) fn last_identifiers(view: &mut View, scope: Scope) -> Result<Vec<Stri
     if !latest.record.patient.identifiers.is_empty() {
         return Ok(latest.record.patient.identifiers);
     }
-    let versions = Span::of(Space::Versions.tag(scope, latest.id, 0)).entries(view)?;
+    let versions = Span::later_versions(scope, latest.id).entries(view)?;
     for entry in versions.into_iter().rev().chain([latest.id]) {
         let earlier = Profile::at(view, entry)?.map(|version| version.record.patient.identifiers);
         if let Some(earlier) = earlier.filter(|earlier| !earlier.is_empty()) {

@@ -3,7 +3,6 @@
 use chartgate_core::DocumentId;
 use chartgate_formats::fhir::Object;
 use chartgate_store::{EntryId, Scope, Tag, View};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::recall::is_recalled_since;
@@ -49,7 +48,7 @@ pub(crate) struct VerbatimRecord {
 }
 
 impl Record for VerbatimRecord {
-    const KIND: RecordKind = RecordKind::Resource;
+    const KIND: RecordKind = RecordKind::Verbatim;
 
     fn tags(&self, id: EntryId, index: &mut Index<'_>) -> Result<Vec<Tag>> {
         Ok(match self.describes {
@@ -89,12 +88,5 @@ impl Stored<VerbatimRecord> {
     pub fn is_recalled(&self, view: &mut View) -> Result<bool> {
         let (namespaces, at) = (namespaces_of(view, self.scope)?, self.stored_at(view)?);
         is_recalled_since(view, &namespaces, &self.record.source, self.entry, at)
-    }
-}
-
-impl<R> Stored<R> {
-    pub fn stored_at(&self, view: &mut View) -> Result<Timestamp> {
-        let micros = view.entry(self.entry)?.map_or(0, |entry| entry.at_micros);
-        Ok(Timestamp::from_microsecond(micros).unwrap_or_default())
     }
 }

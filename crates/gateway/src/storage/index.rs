@@ -5,6 +5,9 @@ use chartgate_store::{EntryId, Scan, Scope, Tag, View};
 
 use crate::Result;
 
+/// A keyed hash, which fills a tag's group and item.
+pub(crate) type Digest = [u64; 2];
+
 /// The numbers are part of the stored format.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Space {
@@ -42,7 +45,7 @@ pub(crate) enum Space {
     /// The entries that held erased documents. A file that another document shared may still hang on one.
     ErasedFilings = 26,
     /// Rows that a reviewer withdrew or corrected while their document was in another record.
-    StruckRows = 27,
+    WithdrawnRows = 27,
     /// Facts whose admission was undone, by document and row.
     UndoneRows = 28,
     /// Open review items by priority and age, in the patient's scope and store-wide.
@@ -112,7 +115,7 @@ pub(crate) enum Space {
     Outcomes = 122,
     Recalls = 130,
     /// Store-wide: what must outlive restores.
-    Lasting = 135,
+    Journal = 135,
     UnfinishedRecalls = 139,
 }
 
@@ -134,6 +137,11 @@ impl Space {
         Tag { scope, space: self as u8, group, item }
     }
 
+    /// The store-wide tag that stands for a digest.
+    pub fn digest_tag(self, [group, item]: Digest) -> Tag {
+        self.tag(Scope::SYSTEM, group, item)
+    }
+
     pub fn all(self, scope: Scope) -> Span {
         Span::between(self.tag(scope, 0, 0), self.tag(scope, u64::MAX, u64::MAX))
     }
@@ -152,7 +160,7 @@ impl<'a> Index<'a> {
         Index::new(self.view, Scope::SYSTEM)
     }
 
-    pub fn hash(&mut self, text: &str) -> Result<[u64; 2]> {
+    pub fn hash(&mut self, text: &str) -> Result<Digest> {
         Ok(self.view.digest(self.scope, &[text.as_bytes()])?)
     }
 
@@ -178,6 +186,16 @@ impl Span {
         Self::between(tag, tag)
     }
 
+    /// The first version of each of a patient's facts, oldest first. Its entry is the fact's id.
+    pub fn facts(scope: Scope) -> Self {
+        Self::of(Space::Log.tag(scope, 1, 0))
+    }
+
+    /// The versions of a record after its first, oldest first.
+    pub fn later_versions(scope: Scope, id: EntryId) -> Self {
+        Self::of(Space::Versions.tag(scope, id, 0))
+    }
+
     pub fn after(self, (tag, entry): (Tag, EntryId)) -> Self {
         Self { from: (tag, entry.saturating_add(1)), ..self }
     }
@@ -195,8 +213,35 @@ impl Span {
         Ok(view.scan(Scan { from: self.from, to: self.to, reverse: true, limit })?)
     }
 
+    /// Every row, from the lower end up.
+    pub fn rows(self, view: &mut View) -> Result<Vec<(Tag, EntryId)>> {
+        self.first(view, usize::MAX)
+    }
+
+    /// The entry of every row.
     pub fn entries(self, view: &mut View) -> Result<Vec<EntryId>> {
-        Ok(self.first(view, usize::MAX)?.into_iter().map(|(_, entry)| entry).collect())
+        Ok(self.rows(view)?.into_iter().map(|(_, entry)| entry).collect())
+    }
+
+    /// The entries of [`Self::last`].
+    pub fn last_entries(self, view: &mut View, limit: usize) -> Result<Vec<EntryId>> {
+        Ok(self.last(view, limit)?.into_iter().map(|(_, entry)| entry).collect())
+    }
+
+    /// The item of every row's tag.
+    pub fn items(self, view: &mut View) -> Result<Vec<u64>> {
+        Ok(self.rows(view)?.into_iter().map(|(tag, _)| tag.item).collect())
+    }
+
+    /// Each group that has a row, at the cost of one lookup for each.
+    pub fn groups(mut self, view: &mut View) -> Result<Vec<u64>> {
+        let mut groups = Vec::new();
+        while let Some((tag, _)) = self.first(view, 1)?.pop() {
+            groups.push(tag.group);
+            let Some(group) = tag.group.checked_add(1) else { break };
+            self.from = (Tag { group, item: 0, ..tag }, 0);
+        }
+        Ok(groups)
     }
 
     pub fn count(self, view: &mut View) -> Result<u64> {

@@ -16,6 +16,8 @@ pub use action::{AuditAction, AuditChoice};
 pub(crate) use clock::{current_time, has_expired, timestamp};
 pub use event::Event;
 pub(crate) use facts::{Slot, components_tag, source_resource};
-pub(crate) use index::{Index, Space, Span, outbox_tag};
+pub(crate) use index::{Digest, Index, Space, Span, outbox_tag};
 pub(crate) use raw::{RawBody, each_entry, encode};
-pub(crate) use record::{Body, FETCHED_TOGETHER, Record, RecordKind, Stored, Writable, event_of, prefetch_records};
+pub(crate) use record::{
+    Body, FETCHED_TOGETHER, Record, RecordKind, Stored, Writable, event_at, event_of, prefetch_records,
+};

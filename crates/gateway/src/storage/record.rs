@@ -1,6 +1,9 @@
 //! Reading versioned records from ledger entries. `txn/append.rs` writes them.
 
+use std::collections::BTreeSet;
+
 use chartgate_store::{Entry, EntryId, Scope, Tag, View};
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -29,12 +32,12 @@ pub(crate) enum RecordKind {
     Reply = 22,
     Action = 23,
     // 20 to 39 are for agents, 40 to 59 for FHIR and forwarding, 60 and up for imports and the rest.
-    Resource = 40,
+    Verbatim = 40,
     Parking = 41,
     Deletion = 42,
     Merge = 60,
     Recall = 70,
-    Lasting = 75,
+    Journal = 75,
 }
 
 pub(crate) trait Record: Serialize + DeserializeOwned {
@@ -73,14 +76,47 @@ pub(crate) trait Record: Serialize + DeserializeOwned {
     /// The latest version of the record with this id, in whichever scope it is.
     fn get(view: &mut View, id: EntryId) -> Result<Option<Stored<Self>>> {
         let Some(first) = Self::at(view, id)?.filter(|first| first.id == id) else { return Ok(None) };
-        match Span::of(Space::Versions.tag(first.scope, id, 0)).last(view, 1)?.pop() {
+        match Span::later_versions(first.scope, id).last(view, 1)?.pop() {
             Some((_, latest)) => Self::at(view, latest),
             None => Ok(Some(first)),
         }
     }
 
-    fn get_in(view: &mut View, scope: Scope, id: EntryId) -> Result<Option<Stored<Self>>> {
+    /// As [`Self::get`], if there is an id and the record is in this scope.
+    fn get_in(view: &mut View, scope: Scope, id: impl Into<Option<EntryId>>) -> Result<Option<Stored<Self>>> {
+        let Some(id) = id.into() else { return Ok(None) };
         Ok(Self::get(view, id)?.filter(|found| found.scope == scope))
+    }
+
+    /// The record on the newest entry that has this tag.
+    fn tagged(view: &mut View, tag: Tag) -> Result<Option<Stored<Self>>> {
+        let newest = view.tagged(tag)?.pop();
+        Ok(Self::at_each(view, newest)?.pop())
+    }
+
+    /// The records at the first `limit` rows of a range.
+    fn first_within(view: &mut View, span: Span, limit: usize) -> Result<Vec<Stored<Self>>> {
+        let rows = span.first(view, limit)?;
+        Self::at_each(view, rows.into_iter().map(|(_, entry)| entry))
+    }
+
+    /// The records at the last `limit` rows of a range, from the upper end down.
+    fn last_within(view: &mut View, span: Span, limit: usize) -> Result<Vec<Stored<Self>>> {
+        let entries = span.last_entries(view, limit)?;
+        Self::at_each(view, entries)
+    }
+
+    /// The ids of a scope's records that have ever had a version which `is_wanted`. It reads the scope's whole log.
+    fn ids_where(
+        view: &mut View,
+        scope: Scope,
+        is_wanted: impl Fn(&Stored<Self>) -> bool,
+    ) -> Result<BTreeSet<EntryId>> {
+        let mut ids = BTreeSet::new();
+        for entries in Space::Log.all(scope).entries(view)?.chunks(FETCHED_TOGETHER) {
+            ids.extend(Self::at_each(view, entries.iter().copied())?.into_iter().filter(&is_wanted).map(|it| it.id));
+        }
+        Ok(ids)
     }
 
     /// The records that a range of the index points at.
@@ -114,6 +150,14 @@ pub(crate) struct Stored<R> {
     pub record: R,
 }
 
+impl<R> Stored<R> {
+    /// When this version was stored.
+    pub fn stored_at(&self, view: &mut View) -> Result<Timestamp> {
+        let micros = view.entry(self.entry)?.map_or(0, |entry| entry.at_micros);
+        Ok(Timestamp::from_microsecond(micros).unwrap_or_default())
+    }
+}
+
 #[derive(Serialize)]
 pub(crate) struct Body<'a, R> {
     pub event: &'a Event,
@@ -145,4 +189,9 @@ pub(crate) fn event_of(entry: &Entry) -> Result<Option<Event>> {
     let body = entry.body.as_ref().filter(|_| entry.action < chartgate_store::action::RESERVED);
     let head = body.map(|body| serde_json::from_slice::<Head>(body)).transpose();
     Ok(head.map_err(|_| Error::undecodable(format!("entry {}", entry.id)))?.map(|head| head.event))
+}
+
+/// The event of the entry with this id, if there is one.
+pub(crate) fn event_at(view: &mut View, entry: EntryId) -> Result<Option<Event>> {
+    view.entry(entry)?.map_or(Ok(None), |entry| event_of(&entry))
 }

@@ -4,7 +4,7 @@
 //! keeps its own count, for a day at a time.
 
 use std::hash::BuildHasher;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use chartgate_core::policy::Allowance;
@@ -13,6 +13,7 @@ use chartgate_store::Store;
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
 
+use super::cache::lock;
 use crate::{Error, Result};
 
 const DAY: Duration = Duration::from_secs(24 * 3600);
@@ -49,7 +50,7 @@ struct Used {
 
 impl Usage {
     pub fn add(&self, charges: Charges) {
-        let (now, mut accounts) = (Instant::now(), self.accounts.lock().unwrap_or_else(PoisonError::into_inner));
+        let (now, mut accounts) = (Instant::now(), lock(&self.accounts));
         if accounts.len() + charges.len() > accounts.capacity() {
             accounts.retain(|_, used| now - used.since < DAY);
             let room = accounts.len() + charges.len();
@@ -101,7 +102,7 @@ impl<'a> Meter<'a> {
     }
 
     fn require_room(&mut self, account: Account, mib: u32, setting: &'static str) -> Result<()> {
-        let used = self.usage.accounts.lock().unwrap_or_else(PoisonError::into_inner).get(&account).copied();
+        let used = lock(&self.usage.accounts).get(&account).copied();
         let (age, earlier) =
             used.map(|used| (used.since.elapsed(), used.bytes)).filter(|(age, _)| *age < DAY).unwrap_or_default();
         let bytes = earlier + self.charges.get(&account).copied().unwrap_or_default();

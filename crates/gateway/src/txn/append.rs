@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::write_txn::WriteTxn;
+use crate::records::{Item, ItemState};
 use crate::storage::{Body, Event, Record, RecordKind, Space, Stored, Writable, outbox_tag};
 use crate::{Entity, Error, Invalid, Result};
 
@@ -29,6 +30,11 @@ impl WriteTxn<'_> {
     /// `old` must be the latest version, read with its scope locked.
     pub fn update<R: Writable>(&mut self, old: &Stored<R>, event: &Event, record: &R) -> Result<EntryId> {
         self.put(old.scope, event, record, Some(old), &[])
+    }
+
+    /// Stores a review item's next version, which differs only in its state.
+    pub fn set_state(&mut self, item: &Stored<Item>, event: &Event, state: ItemState) -> Result<()> {
+        self.update(item, event, &Item { state, ..item.record.clone() }).map(drop)
     }
 
     /// Stores what an admitted write does to its fact, and returns the version that it replaced, if any.
@@ -63,10 +69,7 @@ impl WriteTxn<'_> {
         old: Option<&Stored<R>>,
         marks: &[Tag],
     ) -> Result<EntryId> {
-        let id = match old {
-            Some(old) => old.id,
-            None => self.store.next_id()?,
-        };
+        let id = old.map_or_else(|| self.store.next_id(), |old| Ok(old.id))?;
         let mut add = record.tags(id, &mut self.index(scope))?;
         add.extend_from_slice(marks);
         if self.settings.policy.forwarding.is_some() {
@@ -100,12 +103,6 @@ fn append<R: Serialize>(
     add.push(Space::Log.tag(scope, u64::from(kind == RecordKind::Fact && body.id.is_none()), 0));
     let mut bytes = Vec::with_capacity(1024);
     serde_json::to_writer(&mut bytes, body).map_err(|_| Invalid::Unencodable("an entry"))?;
-    Ok(txn.append(Append {
-        scope,
-        at_micros: now.as_microsecond(),
-        action: kind as u8,
-        body: &bytes,
-        add: &add,
-        remove,
-    })?)
+    let (at_micros, action) = (now.as_microsecond(), kind as u8);
+    Ok(txn.append(Append { scope, at_micros, action, body: &bytes, add: &add, remove })?)
 }

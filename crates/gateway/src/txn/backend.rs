@@ -1,6 +1,6 @@
 //! Starting transactions, and the state that they share.
 
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, RwLock};
 
 use chartgate_core::{Caller, Policy};
 use chartgate_drugs::Formulary;
@@ -44,16 +44,12 @@ impl Backend {
         })
     }
 
-    /// As [`Self::write`], and with `commit` false, tells what would happen and keeps nothing.
-    pub(crate) fn write_if<T>(
+    /// As [`Self::write`], but it only tells what would happen, and keeps nothing.
+    pub(crate) fn rehearse<T>(
         &self,
-        commit: bool,
         caller: &Caller,
         mut job: impl FnMut(&mut WriteTxn<'_>) -> Result<T>,
     ) -> Result<T> {
-        if commit {
-            return self.write(caller, job);
-        }
         let rehearsed = self.transact(NO_PATIENTS, |txn| {
             Err::<T, _>(txn.confirm(caller).and_then(|()| job(txn)).map_or_else(Rollback::Failed, Rollback::Done))
         });
@@ -138,7 +134,7 @@ impl Backend {
     /// Parses them only if they are not the last to have been parsed.
     fn load_settings(&self, view: &mut View) -> Result<Arc<ActiveSettings>> {
         let version = (view.generation(), Space::Settings.all(Scope::SYSTEM).entries(view)?);
-        let mut latest = self.settings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = lock(&self.settings);
         if let Some(settings) = latest.as_ref().filter(|settings| settings.version == version) {
             return Ok(Arc::clone(settings));
         }
@@ -149,10 +145,8 @@ impl Backend {
                 Setting::Mappings(stored) => mappings = stored,
                 Setting::Drugs(digest) => {
                     let bytes = view.blob(Scope::SYSTEM, &digest)?.unwrap_or_default();
-                    drugs = Some(Arc::new(
-                        serde_json::from_slice::<Formulary>(&bytes)
-                            .map_err(|_| Error::undecodable("the drug release"))?,
-                    ));
+                    let release = serde_json::from_slice::<Formulary>(&bytes);
+                    drugs = Some(Arc::new(release.map_err(|_| Error::undecodable("the drug release"))?));
                 }
             }
         }

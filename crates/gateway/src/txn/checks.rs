@@ -4,7 +4,7 @@ use chartgate_core::{Caller, Role};
 use chartgate_store::{EntryId, View};
 
 use super::write_txn::WriteTxn;
-use crate::storage::event_of;
+use crate::storage::event_at;
 use crate::{Error, Forbidden, Result, Stale};
 
 /// A model's credential never reviews, and nor does the credential that minted it.
@@ -34,13 +34,10 @@ pub(crate) fn require_version(
     if seen.is_none_or(|seen| seen == latest) { Ok(()) } else { Err(changed_since(view, what, latest)) }
 }
 
+/// The error that says who wrote this version.
 pub(crate) fn changed_since(view: &mut View, what: &'static str, version: EntryId) -> Error {
-    let event = view.entry(version).map_err(Error::from).and_then(|entry| entry.as_ref().map(event_of).transpose());
-    event.map_or_else(
-        |error| error,
-        |event| {
-            let who = event.flatten().map_or_else(|| "someone".to_owned(), |event| event.actor);
-            Error::Stale(Stale::Changed { what, by: who })
-        },
-    )
+    match event_at(view, version) {
+        Ok(event) => Stale::Changed { what, by: event.map_or_else(|| "someone".into(), |event| event.actor) }.into(),
+        Err(error) => error,
+    }
 }

@@ -22,12 +22,8 @@ impl WriteTxn<'_> {
         check_label("a patient's identifier", identifier)?;
         let scope = self.store.create_scope()?;
         let patient = Patient { identifiers: vec![identifier.to_owned()], established, ..Patient::default() };
-        self.insert(
-            scope,
-            &self.event(AuditAction::Patient, caller),
-            &Profile { patient, after_format_1: true, ..Profile::default() },
-            &[],
-        )?;
+        let profile = Profile { patient, after_format_1: true, ..Profile::default() };
+        self.insert(scope, &self.event(AuditAction::Patient, caller), &profile, &[])?;
         self.learned.scopes.insert(identifier.to_owned(), scope);
         Ok(scope)
     }
@@ -66,8 +62,8 @@ impl WriteTxn<'_> {
             return Err(Error::NotFound(Entity::Patient));
         }
         let stamp = self.store.stamp(scope)?;
-        if let Some(read_profile) = self.cache.profile(scope, stamp) {
-            return Ok(read_profile);
+        if let Some(cached) = self.cache.profile(scope, stamp) {
+            return Ok(cached);
         }
         Ok(self.cache.keep_profile(stamp, read_profile(self.store, scope)?))
     }

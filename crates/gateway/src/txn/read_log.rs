@@ -27,15 +27,25 @@ impl Backend {
             scope.map(|scope| Ok((scope, read(&mut Index::new(view, scope))?))).transpose()
         })?;
         let Some((scope, (result, facts))) = found else { return Ok(None) };
-        self.write(caller, |txn| {
-            let event = Event { purpose: Some(purpose), facts: facts.clone(), ..txn.event(AuditAction::Read, caller) };
-            txn.log_read(scope, caller, &event)
-        })?;
+        self.log_facts(caller, scope, purpose, &facts)?;
         Ok(Some(result))
+    }
+
+    /// Logs a read of these facts, in a transaction of its own.
+    pub(crate) fn log_facts(&self, caller: &Caller, scope: Scope, purpose: Purpose, facts: &[FactId]) -> Result<()> {
+        self.write(caller, |txn| txn.log_facts(caller, scope, purpose, facts.to_vec()))
     }
 }
 
 impl WriteTxn<'_> {
+    pub fn read_event(&self, reader: &Caller, purpose: Purpose) -> Event {
+        Event { purpose: Some(purpose), ..self.event(AuditAction::Read, reader) }
+    }
+
+    pub fn log_facts(&mut self, reader: &Caller, scope: Scope, purpose: Purpose, facts: Vec<FactId>) -> Result<()> {
+        self.log_read(scope, reader, &Event { facts, ..self.read_event(reader, purpose) })
+    }
+
     /// Every read of a fact or a document ends here.
     pub fn log_read(&mut self, scope: Scope, reader: &Caller, event: &Event) -> Result<()> {
         let read = event.facts.iter().copied().chain(event.document.map(|id| id.0));
@@ -49,8 +59,8 @@ impl WriteTxn<'_> {
         if let Some(credential) = reader.credential.filter(|_| !reader.has_authority()) {
             let tag = |id: &EntryId| Space::Reads.tag(scope, credential, *id);
             if let Some((first, last)) = read.first().zip(read.last()) {
-                let known = Span::between(tag(first), tag(last)).first(self.store, usize::MAX)?;
-                marks.extend(read.difference(&known.iter().map(|(tag, _)| tag.item).collect()).map(tag));
+                let known = Span::between(tag(first), tag(last)).items(self.store)?;
+                marks.extend(read.difference(&known.into_iter().collect()).map(tag));
             }
             if reader.may(Permission::Administer) && !has_read_a_patient(self.store, credential)? {
                 marks.push(Space::AdminReaders.tag(Scope::SYSTEM, 0, credential));

@@ -22,7 +22,6 @@ impl Backend {
     pub(crate) fn in_steps<I, T>(
         &self,
         caller: &Caller,
-        commit: bool,
         mut items: &[I],
         mut prepare: impl FnMut(&mut WriteTxn<'_>, &[I]) -> Result<()>,
         mut job: impl FnMut(&mut WriteTxn<'_>, &I) -> Result<T>,
@@ -30,7 +29,7 @@ impl Backend {
         let (mut results, mut last_pause) = (Vec::new(), Instant::now());
         while !items.is_empty() {
             let next = &items[..items.len().min(ITEMS_PER_STEP)];
-            let done = self.write_if(commit, caller, |txn| {
+            let done = self.write(caller, |txn| {
                 prepare(txn, next)?;
                 let (began, mut done) = (Instant::now(), Vec::new());
                 for item in next {
@@ -54,23 +53,22 @@ impl Backend {
         Ok(results)
     }
 
-    /// Runs a job on every patient of the caller's tenant, each locked. With `commit` false it keeps nothing.
+    /// Runs a job on every patient of the caller's tenant, each locked.
     pub(crate) fn for_each_patient<T>(
         &self,
         caller: &Caller,
-        commit: bool,
         mut job: impl FnMut(&mut WriteTxn<'_>, Scope) -> Result<T>,
     ) -> Result<Vec<T>> {
         let lock = |txn: &mut WriteTxn<'_>, scopes: &[Scope]| Ok(txn.store.lock(scopes)?);
-        self.in_steps(caller, commit, &self.patient_scopes(caller)?, lock, |txn, scope| job(txn, *scope))
+        self.in_steps(caller, &self.patient_scopes(caller)?, lock, |txn, scope| job(txn, *scope))
     }
 
     /// Those of the caller's tenant, ascending.
     pub(crate) fn patient_scopes(&self, caller: &Caller) -> Result<Vec<Scope>> {
         self.read(caller, |view, _| {
             let mut scopes = Vec::new();
-            for (tag, _) in Space::Patients.all(Scope::SYSTEM).first(view, usize::MAX)? {
-                scopes.extend(view.admits(Scope(tag.item))?.then_some(Scope(tag.item)));
+            for scope in Space::Patients.all(Scope::SYSTEM).items(view)?.into_iter().map(Scope) {
+                scopes.extend(view.admits(scope)?.then_some(scope));
             }
             Ok(scopes)
         })

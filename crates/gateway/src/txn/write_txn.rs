@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chartgate_core::Caller;
+use chartgate_core::{Caller, Context};
 use chartgate_store::{Scope, Txn};
 use jiff::Timestamp;
 
@@ -28,6 +28,11 @@ pub(crate) struct WriteTxn<'a> {
 impl WriteTxn<'_> {
     pub fn index(&mut self, scope: Scope) -> Index<'_> {
         Index::new(self.store, scope)
+    }
+
+    /// What the checks are told of the settings and the time.
+    pub fn context(&self) -> Context<'_> {
+        self.settings.context(self.now)
     }
 
     pub fn event(&self, action: AuditAction, caller: &Caller) -> Event {

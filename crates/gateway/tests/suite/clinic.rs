@@ -100,7 +100,12 @@ impl Clinic {
         let old = self.gateway.ledger().why(&self.operator, fact)?.fact.fact;
         let document = old.primary().document().map(String::from);
         let same = Write { replaces: Some(fact), document, ..Write::new(&old.write().patient, old.content().clone()) };
-        Ok(self.gateway.reviews().enter(&self.reviewer, &same.with_fields(changes)?, Some("checked"))?.fact.unwrap())
+        Ok(self
+            .gateway
+            .reviews()
+            .enter(&self.reviewer, &same.with_fields(changes)?, None, Some("checked"))?
+            .fact
+            .unwrap())
     }
 
     pub fn withdraw(&self, fact: u64) {

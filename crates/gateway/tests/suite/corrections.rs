@@ -59,7 +59,7 @@ fn a_missed_result_keeps_its_place_and_follows_its_documents_date() {
     let (document, line) = (filed.document, &filed.unread[0]);
     let unread = || clinic.gateway.documents().list(&clinic.reviewer, "ana", 9).unwrap()[0].reading.unread;
     let enter = |place| {
-        clinic.gateway.reviews().enter_at(
+        clinic.gateway.reviews().enter(
             &clinic.reviewer,
             &write(claim(document, "Potassium", "4.3")),
             Some(place),
@@ -176,7 +176,7 @@ fn an_undone_approval_leaves_its_row_as_it_was() {
     let clinic = Clinic::new();
     let filed = clinic.file(&report(COLLECTED, &[["Ferritin", "1.250", "ng/mL", ""]]));
     clinic.review(filed.decisions[0].decision.entry, Action::Approve, None).unwrap();
-    clinic.gateway.reviews().undo(&clinic.reviewer, filed.decisions[0].decision.entry).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, filed.decisions[0].decision.entry, None).unwrap();
     let answer = Settlement { decimal_mark: Some(DecimalMark::Comma), ..Settlement::default() };
     clinic.gateway.documents().settle(&clinic.reviewer, filed.document, &answer).unwrap();
     assert_eq!([&clinic.only_fact()["value"], &clinic.only_fact()["basis"]], ["1250", "document"]);
@@ -233,7 +233,7 @@ fn audit_names_each_decision_and_what_it_was_about() {
     clinic.gateway.reviews().undo_fact(&clinic.reviewer, fact, None).unwrap();
     let held = clinic.send(&clinic.agent("ana"), drug("metformin")).entry;
     clinic.review(held, Action::Approve, None).unwrap();
-    clinic.gateway.reviews().undo(&clinic.reviewer, held).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, held, None).unwrap();
     clinic.review(held, Action::Reject, None).unwrap();
     let events =
         clinic.gateway.ledger().audit(&clinic.operator, None, None, 99).unwrap().into_iter().filter_map(|it| it.event);

@@ -39,7 +39,7 @@ fn it_stays_while_another_order_is_behind_it() {
     clinic.admit(with(drug("Eliquis"), json!({"start": "2024-04-01"})));
     let first = clinic.decide_conflict(Action::Reject);
     assert!(clinic.facts(Purpose::Care).is_empty() && clinic.conflicts().len() == 1);
-    clinic.gateway.reviews().undo(&clinic.reviewer, first).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, first, None).unwrap();
     assert_eq!((clinic.conflicts(), clinic.shown().len()), (vec![first], 3));
     assert_eq!(clinic.gateway.reviews().item(&clinic.reviewer, first).unwrap().facts.len(), 3);
 }
@@ -87,7 +87,7 @@ fn either_side_can_be_withdrawn_and_the_decision_is_shown_and_undone() {
     ));
     let item = clinic.decide_conflict(Action::Withdraw(order));
     assert_eq!(clinic.facts(Purpose::Care), ["metformin", "Penicillin"]);
-    clinic.gateway.reviews().undo(&clinic.reviewer, item).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, item, None).unwrap();
     assert_eq!((clinic.conflicts(), clinic.shown().len()), (vec![item], 3));
     clinic.decide_conflict(Action::Approve);
     assert_eq!(clinic.gateway.ledger().why(&clinic.reviewer, order).unwrap().decided[0].entry, item);
@@ -113,7 +113,7 @@ fn an_undo_does_not_bring_back_what_was_recalled_or_sent_again() {
             clinic.admit(drug("apixaban"));
         }
         let before = clinic.shown();
-        assert!(matches!(clinic.gateway.reviews().undo(&clinic.reviewer, item), Err(Error::Stale(_))));
+        assert!(matches!(clinic.gateway.reviews().undo(&clinic.reviewer, item, None), Err(Error::Stale(_))));
         assert_eq!(clinic.shown(), before);
     }
 }
@@ -138,11 +138,11 @@ fn a_decision_on_an_outdated_version_does_nothing_and_says_who_changed_it() {
     let first_seen = version();
     clinic.review(entry, Action::Reject, None).unwrap();
     let rejected = version();
-    gateway.reviews().undo_as_seen(&other, entry, rejected).unwrap();
+    gateway.reviews().undo(&other, entry, rejected).unwrap();
     let approve = Review { entry, action: Action::Approve, reason: None };
-    let late = gateway.reviews().decide_as_seen(&clinic.reviewer, &[(approve.clone(), first_seen)]).unwrap().remove(0);
-    gateway.reviews().decide_as_seen(&other, &[(approve, version())]).unwrap().remove(0).unwrap();
-    for refusal in [late.map(drop), gateway.reviews().undo_as_seen(&clinic.reviewer, entry, rejected)] {
+    let late = gateway.reviews().decide_all(&clinic.reviewer, &[(approve.clone(), first_seen)]).unwrap().remove(0);
+    gateway.reviews().decide_all(&other, &[(approve, version())]).unwrap().remove(0).unwrap();
+    for refusal in [late.map(drop), gateway.reviews().undo(&clinic.reviewer, entry, rejected)] {
         assert!(matches!(refusal, Err(Error::Stale(why)) if why.to_string().contains("ward")));
     }
     assert_eq!(clinic.shown(), ["metformin"]);

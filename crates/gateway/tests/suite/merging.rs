@@ -123,7 +123,10 @@ fn a_rejection_is_not_undone_in_a_record_that_its_patient_has_left() {
     let held = clinic.send(&clinic.agent("twin"), with(drug("warfarin"), json!({"patient": "twin"}))).entry;
     clinic.review(held, chartgate_gateway::Action::Reject, None).unwrap();
     clinic.gateway.patients().merge(&clinic.reviewer, "twin", "ana", "one person").unwrap();
-    assert!(matches!(clinic.gateway.reviews().undo(&clinic.operator, held), Err(chartgate_gateway::Error::Stale(_))));
+    assert!(matches!(
+        clinic.gateway.reviews().undo(&clinic.operator, held, None),
+        Err(chartgate_gateway::Error::Stale(_))
+    ));
 }
 
 #[test]

@@ -255,7 +255,7 @@ fn a_view_shows_the_patient_nothing_of_a_recalled_document() {
     let shown = |caller: &chartgate_core::Caller| {
         let read = clinic.gateway.views().read(caller, |mut record| {
             let versions =
-                record.fact_group(fact, &chartgate_formats::fhir::Exporter { store: "", patient: "ana" }, 9)?;
+                record.fact_group(fact, chartgate_formats::fhir::Exporter { store: "", patient: "ana" }, 9)?;
             let shown = [
                 versions.iter().any(|group| group.version.content.is_some()),
                 record.fact(fact)?.content.is_some(),

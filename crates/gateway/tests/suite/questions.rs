@@ -79,7 +79,7 @@ fn rows_follow_a_reply_each_time_that_it_changes() {
             (Vec::from_iter(expected.iter().map(|it| it.to_string())), 0)
         );
         let before = clinic.last_entry();
-        assert!(clinic.reply(&filed, reply).revisited.differences.is_empty());
+        assert!(clinic.reply(&filed, reply).recheck.differences.is_empty());
         assert!(clinic.gateway.documents().recheck(&clinic.operator, None, true).unwrap().0.differences.is_empty());
         assert_eq!(clinic.last_entry(), before);
     }
@@ -108,7 +108,7 @@ fn rows_that_a_reviewer_decided_follow_too_and_keep_the_reviewers_values() {
         assert_eq!(clinic.block("ana"), ["31 urine", "9.7 urine"]);
         let views = clinic.views("ana", Purpose::Care);
         assert_eq!(views.iter().filter(|view| view.fact.primary().basis == Basis::Review).count(), 2);
-        assert_eq!(clinic.reply(&filed, Reply::NotResults).revisited.withdrawn(), 2);
+        assert_eq!(clinic.reply(&filed, Reply::NotResults).recheck.withdrawn(), 2);
         assert!(clinic.block("ana").is_empty() && clinic.queue("ana").is_empty());
     }
 }
@@ -160,7 +160,7 @@ fn a_result_as_printed_has_no_code_until_a_reviewer_names_its_specimen() {
         clinic
             .gateway
             .reviews()
-            .enter(&clinic.reviewer, &write(with(same, more)), Some("asked the ward"))
+            .enter(&clinic.reviewer, &write(with(same, more)), None, Some("asked the ward"))
             .unwrap()
             .fact
             .unwrap()
@@ -326,7 +326,7 @@ fn a_question_waits_once_however_many_rows_it_holds() {
 fn what_was_derived_from_a_row_leaves_with_it() {
     let clinic = Clinic::new();
     let filed = clinic.file(&vorpal());
-    let premise = clinic.reply(&filed, of("urine")).revisited.differences[0].decision.fact;
+    let premise = clinic.reply(&filed, of("urine")).recheck.differences[0].decision.fact;
     clinic.admit(json!({"kind": "diagnosis", "condition": "Glycosuria", "derived_from": [premise]}));
     clinic.reply(&filed, Reply::NotResults);
     assert_eq!(clinic.shown(), BLOOD);

@@ -75,7 +75,7 @@ fn a_correction_that_cannot_be_proved_is_for_a_reviewer_to_decide() {
 
         assert_decided(&clinic.review(held.entry, Action::Approve, None).unwrap(), Admit, "supersedes");
         assert!(matches!(&results(&clinic)[..], [only] if only.ends_with("2024-03-14")));
-        clinic.gateway.reviews().undo(&clinic.reviewer, held.entry).unwrap();
+        clinic.gateway.reviews().undo(&clinic.reviewer, held.entry, None).unwrap();
         let another_draw = clinic.queue("ana")[0].held().unwrap().write.with_fields(&[("status", "final")]).unwrap();
         assert_eq!(clinic.review(held.entry, Action::Correct(Box::new(another_draw)), None).unwrap().verdict, Admit);
         assert_eq!(results(&clinic).len(), 2);

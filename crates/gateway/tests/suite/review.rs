@@ -18,7 +18,7 @@ fn an_approval_admits_exactly_the_held_values_once_and_can_be_undone() {
         (Basis::Review, "desk", Some("agent"), true)
     );
     assert!(matches!(clinic.review(held, Action::Reject, None), Err(Error::Stale(_))));
-    clinic.gateway.reviews().undo(&clinic.reviewer, held).unwrap();
+    clinic.gateway.reviews().undo(&clinic.reviewer, held, None).unwrap();
     assert_eq!((clinic.shown().len(), clinic.queue("ana").len()), (0, 1));
     assert_eq!(clinic.review(held, Action::Reject, None).unwrap().verdict, Reject);
     assert!(clinic.shown().is_empty() && clinic.queue("ana").is_empty());

@@ -1,14 +1,16 @@
 //! What the reader and the writer guarantee, whatever a door built on them does.
 
-use chartgate_core::{Caller, Kind, Purpose};
+use chartgate_core::identifiers::IdentifierType;
+use chartgate_core::{Caller, Kind, Purpose, Role};
+use chartgate_formats::Patient;
 use chartgate_formats::fhir::{Exporter, Object};
 use chartgate_gateway::views::{Disclosure, PatientKey, Selection, Verbatim, VerbatimKind};
-use chartgate_gateway::{Error, Forbidden};
+use chartgate_gateway::{Error, Forbidden, Grant};
 use serde_json::json;
 
-use crate::clinic::{COLLECTED, Clinic, SODIUM, report, sodium, with, write};
+use crate::clinic::{COLLECTED, Clinic, SODIUM, report, sign_in, sodium, with, write};
 
-const RENDERER: Exporter<'_> = Exporter { store: "store", patient: "patient" };
+const EXPORTER: Exporter<'_> = Exporter { store: "store", patient: "patient" };
 
 fn key_of(clinic: &Clinic, patient: &str) -> PatientKey {
     let views = clinic.gateway.views();
@@ -32,12 +34,12 @@ fn another_callers_keys_and_candidates_open_nothing() {
             let reached = [
                 record.patient(ben, 1).is_ok(),
                 record.candidates(ben, Selection::Facts(Kind::Lab)).is_ok(),
-                record.load(ben, &bens, &RENDERER, |_| true).is_ok(),
-                record.fact_group(fact, &RENDERER, 1).is_ok(),
+                record.load(ben, &bens, EXPORTER, |_| true).is_ok(),
+                record.fact_group(fact, EXPORTER, 1).is_ok(),
                 record.fact(fact).is_ok(),
                 record.patient_of(fact)?.is_some(),
             ];
-            assert!(record.load(ana, &bens, &RENDERER, |_| true)?.is_empty());
+            assert!(record.load(ana, &bens, EXPORTER, |_| true)?.is_empty());
             Ok::<_, Error>((reached, Vec::new()))
         });
         read.unwrap()
@@ -90,4 +92,28 @@ fn erasing_a_document_erases_its_description() {
     clinic.gateway.removals().erase_document(&clinic.operator, document, None).unwrap();
     assert!(!is_kept());
     clinic.assert_verifies();
+}
+
+#[test]
+fn a_tenant_learns_nothing_of_a_shared_patients_other_identifiers() {
+    let (clinic, identifiers) = (Clinic::new(), ["north|1", "south|2"].map(String::from));
+    let person = Patient {
+        identifier: identifiers[0].clone(),
+        other_identifiers: vec![identifiers[1].clone()],
+        types: identifiers.iter().map(|it| (it.clone(), IdentifierType::parse("MR").unwrap())).collect(),
+        ..Patient::default()
+    };
+    let views = clinic.gateway.views();
+    views.write(&clinic.feed, |mut record| Ok::<_, Error>((record.enrol(&person)?, Vec::new()))).unwrap();
+    let known_to = |caller: &Caller| {
+        let read = views.read(caller, |mut record| {
+            let key = record.find_patient("north|1")?.unwrap();
+            Ok::<_, Error>((record.patient(key, 1)?.item.content.unwrap(), Vec::new()))
+        });
+        let patient = read.unwrap();
+        [patient.identifiers, patient.identifier_types.into_keys().collect()]
+    };
+    let north = Grant { namespace: Some("north".into()), ..Grant::new("lab", Role::Authoritative) };
+    assert_eq!(known_to(&clinic.operator), [["north|1", "south|2"]; 2]);
+    assert_eq!(known_to(&sign_in(&clinic.gateway, &north)), [["north|1"]; 2]);
 }

@@ -177,7 +177,7 @@ async fn decide(
 ) -> Result<Json<Decision>> {
     let review = asked.review(Some(entry))?;
     app.call(move |gateway| {
-        gateway.reviews().decide_as_seen(&caller, &[review])?.pop().unwrap_or(Err(Error::NotFound(Entity::ReviewItem)))
+        gateway.reviews().decide_all(&caller, &[review])?.pop().unwrap_or(Err(Error::NotFound(Entity::ReviewItem)))
     })
     .await
     .map(Json)
@@ -193,7 +193,7 @@ async fn decide_many(
         return Err(Problem::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
     }
     let reviews = many.reviews.into_iter().map(|asked| asked.review(None)).collect::<Result<Vec<_>>>()?;
-    let outcomes = app.call(move |gateway| gateway.reviews().decide_as_seen(&caller, &reviews)).await?;
+    let outcomes = app.call(move |gateway| gateway.reviews().decide_all(&caller, &reviews)).await?;
     if let [Err(Error::Forbidden(why)), ..] = outcomes.as_slice()
         && outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Forbidden(_))))
     {
@@ -210,7 +210,7 @@ async fn undo(
     Path(entry): Path<u64>,
     Query(seen): Query<VersionQuery>,
 ) -> Result<NoContent> {
-    app.call(move |gateway| gateway.reviews().undo_as_seen(&caller, entry, seen.version)).await?;
+    app.call(move |gateway| gateway.reviews().undo(&caller, entry, seen.version)).await?;
     Ok(NoContent)
 }
 
@@ -230,7 +230,7 @@ async fn enter(
     Json(entering): Json<Entering>,
 ) -> Result<Json<Decision>> {
     let write = parse_write(entering.write.get().as_bytes())?;
-    app.call(move |gateway| gateway.reviews().enter_at(&caller, &write, entering.place, entering.reason.as_deref()))
+    app.call(move |gateway| gateway.reviews().enter(&caller, &write, entering.place, entering.reason.as_deref()))
         .await
         .map(Json)
 }

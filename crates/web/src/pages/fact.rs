@@ -70,7 +70,8 @@ pub fn correct(visit: &Visit<'_>) -> Result<Response> {
     } else {
         editor::typed(&Write { document: fact.primary().document().map(String::from), ..same }, &visit.fields)?
     };
-    let decision = visit.gateway.reviews().enter(&visit.caller, &write, Some(visit.fields.required("reason")?))?;
+    let decision =
+        visit.gateway.reviews().enter(&visit.caller, &write, None, Some(visit.fields.required("reason")?))?;
     redirect(Link::why(decision.fact.unwrap_or(fact.id())))
 }
 

@@ -70,7 +70,7 @@ pub fn add(visit: &Visit<'_>) -> Result<Response> {
     let patient = visit.patient()?.patient;
     let kind = Kind::parse(visit.fields.required("kind")?).ok_or_else(|| malformed("kind"))?;
     let write = editor::typed(&Write::new(patient.id(), editor::blank(kind)), &visit.fields)?;
-    visit.gateway.reviews().enter(&visit.caller, &write, None)?;
+    visit.gateway.reviews().enter(&visit.caller, &write, None, None)?;
     redirect(Link::of("/history", patient.id()))
 }
 

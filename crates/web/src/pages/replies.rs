@@ -72,7 +72,7 @@ pub fn reply(visit: &Visit<'_>) -> Result<Response> {
         version: fields.parsed("version")?,
     };
     let replied = visit.gateway.documents().reply(&visit.caller, id, &reply)?;
-    redirect(questions::with_outcome(questions::back(visit, id), &replied.revisited))
+    redirect(questions::with_outcome(questions::back(visit, id), &replied.recheck))
 }
 
 pub fn show(visit: &Visit<'_>) -> Result<Response> {

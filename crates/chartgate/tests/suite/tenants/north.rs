@@ -61,7 +61,7 @@ impl Names {
             "local": local, "fhir": chartgate_formats::fhir::patient_id(&patient), "patient": patient,
             "twin": format!("north|{twin}"), "merged": format!("north|{merged}"), "source": source,
             "fact": fact, "held": held, "decided": decided, "document": filed.document, "question": question,
-            "entered": gateway.reviews().enter(&desk, &diagnosis(local, 4), None).unwrap().fact,
+            "entered": gateway.reviews().enter(&desk, &diagnosis(local, 4), None, None).unwrap().fact,
             "reply": gateway.documents().remembered_replies(&desk).unwrap()[0].id,
             "note": gateway.agents().keep_note(&agent, local, "Norah Northcott is anxious.").unwrap().note,
             "action": waiting.entry, "permit": permitted.permit,

@@ -17,10 +17,13 @@ use crate::txn::{WriteTxn, check_independence};
 use crate::validate::{checked_reason, parse_cursor};
 use crate::{Entity, Error, Result, Stale};
 
+/// A page of requested actions.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Actions"))]
 pub struct ActionsPage {
+    /// Oldest first.
     pub actions: Vec<RequestedAction>,
+    /// The cursor of the next page, if there is one.
     pub next: Option<String>,
 }
 
@@ -39,8 +42,8 @@ impl Agents<'_> {
         let stored = self.backend.write(caller, |txn| {
             let scope = txn.locate(caller, patient)?;
             let mut findings = action_findings(txn, scope, caller, &request)?;
-            let same = Span::of(request_tag(&mut txn.index(scope), caller, &request)?).last(txn.store, 1)?;
-            let pending = RequestedAction::at_each(txn.store, same.into_iter().map(|(_, entry)| entry))?.pop();
+            let same = Span::of(request_tag(&mut txn.index(scope), caller, &request)?);
+            let pending = RequestedAction::last_within(txn.store, same, 1)?.pop();
             if let Some(pending) = pending.filter(|pending| !pending.record.has_expired(txn.now))
                 && Verdict::of(&findings) != Verdict::Reject
             {
@@ -196,9 +199,9 @@ fn action_findings(
         let mut ends = Vec::new();
         if fact.write().kind() == Kind::Lab {
             let series = txn.index(scope).series(Kind::Lab, &fact.meaning().series)?;
-            ends = [series.first(txn.store, 1)?, series.last(txn.store, 1)?].concat();
+            ends = Fact::first_within(txn.store, series, 1)?;
+            ends.extend(Fact::last_within(txn.store, series, 1)?);
         }
-        let ends = Fact::at_each(txn.store, ends.into_iter().map(|(_, entry)| entry))?;
         premises.push(CitedFact {
             view: view_of(&mut txn.index(scope), fact)?,
             series_ends: ends.into_iter().map(|found| found.record).collect(),

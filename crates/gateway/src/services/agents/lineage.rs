@@ -19,8 +19,11 @@ use crate::{Entity, Error, Result};
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Lineage {
+    /// The facts that it had read.
     pub facts: Vec<FactId>,
+    /// The documents that it had read.
     pub documents: Vec<DocumentId>,
+    /// Those that no longer stand.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undermined: Option<StaleInputs>,
 }
@@ -29,8 +32,11 @@ pub struct Lineage {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct StaleInputs {
+    /// Facts that have left the record.
     pub withdrawn: Vec<FactId>,
+    /// Facts that have a newer version.
     pub superseded: Vec<FactId>,
+    /// Documents that were recalled or erased.
     pub recalled: Vec<DocumentId>,
 }
 
@@ -39,7 +45,7 @@ pub struct StaleInputs {
 pub(crate) struct Tracer {
     scope: Scope,
     fallen_reads: HashMap<Option<u64>, Vec<(EntryId, EntryId)>>,
-    standings: HashMap<EntryId, InputState>,
+    states: HashMap<EntryId, InputState>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,20 +62,20 @@ impl Agents<'_> {
     pub fn lineage(&self, caller: &Caller, entry: EntryId) -> Result<Lineage> {
         require(caller, Permission::Audit)?;
         self.backend.read(caller, |view, _| {
-            let (scope, event) = event_at(view, entry)?;
+            let (scope, event) = scope_and_event(view, entry)?;
             if !sees_scope(view, caller, scope)? {
                 return Err(Error::NotFound(Entity::Entry));
             }
             let (entry, event) =
                 match event.about.filter(|_| matches!(event.action, AuditAction::Approve | AuditAction::Correct)) {
-                    Some(proposal) => (proposal, event_at(view, proposal)?.1),
+                    Some(proposal) => (proposal, scope_and_event(view, proposal)?.1),
                     None => (entry, event),
                 };
             let mut tracer = Tracer::new(scope);
             let undermined = tracer.undermined(view, event.credential, entry, &[])?;
             let mut lineage = Lineage { undermined, ..Lineage::default() };
             for id in read_before(view, scope, event.credential, entry)? {
-                match tracer.standing(view, id)? {
+                match tracer.state_of(view, id)? {
                     Some(InputState::Document | InputState::Recalled) => lineage.documents.push(DocumentId(id)),
                     _ => lineage.facts.push(id),
                 }
@@ -81,7 +87,7 @@ impl Agents<'_> {
 
 impl Tracer {
     pub fn new(scope: Scope) -> Self {
-        Self { scope, fallen_reads: HashMap::default(), standings: HashMap::default() }
+        Self { scope, fallen_reads: HashMap::default(), states: HashMap::default() }
     }
 
     /// What has fallen of all that a credential had read before `entry`, and of the facts that the entry cites.
@@ -95,7 +101,7 @@ impl Tracer {
         if !self.fallen_reads.contains_key(&credential) {
             let mut fallen = Vec::new();
             for (id, read) in reads(view, self.scope, credential)? {
-                if !matches!(self.standing(view, id)?, Some(InputState::Fact | InputState::Document)) {
+                if !matches!(self.state_of(view, id)?, Some(InputState::Fact | InputState::Document)) {
                     fallen.push((id, read));
                 }
             }
@@ -104,7 +110,7 @@ impl Tracer {
         let earlier = self.fallen_reads.get(&credential).into_iter().flatten().filter(|(_, read)| *read < entry);
         let mut fallen = StaleInputs::default();
         for id in BTreeSet::from_iter(earlier.map(|(id, _)| *id).chain(cited.iter().copied())) {
-            match self.standing(view, id)? {
+            match self.state_of(view, id)? {
                 Some(InputState::Superseded) => fallen.superseded.push(id),
                 Some(InputState::Withdrawn) => fallen.withdrawn.push(id),
                 Some(InputState::Recalled) => fallen.recalled.push(DocumentId(id)),
@@ -114,11 +120,11 @@ impl Tracer {
         Ok((fallen != StaleInputs::default()).then_some(fallen))
     }
 
-    fn standing(&mut self, view: &mut View, id: EntryId) -> Result<Option<InputState>> {
-        if let Some(known) = self.standings.get(&id) {
+    fn state_of(&mut self, view: &mut View, id: EntryId) -> Result<Option<InputState>> {
+        if let Some(known) = self.states.get(&id) {
             return Ok(Some(*known));
         }
-        let standing = match Fact::get_in(view, self.scope, id)? {
+        let state = match Fact::get_in(view, self.scope, id)? {
             Some(fact) => Some(match fact.record.state() {
                 State::Current => InputState::Fact,
                 State::Superseded { .. } => InputState::Superseded,
@@ -130,8 +136,8 @@ impl Tracer {
                 if filing.record.document.recalled { InputState::Recalled } else { InputState::Document }
             }),
         };
-        self.standings.extend(standing.map(|standing| (id, standing)));
-        Ok(standing)
+        self.states.extend(state.map(|state| (id, state)));
+        Ok(state)
     }
 }
 
@@ -162,13 +168,13 @@ pub(crate) fn read_before(
     Ok(reads(view, scope, credential)?.into_iter().filter(|(_, read)| *read < entry).map(|(id, _)| id).collect())
 }
 
-pub(super) fn event_at(view: &mut View, entry: EntryId) -> Result<(Scope, Event)> {
+pub(super) fn scope_and_event(view: &mut View, entry: EntryId) -> Result<(Scope, Event)> {
     let found = view.entry(entry)?.ok_or(Error::NotFound(Entity::Entry))?;
     Ok((found.scope, event_of(&found)?.ok_or(Error::NotFound(Entity::Entry))?))
 }
 
 /// Each fact and document that a credential has read, with the entry of its first read.
 fn reads(view: &mut View, scope: Scope, credential: Option<u64>) -> Result<Vec<(EntryId, EntryId)>> {
-    let tags = credential.map(|id| Space::Reads.group(scope, id).first(view, usize::MAX)).transpose()?;
+    let tags = credential.map(|id| Space::Reads.group(scope, id).rows(view)).transpose()?;
     Ok(tags.into_iter().flatten().map(|(tag, read)| (tag.item, read)).collect())
 }

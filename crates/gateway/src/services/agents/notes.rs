@@ -19,24 +19,33 @@ const NOTE_BYTES_MAX: usize = 16 * 1024;
 /// For one source, with the agents that it mints, and one patient.
 const NOTES_MAX: u64 = 10_000;
 
+/// What an agent wrote down about a patient. Nothing has checked it.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Note {
+    /// Its id, which is its ledger entry.
     pub note: EntryId,
     /// Always false.
     verified: bool,
+    /// What it says.
     pub text: String,
+    /// The source that kept it.
     pub by: String,
+    /// When it was kept.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
+    /// What its author had read that no longer stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undermined: Option<StaleInputs>,
 }
 
+/// A page of one patient's notes.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Notes"))]
 pub struct NotesPage {
+    /// Newest first.
     pub notes: Vec<Note>,
+    /// The cursor of the next page, if there is one.
     pub next: Option<String>,
 }
 
@@ -62,6 +71,7 @@ impl Record for StoredNote {
 impl Writable for StoredNote {}
 
 impl Agents<'_> {
+    /// Keeps a note. The caller must be bound to the patient.
     pub fn keep_note(&self, caller: &Caller, patient: &str, text: &str) -> Result<Note> {
         require(caller, Permission::Write)?;
         if caller.patient.is_none() {
@@ -73,13 +83,8 @@ impl Agents<'_> {
             if Span::of(share(&mut txn.index(scope), caller)?).count(txn.store)? >= NOTES_MAX {
                 return Err(Invalid::TooManyNotes { max: NOTES_MAX }.into());
             }
-            let kept = StoredNote {
-                text: text.to_owned(),
-                author: caller.clone(),
-                at: txn.now,
-                forgotten: false,
-                undermined: None,
-            };
+            let (text, author) = (text.to_owned(), caller.clone());
+            let kept = StoredNote { text, author, at: txn.now, forgotten: false, undermined: None };
             let id = txn.insert(scope, &txn.event(AuditAction::Note, caller), &kept, &[])?;
             Ok((scope, id, kept))
         })?;
@@ -121,24 +126,22 @@ impl Agents<'_> {
             if kept.record.author.sponsor() != caller.sponsor() && !caller.may(Permission::Review) {
                 return Err(Forbidden::OthersNote.into());
             }
-            let event = Event { about: Some(note), ..txn.event(AuditAction::Forget, caller) }
-                .regarding(format!("note {note}, by {}", kept.record.author.source));
-            txn.update(&kept, &event, &StoredNote { text: String::new(), forgotten: true, ..kept.record.clone() })
-                .map(drop)
+            let subject = format!("note {note}, by {}", kept.record.author.source);
+            let event = txn.event(AuditAction::Forget, caller).about(note).regarding(subject);
+            txn.update(&kept, &event, &kept.record.emptied()).map(drop)
         })
     }
 }
 
 impl StoredNote {
+    /// Its next version, once it is forgotten or has moved.
+    pub fn emptied(&self) -> Self {
+        Self { text: String::new(), forgotten: true, ..self.clone() }
+    }
+
     fn shown(self, note: EntryId, undermined: Option<StaleInputs>) -> Note {
-        Note {
-            note,
-            verified: false,
-            text: self.text,
-            by: self.author.source,
-            at: self.at,
-            undermined: undermined.or(self.undermined),
-        }
+        let undermined = undermined.or(self.undermined);
+        Note { note, verified: false, text: self.text, by: self.author.source, at: self.at, undermined }
     }
 }
 

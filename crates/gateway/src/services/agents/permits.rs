@@ -15,7 +15,7 @@ use super::lineage::StaleInputs;
 use super::permit_token::{sign_permit, signing_key, verify_permit};
 use super::requested_action::{ActionState, RequestedAction};
 use crate::access::{fetch, locate};
-use crate::storage::{AuditAction, Event};
+use crate::storage::AuditAction;
 use crate::{Entity, Forbidden, Invalid, Result};
 
 /// A permit, with what its holder is about to do.
@@ -23,20 +23,28 @@ use crate::{Entity, Forbidden, Invalid, Result};
 #[serde(deny_unknown_fields)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Redemption {
+    /// The permit, as it was issued.
     pub permit: String,
+    /// The patient whom the action is for.
     pub patient: String,
+    /// The action's name.
     pub action: String,
+    /// The action's arguments.
     #[serde(default)]
     pub arguments: Arguments,
 }
 
+/// Whether a permit was accepted.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Redeemed {
     /// Take the action only if this is true.
     pub redeemed: bool,
+    /// Why it was refused.
     pub findings: Vec<Finding>,
+    /// The ledger entry of this answer.
     pub entry: EntryId,
+    /// What the action's author had read that no longer stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undermined: Option<StaleInputs>,
 }
@@ -76,12 +84,8 @@ impl Agents<'_> {
                 let spent = RequestedAction { state: ActionState::Redeemed, ..action.clone() };
                 txn.update(&old, &spent.event(txn, caller), &spent)?
             } else {
-                let reason = Some(Vec::from_iter(findings.iter().map(|finding| &*finding.code)).join(", "));
-                txn.log(
-                    old.scope,
-                    &Event { about: Some(entry), reason, ..txn.event(AuditAction::RefusePermit, caller) },
-                    &[],
-                )?
+                let reason = Vec::from_iter(findings.iter().map(|finding| &*finding.code)).join(", ");
+                txn.log(old.scope, &txn.event(AuditAction::RefusePermit, caller).about(entry).because(reason), &[])?
             };
             Ok(Redeemed { redeemed: findings.is_empty(), findings, entry, undermined: undermined.clone() })
         })

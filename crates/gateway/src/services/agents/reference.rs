@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Agents;
 use crate::access::{require, require_purpose};
-use crate::storage::{AuditAction, Event, Index, Record, RecordKind, Space, Writable};
+use crate::storage::{AuditAction, Index, Record, RecordKind, Space, Writable};
 use crate::txn::has_read_a_patient;
 use crate::validate::{check_label, check_text};
 use crate::{Entity, Forbidden, Invalid, Result};
@@ -20,22 +20,30 @@ const TEXT_BYTES_MAX: usize = 16 * 1024;
 const TEXTS_MAX: u64 = 1000;
 const QUERY_BYTES_MAX: usize = 1024;
 
+/// A text that an admin has added for agents to consult.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reference {
+    /// Its id, which is its ledger entry.
     pub reference: EntryId,
+    /// Its title.
     pub title: String,
+    /// What it says.
     pub text: String,
+    /// The admin who added it.
     pub by: String,
+    /// When it was added.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     removed: bool,
 }
 
+/// The reference texts that a search found.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "References"))]
 pub struct ReferenceSearch {
+    /// Best first.
     pub references: Vec<Reference>,
     /// How many matched, which may be more than were returned.
     pub matched: usize,
@@ -52,6 +60,7 @@ impl Record for Reference {
 impl Writable for Reference {}
 
 impl Agents<'_> {
+    /// Adds a text that every patient's agents may search. A credential that has read a patient's record may not.
     pub fn add_reference(&self, caller: &Caller, title: &str, text: &str) -> Result<Reference> {
         require(caller, Permission::Administer)?;
         check_label("a title", title)?;
@@ -76,11 +85,12 @@ impl Agents<'_> {
         })
     }
 
+    /// Takes a text out of searches.
     pub fn remove_reference(&self, caller: &Caller, id: EntryId) -> Result<()> {
         require(caller, Permission::Administer)?;
         self.backend.write(caller, |txn| {
             let old = txn.fetch::<Reference>(caller, id, Entity::ReferenceText)?;
-            let event = Event { about: Some(id), ..txn.event(AuditAction::Uncurate, caller) };
+            let event = txn.event(AuditAction::Uncurate, caller).about(id);
             txn.update(&old, &event, &Reference { text: String::new(), removed: true, ..old.record.clone() }).map(drop)
         })
     }

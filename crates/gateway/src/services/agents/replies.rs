@@ -44,8 +44,7 @@ impl Agents<'_> {
         self.backend.read(caller, |view, _| {
             let scope = fetch::<Filing>(view, caller, document.0, Entity::Document)?.scope;
             let mark = key(&mut Index::new(view, scope), caller, document, extractor)?;
-            let entry = view.tagged(mark)?.pop();
-            Ok(Reply::at_each(view, entry)?.pop().map(|reply| reply.record.text))
+            Ok(Reply::tagged(view, mark)?.map(|reply| reply.record.text))
         })
     }
 }

@@ -14,20 +14,30 @@ use crate::txn::WriteTxn;
 pub(super) const ALL: u64 = 0;
 pub(super) const WAITING: u64 = 1;
 
+/// An action that an agent has asked to take.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Action"))]
 pub struct RequestedAction {
+    /// Its id, which is the ledger entry of the request.
     pub entry: EntryId,
+    /// The patient whom it is for.
     pub patient: String,
+    /// What was asked for.
     #[serde(flatten)]
     pub request: ActionRequest,
+    /// Who asked.
     pub requested_by: Caller,
+    /// When they asked.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
+    /// What has become of it.
     pub state: ActionState,
+    /// Why it waits, or was denied.
     pub findings: Vec<Finding>,
+    /// The reviewer who decided it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reviewed_by: Option<String>,
+    /// When its permit runs out.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::DateTime>"))]
     pub expires: Option<Timestamp>,
@@ -39,15 +49,20 @@ pub struct RequestedAction {
     pub undermined: Option<StaleInputs>,
 }
 
+/// What has become of a requested action.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub enum ActionState {
+    /// The policy or a reviewer refused it.
     Denied,
+    /// It waits for a reviewer.
     Waiting,
+    /// It has a permit, which is not used yet.
     Permitted,
     /// How a permitted action is shown once its time has run out. It is stored only by a restore.
     Expired,
+    /// Its permit has been used.
     Redeemed,
 }
 

@@ -17,9 +17,11 @@ use crate::{Error, Forbidden, Result};
 /// What the provider says of a token that it has vouched for.
 #[derive(Clone, Debug)]
 pub struct ProviderClaims {
+    /// The client that the token was issued to.
     pub client: String,
     /// The FHIR id of the patient in context.
     pub patient: Option<String>,
+    /// When the token runs out.
     pub expires: Timestamp,
 }
 

@@ -3,17 +3,18 @@
 
 use chartgate_core::{Caller, Permission, Role};
 use chartgate_store::Scope;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Credentials;
-use super::tokens::{Grant, Issued, add_credential, random_secret, revoke_credential};
+use super::tokens::{Grant, Issued, issue_secret, revoke_credential};
 use crate::access::require;
 use crate::records::{as_known_to, holder_of};
 use crate::storage::Space;
-use crate::txn::{NO_PATIENTS, WriteTxn};
+use crate::txn::NO_PATIENTS;
 use crate::validate::check_label;
 use crate::{Error, Forbidden, Invalid, Result};
 
+/// The usual lifetime of a sign-in code.
 pub const SIGN_IN_LIFETIME: SignedDuration = SignedDuration::from_hours(1);
 /// A working day.
 pub const SESSION_LIFETIME: SignedDuration = SignedDuration::from_hours(12);
@@ -37,7 +38,7 @@ impl Credentials<'_> {
                 let known = as_known_to(&holder, txn.profile(scope)?.record.patient.clone());
                 holder.patient = Some(known.id().to_owned());
             }
-            issue_secret(txn, issuer, holder, Space::SignInCodes, lifetime)
+            issue_secret(txn, issuer, expiring(holder, txn.now, lifetime)?, Space::SignInCodes)
         })
     }
 
@@ -49,7 +50,7 @@ impl Credentials<'_> {
             txn.store.lock(&[Scope::SYSTEM])?;
             let holder = holder_of(txn.store, Space::SignInCodes, code)?;
             revoke_credential(txn, &holder, holder.credential.ok_or(Error::Unauthenticated)?)?;
-            issue_secret(txn, &holder, holder.clone(), Space::Sessions, SESSION_LIFETIME)
+            issue_secret(txn, &holder, expiring(holder.clone(), txn.now, SESSION_LIFETIME)?, Space::Sessions)
         })
     }
 
@@ -59,18 +60,6 @@ impl Credentials<'_> {
     }
 }
 
-fn issue_secret(
-    txn: &mut WriteTxn<'_>,
-    issuer: &Caller,
-    holder: Caller,
-    space: Space,
-    lifetime: SignedDuration,
-) -> Result<Issued> {
-    let expires = txn.now.checked_add(lifetime).map_err(|_| Invalid::Lifetime)?;
-    let token = random_secret()?;
-    let mark = txn.index(Scope::SYSTEM).key(space, &[token.as_bytes()])?;
-    Ok(Issued {
-        token,
-        caller: add_credential(txn, issuer, Caller { expires: Some(expires), ..holder }, None, &[mark])?,
-    })
+fn expiring(holder: Caller, now: Timestamp, lifetime: SignedDuration) -> Result<Caller> {
+    Ok(Caller { expires: Some(now.checked_add(lifetime).map_err(|_| Invalid::Lifetime)?), ..holder })
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Credentials;
 use crate::access::{require, require_patient};
 use crate::records::{Credential, holder_of, is_inside_fence, is_live, revocation_tag};
-use crate::storage::{AuditAction, Event, Record, Space};
+use crate::storage::{AuditAction, Record, Space};
 use crate::txn::WriteTxn;
 use crate::validate::check_label;
 use crate::{Entity, Error, Forbidden, Invalid, Result};
@@ -24,10 +24,15 @@ const TOKENS_CACHED_MAX: usize = 50_000;
 /// What a new credential is to be.
 #[derive(Clone, Debug)]
 pub struct Grant {
+    /// The name that its writes and reads are logged under.
     pub source: String,
+    /// What it may do.
     pub role: Role,
+    /// The one patient whom it reaches.
     pub patient: Option<String>,
+    /// The one tenant that it reaches.
     pub namespace: Option<String>,
+    /// Without one, it lasts until it is revoked.
     pub lifetime: Option<SignedDuration>,
 }
 
@@ -35,28 +40,36 @@ pub struct Grant {
 #[derive(Clone, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Issued {
+    /// The secret to send.
     pub token: String,
+    /// Whom it stands for.
     #[serde(flatten)]
     pub caller: Caller,
 }
 
+/// A stored credential, without its secret.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Credential"))]
 pub struct CredentialInfo {
+    /// Whom it stands for.
     #[serde(flatten)]
     pub caller: Caller,
+    /// When it was issued.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub issued: Timestamp,
     /// It signs envelopes, and has no token.
     pub signs: bool,
+    /// It has neither expired nor been revoked.
     pub live: bool,
 }
 
 impl Grant {
+    /// For every patient and tenant, with no expiry.
     pub fn new(source: impl Into<String>, role: Role) -> Self {
         Self { source: source.into(), role, patient: None, namespace: None, lifetime: None }
     }
 
+    /// For this patient alone.
     pub fn bound_to(self, patient: impl Into<String>) -> Self {
         Self { patient: Some(patient.into()), ..self }
     }
@@ -64,10 +77,8 @@ impl Grant {
     /// One that names no namespace gets its issuer's.
     pub(crate) fn issued_by(&self, issuer: &Caller, now: Timestamp) -> Result<Caller> {
         let namespace = match (&issuer.namespace, &self.namespace) {
-            (Some(own), Some(other)) if own != other => return Err(outside_namespace()),
-            (None, Some(name)) if name.contains('|') => {
-                return Err(Invalid::NamespaceSeparator.into());
-            }
+            (Some(own), Some(other)) if own != other => return Err(Forbidden::OutsideNamespace.into()),
+            (None, Some(name)) if name.contains('|') => return Err(Invalid::NamespaceSeparator.into()),
             (own, named) => own.clone().or_else(|| named.clone()),
         };
         Ok(Caller { namespace, ..self.caller(now)? })
@@ -93,6 +104,7 @@ impl Grant {
 }
 
 impl Credentials<'_> {
+    /// Whose a bearer token is. Fails if it is unknown, expired or revoked.
     pub fn authenticate(&self, token: &str) -> Result<Arc<Caller>> {
         let caller = self.backend.store.read(|view| holder_of(view, Space::Tokens, token)).map(Arc::new);
         let mut known = self.backend.tokens.write().unwrap_or_else(PoisonError::into_inner);
@@ -110,9 +122,10 @@ impl Credentials<'_> {
         self.backend.tokens.read().unwrap_or_else(PoisonError::into_inner).get(&token_key(token)).cloned()
     }
 
+    /// Issues a bearer token. It needs an admin, and stays within the admin's namespace.
     pub fn issue(&self, caller: &Caller, grant: &Grant) -> Result<Issued> {
         require(caller, Permission::Manage)?;
-        self.backend.write(caller, |txn| issue_token(txn, caller, grant.issued_by(caller, txn.now)?))
+        self.backend.write(caller, |txn| issue_secret(txn, caller, grant.issued_by(caller, txn.now)?, Space::Tokens))
     }
 
     /// A short-lived untrusted token for one of an application's agents. It dies with the application's own.
@@ -136,7 +149,7 @@ impl Credentials<'_> {
             let mut minted = grant.caller(txn.now)?;
             minted.expires = minted.expires.into_iter().chain(caller.expires).min();
             minted.minted_by = Some(Minter { credential: parent, source: caller.source.clone() });
-            issue_token(txn, caller, minted)
+            issue_secret(txn, caller, minted, Space::Tokens)
         })
     }
 
@@ -147,17 +160,14 @@ impl Credentials<'_> {
             .write(caller, |txn| add_credential(txn, caller, grant.issued_by(caller, txn.now)?, Some(public_key), &[]))
     }
 
+    /// The credentials of the caller's tenant, live or not, oldest first.
     pub fn list(&self, caller: &Caller) -> Result<Vec<CredentialInfo>> {
         require(caller, Permission::Manage)?;
         self.backend.read(caller, |view, _| {
             let all = Credential::within(view, Space::Credentials.all(Scope::SYSTEM))?;
             let describe = |Credential { caller, issued, public_key }| {
-                Ok(CredentialInfo {
-                    live: is_live(view, &caller, self.backend.now())?,
-                    caller,
-                    issued,
-                    signs: public_key.is_some(),
-                })
+                let live = is_live(view, &caller, self.backend.now())?;
+                Ok(CredentialInfo { caller, issued, signs: public_key.is_some(), live })
             };
             all.into_iter().map(|stored| stored.record).map(describe).collect()
         })
@@ -183,15 +193,17 @@ impl Credentials<'_> {
 
 pub(crate) fn revoke_credential(txn: &mut WriteTxn<'_>, caller: &Caller, credential: u64) -> Result<()> {
     txn.store.lock(&[Scope::SYSTEM])?;
-    let event = Event { about: Some(credential), ..txn.event(AuditAction::Revoke, caller) };
+    let event = txn.event(AuditAction::Revoke, caller).about(credential);
     txn.log(Scope::SYSTEM, &event, &[revocation_tag(credential)])?;
     Ok(txn.store.renew_stamp(Scope::SYSTEM)?)
 }
 
-fn issue_token(txn: &mut WriteTxn<'_>, issuer: &Caller, caller: Caller) -> Result<Issued> {
-    let token = format!("{TOKEN_PREFIX}{}", random_secret()?);
-    let mark = txn.index(Scope::SYSTEM).key(Space::Tokens, &[token.as_bytes()])?;
-    Ok(Issued { token, caller: add_credential(txn, issuer, caller, None, &[mark])? })
+/// Stores a credential under a new secret. `space` says whether that is a token, a sign-in code or a session.
+pub(super) fn issue_secret(txn: &mut WriteTxn<'_>, issuer: &Caller, holder: Caller, space: Space) -> Result<Issued> {
+    let prefix = if matches!(space, Space::Tokens) { TOKEN_PREFIX } else { "" };
+    let token = format!("{prefix}{}", random_secret()?);
+    let mark = txn.index(Scope::SYSTEM).key(space, &[token.as_bytes()])?;
+    Ok(Issued { token, caller: add_credential(txn, issuer, holder, None, &[mark])? })
 }
 
 pub(super) fn add_credential(
@@ -202,7 +214,7 @@ pub(super) fn add_credential(
     marks: &[Tag],
 ) -> Result<Caller> {
     if !is_inside_fence(txn.store, caller.namespace.as_deref()) {
-        return Err(outside_namespace());
+        return Err(Forbidden::OutsideNamespace.into());
     }
     let scope = match &caller.patient {
         Some(patient) => txn.scope_for(&caller.qualify(patient), issuer, false)?,
@@ -220,10 +232,6 @@ pub fn random_secret() -> Result<String> {
     let mut bytes = [0; 32];
     aws_lc_rs::rand::fill(&mut bytes).map_err(|_| StoreError::Unavailable("the system gave no random bytes".into()))?;
     Ok(URL_SAFE_NO_PAD.encode(bytes))
-}
-
-fn outside_namespace() -> Error {
-    Error::Forbidden(Forbidden::OutsideNamespace)
 }
 
 /// The cache holds hashes, so that how long a lookup takes says nothing of a token.

@@ -13,19 +13,24 @@ use super::reading::{Parsed, apply_reading, parse_file};
 use super::withdrawn_rows::copy_withdrawn_marks;
 use crate::access::{require, require_patient};
 use crate::pipeline::judge_row;
-use crate::recheck::{find_identity_doubt, learn_identity, recheck_document};
+use crate::recheck::{find_identity_doubt, learn_identity, recheck_document, update_filing};
 use crate::records::{Filing, read_profile, scope_by_value, scope_of, still_unread};
-use crate::storage::{AuditAction, Record, Space};
+use crate::storage::AuditAction;
 use crate::txn::WriteTxn;
 use crate::{Entity, Error, Result};
 
 const NAME_CHARS_MAX: usize = 255;
 
+/// A file as it was received.
 #[derive(Clone, Default)]
 pub struct Upload {
+    /// The whole file.
     pub bytes: Vec<u8>,
+    /// Its name, to show to people.
     pub name: Option<String>,
+    /// The password of an encrypted PDF.
     pub password: Option<String>,
+    /// Its date order and decimal mark, where the sender knows them.
     pub answers: Answers,
 }
 
@@ -35,6 +40,7 @@ pub struct Prepared {
     parsed: Parsed,
 }
 
+/// How to file a document. The default extracts its rows and may adopt its identity.
 #[derive(Clone, Copy, Debug)]
 pub struct FilingOptions {
     /// Whether the built-in reader proposes the rows.
@@ -43,17 +49,20 @@ pub struct FilingOptions {
     pub adopt_identity: bool,
 }
 
+/// What filing a document came to.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Filed {
     /// The full identifier that it was filed under.
     #[serde(skip)]
     pub patient: String,
+    /// Its number in the patient's record.
     pub document: DocumentId,
     /// The patient already had this file.
     pub repeated: bool,
     /// About the whole document.
     pub findings: Vec<Finding>,
+    /// One for each row that the built-in reader proposed.
     pub decisions: Vec<RowDecision>,
     /// Lines that look like results but gave no row.
     pub unread: Vec<UnreadLine>,
@@ -61,17 +70,23 @@ pub struct Filed {
     pub questions: Vec<QuestionView>,
 }
 
+/// A document's row, with its decision.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RowDecision {
+    /// What was decided.
     #[serde(flatten)]
     pub decision: Decision,
+    /// What the row prints.
     #[serde(flatten)]
     pub row: Claim,
+    /// It is an earlier result, which the report prints for comparison.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub earlier: bool,
+    /// The heading that it stands under.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section: Option<String>,
+    /// Its test or specimen is not proved, so it keeps its printed name.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub as_printed: bool,
     /// The id of the open question that holds it.
@@ -184,14 +199,12 @@ pub(crate) fn file_document(
     let scope = txn.scope_for(patient, caller, trusted)?;
     txn.store.lock(&[scope])?;
     let digest = sha256_hex(&prepared.upload.bytes);
-    let known = txn.index(scope).find(Space::DocumentDigests, &[digest.as_bytes()])?;
-    let old = Filing::at_each(txn.store, known)?.pop();
+    let old = Filing::with_digest(txn.store, scope, &digest)?;
     let mut filing = match &old {
         Some(old) => old.record.clone(),
         None => new_filing(txn, scope, patient, caller, prepared, digest)?,
     };
-    let event = txn.event(AuditAction::File, caller);
-    let mut findings = Vec::new();
+
     // What an untrusted caller files again, or says of the format, changes nothing that a trusted one filed.
     if old.is_none() || trusted {
         let document = &mut filing.document;
@@ -209,32 +222,24 @@ pub(crate) fn file_document(
             document.identity_doubt = find_identity_doubt(txn, scope, document, options.adopt_identity)?;
         }
     }
-    let event = match &old {
-        Some(old) => {
-            let event = event.on(&filing.document);
-            if serde_json::to_vec(&old.record).ok() != serde_json::to_vec(&filing).ok() {
-                txn.update(old, &event, &filing)?;
-            }
-            event
-        }
-        None => {
-            filing.document.id = DocumentId(txn.store.next_id()?);
-            let event = event.on(&filing.document);
-            txn.insert(scope, &event, &filing, &[])?;
-            copy_withdrawn_marks(txn, scope, filing.document.id, &event)?;
-            event
-        }
-    };
-    findings.extend(learn_identity(txn, scope, &filing.document, caller, &event)?);
+    if old.is_none() {
+        filing.document.id = DocumentId(txn.store.next_id()?);
+    }
+    let event = txn.event(AuditAction::File, caller).on(&filing.document);
+    if let Some(old) = &old {
+        update_filing(txn, old, &filing, event.clone())?;
+    } else {
+        txn.insert(scope, &event, &filing, &[])?;
+        copy_withdrawn_marks(txn, scope, filing.document.id, &event)?;
+    }
+    let mut findings = Vec::from_iter(learn_identity(txn, scope, &filing.document, caller, &event)?);
     if old.is_some() && trusted {
         recheck_document(txn, scope, filing.document.id, caller)?;
     }
 
     let evidence = txn.evidence(scope, filing.document.id)?.ok_or(Error::NotFound(Entity::Document))?;
-    let mut decisions = Vec::new();
-    for (index, row) in
-        evidence.report().rows.iter().enumerate().filter(|_| options.extract && filing.document.extracted)
-    {
+    let (report, mut decisions) = (evidence.report(), Vec::new());
+    for (index, row) in report.rows.iter().enumerate().filter(|_| options.extract && filing.document.extracted) {
         let decided = judge_row(txn, scope, patient, &evidence, index, caller)?;
         decisions.extend(decided.zip(evidence.claim(index)).map(|(decision, claim)| RowDecision {
             decision,
@@ -242,13 +247,12 @@ pub(crate) fn file_document(
             earlier: row.earlier,
             section: row.section.clone(),
             as_printed: evidence.is_as_printed(index),
-            question: row.question.and_then(|at| evidence.report().questions.get(at)).map(question_id),
+            question: row.question.and_then(|at| report.questions.get(at)).map(question_id),
         }));
     }
     findings.extend(filing.document.blocking_findings());
-    let questions = QuestionView::all(evidence.report(), Some(&filing.document));
+    let questions = QuestionView::all(report, Some(&filing.document));
     findings.extend(filing.document.reading.findings);
-    let report = evidence.report();
     if options.extract && report.rows.is_empty() && report.unread.is_empty() && report.questions.is_empty() {
         findings.push(codes::NO_RESULTS.says("no results were found in it; check that it is a laboratory report"));
     }
@@ -258,7 +262,7 @@ pub(crate) fn file_document(
         repeated: old.is_some(),
         findings,
         decisions,
-        unread: still_unread(txn.store, scope, filing.document.id, evidence.report())?,
+        unread: still_unread(txn.store, scope, filing.document.id, report)?,
         questions,
     })
 }

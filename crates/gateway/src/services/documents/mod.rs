@@ -17,7 +17,7 @@ pub use claims::Checked;
 pub(crate) use filing::file_document;
 pub use filing::{Filed, FilingOptions, Prepared, RowDecision, RowOutcome, Upload};
 pub use questions::{QuestionReply, ReplyOutcome};
-pub(crate) use reading::{Parsed, latest_filing, parse_again, put_report, read_again};
+pub(crate) use reading::{Parsed, copy_files, latest_filing, parse_again, read_again};
 pub(crate) use reinstate::{is_misfiling, was_recalled_with};
 pub use remembered::RememberedReply;
 pub(crate) use remembered::forget_replies_of;

@@ -11,14 +11,16 @@ use super::remembered::{may_remember, normalised_reply, remember_reply};
 use crate::access::require;
 use crate::recheck::{RecheckOutcome, recheck_document, update_filing};
 use crate::records::{Filing, question_digest};
-use crate::storage::{AuditAction, Event, Stored};
+use crate::storage::{AuditAction, Stored};
 use crate::txn::{WriteTxn, check_independence, require_version};
 use crate::{Entity, Error, Result};
 
+/// A reviewer's reply to one of a document's questions.
 #[derive(Clone, Debug)]
 pub struct QuestionReply {
     /// The question's id.
     pub question: String,
+    /// What the reviewer says.
     pub reply: Reply,
     /// Also for the laboratory's other reports, where the question and the reviewer's reach allow it.
     pub remember: bool,
@@ -26,13 +28,15 @@ pub struct QuestionReply {
     pub version: Option<u64>,
 }
 
+/// What a reply came to.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct ReplyOutcome {
     /// As it is stored. It says whether it was remembered.
     pub answer: StoredReply,
+    /// What it changed in the record.
     #[serde(flatten)]
-    pub revisited: RecheckOutcome,
+    pub recheck: RecheckOutcome,
 }
 
 impl Documents<'_> {
@@ -50,7 +54,7 @@ impl Documents<'_> {
         let parsed = parse_again(self.backend, caller, &filing, filing.record.document.answers)?;
         let mut replied = self.backend.write(caller, |txn| record_reply(txn, caller, &filing, &parsed, &reply))?;
         if let Some(remembered) = replied.answer.remembered {
-            replied.revisited.absorb(self.apply_to_followers(caller, remembered)?);
+            replied.recheck.absorb(self.apply_to_followers(caller, remembered)?);
         }
         Ok(replied)
     }
@@ -91,12 +95,7 @@ fn record_reply(
     let mut filing = old.record.clone();
     filing.document.replies.insert(id.clone(), answer.clone());
     read_again(txn, &old, &mut filing, parsed)?;
-    let reason = Some(format!("question {id}: {}", describe_reply(reply)));
-    update_filing(
-        txn,
-        &old,
-        &filing,
-        Event { reason, ..txn.event(AuditAction::Reply, caller) }.regarding(question.text()),
-    )?;
-    Ok(ReplyOutcome { answer, revisited: recheck_document(txn, old.scope, filing.document.id, caller)? })
+    let event = txn.event(AuditAction::Reply, caller).because(format!("question {id}: {}", describe_reply(reply)));
+    update_filing(txn, &old, &filing, event.regarding(question.text()))?;
+    Ok(ReplyOutcome { answer, recheck: recheck_document(txn, old.scope, filing.document.id, caller)? })
 }

@@ -8,8 +8,8 @@ use chartgate_reader::{Format, Options};
 use chartgate_store::Scope;
 
 use crate::recheck::find_identity_doubt;
-use crate::records::{Filing, LaboratoryReply, QuestionDigest, RecallOrder, question_digest, question_tag};
-use crate::storage::{Record, Space, Span, Stored};
+use crate::records::{Filing, LaboratoryReply, RecallOrder, question_digest};
+use crate::storage::{Digest, Record, Space, Span, Stored};
 use crate::txn::{Backend, WriteTxn};
 use crate::{Entity, Invalid, Result, Stale};
 
@@ -107,18 +107,25 @@ fn add_replies(
     Ok(replies.len() > before)
 }
 
-pub(crate) fn put_report(txn: &mut WriteTxn<'_>, scope: Scope, report: &Report) -> Result<[u8; 32]> {
+fn put_report(txn: &mut WriteTxn<'_>, scope: Scope, report: &Report) -> Result<[u8; 32]> {
     let json = serde_json::to_vec(report).map_err(|_| Invalid::Unencodable("the document's rows"))?;
     Ok(txn.store.put_blob(scope, &json)?)
 }
 
+/// The filing, with its file and its rows stored again under another patient's key.
+pub(crate) fn copy_files(txn: &mut WriteTxn<'_>, old: &Stored<Filing>, to: Scope) -> Result<Filing> {
+    let (bytes, report) = (old.original(txn.store)?, old.report(txn.store)?);
+    Ok(Filing {
+        original: txn.store.put_blob(to, &bytes)?,
+        report: put_report(txn, to, &report)?,
+        ..old.record.clone()
+    })
+}
+
 /// It takes the system's lock, so that a report cannot be filed under a reply while another writer changes it.
-pub(super) fn find_remembered(
-    txn: &mut WriteTxn<'_>,
-    digest: QuestionDigest,
-) -> Result<Option<Stored<LaboratoryReply>>> {
+pub(super) fn find_remembered(txn: &mut WriteTxn<'_>, digest: Digest) -> Result<Option<Stored<LaboratoryReply>>> {
     txn.store.lock(&[Scope::SYSTEM])?;
-    Ok(LaboratoryReply::within(txn.store, Span::of(question_tag(Space::RememberedReplies, digest)))?.pop())
+    Ok(LaboratoryReply::within(txn.store, Span::of(Space::RememberedReplies.digest_tag(digest)))?.pop())
 }
 
 pub(crate) fn parse_again(

@@ -8,13 +8,13 @@ use chartgate_store::{EntryId, Scope, StoreError};
 use super::Documents;
 use super::reading::parse_again;
 use super::settle::{Settlement, settle_document};
-use crate::access::{locate, require};
+use crate::access::require;
 use crate::pipeline::refresh_conflict;
 use crate::recheck::{RecheckOutcome, recheck_document};
 use crate::records::{Filing, Item};
 use crate::storage::{AuditAction, Record, Space};
 use crate::txn::WriteTxn;
-use crate::{Entity, Error, Result};
+use crate::{Error, Result};
 
 /// One further round is nearly always enough.
 const ROUNDS_MAX: usize = 4;
@@ -26,26 +26,19 @@ impl Documents<'_> {
     /// without, nothing changes. A document that cannot be read gets its own error.
     pub fn recheck(&self, caller: &Caller, patient: Option<&str>, apply: bool) -> Result<(RecheckOutcome, Failures)> {
         require(caller, if patient.is_some() { Permission::Review } else { Permission::Manage })?;
-        let entries = match patient {
-            Some(patient) => self.backend.read(caller, |view, _| {
-                let scope = locate(view, caller, patient)?.ok_or(Error::NotFound(Entity::Patient))?;
-                Space::Documents.all(scope).first(view, usize::MAX)
-            })?,
-            None => self
-                .backend
-                .for_each_patient(caller, true, |txn, scope| Space::Documents.all(scope).first(txn.store, usize::MAX))?
-                .concat(),
+        let list = |txn: &mut WriteTxn<'_>, scope| {
+            if apply {
+                end_outdated_conflicts(txn, scope, caller)?;
+            }
+            Space::Documents.all(scope).items(txn.store)
         };
-        match patient.filter(|_| apply) {
-            Some(patient) => self.backend.write(caller, |txn| {
-                txn.locate(caller, patient).and_then(|it| end_outdated_conflicts(txn, it, caller))
-            })?,
-            None if apply => drop(
-                self.backend.for_each_patient(caller, true, |txn, scope| end_outdated_conflicts(txn, scope, caller))?,
-            ),
-            None => {}
-        }
-        self.read_all_again(caller, &Vec::from_iter(entries.iter().map(|(tag, _)| tag.item)), apply)
+        let documents = match patient {
+            Some(patient) => {
+                self.backend.write(caller, |txn| txn.locate(caller, patient).and_then(|it| list(txn, it)))?
+            }
+            None => self.backend.for_each_patient(caller, list)?.concat(),
+        };
+        self.read_all_again(caller, &documents, apply)
     }
 
     pub(super) fn read_all_again(
@@ -54,22 +47,22 @@ impl Documents<'_> {
         documents: &[EntryId],
         apply: bool,
     ) -> Result<(RecheckOutcome, Failures)> {
-        let (mut revisited, mut failures) = (RecheckOutcome::default(), Vec::new());
+        let (mut rechecked, mut failures) = (RecheckOutcome::default(), Vec::new());
         let (mut read, mut changed) = (Vec::new(), BTreeSet::new());
         for &id in documents {
             let Some(filing) = self.backend.read(caller, |view, _| Filing::get(view, id))? else { continue };
-            let outcome =
-                parse_again(self.backend, caller, &filing, filing.record.document.answers).and_then(|parsed| {
-                    let settle = |txn: &mut WriteTxn<'_>| {
-                        settle_document(txn, caller, &filing, Some(&parsed), &Settlement::default())
-                    };
-                    self.backend.write_if(apply, caller, settle)
-                });
+            let parsed = parse_again(self.backend, caller, &filing, filing.record.document.answers);
+            let outcome = parsed.and_then(|parsed| {
+                let settle = |txn: &mut WriteTxn<'_>| {
+                    settle_document(txn, caller, &filing, Some(&parsed), &Settlement::default())
+                };
+                if apply { self.backend.write(caller, settle) } else { self.backend.rehearse(caller, settle) }
+            });
             match outcome {
                 Ok(one) => {
                     changed.extend(one.differences.iter().any(|it| it.was.is_some()).then_some(filing.scope));
                     read.push((filing.scope, DocumentId(id)));
-                    revisited.absorb(one);
+                    rechecked.absorb(one);
                 }
                 Err(Error::Store(StoreError::Erased(_))) => {}
                 Err(error @ (Error::Unreadable(_) | Error::Stale(_) | Error::NotFound(_))) => {
@@ -84,10 +77,10 @@ impl Documents<'_> {
             for &(scope, id) in read.iter().filter(|(scope, _)| patients.contains(scope)) {
                 let further = self.backend.write(caller, |txn| recheck_document(txn, scope, id, caller))?.differences;
                 changed.extend((!further.is_empty()).then_some(scope));
-                revisited.differences.extend(further);
+                rechecked.differences.extend(further);
             }
         }
-        Ok((revisited, failures))
+        Ok((rechecked, failures))
     }
 }
 

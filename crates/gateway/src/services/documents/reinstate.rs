@@ -14,15 +14,15 @@ use crate::txn::WriteTxn;
 pub(super) fn reinstate_rows(txn: &mut WriteTxn<'_>, scope: Scope, id: DocumentId, cause: &Event) -> Result<()> {
     for item in Item::within(txn.store, Space::RejectedRows.group(scope, id.0))? {
         if item.record.findings.iter().any(is_misfiling) {
-            let event = Event { about: Some(item.id), ..cause.then(AuditAction::Reopen) };
-            txn.update(&item, &event, &Item { state: ItemState::Open, ..item.record.clone() })?;
+            let event = cause.then(AuditAction::Reopen).about(item.id);
+            txn.set_state(&item, &event, ItemState::Open)?;
         }
     }
     let recalls = RecallOrder::over(txn.store, scope)?;
     for fact in latest_facts(txn, scope, id)?.into_values().filter(|fact| was_recalled_with(fact, id)) {
         // A recall of its source passed over it, since it was out of the record by then.
         if !recalls.iter().any(|recall| fact.supports().iter().any(|support| recall.has_covered(support))) {
-            let event = Event { about: Some(fact.id()), ..cause.then(AuditAction::Recheck) };
+            let event = cause.then(AuditAction::Recheck).about(fact.id());
             revise(txn, scope, &event, &fact.awaiting_proof())?;
         }
     }

@@ -10,28 +10,37 @@ use super::Documents;
 use super::reading::find_remembered;
 use crate::access::{require, sees_scope};
 use crate::recheck::RecheckOutcome;
-use crate::records::{Filing, LaboratoryReply, QuestionDigest, question_tag, use_tag};
-use crate::storage::{AuditAction, Event, Record, Space, Span, Stored};
+use crate::records::{Filing, LaboratoryReply, use_tag};
+use crate::storage::{AuditAction, Digest, Event, Record, Space, Span, Stored};
 use crate::txn::WriteTxn;
 use crate::validate::check_label;
 use crate::{Entity, Error, Forbidden, Result};
 
+/// A reply that applies wherever a laboratory prints the same words.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct RememberedReply {
+    /// Its id, which is its first ledger entry.
     pub id: EntryId,
     /// Nothing once it is forgotten. It is listed until no document follows it.
     #[serde(flatten)]
     pub reply: Option<Reply>,
+    /// The reviewer who last changed it.
     pub by: String,
+    /// When it was last changed.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
+    /// The tenant whose documents follow it.
     pub namespace: Option<String>,
+    /// What kind of thing the question is about.
     pub about: About,
-    /// These three are absent once no document uses it.
+    /// The laboratory. This, `words` and `example` are absent once no document follows it.
     pub laboratory: Option<String>,
+    /// The printed words that raise the question.
     pub words: Option<String>,
+    /// A document that follows it.
     pub example: Option<DocumentId>,
+    /// How many documents follow it.
     pub documents: u64,
     /// Documents that still follow an earlier version, because a change was cut short. Repeating it finishes it.
     pub outdated: u64,
@@ -42,9 +51,8 @@ impl Stored<LaboratoryReply> {
         let LaboratoryReply { namespace, about, reply, by, at, .. } = self.record.clone();
         let uses = Space::ReplyUses.group(Scope::SYSTEM, self.id);
         let (documents, following) = (uses.count(view)?, Span::of(use_tag(self.id, at)).count(view)?);
-        let newest = uses.last(view, 1)?.into_iter().map(|(_, entry)| entry);
         let (mut laboratory, mut words, mut example) = (None, None, None);
-        if let Some(filing) = Filing::at_each(view, newest)?.pop()
+        if let Some(filing) = Filing::last_within(view, uses, 1)?.pop()
             && sees_scope(view, caller, filing.scope)?
         {
             let (document, report) = (&filing.record.document, filing.report(view)?);
@@ -99,16 +107,16 @@ impl Documents<'_> {
         let documents = self.backend.read(caller, |view, _| {
             let LaboratoryReply { digest, reply, at, .. } =
                 LaboratoryReply::get(view, id)?.ok_or(Error::NotFound(Entity::Reply))?.record;
-            let mut found = Space::ReplyUses.group(Scope::SYSTEM, id).first(view, usize::MAX)?;
+            let mut found = Space::ReplyUses.group(Scope::SYSTEM, id).rows(view)?;
             found.retain(|(version, _)| *version != use_tag(id, at));
             if reply.is_some() {
-                found.extend(Span::of(question_tag(Space::OpenQuestions, digest)).first(view, usize::MAX)?);
+                found.extend(Span::of(Space::OpenQuestions.digest_tag(digest)).rows(view)?);
             }
             let filings = Filing::at_each(view, found.into_iter().map(|(_, entry)| entry))?;
             Ok(Vec::from_iter(filings.iter().map(|filing| filing.id)))
         })?;
-        let (revisited, failures) = self.read_all_again(caller, &documents, true)?;
-        Ok(RecheckOutcome { unreadable: failures.into_iter().map(|(document, _)| document).collect(), ..revisited })
+        let (rechecked, failures) = self.read_all_again(caller, &documents, true)?;
+        Ok(RecheckOutcome { unreadable: failures.into_iter().map(|(document, _)| document).collect(), ..rechecked })
     }
 }
 
@@ -121,7 +129,7 @@ pub(super) fn may_remember(caller: &Caller, namespace: Option<&str>) -> bool {
 pub(super) fn remember_reply(
     txn: &mut WriteTxn<'_>,
     caller: &Caller,
-    digest: QuestionDigest,
+    digest: Digest,
     (document, about): (&Document, About),
     reply: &Reply,
 ) -> Result<Option<StoredReply>> {
@@ -130,7 +138,7 @@ pub(super) fn remember_reply(
     } else {
         let (namespace, by) = (document.filed_by.namespace.clone(), caller.source.clone());
         let new = LaboratoryReply { digest, namespace, about, reply: Some(reply.clone()), by, at: txn.now };
-        let event = Event { reason: Some(describe_reply(reply)), ..txn.event(AuditAction::Remember, caller) };
+        let event = txn.event(AuditAction::Remember, caller).because(describe_reply(reply));
         txn.insert(Scope::SYSTEM, &event, &new, &[])?;
     }
     let copy = find_remembered(txn, digest)?.and_then(|stored| stored.copy());
@@ -174,8 +182,7 @@ fn change_remembered(
 
 fn require_unbound(caller: &Caller) -> Result<()> {
     require(caller, Permission::Review)?;
-    let refusal = || Error::Forbidden(Forbidden::BoundRememberedReply);
-    caller.patient.is_none().then_some(()).ok_or_else(refusal)
+    caller.patient.is_none().then_some(()).ok_or(Forbidden::BoundRememberedReply.into())
 }
 
 /// A blank specimen is none.

@@ -13,7 +13,7 @@ use super::reinstate::reinstate_rows;
 use crate::access::require;
 use crate::recheck::{RecheckOutcome, find_identity_doubt, learn_identity, recheck_document, update_filing};
 use crate::records::{Answerer, Filing, Topic};
-use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Stored};
+use crate::storage::{AuditAction, AuditChoice, Event, Stored};
 use crate::txn::{WriteTxn, check_independence, require_version};
 use crate::validate::latest_today;
 use crate::{Error, Invalid, Result};
@@ -23,7 +23,9 @@ use crate::{Error, Invalid, Result};
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Settlement {
+    /// Whether its dates put the day, the month or the year first.
     pub date_order: Option<DateOrder>,
+    /// Whether its numbers use a dot or a comma.
     pub decimal_mark: Option<DecimalMark>,
     /// For the results that have no printed collection date.
     #[cfg_attr(feature = "schema", schemars(with = "Option<String>"))]
@@ -41,8 +43,11 @@ pub struct Settlement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub enum SuppliedDate {
+    /// This date.
     Given(Date),
+    /// The date on which the report says that the specimen was received.
     Received,
+    /// The date on which the report says that it was printed.
     Printed,
 }
 
@@ -67,16 +72,13 @@ impl TryFrom<String> for SuppliedDate {
 }
 
 impl Documents<'_> {
+    /// Records a reviewer's answers about a document, and decides its rows again under them.
     pub fn settle(&self, caller: &Caller, id: DocumentId, settlement: &Settlement) -> Result<RecheckOutcome> {
         require(caller, Permission::Review)?;
         let (filing, others) = self.backend.read(caller, |view, _| {
             let filing = Filing::fetch(view, caller, id)?;
             let laboratory = filing.record.document.reading.laboratory.clone().filter(|_| settlement.whole_laboratory);
-            let mut others = if laboratory.is_some() {
-                Filing::within(view, Space::Documents.all(filing.scope))?
-            } else {
-                Vec::new()
-            };
+            let mut others = if laboratory.is_some() { Filing::all(view, filing.scope)? } else { Vec::new() };
             others.retain(|other| other.id != filing.id && other.record.document.reading.laboratory == laboratory);
             Ok((filing, others))
         })?;
@@ -87,16 +89,16 @@ impl Documents<'_> {
                 .transpose()
         };
         let parsed = parse_if_changed(&filing, or(stated, filing.record.document.answers))?;
-        let mut revisited =
+        let mut rechecked =
             self.backend.write(caller, |txn| settle_document(txn, caller, &filing, parsed.as_ref(), settlement))?;
         for other in others {
             if let Some(parsed) = parse_if_changed(&other, or(other.record.document.answers, stated))? {
-                revisited.absorb(self.backend.write(caller, |txn| {
+                rechecked.absorb(self.backend.write(caller, |txn| {
                     settle_document(txn, caller, &other, Some(&parsed), &Settlement::default())
                 })?);
             }
         }
-        Ok(revisited)
+        Ok(rechecked)
     }
 }
 

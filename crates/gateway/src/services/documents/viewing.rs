@@ -7,14 +7,17 @@ use chartgate_store::{EntryId, View};
 use super::Documents;
 use crate::access::{locate, require_purpose};
 use crate::records::{Filing, Item, read_profile, rows_entered_by_hand, still_unread, view_of};
-use crate::storage::{AuditAction, Event, Index, Record, Space, Stored};
+use crate::storage::{Index, Record, Space, Stored};
 use crate::{Forbidden, Result};
 
 /// A document with what became of its rows.
 #[derive(Clone, Debug)]
 pub struct DocumentView {
+    /// The identifier of the patient who has it.
     pub patient: String,
+    /// Who filed it, and what has been said of it.
     pub document: Document,
+    /// Its rows and text.
     pub report: Report,
     /// In any state.
     pub facts: Vec<FactView>,
@@ -31,9 +34,9 @@ impl Documents<'_> {
             let sees_all = policy.grants(caller.role, Purpose::Display);
             require_purpose(caller, policy, if sees_all { Purpose::Display } else { Purpose::Context })?;
             let Some(scope) = locate(view, caller, patient)? else { return Ok(Vec::new()) };
-            let rows = Space::Documents.all(scope).last(view, if sees_all { limit } else { usize::MAX })?;
+            let scanned = if sees_all { limit } else { usize::MAX };
             let mut documents = Vec::new();
-            for filing in Filing::at_each(view, rows.into_iter().map(|(_, entry)| entry))? {
+            for filing in Filing::last_within(view, Space::Documents.all(scope), scanned)? {
                 let mut document = filing.record.document.clone();
                 if document.reading.unread > 0 && !rows_entered_by_hand(scope, document.id).first(view, 1)?.is_empty() {
                     let report = filing.report(view)?;
@@ -48,6 +51,7 @@ impl Documents<'_> {
         })
     }
 
+    /// A document, with its rows and the facts and review items that they led to.
     pub fn get(&self, caller: &Caller, id: DocumentId) -> Result<DocumentView> {
         self.look_at(caller, id, Purpose::Display, |view, filing| {
             let mut entries = Space::Rows.group(filing.scope, filing.id).entries(view)?;
@@ -113,14 +117,12 @@ impl Documents<'_> {
             Ok((look(view, &filing)?, filing))
         })?;
         self.backend.write(caller, |txn| {
-            let event =
-                Event { purpose: Some(purpose), ..txn.event(AuditAction::Read, caller).on(&filing.record.document) };
-            txn.log_read(filing.scope, caller, &event)
+            txn.log_read(filing.scope, caller, &txn.read_event(caller, purpose).on(&filing.record.document))
         })?;
         Ok(seen)
     }
 
-    /// What [`Self::documents`] lists of one document.
+    /// What [`Self::list`] lists of one document.
     pub fn details(&self, caller: &Caller, id: DocumentId) -> Result<Document> {
         self.backend.read(caller, |view, policy| {
             require_purpose(caller, policy, Purpose::Display)?;

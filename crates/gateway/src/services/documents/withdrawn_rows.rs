@@ -20,17 +20,17 @@ pub(crate) fn withdrawn_row_marks(
     (to, new): (Scope, DocumentId),
 ) -> Result<Vec<Tag>> {
     let (mut earlier, latest) =
-        (Space::StruckRows.group(from, old.0).first(txn.store, usize::MAX)?, latest_facts(txn, from, old)?);
-    earlier.retain(|(tag, _)| !latest.get(&tag.item).is_some_and(Fact::is_current));
+        (Space::WithdrawnRows.group(from, old.0).items(txn.store)?, latest_facts(txn, from, old)?);
+    earlier.retain(|row| !latest.get(row).is_some_and(Fact::is_current));
     let withdrawn = latest.into_iter().filter(|(_, fact)| fact.is_taken_back());
-    let rows = earlier.into_iter().map(|(tag, _)| tag.item).chain(withdrawn.map(|(row, _)| row));
+    let rows = earlier.into_iter().chain(withdrawn.map(|(row, _)| row));
     Ok(rows.filter(|row| *row != 0).flat_map(|row| withdrawn_marks(to, new, row)).collect())
 }
 
 /// Gives a new document the marks of the record's other copies of it.
 pub(crate) fn copy_withdrawn_marks(txn: &mut WriteTxn<'_>, scope: Scope, id: DocumentId, cause: &Event) -> Result<()> {
-    let (struck, mut copied) = (Space::StruckRows.all(scope).first(txn.store, usize::MAX)?, Vec::new());
-    for rows in struck.chunk_by(|a, b| a.0.group == b.0.group).filter(|rows| rows[0].0.group != id.0) {
+    let (withdrawn, mut copied) = (Space::WithdrawnRows.all(scope).rows(txn.store)?, Vec::new());
+    for rows in withdrawn.chunk_by(|a, b| a.0.group == b.0.group).filter(|rows| rows[0].0.group != id.0) {
         let own = txn.evidence(scope, id)?.ok_or(Error::NotFound(Entity::Document))?;
         let is_copy = |other: &Filing| other.document.reading.fingerprint == own.document().reading.fingerprint;
         let other = Filing::get(txn.store, rows[0].0.group)?.filter(|other| is_copy(&other.record));
@@ -38,9 +38,9 @@ pub(crate) fn copy_withdrawn_marks(txn: &mut WriteTxn<'_>, scope: Scope, id: Doc
             continue;
         };
         let printed = rows.iter().filter_map(|(tag, _)| other.report().rows.get(other.find(RowKey(tag.item))?));
-        for struck in printed {
+        for withdrawn in printed {
             let same = own.report().rows.iter().enumerate();
-            let same = same.filter(|(_, row)| (&row.analyte, &row.value) == (&struck.analyte, &struck.value));
+            let same = same.filter(|(_, row)| (&row.analyte, &row.value) == (&withdrawn.analyte, &withdrawn.value));
             copied.extend(same.filter_map(|(at, _)| own.key(at)).flat_map(|key| withdrawn_marks(scope, id, key.0)));
         }
     }
@@ -56,7 +56,7 @@ pub(crate) fn mark_rows(txn: &mut WriteTxn<'_>, scope: Scope, mut marks: Vec<Tag
 /// By row: its current fact, or else its last.
 pub(crate) fn latest_facts(txn: &mut WriteTxn<'_>, scope: Scope, document: DocumentId) -> Result<BTreeMap<u64, Fact>> {
     let mut facts = Vec::new();
-    for (tag, entry) in Space::Rows.group(scope, document.0).first(txn.store, usize::MAX)? {
+    for (tag, entry) in Space::Rows.group(scope, document.0).rows(txn.store)? {
         facts.extend(Fact::at(txn.store, entry)?.map(|found| (tag.item, found.record)));
     }
     facts.sort_by_key(|(_, fact)| (fact.is_current(), fact.id()));
@@ -64,5 +64,5 @@ pub(crate) fn latest_facts(txn: &mut WriteTxn<'_>, scope: Scope, document: Docum
 }
 
 pub(crate) fn withdrawn_marks(scope: Scope, document: DocumentId, row: u64) -> [Tag; 2] {
-    [Space::StruckRows, Space::RejectedRows].map(|space| space.tag(scope, document.0, row))
+    [Space::WithdrawnRows, Space::RejectedRows].map(|space| space.tag(scope, document.0, row))
 }

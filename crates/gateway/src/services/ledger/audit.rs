@@ -7,16 +7,20 @@ use serde::Serialize;
 
 use super::Ledger;
 use crate::Result;
-use crate::access::{HiddenRecords, locate, require, sees_everyone};
+use crate::access::{HiddenRecords, locate, require};
 use crate::records::read_profile;
 use crate::storage::{AuditAction, Event, Space, Span, event_of};
 
+/// One entry of the ledger.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Entry"))]
 pub struct AuditEntry {
+    /// Its id.
     pub entry: EntryId,
+    /// When it was made.
     #[cfg_attr(feature = "schema", schemars(with = "chartgate_evidence::schema::DateTime"))]
     pub at: Timestamp,
+    /// Whose record it is in, if anyone's.
     pub patient: Option<String>,
     /// Nothing once it is erased or has expired.
     #[serde(flatten)]
@@ -37,23 +41,19 @@ impl Ledger<'_> {
             let entries = match patient.or(caller.patient.as_deref()) {
                 Some(patient) => {
                     let Some(scope) = locate(view, caller, patient)? else { return Ok(Vec::new()) };
-                    let mut ids = Vec::new();
+                    let (mut ids, before) = (Vec::new(), before.unwrap_or(EntryId::MAX));
                     for tag in [0, 1].map(|group| Space::Log.tag(scope, group, 0)) {
-                        let rows = Span::of(tag).before((tag, before.unwrap_or(EntryId::MAX))).last(view, limit)?;
-                        ids.extend(rows.into_iter().map(|(_, entry)| entry));
+                        ids.extend(Span::of(tag).before((tag, before)).last_entries(view, limit)?);
                     }
                     ids.sort_unstable_by(|a, b| b.cmp(a));
                     ids.into_iter().take(limit).filter_map(|id| view.entry(id).transpose()).collect::<Result<_, _>>()?
                 }
-                None if sees_everyone(caller) => view.entries(before.unwrap_or(0), limit, true)?,
+                None if caller.is_unconfined() => view.entries(before.unwrap_or(0), limit, true)?,
                 None => patients_entries(view, before.unwrap_or(0), limit)?,
             };
             let mut log = entries.iter().map(|entry| audit_entry(view, entry)).collect::<Result<Vec<_>>>()?;
-            let hidden = entries
-                .first()
-                .map(|entry| HiddenRecords::of(view, caller, entry.scope))
-                .transpose()?
-                .unwrap_or_default();
+            let Some(newest) = entries.first() else { return Ok(log) };
+            let hidden = HiddenRecords::of(view, caller, newest.scope)?;
             for event in log.iter_mut().filter_map(|line| line.event.as_mut()) {
                 let names_someone = caller.patient.is_some() && event.action == AuditAction::Identity;
                 if !policy.grants(caller.role, Purpose::Display) || names_someone || hidden.covers_event(view, event)? {
@@ -82,10 +82,6 @@ pub(super) fn audit_entry(view: &mut View, entry: &Entry) -> Result<AuditEntry> 
     let event = event_of(entry)?;
     let named = entry.scope != Scope::SYSTEM && event.is_some();
     let patient = if named { Some(read_profile(view, entry.scope)?.record.patient.id().to_owned()) } else { None };
-    Ok(AuditEntry {
-        entry: entry.id,
-        at: Timestamp::from_microsecond(entry.at_micros).unwrap_or_default(),
-        patient,
-        event,
-    })
+    let at = Timestamp::from_microsecond(entry.at_micros).unwrap_or_default();
+    Ok(AuditEntry { entry: entry.id, at, patient, event })
 }

@@ -6,7 +6,7 @@ use chartgate_store::{EntryId, Scope, Verification};
 
 use super::Ledger;
 use crate::access::{require, require_whole_store, sees_scope};
-use crate::storage::{AuditAction, Event, event_of};
+use crate::storage::{AuditAction, event_of};
 use crate::{Entity, Error, Forbidden, Invalid, Result};
 
 impl Ledger<'_> {
@@ -21,6 +21,7 @@ impl Ledger<'_> {
         Ok(self.backend.store.checkpoint()?)
     }
 
+    /// Proves that the ledger has only grown since it had `old_size` entries.
     pub fn consistency(&self, old_size: u64) -> Result<Consistency> {
         Ok(self.backend.store.consistency(old_size)?)
     }
@@ -45,12 +46,7 @@ impl Ledger<'_> {
         if opened {
             receipt.opening = Some(self.backend.store.opening(entry)?.ok_or(Invalid::EntryErased)?);
             self.backend.write(caller, |txn| {
-                let event = Event {
-                    about: Some(entry),
-                    purpose: Some(Purpose::Display),
-                    ..txn.event(AuditAction::Read, caller)
-                };
-                txn.log_read(scope, caller, &event)
+                txn.log_read(scope, caller, &txn.read_event(caller, Purpose::Display).about(entry))
             })?;
         }
         Ok(receipt)

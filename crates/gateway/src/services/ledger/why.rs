@@ -7,13 +7,16 @@ use super::Ledger;
 use super::audit::{AuditEntry, audit_entry};
 use crate::access::{HiddenRecords, belongs_to_unmerged, fetch, require_purpose};
 use crate::records::{Filing, Item, view_of};
-use crate::storage::{AuditAction, Event, Index, Record, Space, Stored};
+use crate::storage::{Index, Record, Space, Stored};
 use crate::{Entity, Error, Result};
 
+/// Why a fact is in the record, and what has happened to it.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FactHistory {
+    /// The fact as it stands.
     pub fact: FactView,
+    /// Everything that it rests on.
     pub supports: Vec<SupportDetails>,
     /// The entry that admitted it, then each that changed it.
     pub events: Vec<AuditEntry>,
@@ -26,14 +29,18 @@ pub struct FactHistory {
     pub decided: Vec<Item>,
 }
 
+/// One support of a fact, with where it came from.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Support"))]
 pub struct SupportDetails {
+    /// The write, and who vouched for it.
     #[serde(flatten)]
     pub support: Support,
+    /// The document that it cites.
     pub document: Option<Document>,
-    /// The digest of the policy, and the version of the rules, that admitted it.
+    /// The digest of the policy that admitted it.
     pub policy: Option<String>,
+    /// The version of the rules that admitted it.
     pub verifier: Option<String>,
 }
 
@@ -46,8 +53,9 @@ impl Ledger<'_> {
             let mut why = explain(&mut Index::new(view, stored.scope), stored.record)?;
             for versions in [&mut why.replaced, &mut why.replaced_by] {
                 for version in std::mem::take(versions) {
-                    let is_anothers = belongs_to_unmerged(view, caller, stored.scope, &version.fact.written_for())?;
-                    versions.extend((!is_anothers).then_some(version));
+                    let is_hidden = belongs_to_unmerged(view, caller, stored.scope, &version.fact.written_for())?
+                        || Filing::is_hidden(view, caller, version.fact.primary().document())?;
+                    versions.extend((!is_hidden).then_some(version));
                 }
             }
             if caller.patient.is_some() {
@@ -62,20 +70,10 @@ impl Ledger<'_> {
                         event.drop_words();
                     }
                 }
-                for versions in [&mut why.replaced, &mut why.replaced_by] {
-                    for version in std::mem::take(versions) {
-                        let is_hidden = Filing::is_hidden(view, caller, version.fact.primary().document())?;
-                        versions.extend((!is_hidden).then_some(version));
-                    }
-                }
             }
             Ok((stored.scope, why))
         })?;
-        self.backend.write(caller, |txn| {
-            let event =
-                Event { purpose: Some(Purpose::Display), facts: vec![id], ..txn.event(AuditAction::Read, caller) };
-            txn.log_read(scope, caller, &event)
-        })?;
+        self.backend.log_facts(caller, scope, Purpose::Display, &[id])?;
         Ok(why)
     }
 }
@@ -107,7 +105,7 @@ fn explain(index: &mut Index<'_>, fact: Fact) -> Result<FactHistory> {
 
 fn follow(index: &mut Index<'_>, from: &Fact, link: fn(&Fact) -> Option<FactId>) -> Result<Vec<FactView>> {
     let (mut chain, mut next) = (Vec::new(), link(from));
-    while let Some(found) = next.map(|id| Fact::get_in(index.view, index.scope, id)).transpose()?.flatten() {
+    while let Some(found) = Fact::get_in(index.view, index.scope, next)? {
         next = link(&found.record);
         chain.push(view_of(index, found.record)?);
     }

@@ -22,15 +22,18 @@ const ITEMS_PER_BATCH: usize = 256;
 #[derive(Clone, Debug)]
 pub struct OutboxPatient {
     scope: Scope,
+    /// All of their identifiers.
     pub identifiers: Vec<String>,
 }
 
+/// What is to be sent for one patient, under a [`LEASE`].
 pub struct OutboxBatch {
     scope: Scope,
     lease: (Tag, EntryId),
-    /// Each item, with the parcels that answer for it.
+    /// Each outbox row, with the numbers of the resources that must be delivered before it is removed.
     items: Vec<((Tag, EntryId), BTreeSet<FactId>)>,
-    pub parcels: Vec<OutboxResource>,
+    /// In the order of their ids.
+    pub resources: Vec<OutboxResource>,
 }
 
 /// One resource as it stands.
@@ -39,15 +42,20 @@ pub struct OutboxResource {
     pub number: FactId,
     /// The number with the time of admission, since a restored store gives its lost numbers out again.
     pub key: String,
+    /// Its FHIR type.
     pub kind: &'static str,
+    /// The resource.
     pub body: Object,
     /// For each fact that it shows. With none, it no longer stands, and matters only to a server that has it.
     pub provenances: Vec<(FactId, Object)>,
 }
 
+/// What became of a resource that was sent.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Delivery {
+    /// The server has it.
     Done,
+    /// The server will not take it, for this reason.
     Refused(String),
 }
 
@@ -76,24 +84,24 @@ impl Outbox<'_> {
             let store = txn.settings.store_id.clone();
             // The sender puts the upstream server's own patient in its place.
             let exporter = Exporter { store: &store, patient: "upstream" };
-            let (mut items, mut parcels) = (Vec::new(), BTreeMap::new());
+            let (mut items, mut resources) = (Vec::new(), BTreeMap::new());
             for row in rows {
-                items.push((row, pack(&mut txn.index(scope), exporter, row.0.item, &mut parcels)?));
+                items.push((row, add_resources(&mut txn.index(scope), exporter, row.0.item, &mut resources)?));
             }
-            let parcels: Vec<OutboxResource> = parcels.into_values().collect();
+            let resources: Vec<OutboxResource> = resources.into_values().collect();
             // Logged as a read before anything leaves.
-            let facts = parcels.iter().flat_map(|parcel| &parcel.provenances).map(|(fact, _)| *fact).collect();
-            let event = Event { purpose: Some(Purpose::Export), facts, ..txn.event(AuditAction::Read, &caller) };
+            let facts = resources.iter().flat_map(|resource| &resource.provenances).map(|(fact, _)| *fact).collect();
+            let event = Event { facts, ..txn.read_event(&caller, Purpose::Export) };
             let lease = Space::Leases.tag(scope, 0, now + LEASE.as_secs());
             let is_first = txn.store.tagged(forwarded_mark(scope))?.is_empty();
             let marks = Vec::from_iter([lease].into_iter().chain(is_first.then(|| forwarded_mark(scope))));
-            Ok(Some(OutboxBatch { scope, lease: (lease, txn.log(scope, &event, &marks)?), items, parcels }))
+            Ok(Some(OutboxBatch { scope, lease: (lease, txn.log(scope, &event, &marks)?), items, resources }))
         })
     }
 
-    /// Ends the lease. A parcel that has no delivery stays in the outbox.
-    pub fn finish_batch(&self, consignment: &OutboxBatch, deliveries: &BTreeMap<FactId, Delivery>) -> Result<()> {
-        let (caller, scope) = (forwarder(), consignment.scope);
+    /// Ends the lease. A resource that has no delivery stays in the outbox.
+    pub fn finish_batch(&self, batch: &OutboxBatch, deliveries: &BTreeMap<FactId, Delivery>) -> Result<()> {
+        let (caller, scope) = (forwarder(), batch.scope);
         self.backend.write(&caller, |txn| {
             txn.store.lock(&[Scope::SYSTEM, scope])?;
             let mut facts = Vec::new();
@@ -102,20 +110,21 @@ impl Outbox<'_> {
                 let reason = if let Delivery::Refused(reason) = delivery { Some(reason.as_str()) } else { None };
                 park(txn, &caller, scope, *number, reason)?;
             }
-            let is_settled = |parcels: &BTreeSet<FactId>| parcels.iter().all(|number| deliveries.contains_key(number));
-            let settled = consignment.items.iter().filter(|(_, parcels)| is_settled(parcels)).map(|(row, _)| *row);
-            let rows: Vec<_> = settled.chain([consignment.lease]).collect();
+            let is_settled =
+                |resources: &BTreeSet<FactId>| resources.iter().all(|number| deliveries.contains_key(number));
+            let settled = batch.items.iter().filter(|(_, resources)| is_settled(resources)).map(|(row, _)| *row);
+            let rows: Vec<_> = settled.chain([batch.lease]).collect();
             txn.untag(scope, &Event { facts, ..txn.event(AuditAction::Forward, &caller) }, &rows)
         })
     }
 }
 
-/// Packs every resource that a change to a fact may have changed: its own, and those of its fellow components.
-fn pack(
+/// Adds every resource that a change to a fact may have changed: its own, and those of its fellow components.
+fn add_resources(
     index: &mut Index<'_>,
     exporter: Exporter<'_>,
     fact: FactId,
-    parcels: &mut BTreeMap<FactId, OutboxResource>,
+    resources: &mut BTreeMap<FactId, OutboxResource>,
 ) -> Result<BTreeSet<FactId>> {
     let own = FactVersions::of(index, fact)?;
     let mut histories = BTreeMap::new();
@@ -125,25 +134,20 @@ fn pack(
     }
     histories.insert(own.root, own);
     for (&number, history) in &histories {
-        if parcels.contains_key(&number) {
+        if resources.contains_key(&number) {
             continue;
         }
         let (latest, kind) = (history.latest(), type_of(&history.latest().record));
-        let Rendered { id, body, facts } = history.render(index, &exporter, latest)?;
+        let Rendered { id, body, facts } = history.render(index, exporter, latest)?;
         let key = upstream_key(history);
-        let parcel = if id == number && facts.iter().all(|view| view.purposes.contains(&Purpose::Export)) {
+        let resource = if id == number && facts.iter().all(|view| view.purposes.contains(&Purpose::Export)) {
             let provenances = facts.iter().map(|view| (view.fact.id(), exporter.provenance(&view.fact, kind)));
             OutboxResource { number, key, kind, body, provenances: provenances.collect() }
         } else {
-            OutboxResource {
-                number,
-                key,
-                kind,
-                body: exporter.fact(&FactView::new(as_withdrawn(&latest.record), Vec::new())),
-                provenances: Vec::new(),
-            }
+            let body = exporter.fact(&FactView::new(as_withdrawn(&latest.record), Vec::new()));
+            OutboxResource { number, key, kind, body, provenances: Vec::new() }
         };
-        parcels.insert(number, parcel);
+        resources.insert(number, resource);
     }
     Ok(histories.into_keys().collect())
 }

@@ -25,7 +25,9 @@ const PARKED: u64 = 1;
 pub struct SentResource {
     /// Its id here.
     pub number: FactId,
+    /// Its identifier on the upstream server.
     pub key: String,
+    /// Its FHIR type.
     pub kind: String,
 }
 
@@ -82,7 +84,7 @@ impl Outbox<'_> {
 
 /// Has everything that was forwarded of this record deleted. Call it before the record is erased.
 pub(crate) fn delete_forwarded(txn: &mut WriteTxn<'_>, scope: Scope) -> Result<()> {
-    let facts = Span::of(Space::Log.tag(scope, 1, 0)).entries(txn.store)?;
+    let facts = Span::facts(scope).entries(txn.store)?;
     let sent = forwarded(txn, scope, facts)?;
     order_deletion(txn, scope, sent)
 }

@@ -29,6 +29,7 @@ pub struct Outbox<'g> {
     pub(crate) backend: &'g Backend,
 }
 
+/// How far forwarding has got.
 #[derive(Clone, Debug, Serialize)]
 pub struct OutboxStatus {
     /// Nothing while forwarding is off.
@@ -39,16 +40,20 @@ pub struct OutboxStatus {
     pub waiting: u64,
     /// Erased resources that are yet to be deleted there.
     pub deletions: u64,
+    /// Resources and deletions that the server refused.
     pub parked: u64,
 }
 
 /// A resource that the upstream server did not take.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Parked {
+    /// The patient's identifier, or `(erased)`.
     pub patient: String,
     /// The resource's id here.
     pub fact: FactId,
+    /// When it was refused.
     pub at: Timestamp,
+    /// Why it was refused.
     pub reason: String,
 }
 
@@ -70,6 +75,7 @@ impl Record for Parking {
 impl Writable for Parking {}
 
 impl Outbox<'_> {
+    /// Counts what is yet to be forwarded.
     pub fn status(&self, caller: &Caller) -> Result<OutboxStatus> {
         require(caller, Permission::Administer)?;
         self.backend.read(caller, |view, policy| {
@@ -87,9 +93,8 @@ impl Outbox<'_> {
     pub fn parked(&self, caller: &Caller, limit: usize) -> Result<Vec<Parked>> {
         require(caller, Permission::Administer).and(require(caller, Permission::Review))?;
         self.backend.read(caller, |view, _| {
-            let rows = Space::Parked.all(Scope::SYSTEM).first(view, limit)?;
             let mut parked = Vec::new();
-            for stored in Parking::at_each(view, rows.into_iter().map(|(_, entry)| entry))? {
+            for stored in Parking::first_within(view, Space::Parked.all(Scope::SYSTEM), limit)? {
                 let (patient, fact) =
                     (read_profile(view, stored.scope)?.record.patient.id().to_owned(), stored.record.fact);
                 parked.extend(stored.record.refusal.map(|(at, reason)| Parked { patient, fact, at, reason }));
@@ -103,7 +108,7 @@ impl Outbox<'_> {
     /// Puts the parked items, or those of some facts, back in the outbox, and says how many there were.
     pub fn retry_parked(&self, caller: &Caller, facts: &[FactId]) -> Result<usize> {
         require(caller, Permission::Administer)?;
-        let mut rows = self.backend.read(caller, |view, _| Space::Parked.all(Scope::SYSTEM).first(view, usize::MAX))?;
+        let mut rows = self.backend.read(caller, |view, _| Space::Parked.all(Scope::SYSTEM).rows(view))?;
         rows.retain(|(tag, _)| facts.is_empty() || facts.contains(&tag.item));
         for rows in rows.chunk_by(|(one, _), (other, _)| one.group == other.group) {
             self.backend.write(caller, |txn| {
@@ -120,13 +125,13 @@ impl Outbox<'_> {
     /// Puts every fact in the outbox, if the policy has named a new upstream server since that was last done.
     pub fn catch_up(&self) -> Result<()> {
         let caller = forwarder();
-        let marks = self.backend.read(&caller, |view, _| Span::of(catch_up_mark()).first(view, usize::MAX))?;
+        let marks = self.backend.read(&caller, |view, _| Span::of(catch_up_mark()).rows(view))?;
         if marks.is_empty() {
             return Ok(());
         }
-        let missing = self.backend.for_each_patient(&caller, true, |txn, scope| {
-            let waiting = Space::Outbox.group(Scope::SYSTEM, scope.0).first(txn.store, usize::MAX)?;
-            let facts = Span::of(Space::Log.tag(scope, 1, 0)).entries(txn.store)?;
+        let missing = self.backend.for_each_patient(&caller, |txn, scope| {
+            let waiting = Space::Outbox.group(Scope::SYSTEM, scope.0).rows(txn.store)?;
+            let facts = Span::facts(scope).entries(txn.store)?;
             let mut items: Vec<_> = facts.into_iter().map(|fact| outbox_tag(scope, fact)).collect();
             items.retain(|item| waiting.binary_search_by_key(item, |(tag, _)| *tag).is_err());
             Ok(items)
@@ -135,7 +140,7 @@ impl Outbox<'_> {
         let enqueue = |txn: &mut WriteTxn<'_>, items: &&[Tag]| {
             txn.log(Scope(items[0].group), &txn.event(AuditAction::Enqueue, &caller), items)
         };
-        self.backend.in_steps(&caller, true, &batches, |_, _| Ok(()), enqueue)?;
+        self.backend.in_steps(&caller, &batches, |_, _| Ok(()), enqueue)?;
         self.backend.write(&caller, |txn| txn.untag(Scope::SYSTEM, &txn.event(AuditAction::Enqueue, &caller), &marks))
     }
 }

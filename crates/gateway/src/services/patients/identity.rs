@@ -9,8 +9,8 @@ use serde::Deserialize;
 use super::Patients;
 use crate::Result;
 use crate::access::require;
-use crate::recheck::{RecheckOutcome, filings_of, hold_reports_naming, prints_name, recheck_identity_holds};
-use crate::records::has_name;
+use crate::recheck::{RecheckOutcome, hold_reports_naming, prints_name, recheck_identity_holds};
+use crate::records::{Filing, has_name};
 use crate::storage::{AuditAction, AuditChoice};
 use crate::txn::require_version;
 use crate::validate::{check_birth, check_label};
@@ -20,10 +20,14 @@ use crate::validate::{check_birth, check_label};
 #[serde(default, deny_unknown_fields)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct IdentityChange {
+    /// Names that are the patient's.
     pub confirm: Vec<String>,
+    /// Names that are not.
     pub forget: Vec<String>,
+    /// Their birth date, in place of any other.
     #[cfg_attr(feature = "schema", schemars(with = "Option<chartgate_evidence::schema::Date>"))]
     pub born: Option<Date>,
+    /// Their sex.
     pub sex: Option<Sex>,
     /// Of the details that the reviewer saw. If they have changed since, nothing happens.
     pub version: Option<EntryId>,
@@ -39,7 +43,7 @@ impl Patients<'_> {
             let scope = txn.locate(caller, patient)?;
             let latest = txn.profile(scope)?.entry;
             require_version(txn.store, "patient's identity", latest, change.version)?;
-            let (filings, now) = (filings_of(txn, scope)?, txn.now);
+            let (filings, now) = (Filing::all(txn.store, scope)?, txn.now);
             let held =
                 filings.iter().map(|it| &it.record.document).filter(|it| it.identity_doubt.is_some() && !it.recalled);
             let event = txn
@@ -65,9 +69,9 @@ impl Patients<'_> {
                     (profile.patient.sex, profile.from_documents.sex) = (Some(sex), false);
                 }
             })?;
-            let mut revisited = hold_reports_naming(txn, scope, &change.forget, caller)?;
-            revisited.absorb(recheck_identity_holds(txn, scope, caller)?);
-            Ok(revisited)
+            let mut rechecked = hold_reports_naming(txn, scope, &change.forget, caller)?;
+            rechecked.absorb(recheck_identity_holds(txn, scope, caller)?);
+            Ok(rechecked)
         })
     }
 }

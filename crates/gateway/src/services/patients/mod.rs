@@ -12,7 +12,7 @@ use serde::Serialize;
 
 pub use identity::IdentityChange;
 pub use merge::{MergeOutcome, UnmovedFact};
-pub(crate) use merge::{undo_merge, undo_merge_for_erasure};
+pub(crate) use merge::{OnHeldWrites, undo_merge};
 pub use search::{PatientOverview, PatientPage};
 
 use crate::access::{locate, require, require_patient, sees};
@@ -31,11 +31,14 @@ pub struct Patients<'g> {
     pub(crate) backend: &'g Backend,
 }
 
+/// A patient, as lists show them.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Patient"))]
 pub struct PatientSummary {
+    /// Their first identifier.
     #[serde(rename = "patient")]
     pub id: String,
+    /// Their identifiers, names, birth date and sex.
     #[serde(flatten)]
     pub details: Patient,
     /// Items waiting for review.
@@ -69,6 +72,7 @@ impl Patients<'_> {
         })
     }
 
+    /// One patient, or nothing if there is none with this identifier.
     pub fn get(&self, caller: &Caller, patient: &str) -> Result<Option<PatientSummary>> {
         require(caller, Permission::FileEvidence)?;
         self.backend.read(caller, |view, _| {
@@ -97,9 +101,6 @@ impl Patients<'_> {
 
 fn summary(view: &mut View, caller: &Caller, profile: Stored<Profile>) -> Result<PatientSummary> {
     let details = as_known_to(caller, profile.record.patient);
-    Ok(PatientSummary {
-        id: details.id().to_owned(),
-        details,
-        waiting: count_waiting(view, caller, profile.scope, usize::MAX)?,
-    })
+    let waiting = count_waiting(view, caller, profile.scope, usize::MAX)?;
+    Ok(PatientSummary { id: details.id().to_owned(), details, waiting })
 }

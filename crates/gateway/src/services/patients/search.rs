@@ -16,31 +16,32 @@ const PROFILES_PER_SCAN: usize = 256;
 /// A patient at a glance.
 #[derive(Clone, Debug)]
 pub struct PatientOverview {
+    /// Their identifiers, names, birth date and sex.
     pub patient: Patient,
-    /// At most [`WAITING_COUNTED_MAX`].
+    /// Items waiting for review, up to [`WAITING_COUNTED_MAX`](crate::WAITING_COUNTED_MAX).
     pub waiting: usize,
     /// Of the patient's details, for a change to name.
     pub version: EntryId,
 }
 
+/// A page of the patients whom a search found.
 #[derive(Clone, Debug, Default)]
 pub struct PatientPage {
+    /// Newest first.
     pub patients: Vec<PatientOverview>,
     /// Where the next page starts.
     pub next: Option<u64>,
 }
 
 impl Patients<'_> {
+    /// One patient, for a reviewer.
     pub fn overview(&self, caller: &Caller, patient: &str) -> Result<PatientOverview> {
         require(caller, Permission::Review)?;
         self.backend.read(caller, |view, _| {
             let scope = locate(view, caller, patient)?.ok_or(Error::NotFound(Entity::Patient))?;
             let found = read_profile(view, scope)?;
-            Ok(PatientOverview {
-                patient: as_known_to(caller, found.record.patient),
-                version: found.entry,
-                waiting: count_waiting_capped(view, caller, scope)?,
-            })
+            let waiting = count_waiting_capped(view, caller, scope)?;
+            Ok(PatientOverview { patient: as_known_to(caller, found.record.patient), waiting, version: found.entry })
         })
     }
 
@@ -54,26 +55,24 @@ impl Patients<'_> {
             search.split_whitespace().all(|word| text.contains(word))
         };
         self.backend.read(caller, |view, _| {
-            let (mut roster, mut span) = (PatientPage::default(), Space::Patients.all(Scope::SYSTEM));
+            let (mut page, mut span) = (PatientPage::default(), Space::Patients.all(Scope::SYSTEM));
             span.to.0 = Space::Patients.tag(Scope::SYSTEM, 0, from.unwrap_or(u64::MAX));
             loop {
                 let rows = span.last(view, PROFILES_PER_SCAN)?;
-                let Some(last) = rows.last() else { return Ok(roster) };
+                let Some(last) = rows.last() else { return Ok(page) };
                 span = span.before(*last);
                 for (_, entry) in rows {
                     let Some(found) = Profile::at(view, entry)? else { continue };
                     let patient = as_known_to(caller, found.record.patient);
                     if !sees(caller, &patient) || !matches(&patient) {
                         continue;
-                    } else if roster.patients.len() == limit {
-                        return Ok(PatientPage { next: Some(found.scope.0), ..roster });
+                    } else if page.patients.len() == limit {
+                        return Ok(PatientPage { next: Some(found.scope.0), ..page });
                     }
                     let waiting = count_waiting_capped(view, caller, found.scope)?;
-                    roster.patients.extend((patient.established || waiting > 0).then_some(PatientOverview {
-                        patient,
-                        waiting,
-                        version: entry,
-                    }));
+                    if patient.established || waiting > 0 {
+                        page.patients.push(PatientOverview { patient, waiting, version: entry });
+                    }
                 }
             }
         })

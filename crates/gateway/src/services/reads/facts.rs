@@ -1,31 +1,40 @@
 //! Lists of current facts: in the order of admission, or by series.
 
 use chartgate_core::{Caller, Fact, FactId, FactView, Interval, Kind, Party, Purpose};
-use chartgate_store::{EntryId, Tag};
+use chartgate_store::EntryId;
 use serde::Serialize;
 
 use super::Reads;
 use super::series::Series;
 use crate::access::{fetch, require_purpose};
 use crate::records::{Conflicts, view_of};
-use crate::storage::{AuditAction, Event, FETCHED_TOGETHER, Index, Record, Space, Span, prefetch_records};
-use crate::{Entity, Error, Invalid, Result};
+use crate::storage::{FETCHED_TOGETHER, Index, Record, Space, Span, prefetch_records};
+use crate::validate::parse_cursor;
+use crate::{Entity, Error, Result};
 
 /// Of one drug, besides every order that is still running.
 pub const FINISHED_ORDERS_MAX: usize = 24;
 
+/// Which of a patient's current facts to list.
 #[derive(Clone, Debug)]
 pub struct FactQuery {
+    /// What they will be used for.
     pub purpose: Purpose,
+    /// Only those of this kind.
     pub kind: Option<Kind>,
+    /// The `next` of the page before.
     pub cursor: Option<String>,
+    /// The most that a page holds.
     pub limit: usize,
 }
 
+/// A page of a patient's current facts.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Facts"))]
 pub struct FactsPage {
+    /// In the order of their admission.
     pub facts: Vec<FactView>,
+    /// The cursor of the next page, if there is one.
     pub next: Option<String>,
     /// For a `care` or an `export` read, the facts of this page that it leaves out.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -35,18 +44,25 @@ pub struct FactsPage {
     pub known: bool,
 }
 
+/// A fact that a read leaves out, because it is not admitted for the read's purpose.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Withheld {
+    /// Its id.
     pub fact: FactId,
+    /// Its kind.
     pub kind: Kind,
+    /// The name of its test, drug or condition.
     pub name: String,
+    /// Why it is left out.
     pub reason: &'static str,
 }
 
 impl FactQuery {
+    /// The default `limit`.
     pub const PAGE: usize = 1000;
 
+    /// The first page of every kind.
     pub fn new(purpose: Purpose) -> Self {
         Self { purpose, kind: None, cursor: None, limit: Self::PAGE }
     }
@@ -96,8 +112,7 @@ impl std::fmt::Display for Withheld {
 impl Reads<'_> {
     /// A page of current facts, in the order of their admission.
     pub fn facts(&self, caller: &Caller, patient: &str, query: &FactQuery) -> Result<FactsPage> {
-        let after = query.cursor.as_deref().map(str::parse::<EntryId>).transpose();
-        let after = after.map_err(|_| Invalid::Cursor { of: "list" })?.unwrap_or(0);
+        let after = parse_cursor(query.cursor.as_deref())?.unwrap_or(0);
         let page = self.backend.logged_read(caller, patient, query.purpose, |index| {
             let page = page(index, query, after)?;
             let ids = page.facts.iter().map(|view| view.fact.id()).collect();
@@ -119,10 +134,7 @@ impl Reads<'_> {
             let found = view_of(&mut Index::new(view, stored.scope), stored.record)?;
             found.purposes.contains(&purpose).then_some((stored.scope, found)).ok_or(Error::NotFound(Entity::Fact))
         })?;
-        self.backend.write(caller, |txn| {
-            let event = Event { purpose: Some(purpose), facts: vec![id], ..txn.event(AuditAction::Read, caller) };
-            txn.log_read(scope, caller, &event)
-        })?;
+        self.backend.log_facts(caller, scope, purpose, &[id])?;
         Ok(found)
     }
 
@@ -210,13 +222,10 @@ fn page(index: &mut Index<'_>, query: &FactQuery, mut after: EntryId) -> Result<
 pub(super) fn read_series(index: &mut Index<'_>, kind: Kind, purpose: Purpose, depth: usize) -> Result<Vec<Series>> {
     let conflicts = Conflicts::of(index)?;
     let (space, mut found) = (Space::of(kind), Vec::new());
-    let mut rest = space.all(index.scope);
-    while let Some((tag, _)) = rest.first(index.view, 1)?.pop() {
-        let latest = latest_in_series(index, &conflicts, space.group(index.scope, tag.group), depth)?;
+    for group in space.all(index.scope).groups(index.view)? {
+        let latest = latest_in_series(index, &conflicts, space.group(index.scope, group), depth)?;
         let latest: Vec<_> = latest.into_iter().filter(|view| view.purposes.contains(&purpose)).collect();
         found.extend(latest.first().map(|view| view.fact.meaning().series.clone()).map(|key| Series { key, latest }));
-        let Some(group) = tag.group.checked_add(1) else { break };
-        rest.from = (Tag { group, item: 0, ..tag }, 0);
     }
     Ok(found)
 }
@@ -242,7 +251,6 @@ pub(super) fn latest_in_series(
     series: Span,
     depth: usize,
 ) -> Result<Vec<FactView>> {
-    let rows = series.last(index.view, depth)?;
-    let facts = Fact::at_each(index.view, rows.into_iter().map(|(_, entry)| entry))?;
+    let facts = Fact::last_within(index.view, series, depth)?;
     facts.into_iter().map(|fact| conflicts.view(index, fact.record)).collect()
 }

@@ -1,7 +1,7 @@
 //! Loads the little that the reminder rules look at.
 
 use chartgate_core::reminders::{Mention, Reminder};
-use chartgate_core::{Caller, FactView, Kind, Purpose, reminders};
+use chartgate_core::{Caller, Fact, FactView, Kind, Purpose, reminders};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::Serialize;
@@ -17,9 +17,11 @@ pub const HELD_COMPARED_MAX: usize = 10_000;
 /// How far back in one series a rule looks for a usable fact.
 const DEPTH_MAX: usize = 1000;
 
+/// What the reminder rules say of one patient.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Reminders {
+    /// The reminders, each with the facts that it rests on.
     pub reminders: Vec<Reminder>,
     /// Without a birth date, the rules that depend on age are left out.
     pub age_known: bool,
@@ -36,18 +38,14 @@ impl Reads<'_> {
             let settings = self.backend.settings(index.view)?;
             let context = settings.context(Timestamp::now());
             for item in Item::at_each(index.view, waiting.iter().take(held_max).map(|(_, entry)| *entry))? {
-                record.extend(
-                    item.record.held().into_iter().flat_map(|held| Mention::of_held(item.id, &held.write, context)),
-                );
+                record.extend(item.record.held().iter().flat_map(|it| Mention::of_held(item.id, &it.write, context)));
             }
             let patient = read_profile(index.view, index.scope)?.record.patient;
             let reminders = reminders::remind(&patient, &record, today);
             let named = reminders.iter().flat_map(|reminder| reminder.used.iter().chain(&reminder.might_change));
             let facts = named.filter(|mention| !mention.held).map(|mention| mention.entry).collect();
-            Ok((
-                Reminders { reminders, age_known: !patient.born.is_empty(), more_held: waiting.len() > held_max },
-                facts,
-            ))
+            let (age_known, more_held) = (!patient.born.is_empty(), waiting.len() > held_max);
+            Ok((Reminders { reminders, age_known, more_held }, facts))
         })?;
         Ok(found.unwrap_or_default())
     }
@@ -67,8 +65,7 @@ fn mentions(index: &mut Index<'_>) -> Result<Vec<Mention>> {
             newest = latest_in_series(index, &conflicts, span, DEPTH_MAX)?.iter().flat_map(mention).collect();
         }
         // Undated results sort before all others, and one of them could be the newest.
-        let oldest = span.first(index.view, 1)?.into_iter().map(|(_, entry)| entry);
-        for stored in chartgate_core::Fact::at_each(index.view, oldest)? {
+        for stored in Fact::first_within(index.view, span, 1)? {
             if stored.record.content().date().is_none() && newest.iter().all(|mention| mention.entry != stored.id) {
                 newest.extend(mention(&conflicts.view(index, stored.record)?));
             }
@@ -76,9 +73,8 @@ fn mentions(index: &mut Index<'_>) -> Result<Vec<Mention>> {
         found.extend(newest);
     }
     for kind in [Kind::Diagnosis, Kind::Treatment] {
-        found.extend(
-            read_series(index, kind, Purpose::Display, 4)?.iter().flat_map(|series| &series.latest).flat_map(mention),
-        );
+        let all = read_series(index, kind, Purpose::Display, 4)?;
+        found.extend(all.iter().flat_map(|series| &series.latest).flat_map(mention));
     }
     Ok(found)
 }

@@ -9,6 +9,7 @@ const STEM_LETTERS: usize = 4;
 /// One test, drug, condition, procedure or substance.
 #[derive(Clone, Debug)]
 pub struct Series {
+    /// What its facts have in common, by which a trend can be asked for.
     pub key: String,
     /// Its latest facts, newest first; undated ones come last. Never empty.
     pub latest: Vec<FactView>,
@@ -20,6 +21,7 @@ impl Series {
         display_name(self.newest())
     }
 
+    /// The vocabulary's test, if it is a recognised one.
     pub fn test(&self) -> Option<Test> {
         measure(self.newest()).0
     }

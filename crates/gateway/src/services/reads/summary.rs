@@ -23,19 +23,23 @@ pub const ABRIDGED_RESULTS: usize = 8;
 /// A change is at least this share of the earlier value, and either crosses a limit or is half of the range.
 const CHANGE_MIN: f64 = 0.2;
 
+/// Which results a summary covers.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct SummaryQuery {
-    /// The first and last days of collection. Problems, medications and allergies are today's, whatever the period.
+    /// The first day of collection. Problems, medications and allergies are today's, whatever the period.
     pub from: Option<Date>,
+    /// The last day of collection.
     pub to: Option<Date>,
     /// It is never abridged.
     pub every_result: bool,
 }
 
+/// A patient's record, as a doctor reads it first.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
     /// Every kind but results.
     pub entries: BTreeMap<Kind, Vec<Series>>,
+    /// The period's results, by panel and test.
     pub panels: Vec<(&'static str, Vec<TestSummary>)>,
     /// What is not admitted for `export`.
     pub withheld: Vec<Withheld>,
@@ -50,6 +54,7 @@ pub struct Summary {
 pub struct TestSummary(Trend);
 
 impl Reads<'_> {
+    /// What applies to a patient now, and their results in a period. It reads for `export`.
     pub fn summary(&self, caller: &Caller, patient: &str, query: &SummaryQuery) -> Result<Summary> {
         if query.from.zip(query.to).is_some_and(|(from, to)| to < from) {
             return Err(Invalid::Period.into());
@@ -81,10 +86,9 @@ impl Summary {
             let spans = spans(index, series, query)?;
             let mut parts: [Vec<EntryId>; 2] = Default::default();
             for (span, part) in spans.into_iter().zip(&mut parts) {
-                let rows = span.last(index.view, left.max(ABRIDGED_RESULTS) + 1)?;
-                self.abridged |= rows.len() > left.max(ABRIDGED_RESULTS);
-                left = left.saturating_sub(rows.len());
-                part.extend(rows.into_iter().map(|(_, entry)| entry));
+                *part = span.last_entries(index.view, left.max(ABRIDGED_RESULTS) + 1)?;
+                self.abridged |= part.len() > left.max(ABRIDGED_RESULTS);
+                left = left.saturating_sub(part.len());
             }
             found.push(parts);
         }
@@ -108,14 +112,17 @@ impl Summary {
 }
 
 impl TestSummary {
+    /// All of its results.
     pub fn trend(&self) -> &Trend {
         &self.0
     }
 
+    /// Its newest result.
     pub fn latest(&self) -> &Point {
         &self.0.points[self.0.points.len() - 1]
     }
 
+    /// The result before the newest.
     pub fn previous(&self) -> Option<&Point> {
         self.earlier().last()
     }
@@ -143,6 +150,7 @@ impl TestSummary {
 }
 
 impl Point {
+    /// Whether its flag, or else its reference range, says that it is not normal.
     pub fn is_abnormal(&self) -> bool {
         self.flag().is_some_and(|flag| flag != Flag::Normal)
     }

@@ -11,10 +11,13 @@ use crate::Result;
 use crate::records::Conflicts;
 use crate::storage::{Index, Slot};
 
+/// One test's results over time, in one unit.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Trend {
+    /// The key of its series.
     pub series: String,
+    /// The vocabulary's name for the test, or the printed one.
     pub name: String,
     /// The unit of the latest result whose unit is understood, unless another was asked for.
     pub unit: Option<String>,
@@ -29,13 +32,17 @@ pub struct Trend {
     pub truncated: bool,
 }
 
+/// One result in a trend.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Point {
     /// In the trend's unit; nothing for words, or for a unit that does not convert.
     pub value: Option<String>,
+    /// The lower limit of its reference range, in the trend's unit.
     pub ref_low: Option<String>,
+    /// The upper limit.
     pub ref_high: Option<String>,
+    /// The result as it was recorded.
     pub printed: FactView,
 }
 
@@ -146,10 +153,8 @@ fn series_named(index: &mut Index<'_>, test: &str) -> Result<Vec<String>> {
         let meaning = view.fact.meaning();
         meaning.series == test
             || meaning.series.split('|').next().is_some_and(|key| meaning.test.is_some() && known.contains(&key))
-            || [Some(view.fact.content().name()), meaning.test.as_deref()]
-                .into_iter()
-                .flatten()
-                .any(|name| fold(name) == printed)
+            || fold(view.fact.content().name()) == printed
+            || meaning.test.as_deref().is_some_and(|name| fold(name) == printed)
     };
     let all = read_series(index, Kind::Lab, Purpose::Display, 1)?;
     Ok(all.into_iter().filter(|series| series.latest.iter().any(named)).map(|series| series.key).collect())

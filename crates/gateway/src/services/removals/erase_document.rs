@@ -7,7 +7,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chartgate_core::{Caller, Document, DocumentId, Fact, FactId, Finding, Permission, Role, Support};
-use chartgate_evidence::identity::same_name;
 use chartgate_store::{Entry, EntryId, Scope, View};
 
 use super::Removals;
@@ -16,14 +15,14 @@ use super::recall::recall_in_record;
 use super::rewrite::{prepare_erasure, rewrite_entries};
 use crate::access::{quoted_facts, require};
 use crate::pipeline::{revise, withdraw_supports};
-use crate::records::{Filing, Item, Merge, Profile, Recall, Subject, VerbatimRecord, active_merges, every_merge};
+use crate::records::{
+    Filing, Item, Merge, Profile, Recall, Subject, VerbatimRecord, active_merges, every_merge, has_name,
+};
 use crate::services::agents::notes_resting_on;
 use crate::services::outbox::{delete_forwarded_if_gone, forwarded};
-use crate::storage::{
-    AuditAction, AuditChoice, Event, FETCHED_TOGETHER, RawBody, Record, RecordKind, Space, Stored, encode, event_of,
-};
+use crate::storage::{AuditAction, AuditChoice, Event, RawBody, Record, RecordKind, Space, Stored, encode, event_of};
 use crate::txn::{WriteTxn, require_version};
-use crate::{Entity, Error, Forbidden, Result};
+use crate::{Entity, Forbidden, Result};
 
 const IN_PLACE_OF_A_QUOTE: &str = "this concerned a document that has been erased";
 
@@ -119,8 +118,7 @@ impl DocumentTraces {
 
 pub(super) fn require_may_remove(caller: &Caller) -> Result<()> {
     require(caller, if caller.role == Role::Admin { Permission::Manage } else { Permission::Review })?;
-    let refusal = || Error::Forbidden(Forbidden::BoundRemoval);
-    caller.patient.is_none().then_some(()).ok_or_else(refusal)
+    caller.patient.is_none().then_some(()).ok_or(Forbidden::BoundRemoval.into())
 }
 
 pub(super) fn filing_to_remove(
@@ -158,7 +156,7 @@ fn erase_copy(
 ) -> Result<()> {
     let event = Event { document: Some(document.id), ..txn.event(AuditAction::Erase, caller) };
     let fate = if choice == AuditChoice::MoveDocument { "moved to another patient" } else { "erased" };
-    let cause = Event { reason: Some(format!("{} was {fate}", document.id)), ..txn.event(AuditAction::Erase, caller) };
+    let cause = txn.event(AuditAction::Erase, caller).because(format!("{} was {fate}", document.id));
     let goes = |support: &Support| support.document() == Some(document.id);
     for Stored { record: fact, .. } in Fact::within(txn.store, Space::Rows.group(scope, document.id.0))? {
         if fact.is_current() && !fact.supports().iter().all(goes) {
@@ -179,19 +177,14 @@ fn erase_copy(
     let known = txn.profile(merge.map_or(scope, |merge| merge.scope))?;
     for person in &document.reading.identity.people {
         let patient = &known.record.patient;
-        traces
-            .strangers
-            .extend(person.name.clone().filter(|name| !patient.names.iter().any(|own| same_name(own, name))));
+        traces.strangers.extend(person.name.clone().filter(|name| !has_name(&patient.names, name)));
         traces.strangers.extend(person.born.iter().filter(|day| !patient.born.contains(day)).map(ToString::to_string));
     }
 
-    rewrite_entries(
-        txn,
-        scope,
-        &traces.records,
-        &event.choosing(choice).regarding(document.id),
-        |view, entry, body| traces.remove_from(view, entry, body, document.id, &profile.record),
-    )?;
+    let event = event.choosing(choice).regarding(document.id);
+    rewrite_entries(txn, scope, &traces.records, &event, |view, entry, body| {
+        traces.remove_from(view, entry, body, document.id, &profile.record)
+    })?;
     delete_forwarded_if_gone(txn, scope, forwarded)
 }
 
@@ -202,16 +195,11 @@ fn erase_facts(
     traces: &mut DocumentTraces,
     cause: &Event,
 ) -> Result<()> {
-    let mut citing = BTreeSet::new();
-    for ids in Space::Log.all(scope).entries(txn.store)?.chunks(FETCHED_TOGETHER) {
-        let versions = Fact::at_each(txn.store, ids.iter().copied())?;
-        citing.extend(versions.iter().filter(|version| version.record.cites(document)).map(|version| version.id));
-    }
-    for id in citing {
+    for id in Fact::ids_where(txn.store, scope, |version| version.record.cites(document))? {
         let Some(Stored { record: fact, .. }) = Fact::get(txn.store, id)? else { continue };
         let revision = fact.after_erasing(document);
         if fact.cites(document) {
-            revise(txn, scope, &Event { about: Some(id), ..cause.then(AuditAction::Withdraw) }, &revision)?;
+            revise(txn, scope, &cause.then(AuditAction::Withdraw).about(id), &revision)?;
         }
         let is_blank = fact.supports().iter().all(|support| support.document() == Some(document));
         traces.blanked.extend(is_blank.then_some(id));
@@ -227,11 +215,7 @@ fn erase_items(
     traces: &mut DocumentTraces,
     cause: &Event,
 ) -> Result<()> {
-    let mut ids = BTreeSet::new();
-    for entries in Space::Log.group(scope, 0).entries(txn.store)?.chunks(FETCHED_TOGETHER) {
-        ids.extend(Item::at_each(txn.store, entries.iter().copied())?.iter().map(|version| version.id));
-    }
-    for id in ids {
+    for id in Item::ids_where(txn.store, scope, |_| true)? {
         let Some(item) = Item::get(txn.store, id)? else { continue };
         let goes = match &item.record.subject {
             Subject::Write(held) => held.document == Some(document),
@@ -258,9 +242,8 @@ fn copies_left_by_merges(txn: &mut WriteTxn<'_>, filing: &Stored<Filing>) -> Res
     for scope in BTreeSet::from_iter(keepers.chain(owners.iter().copied())).into_iter().filter(|it| *it != filing.scope)
     {
         txn.store.lock(&[scope])?;
-        let mut left = Filing::within(txn.store, Space::Log.group(scope, 0))?;
-        left.retain(|it| (&it.record.document.digest, it.record.document.filed_at) == (&own.digest, own.filed_at));
-        for id in BTreeSet::from_iter(left.iter().map(|version| version.id)) {
+        let is_copy = |other: &Document| (&other.digest, other.filed_at) == (&own.digest, own.filed_at);
+        for id in Filing::ids_where(txn.store, scope, |version| is_copy(&version.record.document))? {
             copies.extend(Filing::get(txn.store, id)?.filter(|latest| latest.record.moved_to.is_some()));
         }
     }

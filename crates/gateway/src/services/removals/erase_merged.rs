@@ -188,18 +188,14 @@ fn erase_supports(
     theirs: &mut PatientTraces,
     cause: &Event,
 ) -> Result<Vec<SentResource>> {
-    let mut supported = BTreeSet::new();
-    each_entry(txn.store, scope, |view, entry, _| {
-        let version = Fact::at(view, entry.id)?.filter(|_| entry.id > theirs.merged_from);
-        supported.extend(version.filter(|it| theirs.supports(&it.record)).map(|it| it.id));
-        Ok(())
-    })?;
+    let supported =
+        Fact::ids_where(txn.store, scope, |it| it.entry > theirs.merged_from && theirs.supports(&it.record))?;
     let forwarded = forwarded(txn, scope, supported.iter().copied())?;
     for id in supported {
         let Some(Stored { record: fact, .. }) = Fact::get(txn.store, id)? else { continue };
         let revision = fact.after_erasing_supports(|support| theirs.has(support), &theirs.keeper, REASON);
         if theirs.supports(&fact) {
-            revise(txn, scope, &Event { about: Some(id), ..cause.then(AuditAction::Withdraw) }, &revision)?;
+            revise(txn, scope, &cause.then(AuditAction::Withdraw).about(id), &revision)?;
         }
         let is_blank = fact.supports().iter().all(|support| theirs.has(support));
         theirs.blanked.extend(is_blank.then_some(id));
@@ -209,13 +205,8 @@ fn erase_supports(
 }
 
 fn erase_from_items(txn: &mut WriteTxn<'_>, scope: Scope, theirs: &mut PatientTraces, cause: &Event) -> Result<()> {
-    let mut concerned = BTreeSet::new();
-    each_entry(txn.store, scope, |view, entry, _| {
-        let version = Item::at(view, entry.id)?.filter(|_| entry.id > theirs.merged_from);
-        concerned.extend(version.filter(|it| theirs.owns(&it.record) || theirs.is_in(&it.record)).map(|it| it.id));
-        Ok(())
-    })?;
-    for id in concerned {
+    let is_concerned = |item: &Item| theirs.owns(item) || theirs.is_in(item);
+    for id in Item::ids_where(txn.store, scope, |it| it.entry > theirs.merged_from && is_concerned(&it.record))? {
         let Some(item) = Item::get(txn.store, id)? else { continue };
         let mut next = item.record.clone();
         // A conflict that they opened may go on between two of the keeper's own facts.

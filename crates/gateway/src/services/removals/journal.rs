@@ -9,10 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::records::{Filing, read_profile};
-use crate::storage::{AuditAction, Index, Record, RecordKind, Space, Writable};
+use crate::storage::{AuditAction, Digest, Index, Record, RecordKind, Space, Writable};
 use crate::txn::WriteTxn;
-
-pub(crate) type Digest = [u64; 2];
 
 /// `at` tells two erasures of the same thing apart.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,12 +44,12 @@ pub(crate) struct DocumentKeys {
 }
 
 impl Record for JournalEntry {
-    const KIND: RecordKind = RecordKind::Lasting;
+    const KIND: RecordKind = RecordKind::Journal;
 
     fn tags(&self, id: EntryId, _: &mut Index<'_>) -> Result<Vec<Tag>> {
         let client = if let Self::Revoked { client, .. } = self { *client } else { None };
-        let client = client.map(|client| digest_tag(Space::ProviderCallers, client));
-        Ok(client.into_iter().chain([Space::Lasting.tag(Scope::SYSTEM, 0, id)]).collect())
+        let client = client.map(|client| Space::ProviderCallers.digest_tag(client));
+        Ok(client.into_iter().chain([Space::Journal.tag(Scope::SYSTEM, 0, id)]).collect())
     }
 }
 
@@ -64,7 +62,7 @@ impl JournalEntry {
 
     /// Oldest first.
     pub fn all(view: &mut View) -> Result<Vec<Self>> {
-        Ok(Self::within(view, Space::Lasting.all(Scope::SYSTEM))?.into_iter().map(|found| found.record).collect())
+        Ok(Self::within(view, Space::Journal.all(Scope::SYSTEM))?.into_iter().map(|found| found.record).collect())
     }
 }
 
@@ -97,13 +95,9 @@ pub(super) fn digest_of(view: &mut View, identifier: &str) -> Result<Digest> {
     Index::new(view, Scope::SYSTEM).hash(identifier)
 }
 
-pub(crate) fn digest_tag(space: Space, [group, item]: Digest) -> Tag {
-    space.tag(Scope::SYSTEM, group, item)
-}
-
 /// The patient who has an identifier with this digest, and that identifier.
 pub(crate) fn patient_with(view: &mut View, digest: Digest) -> Result<Option<(Scope, String)>> {
-    let Some(entry) = view.tagged(digest_tag(Space::Identifiers, digest))?.pop() else { return Ok(None) };
+    let Some(entry) = view.tagged(Space::Identifiers.digest_tag(digest))?.pop() else { return Ok(None) };
     let Some(scope) = view.entry(entry)?.map(|entry| entry.scope) else { return Ok(None) };
     for identifier in read_profile(view, scope)?.record.patient.identifiers {
         if digest_of(view, &identifier)? == digest {

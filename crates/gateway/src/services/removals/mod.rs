@@ -14,7 +14,7 @@ mod rewrite;
 pub(crate) use erase_document::erase_filing;
 pub(crate) use erase_merged::finish_erasures;
 pub(crate) use erase_patient::erase_record;
-pub(crate) use journal::{Digest, DocumentKeys, JournalEntry, digest_tag, patient_with};
+pub(crate) use journal::{DocumentKeys, JournalEntry, patient_with};
 pub use move_document::MovedDocument;
 pub(crate) use move_document::file_copy;
 pub use recall::{RecallCounts, RecallEffect, RecallOutcome, RecalledFact};

@@ -14,22 +14,25 @@ use crate::pipeline::{Commit, hold};
 use crate::recheck::{RecheckOutcome, find_identity_doubt, learn_identity, recheck_document};
 use crate::records::{Filing, HeldWrite, Item, Proposer, RecallOrder};
 use crate::services::documents::{
-    copy_withdrawn_marks, is_misfiling, mark_rows, put_report, was_recalled_with, withdrawn_marks, withdrawn_row_marks,
+    copy_files, copy_withdrawn_marks, is_misfiling, mark_rows, was_recalled_with, withdrawn_marks, withdrawn_row_marks,
 };
 use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Stored};
 use crate::txn::WriteTxn;
 use crate::{Invalid, Result};
 
+/// What moving a document came to.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MovedDocument {
     /// Its number in the other record.
     pub document: DocumentId,
+    /// The patient who has it now.
     pub patient: String,
     /// Why nothing in it can be admitted there for now, such as a name that is not theirs either.
     pub findings: Vec<Finding>,
+    /// What became of its rows there.
     #[serde(flatten)]
-    pub revisited: RecheckOutcome,
+    pub recheck: RecheckOutcome,
 }
 
 impl Removals<'_> {
@@ -70,14 +73,11 @@ pub(crate) fn file_copy(
     to: Scope,
 ) -> Result<MovedDocument> {
     let patient = txn.profile(to)?.record.patient.id().to_owned();
-    let known = txn.index(to).find(Space::DocumentDigests, &[old.record.document.digest.as_bytes()])?;
-    let document = match Filing::at_each(txn.store, known)?.pop() {
+    let document = match Filing::with_digest(txn.store, to, &old.record.document.digest)? {
         Some(known) => known.record.document,
         None => {
-            let (bytes, report) = (old.original(txn.store)?, old.report(txn.store)?);
-            let (original, report) = (txn.store.put_blob(to, &bytes)?, put_report(txn, to, &report)?);
-            let (patient, moved_from, vouched) = (patient.clone(), None, false);
-            let mut filing = Filing { original, report, patient, moved_from, vouched, ..old.record.clone() };
+            let mut filing =
+                Filing { patient: patient.clone(), moved_from: None, vouched: false, ..copy_files(txn, old, to)? };
             let document = &mut filing.document;
             // Being misfiled says nothing against it. Its filer's recall does.
             document.recalled =
@@ -92,8 +92,8 @@ pub(crate) fn file_copy(
             filing.document
         }
     };
-    let revisited = recheck_document(txn, to, document.id, caller)?;
-    Ok(MovedDocument { document: document.id, patient, findings: document.blocking_findings(), revisited })
+    let recheck = recheck_document(txn, to, document.id, caller)?;
+    Ok(MovedDocument { document: document.id, patient, findings: document.blocking_findings(), recheck })
 }
 
 /// A row that a reviewer withdrew, overrode or rejected on its merits stays out. What the reader would not find
@@ -106,8 +106,8 @@ fn carry_decisions(
 ) -> Result<()> {
     let (from, id) = (old.record.document.id, new.document.id);
     let mut marks = withdrawn_row_marks(txn, (old.scope, from), (to, id))?;
-    for (tag, entry) in Space::RejectedRows.group(old.scope, from.0).first(txn.store, usize::MAX)? {
-        // One that is only marked, since a merge, is judged afresh unless it is struck.
+    for (tag, entry) in Space::RejectedRows.group(old.scope, from.0).rows(txn.store)? {
+        // One that is only marked, since a merge, is judged afresh unless a reviewer withdrew it.
         if Item::at(txn.store, entry)?.is_some_and(|item| !item.record.findings.iter().any(is_misfiling)) {
             marks.push(Space::RejectedRows.tag(to, id.0, tag.item));
         }
@@ -146,8 +146,7 @@ fn carry_decisions(
         let write = Write { patient, document, id: None, replaces: None, derived_from: Vec::new(), ..write };
         let (sender, proposer) = (&new.document.filed_by, Proposer::Record);
         let held = HeldWrite { document: Some(id), row, about_row: true, ..HeldWrite::new(write, sender, proposer) };
-        let commit = Commit { scope: to, event: event.then(AuditAction::Offer), marks: Vec::new(), sender, proposer };
-        hold(txn, commit, held, findings, false)?;
+        hold(txn, Commit::new(to, event.then(AuditAction::Offer), sender, proposer), held, findings, false)?;
     }
     Ok(())
 }

@@ -18,8 +18,7 @@ pub(super) fn rewrite_entries(
     mut edit: impl FnMut(&mut View, &Entry, &mut RawBody) -> Result<()>,
 ) -> Result<()> {
     let (mut rewrite, mut marks) = (Rewrite::default(), Vec::new());
-    let erased_filings = Space::ErasedFilings.all(scope).first(txn.store, usize::MAX)?;
-    rewrite.dropped.extend(erased_filings.iter().map(|(tag, _)| tag.item));
+    rewrite.dropped.extend(Space::ErasedFilings.all(scope).items(txn.store)?);
     each_entry(txn.store, scope, |view, entry, mut body| {
         if records.contains(&body.id.unwrap_or(entry.id)) {
             rewrite.dropped.insert(entry.id);

@@ -8,14 +8,18 @@ use crate::storage::{Event, Stored};
 use crate::txn::WriteTxn;
 use crate::{Error, Result, Stale};
 
+/// A reviewer's decision on one item.
 #[derive(Clone, Debug)]
 pub struct Review {
+    /// The item's id.
     pub entry: EntryId,
+    /// What to do with it.
     pub action: Action,
     /// Needed for anything that goes against the page.
     pub reason: Option<String>,
 }
 
+/// What a reviewer can do with an item.
 #[derive(Clone, Debug)]
 pub enum Action {
     /// Admits a held write as it is, accepts a conflict and keeps both sides, or confirms a held name.
@@ -48,16 +52,7 @@ pub(super) fn log_verdict(
     id: Option<String>,
     findings: Vec<Finding>,
 ) -> Result<Decision> {
-    let decision = Decision {
-        id,
-        verdict,
-        findings,
-        entry: txn.store.next_id()?,
-        fact: None,
-        purposes: None,
-        answer: None,
-        repeated: false,
-    };
+    let decision = Decision { id, verdict, ..Decision::held(txn.store.next_id()?, findings) };
     txn.log(scope, &Event { decision: Some(decision.clone()), ..event }, &[])?;
     Ok(decision)
 }

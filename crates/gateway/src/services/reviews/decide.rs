@@ -9,7 +9,7 @@ use super::Reviews;
 use super::common::{Action, Review, log_verdict, require_unmoved};
 use super::enter::{ValueOrigin, admit_reviewed};
 use super::identity::review_identity;
-use crate::access::{require, sees_item};
+use crate::access::{require, visible_item};
 use crate::error::per_item;
 use crate::pipeline::{current_fact, open_conflict, remaining_conflict, revise, withdraw_derived};
 use crate::recheck::recheck_identity_holds;
@@ -25,20 +25,9 @@ impl Reviews<'_> {
         self.backend.write(caller, |txn| decide_item(txn, caller, review, None))
     }
 
-    /// Decides several in one transaction; each has its own outcome.
-    pub fn decide_all(&self, caller: &Caller, reviews: &[Review]) -> Result<Vec<Result<Decision>>> {
-        self.backend.write(caller, |txn| {
-            reviews.iter().map(|review| per_item(decide_item(txn, caller, review, None))).collect()
-        })
-    }
-
-    /// As [`Self::review_all`], each with the version of its item that the reviewer saw. If that has changed, nothing
-    /// happens to it, and the error says who changed it.
-    pub fn decide_as_seen(
-        &self,
-        caller: &Caller,
-        reviews: &[(Review, Option<EntryId>)],
-    ) -> Result<Vec<Result<Decision>>> {
+    /// Decides several in one transaction; each has its own outcome. With each comes the version of its item that the
+    /// reviewer saw, if any. If that has changed, nothing happens to the item, and the error says who changed it.
+    pub fn decide_all(&self, caller: &Caller, reviews: &[(Review, Option<EntryId>)]) -> Result<Vec<Result<Decision>>> {
         self.backend.write(caller, |txn| {
             reviews.iter().map(|(review, seen)| per_item(decide_item(txn, caller, review, *seen))).collect()
         })
@@ -99,7 +88,7 @@ fn mark_decided(
         entry: decision.entry,
         fact,
     };
-    txn.update(item, &event.then(AuditAction::Settle), &Item { state, ..item.record.clone() }).map(drop)
+    txn.set_state(item, &event.then(AuditAction::Settle), state)
 }
 
 /// The entry of a write that was admitted with a conflict stands for that conflict.
@@ -112,7 +101,7 @@ fn item_to_review(txn: &mut WriteTxn<'_>, reviewer: &Caller, entry: EntryId) -> 
         Err(error) => return Err(error),
     };
     let item = txn.fetch(reviewer, entry, Entity::ReviewItem)?;
-    sees_item(txn.store, reviewer, &item)?.then_some(item).ok_or(Error::NotFound(Entity::ReviewItem))
+    visible_item(txn.store, reviewer, item)
 }
 
 fn review_write(
@@ -160,8 +149,8 @@ fn review_write(
     let still_held = |findings| Decision { id: sent.id.clone(), ..Decision::held(item.id, findings) };
     let place =
         held.row.as_ref().filter(|row| row.by_hand).map(|row| PagePlace { page: row.page, bounds: row.boxes.row });
-    let vouching = ValueOrigin { held: Some(held), place, is_typed: matches!(action, Action::Correct(_)) };
-    match admit_reviewed(txn, item.scope, reviewer, write, vouching, event)? {
+    let origin = ValueOrigin { held: Some(held), place, is_typed: matches!(action, Action::Correct(_)) };
+    match admit_reviewed(txn, item.scope, reviewer, write, origin, event)? {
         Err(findings)
             if matches!(action, Action::Approve) && findings.iter().any(|finding| finding.is(&codes::NEEDS_REASON)) =>
         {
@@ -181,19 +170,14 @@ fn review_conflict(
     let scope = item.scope;
     let id = match action {
         Action::Approve => {
-            let event = event.choosing(if opened.conflict.against.is_some() {
-                AuditChoice::KeepBoth
-            } else {
-                AuditChoice::Keep
-            });
+            let choice = if opened.conflict.against.is_some() { AuditChoice::KeepBoth } else { AuditChoice::Keep };
+            let event = event.choosing(choice);
             let decision = log_verdict(txn, scope, event.clone(), Verdict::Admit, None, Vec::new())?;
             return mark_decided(txn, item, &decision, None, &event).map(|()| decision);
         }
         Action::Reject => opened.fact,
         Action::Withdraw(fact) => *fact,
-        Action::TakePage | Action::Correct(_) => {
-            return Err(Invalid::CorrectsConflict.into());
-        }
+        Action::TakePage | Action::Correct(_) => return Err(Invalid::CorrectsConflict.into()),
     };
     let reason = event.reason.clone().ok_or(Invalid::ReasonNeeded)?;
     let fact = Fact::get_in(txn.store, scope, id)?.filter(|fact| opened.conflict.touches(&fact.record));
@@ -205,7 +189,7 @@ fn review_conflict(
     let event = event.choosing(AuditChoice::WithdrawFact).regarding(subject);
     let mut decision = log_verdict(txn, scope, event.clone(), Verdict::Reject, None, Vec::new())?;
     mark_decided(txn, item, &decision, Some(id), &event)?;
-    let withdrawal = Event { about: Some(id), ..event.then(AuditAction::Withdraw) };
+    let withdrawal = event.then(AuditAction::Withdraw).about(id);
     revise(txn, scope, &withdrawal, &fact.record.withdrawn_by(&event.actor, &reason))?;
     withdraw_derived(txn, scope, id, &event)?;
     if let Some(left) = remaining_conflict(txn, scope, opened)?

@@ -28,12 +28,9 @@ pub(super) struct ValueOrigin<'a> {
 impl Reviews<'_> {
     /// Records values on a reviewer's own word, such as a row that the reader missed. One that cites a document and
     /// that the page does not bear out needs a reason, and is recorded as an override.
-    pub fn enter(&self, caller: &Caller, write: &Write, reason: Option<&str>) -> Result<Decision> {
-        self.enter_at(caller, write, None, reason)
-    }
-
-    /// As [`Self::enter`], for a result at a place on the cited document. Without a date it takes the document's.
-    pub fn enter_at(
+    ///
+    /// A result with a `place` on the cited document, and no date, takes the document's date.
+    pub fn enter(
         &self,
         caller: &Caller,
         write: &Write,
@@ -48,9 +45,8 @@ impl Reviews<'_> {
             let scope = txn.scope_for(&write.patient, caller, true)?;
             let event =
                 Event { reason: checked_reason(reason)?.map(str::to_owned), ..txn.event(AuditAction::Enter, caller) };
-            let vouching = ValueOrigin { held: None, place, is_typed: write.status() != Status::EnteredInError };
-            admit_reviewed(txn, scope, caller, write, vouching, event)?
-                .map_err(|findings| Error::Invalid(Invalid::Refused(findings)))
+            let origin = ValueOrigin { held: None, place, is_typed: write.status() != Status::EnteredInError };
+            Ok(admit_reviewed(txn, scope, caller, write, origin, event)?.map_err(Invalid::Refused)?)
         })
     }
 
@@ -62,11 +58,10 @@ impl Reviews<'_> {
             if !stored.record.is_current() || !stored.record.primary().is_unconfirmed_scan() {
                 return Err(Stale::NotAwaitingConfirmation.into());
             }
-            let reason = Some("compared with the scan".into());
-            let event = Event { about: Some(fact), reason, ..txn.event(AuditAction::Confirm, caller) };
+            let event = txn.event(AuditAction::Confirm, caller).about(fact).because("compared with the scan");
             let write = Write { id: None, ..stored.record.write().clone() };
-            admit_reviewed(txn, stored.scope, caller, write, ValueOrigin::default(), event)?
-                .map_err(|findings| Error::Invalid(Invalid::Refused(findings)))
+            let admitted = admit_reviewed(txn, stored.scope, caller, write, ValueOrigin::default(), event)?;
+            Ok(admitted.map_err(Invalid::Refused)?)
         })
     }
 }
@@ -77,14 +72,14 @@ pub(super) fn admit_reviewed(
     scope: Scope,
     reviewer: &Caller,
     write: Write,
-    vouching: ValueOrigin<'_>,
+    origin: ValueOrigin<'_>,
     mut event: Event,
 ) -> Result<Result<Decision, Vec<Finding>>> {
     let (id, replaces) = (write.id.clone(), write.replaces.is_some());
     event.write = Some(write.digest());
-    let candidate = reviewed_candidate(txn, scope, reviewer, write, vouching, &mut event)?;
+    let candidate = reviewed_candidate(txn, scope, reviewer, write, origin, &mut event)?;
     let support = candidate.support();
-    if vouching.is_typed && support.is_mistyped() {
+    if origin.is_typed && support.is_mistyped() {
         let name = support.write.content.name();
         return Err(Invalid::NotANumber { test: name.to_owned() }.into());
     }
@@ -92,14 +87,13 @@ pub(super) fn admit_reviewed(
     event = match () {
         () if support.write.status() == Status::EnteredInError => event.choosing(AuditChoice::WithdrawFact),
         () if support.overridden.is_some() && !is_typed_from_page => event.choosing(AuditChoice::Override),
-        () if replaces && vouching.held.is_none() => event.choosing(AuditChoice::Correct),
+        () if replaces && origin.held.is_none() => event.choosing(AuditChoice::Correct),
         () => event,
     }
     .regarding(&support.write.content);
     match evaluate(txn, scope, candidate)? {
         Outcome::Admit(admitted) => {
-            let commit = Commit { scope, event, marks: Vec::new(), sender: reviewer, proposer: Proposer::Sender };
-            admit(txn, commit, admitted, id).map(Ok)
+            admit(txn, Commit::new(scope, event, reviewer, Proposer::Sender), admitted, id).map(Ok)
         }
         Outcome::Refuse(refused) => Ok(Err(refused.findings)),
     }
@@ -119,7 +113,7 @@ fn reviewed_candidate(
         None if write.document.is_some() => return Err(Error::NotFound(Entity::Document)),
         None => {}
     }
-    let replaced = write.replaces.map(|id| Fact::get_in(txn.store, scope, id)).transpose()?.flatten();
+    let replaced = Fact::get_in(txn.store, scope, write.replaces)?;
     if let Some(replaced) = replaced.as_ref().filter(|found| held.is_none() && !found.record.is_current()) {
         return Err(changed_since(txn.store, "fact", replaced.entry));
     }
@@ -138,12 +132,12 @@ fn reviewed_candidate(
     if let Some(at) = evidence.as_deref().zip(place.or_else(|| earlier?.place_by_hand())) {
         return Ok(Candidate::entered_by_hand(write, reviewer, reason, at, context));
     }
-    let origin = held.map(|held| Proposal {
+    let proposal = held.map(|held| Proposal {
         sender: &held.sender,
         by_reader: held.proposer == Proposer::Reader,
         row: held.row.as_ref().filter(|_| held.proposer != Proposer::Sender).map(|row| row.key),
     });
-    let mut candidate = Candidate::approved(write, reviewer, origin, reason, evidence.as_deref(), context);
+    let mut candidate = Candidate::approved(write, reviewer, proposal, reason, evidence.as_deref(), context);
     if let Some((typed, earlier)) = typed.as_ref().zip(earlier_values) {
         candidate.keep_cleared(typed, earlier, reason);
     }

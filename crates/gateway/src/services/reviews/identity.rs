@@ -1,13 +1,12 @@
 //! A reviewer's answer to whether a source's description is of the patient whose identifier it has.
 
 use chartgate_core::{Basis, Caller, Decision, Support, Verdict};
-use chartgate_evidence::identity::same_name;
 use chartgate_store::{EntryId, Scope};
 
 use super::common::{Action, log_verdict};
 use crate::pipeline::{current_fact, withdraw_supports};
 use crate::recheck::{hold_reports_naming, recheck_if_identified};
-use crate::records::{HeldIdentity, Item, Profile, RecallOrder};
+use crate::records::{HeldIdentity, Item, Profile, RecallOrder, has_name};
 use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Span, Stored};
 use crate::txn::{WriteTxn, check_independence};
 use crate::{Invalid, Result};
@@ -38,9 +37,7 @@ pub(super) fn review_identity(
             })?;
             Verdict::Admit
         }
-        Action::TakePage | Action::Correct(_) | Action::Withdraw(_) => {
-            return Err(Invalid::CorrectsIdentity.into());
-        }
+        Action::TakePage | Action::Correct(_) | Action::Withdraw(_) => return Err(Invalid::CorrectsIdentity.into()),
     };
     let event =
         event.choosing(if verdict == Verdict::Admit { AuditChoice::SamePerson } else { AuditChoice::SomeoneElse });
@@ -62,7 +59,7 @@ pub(super) fn unconfirm(
     let before = Span::of(versions).before((versions, entry)).last(txn.store, 2)?.get(1).map_or(profile, |row| row.1);
     let known = Profile::at(txn.store, before)?.map(|found| found.record.patient.names).unwrap_or_default();
     let names = held.names.iter().filter_map(|person| person.name.clone());
-    let names: Vec<_> = names.filter(|name| !known.iter().any(|known| same_name(known, name))).collect();
+    let names: Vec<_> = names.filter(|name| !has_name(&known, name)).collect();
     take_back_names(txn, scope, &names, entry, caller, cause)
 }
 
@@ -97,14 +94,8 @@ fn take_back_names(
     for id in Span::of(admitted).after((admitted, entry)).entries(txn.store)? {
         let Some(fact) = current_fact(txn, scope, id)? else { continue };
         let findings = Vec::from_iter(fact.supports().iter().find_map(mismatch));
-        withdraw_supports(
-            txn,
-            scope,
-            &fact,
-            &|support| support.basis == Basis::Source && mismatch(support).is_some(),
-            findings,
-            cause,
-        )?;
+        let falls = |support: &Support| support.basis == Basis::Source && mismatch(support).is_some();
+        withdraw_supports(txn, scope, &fact, &falls, findings, cause)?;
     }
     Ok(())
 }

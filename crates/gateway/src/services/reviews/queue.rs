@@ -9,12 +9,12 @@ use chartgate_store::{EntryId, Scope, View};
 use serde::Serialize;
 
 use super::Reviews;
-use crate::access::{HiddenRecords, fetch, locate, require, require_purpose, sees_everyone, sees_item, sees_scope};
+use crate::access::{HiddenRecords, fetch, locate, require, require_purpose, sees_item, sees_scope, visible_item};
 use crate::records::{Filing, HeldWrite, Item, OpenedConflict, Subject, view_of};
 use crate::services::agents::{StaleInputs, stale_inputs};
 
-use crate::storage::{AuditAction, Event, Index, Record, Space, Span, Stored};
-use crate::{Entity, Error, Invalid, Result};
+use crate::storage::{Index, Record, Space, Span, Stored};
+use crate::{Entity, Invalid, Result};
 
 const FACTS_PER_SIDE_MAX: usize = 12;
 /// Bounds the work of a count that has a limit. Past it, a question's further rows are counted singly.
@@ -22,10 +22,13 @@ const ROWS_PER_QUESTION: usize = 16;
 /// Waiting items are counted up to this.
 pub const WAITING_COUNTED_MAX: usize = 300;
 
+/// A page of the review queue.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "Queue"))]
 pub struct QueuePage {
+    /// The most urgent first.
     pub items: Vec<Item>,
+    /// The cursor of the next page, if there is one.
     pub next: Option<String>,
 }
 
@@ -33,12 +36,15 @@ pub struct QueuePage {
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema), schemars(rename = "ItemWithFacts"))]
 pub struct ItemView {
+    /// The item.
     #[serde(flatten)]
     pub item: Item,
+    /// The facts that it conflicts with or would replace.
     pub facts: Vec<FactView>,
     /// Where a held write's quote from prose stands in its document.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quoted: Option<Place>,
+    /// What a held write's author had read that no longer stands.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undermined: Option<StaleInputs>,
 }
@@ -86,13 +92,7 @@ impl Reviews<'_> {
 
     /// How many items are open. The cost is that of counting index rows, unless the reviewer has a namespace.
     pub fn queue_length(&self, caller: &Caller, patient: Option<&str>) -> Result<u64> {
-        require(caller, Permission::Review)?;
-        if patient.or(caller.patient.as_deref()).is_none() && !sees_everyone(caller) {
-            return Ok(self.queue(caller, None, None, usize::MAX)?.items.len() as u64);
-        }
-        self.backend.read(caller, |view, _| {
-            queue_scope(view, caller, patient)?.map_or(Ok(0), |scope| count_waiting(view, caller, scope, usize::MAX))
-        })
+        self.count(caller, patient, usize::MAX)
     }
 
     /// A patient's latest conflicts on which a decision stands, newest first.
@@ -107,13 +107,12 @@ impl Reviews<'_> {
         })
     }
 
+    /// One item in any state, with the facts on each side of it.
     pub fn item(&self, caller: &Caller, entry: EntryId) -> Result<ItemView> {
         require(caller, Permission::Review)?;
         self.backend.read(caller, |view, _| {
             let stored = fetch::<Item>(view, caller, entry, Entity::ReviewItem)?;
-            if !sees_item(view, caller, &stored)? {
-                return Err(Error::NotFound(Entity::ReviewItem));
-            }
+            let stored = visible_item(view, caller, stored)?;
             let ids = match &stored.record.subject {
                 Subject::Write(held) => held.against.clone(),
                 Subject::Identity(_) => Vec::new(),
@@ -124,14 +123,9 @@ impl Reviews<'_> {
             };
             let mut facts = Vec::new();
             for id in ids {
-                if let Some(fact) = Fact::get_in(view, stored.scope, id)?
-                    && !Filing::is_hidden(
-                        view,
-                        caller,
-                        fact.record.primary().document().filter(|_| !fact.record.is_current()),
-                    )?
-                {
-                    facts.push(view_of(&mut Index::new(view, stored.scope), fact.record)?);
+                let Some(Stored { record: fact, .. }) = Fact::get_in(view, stored.scope, id)? else { continue };
+                if fact.is_current() || !Filing::is_hidden(view, caller, fact.primary().document())? {
+                    facts.push(view_of(&mut Index::new(view, stored.scope), fact)?);
                 }
             }
             let (mut quoted, mut undermined) = (None, None);
@@ -145,13 +139,16 @@ impl Reviews<'_> {
 
     /// How many items wait for the caller, up to [`WAITING_COUNTED_MAX`].
     pub fn waiting_count(&self, caller: &Caller) -> Result<usize> {
-        if caller.patient.is_none() && !sees_everyone(caller) {
-            return Ok(self.queue(caller, None, None, WAITING_COUNTED_MAX)?.items.len());
-        }
+        Ok(self.count(caller, None, WAITING_COUNTED_MAX)? as usize)
+    }
+
+    fn count(&self, caller: &Caller, patient: Option<&str>, limit: usize) -> Result<u64> {
         require(caller, Permission::Review)?;
+        if patient.or(caller.patient.as_deref()).is_none() && !caller.is_unconfined() {
+            return Ok(self.queue(caller, None, None, limit)?.items.len() as u64);
+        }
         self.backend.read(caller, |view, _| {
-            let scope = queue_scope(view, caller, None)?.ok_or(Error::NotFound(Entity::Patient))?;
-            count_waiting_capped(view, caller, scope)
+            queue_scope(view, caller, patient)?.map_or(Ok(0), |scope| count_waiting(view, caller, scope, limit))
         })
     }
 
@@ -179,14 +176,7 @@ impl Reviews<'_> {
         })?;
         self.backend.write(caller, |txn| {
             txn.store.lock(&reads.keys().copied().collect::<Vec<_>>())?;
-            reads.iter().try_for_each(|(scope, facts)| {
-                let event = Event {
-                    purpose: Some(Purpose::Display),
-                    facts: facts.clone(),
-                    ..txn.event(AuditAction::Read, caller)
-                };
-                txn.log_read(*scope, caller, &event)
-            })
+            reads.iter().try_for_each(|(scope, facts)| txn.log_facts(caller, *scope, Purpose::Display, facts.clone()))
         })?;
         Ok(contents)
     }
@@ -198,8 +188,8 @@ pub(crate) fn count_waiting(view: &mut View, caller: &Caller, scope: Scope, limi
     let repeats = rows.chunk_by(|a, b| a.0 == b.0).flat_map(|question| question.iter().skip(1));
     let mut unlisted = BTreeSet::from_iter(repeats.map(|(_, entry)| *entry));
     if caller.patient.is_some() {
-        for (recalled, _) in Space::RecalledDocuments.all(scope).first(view, usize::MAX)? {
-            unlisted.extend(Space::OpenRows.group(scope, recalled.item).entries(view)?);
+        for recalled in Space::RecalledDocuments.all(scope).items(view)? {
+            unlisted.extend(Space::OpenRows.group(scope, recalled).entries(view)?);
         }
     }
     let all = match limit {

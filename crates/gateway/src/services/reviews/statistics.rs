@@ -5,7 +5,7 @@ use chartgate_store::{EntryId, Scope, Tag};
 use serde::Serialize;
 
 use super::Reviews;
-use crate::access::{require, sees_everyone};
+use crate::access::require;
 use crate::records::{HeldWrite, HoldOutcome, Item, MINUTE_BITS, OUTCOME_BITS};
 use crate::storage::{Record, Space};
 use crate::{Forbidden, Result};
@@ -13,18 +13,26 @@ use crate::{Forbidden, Result};
 /// The figures cover this many of a source's latest holds.
 pub const HOLDS_COUNTED_MAX: usize = 200;
 
+/// What became of one source's latest held writes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct SourceStatistics {
+    /// The source, with its model if it names one.
     pub source: String,
+    /// How many are counted.
     pub held: usize,
+    /// Not decided yet.
     pub waiting: usize,
+    /// Admitted as they were.
     pub approved: usize,
+    /// Admitted with other values.
     pub corrected: usize,
     /// Admitted against the page, with a reason.
     pub overridden: usize,
+    /// Turned down.
     pub rejected: usize,
     /// Closed without a decision: its row was admitted, or its document was settled.
     pub lapsed: usize,
+    /// From being held to being decided.
     pub median_minutes: Option<u64>,
 }
 
@@ -32,18 +40,16 @@ impl Reviews<'_> {
     /// The sources with the most holds come first.
     pub fn source_statistics(&self, caller: &Caller) -> Result<Vec<SourceStatistics>> {
         require(caller, Permission::Audit)?;
-        if !sees_everyone(caller) {
+        if !caller.is_unconfined() {
             return Err(Forbidden::BoundStatistics.into());
         }
         self.backend.read(caller, |view, _| {
-            let (mut all, mut rest) = (Vec::new(), Space::Outcomes.all(Scope::SYSTEM));
-            while let Some((tag, _)) = rest.first(view, 1)?.pop() {
-                let rows = Space::Outcomes.group(Scope::SYSTEM, tag.group).last(view, HOLDS_COUNTED_MAX)?;
+            let mut all = Vec::new();
+            for group in Space::Outcomes.all(Scope::SYSTEM).groups(view)? {
+                let rows = Space::Outcomes.group(Scope::SYSTEM, group).last(view, HOLDS_COUNTED_MAX)?;
                 let latest = rows.iter().find_map(|(_, entry)| Item::at(view, *entry).transpose()).transpose()?;
                 let source = latest.as_ref().and_then(|item| item.record.held()).map(HeldWrite::source);
                 all.extend(source.map(|source| SourceStatistics::of(source, &rows)));
-                let Some(group) = tag.group.checked_add(1) else { break };
-                rest.from = (Tag { group, item: 0, ..tag }, 0);
             }
             all.sort_by(|a, b| (b.held, &a.source).cmp(&(a.held, &b.source)));
             Ok(all)

@@ -8,28 +8,21 @@ use chartgate_store::{EntryId, Scope};
 use super::Reviews;
 use super::common::require_unmoved;
 use super::identity::unconfirm;
-use crate::access::{require, sees_item};
+use crate::access::{require, visible_item};
 use crate::pipeline::{current_fact, evaluate, find_open_conflict, refresh_conflict, revise, withdraw_derived};
 use crate::recheck::recheck_document;
 use crate::records::{Filing, Item, ItemState, OpenedConflict, Proposer, RecallOrder, Subject};
-use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Stored, event_of};
+use crate::storage::{AuditAction, AuditChoice, Event, Record, Space, Stored, event_at};
 use crate::txn::{WriteTxn, changed_since, require_version};
-use crate::{Entity, Error, Result, Stale};
+use crate::{Entity, Result, Stale};
 
 impl Reviews<'_> {
-    /// Takes back the decision on an item and puts it in the queue again.
-    pub fn undo(&self, caller: &Caller, entry: EntryId) -> Result<()> {
-        self.undo_as_seen(caller, entry, None)
-    }
-
-    /// As [`Self::undo`], unless the item has changed since this version of it.
-    pub fn undo_as_seen(&self, caller: &Caller, entry: EntryId, seen: Option<EntryId>) -> Result<()> {
+    /// Takes back the decision on an item and puts it in the queue again. `seen` is the version that the reviewer saw.
+    pub fn undo(&self, caller: &Caller, entry: EntryId, seen: Option<EntryId>) -> Result<()> {
         require(caller, Permission::Review)?;
         self.backend.write(caller, |txn| {
             let item = txn.fetch::<Item>(caller, entry, Entity::ReviewItem)?;
-            if !sees_item(txn.store, caller, &item)? {
-                return Err(Error::NotFound(Entity::ReviewItem));
-            }
+            let item = visible_item(txn.store, caller, item)?;
             require_version(txn.store, "item", item.entry, seen)?;
             undo_decision(txn, caller, &item)
         })
@@ -41,13 +34,11 @@ impl Reviews<'_> {
         self.backend.write(caller, |txn| {
             let stored = txn.fetch::<Fact>(caller, id, Entity::Fact)?;
             require_version(txn.store, "fact", stored.entry, seen)?;
-            let last = txn.store.entry(stored.entry)?.as_ref().map(event_of).transpose()?.flatten();
-            if !last.is_some_and(|last| last.can_be_undone_on_fact()) {
+            if !event_at(txn.store, stored.entry)?.is_some_and(|last| last.can_be_undone_on_fact()) {
                 return Err(Stale::NotReviewersChange.into());
             }
-            let event = Event { about: Some(id), ..txn.event(AuditAction::Undo, caller) }
-                .choosing(AuditChoice::UndoFact)
-                .regarding(stored.record.content());
+            let event = txn.event(AuditAction::Undo, caller).about(id).choosing(AuditChoice::UndoFact);
+            let event = event.regarding(stored.record.content());
             txn.log(stored.scope, &event, &[])?;
             match stored.record.is_current() {
                 true => take_back(txn, stored.scope, &stored.record, stored.entry, &event),
@@ -65,11 +56,9 @@ fn undo_decision(txn: &mut WriteTxn<'_>, caller: &Caller, item: &Stored<Item>) -
     let (scope, document) = (item.scope, item.record.held().and_then(|held| held.document));
     let event = Event { about: Some(item.id), document, ..txn.event(AuditAction::Undo, caller) }
         .regarding(item.record.describe());
-    let fact = fact.map(|id| Fact::get_in(txn.store, scope, id)).transpose()?.flatten();
+    let fact = Fact::get_in(txn.store, scope, fact)?;
     match (&item.record.subject, fact) {
-        (Subject::Conflict(_), None) if verdict == Verdict::Reject => {
-            return Err(Stale::FactWithdrawn.into());
-        }
+        (Subject::Conflict(_), None) if verdict == Verdict::Reject => return Err(Stale::FactWithdrawn.into()),
         (Subject::Conflict(opened), withdrawn) => return undo_conflict(txn, item, opened, withdrawn, &event),
         (Subject::Write(_), Some(fact)) if fact.record.is_current() => {
             take_back(txn, scope, &fact.record, decided, &event)?;
@@ -80,7 +69,7 @@ fn undo_decision(txn: &mut WriteTxn<'_>, caller: &Caller, item: &Stored<Item>) -
         }
         (Subject::Write(_) | Subject::Identity(_), _) => {}
     }
-    txn.update(item, &event, &Item { state: ItemState::Open, ..item.record.clone() })?;
+    txn.set_state(item, &event, ItemState::Open)?;
     // While it was decided, the row did not follow what was said of its document.
     let is_row = item.record.held().is_some_and(|held| held.proposer == Proposer::Reader);
     let filing = document.filter(|_| is_row).map(|id| Filing::get(txn.store, id.0)).transpose()?.flatten();
@@ -101,7 +90,7 @@ fn undo_conflict(
     let mut opened = opened.clone();
     if let Some((later, theirs)) = find_open_conflict(txn, item.scope, &opened.conflict)? {
         opened.conflict.during = opened.conflict.during.hull(theirs.conflict.during);
-        txn.update(&later, &event.then(AuditAction::Settle), &Item { state: ItemState::Moot, ..later.record.clone() })?;
+        txn.set_state(&later, &event.then(AuditAction::Settle), ItemState::Moot)?;
     }
     let subject = Subject::Conflict(opened);
     txn.update(item, event, &Item { subject, state: ItemState::Open, ..item.record.clone() })?;
@@ -123,7 +112,7 @@ fn take_back(txn: &mut WriteTxn<'_>, scope: Scope, fact: &Fact, entry: EntryId, 
     if revision.fact().is_current() {
         return Ok(());
     }
-    let earlier = fact.replaces().map(|id| Fact::get_in(txn.store, scope, id)).transpose()?.flatten();
+    let earlier = Fact::get_in(txn.store, scope, fact.replaces())?;
     if let Some(back) = earlier.and_then(|earlier| earlier.record.reinstated_after(revision.fact())) {
         revise(txn, scope, &Event { reason: None, ..event(AuditAction::Reinstate, back.fact().id()) }, &back)?;
     }
@@ -147,7 +136,7 @@ fn bring_back(txn: &mut WriteTxn<'_>, withdrawn: &Stored<Fact>, cause: &Event) -
     if !matches!(evaluate(txn, scope, Candidate::from_stored(support))?, Outcome::Admit(trial) if trial.only_adds()) {
         return Err(Stale::FactRecordedAgain.into());
     }
-    revise(txn, scope, &Event { about: Some(fact.id()), ..cause.then(AuditAction::Reinstate) }, &revision).map(drop)
+    revise(txn, scope, &cause.then(AuditAction::Reinstate).about(fact.id()), &revision).map(drop)
 }
 
 fn still_stands(txn: &mut WriteTxn<'_>, scope: Scope, support: &Support) -> Result<bool> {
@@ -162,7 +151,7 @@ fn still_stands(txn: &mut WriteTxn<'_>, scope: Scope, support: &Support) -> Resu
         return Ok(false);
     };
     // An answer about the document may have changed how its row reads.
-    let context = txn.settings.context(txn.now);
+    let context = txn.context();
     let row = support.row().and_then(|cited| evidence.find_cited(cited));
     let again = row.and_then(|row| match support.basis {
         Basis::Review => Candidate::reviewed_and_reread(support, &evidence, row, context),
@@ -179,8 +168,7 @@ pub(crate) fn reopen_accepted(txn: &mut WriteTxn<'_>, scope: Scope, recall: &Rec
             && recall.has_covered_decision(by, *at)
             && let Some(opened) = item.record.conflict()
         {
-            let event =
-                Event { about: Some(item.id), ..cause.then(AuditAction::Reopen) }.regarding(item.record.describe());
+            let event = cause.then(AuditAction::Reopen).about(item.id).regarding(item.record.describe());
             undo_conflict(txn, &item, opened, None, &event)?;
         }
     }

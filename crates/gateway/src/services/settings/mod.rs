@@ -10,7 +10,7 @@ use chartgate_core::{Caller, Fact, Kind, Mapping, Permission, Policy};
 use chartgate_drugs::Formulary;
 use chartgate_store::{EntryId, Scope};
 
-use crate::access::{require, require_whole_store, sees_everyone};
+use crate::access::{require, require_whole_store};
 use crate::pipeline::revise;
 use crate::records::Setting;
 use crate::services::outbox::begin_forwarding;
@@ -30,10 +30,11 @@ impl Settings<'_> {
         self.backend.policy()
     }
 
+    /// Puts a policy, given as TOML, in force for every gateway on this store.
     pub fn load_policy(&self, caller: &Caller, text: &str) -> Result<Arc<Policy>> {
         require(caller, Permission::Administer)?;
         self.backend.write(caller, |txn| {
-            let policy = Policy::parse(text, || txn.settings.context(txn.now).formulary())?;
+            let policy = Policy::parse(text, || txn.context().formulary())?;
             begin_forwarding(txn, caller, &policy)?;
             store_setting(txn, txn.event(AuditAction::Policy, caller), &Setting::Policy(text.to_owned()))
         })?;
@@ -52,6 +53,7 @@ impl Settings<'_> {
         self.reinterpret(caller, &[Kind::Medication, Kind::Allergy])
     }
 
+    /// The mappings in force, of names, codes and units.
     pub fn mappings(&self, caller: &Caller) -> Result<Vec<Mapping>> {
         require(caller, Permission::Audit).and(require_whole_store(caller))?;
         self.backend.read(caller, |view, _| Ok(self.backend.settings(view)?.mappings.clone()))
@@ -70,7 +72,7 @@ impl Settings<'_> {
 
     fn change_mappings(&self, caller: &Caller, mapping: &Mapping, keep: bool) -> Result<usize> {
         require(caller, Permission::Review)?;
-        if !sees_everyone(caller) {
+        if !caller.is_unconfined() {
             return Err(Forbidden::BoundMapping.into());
         }
         self.backend.write(caller, |txn| {
@@ -83,24 +85,19 @@ impl Settings<'_> {
                 return Err(Error::NotFound(Entity::Mapping));
             }
             mappings.extend(keep.then(|| mapping.clone()));
-            let subject = format!(
-                "{} from {}{}",
-                mapping.from,
-                mapping.source,
-                if keep { format!(", as {}", mapping.to) } else { String::new() }
-            );
-            store_setting(
-                txn,
-                txn.event(if keep { AuditAction::Map } else { AuditAction::Unmap }, caller).regarding(subject),
-                &Setting::Mappings(mappings),
-            )
+            let source = format!("{} from {}", mapping.from, mapping.source);
+            let event = match keep {
+                true => txn.event(AuditAction::Map, caller).regarding(format!("{source}, as {}", mapping.to)),
+                false => txn.event(AuditAction::Unmap, caller).regarding(source),
+            };
+            store_setting(txn, event, &Setting::Mappings(mappings))
         })?;
         self.reinterpret(caller, &[Kind::Lab])
     }
 
     fn reinterpret(&self, caller: &Caller, kinds: &[Kind]) -> Result<usize> {
         // Under each patient's lock, so that no write that was read in the old way is still on its way in.
-        let entries = self.backend.for_each_patient(caller, true, |txn, scope| {
+        let entries = self.backend.for_each_patient(caller, |txn, scope| {
             let entries = kinds.iter().map(|kind| Space::of(*kind).all(scope).entries(txn.store));
             Ok(entries.collect::<Result<Vec<_>>>()?.concat())
         })?;
@@ -117,21 +114,19 @@ impl Settings<'_> {
         let revise = |txn: &mut WriteTxn<'_>, &(scope, id): &(Scope, EntryId)| {
             txn.store.lock(&[scope])?;
             let fact = Fact::get(txn.store, id)?;
-            let revision = fact.and_then(|fact| fact.record.reinterpreted(txn.settings.context(txn.now)));
+            let revision = fact.and_then(|fact| fact.record.reinterpreted(txn.context()));
             revision
                 .map(|revision| revise(txn, scope, &txn.event(AuditAction::Reinterpret, caller), &revision))
                 .transpose()
         };
-        Ok(self.backend.in_steps(caller, true, &outdated, |_, _| Ok(()), revise)?.into_iter().flatten().count())
+        Ok(self.backend.in_steps(caller, &outdated, |_, _| Ok(()), revise)?.into_iter().flatten().count())
     }
 }
 
 fn store_setting(txn: &mut WriteTxn<'_>, event: Event, setting: &Setting) -> Result<()> {
     txn.store.lock(&[Scope::SYSTEM])?;
 
-    let tags = setting.tags(0, &mut txn.index(Scope::SYSTEM))?;
-    let old = tags.into_iter().map(|tag| txn.store.tagged(tag)).collect::<Result<Vec<_>, _>>()?.concat();
-    match Setting::at_each(txn.store, old)?.pop() {
+    match Setting::tagged(txn.store, setting.tag())? {
         Some(old) => txn.update(&old, &event, setting)?,
         None => txn.insert(Scope::SYSTEM, &event, setting, &[])?,
     };

@@ -51,6 +51,7 @@ impl StoreAdmin<'_> {
         self.backend.store.created()
     }
 
+    /// The file that holds the master key.
     pub fn key_path(&self) -> &std::path::Path {
         self.backend.store.key_path()
     }

@@ -14,9 +14,9 @@ use crate::records::{Credential, RecallOrder, active_merges};
 use crate::services::agents::end_permits;
 use crate::services::credentials::revoke_credential;
 use crate::services::outbox::keep_deletions;
-use crate::services::patients::undo_merge_for_erasure;
-use crate::services::removals::{Digest, JournalEntry, Removals, digest_tag, erase_record, patient_with};
-use crate::storage::{AuditAction, Record, Space};
+use crate::services::patients::{OnHeldWrites, undo_merge};
+use crate::services::removals::{JournalEntry, Removals, erase_record, patient_with};
+use crate::storage::{AuditAction, Digest, Record, Space};
 use crate::txn::WriteTxn;
 
 impl StoreAdmin<'_> {
@@ -24,12 +24,12 @@ impl StoreAdmin<'_> {
     pub(crate) fn repeat_removals(&self, replaced: Option<&mut View>) -> Result<()> {
         let operator = Caller::operator();
         // Without the replaced store no one can say which were redeemed, so none outlives a restore.
-        self.backend.for_each_patient(&operator, true, |txn, scope| end_permits(txn, scope, &operator))?;
+        self.backend.for_each_patient(&operator, |txn, scope| end_permits(txn, scope, &operator))?;
         let Some(replaced) = replaced else { return Ok(()) };
         // Every restore hands the whole journal on, so a backup lacks exactly what was done after it was made.
         let known = BTreeSet::from_iter(self.backend.store.read(JournalEntry::all)?);
         let mut missing = JournalEntry::all(replaced)?;
-        missing.retain(|lasting| !known.contains(lasting));
+        missing.retain(|removal| !known.contains(removal));
 
         let mut unapplied = self.backend.write(&operator, |txn| repeat_revocations(txn, replaced, &operator))?;
         Removals { backend: self.backend }.finish_recalls()?;
@@ -43,8 +43,8 @@ impl StoreAdmin<'_> {
             repeat_erasures(txn, replaced, &missing, &operator)?;
             keep_deletions(txn, replaced)?;
             let (event, mut kept) = (txn.event(AuditAction::Restore, &operator), known.clone());
-            let mut new = missing.iter().chain(&unapplied).filter(|lasting| kept.insert((*lasting).clone()));
-            new.try_for_each(|lasting| txn.insert(Scope::SYSTEM, &event, lasting, &[]).map(drop))
+            let mut new = missing.iter().chain(&unapplied).filter(|removal| kept.insert((*removal).clone()));
+            new.try_for_each(|removal| txn.insert(Scope::SYSTEM, &event, removal, &[]).map(drop))
         })
     }
 }
@@ -52,22 +52,18 @@ impl StoreAdmin<'_> {
 /// Returns the revocations of credentials that this backup does not have.
 fn repeat_revocations(txn: &mut WriteTxn<'_>, replaced: &mut View, operator: &Caller) -> Result<Vec<JournalEntry>> {
     let mut revoked = JournalEntry::all(replaced)?;
-    let clients = Space::ProviderCallers.all(Scope::SYSTEM).first(replaced, usize::MAX)?;
+    let clients = Space::ProviderCallers.all(Scope::SYSTEM).rows(replaced)?;
     let clients = BTreeMap::from_iter(clients.into_iter().map(|(tag, entry)| (entry, [tag.group, tag.item])));
-    for (tag, _) in Space::Revocations.all(Scope::SYSTEM).first(replaced, usize::MAX)? {
-        let (entry, client) = (replaced.entry(tag.item)?, clients.get(&tag.item).copied());
-        revoked.extend(entry.map(|entry| JournalEntry::Revoked {
-            credential: entry.id,
-            issued: entry.at_micros,
-            client,
-        }));
+    for credential in Space::Revocations.all(Scope::SYSTEM).items(replaced)? {
+        let (entry, client) = (replaced.entry(credential)?, clients.get(&credential).copied());
+        revoked.extend(entry.map(|entry| JournalEntry::Revoked { credential, issued: entry.at_micros, client }));
     }
     let mut unapplied = Vec::new();
-    for lasting in revoked {
-        let JournalEntry::Revoked { credential, issued, .. } = lasting else { continue };
+    for removal in revoked {
+        let JournalEntry::Revoked { credential, issued, .. } = removal else { continue };
         // After an earlier restore, the same number may have gone to another entry.
         if txn.store.entry(credential)?.is_none_or(|entry| entry.at_micros != issued) {
-            unapplied.push(lasting);
+            unapplied.push(removal);
         } else if Credential::at(txn.store, credential)?.is_some()
             && txn.store.tagged(Space::Revocations.tag(Scope::SYSTEM, 0, credential))?.is_empty()
         {
@@ -84,10 +80,10 @@ fn repeat_erasures(
     operator: &Caller,
 ) -> Result<()> {
     let mut gone = BTreeSet::from_iter(txn.store.erased_since(replaced)?);
-    for lasting in missing {
-        let JournalEntry::PatientErased { identifiers, .. } = lasting else { continue };
+    for removal in missing {
+        let JournalEntry::PatientErased { identifiers, .. } = removal else { continue };
         for identifier in identifiers {
-            let rejected = txn.store.tagged(digest_tag(Space::RejectedByPatient, *identifier))?;
+            let rejected = txn.store.tagged(Space::RejectedByPatient.digest_tag(*identifier))?;
             txn.store.redact(&rejected, txn.now.as_microsecond())?;
             // After an earlier restore they may have been made again, under another number. But a patient who is
             // still there is someone else, who only had this identifier for a time.
@@ -101,7 +97,7 @@ fn repeat_erasures(
     // They were parted before one of them was erased.
     for merge in active_merges(txn.store)? {
         if gone.contains(&merge.scope) != gone.contains(&merge.record.absorbed) {
-            undo_merge_for_erasure(txn, &merge, operator)?;
+            undo_merge(txn, &merge, operator, "a restore", OnHeldWrites::Leave)?;
         }
     }
     for scope in gone {

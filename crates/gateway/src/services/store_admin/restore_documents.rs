@@ -7,9 +7,9 @@ use chartgate_store::{Scope, View};
 
 use super::StoreAdmin;
 use crate::records::{Filing, Recall, active_merges, scope_of};
-use crate::services::patients::undo_merge;
-use crate::services::removals::{Digest, DocumentKeys, JournalEntry, Removals, erase_filing, file_copy, patient_with};
-use crate::storage::{AuditChoice, Record, Space, Stored};
+use crate::services::patients::{OnHeldWrites, undo_merge};
+use crate::services::removals::{DocumentKeys, JournalEntry, Removals, erase_filing, file_copy, patient_with};
+use crate::storage::{AuditChoice, Digest, Space};
 use crate::txn::WriteTxn;
 use crate::{Error, Result};
 
@@ -30,8 +30,8 @@ impl StoreAdmin<'_> {
         // Of a document that is still there, the replaced store knows better than the journal.
         let present = BTreeMap::from_iter(list(replaced)?.into_iter().map(|it| (it.keys, it.is_recalled)));
         let mut documents = self.backend.store.read(list)?;
-        for (at, lasting) in missing.iter().enumerate() {
-            let JournalEntry::DocumentErased { document, moved_to, .. } = lasting else { continue };
+        for (at, removal) in missing.iter().enumerate() {
+            let JournalEntry::DocumentErased { document, moved_to, .. } = removal else { continue };
             let patient = self.destination(replaced, *moved_to)?;
             // It went to a patient who has been erased. If it had left them by then, that later step takes it.
             let passes_through = |keys: DocumentKeys| {
@@ -47,8 +47,8 @@ impl StoreAdmin<'_> {
         }
 
         let mut recalls = Vec::from_iter(present.iter().filter(|(_, is_recalled)| **is_recalled).map(|it| *it.0));
-        for lasting in JournalEntry::all(replaced)? {
-            recalls.extend(if let JournalEntry::DocumentRecalled(keys) = lasting { Some(keys) } else { None });
+        for removal in JournalEntry::all(replaced)? {
+            recalls.extend(if let JournalEntry::DocumentRecalled(keys) = removal { Some(keys) } else { None });
         }
         for Listed { id, keys, .. } in documents.iter().filter(|it| !it.is_recalled) {
             if present.get(keys).copied().unwrap_or_else(|| recalls.iter().any(|recalled| recalled.matches(*keys))) {
@@ -73,7 +73,7 @@ impl StoreAdmin<'_> {
     fn unmerge_for_move(&self, id: DocumentId, patient: &str) -> Result<()> {
         let operator = Caller::operator();
         let parted = self.backend.write(&operator, |txn| {
-            let Some(filing) = latest(txn.store, id)? else { return Ok(()) };
+            let Some(filing) = Filing::latest(txn.store, id)? else { return Ok(()) };
             if scope_of(txn.store, patient)? != Some(filing.scope) {
                 return Ok(());
             }
@@ -81,7 +81,8 @@ impl StoreAdmin<'_> {
             merges.retain(|merge| {
                 merge.record.has_absorbed(patient) != merge.record.has_absorbed(&filing.record.patient)
             });
-            merges.first().map_or(Ok(()), |merge| undo_merge(txn, merge, &operator, "a restore").map(drop))
+            let Some(merge) = merges.first() else { return Ok(()) };
+            undo_merge(txn, merge, &operator, "a restore", OnHeldWrites::Refuse).map(drop)
         });
         // Held writes keep them together, and the document is then only erased.
         if matches!(parted, Err(Error::Stale(_))) { Ok(()) } else { parted }
@@ -90,25 +91,20 @@ impl StoreAdmin<'_> {
 
 /// Returns the document in its new place, if it has one.
 fn repeat_removal(txn: &mut WriteTxn<'_>, id: DocumentId, patient: Option<&str>) -> Result<Option<Listed>> {
-    let (operator, Some(filing)) = (Caller::operator(), latest(txn.store, id)?) else { return Ok(None) };
+    let (operator, Some(filing)) = (Caller::operator(), Filing::latest(txn.store, id)?) else { return Ok(None) };
     let to = patient.map(|patient| txn.scope_for(patient, &operator, true)).transpose()?;
     let Some(to) = to.filter(|to| *to != filing.scope) else {
         return erase_filing(txn, &operator, &filing, AuditChoice::EraseDocument).map(|()| None);
     };
     let moved = file_copy(txn, &operator, &filing, to)?.document;
     erase_filing(txn, &operator, &filing, AuditChoice::MoveDocument)?;
-    latest(txn.store, moved)?.map(|copy| listed(txn.store, &copy.record)).transpose()
-}
-
-fn latest(view: &mut View, id: DocumentId) -> Result<Option<Stored<Filing>>> {
-    let number = Filing::number(view, id)?;
-    Filing::get(view, number)
+    Filing::latest(txn.store, moved)?.map(|copy| listed(txn.store, &copy.record)).transpose()
 }
 
 fn list(view: &mut View) -> Result<Vec<Listed>> {
     let mut all = Vec::new();
-    for (patient, _) in Space::Patients.all(Scope::SYSTEM).first(view, usize::MAX)? {
-        for filing in Filing::within(view, Space::Documents.all(Scope(patient.item)))? {
+    for scope in Space::Patients.all(Scope::SYSTEM).items(view)? {
+        for filing in Filing::all(view, Scope(scope))? {
             all.push(listed(view, &filing.record)?);
         }
     }

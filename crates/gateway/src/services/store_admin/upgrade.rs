@@ -20,7 +20,7 @@ impl StoreAdmin<'_> {
             return Ok(());
         }
         let caller = Caller::new("upgrade", Role::Operator);
-        self.backend.for_each_patient(&caller, true, |txn, scope| {
+        self.backend.for_each_patient(&caller, |txn, scope| {
             let (settings, event) = (Arc::clone(&txn.settings), txn.event(AuditAction::Reinterpret, &caller));
             for entry in Space::of(Kind::Lab).all(scope).entries(txn.store)? {
                 let Some(fact) = Fact::at(txn.store, entry)?.map(|found| found.record) else { continue };

@@ -1,21 +1,21 @@
 //! Reading facts, documents and verbatim records by their ids. Versions come newest first.
 
 use chartgate_core::{Document, DocumentId, Fact, FactId, FactView};
-use chartgate_formats::fhir::Object;
+use chartgate_formats::fhir::{Exporter, Object, type_of};
 use chartgate_reader::Format;
 
 use super::reader::{RecordReader, Version};
 use crate::access::{fetch, sees_scope};
-use crate::records::{FactVersions, Filing, Render, VerbatimKind, VerbatimRecord, view_of};
-use crate::storage::{Record, Space, Span, Stored};
+use crate::records::{FactVersions, Filing, VerbatimKind, VerbatimRecord, view_of};
+use crate::storage::{Record, Span, Stored};
 use crate::{Entity, Error, Result};
 
 /// One version of the item that shows a fact, or several facts that their source sent together.
 #[derive(Clone, Debug)]
-pub struct FactGroup<B> {
+pub struct FactGroup {
     /// Its id is that of the first fact, and stays the same through corrections.
-    pub version: Version<B>,
-    /// From [`Render::type_name`].
+    pub version: Version<Object>,
+    /// The type of resource that shows it, such as `Observation`.
     pub type_name: &'static str,
     /// The facts that this version shows.
     pub facts: Vec<FactId>,
@@ -50,19 +50,19 @@ pub struct File {
 
 impl RecordReader<'_> {
     /// Up to `limit` versions of the item that shows a fact. If that item has another id, only its latest version.
-    pub fn fact_group<R: Render>(&mut self, id: FactId, renderer: &R, limit: usize) -> Result<Vec<FactGroup<R::Body>>> {
+    pub fn fact_group(&mut self, id: FactId, exporter: Exporter<'_>, limit: usize) -> Result<Vec<FactGroup>> {
         let scope = fetch::<Fact>(self.view, self.caller, id, Entity::Resource)?.scope;
         let history = FactVersions::of(&mut self.index(scope), id)?;
-        let latest = self.latest_group(&history, renderer)?;
+        let latest = self.latest_group(&history, exporter)?;
         let count = if latest.version.id == id { history.versions.len() } else { 0 };
-        let earlier = (1..count).rev().map(|number| Ok(self.group(&history, number, renderer)?.1));
+        let earlier = (1..count).rev().map(|number| Ok(self.group(&history, number, exporter)?.1));
         std::iter::once(Ok(latest)).chain(earlier).take(limit).collect()
     }
 
     /// One fact as it stands. Its version number counts every change to it, such as a further source.
     pub fn fact(&mut self, id: FactId) -> Result<Version<Fact>> {
         let stored = fetch::<Fact>(self.view, self.caller, id, Entity::Resource)?;
-        let number = 1 + Span::of(Space::Versions.tag(stored.scope, id, 0)).count(self.view)? as usize;
+        let number = 1 + Span::later_versions(stored.scope, id).count(self.view)? as usize;
         let view = view_of(&mut self.index(stored.scope), stored.record.clone())?;
         let is_visible = self.may_see(&stored.record, std::slice::from_ref(&view))?;
         self.version(&stored, number, is_visible.then_some(view.fact))
@@ -95,17 +95,13 @@ impl RecordReader<'_> {
     }
 
     /// The item that a history's latest version is part of.
-    pub(super) fn latest_group<R: Render>(
-        &mut self,
-        history: &FactVersions,
-        renderer: &R,
-    ) -> Result<FactGroup<R::Body>> {
-        let (id, group) = self.group(history, history.versions.len(), renderer)?;
+    pub(super) fn latest_group(&mut self, history: &FactVersions, exporter: Exporter<'_>) -> Result<FactGroup> {
+        let (id, group) = self.group(history, history.versions.len(), exporter)?;
         if id == history.root {
             return Ok(group);
         }
         let first = FactVersions::of(&mut self.index(history.latest().scope), id)?;
-        Ok(self.group(&first, first.versions.len(), renderer)?.1)
+        Ok(self.group(&first, first.versions.len(), exporter)?.1)
     }
 
     pub(super) fn described_document(&mut self, filing: &Stored<Filing>, limit: usize) -> Result<Described<Document>> {
@@ -131,8 +127,8 @@ impl RecordReader<'_> {
         latest: &Stored<VerbatimRecord>,
         limit: usize,
     ) -> Result<Vec<Version<Verbatim>>> {
-        let later = Span::of(Space::Versions.tag(latest.scope, latest.id, 0)).last(self.view, limit)?;
-        let entries = later.into_iter().map(|(_, entry)| entry).chain([latest.id]).take(limit);
+        let later = Span::later_versions(latest.scope, latest.id).last_entries(self.view, limit)?;
+        let entries = later.into_iter().chain([latest.id]).take(limit);
         let mut versions = Vec::new();
         for stored in VerbatimRecord::at_each(self.view, entries)? {
             let VerbatimRecord { kind, source, body, files, version, .. } = &stored.record;
@@ -147,18 +143,13 @@ impl RecordReader<'_> {
     }
 
     /// One version of a history, and the id of the item that it was part of then.
-    fn group<R: Render>(
-        &mut self,
-        history: &FactVersions,
-        number: usize,
-        renderer: &R,
-    ) -> Result<(FactId, FactGroup<R::Body>)> {
+    fn group(&mut self, history: &FactVersions, number: usize, exporter: Exporter<'_>) -> Result<(FactId, FactGroup)> {
         let stored = history.versions.get(number - 1).ok_or(Error::NotFound(Entity::Resource))?;
-        let rendered = history.render(&mut self.index(stored.scope), renderer, stored)?;
+        let rendered = history.render(&mut self.index(stored.scope), exporter, stored)?;
         let content = self.may_see(&stored.record, &rendered.facts)?.then_some(rendered.body);
         let version = Version { id: history.root, ..self.version(stored, number, content)? };
         let facts = rendered.facts.iter().map(|view| view.fact.id()).collect();
-        Ok((rendered.id, FactGroup { version, type_name: renderer.type_name(&stored.record), facts }))
+        Ok((rendered.id, FactGroup { version, type_name: type_of(&stored.record), facts }))
     }
 
     /// Whether the caller may see a fact's item, which shows all of `shown`.

@@ -23,8 +23,8 @@ pub use reader::{PatientKey, RecordReader, Version};
 pub use search::{Candidate, Item, Selection};
 pub use writer::{RecordWriter, StoredVerbatim};
 
-pub use crate::records::{Render, VerbatimKind};
-use crate::storage::{AuditAction, Event};
+pub use crate::records::VerbatimKind;
+use crate::storage::Event;
 use crate::txn::{Backend, NO_PATIENTS, WriteTxn};
 use crate::{Error, Result};
 
@@ -78,9 +78,9 @@ impl Views<'_> {
 /// Logs one read for each patient, and one for each document.
 fn log(txn: &mut WriteTxn<'_>, caller: &Caller, disclosures: &[Disclosure]) -> Result<()> {
     let mut events = BTreeMap::new();
-    let purpose = Some(reader::purpose_of(caller, &txn.settings.policy));
+    let purpose = reader::purpose_of(caller, &txn.settings.policy);
     for Disclosure { patient, document, facts } in disclosures {
-        let event = || Event { purpose, document: *document, ..txn.event(AuditAction::Read, caller) };
+        let event = || Event { document: *document, ..txn.read_event(caller, purpose) };
         events.entry((patient.0, *document)).or_insert_with(event).facts.extend(facts);
     }
     events.into_iter().try_for_each(|((scope, _), event)| txn.log_read(scope, caller, &event))

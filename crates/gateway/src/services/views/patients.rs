@@ -5,7 +5,7 @@ use chartgate_store::Scope;
 
 use super::items::Described;
 use super::reader::{PatientKey, RecordReader};
-use crate::access::{locate, require_patient, sees_scope};
+use crate::access::{locate, require_patient, sees_identifier, sees_scope};
 use crate::records::{identifier_for, read_profile, scope_of, short_id};
 use crate::{Entity, Error, Result};
 
@@ -59,7 +59,8 @@ impl RecordReader<'_> {
     /// The patient, with only the identifiers that the caller reaches them under.
     fn known_as(&mut self, scope: Scope) -> Result<Patient> {
         let (mut patient, caller) = (read_profile(self.view, scope)?.record.patient, self.caller);
-        patient.identifiers.retain(|name| caller.qualify(name) == name.as_str() && caller.reaches(name));
+        patient.identifiers.retain(|identifier| sees_identifier(caller, identifier));
+        patient.identifier_types.retain(|identifier, _| sees_identifier(caller, identifier));
         Ok(patient)
     }
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use chartgate_core::{Document, Fact, FactId, Interval, Kind, When};
+use chartgate_formats::fhir::Exporter;
 use chartgate_store::{EntryId, Scope, Tag};
 
 use super::items::{Described, FactGroup, Verbatim};
 use super::reader::{PatientKey, RecordReader, Version};
 use crate::Result;
-use crate::records::{FactVersions, Filing, Render, VerbatimKind, VerbatimRecord};
+use crate::records::{FactVersions, Filing, VerbatimKind, VerbatimRecord};
 use crate::storage::{Index, Record, Slot, Space, Span, Stored, components_tag};
 use crate::txn::prefetch;
 
@@ -51,9 +52,9 @@ pub struct Candidate {
 
 /// The latest version of what a candidate leads to.
 #[derive(Clone, Debug)]
-pub enum Item<B> {
+pub enum Item {
     /// One or more current facts.
-    Facts(FactGroup<B>),
+    Facts(FactGroup),
     /// A document.
     Document(Box<Described<Document>>),
     /// A report or a panel.
@@ -82,13 +83,13 @@ impl RecordReader<'_> {
 
     /// The items at some candidates, each with its candidate's entry. Facts that are shown together come once, at the
     /// first one's entry. `is_wanted` saves rendering facts that cannot match.
-    pub fn load<R: Render>(
+    pub fn load(
         &mut self,
         patient: PatientKey,
         candidates: &[Candidate],
-        renderer: &R,
+        exporter: Exporter<'_>,
         is_wanted: impl Fn(&Fact) -> bool,
-    ) -> Result<Vec<(u64, Item<R::Body>)>> {
+    ) -> Result<Vec<(u64, Item)>> {
         let (scope, mut items) = (self.scope(patient)?, Vec::new());
         let mut facts: Vec<Stored<Fact>> = self.stored(scope, candidates.iter().map(|it| it.entry))?;
         let rest =
@@ -99,7 +100,7 @@ impl RecordReader<'_> {
         for fact in &facts {
             if !rendered.contains(&fact.id) {
                 let history = FactVersions::of(&mut self.index(scope), fact.id)?;
-                let group = self.latest_group(&history, renderer)?;
+                let group = self.latest_group(&history, exporter)?;
                 if group.version.id == history.root {
                     rendered.extend(group.facts.iter().copied());
                     items.push((fact.entry, Item::Facts(group)));
@@ -169,7 +170,7 @@ fn results(
     codes: Option<&[&str]>,
     accepts: Option<&dyn Fn(Interval) -> bool>,
 ) -> Result<Vec<Candidate>> {
-    let rows = Space::Labs.all(index.scope).first(index.view, usize::MAX)?;
+    let rows = Space::Labs.all(index.scope).rows(index.view)?;
     let coded = keyed(index, Space::OtherCodes, codes.unwrap_or_default())?;
     let lasting = BTreeSet::from_iter(Span::of(Space::LastingLabs.tag(index.scope, 0, 0)).entries(index.view)?);
     let series: Vec<_> = rows.chunk_by(|(one, _), (other, _)| one.group == other.group).collect();

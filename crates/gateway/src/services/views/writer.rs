@@ -10,7 +10,7 @@ use super::reader::{PatientKey, RecordReader};
 use crate::access::{require, require_patient};
 use crate::pipeline::submit_write;
 use crate::records::{Filing, VerbatimKind, VerbatimRecord};
-use crate::services::documents::{Filed, FilingOptions, Prepared, file_document};
+use crate::services::documents::{Documents, Filed, FilingOptions, Prepared, file_document};
 use crate::services::writes::{Import, Imported, enrol, has_fact_to_negate};
 use crate::storage::{AuditAction, Record, Span, Stored};
 use crate::txn::WriteTxn;
@@ -100,8 +100,7 @@ impl RecordWriter<'_, '_> {
 
     /// Preserves a file, and records no results from it. One that a model made is filed as an untrusted caller's.
     pub fn file(&mut self, patient: &str, prepared: &Prepared, by_model: bool) -> Result<Filed> {
-        require(self.caller, Permission::Write)?;
-        require_patient(self.caller, patient)?;
+        Documents::check_may_file(self.caller, patient)?;
         let mut filer = self.caller.clone();
         if by_model {
             (filer.role, filer.patient) = (Role::Untrusted, Some(patient.to_owned()));

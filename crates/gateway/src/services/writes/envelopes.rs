@@ -29,10 +29,13 @@ pub struct Envelope {
     pub sub: String,
     /// The store's id.
     pub aud: String,
+    /// When it was signed, in seconds since 1970.
     pub iat: i64,
+    /// When it runs out, in seconds since 1970.
     pub exp: i64,
     /// Unique among the key's envelopes.
     pub jti: String,
+    /// The write, as JSON.
     pub write: Box<RawValue>,
 }
 
@@ -51,7 +54,7 @@ struct VerifiedEnvelope {
 }
 
 impl Envelope {
-    /// `key_id` is the credential that [`Gateway::add_signing_key`] gave the key.
+    /// `key_id` is the credential that [`add_signing_key`](crate::Credentials::add_signing_key) gave the key.
     pub fn sign(&self, key_id: u64, key: &Ed25519KeyPair) -> String {
         let header = Header { alg: "EdDSA".into(), kid: key_id.to_string(), crit: None };
         let parts = [serde_json::to_vec(&header), serde_json::to_vec(self)];
@@ -68,10 +71,8 @@ impl Writes<'_> {
         let opened = self.backend.read(relay, |view, policy| {
             // A tenant's relay may carry what a key of the whole store has signed for the tenant's patients.
             view.confine(None);
-            envelopes
-                .iter()
-                .map(|jws| per_item(verify_envelope(view, policy, &audience, jws.trim())))
-                .collect::<Result<Vec<_>>>()
+            let verify = |jws: &&str| per_item(verify_envelope(view, policy, &audience, jws.trim()));
+            envelopes.iter().map(verify).collect::<Result<Vec<_>>>()
         })?;
         self.backend.write(relay, |txn| {
             let deliver = |opened: &Result<Result<VerifiedEnvelope, Finding>>| match opened {
@@ -91,11 +92,8 @@ fn submit_envelope(
 ) -> Result<Decision> {
     let patient = signer.qualify(&write.patient);
     if !signer.reaches(&write.patient) || !relay.reaches(&patient) || relay.qualify(&patient) != patient {
-        return reject_envelope(
-            txn,
-            relay,
-            codes::WRONG_PATIENT.says("the envelope or its relay is bound to another patient"),
-        );
+        let finding = codes::WRONG_PATIENT.says("the envelope or its relay is bound to another patient");
+        return reject_envelope(txn, relay, finding);
     }
     match txn.confirm(signer) {
         Err(Error::Unauthenticated) => {
@@ -105,9 +103,8 @@ fn submit_envelope(
     }
     let scope = txn.scope_for(&patient, signer, false)?;
     txn.store.lock(&[scope])?;
-    let seen = txn
-        .index(scope)
-        .key(Space::Envelopes, &[&signer.credential.unwrap_or_default().to_le_bytes(), jti.as_bytes()])?;
+    let key_id = signer.credential.unwrap_or_default().to_le_bytes();
+    let seen = txn.index(scope).key(Space::Envelopes, &[&key_id, jti.as_bytes()])?;
     if !txn.store.tagged(seen)?.is_empty() {
         return reject_envelope(txn, relay, codes::ENVELOPE_REPLAYED.says("it was delivered before"));
     }

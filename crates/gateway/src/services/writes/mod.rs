@@ -26,8 +26,11 @@ pub struct Writes<'g> {
     pub(crate) backend: &'g Backend,
 }
 
+/// One write of a batch.
 pub struct Submission {
+    /// Who sent it.
     pub caller: Arc<Caller>,
+    /// What they sent.
     pub write: Write,
 }
 
@@ -45,6 +48,7 @@ impl Writes<'_> {
         })
     }
 
+    /// Decides one write, and returns once the decision is on disk.
     pub fn submit_one(&self, caller: &Caller, write: &Write) -> Result<Decision> {
         self.backend.write(caller, |txn| submit_write(txn, caller, write))
     }

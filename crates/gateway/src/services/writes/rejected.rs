@@ -40,6 +40,6 @@ impl Writes<'_> {
         let batches = Vec::from_iter(due.chunks(EXPIRED_PER_TRANSACTION));
         let redact =
             |txn: &mut WriteTxn<'_>, entries: &&[EntryId]| Ok(txn.store.redact(entries, txn.now.as_microsecond())?);
-        self.backend.in_steps(&operator, true, &batches, |_, _| Ok(()), redact).map(|_| due.len())
+        self.backend.in_steps(&operator, &batches, |_, _| Ok(()), redact).map(|_| due.len())
     }
 }

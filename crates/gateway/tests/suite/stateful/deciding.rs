@@ -62,7 +62,7 @@ impl Run<'_> {
                 (same.with_fields(&[(field, &detail)]).unwrap(), Support::new(&reviewer.source, paper, home));
             (write, Effect::Entered(self.model.replace(at, &Said { detail, ..entry.said }, support.clone()), support))
         };
-        let decision = self.gateway.reviews().enter(&reviewer, &write, Some("checked")).unwrap();
+        let decision = self.gateway.reviews().enter(&reviewer, &write, None, Some("checked")).unwrap();
         self.remember(entry.record, Target::Fact(decision.fact.unwrap()), Some(entry.subject), effect)
     }
 
@@ -89,7 +89,7 @@ impl Run<'_> {
 
     fn decide(&self, reviewer: &Caller, item: &Item, action: Action) -> Result<Verdict> {
         let review = Review { entry: item.entry, action, reason: Some("checked".into()) };
-        let decision = self.gateway.reviews().decide_as_seen(reviewer, &[(review, item.version)])?.remove(0)?;
+        let decision = self.gateway.reviews().decide_all(reviewer, &[(review, item.version)])?.remove(0)?;
         assert_ne!(decision.verdict, Verdict::Hold, "{decision:?}");
         Ok(decision.verdict)
     }
@@ -161,7 +161,7 @@ impl Run<'_> {
         let Decided { step, record, on, version, subject, effect } = self.decisions.remove(at);
         let (reviewer, is_last) = (&self.reviewers[self.rng.usize(..2)], step == self.story.len());
         let outcome = match on {
-            Target::Item(item) => self.gateway.reviews().undo_as_seen(reviewer, item, version),
+            Target::Item(item) => self.gateway.reviews().undo(reviewer, item, version),
             Target::Fact(fact) => self.gateway.reviews().undo_fact(reviewer, fact, version),
         };
         let operation = if outcome.is_ok() { "undo" } else { "refused-undo" };

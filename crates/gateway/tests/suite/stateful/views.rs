@@ -56,7 +56,7 @@ impl<'a> Run<'a> {
             let found = self.gateway.views().read(&self.operator, |mut reader| {
                 let Some(patient) = reader.find_patient(&self.patient(record))? else { return Ok(Default::default()) };
                 let candidates = reader.candidates(patient, Selection::Facts(kind))?;
-                let items = reader.load(patient, &candidates, &Exporter { store: "store", patient: "p" }, |_| true)?;
+                let items = reader.load(patient, &candidates, Exporter { store: "store", patient: "p" }, |_| true)?;
                 let shown = items.into_iter().flat_map(|(_, item)| match item {
                     Item::Facts(group) if group.type_name == name && group.version.content.is_some() => group.facts,
                     item => panic!("{item:?}"),

@@ -75,7 +75,7 @@ pub fn recall(visit: &Visit<'_>) -> Result<Response> {
             view.items.iter().map(|item| Review { entry: item.entry, action: Action::Reject, reason: reason() });
         gateway
             .reviews()
-            .decide_all(caller, &Vec::from_iter(reviews))?
+            .decide_all(caller, &Vec::from_iter(reviews.map(|review| (review, None))))?
             .into_iter()
             .try_for_each(|outcome| outcome.map(drop))
     };
@@ -103,7 +103,7 @@ pub fn move_it(visit: &Visit<'_>) -> Result<Response> {
     }
     let moved =
         visit.gateway.removals().move_document(&visit.caller, fields.one("id")?, to, fields.parsed("version")?)?;
-    redirect(Link::document(moved.document).with("moved", moved.revisited.count(Verdict::Admit)))
+    redirect(Link::document(moved.document).with("moved", moved.recheck.count(Verdict::Admit)))
 }
 
 pub fn erase(visit: &Visit<'_>) -> Result<Response> {

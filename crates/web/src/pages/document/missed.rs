@@ -89,7 +89,7 @@ pub fn add(visit: &Visit<'_>) -> Result<Response> {
     let write = editor::typed(&blank, &visit.fields)?;
     let place = chosen_box(visit)?.map(|bounds| visit.fields.one("page").map(|page| PagePlace { page, bounds }));
     let decision =
-        visit.gateway.reviews().enter_at(&visit.caller, &write, place.transpose()?, visit.fields.get("reason"))?;
+        visit.gateway.reviews().enter(&visit.caller, &write, place.transpose()?, visit.fields.get("reason"))?;
     let Some(fact) = decision.fact else { return redirect(Link::document(id)) };
     let supports = visit.gateway.ledger().why(&visit.caller, fact)?.supports;
     let own = supports.iter().map(|reason| &reason.support).rfind(|support| support.document() == Some(id));

@@ -38,7 +38,7 @@ pub fn decide(visit: &Visit<'_>) -> Result<Response> {
         |seen: &Seen| (Review { entry: seen.entry, action: action.clone(), reason: reason.clone() }, seen.version);
     let (mut decided, mut failures) = (Vec::new(), Vec::new());
     for (seen, outcome) in
-        items.iter().zip(gateway.reviews().decide_as_seen(caller, &Vec::from_iter(items.iter().map(review)))?)
+        items.iter().zip(gateway.reviews().decide_all(caller, &Vec::from_iter(items.iter().map(review)))?)
     {
         match outcome.and_then(taken) {
             Ok(decision) => decided.push(Seen::after(&gateway.reviews().item(caller, seen.entry)?.item, &decision)),
@@ -62,7 +62,7 @@ pub fn decide(visit: &Visit<'_>) -> Result<Response> {
 pub fn undo(visit: &Visit<'_>) -> Result<Response> {
     let items: Vec<Seen> = visit.fields.each("entry")?;
     // Every one is tried, and the latest first, since a later decision may rest on an earlier.
-    let undo = |seen: &Seen| visit.gateway.reviews().undo_as_seen(&visit.caller, seen.entry, seen.version);
+    let undo = |seen: &Seen| visit.gateway.reviews().undo(&visit.caller, seen.entry, seen.version);
     let outcomes: Vec<_> = items.iter().rev().map(undo).collect();
     outcomes.into_iter().collect::<Result<(), _>>()?;
     redirect(within(visit, "/review").each("item", items.first().map(|seen| seen.entry)))

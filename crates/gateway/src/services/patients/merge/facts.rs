@@ -7,14 +7,16 @@ use serde::Serialize;
 use crate::Result;
 use crate::pipeline::{Commit, admit, evaluate, revise};
 use crate::records::{Proposer, Transfer};
-use crate::storage::{AuditAction, Event, FETCHED_TOGETHER, Record, Space, Span, prefetch_records};
+use crate::storage::{AuditAction, FETCHED_TOGETHER, Record, Span, prefetch_records};
 use crate::txn::WriteTxn;
 
 /// A fact that the other record refused. It stays where it was.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct UnmovedFact {
+    /// Its id in the record where it stays.
     pub fact: FactId,
+    /// Why it was refused.
     pub findings: Vec<Finding>,
 }
 
@@ -42,72 +44,72 @@ impl Transfer<'_> {
 }
 
 /// Oldest first. It returns the facts that the other record refused.
-pub(super) fn carry_facts(txn: &mut WriteTxn<'_>, removal: &mut Transfer<'_>) -> Result<Vec<UnmovedFact>> {
-    let (from, mut stayed, mut derived) = (removal.from, Vec::new(), Vec::new());
-    for ids in Span::of(Space::Log.tag(from, 1, 0)).entries(txn.store)?.chunks(FETCHED_TOGETHER) {
+pub(super) fn carry_facts(txn: &mut WriteTxn<'_>, transfer: &mut Transfer<'_>) -> Result<Vec<UnmovedFact>> {
+    let (from, mut stayed, mut derived) = (transfer.from, Vec::new(), Vec::new());
+    for ids in Span::facts(from).entries(txn.store)?.chunks(FETCHED_TOGETHER) {
         prefetch_records(txn.store, from, ids)?;
         for &id in ids {
             let Some(fact) = fact_in(txn, from, id)? else { continue };
-            if !should_move(txn, removal, &fact)? {
+            if !should_move(txn, transfer, &fact)? {
                 continue;
             } else if fact.supports().iter().any(|support| !support.write.derived_from.is_empty()) {
                 derived.push(fact);
             } else {
-                stayed.extend(carry_fact(txn, removal, &fact)?.map(|findings| UnmovedFact { fact: id, findings }));
+                stayed.extend(carry_fact(txn, transfer, &fact)?.map(|findings| UnmovedFact { fact: id, findings }));
             }
         }
     }
     // Last, since a premise's present version may be younger than they are.
     for fact in derived {
-        stayed.extend(carry_fact(txn, removal, &fact)?.map(|findings| UnmovedFact { fact: fact.id(), findings }));
+        stayed.extend(carry_fact(txn, transfer, &fact)?.map(|findings| UnmovedFact { fact: fact.id(), findings }));
     }
     Ok(stayed)
 }
 
-fn should_move(txn: &mut WriteTxn<'_>, removal: &Transfer<'_>, fact: &Fact) -> Result<bool> {
-    let is_theirs = |fact: &Fact| fact.supports().iter().any(|support| removal.takes(support));
+fn should_move(txn: &mut WriteTxn<'_>, transfer: &Transfer<'_>, fact: &Fact) -> Result<bool> {
+    let is_theirs = |fact: &Fact| fact.supports().iter().any(|support| transfer.takes(support));
     Ok(match fact.state() {
         _ if !is_theirs(fact) => false,
         // One that the other person's result superseded is current again in its own record.
-        State::Superseded { by } => fact_in(txn, removal.from, *by)?.is_some_and(|next| !is_theirs(&next)),
+        State::Superseded { by } => fact_in(txn, transfer.from, *by)?.is_some_and(|next| !is_theirs(&next)),
         state => *state == State::Current,
     })
 }
 
 /// The findings against it, if the other record takes none of its supports.
-fn carry_fact(txn: &mut WriteTxn<'_>, removal: &mut Transfer<'_>, fact: &Fact) -> Result<Option<Vec<Finding>>> {
+fn carry_fact(txn: &mut WriteTxn<'_>, transfer: &mut Transfer<'_>, fact: &Fact) -> Result<Option<Vec<Finding>>> {
     let (mut number, mut refusals) = (None, Vec::new());
-    for support in fact.supports().iter().filter(|support| removal.takes(support)) {
+    for support in fact.supports().iter().filter(|support| transfer.takes(support)) {
         let mut support = support.clone();
         for premise in &mut support.write.derived_from {
-            while let Some(State::Superseded { by }) = fact_in(txn, removal.from, *premise)?.as_ref().map(Fact::state) {
+            while let Some(State::Superseded { by }) = fact_in(txn, transfer.from, *premise)?.as_ref().map(Fact::state)
+            {
                 *premise = *by;
             }
         }
-        match evaluate(txn, removal.to, Candidate::from_stored(removal.renumbered(&support)))? {
+        match evaluate(txn, transfer.to, Candidate::from_stored(transfer.renumbered(&support)))? {
             Outcome::Refuse(refused) => refusals.extend(refused.findings),
             Outcome::Admit(admitted) => {
-                let event = Event { about: Some(fact.id()), ..removal.cause.then(AuditAction::Carry) };
-                let (scope, sender) = (removal.to, removal.caller);
-                let commit = Commit { scope, event, marks: Vec::new(), sender, proposer: Proposer::Record };
+                let event = transfer.cause.then(AuditAction::Carry).about(fact.id());
+                let commit = Commit::new(transfer.to, event, transfer.caller, Proposer::Record);
                 number = admit(txn, commit, admitted, None)?.fact;
             }
         }
     }
     let Some(number) = number else { return Ok(Some(refusals)) };
-    removal.facts.insert(fact.id(), number);
-    remove_moved_supports(txn, removal, fact).map(|()| None)
+    transfer.facts.insert(fact.id(), number);
+    remove_moved_supports(txn, transfer, fact).map(|()| None)
 }
 
 /// Takes supports off a fact, and brings back the other person's fact that it had superseded.
-fn remove_moved_supports(txn: &mut WriteTxn<'_>, removal: &Transfer<'_>, fact: &Fact) -> Result<()> {
-    let (scope, cause, goes) = (removal.from, removal.cause, |support: &Support| removal.takes(support));
+fn remove_moved_supports(txn: &mut WriteTxn<'_>, transfer: &Transfer<'_>, fact: &Fact) -> Result<()> {
+    let (scope, cause, goes) = (transfer.from, transfer.cause, |support: &Support| transfer.takes(support));
     let Some(left) = fact.without(goes, "it was moved to another patient's record") else { return Ok(()) };
-    revise(txn, scope, &Event { about: Some(fact.id()), ..cause.then(AuditAction::Withdraw) }, &left)?;
-    let earlier = fact.replaces().map(|id| fact_in(txn, scope, id)).transpose()?.flatten();
+    revise(txn, scope, &cause.then(AuditAction::Withdraw).about(fact.id()), &left)?;
+    let earlier = Fact::get_in(txn.store, scope, fact.replaces())?.map(|found| found.record);
     let earlier = earlier.filter(|earlier| !earlier.supports().iter().all(goes));
     if let Some(back) = earlier.and_then(|earlier| earlier.reinstated_after(left.fact())) {
-        revise(txn, scope, &Event { about: Some(back.fact().id()), ..cause.then(AuditAction::Reinstate) }, &back)?;
+        revise(txn, scope, &cause.then(AuditAction::Reinstate).about(back.fact().id()), &back)?;
     }
     Ok(())
 }

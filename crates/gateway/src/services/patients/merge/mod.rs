@@ -27,21 +27,27 @@ use crate::txn::WriteTxn;
 use crate::validate::check_label;
 use crate::{Entity, Error, Invalid, Result, Stale};
 
+/// What a merge, or the undoing of one, moved.
 #[derive(Clone, Debug, Default, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct MergeOutcome {
+    /// The patient whose record they left.
     pub from: String,
+    /// The patient whose record they are in now.
     pub to: String,
     /// How many facts changed record. Each has a new number there.
     pub facts: usize,
+    /// How many documents changed record.
     pub documents: usize,
+    /// The facts that could not move.
     pub stayed: Vec<UnmovedFact>,
 }
 
-/// What a removal does if the person has held writes.
+/// What moving a person does if they have held writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum OnHeldWrites {
+pub(crate) enum OnHeldWrites {
     Refuse,
+    /// One of the two is erased next, so no held write can end up in the wrong record.
     Leave,
 }
 
@@ -54,18 +60,16 @@ impl Patients<'_> {
             let (from, to) = (txn.locate(caller, duplicate)?, txn.locate(caller, keeper)?);
             txn.store.lock(&[Scope::SYSTEM])?;
             let (absorbed, kept) = (txn.profile(from)?.record.patient.clone(), txn.profile(to)?.record.patient.clone());
+            let has_birth_dates = !kept.born.is_empty() && !absorbed.born.is_empty();
             if from == to {
                 return Err(Stale::AlreadyMerged.into());
             } else if !absorbed_by(txn.store, from)?.is_empty() {
                 return Err(Invalid::DuplicateHasMerges.into());
-            } else if !kept.born.is_empty()
-                && !absorbed.born.is_empty()
-                && !absorbed.born.iter().any(|day| kept.born.contains(day))
-            {
+            } else if has_birth_dates && !absorbed.born.iter().any(|day| kept.born.contains(day)) {
                 return Err(Invalid::BirthDatesDiffer.into());
             }
-            let event = Event { reason: Some(reason.to_owned()), ..txn.event(AuditAction::Merge, caller) }
-                .regarding(format!("{} into {}", absorbed.id(), kept.id()));
+            let subject = format!("{} into {}", absorbed.id(), kept.id());
+            let event = txn.event(AuditAction::Merge, caller).because(reason).regarding(subject);
             let theirs = txn.profile(from)?.record.clone().upgraded().from_documents;
             let merge = Merge {
                 absorbed: from,
@@ -103,7 +107,7 @@ impl Patients<'_> {
             let is_named = |identifier: &String| *identifier == named || identifier.rsplit('|').next() == Some(&named);
             let merges = Merge::within(txn.store, Space::Merges.all(from))?;
             let merge = merges.into_iter().find(|merge| merge.record.absorbed_patient.identifiers.iter().any(is_named));
-            undo_merge(txn, &merge.ok_or(Error::NotFound(Entity::Merge))?, caller, reason)
+            undo_merge(txn, &merge.ok_or(Error::NotFound(Entity::Merge))?, caller, reason, OnHeldWrites::Refuse)
         })
     }
 }
@@ -113,27 +117,13 @@ pub(crate) fn undo_merge(
     merge: &Stored<Merge>,
     caller: &Caller,
     reason: &str,
-) -> Result<MergeOutcome> {
-    split(txn, merge, caller, reason, OnHeldWrites::Refuse)
-}
-
-/// One of the two is erased next, so no held write can end up in the wrong record.
-pub(crate) fn undo_merge_for_erasure(txn: &mut WriteTxn<'_>, merge: &Stored<Merge>, caller: &Caller) -> Result<()> {
-    split(txn, merge, caller, "a restore", OnHeldWrites::Leave).map(drop)
-}
-
-fn split(
-    txn: &mut WriteTxn<'_>,
-    merge: &Stored<Merge>,
-    caller: &Caller,
-    reason: &str,
     held: OnHeldWrites,
 ) -> Result<MergeOutcome> {
     let (from, Merge { absorbed: to, absorbed_patient: absorbed, keeper_patient: kept, .. }) =
         (merge.scope, &merge.record);
     txn.store.lock(&[Scope::SYSTEM, *to])?;
-    let event = Event { reason: Some(reason.to_owned()), ..txn.event(AuditAction::Unmerge, caller) }
-        .regarding(format!("{} from {}", absorbed.id(), kept.id()));
+    let subject = format!("{} from {}", absorbed.id(), kept.id());
+    let event = txn.event(AuditAction::Unmerge, caller).because(reason).regarding(subject);
     txn.update(merge, &event, &Merge { undone: true, ..merge.record.clone() })?;
     txn.change_profile(from, &event.then(AuditAction::Patient), |profile| {
         let patient = &mut profile.patient;
@@ -168,32 +158,28 @@ fn move_person(
     held: OnHeldWrites,
 ) -> Result<MergeOutcome> {
     let (documents, facts) = Default::default();
-    let mut removal = Transfer { from, to, person, caller, cause, documents, facts };
-    let notes = pack_notes(txn, &removal)?;
-    carry_documents(txn, &mut removal)?;
+    let mut transfer = Transfer { from, to, person, caller, cause, documents, facts };
+    let notes = pack_notes(txn, &transfer)?;
+    carry_documents(txn, &mut transfer)?;
     if held == OnHeldWrites::Refuse {
-        require_nothing_held(txn, &removal)?;
+        require_nothing_held(txn, &transfer)?;
     }
-    let stayed = carry_facts(txn, &mut removal)?;
-    carry_retired_rows(txn, &removal)?;
-    carry_verbatim(txn, &removal)?;
-    unpack_notes(txn, &removal, notes)?;
-    Ok(MergeOutcome {
-        facts: removal.facts.len(),
-        documents: removal.documents.len(),
-        stayed,
-        ..MergeOutcome::default()
-    })
+    let stayed = carry_facts(txn, &mut transfer)?;
+    carry_retired_rows(txn, &transfer)?;
+    carry_verbatim(txn, &transfer)?;
+    unpack_notes(txn, &transfer, notes)?;
+    let (facts, documents) = (transfer.facts.len(), transfer.documents.len());
+    Ok(MergeOutcome { facts, documents, stayed, ..MergeOutcome::default() })
 }
 
 /// Approving one later would change the record that its patient has left.
-fn require_nothing_held(txn: &mut WriteTxn<'_>, removal: &Transfer<'_>) -> Result<()> {
+fn require_nothing_held(txn: &mut WriteTxn<'_>, transfer: &Transfer<'_>) -> Result<()> {
     let is_in_the_way = |item: &Item| {
         let cites_theirs =
-            item.held().and_then(|held| held.document).is_some_and(|id| removal.documents.contains_key(&id));
-        !matches!(item.subject, Subject::Conflict(_)) && (cites_theirs || removal.is_theirs(&item.patient))
+            item.held().and_then(|held| held.document).is_some_and(|id| transfer.documents.contains_key(&id));
+        !matches!(item.subject, Subject::Conflict(_)) && (cites_theirs || transfer.is_theirs(&item.patient))
     };
-    match Item::within(txn.store, Space::Queue.all(removal.from))?.iter().find(|item| is_in_the_way(&item.record)) {
+    match Item::within(txn.store, Space::Queue.all(transfer.from))?.iter().find(|item| is_in_the_way(&item.record)) {
         Some(item) => Err(Stale::HeldWrites(item.id).into()),
         None => Ok(()),
     }

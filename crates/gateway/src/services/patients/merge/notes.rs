@@ -15,14 +15,13 @@ use crate::txn::WriteTxn;
 pub(crate) struct PackedNotes(Vec<(Stored<StoredNote>, Vec<EntryId>)>);
 
 /// Takes a person's notes out of a record, before the facts that they rest on are withdrawn from it.
-pub(super) fn pack_notes(txn: &mut WriteTxn<'_>, removal: &Transfer<'_>) -> Result<PackedNotes> {
-    let (scope, mut packed) = (removal.from, Vec::new());
+pub(super) fn pack_notes(txn: &mut WriteTxn<'_>, transfer: &Transfer<'_>) -> Result<PackedNotes> {
+    let (scope, mut packed) = (transfer.from, Vec::new());
     let (mut tracer, mut listed) = (Tracer::new(scope), BTreeSet::new());
     for mut note in StoredNote::within(txn.store, Space::Notes.all(scope))? {
         let author = note.record.author.clone();
-        if author.patient.as_ref().is_some_and(|patient| removal.is_theirs(&author.qualify(patient))) {
-            let gone = StoredNote { text: String::new(), forgotten: true, ..note.record.clone() };
-            txn.update(&note, &removal.cause.then(AuditAction::Withdraw), &gone)?;
+        if author.patient.as_ref().is_some_and(|patient| transfer.is_theirs(&author.qualify(patient))) {
+            txn.update(&note, &transfer.cause.then(AuditAction::Withdraw), &note.record.emptied())?;
             let fallen = tracer.undermined(txn.store, author.credential, note.id, &[])?;
             note.record.undermined = fallen.or(note.record.undermined);
             let mut read = read_before(txn.store, scope, author.credential, note.id)?;
@@ -34,15 +33,15 @@ pub(super) fn pack_notes(txn: &mut WriteTxn<'_>, removal: &Transfer<'_>) -> Resu
 }
 
 /// Keeps them in the other record, resting on the same facts and documents under their new numbers.
-pub(super) fn unpack_notes(txn: &mut WriteTxn<'_>, removal: &Transfer<'_>, notes: PackedNotes) -> Result<()> {
-    let event = removal.cause.then(AuditAction::Carry);
+pub(super) fn unpack_notes(txn: &mut WriteTxn<'_>, transfer: &Transfer<'_>, notes: PackedNotes) -> Result<()> {
+    let event = transfer.cause.then(AuditAction::Carry);
     for (note, read) in notes.0 {
-        let moved = |id| removal.facts.get(id).copied().or(removal.documents.get(&DocumentId(*id)).map(|id| id.0));
+        let moved = |id| transfer.facts.get(id).copied().or(transfer.documents.get(&DocumentId(*id)).map(|id| id.0));
         let read: BTreeSet<_> = read.iter().filter_map(moved).collect();
         if !read.is_empty() {
-            txn.log_reading(removal.to, &note.record.author, &event, read)?;
+            txn.log_reading(transfer.to, &note.record.author, &event, read)?;
         }
-        txn.insert(removal.to, &event, &note.record, &[])?;
+        txn.insert(transfer.to, &event, &note.record, &[])?;
     }
     Ok(())
 }

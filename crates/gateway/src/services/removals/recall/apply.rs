@@ -40,7 +40,7 @@ impl Removals<'_> {
                         txn.store.lock(&Vec::from_iter(changes.iter().map(|(scope, _)| *scope)))?;
                         if self.backend.store.is_serial() { Ok(()) } else { prefetch_changes(txn, sweep, changes) }
                     };
-                    self.backend.in_steps(caller, true, &plan.changes, prepare, |txn, (scope, change)| {
+                    self.backend.in_steps(caller, &plan.changes, prepare, |txn, (scope, change)| {
                         apply_change(txn, *scope, caller, sweep, change)
                     })?;
                 }
@@ -109,7 +109,7 @@ fn apply_change(
     change: &Change,
 ) -> Result<()> {
     let reason = sweep.recall.describe();
-    let event = Event { reason: Some(reason.clone()), ..txn.event(AuditAction::Recall, caller) };
+    let event = txn.event(AuditAction::Recall, caller).because(reason.clone());
     match change {
         Change::Fact(id) => {
             let Some(fact) = Fact::get(txn.store, *id)?.map(|found| found.record) else { return Ok(()) };
@@ -156,12 +156,8 @@ fn mark_recalled(txn: &mut WriteTxn<'_>, id: DocumentId, reason: &str, event: &E
     // Its rows wait for nobody now. If it is accepted again, they are decided afresh.
     for item in Item::within(txn.store, Space::OpenRows.group(old.scope, id.0))? {
         if item.record.held().is_some_and(|held| held.proposer == Proposer::Reader) {
-            close_item(
-                txn,
-                &item,
-                codes::DOCUMENT_RECALLED.says(reason),
-                &event.then(AuditAction::Recheck).on(document),
-            )?;
+            let event = event.then(AuditAction::Recheck).on(document);
+            close_item(txn, &item, codes::DOCUMENT_RECALLED.says(reason), &event)?;
         }
     }
     Ok(())

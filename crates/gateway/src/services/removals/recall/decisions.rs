@@ -9,7 +9,7 @@ use crate::records::{Filing, RecallOrder, Topic};
 use crate::services::documents::{Parsed, latest_filing, parse_again, read_again};
 use crate::services::removals::Removals;
 use crate::services::reviews::{reopen_accepted, unconfirm_recalled};
-use crate::storage::{AuditAction, Record, Space, Stored};
+use crate::storage::{AuditAction, Stored};
 use crate::txn::WriteTxn;
 
 impl Filing {
@@ -21,11 +21,11 @@ impl Filing {
 impl Removals<'_> {
     /// Asks again whatever a recalled reviewer had answered, accepted or confirmed.
     pub(super) fn drop_decisions(&self, caller: &Caller, recall: &RecallOrder) -> Result<()> {
-        let answered = self.backend.for_each_patient(caller, true, |txn, scope| {
+        let answered = self.backend.for_each_patient(caller, |txn, scope| {
             let event = txn.event(AuditAction::Recall, caller);
             reopen_accepted(txn, scope, recall, &event)?;
             unconfirm_recalled(txn, scope, recall, caller, &event)?;
-            let mut filings = Filing::within(txn.store, Space::Documents.all(scope))?;
+            let mut filings = Filing::all(txn.store, scope)?;
             filings.retain(|Stored { record: filing, .. }| {
                 !filing.topics_under(recall).is_empty()
                     || filing.document.replies.values().any(|given| recall.has_covered_reply(given))

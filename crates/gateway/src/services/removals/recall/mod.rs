@@ -20,7 +20,7 @@ use self::plan::Sweep;
 use super::Removals;
 use crate::access::{fetch, require};
 use crate::records::{Filing, Recall};
-use crate::storage::{AuditAction, Event, FETCHED_TOGETHER, Record, event_of};
+use crate::storage::{FETCHED_TOGETHER, Record, event_of};
 use crate::txn::WriteTxn;
 use crate::{Entity, Result};
 
@@ -44,11 +44,9 @@ impl Removals<'_> {
         }
         let shown = recalled.facts.chunk_by(|a, b| a.scope == b.scope).flat_map(|facts| facts.chunks(FETCHED_TOGETHER));
         let log = |txn: &mut WriteTxn<'_>, shown: &&[RecalledFact]| {
-            let facts = shown.iter().map(|one| one.fact).collect();
-            let event = Event { purpose: Some(Purpose::Display), facts, ..txn.event(AuditAction::Read, caller) };
-            txn.log_read(shown[0].scope, caller, &event)
+            txn.log_facts(caller, shown[0].scope, Purpose::Display, shown.iter().map(|one| one.fact).collect())
         };
-        self.backend.in_steps(&without_credential(caller), true, &Vec::from_iter(shown), |_, _| Ok(()), log)?;
+        self.backend.in_steps(&without_credential(caller), &Vec::from_iter(shown), |_, _| Ok(()), log)?;
         Ok(recalled)
     }
 

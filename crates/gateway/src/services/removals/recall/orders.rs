@@ -11,7 +11,7 @@ use crate::records::{Recall, RecallOrder, live_credentials_of, merge_versions};
 use crate::services::credentials::revoke_credential;
 use crate::services::documents::forget_replies_of;
 use crate::services::removals::Removals;
-use crate::storage::{AuditAction, Event, Record, Space, Span};
+use crate::storage::{AuditAction, Record, Space, Span, Stored};
 use crate::txn::WriteTxn;
 
 impl Removals<'_> {
@@ -49,7 +49,7 @@ impl Removals<'_> {
             let (at, namespace) = (first_made.unwrap_or(txn.now), caller.namespace.clone());
             let ordered = RecallOrder { recall: recall.clone(), at, namespace };
             let marks = Vec::from_iter(ordered.mark(txn.store)?.into_iter().chain([unfinished_mark()]));
-            let event = Event { reason: Some(recall.describe()), ..txn.event(AuditAction::Recall, caller) };
+            let event = txn.event(AuditAction::Recall, caller).because(recall.describe());
             let entry = txn.insert(Scope::SYSTEM, &event, &ordered, &marks)?;
             source.map(|(name, since)| forget_replies_of(txn, caller, name, since)).transpose()?;
             Ok((ordered, entry))
@@ -73,7 +73,7 @@ impl Removals<'_> {
         loop {
             let merges = self.backend.store.read(merge_versions)?;
             // Taking each patient's lock waits for the writes that were confirmed before the revocation.
-            let scopes = self.backend.for_each_patient(caller, true, |txn, scope| {
+            let scopes = self.backend.for_each_patient(caller, |txn, scope| {
                 mark.filter(|_| until.is_none())
                     .map(|mark| repeat_mark(txn, scope, caller, mark, entry))
                     .transpose()?;
@@ -98,10 +98,8 @@ impl Removals<'_> {
     fn revoke_source(&self, caller: &Caller, source: &str, by: Option<Timestamp>) -> Result<usize> {
         let mut live = self.backend.read(caller, |view, _| live_credentials_of(view, source))?;
         live.retain(|stored| by.is_none_or(|by| stored.record.issued <= by));
-        Ok(self
-            .backend
-            .in_steps(caller, true, &live, |_, _| Ok(()), |txn, stored| revoke_credential(txn, caller, stored.id))?
-            .len())
+        let revoke = |txn: &mut WriteTxn<'_>, stored: &Stored<_>| revoke_credential(txn, caller, stored.id);
+        Ok(self.backend.in_steps(caller, &live, |_, _| Ok(()), revoke)?.len())
     }
 }
 

@@ -51,7 +51,7 @@ impl Sweep<'_> {
     pub fn plan(&self, view: &mut View, scope: Scope, plan: &mut Plan) -> Result<()> {
         let (mut fallen, mut derived) = (BTreeSet::new(), Vec::new());
         // Oldest first, so that an old version has fallen before its successor looks for one to offer.
-        for ids in Span::of(Space::Log.tag(scope, 1, 0)).entries(view)?.chunks(FETCHED_TOGETHER) {
+        for ids in Span::facts(scope).entries(view)?.chunks(FETCHED_TOGETHER) {
             prefetch_records(view, scope, ids)?;
             for &id in ids {
                 let Some(mut fact) = Fact::get(view, id)?.map(|found| found.record) else { continue };
@@ -71,7 +71,7 @@ impl Sweep<'_> {
         }
         plan.add_derived(scope, derived, fallen);
         self.plan_held(view, scope, plan)?;
-        let filings = Filing::within(view, Space::Documents.all(scope))?;
+        let filings = Filing::all(view, scope)?;
         let documents = filings.iter().map(|filing| &filing.record.document).filter(|it| self.covers_document(it));
         let ids = Vec::from_iter(documents.map(|document| document.id));
         plan.changes

@@ -164,9 +164,8 @@ pub(crate) fn enrol(txn: &mut WriteTxn<'_>, import: &mut Import, described: &Pat
     let mut findings = Vec::new();
     for (identifier, other) in known.iter().chain(&shared).filter(|(_, other)| *other != scope) {
         let owner = read_profile(txn.store, *other)?.record.patient;
-        findings.push(
-            codes::IDENTIFIER_SHARED.says(format!("{identifier} is an identifier of the patient {}", owner.id())),
-        );
+        let message = format!("{identifier} is an identifier of the patient {}", owner.id());
+        findings.push(codes::IDENTIFIER_SHARED.says(message));
     }
     let patient = txn.profile(scope)?.record.patient.clone();
     let is_visible =

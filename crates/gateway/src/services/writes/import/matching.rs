@@ -1,27 +1,17 @@
 //! Whether a shared identifier makes a described person one of the store's patients.
 
-use chartgate_core::Caller;
 use chartgate_core::identifiers::{IdentifierLink, IdentifierType};
+use chartgate_core::{Caller, Patient};
 use chartgate_evidence::identity::same_name;
-use chartgate_formats::Patient;
+use chartgate_formats::Patient as Described;
 
 /// Whether the owner of an identifier has it as another type, so that the two numbers are equal only by chance.
-pub(super) fn is_other_type(
-    owner: &chartgate_core::Patient,
-    qualified: &str,
-    kind: &IdentifierType,
-    described: &Patient,
-) -> bool {
+pub(super) fn is_other_type(owner: &Patient, qualified: &str, kind: &IdentifierType, described: &Described) -> bool {
     owner.identifier_types.get(qualified).is_some_and(|theirs| theirs != kind) && !details_agree(owner, described)
 }
 
 /// Whether they are the owner of `identifier`, which is one of their further identifiers.
-pub(super) fn is_same_person(
-    described: &Patient,
-    identifier: &str,
-    owner: &chartgate_core::Patient,
-    caller: &Caller,
-) -> bool {
+pub(super) fn is_same_person(described: &Described, identifier: &str, owner: &Patient, caller: &Caller) -> bool {
     let qualified = caller.qualify(identifier);
     let kinds = [described.types.get(identifier), owner.identifier_types.get(&*qualified)];
     let link = kinds.into_iter().flatten().map(|kind| IdentifierLink::of(identifier, Some(kind))).max();
@@ -36,14 +26,14 @@ pub(super) fn is_same_person(
 }
 
 /// Their place in a multiple birth, if the owner has another.
-pub(super) fn other_birth_order(described: &Patient, owner: &chartgate_core::Patient) -> Option<u8> {
+pub(super) fn other_birth_order(described: &Described, owner: &Patient) -> Option<u8> {
     described.birth_order.filter(|ours| owner.birth_order.is_some_and(|theirs| theirs != *ours))
 }
 
 /// Whether something tells them from the owner of their first identifier, which may be a family's number.
 ///
 /// With another birth date, or only another name, it is more likely a slip, and a reviewer is asked.
-pub(super) fn is_twin(described: &Patient, owner: &chartgate_core::Patient, caller: &Caller) -> bool {
+pub(super) fn is_twin(described: &Described, owner: &Patient, caller: &Caller) -> bool {
     let is_born_together = || described.names.iter().flat_map(|it| &it.born).any(|day| owner.born.contains(day));
     let first = &*described.identifier;
     !is_personal(described, first)
@@ -54,15 +44,13 @@ pub(super) fn is_twin(described: &Patient, owner: &chartgate_core::Patient, call
 }
 
 /// Whether its type says that it numbers one person.
-fn is_personal(described: &Patient, identifier: &str) -> bool {
-    described
-        .types
-        .get(identifier)
-        .is_some_and(|kind| IdentifierLink::of(identifier, Some(kind)) == IdentifierLink::Joins)
+fn is_personal(described: &Described, identifier: &str) -> bool {
+    let kind = described.types.get(identifier);
+    kind.is_some_and(|kind| IdentifierLink::of(identifier, Some(kind)) == IdentifierLink::Joins)
 }
 
 /// Another sex, or another given name beside a name that both have, such as `Baby Vale`.
-fn has_other_details(described: &Patient, owner: &chartgate_core::Patient) -> bool {
+fn has_other_details(described: &Described, owner: &Patient) -> bool {
     let Some(usual) = described.names.first() else { return false };
     let names = || described.names.iter().filter_map(|person| person.name.as_deref());
     let is_siblings = |theirs: &String| {
@@ -80,12 +68,7 @@ fn same_surname(one: &str, other: &str) -> bool {
 }
 
 /// Two different numbers of one type from one authority are two people. Both are known to have `common`.
-fn has_other_number(
-    described: &Patient,
-    owner: &chartgate_core::Patient,
-    caller: &Caller,
-    common: Option<&str>,
-) -> bool {
+fn has_other_number(described: &Described, owner: &Patient, caller: &Caller, common: Option<&str>) -> bool {
     let numbers = || described.identifiers().filter(|identifier| Some(*identifier) != common);
     let common = common.map(|common| caller.qualify(common));
     // Against a first identifier, only a number that would itself join two people counts.
@@ -107,7 +90,7 @@ fn has_other_number(
 }
 
 /// Both have a name and a birth date, and these are the same.
-fn details_agree(owner: &chartgate_core::Patient, described: &Patient) -> bool {
+fn details_agree(owner: &Patient, described: &Described) -> bool {
     let is_whole = described.names.iter().any(|person| person.name.is_some() && !person.born.is_empty());
     is_whole && !owner.names.is_empty() && !owner.born.is_empty() && owner.mismatch(&described.names).is_none()
 }

@@ -12,7 +12,6 @@ use chartgate_core::{
     Caller, Candidate, Chart, Content, Decision, DigestedWrite, DocumentId, Fact, Finding, Outcome, Permission, Role,
     Status, Verdict, Write, codes, sha256_hex,
 };
-use chartgate_evidence::Answers;
 use chartgate_formats::{Document, Found, Item, Version};
 use foldhash::HashMap;
 use serde::Serialize;
@@ -29,7 +28,7 @@ use crate::error::per_item;
 use crate::pipeline::{evaluate, load_version, submit_digested};
 use crate::records::{Filing, scope_of};
 use crate::services::documents::{Documents, FilingOptions, Prepared, Upload, file_document};
-use crate::storage::{Index, Record, Space};
+
 use crate::txn::WriteTxn;
 use crate::{Invalid, Result};
 
@@ -59,13 +58,18 @@ struct OnlyPatient {
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Imported {
+    /// It was decided as a write, or held as a patient's description.
     Decided {
+        /// The patient whom it was written under.
         patient: String,
+        /// What was decided.
         #[serde(flatten)]
         decision: Decision,
+        /// It had been received before.
         #[serde(skip_serializing_if = "std::ops::Not::not")]
         repeated: bool,
     },
+    /// It was not decided.
     Skipped(Skipped),
 }
 
@@ -73,22 +77,27 @@ pub enum Imported {
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(tag = "verdict", rename = "skip")]
 pub struct Skipped {
+    /// Why it was not decided.
     pub reason: String,
     /// It could not be read or stored.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub error: bool,
+    /// The patient whom it describes, or whose document it is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub patient: Option<String>,
     /// For a patient: everything that they can be found under.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub identifiers: Vec<String>,
+    /// The document that it was preserved as.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub document: Option<DocumentId>,
+    /// What a person should know about it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
 }
 
 impl Import {
+    /// For files about any patients whom the caller reaches.
     pub fn new(caller: Caller) -> Self {
         Self {
             caller,
@@ -134,6 +143,7 @@ impl Imported {
         }
     }
 
+    /// Its decision, if it has one.
     pub fn decision(&self) -> Option<&Decision> {
         if let Self::Decided { decision, .. } = self { Some(decision) } else { None }
     }
@@ -202,21 +212,13 @@ impl Writes<'_> {
         let known = self.backend.read(&import.caller, |view, _| {
             let scope =
                 scope_of(view, &import.caller.qualify(patient))?.filter(|_| import.sender(patient).reaches(patient));
-            let Some(scope) = scope else { return Ok(None) };
-            let entry =
-                Index::new(view, scope).find(Space::DocumentDigests, &[sha256_hex(&document.bytes).as_bytes()])?;
-            Ok(Filing::at_each(view, entry)?.pop())
+            scope.map_or(Ok(None), |scope| Filing::with_digest(view, scope, &sha256_hex(&document.bytes)))
         })?;
         if let Some(known) = known {
             return Ok(Err(Imported::document(patient, known.record.document.id)));
         }
-        let (bytes, name) = (document.bytes.clone(), document.title.clone());
-        let prepared = Documents { backend: self.backend }.prepare(Upload {
-            bytes,
-            name,
-            password: None,
-            answers: Answers::default(),
-        });
+        let upload = Upload { bytes: document.bytes.clone(), name: document.title.clone(), ..Upload::default() };
+        let prepared = Documents { backend: self.backend }.prepare(upload);
         Ok(prepared.map_err(|why| Imported::skipped(format!("the attachment is not preserved: {why}"))))
     }
 }
@@ -293,11 +295,8 @@ fn same_record(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Result
 fn has_later_version(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Result<bool> {
     let Some(version) = Version::of(write) else { return Ok(false) };
     let Some(fact) = same_record(txn, sender, write)? else { return Ok(false) };
-    let versions = fact
-        .supports()
-        .iter()
-        .map(|support| &support.write)
-        .filter(|other| other.record == write.record || other.result_id.is_some());
+    let writes = fact.supports().iter().map(|support| &support.write);
+    let versions = writes.filter(|other| other.record == write.record || other.result_id.is_some());
     Ok(versions.filter_map(Version::of).any(|other| version.is_before(&other)))
 }
 
@@ -313,7 +312,7 @@ fn denial_as_stop(txn: &mut WriteTxn<'_>, sender: &Caller, write: &Write) -> Res
     let is_stop = match same_record(txn, sender, write)? {
         Some(earlier) => *earlier.content() == stop.content,
         None => {
-            let candidate = Candidate::sent(stop.clone(), sender, None, txn.settings.context(txn.now));
+            let candidate = Candidate::sent(stop.clone(), sender, None, txn.context());
             let findings = match evaluate(txn, scope, candidate)? {
                 Outcome::Admit(admitted) => admitted.into_effects().findings,
                 Outcome::Refuse(refused) => refused.findings,
@@ -329,7 +328,7 @@ pub(crate) fn has_fact_to_negate(txn: &mut WriteTxn<'_>, sender: &Caller, write:
         return Ok(same_record(txn, sender, write)?.is_some());
     }
     let Some(scope) = txn.known_scope(&sender.qualify(&write.patient))? else { return Ok(false) };
-    let candidate = Candidate::sent(write.clone(), sender, None, txn.settings.context(txn.now));
+    let candidate = Candidate::sent(write.clone(), sender, None, txn.context());
     Ok(match evaluate(txn, scope, candidate)? {
         Outcome::Admit(_) => true,
         Outcome::Refuse(refused) => !refused.findings.iter().any(|finding| finding.is(&codes::NOTHING_TO_RETRACT)),
