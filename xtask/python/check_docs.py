@@ -24,7 +24,7 @@ def examples(text: str) -> list[tuple[str, list[str]]]:
     for language, block in BLOCK.findall(text):
         for line in block.splitlines() if language in ("sh", "console") else []:
             if language == "sh" or line.startswith("$ "):
-                found.append((re.sub(r"^cargo run .*? -- ", "chartgate ", line.removeprefix("$ ")), []))
+                found.append((re.sub(r"^cargo run .*?-- ", "chartgate ", line.removeprefix("$ ")), []))
             elif line not in ("", "..."):
                 found[-1][1].append(line)
     # The build and the tests have run already, and `demo` serves until it is stopped.

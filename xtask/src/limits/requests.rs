@@ -122,7 +122,8 @@ fn fhir() -> Vec<Limit> {
             diagnoses(site, "authoritative", 1).map(drop)?;
             site.route("authoritative", "/fhir/Condition", FHIR)?.attempt(padded(sample::CONDITION, "}", size))
         }),
-        Limit::new("A FHIR resource, depth", 127, [CREATED, "recursion limit"], |site, depth| {
+        // The nested element is not one of FHIR's, so a resource that parses is held.
+        Limit::new("A FHIR resource, depth", 127, ["held for review", "recursion limit"], |site, depth| {
             diagnoses(site, "authoritative", 1).map(drop)?;
             let resource = format!(r#"{},"x":{}{}}}"#, sample::CONDITION, "[".repeat(depth - 1), "]".repeat(depth - 1));
             site.route("authoritative", "/fhir/Condition", FHIR)?.attempt(resource)
