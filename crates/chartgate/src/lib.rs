@@ -39,6 +39,8 @@
 //! [`Reader::in_process`] puts no limit on what a file can make it do. For files from other people, call
 //! [`serve_if_child`] first in `main` and use [`Reader::child`] with your program's path. `examples/ingest.rs` does.
 
+#![deny(missing_docs)]
+
 #[cfg(feature = "gateway")]
 pub use chartgate_core::{Caller, Content, Decision, Fact, FactView, Policy, Purpose, Role, Verdict, Write};
 pub use chartgate_evidence::claim::{

@@ -11,7 +11,7 @@
 //! *as printed* when its test or specimen is not proved: it keeps the page's words, gets no code, and is not used for
 //! care.
 
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 
 pub mod action;
 mod as_printed;

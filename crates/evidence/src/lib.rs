@@ -10,7 +10,7 @@
 //! [`claim`] then compares claims with the rows. In these modules a *title* heads a column and a *heading* heads the
 //! rows below it. A *band* is one of several ranges for one test, such as `Desirable < 200`. An *em* is the font size.
 
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 
 pub mod claim;
 mod date_order;

@@ -2,7 +2,7 @@
 //!
 //! [`Reader::child`] reads each file in a process of its own, with limits on memory and time.
 
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 
 mod child;
 mod error;

@@ -19,8 +19,8 @@ const PAGE_SIZE: &str = "PRAGMA page_size = 8192";
 const SETTINGS: &str = "
     PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
     PRAGMA wal_autocheckpoint = 6000; PRAGMA journal_size_limit = 67108864";
-/// 64 MB, so that lookups find much of the index in memory, and a large group's pages stay there until its commit.
-const WRITER_SETTINGS: &str = "PRAGMA cache_size = -64000";
+/// 16 MB holds a large group's pages until its commit. More is slower, since a commit may walk the whole cache.
+const WRITER_SETTINGS: &str = "PRAGMA cache_size = -16000";
 /// A working copy makes no file beside itself, and need not outlive a crash.
 const PRIVATE_SETTINGS: &str = "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON";
 /// SQLite's own handler sleeps up to 100 ms, and would miss the pauses between the steps of a long job.
