@@ -7,8 +7,9 @@ use jiff::civil::{Date, date};
 use crate::catalogue::{Outcome, PANELS, TESTS, Test};
 use crate::language::Wording;
 use crate::notation::DateStyle;
+use crate::random::{chance, pick};
 use crate::sheet::{Section, Sheet};
-use crate::style::{Style, chance, pick};
+use crate::style::Style;
 use crate::table::Table;
 use crate::{Format, Language, Patient, Sample, Sex, pdf, text};
 

@@ -10,6 +10,7 @@ mod font;
 mod language;
 mod notation;
 mod pdf;
+mod random;
 mod sheet;
 mod style;
 mod table;

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use crate::Language;
 use crate::catalogue::{Scale, Test};
 use crate::language::Wording;
-use crate::style::{chance, pick};
+use crate::random::{chance, pick};
 
 pub(crate) struct Notation {
     pub decimal_comma: bool,

@@ -4,6 +4,7 @@ use fastrand::Rng;
 
 use crate::font::Family;
 use crate::notation::{DateStyle, Notation, RangeStyle, UnitStyle};
+use crate::random::{chance, pick};
 use crate::{Format, Language, language::Wording};
 
 pub(crate) struct Style {
@@ -235,13 +236,4 @@ impl Look {
             field_columns: pick(rng, &[1, 2, 2, 3]),
         }
     }
-}
-
-/// Draws a `u32`, as a `usize` would differ between platforms.
-pub(crate) fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.u32(..) as usize % choices.len()]
-}
-
-pub(crate) fn chance(rng: &mut Rng, percent: u8) -> bool {
-    rng.u8(..100) < percent
 }

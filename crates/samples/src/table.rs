@@ -5,8 +5,9 @@ use jiff::civil::Date;
 
 use crate::Row;
 use crate::catalogue::{Outcome, Scale, Test};
+use crate::random::chance;
 use crate::sheet::{Cell, Column, Line};
-use crate::style::{Align, FlagPlace, Role, Shape, Style, UnitPlace, chance};
+use crate::style::{Align, FlagPlace, Role, Shape, Style, UnitPlace};
 
 pub(crate) struct Table<'a> {
     style: &'a Style,

@@ -5,9 +5,11 @@
 
 mod assets;
 pub mod demo;
+mod guard;
 mod link;
 mod pages;
 mod parts;
+mod route;
 mod session;
 mod site;
 mod visit;
@@ -22,8 +24,8 @@ use pages::document::{misfiled, missed};
 pub use pages::summary::summary_file;
 use pages::{actions, audit, document, documents, export, fact, history, identity, notes, patients, questions};
 use pages::{reminders, replies, results, review, summary, trend, upload};
+use route::{Weight, action, page, route};
 pub use site::{InvalidOrigin, Origin, Site};
-use visit::{Weight, action, page, route};
 
 pub fn router(site: Site) -> Router<App> {
     Router::new()
@@ -64,6 +66,6 @@ pub fn router(site: Site) -> Router<App> {
         .route("/sign-in", get(session::welcome).post(session::sign_in))
         .route("/sign-out", action(session::sign_out))
         .route("/assets/{version}/{name}", get(assets::serve))
-        .layer(middleware::from_fn(site::guard))
+        .layer(middleware::from_fn(guard::guard))
         .layer(Extension(site))
 }

@@ -1,21 +1,13 @@
-//! Where the pages are served, and what keeps other sites away from them.
+//! Where the pages are served, and which requests come from there.
 
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use axum::Extension;
 use axum::extract::Request;
-use axum::http::header::{CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY};
+use axum::http::header::{HOST, ORIGIN};
 use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri};
-use axum::middleware::Next;
-use axum::response::Response;
 use chartgate_server::Problem;
-
-use crate::parts::shell;
-
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 #[derive(Clone, Debug, Default)]
 pub struct Site {
@@ -82,7 +74,7 @@ impl Site {
             && headers.get(ORIGIN).is_none_or(|origin| parsed(origin).is_some_and(is_ours))
     }
 
-    fn admit(&self, request: &Request) -> Result<(), Problem> {
+    pub(crate) fn admit(&self, request: &Request) -> Result<(), Problem> {
         let stated = request.headers().get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
         let host = stated.or_else(|| request.uri().authority().cloned()).filter(|host| self.answers_to(host));
         let host = host.ok_or_else(|| {
@@ -97,17 +89,4 @@ impl Site {
             "the request came from another site; behind a proxy, give its address to `chartgate serve --public-url`";
         Err(Problem::new(StatusCode::FORBIDDEN, remedy))
     }
-}
-
-pub(crate) async fn guard(Extension(site): Extension<Site>, request: Request, next: Next) -> Response {
-    let mut response = match site.admit(&request) {
-        Ok(()) => next.run(request).await,
-        Err(problem) => shell::failure(problem),
-    };
-    let headers = response.headers_mut();
-    headers.insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
-    headers.insert(REFERRER_POLICY, HeaderValue::from_static("same-origin"));
-    headers.insert("cross-origin-resource-policy", HeaderValue::from_static("same-origin"));
-    headers.insert("cross-origin-opener-policy", HeaderValue::from_static("same-origin"));
-    response
 }
