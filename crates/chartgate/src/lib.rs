@@ -14,6 +14,16 @@
 //! # Ok::<(), chartgate::ReadError>(())
 //! ```
 //!
+//! [`check`] takes claims of every kind, about a report or a letter:
+//!
+//! ```
+//! let letter = b"Allergies: penicillin (hives)\n";
+//! let claims = chartgate::parse_claims(br#"{"kind": "allergy", "substance": "penicillin", "reaction": "rash"}"#)?;
+//! let checked = chartgate::check(&chartgate::Reader::in_process(), letter, &claims)?;
+//! assert_eq!(checked.claims[0].unproved, ["reaction"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! That needs no Cargo feature. With `gateway`, which is on by default, a `Gateway` keeps the record. Whoever holds the
 //! store and its key is the operator, and issues credentials:
 //!
@@ -43,12 +53,11 @@
 
 #[cfg(feature = "gateway")]
 pub use chartgate_core::{Caller, Content, Decision, Fact, FactView, Policy, Purpose, Role, Verdict, Write};
-pub use chartgate_evidence::claim::{
-    Answer, CheckedClaim, CheckedClaims, Checker, Outcome, ProvedRow, Submitted, parse_claims,
-};
+pub use chartgate_evidence::claim::{Answer, Checker, Kind, Outcome, ProvedRow, Statement, Submitted, parse_claims};
 pub use chartgate_evidence::{Claim, Finding, Report, Row};
 #[cfg(feature = "gateway")]
 pub use chartgate_gateway::{Config, Error, FilingOptions, Gateway, Grant, Result, Submission, Upload};
+pub use chartgate_letters::{CheckedClaim, CheckedClaims, DocumentChecker, Excerpt, Item, ItemFields, Letter, Proved};
 pub use chartgate_reader::{ReadError, Reader, serve_if_child};
 /// Everything else that a [`Gateway`]'s calls take and return.
 #[cfg(feature = "gateway")]
@@ -57,4 +66,9 @@ pub use {chartgate_core as model, chartgate_gateway as gateway};
 /// Reads a PDF, a text report or a scan into result rows.
 pub fn read(reader: &Reader, file: &[u8]) -> std::result::Result<Report, ReadError> {
     Ok(chartgate_evidence::read(&reader.read(file, &Default::default())?, &Default::default()))
+}
+
+/// Judges claims of every kind about a report or a letter, and stores nothing.
+pub fn check(reader: &Reader, file: &[u8], claims: &[Submitted]) -> std::result::Result<CheckedClaims, ReadError> {
+    Ok(DocumentChecker::new(reader.read(file, &Default::default())?, Default::default()).check_all(claims))
 }

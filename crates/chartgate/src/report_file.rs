@@ -5,9 +5,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use chartgate_evidence::claim::Submitted;
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, Replies, Report};
 use chartgate_gateway::Upload;
-use chartgate_reader::{FILE_BYTES_MAX, Options};
+use chartgate_letters::{CheckedClaims, DocumentChecker};
+use chartgate_reader::{Document, FILE_BYTES_MAX, Options};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use walkdir::{DirEntry, WalkDir};
 
@@ -51,15 +53,43 @@ impl ReportOptions {
 
     /// As [`Self::read`], under replies to its questions.
     pub fn read_with(&self, path: &Path, replies: &[ReplyOption]) -> Result<Report> {
+        self.with_document(path, warm_up, |document, answers| lay_out(&document, &answers, replies))
+    }
+
+    /// Judges claims about the file. As for [`Self::read`], no thread may have been started.
+    pub fn check(&self, path: &Path, claims: &[Submitted]) -> Result<CheckedClaims> {
+        let warm_up_for_claims = || {
+            if claims.iter().any(|claim| claim.statement.is_some()) {
+                chartgate_letters::warm_up();
+            }
+            if claims.iter().any(|claim| claim.statement.is_none()) {
+                warm_up();
+            }
+        };
+        self.with_document(path, warm_up_for_claims, |document, answers| {
+            DocumentChecker::new(document, answers).check_all(claims)
+        })
+    }
+
+    /// `meanwhile` runs while another process reads the file.
+    fn with_document<T>(
+        &self,
+        path: &Path,
+        meanwhile: impl FnOnce(),
+        then: impl FnOnce(Document, Answers) -> T,
+    ) -> Result<T> {
         let Upload { bytes, password, answers, .. } = self.upload(path)?;
         let options = Options { password };
-        let lay_out = |document| lay_out(&document, &answers, replies);
+        let then = |document| then(document, answers);
         #[cfg(unix)]
         #[expect(unsafe_code, reason = "it saves a third of the time of reading a short report")]
         // SAFETY: see above.
-        let report = unsafe { chartgate_reader::read_forked(&bytes, &options, warm_up, lay_out) };
+        let report = unsafe { chartgate_reader::read_forked(&bytes, &options, meanwhile, then) };
         #[cfg(not(unix))]
-        let report = crate::store::reader()?.read(&bytes, &options).map(lay_out);
+        let report = {
+            drop(meanwhile);
+            crate::store::reader()?.read(&bytes, &options).map(then)
+        };
         report.with_context(|| cannot_read(path))
     }
 
@@ -81,7 +111,7 @@ impl ReportOptions {
 }
 
 /// Replies name questions by id, so the report must ask first. A reply can uncover another question.
-fn lay_out(document: &chartgate_reader::Document, answers: &Answers, given: &[ReplyOption]) -> Report {
+fn lay_out(document: &Document, answers: &Answers, given: &[ReplyOption]) -> Report {
     let mut replies = Replies::new();
     loop {
         let (report, before) = (chartgate_core::read_with_answered_rows(document, answers, &replies).0, replies.len());
@@ -96,7 +126,6 @@ fn lay_out(document: &chartgate_reader::Document, answers: &Answers, given: &[Re
 }
 
 /// Reads a small report, so that the word lists are built and the code is in memory when the real one comes.
-#[cfg(unix)]
 fn warm_up() {
     const REPORT: &str = "Patient: Synthetic, Sam    Collected: 2024-01-31 08:00\n\n\
         Test         Result    Flag    Unit      Reference range\n\

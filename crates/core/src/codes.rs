@@ -4,7 +4,10 @@ use chartgate_evidence::{Code, claim, layout, prose};
 
 /// Every finding that the reader, the claim check or these rules can give.
 pub fn catalogue() -> impl Iterator<Item = &'static Code> {
-    [layout::codes::ALL, claim::codes::ALL, prose::codes::ALL, ALL, crate::action::codes::ALL].into_iter().flatten()
+    let letters = chartgate_letters::codes::ALL;
+    [layout::codes::ALL, claim::codes::ALL, prose::codes::ALL, letters, ALL, crate::action::codes::ALL]
+        .into_iter()
+        .flatten()
 }
 
 chartgate_evidence::codes! {

@@ -139,7 +139,7 @@ pub fn ends_in_year<'a>(dates: impl IntoIterator<Item = &'a PrintedDate>) -> boo
 
 /// Settles day or month first. The evidence is a day above twelve, dots as separators, a language other than English,
 /// or the same date spelled out elsewhere.
-fn day_or_month(dates: &[&PrintedDate], is_foreign: impl FnOnce() -> bool) -> Option<DateOrder> {
+pub fn day_or_month(dates: &[&PrintedDate], is_foreign: impl FnOnce() -> bool) -> Option<DateOrder> {
     let mut proofs = dates.iter().filter_map(|date| date.proves_if_year_last());
     if let Some(first) = proofs.next() {
         return proofs.all(|other| other == first).then_some(first);

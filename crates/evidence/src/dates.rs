@@ -95,7 +95,7 @@ impl PrintedDate {
 }
 
 /// Every date in `text`, with its byte range. The range includes a time that follows.
-pub(crate) fn find_dates(text: &str) -> Vec<(Range<usize>, PrintedDate)> {
+pub fn find_dates(text: &str) -> Vec<(Range<usize>, PrintedDate)> {
     if text.bytes().filter(u8::is_ascii_digit).count() < 3 {
         return Vec::new();
     }

@@ -21,7 +21,7 @@ pub mod identity;
 pub mod layout;
 mod letterhead;
 mod lexicon;
-mod lines;
+pub mod lines;
 mod methods;
 mod names;
 mod notation;
@@ -38,6 +38,8 @@ pub mod spreadsheet;
 mod tokens;
 
 pub use claim::Claim;
+pub use date_order::day_or_month;
+pub use dates::{PrintedDate, find_dates};
 pub use finding::{Code, Effect, Finding};
 pub use identity::{Identity, Person, Sex};
 pub use notation::{Answers, Comparator, DateOrder, DecimalMark};

@@ -6,17 +6,23 @@ use chartgate_reader::{Page, Rect, Word};
 
 /// Words on one baseline, from left to right, with their raised and lowered marks.
 #[derive(Clone, Debug)]
-pub(crate) struct Line<'a> {
+pub struct Line<'a> {
+    /// From left to right.
     pub words: Vec<&'a Word>,
+    /// The same words, grouped at wide gaps and rules.
     pub cells: Vec<Cell>,
+    /// The box around it.
     pub bounds: Rect,
+    /// In points from the top of the page.
     pub baseline: f32,
 }
 
 /// Words with no more than a space between them.
 #[derive(Clone, Debug)]
-pub(crate) struct Cell {
+pub struct Cell {
+    /// Its words, with single spaces.
     pub text: String,
+    /// The box around it.
     pub bounds: Rect,
     /// The indexes of its words in the line.
     pub words: Range<usize>,
@@ -30,7 +36,7 @@ impl Line<'_> {
 }
 
 /// A page's lines, from the top.
-pub(crate) fn lines(page: &Page) -> Vec<Line<'_>> {
+pub fn lines(page: &Page) -> Vec<Line<'_>> {
     let mut placed: Vec<(f32, &Word)> = (page.words.iter().enumerate())
         .filter(|(_, word)| word.text.chars().any(is_legible))
         .map(|(at, word)| (host(&page.words, at).unwrap_or(word).baseline, word))
@@ -54,12 +60,13 @@ pub(crate) fn lines(page: &Page) -> Vec<Line<'_>> {
 }
 
 /// The lines drawn on a page, sorted for binary search.
-pub(crate) struct Rules {
+pub struct Rules {
     upright: Vec<Rect>,
     level: Vec<Rect>,
 }
 
 impl Rules {
+    /// Sorts a page's rules.
     pub fn of(page: &Page) -> Self {
         let (mut upright, mut level): (Vec<Rect>, Vec<Rect>) =
             page.rules.iter().partition(|rule| rule.height() > rule.width());

@@ -12,12 +12,10 @@ use super::amount::Amount;
 use super::codes::CLAIM_MALFORMED;
 use super::interpretation::flag_implies;
 use super::parsed_claim::{Collected, non_blank};
+use super::statement::{Kind, Statement};
 use super::submitted::{Submitted, scalar_text};
 use crate::dates::{find_dates, time_of_day};
 use crate::{Comparator, Finding, Person, Sex};
-
-/// The kinds of write that are not results.
-const OTHER_KINDS: [&str; 5] = ["medication", "diagnosis", "treatment", "allergy", "immunization"];
 
 /// An object's members, unparsed.
 pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
@@ -28,6 +26,7 @@ pub struct Fields {
     given: Vec<StatedField>,
     ignored: Vec<String>,
     fault: Option<Finding>,
+    statement: Option<Result<Statement, Finding>>,
 }
 
 #[derive(Clone)]
@@ -46,6 +45,7 @@ impl Fields {
         let inherited: Vec<StatedField> =
             outer.given.iter().filter(|it| fields.get(it.field).is_none()).cloned().collect();
         fields.given.extend(inherited);
+        fields.statement = fields.other_kind().map(|kind| fields.read_statement(kind, members, outer));
         fields.ignored.extend_from_slice(&outer.ignored);
         fields
     }
@@ -67,8 +67,39 @@ impl Fields {
             Ok((claim, subject)) => (Ok(claim), subject),
             Err(finding) => (Err(finding), None),
         };
+        let (statement, subject) = match self.statement.take().map(|statement| (statement, self.subject())) {
+            None => (None, subject),
+            Some((statement, Ok(subject))) => (Some(statement), subject),
+            Some((_, Err(finding))) => (Some(Err(finding)), None),
+        };
         let id = self.text(Field::Id).unwrap_or_else(|| place.to_string());
-        Submitted { id, claim, subject, ignored: self.ignored }
+        Submitted { id, claim, statement, subject, ignored: self.ignored }
+    }
+
+    fn other_kind(&self) -> Option<Kind> {
+        Kind::parse(self.stated(Field::Kind)?).filter(|kind| *kind != Kind::Lab)
+    }
+
+    /// The kind's own fields, with the page and the quote, which claims of every kind have.
+    fn read_statement(&self, kind: Kind, members: &Members<'_>, outer: &Self) -> Result<Statement, Finding> {
+        const SHARED: [&str; 5] = ["id", "kind", "page", "quote", "subject"];
+        if let Some(fault) = self.fault.as_ref().filter(|it| it.field.as_deref().is_some_and(|it| SHARED.contains(&it)))
+        {
+            return Err(fault.clone());
+        }
+        let mut statement = Statement::of(kind, members)?;
+        let is_shared = |key: &str| {
+            let field = Field::named(key, None, Container::Claim).filter(|_| !self.ignored.iter().any(|it| it == key));
+            field.is_some_and(|field| SHARED.contains(&field.as_str()))
+        };
+        statement.ignored.retain(|key| !is_shared(key));
+        statement.ignored.extend_from_slice(&outer.ignored);
+        Ok(Statement { page: self.page()?, quote: self.stated(Field::Quote).map(str::to_owned), ..statement })
+    }
+
+    fn page(&self) -> Result<Option<u32>, Finding> {
+        let page = self.stated(Field::Page).map(|page| page.trim_end_matches(".0").parse());
+        page.transpose().map_err(|_| malformed(Field::Page, "`page` is not a whole number."))
     }
 
     fn add_all(&mut self, members: &Members<'_>, within: Container, path: &str) {
@@ -159,7 +190,7 @@ impl Fields {
         self.fault.clone().map_or(Ok(()), Err)?;
         match self.stated(Field::Kind).map(fold).as_deref() {
             None | Some("lab") => {}
-            Some(kind) if OTHER_KINDS.contains(&kind) => {
+            Some(_) if self.other_kind().is_some() => {
                 return Err(malformed(Field::Kind, "`kind` is not lab, and only results are checked here."));
             }
             Some(_) => self.ignore(Field::Kind),
@@ -173,7 +204,6 @@ impl Fields {
             Some((Some(comparator), "")) => Some(comparator),
             Some(_) => return Err(malformed(Field::Comparator, "`comparator` is not <, <=, > or >=.")),
         };
-        let page = self.stated(Field::Page).map(|page| page.trim_end_matches(".0").parse());
         Ok(Claim {
             analyte: required(Field::Analyte)?,
             value: required(Field::Value)?,
@@ -186,7 +216,7 @@ impl Fields {
             collected,
             loinc: self.text(Field::Loinc),
             specimen: self.text(Field::Specimen),
-            page: page.transpose().map_err(|_| malformed(Field::Page, "`page` is not a whole number."))?,
+            page: self.page()?,
             quote: self.text(Field::Quote),
         })
     }

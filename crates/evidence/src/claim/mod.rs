@@ -3,7 +3,6 @@
 mod aliases;
 mod amount;
 mod answer;
-mod batch;
 mod checker;
 mod code;
 pub mod codes;
@@ -17,6 +16,7 @@ mod parsed_claim;
 mod parsed_row;
 mod quote;
 mod range;
+mod statement;
 mod subject;
 mod submitted;
 
@@ -24,9 +24,10 @@ use chartgate_terms::Number;
 use serde::{Deserialize, Serialize};
 
 pub use answer::{Answer, ProvedRow};
-pub use batch::{CheckedClaim, CheckedClaims};
 pub use checker::{Checker, Outcome};
 pub use parse::{ClaimsError, parse_claims};
+pub use statement::{Kind, Statement};
+pub use subject::check as check_subject;
 pub use submitted::{Submitted, scalar};
 
 use crate::{Comparator, Row};

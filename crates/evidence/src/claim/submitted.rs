@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::RawValue;
 
-use super::Claim;
+use super::{Claim, Statement};
 use crate::{Finding, Person};
 
 /// One claim of a file, or why it could not be read.
@@ -13,6 +13,8 @@ pub struct Submitted {
     pub id: String,
     /// The claim, or a `claim-malformed` finding that says what is wrong with it.
     pub claim: Result<Claim, Finding>,
+    /// What it says, if its `kind` is not `lab`. Then `claim` is an error, since a report's rows cannot prove it.
+    pub statement: Option<Result<Statement, Finding>>,
     /// The person whom the claim says the result belongs to.
     pub subject: Option<Person>,
     /// Its members that are no field of a claim, under the sender's own names.
@@ -21,7 +23,7 @@ pub struct Submitted {
 
 impl Submitted {
     pub(super) fn new(id: String, claim: Result<Claim, Finding>) -> Self {
-        Self { id, claim, subject: None, ignored: Vec::new() }
+        Self { id, claim, statement: None, subject: None, ignored: Vec::new() }
     }
 }
 

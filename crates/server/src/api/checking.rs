@@ -7,9 +7,10 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Multipart, Query, Request, St
 use axum::http::StatusCode;
 use axum::response::Response;
 use chartgate_core::CLAIMS_SCHEMA;
-use chartgate_evidence::claim::{CheckedClaims, Checker, parse_claims};
+use chartgate_evidence::claim::parse_claims;
 use chartgate_evidence::{Answers, DateOrder, DecimalMark, PageText};
 use chartgate_gateway::Upload;
+use chartgate_letters::{CheckedClaims, DocumentChecker};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -26,7 +27,7 @@ pub(super) fn routes() -> ApiRouter<App> {
         .api_route(
             "/v1/check",
             post_with(check, |op| {
-                op.summary("Judge claims about a report; nothing is stored").takes::<CheckForm>(FORM)
+                op.summary("Judge claims about a report or a letter; nothing is stored").takes::<CheckForm>(FORM)
             }),
         )
         .api_route(
@@ -78,7 +79,8 @@ async fn check(
     let upload = Upload { bytes, name: None, password, answers: Answers { date_order, decimal_mark } };
     let checked = app.call_slow(move |gateway| {
         let claims = parse_claims(&claims).map_err(|error| Problem::invalid(format!("`claims`: {error}")))?;
-        Ok::<_, Problem>(Checker::new(gateway.prepare(upload)?.into_report()).check_all(&claims))
+        let document = gateway.documents().read_pages(&upload)?;
+        Ok::<_, Problem>(DocumentChecker::new(document, upload.answers).check_all(&claims))
     });
     checked.await.map(Json)
 }

@@ -155,6 +155,12 @@ impl Documents<'_> {
         Ok(Prepared { parsed: parse_file(self.backend, &upload.bytes, &options, upload.answers)?, upload })
     }
 
+    /// Reads a file's visible words, for checking claims about it. It stores nothing.
+    pub fn read_pages(&self, upload: &Upload) -> Result<chartgate_reader::Document> {
+        let options = chartgate_reader::Options { password: upload.password.clone() };
+        Ok(self.backend.reader.read(&upload.bytes, &options)?)
+    }
+
     /// Fails if the caller may not file for this patient. A door can ask before it receives and reads a file.
     pub fn check_may_file(caller: &Caller, patient: &str) -> Result<()> {
         require(caller, Permission::Write)?;
