@@ -84,6 +84,14 @@ impl Heading {
                 },
             }
         }
+        // `Discharge medications and instructions` are what the patient leaves with.
+        if heading.moment == Some(Moment::Discharge)
+            && topics.contains(&Topic::List(Kind::Medication))
+            && topics.contains(&Topic::Narrative)
+        {
+            topics.retain(|topic| *topic != Topic::Narrative);
+            heading.is_plan = false;
+        }
         heading.topic = match topics.first() {
             _ if topics.contains(&Topic::Family) => Some(Topic::Family),
             Some(first) if topics.iter().any(|other| other != first) => {
@@ -108,7 +116,10 @@ pub fn column_titled(title: &str) -> Column {
     let words: Vec<&str> = words(&pieces).into_iter().filter(|word| word.parse::<u8>().is_err()).collect();
     let senses = vocabulary().titles.explain(&words).unwrap_or_default();
     let is_date = dates::date(&text, &text.tokens).is_some_and(|(length, _)| length == text.tokens.len());
-    match Column::first_of(|name| senses.iter().any(|(_, value)| *value == name)) {
+    let has = |name: &str| senses.iter().any(|(_, value)| *value == name);
+    match Column::first_of(has) {
+        // `Dates (start - stop)` holds a period.
+        Some(Column::End) if has("start") => Column::Start,
         _ if is_date => Column::Dated,
         Some(column) => column,
         None if test_named(&text, &text.tokens).is_some() => Column::Test,

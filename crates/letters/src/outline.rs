@@ -155,7 +155,9 @@ impl Outline {
             Some(heading) if heading.topic.is_none() && !(has_colon || style.apart || self.follows_heading()) => {
                 (style.bold && (heading.status.is_none() || self.follows_row())).then_some(Some(heading))
             }
-            Some(heading) => (!style.marked || has_colon || stands_out).then_some(Some(heading)),
+            Some(heading) => {
+                (!style.marked || has_colon || stands_out || heading.kind() == Some(Kind::Lab)).then_some(Some(heading))
+            }
             None if has_colon => (!self.starts_item(text, tokens)).then_some(None),
             None => {
                 let names_thing = tokens.iter().any(|token| {
@@ -265,7 +267,7 @@ impl Outline {
         self.has_section |= section.topic.is_some();
         // A title may be unknown, but not if it is someone's history or doubts what follows.
         let topics: Vec<Topic> = own.iter().filter_map(|it| Heading::read(std::slice::from_ref(it))?.topic).collect();
-        let is_suspect = own.iter().any(Token::is_cue)
+        let is_suspect = own.iter().any(|it| it.is_cue() && !it.is(Sense::Change))
             || !topics.is_empty() && !topics.iter().any(|it| matches!(it, Topic::List(_)));
         let is_title = !self.has_section && (heading.is_some() || !is_suspect);
         self.open.push(Open { section, part: self.parts.len(), rank, is_label, is_title });

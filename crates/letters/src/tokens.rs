@@ -213,6 +213,7 @@ fn mark_sentences(tokens: &mut [Token]) {
             }
             Shape::Mark => !(next.is_mark(",") && tokens.get(at + 2).is_some_and(|it| it.joined) || next.starts_line),
             _ if next.joined && token.text.len() == 1 => true,
+            Shape::Number if token.is_unknown() => !next.starts_line && !next.dotted,
             _ => {
                 !next.starts_line
                     && !next.dotted

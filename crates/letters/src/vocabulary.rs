@@ -124,6 +124,8 @@ senses! {
     /// The test's key in `chartgate-terms`.
     Test = "test",
     ResultUnit = "result-unit",
+    /// The first half of a name such as `Europe/Vienna`.
+    TimeZone = "time-zone",
     /// Harmless beside a result. With a value, it is a result itself.
     ResultWord = "result-word",
 }

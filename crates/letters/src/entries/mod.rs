@@ -173,6 +173,7 @@ impl Lists<'_> {
             Kind::Medication => {
                 (is_suspect || has_number || tokens.iter().any(|it| it.is_any(&[Sense::AsNeeded, Sense::Frequency])))
                     && !self.names_one_of_last(tokens)
+                    && (self.last.len() == 1 || may_be_about_drugs(tokens))
             }
             Kind::Allergy | Kind::Immunization => is_suspect && !denies_others(tokens),
             Kind::Lab => is_suspect && is_short && !has_number && (!first || part.section.kind().is_some()),
@@ -256,6 +257,33 @@ fn may_be_heading(text: &Text, tokens: &[Token]) -> bool {
     has_date
         || tokens.iter().all(|it| it.shape != Shape::Number)
         || tokens.iter().any(|it| it.is_cue() || Status::ends(it))
+}
+
+/// After a run of drugs, a long sentence is about something else unless it points back to them.
+fn may_be_about_drugs(tokens: &[Token]) -> bool {
+    let points_back = [
+        Sense::Pronoun,
+        Sense::All,
+        Sense::Change,
+        Sense::Affirm,
+        Sense::Unit,
+        Sense::Frequency,
+        Sense::AsNeeded,
+        Sense::Negated,
+    ];
+    let is_general = |token: &Token| {
+        token.is(Sense::DrugGroup)
+            && !tokens
+                .iter()
+                .any(|it| it.span.end + 1 == token.span.start && it.is(Sense::Plain) && !it.is_function_word())
+    };
+    tokens.len() <= 2 * REMARK_WORDS_MAX
+        || tokens.iter().any(|it| {
+            it.is_any(&points_back) && !it.is_mark("%") && it.text != "which"
+                || it.is_drug()
+                || Status::ends(it)
+                || is_general(it)
+        })
 }
 
 /// `No other known allergies`, or `No food allergies`.

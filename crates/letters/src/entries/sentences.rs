@@ -114,7 +114,8 @@ impl Sentence<'_> {
             };
             let date =
                 dates::date(self.text, &tokens[at..]).filter(|(_, when)| self.kind == Kind::Lab && when.0.len() != 4);
-            let is_lead = token.is_any(&[Sense::LeadIn, Sense::And])
+            let is_lead = (token.is(Sense::And)
+                || token.value(Sense::LeadIn).is_some_and(|kind| kind.is_empty() || kind == self.kind.as_str()))
                 && (token.text.len() > 1 || !tokens.get(at + 1).is_some_and(|it| it.joined));
             at += match date {
                 Some((length, _)) => length,
@@ -228,9 +229,10 @@ impl Sentence<'_> {
         };
         // `Alternating` and `if` after a drug's name are about that drug.
         let is_own = |token: &Token| {
-            self.kind == Kind::Medication
-                && (token.value(Sense::Change) == Some("other") || token.is(Sense::Uncertain))
-                && token.text != "or"
+            self.kind == Kind::Diagnosis && token.is(Sense::Past) && tokens.iter().any(|it| it.is(Sense::History))
+                || self.kind == Kind::Medication
+                    && (token.value(Sense::Change) == Some("other") || token.is(Sense::Uncertain))
+                    && token.text != "or"
         };
         before_name.iter().any(|token| self.is_foreign(token) || is_reaching_cue(token))
             || tokens.iter().any(|token| {

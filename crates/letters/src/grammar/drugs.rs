@@ -3,6 +3,7 @@
 use chartgate_drugs::Ingredient;
 use chartgate_evidence::claim::Kind;
 
+use super::numbers::number;
 use super::reading::{Name, Reading, Status};
 use super::regimen::Regimen;
 use crate::text::Text;
@@ -11,6 +12,7 @@ use crate::vocabulary::Sense;
 
 /// A longer run of unknown words is a sentence.
 const UNKNOWN_WORDS_MAX: usize = 2;
+const PACK_SIZE_MIN: f64 = 10.0;
 
 pub fn starts_with_drug(tokens: &[Token]) -> bool {
     let mut rest =
@@ -62,7 +64,10 @@ fn name_length(tokens: &[Token]) -> usize {
         let (token, before) = (&tokens[at], at.checked_sub(1).map(|before| &tokens[before]));
         let is_letter =
             token.is_word() && token.text.len() == 1 && !token.is(Sense::Every) && token.value(Sense::Times).is_none();
-        let joins_drugs = token.is_mark("/+-") && tokens.get(at + 1).is_some_and(Token::is_drug);
+        let is_with = token.is_link() && token.is(Sense::Causes) && !token.is_cue();
+        let joins_drugs = tokens.get(at + 1).is_some_and(|next| {
+            next.is_drug() && (is_with || token.is_mark("/+-")) || is_with && next.capital && next.text.len() == 1
+        });
         let is_index = token.is_number() && token.joined && before.is_some_and(|it| it.is_word() && it.text.len() <= 2);
         let is_hyphenated = token.is_word()
             && token.joined
@@ -81,6 +86,11 @@ fn name_length(tokens: &[Token]) -> usize {
 /// Takes one phrase of what follows a medication's name.
 pub fn step(reading: &mut Reading, text: &Text, rest: &[Token]) -> Option<usize> {
     let first = rest.first()?;
+    if let [count, unit] = rest
+        && is_pack_size(&reading.regimen, text, count, unit)
+    {
+        return Some(2);
+    }
     if let Some(length) = reading.regimen.step(text, rest) {
         let reason = if rest[length - 1].is(Sense::AsNeeded) { reason_length(&rest[length..]) } else { 0 };
         reading.regimen.add_note(&rest[length..length + reason]);
@@ -132,6 +142,14 @@ pub fn step(reading: &mut Reading, text: &Text, rest: &[Token]) -> Option<usize>
         ([and, next, ..], _) => (and.is(Sense::And) && next.is_any(&[Sense::TimeOfDay, Sense::Meal])).then_some(1),
         _ => None,
     }
+}
+
+/// `30 tablets` or `10 mL`, after the whole of the directions, is how much was dispensed.
+fn is_pack_size(regimen: &Regimen, text: &Text, count: &Token, unit: &Token) -> bool {
+    let is_many = number(text, std::slice::from_ref(count)).is_some_and(|(_, count)| count >= PACK_SIZE_MIN);
+    let is_packed =
+        matches!(unit.value(Sense::Form), Some("tablet" | "capsule")) || unit.value(Sense::Unit) == Some("ml 1");
+    is_many && is_packed && !regimen.amounts.is_empty() && !regimen.frequency.printed.is_empty()
 }
 
 /// The known words of a complaint, such as `chest pain or wheezing`.

@@ -37,7 +37,8 @@ pub fn add_name(reading: &mut Reading, kind: Kind, text: &Text, mut rest: &[Toke
             continue;
         }
         // `without` is part of `migraine without aura`.
-        let is_link = first.is(Sense::With) && !name.is_empty();
+        let is_link = first.is(Sense::With) && !name.is_empty()
+            || first.is(Sense::Past) && name.last().is_some_and(|it| it.is(Sense::History));
         let is_of_sentence = first.is_function_word()
             && first.text.len() > 1
             && !rest.get(1).is_some_and(|it| it.joined && it.is_number())

@@ -78,6 +78,7 @@ pub fn add<'a>(reading: &mut Reading, column: Column, text: &Text, mut rest: &'a
             reading.names.push(Name { printed: text.show(&rest[..length]), tokens: rest[..length].to_vec() });
             (measurement.test, rest) = (test, &rest[length..]);
             rest = &rest[bracketed_unit(&mut measurement, text, rest)..];
+            rest = &rest[bracketed_range(text, rest).filter(|length| rest.len() > *length).unwrap_or(0)..];
         }
     }
     take_date(&mut rest);
@@ -153,17 +154,27 @@ pub fn step(reading: &Reading, text: &Text, rest: &[Token]) -> Option<usize> {
     if let Some(length) = reading.measurement.as_ref().and_then(|own| second_unit(own, text, rest)) {
         return Some(length);
     }
+    match rest {
+        [open, flag, close, ..] if open.is_mark("*") && close.is_mark("*") && Flag::parse(&flag.text).is_some() => {
+            return Some(3);
+        }
+        [region, slash, city, ..] if region.is(Sense::TimeZone) && slash.is_mark("/") && city.joined => return Some(3),
+        _ => {}
+    }
     // `Range: 0 - 99 = High` is about the range.
     if first.is_mark("=-") && rest.get(1).is_some_and(Token::is_word) {
         return Some(1);
     }
-    let limits = rest
-        .get(1..)
-        .filter(|_| first.is_mark("(["))
-        .and_then(|inner| range(text, inner))
-        .filter(|(_, [low, high])| low < high);
     let is_flag = first.is_word() && Flag::parse(&text.show(&rest[..1])).is_some();
-    limits.map(|(length, _)| 1 + length).or((is_flag || first.is(Sense::ResultWord)).then_some(1))
+    bracketed_range(text, rest).or((is_flag || first.is(Sense::ResultWord)).then_some(1))
+}
+
+/// A reference range such as `(135-145)` or `[3.5-5.0 mmol/L]`.
+fn bracketed_range(text: &Text, rest: &[Token]) -> Option<usize> {
+    rest.first().filter(|open| open.is_mark("(["))?;
+    let (length, _) = range(text, &rest[1..]).filter(|(_, [low, high])| low < high)?;
+    let unit = unit_length(text, rest.get(1 + length..)?.split(|it| it.is_mark("]")).next()?).unwrap_or(0);
+    rest.get(1 + length + unit).filter(|close| close.is_mark(")]")).map(|_| length + unit + 2)
 }
 
 /// The same value in another unit, as in `82 kg (180.8 lb)`.

@@ -91,7 +91,11 @@ fn continues(paragraph: &Paragraph<'_>, above: &TextLine<'_>, line: &TextLine<'_
         };
     let hangs =
         paragraph.style.marked && line.left() > paragraph.style.left + 0.5 * line.size && !starts_capital(first.word);
-    is_full || is_cut || hangs
+    let runs_on = letters >= FULL_LINE_LETTERS_MIN
+        && first.word.text.starts_with(char::is_numeric)
+        && last.word.text.ends_with(char::is_alphabetic)
+        && above.words.iter().any(|it| it.word.text.ends_with(','));
+    is_full || is_cut || hangs || runs_on
 }
 
 fn starts_capital(word: &Word) -> bool {

@@ -33,7 +33,12 @@ pub fn objection(contents: &Contents, entry: &Entry, own: Option<Status>, at: us
         Some(other) if other.kind != Kind::Medication && other.is_explained() && names_it(contents, other, at) => None,
         Some(other) if other.kind == Kind::Medication => {
             let is_ended = contents.tokens(&other.tokens).iter().any(|it| Status::ends(it) || it.is_cue());
-            (is_ended || !is_superseded(contents, other)).then(|| (other.tokens.clone(), "status"))
+            let (own, theirs) = (ingredients(entry.reading.name_tokens()), ingredients(other.reading.name_tokens()));
+            let is_other_drug = other.tokens.start == at
+                && !theirs.is_empty()
+                && !own.iter().any(|it| theirs.iter().any(|one| it.name().starts_with(one.name())));
+            (is_ended || !is_superseded(contents, other) && (!is_other_drug || own.is_empty()))
+                .then(|| (other.tokens.clone(), "status"))
         }
         _ => against_sentence(contents, entry, own, at),
     }
