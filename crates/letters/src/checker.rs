@@ -199,9 +199,12 @@ impl DocumentChecker {
 fn is_letter(report: &Report) -> bool {
     let mut headings = Vec::new();
     for line in report.pages.iter().flat_map(|page| &page.lines) {
+        let has_colon = line.text.contains(':');
         let labels = line.text.split(':').take(line.text.matches(':').count().max(1));
-        let labels =
-            labels.filter_map(|label| label.rsplit(['.', ',']).next()).filter(|it| it.len() <= HEADING_BYTES_MAX);
+        let labels = labels.filter_map(|label| if has_colon { label.rsplit(['.', ',']).next() } else { Some(label) });
+        let labels = labels.map(str::trim).filter(|it| {
+            it.len() <= HEADING_BYTES_MAX && it.starts_with(char::is_uppercase) && !it.ends_with(['.', ','])
+        });
         for label in labels.map(fold) {
             let words: Vec<&str> = label.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty()).collect();
             let is_clinical = |it: &Heading| it.topic.is_some() && (it.kind() != Some(Kind::Lab) || it.is_vital_signs);
@@ -211,7 +214,8 @@ fn is_letter(report: &Report) -> bool {
     let has_rows = report.rows.iter().any(|row| !row.findings.iter().any(Finding::blocks));
     let has_ranges = report.rows.iter().any(|row| row.ref_text.is_some());
     let has_story = headings.iter().any(|it| it.kind().is_none()) && report.questions.is_empty();
-    let has_list = headings.iter().any(|heading| heading.kind().is_some());
+    // A report with ranges may have a diagnosis and pages of comment, but it lists no drugs.
+    let has_list = headings.iter().filter_map(Heading::kind).any(|kind| !has_ranges || kind != Kind::Diagnosis);
     headings.iter().any(|it| it.is_vital_signs)
         || has_list && headings.len() >= 3
         || has_story && !has_ranges

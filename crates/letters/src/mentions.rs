@@ -28,7 +28,13 @@ impl Mentions {
         for (at, token) in text.tokens.iter().enumerate().filter(|(_, token)| token.shape != Shape::Mark) {
             let prefix = prefix(&token.text)
                 .filter(|_| token.is_word() && token.drug.is_empty() && !token.is(Sense::Plain) && !token.is_medical());
-            word_keys(token).into_iter().chain(thing_keys(token)).chain(prefix).for_each(|key| mentions.add(key, at));
+            let adjective = adjective_key(&token.text).filter(|_| token.is(Sense::Site));
+            word_keys(token)
+                .into_iter()
+                .chain(thing_keys(token))
+                .chain(prefix)
+                .chain(adjective)
+                .for_each(|key| mentions.add(key, at));
         }
         mentions
     }
@@ -114,7 +120,11 @@ impl Mentions {
             } else {
                 vec![stem(token.value(Sense::Same).unwrap_or(&token.text))]
             };
-            words.into_iter().chain(thing_keys(token)).chain(prefixes)
+            words
+                .into_iter()
+                .chain(thing_keys(token))
+                .chain(prefixes)
+                .chain(adjective_key(&token.text).filter(|_| kind == Kind::Diagnosis))
         });
         self.any(keys)
     }
@@ -139,6 +149,11 @@ fn thing_keys(token: &Token) -> impl Iterator<Item = String> {
 
 fn stem(word: &str) -> String {
     word.strip_suffix('s').filter(|stem| stem.len() > 3).unwrap_or(word).to_owned()
+}
+
+/// Joins `diabetic` to `diabetes`.
+fn adjective_key(word: &str) -> Option<String> {
+    prefix(word).map(|key| key + "~")
 }
 
 fn prefix(word: &str) -> Option<String> {

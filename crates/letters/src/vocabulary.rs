@@ -58,6 +58,8 @@ senses! {
     Pronoun = "pronoun",
     /// Stands for several items at once.
     All = "all",
+    /// Beside one drug, it ends the others.
+    Only = "only",
     /// Drugs in general, a class of the formulary, or `any` other class.
     DrugGroup = "drug-group",
     /// Harmless. With `function`, it is found in sentences and not in names.

@@ -24,7 +24,7 @@ pub struct Claimed<'a> {
 
 /// What one field says.
 pub enum Expected {
-    Regimen(Regimen),
+    Regimen(Box<Regimen>),
     AsNeeded(bool),
     Status(Status),
     Start(When),
@@ -50,7 +50,7 @@ impl<'a> Claimed<'a> {
                 "dose" | "strength" | "route" | "frequency" => {
                     let mut regimen = regimen(field, &text)?;
                     regimen.frequency.as_needed |= is_as_needed;
-                    Some(Expected::Regimen(regimen))
+                    Some(Expected::Regimen(regimen.into()))
                 }
                 "prn" => value.parse().ok().map(Expected::AsNeeded),
                 "status" => status(&text).and_then(|it| it.for_kind(kind)).map(Expected::Status),

@@ -55,7 +55,8 @@ pub fn agrees(kind: Kind, text: &Text, printed: &Name, claimed: &Name) -> bool {
         Some(first) => {
             first.is_mark("(,-:")
                 && rest.iter().all(|it| {
-                    !it.is_word()
+                    it.shape == Shape::Mark
+                        || it.is_number() && rest.iter().any(|it| it.is(Sense::Grade))
                         || it.is_any(&[Sense::Detail, Sense::Grade])
                         || ROMAN.contains(&&*it.text)
                         || it.is(Sense::Site) && has_side(rest)

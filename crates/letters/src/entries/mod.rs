@@ -118,7 +118,7 @@ impl Lists<'_> {
         let Some(kind) = entries.first().map(|entry| entry.kind) else {
             return self.add_remark(part, style, first, marked);
         };
-        if is_subordinate && kind != Kind::Lab {
+        if is_subordinate && kind != Kind::Lab || last.is_some() && !first && style.marked && kind == Kind::Diagnosis {
             // Under a diagnosis may stand the ones that are only considered, and under a drug its replacement.
             let above = last.map(|entry| entry.tokens.clone()).unwrap_or_default();
             entries.iter_mut().for_each(|entry| entry.doubt(&above));
@@ -161,7 +161,11 @@ impl Lists<'_> {
         let Some(kind) = part.section.kind().or(last_kind) else { return };
         let is_own_line = first && !tokens.first().is_some_and(|it| it.is(Sense::Label));
         let is_attached = part.section.kind().is_some() && !is_sibling && (!first || !style.apart);
-        if is_attached && !(is_own_line && tokens.iter().any(Status::ends)) && self.continue_last(range) {
+        // `Stopped` and `As needed` may be said of the item above, or of those below.
+        let is_undirected = tokens.first().is_some_and(|it| it.capital)
+            && !tokens.iter().any(|it| it.is_number() || it.is_any(&[Sense::Number, Sense::Direction]));
+        let may_head = is_own_line && (tokens.iter().any(Status::ends) || kind == Kind::Medication && is_undirected);
+        if is_attached && !may_head && self.continue_last(range) {
             return;
         }
         let is_suspect =
@@ -205,9 +209,15 @@ impl Lists<'_> {
         };
         let is_lead =
             tokens.iter().all(|it| it.is_any(&[Sense::LeadIn, Sense::Affirm, Sense::DrugGroup]) || it.is_mark(":"));
+        // `*H*` under a result is its flag.
+        let is_flag = kind == Kind::Lab
+            && tokens.first().zip(tokens.last()).is_some_and(|(open, close)| open.is_mark("*") && close.is_mark("*"))
+            && last_kind.is_some()
+            && !style.bold;
         if first
             && !is_sibling
-            && !(style.marked && !is_open)
+            && !is_flag
+            && (is_open || !style.marked)
             && is_heading_like
             && !is_lead
             && may_be_heading(self.text, tokens)

@@ -20,6 +20,8 @@ pub struct Regimen {
     /// The words of a duration, a limit or a reason.
     notes: BTreeSet<String>,
     pub has_duration: bool,
+    /// An amount follows a time of day, so another time of day would have a dose of its own.
+    has_second_amount: bool,
     /// It gives two frequencies.
     pub conflicts: bool,
 }
@@ -157,6 +159,7 @@ impl Regimen {
         if let Some((count, hours)) = word.value(Sense::Frequency).and_then(|rate| rate.split_once('/')) {
             self.set_rate([count.parse().ok()?; 2], [hours.parse().ok()?; 2]);
         }
+        self.conflicts |= self.has_second_amount && word.is(Sense::TimeOfDay);
         self.frequency.times_of_day.extend(word.value(Sense::TimeOfDay));
         self.frequency.meals.extend(word.value(Sense::Meal));
         self.frequency.as_needed |= word.is(Sense::AsNeeded);
@@ -212,6 +215,7 @@ impl Regimen {
             }
             length += digits + 2;
         }
+        self.has_second_amount |= !self.frequency.times_of_day.is_empty();
         self.amounts.push(Amount { printed: text.show(&rest[..length]), ..amount });
         Some(length)
     }
@@ -271,6 +275,14 @@ impl Regimen {
             && (other.frequency.printed.is_empty() || self.frequency.bears_out(&other.frequency))
     }
 
+    /// Whether it has each of the other's amounts, which may lack a unit.
+    pub fn has_numbers_of(&self, other: &Self) -> bool {
+        let is_same = |own: &Amount, theirs: &Amount| {
+            own.equals(theirs) || (own.unit.is_empty() || theirs.unit.is_empty()) && own.values == theirs.values
+        };
+        other.amounts.iter().all(|theirs| self.amounts.iter().any(|own| is_same(own, theirs)))
+    }
+
     /// Whether both give a strength, a route or a frequency, and not the same one.
     pub fn differs_from(&self, other: &Self) -> Option<&'static str> {
         let (own, theirs) = (&self.frequency, &other.frequency);
@@ -278,15 +290,7 @@ impl Regimen {
         let is_same_need =
             own.as_needed == theirs.as_needed && (own.implied_rate().is_none() || theirs.implied_rate().is_none());
         let has_amounts = !self.amounts.is_empty() && !other.amounts.is_empty();
-        let has_numbers = |one: &Self, other: &Self| {
-            one.amounts.iter().all(|it| {
-                other
-                    .amounts
-                    .iter()
-                    .any(|own| own.equals(it) || (own.unit.is_empty() || it.unit.is_empty()) && own.values == it.values)
-            })
-        };
-        if has_amounts && !has_numbers(self, other) && !has_numbers(other, self) {
+        if has_amounts && !self.has_numbers_of(other) && !other.has_numbers_of(self) {
             Some("dose")
         } else if has_frequencies && !is_same_need && !own.bears_out(theirs) && !theirs.bears_out(own)
             || theirs.as_needed && !own.as_needed

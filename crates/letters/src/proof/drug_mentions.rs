@@ -10,7 +10,7 @@ use super::status::status;
 use crate::entries::Entry;
 use crate::grammar::drugs::ingredients;
 use crate::grammar::regimen::Regimen;
-use crate::grammar::{Status, dates};
+use crate::grammar::{Column, Reading, Status, dates};
 use crate::headings::{Moment, Topic};
 use crate::outline::Form;
 use crate::text::Text;
@@ -103,7 +103,12 @@ fn against_sentence(contents: &Contents, entry: &Entry, own: Option<Status>, at:
     let is_in_ended_list =
         section.status.is_some_and(|it| it != Status::Active) || section.kind() == Some(Kind::Allergy);
     let (regimen, leads_to_it) = regimen_after(&contents.text, &sentence[place..]);
-    let field = entry.reading.regimen.differs_from(&regimen);
+    let field = entry
+        .reading
+        .regimen
+        .differs_from(&regimen)
+        .or((!entry.reading.regimen.amounts.is_empty() && !entry.reading.regimen.has_numbers_of(&regimen))
+            .then_some("dose"));
     // `Switched to X` and `increased to` the listed dose say how it came to be so.
     let is_target = place > 0 && sentence[place - 1].is(Sense::To);
     let is_change = |token: &Token| match token.value(Sense::Change) {
@@ -111,12 +116,68 @@ fn against_sentence(contents: &Contents, entry: &Entry, own: Option<Status>, at:
         Some("dose") => !leads_to_it || entry.reading.regimen.amounts.is_empty(),
         other => other.is_some(),
     };
-    let is_bare = regimen.is_empty() && !has(&|it| it.is_function_word() || it.is_any(&[Sense::Affirm, Sense::With]));
+    // Known words can still say that it ends, so a sentence that may be the last word must say that it goes on.
+    let is_story = matches!(entry.section.moment, Some(Moment::Current | Moment::Discharge))
+        && at < entry.tokens.start
+        && !section.is_plan
+        && section.kind().is_none();
+    let is_bare = match is_story {
+        true => regimen.is_empty() && !has(&|it| it.is_function_word() || it.is_any(&[Sense::Affirm, Sense::With])),
+        false => {
+            !(is_affirmed(sentence, place) || place == 0 && !regimen.amounts.is_empty() || leads_to_it)
+                || !has_plain_directions(&contents.text, &sentence[place..])
+                || regimen.has_duration && !entry.reading.regimen.has_duration
+        }
+    };
     if has(&is_unclear) || has(&Status::ends) || is_in_ended_list || is_bare {
         return Some((range, if has(&Status::ends) { "status" } else { field.unwrap_or("status") }));
     }
     let changed = field.or(has(&is_change).then_some("dose"));
     changed.map(|field| (range, field)).or_else(|| sequel(contents, part).map(|words| (words, "status")))
+}
+
+/// Whether a word such as `continue` or `on` leads straight to the drug, perhaps over other drugs, or follows it.
+fn is_affirmed(sentence: &[Token], place: usize) -> bool {
+    let mut before = &sentence[..place];
+    while let [rest @ .., last] = before {
+        let is_switch = last.is(Sense::To) && rest.iter().any(|it| it.value(Sense::Change) == Some("switch"));
+        if last.is(Sense::Affirm) || last.is_link() && last.is_any(&[Sense::LeadIn]) || is_switch {
+            return true;
+        }
+        let other_drug = last.is_separator().then(|| rest.iter().rposition(Token::is_drug)).flatten();
+        before = match other_drug {
+            Some(drug) => &rest[..drug],
+            None if last.is_function_word()
+                || last.is_any(&[Sense::DrugDetail, Sense::Route])
+                || last.value(Sense::With) == Some("") =>
+            {
+                rest
+            }
+            None => break,
+        };
+    }
+    sentence[place + 1..].iter().find(|it| !it.is_function_word()).is_some_and(|it| it.is(Sense::Affirm))
+}
+
+/// Whether the rest of the drug's clause has only directions, a reason and harmless words.
+fn has_plain_directions(text: &Text, from_name: &[Token]) -> bool {
+    let clause = from_name.split(Token::is_separator).next().unwrap_or_default();
+    let mut reading = Reading::default();
+    reading.add(Kind::Medication, Column::Details, text, clause.get(1..).unwrap_or_default());
+    let is_harmless = |word: &Token| {
+        word.is_any(&[Sense::Plain, Sense::Affirm, Sense::DrugDetail, Sense::For]) || word.is_condition()
+    };
+    let is_directed = |at: usize| {
+        clause[at].is(Sense::To)
+            && clause
+                .get(at + 1)
+                .is_some_and(|next| next.is_number() || next.is_any(&[Sense::Affirm, Sense::Plain]) && !next.capital)
+    };
+    let is_left = |word: &Token| reading.unexplained.contains(&text.show_one(word));
+    reading.end.is_none()
+        && (1..clause.len()).all(|at| {
+            !is_left(&clause[at]) || is_harmless(&clause[at]) || is_directed(at) || clause[at].is(Sense::Change)
+        })
 }
 
 /// The sentence, without the clauses that are wholly about another drug, as in `continue aspirin and stop warfarin`.

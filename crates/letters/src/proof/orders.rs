@@ -61,13 +61,20 @@ fn reach(contents: &Contents, sentence: &[Token], is_plan: bool) -> Option<Reach
         let token = &sentence[at];
         let is_denied = sentence[at.saturating_sub(2)..at].iter().any(|it| it.is(Sense::Negated));
         let stops = matches!(Status::of(token), Some(Status::Stopped | Status::OnHold));
-        stops && !is_denied || token.is(Sense::Affirm) && is_denied
+        let is_class = token.value(Sense::DrugGroup).is_some_and(|class| !class.is_empty());
+        stops && !is_denied || (token.is(Sense::Affirm) || is_class) && is_denied
     };
     let is_change = |at: usize| {
         matches!(sentence[at].value(Sense::Change), Some("dose" | "switch"))
             && !sentence[..at].iter().any(|it| it.is(Sense::Negated))
     };
     let stop = (0..sentence.len()).find(|at| is_stop(*at));
+    if sentence.iter().any(|it| it.is(Sense::Affirm))
+        && sentence.iter().any(Token::is_drug)
+        && sentence.iter().any(|it| it.is(Sense::Only))
+    {
+        return Some(Reach::Any);
+    }
     let mut found = None;
     for (at, token) in sentence.iter().enumerate() {
         let Some(class) = token.value(Sense::DrugGroup) else { continue };
@@ -127,8 +134,8 @@ fn reach(contents: &Contents, sentence: &[Token], is_plan: bool) -> Option<Reach
         sentence[..stop].iter().rev().find(is_telling),
     ];
     let names_drug = neighbours.iter().flatten().any(|it| it.is_drug() || it.is_unknown() && is_listed(it));
-    if sentence.iter().any(|it| it.is(Sense::All)) && !names_drug
-        || !names_drug && neighbours.iter().flatten().any(|it| it.is_unknown())
+    if !names_drug
+        && (sentence.iter().any(|it| it.is(Sense::All)) || neighbours.iter().flatten().any(|it| it.is_unknown()))
     {
         return Some(Reach::Any);
     }

@@ -27,6 +27,12 @@ fn claims_are_checked_and_text_is_given_without_storing_anything() {
     let verdicts = Vec::from_iter(checked["claims"].as_array().unwrap().iter().map(|claim| &claim["verdict"]));
     assert_eq!(verdicts, ["admit", "hold", "hold"]);
     assert!(checked["omitted"][0]["message"].as_str().unwrap().contains("Chloride"));
+    let letter = "Medications:\n1. Apixaban 5 mg b.i.d.\n";
+    let doses = json!(["5 mg", "50 mg"].map(|dose| json!({"kind": "medication", "drug": "apixaban", "dose": dose})))
+        .to_string();
+    let checked = client.send("POST", "/v1/check", FORM, form(&[("claims", &doses), ("report", letter)])).ok();
+    assert_eq!([&checked["claims"][0]["verdict"], &checked["claims"][1]["verdict"]], ["admit", "hold"]);
+    assert_eq!(checked["claims"][1]["proved"]["dose"], "5 mg");
     assert!(client.send("POST", "/v1/text", "", REPORT).ok()["pages"][0].as_str().unwrap().contains("Sodium  139"));
     assert_eq!(client.get("/v1/schemas/claims").ok()["required"], json!(["claims"]));
     assert_eq!(entries(), before);
