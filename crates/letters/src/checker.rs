@@ -18,6 +18,8 @@ use crate::text::Excerpt;
 
 /// A line that starts with more bytes before its colon has no heading.
 const HEADING_BYTES_MAX: usize = 60;
+/// With so many results, a document is a laboratory report even if it prints no ranges.
+const REPORT_ROWS_MIN: usize = 10;
 
 /// Checks claims of every kind against one document, which it reads as a report, a letter or both as they need.
 #[derive(Debug)]
@@ -212,13 +214,13 @@ fn is_letter(report: &Report) -> bool {
         }
     }
     let has_rows = report.rows.iter().any(|row| !row.findings.iter().any(Finding::blocks));
-    let has_ranges = report.rows.iter().any(|row| row.ref_text.is_some());
+    let is_tabular = report.rows.len() >= REPORT_ROWS_MIN || report.rows.iter().any(|row| row.ref_text.is_some());
     let has_story = headings.iter().any(|it| it.kind().is_none()) && report.questions.is_empty();
-    // A report with ranges may have a diagnosis and pages of comment, but it lists no drugs.
-    let has_list = headings.iter().filter_map(Heading::kind).any(|kind| !has_ranges || kind != Kind::Diagnosis);
+    // A laboratory report may have a diagnosis and pages of comment, but it lists no drugs.
+    let has_list = headings.iter().filter_map(Heading::kind).any(|kind| !is_tabular || kind != Kind::Diagnosis);
     headings.iter().any(|it| it.is_vital_signs)
         || has_list && headings.len() >= 3
-        || has_story && !has_ranges
+        || has_story && !is_tabular
         || !has_rows && !headings.is_empty() && report.questions.is_empty()
 }
 
