@@ -83,7 +83,7 @@ impl Candidate {
             drugs.chain(allergens.chain(unchecked).map(ExposureKey::Allergen)).collect()
         } else if self.support.is_live_allergy() {
             let denials = meaning.contradicting_keys().map(ExposureKey::Allergen);
-            allergens.map(|key| ExposureKey::Drug(key, context.from_now_on())).chain(denials).collect()
+            allergens.map(|key| ExposureKey::Drug(key, context.now_and_later())).chain(denials).collect()
         } else {
             Vec::new()
         }
@@ -101,7 +101,7 @@ impl Candidate {
 }
 
 impl Context<'_> {
-    pub(crate) fn from_now_on(&self) -> Interval {
+    pub(crate) fn now_and_later(&self) -> Interval {
         Interval { from: self.now.as_second(), to: i64::MAX }
     }
 }

@@ -16,7 +16,7 @@ pub(crate) fn parse_cursor(cursor: Option<&str>) -> Result<Option<EntryId>> {
 
 pub(crate) fn check_text(what: &'static str, text: &str, bytes_max: usize) -> Result<()> {
     let fits = !text.trim().is_empty() && text.len() <= bytes_max;
-    fits.then_some(()).ok_or_else(|| Error::Invalid(Invalid::Text { what, bytes_max }))
+    fits.then_some(()).ok_or(Error::Invalid(Invalid::Text { what, bytes_max }))
 }
 
 /// The latest day that it is anywhere.
@@ -26,14 +26,14 @@ pub(crate) fn latest_today() -> Date {
 
 pub(crate) fn check_birth(born: Date) -> Result<()> {
     let is_possible = born.year() >= BIRTH_YEAR_MIN && born <= latest_today();
-    is_possible.then_some(()).ok_or_else(|| Error::Invalid(Invalid::BirthDate { year_min: BIRTH_YEAR_MIN }))
+    is_possible.then_some(()).ok_or(Error::Invalid(Invalid::BirthDate { year_min: BIRTH_YEAR_MIN }))
 }
 
 /// Names and identifiers are one short line, with no space at either end to make two of one.
 pub(crate) fn check_label(what: &'static str, label: &str) -> Result<()> {
     let fits =
         (1..=LABEL_BYTES_MAX).contains(&label.len()) && label.trim() == label && !label.contains(char::is_control);
-    fits.then_some(()).ok_or_else(|| Error::Invalid(Invalid::Label { what, bytes_max: LABEL_BYTES_MAX }))
+    fits.then_some(()).ok_or(Error::Invalid(Invalid::Label { what, bytes_max: LABEL_BYTES_MAX }))
 }
 
 pub(crate) fn checked_reason(reason: Option<&str>) -> Result<Option<&str>> {

@@ -32,7 +32,7 @@ pub(super) fn check(case: &CheckInput<'_>, placement: Placement<'_>, found: &mut
             found.conflicts.extend(allergy_conflict(case, support, other, Interval::ALWAYS, fact));
         } else if support.is_live_allergy() {
             // Ignore courses that have ended: they are how many allergies are discovered.
-            found.conflicts.extend(allergy_conflict(case, other, support, case.context.from_now_on(), fact));
+            found.conflicts.extend(allergy_conflict(case, other, support, case.context.now_and_later(), fact));
         }
     }
 }
