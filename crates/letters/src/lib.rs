@@ -1,4 +1,4 @@
-//! Reads the lists and tables of a letter into items, and checks claims of every kind against them. It does no I/O.
+//! Reads the lists and tables of a letter into items, and checks claims of every kind against them. Its only I/O is the clock.
 //!
 //! ```
 //! use chartgate_evidence::claim::parse_claims;
@@ -52,7 +52,7 @@ pub use letter::Letter;
 pub use text::Excerpt;
 
 /// Names this reader and verifier in the ledger. Raise the last part when a change can alter a verdict.
-pub const VERSION: &str = concat!("chartgate-letters/", env!("CARGO_PKG_VERSION"), "+1");
+pub const VERSION: &str = concat!("chartgate-letters/", env!("CARGO_PKG_VERSION"), "+2");
 
 /// Builds the word lists, which the first letter would otherwise wait for.
 pub fn warm_up() {

@@ -23,6 +23,8 @@ pub struct Part {
     pub section: Heading,
     /// The part that is its nearest heading.
     pub heading: Option<usize>,
+    /// It starts a paragraph that has white space above it.
+    pub apart: bool,
 }
 
 #[derive(Debug)]
@@ -72,7 +74,11 @@ pub fn parts(blocks: &[Block<'_>], text: &mut Text) -> Vec<Part> {
             Block::Paragraph(paragraph) => {
                 text.print(&paragraph.marker);
                 let tokens = text.add(&paragraph.words);
+                let first = outline.parts.len();
                 outline.add_paragraph(text, tokens, paragraph.style);
+                if let Some(part) = outline.parts.get_mut(first) {
+                    part.apart = paragraph.style.apart;
+                }
             }
             Block::Table(table) => {
                 let titles: Vec<_> = table.titles.iter().map(|title| text.add(title)).collect();
@@ -292,6 +298,7 @@ impl Outline {
             form,
             section: self.section(),
             heading: self.open.last().map(|open| open.part),
+            apart: false,
         });
     }
 }

@@ -36,6 +36,8 @@ senses! {
     HeadingWord = "heading",
     /// In a column title: what the column holds.
     Title = "title",
+    /// In a remark on items that it does not name: a kind, or another noun, pointer or retraction that `remarks` reads.
+    Remark = "remark",
     /// Denies what follows it.
     Negated = "negated",
     /// Denies what stands before it.
@@ -155,6 +157,8 @@ pub struct Vocabulary {
     pub text: Phrases,
     /// They stand apart, so that a long column title hides no word of a sentence.
     pub titles: Phrases,
+    /// They stand apart too, so that listing a word here explains it nowhere else.
+    pub remarks: Phrases,
     endings: Phrases,
     pub drug_endings: Vec<(&'static str, &'static str)>,
     inflections: Vec<(&'static str, u32)>,
@@ -202,6 +206,7 @@ impl Vocabulary {
                 (Sense::DrugEnding, _) => self.drug_endings.push((phrase, value)),
                 (Sense::Inflection, _) => self.inflections.push((phrase, language)),
                 (Sense::Title, _) => self.titles.add(phrase, (sense, value), language),
+                (Sense::Remark, _) => self.remarks.add(phrase, (sense, value), language),
                 (_, Some(ending)) => self.endings.add(ending, (sense, value), language),
                 (_, None) => self.text.add(phrase, (sense, value), language),
             }

@@ -14,7 +14,7 @@ pub use self::claimed::Claimed;
 use crate::codes::{FIELD_DIFFERS, ITEM_ABSENT, ITEM_CONTRADICTED, ONLY_IN_PROSE};
 use crate::entries::Entry;
 use crate::grammar::Status;
-use crate::proof::{Verifier, is_superseded, later_result};
+use crate::proof::{Verifier, is_superseded, later_result, starts_ahead};
 use crate::text::{Excerpt, span};
 
 /// How many places are compared, only to show the reviewer the nearest.
@@ -131,6 +131,12 @@ impl Comparison<'_> {
             || claimed.states("end") && status != Some(Status::OnHold);
         if has_ended && !says_so && !(claimed.named.is_history && entry.kind == Kind::Diagnosis) {
             differences.push("status");
+        } else if entry.kind == Kind::Medication
+            && !says_so
+            && !claimed.states("start")
+            && starts_ahead(contents, entry)
+        {
+            differences.push("start");
         }
         let mut findings = self.verifier.findings(at).to_vec();
         if differences.is_empty() {

@@ -1,6 +1,7 @@
 //! Proposes the entries of each list, and notes the lines between them that may change what they mean.
 
 mod entry;
+mod remarks;
 mod rows;
 mod sentences;
 
@@ -65,6 +66,7 @@ pub fn entries(text: &Text, parts: &[Part]) -> Vec<Entry> {
         let heading = parts[entry.part].heading.map_or(&[][..], |at| &text.tokens[parts[at].tokens.clone()]);
         entry.reading.start = (0..heading.len()).find_map(|at| dates::date(text, &heading[at..])).map(|(_, when)| when);
     }
+    remarks::doubt_from_afar(text, parts, &mut entries);
     entries.into_iter().flat_map(with_variants).collect()
 }
 

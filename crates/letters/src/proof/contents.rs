@@ -6,6 +6,8 @@ use std::sync::OnceLock;
 use chartgate_evidence::Answers;
 use chartgate_evidence::claim::Kind;
 use chartgate_reader::Document;
+use jiff::Timestamp;
+use jiff::tz::Offset;
 
 use crate::entries::{Entry, entries};
 use crate::grammar::{Status, When, dates};
@@ -26,6 +28,10 @@ pub struct Contents {
     pub date: Option<When>,
     /// The latest date above its first section, which may be its own.
     pub first_date: Option<When>,
+    /// The day on which it is read, in the time zone that is furthest ahead.
+    pub today: When,
+    /// Its dateline, if that is after today, as in a letter whose dates were shifted to hide who it is about.
+    pub shifted_date: Option<When>,
     /// The kinds that it lists as they stand on discharge.
     pub final_lists: Vec<Kind>,
     /// A page that could not be read in full, and why.
@@ -46,6 +52,7 @@ impl Contents {
             .iter()
             .filter(|it| matches!(it.shape, Shape::Date(_)))
             .filter_map(|it| dates::date(&text, std::slice::from_ref(it)));
+        let today = When(Offset::constant(14).to_datetime(Timestamp::now()).date().to_string());
         let mut final_lists = Vec::new();
         for section in parts.iter().map(|part| part.section) {
             let is_final =
@@ -60,6 +67,8 @@ impl Contents {
                 .iter()
                 .find_map(|page| Some(format!("Page {}: {}", page.number, page.damage.as_ref()?))),
             words: Mentions::of_words(&text),
+            shifted_date: dateline(&text, &parts).filter(|when| today.is_before(when)),
+            today,
             tests: OnceLock::new(),
             final_lists,
             text,
@@ -129,4 +138,14 @@ impl Contents {
         let shown: String = excerpt.text.chars().take(LETTERS_MAX).collect();
         format!("Page {} has \"{shown}{}\"", excerpt.page, if shown.len() < excerpt.text.len() { "..." } else { "" })
     }
+}
+
+/// The date in a line such as `Graz, am 2.3.2021` above the first section.
+fn dateline(text: &Text, parts: &[Part]) -> Option<When> {
+    parts.iter().take_while(|part| part.section.topic.is_none()).find_map(|part| {
+        let [place, comma, rest @ ..] = &text.tokens[part.tokens.clone()] else { return None };
+        let day = rest.last().filter(|it| matches!(it.shape, Shape::Date(_)))?;
+        let is_dateline = place.is_strange() && place.capital && comma.is_mark(",") && rest.len() <= 2;
+        dates::date(text, std::slice::from_ref(day)).filter(|_| is_dateline).map(|(_, when)| when)
+    })
 }

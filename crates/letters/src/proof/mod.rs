@@ -20,6 +20,7 @@ pub use self::drug_mentions::regimen_after;
 use self::orders::Order;
 pub use self::other_mentions::{later_result, values_after};
 pub use self::section::is_superseded;
+pub use self::status::starts_ahead;
 use crate::codes::{ITEM_CONTRADICTED, SECTION_UNPROVED};
 use crate::entries::Entry;
 use crate::grammar::Status;

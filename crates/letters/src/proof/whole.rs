@@ -6,6 +6,7 @@ use chartgate_evidence::layout::codes::{TEXT_DOUBTFUL, UNIT_UNEXPECTED, VALUE_IM
 use chartgate_terms::{Number, by_key};
 
 use super::contents::Contents;
+use super::status::starts_ahead;
 use crate::codes::ITEM_UNEXPLAINED;
 use crate::entries::Entry;
 use crate::grammar::Status;
@@ -56,6 +57,9 @@ pub fn check(contents: &Contents, entry: &Entry, status: Option<Status>) -> Vec<
     let is_reversed = reading.start.as_ref().zip(reading.end.as_ref()).is_some_and(|(start, end)| end.is_before(start));
     let why = match entry.kind {
         _ if is_reversed => Some("ends before it starts"),
+        kind if kind != Kind::Medication && starts_ahead(contents, entry) => {
+            Some("has a date that may be still to come")
+        }
         Kind::Medication if !reading.regimen.is_coherent() => Some("gives more than one dose or frequency"),
         Kind::Immunization | Kind::Treatment | Kind::Lab if status != Some(Status::Completed) => {
             Some("does not show that it has been done")

@@ -10,7 +10,11 @@ pub struct Case {
 }
 
 pub fn cases() -> Vec<Case> {
-    let files = [include_str!("../cases/medications.txt"), include_str!("../cases/others.txt")];
+    let files = [
+        include_str!("../cases/medications.txt"),
+        include_str!("../cases/others.txt"),
+        include_str!("../cases/remarks.txt"),
+    ];
     let case = |text: &'static str| {
         let (name, body) = text.split_once('\n').unwrap();
         let (claims, letter): (Vec<&str>, Vec<&str>) = body.lines().partition(|line| line.starts_with("> "));
