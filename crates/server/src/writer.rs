@@ -59,7 +59,7 @@ impl Writer {
         let committers = (0..count).map(|_| start_committer(Arc::clone(gateway), messages.clone())).collect();
         // One group for each core. More would be smaller, and a transaction costs as much as several writes.
         let schedule = Schedule::new(cores.clamp(2, COMMITTERS));
-        tokio::spawn(dispatch(inbox, schedule, committers, Arc::clone(metrics)));
+        tokio::spawn(form_groups(inbox, schedule, committers, Arc::clone(metrics)));
         Self { messages, places: Semaphore::new(limits::CONNECTIONS_MAX), hasher: RandomState::default() }
     }
 
@@ -79,7 +79,7 @@ impl Drop for Writer {
     }
 }
 
-async fn dispatch(
+async fn form_groups(
     mut inbox: mpsc::UnboundedReceiver<Message>,
     mut schedule: Schedule<Job>,
     committers: Vec<std::sync::mpsc::Sender<Group>>,
@@ -87,7 +87,7 @@ async fn dispatch(
 ) {
     let (mut idle, mut deadline) = (Vec::from_iter(0..committers.len()), None);
     loop {
-        // No message means that the next group starts.
+        // `None` means: start the next group.
         let message = match idle.is_empty() || schedule.is_empty() {
             true => inbox.recv().await,
             false if schedule.is_full() => None,

@@ -9,8 +9,8 @@ use chartgate_core::{
 use chartgate_store::Scope;
 
 use super::chart::load_chart;
-use super::commit::Commit;
 use super::conflicts::{is_accepted, open_conflict};
+use super::context::DecisionContext;
 use super::hold::hold;
 use super::reject::reject;
 use super::revise::{revise, store_change};
@@ -22,17 +22,17 @@ use crate::txn::WriteTxn;
 
 pub(super) fn judge(
     txn: &mut WriteTxn<'_>,
-    commit: Commit<'_>,
+    deciding: DecisionContext<'_>,
     candidate: Candidate,
     evidence: Option<&Evidence>,
 ) -> Result<Decision> {
     let id = candidate.support().write.id.clone();
-    let refused = match evaluate(txn, commit.scope, candidate)? {
-        Outcome::Admit(admitted) => return admit(txn, commit, admitted, id),
+    let refused = match evaluate(txn, deciding.scope, candidate)? {
+        Outcome::Admit(admitted) => return admit(txn, deciding, admitted, id),
         Outcome::Refuse(refused) => *refused,
     };
     if Verdict::of(&refused.findings) == Verdict::Reject {
-        return reject(txn, commit.sender, Some(&refused.write), commit.event, refused.findings);
+        return reject(txn, deciding.sender, Some(&refused.write), deciding.event, refused.findings);
     }
     let held = HeldWrite {
         document: evidence.map(|evidence| evidence.document().id),
@@ -40,9 +40,9 @@ pub(super) fn judge(
         row: evidence.and_then(|evidence| evidence.cite(refused.row).row),
         about_row: refused.cited_row.is_some(),
         against: refused.against,
-        ..HeldWrite::new(refused.write, commit.sender, commit.proposer)
+        ..HeldWrite::new(refused.write, deciding.sender, deciding.proposer)
     };
-    hold(txn, commit, held, refused.findings, refused.needs_no_review)
+    hold(txn, deciding, held, refused.findings, refused.needs_no_review)
 }
 
 /// The outcome must be committed next, if at all: it names the next entry.
@@ -56,11 +56,11 @@ pub(crate) fn evaluate(txn: &mut WriteTxn<'_>, scope: Scope, candidate: Candidat
 /// The only way in which a fact enters the record.
 pub(crate) fn admit(
     txn: &mut WriteTxn<'_>,
-    commit: Commit<'_>,
+    deciding: DecisionContext<'_>,
     admitted: Admitted,
     id: Option<String>,
 ) -> Result<Decision> {
-    let Commit { scope, mut event, marks, proposer, .. } = commit;
+    let DecisionContext { scope, mut event, marks, proposer, .. } = deciding;
     let is_reread = proposer == Proposer::Reader && marks.is_empty() && admitted.changes_nothing();
     let Effects { findings, change, superseded, mut conflicts } = admitted.into_effects();
     let fact = change.fact();

@@ -2,7 +2,7 @@
 
 use chartgate_core::{Decision, Finding, Permission, Verdict, codes};
 
-use super::commit::Commit;
+use super::context::DecisionContext;
 use super::reject::reject;
 use crate::Result;
 use crate::records::{HeldWrite, Item, ItemState, Proposer, Subject};
@@ -11,12 +11,12 @@ use crate::txn::WriteTxn;
 
 pub(crate) fn hold(
     txn: &mut WriteTxn<'_>,
-    commit: Commit<'_>,
+    deciding: DecisionContext<'_>,
     held: HeldWrite,
     findings: Vec<Finding>,
     needs_no_review: bool,
 ) -> Result<Decision> {
-    let Commit { scope, mut event, marks, sender, proposer } = commit;
+    let DecisionContext { scope, mut event, marks, sender, proposer } = deciding;
     let id = held.write.id.clone();
     let held = Box::new(held);
     let same = held.key(&findings, &mut txn.index(scope))?;

@@ -8,8 +8,8 @@
 
 mod admit;
 mod chart;
-mod commit;
 mod conflicts;
+mod context;
 mod hold;
 mod reject;
 mod revise;
@@ -19,13 +19,13 @@ mod withdraw;
 
 pub(crate) use admit::{admit, establish_patient, evaluate};
 pub(crate) use chart::load_version;
-pub(crate) use commit::Commit;
 pub(crate) use conflicts::{current_fact, find_open_conflict, open_conflict, refresh_conflict, remaining_conflict};
+pub(crate) use context::DecisionContext;
 pub(crate) use hold::{close_item, hold};
 pub use reject::Rejected;
 pub(crate) use reject::reject;
 pub(crate) use revise::revise;
-pub(crate) use rows::{judge_row, reader_commit};
+pub(crate) use rows::{judge_row, reader_context};
 pub(crate) use submit::{
     cited_document, first_decision, former_readings, judge_sent, retry_key, submit_digested, submit_write,
 };

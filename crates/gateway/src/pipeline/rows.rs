@@ -4,7 +4,7 @@ use chartgate_core::{Caller, Candidate, Decision, Evidence};
 use chartgate_store::Scope;
 
 use super::admit::judge;
-use super::commit::Commit;
+use super::context::DecisionContext;
 use crate::Result;
 use crate::records::Proposer;
 use crate::storage::{AuditAction, Event};
@@ -22,20 +22,20 @@ pub(crate) fn judge_row(
     let Some(candidate) = Candidate::read(patient, evidence, row, txn.context()) else {
         return Ok(None);
     };
-    let commit = reader_commit(txn, scope, evidence, &candidate, actor);
-    judge(txn, commit, candidate, Some(evidence)).map(Some)
+    let deciding = reader_context(txn, scope, evidence, &candidate, actor);
+    judge(txn, deciding, candidate, Some(evidence)).map(Some)
 }
 
-pub(crate) fn reader_commit<'e>(
+pub(crate) fn reader_context<'e>(
     txn: &WriteTxn<'_>,
     scope: Scope,
     evidence: &'e Evidence,
     candidate: &Candidate,
     actor: &Caller,
-) -> Commit<'e> {
+) -> DecisionContext<'e> {
     let event = Event {
         write: Some(candidate.support().write.digest()),
         ..txn.event(AuditAction::Extract, actor).on(evidence.document())
     };
-    Commit::new(scope, event, &evidence.document().filed_by, Proposer::Reader)
+    DecisionContext::new(scope, event, &evidence.document().filed_by, Proposer::Reader)
 }

@@ -10,7 +10,7 @@ use chartgate_evidence::claim::Answer;
 use chartgate_store::{Scope, Tag};
 
 use super::admit::{admit, evaluate, judge};
-use super::commit::Commit;
+use super::context::DecisionContext;
 use super::hold::hold;
 use super::reject::reject;
 use crate::Result;
@@ -35,14 +35,14 @@ pub(crate) fn submit_digested(
     write.validate()?;
     let mut event = txn.event(AuditAction::Write, caller);
     event.extractor = write.extractor.as_ref().map(|extractor| extractor.name.clone());
-    let stopped = bind(write, caller, &txn.settings.policy);
-    if let Some(finding) = stopped.as_ref().filter(|finding| finding.effect == Effect::Reject) {
+    let binding_finding = bind(write, caller, &txn.settings.policy);
+    if let Some(finding) = binding_finding.as_ref().filter(|finding| finding.effect == Effect::Reject) {
         return reject(txn, caller, Some(write), Event { write: Some(digest), ..event }, vec![finding.clone()]);
     }
 
     let patient = caller.qualify(&write.patient);
-    let scope = txn.scope_for(&patient, caller, caller.may(Permission::FileEvidence) && stopped.is_none())?;
-    let evidence = if stopped.is_none() { cited_document(txn, scope, write)? } else { None };
+    let scope = txn.scope_for(&patient, caller, caller.may(Permission::FileEvidence) && binding_finding.is_none())?;
+    let evidence = if binding_finding.is_none() { cited_document(txn, scope, write)? } else { None };
     let answer = evidence.and_then(|evidence| claim_answer(write, &evidence));
     if let Some(retry) = retry_key(txn, scope, caller, write)? {
         match first_decision(txn, retry)? {
@@ -62,29 +62,29 @@ pub(crate) fn submit_digested(
     if let Cow::Owned(qualified) = patient {
         sent.patient = qualified;
     }
-    let commit = Commit { scope, event, marks, sender: caller, proposer: Proposer::Sender };
-    match stopped {
+    let deciding = DecisionContext { scope, event, marks, sender: caller, proposer: Proposer::Sender };
+    match binding_finding {
         // It is compared with nothing, so that the answer tells nothing of the other patient's record.
         Some(finding) => {
             let write = Write { document: None, replaces: None, derived_from: Vec::new(), ..sent };
             let held = HeldWrite::new(write, &Caller { patient: None, ..caller.clone() }, Proposer::Sender);
-            hold(txn, commit, held, vec![finding], false)
+            hold(txn, deciding, held, vec![finding], false)
         }
-        None => judge_sent(txn, commit, sent).map(|decision| Decision { answer, ..decision }),
+        None => judge_sent(txn, deciding, sent).map(|decision| Decision { answer, ..decision }),
     }
 }
 
 /// Judges a write that has passed the door.
-pub(crate) fn judge_sent(txn: &mut WriteTxn<'_>, mut commit: Commit<'_>, write: Write) -> Result<Decision> {
-    let evidence = cited_document(txn, commit.scope, &write)?;
+pub(crate) fn judge_sent(txn: &mut WriteTxn<'_>, mut deciding: DecisionContext<'_>, write: Write) -> Result<Decision> {
+    let evidence = cited_document(txn, deciding.scope, &write)?;
     if let Some(evidence) = &evidence {
-        commit.event = commit.event.on(evidence.document());
+        deciding.event = deciding.event.on(evidence.document());
     }
-    let mut candidate = Candidate::sent(write, commit.sender, evidence.as_deref(), txn.context());
+    let mut candidate = Candidate::sent(write, deciding.sender, evidence.as_deref(), txn.context());
     if let Some(evidence) = &evidence {
-        record_row_of(txn, &mut candidate, &commit, evidence)?;
+        record_row_of(txn, &mut candidate, &deciding, evidence)?;
     }
-    judge(txn, commit, candidate, evidence.as_deref())
+    judge(txn, deciding, candidate, evidence.as_deref())
 }
 
 /// The document that a write cites, if it is this patient's.
@@ -111,14 +111,14 @@ pub(crate) fn first_decision(txn: &mut WriteTxn<'_>, tag: Tag) -> Result<Option<
 fn record_row_of(
     txn: &mut WriteTxn<'_>,
     candidate: &mut Candidate,
-    commit: &Commit<'_>,
+    deciding: &DecisionContext<'_>,
     evidence: &Evidence,
 ) -> Result<()> {
     let Some(write) = candidate.without_date() else { return Ok(()) };
-    let event = Event { write: Some(write.digest()), ..commit.event.clone() };
-    let undated = Candidate::sent(write, commit.sender, Some(evidence), txn.context());
-    if let Outcome::Admit(admitted) = evaluate(txn, commit.scope, undated)? {
-        let recorded = admit(txn, Commit { event, marks: Vec::new(), ..*commit }, admitted, None)?;
+    let event = Event { write: Some(write.digest()), ..deciding.event.clone() };
+    let undated = Candidate::sent(write, deciding.sender, Some(evidence), txn.context());
+    if let Outcome::Admit(admitted) = evaluate(txn, deciding.scope, undated)? {
+        let recorded = admit(txn, DecisionContext { event, marks: Vec::new(), ..*deciding }, admitted, None)?;
         candidate.note_row(&recorded);
     }
     Ok(())
@@ -132,7 +132,7 @@ fn claim_answer(write: &Write, evidence: &Evidence) -> Option<Box<Answer>> {
     Some(Box::new(checker.answer(&outcome, &write.ignored)))
 }
 
-/// There are none for a patient who came after the upgrade.
+/// The write as format 1 read it, so that a retry from before the upgrade still matches. A later patient has none.
 pub(crate) fn former_readings(txn: &mut WriteTxn<'_>, scope: Scope, write: &Write) -> Result<Vec<Write>> {
     Ok(if txn.profile(scope)?.record.after_format_1 { Vec::new() } else { write.format_1_versions() })
 }

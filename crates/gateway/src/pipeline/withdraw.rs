@@ -7,7 +7,7 @@ use chartgate_core::{
 };
 use chartgate_store::{EntryId, Scope};
 
-use super::commit::Commit;
+use super::context::DecisionContext;
 use super::hold::hold;
 use super::revise::revise;
 use crate::records::{Filing, HeldWrite, Item, ItemState, Proposer, every_merge, scope_of};
@@ -151,7 +151,7 @@ pub(crate) fn offer_for_review(
     }
     let sender = held.sender.clone();
     let event = cause.then(AuditAction::Offer).about(fact.id());
-    hold(txn, Commit::new(scope, event, &sender, Proposer::Record), held, findings, false)
+    hold(txn, DecisionContext::new(scope, event, &sender, Proposer::Record), held, findings, false)
 }
 
 fn restore_finding(withdrawn: &Fact) -> Finding {

@@ -11,8 +11,8 @@ use chartgate_store::Scope;
 
 use super::outcome::{Difference, KeptApproval, OpenQuestion, RecheckOutcome, changed_fields};
 use crate::pipeline::{
-    Commit, admit, close_item, close_offers_after, evaluate, hold, judge_row, judge_sent, offer_for_review,
-    reader_commit, withdraw_row,
+    DecisionContext, admit, close_item, close_offers_after, evaluate, hold, judge_row, judge_sent, offer_for_review,
+    reader_context, withdraw_row,
 };
 use crate::records::{Item, ItemState, Proposer, still_unread};
 use crate::storage::{AuditAction, Event, Record, Space, Span, Stored};
@@ -171,8 +171,8 @@ impl Recheck<'_, '_> {
             return Ok(None);
         }
         let (sender, event) = (held.sender.clone(), self.event().then(AuditAction::Offer));
-        let commit = Commit::new(self.scope, event, &sender, held.proposer);
-        hold(self.txn, commit, held, item.record.findings.clone(), false).map(Some)
+        let deciding = DecisionContext::new(self.scope, event, &sender, held.proposer);
+        hold(self.txn, deciding, held, item.record.findings.clone(), false).map(Some)
     }
 
     fn judge_new(&mut self, row: usize) -> Result<()> {
@@ -204,10 +204,10 @@ impl Recheck<'_, '_> {
 
     /// Nothing, and no change, if the checks refuse it.
     fn admit(&mut self, candidate: Candidate) -> Result<Option<Difference>> {
-        let commit = reader_commit(self.txn, self.scope, self.evidence, &candidate, self.actor);
+        let deciding = reader_context(self.txn, self.scope, self.evidence, &candidate, self.actor);
         let now = candidate.support().write.content.clone();
         let Outcome::Admit(admitted) = evaluate(self.txn, self.scope, candidate)? else { return Ok(None) };
-        let decision = admit(self.txn, commit, admitted, None)?;
+        let decision = admit(self.txn, deciding, admitted, None)?;
         Ok(Some(self.difference(decision, now)))
     }
 
@@ -278,8 +278,8 @@ pub(super) fn judge_again(
         Event { about: Some(item.id), write: Some(held.write.digest()), ..txn.event(AuditAction::Recheck, actor) };
     let decision = match (held.proposer, evidence) {
         (Proposer::Sender, _) => {
-            let commit = Commit::new(item.scope, event.clone(), &held.sender, Proposer::Sender);
-            Some(judge_sent(txn, commit, held.write.clone())?)
+            let deciding = DecisionContext::new(item.scope, event.clone(), &held.sender, Proposer::Sender);
+            Some(judge_sent(txn, deciding, held.write.clone())?)
         }
         (Proposer::Reader, Some(evidence)) => {
             let row = held.row.as_ref().and_then(|row| evidence.find_cited(row));

@@ -19,6 +19,7 @@ pub(crate) const WRITES: &str = "/v1/writes";
 const JOSE: &str = "application/jose";
 
 pub(super) fn routes() -> ApiRouter<App> {
+    // For the OpenAPI document. `Dispatcher::handle` calls `post_writes` directly.
     let handler = async |State(app): State<App>, request: Request| post_writes(&app, request).await;
     ApiRouter::new().api_route(
         WRITES,

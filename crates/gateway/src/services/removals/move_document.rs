@@ -10,7 +10,7 @@ use super::Removals;
 use super::erase_document::{erase_filing, filing_to_remove, require_may_remove};
 use super::journal::note_erased_document;
 use crate::access::{locate, require, require_patient};
-use crate::pipeline::{Commit, hold};
+use crate::pipeline::{DecisionContext, hold};
 use crate::recheck::{RecheckOutcome, find_identity_doubt, learn_identity, recheck_document};
 use crate::records::{Filing, HeldWrite, Item, Proposer, RecallOrder};
 use crate::services::documents::{
@@ -146,7 +146,7 @@ fn carry_decisions(
         let write = Write { patient, document, id: None, replaces: None, derived_from: Vec::new(), ..write };
         let (sender, proposer) = (&new.document.filed_by, Proposer::Record);
         let held = HeldWrite { document: Some(id), row, about_row: true, ..HeldWrite::new(write, sender, proposer) };
-        hold(txn, Commit::new(to, event.then(AuditAction::Offer), sender, proposer), held, findings, false)?;
+        hold(txn, DecisionContext::new(to, event.then(AuditAction::Offer), sender, proposer), held, findings, false)?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use chartgate_store::Scope;
 
 use super::Reviews;
 use crate::access::{require, require_patient};
-use crate::pipeline::{Commit, admit, cited_document, evaluate};
+use crate::pipeline::{DecisionContext, admit, cited_document, evaluate};
 use crate::records::{HeldWrite, Proposer};
 use crate::storage::{AuditAction, AuditChoice, Event, Record};
 use crate::txn::{WriteTxn, changed_since};
@@ -93,7 +93,7 @@ pub(super) fn admit_reviewed(
     .regarding(&support.write.content);
     match evaluate(txn, scope, candidate)? {
         Outcome::Admit(admitted) => {
-            admit(txn, Commit::new(scope, event, reviewer, Proposer::Sender), admitted, id).map(Ok)
+            admit(txn, DecisionContext::new(scope, event, reviewer, Proposer::Sender), admitted, id).map(Ok)
         }
         Outcome::Refuse(refused) => Ok(Err(refused.findings)),
     }

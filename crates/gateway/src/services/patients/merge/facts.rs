@@ -5,7 +5,7 @@ use chartgate_store::Scope;
 use serde::Serialize;
 
 use crate::Result;
-use crate::pipeline::{Commit, admit, evaluate, revise};
+use crate::pipeline::{DecisionContext, admit, evaluate, revise};
 use crate::records::{Proposer, Transfer};
 use crate::storage::{AuditAction, FETCHED_TOGETHER, Record, Span, prefetch_records};
 use crate::txn::WriteTxn;
@@ -91,8 +91,8 @@ fn carry_fact(txn: &mut WriteTxn<'_>, transfer: &mut Transfer<'_>, fact: &Fact) 
             Outcome::Refuse(refused) => refusals.extend(refused.findings),
             Outcome::Admit(admitted) => {
                 let event = transfer.cause.then(AuditAction::Carry).about(fact.id());
-                let commit = Commit::new(transfer.to, event, transfer.caller, Proposer::Record);
-                number = admit(txn, commit, admitted, None)?.fact;
+                let deciding = DecisionContext::new(transfer.to, event, transfer.caller, Proposer::Record);
+                number = admit(txn, deciding, admitted, None)?.fact;
             }
         }
     }

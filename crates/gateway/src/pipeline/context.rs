@@ -7,7 +7,7 @@ use crate::records::Proposer;
 use crate::storage::Event;
 
 /// Where a decision goes, and on whose behalf.
-pub(crate) struct Commit<'a> {
+pub(crate) struct DecisionContext<'a> {
     pub scope: Scope,
     pub event: Event,
     pub marks: Vec<Tag>,
@@ -15,7 +15,7 @@ pub(crate) struct Commit<'a> {
     pub proposer: Proposer,
 }
 
-impl<'a> Commit<'a> {
+impl<'a> DecisionContext<'a> {
     /// With no marks.
     pub fn new(scope: Scope, event: Event, sender: &'a Caller, proposer: Proposer) -> Self {
         Self { scope, event, marks: Vec::new(), sender, proposer }
