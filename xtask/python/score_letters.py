@@ -27,7 +27,8 @@ def check(gate, document, claims):
     lines = "".join(json.dumps({k: v for k, v in c.items() if k not in ("label", "fault", "place")}) + "\n" for c in claims)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         print(lines, file=file, flush=True)
-        run = subprocess.run([gate, "check", document, file.name, "--json"], capture_output=True, encoding="utf-8")
+        command = [gate, "check", str(document), file.name, "--json"]
+        run = subprocess.run(command, check=False, capture_output=True, encoding="utf-8")
     answers = [json.loads(line) for line in run.stdout.split("\n") if line]
     assert len(answers) == len(claims), run.stderr
     return answers
