@@ -6,8 +6,13 @@ import json
 import subprocess
 import tempfile
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
+Json = dict[str, Any]
+# Takes a measure, whether the case is right, and what to print if it is not.
+Count = Callable[..., None]
 NAMES = ("drug", "substance", "condition", "vaccine", "analyte")
 # The field that each scripted fault changes.
 FIELDS = {
@@ -23,7 +28,7 @@ FIELDS = {
 }
 
 
-def check(gate, document, claims):
+def check(gate: str, document: Path | str, claims: list[Json]) -> list[Json]:
     lines = "".join(json.dumps({k: v for k, v in c.items() if k not in ("label", "fault", "place")}) + "\n" for c in claims)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
         print(lines, file=file, flush=True)
@@ -34,16 +39,19 @@ def check(gate, document, claims):
     return answers
 
 
-def wrong_fields(fault):
+def wrong_fields(fault: str) -> tuple[str, ...] | None:
     how, _, what = fault.partition("-")
     if fault in ("invented", "look-alike"):
         return NAMES
     return FIELDS.get(what) if how in ("wrong", "tenfold", "neighbour", "invented") else None
 
 
-def is_right_passage(claim, answer):
+def squeeze(text: str) -> str:
+    return "".join(text.casefold().split()).strip(".")
+
+
+def is_right_passage(claim: Json, answer: Json) -> bool:
     """It has the quote or, for a claim without one, bears out every field."""
-    squeeze = lambda text: "".join(text.casefold().split()).strip(".")
     shown = squeeze(answer.get("passage", {}).get("text", ""))
     if answer["verdict"] == "admit" or not shown:
         return answer["verdict"] == "admit"
@@ -51,7 +59,7 @@ def is_right_passage(claim, answer):
     return (quote in shown or shown in quote) if quote else not answer["unproved"]
 
 
-def letters(gate, folder, count):
+def letters(gate: str, folder: Path, count: Count) -> None:
     for document in sorted(path for path in folder.iterdir() if path.suffix in (".pdf", ".txt")):
         with document.with_suffix(".claims.jsonl").open(encoding="utf-8") as lines:
             claims = [json.loads(line) for line in lines]
@@ -62,7 +70,7 @@ def letters(gate, folder, count):
                 count("field_named", any(field in answer["unproved"] for field in fields), claim, answer)
 
 
-def negex(gate, path, count):
+def negex(gate: str, path: Path, count: Count) -> None:
     for line in path.read_text(encoding="utf-8", errors="replace").splitlines():
         _, concept, sentence, label = line.split("\t")[:4]
         claim = {"kind": "diagnosis", "condition": " ".join(concept.strip('"').split())}
@@ -77,16 +85,17 @@ def negex(gate, path, count):
             count("affirmed_unmarked", not is_marked, claim, sentence)
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gate", default="target/release/chartgate")
     parser.add_argument("--letters", type=Path, help="a folder of documents, each with NAME.claims.jsonl")
     parser.add_argument("--negex", type=Path, help="the NegEx kit's annotations")
     parser.add_argument("--misses", action="store_true")
     args = parser.parse_args()
-    right, total = Counter(), Counter()
+    right: Counter[str] = Counter()
+    total: Counter[str] = Counter()
 
-    def count(measure, is_right, *case):
+    def count(measure: str, is_right: bool, *case: object) -> None:
         right[measure] += is_right
         total[measure] += 1
         if args.misses and not is_right:
